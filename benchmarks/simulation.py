@@ -1,0 +1,37 @@
+"""Simulated two-class trials whose LLRs are calibrated, with and without shared sources."""
+
+import numpy as np
+from scipy import integrate, stats
+
+
+def independent(rng, classes=2, trials=300, divergence=2.0):
+    """Log-likelihoods and class codes from normal classes with equal divergences."""
+    codes = np.repeat(np.arange(classes), trials)
+    means = np.sqrt(divergence) * np.eye(classes)
+    return (means[codes] + rng.normal(size=(len(codes), classes))) @ means.T, codes
+
+
+def two_sided(rng, sources, per_source=10, per_pair=None, share=0.3, divergence=2.0):
+    """LLRs, codes and source pairs. Sources explain `share` of the variance of the LLRs.
+
+    Each LLR is N(±divergence, 2·divergence) whatever the share, and so calibrated.
+    """
+    per_pair = per_pair or max(round(40 / sources), 1)
+    a, b = (np.repeat(side, per_pair) for side in np.triu_indices(sources, 1))
+    same = np.repeat(np.arange(sources), per_source)
+    own, against = rng.normal(size=(2, sources))
+    effect = np.r_[own[same], (against[a] + against[b]) / np.sqrt(2)]
+    codes = np.repeat([0, 1], [len(same), len(a)])
+    noise = np.sqrt(share) * effect + np.sqrt(1 - share) * rng.normal(size=len(codes))
+    llr = divergence * (1 - 2 * codes) + np.sqrt(2 * divergence) * noise
+    return llr, codes, np.column_stack([np.r_[same, a], np.r_[same, b]])
+
+
+def true_cllr(divergence=2.0):
+    """The Cllr of calibrated normal LLRs, which is also their Cllr-min."""
+    density = stats.norm(divergence, np.sqrt(2 * divergence)).pdf
+    return integrate.quad(lambda s: density(s) * np.logaddexp(0, -s), -60, 60)[0] / np.log(2)
+
+
+def true_eer(divergence=2.0):
+    return stats.norm.cdf(-np.sqrt(divergence / 2))

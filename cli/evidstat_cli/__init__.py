@@ -1,0 +1,1 @@
+"""The evidstat command. Each module parses options, calls the library and prints."""

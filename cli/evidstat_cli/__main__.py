@@ -1,0 +1,3 @@
+from evidstat_cli.main import main
+
+main()

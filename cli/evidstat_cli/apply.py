@@ -1,0 +1,45 @@
+"""evidstat apply"""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import click
+
+import evidstat
+from evidstat.errors import EvidstatWarning, InputError
+from evidstat_cli import options
+from evidstat_cli.output import show, tell
+
+
+@click.command(short_help="Evidence for new trials, from a saved model.")
+@click.argument("model")
+@click.argument("scores")
+@click.option("--unbounded", is_flag=True, help="Extrapolate, and lift the bounds on the LR.")
+@click.option("--prior", metavar="LIST", help="Add posteriors under this prior, as a=0.2,b=0.8.")
+@click.option(
+    "--alpha", metavar="A", type=float, help="For an ordinal model; by default the saved one."
+)
+@click.option("--hp", metavar="TEXT", help="The numerator's proposition, to follow the word 'if'.")
+@click.option("--hd", metavar="TEXT", help="The denominator's proposition, likewise.")
+@options.verbal_scale
+@options.parsing
+@click.option("--out", metavar="FILE", help="Write the CSV here in place of stdout.")
+@options.force
+def apply(model: str, scores: str, out: str | None, force: bool, **settings: Any) -> None:
+    """Print the rows of SCORES as CSV, with the evidence that MODEL gives each. No labels are needed."""
+    from evidstat._files import check_writable, csv_text, write_atomically
+
+    if out is not None:
+        if Path(out).resolve() in (Path(model).resolve(), Path(scores).resolve()):
+            raise InputError(f"--out would replace the input {out}. Choose another name.")
+        check_writable(Path(out), force)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", EvidstatWarning)
+        text = csv_text(evidstat.apply(model, scores, **settings))
+    for warning in caught:
+        tell(f"Note: {warning.message}")
+    if out is None:
+        show(text, "utf-8")
+    else:
+        write_atomically(Path(out), text.encode(), force)

@@ -1,0 +1,34 @@
+"""evidstat calibrate"""
+
+from typing import Any
+
+import click
+
+import evidstat
+from evidstat_cli import options
+from evidstat_cli.output import run_and_report
+
+
+@click.command(short_help="Fit and compare calibrations on held-out trials.")
+@click.argument("scores", required=False)
+@options.columns
+@options.evidence
+@click.option(
+    "--methods",
+    metavar="LIST",
+    default="lda,qda,logistic,cda",
+    help="For two classes and one score, also pav and kde.",
+)
+@click.option("--test", metavar="FILE", help="Score these trials in place of cross-validating.")
+@click.option("--test-key", metavar="FILE", help="The key of the test trials.")
+@options.fitting
+@options.verbal_scale
+@options.parsing
+@options.report
+def calibrate(scores: str | None, **settings: Any) -> None:
+    """Turn the labelled SCORES into likelihood ratios by several methods, and compare those.
+
+    SCORES is a table: CSV or other text, xlsx or Parquet, gzipped or not, or - for standard input.
+    The label, score and source columns are detected, and the summary says what was assumed.
+    """
+    run_and_report(evidstat.calibrate, scores, settings)

@@ -1,0 +1,23 @@
+"""evidstat example"""
+
+from pathlib import Path
+
+import click
+
+from evidstat_cli import options
+from evidstat_cli.output import show, tell
+
+
+@click.command(short_help="Write a simulated score file to try the commands on.")
+@click.argument("file", default="scores.csv")
+@options.force
+def example(file: str, force: bool) -> None:
+    """Write simulated speaker trials to FILE: by default scores.csv, or stdout for -."""
+    from evidstat._files import write_atomically
+    from evidstat.workflows.example import example_csv
+
+    if file == "-":
+        show(example_csv(), "utf-8")
+    else:
+        write_atomically(Path(file), example_csv().encode(), force)
+        tell(f"Wrote simulated speaker trials to {file}. Next: evidstat calibrate {file}")

@@ -1,0 +1,59 @@
+"""Results to stdout; everything else to stderr."""
+
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+def tell(message: str) -> None:
+    """A note, a warning or an error, with no character that could steer the terminal."""
+    from evidstat.display.text import plain
+
+    with suppress(OSError):
+        click.echo(plain(message), err=True)
+
+
+def show(text: str, encoding: str | None = None) -> None:
+    """Write a result whole, or raise. By default it is in the terminal's own encoding."""
+    rest = memoryview(text.encode(encoding or sys.stdout.encoding or "utf-8", "backslashreplace"))
+    while rest:
+        rest = rest[sys.stdout.buffer.write(rest) :]
+    sys.stdout.buffer.flush()
+
+
+def run_and_report(function: Callable[..., Any], data: Any, options: dict[str, Any]) -> None:
+    """Call the library with a command's options, and print what it returns."""
+    as_json, no_report, no_source = (options.pop(n) for n in ("as_json", "no_report", "no_source"))
+    if no_report and options["out"]:
+        raise click.UsageError("--out and --no-report contradict each other.")
+    if no_source and options["source"]:
+        raise click.UsageError("--source and --no-source contradict each other.")
+    if no_source:
+        options["source"] = False
+    if not no_report and options["out"] is None:
+        first = data[0] if isinstance(data, tuple) and data else data
+        options["out"] = str(Path("reports") / _stem(first or options.get("targets") or "-"))
+    result = function(data, **options, progress=True)
+    for kind, messages in (("Note", result.notes), ("Warning", result.warnings)):
+        for message in messages:
+            tell(f"{kind}: {message}")
+    report = "" if no_report else f"Report: {Path(options['out']) / 'report.html'}"
+    if as_json and report:
+        tell(report)
+    show(
+        f"{result.to_json()}\n"
+        if as_json
+        else f"{result.summary(notes=False)}\n{report}".rstrip() + "\n"
+    )
+    if not result.passed:
+        raise click.exceptions.Exit(1)
+
+
+def _stem(name: str) -> str:
+    stem = Path(re.sub(r"(?i)\.gz$", "", Path(name).absolute().name)).stem
+    return "stdin" if name == "-" else stem.strip(".") or "scores"

@@ -1,0 +1,168 @@
+"""Class-balanced logistic regression by Newton's method, in cache-sized chunks.
+
+Weights have shape (N-1, d+1): the log-odds of each class against the last, intercept last.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from evidstat._arrays import FloatArray, IntArray, chunks, class_counts, log_softmax
+
+Derivatives = tuple[float, FloatArray, FloatArray]
+
+MOST_NEWTON_WEIGHTS = 700
+_WARM_START_ROWS = 20_000
+
+
+def newton(
+    objective: Callable[[FloatArray], Derivatives], start: FloatArray, steps: int = 100
+) -> tuple[FloatArray, float, bool]:
+    """Minimise a convex function given its value, gradient and Hessian.
+
+    Returns the point, the value and whether a minimum was found. Where the infimum lies at
+    infinity, the gain per step vanishes while the steps do not.
+    """
+    point = start
+    value, gradient, hessian = objective(point)
+    for _ in range(steps):
+        unit = np.sqrt(np.maximum(np.diag(hessian), 1e-300))
+        scaled = hessian / unit / unit[:, None] + 1e-13 * np.eye(len(unit))
+        step = np.linalg.solve(scaled, gradient / unit) / unit
+        gain = float(gradient @ step)
+        size = np.abs(step).max() / max(np.abs(point).max(), 1.0)
+        if size < 1e-5 and gain < 1e-9:  # convergence is quadratic: this step leaves about 1e-10
+            return point - step, value - gain / 2, True
+        if gain < 1e-13:
+            break
+        for _ in range(60):
+            trial = objective(point - step)
+            if trial[0] <= value + 1e-14:
+                break
+            step = step / 2
+        else:
+            break
+        point, (value, gradient, hessian) = point - step, trial
+    return point, value, False
+
+
+def fit_logit(
+    x: FloatArray, codes: IntArray, classes: int, ridge: float = 0.0
+) -> tuple[FloatArray, float, bool]:
+    """Minimise the mean over classes of the cross-entropy, plus ``ridge/2 · Σ‖wᵢ - w̄‖²``.
+
+    Returns the weights, the minimum in nats, and False where the classes are separated.
+    """
+    shape = (classes - 1, x.shape[1] + 1)
+    start = np.zeros(shape[0] * shape[1])
+    if len(start) > MOST_NEWTON_WEIGHTS:
+        return _fit_by_gradient(x, codes, shape, ridge)
+    if classes == 2:
+        groups = [np.compress(codes == code, x, axis=0) for code in (0, 1)]
+        if len(x) > 4 * _WARM_START_ROWS:
+            few = [group[:: max(2 * len(group) // _WARM_START_ROWS, 1)] for group in groups]
+            rough, _, found = newton(partial(_binary, few, ridge), start)
+            start = rough if found else start
+        point, value, found = newton(partial(_binary, groups, ridge), start)
+    else:
+        point, value, found = newton(partial(multinomial, x, codes, shape, ridge), start)
+    return point.reshape(shape), value, found
+
+
+def balancing_weights(codes: IntArray, classes: int) -> FloatArray:
+    """Row weights that sum to one and give every class the same total."""
+    return (1 / (classes * np.maximum(class_counts(codes, classes), 1)))[codes]
+
+
+def _binary(groups: list[FloatArray], ridge: float, point: FloatArray) -> Derivatives:
+    value, gradient, hessian = _penalty((1, len(point)), ridge, point)
+    for sign, group in zip((1.0, -1.0), groups, strict=True):
+        share = 0.5 / len(group)
+        for rows in chunks(len(group), len(point)):
+            design = np.ones((len(point), len(group[rows])))
+            design[:-1] = group[rows].T
+            margin = (sign * point) @ design
+            odds = np.exp(np.minimum(margin, 600.0))
+            miss = 1 / (1 + odds)
+            value -= share * (sum_of_logs(miss) + np.minimum(margin, 600.0).sum())
+            gradient -= sign * share * (design @ miss)
+            odds *= miss * miss
+            hessian += share * ((design * odds) @ design.T)
+    return value, gradient, hessian
+
+
+def sum_of_logs(values: FloatArray) -> float:
+    """``Σ ln v`` with one logarithm for every 16 values, where their products stay in range."""
+    whole = len(values) // 16 * 16
+    products = values[:whole].reshape(16, -1).prod(axis=0)
+    if whole and not products.min() > 1e-300:
+        return float(np.log(values).sum())
+    return float(np.log(products).sum() + np.log(values[whole:]).sum())
+
+
+def multinomial(
+    x: FloatArray, codes: IntArray, shape: tuple[int, int], ridge: float, point: FloatArray
+) -> Derivatives:
+    """The objective of `fit_logit` at flattened weights, with its gradient and Hessian."""
+    value, gradient, hessian = _penalty(shape, ridge, point)
+    weights = balancing_weights(codes, shape[0] + 1)
+    blocks = hessian.reshape(*shape, *shape)
+    diagonal = np.arange(shape[0])
+    for rows in chunks(len(x), 16):
+        design = np.column_stack([x[rows], np.ones(len(x[rows]))])
+        loss, p, residual = residuals(design, codes[rows], point.reshape(shape))
+        value += weights[rows] @ loss
+        gradient += ((residual * weights[rows, None]).T @ design).ravel()
+        design *= np.sqrt(weights[rows, None])
+        spread = (p[:, :, None] * design[:, None, :]).reshape(len(design), -1)
+        hessian -= spread.T @ spread
+        blocks[diagonal, :, diagonal, :] += (spread.T @ design).reshape(*shape, shape[1])
+    return value, gradient, hessian
+
+
+def residuals(
+    design: FloatArray, codes: IntArray, weights: FloatArray
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Each row's loss, and its probabilities and residuals for all classes but the last."""
+    log_p = log_softmax(np.column_stack([design @ weights.T, np.zeros(len(design))]))
+    p = np.exp(log_p[:, :-1])
+    return -log_p[np.arange(len(p)), codes], p, p - (codes[:, None] == np.arange(len(weights)))
+
+
+def _penalty(shape: tuple[int, int], ridge: float, point: FloatArray) -> Derivatives:
+    centring = np.eye(shape[0]) - 1 / (shape[0] + 1)
+    hessian = ridge * np.kron(centring, np.diag([1.0] * (shape[1] - 1) + [0.0]))
+    return float(point @ hessian @ point / 2), hessian @ point, hessian
+
+
+def _fit_by_gradient(
+    x: FloatArray, codes: IntArray, shape: tuple[int, int], ridge: float
+) -> tuple[FloatArray, float, bool]:
+    """For too many weights to hold a Hessian. It cannot tell separation, so it needs a ridge."""
+    from scipy.optimize import minimize
+
+    from evidstat.aitchison import gram_schmidt_basis
+
+    if ridge == 0:
+        return np.zeros(shape), np.inf, False
+    basis = gram_schmidt_basis(shape[0] + 1)
+    to_odds = (basis[:, :-1] - basis[:, -1:]).T
+    design = np.column_stack([x, np.ones(len(x))])
+    row_weights = balancing_weights(codes, shape[0] + 1)
+    curvature = (design.T * row_weights) @ design / (shape[0] + 1) + ridge * np.eye(shape[1])
+    precondition = np.linalg.inv(np.linalg.cholesky(curvature))
+
+    def objective(point: FloatArray) -> tuple[float, FloatArray]:
+        weights = point.reshape(shape) @ precondition
+        loss, _, residual = residuals(design, codes, to_odds @ weights)
+        gradient = to_odds.T @ ((residual * row_weights[:, None]).T @ design)
+        gradient[:, :-1] += ridge * weights[:, :-1]
+        value = row_weights @ loss + ridge * (weights[:, :-1] ** 2).sum() / 2
+        return value, (gradient @ precondition.T).ravel()
+
+    options = {"maxiter": 2000, "ftol": 1e-11, "gtol": 1e-7}
+    found = minimize(
+        objective, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options
+    )
+    return to_odds @ found.x.reshape(shape) @ precondition, float(found.fun), True

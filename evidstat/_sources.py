@@ -1,0 +1,102 @@
+"""Which trials share a source, and what that does to the variance of a sum over trials."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evidstat._arrays import FloatArray, IntArray
+from evidstat.errors import InputError
+
+# Below this, simulated tests and intervals stray from their nominal levels (docs/statistics.md).
+FEW_SOURCES = 50
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The two sources of each trial, numbered from 0. With one source column they are equal."""
+
+    a: IntArray
+    b: IntArray
+    count: int
+
+    @classmethod
+    def from_ids(cls, ids: ArrayLike, rows: int) -> "Sources":
+        """From ids of shape (rows,) or (rows, 2), or a pair of columns. Equal ids are one source."""
+        array = np.asarray(ids)
+        if array.ndim == 2 and len(array) != rows:
+            array = array.T
+        if array.shape not in ((rows,), (rows, 1), (rows, 2)):
+            raise InputError(
+                f"{rows} trials need one or two columns of {rows} source ids; found shape "
+                f"{np.shape(array)}."
+            )
+        if array.dtype.kind in "fO" and any(i is None or i != i for i in array.ravel().tolist()):
+            raise InputError("A source id is missing. Fill it in, or leave that trial out.")
+        names, codes = np.unique(
+            array.astype(str) if array.dtype == object else array, return_inverse=True
+        )
+        codes = codes.reshape(rows, -1)
+        return cls(codes[:, 0], codes[:, -1], len(names))
+
+    def __getitem__(self, rows: Any) -> Self:
+        """The chosen trials, with their sources numbered afresh."""
+        a, b = self.a[rows], self.b[rows]
+        present = np.zeros(self.count, dtype=bool)
+        present[a] = present[b] = True
+        number = np.cumsum(present) - 1
+        return type(self)(number[a], number[b], int(present.sum()))
+
+    @cached_property
+    def two_sided(self) -> bool:
+        """Whether any trial is between two different sources."""
+        return bool((self.a != self.b).any())
+
+    @cached_property
+    def pairs(self) -> tuple[IntArray, IntArray, IntArray]:
+        """The distinct unordered pairs of sources, and the pair of each trial."""
+        low, high = np.minimum(self.a, self.b).astype(np.int64), np.maximum(self.a, self.b)
+        keys, pair = np.unique(low * self.count + high, return_inverse=True)
+        return keys // self.count, keys % self.count, pair
+
+    def effective(self, codes: IntArray) -> int:
+        """The number of sources behind the class that has fewest: the measure of 'few sources'.
+
+        A source that is in every trial adds nothing, so a lopsided design counts by its short side.
+        """
+        counts = []
+        for code in np.unique(codes):
+            a, b = self.a[codes == code], self.b[codes == code]
+            sides = [np.count_nonzero(np.bincount(side)) for side in (a, b)]
+            counts.append(min(sides))
+        return int(min(counts))
+
+
+def covariance_of_sum(terms: FloatArray, sources: Sources | None) -> FloatArray:
+    """The cluster-robust covariance of the column sums of centred `terms`, (rows, k).
+
+    Any two trials with a source in common may be correlated (Fafchamps and Gubert's dyadic
+    estimator). Where that estimate falls below the one that clusters by pair of sources alone, the
+    latter stands, so the result is never negative.
+    """
+    if sources is None:
+        return terms.T @ terms
+    low, high, pair = sources.pairs
+    by_pair = _totals(terms, pair, len(low))
+    within = by_pair.T @ by_pair
+    if not sources.two_sided:
+        return within
+    across = by_pair[low != high]
+    by_source = _totals(by_pair, low, sources.count) + _totals(
+        across, high[low != high], sources.count
+    )
+    extra = by_source.T @ by_source - across.T @ across - within
+    unit = np.sqrt(np.maximum(np.diag(within), 1e-300))
+    values, vectors = np.linalg.eigh(extra / unit / unit[:, None])
+    return within + (vectors * np.maximum(values, 0)) @ vectors.T * unit * unit[:, None]
+
+
+def _totals(terms: FloatArray, group: IntArray, groups: int) -> FloatArray:
+    return np.column_stack([np.bincount(group, column, groups) for column in terms.T])

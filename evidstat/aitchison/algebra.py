@@ -1,0 +1,78 @@
+"""The simplex as a Euclidean vector space."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evidstat._arrays import FloatArray, as_finite, softmax
+from evidstat.aitchison.transforms import as_parts, clr
+from evidstat.errors import InputError
+
+
+def closure(x: ArrayLike) -> FloatArray:
+    """Rescale positive parts to sum to one.
+
+    Examples
+    --------
+    >>> closure([2, 1, 1]).tolist()
+    [0.5, 0.25, 0.25]
+    """
+    x = as_parts(x)
+    x = x / x.max(axis=-1, keepdims=True)
+    return x / x.sum(axis=-1, keepdims=True)
+
+
+def perturb(x: ArrayLike, y: ArrayLike) -> FloatArray:
+    """``x ⊕ y``, the closed product. With a likelihood and a prior, it is Bayes' rule."""
+    return softmax(np.add(*_both_clr(x, y)))
+
+
+def perturb_inv(x: ArrayLike, y: ArrayLike) -> FloatArray:
+    """``x ⊖ y``, the closed quotient."""
+    return softmax(np.subtract(*_both_clr(x, y)))
+
+
+def power(x: ArrayLike, a: ArrayLike) -> FloatArray:
+    """``a ⊙ x``, the closed power. `a` is a number, or one number for each composition."""
+    logs, exponent = clr(x), as_finite(a, "The exponent")[..., None]
+    check_broadcast(logs[..., :1], exponent)
+    return softmax(exponent * logs)
+
+
+def inner(x: ArrayLike, y: ArrayLike) -> FloatArray:
+    """The Aitchison inner product, ``clr(x) · clr(y)``, composition by composition."""
+    return np.multiply(*_both_clr(x, y)).sum(axis=-1)
+
+
+def norm(x: ArrayLike) -> FloatArray:
+    """The Aitchison norm: the distance from the uniform composition."""
+    return np.linalg.norm(clr(x), axis=-1)
+
+
+def distance(x: ArrayLike, y: ArrayLike) -> FloatArray:
+    """The Aitchison distance, ``norm(x ⊖ y)``."""
+    return np.linalg.norm(np.subtract(*_both_clr(x, y)), axis=-1)
+
+
+def center(x: ArrayLike) -> FloatArray:
+    """The closed geometric mean of all the compositions in `x`, (N,)."""
+    logs = clr(x)
+    if not logs.size:
+        raise InputError("The centre needs at least one composition.")
+    return softmax(logs.reshape(-1, logs.shape[-1]).mean(axis=0))
+
+
+def check_broadcast(x: FloatArray, y: FloatArray) -> None:
+    """Refuse two batches that cannot be combined row by row."""
+    try:
+        np.broadcast_shapes(x.shape, y.shape)
+    except ValueError:
+        raise InputError(
+            f"Shapes {x.shape} and {y.shape} do not match: both sides need the same number of "
+            "parts, and batch shapes that broadcast."
+        ) from None
+
+
+def _both_clr(x: ArrayLike, y: ArrayLike) -> tuple[FloatArray, FloatArray]:
+    x, y = clr(x), clr(y)
+    check_broadcast(x, y)
+    return x, y

@@ -1,0 +1,117 @@
+"""Log-ratio transforms and their inverses."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evidstat._arrays import FloatArray, as_finite, as_floats, chunks, refuse, softmax
+from evidstat.aitchison.bases import as_basis
+from evidstat.errors import InputError
+
+_MOST_PARTS_FOR_MATMUL = 64
+
+
+def as_parts(x: ArrayLike) -> FloatArray:
+    """`x` as an array of compositions, which need not be closed."""
+    x = _with_parts(as_floats(x, "A composition"), 2)
+    if x.size and not (x.min() > 0 and x.max() < np.inf):
+        refuse(
+            ~((x > 0) & (x < np.inf)),
+            x,
+            "The parts of a composition must be positive and finite",
+            "Replace zeros first; if the values are logs, use ilr_from_log or clr_inv.",
+        )
+    return x
+
+
+def clr(x: ArrayLike) -> FloatArray:
+    """Centred log-ratios, ``ln x - mean(ln x)``."""
+    logs = np.log(as_parts(x))
+    return logs - logs.mean(axis=-1, keepdims=True)
+
+
+def clr_inv(y: ArrayLike) -> FloatArray:
+    """The composition with log-parts `y`, up to a constant. It never overflows.
+
+    Examples
+    --------
+    >>> clr_inv([1000, 0, -1000]).tolist()
+    [1.0, 0.0, 0.0]
+    """
+    return softmax(_with_parts(as_finite(y, "Log-ratios"), 2))
+
+
+def alr(x: ArrayLike, ref_idx: int = 0) -> FloatArray:
+    """Additive log-ratios of the other parts to part `ref_idx`, (..., N-1)."""
+    logs = np.log(as_parts(x))
+    index = _reference(ref_idx, logs.shape[-1])
+    return np.delete(logs, index, axis=-1) - logs[..., index, None]
+
+
+def alr_inv(y: ArrayLike, ref_idx: int = 0) -> FloatArray:
+    """The composition whose additive log-ratios are `y`."""
+    y = _with_parts(as_finite(y, "Log-ratios"), 1)
+    return softmax(np.insert(y, _reference(ref_idx, y.shape[-1] + 1), 0.0, axis=-1))
+
+
+def ilr(x: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
+    """Isometric log-ratios ``Ψ ln x``, (..., N-1).
+
+    Examples
+    --------
+    >>> ilr([0.1, 0.3, 0.4, 0.2]).round(4).tolist()
+    [-0.7768, -0.6834, 0.117]
+    """
+    return _project(as_parts(x), basis, np.log)
+
+
+def ilr_from_log(log_x: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
+    """The ilr of ``exp(log_x)``, without leaving logs.
+
+    Examples
+    --------
+    >>> ilr_from_log([-10_000, -10_800]).round(2).tolist()
+    [565.69]
+    """
+    log_x = _with_parts(as_finite(log_x, "Log-likelihoods"), 2)
+    return _project(log_x, basis, lambda rows: rows - rows[:, :1])
+
+
+def ilr_inv(y: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
+    """The composition whose ilr coordinates are `y`."""
+    y = _with_parts(as_finite(y, "Coordinates"), 1)
+    return softmax(y @ as_basis(basis, y.shape[-1] + 1))
+
+
+def _project(
+    x: FloatArray, basis: ArrayLike | None, to_logs: Callable[[FloatArray], FloatArray]
+) -> FloatArray:
+    parts = x.shape[-1]
+    rows = x.reshape(-1, parts)
+    out = np.empty((len(rows), parts - 1))
+    if basis is None and parts > _MOST_PARTS_FOR_MATMUL:
+        k = np.arange(1, parts)
+        for chunk in chunks(len(rows), parts):
+            logs = to_logs(rows[chunk])
+            np.cumsum(logs[:, :-1], axis=1, out=out[chunk])
+            logs[:, 1:] *= k
+            out[chunk] -= logs[:, 1:]
+            out[chunk] *= 1 / np.sqrt(k * (k + 1))
+    else:
+        transposed = np.ascontiguousarray(as_basis(basis, parts).T)
+        for chunk in chunks(len(rows), parts):
+            np.matmul(to_logs(rows[chunk]), transposed, out=out[chunk])
+    return out.reshape(*x.shape[:-1], parts - 1)
+
+
+def _with_parts(x: FloatArray, least: int) -> FloatArray:
+    if x.ndim == 0 or x.shape[-1] < least:
+        raise InputError(f"The last axis must hold at least {least}; found shape {x.shape}.")
+    return x
+
+
+def _reference(index: int, parts: int) -> int:
+    if not -parts <= index < parts:
+        raise InputError(f"ref_idx must name one of the {parts} parts; found {index}.")
+    return index % parts

@@ -1,0 +1,1 @@
+"""The plain materials of every summary and figure. Nothing here knows about evidence."""

@@ -1,0 +1,243 @@
+"""Likelihood functions as points on the simplex."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from evidstat._arrays import FloatArray, IntArray, as_floats, refuse, softmax
+from evidstat.aitchison.algebra import check_broadcast
+from evidstat.aitchison.bases import as_basis, coordinate_labels
+from evidstat.aitchison.composition import Composition
+from evidstat.errors import InputError, listed, quoted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Prior = ArrayLike | Mapping[Any, float]
+
+
+class Evidence:
+    """Likelihood functions over named classes, in ilr coordinates. It holds no prior.
+
+    `coordinates` has shape (..., N-1). With two classes the one coordinate is ``LLR/√2`` and may
+    be infinite. Adding two pieces of independent evidence combines them.
+
+    Examples
+    --------
+    >>> e = Evidence.from_log_likelihoods(np.log([4, 2, 1]), classes=["a", "b", "c"])
+    >>> e.labels
+    ['a vs b', 'a, b vs c']
+    >>> float(np.exp((e + e).llr("a", "c")).round(6))
+    16.0
+    >>> e.posterior({"a": 0.1, "b": 0.2, "c": 0.7}).round(3).tolist()
+    [0.267, 0.267, 0.467]
+    """
+
+    __array_ufunc__ = None  # so that `numpy_scalar * evidence` reaches __rmul__
+
+    classes: tuple[Any, ...]
+    basis: FloatArray
+    # ln(w_i / w_last) for every class but the last: ties and thresholds stay exact in this form.
+    _ratios: FloatArray
+
+    def __init__(
+        self,
+        coordinates: ArrayLike,
+        classes: Sequence[Any] | None = None,
+        basis: ArrayLike | None = None,
+    ) -> None:
+        coordinates = _checked(np.atleast_1d(as_floats(coordinates, "Coordinates")))
+        basis = as_basis(basis, coordinates.shape[-1] + 1)
+        self._fill(coordinates @ (basis[:, :-1] - basis[:, -1:]), classes, basis)
+
+    @classmethod
+    def from_log_likelihoods(
+        cls,
+        log_likelihoods: ArrayLike,
+        classes: Sequence[Any] | None = None,
+        basis: ArrayLike | None = None,
+    ) -> Self:
+        """From natural log-likelihoods, (..., N). A constant added to a row changes nothing.
+
+        The columns of a data frame name the classes, and are matched to `classes` by name.
+        """
+        columns = list(getattr(log_likelihoods, "columns", ()))
+        logs = as_floats(log_likelihoods, "Log-likelihoods")
+        if logs.ndim == 0 or logs.shape[-1] < 2:
+            raise InputError(f"Log-likelihoods need a column for each class; found {logs.shape}.")
+        if columns and classes is None:
+            classes = columns
+        elif columns and classes is not None and set(columns) == set(classes):
+            logs = logs[:, [columns.index(name) for name in classes]]
+        with np.errstate(invalid="ignore"):
+            return cls._from_ratios(logs[..., :-1] - logs[..., -1:], classes, basis)
+
+    @classmethod
+    def from_llr(cls, llr: ArrayLike, classes: Sequence[Any] = ("target", "nontarget")) -> Self:
+        """From natural log-likelihood ratios of the first class to the second."""
+        return cls._from_ratios(as_floats(llr, "LLRs")[..., None], classes, None)
+
+    @classmethod
+    def _from_ratios(
+        cls, ratios: FloatArray, classes: Sequence[Any] | None, basis: ArrayLike | None
+    ) -> Self:
+        evidence = cls.__new__(cls)
+        evidence._fill(_checked(ratios), classes, as_basis(basis, ratios.shape[-1] + 1))
+        return evidence
+
+    def _fill(self, ratios: FloatArray, classes: Sequence[Any] | None, basis: FloatArray) -> None:
+        count = basis.shape[1]
+        names = range(count) if classes is None else classes
+        self.classes = tuple(n.item() if isinstance(n, np.generic) else n for n in names)
+        if len(set(self.classes)) != count or len(self.classes) != count:
+            raise InputError(
+                f"This evidence needs {count} distinct classes; found {listed(names)}."
+            )
+        self.basis = basis
+        self._ratios = ratios.view()
+        self._ratios.flags.writeable = False
+
+    @property
+    def coordinates(self) -> FloatArray:
+        """ilr coordinates in `basis`, (..., N-1)."""
+        return self._ratios @ self.basis[:, :-1].T
+
+    @property
+    def labels(self) -> list[str]:
+        """What each coordinate weighs against what."""
+        return coordinate_labels(self.classes, self.basis)
+
+    @property
+    def log_likelihoods(self) -> FloatArray:
+        """Natural log-likelihoods, centred to sum to zero over the classes, (..., N)."""
+        if len(self.classes) == 2:
+            return self._ratios * [0.5, -0.5]
+        logs = np.insert(self._ratios, len(self.classes) - 1, 0.0, axis=-1)
+        return logs - logs.mean(axis=-1, keepdims=True)
+
+    def llr(self, numerator: Any, denominator: Any) -> FloatArray:
+        """The natural log-likelihood ratio of two classes."""
+        i, j, last = self._index(numerator), self._index(denominator), len(self.classes) - 1
+        if i == j:
+            return np.zeros(self._ratios.shape[:-1])
+        if j == last:
+            return self._ratios[..., i]
+        return (0.0 if i == last else self._ratios[..., i]) - self._ratios[..., j]
+
+    def posterior(self, prior: Prior) -> FloatArray:
+        """Bayes' rule, ``likelihood ⊕ prior``. The prior is in class order, or keyed by class."""
+        if hasattr(prior, "keys"):
+            named: Any = prior
+            if set(named.keys()) != set(self.classes):
+                raise InputError(
+                    f"The prior names {listed(named.keys())}; it must name {listed(self.classes)}."
+                )
+            prior = [named[name] for name in self.classes]
+        logs, prior_logs = self.log_likelihoods, Composition(prior).clr()  # type: ignore[arg-type]
+        check_broadcast(logs, prior_logs)
+        return softmax(logs + prior_logs)
+
+    def in_basis(self, basis: ArrayLike | None) -> Self:
+        """The same evidence, with coordinates in another basis."""
+        return self._from_ratios(self._ratios, self.classes, basis)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The coordinates, a row for each trial, under their labels."""
+        import pandas as pd
+
+        return pd.DataFrame(self.coordinates.reshape(-1, len(self.basis)), columns=self.labels)
+
+    def _index(self, name: Any) -> int:
+        if name not in self.classes:
+            raise InputError(f"{quoted(name)} is not one of the classes {listed(self.classes)}.")
+        return self.classes.index(name)
+
+    def __add__(self, other: "Evidence") -> Self:
+        if not isinstance(other, Evidence):
+            return NotImplemented
+        if set(other.classes) != set(self.classes):
+            raise InputError(
+                f"Evidence about {listed(self.classes)} cannot be combined with evidence about "
+                f"{listed(other.classes)}."
+            )
+        theirs = np.stack([other.llr(c, self.classes[-1]) for c in self.classes[:-1]], axis=-1)
+        check_broadcast(self._ratios, theirs)
+        with np.errstate(invalid="ignore"):
+            return self._from_ratios(self._ratios + theirs, self.classes, self.basis)
+
+    def __sub__(self, other: "Evidence") -> Self:
+        return self + -other if isinstance(other, Evidence) else NotImplemented
+
+    def __mul__(self, scalar: float) -> Self:
+        if not isinstance(scalar, Real):
+            return NotImplemented
+        with np.errstate(invalid="ignore"):
+            return self._from_ratios(float(scalar) * self._ratios, self.classes, self.basis)
+
+    __rmul__ = __mul__
+
+    def __neg__(self) -> Self:
+        return self * -1
+
+    def __len__(self) -> int:
+        return len(self._ratios[..., 0])
+
+    def __getitem__(self, rows: Any) -> Self:
+        index = (*rows, slice(None)) if isinstance(rows, tuple) else (rows, slice(None))
+        return self._from_ratios(self._ratios[index], self.classes, self.basis)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Any:
+        return np.asarray(self.coordinates, dtype=dtype)
+
+    def __repr__(self) -> str:
+        values = np.array2string(self.coordinates, precision=4, threshold=60)
+        return f"Evidence about {listed(self.classes)}\nilr: {listed(self.labels, 4)}\n{values}"
+
+
+def label_codes(
+    labels: ArrayLike, classes: Sequence[Any], rows: int, complete: bool = True
+) -> IntArray:
+    """The position in `classes` of each label. If `complete`, every class must occur."""
+    labels = np.asarray(labels)
+    if labels.shape != (rows,):
+        raise InputError(f"{rows} trials need {rows} labels; found shape {labels.shape}.")
+    codes = np.full(rows, -1)
+    for code, name in enumerate(classes):
+        codes[labels == name] = code
+    if (codes < 0).any():
+        row = int(np.argmin(codes))
+        raise InputError(
+            f"Label {quoted(labels[row])} at index {row} is not one of the classes "
+            f"{listed(classes)}."
+        )
+    absent = [classes[i] for i in np.flatnonzero(np.bincount(codes, minlength=len(classes)) == 0)]
+    if absent and complete:
+        raise InputError(f"There is no trial of {listed(absent)}; every class needs trials.")
+    return codes
+
+
+def labelled_evidence(
+    evidence: Evidence | ArrayLike, labels: ArrayLike
+) -> tuple[Evidence, IntArray]:
+    """A batch of evidence, from itself or from log-likelihoods, with the class code of each row."""
+    if not isinstance(evidence, Evidence):
+        evidence = Evidence.from_log_likelihoods(evidence)
+    if evidence._ratios.ndim != 2:
+        raise InputError("The evidence must have one row for each trial.")
+    return evidence, label_codes(labels, evidence.classes, len(evidence))
+
+
+def _checked(values: FloatArray) -> FloatArray:
+    if values.shape[-1] == 1:
+        refuse(np.isnan(values), values, "Evidence must be a number", "Remove or fix that trial.")
+    else:
+        refuse(
+            ~np.isfinite(values),
+            values,
+            "With more than two classes, evidence must be finite",
+            "A likelihood of zero is off the simplex: give it a small floor.",
+        )
+    return values

@@ -1,0 +1,167 @@
+"""Is the evidence calibrated? A score test that assumes nothing about its distribution."""
+
+import math
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evidstat._arrays import FloatArray, IntArray, chunks, class_counts, class_means, softmax
+from evidstat._sources import Sources, covariance_of_sum
+from evidstat.display.text import Table, number
+from evidstat.evidence import Evidence, labelled_evidence
+from evidstat.idempotence.htest import HTest, quadratic_form, too_few_sources
+from evidstat.metrics.multiclass import balanced_mean, best_affine_cost, trial_losses
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_LEAST_ERRORS = 10
+
+
+class CalibrationTest(HTest):
+    """The result of `calibration_test`. `.resid` is the posterior doubt about the true class."""
+
+    method = "Score test of calibration"
+    alternative = "another scale, or other offsets, would fit better"
+
+    def plot(self) -> "Figure":
+        """The evidence of the evidence, which lies on the diagonal when calibrated."""
+        from evidstat.idempotence.plots import idempotence_figure
+
+        return idempotence_figure(self.evidence, self.codes)
+
+    def _reading(self) -> str:
+        return "The bits lost are what Cllr would gain from the best scale and offsets."
+
+    def _details(self) -> list[str | Table]:
+        count = len(self.evidence.classes)
+        columns = (
+            class_counts(self.codes, count),
+            self._posterior().sum(axis=0),
+            class_means(trial_losses(self.evidence, self.codes)[:, None], self.codes, count)[:, 0],
+        )
+        rows = [
+            [str(name), str(seen), number(expected, 1), number(cost)]
+            for name, seen, expected, cost in zip(self.evidence.classes, *columns, strict=True)
+        ]
+        title = "Trials by class, and the sum of their posteriors under the trials' own prior:"
+        return [Table(["", "observed", "expected", "cost (bits)"], rows, title)]
+
+    def _residuals(self) -> FloatArray:
+        return 1 - self._posterior()[np.arange(len(self.codes)), self.codes]
+
+    def _posterior(self) -> FloatArray:
+        return self.evidence.posterior(np.bincount(self.codes))
+
+
+def calibration_test(
+    evidence: Evidence | ArrayLike, labels: ArrayLike, sources: ArrayLike | None = None
+) -> CalibrationTest:
+    """Test that no other scale or class offsets would fit the labels better than the evidence does.
+
+    With centred log-likelihoods c, ``p = softmax(c + ln counts)`` and ``r = onehot - p``, each
+    trial gives ``U = (Ψ r, rᵀc)``. The statistic is ``(ΣU)ᵀ S⁻¹ (ΣU)`` on N degrees of freedom, with
+    S from U centred within class. `sources` is one or two columns of ids, and makes S
+    cluster-robust.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> llr = np.r_[rng.normal(2, 2, 500), rng.normal(-2, 2, 500)]
+    >>> labels = np.repeat(["target", "nontarget"], 500)
+    >>> calibration_test(Evidence.from_llr(llr), labels).pvalue > 0.05
+    True
+    >>> calibration_test(Evidence.from_llr(2 * llr), labels).pvalue > 0.05
+    False
+    """
+    evidence, codes = labelled_evidence(evidence, labels)
+    groups = None if sources is None else Sources.from_ids(sources, len(codes))
+    return check_calibration(evidence, codes, groups)
+
+
+def check_calibration(
+    evidence: Evidence, codes: IntArray, sources: Sources | None, cllr: float | None = None
+) -> CalibrationTest:
+    """`calibration_test` from class codes, and the evidence's Cllr if that is known."""
+    count = len(evidence.classes)
+    test = CalibrationTest(evidence, codes, count, sources.effective(codes) if sources else None)
+    recalibrated = best_affine_cost(evidence, codes)
+    if math.isnan(recalibrated):
+        return replace(test, reason="some of the evidence is infinite")
+    if cllr is None:
+        cllr = balanced_mean(trial_losses(evidence, codes), codes)
+    test = replace(test, bits_lost=max(cllr - recalibrated, 0.0))
+    if recalibrated < 1e-6:
+        return replace(test, reason="the classes are separated")
+    total, covariance, errors = _score(evidence, codes, sources)
+    test = replace(test, statistic=quadratic_form(total, covariance))
+    if errors < _LEAST_ERRORS:
+        return replace(test, reason="there are too few errors to judge by")
+    reason = too_few_sources(test.sources, test.df)
+    if not reason and math.isnan(test.statistic):
+        reason = "the evidence takes too few distinct values"
+    return replace(test, reason=reason)
+
+
+def _score(
+    evidence: Evidence, codes: IntArray, sources: Sources | None
+) -> tuple[FloatArray, FloatArray, float]:
+    """The sum of U, its covariance, and the soft count of errors in the class with fewest.
+
+    The first N-1 residuals stand in for ``Ψ r``: the statistic is the same in any coordinates.
+    """
+    count = len(evidence.classes)
+    counts = class_counts(codes, count)
+    sums, products, kept = np.zeros((count, count)), np.zeros((count, count)), []
+    for rows in chunks(len(codes), count):
+        member = (codes[rows] == np.arange(count)[:, None]).astype(float)
+        if count == 2:
+            llr = evidence[rows].llr(*evidence.classes)
+            odds = np.exp(np.minimum(llr + np.log(counts[0] / counts[1]), 700.0))
+            residual = 1 / (1 + odds) - member[1]
+            terms = np.array([residual, residual * llr])
+        else:
+            logs = evidence[rows].log_likelihoods.T
+            residuals = member - softmax(logs.T + np.log(counts)).T
+            terms = np.vstack([residuals[:-1], (residuals * logs).sum(axis=0)])
+        sums += member @ terms.T
+        products += terms @ terms.T
+        if sources:
+            kept.append(terms.T)
+    means = sums / counts[:, None]
+    covariance = products - sums.T @ means
+    covariance[np.abs(covariance) < 1e-12 * np.abs(products)] = 0.0
+    if sources:
+        clustered = covariance_of_sum(np.concatenate(kept) - means[codes], sources)
+        covariance = _rescaled(clustered, covariance, _null_covariance(evidence, counts))
+    errors = np.r_[np.diag(sums)[:-1], -sums[-1, :-1].sum()]
+    return sums.sum(axis=0), covariance, float(errors.min())
+
+
+def _null_covariance(evidence: Evidence, counts: IntArray) -> FloatArray:
+    """The covariance of ΣU for independent trials, if the evidence is calibrated."""
+    logs, p = evidence.log_likelihoods, evidence.posterior(counts)
+    spread = logs - (p * logs).sum(axis=1, keepdims=True)
+    with_classes = np.vstack([(np.diag(p.sum(axis=0)) - p.T @ p)[:-1], (p * spread).sum(axis=0)])
+    last = np.r_[with_classes[-1, :-1], (p * spread**2).sum()]
+    information = np.column_stack([with_classes[:, :-1], last])
+    return information - with_classes / np.maximum(p.sum(axis=0), 1e-300) @ with_classes.T
+
+
+def _rescaled(clustered: FloatArray, observed: FloatArray, expected: FloatArray) -> FloatArray:
+    """The design effect of the sources, applied to the covariance that calibration implies.
+
+    A few sources seldom show the rare large errors, so `clustered` alone is often too small and a
+    5% test rejects over 10%. Its ratio to `observed` is far steadier.
+    """
+    if math.isnan(quadratic_form(np.ones(len(observed)), observed)):
+        return clustered
+    root = np.linalg.cholesky(observed)
+    inverse = np.linalg.inv(root)
+    values, vectors = np.linalg.eigh(inverse @ expected @ inverse.T)
+    if values[0] < 1e-6:
+        return clustered
+    stretch = root @ (vectors * np.sqrt(values)) @ vectors.T @ inverse
+    return stretch @ clustered @ stretch.T

@@ -1,0 +1,160 @@
+"""Is the evidence in the calibrated normal family? Failing this is not miscalibration."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evidstat._arrays import LN2, FloatArray, IntArray
+from evidstat._sources import Sources, covariance_of_sum
+from evidstat.display.text import Table, p_value, significant
+from evidstat.errors import InputError
+from evidstat.evidence import Evidence, labelled_evidence
+from evidstat.idempotence.family import (
+    CalibratedNormal,
+    class_moments,
+    deviance,
+    is_regular,
+    likeliest_covariance,
+    means_from,
+)
+from evidstat.idempotence.htest import HTest, quadratic_form, too_few_sources
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_TRIALS_PER_CLASS = 5
+_MOST_TERMS = 50_000_000
+
+
+class BoxM(NamedTuple):
+    """Box's test that the classes share one covariance, in its chi-squared form."""
+
+    statistic: float
+    df: int
+    pvalue: float
+
+
+@dataclass(frozen=True, repr=False)
+class GaussianTest(HTest):
+    """The result of `gaussian_test`.
+
+    `family` is the fitted `CalibratedNormal`, if there is one, and `box_m` is Box's M. `.resid` is
+    each trial's Mahalanobis distance from its class's calibrated mean.
+    """
+
+    method = "Test of the calibrated normal family"
+    alternative = "the class means are not those that the covariance implies"
+
+    family: CalibratedNormal | None = field(default=None, compare=False)
+
+    @cached_property
+    def box_m(self) -> BoxM:
+        """It assumes independent trials, so it has no p-value where trials share sources."""
+        from statsmodels.stats.multivariate import test_cov_oneway
+
+        count = len(self.evidence.classes)
+        df, counts = count * (count - 1) ** 2 // 2, np.bincount(self.codes)
+        if self.family is None or counts.min() <= count:
+            return BoxM(math.nan, df, math.nan)
+        white = self.standardized()
+        covariances = [np.atleast_2d(np.cov(white[self.codes == c].T)) for c in range(count)]
+        if not all(map(is_regular, covariances)):
+            return BoxM(math.nan, df, math.nan)
+        with np.errstate(all="ignore"):
+            result = test_cov_oneway(covariances, counts)
+        trusted = self.sources is None and len(self.codes) >= _TRIALS_PER_CLASS * count**2
+        return BoxM(float(result.statistic_chi2), df, result.pvalue_chi2 if trusted else math.nan)
+
+    def standardized(self) -> FloatArray:
+        """The evidence less its calibrated mean, whitened. In the family it is N(0, I)."""
+        if self.family is None:
+            raise InputError(f"No normal family fits this evidence: {self.reason}.")
+        gaps = self.evidence.coordinates - self.family.means[self.codes]
+        return np.linalg.solve(np.linalg.cholesky(self.family.cov), gaps.T).T
+
+    def plot(self) -> "Figure":
+        """Normal Q-Q plots of each class."""
+        from evidstat.idempotence.plots import quantile_figure
+
+        return quantile_figure(self.standardized(), self.codes, self.evidence.classes)
+
+    def _reading(self) -> str:
+        return (
+            "Failing this test is not miscalibration: calibrated evidence need not be normal. The "
+            "bits lost are log-density a trial, against free means, and are no part of Cllr."
+        )
+
+    def _details(self) -> list[str | Table]:
+        statistic, df, p = self.box_m
+        row = ["Box's M", significant(statistic), str(df), p_value(p)]
+        return [Table(["", "X-squared", "df", "p-value"], [row], "Equal covariances:")]
+
+    def _residuals(self) -> FloatArray:
+        if self.family is None:
+            return np.full(len(self.codes), np.nan)
+        return np.linalg.norm(self.standardized(), axis=1)
+
+
+def gaussian_test(
+    evidence: Evidence | ArrayLike, labels: ArrayLike, sources: ArrayLike | None = None
+) -> GaussianTest:
+    """Test the family of Proposition 1 against free class means with a shared covariance.
+
+    It is a likelihood-ratio test on N(N-1) degrees of freedom. With `sources`, it is the
+    cluster-robust Wald test of the same constraints.
+    """
+    evidence, codes = labelled_evidence(evidence, labels)
+    groups = None if sources is None else Sources.from_ids(sources, len(codes))
+    return check_normality(evidence, codes, groups)
+
+
+def check_normality(evidence: Evidence, codes: IntArray, sources: Sources | None) -> GaussianTest:
+    """`gaussian_test` from class codes."""
+    count, basis = len(evidence.classes), evidence.basis
+    df = count * (count - 1)
+    test = GaussianTest(evidence, codes, df, sources.effective(codes) if sources else None)
+    with np.errstate(all="ignore"):
+        counts, means, scatter = class_moments(evidence, codes)
+    if not np.isfinite(scatter).all():
+        return replace(test, reason="some of the evidence is infinite")
+    if not is_regular(scatter):
+        return replace(test, reason="the evidence does not vary in every direction")
+    cov = likeliest_covariance(counts, means, scatter, basis)
+    free = np.linalg.slogdet(scatter)[1] + len(scatter)
+    gap = max(deviance(cov, counts, means, scatter, basis)[0] - free, 0.0)
+    test = replace(
+        test,
+        statistic=len(codes) * gap,
+        bits_lost=gap / (2 * LN2),
+        family=CalibratedNormal(cov, basis) if is_regular(cov) else None,
+        reason=too_few_sources(test.sources, df),
+    )
+    if counts.min() < _TRIALS_PER_CLASS * count:
+        return replace(test, reason=f"it needs {_TRIALS_PER_CLASS * count} trials in every class")
+    if sources is None or test.reason:
+        return test
+    if len(codes) * df > _MOST_TERMS:
+        return replace(test, reason="there are too many trials and classes for the robust form")
+    statistic = _wald(evidence, codes, sources, counts, means, scatter)
+    reason = "the evidence takes too few distinct values" if math.isnan(statistic) else None
+    return replace(test, statistic=statistic, reason=reason)
+
+
+def _wald(
+    evidence: Evidence,
+    codes: IntArray,
+    sources: Sources,
+    counts: IntArray,
+    means: FloatArray,
+    scatter: FloatArray,
+) -> float:
+    """The gap between the class means and those of the pooled covariance, by its influence terms."""
+    gaps: Any = evidence.coordinates - means[codes]
+    terms = -means_from(gaps[:, :, None] * gaps[:, None, :] - scatter, evidence.basis) / len(codes)
+    terms[np.arange(len(codes)), codes] += gaps / counts[codes, None]
+    difference = (means - means_from(scatter, evidence.basis)).ravel()
+    return quadratic_form(difference, covariance_of_sum(terms.reshape(len(codes), -1), sources))

@@ -1,0 +1,73 @@
+"""The pictures that go with the two checks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy.special import ndtr, ndtri
+
+from evidstat._arrays import LN10, FloatArray, IntArray, log_softmax
+from evidstat._logit import balancing_weights
+from evidstat.display.canvas import GREY, canvas, class_legend, colour, diagonal, literal
+from evidstat.evidence import Evidence
+
+_MOST_ROWS = 2_000_000
+
+
+def evidence_of_evidence(
+    evidence: Evidence, codes: IntArray, code: int
+) -> tuple[FloatArray, FloatArray]:
+    """The stated and the observed LLR of one class against the rest, in bins of the stated one.
+
+    The bins hold equal shares of the doubt, so each has trials on both sides where any can.
+    """
+    count = len(evidence.classes)
+    p = np.exp(log_softmax(evidence.log_likelihoods)[:, code])
+    order = np.argsort(p)
+    p, own, weights = p[order], codes[order] == code, balancing_weights(codes, count)[order]
+    doubt = np.cumsum(weights * np.sqrt(p * (1 - p)))
+    bins = int(np.clip(np.sqrt(min(own.sum(), (~own).sum())) / 2, 3, 15))
+    index = (bins * doubt / max(doubt[-1], 1e-300)).astype(int).clip(max=bins - 1)
+    index = index[np.searchsorted(p, p)]  # tied trials share a bin
+    with np.errstate(divide="ignore", invalid="ignore"):
+        stated, observed = (
+            np.log(np.bincount(index, weights * share) * (count - 1))
+            - np.log(np.bincount(index, weights * (1 - share)))
+            for share in (p, own.astype(float))
+        )
+    known = np.isfinite(stated) & np.isfinite(observed)
+    return stated[known], observed[known]
+
+
+def idempotence_figure(evidence: Evidence, codes: IntArray) -> Figure:
+    """The evidence of the evidence against the evidence."""
+    figure, (ax,) = canvas()
+    count = len(evidence.classes)
+    step = slice(None, None, -(-len(codes) // _MOST_ROWS) | 1)
+    for code in range(count if count > 2 else 1):
+        stated, observed = evidence_of_evidence(evidence[step], codes[step], code)
+        label = literal(evidence.classes[code])
+        ax.plot(
+            stated / LN10, observed / LN10, "o-", ms=3.5, lw=1, c=colour(code, count), label=label
+        )
+    diagonal(ax)
+    against = " against the other classes" if count > 2 else ""
+    ax.set(xlabel=f"Stated log₁₀ LR{against}", ylabel="Observed log₁₀ LR")
+    if count > 2:
+        class_legend(ax)
+    return figure
+
+
+def quantile_figure(white: FloatArray, codes: IntArray, classes: Sequence[object]) -> Figure:
+    """Normal Q-Q plots of standardised evidence, with each class's coordinates pooled."""
+    figure, (ax,) = canvas()
+    for code, name in enumerate(classes):
+        values = white[codes == code].ravel()
+        reach = -ndtri(0.5 / max(len(values), 2))
+        expected = np.linspace(-reach, reach, 41)
+        observed = np.quantile(values, ndtr(expected), method="hazen")
+        ax.plot(expected, observed, lw=1.2, c=colour(code, len(classes)), label=literal(name))
+    ax.axline((0, 0), slope=1, color=GREY, linestyle=":", linewidth=1)
+    ax.set(xlabel="Normal quantile", ylabel="Standardised evidence")
+    class_legend(ax)
+    return figure

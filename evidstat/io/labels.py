@@ -1,0 +1,105 @@
+"""From labels as they are typed to classes, with the target class known."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from evidstat.errors import InputError, counted, listed, quoted
+from evidstat.io import vocabulary as known
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Class names, and the class of each spelling. Of two classes, the target comes first."""
+
+    names: tuple[str, ...]
+    code_of: list[int]
+    target: str | None  # None where neither the labels nor the user say
+
+
+def find_classes(
+    spellings: Sequence[str], counts: Sequence[int], target: str | None, where: Callable[[int], str]
+) -> Classes:
+    """The classes among distinct labels. `where` gives the place of a spelling's first use."""
+    names = merged_spellings(spellings)
+    totals = dict.fromkeys(names, 0)
+    for name, count in zip(names, counts, strict=True):
+        totals[name] += count
+    if slip := _slip(totals):
+        index = names.index(slip[0])
+        raise InputError(
+            f"{where(index)}: the label {quoted(spellings[index])} "
+            f"({counted(totals[slip[0]], 'row')}) looks like a slip for {listed(slip[1])}. Fix it; "
+            "if it is a class, give it a name that is clearly its own."
+        )
+    ordered = in_natural_order(list(totals))
+    if target is not None:
+        chosen = next(
+            (
+                n
+                for n in (target, *merged_spellings([target]), known.spelling(target))
+                if n in totals
+            ),
+            None,
+        )
+        if chosen is None:
+            raise InputError(
+                f"--target {quoted(target)} is not one of the labels {listed(ordered)}."
+            )
+    else:
+        targets = [name for name in ordered if known.spelling(name) in known.TARGETS]
+        chosen = targets[0] if len(targets) == 1 and _has_both_sides(ordered) else None
+    if chosen is not None and len(ordered) == 2:
+        ordered.sort(key=lambda name: name != chosen)
+    position = {name: code for code, name in enumerate(ordered)}
+    return Classes(tuple(ordered), [position[name] for name in names], chosen)
+
+
+def in_natural_order(names: list[str]) -> list[str]:
+    """By value if all are numbers, and otherwise by the alphabet."""
+    return sorted(names, key=float if are_numbers(names) else None)
+
+
+def are_numbers(names: Sequence[str]) -> bool:
+    return all(re.fullmatch(known.NUMBER, name, re.I | re.A) for name in names)
+
+
+def merged_spellings(spellings: Sequence[str]) -> list[str]:
+    """One name for 1 and 1.0, and for the known words in any case. Other names keep their case."""
+    if all(re.fullmatch(r"[+\-−]?\d+([.,]\d+)?", s) for s in spellings):
+        return [
+            re.sub(r"^\+|[.,]0+$", "", s).replace("−", "-").replace(",", ".") for s in spellings
+        ]
+    if _has_both_sides(spellings) or all(map(known.spelling, spellings)):
+        return [known.spelling(s) or s for s in spellings]
+    return list(spellings)
+
+
+def _has_both_sides(names: Sequence[str]) -> bool:
+    """Whether the labels speak of targets and non-targets, and do not just count classes from 0."""
+    usual = {known.spelling(name) for name in names}
+    if len(names) > 2 and (
+        are_numbers(names) or sum(bool(re.search(r"\d$", n)) for n in names) == len(names)
+    ):
+        return len(usual) == 2 and None not in usual
+    return not (usual.isdisjoint(known.TARGETS) or usual.isdisjoint(known.NONTARGETS))
+
+
+def _slip(totals: dict[str, int]) -> tuple[str, list[str]] | None:
+    """A label that would become a class of its own by mistake, and what it may stand for."""
+    if len(totals) < 3 or not _has_both_sides(list(totals)):
+        return None
+    usual = [name for name in totals if known.spelling(name)]
+    for name in sorted(totals, key=lambda name: totals[name]):
+        others = [other for other in usual if other != name]
+        if name in usual:  # two words for one side, as 'target' and 'tgt'; a spoof is its own class
+            side = known.TARGETS if name in known.TARGETS else known.NONTARGETS
+            twins = [o for o in others if o in side and "spoof" not in (name, o)]
+        else:
+            lowered = {other.lower(): other for other in others}
+            twins = [lowered[m] for m in get_close_matches(name.lower(), lowered, 1, 0.75)]
+            twins = twins or (usual if totals[name] == 1 or name.lower() in known.MISSING else [])
+        if twins:
+            return name, twins
+    return None

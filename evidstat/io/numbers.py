@@ -1,0 +1,99 @@
+"""Text to numbers, with decimal commas, and with nothing guessed."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evidstat._arrays import BoolArray, FloatArray
+from evidstat.errors import InputError, counted, quoted
+from evidstat.io import vocabulary as known
+from evidstat.io.table import Column, Table, to_numpy
+
+# With the other mark as a thousands separator, 1,234 and 1.234 each have a second reading.
+_EITHER_WAY = r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}"
+_DECIMAL = {
+    ".": r"[+\-−]?(\d*|\d{1,3}(,\d{3})+)\.\d+([eE].*)?|[+\-−]?[1-9]\d{0,2}(,\d{3}){2,}",
+    ",": r"[+\-−]?(\d*|\d{1,3}(\.\d{3})+),\d+([eE].*)?|[+\-−]?[1-9]\d{0,2}(\.\d{3}){2,}",
+}
+
+
+def decimal_mark(table: Table, scores: tuple[str, ...]) -> str:
+    """The decimal mark of the score columns. Where nothing settles it, an error."""
+    columns = [table.columns[name] for name in scores if _is_text(table.columns[name])]
+    with_commas = [c for c in columns if pc.any(pc.match_substring(c.values, ",")).as_py()]
+    if not with_commas:
+        return "."
+    votes = dict.fromkeys(_DECIMAL, 0)
+    for column in columns:
+        text = pc.replace_substring_regex(column.text(), r"[ '’\x{a0}\x{202f}]", "")
+        clear = ~_matches(text, _EITHER_WAY)
+        for mark, pattern in _DECIMAL.items():
+            votes[mark] += int((_matches(text, pattern) & clear).sum())
+    if any(votes.values()):
+        return max(votes, key=lambda mark: votes[mark])
+    for column in with_commas:
+        text = column.text()
+        unclear = _matches(text, _EITHER_WAY) & to_numpy(pc.match_substring(text, ","))
+        if unclear.any():
+            row = int(unclear.argmax())
+            value = text[row].as_py()
+            raise InputError(
+                f"{column.where(row)}: {quoted(value)} could be {value.replace(',', '.')} or "
+                f"{value.replace(',', '')}. Say which with --decimal , or --decimal ."
+            )
+    return "."
+
+
+def to_numbers(column: Column, decimal: str, drop_missing: bool, stated: bool) -> FloatArray:
+    """The column's numbers, with NaN for missing ones if they may be dropped.
+
+    Unless the decimal mark was `stated`, a value such as 1,234 among decimal points is refused.
+    """
+    numbers, unreadable = _parse(column, decimal, stated)
+    bad = unreadable if drop_missing else np.isnan(numbers)
+    if bad.any():
+        row = int(bad.argmax())
+        value = column.text()[row].as_py()
+        cure = "Fix it." if unreadable[row] else "Fix it, or pass --drop-missing."
+        if unreadable[row] and re.fullmatch(r"[+-]?[\d.,]+", value):
+            cure = f"The other values have {quoted(decimal)} as their decimal mark. Fix it, or pass --decimal."
+        problem = f"{quoted(value)} is not a number" if value else "the value is empty or NaN"
+        count = counted(int(bad.sum()), "such value")
+        raise InputError(f"{column.where(row)}: {problem} ({count}). {cure}")
+    return numbers
+
+
+def _parse(column: Column, decimal: str, stated: bool) -> tuple[FloatArray, BoolArray]:
+    """The numbers, and which of the NaNs among them are not merely missing."""
+    if decimal == "." or not _is_text(column):
+        try:
+            numbers = column.values.cast(pa.float64(), safe=False)
+            numbers = numbers.fill_null(np.nan) if numbers.null_count else numbers
+            return to_numpy(numbers), np.zeros(len(numbers), dtype=bool)
+        except pa.ArrowInvalid:
+            pass
+    text = pc.utf8_lower(column.text())
+    missing = to_numpy(pc.is_in(text, pa.array(known.MISSING, pa.large_string())))
+    for old, new in (("−", "-"), ("–", "-"), ("∞", "inf")):
+        text = pc.replace_substring(text, old, new)
+    other = "," if decimal == "." else "."
+    separator = rf"[{other} '’\x{{a0}}\x{{202f}}]"
+    grouped = _matches(text, rf"[+-]?[1-9]\d{{0,2}}({separator}\d{{3}})+([{decimal}]\d*)?")
+    if not stated:
+        grouped = grouped & ~_matches(text, _EITHER_WAY)
+    text = pc.if_else(pa.array(grouped), pc.replace_substring_regex(text, separator, ""), text)
+    readable = ~to_numpy(pc.match_substring(text, other))
+    text = pc.replace_substring(text, ",", ".")
+    readable &= _matches(text, known.NUMBER)
+    cleaned = pc.if_else(pa.array(readable), pc.utf8_ltrim(text, "+"), "nan")
+    return to_numpy(cleaned.cast(pa.float64())), ~(readable | missing)
+
+
+def _is_text(column: Column) -> bool:
+    return bool(pa.types.is_large_string(column.values.type))
+
+
+def _matches(text: pa.Array, pattern: str) -> BoolArray:
+    return to_numpy(pc.match_substring_regex(text, f"^({pattern})$"))

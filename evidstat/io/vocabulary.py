@@ -1,0 +1,109 @@
+"""The words that people use for columns and for classes."""
+
+import re
+
+TARGETS = (
+    "target", "tgt", "tar", "genuine", "1", "true", "SS", "same", "KM", "H1", "Hp", "mated",
+    "bonafide", "yes", "match", "same-source",
+)  # fmt: skip
+NONTARGETS = (
+    "nontarget", "imp", "non", "impostor", "imposter", "0", "-1", "false", "DS", "different", "KNM",
+    "H2", "Hd", "non-mated", "spoof", "no", "non-match", "different-source",
+)  # fmt: skip
+MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "<na>", "-", ".", "?")
+
+NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?|[+-]?inf(inity)?"
+_NUMBER_LIKE = re.compile(
+    r"[<>≤≥~'(]?=? ?[+\-−–]? ?([.,]?\d[\d.,'’ \xa0\u202f]*([ed][+\-−]?\d+)?|inf(inity)?|∞) ?[%)]?",
+    re.I,
+)
+_WHOLE = re.compile(r"[+-]?\d+")
+
+_SIDE = r"(enrol+(ment)?|ref(erence)?|bioref|probe|test|trace|known|questioned|claimed|real|model)"
+_PERSON = r"(speaker|spk|source|src|subject|item|person|client|writer|donor|patient|individual)"
+_ENDING = r"(id|name|no)?[ab12]?(id)?"
+
+LABEL = re.compile(
+    r"(cm|asv|true|trial)?(label|class)s?|target(type)?|istarget|key|(ground)?truth|hypothesis"
+    r"|y(true)?|languagecode|samesource|samespeaker|mated"
+)
+SOURCE = re.compile(f"{_SIDE}?{_PERSON}{_ENDING}|(claimed|real)id|id[ab12]")
+ENROLMENT = re.compile(
+    r"(enrol+(ment)?|model|ref(erence)?|gallery|known)(id|file|utt)?|(file|utt)[a1]"
+)
+PROBE = re.compile(r"(test|probe|seg(ment)?|trace|questioned)(id|file|utt|seg)?|(file|utt)[b2]")
+DECISION = re.compile(r"dec(ision)?|(y)?pred(iction|icted)?(label|class)?|accept(ed)?")
+_SCORE_WORDS = {
+    "llr", "llrs", "lr", "lrs", "loglr", "log10lr", "lnlr", "distance", "dist", "similarity", "logit",
+}  # fmt: skip
+_ID_WORDS = {
+    "id", "index", "idx", "row", "no", "nr", "number", "trial", "case", "fold", "repetition", "rep",
+    "replicate", "piece", "session", "unnamed", "filename", "utterance", "side", "channel", "pair",
+}  # fmt: skip
+CLASS_PREFIX = r"(p|prob|proba|probability|logit|ll|llk|loglik|logp|score)"
+
+
+def normal(name: str) -> str:
+    """A name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def words(name: str) -> list[str]:
+    """The words of a name, split at punctuation and where the case rises."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def named(pattern: re.Pattern[str], name: str) -> bool:
+    """Whether a column's name is of a kind."""
+    return pattern.fullmatch(normal(name)) is not None
+
+
+def is_score_name(name: str) -> bool:
+    return "score" in normal(name) or not _SCORE_WORDS.isdisjoint([*words(name), normal(name)])
+
+
+def is_id_name(name: str) -> bool:
+    parts = words(name) or [""]
+    kinds = (SOURCE, ENROLMENT, PROBE)
+    return (
+        name == "#"
+        or not _ID_WORDS.isdisjoint({parts[-1], normal(name).rstrip("0123456789")})
+        or any(named(kind, name) for kind in kinds)
+    )
+
+
+def is_column_name(cell: str) -> bool:
+    """Whether a cell is a usual heading, and could not be a label or an id."""
+    if spelling(cell) or re.search(r"\d$|/", cell):
+        return False
+    return named(LABEL, cell) or is_score_name(cell) or is_id_name(cell)
+
+
+def is_number_like(cell: str) -> bool:
+    """Whether a cell is meant as a number, even one that cannot be read, such as ``>1E6``."""
+    return len(cell) < 400 and _NUMBER_LIKE.fullmatch(cell) is not None
+
+
+def is_whole(cell: str) -> bool:
+    return _WHOLE.fullmatch(cell) is not None
+
+
+def spelling(label: str) -> str | None:
+    """The usual spelling of a known word for the target or the non-target class."""
+    key = re.sub(r"^\+|[.,]0+$", "", label.replace("−", "-"))
+    return _SPELLINGS.get(key if is_whole(key) else re.sub(r"[\s_-]+", "", label).casefold())
+
+
+def scale_in_name(name: str) -> str | None:
+    """The scale that a column's name states."""
+    parts, whole = words(name), normal(name)
+    if "log10" in whole or "llr10" in whole or "lg" in parts:
+        return "log10"
+    if "ln" in parts or whole == "lnlr":
+        return "ln"
+    if "log" not in whole and ("lr" in parts or whole == "likelihoodratio"):
+        return "lr"
+    return None
+
+
+_SPELLINGS = {w if is_whole(w) else normal(w): w for w in (*TARGETS, *NONTARGETS)}

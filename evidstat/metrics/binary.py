@@ -1,0 +1,176 @@
+"""Two-class costs. Each class is sorted once, and everything is read from the sorted scores."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evidstat._arrays import LN2, FloatArray, as_floats, chunks, refuse
+from evidstat._logit import sum_of_logs
+from evidstat.errors import InputError
+from evidstat.metrics.hull import Hull
+from evidstat.metrics.operating import OperatingPoint
+
+
+class Evaluation:
+    """The measures of one set of natural-log LRs, each worked out when first asked for."""
+
+    def __init__(self, targets: ArrayLike, nontargets: ArrayLike) -> None:
+        self._targets = _sorted(targets, "targets")
+        self._nontargets = _sorted(nontargets, "nontargets")
+
+    @cached_property
+    def _hull(self) -> Hull:
+        return Hull.from_sorted(self._targets, self._nontargets)
+
+    @cached_property
+    def cllr(self) -> float:
+        """The log-likelihood-ratio cost in bits (Brümmer and du Preez, 2006)."""
+        return _cllr(self._targets, self._nontargets)
+
+    @property
+    def cllr_min(self) -> float:
+        """Cllr after the best monotone map, with tied scores pooled."""
+        return self._hull.cllr_min
+
+    @property
+    def eer(self) -> float:
+        """The equal error rate on the convex hull of the ROC."""
+        return self._hull.eer
+
+    def min_dcf(self, p_target: float = 0.01, c_miss: float = 1.0, c_fa: float = 1.0) -> float:
+        """The normalised detection cost at the best threshold."""
+        return self._hull.min_dcf(OperatingPoint(p_target, c_miss, c_fa))
+
+    def act_dcf(self, p_target: float = 0.01, c_miss: float = 1.0, c_fa: float = 1.0) -> float:
+        """The normalised detection cost of accepting LLRs at or above the Bayes threshold."""
+        point = OperatingPoint(p_target, c_miss, c_fa)
+        return float(point.cost(*self.error_rates(point.threshold)))
+
+    def error_rates(self, threshold: ArrayLike) -> tuple[FloatArray, FloatArray]:
+        """The miss and false-alarm rates of accepting LLRs at or above each threshold."""
+        threshold = as_floats(threshold, "Thresholds")
+        misses = np.searchsorted(self._targets, threshold)
+        alarms = len(self._nontargets) - np.searchsorted(self._nontargets, threshold)
+        return misses / len(self._targets), alarms / len(self._nontargets)
+
+    def _blocks(self) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """The lowest score, the highest score and the PAV LLR of each block."""
+        low, high = np.inf, -np.inf
+        for scores, cuts in (
+            (self._targets, self._hull.targets),
+            (self._nontargets, self._hull.nontargets),
+        ):
+            held = np.diff(cuts) > 0
+            low = np.minimum(low, np.where(held, scores.take(cuts[:-1], mode="clip"), np.inf))
+            high = np.maximum(high, np.where(held, scores.take(cuts[1:] - 1, mode="clip"), -np.inf))
+        return np.asarray(low), np.asarray(high), self._hull.llrs
+
+    def __repr__(self) -> str:
+        return f"Evaluation(cllr={self.cllr:.4g}, cllr_min={self.cllr_min:.4g}, eer={self.eer:.4g})"
+
+
+def evaluate(targets: ArrayLike, nontargets: ArrayLike) -> Evaluation:
+    """All the two-class measures, for the price of one sort.
+
+    Examples
+    --------
+    >>> evaluate([1, 3], [0, 2])
+    Evaluation(cllr=1.148, cllr_min=0.5, eer=0.25)
+    """
+    return Evaluation(targets, nontargets)
+
+
+def cllr(targets: ArrayLike, nontargets: ArrayLike) -> float:
+    """``½ [mean log₂(1 + e^-s) over targets + mean log₂(1 + e^s) over non-targets]``."""
+    return _cllr(_checked(targets, "targets"), _checked(nontargets, "nontargets"))
+
+
+def cllr_min(targets: ArrayLike, nontargets: ArrayLike) -> float:
+    """Cllr after the best monotone map, with tied scores pooled."""
+    return Evaluation(targets, nontargets).cllr_min
+
+
+def eer(targets: ArrayLike, nontargets: ArrayLike) -> float:
+    """The equal error rate on the convex hull of the ROC."""
+    return Evaluation(targets, nontargets).eer
+
+
+def min_dcf(
+    targets: ArrayLike,
+    nontargets: ArrayLike,
+    p_target: float = 0.01,
+    c_miss: float = 1.0,
+    c_fa: float = 1.0,
+) -> float:
+    """The least ``(Pmiss + β Pfa) / min(1, β)``, where ``β = c_fa (1 - p) / (c_miss p)``."""
+    return Evaluation(targets, nontargets).min_dcf(p_target, c_miss, c_fa)
+
+
+def act_dcf(
+    targets: ArrayLike,
+    nontargets: ArrayLike,
+    p_target: float = 0.01,
+    c_miss: float = 1.0,
+    c_fa: float = 1.0,
+) -> float:
+    """The cost of `min_dcf` when LLRs of at least ``ln β`` are accepted."""
+    return Evaluation(targets, nontargets).act_dcf(p_target, c_miss, c_fa)
+
+
+def pav(targets: ArrayLike, nontargets: ArrayLike) -> tuple[FloatArray, FloatArray]:
+    """The LLRs of the targets and the non-targets after the best monotone map, in their order.
+
+    Examples
+    --------
+    >>> [llrs.tolist() for llrs in pav([1, 3], [0, 2])]
+    [[0.0, inf], [-inf, 0.0]]
+    """
+    low, _, llrs = Evaluation(targets, nontargets)._blocks()
+    first, second = (
+        llrs[np.searchsorted(low, as_floats(scores, "Scores"), "right") - 1]
+        for scores in (targets, nontargets)
+    )
+    return first, second
+
+
+def total_loss(llrs: FloatArray, sign: float) -> float:
+    """``Σ ln(1 + e^(sign·s))``, exact to rounding for any s, infinite ones too."""
+    parts = []
+    for rows in chunks(len(llrs)):
+        wrong = sign * llrs[rows]
+        if wrong.min() > -12 and wrong.max() < 40:  # 1 + e^s loses nothing that matters here
+            parts.append(sum_of_logs(np.exp(wrong, out=wrong) + 1))
+        else:
+            with np.errstate(over="ignore"):
+                parts += [np.maximum(wrong, 0).sum(), np.log1p(np.exp(-np.abs(wrong))).sum()]
+    with np.errstate(over="ignore"):
+        return float(np.sum(parts))
+
+
+def _cllr(targets: FloatArray, nontargets: FloatArray) -> float:
+    nats = total_loss(targets, -1) / len(targets) + total_loss(nontargets, 1) / len(nontargets)
+    return nats / (2 * LN2)
+
+
+def _vector(scores: ArrayLike, name: str) -> FloatArray:
+    values = as_floats(scores, name)
+    if sum(length != 1 for length in values.shape) > 1 or not values.size:
+        raise InputError(
+            f"{name} must be one list of scores, not empty; found shape {values.shape}."
+        )
+    return values.reshape(-1)
+
+
+def _checked(scores: ArrayLike, name: str) -> FloatArray:
+    values = _vector(scores, name)
+    refuse(np.isnan(values), values, f"{name} must be numbers", "Remove or fix that trial.")
+    return values
+
+
+def _sorted(scores: ArrayLike, name: str) -> FloatArray:
+    values = np.sort(_vector(scores, name))
+    if math.isnan(values[-1]):  # NaN sorts last, so this check is free
+        _checked(scores, name)
+    return values

@@ -1,0 +1,136 @@
+"""Costs for any number of classes.
+
+The public functions take an `Evidence` with its labels, or an array of natural log-likelihoods
+(trials, classes) with the column number of each trial's class.
+"""
+
+from functools import partial
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evidstat._arrays import LN2, FloatArray, IntArray, chunks, class_means, log_softmax
+from evidstat._logit import Derivatives, balancing_weights, fit_logit, newton
+from evidstat.evidence import Evidence, labelled_evidence
+from evidstat.metrics.binary import Evaluation
+from evidstat.metrics.operating import OperatingPoint
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def multiclass_cllr(log_likelihoods: Evidence | ArrayLike, labels: ArrayLike) -> float:
+    """The mean over classes of the mean ``-log₂ softmax(ln w)[true]``. ``log₂ N`` is no information.
+
+    Examples
+    --------
+    >>> multiclass_cllr(np.zeros((4, 4)), [0, 1, 2, 3])
+    2.0
+    """
+    evidence, codes = labelled_evidence(log_likelihoods, labels)
+    return balanced_mean(trial_losses(evidence, codes), codes)
+
+
+def recalibrated_cllr(log_likelihoods: Evidence | ArrayLike, labels: ArrayLike) -> float:
+    """Multiclass Cllr after the one scale and the class offsets that suit these very trials best."""
+    return best_affine_cost(*labelled_evidence(log_likelihoods, labels))
+
+
+def pairwise_cllr(log_likelihoods: Evidence | ArrayLike, labels: ArrayLike) -> "pd.DataFrame":
+    """Cllr, Cllr-min and EER for each pair of classes, on the trials of those two classes."""
+    import pandas as pd
+
+    pairs = pair_evaluations(*labelled_evidence(log_likelihoods, labels))
+    rows = [(*pair, e.cllr, e.cllr_min, e.eer) for pair, e in pairs.items()]
+    return pd.DataFrame(rows, columns=["numerator", "denominator", "cllr", "cllr_min", "eer"])
+
+
+def cavg(log_likelihoods: Evidence | ArrayLike, labels: ArrayLike, beta: float = 1.0) -> float:
+    """The mean over classes T of ``Pmiss(T) + β/(N-1) Σ Pfa(T, other)``.
+
+    T is detected when its likelihood is at least β times the mean likelihood of the others.
+    """
+    point = OperatingPoint(0.5, 1.0, beta)
+    return average_cost(*labelled_evidence(log_likelihoods, labels), point)
+
+
+def trial_losses(evidence: Evidence, codes: IntArray) -> FloatArray:
+    """What each trial costs, in bits."""
+    losses = np.empty(len(codes))
+    for rows in chunks(len(codes), len(evidence.classes)):
+        if len(evidence.classes) == 2:
+            llr = evidence[rows].llr(*evidence.classes)
+            losses[rows] = np.logaddexp(0, np.where(codes[rows], llr, -llr))
+        else:
+            log_p = log_softmax(evidence[rows].log_likelihoods)
+            losses[rows] = -log_p[np.arange(len(log_p)), codes[rows]]
+    return np.divide(losses, LN2, out=losses)
+
+
+def balanced_mean(values: FloatArray, codes: IntArray) -> float:
+    """The mean over classes of each class's mean value."""
+    return float(class_means(values[:, None], codes, int(codes.max()) + 1).mean())
+
+
+def confusion(evidence: Evidence, codes: IntArray) -> IntArray:
+    """Counts by true class (rows) and likeliest class (columns). The first class wins a tie."""
+    count = len(evidence.classes)
+    cells = np.zeros(count * count, dtype=np.int64)
+    for rows in chunks(len(codes), count):
+        part = evidence[rows]
+        chosen = part.llr(*part.classes) < 0 if count == 2 else part.log_likelihoods.argmax(axis=1)
+        cells += np.bincount(codes[rows].astype(np.intp) * count + chosen, minlength=len(cells))
+    return cells.reshape(count, count)
+
+
+def pair_evaluations(evidence: Evidence, codes: IntArray) -> dict[tuple[str, str], Evaluation]:
+    """The two-class measures of each pair of classes that has trials."""
+    classes = evidence.classes
+    groups = [evidence[codes == code] for code in range(len(classes))]
+    return {
+        (a, b): Evaluation(first.llr(a, b), second.llr(a, b))
+        for (a, first), (b, second) in combinations(zip(classes, groups, strict=True), 2)
+        if len(first) and len(second)
+    }
+
+
+def average_cost(evidence: Evidence, codes: IntArray, point: OperatingPoint) -> float:
+    """Cavg at an operating point."""
+    logs, count = evidence.log_likelihoods, len(evidence.classes)
+    nothing = np.full((len(logs), 1), -np.inf)
+    before = np.logaddexp.accumulate(np.hstack([nothing, logs[:, :-1]]), axis=1)
+    after = np.logaddexp.accumulate(np.hstack([nothing, logs[:, :0:-1]]), axis=1)[:, ::-1]
+    llrs = logs - (np.logaddexp(before, after) - np.log(count - 1))
+    accepted = class_means((llrs >= point.threshold - 1e-12).astype(float), codes, count)
+    hits = np.trace(accepted)
+    return float(count - hits + point.beta * (accepted.sum() - hits) / (count - 1)) / count
+
+
+def best_affine_cost(evidence: Evidence, codes: IntArray) -> float:
+    """`recalibrated_cllr` from class codes. With an infinite LLR it is NaN."""
+    count = len(evidence.classes)
+    if count == 2:
+        llr = evidence.llr(*evidence.classes)
+        if not np.isfinite(llr).all():
+            return np.nan
+        return fit_logit(llr[:, None], codes, 2)[1] / LN2
+    logs = evidence.log_likelihoods
+    logs = logs / max(np.abs(logs).mean(), 1e-300)
+    return newton(partial(_affine_objective, logs, codes), np.zeros(count))[1] / LN2
+
+
+def _affine_objective(logs: FloatArray, codes: IntArray, point: FloatArray) -> Derivatives:
+    """The balanced cross-entropy of ``point[0]·logs`` plus offsets, the first fixed at zero."""
+    weights = balancing_weights(codes, len(point))
+    log_p = log_softmax(point[0] * logs + np.r_[0.0, point[1:]])
+    p, own = np.exp(log_p), (np.arange(len(codes)), codes)
+    spread = logs - (p * logs).sum(axis=1, keepdims=True)
+    weighted = p * weights[:, None]
+    gradient = weighted.sum(axis=0) - 1 / len(point)
+    hessian = np.diag(weighted.sum(axis=0)) - weighted.T @ p
+    gradient[0] = -weights @ spread[own]
+    hessian[0] = hessian[:, 0] = (weighted * spread).sum(axis=0)
+    hessian[0, 0] = (weighted * spread**2).sum()
+    return float(-weights @ log_p[own]), gradient, hessian

@@ -1,0 +1,65 @@
+"""Operating points of the detection cost function."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evidstat._arrays import FloatArray
+from evidstat.errors import InputError, listed, quoted
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    """The prior of the target class, and the costs of a miss and of a false alarm."""
+
+    p_target: float = 0.01
+    c_miss: float = 1.0
+    c_fa: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not 0 < self.p_target < 1:
+            raise InputError(f"p_target must lie between 0 and 1; found {self.p_target}.")
+        if not (0 < self.c_miss < math.inf and 0 < self.c_fa < math.inf):
+            raise InputError(
+                f"c_miss and c_fa must be positive and finite; found {self.c_miss} and {self.c_fa}."
+            )
+
+    @property
+    def beta(self) -> float:
+        """What a false alarm costs, in misses, once the prior is counted."""
+        return self.c_fa * (1 - self.p_target) / (self.c_miss * self.p_target)
+
+    @property
+    def threshold(self) -> float:
+        """The least LLR that the Bayes decision accepts."""
+        return math.log(self.beta)
+
+    def cost(self, p_miss: FloatArray | float, p_fa: FloatArray | float) -> FloatArray | float:
+        """The cost of these error rates, where deciding without the evidence costs 1."""
+        return (p_miss + self.beta * p_fa) / min(1.0, self.beta)
+
+
+PRESETS = {
+    "sre08": (OperatingPoint(0.01, 10, 1),),
+    "sre10": (OperatingPoint(0.001),),
+    "sre21": (OperatingPoint(0.01), OperatingPoint(0.05)),
+    "asvspoof5": (OperatingPoint(0.95, 1, 10),),
+}
+
+
+def operating_points(
+    p_target: float | Sequence[float] | None,
+    c_miss: float | None,
+    c_fa: float | None,
+    preset: str | None,
+) -> tuple[OperatingPoint, ...]:
+    """The points that these options ask for; none if they are all left out."""
+    priors = [p_target] if isinstance(p_target, float | int) else list(p_target or ())
+    if not priors and c_miss is None and c_fa is None:
+        if preset is not None and preset not in PRESETS:
+            raise InputError(f"There is no preset {quoted(preset)}. Choose from {listed(PRESETS)}.")
+        return PRESETS[preset] if preset else ()
+    if preset:
+        raise InputError("Give --preset, or --p-target with its costs, but not both.")
+    costs = [1.0 if cost is None else cost for cost in (c_miss, c_fa)]
+    return tuple(OperatingPoint(prior, *costs) for prior in priors or [OperatingPoint.p_target])

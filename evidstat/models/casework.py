@@ -1,0 +1,18 @@
+"""What a model carries once it has been validated and frozen."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Casework:
+    """The bounds on a two-class model's LRs, its held-out figures, and where it came from.
+
+    With bounds, the first of the model's classes is the numerator. `alpha` is the error rate of an
+    ordinal model's sets.
+    """
+
+    elub_log10: tuple[float, float] | None = None
+    alpha: float | None = None
+    validation: dict[str, Any] = field(default_factory=dict)
+    provenance: dict[str, Any] = field(default_factory=dict)

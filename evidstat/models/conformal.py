@@ -1,0 +1,127 @@
+"""Split conformal prediction sets for any model's probabilities."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evidstat._arrays import BoolArray, FloatArray, IntArray, as_finite, as_generator
+from evidstat.errors import EvidstatWarning, InputError, listed
+from evidstat.evidence import label_codes
+
+
+class Conformal:
+    """Sets that hold the true class with probability at least 1 - α, for exchangeable cases.
+
+    Parameters
+    ----------
+    score : "lac" is ``1 - p`` (Sadinle et al. 2019). "aps" is the mass of the strictly likelier
+        classes plus a uniform share of p (Romano et al. 2020).
+    per_class : Take a threshold for each class, so that coverage holds within every class.
+    random_state : The seed of APS's uniform draws.
+
+    A set is never empty. With one threshold, unimodal probabilities give a set with no gaps.
+
+    Examples
+    --------
+    >>> held_out = [[0.7, 0.2, 0.1]] * 7 + [[0.3, 0.4, 0.3]] * 3
+    >>> conformal = Conformal().fit(held_out, [0] * 10)
+    >>> conformal.predict_set([[0.1, 0.5, 0.4]], alpha=0.2).tolist()
+    [[False, True, True]]
+    """
+
+    def __init__(
+        self,
+        score: Literal["lac", "aps"] = "lac",
+        per_class: bool = False,
+        random_state: int | np.random.Generator | None = None,
+    ) -> None:
+        if score not in ("lac", "aps"):
+            raise InputError(f"The conformal score is 'lac' or 'aps'; found {score!r}.")
+        self.score, self.per_class, self.random_state = score, per_class, random_state
+
+    def fit(
+        self, probabilities: ArrayLike, labels: ArrayLike, classes: Sequence[Any] | None = None
+    ) -> Self:
+        """Calibrate on rows that the model did not train on.
+
+        `classes` names the columns; without it, the labels are column numbers.
+        """
+        p = _checked(probabilities, None if classes is None else len(classes))
+        self.classes_ = list(range(p.shape[1]) if classes is None else classes)
+        self.codes_ = label_codes(labels, self.classes_, len(p), complete=False)
+        self.scores_ = self._scores(p, stream=0)[np.arange(len(p)), self.codes_]
+        return self
+
+    def predict_set(self, probabilities: ArrayLike, alpha: float = 0.1) -> BoolArray:
+        """Which classes are in each row's set, (rows, classes)."""
+        if not hasattr(self, "scores_"):
+            raise InputError("Call fit with held-out rows before predict_set.")
+        p = _checked(probabilities, len(self.classes_))
+        members = self._scores(p, stream=1) <= self._thresholds(alpha)
+        members[np.arange(len(p)), p.argmax(axis=1)] |= ~members.any(axis=1)
+        return members
+
+    def _thresholds(self, alpha: float) -> FloatArray:
+        check_alpha(alpha)
+        groups = [self.scores_]
+        if self.per_class:
+            groups = [self.scores_[self.codes_ == code] for code in range(len(self.classes_))]
+        ranks = [math.ceil((len(scores) + 1) * (1 - alpha) - 1e-9) for scores in groups]
+        thresholds = np.array(
+            [
+                np.sort(np.r_[s, np.inf])[max(rank, 1) - 1]
+                for s, rank in zip(groups, ranks, strict=True)
+            ]
+        )
+        if np.isinf(thresholds).any():
+            short = [
+                name for name, q in zip(self.classes_, thresholds, strict=False) if q == np.inf
+            ]
+            needs = f"alpha = {alpha:g} needs {math.ceil(1 / alpha - 1 - 1e-9)} calibration rows"
+            message = f"{needs} and there are {len(self.scores_)}, so every set holds every class."
+            if self.per_class:
+                message = (
+                    f"{needs} of each class. Every set holds those with fewer: {listed(short)}."
+                )
+            warnings.warn(message, EvidstatWarning, stacklevel=3)
+        return thresholds
+
+    def _scores(self, p: FloatArray, stream: int) -> FloatArray:
+        if self.score == "lac":
+            return 1 - p
+        order = np.argsort(-p, axis=1)
+        falling = np.take_along_axis(p, order, axis=1)
+        before = np.column_stack([np.zeros(len(p)), np.cumsum(falling, axis=1)[:, :-1]])
+        starts = np.diff(falling, axis=1, prepend=np.inf) < 0  # tied classes share one start
+        likelier = np.empty_like(p)
+        np.put_along_axis(likelier, order, np.maximum.accumulate(before * starts, axis=1), axis=1)
+        uniform = as_generator(self.random_state).spawn(2)[stream].random((len(p), 1))
+        return likelier + uniform * p
+
+
+def check_alpha(alpha: float) -> None:
+    if not 0 < alpha < 1:
+        raise InputError(f"alpha must lie between 0 and 1; found {alpha}.")
+
+
+def set_ends(members: BoolArray) -> IntArray:
+    """The lowest and the highest class in each set, (rows, 2)."""
+    last = members.shape[1] - 1 - members[:, ::-1].argmax(axis=1)
+    return np.column_stack([members.argmax(axis=1), last])
+
+
+def _checked(probabilities: ArrayLike, classes: int | None) -> FloatArray:
+    p = as_finite(probabilities, "Probabilities")
+    if p.ndim != 2 or p.shape[1] != (classes or p.shape[1]):
+        raise InputError(
+            f"Probabilities have shape (rows, {classes or 'classes'}); found {p.shape}."
+        )
+    if p.size and (p.min() < 0 or np.abs(p.sum(axis=1) - 1).max() > 1e-3):
+        raise InputError(
+            "Each row of probabilities must be at least 0 and sum to 1; are these logits?"
+        )
+    return p

@@ -1,0 +1,228 @@
+"""Compositional discriminant analysis (Noé et al. 2024)."""
+
+from dataclasses import astuple
+from typing import ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from evidstat._arrays import LN2, FloatArray, IntArray, as_finite, as_generator
+from evidstat._sources import Sources
+from evidstat.display.text import Table, number
+from evidstat.errors import InputError, listed, quoted
+from evidstat.evidence import Evidence, Prior
+from evidstat.idempotence.family import CalibratedNormal
+from evidstat.models.base import EvidenceModel, check_size, matrix_table
+from evidstat.models.inner import HISTORY
+
+Auto = Literal["auto"]
+
+
+class CDA(EvidenceModel):
+    """An invertible flow from the scores to calibrated normal evidence and a residual.
+
+    The flow starts as LDA and moves only as far as held-out rows of the training data allow. With
+    one score column it is monotone, and so is the LR.
+
+    Parameters
+    ----------
+    objective : "hybrid" adds the class-balanced cross-entropy to the likelihood, smooths the
+        labels and fits one scale on held-out rows. "likelihood" is pure maximum likelihood, as
+        published: the better density model, and the weaker calibration.
+    couplings, width : The number of affine coupling layers, and of units in their hidden layers.
+    max_steps : The most training steps. With 0 the model is LDA.
+    noise : The noise added to training rows, in within-class deviations.
+    learning_rate : Adam's step size. Every "auto" follows the size and shape of the data.
+    priors, basis : As in `LDA`.
+    device : Where torch trains. The fitted model always runs on the CPU, in double precision.
+    random_state : The seed. A fit repeats exactly on the same machine and number of threads.
+
+    Attributes
+    ----------
+    family_ : The base distribution of the evidence, a `CalibratedNormal`.
+    covariance_, divergences_ : Its Σ, and its divergences between classes in nats.
+    history_ : The training and held-out loss at each check; `n_steps_` is the step that was kept.
+    """
+
+    title = "Compositional discriminant analysis"
+    _saved: ClassVar = {"_rebuild": "rc", "_history": "hk", "_kept_step": ""}
+
+    def __init__(
+        self,
+        objective: Literal["hybrid", "likelihood"] = "hybrid",
+        couplings: int | Auto = "auto",
+        width: int | Auto = "auto",
+        max_steps: int | Auto = "auto",
+        noise: float | Auto = "auto",
+        learning_rate: float | Auto = "auto",
+        priors: Prior | None = None,
+        basis: ArrayLike | None = None,
+        device: str = "cpu",
+        random_state: int | np.random.Generator | None = None,
+    ) -> None:
+        self.objective = objective
+        self.couplings = couplings
+        self.width = width
+        self.max_steps = max_steps
+        self.noise = noise
+        self.learning_rate = learning_rate
+        self.priors = priors
+        self.basis = basis
+        self.device = device
+        self.random_state = random_state
+
+    def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> None:
+        from evidstat.models.flow_fit import fit_flow
+
+        if self.objective not in ("hybrid", "likelihood"):
+            raise InputError(f"objective is 'hybrid' or 'likelihood'; found {self.objective!r}.")
+        for name in ("couplings", "width", "max_steps", "noise", "learning_rate"):
+            check_size(getattr(self, name), name, whole=name not in ("noise", "learning_rate"))
+        outcome, notes = fit_flow(self, z, codes, sources, as_generator(self.random_state))
+        self.notes_ += notes
+        self._flow, self._kept_step = outcome.network, np.float64(outcome.step)
+        self._history = np.array(outcome.history).reshape(-1, len(HISTORY))
+        x = self._training_rows()[0]
+        dropped = np.delete(x, self._standardizer.kept, axis=1)
+        self._rebuild = np.linalg.lstsq(np.column_stack([z, np.ones(len(z))]), dropped)[0]
+
+    def _log_likelihoods(self, z: FloatArray) -> FloatArray:
+        return self._flow.push(z)[0] @ self._centres.T - (self._centres**2).sum(axis=1) / 2
+
+    @property
+    def family_(self) -> CalibratedNormal:
+        check_is_fitted(self)
+        loading = self.basis_ @ self._centres
+        return CalibratedNormal(loading @ loading.T, self.basis_)
+
+    @property
+    def covariance_(self) -> FloatArray:
+        return self.family_.cov
+
+    @property
+    def divergences_(self) -> FloatArray:
+        return self.family_.divergences
+
+    @property
+    def history_(self) -> pd.DataFrame:
+        return pd.DataFrame(self._history, columns=HISTORY).astype({"step": int})
+
+    @property
+    def n_steps_(self) -> int:
+        return int(self._kept_step)
+
+    def to_base(self, X: ArrayLike) -> FloatArray:
+        """Each row's point in the base space: the N-1 evidence coordinates, then the residual."""
+        z = self._standardizer(self._inputs(X))
+        return self._linear_to_base(self._flow.push(z)[0])
+
+    def residual(self, X: ArrayLike) -> FloatArray:
+        """What the scores hold beside the evidence. Under every class it is N(0, I)."""
+        return self.to_base(X)[:, len(self.basis_) :]
+
+    def from_base(self, points: ArrayLike) -> FloatArray:
+        """The scores that `to_base` maps to these points."""
+        check_is_fitted(self)
+        points = as_finite(points, "Base points")
+        matrix, offset, _ = self._base_map()
+        if points.ndim != 2 or points.shape[1] != len(offset):
+            raise InputError(f"Base points have shape (rows, {len(offset)}); found {points.shape}.")
+        z = self._flow.pull((points - offset) @ np.linalg.pinv(matrix))
+        x = np.empty((len(z), len(self._terms)))
+        kept = self._standardizer.kept
+        x[:, kept] = z * self._standardizer.scale + self._standardizer.centre
+        x[:, np.delete(np.arange(x.shape[1]), kept)] = z @ self._rebuild[:-1] + self._rebuild[-1]
+        return x
+
+    def log_density(self, X: ArrayLike) -> FloatArray:
+        """The log-density of each row under each class, (rows, N), over the columns in use."""
+        u, log_det = self._flow.push(self._standardizer(self._inputs(X)))
+        evidence, residual = np.hsplit(self._linear_to_base(u), [len(self.basis_)])
+        shared = log_det + self._base_map()[2] - np.log(np.abs(self._standardizer.scale)).sum()
+        shared -= (residual**2 + np.log(2 * np.pi)).sum(axis=1) / 2
+        return self.family_.log_density(evidence) + shared[:, None]
+
+    def sample(
+        self, n: int, label: object, random_state: int | np.random.Generator | None = None
+    ) -> FloatArray:
+        """`n` rows of scores drawn from the model of one class."""
+        rng = as_generator(random_state)
+        evidence = self.family_.sample(n, self._position(label), rng).coordinates
+        residual = rng.standard_normal((n, len(self._base_map()[1]) - len(self.basis_)))
+        return self.from_base(np.hstack([evidence, residual]))
+
+    def interpolate(
+        self, start: object, end: object, steps: int = 9, residual: ArrayLike | None = None
+    ) -> FloatArray:
+        """Scores along a straight line in evidence space, with the residual held fixed.
+
+        Each end is a class, which stands for its mean evidence, or one row's `Evidence`. The
+        residual is zero unless given.
+        """
+        ends = [
+            end.in_basis(self.basis_).coordinates.ravel()
+            if isinstance(end, Evidence)
+            else self.family_.means[self._position(end)]
+            for end in (start, end)
+        ]
+        size = len(self._base_map()[1]) - len(self.basis_)
+        fixed = np.zeros(size) if residual is None else as_finite(residual, "The residual").ravel()
+        return self.from_base(np.hstack([np.linspace(ends[0], ends[1], steps), [fixed] * steps]))
+
+    @property
+    def _centres(self) -> FloatArray:
+        return self._flow.means[0].numpy()
+
+    def _base_map(self) -> tuple[FloatArray, FloatArray, float]:
+        """The matrix, offset and log-determinant of the map from the flow's image to (l, r)."""
+        loading = self.basis_ @ self._centres
+        _, spreads, axes = np.linalg.svd(loading)
+        rank = self.family_.rank
+        others = axes[rank:].T
+        offset = -self.basis_ @ (self._centres**2).sum(axis=1) / 2
+        return (
+            np.hstack([loading.T, others]),
+            np.r_[offset, -self._centres.mean(axis=0) @ others],
+            float(np.log(spreads[:rank]).sum()),
+        )
+
+    def _linear_to_base(self, u: FloatArray) -> FloatArray:
+        matrix, offset, _ = self._base_map()
+        return u @ matrix + offset
+
+    def _position(self, label: object) -> int:
+        classes = list(self.classes_)
+        if label not in classes:
+            raise InputError(f"{quoted(label)} is not one of the classes {listed(classes)}.")
+        return classes.index(label)
+
+    def _state(self) -> dict[str, FloatArray]:
+        state = super()._state() | {f"flow.{k}": v for k, v in self._flow.arrays().items()}
+        return state | {"flow_size": np.array(astuple(self._flow.size)[2:], dtype=float)}
+
+    def _restore(self, state: dict[str, FloatArray]) -> None:
+        from evidstat.nn.flow import Flow, FlowSize
+
+        super()._restore(state)
+        couplings, width = state.pop("flow_size").astype(int).tolist()
+        arrays = {key.removeprefix("flow."): state.pop(key) for key in list(state)}
+        if couplings and arrays[f"couplings.{couplings - 1}.weights.1"].shape != (width, width):
+            raise InputError("the network's weights do not match its size")
+        size = FlowSize(len(self._standardizer.kept), len(self.classes_), couplings, width)
+        self._flow = Flow(size).with_arrays(arrays)
+
+    def _description(self) -> list[str | Table]:
+        size, names = self._flow.size, self._class_names
+        flow = f"Flow: {size.couplings} couplings of width {size.width}; {self.objective} objective"
+        if len(self._history):
+            flow += f"; kept step {self.n_steps_} of {int(self._history[-1, 0])}"
+        rows = [
+            [n, *map(number, row)] for n, row in zip(names, self.divergences_ / LN2, strict=True)
+        ]
+        return [*super()._description(), flow, Table(["", *names], rows, "Divergences (bits):")]
+
+    def _details(self) -> list[str | Table]:
+        names = [f"ilr{k + 1}" for k in range(len(self.basis_))]
+        return [matrix_table("Covariance of the evidence:", names, names, self.covariance_)]

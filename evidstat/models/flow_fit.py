@@ -1,0 +1,175 @@
+"""How CDA is trained: settings from the shape of the data, and decisions from held-out rows.
+
+1. Choose the linear model to start from.
+2. Train the flow from there.
+3. If QDA still does better, train another flow to imitate QDA, and keep the better of the two.
+4. Keep the flow only if it beats its start, and fit one scale on the evidence.
+"""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evidstat._arrays import FloatArray, IntArray, class_means
+from evidstat._sources import Sources
+from evidstat.models.flow_start import LinearFits, Start, choose_start, taming_for
+from evidstat.models.inner import InnerSplit, Judged, chosen, divergence_notes, inner_split
+from evidstat.models.normal import NormalClasses
+from evidstat.nn.flow import Flow, FlowSize
+from evidstat.nn.members import as_device
+from evidstat.nn.training import Outcome, Schedule, train
+
+if TYPE_CHECKING:
+    from evidstat.models.flow import CDA
+
+_ENTROPY_WEIGHT = 20.0
+_PLENTY_PER_COLUMN = 100
+_IMITATION_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class _Plan:
+    size: FlowSize
+    schedule: Schedule
+    copies: int
+    smoothing: float
+    plenty: bool  # of rows in every class, so that the flow can hardly overfit
+
+
+def fit_flow(
+    model: "CDA", z: FloatArray, codes: IntArray, sources: Sources | None, rng: np.random.Generator
+) -> tuple[Outcome[Flow], list[str]]:
+    """The fitted flow, as a single member, and notes on the fit."""
+    as_device(model.device)
+    plan = _plan(model, z, codes, rng)
+    trainable = plan.schedule.steps and z.shape[1]
+    split = inner_split(codes, sources, balanced=True) if trainable else None
+    lda = partial(LinearFits, classes=plan.size.classes, taming=taming_for(z, tamed=False))
+    if split is None:
+        few = "A class has too few rows to hold any out, so CDA stays at its start, which is LDA."
+        return Outcome(_single(plan, lda(z, codes).state(0.0))), [few] if trainable else []
+    if model.objective == "hybrid":
+        return _fit_hybrid(plan, z, codes, split, rng)
+    split = split.first(plan.copies)
+    states = [lda(z[rows], codes[rows]).state(0.0) for rows in split.train]
+    loss = partial(Flow.loss, entropy_weight=0.0, smoothing=0.0)
+    judge = partial(_density_loss, split, split.stack(z))
+    outcome = train(_copies(plan, states), loss, judge, z, codes, split.train, plan.schedule)
+    outcome.network = outcome.network.member(-1)
+    return outcome, divergence_notes(outcome.diverged_at, outcome.step)
+
+
+def _fit_hybrid(
+    plan: _Plan, z: FloatArray, codes: IntArray, folds: InnerSplit, rng: np.random.Generator
+) -> tuple[Outcome[Flow], list[str]]:
+    start = choose_start(z, codes, plan.size.classes, folds)
+    split = folds.first(plan.copies)
+    fits = [*start.fits[: len(split.train) - 1], start.fits[-1]]
+    states = [fit.state(start.logistic) for fit in fits]
+    held_out = split.stack(z)
+
+    def judge(flow: Flow) -> Judged:
+        return split.judge(split.unstack(flow.evaluate(held_out)[0]), plan.smoothing)
+
+    def run(x: FloatArray, y: IntArray, rows: list[IntArray], schedule: Schedule) -> Outcome[Flow]:
+        loss = partial(Flow.loss, entropy_weight=_ENTROPY_WEIGHT, smoothing=plan.smoothing)
+        return train(_copies(plan, states), loss, lambda f: judge(f).loss, x, y, rows, schedule)
+
+    # Where the flow cannot overfit and the data are clearly not LDA's, held-out rows can hardly
+    # rank good models. The flow then gets the benefit of the doubt: it also fits the density, and
+    # its smoothed labels keep its LRs moderate where no training row has been.
+    trusted = plan.plenty and start.refutes_lda
+    outcome = run(z, codes, split.train, replace(plan.schedule, keep_last=trusted))
+    flow = judge(outcome.network)
+    teachers = [NormalClasses.fit(z[r], codes[r], plan.size.classes) for r in split.train]
+    pairs = zip(teachers, split.test, strict=False)
+    qda = split.judge(np.concatenate([model.log_likelihoods(z[rows]) for model, rows in pairs]))
+    linear = split.rejudge(start.judged)
+    if split.beats(qda, flow, 0.5) and split.beats(qda, linear, 1.0):
+        imitation = run(*_draw(teachers, rng), _imitation_schedule(plan.schedule))
+        if split.beats(judged := judge(imitation.network), flow, -0.5):
+            outcome, flow = imitation, judged
+    if outcome.step and split.beats(flow, linear, -2.0 if trusted else 1.0):
+        outcome.network = outcome.network.member(-1)
+        outcome.network.sharpen(flow.scale)
+    else:
+        outcome = replace(outcome, network=_at_start(plan, start), step=0)
+    notes = divergence_notes(outcome.diverged_at, outcome.step)
+    if z.shape[1] == 1 and split.beats(qda, flow, 2.0):
+        notes.append(
+            "With one score, CDA's LR can only rise or only fall. QDA did better on held-out rows, "
+            "so the true LR may turn back."
+        )
+    return outcome, notes
+
+
+def _copies(plan: _Plan, states: list[dict[str, FloatArray]]) -> Flow:
+    flow = Flow(plan.size, len(states), plan.schedule.seed)
+    flow.start_at(states)
+    return flow
+
+
+def _single(plan: _Plan, state: dict[str, FloatArray]) -> Flow:
+    """A linear model as a flow, which needs no couplings."""
+    flow = Flow(replace(plan.size, couplings=0)).member(0)
+    flow.start_at([state])
+    return flow
+
+
+def _at_start(plan: _Plan, start: Start) -> Flow:
+    flow = _single(plan, start.fits[-1].state(start.logistic))
+    flow.sharpen(start.judged.scale)
+    return flow
+
+
+def _density_loss(split: InnerSplit, held_out: FloatArray, flow: Flow) -> float:
+    """The negative log-density a column, in nats."""
+    logits, shared = map(split.unstack, flow.evaluate(held_out))
+    log_density = logits[np.arange(len(logits)), split.codes] + shared
+    return float(np.log(2 * np.pi) / 2 - split.weights @ log_density / flow.size.columns)
+
+
+def _draw(
+    teachers: list[NormalClasses], rng: np.random.Generator
+) -> tuple[FloatArray, IntArray, list[IntArray]]:
+    """Rows simulated from each copy's own QDA: the rows, their classes, and each copy's share."""
+    codes = np.arange(_IMITATION_ROWS) % len(teachers[0].centres)
+    x = np.concatenate([teacher.sample(codes, rng).astype(np.float32) for teacher in teachers])
+    return x, np.tile(codes, len(teachers)), np.split(np.arange(len(x)), len(teachers))
+
+
+def _imitation_schedule(schedule: Schedule) -> Schedule:
+    steps = min(2 * schedule.steps, max(schedule.steps, 1500))
+    return replace(schedule, steps=steps, batch=256, noise=0 * schedule.noise, keep_last=True)
+
+
+def _plan(model: "CDA", z: FloatArray, codes: IntArray, rng: np.random.Generator) -> _Plan:
+    (rows, columns), classes, smallest = z.shape, len(model.classes_), int(model.counts_.min())
+    wide = columns > 4
+    large = columns >= 10 and rows > 20_000
+    couplings = chosen(model.couplings, 8 if large else 4) if columns > 1 else 0
+    width = max(chosen(model.width, 128 if large else 64 if wide else 32), 1)
+    copies = 1 if wide and rows > 2000 else 5
+    steps = int(
+        np.clip(min(50 * rows / 256, 80 * columns * classes), 500, 12_000)
+    )
+    gaps = np.abs(z - class_means(z, codes, classes)[codes])
+    deviation = np.minimum(np.sqrt((gaps**2).mean(axis=0)), 1.5 * gaps.mean(axis=0))
+    bandwidth = 0.4 * smallest ** (
+        -1 / (columns + 4)
+    )  # the rate of a kernel density estimate
+    schedule = Schedule(
+        steps=chosen(model.max_steps, steps),
+        batch=128 if copies > 1 and columns > 1 else 256,
+        learning_rate=chosen(model.learning_rate, 0.3 / max(width, 32)),
+        noise=chosen(model.noise, bandwidth if model.objective == "hybrid" else 0.0) * deviation,
+        balanced=True,
+        seed=int(rng.integers(2**31)),
+        device=model.device,
+    )
+    size = FlowSize(columns, classes, couplings, width)
+    return _Plan(
+        size, schedule, copies, 1 / (smallest + 2), smallest >= _PLENTY_PER_COLUMN * columns
+    )

@@ -1,0 +1,110 @@
+"""Where CDA's flow starts: LDA, or a linear model that held-out rows show to be better."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evidstat._arrays import FloatArray, IntArray, class_means
+from evidstat._logit import fit_logit
+from evidstat.models.inner import InnerSplit, Judged, thinned
+from evidstat.models.normal import whitening
+
+_NO_KNEE = 1e12  # so far out that the taming is the identity to rounding
+_MOST_ROWS = 20_000
+
+
+class LinearFits:
+    """LDA and logistic regression on some rows, as starting states of the flow."""
+
+    def __init__(self, z: FloatArray, codes: IntArray, classes: int, taming: FloatArray) -> None:
+        self.taming, self.codes, self.classes = taming, codes, classes
+        self.y = self.tame(z)
+        means = class_means(self.y, codes, classes)
+        whiten, _ = whitening(self.y - means[codes], len(z) - classes, "auto")
+        self.centre = means.mean(axis=0)
+        self.whiten = whiten @ _discriminant_axes((means - self.centre) @ whiten)
+        self.means = (means - self.centre) @ self.whiten
+
+    def tame(self, z: FloatArray) -> FloatArray:
+        centre, knee, unit = self.taming
+        return np.arcsinh((z - centre) / knee) * knee / unit
+
+    @cached_property
+    def _logistic(self) -> tuple[FloatArray, FloatArray]:
+        rows = thinned(np.arange(len(self.y)), self.codes, _MOST_ROWS, np.random.default_rng(0))
+        weights, _, _ = fit_logit(self.y[rows], self.codes[rows], self.classes, 1 / len(self.y))
+        weights = np.vstack([weights, np.zeros(weights.shape[1])])
+        weights -= weights.mean(axis=0)
+        slopes = np.linalg.solve(self.whiten, weights[:, :-1].T).T
+        return slopes, weights[:, -1] + weights[:, :-1] @ self.centre
+
+    def state(self, logistic: float) -> dict[str, FloatArray]:
+        """The flow's buffers and means for a blend of the two models."""
+        means, shift = self.means, np.zeros(len(self.centre))
+        if logistic:
+            slopes, offsets = self._logistic
+            means = (1 - logistic) * means + logistic * slopes
+            offsets = logistic * offsets - (1 - logistic) * (self.means**2).sum(axis=1) / 2
+            # Normal classes have offsets -‖m‖²/2; a shift of the space supplies what is missing.
+            missing = offsets + (means**2).sum(axis=1) / 2
+            shift = np.linalg.lstsq(means, missing - missing.mean(), rcond=0.01)[0]
+        shift = shift - self.centre @ self.whiten
+        return {"taming": self.taming, "whiten": self.whiten, "shift": shift[None], "means": means}
+
+    def logits(self, z: FloatArray, logistic: float) -> FloatArray:
+        """The class log-likelihoods that the flow would give from that state."""
+        state = self.state(logistic)
+        u = self.tame(z) @ state["whiten"] + state["shift"]
+        return u @ state["means"].T - (state["means"] ** 2).sum(axis=1) / 2
+
+
+def taming_for(z: FloatArray, tamed: bool) -> FloatArray:
+    """The centre, knee and unit of a map that is linear in the bulk and logarithmic in the tails."""
+    ones = np.ones(z.shape[1])
+    if not tamed:
+        return np.array([0 * ones, _NO_KNEE * ones, ones])
+    low, centre, high = np.quantile(z[:: max(len(z) // 100_000, 1)], [0.25, 0.5, 0.75], axis=0)
+    knee = np.where(high - low > 1e-9, high - low, 1.0)
+    return np.array([centre, knee, (np.arcsinh((z - centre) / knee) * knee).std(axis=0)])
+
+
+@dataclass(frozen=True)
+class Start:
+    """The fits of each copy, the share of logistic in the blend, and how that did when held out."""
+
+    fits: list[LinearFits]
+    logistic: float
+    judged: Judged
+    refutes_lda: bool
+
+
+def choose_start(z: FloatArray, codes: IntArray, classes: int, split: InnerSplit) -> Start:
+    """Of LDA, logistic and their mean, each with tails tamed or not, the best on held-out rows.
+
+    A rival must beat LDA by half a standard error.
+    """
+    starts: list[Start] = []
+    for tamed in (False, True):
+        taming = taming_for(z, tamed)
+        fits = [LinearFits(z[rows], codes[rows], classes, taming) for rows in split.train]
+        for logistic in (0.0, 0.5, 1.0):
+            pairs = zip(fits, split.test, strict=False)
+            judged = split.judge(
+                np.concatenate([fit.logits(z[rows], logistic) for fit, rows in pairs])
+            )
+            lda = starts[0].judged if starts else judged
+            starts.append(Start(fits, logistic, judged, split.beats(judged, lda, 2.0)))
+    return min(starts, key=lambda s: s.judged.loss + split.error(s.judged.losses - lda.losses) / 2)
+
+
+def _discriminant_axes(means: FloatArray) -> FloatArray:
+    """A rotation that puts the axes of the means first, the same whatever the rounding."""
+    _, spreads, axes = np.linalg.svd(means, full_matrices=False)
+    axes = axes[spreads > 1e-6 * spreads.max(initial=0.0)]
+    rotation, triangle = np.linalg.qr(np.column_stack([axes.T, np.eye(means.shape[1])]))
+    rotation = rotation * np.where(np.diag(triangle) < 0, -1, 1)
+    projected = means @ rotation[:, : len(axes)]
+    first = (np.abs(projected) > 1e-3 * np.abs(projected).max(axis=0)).argmax(axis=0)
+    rotation[:, : len(axes)] *= np.sign(projected[first, np.arange(len(axes))])
+    return rotation

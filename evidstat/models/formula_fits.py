@@ -1,0 +1,72 @@
+"""The estimators fitted from a formula and a data frame, as in R.
+
+Each takes `sources`, the names of one or two id columns, which ``.`` then leaves out. Any other
+keyword is a parameter of the estimator.
+"""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from evidstat.errors import InputError, counted, listed, quoted
+from evidstat.models.base import EvidenceModel
+from evidstat.models.discriminant import LDA, QDA
+from evidstat.models.flow import CDA
+from evidstat.models.formula import parse_formula
+from evidstat.models.linear import Logistic
+from evidstat.models.ordered import COPOC
+
+Model = TypeVar("Model", bound=EvidenceModel)
+Names = str | Sequence[str] | None
+
+
+def lda(formula: str, data: pd.DataFrame, sources: Names = None, **params: Any) -> LDA:
+    """Linear discriminant analysis, which prints as ``MASS::lda`` does."""
+    return _fit(LDA(**params), formula, data, sources)
+
+
+def qda(formula: str, data: pd.DataFrame, sources: Names = None, **params: Any) -> QDA:
+    """Quadratic discriminant analysis."""
+    return _fit(QDA(**params), formula, data, sources)
+
+
+def logistic(formula: str, data: pd.DataFrame, sources: Names = None, **params: Any) -> Logistic:
+    """Class-balanced logistic regression, whose summary has robust standard errors."""
+    return _fit(Logistic(**params), formula, data, sources)
+
+
+def cda(formula: str, data: pd.DataFrame, sources: Names = None, **params: Any) -> CDA:
+    """Compositional discriminant analysis."""
+    return _fit(CDA(**params), formula, data, sources)
+
+
+def copoc(formula: str, data: pd.DataFrame, sources: Names = None, **params: Any) -> COPOC:
+    """Unimodal probabilities and conformal sets for ordered classes."""
+    return _fit(COPOC(**params), formula, data, sources)
+
+
+def _fit(model: Model, formula: str, data: pd.DataFrame, sources: Names) -> Model:
+    if not (isinstance(formula, str) and isinstance(data, pd.DataFrame)):
+        raise InputError("Give a formula such as 'label ~ a + b', and then a pandas data frame.")
+    ids = [sources] if isinstance(sources, str) else list(sources or ())
+    if absent := [name for name in ids if name not in data.columns]:
+        raise InputError(f"The data has no source column {listed(absent)}.")
+    columns = {str(name): name for name in data.columns}
+    response, terms = parse_formula(formula, [str(name) for name in data.columns])
+    scores = data[[columns[term] for term in terms if term not in ids]]
+    labels = data[columns[response]]
+    for name, column in scores.items():
+        if not pd.api.types.is_numeric_dtype(column):
+            raise InputError(f"Column {quoted(name)} is not numeric. Leave it out with '- {name}'.")
+    for name, column in (*scores.items(), (response, labels)):
+        bad = (column.isna() | column.isin([np.inf, -np.inf])).to_numpy()
+        if bad.any():
+            raise InputError(
+                f"Column {quoted(name)} has {counted(bad.sum(), 'missing or infinite value')}, the "
+                f"first at index {data.index[bad.argmax()]}. Drop those rows, as with data.dropna()."
+            )
+    model.fit(scores, labels, data[ids].to_numpy() if ids else None)
+    model.call_ = f"{type(model).__name__.lower()}({formula.strip()}, data = data)"
+    return model

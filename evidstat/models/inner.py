@@ -1,0 +1,166 @@
+"""Held-out rows inside a model's own training data, for stopping and for choosing."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeVar
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from evidstat._arrays import FloatArray, IntArray
+from evidstat._sources import Sources
+from evidstat.validation.folds import make_folds, trains_every_class
+
+Setting = TypeVar("Setting", int, float)
+
+HISTORY = ["step", "train_loss", "held_out_loss"]
+
+_FOLDS = 5
+_PLENTY = 40_000
+_HELD_OUT_ROWS = 10_000
+_LOG_SCALE_SPREAD = 0.2
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A scale for some logits, and their held-out loss with it in nats, overall and by row."""
+
+    scale: float
+    loss: float
+    losses: FloatArray
+
+
+@dataclass(frozen=True)
+class InnerSplit:
+    """Rows for several copies of a model. Copy k trains on `train[k]` and is judged on `test[k]`.
+
+    The last copy is the one to keep. It trains on every row, unless rows are so many that a small
+    share can be spared.
+    """
+
+    train: list[IntArray]
+    test: list[IntArray]
+    codes: IntArray  # of the held-out rows, in order
+    balanced: bool
+
+    @cached_property
+    def weights(self) -> FloatArray:
+        """The weight of each held-out row. They sum to one."""
+        weights = 1 / np.bincount(self.codes)[self.codes] if self.balanced else 1 + 0.0 * self.codes
+        return weights / weights.sum()
+
+    def first(self, count: int) -> "InnerSplit":
+        """The first copies and the last, with more if those would test only some of the classes."""
+        ends = np.cumsum([len(rows) for rows in self.test])
+        classes = len(np.unique(self.codes))
+        while count < len(ends) and len(np.unique(self.codes[: ends[count - 1]])) < classes:
+            count += 1
+        if count >= len(ends):
+            return self
+        train = [*self.train[:count], self.train[-1]]
+        return InnerSplit(train, self.test[:count], self.codes[: ends[count - 1]], self.balanced)
+
+    def stack(self, x: FloatArray) -> FloatArray:
+        """Each copy's held-out rows of `x`, padded to one length: (copies, rows, columns)."""
+        padded = np.zeros((len(self.train), max(map(len, self.test)), x.shape[1]))
+        for block, rows in zip(padded, self.test, strict=False):
+            block[: len(rows)] = x[rows]
+        return padded
+
+    def unstack(self, values: FloatArray) -> FloatArray:
+        """Results for the rows of `stack`, without the padding and in the order of `codes`."""
+        return np.concatenate([v[: len(rows)] for v, rows in zip(values, self.test, strict=False)])
+
+    def error(self, values: FloatArray) -> float:
+        """The standard error of the weighted mean of a value for each held-out row."""
+        return float(np.linalg.norm(self.weights * (values - self.weights @ values)))
+
+    def judge(self, logits: FloatArray, smoothing: float = 0.0) -> Judged:
+        """Held-out logits at their best scale, found with labels smoothed by so much.
+
+        A Student prior on its log keeps the scale near 1 where the rows say little, and finite
+        where the classes are separated.
+        """
+        if not np.isfinite(logits).all():
+            return Judged(1.0, np.inf, np.zeros(len(logits)))
+        gaps = np.ascontiguousarray((logits - logits.max(axis=1, keepdims=True)).T)
+        own = gaps[self.codes, np.arange(len(logits))]
+        smoothed = self.weights @ (own + smoothing * (gaps.mean(axis=0) - own))
+        one_row = self.weights @ self.weights
+
+        def normaliser(log_scale: float) -> FloatArray:
+            return np.log(np.exp(np.exp(log_scale) * gaps).sum(axis=0))
+
+        def prior(log_scale: float) -> float:
+            return 2 * one_row * np.log1p((log_scale / _LOG_SCALE_SPREAD) ** 2 / 3)
+
+        best = minimize_scalar(
+            lambda s: self.weights @ normaliser(s) - np.exp(s) * smoothed + prior(s),
+            bounds=(-14, 3),
+            method="bounded",
+            options={"xatol": 2e-3},
+        ).x
+        losses = normaliser(best) - np.exp(best) * own
+        return Judged(float(np.exp(best)), float(self.weights @ losses + prior(best)), losses)
+
+    def rejudge(self, judged: Judged) -> Judged:
+        """A judgement on more folds, cut down to these."""
+        if len(judged.losses) == len(self.codes):
+            return judged
+        losses = judged.losses[: len(self.codes)]
+        return Judged(judged.scale, float(self.weights @ losses), losses)
+
+    def beats(self, one: Judged, other: Judged, errors: float) -> bool:
+        """Whether `one` has the lower loss by so many standard errors of the difference."""
+        return other.loss - one.loss > errors * self.error(other.losses - one.losses)
+
+
+def inner_split(codes: IntArray, sources: Sources | None, balanced: bool) -> InnerSplit | None:
+    """Hold out each fifth in turn, by source where that leaves every class to train on.
+
+    With `balanced`, every class weighs the same, and the result is None where a class has too few
+    rows to spare any. The split ignores the model's seed, so that seeds agree on what it decides.
+    """
+    rng = np.random.default_rng(0)
+    spare = len(codes) > _PLENTY and np.bincount(codes).min() > _PLENTY / 10
+    one_sided = [Sources(sources.a, sources.a, sources.count)] if sources else []
+    for grouping in (*one_sided, None):
+        folds = make_folds(codes, grouping, 12 if spare else _FOLDS, rng)
+        if len(folds) > 1 and trains_every_class(folds, codes):
+            break
+    else:
+        if balanced or len(folds) < 2:
+            return None
+    tests = [fold.test for fold in folds]
+    trains = [*(fold.train for fold in folds), np.arange(len(codes))]
+    if spare and len(folds) == 12 and len(np.unique(codes[tests[0]])) == codes.max() + 1:
+        tests, trains = tests[:1], trains[:1]
+    if balanced:
+        tests = [thinned(rows, codes, _HELD_OUT_ROWS // min(len(tests), 3), rng) for rows in tests]
+    return InnerSplit(trains, tests, codes[np.concatenate(tests)], balanced)
+
+
+def chosen(setting: Setting | Literal["auto"], automatic: Setting) -> Setting:
+    """The user's setting, or the automatic one."""
+    return automatic if isinstance(setting, str) else setting
+
+
+def divergence_notes(diverged_at: int | None, kept: int) -> list[str]:
+    """What to say of a fit whose loss stopped being finite."""
+    if diverged_at is None:
+        return []
+    return [
+        f"Training diverged at step {diverged_at}, so the last good state, step {kept}, was kept. "
+        "Try a lower learning_rate."
+    ]
+
+
+def thinned(rows: IntArray, codes: IntArray, most: int, rng: np.random.Generator) -> IntArray:
+    """About `most` of the rows at the most, giving up those of the largest classes first."""
+    if len(rows) <= most:
+        return rows
+    counts = np.bincount(codes[rows])
+    ordered = np.sort(counts)
+    caps = (most - (np.cumsum(ordered) - ordered)) / np.arange(len(counts), 0, -1)
+    cap = max(caps[np.argmax(caps < ordered)], 30)
+    return rows[rng.random(len(rows)) * counts[codes[rows]] < cap]

@@ -1,0 +1,81 @@
+"""Normal classes, with covariances shrunk where the rows cannot support them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from sklearn.covariance import oas
+
+from evidstat._arrays import FloatArray, IntArray, class_means
+
+Shrinkage = float | Literal["auto"]
+
+_ROWS_PER_COLUMN = 5
+_LEAST_VARIANCE = 1e-12
+
+
+@dataclass(frozen=True)
+class NormalClasses:
+    """Class i is normal: ``(z @ whiten - centres[i]) @ class_whiten[i]`` is N(0, I)."""
+
+    whiten: FloatArray
+    centres: FloatArray
+    class_whiten: FloatArray
+    shrunk: tuple[float, ...] = ()  # the pooled covariance's shrinkage, then each class's
+
+    @classmethod
+    def fit(
+        cls, z: FloatArray, codes: IntArray, classes: int, shrinkage: Shrinkage = "auto"
+    ) -> "NormalClasses":
+        means = class_means(z, codes, classes)
+        deviations = z - means[codes]
+        whiten, pooled = whitening(deviations, len(z) - classes, "auto")
+        groups = (deviations[codes == code] @ whiten for code in range(classes))
+        fits = [whitening(group, len(group) - 1, shrinkage, scaled=False) for group in groups]
+        matrices, used = zip(*fits, strict=True)
+        return cls(whiten, means @ whiten, np.array(matrices), (pooled, *used))
+
+    def log_likelihoods(self, z: FloatArray) -> FloatArray:
+        white = z @ self.whiten
+        squares = [
+            (((white - centre) @ matrix) ** 2).sum(axis=1)
+            for centre, matrix in zip(self.centres, self.class_whiten, strict=True)
+        ]
+        return np.linalg.slogdet(self.class_whiten)[1] - np.column_stack(squares) / 2
+
+    def sample(self, codes: IntArray, rng: np.random.Generator) -> FloatArray:
+        white = rng.standard_normal((len(codes), len(self.whiten)))
+        for code, matrix in enumerate(np.linalg.inv(self.class_whiten)):
+            white[codes == code] = white[codes == code] @ matrix + self.centres[code]
+        return white @ np.linalg.inv(self.whiten)
+
+
+def whitening(
+    deviations: FloatArray, dof: int, shrinkage: Shrinkage, scaled: bool = True
+) -> tuple[FloatArray, float]:
+    """A matrix W that gives ``deviations @ W`` unit covariance, and the shrinkage that was used.
+
+    Shrinking moves the covariance towards its diagonal or, if not `scaled`, towards the identity.
+    "auto" shrinks only with under five rows a column or a singular covariance, by the oracle
+    approximating rule of Chen et al. (2010).
+    """
+    columns = deviations.shape[1]
+    if not columns:
+        return np.zeros((0, 0)), 0.0
+    cov = deviations.T @ deviations / max(dof, 1)
+    unit = np.sqrt(np.maximum(np.diag(cov), _LEAST_VARIANCE)) if scaled else np.ones(columns)
+    if dof < 1:
+        return np.eye(columns), 1.0
+    values, vectors = np.linalg.eigh(cov / unit / unit[:, None])
+    if shrinkage == "auto":
+        shrinkage = 0.0
+        if dof < _ROWS_PER_COLUMN * columns or values[0] < _LEAST_VARIANCE:
+            estimate = oas(deviations / unit, assume_centered=True)[1] if values[-1] > 0 else 0.0
+            shrinkage = max(float(estimate) if scaled else 0.0, _prior_share(columns, dof))
+    values = np.maximum((1 - shrinkage) * values + shrinkage, _LEAST_VARIANCE)
+    return (vectors / np.sqrt(values)) @ vectors.T / unit[:, None], shrinkage
+
+
+def _prior_share(columns: int, dof: int) -> float:
+    """The weight of a prior worth one row a column, the least that makes a covariance regular."""
+    return columns / (columns + dof)

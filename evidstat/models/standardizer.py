@@ -1,0 +1,79 @@
+"""The first step of every model: columns with no units, no sign and no redundancy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evidstat._arrays import FloatArray, IntArray, class_means
+from evidstat.errors import InputError, listed
+
+_COLLINEAR = 1e-11
+
+
+@dataclass(frozen=True)
+class Standardizer:
+    """``z = (x[:, kept] - centre) / scale``. A negative scale turns a column round."""
+
+    kept: IntArray
+    centre: FloatArray
+    scale: FloatArray
+
+    def __call__(self, x: FloatArray) -> FloatArray:
+        z = (x if len(self.kept) == x.shape[1] else x[:, self.kept]) - self.centre
+        z /= self.scale
+        return z
+
+
+def fit_standardizer(
+    x: FloatArray, codes: IntArray, bounds: FloatArray, names: Sequence[str]
+) -> tuple[Standardizer, FloatArray, list[str]]:
+    """The standardizer for `x`, whose columns lie within `bounds`; its output; and notes."""
+    span, size = bounds[1] / 2 - bounds[0] / 2, np.abs(bounds).max(axis=0)
+    if size.max() > 1e300:
+        raise InputError(
+            "A score is beyond 1e300. If these are likelihood ratios, take their logs."
+        )
+    varies = span > 4 * np.finfo(float).eps * size
+    notes = []
+    if not varies.all():
+        notes.append(f"Left out as constant: {listed(np.array(names)[~varies])}.")
+    kept = np.flatnonzero(varies)
+    z = x if varies.all() else x[:, kept]
+    centre = z.mean(axis=0)
+    z = z - centre
+    z /= span[kept]
+    gram = z.T @ z / len(z)
+    deviation = np.sqrt(np.diag(gram))
+    independent = _independent(gram / deviation / deviation[:, None], len(z))
+    if len(independent) < len(kept):
+        dropped = np.array(names)[np.delete(kept, independent)]
+        notes.append(f"Left out as copies or sums of other columns: {listed(dropped)}.")
+        z, kept = z[:, independent], kept[independent]
+    factor = deviation[independent] * _orientation(z, codes)
+    z /= factor
+    return Standardizer(kept, centre[independent], span[kept] * factor), z, notes
+
+
+def _independent(correlation: FloatArray, rows: int) -> list[int]:
+    """The columns that earlier ones do not determine, by Cholesky elimination in order."""
+    if len(correlation) >= rows - 1:  # every column would seem determined: drop only copies
+        copies = np.triu(np.abs(correlation) > 1 - _COLLINEAR, 1).any(axis=0)
+        return np.flatnonzero(~copies).tolist()
+    factor = np.zeros_like(correlation)
+    kept = []
+    for j in range(len(correlation)):
+        rest = correlation[j:, j] - factor[j:, :j] @ factor[j, :j]
+        if rest[0] > _COLLINEAR:
+            factor[j:, j] = rest / np.sqrt(rest[0])
+            kept.append(j)
+    return kept
+
+
+def _orientation(z: FloatArray, codes: IntArray) -> FloatArray:
+    """Signs that a negated column would flip, so that even a flow sees the same inputs."""
+    step = max(len(z) // 50_000, 1)
+    z, codes = z[::step], codes[::step]
+    clues = np.vstack([class_means(z, codes, max(codes.max() + 1, 2)), z[:100]])
+    first = (np.abs(clues) > 1e-6).argmax(axis=0)
+    return np.where(clues[first, np.arange(z.shape[1])] < 0, -1.0, 1.0)

@@ -1,0 +1,164 @@
+"""CDA's invertible map from scores to a space where class i is N(mᵢ, I)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.distributions import Transform
+from zuko.transforms import (
+    CouplingTransform,
+    DependentTransform,
+    IdentityTransform,
+    MonotonicAffineTransform,
+    MonotonicRQSTransform,
+)
+
+from evidstat._arrays import FloatArray
+from evidstat.nn.members import MLP, Members, in_batches
+
+_BINS = 8
+_LEAST_SLOPE = 0.05
+_MOST_BENT_COLUMNS = 6  # past this the couplings do the spline's work, at less cost
+
+
+@dataclass(frozen=True)
+class FlowSize:
+    """The shape of a flow. With one column there is nothing to couple."""
+
+    columns: int
+    classes: int
+    couplings: int
+    width: int
+
+
+class Flow(Members):
+    """Tame the tails, bend each column, whiten, couple, and mix.
+
+    Every trained layer starts as the identity, so the flow starts as its buffers say: a linear
+    model, such as LDA.
+    """
+
+    taming: Tensor  # (3, d): the centre, knee and unit of knee·asinh((x - centre)/knee)/unit
+    whiten: Tensor
+    shift: Tensor
+
+    def __init__(self, size: FlowSize, members: int = 1, seed: int = 0) -> None:
+        super().__init__()
+        self.size = size
+        d = size.columns
+        zeros = partial(torch.zeros, members, dtype=torch.float32)
+        generator = torch.Generator().manual_seed(seed)
+        for name, rows in (("taming", 3), ("whiten", d), ("shift", 1)):
+            self.register_buffer(name, zeros(rows, d))
+        bent = d if d <= _MOST_BENT_COLUMNS else 0
+        self.spline = nn.Parameter(zeros(1, bent, 3 * _BINS - 1))
+        self.masks = _masks(size)
+        self.couplings = nn.ModuleList(
+            MLP(
+                members,
+                (int(mask.sum()), size.width, size.width, 2 * int((~mask).sum())),
+                generator,
+            )
+            for mask in self.masks
+        )
+        self.mix = nn.Parameter(zeros(d, d))
+        self.offset = nn.Parameter(zeros(1, d))
+        self.means = nn.Parameter(zeros(size.classes, d))
+
+    def start_at(self, starts: Sequence[dict[str, FloatArray]]) -> None:
+        """Give each member its taming, whiten, shift and means."""
+        for name in starts[0]:
+            tensor = getattr(self, name)
+            tensor.data = torch.tensor(np.stack([s[name] for s in starts]), dtype=tensor.dtype)
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The image u of x, and the log of the absolute Jacobian determinant."""
+        centre, knee, unit = self.taming.split(1, dim=1)
+        x = (x - centre) / knee
+        log_det = -(torch.log1p(x * x) / 2 + unit.log()).sum(dim=-1)
+        x, bend = self._spline().call_and_ladj(torch.asinh(x) * (knee / unit))
+        x = x @ self.whiten + self.shift
+        log_det = log_det + bend.sum(dim=-1)
+        for layer in self._couplings():
+            x, change = layer.call_and_ladj(x)
+            log_det = log_det + change
+        mix = self._mix()
+        linear = torch.linalg.slogdet(self.whiten @ mix).logabsdet
+        return x @ mix + self.offset, log_det + linear[:, None]
+
+    def inverse(self, u: Tensor) -> Tensor:
+        """The x whose image is u."""
+        x = torch.linalg.solve(self._mix(), u - self.offset, left=False)
+        for layer in reversed(self._couplings()):
+            x = layer.inv(x)
+        x = self._spline().inv(torch.linalg.solve(self.whiten, x - self.shift, left=False))
+        centre, knee, unit = self.taming.split(1, dim=1)
+        return torch.sinh(x * (unit / knee)) * knee + centre
+
+    def logits(self, u: Tensor) -> Tensor:
+        """The class log-likelihoods of u, less the term that all classes share."""
+        return u @ self.means.mT - (self.means**2).sum(dim=-1)[:, None] / 2
+
+    def loss(self, x: Tensor, codes: Tensor, entropy_weight: float, smoothing: float) -> Tensor:
+        """The negative log-likelihood per column, plus a weight times the cross-entropy."""
+        u, log_det = self(x)
+        logits = self.logits(u)
+        nll = (u * u).sum(dim=-1) / 2 - logits.gather(-1, codes[..., None])[..., 0] - log_det
+        entropy = nn.functional.cross_entropy(
+            logits.flatten(0, 1), codes.flatten(), label_smoothing=smoothing
+        )
+        return nll.mean() / self.size.columns + entropy_weight * entropy
+
+    def push(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """`forward` for a single member, on arrays."""
+        images, log_dets = zip(*map(self, in_batches(x)), strict=True)
+        return torch.cat(images, dim=1)[0].numpy(), torch.cat(log_dets, dim=1)[0].numpy()
+
+    def pull(self, u: FloatArray) -> FloatArray:
+        """`inverse` for a single member, on arrays."""
+        return torch.cat([self.inverse(batch) for batch in in_batches(u)], dim=1)[0].numpy()
+
+    def evaluate(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """For rows (members, rows, d): the logits, and the log-density term that they leave out."""
+        u, log_det = self(torch.tensor(x).to(self.means))
+        shared = log_det - (u * u).sum(dim=-1) / 2
+        return self.logits(u).cpu().double().numpy(), shared.cpu().double().numpy()
+
+    def sharpen(self, factor: float) -> None:
+        """Multiply a single member's evidence by `factor`, and leave its residual as it is."""
+        means = self.means[0]
+        gaps = means - means.mean(dim=0)
+        identity = torch.eye(self.size.columns).to(means)
+        stretch = identity + (factor**0.5 - 1) * torch.linalg.pinv(gaps, rtol=1e-9) @ gaps
+        self.mix.data = self._mix() @ stretch - identity
+        self.offset.data, self.means.data = self.offset @ stretch, self.means @ stretch
+
+    def _spline(self) -> Transform:
+        if not self.spline.numel():
+            return IdentityTransform()
+        return MonotonicRQSTransform(*self.spline.split([_BINS, _BINS, _BINS - 1], dim=-1))
+
+    def _mix(self) -> Tensor:
+        return self.mix + torch.eye(self.size.columns).to(self.mix)
+
+    def _couplings(self) -> list[CouplingTransform]:
+        return [
+            CouplingTransform(partial(_affine, network), mask.to(self.mix.device))
+            for network, mask in zip(self.couplings, self.masks, strict=True)
+        ]
+
+
+def _affine(network: nn.Module, given: Tensor) -> Transform:
+    shift, scale = network(given).chunk(2, dim=-1)
+    return DependentTransform(MonotonicAffineTransform(shift, scale, slope=_LEAST_SLOPE), 1)
+
+
+def _masks(size: FlowSize) -> list[Tensor]:
+    """Which columns each coupling reads. The discriminant axes come first, and change last."""
+    column = torch.arange(size.columns)
+    leading, even = column < min(size.classes - 1, size.columns // 2), column % 2 == 0
+    cycle = (~leading, leading, ~even, even)
+    return [cycle[layer % 4] for layer in reversed(range(size.couplings))]

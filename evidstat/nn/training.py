@@ -1,0 +1,151 @@
+"""The training loop that CDA and COPOC share."""
+
+import copy
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.optim.adam import adam
+
+from evidstat._arrays import FloatArray, IntArray
+from evidstat.nn.members import Members, as_device
+
+Network = TypeVar("Network", bound=Members)
+
+_PATIENCE = 4
+_LEAST_STEPS = 200
+_LEAST_GAIN = 0.003
+_AVERAGING = 4  # the average looks back over about the last quarter of the steps
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How to train. `noise` is the deviation of the noise added to each input column.
+
+    With `keep_last`, held-out rows are only watched: they neither stop training nor pick a step.
+    """
+
+    steps: int
+    batch: int
+    learning_rate: float
+    noise: FloatArray
+    balanced: bool
+    seed: int
+    device: str
+    keep_last: bool = False
+
+
+@dataclass
+class Outcome(Generic[Network]):
+    """The averaged network at the best check, and (step, training loss, held-out loss) at each."""
+
+    network: Network
+    step: int = 0
+    history: list[tuple[int, float, float]] = field(default_factory=list)
+    diverged_at: int | None = None
+
+
+def train(
+    network: Network,
+    loss: Callable[[Network, Tensor, Tensor], Tensor],
+    held_out_loss: Callable[[Network], float],
+    x: FloatArray,
+    codes: IntArray,
+    member_rows: Sequence[IntArray],
+    schedule: Schedule,
+) -> Outcome[Network]:
+    """Train each member on its own rows by Adam, and stop when the held-out loss stops falling.
+
+    What is checked and returned is a running average of the weights, which varies far less between
+    seeds than the weights do. No global random state or thread setting is read or changed.
+    """
+    device = as_device(schedule.device)
+    network = network.to(device)
+    average = copy.deepcopy(network).requires_grad_(False)
+    weights, averaged = list(network.parameters()), list(average.parameters())
+    optimiser = _Adam(weights, schedule)
+    batches = _Batches(x, codes, member_rows, schedule, device)
+    best = held_out_loss(average)
+    outcome = Outcome(copy.deepcopy(average), history=[(0, math.nan, best)])
+    last_check, total, stale = 0, 0.0, 0
+    for step in range(1, schedule.steps + 1):
+        with torch.enable_grad():
+            value = loss(network, *batches.draw())
+            gradients = torch.autograd.grad(value, weights, materialize_grads=True)
+        total += value.item()
+        if not (math.isfinite(total) and optimiser.step(gradients, step)):
+            outcome.diverged_at = step
+            break
+        with torch.no_grad():
+            torch._foreach_lerp_(averaged, weights, min(_AVERAGING / step, 1.0))
+        if step >= max(last_check * 1.25, last_check + 20) or step == schedule.steps:
+            held_out = held_out_loss(average)
+            outcome.history.append((step, total / (step - last_check), held_out))
+            stale = 0 if held_out < best - _LEAST_GAIN * abs(best) else stale + 1
+            last_check, total = step, 0.0
+            if held_out < best or (schedule.keep_last and math.isfinite(held_out)):
+                best, outcome.step, outcome.network = held_out, step, copy.deepcopy(average)
+            if stale >= _PATIENCE and step >= _LEAST_STEPS and not schedule.keep_last:
+                break
+    return outcome
+
+
+class _Adam:
+    """torch's functional Adam with warm-up and clipping. The class would import a compiler."""
+
+    def __init__(self, weights: list[torch.nn.Parameter], schedule: Schedule) -> None:
+        self.weights: list[Tensor] = list(weights)
+        self.schedule = schedule
+        self.first = [torch.zeros_like(w) for w in weights]
+        self.second = [torch.zeros_like(w) for w in weights]
+        self.counts = [torch.zeros((), dtype=torch.float32, device=w.device) for w in weights]
+
+    @torch.no_grad()
+    def step(self, gradients: Sequence[Tensor], step: int) -> bool:
+        """Take one step, unless the gradient is not finite."""
+        gradients = [gradient.contiguous() for gradient in gradients]
+        norm = torch.stack(torch._foreach_norm(gradients)).norm().item()
+        if not math.isfinite(norm):
+            return False
+        torch._foreach_mul_(gradients, min(5.0 / (norm + 1e-12), 1.0))
+        rate = self.schedule.learning_rate * min(step / 20, 1.0)
+        adam(
+            self.weights, gradients, self.first, self.second, [], self.counts,
+            fused=True, amsgrad=False, beta1=0.9, beta2=0.99, lr=rate, weight_decay=0.0,
+            eps=1e-8, maximize=False,
+        )  # fmt: skip
+        return True
+
+
+class _Batches:
+    """Noisy batches, (members, batch, columns), each member's drawn from its own rows."""
+
+    def __init__(
+        self,
+        x: FloatArray,
+        codes: IntArray,
+        member_rows: Sequence[IntArray],
+        schedule: Schedule,
+        device: torch.device,
+    ) -> None:
+        self.x, self.codes, self.schedule, self.device = x, codes, schedule, device
+        self.rng = np.random.default_rng(schedule.seed)
+        strata = codes if schedule.balanced else np.zeros_like(codes)
+        self.rows = np.concatenate([r[np.argsort(strata[r], kind="stable")] for r in member_rows])
+        self.sizes = np.array([np.bincount(strata[rows]) for rows in member_rows])
+        self.starts = np.cumsum(self.sizes).reshape(self.sizes.shape) - self.sizes
+
+    def draw(self) -> tuple[Tensor, Tensor]:
+        strata = self.sizes.shape[1]
+        stratum = (np.arange(self.schedule.batch) + self.rng.integers(strata)) % strata
+        offset = self.rng.random((len(self.sizes), len(stratum))) * self.sizes[:, stratum]
+        rows = self.rows[self.starts[:, stratum] + offset.astype(np.intp)]
+        x = self.x[rows].astype(np.float32)
+        x += self.schedule.noise * self.rng.standard_normal(x.shape, dtype=np.float32)
+        return torch.from_numpy(x).to(self.device), torch.from_numpy(self.codes[rows]).to(
+            self.device
+        )

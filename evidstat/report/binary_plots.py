@@ -1,0 +1,186 @@
+"""Plots of two-class LRs. Each is drawn from a few hundred points, however many trials there are."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from scipy.special import expit, ndtr, ndtri
+
+from evidstat._arrays import LN2, LN10, FloatArray
+from evidstat.display.canvas import GREY, colour, diagonal, legend, literal
+from evidstat.metrics.binary import Evaluation
+from evidstat.metrics.hull import Hull
+from evidstat.metrics.operating import OperatingPoint
+
+_DET_TICKS = (0.001, 0.01, 0.1, 1, 5, 20, 50)
+_PRIOR_LOG10_ODDS = np.linspace(-3, 3, 61)
+_BINS = 2000
+_LOG_LR = "log₁₀ LR"
+_PRIOR = "Prior log₁₀ odds"
+
+
+def tippett(ax: Axes, evaluation: Evaluation, classes: Sequence[str]) -> None:
+    """The share of each class's LRs at or above each value."""
+    low, high = _view(evaluation)
+    grid = np.union1d(np.linspace(low, high, 300), _landmarks(evaluation).clip(low, high))
+    misses, alarms = evaluation.error_rates(np.nextafter(grid, np.inf))
+    for index, share in enumerate((1 - misses, alarms)):
+        ax.step(
+            grid / LN10, 100 * share, where="post", c=colour(index), label=literal(classes[index])
+        )
+    ax.axvline(0, color=GREY, linestyle=":", linewidth=1)
+    ax.set(xlabel=_LOG_LR, ylabel="Trials with a higher LR (%)", ylim=(-2, 102))
+    legend(ax)
+
+
+def det(ax: Axes, hulls: Mapping[str, Hull]) -> None:
+    """Miss rate against false-alarm rate on normal-deviate axes, along the ROC's convex hull."""
+    first = next(iter(hulls.values()))
+    least = max(min(1 / max(first.targets[-1], first.nontargets[-1]), 0.005), 5e-6)
+    limits = ndtri([least, 0.6])
+    rates = ndtr(np.linspace(*limits, 150))
+    for index, (name, hull) in enumerate(hulls.items()):
+        balance = hull.p_miss - hull.p_fa
+        along = np.unique(np.r_[balance, np.interp(rates, hull.p_miss, balance)])
+        along = np.union1d(along, np.interp(rates, hull.p_fa[::-1], balance[::-1]))
+        x, y = (
+            ndtri(np.interp(along, balance, p).clip(1e-9, 1 - 1e-9))
+            for p in (hull.p_fa, hull.p_miss)
+        )
+        ax.plot(x, y, c=colour(index, len(hulls)), lw=1.3, label=literal(name))
+    if all(hull.eer == 0 for hull in hulls.values()):
+        ax.text(
+            0.5,
+            0.5,
+            "No errors: the classes are separated",
+            ha="center",
+            transform=ax.transAxes,
+            fontsize=9,
+        )
+    ticks = [tick for tick in _DET_TICKS if tick / 100 >= least]
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_ticks(ndtri(np.array(ticks) / 100), [f"{tick:g}" for tick in ticks])
+    ax.plot(limits, limits, color=GREY, linestyle=":", linewidth=1)
+    ax.set(xlim=limits, ylim=limits, xlabel="False alarms (%)", ylabel="Misses (%)")
+    legend(ax, where="upper right")
+
+
+def cross_entropy(ax: Axes, evaluations: Mapping[str, Evaluation], lead: str) -> None:
+    """Empirical cross-entropy over priors, with the best that `lead` could do."""
+    for index, (name, evaluation) in enumerate(evaluations.items()):
+        curve = _entropy(*(_binned(s) for s in (evaluation._targets, evaluation._nontargets)))
+        label = literal(name) + ("" if np.isfinite(curve).all() else " (infinite)")
+        ax.plot(
+            _PRIOR_LOG10_ODDS,
+            curve.clip(max=1e3),
+            c=colour(index, len(evaluations)),
+            lw=1.3,
+            label=label,
+        )
+    hull, neutral = evaluations[lead]._hull, (np.zeros(1), np.ones(1))
+    best = _entropy(*((hull.llrs[share > 0], share[share > 0]) for share in hull.shares))
+    ax.plot(_PRIOR_LOG10_ODDS, best, "--", c="black", lw=1, label=f"{literal(lead)} after PAV")
+    top = min(max(0.05, *(1.6 * e.cllr for e in evaluations.values())), 1.25)
+    ax.plot(_PRIOR_LOG10_ODDS, _entropy(neutral, neutral), ":", c=GREY, lw=1.2, label="LR = 1")
+    ax.set(xlabel=_PRIOR, ylabel="Cross-entropy (bits)", ylim=(0, top))
+    legend(ax, where="upper right")
+
+
+def pav(ax: Axes, evaluation: Evaluation) -> None:
+    """The LRs against what the best monotone map makes of them."""
+    low, high, llrs = evaluation._blocks()
+    finite = np.isfinite(llrs)
+    left, right = _view(evaluation)
+    if finite.any():  # the blocks with both classes, and a margin
+        reach = 2 * max(np.abs(llrs[finite]).max(), 1.0)
+        inner = np.column_stack([low, high])[finite]
+        left = max(left, min(inner[0, 1], -reach) if inner[0, 1] > left else left)
+        right = min(right, max(inner[-1, 0], reach) if inner[-1, 0] < right else right)
+    x = np.column_stack([low, high]).clip(left, right) / LN10
+    ax.plot(
+        x[finite].ravel(), np.repeat(llrs[finite], 2) / LN10, c=colour(0), lw=1.4, marker=".", ms=2
+    )
+    ax.set_xlim(left / LN10, right / LN10)
+    if finite.any() and np.ptp(x) > 5 * max(np.ptp(llrs[finite]) / LN10, 1):
+        ax.axline((0, 0), slope=1, color=GREY, linestyle=":", linewidth=1)
+    else:
+        diagonal(ax)
+    for ends, edge in zip(x[~finite], llrs[~finite] > 0, strict=True):
+        place = {"transform": ax.get_xaxis_transform(), "clip_on": False}
+        ax.plot(ends, [float(edge)] * 2, c=colour(1), lw=3, solid_capstyle="butt", **place)
+    ax.set(xlabel=_LOG_LR, ylabel=f"{_LOG_LR} after PAV")
+
+
+def bayes_error(
+    ax: Axes, evaluations: Mapping[str, Evaluation], points: Sequence[OperatingPoint]
+) -> None:
+    """The normalised detection cost over priors, as it is and at the best threshold."""
+    reach = max(3.0, *(abs(point.threshold) / LN10 + 0.3 for point in points))
+    log_odds = np.linspace(-reach, reach, 181)
+    priors = expit(log_odds * LN10).clip(1e-15, 1 - 1e-15)
+    for index, (name, evaluation) in enumerate(evaluations.items()):
+        style = {"c": colour(index, len(evaluations)), "lw": 1.3}
+        ax.plot(log_odds, [evaluation.act_dcf(p) for p in priors], label=literal(name), **style)
+        ax.plot(log_odds, [evaluation.min_dcf(p) for p in priors], "--", **style | {"lw": 0.9})
+    for point in points:
+        ax.axvline(-point.threshold / LN10, color=GREY, linewidth=0.8)
+    ax.axhline(1, color=GREY, linestyle=":", linewidth=1.2)
+    ax.set(xlabel="Effective prior log₁₀ odds", ylabel="Normalised cost", ylim=(0, 1.3))
+    legend(ax)
+
+
+def score_curves(ax: Axes, scores: FloatArray, llrs: Mapping[str, FloatArray], label: str) -> None:
+    """Each method's map from score to LR, (folds, scores): the median, and the range over folds."""
+    for index, (name, curves) in enumerate(llrs.items()):
+        shade = colour(index, len(llrs) + 1)
+        ax.plot(scores, np.median(curves, axis=0) / LN10, c=shade, lw=1.3, label=literal(name))
+        ax.fill_between(
+            scores,
+            curves.min(axis=0) / LN10,
+            curves.max(axis=0) / LN10,
+            color=shade,
+            alpha=0.15,
+            lw=0,
+        )
+    low, high = ax.get_ylim()
+    ax.axhline(0, color=GREY, linestyle=":", linewidth=1)
+    ax.set(xlabel=literal(label), ylabel=_LOG_LR, ylim=(max(low, -8), min(high, 8)))
+    legend(ax)
+
+
+def _landmarks(evaluation: Evaluation) -> FloatArray:
+    """Finite LLRs from all through both classes."""
+    ranks = np.linspace(0, 1, 201)
+    picks = [
+        s[np.round(ranks * (len(s) - 1)).astype(int)]
+        for s in (evaluation._targets, evaluation._nontargets)
+    ]
+    both = np.concatenate(picks)
+    return both[np.isfinite(both)]
+
+
+def _view(evaluation: Evaluation) -> tuple[float, float]:
+    """A range that shows LR = 1, the overlap and the middle of each class, but not far tails."""
+    marks = np.r_[_landmarks(evaluation), -1.0, 1.0].clip(-1e12, 1e12)
+    medians = np.array([s[len(s) // 2] for s in (evaluation._targets, evaluation._nontargets)])
+    reach = max(8 * LN10, *(2.5 * np.abs(medians[np.isfinite(medians)])))
+    low, high = max(marks.min(), -reach), min(marks.max(), reach)
+    return low - 0.03 * (high - low), high + 0.03 * (high - low)
+
+
+def _binned(scores: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Sorted LLRs as the means and shares of narrow bins."""
+    edges = np.searchsorted(scores, np.linspace(-30, 30, _BINS))
+    starts = np.unique(np.r_[0, edges[edges < len(scores)]])
+    counts = np.diff(starts, append=len(scores))
+    with np.errstate(over="ignore"):
+        return np.add.reduceat(scores, starts) / counts, counts / len(scores)
+
+
+def _entropy(
+    targets: tuple[FloatArray, FloatArray], nontargets: tuple[FloatArray, FloatArray]
+) -> FloatArray:
+    odds = _PRIOR_LOG10_ODDS * LN10
+    first = np.logaddexp(0, -(targets[0] + odds[:, None])) @ targets[1]
+    second = np.logaddexp(0, nontargets[0] + odds[:, None]) @ nontargets[1]
+    return (expit(odds) * first + expit(-odds) * second) / LN2

@@ -1,0 +1,99 @@
+"""The report folder: written whole or not at all, and never over a file that is not ours."""
+
+import hashlib
+import json
+import os
+import signal
+import threading
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from evidstat._files import check_writable, staged, writing
+from evidstat.errors import InputError
+
+PAGE, SUMMARY, RESULTS, EVIDENCE = "report.html", "summary.txt", "results.json", "evidence.csv"
+_NAMES = (PAGE, SUMMARY, RESULTS, EVIDENCE)
+_MANIFEST = ".evidstat.json"
+
+
+def check_folder(
+    folder: Path, names: Collection[str], inputs: Collection[str], force: bool
+) -> None:
+    """Refuse a folder that cannot be written, or where a report would replace someone's file."""
+    with writing(folder):
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder} is a file. Give a folder with --out.")
+        check_writable(folder / _MANIFEST, force=True)
+        ours = _unchanged(folder)
+        for path in (folder / name for name in names):
+            if _is_input(path, inputs):
+                raise InputError(
+                    f"The report would replace its own input, {path}. Use another --out."
+                )
+            if path.is_dir() or (os.path.lexists(path) and path.name not in ours and not force):
+                raise InputError(
+                    f"{path} was not written by evidstat, or has been edited since. Move it, choose "
+                    "another folder with --out, or pass --force to replace it."
+                )
+
+
+def write_folder(
+    folder: Path, files: Mapping[str, str], inputs: Collection[str], force: bool
+) -> None:
+    """Replace the previous report, if any, with these files."""
+    check_folder(folder, files, inputs, force)
+    contents = {name: text.encode(errors="backslashreplace") for name, text in files.items()}
+    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
+    contents[_MANIFEST] = json.dumps(hashes, indent=2).encode()
+    ready: dict[str, Path] = {}
+    with writing(folder), _interrupts_held():
+        stale, new = _unchanged(folder) - set(files), not folder.exists()
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            for name, content in contents.items():
+                ready[name] = staged(folder / name, content)
+            for name, temporary in ready.items():
+                temporary.replace(folder / name)
+        except OSError:
+            for temporary in ready.values():
+                temporary.unlink(missing_ok=True)
+            if new:
+                with suppress(OSError):
+                    folder.rmdir()
+            raise
+        for path in (folder / name for name in stale):
+            if not _is_input(path, inputs):
+                path.unlink()
+
+
+def _unchanged(folder: Path) -> set[str]:
+    """The files that an earlier report wrote here, and that are still as it left them."""
+    try:
+        hashes = dict(json.loads((folder / _MANIFEST).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return set()
+    present = (name for name in _NAMES if (folder / name).is_file())
+    return {
+        n for n in present if hashlib.sha256((folder / n).read_bytes()).hexdigest() == hashes.get(n)
+    }
+
+
+def _is_input(path: Path, inputs: Collection[str]) -> bool:
+    return any(path.resolve() == Path(name).resolve() for name in inputs)
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Put off Ctrl-C until the block is done."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    received = []
+    previous = signal.signal(signal.SIGINT, lambda *_: received.append(True))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if received:
+        signal.raise_signal(signal.SIGINT)

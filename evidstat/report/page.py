@@ -1,0 +1,69 @@
+"""A report as one HTML file that needs nothing else."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from importlib import resources
+from typing import TYPE_CHECKING
+
+from evidstat.display.text import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_WIDE_INCHES = 5.5
+_MOST_COLUMNS = 9
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure, with a sentence on how to read it."""
+
+    title: str
+    figure: "Figure"
+    reading: str
+
+
+@dataclass(frozen=True)
+class Folded:
+    """A long table that opens on request, and is left out of print."""
+
+    title: str
+    table: Table
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[str | Table | Folded | None] = ()
+    plots: Sequence[Plot] = ()
+    facts: Sequence[tuple[str, str]] = ()
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    subject: str
+    conclusion: Sequence[str]
+    sections: Sequence[Section | None]
+    headline: Sequence[tuple[str, str]] = ()
+    warnings: Sequence[str] = field(default_factory=list)
+
+    def html(self) -> str:
+        import jinja2
+
+        environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+        environment.filters["source"] = _data_address
+        environment.tests["wide"] = lambda figure: figure.get_figwidth() > _WIDE_INCHES
+        environment.tests["folded"] = lambda block: isinstance(block, Folded)
+        environment.tests["crowded"] = lambda table: len(table.header) > _MOST_COLUMNS
+        text = resources.files("evidstat.report").joinpath("page.html").read_text(encoding="utf-8")
+        date = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
+        return environment.from_string(text).render(page=self, date=date)
+
+
+def _data_address(figure: "Figure") -> str:
+    from evidstat.display.canvas import render
+
+    return "data:image/svg+xml;base64," + base64.b64encode(render(figure, "svg")).decode()

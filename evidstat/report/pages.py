@@ -1,0 +1,223 @@
+"""The page of each command."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evidstat.display.canvas import GREY, canvas, colour, legend, literal
+from evidstat.display.text import Table, number, percent
+from evidstat.report import binary_plots, sections, summaries, tables
+from evidstat.report.evidence_plots import heat_map
+from evidstat.report.page import Folded, Page, Plot, Section
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from evidstat.workflows.calibration import Calibration
+    from evidstat.workflows.evaluation import Evaluated
+    from evidstat.workflows.grading import Grading
+    from evidstat.workflows.streaming import Streamed
+
+_METHODS = {
+    "raw": "raw is the values as they came",
+    "lda": "lda is linear discriminant analysis",
+    "qda": "qda is quadratic discriminant analysis",
+    "logistic": "logistic is class-balanced logistic regression",
+    "cda": "cda is compositional discriminant analysis, an invertible flow",
+    "pav": "pav is the best monotone map",
+    "kde": "kde is a ratio of kernel densities",
+}
+
+
+def calibration_page(result: "Calibration") -> Page:
+    name, methods, run = result.method, result.methods, result.run
+    scores = methods[name].scores
+    conclusion = [f"Use {result.recommended}, because {result.reason}."]
+    if name != result.recommended:
+        conclusion.append(
+            f"The method asked for was {name}, and the rest of this report is about it."
+        )
+    conclusion += [
+        sections.cost_sentence(scores, held_out=True),
+        sections.calibration_sentence(methods[name]),
+    ]
+    plots = sections.pair_plots(methods, name)
+    if result.curves:
+        figure, (ax,) = canvas()
+        binary_plots.score_curves(ax, *result.curves)
+        reading = (
+            "The LR that each method gives to a score, over the central 99.8% of each class. Shading "
+            "spans the folds: where it is wide, or the methods disagree, the data settle little."
+        )
+        plots.append(Plot("From score to LR", figure, reading))
+    costs: list[str | Table | Folded] = [
+        *sections.pair_blocks(methods, name),
+        sections.CLLR,
+        tables.comparison_table("Held-out Cllr", methods, result.best, result.differences),
+        f"{sections.COMPARISON} Here {'; '.join(_METHODS[method] for method in methods)}.",
+    ]
+    detail = None
+    if scores.binary:
+        table = tables.measures_table(
+            "Held-out measures:", scores.cllr, scores.cllr_ci, scores.binary
+        )
+        detail = Section(
+            f"Performance of {name}", [table, *tables.reliability_lines(scores.binary, run)]
+        )
+    lenient = "These methods were fitted to trials like the ones tested, so a pass says nothing of other conditions."
+    parts = [
+        sections.criteria(result.verdicts),
+        Section("The methods compared", costs),
+        detail,
+        sections.conditions({name: methods[name]}),
+        Section("Plots", plots=plots + sections.class_plots(name, methods[name])),
+        sections.checks(methods, name, lenient),
+        sections.verbal_scale(run),
+        sections.provenance(run),
+    ]
+    conclusion += sections.verdict_sentences(result.verdicts)
+    headline = [("Method", name), *sections.headline(run, scores)]
+    return Page("Calibration report", run.subject, conclusion, parts, headline, run.warnings)
+
+
+def evaluation_page(result: "Evaluated") -> Page:
+    name, systems, run = result.best, result.systems, result.run
+    scores = systems[name].scores
+    conclusion = [sections.cost_sentence(scores, held_out=False)]
+    if len(systems) > 1:
+        worse = [other for other, difference in result.differences.items() if difference.measurable]
+        conclusion.insert(
+            0,
+            f"Of {len(systems)} systems, {name} has the lowest Cllr. Measurably worse: {tables.names(worse) or 'none'}.",
+        )
+    if scores.binary:
+        conclusion.append(
+            f"Perfect calibration would leave {number(scores.binary.cllr_min)} bits, and the equal error "
+            f"rate is {percent(scores.binary.eer, 2)}."
+        )
+    conclusion += [
+        sections.calibration_sentence(systems[name]),
+        *sections.verdict_sentences(result.verdicts),
+    ]
+    costs: list[str | Table | Folded | None] = [*sections.pair_blocks(systems, name), sections.CLLR]
+    if len(systems) > 1 or not scores.binary:
+        costs.append(tables.comparison_table("Cllr", systems, name, result.differences))
+    costs.append(sections.COMPARISON if len(systems) > 1 else None)
+    for system, assessment in systems.items():
+        own = assessment.scores
+        if own.binary:
+            costs.append(tables.measures_table(f"{system}:", own.cllr, own.cllr_ci, own.binary))
+            costs += tables.reliability_lines(own.binary, run)
+        else:
+            costs += [tables.recalibration_table(systems), tables.confusion_table(assessment)]
+    plots = sections.pair_plots(systems, name, result.points if scores.binary else ())
+    parts = [
+        sections.criteria(result.verdicts),
+        Section("Costs", costs),
+        sections.conditions(systems),
+        Section("Plots", plots=plots + sections.class_plots(name, systems[name])),
+        sections.checks(systems, name),
+        sections.verbal_scale(run),
+        sections.provenance(run),
+    ]
+    return Page(
+        "Evaluation report",
+        run.subject,
+        conclusion,
+        parts,
+        sections.headline(run, scores),
+        run.warnings,
+    )
+
+
+def streamed_page(result: "Streamed") -> Page:
+    conclusion = [sections.cost_sentence(result.scores, held_out=False), result.lacks]
+    parts = [
+        sections.criteria(result.verdicts),
+        Section(
+            "Costs",
+            [*result._measure_blocks(), sections.CLLR],
+            [Plot("DET plot", result.plot(), sections.DET)],
+        ),
+        sections.provenance(result.run),
+    ]
+    conclusion += sections.verdict_sentences(result.verdicts)
+    headline = sections.headline(result.run, result.scores)
+    return Page(
+        "Evaluation report", result.run.subject, conclusion, parts, headline, result.run.warnings
+    )
+
+
+def grading_page(result: "Grading") -> Page:
+    name, own, run = result.method, result.methods[result.method], result.run
+    best = min(result.methods, key=lambda method: result.methods[method].cross_entropy)
+    worst = min(
+        (level for level, n in run.counts.items() if n),
+        key=lambda level: own.coverage_by_class[level],
+    )
+    gaps = (
+        f"{percent(own.gapped_share)} of them have a gap" if own.gapped_share else "none has a gap"
+    )
+    conclusion = [
+        f"On held-out rows, {name}'s sets hold the true level {percent(own.coverage)} of the time, against "
+        f"an aim of {percent(1 - result.alpha)}. They have {own.mean_set_size:.2f} levels on average, and {gaps}.",
+        f"Coverage is lowest for level {worst}, at {percent(own.coverage_by_class[worst])}.",
+        f"The lowest cross-entropy is {best}'s, {number(result.methods[best].cross_entropy)} nats.",
+    ]
+    fits, sets, levels = summaries.grading_blocks(result)
+    methods = (
+        "copoc is a network whose probabilities have one peak; softmax is the same network without that "
+        "constraint; polr is the proportional-odds model. MAE is the mean distance from the median level, "
+        "and RPS the ranked probability score. Lower is better for all but accuracy."
+    )
+    promise = (
+        "Coverage is promised on average over cases like these, and for each level only with --per-class. "
+        "It is never promised for one case."
+    )
+    shares = 100 * own.confusion / np.maximum(own.confusion.sum(axis=1, keepdims=True), 1)
+    confusion = heat_map(
+        shares, result.levels, ["Likeliest level", "True level", "Share of the row (%)"], "{:.0f}"
+    )
+    plots = [
+        Plot(
+            "Sets",
+            grading_figure(result),
+            "Left: how often each level's own rows are covered; the dotted line is the aim. Right: how large the sets are. At equal coverage, smaller is better.",
+        ),
+        Plot(
+            f"Confusion ({name})",
+            confusion,
+            "Each row shows the likeliest level for rows of one true level. Errors should lie next to the diagonal.",
+        ),
+    ]
+    parts = [
+        Section("The methods compared", [fits, methods, sets, levels, promise]),
+        Section("Plots", plots=plots),
+        sections.provenance(run),
+    ]
+    headline = [
+        ("Coverage", percent(own.coverage)),
+        ("Mean set size", f"{own.mean_set_size:.2f}"),
+        ("Rows", f"{sum(run.counts.values()):,}"),
+    ]
+    return Page("Ordinal prediction report", run.subject, conclusion, parts, headline, run.warnings)
+
+
+def grading_figure(result: "Grading") -> "Figure":
+    """Coverage by level, and the sizes of the sets."""
+    figure, (left, right) = canvas(2, 2)
+    places, width = np.arange(len(result.levels)), 0.8 / len(result.methods)
+    for index, (name, method) in enumerate(result.methods.items()):
+        shift = (index - (len(result.methods) - 1) / 2) * width
+        style = {"width": width, "color": colour(index), "label": name}
+        left.bar(places + shift, 100 * np.array(list(method.coverage_by_class.values())), **style)
+        sizes = np.bincount(method.members.sum(axis=1), minlength=len(places) + 1)[1:]
+        right.bar(places + 1 + shift, 100 * sizes / sizes.sum(), **style)
+    left.axhline(100 * (1 - result.alpha), color=GREY, linestyle=":")
+    step = -(-len(places) // 12)
+    left.set_xticks(places[::step], [literal(level, 10) for level in result.levels[::step]])
+    right.set_xticks(places[::step] + 1)
+    left.set(xlabel="True level", ylabel="Coverage (%)", ylim=(0, 102))
+    right.set(xlabel="Levels in the set", ylabel="Rows (%)")
+    legend(right)
+    return figure

@@ -1,0 +1,83 @@
+"""What each command prints, between the description of its input and its notes."""
+
+from typing import TYPE_CHECKING
+
+from evidstat.display.text import Table, number
+from evidstat.report import tables
+
+if TYPE_CHECKING:
+    from evidstat.workflows.calibration import Calibration
+    from evidstat.workflows.evaluation import Evaluated
+    from evidstat.workflows.grading import Grading
+
+Blocks = list[str | Table | None]
+
+_MOST_PAIRS = 6
+
+
+def calibration_blocks(result: "Calibration") -> Blocks:
+    name = result.method
+    assessment = result.methods[name]
+    binary = assessment.scores.binary
+    bounds = "\n".join(tables.reliability_lines(binary, result.run)) if binary else None
+    used = "" if name == result.recommended else f"\nUsed instead, as asked: {name}."
+    return [
+        tables.comparison_table("Held-out Cllr", result.methods, result.best, result.differences),
+        tables.pair_table(result.methods, name, _MOST_PAIRS),
+        *tables.condition_tables(name, assessment),
+        tables.checks_blocks(name, assessment) + (f"\n{bounds}" if bounds else ""),
+        tables.verdict_table(result.verdicts),
+        f"Recommended: {result.recommended}, because {result.reason}.{used}",
+    ]
+
+
+def evaluation_blocks(result: "Evaluated") -> Blocks:
+    systems, best = result.systems, result.systems[result.best]
+    blocks: Blocks = []
+    if len(systems) > 1 or not best.scores.binary:
+        blocks.append(tables.comparison_table("Cllr", systems, result.best, result.differences))
+    for name, assessment in systems.items():
+        scores = assessment.scores
+        if scores.binary:
+            blocks.append(
+                tables.measures_table(f"{name}:", scores.cllr, scores.cllr_ci, scores.binary)
+            )
+            blocks.append("\n".join(tables.reliability_lines(scores.binary, result.run)))
+        else:
+            blocks += [
+                tables.recalibration_table(systems),
+                tables.pair_table(systems, name, _MOST_PAIRS),
+            ]
+            blocks.append(tables.confusion_table(assessment))
+        blocks += [
+            *tables.condition_tables(name, assessment),
+            tables.checks_blocks(name, assessment),
+        ]
+    return [*blocks, tables.verdict_table(result.verdicts)]
+
+
+def grading_blocks(result: "Grading") -> Blocks:
+    methods = result.methods
+    fits = [
+        [n, *map(number, (m.cross_entropy, m.accuracy, m.mae, m.rps))] for n, m in methods.items()
+    ]
+    sets = [
+        [n, *map(number, (m.coverage, m.mean_set_size, m.gapped_share))] for n, m in methods.items()
+    ]
+    levels = [
+        [level, str(count), *(number(m.coverage_by_class[level]) for m in methods.values())]
+        for level, count in result.run.counts.items()
+    ]
+    return [
+        Table(
+            ["", "Cross-entropy", "Accuracy", "MAE", "RPS"],
+            fits,
+            "Held-out predictions (nats; MAE in levels):",
+        ),
+        Table(
+            ["", "Coverage", "Mean size", "With gaps"],
+            sets,
+            f"Prediction sets (aiming at {1 - result.alpha:.4g}):",
+        ),
+        Table(["", "Rows", *methods], levels, "Coverage by level:"),
+    ]

@@ -1,0 +1,250 @@
+"""The tables and lines that the terminal summaries and the pages share."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from evidstat.display.text import SIGNIFICANCE_CODES, Table, number, p_value, percent, stars
+from evidstat.validation.assessment import Assessment, Binary, Scores
+from evidstat.validation.bootstrap import Interval
+from evidstat.validation.comparison import Difference
+from evidstat.validation.criteria import Verdict
+
+if TYPE_CHECKING:
+    from evidstat.workflows.result import Run
+
+_MOST_NAMES = 12
+
+
+def trials_line(counts: Mapping[str, int], noun: str = "trials") -> str:
+    sizes = counts.values()
+    if len(counts) > _MOST_NAMES:
+        return f"{sum(sizes)} {noun} in {len(counts)} classes of {min(sizes)} to {max(sizes)}"
+    return f"{sum(sizes)} {noun}: " + ", ".join(f"{name} {count}" for name, count in counts.items())
+
+
+def names(values: Sequence[str]) -> str:
+    """Names with commas, and a count in place of too many."""
+    if len(values) <= _MOST_NAMES:
+        return ", ".join(values)
+    return f"{values[0]}, {values[1]}, …, {values[-1]} ({len(values)})"
+
+
+def roles_lines(run: "Run") -> str:
+    """What each column was taken for."""
+    roles = run.roles
+    label = roles.label or (" = ".join(roles.equal) if roles.equal else "by file")
+    first = [f"Label: {label}", f"Scores: {names(roles.scores)}"]
+    first += [f"Target: {run.target}"] if run.target else []
+    second = [f"Source: {names(roles.sources)} ({run.sources})" if run.sources else "Source: none"]
+    second += [f"Ignored: {names(roles.ignored)}"] if roles.ignored else []
+    return "\n".join("   ".join(parts) for parts in (first, second))
+
+
+def span(interval: Interval) -> str:
+    return "NA" if math.isnan(interval[0]) else f"{number(interval[0])} to {number(interval[1])}"
+
+
+def comparison_table(
+    title: str,
+    assessments: Mapping[str, Assessment],
+    best: str,
+    differences: Mapping[str, Difference],
+) -> Table:
+    rows = []
+    for name, assessment in assessments.items():
+        scores, difference = assessment.scores, differences[name]
+        test = [number(difference.estimate), p_value(difference.pvalue), stars(difference.pvalue)]
+        figures = map(number, (scores.cllr, *scores.cllr_ci, scores.accuracy))
+        rows.append([name, *figures, *(["best", "", ""] if name == best else test)])
+    header = ["", "Cllr", "2.5 %", "97.5 %", "Accuracy", "vs best", "Pr(>|t|)", ""]
+    count = len(next(iter(assessments.values())).evidence.classes)
+    title = f"{title} (bits; {math.log2(count):.4g} means no information):"
+    if len(rows) == 1:
+        return Table(header[:5], [rows[0][:5]], title)
+    return Table(header, rows, title, SIGNIFICANCE_CODES)
+
+
+def hardest_pairs(assessment: Assessment, most: int) -> list[int]:
+    """The positions of all the pairs or, if they are too many, of those that cost most."""
+    pairs = assessment.scores.pairs
+    everything = list(range(len(pairs)))
+    return (
+        everything
+        if len(pairs) <= most
+        else sorted(everything, key=lambda i: -pairs[i].cllr)[:most]
+    )
+
+
+def pair_table(assessments: Mapping[str, Assessment], lead: str, most: int) -> Table:
+    pairs, chosen = assessments[lead].scores.pairs, hardest_pairs(assessments[lead], most)
+    rows = [
+        [
+            " vs ".join(pairs[i].classes),
+            *(
+                f"{number(p.cllr)} / {number(p.cllr_min)}"
+                for p in (a.scores.pairs[i] for a in assessments.values())
+            ),
+        ]
+        for i in chosen
+    ]
+    title = (
+        "Pairs"
+        if len(chosen) == len(pairs)
+        else f"The {most} hardest of {len(pairs)} pairs for {lead}"
+    )
+    return Table(["", *assessments], rows, f"{title} (Cllr / Cllr-min):")
+
+
+def checks_table(assessments: Mapping[str, Assessment]) -> Table:
+    rows = [
+        [
+            name,
+            *(
+                cell
+                for test in (a.calibration, a.normality)
+                for cell in (number(test.bits_lost), p_value(test.pvalue))
+            ),
+        ]
+        for name, a in assessments.items()
+    ]
+    header = ["", "Calibration: bits lost", "p-value", "Normal family: bits", "p-value"]
+    return Table(header, rows, "Idempotence checks:")
+
+
+def check_remarks(assessments: Mapping[str, Assessment]) -> list[str]:
+    """Why a check has no p-value, or only a rough one."""
+    causes: dict[tuple[str, str], list[str]] = {}
+    for name, assessment in assessments.items():
+        for title, test in (
+            ("calibration", assessment.calibration),
+            ("normal-family", assessment.normality),
+        ):
+            if test.reason:
+                causes.setdefault((title, test.reason), []).append(name)
+    remarks = [
+        f"No {title} p-value{'' if len(who) == len(assessments) else ' for ' + names(who)}: {reason}."
+        for (title, reason), who in causes.items()
+    ]
+    cautions = (t.caution for a in assessments.values() for t in (a.calibration, a.normality))
+    return remarks + [caution for caution in dict.fromkeys(cautions) if caution]
+
+
+def checks_blocks(name: str, assessment: Assessment) -> str:
+    """The two checks on one system, for a terminal."""
+    lines = [f"Checks on {name}:"]
+    for title, test in (
+        ("Calibrated?", assessment.calibration),
+        ("Normal family?", assessment.normality),
+    ):
+        p = f"p = {p_value(test.pvalue)}".replace("= <", "< ") + (
+            " (rough)" if test.caution else ""
+        )
+        outcome = f"no p-value: {test.reason}" if test.reason else p
+        lines.append(f"  {title:<15}{number(test.bits_lost)} bits lost, {outcome}")
+    return "\n".join([*lines, "  Evidence that is not normal can still be calibrated."])
+
+
+def measures_table(title: str, cllr: float, cllr_ci: Interval, binary: Binary) -> Table:
+    rows = [
+        ("Cllr", cllr, cllr_ci),
+        ("Cllr-min", binary.cllr_min, binary.cllr_min_ci),
+        ("Cllr - Cllr-min", binary.cllr_cal, binary.cllr_cal_ci),
+        ("EER", binary.eer, binary.eer_ci),
+    ]
+    for cost in binary.dcf:
+        costs = "" if cost.c_miss == cost.c_fa == 1 else f", costs {cost.c_miss:g}:{cost.c_fa:g}"
+        where = f"(p = {cost.p_target:g}{costs})"
+        rows += [
+            (f"minDCF {where}", cost.min, cost.min_ci),
+            (f"actDCF {where}", cost.actual, cost.actual_ci),
+        ]
+    cells = [[name, *(number(v, 4) for v in (value, *interval))] for name, value, interval in rows]
+    if len(binary.dcf) > 1:
+        for name, values in (
+            ("minDCF", [c.min for c in binary.dcf]),
+            ("actDCF", [c.actual for c in binary.dcf]),
+        ):
+            cells.append([f"Mean {name}", number(sum(values) / len(values), 4), "", ""])
+    columns = 4 if any(not math.isnan(interval[0]) for *_, interval in rows) else 2
+    return Table(
+        ["", "Estimate", "2.5 %", "97.5 %"][:columns], [row[:columns] for row in cells], title
+    )
+
+
+def reliability_lines(binary: Binary, run: "Run") -> list[str]:
+    """Misleading evidence, the ELUB bounds and devPAV."""
+    first, second = run.counts
+    lines = [
+        f"Misleading evidence: {percent(binary.misleading_targets, 2)} of {first} trials have LR < 1, "
+        f"and {percent(binary.misleading_nontargets, 2)} of {second} trials have LR > 1."
+    ]
+    low, high = binary.elub_log10
+    if not math.isnan(low):
+        basis = f"from {run.sources} sources" if run.sources else "taken as independent"
+        lines.append(
+            f"ELUB bounds: log10 LR {low:.2f} to {high:.2f}, counting trials {basis}. "
+            f"devPAV: {number(binary.dev_pav)}."
+        )
+    return lines
+
+
+def condition_tables(name: str, assessment: Assessment) -> list[Table]:
+    """A table for each column of conditions, with the pooled figures last."""
+    classes = assessment.evidence.classes
+    header = ["", *classes, "Cllr", "2.5 %", "97.5 %", "Cllr-min", "EER", "minDCF", "actDCF"]
+    if len(classes) > 2:
+        header = ["", "Trials", "Cllr", "2.5 %", "97.5 %", "Accuracy"]
+    tables = []
+    for column in dict.fromkeys(column for column, _ in assessment.conditions):
+        parts = [(value, s) for (c, value), s in assessment.conditions.items() if c == column]
+        lacking = [
+            f"{value} has no {names([c for c, n in zip(classes, s.counts, strict=True) if not n])}"
+            for value, s in parts
+            if not all(s.counts)
+        ]
+        rows = [
+            [value, *_condition_cells(s)] for value, s in (*parts, ("(pooled)", assessment.scores))
+        ]
+        footer = "NA: a cost needs trials of every class." + (
+            f" {lacking[0]}." if len(lacking) == 1 else ""
+        )
+        tables.append(Table(header, rows, f"{name} by {column}:", footer if lacking else ""))
+    return tables
+
+
+def _condition_cells(scores: Scores) -> list[str]:
+    cllr = list(map(number, (scores.cllr, *scores.cllr_ci)))
+    if len(scores.counts) > 2:
+        return [str(sum(scores.counts)), *cllr, number(scores.accuracy)]
+    binary, ranks = scores.binary, [math.nan] * 4
+    if binary:
+        least, actual = ([getattr(c, kind) for c in binary.dcf] for kind in ("min", "actual"))
+        ranks = [binary.cllr_min, binary.eer, sum(least) / len(least), sum(actual) / len(actual)]
+    return [*map(str, scores.counts), *cllr, *map(number, ranks)]
+
+
+def verdict_table(verdicts: Sequence[Verdict]) -> Table | None:
+    rows = [
+        [v.criterion, v.system, number(v.value, 4), "pass" if v.passed else "FAIL"]
+        for v in verdicts
+    ]
+    return Table(["", "System", "Value", "Result"], rows, "Required criteria:") if rows else None
+
+
+def recalibration_table(assessments: Mapping[str, Assessment]) -> Table:
+    betas = next(iter(assessments.values())).cavg
+    rows = [
+        [name, *map(number, (a.scores.cllr, a.cllr_recalibrated, *a.cavg.values()))]
+        for name, a in assessments.items()
+    ]
+    header = ["", "Cllr", "After best scale and offsets", *(f"Cavg({beta:.3g})" for beta in betas)]
+    return Table(header, rows, "Multiclass costs:")
+
+
+def confusion_table(assessment: Assessment) -> Table | None:
+    classes = assessment.evidence.classes
+    if len(classes) > _MOST_NAMES:
+        return None
+    rows = [[name, *map(str, row)] for name, row in zip(classes, assessment.confusion, strict=True)]
+    return Table(["", *classes], rows, "Confusion (rows: true class; columns: likeliest class):")

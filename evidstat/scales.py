@@ -1,0 +1,75 @@
+"""From values as users hold them to the natural logs that the library works in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evidstat._arrays import LN10, BoolArray, FloatArray, refuse
+from evidstat.aitchison import ilr_from_log
+
+SCALES = {
+    "ln": "natural logs",
+    "log10": "base-10 logs",
+    "lr": "likelihood ratios, not logs",
+    "prob": "probabilities under equal priors",
+}
+RANGES = {"lr": "a likelihood ratio, which cannot be negative", "prob": "a probability from 0 to 1"}
+_FLOOR = float(np.log(1e-12))
+
+
+def off_scale(values: FloatArray, scale: str) -> BoolArray:
+    """Which values the scale cannot hold."""
+    if scale not in RANGES:
+        return np.broadcast_to(False, values.shape)
+    return (values < 0) | (values > (1 if scale == "prob" else np.inf))
+
+
+def to_llr(values: FloatArray, scale: str) -> FloatArray:
+    """Natural log-likelihood ratios. An LR of 0 or a probability of 1 is infinite."""
+    if scale == "prob":
+        with np.errstate(divide="ignore"):
+            return np.log(values) - np.log1p(-values)
+    return _to_logs(values, scale)
+
+
+def to_log_likelihoods(values: FloatArray, scale: str) -> FloatArray:
+    """Natural log-likelihoods from a column for each class.
+
+    A likelihood of zero is off the simplex. It becomes 1e-12 of the largest in its row, or the
+    row's smallest positive likelihood if that is less.
+    """
+    logs = _to_logs(values, scale)
+    zero = np.isneginf(logs)
+    if not zero.any():
+        return logs
+    least = np.where(zero, np.inf, logs).min(axis=1, keepdims=True)
+    return np.where(zero, np.minimum(logs.max(axis=1, keepdims=True) + _FLOOR, least), logs)
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How score columns become a model's inputs: as LLRs, or as the ilr of one column a class."""
+
+    scale: str = "ln"
+    per_class: bool = False
+
+    def __call__(self, values: FloatArray) -> FloatArray:
+        if self.scale in RANGES:
+            refuse(off_scale(values, self.scale), values, f"A score must be {RANGES[self.scale]}")
+        if self.per_class:
+            return ilr_from_log(to_log_likelihoods(values, self.scale))
+        return to_llr(values, self.scale)
+
+    def terms(self, columns: Sequence[str]) -> list[str]:
+        """Names for the inputs."""
+        if self.per_class:
+            return [f"ilr{k}" for k in range(1, len(columns))]
+        return [name if self.scale == "ln" else f"ln LR from {name}" for name in columns]
+
+
+def _to_logs(values: FloatArray, scale: str) -> FloatArray:
+    if scale in RANGES:
+        with np.errstate(divide="ignore"):
+            return np.log(values)
+    return values * LN10 if scale == "log10" else values

@@ -1,0 +1,1 @@
+"""Folds, intervals and comparisons that respect the sources of the trials."""

@@ -1,0 +1,1 @@
+"""One library call for each command. Each reads, computes and returns a result object."""

@@ -1,0 +1,221 @@
+"""`apply`: evidence for new trials, from a saved model."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evidstat._arrays import LN10, BoolArray, FloatArray
+from evidstat.errors import EvidstatWarning, InputError, counted, listed, quoted
+from evidstat.evidence import Evidence
+from evidstat.io import vocabulary as known
+from evidstat.io.formats import TableSource
+from evidstat.io.numbers import decimal_mark
+from evidstat.io.options import Data, FilePath, Reading
+from evidstat.io.pieces import score_matrix
+from evidstat.io.saved import load
+from evidstat.io.table import Table
+from evidstat.models.base import EvidenceModel
+from evidstat.models.casework import Casework
+from evidstat.models.ordered import OrderedModel
+from evidstat.report.verbal import VerbalScale
+from evidstat.scales import RANGES, off_scale
+from evidstat.workflows.common import reading_from
+
+Columns = dict[str, Any]
+
+_SAME_SOURCE = ("SS", "same", "KM", "mated", "same-source", "match")
+
+
+def apply(
+    model: EvidenceModel | FilePath,
+    data: Data,
+    *,
+    unbounded: bool = False,
+    prior: str | Sequence[float] | Mapping[Any, float] | None = None,
+    alpha: float | None = None,
+    hp: str | None = None,
+    hd: str | None = None,
+    verbal_scale: str | None = None,
+    drop_missing: bool = False,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    limits: Mapping[str, int] | None = None,
+) -> pd.DataFrame:
+    """The columns of `data`, followed by each row's evidence. No labels are needed.
+
+    Two classes give `log10_lr`, `bounded`, `out_of_range` and `statement`. More give the ilr
+    coordinates and the log-likelihoods, and an ordinal model its probabilities and set. Unless
+    `unbounded`, a score beyond the training range counts as the nearest one within it, and an LR
+    is held within the model's bounds. The keywords are the options of ``evidstat apply``.
+    """
+    reading = reading_from(locals())
+    fitted = model if isinstance(model, EvidenceModel) else load(model, limits)
+    source = TableSource(data, reading)
+    table = source.whole()
+    notes = list(source.notes)
+    rows, x = _inputs(fitted, table, reading, notes)
+    outside = ((x < fitted.range_[0]) | (x > fitted.range_[1])).any(axis=1)
+    if outside.any():
+        first = table.first.lines[rows[outside.argmax()]]
+        notes.append(
+            f"Outside the training range: {counted(int(outside.sum()), 'row')}, first at "
+            f"{table.first.unit} {first}. The validation says nothing of such scores."
+        )
+    if unbounded and np.isinf(x).any():
+        raise InputError("An infinite score has no unbounded evidence. Leave out --unbounded.")
+    evidence = fitted._evidence(x if unbounded else x.clip(*fitted.range_))
+    if isinstance(fitted, OrderedModel):
+        added = _ordinal_columns(fitted, evidence, alpha) | {"out_of_range": outside}
+    elif len(evidence.classes) == 2:
+        evidence, held = _bounded(fitted, evidence, unbounded, notes)
+        held |= outside & (not unbounded)
+        wording = _propositions(evidence.classes, hp, hd)
+        added = _binary_columns(evidence, held, outside, wording, VerbalScale.parse(verbal_scale))
+    else:
+        added = _class_columns(evidence) | {"out_of_range": outside}
+    if prior is not None:
+        posterior = evidence.posterior(_as_prior(prior, fitted))
+        added |= {f"posterior_{c}": p for c, p in zip(evidence.classes, posterior.T, strict=True)}
+    frame = data if isinstance(data, pd.DataFrame) else _as_frame(table)
+    frame = _without_clashes(frame.iloc[rows], added, notes)
+    for note in notes:
+        warnings.warn(note, EvidstatWarning, stacklevel=2)
+    return pd.concat([frame, pd.DataFrame(added, index=frame.index)], axis=1)
+
+
+def _inputs(
+    model: EvidenceModel, table: Table, reading: Reading, notes: list[str]
+) -> tuple[Any, FloatArray]:
+    """The rows that have scores, and the model's inputs from them."""
+    wanted = model._column_names
+    by_place = model._columns is None or not table.headed
+    if by_place and len(table.columns) == len(wanted) and not all(map(table.find, wanted)):
+        names = tuple(table.columns)
+        notes.append(f"The columns were taken in order as {listed(wanted)}.")
+    else:
+        names = tuple(table.require(name, "that the model needs") for name in wanted)
+    values = score_matrix(table, names, reading, reading.decimal or decimal_mark(table, names))
+    rows = np.flatnonzero(~np.isnan(values).any(axis=1))
+    if len(rows) < len(values):
+        notes.append(f"Dropped {counted(len(values) - len(rows), 'row')} with a missing score.")
+    if not len(rows):
+        raise InputError(f"{table.file}: every row has a missing score.")
+    scale = model._encoding.scale
+    for row, column in np.argwhere(off_scale(values, scale))[:1]:
+        place = table.columns[names[column]].where(row)
+        raise InputError(
+            f"{place}: {values[row, column]:g} is not {RANGES[scale]}, as the model expects."
+        )
+    return rows, model._encoding(values[rows])
+
+
+def _bounded(
+    model: EvidenceModel, evidence: Evidence, unbounded: bool, notes: list[str]
+) -> tuple[Evidence, BoolArray]:
+    """Two-class evidence with the numerator first, held within the bounds; and where it was held."""
+    classes, counts = evidence.classes, model.counts_
+    bounds = model.casework_.elub_log10 if model.casework_ else None
+    if bounds is None:
+        if known.spelling(str(classes[0])) not in known.TARGETS or known.spelling(
+            str(classes[1])
+        ) in (None, *known.TARGETS):
+            classes, counts = classes[::-1], counts[::-1]
+        bounds = -np.log10(counts[0] + 1), np.log10(counts[1] + 1)
+        notes.append(
+            f"This model was not validated by 'evidstat calibrate', so only its numbers of training rows "
+            f"bound its LRs, which weigh {quoted(classes[0])} against {quoted(classes[1])}."
+        )
+    llr = evidence.llr(*classes)
+    held = llr if unbounded else llr.clip(*np.array(bounds) * LN10)
+    return Evidence.from_llr(held, classes), held != llr
+
+
+def _binary_columns(
+    evidence: Evidence,
+    held: BoolArray,
+    outside: BoolArray,
+    wording: tuple[str, str],
+    scale: VerbalScale,
+) -> Columns:
+    values = (evidence.llr(*evidence.classes) / LN10).round(12) + 0.0
+    statements = [
+        scale.statement(v, wording, *flags)
+        for v, *flags in zip(values.tolist(), held, outside, strict=True)
+    ]
+    return {"log10_lr": values, "bounded": held, "out_of_range": outside, "statement": statements}
+
+
+def _propositions(classes: Sequence[object], hp: str | None, hd: str | None) -> tuple[str, str]:
+    if (hp is None) != (hd is None):
+        raise InputError("Give both propositions, --hp and --hd, or neither.")
+    if hp is not None and hd is not None:
+        return hp, hd
+    if classes[0] in _SAME_SOURCE and classes[1] in known.NONTARGETS:
+        return "the items have the same source", "the items have different sources"
+    return f"the class is {classes[0]}", f"the class is {classes[1]}"
+
+
+def _class_columns(evidence: Evidence) -> Columns:
+    columns = {f"ilr_{k}": column for k, column in enumerate(evidence.coordinates.T, start=1)}
+    return columns | {
+        f"ll_{c}": logs
+        for c, logs in zip(evidence.classes, evidence.log_likelihoods.T, strict=True)
+    }
+
+
+def _ordinal_columns(model: OrderedModel, evidence: Evidence, alpha: float | None) -> Columns:
+    if alpha is None:
+        alpha = (model.casework_ or Casework()).alpha or 0.1
+    p = evidence.posterior(model.priors_)
+    low, high = model._set_levels(p, alpha).T
+    columns = {"predicted": model.classes_[p.argmax(axis=1)], "set_low": low, "set_high": high}
+    columns |= {f"p_{level}": column for level, column in zip(evidence.classes, p.T, strict=True)}
+    return columns | _class_columns(evidence)
+
+
+def _as_prior(
+    prior: str | Sequence[float] | Mapping[Any, float], model: EvidenceModel
+) -> dict[Any, float]:
+    """Shares by class, from a mapping, from values in the model's order, or from either as text."""
+    classes = model.classes_.tolist()
+    try:
+        if isinstance(prior, str):
+            parts = [part.rpartition("=") for part in prior.split(",")]
+            values = [float(value) for *_, value in parts]
+            prior = (
+                {name.strip(): v for (name, *_), v in zip(parts, values, strict=True)}
+                if "=" in prior
+                else values
+            )
+        named = dict(prior) if hasattr(prior, "keys") else dict(zip(classes, prior, strict=True))
+        by_text = {str(name): float(share) for name, share in named.items()}
+        shares = {name: by_text.pop(str(name)) for name in classes}
+    except (ValueError, KeyError):
+        shares = by_text = {}
+    if by_text or not shares or not all(0 < share < np.inf for share in shares.values()):
+        raise InputError(
+            f"--prior needs a positive share for each of {listed(classes, 30)}, in that order or by name, "
+            f"as in '{classes[0]}=0.2,{classes[1]}=0.8'."
+        )
+    return shares
+
+
+def _as_frame(table: Table) -> pd.DataFrame:
+    kept = (c for c in table.columns.values() if c.sample or not c.unnamed)
+    return pd.DataFrame({column.name: column.values.to_pandas() for column in kept})
+
+
+def _without_clashes(frame: pd.DataFrame, added: Columns, notes: list[str]) -> pd.DataFrame:
+    """The input's columns, renamed where the output has one of the same name."""
+    renamed = {}
+    for name in (name for name in frame.columns if name in added):
+        renamed[name] = f"input_{name}"
+        while renamed[name] in frame.columns:
+            renamed[name] = f"input_{renamed[name]}"
+        notes.append(f"The input's column {quoted(name)} is kept as {quoted(renamed[name])}.")
+    return frame.rename(columns=renamed)

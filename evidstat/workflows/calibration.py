@@ -1,0 +1,399 @@
+"""`calibrate`: fit several calibrations, and compare them on trials that they did not see."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from evidstat._arrays import FloatArray, IntArray
+from evidstat._files import strict
+from evidstat.display.text import Table
+from evidstat.errors import InputError, counted, listed, quoted
+from evidstat.evidence import Evidence
+from evidstat.io.options import Data, FilePath, Names, Reading, as_names
+from evidstat.io.trials import Trials, read_trials
+from evidstat.io.vocabulary import scale_in_name
+from evidstat.metrics.binary import Evaluation
+from evidstat.metrics.multiclass import trial_losses
+from evidstat.metrics.operating import operating_points
+from evidstat.models.base import EvidenceModel
+from evidstat.models.casework import Casework
+from evidstat.models.registry import CALIBRATIONS
+from evidstat.report import summaries, tables
+from evidstat.scales import SCALES, Encoding, to_log_likelihoods
+from evidstat.validation.assessment import Assessment, Setting, assess, measure_names
+from evidstat.validation.comparison import Difference, compare
+from evidstat.validation.criteria import Criterion, Verdict
+from evidstat.workflows import common, held_out
+from evidstat.workflows.result import Result, Run
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from evidstat.report.page import Page
+
+
+class Curves(NamedTuple):
+    """Scores along a grid, each method's LLRs there (folds, scores), and the scores' name."""
+
+    scores: FloatArray
+    llrs: dict[str, FloatArray]
+    label: str
+
+
+@dataclass(repr=False, eq=False)
+class Calibration(Result):
+    """The result of `calibrate`.
+
+    `recommended` is the simplest method that is not measurably worse than `best`. `method` is the
+    one that the checks, the criteria and the saved model are about: the recommended one, or `use`.
+    """
+
+    run: Run
+    trials: Trials
+    methods: dict[str, Assessment]
+    best: str
+    differences: dict[str, Difference]
+    recommended: str
+    reason: str
+    method: str
+    fold: IntArray
+    curves: Curves | None
+    verdicts: list[Verdict] = field(default_factory=list)
+
+    def evidence(self, method: str | None = None) -> Evidence:
+        """Each trial's held-out evidence."""
+        if method is not None and method not in self.methods:
+            raise InputError(f"{quoted(method)} is not among the methods, {listed(self.methods)}.")
+        return self.methods[method or self.method].evidence
+
+    def tidy(self) -> pd.DataFrame:
+        """A row for each method: its Cllr with an interval, and its test against the best."""
+        return common.tidy_scores({n: a.scores for n, a in self.methods.items()}, self.differences)
+
+    def plot(self) -> "Figure":
+        return common.overview_figure(self.methods, self.method)
+
+    @property
+    def _lead(self) -> str:
+        return self.method
+
+    def _blocks(self) -> list[str | Table | None]:
+        return summaries.calibration_blocks(self)
+
+    def _figures(self) -> dict[str, Any]:
+        choice = {
+            "recommended": self.recommended,
+            "reason": self.reason,
+            "best": self.best,
+            "used": self.method,
+        }
+        return choice | {"methods": common.assessment_figures(self.methods, self.differences)}
+
+    def _rows(self) -> pd.DataFrame:
+        columns = common.trial_columns(self.trials) | {"fold": self.fold}
+        return pd.DataFrame(columns | common.evidence_columns(self.methods))
+
+    def _page(self) -> "Page":
+        from evidstat.report.pages import calibration_page
+
+        return calibration_page(self)
+
+
+def calibrate(
+    data: "Data | None" = None,
+    *,
+    label: str | None = None,
+    score: Names = None,
+    source: Names | Literal[False] = None,
+    target: object = None,
+    key: "Data | None" = None,
+    targets: "Data | None" = None,
+    nontargets: "Data | None" = None,
+    scale: str | None = None,
+    methods: Names = "lda,qda,logistic,cda",
+    folds: int = 5,
+    test: "Data | None" = None,
+    test_key: "Data | None" = None,
+    seed: int = 0,
+    bootstrap: int = 1000,
+    by: Names = None,
+    require: Names = None,
+    save: FilePath | None = None,
+    use: str | None = None,
+    verbal_scale: str | None = None,
+    drop_missing: bool = False,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    limits: Mapping[str, int] | None = None,
+    out: FilePath | None = None,
+    force: bool = False,
+    jobs: int | None = None,
+    progress: bool = False,
+) -> Calibration:
+    """Compare calibrations of the scores in a file or a data frame, on held-out trials.
+
+    The keywords are the options of ``evidstat calibrate``; ``source=False`` is ``--no-source``. A
+    report is written only if `out` names a folder.
+    """
+    given = dict(locals())
+    reading = common.reading_from(given)
+    models = held_out.chosen_models(methods, list(CALIBRATIONS), use, {"random_state": seed})
+    inputs = (data, key, targets, nontargets, test, test_key)
+    Calibration._check_out(out, inputs, force)
+    held_out.check_save(save, inputs, force)
+    if test is None and test_key is not None:
+        raise InputError("--test-key labels the trials of --test, which is missing.")
+
+    trials = read_trials(
+        data, reading if test is None else replace(reading, by=()), key, targets, nontargets
+    )
+    judged = trials if test is None else _read_test(test, test_key, trials, reading)
+    criteria = [
+        Criterion.parse(text, measure_names(len(trials.classes))) for text in as_names(require)
+    ]
+    conditions = common.condition_rows(judged, reading.limits)
+    run = common.start_run(calibrate, given, judged)
+    coding = trials.encoding(scale)
+    training = replace(held_out.Training.of(trials, coding), scores=_finite(trials, trials, coding))
+    _describe_scores(run, trials, scale, coding)
+
+    if test is None:
+        plan, design = held_out.plan_folds(trials, folds, seed, every_class=True)
+        splits: list[Any] = [(part.train, training.scores[part.test]) for part in plan]
+        arrange = partial(held_out.in_trial_order, folds=plan)
+    else:
+        design = _describe_test(run, trials, judged)
+        splits = [(slice(None), _finite(judged, trials, judged.encoding(coding.scale)))]
+        arrange = partial(np.concatenate)  # type: ignore[assignment]
+    run.design.append(f"{design}; {common.resampling(judged, bootstrap)}")
+    run.warnings += common.sample_warnings(judged)
+
+    grid = _grid(training)
+    outputs, notes = held_out.fit_and_score(
+        training, models, splits, partial(_score, grid), jobs, progress
+    )
+    run.notes += notes
+    evidence = _raw(judged, scale) | {
+        name: Evidence.from_log_likelihoods(arrange([logs for logs, _ in parts]), trials.classes)
+        for name, parts in outputs.items()
+    }
+    points = operating_points(0.01 if len(trials.classes) == 2 else 0.5, None, None, None)
+    setting = Setting(points, bootstrap, seed)
+    assessments = {
+        name: assess(own, judged.codes, judged.sources, conditions, setting)
+        for name, own in common.shown(evidence.items(), len(evidence), "Measuring", progress)
+    }
+    losses = {name: trial_losses(own, judged.codes) for name, own in evidence.items()}
+    best, differences = compare(losses, judged.codes, judged.sources, models)
+    recommended, reason = _recommend(best, {name: differences[name] for name in models})
+    fold = arrange([np.full(len(scores), k) for k, (_, scores) in enumerate(splits, start=1)])
+    curves = None
+    if grid is not None:
+        llrs = {name: np.array([curve for _, curve in parts]) for name, parts in outputs.items()}
+        curves = Curves(grid, llrs, coding.terms(training.columns)[0])
+
+    result = Calibration(
+        run,
+        judged,
+        assessments,
+        best,
+        differences,
+        recommended,
+        reason,
+        use or recommended,
+        fold,
+        curves,
+    )
+    result.verdicts = [
+        c.judge(result.method, assessments[result.method].measures()) for c in criteria
+    ]
+    _remark_on(result)
+    if save is not None and result.passed:
+        held_out.freeze(training, result.method, models, _casework(result), run, save, force)
+    elif save is not None:
+        run.warnings.append(f"No model was saved to {save}, because a required criterion failed.")
+    result._finish(out, force)
+    return result
+
+
+def _read_test(test: Data, key: "Data | None", trials: Trials, reading: Reading) -> Trials:
+    """The test trials, with the columns and the classes of the training trials."""
+    roles = trials.roles
+    same_roles = replace(reading, target=trials.target)
+    if roles.label or roles.equal:
+        same_roles = replace(
+            same_roles, score=roles.scores, label=None if key is not None else roles.label
+        )
+    judged = read_trials(test, same_roles, key)
+    if judged.classes != trials.classes or len(judged.roles.scores) != len(roles.scores):
+        raise InputError(
+            f"The test file has the classes {listed(judged.classes)} and the scores "
+            f"{listed(judged.roles.scores)}, but the training file has {listed(trials.classes)} and "
+            f"{listed(roles.scores)}. They must agree."
+        )
+    if np.array_equal(judged.scores, trials.scores):
+        raise InputError(
+            "The test trials are the training trials. Leave out --test to cross-validate."
+        )
+    trials.notes[:] = dict.fromkeys(trials.notes + judged.notes)
+    files = trials.files | {
+        name + " (test)" * (name in trials.files): h for name, h in judged.files.items()
+    }
+    return replace(judged, notes=trials.notes, files=files)
+
+
+def _describe_test(run: Run, trials: Trials, judged: Trials) -> str:
+    run.design.append(f"Fitted on {tables.trials_line(trials.counts)}")
+    if trials.source_ids is not None and judged.source_ids is not None:
+        if shared := pc.is_in(judged.source_ids, trials.source_ids).true_count:
+            run.warnings.append(
+                f"The test trials share {counted(shared, 'source id')} with the training trials. If "
+                "they are the same sources, the figures are too optimistic."
+            )
+    rows = [
+        pd.util.hash_pandas_object(pd.DataFrame(t.scores), index=False) for t in (judged, trials)
+    ]
+    if rows[1].nunique() > 0.9 * len(rows[1]) > 100 and rows[0].isin(rows[1]).mean() > 0.5:
+        run.warnings.append(
+            "Most test trials have the very scores of a training trial. Are the files separate?"
+        )
+    return "Figures are for the separate test trials"
+
+
+def _finite(trials: Trials, training: Trials, coding: Encoding) -> FloatArray:
+    """The scores, with any infinite LLR moved to the training trials' most extreme finite one."""
+    if coding.per_class or not (infinite := np.isinf(coding(trials.scores))).any():
+        return trials.scores
+    usable = np.isfinite(coding(training.scores))
+    if not usable.any(axis=0).all():
+        raise InputError(f"{trials.first_of(infinite)}: that column has no finite value to fit.")
+    trials.notes.append(
+        f"Moved {counted(int(infinite.sum()), 'infinite value')} to the most extreme finite one for "
+        f"fitting; the first is {trials.first_of(infinite)}."
+    )
+    finite = np.where(usable, training.scores, np.nan)
+    return np.where(
+        infinite, trials.scores.clip(np.nanmin(finite, 0), np.nanmax(finite, 0)), trials.scores
+    )
+
+
+def _describe_scores(run: Run, trials: Trials, scale: str | None, coding: Encoding) -> None:
+    columns = trials.roles.scores
+    if scale or trials.probabilities:
+        run.design.append(f"The scores are read as {SCALES[coding.scale]}")
+    elif ratios := [
+        name for name in columns if scale_in_name(name) == "lr" and trials.scores.min() >= 0
+    ]:
+        run.warnings.append(
+            f"If {listed(ratios)} holds LRs and not their logs, pass --scale lr: the fit will be far better."
+        )
+    if len(trials.classes) != 2:
+        return
+    first, second = trials.classes
+    if trials.target is None:
+        run.notes.append(
+            f"LRs weigh {quoted(first)} against {quoted(second)}. Change that with --target."
+        )
+    for name, column in zip(columns, trials.scores.T, strict=True) if not coding.per_class else ():
+        up, down = (
+            Evaluation(s * column[trials.codes == 0], s * column[trials.codes == 1]).eer
+            for s in (1, -1)
+        )
+        if down < up - 0.05:
+            run.notes.append(
+                f"Lower values of {quoted(name)} favour {quoted(first)}, as with a distance."
+            )
+
+
+def _grid(training: held_out.Training) -> FloatArray | None:
+    """Where to draw the map from one score to the LR."""
+    if len(training.classes) != 2 or len(training.columns) != 1:
+        return None
+    x = training.encoding(training.scores)[:, 0]
+    ends = np.array([np.quantile(x[training.codes == code], [0.001, 0.999]) for code in (0, 1)])
+    return np.union1d(
+        np.linspace(ends.min(), ends.max(), 150), np.quantile(x, np.linspace(0.01, 0.99, 99))
+    )
+
+
+def _score(
+    grid: FloatArray | None, model: EvidenceModel, scores: FloatArray
+) -> tuple[FloatArray, Any]:
+    curve = None if grid is None else model._evidence(grid[:, None]).llr(*model.classes_)
+    return model._evidence(model._encoding(scores)).log_likelihoods, curve
+
+
+def _raw(trials: Trials, scale: str | None) -> dict[str, Evidence]:
+    """The values as they came, if they were said to be evidence already."""
+    if scale is None:
+        return {}
+    if trials.class_scores:
+        return {
+            "raw": Evidence.from_log_likelihoods(
+                to_log_likelihoods(trials.scores, scale), trials.classes
+            )
+        }
+    if len(trials.classes) == 2 and len(trials.roles.scores) == 1 and trials.target is not None:
+        return {"raw": Evidence.from_llr(Encoding(scale)(trials.scores)[:, 0], trials.classes)}
+    trials.notes.append(
+        "There is no raw row: that needs one LR for a known --target, or a column for each class."
+    )
+    return {}
+
+
+def _recommend(best: str, differences: Mapping[str, Difference]) -> tuple[str, str]:
+    if len(differences) == 1:
+        return best, "it is the only method that was fitted"
+    simpler = [name for name in CALIBRATIONS if name in differences]
+    simpler = simpler[: simpler.index(best)]
+    if any(
+        np.isnan(differences[name].pvalue) and not differences[name].measurable for name in simpler
+    ):
+        return (
+            best,
+            "it has the lowest held-out Cllr; there is too little data to test the others against it",
+        )
+    for name in simpler:
+        if not differences[name].measurable:
+            return (
+                name,
+                f"it is the simplest method that is not measurably worse than the best, {best}",
+            )
+    rivals = "every simpler method is measurably worse" if simpler else "no method is simpler"
+    return best, f"it has the lowest held-out Cllr, and {rivals}"
+
+
+def _remark_on(result: Calibration) -> None:
+    scores, run = result.methods[result.method].scores, result.run
+    if separated := [" vs ".join(pair.classes) for pair in scores.pairs if pair.cllr_min == 0]:
+        run.notes.append(
+            f"Perfectly separated: {listed(separated, 3)}. The LRs are finite, but with no errors to "
+            "learn from, their size rests on the model and not on the data."
+        )
+    if scores.cllr >= np.log2(len(result.classes)) - 1e-9:
+        run.warnings.append(
+            f"On held-out trials, {result.method} is no better than ignoring the scores."
+        )
+    if "raw" in result.differences and not result.differences["raw"].measurable:
+        run.notes.append(
+            "The raw values are not measurably worse than the best calibration of them."
+        )
+
+
+def _casework(result: Calibration) -> Casework:
+    scores, run = result.methods[result.method].scores, result.run
+    validation = {
+        "design": run.design,
+        "counts": run.counts,
+        "sources": run.sources,
+        **scores.to_dict(),
+    }
+    validation |= {"requirements": [asdict(v) for v in result.verdicts], "warnings": run.warnings}
+    return Casework(scores.binary.elub_log10 if scores.binary else None, None, strict(validation))
