@@ -57,7 +57,7 @@ def refuse(bad: BoolArray, values: FloatArray, rule: str, cure: str = "") -> Non
 
 def chunks(rows: int, width: int = 1) -> Iterator[slice]:
     """Slices of rows that are small enough for their temporaries to stay in the cache."""
-    step = max(_CACHE_VALUES // width, 256)
+    step = max(_CACHE_VALUES // width, 16)
     return (slice(start, start + step) for start in range(0, rows, step))
 
 

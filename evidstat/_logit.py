@@ -13,6 +13,7 @@ from evidstat._arrays import FloatArray, IntArray, chunks, class_counts, log_sof
 Derivatives = tuple[float, FloatArray, FloatArray]
 
 MOST_NEWTON_WEIGHTS = 700
+_ROWS_PER_SLOPE = 10
 _WARM_START_ROWS = 20_000
 
 
@@ -59,15 +60,34 @@ def fit_logit(
     if len(start) > MOST_NEWTON_WEIGHTS:
         return _fit_by_gradient(x, codes, shape, ridge)
     if classes == 2:
-        groups = [np.compress(codes == code, x, axis=0) for code in (0, 1)]
         if len(x) > 4 * _WARM_START_ROWS:
-            few = [group[:: max(2 * len(group) // _WARM_START_ROWS, 1)] for group in groups]
-            rough, _, found = newton(partial(_binary, few, ridge), start)
+            counts = class_counts(codes, 2)
+            rare = np.flatnonzero(codes == counts.argmin())[:: max(counts.min() // _WARM_START_ROWS, 1)]
+            few = np.union1d(rare, np.arange(0, len(x), len(x) // _WARM_START_ROWS | 1))
+            rough, _, found = newton(partial(_binary, x[few], codes[few], ridge), start)
             start = rough if found else start
-        point, value, found = newton(partial(_binary, groups, ridge), start)
+        point, value, found = newton(partial(_binary, x, codes, ridge), start)
     else:
         point, value, found = newton(partial(multinomial, x, codes, shape, ridge), start)
     return point.reshape(shape), value, found
+
+
+def fit_guarded_logit(
+    x: FloatArray, codes: IntArray, classes: int
+) -> tuple[FloatArray, str | None]:
+    """The maximum-likelihood weights of standardised `x`, unless those would be wild or infinite.
+
+    Then it gives the weights under a unit ridge, with the reason.
+    """
+    slopes = (classes - 1) * x.shape[1]
+    reason = "There are few rows for so many slopes"
+    if class_counts(codes, classes).min() >= _ROWS_PER_SLOPE * slopes:
+        weights, _, found = fit_logit(x, codes, classes)
+        if found:
+            return weights, None
+        if weights.size <= MOST_NEWTON_WEIGHTS:
+            reason = "The classes are separated"
+    return fit_logit(x, codes, classes, 1 / len(x))[0], reason
 
 
 def balancing_weights(codes: IntArray, classes: int) -> FloatArray:
@@ -75,20 +95,23 @@ def balancing_weights(codes: IntArray, classes: int) -> FloatArray:
     return (1 / (classes * np.maximum(class_counts(codes, classes), 1)))[codes]
 
 
-def _binary(groups: list[FloatArray], ridge: float, point: FloatArray) -> Derivatives:
+def _binary(x: FloatArray, codes: IntArray, ridge: float, point: FloatArray) -> Derivatives:
     value, gradient, hessian = _penalty((1, len(point)), ridge, point)
-    for sign, group in zip((1.0, -1.0), groups, strict=True):
-        share = 0.5 / len(group)
-        for rows in chunks(len(group), len(point)):
-            design = np.ones((len(point), len(group[rows])))
-            design[:-1] = group[rows].T
-            margin = (sign * point) @ design
-            odds = np.exp(np.minimum(margin, 600.0))
-            miss = 1 / (1 + odds)
-            value -= share * (sum_of_logs(miss) + np.minimum(margin, 600.0).sum())
-            gradient -= sign * share * (design @ miss)
-            odds *= miss * miss
-            hessian += share * ((design * odds) @ design.T)
+    shares = 0.5 / np.maximum(class_counts(codes, 2), 1)
+    for rows in chunks(len(x), len(point) - 1 or 1):
+        for code, sign in enumerate((1.0, -1.0)):
+            own = np.compress(codes[rows] == code, x[rows], axis=0)
+            design = np.ones((len(point), len(own)))
+            design[:-1] = own.T
+            wrong = (-sign * point) @ design
+            capped = np.minimum(wrong, 600.0)
+            odds = np.exp(capped)
+            right = 1 / (1 + odds)
+            odds *= right
+            value += shares[code] * ((wrong - capped).sum() - sum_of_logs(right))
+            gradient -= sign * shares[code] * (design @ odds)
+            odds *= right
+            hessian += shares[code] * ((design * odds) @ design.T)
     return value, gradient, hessian
 
 
@@ -96,7 +119,7 @@ def sum_of_logs(values: FloatArray) -> float:
     """``Σ ln v`` with one logarithm for every 16 values, where their products stay in range."""
     whole = len(values) // 16 * 16
     products = values[:whole].reshape(16, -1).prod(axis=0)
-    if whole and not products.min() > 1e-300:
+    if whole and not (products.min() > 1e-300 and products.max() < 1e300):
         return float(np.log(values).sum())
     return float(np.log(products).sum() + np.log(values[whole:]).sum())
 
@@ -112,7 +135,7 @@ def multinomial(
     for rows in chunks(len(x), 16):
         design = np.column_stack([x[rows], np.ones(len(x[rows]))])
         loss, p, residual = residuals(design, codes[rows], point.reshape(shape))
-        value += weights[rows] @ loss
+        value += float(weights[rows] @ loss)
         gradient += ((residual * weights[rows, None]).T @ design).ravel()
         design *= np.sqrt(weights[rows, None])
         spread = (p[:, :, None] * design[:, None, :]).reshape(len(design), -1)

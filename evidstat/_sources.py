@@ -41,6 +41,11 @@ class Sources:
         codes = codes.reshape(rows, -1)
         return cls(codes[:, 0], codes[:, -1], len(names))
 
+    @classmethod
+    def one_each(cls, rows: int) -> "Sources":
+        """For independent trials."""
+        return cls(np.arange(rows), np.arange(rows), rows)
+
     def __getitem__(self, rows: Any) -> Self:
         """The chosen trials, with their sources numbered afresh."""
         a, b = self.a[rows], self.b[rows]

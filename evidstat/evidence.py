@@ -136,7 +136,7 @@ class Evidence:
                     f"The prior names {listed(named.keys())}; it must name {listed(self.classes)}."
                 )
             prior = [named[name] for name in self.classes]
-        logs, prior_logs = self.log_likelihoods, Composition(prior).clr()  # type: ignore[arg-type]
+        logs, prior_logs = self.log_likelihoods, Composition(prior).clr()
         check_broadcast(logs, prior_logs)
         return softmax(logs + prior_logs)
 
@@ -213,7 +213,7 @@ def label_codes(
             f"Label {quoted(labels[row])} at index {row} is not one of the classes "
             f"{listed(classes)}."
         )
-    absent = [classes[i] for i in np.flatnonzero(np.bincount(codes, minlength=len(classes)) == 0)]
+    absent = [name for code, name in enumerate(classes) if code not in codes]
     if absent and complete:
         raise InputError(f"There is no trial of {listed(absent)}; every class needs trials.")
     return codes

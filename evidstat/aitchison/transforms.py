@@ -1,5 +1,6 @@
 """Log-ratio transforms and their inverses."""
 
+import os
 from collections.abc import Callable
 
 import numpy as np
@@ -10,6 +11,7 @@ from evidstat.aitchison.bases import as_basis
 from evidstat.errors import InputError
 
 _MOST_PARTS_FOR_MATMUL = 64
+_VALUES_PER_THREAD = 2_000_000
 
 
 def as_parts(x: ArrayLike) -> FloatArray:
@@ -63,7 +65,12 @@ def ilr(x: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
     >>> ilr([0.1, 0.3, 0.4, 0.2]).round(4).tolist()
     [-0.7768, -0.6834, 0.117]
     """
-    return _project(as_parts(x), basis, np.log)
+    x = _with_parts(as_floats(x, "A composition"), 2)
+    coordinates = _project(x, basis, np.log)
+    # Every part enters the default basis's last coordinate, so a bad one shows there.
+    if basis is not None or not np.isfinite(coordinates[..., -1]).all():
+        as_parts(x)
+    return coordinates
 
 
 def ilr_from_log(log_x: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
@@ -90,18 +97,33 @@ def _project(
     parts = x.shape[-1]
     rows = x.reshape(-1, parts)
     out = np.empty((len(rows), parts - 1))
-    if basis is None and parts > _MOST_PARTS_FOR_MATMUL:
-        k = np.arange(1, parts)
-        for chunk in chunks(len(rows), parts):
+    by_sums = basis is None and parts > _MOST_PARTS_FOR_MATMUL
+    transposed = None if by_sums else np.ascontiguousarray(as_basis(basis, parts).T)
+    k = np.arange(1.0, parts)
+    weights = 1 / np.sqrt(k * (k + 1))
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def fill(share: list[slice]) -> None:
+        for chunk in share:
             logs = to_logs(rows[chunk])
-            np.cumsum(logs[:, :-1], axis=1, out=out[chunk])
+            if transposed is not None:
+                np.matmul(logs, transposed, out=out[chunk])
+                continue
+            sums = np.cumsum(logs, axis=1)[:, :-1]
             logs[:, 1:] *= k
-            out[chunk] -= logs[:, 1:]
-            out[chunk] *= 1 / np.sqrt(k * (k + 1))
+            sums -= logs[:, 1:]
+            np.multiply(sums, weights, out=out[chunk])
+
+    slices = list(chunks(len(rows), parts))
+    threads = min(rows.size // _VALUES_PER_THREAD, os.cpu_count() or 1, 4)
+    if threads > 1:
+        from concurrent.futures import ThreadPoolExecutor
+
+        size = -(-len(slices) // threads)
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(fill, (slices[at : at + size] for at in range(0, len(slices), size))))
     else:
-        transposed = np.ascontiguousarray(as_basis(basis, parts).T)
-        for chunk in chunks(len(rows), parts):
-            np.matmul(to_logs(rows[chunk]), transposed, out=out[chunk])
+        fill(slices)
     return out.reshape(*x.shape[:-1], parts - 1)
 
 

@@ -2,12 +2,11 @@
 
 import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -56,9 +55,11 @@ def literal(text: object, width: int = 44) -> str:
     return f" {label}" if label.startswith("_") else label
 
 
-def legend(ax: Axes, handles: Sequence[Artist] | None = None, where: Any = "best") -> None:
+def legend(ax: Axes, where: Any = "best", columns: int = 1) -> None:
     """A quiet legend."""
-    ax.legend(handles=handles, loc=where, fontsize=8, framealpha=0.85, edgecolor="none")
+    ax.legend(
+        loc=where, ncols=columns, fontsize=8, framealpha=0.9, edgecolor="none", columnspacing=1
+    )
 
 
 def class_legend(ax: Axes) -> None:
@@ -68,7 +69,7 @@ def class_legend(ax: Axes) -> None:
         legend(ax)
     elif count <= 30:
         columns = -(-count // 15)
-        place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": columns}
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": columns}
         ax.legend(**place, fontsize=7, frameon=False, handlelength=1, columnspacing=0.8)
 
 

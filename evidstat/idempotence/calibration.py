@@ -108,36 +108,41 @@ def check_calibration(
 def _score(
     evidence: Evidence, codes: IntArray, sources: Sources | None
 ) -> tuple[FloatArray, FloatArray, float]:
-    """The sum of U, its covariance, and the soft count of errors in the class with fewest.
+    """The sum of U, its covariance, and the least count of errors, seen or expected, in any class.
 
     The first N-1 residuals stand in for ``Ψ r``: the statistic is the same in any coordinates.
     """
     count = len(evidence.classes)
     counts = class_counts(codes, count)
     sums, products, kept = np.zeros((count, count)), np.zeros((count, count)), []
+    doubt = np.zeros(count)
     for rows in chunks(len(codes), count):
         member = (codes[rows] == np.arange(count)[:, None]).astype(float)
         if count == 2:
             llr = evidence[rows].llr(*evidence.classes)
             odds = np.exp(np.minimum(llr + np.log(counts[0] / counts[1]), 700.0))
-            residual = 1 / (1 + odds) - member[1]
+            second = 1 / (1 + odds)
+            residual = second - member[1]
+            doubt += second.sum() - second @ second
             terms = np.array([residual, residual * llr])
         else:
             logs = evidence[rows].log_likelihoods.T
-            residuals = member - softmax(logs.T + np.log(counts)).T
+            p = softmax(logs.T + np.log(counts)).T
+            residuals = member - p
+            doubt += (p * (1 - p)).sum(axis=1)
             terms = np.vstack([residuals[:-1], (residuals * logs).sum(axis=0)])
         sums += member @ terms.T
         products += terms @ terms.T
         if sources:
             kept.append(terms.T)
     means = sums / counts[:, None]
-    covariance = products - sums.T @ means
+    covariance: FloatArray = products - sums.T @ means
     covariance[np.abs(covariance) < 1e-12 * np.abs(products)] = 0.0
     if sources:
         clustered = covariance_of_sum(np.concatenate(kept) - means[codes], sources)
         covariance = _rescaled(clustered, covariance, _null_covariance(evidence, counts))
     errors = np.r_[np.diag(sums)[:-1], -sums[-1, :-1].sum()]
-    return sums.sum(axis=0), covariance, float(errors.min())
+    return sums.sum(axis=0), covariance, float(np.maximum(errors, doubt).min())
 
 
 def _null_covariance(evidence: Evidence, counts: IntArray) -> FloatArray:

@@ -17,7 +17,7 @@ import numpy as np
 from evidstat.errors import InputError
 from evidstat.io.options import FilePath, Reading
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 2 << 20
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),

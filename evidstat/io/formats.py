@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -53,7 +54,8 @@ class TableSource:
             raise InputError(
                 f"{self.name} has no trials. It needs a row for each, below any header."
             )
-        return chain([first], tables)
+        piped = self._file is None or self._file.path == "-"
+        return chain([first], tables if piped else _read_ahead(tables))
 
     def whole(self) -> Table:
         return Table.join(list(self.batches()))
@@ -145,6 +147,15 @@ class TableSource:
                 f"{self.name}, column {quoted(name)}: values of type {array.type} are neither "
                 "numbers nor text. Remove the column."
             ) from None
+
+
+def _read_ahead(tables: Iterator[Table]) -> Iterator[Table]:
+    """The tables, each parsed on a second thread while the one before it is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, tables, None)
+        while (table := coming.result()) is not None:
+            coming = pool.submit(next, tables, None)
+            yield table
 
 
 def _starts_as_parquet(path: Path) -> bool:

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -80,10 +81,10 @@ def _width(rows: list[Row]) -> int:
 
 
 def _delimiter(lines: list[str]) -> str:
-    """The delimiter that cuts the most lines into the same number of cells."""
-    if len(lines) > 1 and "," not in lines[0] and len(lines[0].split()) == 1:
-        if all(_COMMA_NUMBER.fullmatch(line.strip()) for line in lines[1:]):
-            return _NO_DELIMITER
+    """The delimiter that cuts the most lines into the same number of cells, and frees a value."""
+    one_word_first = len(lines) > 1 and "," not in lines[0] and len(lines[0].split()) == 1
+    if one_word_first and all(_COMMA_NUMBER.fullmatch(line.strip()) for line in lines[1:]):
+        return _NO_DELIMITER
     agreement = {}
     for delimiter in _DELIMITERS:
         rows = [_split(line, delimiter) for line in lines]
@@ -95,73 +96,80 @@ def _delimiter(lines: list[str]) -> str:
         if all(_COMMA_NUMBER.fullmatch(cell) for cell in cells if "," in cell):
             agreement.pop(",", None)
     best = max(agreement.values(), default=0)
-    return next((d for d in agreement if agreement[d] >= 0.8 * best), _NO_DELIMITER)
+    likely = [delimiter for delimiter in agreement if agreement[delimiter] >= 0.7 * best]
+    telling = [
+        delimiter
+        for delimiter in likely
+        if any(
+            known.is_number_like(cell) or known.spelling(cell)
+            for line in lines[-3:]
+            for cell in _split(line, delimiter)
+        )
+    ]
+    return (*telling, *likely, _NO_DELIMITER)[0]
 
 
 def _find_header(rows: dict[int, Row], width: int) -> tuple[int | None, int]:
-    """The number of the header's line, if there is one, and of the line where the data start."""
+    """The number of the header's line, if there is one, and of the line where the data start.
+
+    The header is the first line with a usual heading, or else the last full line above the data.
+    """
     full = [row for row in rows.values() if len(row) == width]
-    columns = list(zip(*full[len(full) // 2 :], strict=True))
-    numeric = [i for i, cells in enumerate(columns) if _mostly(cells, _is_value)]
-    candidates: list[int] = []
+    body = _Body(full[len(full) // 2 :])
+    header = None
     for n, row in rows.items():
         cells = _fit_header(row, width, full[-1])
-        filled = sum(map(bool, cells or ()))
-        heading = cells is not None and any(map(known.is_column_name, cells))
-        if (
-            heading
-            and cells
-            and (filled > 1 or width <= 2)
-            and not _recurs(cells, columns, numeric)
-        ):
-            if width > 1 or len(cells[0].split()) < 3:
-                return n, n + 1
-        if _is_data(row, width, numeric, columns):
-            break
-        if cells and filled >= min(width, 2) and not _recurs(cells, columns, numeric):
-            candidates.append(n)
-        elif cells and filled >= min(width, 2):
-            if candidates or not numeric:
-                break
-            candidates.append(n)
-    else:
-        n += 1
-    return (candidates[-1], candidates[-1] + 1) if candidates else (None, n)
+        if cells and body.is_heading(cells):
+            return n, n + 1
+        if body.is_trial(row):
+            return header, n if header is None else header + 1
+        if cells and sum(map(bool, cells)) >= min(width, 2):
+            header = n
+    return header, (max(rows) if header is None else header) + 1
 
 
-def _is_data(row: Row, width: int, numeric: list[int], columns: list[tuple[str, ...]]) -> bool:
-    """Whether a row is a trial, if perhaps a faulty one that must be reported and not skipped."""
-    if row[0].startswith("#") and not (len(row) == width and columns[0][0].startswith("#")):
-        return False
-    if len(row) != width:
-        return (
-            any(map(known.spelling, row))
-            and any(map(known.is_number_like, row))
-            and len(row) <= width + 1
+class _Body:
+    """Rows from well inside the table, by which to judge the lines at its top."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self.columns = list(zip(*rows, strict=True))
+        self.width = len(self.columns)
+        self.numeric = [i for i, c in enumerate(self.columns) if _mostly(c, known.is_number_like)]
+
+    def is_heading(self, cells: Row) -> bool:
+        if sum(map(bool, cells)) < 2 and (self.width > 2 or len(" ".join(cells).split()) > 2):
+            return False  # a title
+        words = [cells[i][:1].isalpha() and not _is_value(cells[i]) for i in self.numeric]
+        if words and all(words) and "target" in map(str.lower, cells):  # a label, but a heading too
+            return True
+        return any(
+            known.is_column_name(cell) and (len(column) == 1 or cell not in column)
+            for cell, column in zip(cells, self.columns, strict=True)
+        ) and (self.width != 2 or all(cells) or not cells[0])
+
+    def is_trial(self, row: Row) -> bool:
+        """Whether a line is a trial, if perhaps a faulty one that must be reported, not skipped."""
+        if row[0].startswith("#") and not self.columns[0][0].startswith("#"):
+            return False
+        labelled = any(known.spelling(cell) and not known.is_whole(cell) for cell in row)
+        if len(row) != self.width:
+            return labelled and any(map(_has_decimals, row))
+        pairs = list(zip(row, self.columns, strict=True))
+        if not self.numeric:  # a key: a trial unless its labels' column starts with another word
+            return all(
+                known.spelling(cell) or get_close_matches(cell, column, 1, 0.75)
+                for cell, column in pairs
+                if _mostly(column, known.spelling)
+            )
+        values = [row[i] for i in self.numeric]
+        if sum(map(bool, row)) < 2 and not labelled:
+            return any(map(known.is_number_like, values))
+        recurs = any(
+            cell and cell in column
+            for i, (cell, column) in enumerate(pairs)
+            if i not in self.numeric
         )
-    if sum(map(bool, row)) < min(width, 2) and not any(map(known.spelling, row)):
-        return any(known.is_number_like(row[i]) for i in numeric)
-    if numeric:
-        numbers = [_is_value(row[i]) for i in numeric]
-        return all(numbers) or any(
-            known.is_number_like(row[i]) and not known.is_whole(row[i]) for i in numeric
-        )
-    for cell, cells in zip(row, columns, strict=True):
-        if _mostly(cells, known.spelling) and not get_close_matches(
-            cell.lower(), {c.lower() for c in cells}, 1, 0.75
-        ):
-            return bool(known.spelling(cell))
-    return True
-
-
-def _recurs(row: Row, columns: list[tuple[str, ...]], numeric: list[int]) -> bool:
-    """Whether a row's text is found again below it, as a label is and a heading is not."""
-    texts = [(row[i], cells) for i, cells in enumerate(columns) if i not in numeric and row[i]]
-    again = [cell for cell, cells in texts if cell in cells and len(cells) > 1]
-    headed = any(known.is_column_name(cell) and cell not in again for cell in row)
-    return bool(again) and not (
-        headed and all(map(known.spelling, again)) and not any(_is_value(row[i]) for i in numeric)
-    )
+        return recurs or all(map(_is_value, values)) or any(map(_has_decimals, values))
 
 
 def _fit_header(row: Row, width: int, example: Row) -> Row | None:
@@ -175,10 +183,14 @@ def _fit_header(row: Row, width: int, example: Row) -> Row | None:
     return row if len(row) == width else None
 
 
+def _has_decimals(cell: str) -> bool:
+    return known.is_number_like(cell) and not known.is_whole(cell)
+
+
 def _is_value(cell: str) -> bool:
     return known.is_number_like(cell) or cell.lower() in known.MISSING
 
 
-def _mostly(cells: tuple[str, ...], test: object) -> bool:
+def _mostly(cells: tuple[str, ...], test: Callable[[str], object]) -> bool:
     present = [cell for cell in cells if cell.lower() not in known.MISSING]
-    return 2 * sum(bool(test(cell)) for cell in present) > len(present)  # type: ignore[operator]
+    return 2 * sum(bool(test(cell)) for cell in present) > len(present)

@@ -1,7 +1,9 @@
 """A batch of a table reduced to what is kept of it: numbers, and text as codes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,24 +18,52 @@ from evidstat.io.table import Coded, Column, Table, to_numpy
 
 
 @dataclass(frozen=True)
+class Lines:
+    """The line of each row, kept only where the lines stop counting up by one."""
+
+    rows: IntArray
+    lines: IntArray
+    count: int
+
+    @classmethod
+    def of(cls, lines: IntArray) -> "Lines":
+        rows = np.flatnonzero(np.diff(lines, prepend=lines[:1]) != 1)
+        return cls(rows, lines[rows].astype(np.int64), len(lines))
+
+    @classmethod
+    def join(cls, parts: Sequence["Lines"]) -> "Lines":
+        starts = np.cumsum([0, *(part.count for part in parts)])
+        rows = np.concatenate([part.rows + start for part, start in zip(parts, starts, strict=False)])
+        return cls(rows, np.concatenate([part.lines for part in parts]), int(starts[-1]))
+
+    def __getitem__(self, rows: Any) -> Any:
+        run = np.searchsorted(self.rows, rows, "right") - 1
+        return self.lines[run] + rows - self.rows[run]
+
+
+@dataclass(frozen=True)
 class Piece:
     """Scores (rows, columns), labels as typed, sources and conditions, and where each row was."""
 
     scores: FloatArray
     labels: Coded
     ids: dict[str, Coded]
-    lines: IntArray
+    lines: Lines
     first_use: dict[str, str]  # the place of each label's first row
     dropped: int = 0
     unit: str = "line"
 
     @classmethod
-    def join(cls, pieces: Sequence["Piece"]) -> "Piece":
+    def join(cls, stream: Iterable["Piece"]) -> "Piece":
+        numbers, pieces = bytearray(), []  # it grows in place, where concatenating would double
+        for piece in stream:
+            numbers += piece.scores.tobytes()
+            pieces.append(replace(piece, scores=piece.scores[:0].copy()))
         return cls(
-            np.concatenate([piece.scores for piece in pieces]),
+            np.frombuffer(numbers).reshape(-1, pieces[0].scores.shape[1]),
             Coded.join([piece.labels for piece in pieces]),
             {name: Coded.join([piece.ids[name] for piece in pieces]) for name in pieces[0].ids},
-            np.concatenate([piece.lines for piece in pieces]),
+            Lines.join([piece.lines for piece in pieces]),
             {
                 label: place
                 for piece in reversed(pieces)
@@ -45,7 +75,8 @@ class Piece:
 
 def pieces_of(tables: Iterator[Table], roles: Roles, reading: Reading) -> Iterator[Piece]:
     """A piece for each batch. The decimal mark is settled on the first."""
-    decimal, labels = reading.decimal, set()
+    decimal = reading.decimal
+    labels: set[str] = set()
     for table in tables:
         decimal = decimal or decimal_mark(table, roles.scores)
         piece = _piece(table, roles, reading, decimal)
@@ -75,17 +106,17 @@ def _piece(table: Table, roles: Roles, reading: Reading, decimal: str) -> Piece:
     missing = np.isnan(scores).any(axis=1) | _blanks(column, labels, "label", reading)
     for name in (*roles.sources, *roles.equal):
         missing |= _blanks(table.columns[name], ids[name], "source", reading)
-    piece = Piece(scores, labels, ids, table.columns[roles.scores[0]].lines, {})
+    lines = table.columns[roles.scores[0]].lines
     rows: IntArray | range = range(len(scores))
     if missing.any():
         rows = np.flatnonzero(~missing)
         ids = {name: coded[rows] for name, coded in ids.items()}
-        piece = Piece(scores[rows], labels[rows], ids, piece.lines[rows], {}, int(missing.sum()))
+        scores, labels, lines = scores[rows], labels[rows], lines[rows]
     first_use = {
-        label: column.where(rows[int(np.argmax(piece.labels.codes == code))])
-        for code, label in enumerate(piece.labels.values.to_pylist())
+        label: column.where(rows[int(np.argmax(labels.codes == code))])
+        for code, label in enumerate(labels.values.to_pylist())
     }
-    return replace(piece, first_use=first_use, unit=column.unit)
+    return Piece(scores, labels, ids, Lines.of(lines), first_use, int(missing.sum()), column.unit)
 
 
 def _blanks(column: Column, coded: Coded, role: str, reading: Reading) -> BoolArray:

@@ -32,7 +32,7 @@ def find_roles(table: Table, reading: Reading, notes: list[str]) -> Roles:
     sources = tuple(table.require(name, "for --source") for name in reading.source or ())
     by = tuple(table.require(name, "for --by") for name in reading.by)
     equal = () if reading.label else _id_pair(table, sources)
-    label = find_label(table, reading, {*scores, *sources, *by}, optional=bool(equal))
+    label = find_label(table, reading, {*scores, *sources, *by, *equal}, optional=bool(equal))
     if label in (*scores, *sources) or set(scores) & set(sources):
         raise InputError("A column can have one role only. Check --label, --score and --source.")
     if label is not None:
@@ -65,6 +65,8 @@ def find_label(
         and not known.named(known.DECISION, column.name)
     ]
     by_name = [c for c in free if known.named(known.LABEL, c.name) and not _is_unique(c)]
+    if reading.grades:
+        by_name += [column for column in free if known.named(known.GRADE, column.name)]
     by_value = [column for column in free if _has_known_labels(column)]
     in_words = [column for column in by_value if not column.numeric]
     few = [c for c in free if not c.numeric and 1 < len(set(c.sample)) <= len(c.sample) / 2]
@@ -75,7 +77,7 @@ def find_label(
             c for c in rivals if not _same_partition(c, by_name[0]) and not _is_yes_no(c)
         ]
     elif optional:
-        found = in_words or [c for c in by_value if not c.unnamed and not known.is_id_name(c.name)]
+        found = in_words or [c for c in by_value if c.unnamed or not known.is_id_name(c.name)]
     else:
         found = in_words or by_value or few or [c for c in free if known.named(known.LABEL, c.name)]
     if len(found) > 1:

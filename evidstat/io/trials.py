@@ -15,7 +15,7 @@ from evidstat.io.join import join_key
 from evidstat.io.labels import find_classes
 from evidstat.io.numbers import decimal_mark
 from evidstat.io.options import Data, Reading
-from evidstat.io.pieces import Piece, pieces_of, score_matrix
+from evidstat.io.pieces import Lines, Piece, pieces_of, score_matrix
 from evidstat.io.roles import Roles, class_columns, find_roles
 from evidstat.io.table import Coded, Table
 from evidstat.scales import RANGES, Encoding, off_scale
@@ -31,7 +31,7 @@ class Trials:
     target: str | None
     roles: Roles
     files: dict[str, str]  # SHA-256 by name
-    lines: IntArray
+    lines: Lines
     places: tuple[str, ...]  # the file and unit that `lines` refer to, for each class
     sources: Sources | None = None
     source_ids: pa.Array | None = None
@@ -102,7 +102,7 @@ def read_trials(
         tables, reading = iter([joined]), replace(reading, label=label)
     first = next(tables)
     roles = find_roles(first, reading, notes)
-    piece = Piece.join(list(pieces_of(chain([first], tables), roles, reading)))
+    piece = Piece.join(pieces_of(chain([first], tables), roles, reading))
     if roles.equal:
         notes.append(f"A trial is 'same' where {' and '.join(map(quoted, roles.equal))} agree.")
     notes = [note for source in inputs for note in source.notes] + notes
@@ -127,7 +127,7 @@ def _from_two_files(targets: Data, nontargets: Data, reading: Reading) -> Trials
         scores = score_matrix(table, names, reading, reading.decimal or decimal_mark(table, names))
         rows = np.flatnonzero(~np.isnan(scores[:, 0]))
         labels = Coded(np.zeros(len(rows), np.int8), pa.array([label], pa.large_string()))[:]
-        lines, dropped = table.first.lines[rows], len(scores) - len(rows)
+        lines, dropped = Lines.of(table.first.lines[rows]), len(scores) - len(rows)
         pieces.append(Piece(scores[rows], labels, {}, lines, {label: source.name}, dropped))
         files[source.name] = source.sha256
         places.append(f"{source.name}, {table.first.unit}")
@@ -160,7 +160,7 @@ def _labelled(
             f"{file} has only one class, {quoted(classes.names[0])}. Weighing evidence needs trials "
             "of at least two; check --label."
         )
-    codes = np.array(classes.code_of, piece.labels.codes.dtype).take(piece.labels.codes)
+    codes = np.array(classes.code_of, piece.labels.codes.dtype)[piece.labels.codes]
     conditions = {name: piece.ids[name] for name in roles.by}
     places = (place,) * len(classes.names)
     trials = Trials(

@@ -27,6 +27,7 @@ LABEL = re.compile(
     r"(cm|asv|true|trial)?(label|class)s?|target(type)?|istarget|key|(ground)?truth|hypothesis"
     r"|y(true)?|languagecode|samesource|samespeaker|mated"
 )
+GRADE = re.compile(r"grade|quality|level|rating|severity|stage|band")
 SOURCE = re.compile(f"{_SIDE}?{_PERSON}{_ENDING}|(claimed|real)id|id[ab12]")
 ENROLMENT = re.compile(
     r"(enrol+(ment)?|model|ref(erence)?|gallery|known)(id|file|utt)?|(file|utt)[a1]"

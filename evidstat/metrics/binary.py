@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat._arrays import LN2, FloatArray, as_floats, chunks, refuse
+from evidstat._arrays import LN2, BoolArray, FloatArray, as_floats, chunks, refuse
 from evidstat._logit import sum_of_logs
 from evidstat.errors import InputError
 from evidstat.metrics.hull import Hull
@@ -19,6 +19,15 @@ class Evaluation:
     def __init__(self, targets: ArrayLike, nontargets: ArrayLike) -> None:
         self._targets = _sorted(targets, "targets")
         self._nontargets = _sorted(nontargets, "nontargets")
+
+    @classmethod
+    def _of_rows(cls, llr: FloatArray, is_target: BoolArray) -> "Evaluation":
+        """From checked LLRs of both classes, with no copy beyond the one that is sorted."""
+        evaluation = cls.__new__(cls)
+        evaluation._targets, evaluation._nontargets = llr[is_target], llr[~is_target]
+        evaluation._targets.sort()
+        evaluation._nontargets.sort()
+        return evaluation
 
     @cached_property
     def _hull(self) -> Hull:
@@ -57,15 +66,15 @@ class Evaluation:
 
     def _blocks(self) -> tuple[FloatArray, FloatArray, FloatArray]:
         """The lowest score, the highest score and the PAV LLR of each block."""
-        low, high = np.inf, -np.inf
+        low, high = (np.full(len(self._hull.llrs), end) for end in (np.inf, -np.inf))
         for scores, cuts in (
-            (self._targets, self._hull.targets),
-            (self._nontargets, self._hull.nontargets),
+            (self._targets, self._hull.targets.astype(int)),
+            (self._nontargets, self._hull.nontargets.astype(int)),
         ):
             held = np.diff(cuts) > 0
             low = np.minimum(low, np.where(held, scores.take(cuts[:-1], mode="clip"), np.inf))
             high = np.maximum(high, np.where(held, scores.take(cuts[1:] - 1, mode="clip"), -np.inf))
-        return np.asarray(low), np.asarray(high), self._hull.llrs
+        return low, high, self._hull.llrs
 
     def __repr__(self) -> str:
         return f"Evaluation(cllr={self.cllr:.4g}, cllr_min={self.cllr_min:.4g}, eer={self.eer:.4g})"
@@ -136,16 +145,15 @@ def pav(targets: ArrayLike, nontargets: ArrayLike) -> tuple[FloatArray, FloatArr
 
 
 def total_loss(llrs: FloatArray, sign: float) -> float:
-    """``Σ ln(1 + e^(sign·s))``, exact to rounding for any s, infinite ones too."""
-    parts = []
-    for rows in chunks(len(llrs)):
-        wrong = sign * llrs[rows]
-        if wrong.min() > -12 and wrong.max() < 40:  # 1 + e^s loses nothing that matters here
-            parts.append(sum_of_logs(np.exp(wrong, out=wrong) + 1))
-        else:
-            with np.errstate(over="ignore"):
-                parts += [np.maximum(wrong, 0).sum(), np.log1p(np.exp(-np.abs(wrong))).sum()]
+    """``Σ ln(1 + e^(sign·s))``, to about 13 digits for any s, infinite ones too."""
     with np.errstate(over="ignore"):
+        parts = []
+        for rows in chunks(len(llrs)):
+            wrong = sign * llrs[rows]
+            quick = sum_of_logs(np.exp(wrong) + 1)
+            if not 1e-4 * len(wrong) < quick < np.inf:  # e^s overflowed, or is lost beside 1
+                quick = np.maximum(wrong, 0).sum() + np.log1p(np.exp(-np.abs(wrong))).sum()
+            parts.append(quick)
         return float(np.sum(parts))
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat._arrays import LN2, FloatArray, IntArray, chunks, class_means, log_softmax
+from evidstat._arrays import LN2, FloatArray, IntArray, chunks, class_counts, class_means, log_softmax
 from evidstat._logit import Derivatives, balancing_weights, fit_logit, newton
 from evidstat.evidence import Evidence, labelled_evidence
 from evidstat.metrics.binary import Evaluation
@@ -85,14 +85,20 @@ def confusion(evidence: Evidence, codes: IntArray) -> IntArray:
     return cells.reshape(count, count)
 
 
-def pair_evaluations(evidence: Evidence, codes: IntArray) -> dict[tuple[str, str], Evaluation]:
-    """The two-class measures of each pair of classes that has trials."""
-    classes = evidence.classes
-    groups = [evidence[codes == code] for code in range(len(classes))]
+def pair_evaluations(
+    evidence: Evidence, codes: IntArray, target: str | None = None
+) -> dict[tuple[str, str], Evaluation]:
+    """The two-class measures of each pair of classes that has trials, the target's pairs first."""
+    if len(evidence.classes) == 2 and class_counts(codes, 2).all():
+        first, second = evidence.classes
+        return {(first, second): Evaluation._of_rows(evidence.llr(first, second), codes == 0)}
+    groups = {name: evidence[codes == code] for code, name in enumerate(evidence.classes)}
+    present = sorted(
+        (name for name in groups if len(groups[name])), key=lambda name: name != target
+    )
     return {
-        (a, b): Evaluation(first.llr(a, b), second.llr(a, b))
-        for (a, first), (b, second) in combinations(zip(classes, groups, strict=True), 2)
-        if len(first) and len(second)
+        (a, b): Evaluation(groups[a].llr(a, b), groups[b].llr(a, b))
+        for a, b in combinations(present, 2)
     }
 
 

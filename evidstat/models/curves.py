@@ -19,6 +19,8 @@ class _Curve(EvidenceModel):
     """The LLR is linear between knots and constant beyond them, so it is finite everywhere."""
 
     _saved: ClassVar = {"_knots": "k", "_llrs": "k"}
+    _knots: FloatArray
+    _llrs: FloatArray
     priors = basis = None
 
     def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> None:
@@ -80,7 +82,8 @@ def _log_density(scores: FloatArray, knots: FloatArray) -> FloatArray:
     bandwidth = 0.9 * spread * len(scores) ** -0.2
     centres, weights = scores, np.ones(len(scores))
     if len(scores) > _KERNELS:  # pool scores that are within a tenth of the bandwidth
-        _, cell, weights = np.unique(np.round(10 * scores / bandwidth), False, True, True)
+        cell = np.unique(np.round(10 * scores / bandwidth), return_inverse=True)[1]
+        weights = np.bincount(cell).astype(float)
         centres = np.bincount(cell, scores) / weights
     logs = [logsumexp(-(((knot - centres) / bandwidth) ** 2) / 2, b=weights) for knot in knots]
     return np.array(logs) - np.log(len(scores) * bandwidth)

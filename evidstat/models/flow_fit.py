@@ -24,8 +24,6 @@ from evidstat.nn.training import Outcome, Schedule, train
 if TYPE_CHECKING:
     from evidstat.models.flow import CDA
 
-_ENTROPY_WEIGHT = 20.0
-_PLENTY_PER_COLUMN = 100
 _IMITATION_ROWS = 100_000
 
 
@@ -34,7 +32,8 @@ class _Plan:
     size: FlowSize
     schedule: Schedule
     copies: int
-    smoothing: float
+    entropy_weight: float
+    smoothing: FloatArray
     plenty: bool  # of rows in every class, so that the flow can hardly overfit
 
 
@@ -54,7 +53,7 @@ def fit_flow(
         return _fit_hybrid(plan, z, codes, split, rng)
     split = split.first(plan.copies)
     states = [lda(z[rows], codes[rows]).state(0.0) for rows in split.train]
-    loss = partial(Flow.loss, entropy_weight=0.0, smoothing=0.0)
+    loss = partial(Flow.loss, entropy_weight=0.0, smoothing=plan.smoothing)
     judge = partial(_density_loss, split, split.stack(z))
     outcome = train(_copies(plan, states), loss, judge, z, codes, split.train, plan.schedule)
     outcome.network = outcome.network.member(-1)
@@ -74,11 +73,11 @@ def _fit_hybrid(
         return split.judge(split.unstack(flow.evaluate(held_out)[0]), plan.smoothing)
 
     def run(x: FloatArray, y: IntArray, rows: list[IntArray], schedule: Schedule) -> Outcome[Flow]:
-        loss = partial(Flow.loss, entropy_weight=_ENTROPY_WEIGHT, smoothing=plan.smoothing)
+        loss = partial(Flow.loss, entropy_weight=plan.entropy_weight, smoothing=plan.smoothing)
         return train(_copies(plan, states), loss, lambda f: judge(f).loss, x, y, rows, schedule)
 
     # Where the flow cannot overfit and the data are clearly not LDA's, held-out rows can hardly
-    # rank good models. The flow then gets the benefit of the doubt: it also fits the density, and
+    # rank good models. The flow may then lose by 2% and be kept: it also fits the density, and
     # its smoothed labels keep its LRs moderate where no training row has been.
     trusted = plan.plenty and start.refutes_lda
     outcome = run(z, codes, split.train, replace(plan.schedule, keep_last=trusted))
@@ -91,13 +90,14 @@ def _fit_hybrid(
         imitation = run(*_draw(teachers, rng), _imitation_schedule(plan.schedule))
         if split.beats(judged := judge(imitation.network), flow, -0.5):
             outcome, flow = imitation, judged
-    if outcome.step and split.beats(flow, linear, -2.0 if trusted else 1.0):
+    kept = flow.loss < 1.02 * linear.loss if trusted else split.beats(flow, linear, 1.0)
+    if outcome.step and kept:
         outcome.network = outcome.network.member(-1)
         outcome.network.sharpen(flow.scale)
     else:
         outcome = replace(outcome, network=_at_start(plan, start), step=0)
     notes = divergence_notes(outcome.diverged_at, outcome.step)
-    if z.shape[1] == 1 and split.beats(qda, flow, 2.0):
+    if z.shape[1] == 1 and all(split.beats(qda, own, 2.0) for own in (flow, linear)):
         notes.append(
             "With one score, CDA's LR can only rise or only fall. QDA did better on held-out rows, "
             "so the true LR may turn back."
@@ -152,14 +152,10 @@ def _plan(model: "CDA", z: FloatArray, codes: IntArray, rng: np.random.Generator
     couplings = chosen(model.couplings, 8 if large else 4) if columns > 1 else 0
     width = max(chosen(model.width, 128 if large else 64 if wide else 32), 1)
     copies = 1 if wide and rows > 2000 else 5
-    steps = int(
-        np.clip(min(50 * rows / 256, 80 * columns * classes), 500, 12_000)
-    )
+    steps = int(np.clip(min(50 * rows / 256, 80 * columns * classes), 500, 9000))
     gaps = np.abs(z - class_means(z, codes, classes)[codes])
     deviation = np.minimum(np.sqrt((gaps**2).mean(axis=0)), 1.5 * gaps.mean(axis=0))
-    bandwidth = 0.4 * smallest ** (
-        -1 / (columns + 4)
-    )  # the rate of a kernel density estimate
+    bandwidth = 0.4 * smallest ** (-1 / (columns + 4))  # the rate of a kernel density estimate
     schedule = Schedule(
         steps=chosen(model.max_steps, steps),
         batch=128 if copies > 1 and columns > 1 else 256,
@@ -170,6 +166,7 @@ def _plan(model: "CDA", z: FloatArray, codes: IntArray, rng: np.random.Generator
         device=model.device,
     )
     size = FlowSize(columns, classes, couplings, width)
+    weight = 20 / max(columns, 1) ** 0.5  # with many columns, the likelihood is the regulariser
     return _Plan(
-        size, schedule, copies, 1 / (smallest + 2), smallest >= _PLENTY_PER_COLUMN * columns
+        size, schedule, copies, weight, 1 / (model.counts_ + 2), smallest >= 100 * columns**2
     )

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from evidstat._arrays import FloatArray, IntArray, class_means
-from evidstat._logit import fit_logit
+from evidstat._logit import fit_guarded_logit
 from evidstat.models.inner import InnerSplit, Judged, thinned
 from evidstat.models.normal import whitening
 
@@ -33,7 +33,7 @@ class LinearFits:
     @cached_property
     def _logistic(self) -> tuple[FloatArray, FloatArray]:
         rows = thinned(np.arange(len(self.y)), self.codes, _MOST_ROWS, np.random.default_rng(0))
-        weights, _, _ = fit_logit(self.y[rows], self.codes[rows], self.classes, 1 / len(self.y))
+        weights, _ = fit_guarded_logit(self.y[rows], self.codes[rows], self.classes)
         weights = np.vstack([weights, np.zeros(weights.shape[1])])
         weights -= weights.mean(axis=0)
         slopes = np.linalg.solve(self.whiten, weights[:, :-1].T).T

@@ -33,7 +33,8 @@ def parse_formula(formula: str, columns: Sequence[str]) -> tuple[str, list[str]]
         or any(kind == "sign" for kind, _ in names)
     ):
         raise InputError(f"The formula {quoted(formula)} is not of the form 'label ~ a + b'.")
-    response, terms = _column(names[0][1], columns), []
+    response = _column(names[0][1], columns)
+    terms: list[str] = []
     for sign, (kind, name) in zip(signs, names[1:], strict=True):
         everything = kind == "name" and name == "."
         meant = [c for c in columns if c != response] if everything else [_column(name, columns)]

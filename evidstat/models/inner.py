@@ -75,8 +75,8 @@ class InnerSplit:
         """The standard error of the weighted mean of a value for each held-out row."""
         return float(np.linalg.norm(self.weights * (values - self.weights @ values)))
 
-    def judge(self, logits: FloatArray, smoothing: float = 0.0) -> Judged:
-        """Held-out logits at their best scale, found with labels smoothed by so much.
+    def judge(self, logits: FloatArray, smoothing: FloatArray | None = None) -> Judged:
+        """Held-out logits at their best scale, found with each class's labels so smoothed.
 
         A Student prior on its log keeps the scale near 1 where the rows say little, and finite
         where the classes are separated.
@@ -85,7 +85,8 @@ class InnerSplit:
             return Judged(1.0, np.inf, np.zeros(len(logits)))
         gaps = np.ascontiguousarray((logits - logits.max(axis=1, keepdims=True)).T)
         own = gaps[self.codes, np.arange(len(logits))]
-        smoothed = self.weights @ (own + smoothing * (gaps.mean(axis=0) - own))
+        share = 0.0 if smoothing is None else smoothing[self.codes]
+        smoothed = self.weights @ (own + share * (gaps.mean(axis=0) - own))
         one_row = self.weights @ self.weights
 
         def normaliser(log_scale: float) -> FloatArray:

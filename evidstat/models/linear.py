@@ -12,6 +12,7 @@ from evidstat._arrays import FloatArray, IntArray
 from evidstat._logit import (
     MOST_NEWTON_WEIGHTS,
     balancing_weights,
+    fit_guarded_logit,
     fit_logit,
     multinomial,
     residuals,
@@ -29,8 +30,6 @@ from evidstat.display.text import (
 from evidstat.errors import InputError
 from evidstat.evidence import Prior
 from evidstat.models.base import EvidenceModel, check_size, matrix_table
-
-_ROWS_PER_SLOPE = 10
 
 
 class Logistic(EvidenceModel):
@@ -64,20 +63,19 @@ class Logistic(EvidenceModel):
     def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> None:
         check_size(self.penalty, "penalty", whole=False)
         classes = len(self.classes_)
-        penalty = 0.0 if self.penalty == "auto" else float(self.penalty)
-        slopes = (classes - 1) * z.shape[1]
-        many = slopes + classes - 1 > MOST_NEWTON_WEIGHTS
-        few = self.penalty == "auto" and self.counts_.min() < _ROWS_PER_SLOPE * slopes
-        found = False
-        if penalty or not (few or many):
+        if self.penalty == "auto":
+            weights, reason = fit_guarded_logit(z, codes, classes)
+            penalty = float(reason is not None)
+            if reason:
+                self.notes_.append(f"{reason}, so a ridge penalty keeps the logistic LRs moderate.")
+        else:
+            penalty = self.penalty
             weights, _, found = fit_logit(z, codes, classes, penalty / len(z))
-        if not (found or penalty):
-            cause = (
-                "There are few rows for the slopes" if few or many else "The classes are separated"
-            )
-            self.notes_.append(f"{cause}, so a ridge penalty keeps the logistic LRs moderate.")
-            penalty = 1.0
-            weights, _, _ = fit_logit(z, codes, classes, penalty / len(z))
+            if not (found or penalty):
+                raise InputError(
+                    "With no penalty there is no finite fit: the classes are separated, or the "
+                    "slopes too many. Use penalty='auto'."
+                )
         weights = np.vstack([weights, np.zeros(weights.shape[1])])
         self._slopes, self._offsets = weights[:, :-1], weights[:, -1]
         self.penalty_ = np.float64(penalty)

@@ -100,11 +100,10 @@ class OrderedModel(EvidenceModel):
         rng = as_generator(self.random_state)
         self._set_seed = np.float64(rng.integers(2**31))
         conformal = Conformal(self.conformal, self.per_class, int(self._set_seed))
-        a, b, count = (
-            (sources.a, sources.b, sources.count) if sources else (*[np.arange(len(z))] * 2, len(z))
-        )
-        spared = rng.permutation(count) < self.calibration_size * count - 0.5
-        train, held = np.flatnonzero(~spared[a] & ~spared[b]), np.flatnonzero(spared[a] & spared[b])
+        units = sources or Sources.one_each(len(z))
+        spared = rng.permutation(units.count) < self.calibration_size * units.count - 0.5
+        a, b = spared[units.a], spared[units.b]
+        train, held = np.flatnonzero(~a & ~b), np.flatnonzero(a & b)
         if len(np.unique(codes[train])) < 2:
             raise InputError(
                 "Too few rows are left to train on. Lower calibration_size, or add rows."

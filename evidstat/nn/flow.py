@@ -102,15 +102,22 @@ class Flow(Members):
         """The class log-likelihoods of u, less the term that all classes share."""
         return u @ self.means.mT - (self.means**2).sum(dim=-1)[:, None] / 2
 
-    def loss(self, x: Tensor, codes: Tensor, entropy_weight: float, smoothing: float) -> Tensor:
-        """The negative log-likelihood per column, plus a weight times the cross-entropy."""
+    def loss(
+        self, x: Tensor, codes: Tensor, entropy_weight: float, smoothing: FloatArray
+    ) -> Tensor:
+        """The negative log-likelihood a column, plus a weight times the cross-entropy.
+
+        Each class's labels are smoothed by its own share in `smoothing`.
+        """
         u, log_det = self(x)
-        logits = self.logits(u)
-        nll = (u * u).sum(dim=-1) / 2 - logits.gather(-1, codes[..., None])[..., 0] - log_det
-        entropy = nn.functional.cross_entropy(
-            logits.flatten(0, 1), codes.flatten(), label_smoothing=smoothing
-        )
-        return nll.mean() / self.size.columns + entropy_weight * entropy
+        logits = self.logits(u).mT  # classes before rows: torch reduces a short last axis slowly
+        own = logits.gather(1, codes[:, None])[:, 0]
+        nll = ((u * u).sum(dim=-1) / 2 - own - log_det).mean() / self.size.columns
+        if not entropy_weight:
+            return nll
+        share = torch.from_numpy(smoothing).to(x)[codes]
+        entropy = logits.logsumexp(dim=1) - own.lerp(logits.mean(dim=1), share)
+        return nll + entropy_weight * entropy.mean()
 
     def push(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
         """`forward` for a single member, on arrays."""
@@ -136,7 +143,7 @@ class Flow(Members):
         self.mix.data = self._mix() @ stretch - identity
         self.offset.data, self.means.data = self.offset @ stretch, self.means @ stretch
 
-    def _spline(self) -> Transform:
+    def _spline(self) -> MonotonicRQSTransform | IdentityTransform:
         if not self.spline.numel():
             return IdentityTransform()
         return MonotonicRQSTransform(*self.spline.split([_BINS, _BINS, _BINS - 1], dim=-1))

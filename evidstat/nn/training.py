@@ -66,7 +66,8 @@ def train(
     device = as_device(schedule.device)
     network = network.to(device)
     average = copy.deepcopy(network).requires_grad_(False)
-    weights, averaged = list(network.parameters()), list(average.parameters())
+    weights: list[Tensor] = list(network.parameters())
+    averaged: list[Tensor] = list(average.parameters())
     optimiser = _Adam(weights, schedule)
     batches = _Batches(x, codes, member_rows, schedule, device)
     best = held_out_loss(average)
@@ -97,9 +98,8 @@ def train(
 class _Adam:
     """torch's functional Adam with warm-up and clipping. The class would import a compiler."""
 
-    def __init__(self, weights: list[torch.nn.Parameter], schedule: Schedule) -> None:
-        self.weights: list[Tensor] = list(weights)
-        self.schedule = schedule
+    def __init__(self, weights: list[Tensor], schedule: Schedule) -> None:
+        self.weights, self.schedule = weights, schedule
         self.first = [torch.zeros_like(w) for w in weights]
         self.second = [torch.zeros_like(w) for w in weights]
         self.counts = [torch.zeros((), dtype=torch.float32, device=w.device) for w in weights]

@@ -1,6 +1,7 @@
 """Plots of two-class LRs. Each is drawn from a few hundred points, however many trials there are."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -38,7 +39,7 @@ def det(ax: Axes, hulls: Mapping[str, Hull]) -> None:
     first = next(iter(hulls.values()))
     least = max(min(1 / max(first.targets[-1], first.nontargets[-1]), 0.005), 5e-6)
     limits = ndtri([least, 0.6])
-    rates = ndtr(np.linspace(*limits, 150))
+    rates = ndtr(np.linspace(limits[0], limits[1], 150))
     for index, (name, hull) in enumerate(hulls.items()):
         balance = hull.p_miss - hull.p_fa
         along = np.unique(np.r_[balance, np.interp(rates, hull.p_miss, balance)])
@@ -62,7 +63,7 @@ def det(ax: Axes, hulls: Mapping[str, Hull]) -> None:
         axis.set_ticks(ndtri(np.array(ticks) / 100), [f"{tick:g}" for tick in ticks])
     ax.plot(limits, limits, color=GREY, linestyle=":", linewidth=1)
     ax.set(xlim=limits, ylim=limits, xlabel="False alarms (%)", ylabel="Misses (%)")
-    legend(ax, where="upper right")
+    legend(ax, "upper right")
 
 
 def cross_entropy(ax: Axes, evaluations: Mapping[str, Evaluation], lead: str) -> None:
@@ -80,10 +81,10 @@ def cross_entropy(ax: Axes, evaluations: Mapping[str, Evaluation], lead: str) ->
     hull, neutral = evaluations[lead]._hull, (np.zeros(1), np.ones(1))
     best = _entropy(*((hull.llrs[share > 0], share[share > 0]) for share in hull.shares))
     ax.plot(_PRIOR_LOG10_ODDS, best, "--", c="black", lw=1, label=f"{literal(lead)} after PAV")
-    top = min(max(0.05, *(1.6 * e.cllr for e in evaluations.values())), 1.25)
+    top = min(max(0.05, *(1.7 * e.cllr for e in evaluations.values())), 1.4)
     ax.plot(_PRIOR_LOG10_ODDS, _entropy(neutral, neutral), ":", c=GREY, lw=1.2, label="LR = 1")
     ax.set(xlabel=_PRIOR, ylabel="Cross-entropy (bits)", ylim=(0, top))
-    legend(ax, where="upper right")
+    legend(ax, "upper center", columns=2)
 
 
 def pav(ax: Axes, evaluation: Evaluation) -> None:
@@ -92,7 +93,7 @@ def pav(ax: Axes, evaluation: Evaluation) -> None:
     finite = np.isfinite(llrs)
     left, right = _view(evaluation)
     if finite.any():  # the blocks with both classes, and a margin
-        reach = 2 * max(np.abs(llrs[finite]).max(), 1.0)
+        reach = 2 * float(np.abs(llrs[finite]).max(initial=1.0))
         inner = np.column_stack([low, high])[finite]
         left = max(left, min(inner[0, 1], -reach) if inner[0, 1] > left else left)
         right = min(right, max(inner[-1, 0], reach) if inner[-1, 0] < right else right)
@@ -101,12 +102,12 @@ def pav(ax: Axes, evaluation: Evaluation) -> None:
         x[finite].ravel(), np.repeat(llrs[finite], 2) / LN10, c=colour(0), lw=1.4, marker=".", ms=2
     )
     ax.set_xlim(left / LN10, right / LN10)
-    if finite.any() and np.ptp(x) > 5 * max(np.ptp(llrs[finite]) / LN10, 1):
+    if finite.any() and np.ptp(x) > 5 * max(float(np.ptp(llrs[finite])) / LN10, 1):
         ax.axline((0, 0), slope=1, color=GREY, linestyle=":", linewidth=1)
     else:
         diagonal(ax)
     for ends, edge in zip(x[~finite], llrs[~finite] > 0, strict=True):
-        place = {"transform": ax.get_xaxis_transform(), "clip_on": False}
+        place: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "clip_on": False}
         ax.plot(ends, [float(edge)] * 2, c=colour(1), lw=3, solid_capstyle="butt", **place)
     ax.set(xlabel=_LOG_LR, ylabel=f"{_LOG_LR} after PAV")
 
@@ -119,9 +120,9 @@ def bayes_error(
     log_odds = np.linspace(-reach, reach, 181)
     priors = expit(log_odds * LN10).clip(1e-15, 1 - 1e-15)
     for index, (name, evaluation) in enumerate(evaluations.items()):
-        style = {"c": colour(index, len(evaluations)), "lw": 1.3}
+        style: dict[str, Any] = {"c": colour(index, len(evaluations)), "lw": 1.3}
         ax.plot(log_odds, [evaluation.act_dcf(p) for p in priors], label=literal(name), **style)
-        ax.plot(log_odds, [evaluation.min_dcf(p) for p in priors], "--", **style | {"lw": 0.9})
+        ax.plot(log_odds, [evaluation.min_dcf(p) for p in priors], "--", c=style["c"], lw=0.9)
     for point in points:
         ax.axvline(-point.threshold / LN10, color=GREY, linewidth=0.8)
     ax.axhline(1, color=GREY, linestyle=":", linewidth=1.2)
@@ -143,6 +144,10 @@ def score_curves(ax: Axes, scores: FloatArray, llrs: Mapping[str, FloatArray], l
             lw=0,
         )
     low, high = ax.get_ylim()
+    middle = np.median(np.concatenate(list(llrs.values())), axis=0) / LN10
+    moderate = scores[np.abs(middle) < 10]
+    if len(moderate) > 10:
+        ax.set_xlim(moderate[0], moderate[-1])
     ax.axhline(0, color=GREY, linestyle=":", linewidth=1)
     ax.set(xlabel=literal(label), ylabel=_LOG_LR, ylim=(max(low, -8), min(high, 8)))
     legend(ax)
@@ -163,7 +168,7 @@ def _view(evaluation: Evaluation) -> tuple[float, float]:
     """A range that shows LR = 1, the overlap and the middle of each class, but not far tails."""
     marks = np.r_[_landmarks(evaluation), -1.0, 1.0].clip(-1e12, 1e12)
     medians = np.array([s[len(s) // 2] for s in (evaluation._targets, evaluation._nontargets)])
-    reach = max(8 * LN10, *(2.5 * np.abs(medians[np.isfinite(medians)])))
+    reach = max(12 * LN10, 2.5 * float(np.abs(medians).min()))
     low, high = max(marks.min(), -reach), min(marks.max(), reach)
     return low - 0.03 * (high - low), high + 0.03 * (high - low)
 

@@ -1,6 +1,7 @@
 """Plots of evidence about any number of classes."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -117,7 +118,9 @@ def heat_map(
             edges, edges, shown, cmap="Blues", vmin=0, vmax=top, rasterized=count > 12
         )
         names = [literal(name, 18) for name in classes]
-        slanted = {"rotation": 45, "ha": "right"} if max(map(len, names)) > 3 else {}
+        slanted: dict[str, Any] = (
+            {"rotation": 45, "ha": "right"} if max(map(len, names)) > 3 else {}
+        )
         ax.set_xticks(range(count), names, **slanted)
         ax.set_yticks(range(count), names)
         ax.set(aspect="equal", ylim=(count - 0.5, -0.5))
@@ -142,4 +145,13 @@ def _shown(codes: IntArray, count: int) -> Iterator[tuple[int, IntArray]]:
 
 
 def _scatter(ax: Axes, points: FloatArray, shade: object, label: str | None = None) -> None:
-    ax.scatter(*points.T, s=7, color=shade, alpha=0.5, linewidths=0, rasterized=True, label=label)
+    ax.scatter(
+        points[:, 0],
+        points[:, 1],
+        s=7,
+        color=shade,
+        alpha=0.5,
+        linewidths=0,
+        rasterized=True,
+        label=label,
+    )

@@ -46,7 +46,7 @@ def calibration_page(result: "Calibration") -> Page:
         figure, (ax,) = canvas()
         binary_plots.score_curves(ax, *result.curves)
         reading = (
-            "The LR that each method gives to a score, over the central 99.8% of each class. Shading "
+            "The LR that each method gives to a score. Shading "
             "spans the folds: where it is wide, or the methods disagree, the data settle little."
         )
         plots.append(Plot("From score to LR", figure, reading))

@@ -137,7 +137,7 @@ def pair_plots(
             f"Tippett plot ({lead})",
             lambda ax, pair: binary_plots.tippett(ax, own[pair], pair),
             "The share of each class's LRs above each value. The farther apart the curves, the "
-            "stronger the evidence; where they cross the dotted line shows how often it misleads.",
+            "stronger the evidence; where they cross the dotted line shows how often it misleads. Far tails are cut.",
         ),
         plot(
             "DET plot",
@@ -224,7 +224,7 @@ def checks(assessments: Mapping[str, Assessment], lead: str, remark: str = "") -
         if math.isnan(box.pvalue)
         else f", p-value {p_value(box.pvalue)}."
     )
-    blocks = [
+    blocks: list[str | Table] = [
         "Evidence is calibrated when it is idempotent: weighing the LR itself as evidence gives the "
         "same LR back. The calibration test asks whether another scale or offset would fit better, and "
         "assumes no distribution. With many trials any fault is significant, so read the bits lost "
@@ -251,7 +251,9 @@ def verbal_scale(run: "Run") -> Section | None:
 
 def provenance(run: "Run") -> Section:
     options = ", ".join(
-        f"{name} = {value}" for name, value in run.options.items() if value not in (None, [], False)
+        f"{name} = {value}"
+        for name, value in run.options.items()
+        if value not in (None, [], {}) and value is not False
     )
     facts = [
         ("Command", run.call),

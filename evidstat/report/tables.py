@@ -20,7 +20,14 @@ def trials_line(counts: Mapping[str, int], noun: str = "trials") -> str:
     sizes = counts.values()
     if len(counts) > _MOST_NAMES:
         return f"{sum(sizes)} {noun} in {len(counts)} classes of {min(sizes)} to {max(sizes)}"
-    return f"{sum(sizes)} {noun}: " + ", ".join(f"{name} {count}" for name, count in counts.items())
+    return f"{sum(sizes)} {noun}: " + ", ".join(
+        f"{_as_word(name)} {count}" for name, count in counts.items()
+    )
+
+
+def _as_word(name: str) -> str:
+    """A class name that will not be read as a count."""
+    return name if name[:1].isalpha() else f"'{name}'"
 
 
 def names(values: Sequence[str]) -> str:
@@ -174,7 +181,7 @@ def measures_table(title: str, cllr: float, cllr_ci: Interval, binary: Binary) -
 
 def reliability_lines(binary: Binary, run: "Run") -> list[str]:
     """Misleading evidence, the ELUB bounds and devPAV."""
-    first, second = run.counts
+    first, second = map(_as_word, run.counts)
     lines = [
         f"Misleading evidence: {percent(binary.misleading_targets, 2)} of {first} trials have LR < 1, "
         f"and {percent(binary.misleading_nontargets, 2)} of {second} trials have LR > 1."

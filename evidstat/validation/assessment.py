@@ -38,6 +38,7 @@ class Setting:
     points: Sequence[OperatingPoint]
     replicates: int
     seed: int
+    target: str | None = None
 
 
 @dataclass(frozen=True)
@@ -169,12 +170,15 @@ def assess(
     setting: Setting,
 ) -> Assessment:
     """Measure evidence. `conditions` gives the rows of each (column, value)."""
-    evaluations, matrix = pair_evaluations(evidence, codes), confusion(evidence, codes)
+    evaluations, matrix = (
+        pair_evaluations(evidence, codes, setting.target),
+        confusion(evidence, codes),
+    )
     scores = _scores(evidence, codes, sources, setting, evaluations, matrix)
     by = {}
     for condition, rows in conditions.items():
         part, labels = evidence[rows], codes[rows]
-        measured = pair_evaluations(part, labels), confusion(part, labels)
+        measured = pair_evaluations(part, labels, setting.target), confusion(part, labels)
         by[condition] = _scores(
             part, labels, sources[rows] if sources else None, setting, *measured
         )

@@ -71,7 +71,8 @@ class Bootstrap:
         runs, second = len(edges) + 1, self.codes.astype(np.intp)
         totals = [(np.searchsorted(edges, llr, "right") + runs * second, 2 * runs, None)]
         totals += [((llr >= point.threshold) + 2 * second, 4, None) for point in points]
-        rows, actual = [], []
+        rows: list[list[float]] = []
+        actual: list[FloatArray] = []
         for counts, *decisions in self._totals(totals):
             cuts = np.zeros((counts.shape[1], 2, runs + 1))
             np.cumsum(counts.T.reshape(-1, 2, runs), axis=2, out=cuts[:, :, 1:])
@@ -85,7 +86,7 @@ class Bootstrap:
                     points, (counts[:, usable] for counts in decisions), strict=True
                 )
             ]
-            actual.append(np.reshape(costs, (len(points), usable.sum())).T)
+            actual.append(np.array(costs).reshape(len(points), usable.sum()).T)
         table = np.reshape(rows, (-1, 2 + len(points)))
         return Replicates(table[:, 0], table[:, 1], table[:, 2:], np.concatenate(actual))
 

@@ -167,11 +167,11 @@ def calibrate(
     if test is None:
         plan, design = held_out.plan_folds(trials, folds, seed, every_class=True)
         splits: list[Any] = [(part.train, training.scores[part.test]) for part in plan]
-        arrange = partial(held_out.in_trial_order, folds=plan)
+        arrange: Any = partial(held_out.in_trial_order, folds=plan)
     else:
         design = _describe_test(run, trials, judged)
         splits = [(slice(None), _finite(judged, trials, judged.encoding(coding.scale)))]
-        arrange = partial(np.concatenate)  # type: ignore[assignment]
+        arrange = np.concatenate
     run.design.append(f"{design}; {common.resampling(judged, bootstrap)}")
     run.warnings += common.sample_warnings(judged)
 
@@ -185,7 +185,7 @@ def calibrate(
         for name, parts in outputs.items()
     }
     points = operating_points(0.01 if len(trials.classes) == 2 else 0.5, None, None, None)
-    setting = Setting(points, bootstrap, seed)
+    setting = Setting(points, bootstrap, seed, trials.target)
     assessments = {
         name: assess(own, judged.codes, judged.sources, conditions, setting)
         for name, own in common.shown(evidence.items(), len(evidence), "Measuring", progress)
@@ -252,7 +252,8 @@ def _read_test(test: Data, key: "Data | None", trials: Trials, reading: Reading)
 def _describe_test(run: Run, trials: Trials, judged: Trials) -> str:
     run.design.append(f"Fitted on {tables.trials_line(trials.counts)}")
     if trials.source_ids is not None and judged.source_ids is not None:
-        if shared := pc.is_in(judged.source_ids, trials.source_ids).true_count:
+        shared = pc.is_in(judged.source_ids, trials.source_ids).true_count
+        if shared:
             run.warnings.append(
                 f"The test trials share {counted(shared, 'source id')} with the training trials. If "
                 "they are the same sources, the figures are too optimistic."
@@ -380,6 +381,15 @@ def _remark_on(result: Calibration) -> None:
     if scores.cllr >= np.log2(len(result.classes)) - 1e-9:
         run.warnings.append(
             f"On held-out trials, {result.method} is no better than ignoring the scores."
+        )
+    gap, least = (
+        result.differences[result.recommended].estimate,
+        result.methods[result.best].scores.cllr,
+    )
+    if result.method == result.recommended and gap > max(0.1 * least, 0.005):
+        run.warnings.append(
+            f"The Cllr of {result.method} is {gap:.3f} above the {least:.3f} of {result.best}, a gap that "
+            f"these trials are too few to confirm or rule out. If it would matter, pass --use {result.best}."
         )
     if "raw" in result.differences and not result.differences["raw"].measurable:
         run.notes.append(

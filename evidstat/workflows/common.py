@@ -123,7 +123,7 @@ def resampling(trials: Trials, replicates: int) -> str:
 
 def condition_rows(trials: Trials, limits: Limits) -> dict[tuple[str, str], IntArray]:
     """The rows of each value of each ``--by`` column."""
-    found = {}
+    found: dict[tuple[str, str], IntArray] = {}
     for column, coded in trials.conditions.items():
         values = coded.values.to_pylist()
         limits.check(
@@ -180,7 +180,7 @@ def assessment_figures(
 
 def trial_columns(trials: Trials) -> dict[str, Any]:
     """What identifies each trial: its line in the file, its label and its sources."""
-    columns = {"line": trials.lines, "label": np.array(trials.classes, dtype=object)[trials.codes]}
+    columns = {"line": trials.lines[np.arange(len(trials.codes))], "label": np.array(trials.classes, dtype=object)[trials.codes]}
     if trials.sources and trials.source_ids is not None:
         ids = np.array(trials.source_ids.to_pylist(), dtype=object)
         sides = {"source_a": trials.sources.a, "source_b": trials.sources.b}

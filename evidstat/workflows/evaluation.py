@@ -159,7 +159,10 @@ def evaluate(
     run.design.append(common.resampling(trials, bootstrap).capitalize())
     run.warnings += common.sample_warnings(trials)
     setting = Setting(
-        points or (OperatingPoint(0.01 if len(trials.classes) == 2 else 0.5),), bootstrap, seed
+        points or (OperatingPoint(0.01 if len(trials.classes) == 2 else 0.5),),
+        bootstrap,
+        seed,
+        trials.target,
     )
     systems = {
         name: assess(own, trials.codes, trials.sources, conditions, setting)

@@ -1,14 +1,15 @@
 """Fitting on some trials and scoring others, for `calibrate` and `ordinal`."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib import cpu_count
 from sklearn.base import clone
 
 from evidstat._arrays import FloatArray, IntArray
@@ -24,6 +25,7 @@ from evidstat.models.registry import MODELS
 from evidstat.scales import Encoding
 from evidstat.validation.folds import Fold, make_folds, trains_every_class
 from evidstat.workflows.common import shown
+from evidstat.workflows.processes import in_processes
 from evidstat.workflows.result import Run
 
 Output = TypeVar("Output")
@@ -162,21 +164,18 @@ def fit_and_score(
     workers = min(jobs or cpu_count(), len(splits) * sum(name in _SLOW for name in models))
     away = [task for task in tasks if task[0] in _SLOW and workers > 1]
     home = [task for task in tasks if task[0] not in _SLOW or workers <= 1]
-    remote: Iterator[tuple[Output, list[str]]] = iter(())
-    if away:
-        with parallel_config("loky", inner_max_num_threads=1):
-            pool = Parallel(workers, return_as="generator", max_nbytes=None, pre_dispatch="all")
-            remote = pool(
-                delayed(_one_fit)(training, models[name], *split, score) for name, split in away
-            )
-    local = (_one_fit(training, models[name], *split, score) for name, split in home)
     outputs: dict[str, list[Output]] = {name: [] for name in models}
     said: dict[str, list[str]] = {}
-    done = shown(chain(local, remote), len(tasks), "Fitting", progress)
-    for (name, _), (output, notes) in zip(home + away, done, strict=True):
-        outputs[name].append(output)
-        for note in notes:
-            said.setdefault(note, []).append(name)
+    calls = {
+        name: partial(_one_fit, training, model, score=score) for name, model in models.items()
+    }
+    with in_processes([partial(calls[name], *split) for name, split in away], workers) as remote:
+        local = (calls[name](*split) for name, split in home)
+        done = shown(chain(local, remote), len(tasks), "Fitting", progress)
+        for (name, _), (output, notes) in zip(home + away, done, strict=True):
+            outputs[name].append(output)
+            for note in notes:
+                said.setdefault(note, []).append(name)
     return outputs, [_attributed(note, names, len(splits)) for note, names in said.items()]
 
 

@@ -119,15 +119,9 @@ def evaluate_parts(
     if "file_bytes" not in (given["limits"] or {}):
         reading = replace(reading, limits=replace(reading.limits, file_bytes=sys.maxsize))
     files = find_parts([Path(path) for path in paths])
-    run = Run(
-        *record_call(function, given),
-        {},
-        first_roles(files[0], reading, notes := []),
-        {},
-        None,
-        None,
-        notes=notes,
-    )
+    notes: list[str] = []
+    roles = first_roles(files[0], reading, notes)
+    run = Run(*record_call(function, given), {}, roles, {}, None, None, notes=notes)
     scale = common.settle_scale(run.roles.scores[0], reading.scale, run)
     parts = [
         Part(file.absolute() if given["scheduler"] else file, run.roles, reading, scale)

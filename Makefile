@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint bench board checks scale reports
+
+demo: .venv/.installed
+	$(BIN)/evidstat calibrate examples/scores.csv
+
+test: lint
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal -q
+
+lint: .venv/.developing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The long runs behind the tables in docs/. Those on real data need EVIDSTAT_DATA.
+bench: .venv/.developing
+	$(BIN)/python benchmarks/speed.py
+
+board checks scale: .venv/.developing
+	$(BIN)/python benchmarks/$@.py
+
+reports: .venv/.installed
+	$(BIN)/python examples/gaussians.py
+	$(BIN)/python examples/mnist.py $(if $(EVIDSTAT_DATA),$(EVIDSTAT_DATA)/mnist.npz)
+
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(PIP) torch==2.13.0
+	$(PIP) --editable .
+	touch $@
+
+.venv/.developing: .venv/.installed
+	$(PIP) --editable '.[dev]'
+	touch $@

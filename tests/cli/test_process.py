@@ -1,0 +1,86 @@
+"""The command as a real process, where pipes, signals and exit statuses are real."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+import evidstat
+from evidstat_cli.main import main
+from support import EXAMPLE
+
+COMMAND = [sys.executable, "-m", "evidstat_cli"]
+
+
+def test_the_example_is_the_one_in_the_repository(cli):
+    cli("example")
+    assert Path("scores.csv").read_bytes() == EXAMPLE.read_bytes()
+    assert "--force" in cli("example", status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["calibrate", "evaluate", "ordinal"])
+def test_options_and_keywords_agree(name):
+    options = {p.name: p.default for p in main.commands[name].params[1:]}
+    keywords = getattr(evidstat, name).__kwdefaults__
+    assert set(options) - {"as_json", "no_report", "no_source"} == set(keywords) - {"progress"}
+    assert all(options[key] == value for key, value in keywords.items() if value)
+
+
+def test_the_recorded_call_repeats_the_run(figures):
+    first = figures(
+        "evaluate",
+        EXAMPLE,
+        "--no-source",
+        "--p-target",
+        0.2,
+        "--require",
+        "eer < 0.5",
+        "--limit",
+        "classes=9",
+    )
+    assert figures(*shlex.split(first["provenance"]["call"])[1:]) == first
+
+
+def test_missing_files_and_unwritable_folders(cli):
+    assert "Cannot read nowhere.csv" in cli("calibrate", "nowhere.csv", status=2).stderr
+    Path("file").touch()
+    assert (
+        "Cannot write file/sub" in cli("calibrate", EXAMPLE, "--out", "file/sub", status=2).stderr
+    )
+    assert "Give one score file" in cli("evaluate", status=2).stderr
+
+
+@pytest.mark.parametrize("sink", ["closed pipe", "/dev/full"])
+def test_output_that_cannot_be_written(sink):
+    if sink == "closed pipe":
+        other, out = os.pipe()
+        os.close(other)
+    elif Path(sink).exists():
+        out = os.open(sink, os.O_WRONLY)
+    else:
+        pytest.skip(f"no {sink}")
+    run = subprocess.run(
+        [*COMMAND, "example", "-"], stdout=out, stderr=subprocess.PIPE, text=True, check=False
+    )
+    os.close(out)
+    assert run.returncode == 2
+    assert run.stderr.startswith("Error: cannot write the output")
+    assert len(run.stderr.splitlines()) == 1
+
+
+def test_ctrl_c_leaves_nothing_behind(here):
+    words = [*COMMAND, "calibrate", EXAMPLE, "--jobs", "2"]
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, start_new_session=True) as run:
+        while run.poll() is None and len(psutil.Process(run.pid).children()) < 3:
+            time.sleep(0.1)
+        time.sleep(1)
+        os.killpg(run.pid, signal.SIGINT)
+        errors = run.communicate(timeout=60)[1]
+    assert (run.returncode, errors) == (130, "Interrupted. No file was left half-written.\n")
+    assert not list(here.iterdir())

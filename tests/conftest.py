@@ -1,0 +1,57 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from evidstat_cli.main import main
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=int(os.environ.get("EVIDSTAT_EXAMPLES", "60")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data."""
+    if not os.environ.get("EVIDSTAT_DATA"):
+        pytest.skip("EVIDSTAT_DATA is not set")
+    return Path(os.environ["EVIDSTAT_DATA"]).absolute()
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def cli(here):
+    """Run the command, insisting on its exit status and on no traceback."""
+
+    def run(*words, status=0, stdin=None):
+        result = CliRunner().invoke(main, list(map(str, words)), stdin, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
+
+
+@pytest.fixture
+def figures(cli):
+    """Run the command for its JSON, which must be strict."""
+
+    def run(*words, **options):
+        text = cli(*words, "--json", "--no-report", **options).stdout
+        return json.loads(text, parse_constant=pytest.fail)
+
+    return run

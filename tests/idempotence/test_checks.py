@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from evidstat import Evidence, aitchison, metrics
+from evidstat.idempotence import CalibratedNormal, calibration_test, gaussian_test
+from evidstat.idempotence.plots import evidence_of_evidence
+from simulation import independent, two_sided
+
+
+def rejected(tests):
+    return np.mean([test.pvalue < 0.05 for test in tests])
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_statistic_by_its_formula(classes):
+    logs, y = independent(np.random.default_rng(0), classes)
+    logs, y = 1.1 * logs[100:], y[100:]
+    c = logs - logs.mean(axis=1, keepdims=True)
+    r = np.eye(classes)[y] - aitchison.clr_inv(c + np.log(np.bincount(y)))
+    u = np.column_stack([r @ aitchison.gram_schmidt_basis(classes).T, (r * c).sum(axis=1)])
+    centred = u - np.array([u[y == k].mean(axis=0) for k in range(classes)])[y]
+    statistic = u.sum(axis=0) @ np.linalg.solve(centred.T @ centred, u.sum(axis=0))
+    test = calibration_test(logs, y)
+    assert (test.statistic, test.df) == (pytest.approx(statistic), classes)
+    assert test.pvalue == pytest.approx(stats.chi2.sf(statistic, classes))
+    assert test.bits_lost == pytest.approx(
+        metrics.multiclass_cllr(logs, y) - metrics.recalibrated_cllr(logs, y)
+    )
+
+
+@pytest.mark.parametrize("test", [calibration_test, gaussian_test])
+def test_size_and_power(test):
+    samples = [independent(np.random.default_rng(seed), 3) for seed in range(200)]
+    assert 0.02 <= rejected(test(logs, y) for logs, y in samples) <= 0.09
+    assert rejected(test(1.25 * logs, y) for logs, y in samples[:50]) > 0.85
+
+
+@pytest.mark.parametrize("test", [calibration_test, gaussian_test])
+def test_sources_restore_the_size(test):
+    samples = [two_sided(np.random.default_rng(seed), 40) for seed in range(150)]
+    samples = [(Evidence.from_llr(llr, (0, 1)), y, pairs) for llr, y, pairs in samples]
+    assert rejected(test(*sample) for sample in samples) <= 0.1
+    assert rejected(test(*sample[:2]) for sample in samples[:60]) > 0.25
+
+
+def test_the_robust_statistic_ignores_the_order_of_the_classes():
+    logs, y = independent(np.random.default_rng(0), 3)
+    sources = np.arange(len(y)) % 60
+    turned = Evidence.from_log_likelihoods(logs[:, [2, 0, 1]], [2, 0, 1])
+    assert calibration_test(turned, y, sources).statistic == pytest.approx(
+        calibration_test(logs, y, sources).statistic
+    )
+
+
+def test_not_normal_is_not_miscalibrated():
+    y = np.repeat([0, 1], 2000)
+    scores = np.random.default_rng(0).exponential(np.where(y, 1 / 6, 1.0))
+    evidence = Evidence.from_llr(5 * scores - np.log(6), (0, 1))
+    normal = gaussian_test(evidence, y)
+    assert calibration_test(evidence, y).pvalue > 0.05
+    assert max(normal.pvalue, normal.box_m.pvalue) < 1e-6
+    assert "not miscalibration" in str(normal)
+    assert_allclose(*evidence_of_evidence(evidence, y, 0), atol=0.45)
+
+
+def test_likelihood_ratio_by_its_definition():
+    logs, y = independent(np.random.default_rng(0), 3)
+    evidence = Evidence.from_log_likelihoods(1.1 * logs)
+    gaps = (
+        evidence.coordinates
+        - np.array([evidence.coordinates[y == k].mean(axis=0) for k in range(3)])[y]
+    )
+    free = stats.multivariate_normal(cov=gaps.T @ gaps / len(y)).logpdf(gaps).sum()
+    tied = CalibratedNormal.fit(evidence, y).log_density(evidence)[np.arange(len(y)), y].sum()
+    test = gaussian_test(evidence, y)
+    assert (test.statistic, test.df) == (pytest.approx(2 * (free - tied)), 6)
+
+
+def test_overstated_evidence_falls_below_the_diagonal():
+    logs, y = independent(np.random.default_rng(0), 2, 20_000)
+    stated, observed = evidence_of_evidence(Evidence.from_log_likelihoods(2 * logs), y, 0)
+    assert np.polyfit(stated, observed, 1)[0] == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("change", "sources", "reason"),
+    [
+        (lambda llr, y: llr + 40 * (0.5 - y), None, "separated"),
+        (lambda llr, y: 3 * llr + 18 * (0.5 - y), None, "too few errors"),
+        (lambda llr, y: np.where(llr > 6, np.inf, llr), None, "infinite"),
+        (lambda llr, y: 0 * llr, None, "distinct values"),
+        (lambda llr, y: llr, np.arange(600) % 4, "sources"),
+    ],
+)
+def test_no_p_value_where_it_cannot_be_trusted(change, sources, reason):
+    logs, y = independent(np.random.default_rng(0))
+    test = calibration_test(
+        Evidence.from_llr(change(logs[:, 0] - logs[:, 1], y), (0, 1)), y, sources
+    )
+    assert np.isnan(test.pvalue)
+    assert reason in test.reason
+    assert "No p-value" in str(test)

@@ -1,0 +1,249 @@
+"""Inputs that trip other tools, each with its right result."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evidstat import InputError, metrics
+from evidstat.io import decoding
+from evidstat.io.options import Reading
+from evidstat.io.trials import read_trials
+from support import by_class, llr_frame
+
+FRAME = llr_frame()
+CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+FAST = ("--methods", "lda,qda,logistic,pav,kde", "--bootstrap", 0)
+
+
+def saved(content, name="s.csv"):
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return name
+
+
+def with_line(number, text, base=CLEAN):
+    lines = base.splitlines()
+    lines[number - 1] = text
+    return "\n".join(lines)
+
+
+SAME_AS_CLEAN = {
+    "BOM": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "UTF-16 without BOM": CLEAN.encode("utf-16-le"),
+    "Windows-1252": ("Résultats €\n" + CLEAN).encode("cp1252"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "decimal commas": EUROPEAN,
+    "decimal commas and spaces": EUROPEAN.replace(";", "  "),
+    "quoted decimal commas": '"' + EUROPEAN.strip().replace(";", '","').replace("\n", '"\n"') + '"',
+    "exponents": FRAME.to_csv(index=False, sep=";", decimal=",", float_format="%.6E"),
+    "title": "Validation of 12 May, 2024\n\nsep=,\n" + CLEAN,
+    "padded title": "Scores;\n;\n" + EUROPEAN,
+    "blank rows": "\n\n" + CLEAN.replace("\n", "\n\n,\n \n", 9),
+    "padding and case": CLEAN.replace(",", " , ").upper(),
+    "comments": "# made by hand\n# " + CLEAN + "# end\n",
+    "trailing delimiters": CLEAN.replace("\n", ",\n"),
+    "true minus signs": CLEAN.replace("-", "−"),
+    "R's row names": FRAME.to_csv(sep=" ", index_label=False, quoting=2),
+    "no header": CLEAN.split("\n", 1)[1],
+}
+
+
+@pytest.mark.parametrize("form", SAME_AS_CLEAN)
+def test_same_as_the_clean_file(here, form):
+    trials = read_trials(saved(SAME_AS_CLEAN[form]), Reading())
+    assert trials.scores[:, 0].tolist() == FRAME.score.tolist()
+    assert np.array(trials.classes)[trials.codes].tolist() == FRAME.label.tolist()
+
+
+@pytest.mark.parametrize("value", ["", "NaN", "n/a", ">1E6", "1.2.3"])
+@pytest.mark.parametrize("line", [2, 41])
+def test_a_score_that_is_not_a_number(cli, figures, value, line):
+    saved(with_line(90, f"{value},target", with_line(line, f"{value},target")))
+    error = cli("evaluate", "s.csv", status=2).stderr
+    assert f"s.csv, line {line}, column 'score'" in error
+    assert value in error
+    assert "2 such values" in error
+    if value in ("", "NaN", "n/a"):
+        found = figures("evaluate", "s.csv", "--drop-missing")
+        assert sum(found["counts"].values()) == 198
+        assert "Dropped 2 rows" in found["notes"][0]
+    else:
+        assert value in cli("evaluate", "s.csv", "--drop-missing", status=2).stderr
+
+
+def test_a_bad_first_row_is_not_taken_for_a_header(cli):
+    for row in ("n/a,target", "1.5x,target", "1.5,targte", "1.5,target,x"):
+        saved(with_line(1, row, CLEAN.split("\n", 1)[1]))
+        assert "line 1" in cli("evaluate", "s.csv", status=2).stderr
+
+
+def test_line_numbers_are_an_editors(here, monkeypatch):
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 600)
+    remarks = np.resize(['"two\r\nlines"', "one", '"one"'], len(FRAME))
+    rows = [
+        f"{s},{label},{remark}" for (s, label), remark in zip(FRAME.values, remarks, strict=True)
+    ]
+    text = "\r\n".join(
+        ["Title", "", "score,label,remark", *rows[:150], "", "  ", "oops,target,", *rows[150:]]
+    )
+    with pytest.raises(InputError, match=f"line {text.splitlines().index('oops,target,') + 1},"):
+        read_trials(saved(text), Reading())
+
+
+def test_an_unclosed_quote_swallows_nothing(cli):
+    saved(with_line(150, '1.5,target,"oops', FRAME.assign(note="x").to_csv(index=False)))
+    assert "line 150" in cli("evaluate", "s.csv", status=2).stderr
+
+
+def test_an_ambiguous_comma(cli, figures):
+    saved("score;label\n1,234;target\n2,500;target\n-1,500;nontarget\n-3;nontarget\n")
+    assert (
+        "'1,234' could be 1.234 or 1234. Say which with --decimal"
+        in cli("evaluate", "s.csv", status=2).stderr
+    )
+    assert figures("evaluate", "s.csv", "--decimal", ",")["cllr"] == pytest.approx(
+        metrics.cllr([1.234, 2.5], [-1.5, -3])
+    )
+    assert figures("evaluate", "s.csv", "--decimal", ".")["cllr"] == pytest.approx(
+        metrics.cllr([1234, 2500], [-1500, -3])
+    )
+    for stray in ("1.234", "0.5"):
+        saved(with_line(9, f"{stray};target", EUROPEAN))
+        assert "line 9" in cli("evaluate", "s.csv", status=2).stderr
+
+
+def test_a_missing_and_an_extra_trial_are_both_named(cli):
+    error = cli("evaluate", saved("a c 1"), "--key", saved("a b target", "k"), status=2).stderr
+    assert "1 trial in the key with no score: the first is 'a b' (k, line 1)" in error
+    assert "1 extra score with no key: the first is 'a c' (s.csv, line 1)" in error
+
+
+SCORES = "a u 1.5\na v 2.5\nb u -1.5\nb v 0.5\n"
+KEY = "a u target\na v target\nb u nontarget\nb v nontarget\n"
+
+
+def test_more_scores_than_the_key_lists(figures):
+    found = figures("evaluate", saved(SCORES + "c u 9.5\nc v NaN\n"), "--key", saved(KEY, "k"))
+    assert found["cllr"] == pytest.approx(metrics.cllr([1.5, 2.5], [-1.5, 0.5]))
+    assert "Left out 2 scores that the key does not list." in found["notes"]
+
+
+@pytest.mark.parametrize(
+    ("scores", "key"), [(SCORES + "a v 2.5\n", KEY), (SCORES, KEY + "a v target\n")]
+)
+def test_the_same_trial_twice(cli, scores, key):
+    error = cli("evaluate", saved(scores), "--key", saved(key, "k"), status=2).stderr
+    assert "'a v'" in error
+    assert "line 2) occurs again at line 5" in error
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (with_line(77, "0.5,targte"), "line 77, column 'label': the label 'targte'"),
+        (
+            with_line(9, "0.5,targte", with_line(77, "0.5,targte")),
+            "line 9, column 'label': the label 'targte'",
+        ),
+        (with_line(77, "0.5,"), "line 77, column 'label': the label is empty"),
+        (with_line(77, "0.5,target,3"), "line 77: '0.5,target,3' has 3 cells"),
+        (CLEAN.replace("nontarget", "target"), "only one class, 'target'"),
+        (
+            with_line(5, "1,target", CLEAN.replace(",target", ",nontarget")),
+            "'target' has only one trial",
+        ),
+        ("", "is empty"),
+        ("score,label\n", "has no trials"),
+        ("score,score,label\n1.5,2.5,SS\n", "more than one column called 'score'"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0", "not text"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-30], "damaged gzip"),
+        (b"PAR1 oops", "damaged Parquet"),
+        (b"PK\x03\x04 oops", "not a readable workbook"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_errors_name_the_cause(cli, content, message):
+    assert message in cli("calibrate", saved(content), status=2).stderr
+    assert not Path("reports").exists()
+
+
+def test_distances(figures):
+    FRAME.assign(score=20 - FRAME.score).to_csv("d.csv", index=False)
+    turned, plain = figures("calibrate", "d.csv", *FAST), figures("calibrate", saved(CLEAN), *FAST)
+    assert any("Lower values of 'score' favour 'target'" in note for note in turned["notes"])
+    for name, method in plain["methods"].items():
+        assert turned["methods"][name]["cllr"] == pytest.approx(method["cllr"])
+    assert any("look reversed" in warning for warning in figures("evaluate", "d.csv")["warnings"])
+    assert not any("reversed" in warning for warning in figures("evaluate", "s.csv")["warnings"])
+
+
+def test_separated_classes(cli):
+    FRAME.assign(score=FRAME.score + 99 * (FRAME.label == "target")).to_csv("s.csv", index=False)
+    assert "Perfectly separated" in cli("calibrate", "s.csv", "--jobs", 1).stderr
+    assert np.isfinite(pd.read_csv("reports/s/evidence.csv").filter(like="log10_lr")).all(axis=None)
+
+
+def test_a_constant_score(cli):
+    llr_frame(20, 180).assign(score=0.7).to_csv("s.csv", index=False)
+    assert "constant: 'score'" in cli("calibrate", "s.csv", "--jobs", 1).stderr
+    assert np.allclose(pd.read_csv("reports/s/evidence.csv").filter(like="log10_lr"), 0)
+
+
+def test_odd_columns_are_named(cli):
+    FRAME.assign(score2=2 * FRAME.score, score3=np.where(FRAME.label == "target", 2.5, 0.5)).to_csv(
+        "s.csv"
+    )
+    notes = cli("calibrate", "s.csv", "--methods", "lda,qda", "--no-report").stderr
+    assert "copies or sums of other columns: 'score2'" in notes
+    assert "'score3' separates the classes" in notes
+
+
+def test_a_certain_and_wrong_lr(cli, figures):
+    table = FRAME.assign(score=np.exp(FRAME.score)).to_csv(index=False)
+    saved(with_line(30, "0,target", with_line(40, "inf,target", table)))
+    found = figures("evaluate", "s.csv", "--scale", "lr")
+    assert found["cllr"] == "inf"
+    assert found["eer"] == pytest.approx(metrics.eer(*by_class(pd.read_csv("s.csv"))))
+    assert any("s.csv, line 30" in warning for warning in found["warnings"])
+    assert "Report:" in cli("evaluate", "s.csv", "--scale", "lr").stdout
+    fitted = figures("calibrate", "s.csv", "--scale", "lr", *FAST)
+    assert fitted["methods"]["raw"]["cllr"] == "inf"
+    assert fitted["methods"]["logistic"]["cllr"] < 1
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "limit"),
+    [
+        (
+            lambda: "score,label\n" + "".join(f"0.5,c{k}\n" for k in range(50_000)),
+            [],
+            "classes=1000",
+        ),
+        (lambda: b"7" * (17 << 20), [], "line_bytes="),
+        (
+            lambda: (
+                gzip.compress(b"score,label\n")
+                + 99 * gzip.compress(b"0.123456789,nontarget\n" * 10**6)
+            ),
+            [],
+            "expansion=100",
+        ),
+        (lambda: "a," * 30_000 + "label\n", [], "columns=10000"),
+        (lambda: CLEAN, ["--limit", "file_bytes=1e3"], "file_bytes=1000"),
+    ],
+)
+def test_limits(cli, content, options, limit):
+    assert f"past the limit {limit}" in cli("evaluate", saved(content()), *options, status=2).stderr
+
+
+def test_a_limit_can_be_raised(cli):
+    saved("score,label\n" + "".join(f"0.5,c{k // 2}\n" for k in range(2400)))
+    assert (
+        "name a score column after each"
+        in cli("evaluate", "s.csv", "--limit", "classes=1200", status=2).stderr
+    )

@@ -1,0 +1,104 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from evidstat import InputError, metrics
+from evidstat.io.options import Reading
+from evidstat.io.trials import read_trials
+from support import by_class, llr_frame
+
+FRAME = llr_frame()
+TARGET = (FRAME.label == "target").to_numpy()
+PAIRS = "target/nontarget tgt/imp genuine/impostor 1/0 1/-1 1.0/0.0 true/false SS/DS same/different KM/KNM H1/H2 Hp/Hd mated/non-mated bonafide/spoof"
+
+
+def read(frame, **options):
+    return read_trials(frame, Reading(**options))
+
+
+@pytest.mark.parametrize("pair", PAIRS.split())
+def test_target_spellings_in_any_case(pair):
+    labels = np.where(TARGET, *pair.split("/"))
+    labels = [(str.upper, str.lower, str.title)[k % 3](label) for k, label in enumerate(labels)]
+    trials = read(pd.DataFrame({"x": FRAME.score, "y?": labels}))
+    assert trials.target == trials.classes[0]
+    assert ((trials.codes == 0) == TARGET).all()
+
+
+def test_other_class_names_keep_their_case():
+    assert read(FRAME.assign(label=np.resize(["i", "I", "u"], 200))).classes == ("I", "i", "u")
+
+
+def test_ids_indices_and_decisions_are_not_scores():
+    extra = {
+        "n": np.arange(1, 201),
+        "model": np.arange(200) % 9 + 100,
+        "dec": (FRAME.score > 0) * 1,
+        "case_id": np.arange(200) * 7,
+    }
+    roles = read(FRAME.rename(columns={"score": "x"}).assign(**extra)).roles
+    assert (roles.scores, roles.sources, roles.ignored) == (
+        ("x",),
+        ("model",),
+        ("n", "dec", "case_id"),
+    )
+
+
+def test_a_numeric_column_beside_a_named_score_is_reported():
+    trials = read(FRAME.assign(duration=np.linspace(1, 9, 200)))
+    assert trials.roles.scores == ("score",)
+    assert "'duration' is not used" in trials.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        (FRAME.assign(truth=FRAME.label[::-1].to_numpy()), "'label', 'truth'. Choose with --label"),
+        (FRAME.assign(other=FRAME.label[::-1].to_numpy()), "'label', 'other'. Choose with --label"),
+        (
+            FRAME[["score"]].assign(
+                a=np.resize(["x", "z"], 200), b=np.resize(["u", "v", "w"], 200)
+            ),
+            "--label",
+        ),
+        (FRAME[["score"]], "no column looks like a label"),
+        (FRAME[["label"]], "no column looks like a score"),
+        (FRAME.assign(speaker=1, item=2, subject=3), "--source"),
+    ],
+)
+def test_two_readings_or_none_stop(frame, message):
+    with pytest.raises(InputError, match=message):
+        read(frame)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "convert", "said"),
+    [
+        ("score", [], lambda s: s, "assumed to be natural logs"),
+        ("Log10 LR", [], lambda s: s / np.log(10), "base-10 logs, going by the name"),
+        ("LR", [], np.exp, "likelihood ratios, not logs, going by the name"),
+        ("log10_lr", ["--scale", "prob"], lambda s: 1 / (1 + np.exp(-s)), "probabilities"),
+    ],
+)
+def test_scale(cli, figures, name, options, convert, said):
+    pd.DataFrame({name: convert(FRAME.score), "label": FRAME.label}).to_csv("s.csv", index=False)
+    assert figures("evaluate", "s.csv", *options)["cllr"] == pytest.approx(
+        metrics.cllr(*by_class(FRAME))
+    )
+    assert said in cli("evaluate", "s.csv", "--no-report", *options).output
+
+
+def test_evaluate_never_guesses_the_target(cli, figures):
+    FRAME.assign(label=np.where(TARGET, "dog", "cat")).to_csv("s.csv", index=False)
+    assert "--target" in cli("evaluate", "s.csv", status=2).stderr
+    assert figures("evaluate", "s.csv", "--target", "dog")["cllr"] == pytest.approx(
+        metrics.cllr(*by_class(FRAME))
+    )
+
+
+def test_zero_probabilities_are_floored_and_reported(figures):
+    table = pd.DataFrame([[1, 0, 0], [0.5, 0.5, 0], [0, 0.2, 0.8]] * 5, columns=list("abc"))
+    table.assign(label=list("abc" * 4 + "bbc")).to_csv("s.csv", index=False)
+    found = figures("evaluate", "s.csv")
+    assert found["cllr"] == pytest.approx(((5 - np.log2(1e-12)) / 6 - np.log2(0.8)) / 3)
+    assert any("Raised 20 zeros" in note for note in found["notes"])

@@ -1,0 +1,129 @@
+"""Random dialects read back unchanged, and random damage ends in nothing but an InputError.
+
+Set EVIDSTAT_EXAMPLES for a longer run.
+"""
+
+import contextlib
+import csv
+import gzip
+import io
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from evidstat import InputError
+from evidstat.io.options import Reading
+from evidstat.io.trials import read_trials
+from support import llr_frame
+
+MANY = settings(max_examples=5 * settings.default.max_examples)
+
+
+@MANY
+@given(
+    scores=st.lists(st.floats(-1e9, 1e9), min_size=4, max_size=30),
+    ids=st.lists(
+        st.text('aé€7 ,;"', min_size=1, max_size=5).map("s{}x".format), min_size=1, max_size=4
+    ),
+    delimiter=st.sampled_from(",;\t|"),
+    decimal=st.sampled_from(".,"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    ending=st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]),
+    title=st.sampled_from(["", "Results\n", "Lab 4, March\n\n", "# note\n"]),
+    order=st.permutations(range(3)),
+    packed=st.booleans(),
+)
+def test_dialects(
+    tmp_path, scores, ids, delimiter, decimal, quoting, ending, encoding, title, order, packed
+):
+    scores = [0.25, *scores]
+    labels, ids = np.resize(["SS", "DS"], len(scores)), np.resize(ids, len(scores))
+    rows = [
+        ("score", "label", "speaker"),
+        *zip((repr(s).replace(".", decimal) for s in scores), labels, ids, strict=True),
+    ]
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator=ending)
+    writer.writerows([row[k] for k in order] for row in rows)
+    content = (title + text.getvalue()).encode(encoding)
+    (tmp_path / "s").write_bytes(gzip.compress(content) if packed else content)
+    trials = read_trials(tmp_path / "s", Reading())
+    assert trials.scores[:, 0].tolist() == scores
+    assert np.array(trials.classes)[trials.codes].tolist() == labels.tolist()
+    assert trials.source_ids.take(trials.sources.a).to_pylist() == ids.tolist()
+
+
+def samples():
+    frame = llr_frame(4, 4).assign(model=list("aabbccdd"), test=list("uvuvuvuv"))
+    book = io.BytesIO()
+    frame.to_excel(book, index=False)
+    text = frame.to_csv(index=False).encode()
+    bare = frame[["model", "test", "score"]].to_csv(sep=" ", header=False, index=False).encode()
+    key = frame[["model", "test", "label"]].to_csv(sep=" ", header=False, index=False).encode()
+    return [
+        text,
+        text.replace(b",", b";").replace(b".", b","),
+        bare,
+        key,
+        gzip.compress(text),
+        frame.to_parquet(),
+        book.getvalue(),
+    ]
+
+
+SAMPLES = samples()
+PIECES = [
+    b"",
+    b",",
+    b";",
+    b" ",
+    b"\t",
+    b"\n",
+    b"\r",
+    b'"',
+    b"#",
+    b"1",
+    b"-",
+    b".",
+    b"e9",
+    b"nan",
+    b"inf",
+    b"\xff",
+    b"label",
+    b"\xd9\xa3",
+]
+edits = st.lists(
+    st.tuples(st.floats(0, 1), st.integers(0, 30), st.sampled_from(PIECES) | st.binary(max_size=3)),
+    max_size=5,
+)
+
+
+def damaged(content, changes):
+    for place, length, piece in changes:
+        at = int(place * len(content))
+        content = (
+            content[:at]
+            + piece
+            + content[at + (length if length > 20 else len(piece) * (length % 2)) :]
+        )
+    return content
+
+
+@MANY
+@given(
+    st.builds(damaged, st.sampled_from(SAMPLES), edits)
+    | st.lists(st.sampled_from(PIECES)).map(b"".join),
+    st.none() | st.builds(damaged, st.sampled_from(SAMPLES[:4]), edits),
+    st.booleans(),
+)
+def test_damage(tmp_path, content, key, drop):
+    (tmp_path / "s").write_bytes(content)
+    (tmp_path / "k").write_bytes(key or b"")
+    with contextlib.suppress(InputError):
+        trials = read_trials(
+            tmp_path / "s", Reading(drop_missing=drop), tmp_path / "k" if key else None
+        )
+        assert not np.isnan(trials.scores).any()
+        assert len(trials.scores) == len(trials.codes) == trials.lines.count

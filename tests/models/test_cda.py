@@ -1,0 +1,144 @@
+import random
+
+import numpy as np
+import pytest
+import torch
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import evidstat as es
+from datasets import REAL
+from support import blobs, quiet
+
+
+def bent(classes, columns, rows=300, seed=0):
+    """Normal classes seen through an invertible map, which leaves the true likelihoods as they are."""
+    x, y, logs = blobs(classes, columns, rows, seed, gap=1.0)
+    x[:, 0] = np.sinh(x[:, 0])
+    x[:, 1:] += np.tanh(x[:, :1]) ** 2 * 3
+    return x, y, logs
+
+
+@pytest.fixture(scope="module", params=[(2, 1), (3, 1), (3, 2), (5, 2), (3, 8)], ids=str)
+def fitted(request):
+    x, y, _ = bent(*request.param)
+    model = es.CDA("likelihood", max_steps=80, random_state=0).fit(x, y)
+    assert model.n_steps_ > 0
+    return model, x[:40]
+
+
+def test_round_trip(fitted):
+    model, x = fitted
+    base, count = model.to_base(x), len(model.classes_) - 1
+    assert_allclose(model.from_base(base), x, atol=1e-8)
+    assert_allclose(base[:, :count], model.transform(x), atol=1e-9)
+    assert model.residual(x).shape == (40, max(x.shape[1] - count, 0))
+
+
+def test_log_determinant_against_autograd(fitted):
+    flow, x = fitted[0]._flow, torch.tensor(fitted[1][:4])
+    for row in x:
+        jacobian = torch.autograd.functional.jacobian(lambda v: flow(v[None, None])[0][0, 0], row)
+        assert flow(row[None, None])[1].item() == pytest.approx(jacobian.slogdet()[1].item())
+
+
+def test_evidence_is_the_ilr_of_the_models_own_densities(fitted):
+    model, x = fitted
+    assert_allclose(es.aitchison.ilr_from_log(model.log_density(x)), model.transform(x), atol=1e-7)
+    assert_allclose(model.divergences_, es.idempotence.divergences(model.covariance_))
+
+
+@pytest.mark.parametrize("objective", ["hybrid", "likelihood"])
+@pytest.mark.parametrize("columns", [1, 2])
+def test_densities_integrate_to_one(columns, objective):
+    x, y, _ = bent(3, columns)
+    model = es.CDA(objective, max_steps=60, random_state=0).fit(5 * x, y)
+    even = np.linspace(-9, 9, 4001 if columns == 1 else 401)
+    axes = np.meshgrid(*[even] * columns)
+    points = 5 * np.sinh(np.column_stack([axis.ravel() for axis in axes]))
+    cell = np.prod([5 * np.cosh(axis.ravel()) * (even[1] - even[0]) for axis in axes], axis=0)
+    assert_allclose(cell @ np.exp(model.log_density(points)), 1, atol=0.01)
+
+
+def test_true_llrs_are_recovered_where_lda_fails():
+    (x, y, _), (test, _, logs) = bent(2, 2, 1500), bent(2, 2, 1000, seed=1)
+    truth = logs[:, 0] - logs[:, 1]
+    cda, lda = (
+        np.abs(m.fit(x, y).evidence(test).llr(0, 1) - truth).mean()
+        for m in (es.CDA(random_state=0), es.LDA())
+    )
+    assert cda < 0.25
+    assert cda < lda / 2
+
+
+def test_samples_and_residuals_follow_the_data():
+    x, y, _ = bent(2, 2, 1000)
+    model = es.CDA("likelihood", random_state=0).fit(x, y)
+    drawn = model.sample(2000, 1, random_state=0)
+    assert (
+        max(stats.ks_2samp(a, b).statistic for a, b in zip(drawn.T, x[y == 1].T, strict=True))
+        < 0.08
+    )
+    assert stats.kstest(model.residual(x)[:, 0], "norm").statistic < 0.06
+    path = model.transform(model.interpolate(0, 1, steps=5))
+    assert_allclose(path, np.linspace(*model.family_.means, 5), atol=1e-7)
+
+
+def test_it_starts_as_lda_in_any_basis():
+    x, y, _ = bent(3, 4)
+    basis = es.aitchison.sbp_basis([[1, -1, -1], [0, 1, -1]])
+    cda = es.CDA(max_steps=0, basis=basis).fit(x, y)
+    assert_allclose(
+        cda.transform(x), es.LDA().fit(x, y).evidence(x).in_basis(basis).coordinates, atol=1e-9
+    )
+
+
+def test_one_score_gives_a_monotone_lr_and_says_when_that_hurts():
+    y = np.arange(1000) % 2
+    x = np.random.default_rng(0).normal(y, 1 + 3 * y)[:, None]
+    with pytest.warns(es.EvidstatWarning, match="QDA did better"):
+        model = es.CDA(max_steps=100, random_state=0).fit(x, y)
+    assert (np.diff(model.evidence(np.linspace(-50, 50, 999)[:, None]).llr(1, 0)) > 0).all()
+
+
+def test_a_seed_repeats_and_global_state_is_left_alone():
+    x, y, _ = bent(3, 2)
+
+    def state():
+        legacy = np.random.get_state()[1].tolist()  # noqa: NPY002
+        return torch.get_rng_state().tolist(), legacy, random.getstate(), torch.get_num_threads()
+
+    before = state()
+    fits = [es.CDA(max_steps=40, random_state=seed).fit(x, y) for seed in (1, 1, 2, None)]
+    assert str(fits[0].summary())
+    assert state() == before
+    assert np.array_equal(fits[0].transform(x), fits[1].transform(x))
+    assert not np.array_equal(fits[0].transform(x), fits[2].transform(x))
+
+
+@pytest.mark.parametrize("objective", ["hybrid", "likelihood"])
+def test_a_diverged_fit_falls_back_and_says_so(objective):
+    x, y, _ = bent(3, 2)
+    with pytest.warns(es.EvidstatWarning, match="diverged"):
+        model = es.CDA(objective, learning_rate=1e12, random_state=0).fit(x, y)
+    assert es.metrics.multiclass_cllr(model.evidence(x), y) < 1.5
+
+
+@pytest.mark.parametrize(
+    "setting", [{"objective": "x"}, {"width": -1}, {"device": "abacus"}, {"random_state": -1}]
+)
+def test_bad_settings(setting):
+    with pytest.raises(es.InputError, match=str(*setting.values())):
+        es.CDA(**setting).fit(*blobs()[:2])
+
+
+@quiet
+@pytest.mark.parametrize(
+    "name", ["sasv", "cartridge", "sre08-tno", "vowels-pb52", "cifar10-resnet20"]
+)
+def test_targets_on_real_data(data, name):
+    load, target = REAL[name]
+    x, y, test, truth = load()
+    assert (
+        es.metrics.multiclass_cllr(es.CDA(random_state=0).fit(x, y).evidence(test), truth) <= target
+    )

@@ -1,0 +1,112 @@
+import base64
+import errno
+import os
+import re
+import signal
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import evidstat as es
+from evidstat.report import folder
+from support import blobs, llr_frame, quiet
+
+pytestmark = quiet
+FILES = {folder.PAGE: "page", folder.SUMMARY: "summary"}
+
+
+def pictures(page):
+    images = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', page)
+    return [
+        "\n".join(ElementTree.fromstring(base64.b64decode(image)).itertext()) for image in images
+    ]
+
+
+def report(classes, **options):
+    x, y, _ = blobs(len(classes), rows=40)
+    frame = pd.DataFrame(x, columns=["<i>a", "b"]).assign(label=np.array(classes)[y])
+    return es.calibrate(frame, methods="lda,qda", **options).write_report("out").read_text()
+
+
+@pytest.mark.parametrize("classes", [["<b>", "$a_$", "_x"], ["=1+1", "话者"]])
+def test_labels_stay_text(here, classes):
+    page = report(classes)
+    assert "<i>" not in page
+    assert page.count("<b>") == page.count("</b>") == len(pictures(page))
+    assert all(label in pictures(page)[0] for label in classes)
+    assert set(pd.read_csv("out/evidence.csv").label) == {re.sub("^=", "'=", c) for c in classes}
+
+
+def test_the_page_is_self_contained_and_explains_each_plot(here):
+    frame = llr_frame()
+    frame.to_csv("s.csv", index=False)
+    result = es.calibrate("s.csv", methods="lda,logistic", out="out")
+    page = Path("out/report.html").read_text()
+    assert not re.search(r"<script|<link|https?:", page)
+    assert page.index("Conclusion") < page.index("<table>")
+    assert result.run.files["s.csv"] in page
+    captions = re.findall(r"<figcaption><b>(.*?)</b> (.*?)</figcaption>", page)
+    assert all(len(reading) > 50 for _, reading in captions)
+    for title in (
+        "Tippett",
+        "DET",
+        "cross-entropy",
+        "PAV",
+        "score to LR",
+        "evidence of the evidence",
+        "Q-Q",
+    ):
+        assert any(title in name for name, _ in captions)
+
+
+def test_many_classes_stay_readable(here):
+    page = report([chr(65 + k) for k in range(26)], bootstrap=0)
+    assert "The 15 hardest of 325 pairs" in page
+    assert len(pictures(page)) < 10
+    assert len(Path("out/summary.txt").read_text().splitlines()) < 60
+
+
+def test_the_size_does_not_grow_with_the_trials(here):
+    sizes = [
+        es.evaluate(llr_frame(n, 4 * n), bootstrap=0).write_report(f"o{n}").stat().st_size
+        for n in (2000, 100_000)
+    ]
+    assert sizes[1] < 1.5 * sizes[0]
+
+
+def test_only_our_own_unedited_files_are_replaced(here):
+    folder.write_folder(here, FILES | {folder.EVIDENCE: "old"}, [], force=False)
+    Path("notes.txt").write_text("mine")
+    folder.write_folder(here, FILES, [], force=False)
+    assert {p.name for p in here.iterdir()} == {*FILES, "notes.txt", ".evidstat.json"}
+    Path(folder.SUMMARY).write_text("edited")
+    with pytest.raises(es.InputError, match="edited since"):
+        folder.write_folder(here, FILES, [], force=False)
+    with pytest.raises(es.InputError, match="its own input"):
+        folder.write_folder(here, FILES, [folder.SUMMARY], force=True)
+    assert Path(folder.SUMMARY).read_text() == "edited"
+
+
+def test_a_full_disk_leaves_the_old_report(here, monkeypatch):
+    folder.write_folder(here, FILES, [], force=False)
+    before, calls = {p.name: p.read_text() for p in here.iterdir()}, iter(range(9))
+
+    def fsync(_):
+        if next(calls) == 2:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(es.InputError, match="No space left"):
+        folder.write_folder(here, dict.fromkeys(FILES, "new"), [], force=False)
+    assert {p.name: p.read_text() for p in here.iterdir()} == before
+
+
+def test_ctrl_c_waits_for_the_whole_report(here):
+    done = []
+    with pytest.raises(KeyboardInterrupt), folder._interrupts_held():
+        signal.raise_signal(signal.SIGINT)
+        done.append(True)
+    assert done

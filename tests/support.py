@@ -1,0 +1,48 @@
+"""Simulated data for the tests."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).parents[1]
+EXAMPLE = ROOT / "examples" / "scores.csv"
+
+quiet = pytest.mark.filterwarnings("ignore::evidstat.EvidstatWarning")
+
+
+def blobs(classes=3, columns=2, rows=100, seed=0, gap=1.5):
+    """Normal classes with unit covariance, and their true log-likelihoods."""
+    rng = np.random.default_rng(seed)
+    means = gap * np.random.default_rng(99).normal(size=(classes, columns))
+    y = np.tile(np.arange(classes), rows)
+    x = means[y] + rng.normal(size=(len(y), columns))
+    return x, y, x @ means.T - (means**2).sum(axis=1) / 2
+
+
+def blob_frame(classes=3, columns=2, rows=100, seed=0):
+    x, y, _ = blobs(classes, columns, rows, seed)
+    frame = pd.DataFrame(x, columns=[f"f{k + 1}" for k in range(columns)])
+    return frame.assign(kind=np.array(["ash", "birch", "cedar", "damson", "elm"])[y])
+
+
+def llr_frame(targets=60, nontargets=140, seed=0, divergence=2.0):
+    """Calibrated normal LLRs, rounded so that every file format holds them exactly."""
+    rng = np.random.default_rng(seed)
+    sign = rng.permutation(np.repeat([1, -1], [targets, nontargets]))
+    llr = rng.normal(sign * divergence, np.sqrt(2 * divergence)).round(4)
+    return pd.DataFrame({"score": llr, "label": np.where(sign > 0, "target", "nontarget")})
+
+
+def grades(rows=600, seed=0):
+    """Five ordered levels from a proportional-odds model, with their true probabilities."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(rows, 3))
+    below = 1 / (1 + np.exp((x @ [1.5, -1.0, 0.5])[:, None] - [-3, -1, 1, 3]))
+    y = (rng.random((rows, 1)) > below).sum(axis=1)
+    return x, y, np.diff(below, axis=1, prepend=0, append=1)
+
+
+def by_class(frame, column="score"):
+    return [frame[column][frame.label == name].to_numpy() for name in ("target", "nontarget")]

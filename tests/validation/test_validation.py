@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from evidstat import Evidence, InputError, metrics
+from evidstat._sources import Sources, covariance_of_sum
+from evidstat.metrics.multiclass import trial_losses
+from evidstat.metrics.operating import OperatingPoint
+from evidstat.validation.assessment import Setting, assess
+from evidstat.validation.bootstrap import Bootstrap
+from evidstat.validation.comparison import compare, paired_pvalue
+from evidstat.validation.criteria import Criterion
+from evidstat.validation.folds import make_folds
+from simulation import true_cllr, two_sided
+
+
+@given(st.integers(0, 999), st.integers(3, 7), st.integers(7, 40), st.sampled_from([1, 2]))
+def test_no_trial_is_scored_by_a_model_that_saw_its_sources(seed, count, people, sides):
+    rng = np.random.default_rng(seed)
+    ids, codes = rng.integers(people, size=(300, sides)), rng.integers(3, size=300)
+    folds = make_folds(codes, Sources.from_ids(ids, 300), count, rng)
+    assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(300))
+    assert not any(np.intersect1d(ids[fold.train], ids[fold.test]).size for fold in folds)
+
+
+def test_folds_are_stratified():
+    codes = np.repeat([0, 1, 2], [5, 10, 85])
+    folds = make_folds(codes, None, 5, np.random.default_rng(0))
+    assert [np.bincount(codes[fold.test]).tolist() for fold in folds] == [[1, 2, 17]] * 5
+
+
+def test_dyadic_covariance_by_definition():
+    llr, codes, pairs = two_sided(np.random.default_rng(0), 12, share=0.8)
+    terms = (llr - np.where(codes, llr[codes == 1].mean(), llr[codes == 0].mean()))[:, None]
+    shares = (pairs[:, None, :, None] == pairs[None, :, None, :]).any(axis=(2, 3))
+    assert_allclose(
+        covariance_of_sum(terms, Sources.from_ids(pairs, len(pairs))), terms.T @ shares @ terms
+    )
+
+
+def test_replicates_equal_the_measures_of_copied_trials():
+    llr, codes, pairs = two_sided(np.random.default_rng(0), 12)
+    llr, point = llr.round(1), OperatingPoint(0.2)
+    bootstrap = Bootstrap(codes, Sources.from_ids(pairs, len(pairs)), 40, seed=3)
+    cllrs = bootstrap.balanced_means(trial_losses(Evidence.from_llr(llr), codes))
+    ranks = bootstrap.rank_measures(
+        llr, metrics.evaluate(llr[codes == 0], llr[codes == 1]), [point]
+    )
+    draw, (a, b) = bootstrap._multiplicities(), pairs.T
+    for k in range(40):
+        m = draw()
+        rows = np.repeat(np.arange(len(llr)), np.where(a == b, m[a], m[a] * m[b]))
+        e = metrics.evaluate(llr[rows][codes[rows] == 0], llr[rows][codes[rows] == 1])
+        ours = [cllrs[k], ranks.cllr_min[k], ranks.eer[k], ranks.min_dcf[k, 0], ranks.act_dcf[k, 0]]
+        assert_allclose(
+            ours, [e.cllr, e.cllr_min, e.eer, e.min_dcf(0.2), e.act_dcf(0.2)], atol=1e-12
+        )
+
+
+def test_blocks_of_many_independent_trials_keep_the_variance():
+    codes = np.repeat([0, 1], [300, 50_000])
+    values = np.random.default_rng(0).exponential(np.where(codes, 20, 1))
+    error = np.sqrt(sum(values[codes == c].var() / (codes == c).sum() for c in (0, 1))) / 2
+    assert Bootstrap(codes, None, 1000, 0).balanced_means(values).std() == pytest.approx(
+        error, rel=0.08
+    )
+
+
+def test_intervals_cover_only_when_sources_are_resampled():
+    covered, truth = [], true_cllr()
+    for seed in range(100):
+        llr, codes, pairs = two_sided(np.random.default_rng(seed), 30)
+        for sources in (Sources.from_ids(pairs, len(pairs)), None):
+            scores = assess(
+                Evidence.from_llr(llr), codes, sources, {}, Setting([], 60, seed)
+            ).scores
+            covered.append(scores.cllr_ci[0] < truth < scores.cllr_ci[1])
+    assert np.mean(covered[::2]) >= 0.9
+    assert np.mean(covered[1::2]) < 0.8
+
+
+def test_paired_test_is_a_t_test_on_source_means():
+    gaps, ids = np.random.default_rng(0).normal(0.1, 1, 240), np.repeat(np.arange(12), 20)
+    expected = stats.ttest_1samp(gaps.reshape(12, 20).mean(axis=1), 0).pvalue
+    assert paired_pvalue(gaps, np.arange(240) % 2, Sources.from_ids(ids, 240)) == pytest.approx(
+        expected
+    )
+
+
+def test_comparison():
+    base, noise = np.random.default_rng(0).normal(5, 1, (2, 400))
+    losses = {
+        "same": base,
+        "twin": base + 0,
+        "noisy": base + noise - noise.mean() + 0.01,
+        "worse": base + noise,
+    }
+    best, differences = compare(losses | {"broken": base * np.inf}, np.arange(400) % 2, None)
+    assert best == "same"
+    assert [name for name, d in differences.items() if d.measurable] == ["worse", "broken"]
+
+
+def test_criteria():
+    assert Criterion.parse(" EER <= 5% ", ["eer"]).judge("x", {"eer": 0.05}).passed
+    assert not Criterion.parse("eer<0.05", ["eer"]).judge("x", {"eer": 0.05}).passed
+    assert not Criterion.parse("eer>0", ["eer"]).judge("x", {"eer": np.nan}).passed
+    for text in ("eer", "eer=1", "auc>1", "eer<nan", "eer<1 or 1"):
+        with pytest.raises(InputError, match="--require"):
+            Criterion.parse(text, ["eer"])
