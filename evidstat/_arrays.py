@@ -63,9 +63,11 @@ def chunks(rows: int, width: int = 1) -> Iterator[slice]:
 
 def log_softmax(logits: FloatArray) -> FloatArray:
     """Logs of the normalised exponentials over the last axis. A lone +inf takes all the mass."""
-    top = logits.max(axis=-1, keepdims=True)
-    shifted = np.subtract(logits, top, out=np.zeros(logits.shape), where=logits != top)
-    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+    columns = np.moveaxis(logits, -1, 0).copy()  # numpy reduces a short last axis slowly
+    top = columns.max(axis=0)
+    shifted = np.subtract(columns, top, out=np.zeros(columns.shape), where=columns != top)
+    shifted -= np.log(np.exp(shifted).sum(axis=0))
+    return np.moveaxis(shifted, 0, -1)
 
 
 def softmax(logits: FloatArray) -> FloatArray:

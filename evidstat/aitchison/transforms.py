@@ -11,6 +11,7 @@ from evidstat.aitchison.bases import as_basis
 from evidstat.errors import InputError
 
 _MOST_PARTS_FOR_MATMUL = 64
+_UPPER = np.triu(np.ones((16, 16)))
 _VALUES_PER_THREAD = 2_000_000
 
 
@@ -109,7 +110,7 @@ def _project(
             if transposed is not None:
                 np.matmul(logs, transposed, out=out[chunk])
                 continue
-            sums = np.cumsum(logs, axis=1)[:, :-1]
+            sums = _running_sums(logs)[:, :-1]
             logs[:, 1:] *= k
             sums -= logs[:, 1:]
             np.multiply(sums, weights, out=out[chunk])
@@ -125,6 +126,16 @@ def _project(
     else:
         fill(slices)
     return out.reshape(*x.shape[:-1], parts - 1)
+
+
+def _running_sums(rows: FloatArray) -> FloatArray:
+    """``np.cumsum`` along rows, in blocks of 16 by matmul: faster, and it lets threads run."""
+    count, length = rows.shape
+    blocks = np.zeros((count, -(-length // 16), 16))
+    blocks.reshape(count, -1)[:, :length] = rows
+    totals = (blocks.reshape(-1, 16) @ np.ones(16)).reshape(count, -1)
+    blocks[:, 1:, 0] += np.cumsum(totals[:, :-1], axis=1)
+    return (blocks.reshape(-1, 16) @ _UPPER).reshape(count, -1)[:, :length]
 
 
 def _with_parts(x: FloatArray, least: int) -> FloatArray:

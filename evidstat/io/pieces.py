@@ -33,7 +33,9 @@ class Lines:
     @classmethod
     def join(cls, parts: Sequence["Lines"]) -> "Lines":
         starts = np.cumsum([0, *(part.count for part in parts)])
-        rows = np.concatenate([part.rows + start for part, start in zip(parts, starts, strict=False)])
+        rows = np.concatenate(
+            [part.rows + start for part, start in zip(parts, starts, strict=False)]
+        )
         return cls(rows, np.concatenate([part.lines for part in parts]), int(starts[-1]))
 
     def __getitem__(self, rows: Any) -> Any:

@@ -11,7 +11,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat._arrays import LN2, FloatArray, IntArray, chunks, class_counts, class_means, log_softmax
+from evidstat._arrays import (
+    LN2,
+    FloatArray,
+    IntArray,
+    chunks,
+    class_counts,
+    class_means,
+    log_softmax,
+)
 from evidstat._logit import Derivatives, balancing_weights, fit_logit, newton
 from evidstat.evidence import Evidence, labelled_evidence
 from evidstat.metrics.binary import Evaluation

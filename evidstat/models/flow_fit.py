@@ -151,8 +151,8 @@ def _plan(model: "CDA", z: FloatArray, codes: IntArray, rng: np.random.Generator
     large = columns >= 10 and rows > 20_000
     couplings = chosen(model.couplings, 8 if large else 4) if columns > 1 else 0
     width = max(chosen(model.width, 128 if large else 64 if wide else 32), 1)
-    copies = 1 if wide and rows > 2000 else 5
-    steps = int(np.clip(min(50 * rows / 256, 80 * columns * classes), 500, 9000))
+    copies = 1 if wide and rows > 2000 else 3 if rows > 10_000 else 5
+    steps = int(np.clip(min(50 * rows / 256, 64 * columns * classes), 400, 9000))
     gaps = np.abs(z - class_means(z, codes, classes)[codes])
     deviation = np.minimum(np.sqrt((gaps**2).mean(axis=0)), 1.5 * gaps.mean(axis=0))
     bandwidth = 0.4 * smallest ** (-1 / (columns + 4))  # the rate of a kernel density estimate
@@ -166,7 +166,7 @@ def _plan(model: "CDA", z: FloatArray, codes: IntArray, rng: np.random.Generator
         device=model.device,
     )
     size = FlowSize(columns, classes, couplings, width)
+    # Laplace's rule: n rows of a class cannot show that it is rarer than about 1/n anywhere.
+    smoothing = 1 / (classes * (model.counts_ + 2))
     weight = 20 / max(columns, 1) ** 0.5  # with many columns, the likelihood is the regulariser
-    return _Plan(
-        size, schedule, copies, weight, 1 / (model.counts_ + 2), smallest >= 100 * columns**2
-    )
+    return _Plan(size, schedule, copies, weight, smoothing, smallest >= 100 * columns**2)

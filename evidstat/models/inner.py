@@ -76,7 +76,7 @@ class InnerSplit:
         return float(np.linalg.norm(self.weights * (values - self.weights @ values)))
 
     def judge(self, logits: FloatArray, smoothing: FloatArray | None = None) -> Judged:
-        """Held-out logits at their best scale, found with each class's labels so smoothed.
+        """Held-out logits at their best scale, found with labels smoothed as in training.
 
         A Student prior on its log keeps the scale near 1 where the rows say little, and finite
         where the classes are separated.
@@ -85,8 +85,7 @@ class InnerSplit:
             return Judged(1.0, np.inf, np.zeros(len(logits)))
         gaps = np.ascontiguousarray((logits - logits.max(axis=1, keepdims=True)).T)
         own = gaps[self.codes, np.arange(len(logits))]
-        share = 0.0 if smoothing is None else smoothing[self.codes]
-        smoothed = self.weights @ (own + share * (gaps.mean(axis=0) - own))
+        smoothed = self.weights @ (own if smoothing is None else own + smoothing @ (gaps - own))
         one_row = self.weights @ self.weights
 
         def normaliser(log_scale: float) -> FloatArray:
@@ -137,7 +136,7 @@ def inner_split(codes: IntArray, sources: Sources | None, balanced: bool) -> Inn
     if spare and len(folds) == 12 and len(np.unique(codes[tests[0]])) == codes.max() + 1:
         tests, trains = tests[:1], trains[:1]
     if balanced:
-        tests = [thinned(rows, codes, _HELD_OUT_ROWS // min(len(tests), 3), rng) for rows in tests]
+        tests = [thinned(rows, codes, _HELD_OUT_ROWS // len(tests), rng) for rows in tests]
     return InnerSplit(trains, tests, codes[np.concatenate(tests)], balanced)
 
 

@@ -107,7 +107,7 @@ class Flow(Members):
     ) -> Tensor:
         """The negative log-likelihood a column, plus a weight times the cross-entropy.
 
-        Each class's labels are smoothed by its own share in `smoothing`.
+        Every label gives each class its share in `smoothing`.
         """
         u, log_det = self(x)
         logits = self.logits(u).mT  # classes before rows: torch reduces a short last axis slowly
@@ -115,8 +115,8 @@ class Flow(Members):
         nll = ((u * u).sum(dim=-1) / 2 - own - log_det).mean() / self.size.columns
         if not entropy_weight:
             return nll
-        share = torch.from_numpy(smoothing).to(x)[codes]
-        entropy = logits.logsumexp(dim=1) - own.lerp(logits.mean(dim=1), share)
+        smoothed = torch.from_numpy(smoothing).to(x) @ logits + (1 - float(smoothing.sum())) * own
+        entropy = logits.logsumexp(dim=1) - smoothed
         return nll + entropy_weight * entropy.mean()
 
     def push(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:

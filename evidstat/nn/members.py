@@ -54,11 +54,11 @@ class MLP(nn.Module):
             for store, rows in ((self.weights, inputs), (self.biases, 1)):
                 draw = torch.rand(rows, outputs, generator=generator, dtype=torch.float32)
                 store.append(nn.Parameter((bound * (2 * draw - 1)).repeat(members, 1, 1)))
-        self._layers = len(sizes) - 1
 
     def forward(self, x: Tensor) -> Tensor:
-        for layer in range(self._layers):
-            x = torch.baddbmm(self.biases[layer], x.relu_() if layer else x, self.weights[layer])
+        layers = zip(self.biases.parameters(), self.weights.parameters(), strict=True)
+        for layer, (bias, weight) in enumerate(layers):
+            x = torch.baddbmm(bias, x.relu_() if layer else x, weight)
         return x
 
 

@@ -180,7 +180,10 @@ def assessment_figures(
 
 def trial_columns(trials: Trials) -> dict[str, Any]:
     """What identifies each trial: its line in the file, its label and its sources."""
-    columns = {"line": trials.lines[np.arange(len(trials.codes))], "label": np.array(trials.classes, dtype=object)[trials.codes]}
+    columns = {
+        "line": trials.lines[np.arange(len(trials.codes))],
+        "label": np.array(trials.classes, dtype=object)[trials.codes],
+    }
     if trials.sources and trials.source_ids is not None:
         ids = np.array(trials.source_ids.to_pylist(), dtype=object)
         sides = {"source_a": trials.sources.a, "source_b": trials.sources.b}

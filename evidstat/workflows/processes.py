@@ -19,7 +19,9 @@ def in_processes(calls: Sequence[Callable[[], Output]], workers: int) -> Iterato
         yield iter(())
         return
     with parallel_config("loky", inner_max_num_threads=1), _deaf_children():
-        pool = Parallel(workers, return_as="generator", max_nbytes=None, pre_dispatch=workers, batch_size=1)
+        pool = Parallel(
+            workers, return_as="generator", max_nbytes=None, pre_dispatch=workers, batch_size=1
+        )
         results = pool(delayed(call)() for call in calls)
     try:
         yield results
