@@ -151,7 +151,7 @@ def _plan(model: "CDA", z: FloatArray, codes: IntArray, rng: np.random.Generator
     large = columns >= 10 and rows > 20_000
     couplings = chosen(model.couplings, 8 if large else 4) if columns > 1 else 0
     width = max(chosen(model.width, 128 if large else 64 if wide else 32), 1)
-    copies = 1 if wide and rows > 2000 else 3 if rows > 10_000 else 5
+    copies = 1 if wide and rows > 2000 else 5
     steps = int(np.clip(min(50 * rows / 256, 64 * columns * classes), 400, 9000))
     gaps = np.abs(z - class_means(z, codes, classes)[codes])
     deviation = np.minimum(np.sqrt((gaps**2).mean(axis=0)), 1.5 * gaps.mean(axis=0))
