@@ -39,5 +39,6 @@ if __name__ == "__main__":
     assert exact == [whole.cllr_min, whole.eer, whole.min_dcf(), whole.act_dcf()]
     assert_allclose(found["cllr"], whole.cllr, rtol=1e-13)
     print(
-        f"{count:.0e} trials, 1% targets: {seconds:.1f} s, peak {peak / 2**20:.0f} MiB; the in-memory figures agree."
+        f"{count:.0e} trials, 1% targets: {seconds:.1f} s, peak {peak / 2**20:.0f} MiB; the "
+        "in-memory figures agree."
     )

@@ -75,7 +75,8 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(
-            f"Cannot write {path}: {error.strerror or error}. Choose another place, or fix this one."
+            f"Cannot write {path}: {error.strerror or error}. Choose another place, or fix this "
+            "one."
         ) from None
 
 

@@ -71,9 +71,9 @@ def main():
     rng = np.random.default_rng(0)
     text = [
         "# Three classes, simulated",
-        f"Made by `examples/gaussians.py`, after the first experiment of Noé et al. (2024). Each case has {ROWS:,} "
-        "training rows a class and as many test rows. Cells are Cllr / Cllr-min in bits on the test rows; "
-        "Truth uses the densities that made the data.",
+        "Made by `examples/gaussians.py`, after the first experiment of Noé et al. (2024). Each "
+        f"case has {ROWS:,} training rows a class and as many test rows. Cells are Cllr / "
+        "Cllr-min in bits on the test rows; Truth uses the densities that made the data.",
     ]
     cases = {
         "unequal": (
@@ -110,10 +110,11 @@ def main():
     )
     text += [
         "## The calibrated densities",
-        "Contours at 0.5 to 2 deviations, in ilr coordinates and on the simplex. For Σ = [[2, 0.5], [0.5, 1]]:",
+        "Contours at 0.5 to 2 deviations, in ilr coordinates and on the simplex. For Σ = [[2, "
+        "0.5], [0.5, 1]]:",
         "![Calibrated normal densities](family.png)",
-        "For the Σ that CDA learned by maximum likelihood on the Gaussian classes. They are so far apart "
-        "that their densities hug the edges of the simplex:",
+        "For the Σ that CDA learned by maximum likelihood on the Gaussian classes. They are so "
+        "far apart that their densities hug the edges of the simplex:",
         "![The learned densities](densities.png)",
     ]
     (OUT / "README.md").write_text("\n\n".join(text) + "\n", encoding="utf-8")

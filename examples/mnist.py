@@ -74,7 +74,8 @@ def main(path):
         seconds = time.perf_counter() - start
         loss = -np.log(model.predict_proba(test)[np.arange(len(test)), truth]).mean()
         table.append(
-            f"| {name} | {loss:.3f} | {model.score(test, truth):.2%} | {PUBLISHED.get(name, '')} | {seconds:.0f} |"
+            f"| {name} | {loss:.3f} | {model.score(test, truth):.2%} | {PUBLISHED.get(name, '')} "
+            f"| {seconds:.0f} |"
         )
         print(table[-1], flush=True)
     OUT.mkdir(parents=True, exist_ok=True)
@@ -84,18 +85,18 @@ def main(path):
     interpolations(models["CDA, likelihood"], pca).savefig(OUT / "interpolations.png", dpi=80)
     text = [
         "# MNIST on 40 principal components",
-        "Made by `examples/mnist.py`. The digits are LeCun, Cortes and Burges's; the published figures are "
-        "those of Noé et al. (2024). The components and the models are fitted on the 60,000 training "
-        "images, with seed 0, and measured on the 10,000 test images under the training prior. CDA's "
-        "defaults were developed with this test set in view.",
+        "Made by `examples/mnist.py`. The digits are LeCun, Cortes and Burges's; the published "
+        "figures are those of Noé et al. (2024). The components and the models are fitted on the "
+        "60,000 training images, with seed 0, and measured on the 10,000 test images under the "
+        "training prior. CDA's defaults were developed with this test set in view.",
         "\n".join(table),
         "## Evidence and residual",
-        "t-SNE of 2,500 test images under the likelihood objective. The evidence should hold the classes "
-        "apart, and the residual should mix them.",
+        "t-SNE of 2,500 test images under the likelihood objective. The evidence should hold the "
+        "classes apart, and the residual should mix them.",
         "![Embeddings of the evidence and of the residual](embeddings.png)",
         "## Interpolation in evidence space",
-        "Straight lines between the mean evidence of two digits, with the residual at zero, mapped back "
-        "through the flow and the principal components.",
+        "Straight lines between the mean evidence of two digits, with the residual at zero, "
+        "mapped back through the flow and the principal components.",
         "![Digits along four lines](interpolations.png)",
     ]
     (OUT / "README.md").write_text("\n\n".join(text) + "\n", encoding="utf-8")

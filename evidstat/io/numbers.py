@@ -58,7 +58,10 @@ def to_numbers(column: Column, decimal: str, drop_missing: bool, stated: bool) -
         value = column.text()[row].as_py()
         cure = "Fix it." if unreadable[row] else "Fix it, or pass --drop-missing."
         if unreadable[row] and re.fullmatch(r"[+-]?[\d.,]+", value):
-            cure = f"The other values have {quoted(decimal)} as their decimal mark. Fix it, or pass --decimal."
+            cure = (
+                f"The other values have {quoted(decimal)} as their decimal mark. Fix it, or pass "
+                "--decimal."
+            )
         problem = f"{quoted(value)} is not a number" if value else "the value is empty or NaN"
         count = counted(int(bad.sum()), "such value")
         raise InputError(f"{column.where(row)}: {problem} ({count}). {cure}")

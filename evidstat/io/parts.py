@@ -83,7 +83,8 @@ def first_roles(path: Path, reading: Reading, notes: list[str]) -> Roles:
     roles = find_roles(next(TableSource(path, reading).batches()), reading, notes)
     if len(roles.scores) > 1:
         raise InputError(
-            f"Streaming takes one system at a time. Choose from {listed(roles.scores)} with --score."
+            f"Streaming takes one system at a time. Choose from {listed(roles.scores)} with "
+            "--score."
         )
     sources = tuple(name for name in roles.sources if name not in roles.equal)
     return replace(roles, sources=(), ignored=sources + roles.ignored)

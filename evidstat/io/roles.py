@@ -82,12 +82,14 @@ def find_label(
         found = in_words or by_value or few or [c for c in free if known.named(known.LABEL, c.name)]
     if len(found) > 1:
         raise InputError(
-            f"{table.file}: the label could be in {listed(c.name for c in found)}. Choose with --label."
+            f"{table.file}: the label could be in {listed(c.name for c in found)}. Choose with "
+            "--label."
         )
     if not found and not optional:
         raise InputError(
-            f"{table.file}: no column looks like a label; the columns are {listed(table.columns, 20)}. "
-            "Name it with --label, or give the labels in a file with --key."
+            f"{table.file}: no column looks like a label; the columns are "
+            f"{listed(table.columns, 20)}. Name it with --label, or give the labels in a file "
+            "with --key."
         )
     return found[0].name if found else None
 

@@ -157,8 +157,8 @@ def _labelled(
     )
     if len(classes.names) < 2:
         raise InputError(
-            f"{file} has only one class, {quoted(classes.names[0])}. Weighing evidence needs trials "
-            "of at least two; check --label."
+            f"{file} has only one class, {quoted(classes.names[0])}. Weighing evidence needs "
+            "trials of at least two; check --label."
         )
     codes = np.array(classes.code_of, piece.labels.codes.dtype)[piece.labels.codes]
     conditions = {name: piece.ids[name] for name in roles.by}

@@ -22,8 +22,8 @@ def parse_formula(formula: str, columns: Sequence[str]) -> tuple[str, list[str]]
     ]
     if other := next((text for kind, text in tokens if kind == "other"), None):
         raise InputError(
-            f"The formula {quoted(formula)} has {quoted(other)}. It may only name columns, joined by "
-            "+ or -: compute any other term as a column, and put an unusual name in backticks."
+            f"The formula {quoted(formula)} has {quoted(other)}. It may only name columns, joined "
+            "by + or -: compute any other term as a column, and put an unusual name in backticks."
         )
     names, signs = tokens[::2], [text if kind == "sign" else "" for kind, text in tokens[1::2]]
     if (

@@ -64,8 +64,9 @@ def _fit(model: Model, formula: str, data: pd.DataFrame, sources: Names) -> Mode
         bad = (column.isna() | column.isin([np.inf, -np.inf])).to_numpy()
         if bad.any():
             raise InputError(
-                f"Column {quoted(name)} has {counted(bad.sum(), 'missing or infinite value')}, the "
-                f"first at index {data.index[bad.argmax()]}. Drop those rows, as with data.dropna()."
+                f"Column {quoted(name)} has {counted(bad.sum(), 'missing or infinite value')}, "
+                f"the first at index {data.index[bad.argmax()]}. Drop those rows, as with "
+                "data.dropna()."
             )
     model.fit(scores, labels, data[ids].to_numpy() if ids else None)
     model.call_ = f"{type(model).__name__.lower()}({formula.strip()}, data = data)"

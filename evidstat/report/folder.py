@@ -33,8 +33,8 @@ def check_folder(
                 )
             if path.is_dir() or (os.path.lexists(path) and path.name not in ours and not force):
                 raise InputError(
-                    f"{path} was not written by evidstat, or has been edited since. Move it, choose "
-                    "another folder with --out, or pass --force to replace it."
+                    f"{path} was not written by evidstat, or has been edited since. Move it, "
+                    "choose another folder with --out, or pass --force to replace it."
                 )
 
 

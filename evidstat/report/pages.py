@@ -64,7 +64,10 @@ def calibration_page(result: "Calibration") -> Page:
         detail = Section(
             f"Performance of {name}", [table, *tables.reliability_lines(scores.binary, run)]
         )
-    lenient = "These methods were fitted to trials like the ones tested, so a pass says nothing of other conditions."
+    lenient = (
+        "These methods were fitted to trials like the ones tested, so a pass says nothing of "
+        "other conditions."
+    )
     parts = [
         sections.criteria(result.verdicts),
         Section("The methods compared", costs),
@@ -88,12 +91,13 @@ def evaluation_page(result: "Evaluated") -> Page:
         worse = [other for other, difference in result.differences.items() if difference.measurable]
         conclusion.insert(
             0,
-            f"Of {len(systems)} systems, {name} has the lowest Cllr. Measurably worse: {tables.names(worse) or 'none'}.",
+            f"Of {len(systems)} systems, {name} has the lowest Cllr. Measurably worse: "
+            f"{tables.names(worse) or 'none'}.",
         )
     if scores.binary:
         conclusion.append(
-            f"Perfect calibration would leave {number(scores.binary.cllr_min)} bits, and the equal error "
-            f"rate is {percent(scores.binary.eer, 2)}."
+            f"Perfect calibration would leave {number(scores.binary.cllr_min)} bits, and the "
+            f"equal error rate is {percent(scores.binary.eer, 2)}."
         )
     conclusion += [
         sections.calibration_sentence(systems[name]),
@@ -159,20 +163,22 @@ def grading_page(result: "Grading") -> Page:
         f"{percent(own.gapped_share)} of them have a gap" if own.gapped_share else "none has a gap"
     )
     conclusion = [
-        f"On held-out rows, {name}'s sets hold the true level {percent(own.coverage)} of the time, against "
-        f"an aim of {percent(1 - result.alpha)}. They have {own.mean_set_size:.2f} levels on average, and {gaps}.",
+        f"On held-out rows, {name}'s sets hold the true level {percent(own.coverage)} of the "
+        f"time, against an aim of {percent(1 - result.alpha)}. They have {own.mean_set_size:.2f} "
+        f"levels on average, and {gaps}.",
         f"Coverage is lowest for level {worst}, at {percent(own.coverage_by_class[worst])}.",
         f"The lowest cross-entropy is {best}'s, {number(result.methods[best].cross_entropy)} nats.",
     ]
     fits, sets, levels = summaries.grading_blocks(result)
     methods = (
-        "copoc is a network whose probabilities have one peak; softmax is the same network without that "
-        "constraint; polr is the proportional-odds model. MAE is the mean distance from the median level, "
-        "and RPS the ranked probability score. Lower is better for all but accuracy."
+        "copoc is a network whose probabilities have one peak; softmax is the same network "
+        "without that constraint; polr is the proportional-odds model. MAE is the mean distance "
+        "from the median level, and RPS the ranked probability score. Lower is better for all "
+        "but accuracy."
     )
     promise = (
-        "Coverage is promised on average over cases like these, and for each level only with --per-class. "
-        "It is never promised for one case."
+        "Coverage is promised on average over cases like these, and for each level only with "
+        "--per-class. It is never promised for one case."
     )
     shares = 100 * own.confusion / np.maximum(own.confusion.sum(axis=1, keepdims=True), 1)
     confusion = heat_map(
@@ -182,12 +188,14 @@ def grading_page(result: "Grading") -> Page:
         Plot(
             "Sets",
             grading_figure(result),
-            "Left: how often each level's own rows are covered; the dotted line is the aim. Right: how large the sets are. At equal coverage, smaller is better.",
+            "Left: how often each level's own rows are covered; the dotted line is the aim. "
+            "Right: how large the sets are. At equal coverage, smaller is better.",
         ),
         Plot(
             f"Confusion ({name})",
             confusion,
-            "Each row shows the likeliest level for rows of one true level. Errors should lie next to the diagonal.",
+            "Each row shows the likeliest level for rows of one true level. Errors should lie "
+            "next to the diagonal.",
         ),
     ]
     parts = [

@@ -22,13 +22,13 @@ if TYPE_CHECKING:
     from evidstat.workflows.result import Run
 
 CLLR = (
-    "Cllr is the cost of the evidence in bits: 0 is perfect, and lower is better. Cllr-min is what "
-    "would be left after the best monotone recalibration, so the gap between the two is the cost of "
-    "poor calibration."
+    "Cllr is the cost of the evidence in bits: 0 is perfect, and lower is better. Cllr-min is "
+    "what would be left after the best monotone recalibration, so the gap between the two is the "
+    "cost of poor calibration."
 )
 COMPARISON = (
-    "Pr(>|t|) tests each against the best on the same trials, with Holm's correction. A large value "
-    "means that these data cannot tell them apart, not that they are equal."
+    "Pr(>|t|) tests each against the best on the same trials, with Holm's correction. A large "
+    "value means that these data cannot tell them apart, not that they are equal."
 )
 DET = (
     "Misses against false alarms as the threshold moves. Nearer the lower left is better, and the "
@@ -137,7 +137,8 @@ def pair_plots(
             f"Tippett plot ({lead})",
             lambda ax, pair: binary_plots.tippett(ax, own[pair], pair),
             "The share of each class's LRs above each value. The farther apart the curves, the "
-            "stronger the evidence; where they cross the dotted line shows how often it misleads. Far tails are cut.",
+            "stronger the evidence; where they cross the dotted line shows how often it "
+            "misleads. Far tails are cut.",
         ),
         plot(
             "DET plot",
@@ -153,8 +154,9 @@ def pair_plots(
         plot(
             f"PAV plot ({lead})",
             lambda ax, pair: binary_plots.pav(ax, own[pair]),
-            "Each LR against the value that these trials support. Calibrated LRs follow the dotted "
-            "diagonal; a flatter line means overstated LRs. Orange bars mark LRs seen in one class only.",
+            "Each LR against the value that these trials support. Calibrated LRs follow the "
+            "dotted diagonal; a flatter line means overstated LRs. Orange bars mark LRs seen in "
+            "one class only.",
         ),
     ]
     if points:
@@ -162,8 +164,9 @@ def pair_plots(
             plot(
                 "Normalised Bayes error",
                 lambda ax, pair: binary_plots.bayes_error(ax, every(pair), points),
-                "The cost of deciding by the LRs under each prior (solid), and at the best threshold "
-                "(dashed). Above 1, they do more harm than good. Vertical lines mark the operating points.",
+                "The cost of deciding by the LRs under each prior (solid), and at the best "
+                "threshold (dashed). Above 1, they do more harm than good. Vertical lines mark "
+                "the operating points.",
             )
         )
     return plots
@@ -180,13 +183,15 @@ def class_plots(name: str, assessment: Assessment) -> list[Plot]:
         heat_map(
             shares, classes, ["Likeliest class", "True class", "Share of the row (%)"], "{:.0f}"
         ),
-        "Each row shows which class the evidence favours for trials of one class. A dark diagonal is good.",
+        "Each row shows which class the evidence favours for trials of one class. A dark "
+        "diagonal is good.",
     )
     if len(classes) == 3:
         reading = (
-            "Left: each trial's likelihoods, scaled to sum to one. The centre is neutral, and a corner "
-            "is full support for its class. Right: the same points in ilr coordinates, where evidence "
-            "adds and the origin is neutral. Colours are the true classes; at most 1000 of each are drawn."
+            "Left: each trial's likelihoods, scaled to sum to one. The centre is neutral, and a "
+            "corner is full support for its class. Right: the same points in ilr coordinates, "
+            "where evidence adds and the origin is neutral. Colours are the true classes; at "
+            "most 1000 of each are drawn."
         )
         figure = evidence_figure(assessment.evidence, codes)
         return [Plot(f"The simplex and the ilr plane ({name})", figure, reading)]
@@ -218,19 +223,22 @@ def checks(assessments: Mapping[str, Assessment], lead: str, remark: str = "") -
         )
         plots.append(Plot(f"Normal Q-Q plot ({lead})", assessment.normality.plot(), reading))
     box = assessment.normality.box_m
-    equal = f"Box's M for equal covariances ({lead}): X-squared = {number(box.statistic, 1)} on {box.df} df"
+    equal = (
+        f"Box's M for equal covariances ({lead}): X-squared = {number(box.statistic, 1)} on "
+        f"{box.df} df"
+    )
     equal += (
         "; no p-value, as it needs many independent trials."
         if math.isnan(box.pvalue)
         else f", p-value {p_value(box.pvalue)}."
     )
     blocks: list[str | Table] = [
-        "Evidence is calibrated when it is idempotent: weighing the LR itself as evidence gives the "
-        "same LR back. The calibration test asks whether another scale or offset would fit better, and "
-        "assumes no distribution. With many trials any fault is significant, so read the bits lost "
-        f"beside the p-value. {remark}",
-        "The second test asks only whether the evidence also has the simple normal form of calibrated "
-        "evidence. Failing it is not miscalibration, and its bits are no part of Cllr.",
+        "Evidence is calibrated when it is idempotent: weighing the LR itself as evidence gives "
+        "the same LR back. The calibration test asks whether another scale or offset would fit "
+        "better, and assumes no distribution. With many trials any fault is significant, so read "
+        f"the bits lost beside the p-value. {remark}",
+        "The second test asks only whether the evidence also has the simple normal form of "
+        "calibrated evidence. Failing it is not miscalibration, and its bits are no part of Cllr.",
         tables.checks_table(assessments),
         " ".join(
             [*tables.check_remarks(assessments), *([] if math.isnan(box.statistic) else [equal])]
@@ -243,8 +251,9 @@ def verbal_scale(run: "Run") -> Section | None:
     if len(run.counts) > 2:
         return None
     text = (
-        "Unless given another scale, 'evidstat apply' words an LR as below. An LR under 1 is inverted "
-        "and supports the other proposition. Laboratories differ, and this scale is only a common one."
+        "Unless given another scale, 'evidstat apply' words an LR as below. An LR under 1 is "
+        "inverted and supports the other proposition. Laboratories differ, and this scale is "
+        "only a common one."
     )
     return Section("Verbal scale", [text, run.verbal_scale.table()])
 

@@ -130,7 +130,8 @@ def check_remarks(assessments: Mapping[str, Assessment]) -> list[str]:
             if test.reason:
                 causes.setdefault((title, test.reason), []).append(name)
     remarks = [
-        f"No {title} p-value{'' if len(who) == len(assessments) else ' for ' + names(who)}: {reason}."
+        f"No {title} p-value{'' if len(who) == len(assessments) else ' for ' + names(who)}: "
+        f"{reason}."
         for (title, reason), who in causes.items()
     ]
     cautions = (t.caution for a in assessments.values() for t in (a.calibration, a.normality))
@@ -183,8 +184,8 @@ def reliability_lines(binary: Binary, run: "Run") -> list[str]:
     """Misleading evidence, the ELUB bounds and devPAV."""
     first, second = map(_as_word, run.counts)
     lines = [
-        f"Misleading evidence: {percent(binary.misleading_targets, 2)} of {first} trials have LR < 1, "
-        f"and {percent(binary.misleading_nontargets, 2)} of {second} trials have LR > 1."
+        f"Misleading evidence: {percent(binary.misleading_targets, 2)} of {first} trials have LR "
+        f"< 1, and {percent(binary.misleading_nontargets, 2)} of {second} trials have LR > 1."
     ]
     low, high = binary.elub_log10
     if not math.isnan(low):

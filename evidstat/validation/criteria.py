@@ -42,8 +42,8 @@ class Criterion:
         measure = found[1].lower().replace("-", "_")
         if measure not in measures:
             raise InputError(
-                f"--require {quoted(text)}: there is no measure {quoted(found[1])} here. Choose from "
-                f"{listed(measures, 20)}."
+                f"--require {quoted(text)}: there is no measure {quoted(found[1])} here. Choose "
+                f"from {listed(measures, 20)}."
             )
         return cls(text.strip(), measure, found[2], float(found[3]) / (100 if found[4] else 1))
 

@@ -75,7 +75,9 @@ def apply(
         evidence, held = _bounded(fitted, evidence, unbounded, notes)
         held |= outside & (not unbounded)
         wording = _propositions(evidence.classes, hp, hd)
-        added = _binary_columns(evidence, held, outside, wording, VerbalScale.parse(verbal_scale))
+        added = _binary_columns(
+            evidence, held, outside, wording, _verbal_scale(fitted, verbal_scale)
+        )
     else:
         added = _class_columns(evidence) | {"out_of_range": outside}
     if prior is not None:
@@ -127,8 +129,9 @@ def _bounded(
             classes, counts = classes[::-1], counts[::-1]
         bounds = -np.log10(counts[0] + 1), np.log10(counts[1] + 1)
         notes.append(
-            f"This model was not validated by 'evidstat calibrate', so only its numbers of training rows "
-            f"bound its LRs, which weigh {quoted(classes[0])} against {quoted(classes[1])}."
+            "This model was not validated by 'evidstat calibrate', so only its numbers of "
+            f"training rows bound its LRs, which weigh {quoted(classes[0])} against "
+            f"{quoted(classes[1])}."
         )
     llr = evidence.llr(*classes)
     held = llr if unbounded else llr.clip(*np.array(bounds) * LN10)
@@ -148,6 +151,13 @@ def _binary_columns(
         for v, *flags in zip(values.tolist(), held, outside, strict=True)
     ]
     return {"log10_lr": values, "bounded": held, "out_of_range": outside, "statement": statements}
+
+
+def _verbal_scale(model: EvidenceModel, stated: str | None) -> VerbalScale:
+    """The scale that is asked for, or else the one that the model's report printed."""
+    options = (model.casework_ or Casework()).provenance.get("options")
+    saved = options.get("verbal_scale") if isinstance(options, dict) else None
+    return VerbalScale.parse(stated or (str(saved) if saved else None))
 
 
 def _propositions(classes: Sequence[object], hp: str | None, hd: str | None) -> tuple[str, str]:
@@ -199,8 +209,8 @@ def _as_prior(
         shares = by_text = {}
     if by_text or not shares or not all(0 < share < np.inf for share in shares.values()):
         raise InputError(
-            f"--prior needs a positive share for each of {listed(classes, 30)}, in that order or by name, "
-            f"as in '{classes[0]}=0.2,{classes[1]}=0.8'."
+            f"--prior needs a positive share for each of {listed(classes, 30)}, in that order or "
+            f"by name, as in '{classes[0]}=0.2,{classes[1]}=0.8'."
         )
     return shares
 

@@ -235,8 +235,8 @@ def _read_test(test: Data, key: "Data | None", trials: Trials, reading: Reading)
     if judged.classes != trials.classes or len(judged.roles.scores) != len(roles.scores):
         raise InputError(
             f"The test file has the classes {listed(judged.classes)} and the scores "
-            f"{listed(judged.roles.scores)}, but the training file has {listed(trials.classes)} and "
-            f"{listed(roles.scores)}. They must agree."
+            f"{listed(judged.roles.scores)}, but the training file has {listed(trials.classes)} "
+            f"and {listed(roles.scores)}. They must agree."
         )
     if np.array_equal(judged.scores, trials.scores):
         raise InputError(
@@ -255,8 +255,8 @@ def _describe_test(run: Run, trials: Trials, judged: Trials) -> str:
         shared = pc.is_in(judged.source_ids, trials.source_ids).true_count
         if shared:
             run.warnings.append(
-                f"The test trials share {counted(shared, 'source id')} with the training trials. If "
-                "they are the same sources, the figures are too optimistic."
+                f"The test trials share {counted(shared, 'source id')} with the training trials. "
+                "If they are the same sources, the figures are too optimistic."
             )
     rows = [
         pd.util.hash_pandas_object(pd.DataFrame(t.scores), index=False) for t in (judged, trials)
@@ -276,8 +276,8 @@ def _finite(trials: Trials, training: Trials, coding: Encoding) -> FloatArray:
     if not usable.any(axis=0).all():
         raise InputError(f"{trials.first_of(infinite)}: that column has no finite value to fit.")
     trials.notes.append(
-        f"Moved {counted(int(infinite.sum()), 'infinite value')} to the most extreme finite one for "
-        f"fitting; the first is {trials.first_of(infinite)}."
+        f"Moved {counted(int(infinite.sum()), 'infinite value')} to the most extreme finite one "
+        f"for fitting; the first is {trials.first_of(infinite)}."
     )
     finite = np.where(usable, training.scores, np.nan)
     return np.where(
@@ -293,7 +293,8 @@ def _describe_scores(run: Run, trials: Trials, scale: str | None, coding: Encodi
         name for name in columns if scale_in_name(name) == "lr" and trials.scores.min() >= 0
     ]:
         run.warnings.append(
-            f"If {listed(ratios)} holds LRs and not their logs, pass --scale lr: the fit will be far better."
+            f"If {listed(ratios)} holds LRs and not their logs, pass --scale lr: the fit will be "
+            "far better."
         )
     if len(trials.classes) != 2:
         return
@@ -359,7 +360,8 @@ def _recommend(best: str, differences: Mapping[str, Difference]) -> tuple[str, s
     ):
         return (
             best,
-            "it has the lowest held-out Cllr; there is too little data to test the others against it",
+            "it has the lowest held-out Cllr; there is too little data to test the others "
+            "against it",
         )
     for name in simpler:
         if not differences[name].measurable:
@@ -375,8 +377,8 @@ def _remark_on(result: Calibration) -> None:
     scores, run = result.methods[result.method].scores, result.run
     if separated := [" vs ".join(pair.classes) for pair in scores.pairs if pair.cllr_min == 0]:
         run.notes.append(
-            f"Perfectly separated: {listed(separated, 3)}. The LRs are finite, but with no errors to "
-            "learn from, their size rests on the model and not on the data."
+            f"Perfectly separated: {listed(separated, 3)}. The LRs are finite, but with no errors "
+            "to learn from, their size rests on the model and not on the data."
         )
     if scores.cllr >= np.log2(len(result.classes)) - 1e-9:
         run.warnings.append(
@@ -388,8 +390,9 @@ def _remark_on(result: Calibration) -> None:
     )
     if result.method == result.recommended and gap > max(0.1 * least, 0.005):
         run.warnings.append(
-            f"The Cllr of {result.method} is {gap:.3f} above the {least:.3f} of {result.best}, a gap that "
-            f"these trials are too few to confirm or rule out. If it would matter, pass --use {result.best}."
+            f"The Cllr of {result.method} is {gap:.3f} above the {least:.3f} of {result.best}, a "
+            "gap that these trials are too few to confirm or rule out. If it would matter, pass "
+            f"--use {result.best}."
         )
     if "raw" in result.differences and not result.differences["raw"].measurable:
         run.notes.append(

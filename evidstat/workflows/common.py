@@ -75,8 +75,9 @@ def sample_warnings(trials: Trials) -> list[str]:
     found = []
     if trials.sources is None:
         found.append(
-            "The sources are unknown, so the trials are taken as independent. If some share a speaker "
-            "or an item, intervals are too narrow and tests too keen: name the columns with --source."
+            "The sources are unknown, so the trials are taken as independent. If some share a "
+            "speaker or an item, intervals are too narrow and tests too keen: name the columns "
+            "with --source."
         )
     elif (count := trials.sources.effective(trials.codes)) < FEW_SOURCES:
         found.append(
@@ -95,7 +96,10 @@ def settle_scale(column: str, stated: str | None, run: Run) -> str:
     scale = stated or scale_in_name(column)
     line = f"Scale of {column}: {SCALES[scale or 'ln']}"
     run.design.append(line + ("" if stated else ", going by the name" if scale else " (assumed)"))
-    doubt = "The values are assumed to be natural logs (ln). If they are not, pass --scale log10, lr or prob."
+    doubt = (
+        "The values are assumed to be natural logs (ln). If they are not, pass --scale log10, lr "
+        "or prob."
+    )
     if scale is None and doubt not in run.notes:
         run.notes.append(doubt)
     return scale or "ln"
@@ -104,14 +108,15 @@ def settle_scale(column: str, stated: str | None, run: Run) -> str:
 def require_target(target: str | None, classes: Sequence[str]) -> None:
     if target is None:
         raise InputError(
-            f"High values could favour either of {listed(classes)}. Name the numerator with --target."
+            f"High values could favour either of {listed(classes)}. Name the numerator with "
+            "--target."
         )
 
 
 def reversed_warning(column: str, target: str) -> str:
     return (
-        f"The values of {quoted(column)} look reversed: they do not rise with {quoted(target)}. Check "
-        "--target; if they are distances, use 'evidstat calibrate'."
+        f"The values of {quoted(column)} look reversed: they do not rise with {quoted(target)}. "
+        "Check --target; if they are distances, use 'evidstat calibrate'."
     )
 
 

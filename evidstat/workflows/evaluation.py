@@ -218,14 +218,15 @@ def _faults(name: str, assessment: Assessment, trials: Trials) -> list[str]:
         rows = np.flatnonzero(llr == np.where(trials.codes == 0, -np.inf, np.inf))
         if len(rows):
             faults.append(
-                f"Cllr is infinite: {quoted(name)} is certain and wrong on {counted(len(rows), 'trial')}, "
-                f"first at {trials.where(rows[0])}. The rank measures still hold."
+                f"Cllr is infinite: {quoted(name)} is certain and wrong on "
+                f"{counted(len(rows), 'trial')}, first at {trials.where(rows[0])}. The rank "
+                "measures still hold."
             )
     if evaluation.eer > 0.3 and Evaluation(second, first).eer < evaluation.eer - 0.05:
         faults.append(common.reversed_warning(name, trials.classes[0]))
     elif min(first[0], second[0]) >= 0 and max(first[-1], second[-1]) > 0:
         faults.append(
-            f"No value of {quoted(name)} gives an LR below 1. If they are LRs or probabilities, pass "
-            "--scale; if they are plain scores, use 'evidstat calibrate'."
+            f"No value of {quoted(name)} gives an LR below 1. If they are LRs or probabilities, "
+            "pass --scale; if they are plain scores, use 'evidstat calibrate'."
         )
     return faults

@@ -189,7 +189,8 @@ def ordinal(
     scope = "for each level" if per_class else "overall"
     run.design += ["Levels: " + " < ".join(trials.classes), design]
     run.design.append(
-        f"{conformal.upper()} sets {scope}, from a fifth of each training fold that is kept for them"
+        f"{conformal.upper()} sets {scope}, from a fifth of each training fold that is kept for "
+        "them"
     )
     splits = [(part.train, training.scores[part.test]) for part in plan]
     outputs, notes = held_out.fit_and_score(
@@ -225,8 +226,8 @@ def _in_order(trials: Trials, order: str | Sequence[object] | None) -> Trials:
     if order is None and trials.order is None:
         if not are_numbers(trials.classes):
             raise InputError(
-                f"The order of {listed(trials.classes)} is not known, and the alphabet is no guide. "
-                "Give it from lowest to highest, as --order low,medium,high."
+                f"The order of {listed(trials.classes)} is not known, and the alphabet is no "
+                "guide. Give it from lowest to highest, as --order low,medium,high."
             )
         levels = sorted(trials.classes, key=float)
     else:

@@ -117,7 +117,8 @@ def plan_folds(trials: Trials, count: int, seed: int, every_class: bool) -> tupl
         )
     if count > units:
         trials.notes.append(
-            f"There are only {units} {'sources' if sources else 'trials'}, so as many folds were made."
+            f"There are only {units} {'sources' if sources else 'trials'}, so as many folds were "
+            "made."
         )
     count = min(count, units)
     for _ in range(20):  # with few sources, some deals leave a class out and others do not
@@ -139,7 +140,8 @@ def plan_folds(trials: Trials, count: int, seed: int, every_class: bool) -> tupl
         )
         hint = " If those are not sources, pass --no-source." if sources else ""
         raise InputError(
-            f"Cannot cross-validate on {cause}: a fold leaves a class with nothing to train on. {cure}{hint}"
+            f"Cannot cross-validate on {cause}: a fold leaves a class with nothing to train on. "
+            f"{cure}{hint}"
         )
     if two_sided:
         return folds, f"Cross-validation by source, in {len(folds)} pairs of {count} groups"
@@ -200,4 +202,7 @@ def _one_fit(
 
 def _attributed(note: str, names: list[str], splits: int) -> str:
     methods = list(dict.fromkeys(names))
-    return f"{', '.join(methods)}{'' if len(names) == splits * len(methods) else ', in some folds'}: {note}"
+    return (
+        f"{', '.join(methods)}{'' if len(names) == splits * len(methods) else ', in some folds'}: "
+        f"{note}"
+    )

@@ -182,7 +182,8 @@ def _classes(tallies: list[Tally], reading: Reading) -> tuple[Classes, list[set[
     ]
     if len(classes.names) != 2 or min(sum(counts[s] for s in side) for side in sides) < 2:
         raise InputError(
-            f"Streaming needs two classes of at least two trials; the parts have {listed(classes.names)}."
+            "Streaming needs two classes of at least two trials; the parts have "
+            f"{listed(classes.names)}."
         )
     common.require_target(classes.target, classes.names)
     return classes, sides
@@ -267,7 +268,8 @@ def _remark(run: Run, tallies: list[Tally], sides: list[set[str]], scores: Score
     ]
     if wrong:
         run.warnings.append(
-            f"Cllr is infinite: {quoted(name)} is certain and wrong at {wrong[0]}. The rank measures still hold."
+            f"Cllr is infinite: {quoted(name)} is certain and wrong at {wrong[0]}. The rank "
+            "measures still hold."
         )
     if scores.pairs[0].eer > 0.49 and scores.cllr > 1:
         run.warnings.append(common.reversed_warning(name, next(iter(run.counts))))

@@ -9,7 +9,10 @@ from support import by_class, llr_frame
 
 FRAME = llr_frame()
 TARGET = (FRAME.label == "target").to_numpy()
-PAIRS = "target/nontarget tgt/imp genuine/impostor 1/0 1/-1 1.0/0.0 true/false SS/DS same/different KM/KNM H1/H2 Hp/Hd mated/non-mated bonafide/spoof"
+PAIRS = (
+    "target/nontarget tgt/imp genuine/impostor 1/0 1/-1 1.0/0.0 true/false SS/DS same/different "
+    "KM/KNM H1/H2 Hp/Hd mated/non-mated bonafide/spoof"
+)
 
 
 def read(frame, **options):

@@ -38,11 +38,32 @@ def test_reference_values(targets, nontargets, expected):
 @pytest.mark.parametrize(
     ("file", "score", "label", "target", "unit", "expected"),
     [
-        ("sre08-tno.csv.gz", "score", "target", 1, 1, [0.250141, 0.223793, 0.056178, 0.759623, 0.792561]),
-        ("cartridge.csv", "log10_lr", "label", "KM", LN10, [0.648787, 0.474572, 0.138332, 0.904255, 1.878362]),
-        ("voxceleb1-o.csv.gz", "scoresPLDA", "key", "target", 1, [10.457962, 0.203616, 0.056525, 0.501649, 0.656142]),
+        (
+            "sre08-tno.csv.gz",
+            "score",
+            "target",
+            1,
+            1,
+            [0.250141, 0.223793, 0.056178, 0.759623, 0.792561],
+        ),
+        (
+            "cartridge.csv",
+            "log10_lr",
+            "label",
+            "KM",
+            LN10,
+            [0.648787, 0.474572, 0.138332, 0.904255, 1.878362],
+        ),
+        (
+            "voxceleb1-o.csv.gz",
+            "scoresPLDA",
+            "key",
+            "target",
+            1,
+            [10.457962, 0.203616, 0.056525, 0.501649, 0.656142],
+        ),
     ],
-)  # fmt: skip
+)
 def test_reference_values_on_real_scores(data, file, score, label, target, unit, expected):
     table = pd.read_csv(data / file)
     llr, is_target = table[score] * unit, table[label] == target

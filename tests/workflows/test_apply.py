@@ -74,6 +74,8 @@ def test_the_wording_can_be_replaced(cli, model):
     words = ("--hp", "it was he", "--hd", "it was another", "--verbal-scale", "1=a little;5=a lot")
     statement = table(cli("apply", model, "-", *words, stdin="score\n20\n")).statement[0]
     assert "if it was he than if it was another: a lot for" in statement
+    es.calibrate(FRAME, methods="lda", verbal_scale="1=our words", save="own.json")
+    assert ": our words for" in es.apply("own.json", pd.DataFrame({"score": [3.0]})).statement[0]
 
 
 @pytest.mark.parametrize(
