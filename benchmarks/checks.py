@@ -63,7 +63,7 @@ DESIGNS = {
 }
 
 if __name__ == "__main__":
-    runs = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
+    runs = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
     print(
         "| Trials | Calibration test: size | power | Normal family: size | power "
         "| Coverage: Cllr | Cllr-min | EER | Paired test: size |\n|---" + "|--:" * 8 + "|"

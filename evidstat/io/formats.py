@@ -69,7 +69,7 @@ class TableSource:
         elif first.startswith(b"PK\x03\x04"):
             from evidstat.io.workbook import workbook_text
 
-            text = workbook_text(b"".join(chunks), self.name, self.reading)
+            text = workbook_text(b"".join(chunks), self.name, self.reading, self.notes)
             reading = replace(self.reading, delimiter=",")
             yield from delimited_tables(iter([text]), self.name, reading, self.notes, unit="row")
         elif first.startswith(b"\xd0\xcf\x11\xe0"):

@@ -1,5 +1,6 @@
 """Columns that remember where each value came from."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -57,7 +58,12 @@ class Column:
 
     def coded(self) -> Coded:
         encoded = self.values.dictionary_encode(null_encoding="encode")
-        return Coded.join([Coded(to_numpy(encoded.indices), _trimmed(encoded.dictionary))])
+        values = _trimmed(encoded.dictionary)
+        if pc.string_is_ascii(values).false_count:  # é is one name, however it was typed
+            values = pa.array(
+                [unicodedata.normalize("NFC", v) for v in values.to_pylist()], values.type
+            )
+        return Coded.join([Coded(to_numpy(encoded.indices), values)])
 
     @cached_property
     def sample(self) -> list[str]:

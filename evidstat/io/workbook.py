@@ -12,7 +12,7 @@ _CELL = re.compile(rb'<(?:\w+:)?c [^>]{0,200}?\br="([A-Z]{1,9})(\d{1,12})"[^>]{0
 _BYTES_PER_CELL = 32
 
 
-def workbook_text(data: bytes, file: str, reading: Reading) -> bytes:
+def workbook_text(data: bytes, file: str, reading: Reading, notes: list[str]) -> bytes:
     """The one sheet that has data, or the one named, as CSV with a line for each row."""
     from python_calamine import CalamineWorkbook
 
@@ -24,20 +24,30 @@ def workbook_text(data: bytes, file: str, reading: Reading) -> bytes:
             raise InputError(
                 f"{file} has no sheet {quoted(reading.sheet)}; it has {listed(names)}."
             )
-        sheets = [book.get_sheet_by_name(n) for n in names if reading.sheet in (None, n)]
-        sheets = [sheet for sheet in sheets if sheet.height > 1]
-        if len(sheets) > 1:
-            raise InputError(
-                f"{file} has data in the sheets {listed(s.name for s in sheets)}. Choose one with "
-                "--sheet."
-            )
-        rows = sheets[0].to_python(skip_empty_area=False) if sheets else []
+        sheets = {
+            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            for name in names
+            if reading.sheet in (None, name)
+        }
     except (InputError, KeyboardInterrupt):
         raise
     except BaseException as error:  # the reader's own panics are not Exceptions
         raise InputError(
             f"{file} is not a readable workbook ({error}). Save it again as xlsx or CSV."
         ) from None
+    filled = [name for name, rows in sheets.items() if rows]
+    tables = [
+        name
+        for name in filled
+        if any(isinstance(c, float | int) for row in sheets[name] for c in row)
+    ] or filled
+    if len(tables) > 1:
+        raise InputError(
+            f"{file} has data in the sheets {listed(tables)}. Choose one with --sheet."
+        )
+    if len(filled) > 1:
+        notes.append(f"Read the sheet {quoted(tables[0])} of {file}, the only one with numbers.")
+    rows = sheets[tables[0]] if tables else []
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerows([_as_text(cell) for cell in row] for row in rows)

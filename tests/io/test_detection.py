@@ -32,6 +32,13 @@ def test_other_class_names_keep_their_case():
     assert read(FRAME.assign(label=np.resize(["i", "I", "u"], 200))).classes == ("I", "i", "u")
 
 
+def test_accents_are_the_same_however_they_were_typed():
+    assert read(FRAME.assign(label=np.resize(["\u00e9", "e\u0301", "u"], 200))).classes == (
+        "u",
+        "é",
+    )
+
+
 def test_ids_indices_and_decisions_are_not_scores():
     extra = {
         "n": np.arange(1, 201),

@@ -150,6 +150,7 @@ def test_ids_are_text(figures, cli):
 
 def test_several_sheets_need_a_choice(cli, figures):
     with pd.ExcelWriter("book.xlsx") as book:
+        pd.DataFrame({"Read me": ["words", "only"]}).to_excel(book, sheet_name="about", index=False)
         llr_frame(seed=5).to_excel(book, sheet_name="old", index=False)
         TRIALS[["score", "label"]].to_excel(book, sheet_name="new", index=False)
     assert "'old', 'new'. Choose one with --sheet" in cli("evaluate", "book.xlsx", status=2).stderr
