@@ -15,6 +15,15 @@ from evidstat_cli.output import show, tell
 @click.command(short_help="Evidence for new trials, from a saved model.")
 @click.argument("model")
 @click.argument("scores")
+@click.option(
+    "--score",
+    metavar="COL",
+    multiple=True,
+    help="The scores, in the model's order, if their names differ.",
+)
+@click.option(
+    "--target", metavar="LABEL", help="The class in the numerator; by default the saved one."
+)
 @click.option("--unbounded", is_flag=True, help="Extrapolate, and lift the bounds on the LR.")
 @click.option("--prior", metavar="LIST", help="Add posteriors under this prior, as a=0.2,b=0.8.")
 @click.option(

@@ -27,11 +27,10 @@ def delimited_tables(
 ) -> Iterator[Table]:
     """A table for each block. Blank rows are passed over; any other odd row is an error."""
     first = next(blocks, b"")
-    start = len(first) - len(first.lstrip(b"\n"))
-    layout = detect_layout(first[start:], file, reading, one_column)
+    layout = detect_layout(first, file, reading, one_column)
     if layout.titles:
         notes.append(f"Skipped {counted(layout.titles, unit)} above the table in {file}.")
-    line = start + layout.skip + 1
+    line = layout.skip + 1
     for block in chain([first.split(b"\n", line - 1)[-1]], blocks):
         size = count_lines(block)
         if size:

@@ -30,7 +30,7 @@ class TableSource:
 
     def __init__(self, data: Data, reading: Reading, one_column: bool = False) -> None:
         self.reading, self.one_column = reading, one_column
-        self._data = data
+        self._data = data.to_frame() if hasattr(data, "to_frame") else data
         self._file = InputFile(data, reading) if isinstance(data, str | os.PathLike) else None
         if self._file is None and not hasattr(data, "iloc"):
             raise InputError(f"Give a path or a data frame; found {type(data).__name__}.")
@@ -113,6 +113,8 @@ class TableSource:
     def _from_frame(self, frame: "pd.DataFrame") -> Table:
         arrays = []
         for _, series in frame.items():
+            if str(getattr(series.dtype, "categories", series).dtype).startswith("interval"):
+                series = series.astype("category").cat.rename_categories(str)  # as pd.cut gives
             try:
                 array = pa.array(series, from_pandas=True)
             except (pa.ArrowException, OverflowError):  # numbers and text in one column

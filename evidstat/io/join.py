@@ -17,7 +17,14 @@ from evidstat.io.table import Coded, Column, Table
 def join_key(scores: Table, key: Table, reading: Reading, notes: list[str]) -> tuple[Table, str]:
     """The key's trials with their scores, and the name of the label column."""
     label = find_label(key, reading, set(), optional=not key.headed) or list(key.columns)[-1]
-    pairs = _id_columns(scores, key, label, reading)
+    pairs = _id_columns(scores, key, label, reading, False) or _id_columns(
+        scores, key, label, reading, True
+    )
+    if not pairs:
+        raise InputError(
+            f"{scores.file} and {key.file} share no id column: they have {listed(scores.columns)} "
+            f"and {listed(key.columns)}. Give the id columns the same names in both."
+        )
     ours, theirs = _trial_ids(pairs)
     own_ids, key_ids = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
     _refuse_repeats(ours, own_ids)
@@ -58,9 +65,12 @@ def join_key(scores: Table, key: Table, reading: Reading, notes: list[str]) -> t
 
 
 def _id_columns(
-    scores: Table, key: Table, label: str, reading: Reading
+    scores: Table, key: Table, label: str, reading: Reading, dotted: bool
 ) -> list[tuple[Column, Column]]:
-    """The columns that hold the same ids in both files: by name, then by content, then by order."""
+    """The columns that hold the same ids in both files: by name, then by content, then by order.
+
+    Ids such as 1.2 look like scores, so they are tried only if `dotted`.
+    """
     from scipy.optimize import linear_sum_assignment
 
     stated = {scores.find(name) for name in reading.score}
@@ -68,7 +78,7 @@ def _id_columns(
         [
             c
             for c in table.columns.values()
-            if not (c.fractional or c.name in out or (c.unnamed and table.headed))
+            if not ((c.fractional and not dotted) or c.name in out or (c.unnamed and table.headed))
         ]
         for table, out in ((scores, stated), (key, {label}))
     )
@@ -85,13 +95,7 @@ def _id_columns(
                 fit[i, j] = overlap + 0.01
     in_order = -1e-9 * (np.arange(len(ours))[:, None] - np.arange(len(theirs))) ** 2
     chosen = zip(*linear_sum_assignment(fit + in_order, maximize=True), strict=True)
-    pairs = [(ours[i], theirs[j]) for i, j in chosen if fit[i, j]]
-    if not pairs:
-        raise InputError(
-            f"{scores.file} and {key.file} share no id column: they have {listed(scores.columns)} "
-            f"and {listed(key.columns)}. Give the id columns the same names in both."
-        )
-    return pairs
+    return [(ours[i], theirs[j]) for i, j in chosen if fit[i, j]]
 
 
 def _trial_ids(pairs: list[tuple[Column, Column]]) -> tuple[IntArray, IntArray]:

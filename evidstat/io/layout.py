@@ -3,20 +3,17 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from evidstat.errors import InputError, listed
 from evidstat.io import vocabulary as known
+from evidstat.io.header import Row, find_header
 from evidstat.io.options import Reading
 
 _SAMPLE_LINES = 300
 _DELIMITERS = ("\t", ";", "|", ",", " ")
 _NO_DELIMITER = "\x1f"
 _COMMA_NUMBER = re.compile(r"[+\-−]?\d+(,\d+)?(e[+-]?\d+)?", re.I)
-
-Row = list[str]
 
 
 @dataclass(frozen=True)
@@ -32,8 +29,9 @@ class Layout:
 
 def detect_layout(text: bytes, file: str, reading: Reading, one_column: bool = False) -> Layout:
     """The layout of a table, from its first lines."""
-    sample = text.split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
-    lines = {n: line.decode() for n, line in enumerate(sample) if line.strip(b' \t,;|"')}
+    start = len(text) - len(text.lstrip(b"\n"))
+    sample = text[start:].split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
+    lines = {n: line.decode() for n, line in enumerate(sample, start) if line.strip(b' \t,;|"')}
     if not lines:
         raise InputError(f"{file} is empty. It needs a line for each trial.")
     most = max(len(re.findall(r"[,;|\t]", line)) for line in lines.values()) + 1
@@ -45,12 +43,9 @@ def detect_layout(text: bytes, file: str, reading: Reading, one_column: bool = F
     rows = {n: _split(line, delimiter) for n, line in lines.items()}
     width = _width([_split(line, delimiter) for line in body])
     reading.limits.check("columns", width, f"{file} has {width} columns")
-    header, first = _find_header(rows, width)
-    names = (
-        _fit_header(rows[header], width, list(rows.values())[-1]) if header is not None else None
-    )
+    header, names, first = find_header(rows, width, delimiter, file)
     titles = sum(n < (first if header is None else header) for n in rows)
-    return name_columns(names or [""] * width, file, delimiter, first, titles)
+    return name_columns(names, file, delimiter, first, titles)
 
 
 def name_columns(
@@ -107,90 +102,3 @@ def _delimiter(lines: list[str]) -> str:
         )
     ]
     return (*telling, *likely, _NO_DELIMITER)[0]
-
-
-def _find_header(rows: dict[int, Row], width: int) -> tuple[int | None, int]:
-    """The number of the header's line, if there is one, and of the line where the data start.
-
-    The header is the first line with a usual heading, or else the last full line above the data.
-    """
-    full = [row for row in rows.values() if len(row) == width]
-    body = _Body(full[len(full) // 2 :])
-    header = None
-    for n, row in rows.items():
-        cells = _fit_header(row, width, full[-1])
-        if cells and body.is_heading(cells):
-            return n, n + 1
-        if body.is_trial(row):
-            return header, n if header is None else header + 1
-        if cells and sum(map(bool, cells)) >= min(width, 2):
-            header = n
-    return header, (max(rows) if header is None else header) + 1
-
-
-class _Body:
-    """Rows from well inside the table, by which to judge the lines at its top."""
-
-    def __init__(self, rows: list[Row]) -> None:
-        self.columns = list(zip(*rows, strict=True))
-        self.width = len(self.columns)
-        self.numeric = [i for i, c in enumerate(self.columns) if _mostly(c, known.is_number_like)]
-
-    def is_heading(self, cells: Row) -> bool:
-        if sum(map(bool, cells)) < 2 and (self.width > 2 or len(" ".join(cells).split()) > 2):
-            return False  # a title
-        words = [cells[i][:1].isalpha() and not _is_value(cells[i]) for i in self.numeric]
-        if words and all(words) and "target" in map(str.lower, cells):  # a label, but a heading too
-            return True
-        return any(
-            known.is_column_name(cell) and (len(column) == 1 or cell not in column)
-            for cell, column in zip(cells, self.columns, strict=True)
-        ) and (self.width != 2 or all(cells) or not cells[0])
-
-    def is_trial(self, row: Row) -> bool:
-        """Whether a line is a trial, if perhaps a faulty one that must be reported, not skipped."""
-        if row[0].startswith("#") and not self.columns[0][0].startswith("#"):
-            return False
-        labelled = any(known.spelling(cell) and not known.is_whole(cell) for cell in row)
-        if len(row) != self.width:
-            return labelled and any(map(_has_decimals, row))
-        pairs = list(zip(row, self.columns, strict=True))
-        if not self.numeric:  # a key: a trial unless its labels' column starts with another word
-            return all(
-                known.spelling(cell) or get_close_matches(cell, column, 1, 0.75)
-                for cell, column in pairs
-                if _mostly(column, known.spelling)
-            )
-        values = [row[i] for i in self.numeric]
-        if sum(map(bool, row)) < 2 and not labelled:
-            return any(map(known.is_number_like, values))
-        recurs = any(
-            cell and cell in column
-            for i, (cell, column) in enumerate(pairs)
-            if i not in self.numeric
-        )
-        return recurs or all(map(_is_value, values)) or any(map(_has_decimals, values))
-
-
-def _fit_header(row: Row, width: int, example: Row) -> Row | None:
-    """The row as one name for each column, or None if it cannot be that."""
-    if row[0].startswith("#") and not (row[0] == "#" and len(row) == width):
-        row = [cell for cell in [row[0].lstrip("# ")] if cell] + row[1:]
-    if len(row) > width and not any(row[width:]):
-        return row[:width]
-    if len(row) == width - 1 and len(row) > 1:  # rows end in a delimiter, or start with R's names
-        return ["", *row] if example[-1] else [*row, ""]
-    return row if len(row) == width else None
-
-
-def _has_decimals(cell: str) -> bool:
-    return known.is_number_like(cell) and not known.is_whole(cell)
-
-
-def _is_value(cell: str) -> bool:
-    return known.is_number_like(cell) or cell.lower() in known.MISSING
-
-
-def _mostly(cells: tuple[str, ...], test: Callable[[str], object]) -> bool:
-    present = [cell for cell in cells if cell.lower() not in known.MISSING]
-    return 2 * sum(bool(test(cell)) for cell in present) > len(present)

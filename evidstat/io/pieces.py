@@ -15,6 +15,8 @@ from evidstat.io.options import Reading
 from evidstat.io.roles import Roles
 from evidstat.io.table import Coded, Column, Table, to_numpy
 
+_NO_NAME = "^(|NA|NaN|nan|N/A|n/a|#N/A|<NA>)$"
+
 
 @dataclass(frozen=True)
 class Lines:
@@ -121,13 +123,13 @@ def _piece(table: Table, roles: Roles, reading: Reading, decimal: str) -> Piece:
 
 
 def _blanks(column: Column, coded: Coded, role: str, reading: Reading) -> BoolArray:
-    empty = to_numpy(pc.binary_length(coded.values)) == 0
+    empty = to_numpy(pc.match_substring_regex(coded.values, _NO_NAME))
     if not empty.any():
         return np.zeros(len(coded.codes), dtype=bool)
     blank = empty[coded.codes]
     if not reading.drop_missing:
         raise InputError(
-            f"{column.where(int(blank.argmax()))}: the {role} is empty "
+            f"{column.where(int(blank.argmax()))}: the {role} is empty or NA "
             f"({counted(int(blank.sum()), 'such row')}). Fill it in, or pass --drop-missing."
         )
     return blank

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow.compute as pc
 
 from evidstat.errors import InputError, listed, quoted
 from evidstat.io import vocabulary as known
 from evidstat.io.options import Reading
-from evidstat.io.table import Column, Table
+from evidstat.io.table import Column, Table, to_numpy
 
 _LEAST_UNSURE_SOURCES = 5
 
@@ -38,6 +39,8 @@ def find_roles(table: Table, reading: Reading, notes: list[str]) -> Roles:
     if label is not None:
         equal = ()
     free = [c for c in table.columns.values() if c.name not in (label, *scores, *sources)]
+    if equal and set(equal) != set(sources):
+        _refuse_rivals(table, equal, [column for column in free if column.name not in by])
     if reading.source is None:
         sources = equal or _find_sources(free, table.file)
     if not scores:
@@ -77,7 +80,7 @@ def find_label(
             c for c in rivals if not _same_partition(c, by_name[0]) and not _is_yes_no(c)
         ]
     elif optional:
-        found = in_words or [c for c in by_value if c.unnamed or not known.is_id_name(c.name)]
+        found = [c for c in in_words if not _is_yes_no(c)] or [c for c in by_value if c.unnamed]
     else:
         found = in_words or by_value or few or [c for c in free if known.named(known.LABEL, c.name)]
     if len(found) > 1:
@@ -97,7 +100,10 @@ def find_label(
 def class_columns(names: Sequence[str], classes: Sequence[str]) -> list[str] | None:
     """The column named after each class, if each has one, as ``cat``, ``p_cat`` or ``logit.cat``."""
     for flags in (0, re.I):
-        stems = [re.sub(rf"^(?i:{known.CLASS_PREFIX})[_. ]", "", name) for name in names]
+        stems = [
+            re.sub(rf"^(?i:{known.CLASS_PREFIX})[_. ]|^(?i:p|prob|logit)(?=\d)", "", name)
+            for name in names
+        ]
         for candidates in (list(names), stems):
             keys = [name.casefold() if flags else name for name in candidates]
             wanted = [name.casefold() if flags else name for name in classes]
@@ -121,6 +127,26 @@ def _id_pair(table: Table, stated: tuple[str, ...]) -> tuple[str, ...]:
         return ()
     shared = set(pair[0].coded().values.to_pylist()) & set(pair[1].coded().values.to_pylist())
     return (pair[0].name, pair[1].name) if shared else ()
+
+
+def _refuse_rivals(table: Table, equal: tuple[str, ...], free: list[Column]) -> None:
+    """Stop if a column of yes and no could be the label, and says other than the two ids do."""
+    same = to_numpy(pc.equal(*(table.columns[name].text() for name in equal)))
+    for column in free:
+        if _has_known_labels(column) and not known.named(known.DECISION, column.name):
+            codes = column.coded().codes
+            if codes.any() and np.intersect1d(codes[same], codes[~same]).size:
+                raise InputError(
+                    f"{table.file}: the label could be {quoted(column.name)}, or whether the ids "
+                    f"in {listed(equal)} agree. Pass --label for the first, or name both id "
+                    "columns with --source for the second."
+                )
+
+
+def detect_scores(table: Table, notes: list[str]) -> tuple[str, ...]:
+    """The score columns of a table with no label. Whole numbers might be ids, so they need a name."""
+    sure = [c for c in table.columns.values() if c.fractional or known.is_score_name(c.name)]
+    return _find_scores(sure, set(), table.file, False, notes)
 
 
 def _find_sources(free: list[Column], file: str) -> tuple[str, ...]:
@@ -181,6 +207,8 @@ def _is_text_feature(column: Column) -> bool:
 
 
 def _is_id(column: Column) -> bool:
+    if column.is_id and column.unnamed:
+        return True
     if column.fractional or (
         known.is_score_name(column.name) and not known.is_id_name(column.name)
     ):

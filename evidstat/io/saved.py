@@ -158,8 +158,15 @@ def _casework(document: dict[str, Any]) -> Casework | None:
         low, high = _finite(bounds, (2,), "the bounds").tolist()
         _expect(low <= 0 <= high, "the bounds")
         bounds = low, high
+    _expect(document["target"] in (None, *document["classes"]), "the target")
     _expect(alpha is None or 0 < alpha < 1, "alpha")
-    casework = Casework(bounds, alpha, dict(document["validation"]), dict(document["provenance"]))
+    casework = Casework(
+        document["target"],
+        bounds,
+        alpha,
+        dict(document["validation"]),
+        dict(document["provenance"]),
+    )
     return None if casework == Casework() else casework
 
 

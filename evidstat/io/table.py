@@ -1,5 +1,6 @@
 """Columns that remember where each value came from."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from evidstat.errors import InputError, listed, quoted
 from evidstat.io import vocabulary as known
 
 _SAMPLE = 1000
+_FRACTION = re.compile(r"[.,]\d*[1-9]|\de[+-]?\d|^\W?(inf|∞)", re.I)
 
 
 @dataclass(frozen=True)
@@ -80,8 +82,7 @@ class Column:
     @cached_property
     def fractional(self) -> bool:
         """Whether it holds measurements: numbers that are not all whole, and so not ids."""
-        numbers = (cell for cell in self.sample if known.is_number_like(cell))
-        return self.numeric and not all(known.is_whole(_without_zeros(cell)) for cell in numbers)
+        return self.numeric and any(map(_FRACTION.search, self.sample))
 
     def where(self, row: int) -> str:
         return f"{self.file}, {self.unit} {self.lines[row]}, column {quoted(self.name)}"
@@ -152,8 +153,3 @@ def _trimmed(values: pa.Array) -> pa.Array:
     if pa.types.is_floating(values.type):
         text = pc.if_else(pc.is_nan(values), "", text)
     return pc.utf8_trim_whitespace(text.fill_null("") if text.null_count else text)
-
-
-def _without_zeros(cell: str) -> str:
-    whole, mark, rest = cell.replace(",", ".").partition(".")
-    return whole if mark and not rest.strip("0") else cell

@@ -18,6 +18,7 @@ from evidstat.io.options import Data, Reading
 from evidstat.io.pieces import Lines, Piece, pieces_of, score_matrix
 from evidstat.io.roles import Roles, class_columns, find_roles
 from evidstat.io.table import Coded, Table
+from evidstat.io.vocabulary import scale_in_name
 from evidstat.scales import RANGES, Encoding, off_scale
 
 
@@ -111,13 +112,13 @@ def read_trials(
     trials = _labelled(piece, roles, reading, files, f"{column.file}, {column.unit}", notes)
     trials = replace(trials, order=first.columns[roles.label].order if roles.label else None)
     trials = _with_sources(trials, [piece.ids[name] for name in roles.sources])
-    return trials if reading.grades else _with_class_scores(trials)
+    return trials if reading.grades else _with_class_scores(trials, reading.scale)
 
 
 def _from_two_files(targets: Data, nontargets: Data, reading: Reading) -> Trials:
     if reading.label or reading.source or reading.by or reading.score:
         raise InputError("--targets and --nontargets are bare scores, with no columns to name.")
-    pieces, files, places, notes = [], {}, [], []
+    pieces, files, places, notes, headings = [], {}, [], [], []
     for data, label in ((targets, "target"), (nontargets, "nontarget")):
         source = TableSource(data, reading, one_column=True)
         table = source.whole()
@@ -132,7 +133,15 @@ def _from_two_files(targets: Data, nontargets: Data, reading: Reading) -> Trials
         files[source.name] = source.sha256
         places.append(f"{source.name}, {table.first.unit}")
         notes += source.notes
-    roles = Roles(None, ("score" if table.first.unnamed else table.first.name,))
+        if not table.first.unnamed:
+            headings.append(table.first.name)
+            notes.append(f"Took {quoted(table.first.name)} as the header of {source.name}.")
+    stated = {scale: name for name in headings if (scale := scale_in_name(name))}
+    if len(stated) > 1:
+        raise InputError(
+            f"The headers {listed(headings)} name different scales. Put both files on one."
+        )
+    roles = Roles(None, (*stated.values(), *headings, "score")[:1])
     trials = _labelled(Piece.join(pieces), roles, reading, files, "", notes)
     return replace(trials, places=tuple(places[:: 1 if trials.classes[0] == "target" else -1]))
 
@@ -204,22 +213,41 @@ def _with_sources(trials: Trials, columns: list[Coded]) -> Trials:
     return replace(trials, sources=sources, source_ids=ids.values)
 
 
-def _with_class_scores(trials: Trials) -> Trials:
+def _with_class_scores(trials: Trials, scale: str | None) -> Trials:
     """Recognise columns that together are one likelihood function."""
-    names, scores = trials.roles.scores, trials.scores
+    names = trials.roles.scores
     if len(names) < 2:
         return trials
-    with np.errstate(invalid="ignore", over="ignore"):
-        closed = bool(
-            scores.min() >= 0 and np.abs(scores.sum(axis=1) - 1).max() < 0.0051 * len(names)
-        )
     if columns := class_columns(names, trials.classes):
         others = tuple(name for name in names if name not in columns)
         roles = replace(trials.roles, scores=tuple(columns), ignored=trials.roles.ignored + others)
-        scores = scores[:, [names.index(name) for name in columns]]
-        closed = closed or bool(scores.min() >= 0 and np.abs(scores.sum(axis=1) - 1).max() < 0.01)
-        trials = replace(trials, scores=scores, roles=roles, class_scores=True)
+        scores = trials.scores[:, [names.index(name) for name in columns]]
+        shares, trials = (
+            trials.scores,
+            replace(trials, scores=scores, roles=roles, class_scores=True),
+        )
+        shares = (
+            shares if _are_shares(shares) else scores
+        )  # a class with no trials has its share too
+    else:
+        shares = trials.scores
+    closed = False
+    if _are_shares(shares):
+        excess = np.abs(shares.sum(axis=1) - 1)
+        closed = bool(excess.max() < min(0.0051 * shares.shape[1], 0.06))
+        if columns and not closed and scale is None:
+            row = int(excess.argmax())
+            raise InputError(
+                f"{trials.where(row)}: the scores look like probabilities, but this row sums to "
+                f"{shares[row].sum():.4g}. Fix it, or say what they are with --scale."
+            )
     if columns or closed:
         why = "sum to one" if closed else "are named after the classes"
         trials.notes.append(f"The score columns {why}, so each row is one likelihood function.")
     return replace(trials, probabilities=closed)
+
+
+def _are_shares(scores: FloatArray) -> bool:
+    """Whether most rows are probabilities that sum to about one."""
+    in_range = scores.min() >= 0 and scores.max() <= 1
+    return bool(in_range and np.median(np.abs(scores.sum(axis=1) - 1)) < 0.11)

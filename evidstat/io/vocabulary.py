@@ -85,6 +85,11 @@ def is_number_like(cell: str) -> bool:
     return len(cell) < 400 and _NUMBER_LIKE.fullmatch(cell) is not None
 
 
+def is_made_up(name: str) -> bool:
+    """Whether a column's name only gives its place, as in a file with no header."""
+    return re.fullmatch(r"V\d+", name) is not None
+
+
 def is_whole(cell: str) -> bool:
     return _WHOLE.fullmatch(cell) is not None
 

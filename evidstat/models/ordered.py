@@ -89,7 +89,9 @@ class OrderedModel(EvidenceModel):
                     f"The order of {listed(dict.fromkeys(labels))} is not known, and the alphabet "
                     "is no guide. Pass order=[lowest, …, highest], or an ordered categorical."
                 )
-            return super()._classes(y, labels)
+            order = np.unique(labels).tolist()
+            if len(order) > len(labels) / 3:  # grades such as 0.5 recur; measurements do not
+                return super()._classes(y, labels)
         if isinstance(order, str) or len(set(order)) != len(order):
             raise InputError(f"order must be a list that names each level once; found {order!r}.")
         return np.array(list(order)), label_codes(labels, list(order), len(labels), complete=False)

@@ -77,7 +77,7 @@ def _plain(lr: float) -> str:
 def _rounded_down(log10_lr: float) -> str:
     """Two significant digits, rounded towards 1 so that the words never overstate the LR."""
     exponent = math.floor(log10_lr + 1e-12)
-    digits = math.floor(10 ** (log10_lr - exponent + 1) + 1e-9)
+    digits = math.floor(10 ** (log10_lr - float(exponent) + 1) + 1e-9)
     return (
         f"{digits / 10:g} × 10^{exponent}" if exponent >= 9 else _plain(digits * 10**exponent / 10)
     )

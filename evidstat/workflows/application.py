@@ -12,9 +12,11 @@ from evidstat.errors import EvidstatWarning, InputError, counted, listed, quoted
 from evidstat.evidence import Evidence
 from evidstat.io import vocabulary as known
 from evidstat.io.formats import TableSource
+from evidstat.io.labels import find_classes
 from evidstat.io.numbers import decimal_mark
-from evidstat.io.options import Data, FilePath, Reading
+from evidstat.io.options import Data, FilePath, Names, Reading
 from evidstat.io.pieces import score_matrix
+from evidstat.io.roles import detect_scores
 from evidstat.io.saved import load
 from evidstat.io.table import Table
 from evidstat.models.base import EvidenceModel
@@ -33,6 +35,8 @@ def apply(
     model: EvidenceModel | FilePath,
     data: Data,
     *,
+    score: Names = None,
+    target: object = None,
     unbounded: bool = False,
     prior: str | Sequence[float] | Mapping[Any, float] | None = None,
     alpha: float | None = None,
@@ -72,8 +76,10 @@ def apply(
     if isinstance(fitted, OrderedModel):
         added = _ordinal_columns(fitted, evidence, alpha) | {"out_of_range": outside}
     elif len(evidence.classes) == 2:
-        evidence, held = _bounded(fitted, evidence, unbounded, notes)
-        held |= outside & (not unbounded)
+        classes, bounds = _orient(fitted, reading.target, hp is not None, notes)
+        llr = evidence.llr(*classes)
+        evidence = Evidence.from_llr(llr if unbounded else llr.clip(*bounds * LN10), classes)
+        held = (evidence.llr(*classes) != llr) | (outside & (not unbounded))
         wording = _propositions(evidence.classes, hp, hd)
         added = _binary_columns(
             evidence, held, outside, wording, _verbal_scale(fitted, verbal_scale)
@@ -83,7 +89,7 @@ def apply(
     if prior is not None:
         posterior = evidence.posterior(_as_prior(prior, fitted))
         added |= {f"posterior_{c}": p for c, p in zip(evidence.classes, posterior.T, strict=True)}
-    frame = data if isinstance(data, pd.DataFrame) else _as_frame(table)
+    frame = pd.DataFrame(data) if hasattr(data, "iloc") else _as_frame(table)
     frame = _without_clashes(frame.iloc[rows], added, notes)
     for note in notes:
         warnings.warn(note, EvidstatWarning, stacklevel=2)
@@ -95,12 +101,23 @@ def _inputs(
 ) -> tuple[Any, FloatArray]:
     """The rows that have scores, and the model's inputs from them."""
     wanted = model._column_names
-    by_place = model._columns is None or not table.headed
-    if by_place and len(table.columns) == len(wanted) and not all(map(table.find, wanted)):
-        names = tuple(table.columns)
-        notes.append(f"The columns were taken in order as {listed(wanted)}.")
-    else:
+    unnamed = model._columns is None or all(map(known.is_made_up, wanted))
+    if reading.score:
+        names = tuple(table.require(name, "for --score") for name in reading.score)
+    elif table.headed and (not unnamed or all(map(table.find, wanted))):
         names = tuple(table.require(name, "that the model needs") for name in wanted)
+    else:  # one side has no names to go by
+        names = (
+            tuple(table.columns)
+            if len(table.columns) == len(wanted)
+            else detect_scores(table, notes)
+        )
+        notes.append(f"Took {listed(names)} as the model's {listed(wanted)}.")
+    if len(names) != len(wanted):
+        raise InputError(
+            f"The model needs {counted(len(wanted), 'score')}, {listed(wanted)}, and {table.file} "
+            f"offers {listed(names)}. Name them in order with --score."
+        )
     values = score_matrix(table, names, reading, reading.decimal or decimal_mark(table, names))
     rows = np.flatnonzero(~np.isnan(values).any(axis=1))
     if len(rows) < len(values):
@@ -116,26 +133,29 @@ def _inputs(
     return rows, model._encoding(values[rows])
 
 
-def _bounded(
-    model: EvidenceModel, evidence: Evidence, unbounded: bool, notes: list[str]
-) -> tuple[Evidence, BoolArray]:
-    """Two-class evidence with the numerator first, held within the bounds; and where it was held."""
-    classes, counts = evidence.classes, model.counts_
-    bounds = model.casework_.elub_log10 if model.casework_ else None
-    if bounds is None:
-        if known.spelling(str(classes[0])) not in known.TARGETS or known.spelling(
-            str(classes[1])
-        ) in (None, *known.TARGETS):
-            classes, counts = classes[::-1], counts[::-1]
-        bounds = -np.log10(counts[0] + 1), np.log10(counts[1] + 1)
-        notes.append(
-            "This model was not validated by 'evidstat calibrate', so only its numbers of "
-            f"training rows bound its LRs, which weigh {quoted(classes[0])} against "
-            f"{quoted(classes[1])}."
+def _orient(
+    model: EvidenceModel, stated: str | None, worded: bool, notes: list[str]
+) -> tuple[tuple[Any, Any], FloatArray]:
+    """A two-class model's numerator and denominator, and the bounds on that LR in log10."""
+    first, second = model.classes_.tolist()
+    casework = model.casework_ or Casework()
+    names = [str(first), str(second)]
+    target = find_classes(names, [1, 1], stated or casework.target, str)
+    flipped = bool(target.code_of[0]) if target.target else casework.elub_log10 is None
+    classes = (second, first) if flipped else (first, second)
+    if worded and target.target is None:
+        raise InputError(
+            f"--hp could stand for either of {listed(names)}. Say which with --target."
         )
-    llr = evidence.llr(*classes)
-    held = llr if unbounded else llr.clip(*np.array(bounds) * LN10)
-    return Evidence.from_llr(held, classes), held != llr
+    if worded or target.target is None or casework.elub_log10 is None:
+        notes.append(f"The LRs weigh {quoted(classes[0])} against {quoted(classes[1])}.")
+    if casework.elub_log10 is None:
+        notes.append(
+            "This model was not validated by 'evidstat calibrate', so only its numbers of training "
+            "rows bound its LRs."
+        )
+    bounds = np.array(casework.elub_log10 or np.log10(model.counts_ + 1) * [-1, 1])
+    return classes, -bounds[::-1] if flipped else bounds
 
 
 def _binary_columns(
@@ -145,7 +165,9 @@ def _binary_columns(
     wording: tuple[str, str],
     scale: VerbalScale,
 ) -> Columns:
-    values = (evidence.llr(*evidence.classes) / LN10).round(12) + 0.0
+    values = np.array(
+        [round(v, 12) + 0.0 for v in (evidence.llr(*evidence.classes) / LN10).tolist()]
+    )
     statements = [
         scale.statement(v, wording, *flags)
         for v, *flags in zip(values.tolist(), held, outside, strict=True)
@@ -205,7 +227,7 @@ def _as_prior(
         named = dict(prior) if hasattr(prior, "keys") else dict(zip(classes, prior, strict=True))
         by_text = {str(name): float(share) for name, share in named.items()}
         shares = {name: by_text.pop(str(name)) for name in classes}
-    except (ValueError, KeyError):
+    except (ValueError, KeyError, TypeError):
         shares = by_text = {}
     if by_text or not shares or not all(0 < share < np.inf for share in shares.values()):
         raise InputError(

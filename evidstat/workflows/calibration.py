@@ -16,7 +16,7 @@ from evidstat.errors import InputError, counted, listed, quoted
 from evidstat.evidence import Evidence
 from evidstat.io.options import Data, FilePath, Names, Reading, as_names
 from evidstat.io.trials import Trials, read_trials
-from evidstat.io.vocabulary import scale_in_name
+from evidstat.io.vocabulary import is_made_up, scale_in_name
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.multiclass import trial_losses
 from evidstat.metrics.operating import operating_points
@@ -147,7 +147,7 @@ def calibrate(
     models = held_out.chosen_models(methods, list(CALIBRATIONS), use, {"random_state": seed})
     inputs = (data, key, targets, nontargets, test, test_key)
     Calibration._check_out(out, inputs, force)
-    held_out.check_save(save, inputs, force)
+    held_out.check_save(save, inputs, out, force)
     if test is None and test_key is not None:
         raise InputError("--test-key labels the trials of --test, which is missing.")
 
@@ -227,16 +227,23 @@ def _read_test(test: Data, key: "Data | None", trials: Trials, reading: Reading)
     """The test trials, with the columns and the classes of the training trials."""
     roles = trials.roles
     same_roles = replace(reading, target=trials.target)
-    if roles.label or roles.equal:
-        same_roles = replace(
-            same_roles, score=roles.scores, label=None if key is not None else roles.label
-        )
+    if (roles.label or roles.equal) and not any(map(is_made_up, roles.scores)):
+        label = None if key is not None else roles.label
+        same_roles = replace(same_roles, score=roles.scores, label=label)
     judged = read_trials(test, same_roles, key)
     if judged.classes != trials.classes or len(judged.roles.scores) != len(roles.scores):
         raise InputError(
             f"The test file has the classes {listed(judged.classes)} and the scores "
             f"{listed(judged.roles.scores)}, but the training file has {listed(trials.classes)} "
             f"and {listed(roles.scores)}. They must agree."
+        )
+    if judged.probabilities != trials.probabilities and reading.scale is None:
+        raise InputError(
+            "Only one of the training and test files holds probabilities. Put both on one scale."
+        )
+    if judged.roles.scores != roles.scores:
+        judged.notes.append(
+            f"The test file's {listed(judged.roles.scores)} stands for {listed(roles.scores)}."
         )
     if np.array_equal(judged.scores, trials.scores):
         raise InputError(
@@ -409,4 +416,5 @@ def _casework(result: Calibration) -> Casework:
         **scores.to_dict(),
     }
     validation |= {"requirements": [asdict(v) for v in result.verdicts], "warnings": run.warnings}
-    return Casework(scores.binary.elub_log10 if scores.binary else None, None, strict(validation))
+    bounds = scores.binary.elub_log10 if scores.binary else None
+    return Casework(target=run.target, elub_log10=bounds, validation=strict(validation))

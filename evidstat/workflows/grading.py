@@ -178,7 +178,7 @@ def ordinal(
     settings = {"random_state": seed, "conformal": conformal, "per_class": per_class}
     models = held_out.chosen_models(methods, list(ORDINAL), use, settings)
     Grading._check_out(out, (data, key), force)
-    held_out.check_save(save, (data, key), force)
+    held_out.check_save(save, (data, key), out, force)
 
     trials = _in_order(read_trials(data, reading, key), order)
     if (infinite := np.isinf(trials.scores)).any():
@@ -212,7 +212,7 @@ def ordinal(
             training,
             result.method,
             models,
-            Casework(None, alpha, strict(validation)),
+            Casework(alpha=alpha, validation=strict(validation)),
             run,
             save,
             force,

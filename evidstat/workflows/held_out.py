@@ -26,7 +26,7 @@ from evidstat.scales import Encoding
 from evidstat.validation.folds import Fold, make_folds, trains_every_class
 from evidstat.workflows.common import shown
 from evidstat.workflows.processes import in_processes
-from evidstat.workflows.result import Run
+from evidstat.workflows.result import Result, Run
 
 Output = TypeVar("Output")
 
@@ -79,13 +79,20 @@ def chosen_models(
     return models
 
 
-def check_save(save: FilePath | None, inputs: Sequence[Any], force: bool) -> None:
+def check_save(
+    save: FilePath | None, inputs: Sequence[Any], out: FilePath | None, force: bool
+) -> None:
     if save is not None:
         if any(
             isinstance(name, str | Path) and Path(name).resolve() == Path(save).resolve()
             for name in inputs
         ):
             raise InputError(f"--save would replace the input {save}. Choose another name.")
+        taken = [] if out is None else [Path(out), *(Path(out) / name for name in Result.files)]
+        if Path(save).resolve() in map(Path.resolve, taken):
+            raise InputError(
+                f"The report would take the place of {save}. Choose another name for --save."
+            )
         check_writable(Path(save), force)
 
 

@@ -150,7 +150,7 @@ def test_the_same_trial_twice(cli, scores, key):
             with_line(9, "0.5,targte", with_line(77, "0.5,targte")),
             "line 9, column 'label': the label 'targte'",
         ),
-        (with_line(77, "0.5,"), "line 77, column 'label': the label is empty"),
+        (with_line(77, "0.5,"), "line 77, column 'label': the label is empty or NA"),
         (with_line(77, "0.5,target,3"), "line 77: '0.5,target,3' has 3 cells"),
         (CLEAN.replace("nontarget", "target"), "only one class, 'target'"),
         (
@@ -247,3 +247,69 @@ def test_a_limit_can_be_raised(cli):
         "name a score column after each"
         in cli("evaluate", "s.csv", "--limit", "classes=1200", status=2).stderr
     )
+
+
+@pytest.mark.parametrize("first", ["spkA", "speaker_A", "mary_trial", "LR_01.wav", "test"])
+@pytest.mark.parametrize("score", ["3.5", "3"])
+def test_a_first_trial_whose_id_looks_like_a_heading(here, first, score):
+    rows = [f"{first},b,{score},nontarget"] + [
+        f"c{k},d{k},{s},{label}" for k, (s, label) in enumerate(FRAME.values)
+    ]
+    assert len(read_trials(saved("\n".join(rows)), Reading()).codes) == 201
+
+
+@pytest.mark.parametrize("value", ["#DIV/0!", "#N/A", "ERROR", "1.5x"])
+def test_a_damaged_first_value_is_an_error(cli, value):
+    files = (
+        "--targets",
+        saved(f"{value}\n1.5\n2.5", "t"),
+        "--nontargets",
+        saved("-1.5\n-2.5", "n"),
+    )
+    assert "t, line 1" in cli("evaluate", *files, status=2).stderr
+    saved(with_line(1, f"{value},target", CLEAN))
+    assert "s.csv, line 1" in cli("evaluate", "s.csv", status=2).stderr
+
+
+def test_unquoted_decimal_commas_do_not_shift_the_columns(cli):
+    saved("score,label\n1,5,target\n2,5,target\n-1,5,nontarget\n-2,5,nontarget")
+    assert (
+        "line 1: the header has 2 names, but the rows have 3"
+        in cli("evaluate", "s.csv", status=2).stderr
+    )
+
+
+def test_probabilities_with_one_bad_row(cli):
+    saved("p0,p1,label\n0.9,0.1,0\n0.8,0.2,0\n0.1,0.9,1\n0.2,0.83,1")
+    assert "line 5: the scores look like probabilities" in cli("evaluate", "s.csv", status=2).stderr
+    assert "0.234" in cli("evaluate", "s.csv", "--scale", "prob", "--no-report").stdout
+
+
+def test_a_yes_no_column_beside_two_ids(cli, figures):
+    saved("subject_a,subject_b,glasses,score\na,a,yes,2.5\nb,b,no,3.5\na,b,yes,-1.5\nb,a,no,-2.5")
+    assert "could be 'glasses', or whether the ids" in cli("evaluate", "s.csv", status=2).stderr
+    assert (
+        figures("evaluate", "s.csv", "--source", "subject_a", "--source", "subject_b")["eer"] == 0
+    )
+
+
+def test_the_headers_of_two_bare_files_share_a_scale(cli, figures):
+    files = ("--targets", saved("log10_lr\n1.5\n2.5", "t"), "--nontargets", saved("0.5\n-2.5", "n"))
+    assert figures("evaluate", *files)["cllr"] == pytest.approx(
+        metrics.cllr(*np.log(10) * np.array([[1.5, 2.5], [0.5, -2.5]]))
+    )
+    saved("LR\n0.5\n2.5", "n")
+    assert "different scales" in cli("evaluate", *files, status=2).stderr
+
+
+def test_na_is_not_a_class(cli, figures):
+    saved(with_line(8, "0.5,NA", with_line(9, "0.5,NA")))
+    assert "line 8" in cli("evaluate", "s.csv", status=2).stderr
+    assert sum(figures("evaluate", "s.csv", "--drop-missing")["counts"].values()) == 198
+
+
+def test_dotted_ids_are_joined(figures):
+    key = saved("2.2 nontarget\n1.1 target\n1.2 target\n2.1 nontarget\n", "k")
+    found = figures("evaluate", saved("1.1 2.5\n1.2 1.5\n2.1 -1.5\n2.2 -2.5"), "--key", key)
+    assert found["input"]["scores"] == ["V2"]
+    assert found["cllr"] == pytest.approx(metrics.cllr([2.5, 1.5], [-1.5, -2.5]))

@@ -144,3 +144,39 @@ def test_glass_from_validation_to_statement(data, cli):
         True,
         True,
     )
+
+
+def test_propositions_are_never_tied_to_classes_by_the_alphabet(here):
+    es.calibrate(
+        FRAME.replace({"SS": "same gun", "DS": "different gun"}), methods="lda", save="m.json"
+    )
+    case, words = pd.DataFrame({"score": [99.0]}), {"hp": "it is one gun", "hd": "it is two"}
+    with pytest.raises(es.InputError, match="Say which with --target"):
+        es.apply("m.json", case, **words)
+    out = es.apply("m.json", case, target="same gun", **words).iloc[0]
+    assert "more probable if it is one gun" in out.statement
+    assert (
+        out.log10_lr
+        == -es.apply("m.json", case).log10_lr[0]
+        == -es.load("m.json").casework_.elub_log10[0]
+    )
+
+
+def test_a_model_from_a_file_with_no_header(cli):
+    FRAME.to_csv("bare.txt", sep=" ", header=False, index=False)
+    cli("calibrate", "bare.txt", "--methods", "lda", "--save", "m.json", "--no-report")
+    values = [
+        table(cli("apply", "m.json", "-", stdin=case)).log10_lr[0]
+        for case in ("-1.2", "17 -1.2", "score\n-1.2")
+    ]
+    assert values[0] == values[1] == values[2] < 0
+    assert "--score" in cli("apply", "m.json", "-", stdin="0,9", status=2).stderr
+    assert (
+        "the header has 2 names"
+        in cli("apply", "m.json", "-", stdin="case,score\nA,0,9", status=2).stderr
+    )
+
+
+def test_a_series_and_a_huge_score():
+    out = es.apply(es.lda("label ~ score", FRAME), pd.Series([1e300], name="score"), unbounded=True)
+    assert 1e299 < out.log10_lr[0] < 1e301

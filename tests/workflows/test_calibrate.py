@@ -157,3 +157,16 @@ def test_real_files_are_understood(data, file, options, scores, sources):
     )
     assert (len(result.run.roles.scores), result.run.sources) == (scores, sources)
     assert result.tidy().cllr[0] < 0.8 * np.log2(len(result.classes))
+
+
+def test_the_report_never_replaces_the_saved_model(here):
+    with pytest.raises(es.InputError, match="another name for --save"):
+        es.calibrate(llr_frame(), methods="lda", save="o/results.json", out="o", force=True)
+
+
+def test_a_test_file_on_another_scale():
+    logits = blob_frame(3, 3).set_axis(["ash", "birch", "cedar", "label"], axis=1)
+    shares = logits.copy()
+    shares.iloc[:, :3] = es.aitchison.clr_inv(logits.iloc[:, :3])
+    with pytest.raises(es.InputError, match="one scale"):
+        es.calibrate(logits, test=shares, methods="lda")

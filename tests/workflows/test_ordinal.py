@@ -66,3 +66,20 @@ def test_wine(data, figures, file):
     assert found["copoc"]["gapped_share"] == 0
     assert 0.88 <= found["copoc"]["coverage"] <= 0.93
     assert found["copoc"]["cross_entropy"] <= 1.02 * found["polr"]["cross_entropy"]
+
+
+def test_levels_from_a_cut_or_from_halves():
+    x, y, _ = grades(300)
+    frame = pd.DataFrame(x, columns=list("abc"))
+    assert es.ordinal(frame.assign(band=pd.cut(y, [-1, 1, 2, 10])), methods="polr").levels == [
+        "(-1, 1]",
+        "(1, 2]",
+        "(2, 10]",
+    ]
+    assert es.COPOC(max_steps=1, random_state=0).fit(frame, y / 2).classes_.tolist() == [
+        0,
+        0.5,
+        1,
+        1.5,
+        2,
+    ]
