@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _TRIALS_PER_CLASS = 5
+_MOST_CLASSES = 100
 _MOST_TERMS = 50_000_000
 
 
@@ -117,6 +118,8 @@ def check_normality(evidence: Evidence, codes: IntArray, sources: Sources | None
     count, basis = len(evidence.classes), evidence.basis
     df = count * (count - 1)
     test = GaussianTest(evidence, codes, df, sources.effective(codes) if sources else None)
+    if count > _MOST_CLASSES:
+        return replace(test, reason=f"the family is not fitted past {_MOST_CLASSES} classes")
     with np.errstate(all="ignore"):
         counts, means, scatter = class_moments(evidence, codes)
     if not np.isfinite(scatter).all():

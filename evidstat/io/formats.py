@@ -39,11 +39,14 @@ class TableSource:
 
     @property
     def sha256(self) -> str:
-        """The hash of the file, once it has been read, or of the data frame as CSV."""
+        """The hash of the file, once it has been read, or of the data frame's names and rows."""
         if self._file:
             return self._file.sha256
+        import pandas as pd
+
         frame: pd.DataFrame = self._data
-        return hashlib.sha256(frame.to_csv(index=False, lineterminator="\n").encode()).hexdigest()
+        rows = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+        return hashlib.sha256(repr(list(frame.columns)).encode() + rows.tobytes()).hexdigest()
 
     def batches(self) -> Iterator[Table]:
         """Batches that all have rows, at least one."""

@@ -107,7 +107,7 @@ def heat_map(
 ) -> Figure:
     """A class-by-class matrix. `labels` name the columns, the rows and the values."""
     count = len(classes)
-    side = float(np.clip(2.5 + 0.3 * count, 3.8, 7.5))
+    side = float(np.clip(2.4 + 0.2 * count, 3.6, 7.5))
     figure, (ax,) = canvas(size=(side + 1, side))
     finite = values[np.isfinite(values)]
     top = max(float(finite.max(initial=0.0)), 1e-9)
@@ -123,7 +123,7 @@ def heat_map(
         )
         ax.set_xticks(range(count), names, **slanted)
         ax.set_yticks(range(count), names)
-        ax.set(aspect="equal", ylim=(count - 0.5, -0.5))
+        ax.set_ylim(count - 0.5, -0.5)
     else:
         image = ax.imshow(shown, cmap="Blues", vmin=0, vmax=top)  # type: ignore[assignment]
     for row, column in np.argwhere(~np.isnan(values)) if count <= 12 else ():

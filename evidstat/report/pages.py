@@ -95,6 +95,14 @@ def evaluation_page(result: "Evaluated") -> Page:
             f"{tables.names(worse) or 'none'}.",
         )
     if scores.binary:
+        least = {system: own.scores.pairs[0].cllr_min for system, own in systems.items()}
+        sharpest = min(least, key=lambda system: least[system])
+        if least[sharpest] < 0.9 * least[name]:
+            conclusion.insert(
+                1,
+                f"But {sharpest} separates the classes better, with a Cllr-min of "
+                f"{number(least[sharpest])} against {number(least[name])}: it loses on calibration.",
+            )
         conclusion.append(
             f"Perfect calibration would leave {number(scores.binary.cllr_min)} bits, and the "
             f"equal error rate is {percent(scores.binary.eer, 2)}."

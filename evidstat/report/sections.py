@@ -218,8 +218,8 @@ def checks(assessments: Mapping[str, Assessment], lead: str, remark: str = "") -
     ]
     if assessment.normality.family is not None:
         reading = (
-            "Each class against the normal distribution that the covariance implies. Leaving the "
-            "diagonal shows that the evidence is not normal, which is no fault in itself."
+            "Each class against the normal distribution that the covariance implies. A bend shows "
+            "that the evidence is not normal, which is no fault in itself."
         )
         plots.append(Plot(f"Normal Q-Q plot ({lead})", assessment.normality.plot(), reading))
     box = assessment.normality.box_m

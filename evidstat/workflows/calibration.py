@@ -7,28 +7,25 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from evidstat._arrays import FloatArray, IntArray
 from evidstat._files import strict
 from evidstat.display.text import Table
 from evidstat.errors import InputError, counted, listed, quoted
 from evidstat.evidence import Evidence
-from evidstat.io.options import Data, FilePath, Names, Reading, as_names
+from evidstat.io.options import Data, FilePath, Names, as_names
 from evidstat.io.trials import Trials, read_trials
-from evidstat.io.vocabulary import is_made_up, scale_in_name
-from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.multiclass import trial_losses
 from evidstat.metrics.operating import operating_points
 from evidstat.models.base import EvidenceModel
 from evidstat.models.casework import Casework
 from evidstat.models.registry import CALIBRATIONS
-from evidstat.report import summaries, tables
-from evidstat.scales import SCALES, Encoding, to_log_likelihoods
+from evidstat.report import summaries
+from evidstat.scales import Encoding, to_log_likelihoods
 from evidstat.validation.assessment import Assessment, Setting, assess, measure_names
 from evidstat.validation.comparison import Difference, compare
 from evidstat.validation.criteria import Criterion, Verdict
-from evidstat.workflows import common, held_out
+from evidstat.workflows import advice, common, held_out, separate
 from evidstat.workflows.result import Result, Run
 
 if TYPE_CHECKING:
@@ -154,7 +151,7 @@ def calibrate(
     trials = read_trials(
         data, reading if test is None else replace(reading, by=()), key, targets, nontargets
     )
-    judged = trials if test is None else _read_test(test, test_key, trials, reading)
+    judged = trials if test is None else separate.read_test(test, test_key, trials, reading)
     criteria = [
         Criterion.parse(text, measure_names(len(trials.classes))) for text in as_names(require)
     ]
@@ -162,14 +159,14 @@ def calibrate(
     run = common.start_run(calibrate, given, judged)
     coding = trials.encoding(scale)
     training = replace(held_out.Training.of(trials, coding), scores=_finite(trials, trials, coding))
-    _describe_scores(run, trials, scale, coding)
+    advice.describe_scores(run, trials, scale, coding)
 
     if test is None:
         plan, design = held_out.plan_folds(trials, folds, seed, every_class=True)
         splits: list[Any] = [(part.train, training.scores[part.test]) for part in plan]
         arrange: Any = partial(held_out.in_trial_order, folds=plan)
     else:
-        design = _describe_test(run, trials, judged)
+        design = separate.describe_test(run, trials, judged)
         splits = [(slice(None), _finite(judged, trials, judged.encoding(coding.scale)))]
         arrange = np.concatenate
     run.design.append(f"{design}; {common.resampling(judged, bootstrap)}")
@@ -192,7 +189,7 @@ def calibrate(
     }
     losses = {name: trial_losses(own, judged.codes) for name, own in evidence.items()}
     best, differences = compare(losses, judged.codes, judged.sources, models)
-    recommended, reason = _recommend(best, {name: differences[name] for name in models})
+    recommended, reason = advice.recommend(best, {name: differences[name] for name in models})
     fold = arrange([np.full(len(scores), k) for k, (_, scores) in enumerate(splits, start=1)])
     curves = None
     if grid is not None:
@@ -214,65 +211,13 @@ def calibrate(
     result.verdicts = [
         c.judge(result.method, assessments[result.method].measures()) for c in criteria
     ]
-    _remark_on(result)
+    advice.remark_on(result)
     if save is not None and result.passed:
         held_out.freeze(training, result.method, models, _casework(result), run, save, force)
     elif save is not None:
         run.warnings.append(f"No model was saved to {save}, because a required criterion failed.")
     result._finish(out, force)
     return result
-
-
-def _read_test(test: Data, key: "Data | None", trials: Trials, reading: Reading) -> Trials:
-    """The test trials, with the columns and the classes of the training trials."""
-    roles = trials.roles
-    same_roles = replace(reading, target=trials.target)
-    if (roles.label or roles.equal) and not any(map(is_made_up, roles.scores)):
-        label = None if key is not None else roles.label
-        same_roles = replace(same_roles, score=roles.scores, label=label)
-    judged = read_trials(test, same_roles, key)
-    if judged.classes != trials.classes or len(judged.roles.scores) != len(roles.scores):
-        raise InputError(
-            f"The test file has the classes {listed(judged.classes)} and the scores "
-            f"{listed(judged.roles.scores)}, but the training file has {listed(trials.classes)} "
-            f"and {listed(roles.scores)}. They must agree."
-        )
-    if judged.probabilities != trials.probabilities and reading.scale is None:
-        raise InputError(
-            "Only one of the training and test files holds probabilities. Put both on one scale."
-        )
-    if judged.roles.scores != roles.scores:
-        judged.notes.append(
-            f"The test file's {listed(judged.roles.scores)} stands for {listed(roles.scores)}."
-        )
-    if np.array_equal(judged.scores, trials.scores):
-        raise InputError(
-            "The test trials are the training trials. Leave out --test to cross-validate."
-        )
-    trials.notes[:] = dict.fromkeys(trials.notes + judged.notes)
-    files = trials.files | {
-        name + " (test)" * (name in trials.files): h for name, h in judged.files.items()
-    }
-    return replace(judged, notes=trials.notes, files=files)
-
-
-def _describe_test(run: Run, trials: Trials, judged: Trials) -> str:
-    run.design.append(f"Fitted on {tables.trials_line(trials.counts)}")
-    if trials.source_ids is not None and judged.source_ids is not None:
-        shared = pc.is_in(judged.source_ids, trials.source_ids).true_count
-        if shared:
-            run.warnings.append(
-                f"The test trials share {counted(shared, 'source id')} with the training trials. "
-                "If they are the same sources, the figures are too optimistic."
-            )
-    rows = [
-        pd.util.hash_pandas_object(pd.DataFrame(t.scores), index=False) for t in (judged, trials)
-    ]
-    if rows[1].nunique() > 0.9 * len(rows[1]) > 100 and rows[0].isin(rows[1]).mean() > 0.5:
-        run.warnings.append(
-            "Most test trials have the very scores of a training trial. Are the files separate?"
-        )
-    return "Figures are for the separate test trials"
 
 
 def _finite(trials: Trials, training: Trials, coding: Encoding) -> FloatArray:
@@ -290,35 +235,6 @@ def _finite(trials: Trials, training: Trials, coding: Encoding) -> FloatArray:
     return np.where(
         infinite, trials.scores.clip(np.nanmin(finite, 0), np.nanmax(finite, 0)), trials.scores
     )
-
-
-def _describe_scores(run: Run, trials: Trials, scale: str | None, coding: Encoding) -> None:
-    columns = trials.roles.scores
-    if scale or trials.probabilities:
-        run.design.append(f"The scores are read as {SCALES[coding.scale]}")
-    elif ratios := [
-        name for name in columns if scale_in_name(name) == "lr" and trials.scores.min() >= 0
-    ]:
-        run.warnings.append(
-            f"If {listed(ratios)} holds LRs and not their logs, pass --scale lr: the fit will be "
-            "far better."
-        )
-    if len(trials.classes) != 2:
-        return
-    first, second = trials.classes
-    if trials.target is None:
-        run.notes.append(
-            f"LRs weigh {quoted(first)} against {quoted(second)}. Change that with --target."
-        )
-    for name, column in zip(columns, trials.scores.T, strict=True) if not coding.per_class else ():
-        up, down = (
-            Evaluation(s * column[trials.codes == 0], s * column[trials.codes == 1]).eer
-            for s in (1, -1)
-        )
-        if down < up - 0.05:
-            run.notes.append(
-                f"Lower values of {quoted(name)} favour {quoted(first)}, as with a distance."
-            )
 
 
 def _grid(training: held_out.Training) -> FloatArray | None:
@@ -355,56 +271,6 @@ def _raw(trials: Trials, scale: str | None) -> dict[str, Evidence]:
         "There is no raw row: that needs one LR for a known --target, or a column for each class."
     )
     return {}
-
-
-def _recommend(best: str, differences: Mapping[str, Difference]) -> tuple[str, str]:
-    if len(differences) == 1:
-        return best, "it is the only method that was fitted"
-    simpler = [name for name in CALIBRATIONS if name in differences]
-    simpler = simpler[: simpler.index(best)]
-    if any(
-        np.isnan(differences[name].pvalue) and not differences[name].measurable for name in simpler
-    ):
-        return (
-            best,
-            "it has the lowest held-out Cllr; there is too little data to test the others "
-            "against it",
-        )
-    for name in simpler:
-        if not differences[name].measurable:
-            return (
-                name,
-                f"it is the simplest method that is not measurably worse than the best, {best}",
-            )
-    rivals = "every simpler method is measurably worse" if simpler else "no method is simpler"
-    return best, f"it has the lowest held-out Cllr, and {rivals}"
-
-
-def _remark_on(result: Calibration) -> None:
-    scores, run = result.methods[result.method].scores, result.run
-    if separated := [" vs ".join(pair.classes) for pair in scores.pairs if pair.cllr_min == 0]:
-        run.notes.append(
-            f"Perfectly separated: {listed(separated, 3)}. The LRs are finite, but with no errors "
-            "to learn from, their size rests on the model and not on the data."
-        )
-    if scores.cllr >= np.log2(len(result.classes)) - 1e-9:
-        run.warnings.append(
-            f"On held-out trials, {result.method} is no better than ignoring the scores."
-        )
-    gap, least = (
-        result.differences[result.recommended].estimate,
-        result.methods[result.best].scores.cllr,
-    )
-    if result.method == result.recommended and gap > max(0.1 * least, 0.005):
-        run.warnings.append(
-            f"The Cllr of {result.method} is {gap:.3f} above the {least:.3f} of {result.best}, a "
-            "gap that these trials are too few to confirm or rule out. If it would matter, pass "
-            f"--use {result.best}."
-        )
-    if "raw" in result.differences and not result.differences["raw"].measurable:
-        run.notes.append(
-            "The raw values are not measurably worse than the best calibration of them."
-        )
 
 
 def _casework(result: Calibration) -> Casework:
