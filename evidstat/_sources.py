@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from evidstat._arrays import FloatArray, IntArray
 from evidstat.errors import InputError
 
-# Below this, simulated tests and intervals stray from their nominal levels (docs/statistics.md).
+# Below this, one unusual source can sway an interval or a test, and their levels are rough.
 FEW_SOURCES = 50
 
 

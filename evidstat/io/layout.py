@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 
 from evidstat.errors import InputError, listed
 from evidstat.io import vocabulary as known
@@ -76,7 +77,7 @@ def _width(rows: list[Row]) -> int:
 
 
 def _delimiter(lines: list[str]) -> str:
-    """The delimiter that cuts the most lines into the same number of cells, and frees a value."""
+    """The delimiter that cuts the most lines into the same number of cells."""
     one_word_first = len(lines) > 1 and "," not in lines[0] and len(lines[0].split()) == 1
     if one_word_first and all(_COMMA_NUMBER.fullmatch(line.strip()) for line in lines[1:]):
         return _NO_DELIMITER
@@ -92,13 +93,12 @@ def _delimiter(lines: list[str]) -> str:
             agreement.pop(",", None)
     best = max(agreement.values(), default=0)
     likely = [delimiter for delimiter in agreement if agreement[delimiter] >= 0.7 * best]
-    telling = [
-        delimiter
-        for delimiter in likely
-        if any(
-            known.is_number_like(cell) or known.spelling(cell)
-            for line in lines[-3:]
-            for cell in _split(line, delimiter)
-        )
-    ]
-    return (*telling, *likely, _NO_DELIMITER)[0]
+    return max(likely, key=partial(_plausibility, lines), default=_NO_DELIMITER)
+
+
+def _plausibility(lines: list[str], delimiter: str) -> tuple[bool, bool]:
+    """Whether the delimiter frees a usual heading at the top, and a value at the bottom."""
+    top, bottom = ([_split(line, delimiter) for line in part] for part in (lines[:5], lines[-3:]))
+    headings = (cell for row in top if len(row) == len(bottom[-1]) for cell in row)
+    values = (known.is_number_like(cell) or known.spelling(cell) for row in bottom for cell in row)
+    return any(known.is_column_name(cell) and cell.isalpha() for cell in headings), any(values)

@@ -18,7 +18,6 @@ from evidstat.io.decoding import unreadable
 from evidstat.io.options import FilePath, Limits
 from evidstat.models.base import EvidenceModel
 from evidstat.models.casework import Casework
-from evidstat.models.ordered import OrderedModel
 from evidstat.models.registry import MODELS
 from evidstat.models.standardizer import Standardizer
 from evidstat.scales import SCALES, Encoding
@@ -125,6 +124,10 @@ def _build(document: dict[str, Any], limits: Limits) -> EvidenceModel:
     model.means_ = _finite(training["means"], (len(classes), terms), "the means")
     model.counts_ = _finite(training["counts"], (len(classes),), "the counts").astype(int)
     model.priors_ = _finite(training["priors"], (len(classes),), "the priors")
+    _expect(
+        model.counts_.min() >= 0 and (model.range_[0] <= model.range_[1]).all(),
+        "the training figures",
+    )
     model.call_, model.notes_ = document["call"], [str(note) for note in document["notes"]]
     model.casework_ = _casework(document)
     state = {
@@ -142,13 +145,12 @@ def _build(document: dict[str, Any], limits: Limits) -> EvidenceModel:
         "the columns in use",
     )
     centre, scale = (_finite(state.pop(name), kept.shape, name) for name in ("centre", "scale"))
+    _expect(bool(scale.all()), "scale")
     model._standardizer = Standardizer(kept, centre, scale)
     model._restore(state)
     if state:
         raise ValueError(f"it has unknown parameters {listed(state)}")
     model._evidence(model.means_).posterior(model.priors_)  # a last proof that the parts fit
-    if isinstance(model, OrderedModel):
-        model._conformal()
     return model
 
 

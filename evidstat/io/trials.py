@@ -21,6 +21,8 @@ from evidstat.io.table import Coded, Table
 from evidstat.io.vocabulary import scale_in_name
 from evidstat.scales import RANGES, Encoding, off_scale
 
+_LARGEST = 1e100
+
 
 @dataclass(frozen=True)
 class Trials:
@@ -67,6 +69,13 @@ class Trials:
         scale = scale or ("prob" if self.probabilities else "ln")
         if scale in RANGES and (bad := off_scale(self.scores, scale)).any():
             raise InputError(f"{self.first_of(bad)} is not {RANGES[scale]}. Check --scale.")
+        if scale not in RANGES and max(self.scores.max(), -self.scores.min()) > _LARGEST:
+            size = np.abs(self.scores)
+            if (bad := (size > _LARGEST) & (size < np.inf)).any():
+                raise InputError(
+                    f"{self.first_of(bad)} is too large to compute with. If the values are "
+                    "likelihood ratios, pass --scale lr; if it stands for infinity, write inf."
+                )
         encoding = Encoding(scale, self.class_scores or self.probabilities)
         if encoding.per_class:
             zero = self.scores == (0 if scale in RANGES else -np.inf)

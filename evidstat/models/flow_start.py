@@ -65,7 +65,7 @@ def taming_for(z: FloatArray, tamed: bool) -> FloatArray:
     if not tamed:
         return np.array([0 * ones, _NO_KNEE * ones, ones])
     low, centre, high = np.quantile(z[:: max(len(z) // 100_000, 1)], [0.25, 0.5, 0.75], axis=0)
-    knee = np.where(high - low > 1e-9, high - low, 1.0)
+    knee = np.where(high - low > 1e-14, high - low, 1.0)
     return np.array([centre, knee, (np.arcsinh((z - centre) / knee) * knee).std(axis=0)])
 
 

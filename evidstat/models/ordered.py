@@ -63,6 +63,15 @@ class OrderedModel(EvidenceModel):
     def _set_levels(self, probabilities: FloatArray, alpha: float) -> np.ndarray:
         return self.classes_[set_ends(self._members(probabilities, alpha))]
 
+    def _restore(self, state: dict[str, FloatArray]) -> None:
+        super()._restore(state)
+        if not (
+            np.isin(self._set_codes, range(len(self.classes_))).all()
+            and 0 <= self._set_seed < 2**31
+        ):
+            raise InputError("the conformal scores cannot be right")
+        self._conformal()
+
     def _conformal(self) -> Conformal:
         conformal = Conformal(self.conformal, self.per_class, int(self._set_seed))
         conformal.classes_, conformal.scores_ = list(self.classes_), self._set_scores

@@ -157,6 +157,7 @@ def test_the_same_trial_twice(cli, scores, key):
             with_line(5, "1,target", CLEAN.replace(",target", ",nontarget")),
             "'target' has only one trial",
         ),
+        (with_line(6, "1e308,target"), "line 6, column 'score': 1e+308 is too large"),
         ("", "is empty"),
         ("score,label\n", "has no trials"),
         ("score,score,label\n1.5,2.5,SS\n", "more than one column called 'score'"),

@@ -9,7 +9,7 @@ import gzip
 import io
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from evidstat import InputError
@@ -21,6 +21,18 @@ MANY = settings(max_examples=5 * settings.default.max_examples)
 
 
 @MANY
+@example(
+    scores=[0.0] * 4,
+    ids=["s;7;x"],
+    delimiter=",",
+    decimal=".",
+    quoting=0,
+    ending="\n",
+    encoding="utf-8",
+    title="",
+    order=[0, 2, 1],
+    packed=False,
+)
 @given(
     scores=st.lists(st.floats(-1e9, 1e9), min_size=4, max_size=30),
     ids=st.lists(

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -103,6 +103,8 @@ junk = st.sampled_from(
 
 @quiet
 @settings(max_examples=5 * settings.default.max_examples)
+@example(FIXTURES / "v1" / "polr.json", [45, 1, 0], 1e300, False)
+@example(FIXTURES / "v1" / "kde.json", [3, 1], 0, False)
 @given(
     st.sampled_from(FILES),
     st.lists(st.integers(0, 99), min_size=1, max_size=4),

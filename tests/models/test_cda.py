@@ -142,3 +142,11 @@ def test_targets_on_real_data(data, name):
     assert (
         es.metrics.multiclass_cllr(es.CDA(random_state=0).fit(x, y).evidence(test), truth) <= target
     )
+
+
+@pytest.mark.parametrize("outlier", [1e4, 1e11])
+def test_one_gross_outlier_does_not_flatten_the_evidence(outlier):
+    x, y, logs = blobs(2, 1, 300, gap=4)
+    spoiled = np.r_[[[outlier]], x[1:]]
+    cost = es.metrics.multiclass_cllr(es.CDA(random_state=0).fit(spoiled, y).evidence(x), y)
+    assert cost < 1.15 * es.metrics.multiclass_cllr(logs, y)
