@@ -134,7 +134,7 @@ def multinomial(
     weights = balancing_weights(codes, shape[0] + 1)
     blocks = hessian.reshape(*shape, *shape)
     diagonal = np.arange(shape[0])
-    for rows in chunks(len(x), 16):
+    for rows in chunks(len(x), min(shape[1] + 1, 16)):
         design = np.column_stack([x[rows], np.ones(len(x[rows]))])
         loss, p, residual = residuals(design, codes[rows], point.reshape(shape))
         value += float(weights[rows] @ loss)

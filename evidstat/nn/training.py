@@ -73,6 +73,7 @@ def train(
     best = held_out_loss(average)
     outcome = Outcome(copy.deepcopy(average), history=[(0, math.nan, best)])
     last_check, total, stale = 0, 0.0, 0
+    growth = 2.0 if schedule.keep_last else 1.25  # checks that decide nothing can be sparse
     for step in range(1, schedule.steps + 1):
         with torch.enable_grad():
             value = loss(network, *batches.draw())
@@ -83,7 +84,7 @@ def train(
             break
         with torch.no_grad():
             torch._foreach_lerp_(averaged, weights, min(_AVERAGING / step, 1.0))
-        if step >= max(last_check * 1.25, last_check + 20) or step == schedule.steps:
+        if step >= max(last_check * growth, last_check + 20) or step == schedule.steps:
             held_out = held_out_loss(average)
             outcome.history.append((step, total / (step - last_check), held_out))
             stale = 0 if held_out < best - _LEAST_GAIN * abs(best) else stale + 1

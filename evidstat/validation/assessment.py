@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -174,7 +175,14 @@ def assess(
         pair_evaluations(evidence, codes, setting.target),
         confusion(evidence, codes),
     )
-    scores = _scores(evidence, codes, sources, setting, evaluations, matrix)
+    cllr = _cllr(evidence, codes, evaluations)
+    with ThreadPoolExecutor(
+        1
+    ) as pool:  # on millions of trials, this check takes as long as the rest
+        checking = pool.submit(check_calibration, evidence, codes, sources, cllr)
+        scores = _scores(evidence, codes, sources, setting, evaluations, matrix)
+        normality = check_normality(evidence, codes, sources)
+        calibration = checking.result()
     by = {}
     for condition, rows in conditions.items():
         part, labels = evidence[rows], codes[rows]
@@ -185,9 +193,15 @@ def assess(
     cavg = {}
     if len(evidence.classes) > 2:
         cavg = {point.beta: average_cost(evidence, codes, point) for point in setting.points}
-    calibration = check_calibration(evidence, codes, sources, scores.cllr)
-    normality = check_normality(evidence, codes, sources)
     return Assessment(evidence, scores, evaluations, matrix, calibration, normality, cavg, by)
+
+
+def _cllr(
+    evidence: Evidence, codes: IntArray, evaluations: dict[tuple[str, str], Evaluation]
+) -> float:
+    if len(evidence.classes) == 2:
+        return next(iter(evaluations.values())).cllr
+    return balanced_mean(trial_losses(evidence, codes), codes)
 
 
 def _scores(
@@ -204,7 +218,7 @@ def _scores(
     if not counts.all():
         return Scores(counts.tolist(), math.nan, NO_INTERVAL, accuracy, pairs, None)
     two = next(iter(evaluations.values())) if len(counts) == 2 else None
-    cllr = two.cllr if two else balanced_mean(trial_losses(evidence, codes), codes)
+    cllr = _cllr(evidence, codes, evaluations)
     binary, interval = _binary(two, setting.points) if two else None, NO_INTERVAL
     if setting.replicates:
         bootstrap = Bootstrap(codes, sources, setting.replicates, setting.seed)
