@@ -129,11 +129,11 @@ def scores_of(part: Part, labels: Collection[str]) -> FloatArray:
 def count_below(part: Part, task: tuple[Collection[str], FloatArray, bool]) -> tuple[IntArray, str]:
     """How many LLRs of some labels are below (or also at) each sorted value; and the part's hash."""
     labels, values, inclusive = task
-    source, below = TableSource(part.path, part.reading), np.zeros(len(values), dtype=np.int64)
+    source, gaps = TableSource(part.path, part.reading), np.zeros(len(values) + 1, dtype=np.int64)
     for llr in _chosen(part, source, labels):
-        llr.sort()
-        below += np.searchsorted(llr, values, "right" if inclusive else "left")
-    return below, source.sha256
+        llr.sort()  # sorted keys make the search several times faster
+        np.add.at(gaps, np.searchsorted(values, llr, "left" if inclusive else "right"), 1)
+    return np.cumsum(gaps, out=gaps)[:-1], source.sha256
 
 
 def _chosen(part: Part, source: TableSource, labels: Collection[str]) -> Iterator[FloatArray]:
