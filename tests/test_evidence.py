@@ -19,7 +19,7 @@ def test_bayes_update_is_addition():
 
 def test_a_basis_changes_only_the_coordinates():
     evidence = Evidence.from_log_likelihoods(LOGS, "abc").in_basis(BASIS)
-    assert evidence.labels == ["a vs b, c", "b vs c"]
+    assert evidence.labels == list(evidence.to_frame()) == ["a vs b, c", "b vs c"]
     assert_allclose(evidence.coordinates, LOGS @ BASIS.T)
     assert_allclose(Evidence(LOGS @ BASIS.T, "abc", BASIS).llr("b", "a"), LOGS[:, 1] - LOGS[:, 0])
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 _SPEAKERS = 60
-_SESSIONS = 6
+_RECORDINGS = 6
 _DIMENSIONS = 24
 
 
@@ -17,7 +17,7 @@ def example_csv() -> str:
     rng = np.random.RandomState(2024)  # unlike a Generator's, its stream is fixed for good
     voices = 0.45 * rng.normal(size=(2, _DIMENSIONS))[np.arange(_SPEAKERS) % 2]
     voices += rng.normal(size=(_SPEAKERS, _DIMENSIONS))
-    phone = rng.rand(_SPEAKERS, _SESSIONS) < 0.4
+    phone = rng.rand(_SPEAKERS, _RECORDINGS) < 0.4
     spread = np.where(phone, 0.85, 0.55) * rng.lognormal(0, 0.15, (_SPEAKERS, 1))
     spread = spread * rng.lognormal(0, 0.3, phone.shape)
     recordings = voices[:, None] + spread[:, :, None] * rng.normal(size=(*phone.shape, _DIMENSIONS))
@@ -25,12 +25,12 @@ def example_csv() -> str:
     lines = ["speaker_a,speaker_b,channel,score,label"]
     for a in range(_SPEAKERS):
         for b in range(a, _SPEAKERS):
-            sessions = (
-                zip(*np.triu_indices(_SESSIONS, 1), strict=True)
+            takes = (
+                zip(*np.triu_indices(_RECORDINGS, 1), strict=True)
                 if a == b
-                else rng.randint(_SESSIONS, size=(2, 2))
+                else rng.randint(_RECORDINGS, size=(2, 2))
             )
-            for i, j in sessions:
+            for i, j in takes:
                 channel = "phone" if phone[a, i] or phone[b, j] else "studio"
                 score = recordings[a, i] @ recordings[b, j]
                 lines.append(

@@ -35,6 +35,11 @@ def test_round_trip(fitted):
     assert model.residual(x).shape == (40, max(x.shape[1] - count, 0))
 
 
+def test_history_shows_the_kept_step(fitted):
+    history = fitted[0].history_.set_index("step")
+    assert history.held_out_loss.idxmin() == fitted[0].n_steps_
+
+
 def test_log_determinant_against_autograd(fitted):
     flow, x = fitted[0]._flow, torch.tensor(fitted[1][:4])
     for row in x:
