@@ -21,7 +21,8 @@ class Conformal:
     score : "lac" is ``1 - p`` (Sadinle et al. 2019). "aps" is the mass of the strictly likelier
         classes plus a uniform share of p (Romano et al. 2020).
     per_class : Take a threshold for each class, so that coverage holds within every class.
-    random_state : The seed of APS's uniform draws.
+    random_state : The seed of APS's uniform draws. A row's draw follows from the seed and the row's
+        probabilities, so rows that come one at a time are covered as a batch is.
 
     A set is never empty. With one threshold, unimodal probabilities give a set with no gaps.
 
@@ -48,22 +49,35 @@ class Conformal:
     ) -> Self:
         """Calibrate on rows that the model did not train on.
 
-        `classes` names the columns; without it, the labels are column numbers.
+        `classes` names the columns. Without it, the labels are a data frame's column names, or else
+        column numbers. Columns that are named after the classes may come in any order.
         """
+        columns = list(getattr(probabilities, "columns", ()))
+        if classes is None and columns and set(np.ravel(labels).tolist()) <= set(columns):
+            classes = columns
         p = _checked(probabilities, None if classes is None else len(classes))
         self.classes_ = list(range(p.shape[1]) if classes is None else classes)
         self.codes_ = label_codes(labels, self.classes_, len(p), complete=False)
+        p = p[:, self._places(probabilities)]
         self.scores_ = self._scores(p, stream=0)[np.arange(len(p)), self.codes_]
         return self
 
     def predict_set(self, probabilities: ArrayLike, alpha: float = 0.1) -> BoolArray:
-        """Which classes are in each row's set, (rows, classes)."""
+        """Which classes are in each row's set, in the shape and order of `probabilities`."""
         if not hasattr(self, "scores_"):
             raise InputError("Call fit with held-out rows before predict_set.")
-        p = _checked(probabilities, len(self.classes_))
+        places = self._places(probabilities)
+        p = _checked(probabilities, len(self.classes_))[:, places]
         members = self._scores(p, stream=1) <= self._thresholds(alpha)
         members[np.arange(len(p)), p.argmax(axis=1)] |= ~members.any(axis=1)
-        return members
+        return members[:, np.argsort(places)]
+
+    def _places(self, probabilities: ArrayLike) -> list[int]:
+        """The column of each class."""
+        columns = list(getattr(probabilities, "columns", ()))
+        if set(columns) == set(self.classes_):
+            return [columns.index(name) for name in self.classes_]
+        return list(range(len(self.classes_)))
 
     def _thresholds(self, alpha: float) -> FloatArray:
         check_alpha(alpha)
@@ -99,8 +113,21 @@ class Conformal:
         starts = np.diff(falling, axis=1, prepend=np.inf) < 0  # tied classes share one start
         likelier = np.empty_like(p)
         np.put_along_axis(likelier, order, np.maximum.accumulate(before * starts, axis=1), axis=1)
-        uniform = as_generator(self.random_state).spawn(2)[stream].random((len(p), 1))
-        return likelier + uniform * p
+        uniform = _uniform(p, as_generator(self.random_state).spawn(2)[stream])
+        return likelier + uniform[:, None] * p
+
+
+def _uniform(p: FloatArray, rng: np.random.Generator) -> FloatArray:
+    """A uniform number for each row: a random linear hash of its values and its earlier copies.
+
+    Drawing in row order would give every lone row the seed's first number.
+    """
+    factors = rng.integers(2**64, size=p.shape[1] + 2, dtype=np.uint64)
+    keys = np.round(p * 1e9).astype(np.uint64) @ factors[2:]
+    order = np.argsort(keys, kind="stable")
+    copies = np.empty_like(keys)
+    copies[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return ((keys + copies * factors[1] + factors[0]) >> 11) / 2.0**53
 
 
 def check_alpha(alpha: float) -> None:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from scipy.special import log_expit
 from evidstat._arrays import BoolArray, FloatArray, IntArray, as_generator, log_softmax
 from evidstat._sources import Sources
 from evidstat.display.text import Table
-from evidstat.errors import InputError, listed
+from evidstat.errors import EvidstatWarning, InputError, listed
 from evidstat.evidence import label_codes
 from evidstat.models.base import EvidenceModel, check_size
 from evidstat.models.conformal import Conformal, set_ends
@@ -30,6 +30,7 @@ class OrderedModel(EvidenceModel):
 
     _saved: ClassVar = {"_set_scores": "c", "_set_codes": "c", "_set_seed": ""}
     _fills_gaps: ClassVar = False
+    _cloned = False
     priors = None
 
     def __init__(
@@ -47,6 +48,25 @@ class OrderedModel(EvidenceModel):
         self.per_class = per_class
         self.basis = basis
         self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sources: ArrayLike | None = None) -> Self:
+        """Fit to scores `X` and levels `y`. Rows that share one of `sources` stay together."""
+        super().fit(X, y, sources)
+        if self._cloned and self._class_names != list(map(str, np.unique(self.classes_))):
+            warnings.warn(
+                "scikit-learn's scorers of probabilities, such as neg_log_loss, take the classes "
+                f"to be sorted, and would be wrong for {listed(self.classes_)}. With those "
+                "scorers, number the levels.",
+                EvidstatWarning,
+                stacklevel=2,
+            )
+        return self
+
+    def __sklearn_clone__(self) -> Self:
+        """A copy that knows that scikit-learn made it, as its searches and cross-validation do."""
+        copy = super().__sklearn_clone__()
+        copy._cloned = True
+        return copy
 
     def predict_proba(self, X: ArrayLike) -> FloatArray:
         """The probability of each level, in the order of `classes_`."""

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from sklearn.model_selection import cross_val_score
 
 import evidstat as es
 from evidstat.models.ordered import ProportionalOdds
@@ -110,3 +111,35 @@ def test_too_few_rows_give_the_full_set_and_a_warning():
     conformal = es.Conformal().fit([[0.9, 0.1]] * 8, [0] * 8)
     with pytest.warns(es.EvidstatWarning, match="needs 9 calibration rows and there are 8"):
         assert conformal.predict_set([[1, 0]], 0.1).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_aps_covers_rows_that_come_one_at_a_time(seed):
+    (_, y, p), (_, truth, q) = grades(5000), grades(1500, seed=1)
+    conformal = es.Conformal("aps", random_state=seed).fit(p, y)
+    members = np.vstack([conformal.predict_set(row[None]) for row in q])
+    assert np.array_equal(members, conformal.predict_set(q))
+    assert members[np.arange(len(q)), truth].mean() == pytest.approx(0.9, abs=0.025)
+
+
+def test_named_probabilities_are_taken_by_name():
+    _, y, p = grades(300)
+    frame, expected = pd.DataFrame(p, columns=WORDS), es.Conformal().fit(p, y).predict_set(p)
+    shuffled = frame[sorted(WORDS)]
+    for conformal in (
+        es.Conformal().fit(shuffled, WORDS[y]),
+        es.Conformal().fit(pd.DataFrame(p)[[2, 0, 1, 4, 3]], y),
+    ):
+        named = frame if "poor" in conformal.classes_ else pd.DataFrame(p)
+        assert np.array_equal(conformal.predict_set(named), expected)
+    in_order = es.Conformal().fit(shuffled, WORDS[y], classes=WORDS)
+    assert np.array_equal(in_order.predict_set(p), expected)
+
+
+def test_cross_validation_warns_that_unsorted_levels_mislead_its_scorers():
+    x, y, _ = grades(400)
+    model = ProportionalOdds(order=list(WORDS), random_state=0)
+    with pytest.warns(es.EvidstatWarning, match="number the levels"):
+        cross_val_score(model, x, WORDS[y], cv=2, scoring="neg_log_loss")
+    numbered = cross_val_score(model.set_params(order=None), x, y, cv=2, scoring="neg_log_loss")
+    assert numbered.min() > -np.log(5)
