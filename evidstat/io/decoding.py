@@ -128,7 +128,10 @@ class InputFile:
 
 def unreadable(name: str, error: OSError) -> InputError:
     """The error for a file that the system would not read."""
-    return InputError(f"Cannot read {name}: {error.strerror or error}. Check the path.")
+    cure = "Check the path."
+    if isinstance(error, IsADirectoryError):
+        cure = "Name a file; only the scores of 'evidstat evaluate' can be a folder."
+    return InputError(f"Cannot read {name}: {error.strerror or error}. {cure}")
 
 
 def count_lines(block: bytes) -> int:

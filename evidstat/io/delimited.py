@@ -30,13 +30,21 @@ def delimited_tables(
     layout = detect_layout(first, file, reading, one_column)
     if layout.titles:
         notes.append(f"Skipped {counted(layout.titles, unit)} above the table in {file}.")
-    line = layout.skip + 1
+    line, indexes = layout.skip + 1, layout.indexes
     for block in chain([first.split(b"\n", line - 1)[-1]], blocks):
         size = count_lines(block)
         if size:
             values, lines = _parse(block, size, line, layout, file, notes)
             columns = {
-                name: Column(name, column, file, lines, unit, name in layout.unnamed)
+                name: Column(
+                    name,
+                    column,
+                    file,
+                    lines,
+                    unit,
+                    name in layout.unnamed,
+                    is_index=name in indexes,
+                )
                 for name, column in zip(layout.names, values, strict=True)
             }
             table = Table(file, columns)

@@ -50,8 +50,7 @@ class TableSource:
 
     def batches(self) -> Iterator[Table]:
         """Batches that all have rows, at least one."""
-        tables = self._from_file(self._file) if self._file else iter([self._from_frame(self._data)])
-        tables = (table for table in tables if table.columns and len(table))
+        tables = self._tables()
         first = next(tables, None)
         if first is None:
             raise InputError(
@@ -62,6 +61,14 @@ class TableSource:
 
     def whole(self) -> Table:
         return Table.join(list(self.batches()))
+
+    def has_rows(self) -> bool:
+        """Whether there is more than a header. This uses the input up."""
+        return next(self._tables(), None) is not None
+
+    def _tables(self) -> Iterator[Table]:
+        tables = self._from_file(self._file) if self._file else iter([self._from_frame(self._data)])
+        return (table for table in tables if table.columns and len(table))
 
     def _from_file(self, file: InputFile) -> Iterator[Table]:
         chunks = file.chunks()
@@ -130,7 +137,7 @@ class TableSource:
         rows = np.arange(
             row, row + len(arrays[0]) if arrays else row, dtype=np.uint32 if row < 1 << 31 else int
         )
-        columns = {}
+        columns, indexes = {}, layout.indexes
         for name, array in zip(layout.names, arrays, strict=True):
             order = None
             if pa.types.is_dictionary(array.type):
@@ -140,7 +147,7 @@ class TableSource:
             if not (pa.types.is_floating(array.type) or pa.types.is_integer(array.type)):
                 array = self._as_text(name, array)
             columns[name] = Column(
-                name, array, self.name, rows, "row", name in layout.unnamed, order
+                name, array, self.name, rows, "row", name in layout.unnamed, order, name in indexes
             )
         return Table(self.name, columns)
 

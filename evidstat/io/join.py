@@ -15,7 +15,7 @@ from evidstat.io.table import Coded, Column, Table
 
 
 def join_key(scores: Table, key: Table, reading: Reading, notes: list[str]) -> tuple[Table, str]:
-    """The key's trials with their scores, and the name of the label column."""
+    """The key's trials, in the order of their scores, and the name of the label column."""
     label = find_label(key, reading, set(), optional=not key.headed) or list(key.columns)[-1]
     pairs = _id_columns(scores, key, label, reading, False) or _id_columns(
         scores, key, label, reading, True
@@ -48,7 +48,8 @@ def join_key(scores: Table, key: Table, reading: Reading, notes: list[str]) -> t
     notes.append(f"Joined to {key.file} on {listed(column.name for column in own_ids)}.")
     if extra.any():
         notes.append(f"Left out {counted(int(extra.sum()), 'score')} that the key does not list.")
-    columns = scores.take(rows).columns
+    order = np.argsort(rows)
+    columns = scores.take(rows[order]).columns
     for own, other in pairs:
         named = replace(columns[own.name], name=other.name, unnamed=False)
         rename = own.unnamed and not other.unnamed and other.name not in columns
@@ -59,7 +60,7 @@ def join_key(scores: Table, key: Table, reading: Reading, notes: list[str]) -> t
             name = column.name
             if column.unnamed or name in columns:
                 name = "label" if name == label and "label" not in columns else f"key.{name}"
-            columns[name] = replace(column, name=name, unnamed=False, is_id=True)
+            columns[name] = replace(column.take(order), name=name, unnamed=False, is_id=True)
             label = name if column is key.columns.get(label) else label
     return Table(scores.file, columns), label
 

@@ -27,6 +27,12 @@ class Layout:
     skip: int
     titles: int
 
+    @property
+    def indexes(self) -> set[str]:
+        """The columns that are headed as pandas and R head a row index."""
+        blank = self.unnamed if len(self.unnamed) < len(self.names) else ()
+        return {*blank, *(name for name in self.names if name.startswith("__index_level_"))}
+
 
 def detect_layout(text: bytes, file: str, reading: Reading, one_column: bool = False) -> Layout:
     """The layout of a table, from its first lines."""

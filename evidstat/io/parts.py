@@ -2,23 +2,27 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from evidstat._arrays import FloatArray, IntArray
-from evidstat.errors import InputError, listed
+from evidstat.errors import InputError, counted, listed
 from evidstat.io.formats import TableSource
 from evidstat.io.options import Reading
 from evidstat.io.pieces import Piece, pieces_of
 from evidstat.io.roles import Roles, find_roles
 from evidstat.io.table import Table
+from evidstat.io.vocabulary import names_a_side
 from evidstat.metrics.binary import total_loss
 from evidstat.scales import RANGES, off_scale, to_llr
 
 _SUFFIXES = (".parquet", ".pq", ".csv", ".tsv", ".txt", ".gz")
 _SORTED_ROWS = 4_000_000
 _ALWAYS_KEPT = 100_000
+_HEADER_BYTES = 16_384
+_OPENING_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -43,13 +47,10 @@ class Tally:
     """What the first pass finds in a part, by label as typed."""
 
     by_label: dict[str, Sums] = field(default_factory=dict)
-    kept: dict[str, FloatArray] = field(
-        default_factory=dict
-    )  # every LLR of the labels that seem rare
+    kept: dict[str, FloatArray] = field(default_factory=dict)  # the LLRs of rare labels
     first_use: dict[str, str] = field(default_factory=dict)
-    certain: dict[tuple[str, int], str] = field(
-        default_factory=dict
-    )  # the first -inf (0), +inf (1)
+    certain: dict[tuple[str, int], str] = field(default_factory=dict)  # first -inf (0), +inf (1)
+    opening: tuple[tuple[str, ...], ...] = ()  # the ids of the first trials, if they have any
     notes: list[str] = field(default_factory=list)
     dropped: int = 0
     sha256: str = ""
@@ -78,6 +79,16 @@ def find_parts(paths: Sequence[Path]) -> list[Path]:
     return parts
 
 
+def with_rows(parts: list[Path], reading: Reading, notes: list[str]) -> list[Path]:
+    """The parts, less those that are only a header, as cluster jobs often write."""
+    small = [part for part in parts if part.is_file() and part.stat().st_size < _HEADER_BYTES]
+    empty = [part for part in small if not TableSource(part, reading).has_rows()]
+    if len(empty) in (0, len(parts)):
+        return parts
+    notes.append(f"Passed over {counted(len(empty), 'part')} with no rows: {listed(empty, 3)}.")
+    return [part for part in parts if part not in set(empty)]
+
+
 def first_roles(path: Path, reading: Reading, notes: list[str]) -> Roles:
     """The roles of the columns in the first part, which all the others must share."""
     roles = find_roles(next(TableSource(path, reading).batches()), reading, notes)
@@ -94,7 +105,10 @@ def tally(part: Part, cuts: FloatArray) -> Tally:
     """The first pass. A label's LLRs are kept until it proves the commoner one in this part."""
     found, source, rows = Tally(), TableSource(part.path, part.reading), 0
     kept: dict[str, list[FloatArray]] = {}
-    for piece, llr in _llrs(part, source):
+    tables = source.batches()
+    first = next(tables)
+    found.opening = _opening(first, part.roles)
+    for piece, llr in _llrs(part, chain([first], tables)):
         found.first_use, rows = piece.first_use | found.first_use, rows + len(llr)
         found.dropped += piece.dropped
         for code, label in enumerate(piece.labels.values.to_pylist()):
@@ -139,7 +153,7 @@ def count_below(part: Part, task: tuple[Collection[str], FloatArray, bool]) -> t
 def _chosen(part: Part, source: TableSource, labels: Collection[str]) -> Iterator[FloatArray]:
     """The LLRs with these labels, a few million at a time."""
     held = [np.empty(0)]
-    for piece, llr in _llrs(part, source):
+    for piece, llr in _llrs(part, source.batches()):
         wanted = np.array(
             [label in labels for label in piece.labels.values.to_pylist()], dtype=bool
         )
@@ -150,10 +164,20 @@ def _chosen(part: Part, source: TableSource, labels: Collection[str]) -> Iterato
     yield np.concatenate(held)
 
 
-def _llrs(part: Part, source: TableSource) -> Iterator[tuple[Piece, FloatArray]]:
-    for piece in pieces_of(
-        (_like_the_first(table, part.roles) for table in source.batches()), part.roles, part.reading
-    ):
+def _opening(table: Table, roles: Roles) -> tuple[tuple[str, ...], ...]:
+    start = table.take(np.arange(min(len(table), _OPENING_ROWS)))
+    ids = [
+        column.text().to_pylist()
+        for column in start.columns.values()
+        if column.name != roles.label and (not column.numeric or names_a_side(column.name))
+    ]
+    rows = tuple(zip(*ids, strict=True))
+    return rows if len(set(rows)) == len(rows) > 3 else ()
+
+
+def _llrs(part: Part, tables: Iterator[Table]) -> Iterator[tuple[Piece, FloatArray]]:
+    alike = (_like_the_first(table, part.roles) for table in tables)
+    for piece in pieces_of(alike, part.roles, part.reading):
         values = piece.scores[:, 0]
         if part.scale in RANGES and (bad := off_scale(values, part.scale)).any():
             place = f"{part.path}, {piece.unit} {piece.lines[bad.argmax()]}"

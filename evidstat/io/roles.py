@@ -29,7 +29,7 @@ class Roles:
 
 def find_roles(table: Table, reading: Reading, notes: list[str]) -> Roles:
     """The roles that the options give, and the rest from names and contents."""
-    scores = tuple(table.require(name, "for --score") for name in reading.score)
+    scores = tuple(table.require(name, "for the scores") for name in reading.score)
     sources = tuple(table.require(name, "for --source") for name in reading.source or ())
     by = tuple(table.require(name, "for --by") for name in reading.by)
     equal = () if reading.label else _id_pair(table, sources)
@@ -42,7 +42,7 @@ def find_roles(table: Table, reading: Reading, notes: list[str]) -> Roles:
     if equal and set(equal) != set(sources):
         _refuse_rivals(table, equal, [column for column in free if column.name not in by])
     if reading.source is None:
-        sources = equal or _find_sources(free, table.file)
+        sources = equal or _find_sources(free, by, table.file)
     if not scores:
         free = [column for column in free if column.name not in (*sources, *by, *equal)]
         classes = set(table.columns[label].sample) if label else set()
@@ -59,7 +59,7 @@ def find_label(
 ) -> str | None:
     """The label column: by option, else by name, by known labels, or as the only text with few values."""
     if reading.label is not None:
-        return table.require(reading.label, "for --label")
+        return table.require(reading.label, "for the label")
     free = [
         column
         for column in table.columns.values()
@@ -149,7 +149,7 @@ def detect_scores(table: Table, notes: list[str]) -> tuple[str, ...]:
     return _find_scores(sure, set(), table.file, False, notes)
 
 
-def _find_sources(free: list[Column], file: str) -> tuple[str, ...]:
+def _find_sources(free: list[Column], by: tuple[str, ...], file: str) -> tuple[str, ...]:
     free = [column for column in free if not column.fractional and column.sample]
     found = [column for column in free if known.named(known.SOURCE, column.name)]
     if len(found) > 2:
@@ -157,13 +157,20 @@ def _find_sources(free: list[Column], file: str) -> tuple[str, ...]:
             f"{file}: the sources could be in {listed(c.name for c in found)}. Choose one or two "
             "with --source."
         )
-    if found:
-        return tuple(column.name for column in found)
     varied = [column for column in free if len(set(column.sample)) >= _LEAST_UNSURE_SOURCES]
     enrolments = [column for column in varied if known.named(known.ENROLMENT, column.name)]
     probes = [column for column in varied if known.named(known.PROBE, column.name)]
-    if len(enrolments) == 1:
-        return tuple(column.name for column in enrolments + probes[: len(probes) == 1])
+    sides = enrolments + probes[: len(probes) == 1] if len(enrolments) == 1 else []
+    # Beside the two sides of a trial, a lone 'source' can as well be a corpus or a kind of item.
+    if len(sides) == 2 and [known.normal(c.name) for c in found] in (["source"], ["src"]):
+        if found[0].name not in by:
+            raise InputError(
+                f"{file}: the sources could be in {quoted(found[0].name)}, or in "
+                f"{listed(c.name for c in sides)}. Choose with --source."
+            )
+        found = []
+    if found or sides:
+        return tuple(column.name for column in found or sides)
     ids = [column for column in free if column.unnamed and (column.is_id or not column.numeric)]
     return tuple(column.name for column in ids) if len(ids) == 2 and set(ids) & set(varied) else ()
 
@@ -213,7 +220,7 @@ def _is_id(column: Column) -> bool:
         known.is_score_name(column.name) and not known.is_id_name(column.name)
     ):
         return False
-    if column.is_id or known.is_id_name(column.name):
+    if column.is_id or column.is_index or known.is_id_name(column.name):
         return True
     start = column.text()[:100].to_pylist()
     if len(start) < 4 or not all(
@@ -221,7 +228,20 @@ def _is_id(column: Column) -> bool:
     ):
         return False
     padded = any(cell.startswith("0") and cell != "0" for cell in start)
-    return padded or bool((np.diff([int(cell) for cell in start]) == 1).all())
+    counting = bool((np.diff([int(cell) for cell in start]) == 1).all())
+    return padded or counting or _numbers_the_rows(column)
+
+
+def _numbers_the_rows(column: Column) -> bool:
+    """Whether whole numbers lie close together and never repeat, as a shuffled index's do.
+
+    Of 100 measurements on so few values, none would repeat about once in 100,000 times.
+    """
+    text = column.text()
+    if len(text) < 100 or pc.match_substring_regex(text, r"^\d{1,18}$").false_count:
+        return False
+    numbers = to_numpy(text.cast("int64"))
+    return np.ptp(numbers) < 4 * len(numbers) and len(np.unique(numbers)) == len(numbers)
 
 
 def _is_decision(column: Column) -> bool:

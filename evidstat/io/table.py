@@ -52,6 +52,7 @@ class Column:
     unit: str = "line"
     unnamed: bool = False
     order: tuple[str, ...] | None = None  # of an ordered categorical
+    is_index: bool = False
     is_id: bool = False  # known to be no score, as a join's ids and the key's other columns are
 
     def text(self) -> pa.Array:

@@ -30,9 +30,11 @@ LABEL = re.compile(
 GRADE = re.compile(r"grade|quality|level|rating|severity|stage|band")
 SOURCE = re.compile(f"{_SIDE}?{_PERSON}{_ENDING}|(claimed|real)id|id[ab12]")
 ENROLMENT = re.compile(
-    r"(enrol+(ment)?|model|ref(erence)?|gallery|known)(id|file|utt)?|(file|utt)[a1]"
+    r"(enrol+(ment)?|model|ref(erence)?|gallery|known)(id|file|utt)?|(file|utt|sample)[a1]"
 )
-PROBE = re.compile(r"(test|probe|seg(ment)?|trace|questioned)(id|file|utt|seg)?|(file|utt)[b2]")
+PROBE = re.compile(
+    r"(test|probe|seg(ment)?|trace|questioned)(id|file|utt|seg)?|(file|utt|sample)[b2]"
+)
 DECISION = re.compile(r"dec(ision)?|(y)?pred(iction|icted)?(label|class)?|accept(ed)?")
 _SCORE_WORDS = {
     "llr", "llrs", "lr", "lrs", "loglr", "log10lr", "lnlr", "distance", "dist", "similarity", "logit",
@@ -63,13 +65,17 @@ def is_score_name(name: str) -> bool:
     return "score" in normal(name) or not _SCORE_WORDS.isdisjoint([*words(name), normal(name)])
 
 
+def names_a_side(name: str) -> bool:
+    """Whether a column holds the sources or the recordings that are compared."""
+    return any(named(kind, name) for kind in (SOURCE, ENROLMENT, PROBE))
+
+
 def is_id_name(name: str) -> bool:
     parts = words(name) or [""]
-    kinds = (SOURCE, ENROLMENT, PROBE)
     return (
         name == "#"
         or not _ID_WORDS.isdisjoint({parts[-1], normal(name).rstrip("0123456789")})
-        or any(named(kind, name) for kind in kinds)
+        or names_a_side(name)
     )
 
 
@@ -101,10 +107,12 @@ def spelling(label: str) -> str | None:
 
 
 def scale_in_name(name: str) -> str | None:
-    """The scale that a column's name states."""
+    """The scale that a column's name states. No command reads "log2"."""
     parts, whole = words(name), normal(name)
-    if "log10" in whole or "llr10" in whole or "lg" in parts:
+    if "log10" in whole or "llr10" in whole or "base10" in whole or "lg" in parts:
         return "log10"
+    if re.search(r"(log|base)2(?!\d)", whole) or "bits" in parts:
+        return "log2"
     if "ln" in parts or whole == "lnlr":
         return "ln"
     if "log" not in whole and ("lr" in parts or whole == "likelihoodratio"):

@@ -9,6 +9,14 @@ from dataclasses import dataclass
 from evidstat.errors import InputError, listed, quoted
 
 _OPERATORS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
+# The highest limit that means something as a share. Above it, a percent sign was forgotten.
+_RATES = {
+    "eer": 0.5,
+    "misleading_targets": 0.99,
+    "misleading_nontargets": 0.99,
+    "accuracy": 1.0,
+    "calibration_p": 1.0,
+}
 _FORM = re.compile(
     r"\s*([\w-]+)\s*(<=|>=|<|>)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*(%?)\s*", re.A | re.I
 )
@@ -44,6 +52,11 @@ class Criterion:
             raise InputError(
                 f"--require {quoted(text)}: there is no measure {quoted(found[1])} here. Choose "
                 f"from {listed(measures, 20)}."
+            )
+        if not found[4] and float(found[3]) > _RATES.get(measure, math.inf):
+            raise InputError(
+                f"--require {quoted(text)} would say nothing, since {measure} is a share. For a "
+                f"percentage, write {quoted(text.strip() + '%')}."
             )
         return cls(text.strip(), measure, found[2], float(found[3]) / (100 if found[4] else 1))
 

@@ -57,8 +57,10 @@ def apply(
     `unbounded`, a score beyond the training range counts as the nearest one within it, and an LR
     is held within the model's bounds. The keywords are the options of ``evidstat apply``.
     """
-    reading = reading_from(locals())
+    given = dict(locals())
+    reading = reading_from(given)
     fitted = model if isinstance(model, EvidenceModel) else load(model, limits)
+    _refuse_unused(fitted, given)
     source = TableSource(data, reading)
     table = source.whole()
     notes = list(source.notes)
@@ -81,9 +83,8 @@ def apply(
         evidence = Evidence.from_llr(llr if unbounded else llr.clip(*bounds * LN10), classes)
         held = (evidence.llr(*classes) != llr) | (outside & (not unbounded))
         wording = _propositions(evidence.classes, hp, hd)
-        added = _binary_columns(
-            evidence, held, outside, wording, _verbal_scale(fitted, verbal_scale)
-        )
+        scale = VerbalScale.parse(verbal_scale or _option(fitted, "verbal_scale"))
+        added = _binary_columns(evidence, held, outside, wording, scale)
     else:
         added = _class_columns(evidence) | {"out_of_range": outside}
     if prior is not None:
@@ -118,19 +119,51 @@ def _inputs(
             f"The model needs {counted(len(wanted), 'score')}, {listed(wanted)}, and {table.file} "
             f"offers {listed(names)}. Name them in order with --score."
         )
+    scale = model._encoding.scale
+    for name, own in zip(names, wanted, strict=True):
+        _refuse_other_scale(name, own, scale if scale != "ln" or _option(model, "scale") else None)
     values = score_matrix(table, names, reading, reading.decimal or decimal_mark(table, names))
     rows = np.flatnonzero(~np.isnan(values).any(axis=1))
     if len(rows) < len(values):
         notes.append(f"Dropped {counted(len(values) - len(rows), 'row')} with a missing score.")
     if not len(rows):
         raise InputError(f"{table.file}: every row has a missing score.")
-    scale = model._encoding.scale
     for row, column in np.argwhere(off_scale(values, scale))[:1]:
         place = table.columns[names[column]].where(row)
         raise InputError(
             f"{place}: {values[row, column]:g} is not {RANGES[scale]}, as the model expects."
         )
     return rows, model._encoding(values[rows])
+
+
+def _refuse_other_scale(name: str, own: str, stated: str | None) -> None:
+    """Stop if a column stands in for the model's own, but its name gives another scale."""
+    found, expected = known.scale_in_name(name), stated or known.scale_in_name(own)
+    if found and expected and found not in (expected, known.scale_in_name(own)):
+        raise InputError(
+            f"Going by its name, {quoted(name)} is on the scale {found}, but the model's "
+            f"{quoted(own)} was on the scale {expected}. Convert the values, or rename the column."
+        )
+
+
+def _refuse_unused(model: EvidenceModel, given: Mapping[str, Any]) -> None:
+    """Stop at an option that this kind of model would ignore."""
+    ordinal = isinstance(model, OrderedModel)
+    if not ordinal and given["alpha"] is not None:
+        raise InputError("--alpha is for ordinal models, and this is not one. Leave it out.")
+    for name in ("target", "hp", "hd", "verbal_scale"):
+        if (ordinal or len(model.classes_) > 2) and given[name] is not None:
+            raise InputError(
+                f"--{name.replace('_', '-')} is for the LR of two classes, which this model does "
+                "not give. Leave it out."
+            )
+
+
+def _option(model: EvidenceModel, name: str) -> str | None:
+    """An option of the command that saved the model."""
+    options = (model.casework_ or Casework()).provenance.get("options")
+    value = options.get(name) if isinstance(options, dict) else None
+    return str(value) if value else None
 
 
 def _orient(
@@ -173,13 +206,6 @@ def _binary_columns(
         for v, *flags in zip(values.tolist(), held, outside, strict=True)
     ]
     return {"log10_lr": values, "bounded": held, "out_of_range": outside, "statement": statements}
-
-
-def _verbal_scale(model: EvidenceModel, stated: str | None) -> VerbalScale:
-    """The scale that is asked for, or else the one that the model's report printed."""
-    options = (model.casework_ or Casework()).provenance.get("options")
-    saved = options.get("verbal_scale") if isinstance(options, dict) else None
-    return VerbalScale.parse(stated or (str(saved) if saved else None))
 
 
 def _propositions(classes: Sequence[object], hp: str | None, hd: str | None) -> tuple[str, str]:

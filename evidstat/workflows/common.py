@@ -9,7 +9,7 @@ import numpy as np
 
 from evidstat._arrays import LN10, IntArray
 from evidstat._sources import FEW_SOURCES
-from evidstat.errors import InputError, listed, quoted
+from evidstat.errors import InputError, counted, listed, quoted
 from evidstat.io.labels import in_natural_order
 from evidstat.io.options import Limits, Reading, as_names, as_sources
 from evidstat.io.trials import Trials
@@ -81,7 +81,7 @@ def sample_warnings(trials: Trials) -> list[str]:
         )
     elif (count := trials.sources.effective(trials.codes)) < FEW_SOURCES:
         found.append(
-            f"A class rests on only {count} sources, so intervals and p-values are rough, and the "
+            f"A class rests on only {counted(count, 'source')}, so intervals and p-values are rough, and the "
             "figures may not carry over to other sources."
         )
     if few := [name for name, count in trials.counts.items() if count < _FEW_TRIALS]:
@@ -94,6 +94,11 @@ def sample_warnings(trials: Trials) -> list[str]:
 def settle_scale(column: str, stated: str | None, run: Run) -> str:
     """The scale of values that claim to be evidence: as stated, as named, or else natural logs."""
     scale = stated or scale_in_name(column)
+    if scale == "log2":
+        raise InputError(
+            f"Going by its name, {quoted(column)} holds base-2 logs. Multiply them by ln 2, or say "
+            "what they are with --scale."
+        )
     line = f"Scale of {column}: {SCALES[scale or 'ln']}"
     run.design.append(line + ("" if stated else ", going by the name" if scale else " (assumed)"))
     doubt = (
@@ -184,7 +189,7 @@ def assessment_figures(
 
 
 def trial_columns(trials: Trials) -> dict[str, Any]:
-    """What identifies each trial: its line in the file, its label and its sources."""
+    """What identifies each trial: its line in the file, its label, sources and conditions."""
     columns = {
         "line": trials.lines[np.arange(len(trials.codes))],
         "label": np.array(trials.classes, dtype=object)[trials.codes],
@@ -194,6 +199,9 @@ def trial_columns(trials: Trials) -> dict[str, Any]:
         sides = {"source_a": trials.sources.a, "source_b": trials.sources.b}
         sides = sides if len(trials.roles.sources) == 2 else {"source": trials.sources.a}
         columns |= {name: ids[side] for name, side in sides.items()}
+    for name, coded in trials.conditions.items():
+        own = f"by_{name}" if name in (*columns, "fold") else name
+        columns[own] = np.array(coded.values.to_pylist(), dtype=object)[coded.codes]
     return columns
 
 

@@ -8,11 +8,14 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
 from evidstat._files import csv_text, json_text, strict, versions
 from evidstat.display.text import Summary, Table
-from evidstat.errors import EvidstatWarning, InputError
+from evidstat.errors import EvidstatWarning, InputError, quoted
 from evidstat.io.options import FilePath
 from evidstat.io.roles import Roles
+from evidstat.io.trials import Trials
 from evidstat.report import folder, tables
 from evidstat.report.verbal import VerbalScale
 from evidstat.validation.criteria import Verdict
@@ -23,7 +26,6 @@ if TYPE_CHECKING:
 
     from evidstat.report.page import Page
 
-_INPUTS = ("data", "model")
 _NOT_PROVENANCE = ("out", "force", "progress", "jobs")
 
 
@@ -65,9 +67,7 @@ def record_call(
     """The command line that repeats a library call, and its options as plain values."""
     defaults = function.__kwdefaults__ or {}
     words = ["evidstat", function.__name__]
-    words += [
-        word for name in _INPUTS if given.get(name) is not None for word in _words(given[name])
-    ]
+    words += [] if given["data"] is None else _words(given["data"])
     options = {n: _plain(given[n]) for n in defaults if n not in _NOT_PROVENANCE}
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")
@@ -105,6 +105,7 @@ class Result:
     files: ClassVar[Sequence[str]] = (folder.PAGE, folder.SUMMARY, folder.RESULTS, folder.EVIDENCE)
 
     run: Run
+    trials: Trials  # absent from a streamed result
     verdicts: Sequence[Verdict] = ()
 
     @property
@@ -191,6 +192,7 @@ class Result:
             return added
         if len(data) != len(added):
             raise InputError(f"The result has {len(added)} trials; the data has {len(data)} rows.")
+        self._check_order(data)
         return data.assign(**{f".{name}": column.to_numpy() for name, column in added.items()})
 
     def plot(self) -> "Figure":
@@ -208,6 +210,16 @@ class Result:
         if out is not None:
             paths = [str(name) for name in inputs if isinstance(name, str | os.PathLike)]
             folder.check_folder(Path(out), cls.files, paths, force)
+
+    def _check_order(self, data: "pd.DataFrame") -> None:
+        for name, scores in zip(self.trials.roles.scores, self.trials.scores.T, strict=True):
+            if name in data and data[name].dtype.kind in "fiu":
+                same = np.isclose(data[name].to_numpy(float, na_value=np.nan), scores, atol=0)
+                if not same.all():
+                    raise InputError(
+                        f"At position {same.argmin()}, {quoted(name)} is not that trial's score. "
+                        "Pass the same rows, in the order in which they were read."
+                    )
 
     def _finish(self, out: FilePath | None, force: bool) -> None:
         if out is not None:

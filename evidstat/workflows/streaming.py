@@ -23,7 +23,16 @@ from evidstat.display.text import Table
 from evidstat.errors import InputError, counted, listed, quoted
 from evidstat.io.labels import Classes, find_classes
 from evidstat.io.options import Reading, as_names
-from evidstat.io.parts import Part, Tally, count_below, find_parts, first_roles, scores_of, tally
+from evidstat.io.parts import (
+    Part,
+    Tally,
+    count_below,
+    find_parts,
+    first_roles,
+    scores_of,
+    tally,
+    with_rows,
+)
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.report import tables
@@ -109,7 +118,8 @@ def evaluate_parts(
     """Evaluate the trials of all these files and folders as one set."""
     if used := [n for n in ("key", "targets", "nontargets", "by", "source") if _is_given(given[n])]:
         raise InputError(
-            f"Streaming reads labelled tables only, and cannot take --{used[0]}. Leave it out."
+            f"Several files, a folder or --stream are read as one set of labelled trials, which "
+            f"cannot take --{used[0]}. Give one file; to compare systems, give each a column."
         )
     if not all(isinstance(path, str | os.PathLike) and path != "-" for path in paths) or not paths:
         raise InputError(
@@ -118,8 +128,8 @@ def evaluate_parts(
     criteria = [Criterion.parse(text, _MEASURES) for text in as_names(given["require"])]
     if "file_bytes" not in (given["limits"] or {}):
         reading = replace(reading, limits=replace(reading.limits, file_bytes=sys.maxsize))
-    files = find_parts([Path(path) for path in paths])
     notes: list[str] = []
+    files = with_rows(find_parts([Path(path) for path in paths]), reading, notes)
     roles = first_roles(files[0], reading, notes)
     run = Run(*record_call(function, given), {}, roles, {}, None, None, notes=notes)
     scale = common.settle_scale(run.roles.scores[0], reading.scale, run)
@@ -258,6 +268,11 @@ def _remark(run: Run, tallies: list[Tally], sides: list[set[str]], scores: Score
         run.notes.append(f"Dropped {counted(dropped, 'row')} with a missing value.")
     if len(set(run.files.values())) < len(run.files):
         run.warnings.append("Some parts are identical files, so their trials count more than once.")
+    elif len(set(openings := [t.opening for t in tallies if t.opening])) < len(openings):
+        run.warnings.append(
+            "Some parts begin with the same trials, and all parts are pooled. If they are "
+            "different systems, these figures describe none of them: give each a column of one file."
+        )
     name = run.roles.scores[0]
     wrong = [
         t.certain[s, code]

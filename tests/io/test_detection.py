@@ -112,3 +112,32 @@ def test_zero_probabilities_are_floored_and_reported(figures):
     found = figures("evaluate", "s.csv")
     assert found["cllr"] == pytest.approx(((5 - np.log2(1e-12)) / 6 - np.log2(0.8)) / 3)
     assert any("Raised 20 zeros" in note for note in found["notes"])
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda frame: frame.sample(frac=0.2, random_state=0).to_csv("f"),
+        lambda frame: frame.sample(frac=0.2, random_state=0).to_parquet("f"),
+        lambda frame: frame.sample(frac=0.8, random_state=0).to_csv("f", index_label="X"),
+    ],
+)
+def test_a_shuffled_row_index_is_not_a_score(here, write):
+    write(FRAME.rename(columns={"score": "plda"}))
+    roles = read("f").roles
+    assert roles.scores == ("plda",)
+    assert len(roles.ignored) == 1
+
+
+@pytest.mark.parametrize("step", [0.5, 1e-4])
+def test_whole_measurements_are_scores(step):
+    frame = FRAME.assign(points=(FRAME.score / step + 1e6).astype(int)).drop(columns="score")
+    assert read(frame).roles.scores == ("points",)
+
+
+def test_a_lone_source_beside_two_sides_may_be_a_condition():
+    row = np.arange(len(FRAME))
+    frame = FRAME.assign(sample_a=row % 9, sample_b=row % 31 + 50, source=row % 3)
+    with pytest.raises(InputError, match="'source', or in 'sample_a', 'sample_b'"):
+        read(frame)
+    assert read(frame, by=("source",)).roles.sources == ("sample_a", "sample_b")

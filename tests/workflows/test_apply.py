@@ -180,3 +180,18 @@ def test_a_model_from_a_file_with_no_header(cli):
 def test_a_series_and_a_huge_score():
     out = es.apply(es.lda("label ~ score", FRAME), pd.Series([1e300], name="score"), unbounded=True)
     assert 1e299 < out.log10_lr[0] < 1e301
+
+
+@pytest.mark.parametrize(("column", "scale"), [("log10_lr", None), ("score", "log10")])
+def test_a_column_on_another_scale_is_refused(here, column, scale):
+    frame = FRAME.rename(columns={"score": column})
+    es.calibrate(frame, scale=scale, methods="lda", bootstrap=0, save="m.json")
+    with pytest.raises(es.InputError, match=r"scale lr.*scale log10"):
+        es.apply("m.json", pd.DataFrame({"LR": [0.9]}), score="LR")
+    assert len(es.apply("m.json", pd.DataFrame({"Log10(LR)": [0.9]}), score="Log10(LR)")) == 1
+
+
+@pytest.mark.parametrize("option", [{"alpha": 0.1}, {"hp": "a", "hd": "b"}, {"target": "ash"}])
+def test_an_option_that_would_be_ignored_is_refused(option):
+    with pytest.raises(es.InputError, match=f"--{next(iter(option))} is for"):
+        es.apply(es.lda("kind ~ .", blob_frame()), blob_frame(), **option)

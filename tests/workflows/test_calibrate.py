@@ -170,3 +170,12 @@ def test_a_test_file_on_another_scale():
     shares.iloc[:, :3] = es.aitchison.clr_inv(logits.iloc[:, :3])
     with pytest.raises(es.InputError, match="one scale"):
         es.calibrate(logits, test=shares, methods="lda")
+
+
+def test_the_evidence_file_keeps_the_conditions(here):
+    frame = llr_frame().assign(sex=["f", "m"] * 100)
+    first = es.calibrate(frame, methods="lda", by="sex", bootstrap=0, out="r").to_dict()
+    again = es.evaluate("r/evidence.csv", by="sex", bootstrap=0).to_dict()
+    assert_allclose(
+        [row["cllr"] for row in again["by"]], [row["cllr"] for row in first["methods"]["lda"]["by"]]
+    )

@@ -79,3 +79,27 @@ def test_more_reference_values(data, figures):
     assert figures("evaluate", data / "cifar10-resnet20.csv.gz")["cllr"] == pytest.approx(
         0.406151, abs=1e-6
     )
+
+
+def test_augment_keeps_each_row_with_its_evidence():
+    frame = FRAME.assign(id=[f"t{k}" for k in FRAME.index])
+    scores, key = frame[["id", "score"]], frame[["id", "label"]].sample(frac=1, random_state=0)
+    result = es.evaluate(scores, key=key, bootstrap=0)
+    rows = result.augment(scores)
+    assert rows[".label"].tolist() == frame.label.tolist()
+    assert_allclose(rows[".score_log10_lr"], frame.score / np.log(10))
+    with pytest.raises(es.InputError, match="in the order"):
+        result.augment(scores.sort_values("score"))
+
+
+@pytest.mark.parametrize("text", ["eer<5", "eer<0.8", "misleading_targets<1", "accuracy>90"])
+def test_a_forgotten_percent_sign_is_refused(text):
+    with pytest.raises(es.InputError, match=f"{text}%"):
+        es.evaluate(FRAME, require=text)
+
+
+def test_other_bases_in_a_name():
+    tens = FRAME.assign(score=FRAME.score / np.log(10)).rename(columns={"score": "LLR (base 10)"})
+    assert es.evaluate(tens, bootstrap=0).cllr == pytest.approx(es.metrics.cllr(*by_class(FRAME)))
+    with pytest.raises(es.InputError, match="base-2"):
+        es.evaluate(FRAME.rename(columns={"score": "log2_lr"}))

@@ -91,3 +91,22 @@ def test_a_cluster_that_loses_a_worker(here):
         Path("parts/z.csv").write_text("score,label\noops,target\n")
         with pytest.raises(es.InputError, match=r"z\.csv, line 2"):
             es.evaluate(folder, scheduler=cluster.scheduler_address)
+
+
+def test_parts_with_no_rows_are_passed_over(here):
+    frame = llr_frame()
+    folder = split(frame)
+    frame[:0].to_parquet("parts/-.parquet")
+    frame[:0].to_csv("parts/9.csv", index=False)
+    result = es.evaluate(folder)
+    assert_same(result, frame)
+    assert "2 parts with no rows" in result.notes[0]
+
+
+def test_two_systems_are_not_pooled_in_silence(here):
+    frame = llr_frame().assign(segment=range(200))
+    frame.to_csv("a.csv", index=False)
+    frame.assign(score=2 * frame.score).to_csv("b.csv", index=False)
+    frame.assign(segment=frame.segment + 200).to_csv("c.csv", index=False)
+    assert "begin with the same trials" in es.evaluate(["a.csv", "b.csv"]).warnings[0]
+    assert not es.evaluate(["a.csv", "c.csv"]).warnings
