@@ -19,6 +19,8 @@ from evidstat.models.inner import HISTORY
 
 Auto = Literal["auto"]
 
+_MOST_DRAWS = 200
+
 
 class CDA(EvidenceModel):
     """An invertible flow from the scores to calibrated normal evidence and a residual.
@@ -126,15 +128,16 @@ class CDA(EvidenceModel):
         """The scores that `to_base` maps to these points."""
         check_is_fitted(self)
         points = as_finite(points, "Base points")
-        matrix, offset, _ = self._base_map()
-        if points.ndim != 2 or points.shape[1] != len(offset):
-            raise InputError(f"Base points have shape (rows, {len(offset)}); found {points.shape}.")
-        z = self._flow.pull((points - offset) @ np.linalg.pinv(matrix))
-        x = np.empty((len(z), len(self._terms)))
-        kept = self._standardizer.kept
-        x[:, kept] = z * self._standardizer.scale + self._standardizer.centre
-        x[:, np.delete(np.arange(x.shape[1]), kept)] = z @ self._rebuild[:-1] + self._rebuild[-1]
-        return x
+        size = len(self._base_map()[1])
+        if points.ndim != 2 or points.shape[1] != size:
+            raise InputError(f"Base points have shape (rows, {size}); found {points.shape}.")
+        z = self._pull(points)
+        if not (finite := np.isfinite(z).all(axis=1)).all():
+            raise InputError(
+                f"The base point at index {finite.argmin()} maps to scores too large for a float. "
+                "Stay nearer to the training rows, or fit with objective='likelihood'."
+            )
+        return self._scores(z)
 
     def log_density(self, X: ArrayLike) -> FloatArray:
         """The log-density of each row under each class, (rows, N), over the columns in use."""
@@ -147,11 +150,23 @@ class CDA(EvidenceModel):
     def sample(
         self, n: int, label: object, random_state: int | np.random.Generator | None = None
     ) -> FloatArray:
-        """`n` rows of scores drawn from the model of one class."""
-        rng = as_generator(random_state)
-        evidence = self.family_.sample(n, self._position(label), rng).coordinates
-        residual = rng.standard_normal((n, len(self._base_map()[1]) - len(self.basis_)))
-        return self.from_base(np.hstack([evidence, residual]))
+        """`n` rows of scores drawn from the model of one class.
+
+        The default objective's tails are made for safe LRs, and are far too heavy to sample. There, a
+        row over two interquartile ranges outside the training range is drawn again.
+        """
+        rng, position = as_generator(random_state), self._position(label)
+        size, z = (
+            len(self._base_map()[1]) - len(self.basis_),
+            np.empty((0, self._flow.size.columns)),
+        )
+        for _ in range(_MOST_DRAWS):
+            evidence = self.family_.sample(n, position, rng).coordinates
+            drawn = self._pull(np.hstack([evidence, rng.standard_normal((n, size))]))
+            z = np.vstack([z, drawn[self._flow.near_fence(drawn, 2.0)]])
+            if len(z) >= n:
+                return self._scores(z[:n])
+        raise InputError("This density is too loose to sample. Fit with objective='likelihood'.")
 
     def interpolate(
         self, start: object, end: object, steps: int = 9, residual: ArrayLike | None = None
@@ -187,6 +202,17 @@ class CDA(EvidenceModel):
             np.r_[offset, -self._centres.mean(axis=0) @ others],
             float(np.log(spreads[:rank]).sum()),
         )
+
+    def _pull(self, points: FloatArray) -> FloatArray:
+        matrix, offset, _ = self._base_map()
+        return self._flow.pull((points - offset) @ np.linalg.pinv(matrix))
+
+    def _scores(self, z: FloatArray) -> FloatArray:
+        """Standardised rows in the user's units, with any dropped columns rebuilt."""
+        x, kept = np.empty((len(z), len(self._terms))), self._standardizer.kept
+        x[:, kept] = z * self._standardizer.scale + self._standardizer.centre
+        x[:, np.delete(np.arange(x.shape[1]), kept)] = z @ self._rebuild[:-1] + self._rebuild[-1]
+        return x
 
     def _linear_to_base(self, u: FloatArray) -> FloatArray:
         matrix, offset, _ = self._base_map()

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evidstat._arrays import FloatArray, IntArray, class_means
+from evidstat._arrays import FloatArray, IntArray, class_means, softmax
 from evidstat._sources import Sources
-from evidstat.models.flow_start import LinearFits, Start, choose_start, taming_for
+from evidstat.models.flow_start import LinearFits, Start, choose_start
 from evidstat.models.inner import InnerSplit, Judged, chosen, divergence_notes, inner_split
 from evidstat.models.normal import NormalClasses
 from evidstat.nn.flow import Flow, FlowSize
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from evidstat.models.flow import CDA
 
 _IMITATION_ROWS = 100_000
+_IMITATION_WEIGHT = 200.0  # of the cross-entropy; more spoils the density and gains no Cllr
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def fit_flow(
     plan = _plan(model, z, codes, rng)
     trainable = plan.schedule.steps and z.shape[1]
     split = inner_split(codes, sources, balanced=True) if trainable else None
-    lda = partial(LinearFits, classes=plan.size.classes, taming=taming_for(z, tamed=False))
+    lda = partial(LinearFits, classes=plan.size.classes)
     if split is None:
         few = "A class has too few rows to hold any out, so CDA stays at its start, which is LDA."
         return Outcome(_single(plan, lda(z, codes).state(0.0))), [few] if trainable else []
@@ -72,23 +73,24 @@ def _fit_hybrid(
     def judge(flow: Flow) -> Judged:
         return split.judge(split.unstack(flow.evaluate(held_out)[0]), plan.smoothing)
 
-    def run(x: FloatArray, y: IntArray, rows: list[IntArray], schedule: Schedule) -> Outcome[Flow]:
-        loss = partial(Flow.loss, entropy_weight=plan.entropy_weight, smoothing=plan.smoothing)
-        return train(_copies(plan, states), loss, lambda f: judge(f).loss, x, y, rows, schedule)
-
     # Where the flow cannot overfit and the data are clearly not LDA's, held-out rows can hardly
     # rank good models. The flow may then lose by 2% and be kept: it also fits the density, and
     # its smoothed labels keep its LRs moderate where no training row has been.
     trusted = plan.plenty and start.refutes_lda
-    outcome = run(z, codes, split.train, replace(plan.schedule, keep_last=trusted))
+    loss = partial(Flow.loss, entropy_weight=plan.entropy_weight, smoothing=plan.smoothing)
+    schedule = replace(plan.schedule, keep_last=trusted)
+    outcome = train(
+        _copies(plan, states), loss, lambda f: judge(f).loss, z, codes, split.train, schedule
+    )
     flow = judge(outcome.network)
     teachers = [NormalClasses.fit(z[r], codes[r], plan.size.classes) for r in split.train]
     pairs = zip(teachers, split.test, strict=False)
-    qda = split.judge(np.concatenate([model.log_likelihoods(z[rows]) for model, rows in pairs]))
+    qda_logits = np.concatenate([model.log_likelihoods(z[rows]) for model, rows in pairs])
+    qda = split.judge(qda_logits)
     linear = split.rejudge(start.judged)
     if split.beats(qda, flow, 0.5) and split.beats(qda, linear, 1.0):
-        imitation = run(*_draw(teachers, rng), _imitation_schedule(plan.schedule))
-        if split.beats(judged := judge(imitation.network), flow, -0.5):
+        imitation, judged = _imitate(plan, states[-1], teachers[-1], z, split, qda_logits, rng)
+        if split.beats(judged, flow, -0.5):
             outcome, flow = imitation, judged
     kept = flow.loss < 1.02 * linear.loss if trusted else split.beats(flow, linear, 1.0)
     if outcome.step and kept:
@@ -131,18 +133,38 @@ def _density_loss(split: InnerSplit, held_out: FloatArray, flow: Flow) -> float:
     return float(np.log(2 * np.pi) / 2 - split.weights @ log_density / flow.size.columns)
 
 
-def _draw(
-    teachers: list[NormalClasses], rng: np.random.Generator
-) -> tuple[FloatArray, IntArray, list[IntArray]]:
-    """Rows simulated from each copy's own QDA: the rows, their classes, and each copy's share."""
-    codes = np.arange(_IMITATION_ROWS) % len(teachers[0].centres)
-    x = np.concatenate([teacher.sample(codes, rng).astype(np.float32) for teacher in teachers])
-    return x, np.tile(codes, len(teachers)), np.split(np.arange(len(x)), len(teachers))
+def _imitate(
+    plan: _Plan,
+    state: dict[str, FloatArray],
+    teacher: NormalClasses,
+    z: FloatArray,
+    split: InnerSplit,
+    qda_logits: FloatArray,
+    rng: np.random.Generator,
+) -> tuple[Outcome[Flow], Judged]:
+    """A flow trained on a QDA's samples and probabilities, and how it would do when held out.
 
+    It learns of the rows only through the QDA, so it needs no validation copies: it is judged by
+    the held-out `qda_logits`, plus its own departure from its teacher on those rows.
+    """
+    held_out = z[np.concatenate(split.test)]
+    correction = qda_logits - teacher.log_likelihoods(held_out)
 
-def _imitation_schedule(schedule: Schedule) -> Schedule:
-    steps = min(2 * schedule.steps, max(schedule.steps, 1500))
-    return replace(schedule, steps=steps, batch=256, noise=0 * schedule.noise, keep_last=True)
+    def judge(flow: Flow) -> Judged:
+        return split.judge(flow.evaluate(held_out[None])[0][0] + correction)
+
+    loss = partial(
+        Flow.loss,
+        entropy_weight=_IMITATION_WEIGHT,
+        smoothing=0 * plan.smoothing,
+        teacher=lambda x: softmax(teacher.log_likelihoods(x)),
+    )
+    steps, noise = min(2 * plan.schedule.steps, max(plan.schedule.steps, 1500)), plan.schedule.noise
+    schedule = replace(plan.schedule, steps=steps, batch=512, noise=0 * noise, keep_last=True)
+    codes = np.arange(_IMITATION_ROWS) % plan.size.classes
+    x, rows = teacher.sample(codes, rng), [np.arange(len(codes))]
+    outcome = train(_copies(plan, [state]), loss, lambda f: judge(f).loss, x, codes, rows, schedule)
+    return outcome, judge(outcome.network)
 
 
 def _plan(model: "CDA", z: FloatArray, codes: IntArray, rng: np.random.Generator) -> _Plan:

@@ -14,11 +14,40 @@ _NO_KNEE = 1e12  # so far out that the taming is the identity to rounding
 _MOST_ROWS = 20_000
 
 
-class LinearFits:
-    """LDA and logistic regression on some rows, as starting states of the flow."""
+@dataclass(frozen=True)
+class Tails:
+    """A map of each column that is linear in the bulk and logarithmic in the tails, if `tamed`."""
 
-    def __init__(self, z: FloatArray, codes: IntArray, classes: int, taming: FloatArray) -> None:
-        self.taming, self.codes, self.classes = taming, codes, classes
+    centre: FloatArray
+    knee: FloatArray
+    unit: FloatArray
+    tamed: bool
+
+    @classmethod
+    def of(cls, z: FloatArray, tamed: bool) -> "Tails":
+        low, centre, high = np.quantile(z[:: max(len(z) // 100_000, 1)], [0.25, 0.5, 0.75], axis=0)
+        knee = np.where(high - low > 1e-14, high - low, 1.0)
+        return cls(centre, knee, _bent(z - centre, knee).std(axis=0), tamed)
+
+
+class LinearFits:
+    """LDA and logistic regression on some rows, as starting states of the flow.
+
+    With `tails`, a score beyond these rows' range counts only by the logarithm of its excess. A flow
+    can be very steep in a column, and one wild score would otherwise give an absurd LR.
+    """
+
+    def __init__(
+        self, z: FloatArray, codes: IntArray, classes: int, tails: Tails | None = None
+    ) -> None:
+        ones = np.ones(z.shape[1])
+        self.fence = np.array([0 * ones, 0 * ones, _NO_KNEE * ones])
+        self.taming = np.array([0 * ones, _NO_KNEE * ones, ones])
+        if tails is not None:
+            self.fence = np.array([z.min(axis=0), z.max(axis=0), tails.knee])
+            if tails.tamed:
+                self.taming = np.array([tails.centre, tails.knee, tails.unit])
+        self.codes, self.classes = codes, classes
         self.y = self.tame(z)
         means = class_means(self.y, codes, classes)
         whiten, _ = whitening(self.y - means[codes], len(z) - classes, "auto")
@@ -27,8 +56,10 @@ class LinearFits:
         self.means = (means - self.centre) @ self.whiten
 
     def tame(self, z: FloatArray) -> FloatArray:
+        low, high, reach = self.fence
+        inside = z.clip(low, high)
         centre, knee, unit = self.taming
-        return np.arcsinh((z - centre) / knee) * knee / unit
+        return _bent(inside + _bent(z - inside, reach) - centre, knee) / unit
 
     @cached_property
     def _logistic(self) -> tuple[FloatArray, FloatArray]:
@@ -50,23 +81,14 @@ class LinearFits:
             missing = offsets + (means**2).sum(axis=1) / 2
             shift = np.linalg.lstsq(means, missing - missing.mean(), rcond=0.01)[0]
         shift = shift - self.centre @ self.whiten
-        return {"taming": self.taming, "whiten": self.whiten, "shift": shift[None], "means": means}
+        tails = {"fence": self.fence, "taming": self.taming}
+        return tails | {"whiten": self.whiten, "shift": shift[None], "means": means}
 
     def logits(self, z: FloatArray, logistic: float) -> FloatArray:
         """The class log-likelihoods that the flow would give from that state."""
         state = self.state(logistic)
         u = self.tame(z) @ state["whiten"] + state["shift"]
         return u @ state["means"].T - (state["means"] ** 2).sum(axis=1) / 2
-
-
-def taming_for(z: FloatArray, tamed: bool) -> FloatArray:
-    """The centre, knee and unit of a map that is linear in the bulk and logarithmic in the tails."""
-    ones = np.ones(z.shape[1])
-    if not tamed:
-        return np.array([0 * ones, _NO_KNEE * ones, ones])
-    low, centre, high = np.quantile(z[:: max(len(z) // 100_000, 1)], [0.25, 0.5, 0.75], axis=0)
-    knee = np.where(high - low > 1e-14, high - low, 1.0)
-    return np.array([centre, knee, (np.arcsinh((z - centre) / knee) * knee).std(axis=0)])
 
 
 @dataclass(frozen=True)
@@ -86,8 +108,8 @@ def choose_start(z: FloatArray, codes: IntArray, classes: int, split: InnerSplit
     """
     starts: list[Start] = []
     for tamed in (False, True):
-        taming = taming_for(z, tamed)
-        fits = [LinearFits(z[rows], codes[rows], classes, taming) for rows in split.train]
+        tails = Tails.of(z, tamed)
+        fits = [LinearFits(z[rows], codes[rows], classes, tails) for rows in split.train]
         for logistic in (0.0, 0.5, 1.0):
             pairs = zip(fits, split.test, strict=False)
             judged = split.judge(
@@ -96,6 +118,10 @@ def choose_start(z: FloatArray, codes: IntArray, classes: int, split: InnerSplit
             lda = starts[0].judged if starts else judged
             starts.append(Start(fits, logistic, judged, split.beats(judged, lda, 2.0)))
     return min(starts, key=lambda s: s.judged.loss + split.error(s.judged.losses - lda.losses) / 2)
+
+
+def _bent(x: FloatArray, knee: FloatArray) -> FloatArray:
+    return np.arcsinh(x / knee) * knee
 
 
 def _discriminant_axes(means: FloatArray) -> FloatArray:

@@ -1,6 +1,6 @@
 """CDA's invertible map from scores to a space where class i is N(mᵢ, I)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,7 +16,7 @@ from zuko.transforms import (
     MonotonicRQSTransform,
 )
 
-from evidstat._arrays import FloatArray
+from evidstat._arrays import BoolArray, FloatArray
 from evidstat.nn.members import MLP, Members, in_batches
 
 _BINS = 8
@@ -35,12 +35,13 @@ class FlowSize:
 
 
 class Flow(Members):
-    """Tame the tails, bend each column, whiten, couple, and mix.
+    """Fence and tame the tails, bend each column, whiten, couple, and mix.
 
     Every trained layer starts as the identity, so the flow starts as its buffers say: a linear
     model, such as LDA.
     """
 
+    fence: Tensor  # (3, d): a low and a high end, and the knee of an asinh beyond them
     taming: Tensor  # (3, d): the centre, knee and unit of knee·asinh((x - centre)/knee)/unit
     whiten: Tensor
     shift: Tensor
@@ -51,7 +52,7 @@ class Flow(Members):
         d = size.columns
         zeros = partial(torch.zeros, members, dtype=torch.float32)
         generator = torch.Generator().manual_seed(seed)
-        for name, rows in (("taming", 3), ("whiten", d), ("shift", 1)):
+        for name, rows in (("fence", 3), ("taming", 3), ("whiten", d), ("shift", 1)):
             self.register_buffer(name, zeros(rows, d))
         bent = d if d <= _MOST_BENT_COLUMNS else 0
         self.spline = nn.Parameter(zeros(1, bent, 3 * _BINS - 1))
@@ -69,16 +70,17 @@ class Flow(Members):
         self.means = nn.Parameter(zeros(size.classes, d))
 
     def start_at(self, starts: Sequence[dict[str, FloatArray]]) -> None:
-        """Give each member its taming, whiten, shift and means."""
+        """Give each member its fence, taming, whiten, shift and means."""
         for name in starts[0]:
             tensor = getattr(self, name)
             tensor.data = torch.tensor(np.stack([s[name] for s in starts]), dtype=tensor.dtype)
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The image u of x, and the log of the absolute Jacobian determinant."""
+        inside, beyond, reach = self._fenced(x)
         centre, knee, unit = self.taming.split(1, dim=1)
-        x = (x - centre) / knee
-        log_det = -(torch.log1p(x * x) / 2 + unit.log()).sum(dim=-1)
+        x = (inside + torch.asinh(beyond) * reach - centre) / knee
+        log_det = -((torch.log1p(beyond * beyond) + torch.log1p(x * x)) / 2 + unit.log()).sum(-1)
         x, bend = self._spline().call_and_ladj(torch.asinh(x) * (knee / unit))
         x = x @ self.whiten + self.shift
         log_det = log_det + bend.sum(dim=-1)
@@ -96,22 +98,32 @@ class Flow(Members):
             x = layer.inv(x)
         x = self._spline().inv(torch.linalg.solve(self.whiten, x - self.shift, left=False))
         centre, knee, unit = self.taming.split(1, dim=1)
-        return torch.sinh(x * (unit / knee)) * knee + centre
+        inside, beyond, reach = self._fenced(torch.sinh(x * (unit / knee)) * knee + centre)
+        return inside + torch.sinh(beyond) * reach
 
     def logits(self, u: Tensor) -> Tensor:
         """The class log-likelihoods of u, less the term that all classes share."""
         return u @ self.means.mT - (self.means**2).sum(dim=-1)[:, None] / 2
 
     def loss(
-        self, x: Tensor, codes: Tensor, entropy_weight: float, smoothing: FloatArray
+        self,
+        x: Tensor,
+        codes: Tensor,
+        entropy_weight: float,
+        smoothing: FloatArray,
+        teacher: Callable[[FloatArray], FloatArray] | None = None,
     ) -> Tensor:
         """The negative log-likelihood a column, plus a weight times the cross-entropy.
 
-        Every label gives each class its share in `smoothing`.
+        Every label gives each class its share in `smoothing`. A single member can take its labels
+        from a `teacher`, which gives each row's probabilities.
         """
         u, log_det = self(x)
         logits = self.logits(u).mT  # classes before rows: torch reduces a short last axis slowly
-        own = logits.gather(1, codes[:, None])[:, 0]
+        if teacher is None:
+            own = logits.gather(1, codes[:, None])[:, 0]
+        else:
+            own = (logits * torch.from_numpy(teacher(x[0].cpu().numpy()).T).to(x)).sum(dim=1)
         nll = ((u * u).sum(dim=-1) / 2 - own - log_det).mean() / self.size.columns
         if not entropy_weight:
             return nll
@@ -128,6 +140,10 @@ class Flow(Members):
         """`inverse` for a single member, on arrays."""
         return torch.cat([self.inverse(batch) for batch in in_batches(u)], dim=1)[0].numpy()
 
+    def near_fence(self, x: FloatArray, knees: float) -> BoolArray:
+        """Which rows are within so many knees of a single member's fence."""
+        return (self._fenced(torch.from_numpy(x))[1][0].abs() <= knees).all(dim=-1).numpy()
+
     def evaluate(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
         """For rows (members, rows, d): the logits, and the log-density term that they leave out."""
         u, log_det = self(torch.tensor(x).to(self.means))
@@ -142,6 +158,12 @@ class Flow(Members):
         stretch = identity + (factor**0.5 - 1) * torch.linalg.pinv(gaps, rtol=1e-9) @ gaps
         self.mix.data = self._mix() @ stretch - identity
         self.offset.data, self.means.data = self.offset @ stretch, self.means @ stretch
+
+    def _fenced(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The nearest point within the fence, how many knees away x is, and the knee."""
+        low, high, knee = self.fence.split(1, dim=1)
+        inside = x.clamp(low, high)
+        return inside, (x - inside) / knee, knee
 
     def _spline(self) -> MonotonicRQSTransform | IdentityTransform:
         if not self.spline.numel():

@@ -147,6 +147,5 @@ class _Batches:
         rows = self.rows[self.starts[:, stratum] + offset.astype(np.intp)]
         x = self.x[rows].astype(np.float32)
         x += self.schedule.noise * self.rng.standard_normal(x.shape, dtype=np.float32)
-        return torch.from_numpy(x).to(self.device), torch.from_numpy(self.codes[rows]).to(
-            self.device
-        )
+        codes = torch.from_numpy(self.codes[rows])
+        return torch.from_numpy(x).to(self.device), codes.to(self.device)

@@ -30,7 +30,7 @@ def test_every_model_comes_back(here, method):
         else blobs(3, 3)[:2]
     )
     if method == "cda":
-        x = x * (1 + 2 * y[:, None])
+        x = np.column_stack([x[:, 0], x[:, 1:] + x[:, :1] ** 2])
     model = MODELS[method]()
     model.set_params(
         **{k: v for k, v in {"max_steps": 60, "random_state": 0}.items() if k in model.get_params()}
@@ -60,6 +60,12 @@ def test_released_files_still_open(file):
     expected = pd.read_csv(file.with_suffix(".csv")).select_dtypes("number")
     found = es.apply(file, pd.read_csv(file.with_name("cases.csv")))
     assert_allclose(found[expected.columns].astype(float), expected, atol=1e-9)
+
+
+def test_a_released_flow_keeps_its_tails():
+    expected = pd.read_csv(FIXTURES / "v1" / "cda-tails.csv")
+    found = es.load(FIXTURES / "v1" / "cda.json").transform(expected)
+    assert_allclose(found, expected[["ilr_1", "ilr_2"]], atol=1e-9)
 
 
 def test_nothing_is_overwritten_without_force(here):

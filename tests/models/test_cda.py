@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import evidstat as es
-from datasets import REAL
+from datasets import OTHER, REAL
 from support import blobs, quiet
 
 
@@ -155,3 +155,27 @@ def test_one_gross_outlier_does_not_flatten_the_evidence(outlier):
     spoiled = np.r_[[[outlier]], x[1:]]
     cost = es.metrics.multiclass_cllr(es.CDA(random_state=0).fit(spoiled, y).evidence(x), y)
     assert cost < 1.15 * es.metrics.multiclass_cllr(logs, y)
+
+
+def test_a_wild_new_score_counts_only_by_its_logarithm():
+    x, y, _ = bent(2, 2)
+    model = es.CDA(random_state=0).fit(x, y)
+    wild = np.vstack([np.eye(2), -np.eye(2)]) * 1e6
+    assert np.abs(model.transform(wild)).max() < 20 * np.abs(model.transform(x)).max()
+    assert np.abs(es.LDA().fit(x, y).transform(wild)).max() > 1e5
+    assert_allclose(model.from_base(model.to_base(wild)), wild, rtol=1e-6, atol=1e-6)
+    flow, row = model._flow, torch.tensor([-40.0, 30.0], dtype=torch.float64)
+    jacobian = torch.autograd.functional.jacobian(lambda v: flow(v[None, None])[0][0, 0], row)
+    assert flow(row[None, None])[1].item() == pytest.approx(jacobian.slogdet()[1].item())
+
+
+def test_it_comes_close_to_qda_where_that_is_true_and_still_samples():
+    x, y, test, truth = OTHER["unequal covariances, 3 classes, 8 scores"](5)
+    cda, qda = es.CDA(random_state=0).fit(x, y), es.QDA().fit(x, y)
+    ours, theirs = (es.metrics.multiclass_cllr(m.evidence(test), truth) for m in (cda, qda))
+    assert ours < 1.025 * theirs
+    drawn = cda.sample(2000, 0, random_state=0)
+    assert drawn.shape == (2000, 8)
+    assert np.abs(drawn).max() < 3 * np.abs(x).max()
+    with pytest.raises(es.InputError, match="too large"):
+        cda.from_base(np.full((1, 8), 1e9))
