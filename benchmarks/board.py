@@ -17,8 +17,6 @@ from sklearn.preprocessing import StandardScaler
 import evidstat as es
 from datasets import OTHER, REAL
 
-SEEDS = range(4)
-
 
 def scaled_mlp(x, y, test, seed):
     """Log-likelihoods from a 128×128 perceptron, with a temperature fitted on a held-out fifth."""
@@ -49,13 +47,13 @@ def one_run(name, seed):
     return [es.metrics.multiclass_cllr(e, truth) for e in evidence]
 
 
-def board(names, last_columns, describe):
+def board(names, seeds, last_columns, describe):
     print(f"\n| Data | LDA | QDA | Logistic | MLP | CDA | {' | '.join(last_columns)} |")
     print("|---" + "|--:" * (5 + len(last_columns)) + "|")
-    tasks = (delayed(one_run)(name, seed) for name in names for seed in SEEDS)
+    tasks = (delayed(one_run)(name, seed) for name in names for seed in range(seeds))
     results = Parallel(-1, return_as="generator")(tasks)
     for name in names:
-        costs = np.array([next(results) for _ in SEEDS])
+        costs = np.array([next(results) for _ in range(seeds)])
         cells = [f"{cost:.3f}" for cost in costs.mean(axis=0)] + describe(name, costs)
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
     list(results)
@@ -74,6 +72,6 @@ def against_peers(_, costs):
 if __name__ == "__main__":
     wanted = sys.argv[1:] or ["real", "other"]
     if "real" in wanted:
-        board(REAL, ["CDA, range", "Target"], against_target)
+        board(REAL, 4, ["CDA, range", "Target"], against_target)
     if "other" in wanted:
-        board(OTHER, ["CDA against the best of the first three"], against_peers)
+        board(OTHER, 12, ["CDA against the best of the first three"], against_peers)

@@ -62,9 +62,8 @@ def fit_logit(
     if classes == 2:
         if len(x) > 4 * _WARM_START_ROWS:
             counts = class_counts(codes, 2)
-            rare = np.flatnonzero(codes == counts.argmin())[
-                :: max(counts.min() // _WARM_START_ROWS, 1)
-            ]
+            stride = max(counts.min() // _WARM_START_ROWS, 1)
+            rare = np.flatnonzero(codes == counts.argmin())[::stride]
             few = np.union1d(rare, np.arange(0, len(x), len(x) // _WARM_START_ROWS | 1))
             rough, _, found = newton(partial(_binary, x[few], codes[few], ridge), start)
             start = rough if found else start

@@ -18,7 +18,7 @@ from evidstat_cli.output import run_and_report
     metavar="P",
     type=float,
     multiple=True,
-    help="A prior for the DCF. Repeatable; by default 0.01.",
+    help="A prior for the DCF. Repeatable; by default 0.01, or 0.5 for Cavg.",
 )
 @click.option("--c-miss", metavar="C", type=float, help="The cost of a miss; by default 1.")
 @click.option("--c-fa", metavar="C", type=float, help="The cost of a false alarm; by default 1.")

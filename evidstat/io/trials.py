@@ -231,13 +231,9 @@ def _with_class_scores(trials: Trials, scale: str | None) -> Trials:
         others = tuple(name for name in names if name not in columns)
         roles = replace(trials.roles, scores=tuple(columns), ignored=trials.roles.ignored + others)
         scores = trials.scores[:, [names.index(name) for name in columns]]
-        shares, trials = (
-            trials.scores,
-            replace(trials, scores=scores, roles=roles, class_scores=True),
-        )
-        shares = (
-            shares if _are_shares(shares) else scores
-        )  # a class with no trials has its share too
+        # A class with no trials has its share too.
+        shares = trials.scores if _are_shares(trials.scores) else scores
+        trials = replace(trials, scores=scores, roles=roles, class_scores=True)
     else:
         shares = trials.scores
     closed = False

@@ -79,9 +79,8 @@ class Hull:
     @cached_property
     def shares(self) -> tuple[FloatArray, FloatArray]:
         """The share of the targets, and of the non-targets, in each block."""
-        return np.diff(self.targets) / self.targets[-1], np.diff(self.nontargets) / self.nontargets[
-            -1
-        ]
+        targets, nontargets = self.targets, self.nontargets
+        return np.diff(targets) / targets[-1], np.diff(nontargets) / nontargets[-1]
 
     @property
     def llrs(self) -> FloatArray:

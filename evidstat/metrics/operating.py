@@ -48,18 +48,21 @@ PRESETS = {
 
 
 def operating_points(
-    p_target: float | Sequence[float] | None,
-    c_miss: float | None,
-    c_fa: float | None,
-    preset: str | None,
+    classes: int,
+    p_target: float | Sequence[float] | None = None,
+    c_miss: float | None = None,
+    c_fa: float | None = None,
+    preset: str | None = None,
 ) -> tuple[OperatingPoint, ...]:
-    """The points that these options ask for; none if they are all left out."""
+    """The points that these options ask for. The default prior is 0.01, or 0.5 past two classes."""
     priors = [p_target] if isinstance(p_target, float | int) else list(p_target or ())
-    if not priors and c_miss is None and c_fa is None:
-        if preset is not None and preset not in PRESETS:
+    if preset is not None:
+        if priors or c_miss is not None or c_fa is not None:
+            raise InputError("Give --preset, or --p-target with its costs, but not both.")
+        if preset not in PRESETS:
             raise InputError(f"There is no preset {quoted(preset)}. Choose from {listed(PRESETS)}.")
-        return PRESETS[preset] if preset else ()
-    if preset:
-        raise InputError("Give --preset, or --p-target with its costs, but not both.")
+        return PRESETS[preset]
     costs = [1.0 if cost is None else cost for cost in (c_miss, c_fa)]
-    return tuple(OperatingPoint(prior, *costs) for prior in priors or [OperatingPoint.p_target])
+    return tuple(
+        OperatingPoint(prior, *costs) for prior in priors or [0.01 if classes == 2 else 0.5]
+    )

@@ -176,9 +176,8 @@ def assess(
         confusion(evidence, codes),
     )
     cllr = _cllr(evidence, codes, evaluations)
-    with ThreadPoolExecutor(
-        1
-    ) as pool:  # on millions of trials, this check takes as long as the rest
+    # On millions of trials, the calibration check takes as long as all the rest.
+    with ThreadPoolExecutor(1) as pool:
         checking = pool.submit(check_calibration, evidence, codes, sources, cllr)
         scores = _scores(evidence, codes, sources, setting, evaluations, matrix)
         normality = check_normality(evidence, codes, sources)

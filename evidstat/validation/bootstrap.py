@@ -116,9 +116,8 @@ class Bootstrap:
         margin = self._margin(replicates)
         if math.isnan(margin):
             return NO_INTERVAL
-        return max(
-            estimate - max(replicates.mean() - estimate, 0.0) - margin, 0.0
-        ), estimate + margin
+        bias = max(replicates.mean() - estimate, 0.0)
+        return max(estimate - bias - margin, 0.0), estimate + margin
 
     def _margin(self, replicates: FloatArray) -> float:
         from scipy.special import stdtrit

@@ -181,8 +181,7 @@ def calibrate(
         name: Evidence.from_log_likelihoods(arrange([logs for logs, _ in parts]), trials.classes)
         for name, parts in outputs.items()
     }
-    points = operating_points(0.01 if len(trials.classes) == 2 else 0.5, None, None, None)
-    setting = Setting(points, bootstrap, seed, trials.target)
+    setting = Setting(operating_points(len(trials.classes)), bootstrap, seed, trials.target)
     assessments = {
         name: assess(own, judged.codes, judged.sources, conditions, setting)
         for name, own in common.shown(evidence.items(), len(evidence), "Measuring", progress)

@@ -137,7 +137,7 @@ def evaluate(
     """
     given = dict(locals())
     reading = common.reading_from(given)
-    points = operating_points(p_target, c_miss, c_fa, preset)
+    points = operating_points(2, p_target, c_miss, c_fa, preset)
     parts = list(data) if isinstance(data, list | tuple) else [data]
     Evaluated._check_out(out, (*parts, key, targets, nontargets), force)
     in_folder = any(isinstance(part, str | os.PathLike) and Path(part).is_dir() for part in parts)
@@ -145,7 +145,7 @@ def evaluate(
     if stream or scheduler or in_folder or len(parts) > 1:
         from evidstat.workflows.streaming import evaluate_parts
 
-        result = evaluate_parts(parts, reading, points or (OperatingPoint(),), evaluate, given)
+        result = evaluate_parts(parts, reading, points, evaluate, given)
         result._finish(out, force)
         return result
 
@@ -158,12 +158,8 @@ def evaluate(
     evidence = _systems(trials, scale, run)
     run.design.append(common.resampling(trials, bootstrap).capitalize())
     run.warnings += common.sample_warnings(trials)
-    setting = Setting(
-        points or (OperatingPoint(0.01 if len(trials.classes) == 2 else 0.5),),
-        bootstrap,
-        seed,
-        trials.target,
-    )
+    points = operating_points(len(trials.classes), p_target, c_miss, c_fa, preset)
+    setting = Setting(points, bootstrap, seed, trials.target)
     systems = {
         name: assess(own, trials.codes, trials.sources, conditions, setting)
         for name, own in common.shown(evidence.items(), len(evidence), "Measuring", progress)

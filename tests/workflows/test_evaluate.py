@@ -1,9 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import evidstat as es
-from support import by_class, llr_frame, quiet
+from support import blobs, by_class, llr_frame, quiet
 
 pytestmark = quiet
 FRAME = llr_frame(300, 700)
@@ -103,3 +104,10 @@ def test_other_bases_in_a_name():
     assert es.evaluate(tens, bootstrap=0).cllr == pytest.approx(es.metrics.cllr(*by_class(FRAME)))
     with pytest.raises(es.InputError, match="base-2"):
         es.evaluate(FRAME.rename(columns={"score": "log2_lr"}))
+
+
+def test_costs_alone_leave_the_prior_of_cavg_at_a_half():
+    _, y, logs = blobs()
+    frame = pd.DataFrame(logs, columns=list("abc")).assign(label=np.array(list("abc"))[y])
+    (found,) = es.evaluate(frame, c_fa=9, bootstrap=0).to_dict()["cavg"]
+    assert found == {"beta": 9, "cost": pytest.approx(es.metrics.cavg(logs, y, 9))}
