@@ -24,6 +24,8 @@ from evidstat.scales import SCALES, Encoding
 
 FORMAT = "evidstat-model"
 VERSION = 1
+_CHECKED_MEANS = 5
+_TOLERANCE = 1e-6
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError)
 
 
@@ -58,6 +60,7 @@ def save(model: EvidenceModel, path: FilePath, force: bool = False) -> None:
             name: {"shape": np.shape(array), "values": np.ravel(array)}
             for name, array in arrays.items()
         },
+        "check": _check_values(model),
     }
     try:
         document = strict(document)
@@ -96,12 +99,25 @@ def load(path: FilePath, limits: Mapping[str, int] | None = None) -> EvidenceMod
         if version != VERSION or document.pop("sha256") != _checksum(document):
             raise ValueError("its contents do not match its checksum")
         with np.errstate(all="ignore"):
-            return _build(document, bounds)
+            model = _build(document, bounds)
+            found = _check_values(model)
+            expected = _finite(document["check"], found.shape, "the check values")
     except _DAMAGE as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise InputError(
             f"{path} is damaged: {cause}. Restore it, or save the model again."
         ) from None
+    if np.abs(found - expected).max() > _TOLERANCE * max(np.abs(expected).max(), 1.0):
+        raise InputError(
+            f"{path} does not give the evidence that it gave when it was saved: a library computes "
+            "differently here. Install the 'versions' that the file lists."
+        )
+    return model
+
+
+def _check_values(model: EvidenceModel) -> FloatArray:
+    """The log-likelihoods at the first few class means, and at both ends of the training range."""
+    return model._evidence(np.vstack([model.means_[:_CHECKED_MEANS], model.range_])).log_likelihoods
 
 
 def _build(document: dict[str, Any], limits: Limits) -> EvidenceModel:
@@ -124,10 +140,8 @@ def _build(document: dict[str, Any], limits: Limits) -> EvidenceModel:
     model.means_ = _finite(training["means"], (len(classes), terms), "the means")
     model.counts_ = _finite(training["counts"], (len(classes),), "the counts").astype(int)
     model.priors_ = _finite(training["priors"], (len(classes),), "the priors")
-    _expect(
-        model.counts_.min() >= 0 and (model.range_[0] <= model.range_[1]).all(),
-        "the training figures",
-    )
+    _expect(model.counts_.min() >= 0 and model.priors_.min() > 0, "the classes' sizes")
+    _expect((model.range_[0] <= model.range_[1]).all(), "the training range")
     model.call_, model.notes_ = document["call"], [str(note) for note in document["notes"]]
     model.casework_ = _casework(document)
     state = {
@@ -150,7 +164,6 @@ def _build(document: dict[str, Any], limits: Limits) -> EvidenceModel:
     model._restore(state)
     if state:
         raise ValueError(f"it has unknown parameters {listed(state)}")
-    model._evidence(model.means_).posterior(model.priors_)  # a last proof that the parts fit
     return model
 
 

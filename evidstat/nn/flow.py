@@ -19,8 +19,12 @@ from zuko.transforms import (
 from evidstat._arrays import BoolArray, FloatArray
 from evidstat.nn.members import MLP, Members, in_batches
 
+# Saved models depend on these, so none is left to zuko's defaults, which have changed before.
 _BINS = 8
+_SPLINE_BOUND = 5.0
+_LEAST_SPLINE_SLOPE = 1e-3
 _LEAST_SLOPE = 0.05
+
 _MOST_BENT_COLUMNS = 6  # past this the couplings do the spline's work, at less cost
 
 
@@ -168,7 +172,8 @@ class Flow(Members):
     def _spline(self) -> MonotonicRQSTransform | IdentityTransform:
         if not self.spline.numel():
             return IdentityTransform()
-        return MonotonicRQSTransform(*self.spline.split([_BINS, _BINS, _BINS - 1], dim=-1))
+        widths, heights, slopes = self.spline.split([_BINS, _BINS, _BINS - 1], dim=-1)
+        return MonotonicRQSTransform(widths, heights, slopes, _SPLINE_BOUND, _LEAST_SPLINE_SLOPE)
 
     def _mix(self) -> Tensor:
         return self.mix + torch.eye(self.size.columns).to(self.mix)

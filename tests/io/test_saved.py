@@ -68,6 +68,12 @@ def test_a_released_flow_keeps_its_tails():
     assert_allclose(found, expected[["ilr_1", "ilr_2"]], atol=1e-9)
 
 
+def test_a_library_that_computes_differently_is_caught(monkeypatch):
+    monkeypatch.setattr("evidstat.nn.flow._LEAST_SPLINE_SLOPE", 1e-4)  # zuko 1.4's default
+    with pytest.raises(es.InputError, match="computes differently"):
+        es.load(FIXTURES / "v1" / "cda.json")
+
+
 def test_nothing_is_overwritten_without_force(here):
     model = es.lda("kind ~ .", blob_frame())
     Path("m.json").write_text("mine")
