@@ -74,7 +74,7 @@ fitting = group(
         "--jobs",
         metavar="N",
         type=int,
-        help="Processes that train networks; by default one a core.",
+        help="Processes that train networks, on one thread each; by default one a core.",
     ),
     click.option(
         "--save", metavar="FILE", help="Refit one method on all rows, and save it as JSON."

@@ -5,7 +5,8 @@ parameter and buffer has the member axis first, and inputs are (members, rows, f
 """
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import Self
 
@@ -70,6 +71,17 @@ def as_device(name: str) -> torch.device:
         reason = str(error).splitlines()[0]
         raise InputError(f"Device {quoted(name)} cannot be used ({reason}). Try 'cpu'.") from None
     return torch.device(name)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Hold torch to one thread for the block, and then put its setting back."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def in_batches(x: FloatArray, rows: int = 8192) -> list[Tensor]:

@@ -1,6 +1,6 @@
 """What `calibrate` recommends, and what it says about the scores and the outcome."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -52,8 +52,7 @@ def recommend(best: str, differences: Mapping[str, Difference]) -> tuple[str, st
     """The simplest method that is not measurably worse than the best, and why."""
     if len(differences) == 1:
         return best, "it is the only method that was fitted"
-    simpler = [name for name in CALIBRATIONS if name in differences]
-    simpler = simpler[: simpler.index(best)]
+    simpler = _simpler_than(best, differences)
     if any(
         np.isnan(differences[name].pvalue) and not differences[name].measurable for name in simpler
     ):
@@ -94,7 +93,19 @@ def remark_on(result: "Calibration") -> None:
             "gap that these trials are too few to confirm or rule out. If it would matter, pass "
             f"--use {result.best}."
         )
+    simpler = _simpler_than(result.method, result.differences)
+    close = [name for name in simpler if result.differences[name].estimate < 0.01 * least]
+    if close and result.method == result.recommended:
+        run.notes.append(
+            f"The simpler {close[0]} is within 1% of the best Cllr. If so small a gap does not "
+            f"matter, pass --use {close[0]}."
+        )
     if "raw" in result.differences and not result.differences["raw"].measurable:
         run.notes.append(
             "The raw values are not measurably worse than the best calibration of them."
         )
+
+
+def _simpler_than(method: str, fitted: Collection[str]) -> list[str]:
+    names = [name for name in CALIBRATIONS if name in fitted]
+    return names[: names.index(method)]

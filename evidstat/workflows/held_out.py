@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -106,7 +107,8 @@ def freeze(
     force: bool,
 ) -> None:
     """Fit one method on all the training rows, and save it with the record of its validation."""
-    model = training.fit(models[method])
+    with _threads_for(models[method]):
+        model = training.fit(models[method])
     model.call_, model.casework_ = run.call, replace(casework, provenance=run.provenance())
     saved.save(model, path, force)
     run.notes += [f"The saved model: {note}" for note in model.notes_]
@@ -167,7 +169,8 @@ def fit_and_score(
 ) -> tuple[dict[str, list[Output]], list[str]]:
     """For each model and each (training rows, scores to judge), what `score` gives; and all notes.
 
-    The networks train in other processes, one thread each, while this one fits the rest.
+    The networks train in other processes while this one fits the rest. Each has one thread: a second
+    gains them little, and on a busy machine makes them several times slower.
     """
     tasks = [(name, split) for name in models for split in splits]
     workers = min(jobs or cpu_count(), len(splits) * sum(name in _SLOW for name in models))
@@ -200,11 +203,20 @@ def _one_fit(
     scores: FloatArray,
     score: Callable[[Any, FloatArray], Output],
 ) -> tuple[Output, list[str]]:
-    model = training.fit(prototype, rows)
+    with _threads_for(prototype):
+        model = training.fit(prototype, rows)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         output = score(model, scores)
     return output, [*model.notes_, *(str(warning.message) for warning in caught)]
+
+
+def _threads_for(model: EvidenceModel) -> AbstractContextManager[None]:
+    if not any(type(model) is MODELS[name] for name in _SLOW):
+        return nullcontext()
+    from evidstat.nn.members import one_thread
+
+    return one_thread()
 
 
 def _attributed(note: str, names: list[str], splits: int) -> str:

@@ -1,13 +1,14 @@
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from numpy.testing import assert_allclose
 from scipy import stats
 
 import evidstat as es
-from datasets import OTHER, REAL
+from datasets import OTHER, REAL, halves
 from support import blobs, quiet
 
 
@@ -147,6 +148,17 @@ def test_targets_on_real_data(data, name):
     assert (
         es.metrics.multiclass_cllr(es.CDA(random_state=0).fit(x, y).evidence(test), truth) <= target
     )
+
+
+@quiet
+def test_it_keeps_up_with_logistic_on_a_skewed_score_with_few_errors(data):
+    table = pd.read_csv(data / "glass-pairs.csv.gz")
+    x, y, test, truth = halves(table[["distance"]], table.label)
+    ours, theirs = (
+        es.metrics.multiclass_cllr(model.fit(x, y).evidence(test), truth)
+        for model in (es.CDA(random_state=0), es.Logistic())
+    )
+    assert ours < 1.02 * theirs
 
 
 @pytest.mark.parametrize("outlier", [1e4, 1e11])

@@ -179,3 +179,11 @@ def test_the_evidence_file_keeps_the_conditions(here):
     assert_allclose(
         [row["cllr"] for row in again["by"]], [row["cllr"] for row in first["methods"]["lda"]["by"]]
     )
+
+
+def test_a_measurable_but_tiny_gap_is_pointed_out():
+    frame = llr_frame(100_000, 100_000)
+    frame.loc[frame.label == "target", "score"] = 2 + 1.05 * (frame.score - 2)
+    result = es.calibrate(frame, methods="lda,qda", bootstrap=0)
+    assert result.recommended == "qda"
+    assert any("lda is within 1%" in note for note in result.notes)
