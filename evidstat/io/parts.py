@@ -82,11 +82,12 @@ def find_parts(paths: Sequence[Path]) -> list[Path]:
 def with_rows(parts: list[Path], reading: Reading, notes: list[str]) -> list[Path]:
     """The parts, less those that are only a header, as cluster jobs often write."""
     small = [part for part in parts if part.is_file() and part.stat().st_size < _HEADER_BYTES]
-    empty = [part for part in small if not TableSource(part, reading).has_rows()]
+    empty = {part for part in small if not TableSource(part, reading).has_rows()}
     if len(empty) in (0, len(parts)):
         return parts
-    notes.append(f"Passed over {counted(len(empty), 'part')} with no rows: {listed(empty, 3)}.")
-    return [part for part in parts if part not in set(empty)]
+    names = listed(sorted(empty), 3)
+    notes.append(f"Passed over {counted(len(empty), 'part')} with no rows: {names}.")
+    return [part for part in parts if part not in empty]
 
 
 def first_roles(path: Path, reading: Reading, notes: list[str]) -> Roles:

@@ -156,10 +156,8 @@ class CDA(EvidenceModel):
         row over two interquartile ranges outside the training range is drawn again.
         """
         rng, position = as_generator(random_state), self._position(label)
-        size, z = (
-            len(self._base_map()[1]) - len(self.basis_),
-            np.empty((0, self._flow.size.columns)),
-        )
+        size = len(self._base_map()[1]) - len(self.basis_)
+        z = np.empty((0, self._flow.size.columns))
         for _ in range(_MOST_DRAWS):
             evidence = self.family_.sample(n, position, rng).coordinates
             drawn = self._pull(np.hstack([evidence, rng.standard_normal((n, size))]))

@@ -1,6 +1,6 @@
 """Where CDA's flow starts: LDA, or a linear model that held-out rows show to be better."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,13 +21,13 @@ class Tails:
     centre: FloatArray
     knee: FloatArray
     unit: FloatArray
-    tamed: bool
+    tamed: bool = False
 
     @classmethod
-    def of(cls, z: FloatArray, tamed: bool) -> "Tails":
+    def of(cls, z: FloatArray) -> "Tails":
         low, centre, high = np.quantile(z[:: max(len(z) // 100_000, 1)], [0.25, 0.5, 0.75], axis=0)
         knee = np.where(high - low > 1e-14, high - low, 1.0)
-        return cls(centre, knee, _bent(z - centre, knee).std(axis=0), tamed)
+        return cls(centre, knee, _bent(z - centre, knee).std(axis=0))
 
 
 class LinearFits:
@@ -107,8 +107,8 @@ def choose_start(z: FloatArray, codes: IntArray, classes: int, split: InnerSplit
     A rival must beat LDA by half a standard error.
     """
     starts: list[Start] = []
-    for tamed in (False, True):
-        tails = Tails.of(z, tamed)
+    plain = Tails.of(z)
+    for tails in (plain, replace(plain, tamed=True)):
         fits = [LinearFits(z[rows], codes[rows], classes, tails) for rows in split.train]
         for logistic in (0.0, 0.5, 1.0):
             pairs = zip(fits, split.test, strict=False)

@@ -56,9 +56,10 @@ class Training:
         sources = self.sources[rows] if self.sources else None
         classes = np.array(self.classes, dtype=object)
         model = clone(prototype)
-        return model._fit_coded(
-            self.scores[rows], self.codes[rows], classes, self.columns, sources, self.encoding
-        )
+        with _threads_for(model):
+            return model._fit_coded(
+                self.scores[rows], self.codes[rows], classes, self.columns, sources, self.encoding
+            )
 
 
 def chosen_models(
@@ -107,8 +108,7 @@ def freeze(
     force: bool,
 ) -> None:
     """Fit one method on all the training rows, and save it with the record of its validation."""
-    with _threads_for(models[method]):
-        model = training.fit(models[method])
+    model = training.fit(models[method])
     model.call_, model.casework_ = run.call, replace(casework, provenance=run.provenance())
     saved.save(model, path, force)
     run.notes += [f"The saved model: {note}" for note in model.notes_]
@@ -169,8 +169,7 @@ def fit_and_score(
 ) -> tuple[dict[str, list[Output]], list[str]]:
     """For each model and each (training rows, scores to judge), what `score` gives; and all notes.
 
-    The networks train in other processes while this one fits the rest. Each has one thread: a second
-    gains them little, and on a busy machine makes them several times slower.
+    The networks train in other processes while this one fits the rest.
     """
     tasks = [(name, split) for name in models for split in splits]
     workers = min(jobs or cpu_count(), len(splits) * sum(name in _SLOW for name in models))
@@ -203,8 +202,7 @@ def _one_fit(
     scores: FloatArray,
     score: Callable[[Any, FloatArray], Output],
 ) -> tuple[Output, list[str]]:
-    with _threads_for(prototype):
-        model = training.fit(prototype, rows)
+    model = training.fit(prototype, rows)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         output = score(model, scores)
@@ -212,6 +210,7 @@ def _one_fit(
 
 
 def _threads_for(model: EvidenceModel) -> AbstractContextManager[None]:
+    """One thread for a network: a second gains little, and on a busy machine slows it badly."""
     if not any(type(model) is MODELS[name] for name in _SLOW):
         return nullcontext()
     from evidstat.nn.members import one_thread
