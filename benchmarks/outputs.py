@@ -1,0 +1,145 @@
+"""Record what every command prints and writes, to hold a change of the inside against it.
+
+Usage: [EVIDSTAT_DATA=...] python benchmarks/outputs.py FOLDER [EARLIER_FOLDER]
+
+Run it before the change with one folder. Run it after with a new folder and that one, and it lists
+every difference. Dates are left out, JSON is sorted, and numbers are cut to nine digits.
+"""
+
+import base64
+import difflib
+import json
+import os
+import re
+import shlex
+import sys
+import tempfile
+import warnings
+from contextlib import chdir
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from click.testing import CliRunner
+
+import evidstat as es
+from evidstat_cli.main import main
+
+SIMULATED = """
+example scores.csv
+calibrate scores.csv --methods lda,qda,logistic,pav,kde --by channel --save two.json
+calibrate scores.csv --methods lda,logistic --use logistic --require 'cllr<0.1' --save no.json
+calibrate scores.csv --methods lda --no-source --scale ln --bootstrap 0 --json
+calibrate three.csv --folds 2 --jobs 1 --use cda --by room --save three.json
+calibrate three.csv --test more.csv --methods qda,logistic --require 'cavg<0.9'
+calibrate classes.csv --scale prob --methods lda,logistic --save classes.json
+calibrate odd.csv --scale lr --methods lda,qda,logistic --drop-missing --save odd.json
+calibrate three.csv --methods pav
+evaluate scores.csv --preset sre21 --by channel --require 'eer<5%' --require 'elub_upper>1'
+evaluate scores.csv --stream --p-target 0.2 --c-miss 3 --require 'act_dcf<2'
+evaluate scores.csv --require 'auc>1'
+evaluate scores.csv --stream --require 'dev_pav<1'
+evaluate classes.csv --by room --p-target 0.5 --p-target 0.1
+evaluate odd.csv --scale lr --drop-missing --by room
+evaluate bare.txt --key key.txt --json
+ordinal grades.csv --folds 2 --jobs 1 --save grades.json
+ordinal grades.csv --methods polr --per-class --conformal aps --alpha 0.02
+apply two.json cases.csv --hp 'it is he' --hd 'it is another' --prior 0.2,0.8
+apply two.json cases.csv --target nontarget --unbounded --out applied.csv
+apply odd.json odd.csv --drop-missing --verbal-scale '1=a;10=b'
+apply three.json more.csv --prior ash=1,birch=2,cedar=3
+apply classes.json classes.csv
+apply grades.json grades.csv --alpha 0.001
+"""
+REAL = """
+calibrate data/cartridge.csv --methods lda,logistic,pav --scale log10 --save cartridge.json
+calibrate data/sasv-dev.csv --test data/sasv-eval.csv.gz --methods lda,qda --bootstrap 50
+calibrate data/vowels-pb52.csv --label vowel --methods lda,qda --bootstrap 50
+evaluate data/voxceleb1-o.csv.gz --bootstrap 50
+evaluate data/agnews-gpt2.csv.gz --bootstrap 50
+evaluate --targets data/cartridge/LLR_KM.csv --nontargets data/cartridge/LLR_KNM.csv
+"""
+
+
+def write_inputs():
+    rng = np.random.default_rng(0)
+    codes, names = np.arange(600) % 3, np.array(["ash", "birch", "cedar"])
+    x = rng.normal(size=(600, 3)) + 1.5 * np.eye(3)[codes]
+    labelled = {"label": names[codes], "room": np.where(np.arange(600) < 2, "attic", "hall")}
+    three = pd.DataFrame({"f1": np.exp(x[:, 0]), "f2": x[:, 1], "item": np.arange(600) // 9})
+    three.assign(**labelled)[:400].to_csv("three.csv", index=False)
+    three.assign(**labelled)[400:].to_csv("more.csv", index=False)
+    classes = pd.DataFrame(es.aitchison.clr_inv(2 * x).round(3), columns=names)
+    classes.assign(**labelled).to_csv("classes.csv", index=False)
+    same = np.where(codes == 0, "SS", "DS")
+    odd = pd.DataFrame({"lr": np.exp(x[:, 0]), "lr2": np.exp(-x[:, 0]), "label": same})
+    odd.loc[[3, 6], "lr"] = 0, np.nan
+    odd.assign(room=np.roll(labelled["room"], 1)).to_csv("odd.csv", sep=";", decimal=",")
+    pairs = pd.DataFrame({"a": [f"m{k % 20}" for k in range(600)], "b": range(600)})
+    pairs.assign(s=x[:, 0]).to_csv("bare.txt", sep=" ", header=False, index=False)
+    pairs.assign(s=same)[:9:-1].to_csv("key.txt", sep=" ", header=False, index=False)
+    grade = np.digitize(x[:, 0] + rng.normal(size=600), [-1, 0.5, 2])
+    pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "grade": grade}).to_csv("grades.csv", index=False)
+    Path("cases.csv").write_text("case,score,bounded\nA,0.62,x\n=B,0.05,y\nC,7.5,z\n")
+
+
+def library_printouts():
+    three, grades = pd.read_csv("three.csv"), pd.read_csv("grades.csv")
+    network = {"max_steps": 40, "random_state": 0}
+    fits = [fit("label ~ f1 + f2", three, "item") for fit in (es.lda, es.qda, es.logistic)]
+    fits += [es.cda("label ~ f1 + f2", three, **network), es.copoc("grade ~ .", grades, **network)]
+    tests = (es.idempotence.calibration_test, es.idempotence.gaussian_test)
+    things = fits + [test(fits[0].evidence(three), three.label) for test in tests]
+    for thing in [*things, es.calibrate(three, methods="lda"), es.evaluate("scores.csv")]:
+        tables = [table.to_csv() for table in (thing.tidy(), thing.glance(), thing.augment())]
+        yield from (str(thing), repr(thing), thing.summary()._repr_html_(), *tables)
+    for file in sorted(Path().glob("*.json")):
+        yield str(es.load(file).summary())
+
+
+def steady(text):
+    """The text without what differs between two runs of one program."""
+    if text.startswith("{"):
+        document = {key: value for key, value in json.loads(text).items() if key != "sha256"}
+        text = json.dumps(document, indent=1, sort_keys=True)
+    text = re.sub(r'base64,([^"]+)"', lambda found: base64.b64decode(found[1]).decode(), text)
+    text = re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d UTC", "", text)
+    return re.sub(r"\d+\.\d{9,}(e-?\d+)?", lambda found: f"{round(float(found[0]), 11):.9g}", text)
+
+
+def record(folder):
+    folder.mkdir(parents=True)
+    lines = SIMULATED.strip().splitlines()
+    write_inputs()
+    if data := os.environ.get("EVIDSTAT_DATA"):
+        Path("data").symlink_to(data)
+        lines += REAL.strip().splitlines()
+    for number, line in enumerate(lines):
+        words = shlex.split(line)
+        words += [] if words[0] in ("example", "apply") else ["--out", f"out{number}"]
+        before = set(Path().rglob("*.*"))
+        run = CliRunner().invoke(main, words, catch_exceptions=False)
+        texts = {"stdout": run.stdout, "stderr": f"{line}\nstatus {run.exit_code}\n{run.stderr}"}
+        written = set(Path().rglob("[!.]*.*")) - before
+        texts |= {file.name: file.read_text(encoding="utf-8") for file in written}
+        for name, text in texts.items():
+            (folder / f"{number:02}-{name}").write_text(steady(text), encoding="utf-8")
+    with warnings.catch_warnings(action="ignore"):
+        (folder / "library").write_text(steady("\n".join(library_printouts())), encoding="utf-8")
+
+
+def differences(earlier, later):
+    for name in sorted({file.name for folder in (earlier, later) for file in folder.iterdir()}):
+        files = [folder / name for folder in (earlier, later)]
+        old, new = (f.read_text(encoding="utf-8").splitlines() if f.exists() else [] for f in files)
+        yield from difflib.unified_diff(old, new, *map(str, files), n=0, lineterm="")
+
+
+if __name__ == "__main__":
+    folders = [Path(name).absolute() for name in sys.argv[1:]]
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        record(folders[0])
+    if len(folders) > 1:
+        found = list(differences(folders[1], folders[0]))
+        print("\n".join(found) or "No differences.")
+        sys.exit(bool(found))
