@@ -9,7 +9,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from evidstat import Evidence
-from evidstat._sources import Sources
+from evidstat.core.sources import Sources
 from evidstat.idempotence import calibration_test, gaussian_test
 from evidstat.metrics.multiclass import trial_losses
 from evidstat.metrics.operating import OperatingPoint

@@ -21,7 +21,7 @@ from skbio.stats import composition
 from sklearn.linear_model import LogisticRegression
 
 import evidstat as es
-from evidstat._sources import Sources
+from evidstat.core.sources import Sources
 from evidstat.metrics.multiclass import trial_losses
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.validation.bootstrap import Bootstrap

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evidstat import __version__
-from evidstat.errors import InputError
+from evidstat.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from evidstat._arrays import FloatArray, IntArray, as_floats, refuse, softmax
 from evidstat.aitchison.algebra import check_broadcast
 from evidstat.aitchison.bases import as_basis, coordinate_labels
 from evidstat.aitchison.composition import Composition
-from evidstat.errors import InputError, listed, quoted
+from evidstat.core.arrays import FloatArray, IntArray, as_floats, refuse, softmax
+from evidstat.core.errors import InputError, listed, quoted
 
 if TYPE_CHECKING:
     import pandas as pd

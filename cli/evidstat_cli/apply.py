@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import evidstat
-from evidstat.errors import EvidstatWarning, InputError
+from evidstat.core.errors import EvidstatWarning, InputError
 from evidstat_cli import options
 from evidstat_cli.output import show, tell
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat._arrays import FloatArray, as_finite, softmax
 from evidstat.aitchison.transforms import as_parts, clr
-from evidstat.errors import InputError
+from evidstat.core.arrays import FloatArray, as_finite, softmax
+from evidstat.core.errors import InputError
 
 
 def closure(x: ArrayLike) -> FloatArray:

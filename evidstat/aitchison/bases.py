@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat._arrays import FloatArray, as_finite
-from evidstat.errors import InputError
+from evidstat.core.arrays import FloatArray, as_finite
+from evidstat.core.errors import InputError
 
 _TOLERANCE = 1e-8
 

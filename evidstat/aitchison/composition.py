@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from evidstat._arrays import FloatArray, as_finite, softmax
 from evidstat.aitchison.algebra import check_broadcast
 from evidstat.aitchison.transforms import clr, ilr_from_log
+from evidstat.core.arrays import FloatArray, as_finite, softmax
 
 
 class Composition:

@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat._arrays import FloatArray, as_finite, as_floats, chunks, refuse, softmax
 from evidstat.aitchison.bases import as_basis
-from evidstat.errors import InputError
+from evidstat.core.arrays import FloatArray, as_finite, as_floats, chunks, refuse, softmax
+from evidstat.core.errors import InputError
 
 _MOST_PARTS_FOR_MATMUL = 64
 _UPPER = np.triu(np.ones((16, 16)))

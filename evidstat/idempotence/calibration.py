@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat._arrays import FloatArray, IntArray, chunks, class_counts, class_means, softmax
-from evidstat._sources import Sources, covariance_of_sum
+from evidstat.core.arrays import FloatArray, IntArray, chunks, class_counts, class_means, softmax
+from evidstat.core.sources import Sources, covariance_of_sum
 from evidstat.display.text import Table, number
 from evidstat.evidence import Evidence, labelled_evidence
 from evidstat.idempotence.htest import HTest, quadratic_form, too_few_sources

@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat._arrays import FloatArray, IntArray, as_finite, chunks, class_counts, class_means
 from evidstat.aitchison.bases import as_basis
-from evidstat.errors import InputError
+from evidstat.core.arrays import FloatArray, IntArray, as_finite, chunks, class_counts, class_means
+from evidstat.core.errors import InputError
 from evidstat.evidence import Evidence, labelled_evidence
 
 _ROUNDING = 1e-9

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from evidstat._arrays import FloatArray, IntArray
-from evidstat._sources import FEW_SOURCES
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.errors import InputError
+from evidstat.core.sources import FEW_SOURCES
 from evidstat.display.text import Summary, Table, number, p_value, significant
-from evidstat.errors import InputError
 from evidstat.evidence import Evidence
 
 if TYPE_CHECKING:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat._arrays import LN2, FloatArray, IntArray
-from evidstat._sources import Sources, covariance_of_sum
+from evidstat.core.arrays import LN2, FloatArray, IntArray
+from evidstat.core.errors import InputError
+from evidstat.core.sources import Sources, covariance_of_sum
 from evidstat.display.text import Table, p_value, significant
-from evidstat.errors import InputError
 from evidstat.evidence import Evidence, labelled_evidence
 from evidstat.idempotence.family import (
     CalibratedNormal,

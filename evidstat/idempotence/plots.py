@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.special import ndtr, ndtri
 
-from evidstat._arrays import LN10, FloatArray, IntArray, log_softmax
-from evidstat._logit import balancing_weights
+from evidstat.core.arrays import LN10, FloatArray, IntArray, log_softmax
+from evidstat.core.logit import balancing_weights
 from evidstat.display.canvas import GREY, canvas, class_legend, colour, diagonal, literal
 from evidstat.evidence import Evidence
 

@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from evidstat.errors import InputError
+from evidstat.core.errors import InputError
 from evidstat.io.options import FilePath, Reading
 
 BLOCK_BYTES = 2 << 20

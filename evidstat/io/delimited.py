@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from evidstat._arrays import BoolArray
-from evidstat.errors import InputError, counted, quoted
+from evidstat.core.arrays import BoolArray
+from evidstat.core.errors import InputError, counted, quoted
 from evidstat.io.decoding import count_lines
 from evidstat.io.layout import Layout, detect_layout
 from evidstat.io.options import Reading

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from evidstat.errors import InputError, quoted
+from evidstat.core.errors import InputError, quoted
 from evidstat.io.decoding import InputFile
 from evidstat.io.delimited import delimited_tables
 from evidstat.io.layout import name_columns

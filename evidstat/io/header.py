@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from difflib import get_close_matches
 
-from evidstat.errors import InputError
+from evidstat.core.errors import InputError
 from evidstat.io import vocabulary as known
 
 Row = list[str]

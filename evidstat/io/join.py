@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evidstat._arrays import IntArray
-from evidstat.errors import InputError, counted, listed, quoted
+from evidstat.core.arrays import IntArray
+from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.io import vocabulary as known
 from evidstat.io.options import Reading
 from evidstat.io.roles import find_label

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from evidstat.errors import InputError, counted, listed, quoted
+from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.io import vocabulary as known
 
 

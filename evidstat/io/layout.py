@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 
-from evidstat.errors import InputError, listed
+from evidstat.core.errors import InputError, listed
 from evidstat.io import vocabulary as known
 from evidstat.io.header import Row, find_header
 from evidstat.io.options import Reading

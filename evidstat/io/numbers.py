@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evidstat._arrays import BoolArray, FloatArray
-from evidstat.errors import InputError, counted, quoted
+from evidstat.core.arrays import BoolArray, FloatArray
+from evidstat.core.errors import InputError, counted, quoted
 from evidstat.io import vocabulary as known
 from evidstat.io.table import Column, Table, to_numpy
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Literal, NoReturn, TypeAlias
 
-from evidstat.errors import InputError, listed, quoted
-from evidstat.scales import SCALES
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.scales import SCALES
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from evidstat._arrays import FloatArray, IntArray
-from evidstat.errors import InputError, counted, listed
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.errors import InputError, counted, listed
+from evidstat.core.scales import RANGES, off_scale, to_llr
 from evidstat.io.formats import TableSource
 from evidstat.io.options import Reading
 from evidstat.io.pieces import Piece, pieces_of
@@ -16,7 +17,6 @@ from evidstat.io.roles import Roles, find_roles
 from evidstat.io.table import Table
 from evidstat.io.vocabulary import names_a_side
 from evidstat.metrics.binary import total_loss
-from evidstat.scales import RANGES, off_scale, to_llr
 
 _SUFFIXES = (".parquet", ".pq", ".csv", ".tsv", ".txt", ".gz")
 _SORTED_ROWS = 4_000_000

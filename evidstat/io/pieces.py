@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evidstat._arrays import BoolArray, FloatArray, IntArray
-from evidstat.errors import InputError, counted, quoted
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray
+from evidstat.core.errors import InputError, counted, quoted
 from evidstat.io.numbers import decimal_mark, to_numbers
 from evidstat.io.options import Reading
 from evidstat.io.roles import Roles

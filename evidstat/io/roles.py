@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from evidstat.errors import InputError, listed, quoted
+from evidstat.core.errors import InputError, listed, quoted
 from evidstat.io import vocabulary as known
 from evidstat.io.options import Reading
 from evidstat.io.table import Column, Table, to_numpy

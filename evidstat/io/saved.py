@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from evidstat._arrays import FloatArray
 from evidstat._files import json_text, strict, versions, write_atomically
 from evidstat.aitchison.bases import as_basis
-from evidstat.errors import InputError, listed
+from evidstat.core.arrays import FloatArray
+from evidstat.core.errors import InputError, listed
+from evidstat.core.scales import SCALES, Encoding
 from evidstat.io.decoding import unreadable
 from evidstat.io.options import FilePath, Limits
 from evidstat.models.base import EvidenceModel
 from evidstat.models.casework import Casework
 from evidstat.models.registry import MODELS
 from evidstat.models.standardizer import Standardizer
-from evidstat.scales import SCALES, Encoding
 
 FORMAT = "evidstat-model"
 VERSION = 1

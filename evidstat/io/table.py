@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evidstat._arrays import IntArray
-from evidstat.errors import InputError, listed, quoted
+from evidstat.core.arrays import IntArray
+from evidstat.core.errors import InputError, listed, quoted
 from evidstat.io import vocabulary as known
 
 _SAMPLE = 1000

@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evidstat._arrays import BoolArray, FloatArray, IntArray, class_counts
-from evidstat._sources import Sources
-from evidstat.errors import InputError, counted, listed, quoted
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray, class_counts
+from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.scales import RANGES, Encoding, off_scale
+from evidstat.core.sources import Sources
 from evidstat.io.formats import TableSource
 from evidstat.io.join import join_key
 from evidstat.io.labels import find_classes
@@ -19,7 +20,6 @@ from evidstat.io.pieces import Lines, Piece, pieces_of, score_matrix
 from evidstat.io.roles import Roles, class_columns, find_roles
 from evidstat.io.table import Coded, Table
 from evidstat.io.vocabulary import scale_in_name
-from evidstat.scales import RANGES, Encoding, off_scale
 
 _LARGEST = 1e100
 

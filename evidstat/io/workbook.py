@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 
-from evidstat.errors import InputError, listed, quoted
+from evidstat.core.errors import InputError, listed, quoted
 from evidstat.io.options import Reading
 
 _CELL = re.compile(rb'<(?:\w+:)?c [^>]{0,200}?\br="([A-Z]{1,9})(\d{1,12})"[^>]{0,200}(?<!/)>')

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat._arrays import LN2, BoolArray, FloatArray, as_floats, chunks, refuse
-from evidstat._logit import sum_of_logs
-from evidstat.errors import InputError
+from evidstat.core.arrays import LN2, BoolArray, FloatArray, as_floats, chunks, refuse
+from evidstat.core.errors import InputError
+from evidstat.core.logit import sum_of_logs
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.operating import OperatingPoint
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat._arrays import LN10
+from evidstat.core.arrays import LN10
 from evidstat.metrics.binary import Evaluation
 
 

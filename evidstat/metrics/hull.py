@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from evidstat._arrays import LN2, FloatArray, IntArray
+from evidstat.core.arrays import LN2, FloatArray, IntArray
 from evidstat.metrics.operating import OperatingPoint
 
 Counts = IntArray | FloatArray

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat._arrays import (
+from evidstat.core.arrays import (
     LN2,
     FloatArray,
     IntArray,
@@ -20,7 +20,7 @@ from evidstat._arrays import (
     class_means,
     log_softmax,
 )
-from evidstat._logit import Derivatives, balancing_weights, fit_logit, newton
+from evidstat.core.logit import Derivatives, balancing_weights, fit_logit, newton
 from evidstat.evidence import Evidence, labelled_evidence
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.operating import OperatingPoint

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evidstat._arrays import FloatArray
-from evidstat.errors import InputError, listed, quoted
+from evidstat.core.arrays import FloatArray
+from evidstat.core.errors import InputError, listed, quoted
 
 
 @dataclass(frozen=True)

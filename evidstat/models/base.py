@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from evidstat._arrays import FloatArray, IntArray, as_finite, class_counts, class_means
-from evidstat._sources import Sources
 from evidstat.aitchison.bases import as_basis, coordinate_labels
+from evidstat.core.arrays import FloatArray, IntArray, as_finite, class_counts, class_means
+from evidstat.core.errors import EvidstatWarning, InputError, listed, quoted
+from evidstat.core.scales import Encoding
+from evidstat.core.sources import Sources
 from evidstat.display.text import Summary, Table, significant
-from evidstat.errors import EvidstatWarning, InputError, listed, quoted
 from evidstat.evidence import Evidence, label_codes
 from evidstat.models.standardizer import fit_standardizer
-from evidstat.scales import Encoding
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,8 +8,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat._arrays import BoolArray, FloatArray, IntArray, as_finite, as_generator
-from evidstat.errors import EvidstatWarning, InputError, listed
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray, as_finite, as_generator
+from evidstat.core.errors import EvidstatWarning, InputError, listed
 from evidstat.evidence import label_codes
 
 

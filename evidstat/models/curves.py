@@ -5,9 +5,9 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import logsumexp
 
-from evidstat._arrays import FloatArray, IntArray
-from evidstat._sources import Sources
-from evidstat.errors import InputError
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.errors import InputError
+from evidstat.core.sources import Sources
 from evidstat.metrics.binary import Evaluation
 from evidstat.models.base import EvidenceModel
 

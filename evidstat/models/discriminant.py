@@ -5,10 +5,10 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat._arrays import FloatArray, IntArray, class_means
-from evidstat._sources import Sources
+from evidstat.core.arrays import FloatArray, IntArray, class_means
+from evidstat.core.errors import listed
+from evidstat.core.sources import Sources
 from evidstat.display.text import Table
-from evidstat.errors import listed
 from evidstat.evidence import Prior
 from evidstat.models.base import EvidenceModel, check_share, matrix_table
 from evidstat.models.normal import NormalClasses, Shrinkage, whitening

@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from evidstat._arrays import LN2, FloatArray, IntArray, as_finite, as_generator
-from evidstat._sources import Sources
+from evidstat.core.arrays import LN2, FloatArray, IntArray, as_finite, as_generator
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.sources import Sources
 from evidstat.display.text import Table, number
-from evidstat.errors import InputError, listed, quoted
 from evidstat.evidence import Evidence, Prior
 from evidstat.idempotence.family import CalibratedNormal
 from evidstat.models.base import EvidenceModel, check_size, matrix_table

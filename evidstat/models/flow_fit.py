@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evidstat._arrays import FloatArray, IntArray, class_means, softmax
-from evidstat._sources import Sources
+from evidstat.core.arrays import FloatArray, IntArray, class_means, softmax
+from evidstat.core.sources import Sources
 from evidstat.models.flow_start import LinearFits, Start, choose_start
 from evidstat.models.inner import InnerSplit, Judged, chosen, divergence_notes, inner_split
 from evidstat.models.normal import NormalClasses

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from evidstat._arrays import FloatArray, IntArray, class_means
-from evidstat._logit import fit_guarded_logit
+from evidstat.core.arrays import FloatArray, IntArray, class_means
+from evidstat.core.logit import fit_guarded_logit
 from evidstat.models.inner import InnerSplit, Judged, thinned
 from evidstat.models.normal import whitening
 

@@ -6,7 +6,7 @@ The usual formula engines evaluate Python, which a saved model must never do.
 import re
 from collections.abc import Sequence
 
-from evidstat.errors import InputError, listed, quoted
+from evidstat.core.errors import InputError, listed, quoted
 
 _TOKEN = re.compile(r"\s*(?:`(?P<quoted>[^`]+)`|(?P<name>[\w.]+)|(?P<sign>[~+-])|(?P<other>\S))")
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from evidstat.errors import InputError, counted, listed, quoted
+from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.models.base import EvidenceModel
 from evidstat.models.discriminant import LDA, QDA
 from evidstat.models.flow import CDA

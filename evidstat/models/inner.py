@@ -7,9 +7,9 @@ from typing import Literal, TypeVar
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from evidstat._arrays import FloatArray, IntArray
-from evidstat._sources import Sources
-from evidstat.validation.folds import make_folds, trains_every_class
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.folds import make_folds, trains_every_class
+from evidstat.core.sources import Sources
 
 Setting = TypeVar("Setting", int, float)
 

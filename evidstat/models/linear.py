@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 from sklearn.utils.validation import check_is_fitted
 
-from evidstat._arrays import FloatArray, IntArray
-from evidstat._logit import (
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.errors import InputError
+from evidstat.core.logit import (
     MOST_NEWTON_WEIGHTS,
     balancing_weights,
     fit_guarded_logit,
@@ -17,7 +18,7 @@ from evidstat._logit import (
     multinomial,
     residuals,
 )
-from evidstat._sources import Sources, covariance_of_sum
+from evidstat.core.sources import Sources, covariance_of_sum
 from evidstat.display.text import (
     SIGNIFICANCE_CODES,
     Summary,
@@ -27,7 +28,6 @@ from evidstat.display.text import (
     significant,
     stars,
 )
-from evidstat.errors import InputError
 from evidstat.evidence import Prior
 from evidstat.models.base import EvidenceModel, check_size, matrix_table
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from sklearn.covariance import oas
 
-from evidstat._arrays import FloatArray, IntArray, class_means
+from evidstat.core.arrays import FloatArray, IntArray, class_means
 
 Shrinkage = float | Literal["auto"]
 

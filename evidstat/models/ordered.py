@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import log_expit
 
-from evidstat._arrays import BoolArray, FloatArray, IntArray, as_generator, log_softmax
-from evidstat._sources import Sources
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray, as_generator, log_softmax
+from evidstat.core.errors import EvidstatWarning, InputError, listed
+from evidstat.core.sources import Sources
 from evidstat.display.text import Table
-from evidstat.errors import EvidstatWarning, InputError, listed
 from evidstat.evidence import label_codes
 from evidstat.models.base import EvidenceModel, check_size
 from evidstat.models.conformal import Conformal, set_ends

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evidstat._arrays import FloatArray, IntArray, class_means
-from evidstat.errors import InputError, listed
+from evidstat.core.arrays import FloatArray, IntArray, class_means
+from evidstat.core.errors import InputError, listed
 
 _COLLINEAR = 1e-11
 

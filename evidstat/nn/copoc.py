@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from evidstat._arrays import FloatArray
-from evidstat.errors import InputError, listed, quoted
+from evidstat.core.arrays import FloatArray
+from evidstat.core.errors import InputError, listed, quoted
 from evidstat.nn.members import MLP, Members, in_batches
 
 Function = Callable[[Tensor], Tensor]

@@ -16,7 +16,7 @@ from zuko.transforms import (
     MonotonicRQSTransform,
 )
 
-from evidstat._arrays import BoolArray, FloatArray
+from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.nn.members import MLP, Members, in_batches
 
 # Saved models depend on these, so none is left to zuko's defaults, which have changed before.

@@ -14,8 +14,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from evidstat._arrays import FloatArray
-from evidstat.errors import InputError, quoted
+from evidstat.core.arrays import FloatArray
+from evidstat.core.errors import InputError, quoted
 
 
 class Members(nn.Module):

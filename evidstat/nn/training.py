@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from evidstat._arrays import FloatArray, IntArray
+from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.nn.members import Members, as_device
 
 Network = TypeVar("Network", bound=Members)

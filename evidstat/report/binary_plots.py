@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import expit, ndtr, ndtri
 
-from evidstat._arrays import LN2, LN10, FloatArray
+from evidstat.core.arrays import LN2, LN10, FloatArray
 from evidstat.display.canvas import GREY, colour, diagonal, legend, literal
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.hull import Hull

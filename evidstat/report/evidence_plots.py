@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from evidstat._arrays import LN10, FloatArray, IntArray, class_means, softmax
+from evidstat.core.arrays import LN10, FloatArray, IntArray, class_means, softmax
 from evidstat.display.canvas import GREY, canvas, class_legend, colour, legend, literal
 from evidstat.evidence import Evidence
 

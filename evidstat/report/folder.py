@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from evidstat._files import check_writable, staged, writing
-from evidstat.errors import InputError
+from evidstat.core.errors import InputError
 
 PAGE, SUMMARY, RESULTS, EVIDENCE = "report.html", "summary.txt", "results.json", "evidence.csv"
 _NAMES = (PAGE, SUMMARY, RESULTS, EVIDENCE)

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from itertools import pairwise
 
+from evidstat.core.errors import InputError, quoted
 from evidstat.display.text import Table
-from evidstat.errors import InputError, quoted
 
 DEFAULT_SCALE = (
     "1=no meaningful support;2=weak support;10=moderate support;100=moderately strong support;"

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from evidstat._arrays import FloatArray, IntArray
-from evidstat._sources import Sources
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence
 from evidstat.idempotence.calibration import CalibrationTest, check_calibration
 from evidstat.idempotence.normality import GaussianTest, check_normality

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evidstat._arrays import FloatArray, IntArray, class_counts
-from evidstat._sources import Sources
+from evidstat.core.arrays import FloatArray, IntArray, class_counts
+from evidstat.core.sources import Sources
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.operating import OperatingPoint

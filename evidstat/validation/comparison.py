@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evidstat._arrays import FloatArray, IntArray, class_counts, class_means
-from evidstat._logit import balancing_weights
-from evidstat._sources import Sources, covariance_of_sum
+from evidstat.core.arrays import FloatArray, IntArray, class_counts, class_means
+from evidstat.core.logit import balancing_weights
+from evidstat.core.sources import Sources, covariance_of_sum
 from evidstat.metrics.multiclass import balanced_mean
 
 LEVEL = 0.05

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from evidstat.errors import InputError, listed, quoted
+from evidstat.core.errors import InputError, listed, quoted
 
 _OPERATORS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 # The highest limit that means something as a share. Above it, a percent sign was forgotten.

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evidstat.errors import listed, quoted
+from evidstat.core.errors import listed, quoted
+from evidstat.core.scales import SCALES, Encoding
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import scale_in_name
 from evidstat.metrics.binary import Evaluation
 from evidstat.models.registry import CALIBRATIONS
-from evidstat.scales import SCALES, Encoding
 from evidstat.validation.comparison import Difference
 from evidstat.workflows.result import Run
 

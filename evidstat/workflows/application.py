@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evidstat._arrays import LN10, BoolArray, FloatArray
-from evidstat.errors import EvidstatWarning, InputError, counted, listed, quoted
+from evidstat.core.arrays import LN10, BoolArray, FloatArray
+from evidstat.core.errors import EvidstatWarning, InputError, counted, listed, quoted
+from evidstat.core.scales import RANGES, off_scale
 from evidstat.evidence import Evidence
 from evidstat.io import vocabulary as known
 from evidstat.io.formats import TableSource
@@ -23,7 +24,6 @@ from evidstat.models.base import EvidenceModel
 from evidstat.models.casework import Casework
 from evidstat.models.ordered import OrderedModel
 from evidstat.report.verbal import VerbalScale
-from evidstat.scales import RANGES, off_scale
 from evidstat.workflows.common import reading_from
 
 Columns = dict[str, Any]

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from evidstat._arrays import FloatArray, IntArray
 from evidstat._files import strict
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.scales import Encoding, to_log_likelihoods
 from evidstat.display.text import Table
-from evidstat.errors import InputError, counted, listed, quoted
 from evidstat.evidence import Evidence
 from evidstat.io.options import Data, FilePath, Names, as_names
 from evidstat.io.trials import Trials, read_trials
@@ -21,7 +22,6 @@ from evidstat.models.base import EvidenceModel
 from evidstat.models.casework import Casework
 from evidstat.models.registry import CALIBRATIONS
 from evidstat.report import summaries
-from evidstat.scales import Encoding, to_log_likelihoods
 from evidstat.validation.assessment import Assessment, Setting, assess, measure_names
 from evidstat.validation.comparison import Difference, compare
 from evidstat.validation.criteria import Criterion, Verdict

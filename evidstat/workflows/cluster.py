@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from evidstat.errors import InputError, quoted
+from evidstat.core.errors import InputError, quoted
 
 try:
     import distributed

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from evidstat._arrays import LN10, IntArray
-from evidstat._sources import FEW_SOURCES
-from evidstat.errors import InputError, counted, listed, quoted
+from evidstat.core.arrays import LN10, IntArray
+from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.scales import SCALES
+from evidstat.core.sources import FEW_SOURCES
 from evidstat.io.labels import in_natural_order
 from evidstat.io.options import Limits, Reading, as_names, as_sources
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import scale_in_name
 from evidstat.report.verbal import VerbalScale
-from evidstat.scales import SCALES
 from evidstat.validation.assessment import Assessment, Scores
 from evidstat.validation.comparison import Difference
 from evidstat.workflows.result import Run, record_call

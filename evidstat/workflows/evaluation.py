@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.scales import to_log_likelihoods
 from evidstat.display.text import Table
-from evidstat.errors import InputError, counted, listed, quoted
 from evidstat.evidence import Evidence
 from evidstat.io.options import Data, FilePath, Names, as_names
 from evidstat.io.trials import Trials, read_trials
@@ -17,7 +18,6 @@ from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.multiclass import trial_losses
 from evidstat.metrics.operating import OperatingPoint, operating_points
 from evidstat.report import folder, summaries
-from evidstat.scales import to_log_likelihoods
 from evidstat.validation.assessment import Assessment, Scores, Setting, assess, measure_names
 from evidstat.validation.comparison import Difference, compare
 from evidstat.validation.criteria import Criterion, Verdict

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from evidstat._arrays import BoolArray, FloatArray, IntArray, class_means
 from evidstat._files import strict
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray, class_means
+from evidstat.core.errors import InputError, listed
+from evidstat.core.scales import Encoding
 from evidstat.display.text import Table
-from evidstat.errors import InputError, listed
 from evidstat.io.labels import are_numbers, merged_spellings
 from evidstat.io.options import Data, FilePath, Names
 from evidstat.io.trials import Trials, read_trials
@@ -20,7 +21,6 @@ from evidstat.models.conformal import Conformal, check_alpha, set_ends
 from evidstat.models.ordered import OrderedModel
 from evidstat.models.registry import ORDINAL
 from evidstat.report import summaries
-from evidstat.scales import Encoding
 from evidstat.workflows import common, held_out
 from evidstat.workflows.result import Result, Run
 

@@ -13,18 +13,18 @@ import numpy as np
 from joblib import cpu_count
 from sklearn.base import clone
 
-from evidstat._arrays import FloatArray, IntArray
 from evidstat._files import check_writable
-from evidstat._sources import Sources
-from evidstat.errors import InputError, listed, quoted
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.folds import Fold, make_folds, trains_every_class
+from evidstat.core.scales import Encoding
+from evidstat.core.sources import Sources
 from evidstat.io import saved
 from evidstat.io.options import FilePath, Names, as_names
 from evidstat.io.trials import Trials
 from evidstat.models.base import EvidenceModel
 from evidstat.models.casework import Casework
 from evidstat.models.registry import MODELS
-from evidstat.scales import Encoding
-from evidstat.validation.folds import Fold, make_folds, trains_every_class
 from evidstat.workflows.common import shown
 from evidstat.workflows.processes import in_processes
 from evidstat.workflows.result import Result, Run

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from evidstat._files import csv_text, json_text, strict, versions
+from evidstat.core.errors import EvidstatWarning, InputError, quoted
 from evidstat.display.text import Summary, Table
-from evidstat.errors import EvidstatWarning, InputError, quoted
 from evidstat.io.options import FilePath
 from evidstat.io.roles import Roles
 from evidstat.io.trials import Trials

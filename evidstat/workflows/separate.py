@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from evidstat.errors import InputError, counted, listed
+from evidstat.core.errors import InputError, counted, listed
 from evidstat.io.options import Data, Reading
 from evidstat.io.trials import Trials, read_trials
 from evidstat.io.vocabulary import is_made_up

@@ -18,9 +18,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evidstat._arrays import LN2, FloatArray, IntArray
+from evidstat.core.arrays import LN2, FloatArray, IntArray
+from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.display.text import Table
-from evidstat.errors import InputError, counted, listed, quoted
 from evidstat.io.labels import Classes, find_classes
 from evidstat.io.options import Reading, as_names
 from evidstat.io.parts import (

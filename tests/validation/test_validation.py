@@ -6,14 +6,14 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from evidstat import Evidence, InputError, metrics
-from evidstat._sources import Sources, covariance_of_sum
+from evidstat.core.folds import make_folds
+from evidstat.core.sources import Sources, covariance_of_sum
 from evidstat.metrics.multiclass import trial_losses
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.validation.assessment import Setting, assess
 from evidstat.validation.bootstrap import Bootstrap
 from evidstat.validation.comparison import compare, paired_pvalue
 from evidstat.validation.criteria import Criterion
-from evidstat.validation.folds import make_folds
 from simulation import true_cllr, two_sided
 
 

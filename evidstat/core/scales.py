@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evidstat._arrays import LN10, BoolArray, FloatArray, refuse
 from evidstat.aitchison import ilr_from_log
+from evidstat.core.arrays import LN10, BoolArray, FloatArray, refuse
 
 SCALES = {
     "ln": "natural logs",

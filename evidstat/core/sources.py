@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat._arrays import FloatArray, IntArray
-from evidstat.errors import InputError
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.errors import InputError
 
 # Below this, one unusual source can sway an interval or a test, and their levels are rough.
 FEW_SOURCES = 50

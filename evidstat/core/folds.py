@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evidstat._arrays import IntArray
-from evidstat._sources import Sources
+from evidstat.core.arrays import IntArray
+from evidstat.core.sources import Sources
 
 
 class Fold(NamedTuple):

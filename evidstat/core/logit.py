@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from evidstat._arrays import FloatArray, IntArray, chunks, class_counts, log_softmax
+from evidstat.core.arrays import FloatArray, IntArray, chunks, class_counts, log_softmax
 
 Derivatives = tuple[float, FloatArray, FloatArray]
 
@@ -164,13 +164,12 @@ def _fit_by_gradient(
     x: FloatArray, codes: IntArray, shape: tuple[int, int], ridge: float
 ) -> tuple[FloatArray, float, bool]:
     """For too many weights to hold a Hessian. It cannot tell separation, so it needs a ridge."""
+    from scipy.linalg import helmert
     from scipy.optimize import minimize
-
-    from evidstat.aitchison import gram_schmidt_basis
 
     if ridge == 0:
         return np.zeros(shape), np.inf, False
-    basis = gram_schmidt_basis(shape[0] + 1)
+    basis = helmert(shape[0] + 1)
     to_odds = (basis[:, :-1] - basis[:, -1:]).T
     design = np.column_stack([x, np.ones(len(x))])
     row_weights = balancing_weights(codes, shape[0] + 1)

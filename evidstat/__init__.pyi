@@ -1,0 +1,27 @@
+from . import aitchison as aitchison
+from . import idempotence as idempotence
+from . import metrics as metrics
+from . import nn as nn
+from .aitchison import Composition as Composition
+from .core.errors import EvidstatWarning as EvidstatWarning
+from .core.errors import InputError as InputError
+from .evidence import Evidence as Evidence
+from .io.saved import load as load
+from .io.saved import save as save
+from .models.conformal import Conformal as Conformal
+from .models.discriminant import LDA as LDA
+from .models.discriminant import QDA as QDA
+from .models.flow import CDA as CDA
+from .models.formula_fits import cda as cda
+from .models.formula_fits import copoc as copoc
+from .models.formula_fits import lda as lda
+from .models.formula_fits import logistic as logistic
+from .models.formula_fits import qda as qda
+from .models.linear import Logistic as Logistic
+from .models.ordered import COPOC as COPOC
+from .workflows.application import apply as apply
+from .workflows.calibration import calibrate as calibrate
+from .workflows.evaluation import evaluate as evaluate
+from .workflows.grading import ordinal as ordinal
+
+__version__: str
