@@ -9,13 +9,15 @@ from typing import Generic, TypeVar
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
+from torch.nn.utils import get_total_norm
 
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.nn.members import Members, as_device
 
 Network = TypeVar("Network", bound=Members)
 
+_WARM_UP_STEPS = 20
+_LARGEST_NORM = 5.0  # of the gradient
 _PATIENCE = 4
 _LEAST_STEPS = 200
 _LEAST_GAIN = 0.003
@@ -68,7 +70,7 @@ def train(
     average = copy.deepcopy(network).requires_grad_(False)
     weights: list[Tensor] = list(network.parameters())
     averaged: list[Tensor] = list(average.parameters())
-    optimiser = _Adam(weights, schedule)
+    optimiser = torch.optim.Adam(weights, betas=(0.9, 0.99), fused=True)
     batches = _Batches(x, codes, member_rows, schedule, device)
     best = held_out_loss(average)
     outcome = Outcome(copy.deepcopy(average), history=[(0, math.nan, best)])
@@ -78,12 +80,17 @@ def train(
         with torch.enable_grad():
             value = loss(network, *batches.draw())
             gradients = torch.autograd.grad(value, weights, materialize_grads=True)
-        total += value.item()
-        if not (math.isfinite(total) and optimiser.step(gradients, step)):
+        gradients = tuple(gradient.contiguous() for gradient in gradients)
+        total, norm = total + value.item(), get_total_norm(gradients).item()
+        if not math.isfinite(total + norm):
             outcome.diverged_at = step
             break
-        with torch.no_grad():
-            torch._foreach_lerp_(averaged, weights, min(_AVERAGING / step, 1.0))
+        for weight, gradient in zip(weights, gradients, strict=True):
+            weight.grad = gradient * min(_LARGEST_NORM / (norm + 1e-12), 1.0)
+        optimiser.param_groups[0]["lr"] = schedule.learning_rate * min(step / _WARM_UP_STEPS, 1.0)
+        optimiser.step()
+        for mean, weight in zip(averaged, weights, strict=True):
+            mean.lerp_(weight.detach(), min(_AVERAGING / step, 1.0))
         if step >= max(last_check * growth, last_check + 20) or step == schedule.steps:
             held_out = held_out_loss(average)
             outcome.history.append((step, total / (step - last_check), held_out))
@@ -94,32 +101,6 @@ def train(
             if stale >= _PATIENCE and step >= _LEAST_STEPS and not schedule.keep_last:
                 break
     return outcome
-
-
-class _Adam:
-    """torch's functional Adam with warm-up and clipping. The class would import a compiler."""
-
-    def __init__(self, weights: list[Tensor], schedule: Schedule) -> None:
-        self.weights, self.schedule = weights, schedule
-        self.first = [torch.zeros_like(w) for w in weights]
-        self.second = [torch.zeros_like(w) for w in weights]
-        self.counts = [torch.zeros((), dtype=torch.float32, device=w.device) for w in weights]
-
-    @torch.no_grad()
-    def step(self, gradients: Sequence[Tensor], step: int) -> bool:
-        """Take one step, unless the gradient is not finite."""
-        gradients = [gradient.contiguous() for gradient in gradients]
-        norm = torch.stack(torch._foreach_norm(gradients)).norm().item()
-        if not math.isfinite(norm):
-            return False
-        torch._foreach_mul_(gradients, min(5.0 / (norm + 1e-12), 1.0))
-        rate = self.schedule.learning_rate * min(step / 20, 1.0)
-        adam(
-            self.weights, gradients, self.first, self.second, [], self.counts,
-            fused=True, amsgrad=False, beta1=0.9, beta2=0.99, lr=rate, weight_decay=0.0,
-            eps=1e-8, maximize=False,
-        )  # fmt: skip
-        return True
 
 
 class _Batches:
