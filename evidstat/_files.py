@@ -93,17 +93,9 @@ def strict(value: Any) -> Any:
     return value
 
 
-def json_text(value: Any, indent: str = "") -> str:
-    """Indented JSON of a `strict` value, with each list of plain values on one line."""
-    inner = indent + "  "
-    if isinstance(value, dict) and value:
-        items = [
-            f"{inner}{json_text(key)}: {json_text(item, inner)}" for key, item in value.items()
-        ]
-        return "{\n" + ",\n".join(items) + f"\n{indent}}}"
-    if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
-        return "[\n" + ",\n".join(inner + json_text(item, inner) for item in value) + f"\n{indent}]"
-    return json.dumps(value, allow_nan=False)
+def json_text(value: Any) -> str:
+    """Indented JSON of a `strict` value."""
+    return json.dumps(value, indent=2, allow_nan=False)
 
 
 def csv_text(frame: "pd.DataFrame") -> str:
