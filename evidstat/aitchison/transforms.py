@@ -1,6 +1,5 @@
 """Log-ratio transforms and their inverses."""
 
-import os
 from collections.abc import Callable
 
 import numpy as np
@@ -11,8 +10,6 @@ from evidstat.core.arrays import FloatArray, as_finite, as_floats, chunks, refus
 from evidstat.core.errors import InputError
 
 _MOST_PARTS_FOR_MATMUL = 64
-_UPPER = np.triu(np.ones((16, 16)))
-_VALUES_PER_THREAD = 2_000_000
 
 
 def as_parts(x: ArrayLike) -> FloatArray:
@@ -95,47 +92,21 @@ def ilr_inv(y: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
 def _project(
     x: FloatArray, basis: ArrayLike | None, to_logs: Callable[[FloatArray], FloatArray]
 ) -> FloatArray:
+    """``to_logs(x) @ basis.T``. With many parts, the default basis needs only running sums."""
     parts = x.shape[-1]
     rows = x.reshape(-1, parts)
     out = np.empty((len(rows), parts - 1))
     by_sums = basis is None and parts > _MOST_PARTS_FOR_MATMUL
     transposed = None if by_sums else np.ascontiguousarray(as_basis(basis, parts).T)
     k = np.arange(1.0, parts)
-    weights = 1 / np.sqrt(k * (k + 1))
-
-    @np.errstate(divide="ignore", invalid="ignore")
-    def fill(share: list[slice]) -> None:
-        for chunk in share:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        for chunk in chunks(len(rows), parts):
             logs = to_logs(rows[chunk])
-            if transposed is not None:
+            if transposed is None:
+                out[chunk] = (logs.cumsum(axis=1)[:, :-1] - k * logs[:, 1:]) / np.sqrt(k * (k + 1))
+            else:
                 np.matmul(logs, transposed, out=out[chunk])
-                continue
-            sums = _running_sums(logs)[:, :-1]
-            logs[:, 1:] *= k
-            sums -= logs[:, 1:]
-            np.multiply(sums, weights, out=out[chunk])
-
-    slices = list(chunks(len(rows), parts))
-    threads = min(rows.size // _VALUES_PER_THREAD, os.cpu_count() or 1, 4)
-    if threads > 1:
-        from concurrent.futures import ThreadPoolExecutor
-
-        size = -(-len(slices) // threads)
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(fill, (slices[at : at + size] for at in range(0, len(slices), size))))
-    else:
-        fill(slices)
     return out.reshape(*x.shape[:-1], parts - 1)
-
-
-def _running_sums(rows: FloatArray) -> FloatArray:
-    """``np.cumsum`` along rows, in blocks of 16 by matmul: faster, and it lets threads run."""
-    count, length = rows.shape
-    blocks = np.zeros((count, -(-length // 16), 16))
-    blocks.reshape(count, -1)[:, :length] = rows
-    totals = (blocks.reshape(-1, 16) @ np.ones(16)).reshape(count, -1)
-    blocks[:, 1:, 0] += np.cumsum(totals[:, :-1], axis=1)
-    return (blocks.reshape(-1, 16) @ _UPPER).reshape(count, -1)[:, :length]
 
 
 def _with_parts(x: FloatArray, least: int) -> FloatArray:

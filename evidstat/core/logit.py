@@ -109,20 +109,11 @@ def _binary(x: FloatArray, codes: IntArray, ridge: float, point: FloatArray) -> 
             odds = np.exp(capped)
             right = 1 / (1 + odds)
             odds *= right
-            value += shares[code] * ((wrong - capped).sum() - sum_of_logs(right))
+            value += shares[code] * ((wrong - capped).sum() - np.log(right).sum())
             gradient -= sign * shares[code] * (design @ odds)
             odds *= right
             hessian += shares[code] * ((design * odds) @ design.T)
     return value, gradient, hessian
-
-
-def sum_of_logs(values: FloatArray) -> float:
-    """``Σ ln v`` with one logarithm for every 16 values, where their products stay in range."""
-    whole = len(values) // 16 * 16
-    products = values[:whole].reshape(16, -1).prod(axis=0)
-    if whole and not (products.min() > 1e-300 and products.max() < 1e300):
-        return float(np.log(values).sum())
-    return float(np.log(products).sum() + np.log(values[whole:]).sum())
 
 
 def multinomial(

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from evidstat.core.arrays import LN2, BoolArray, FloatArray, as_floats, chunks, refuse
 from evidstat.core.errors import InputError
-from evidstat.core.logit import sum_of_logs
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.operating import OperatingPoint
 
@@ -145,16 +144,11 @@ def pav(targets: ArrayLike, nontargets: ArrayLike) -> tuple[FloatArray, FloatArr
 
 
 def total_loss(llrs: FloatArray, sign: float) -> float:
-    """``Σ ln(1 + e^(sign·s))``, to about 13 digits for any s, infinite ones too."""
+    """``Σ ln(1 + e^(sign·s))``, for any s, infinite ones too."""
+    parts = (sign * llrs[rows] for rows in chunks(len(llrs)))
     with np.errstate(over="ignore"):
-        parts = []
-        for rows in chunks(len(llrs)):
-            wrong = sign * llrs[rows]
-            quick = sum_of_logs(np.exp(wrong) + 1)
-            if not 1e-4 * len(wrong) < quick < np.inf:  # e^s overflowed, or is lost beside 1
-                quick = np.maximum(wrong, 0).sum() + np.log1p(np.exp(-np.abs(wrong))).sum()
-            parts.append(quick)
-        return float(np.sum(parts))
+        sums = [np.maximum(s, 0).sum() + np.log1p(np.exp(-np.abs(s))).sum() for s in parts]
+        return float(np.sum(sums))
 
 
 def _cllr(targets: FloatArray, nontargets: FloatArray) -> float:
