@@ -123,7 +123,7 @@ def bootstrap(_):
         return np.column_stack([cllrs, ranks.cllr_min, ranks.eer, ranks.min_dcf])
 
     def loop():
-        draw, found = resampler()._multiplicities(), []
+        draw, found = resampler().multiplicities(), []
         for _ in range(1000):
             m = draw()
             copies = np.where(a == b, m[a], m[a] * m[b])

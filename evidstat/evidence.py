@@ -84,7 +84,7 @@ class Evidence:
     def _from_ratios(
         cls, ratios: FloatArray, classes: Sequence[Any] | None, basis: ArrayLike | None
     ) -> Self:
-        evidence = cls.__new__(cls)
+        evidence: Self = cls.__new__(cls)
         evidence._fill(_checked(ratios), classes, as_basis(basis, ratios.shape[-1] + 1))
         return evidence
 
@@ -104,6 +104,11 @@ class Evidence:
     def coordinates(self) -> FloatArray:
         """ilr coordinates in `basis`, (..., N-1)."""
         return self._ratios @ self.basis[:, :-1].T
+
+    @property
+    def log_ratios(self) -> FloatArray:
+        """The natural LLR of each class but the last against the last, (..., N-1). Read-only."""
+        return self._ratios
 
     @property
     def labels(self) -> list[str]:
@@ -225,7 +230,7 @@ def labelled_evidence(
     """A batch of evidence, from itself or from log-likelihoods, with the class code of each row."""
     if not isinstance(evidence, Evidence):
         evidence = Evidence.from_log_likelihoods(evidence)
-    if evidence._ratios.ndim != 2:
+    if evidence.log_ratios.ndim != 2:
         raise InputError("The evidence must have one row for each trial.")
     return evidence, label_codes(labels, evidence.classes, len(evidence))
 

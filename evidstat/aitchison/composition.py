@@ -25,14 +25,14 @@ class Composition:
     __array_ufunc__ = None  # so that `numpy_scalar * composition` reaches __rmul__
 
     def __init__(self, parts: ArrayLike) -> None:
-        self._clr = parts._clr if isinstance(parts, Composition) else clr(parts)
+        self._clr = parts.clr() if isinstance(parts, Composition) else clr(parts)
         self._clr.flags.writeable = False
 
     _clr: FloatArray
 
     @classmethod
     def _from_clr(cls, logs: FloatArray) -> Self:
-        composition = cls.__new__(cls)
+        composition: Self = cls.__new__(cls)
         composition._clr = as_finite(logs, "Log-ratios")
         return composition
 
@@ -62,7 +62,7 @@ class Composition:
         return np.linalg.norm(self._clr - self._matched(other), axis=-1)
 
     def _matched(self, other: "Composition") -> FloatArray:
-        logs = Composition(other)._clr
+        logs = Composition(other).clr()
         check_broadcast(self._clr, logs)
         return logs
 

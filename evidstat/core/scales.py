@@ -48,7 +48,7 @@ def to_log_likelihoods(values: FloatArray, scale: str) -> FloatArray:
 
 
 @dataclass(frozen=True)
-class Encoding:
+class Scale:
     """How score columns become a model's inputs: as LLRs, or as the ilr of one column a class."""
 
     scale: str = "ln"

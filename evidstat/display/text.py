@@ -12,7 +12,7 @@ SIGNIFICANCE_CODES = "---\nSignif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Cells of text. The first column names the rows."""
 
     header: Sequence[str]
@@ -56,7 +56,7 @@ class Table:
 class Summary:
     """Paragraphs and tables. ``print`` gives text; a notebook shows HTML."""
 
-    def __init__(self, blocks: Iterable[str | Table | None]) -> None:
+    def __init__(self, blocks: Iterable[str | TextTable | None]) -> None:
         self.blocks = [block for block in blocks if block]
 
     def __repr__(self) -> str:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from evidstat.core.arrays import FloatArray, IntArray, chunks, class_counts, class_means, softmax
 from evidstat.core.sources import Sources, covariance_of_sum
-from evidstat.display.text import Table, number
+from evidstat.display.text import TextTable, number
 from evidstat.evidence import Evidence, labelled_evidence
 from evidstat.idempotence.htest import HTest, quadratic_form, too_few_sources
 from evidstat.metrics.multiclass import balanced_mean, best_affine_cost, trial_losses
@@ -35,7 +35,7 @@ class CalibrationTest(HTest):
     def _reading(self) -> str:
         return "The bits lost are what Cllr would gain from the best scale and offsets."
 
-    def _details(self) -> list[str | Table]:
+    def _details(self) -> list[str | TextTable]:
         count = len(self.evidence.classes)
         columns = (
             class_counts(self.codes, count),
@@ -47,7 +47,7 @@ class CalibrationTest(HTest):
             for name, seen, expected, cost in zip(self.evidence.classes, *columns, strict=True)
         ]
         title = "Trials by class, and the sum of their posteriors under the trials' own prior:"
-        return [Table(["", "observed", "expected", "cost (bits)"], rows, title)]
+        return [TextTable(["", "observed", "expected", "cost (bits)"], rows, title)]
 
     def _residuals(self) -> FloatArray:
         return 1 - self._posterior()[np.arange(len(self.codes)), self.codes]

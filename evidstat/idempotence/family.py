@@ -160,10 +160,10 @@ def as_covariance(cov: ArrayLike) -> FloatArray:
 def class_moments(evidence: Evidence, codes: IntArray) -> tuple[IntArray, FloatArray, FloatArray]:
     """Class counts, class means and the maximum-likelihood pooled covariance of coordinates."""
     classes = len(evidence.classes)
-    means = class_means(evidence._ratios, codes, classes)
+    means = class_means(evidence.log_ratios, codes, classes)
     scatter = np.zeros((classes - 1, classes - 1))
     for rows in chunks(len(codes), classes):
-        deviations = evidence._ratios[rows] - means.take(codes[rows], axis=0)
+        deviations = evidence.log_ratios[rows] - means.take(codes[rows], axis=0)
         scatter += deviations.T @ deviations
     to_basis = evidence.basis[:, :-1]
     scatter = to_basis @ scatter @ to_basis.T / len(codes)

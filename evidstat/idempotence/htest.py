@@ -9,7 +9,7 @@ import numpy as np
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.errors import InputError
 from evidstat.core.sources import FEW_SOURCES
-from evidstat.display.text import Summary, Table, number, p_value, significant
+from evidstat.display.text import Summary, TextTable, number, p_value, significant
 from evidstat.evidence import Evidence
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ class HTest:
     def __repr__(self) -> str:
         return str(Summary(self._headline()))
 
-    def _headline(self) -> list[str | Table | None]:
+    def _headline(self) -> list[str | TextTable | None]:
         data = f"data:  {len(self.codes)} trials of {len(self.evidence.classes)} classes"
         data += ", taken as independent" if self.sources is None else f", {self.sources} sources"
         p = f"p-value = {p_value(self.pvalue)}".replace("= <", "< ")
@@ -121,7 +121,7 @@ class HTest:
     def _reading(self) -> str:
         raise NotImplementedError
 
-    def _details(self) -> list[str | Table]:
+    def _details(self) -> list[str | TextTable]:
         raise NotImplementedError
 
     def _residuals(self) -> FloatArray:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from evidstat.core.arrays import LN2, FloatArray, IntArray
 from evidstat.core.errors import InputError
 from evidstat.core.sources import Sources, covariance_of_sum
-from evidstat.display.text import Table, p_value, significant
+from evidstat.display.text import TextTable, p_value, significant
 from evidstat.evidence import Evidence, labelled_evidence
 from evidstat.idempotence.family import (
     CalibratedNormal,
@@ -89,10 +89,10 @@ class GaussianTest(HTest):
             "bits lost are log-density a trial, against free means, and are no part of Cllr."
         )
 
-    def _details(self) -> list[str | Table]:
+    def _details(self) -> list[str | TextTable]:
         statistic, df, p = self.box_m
         row = ["Box's M", significant(statistic), str(df), p_value(p)]
-        return [Table(["", "X-squared", "df", "p-value"], [row], "Equal covariances:")]
+        return [TextTable(["", "X-squared", "df", "p-value"], [row], "Equal covariances:")]
 
     def _residuals(self) -> FloatArray:
         if self.family is None:

@@ -12,7 +12,7 @@ import pyarrow.csv
 from evidstat.core.arrays import BoolArray
 from evidstat.core.errors import InputError, counted, quoted
 from evidstat.io.decoding import count_lines
-from evidstat.io.layout import Layout, detect_layout
+from evidstat.io.dialect import Dialect, detect_dialect
 from evidstat.io.options import Reading
 from evidstat.io.table import Column, Table, to_numpy
 
@@ -27,14 +27,14 @@ def delimited_tables(
 ) -> Iterator[Table]:
     """A table for each block. Blank rows are passed over; any other odd row is an error."""
     first = next(blocks, b"")
-    layout = detect_layout(first, file, reading, one_column)
-    if layout.titles:
-        notes.append(f"Skipped {counted(layout.titles, unit)} above the table in {file}.")
-    line, indexes = layout.skip + 1, layout.indexes
+    dialect = detect_dialect(first, file, reading, one_column)
+    if dialect.titles:
+        notes.append(f"Skipped {counted(dialect.titles, unit)} above the table in {file}.")
+    line, indexes = dialect.skip + 1, dialect.indexes
     for block in chain([first.split(b"\n", line - 1)[-1]], blocks):
         size = count_lines(block)
         if size:
-            values, lines = _parse(block, size, line, layout, file, notes)
+            values, lines = _parse(block, size, line, dialect, file, notes)
             columns = {
                 name: Column(
                     name,
@@ -42,10 +42,10 @@ def delimited_tables(
                     file,
                     lines,
                     unit,
-                    name in layout.unnamed,
+                    name in dialect.unnamed,
                     is_index=name in indexes,
                 )
-                for name, column in zip(layout.names, values, strict=True)
+                for name, column in zip(dialect.names, values, strict=True)
             }
             table = Table(file, columns)
             blank = _blank_rows(values)
@@ -54,11 +54,11 @@ def delimited_tables(
 
 
 def _parse(
-    block: bytes, size: int, line: int, layout: Layout, file: str, notes: list[str]
+    block: bytes, size: int, line: int, dialect: Dialect, file: str, notes: list[str]
 ) -> tuple[list[pa.Array], np.ndarray]:
     """The columns of a block of `size` lines that starts at `line`, and the line of each row."""
     has_quotes = b'"' in block
-    block = _unpadded(block, layout.delimiter, has_quotes)
+    block = _unpadded(block, dialect.delimiter, has_quotes)
     skipped: list[pyarrow.csv.InvalidRow] = []
 
     def on_odd_row(row: pyarrow.csv.InvalidRow) -> str:
@@ -69,16 +69,16 @@ def _parse(
         table = pyarrow.csv.read_csv(
             pa.BufferReader(block),
             pyarrow.csv.ReadOptions(
-                column_names=layout.names, use_threads=False, block_size=len(block) + 1
+                column_names=dialect.names, use_threads=False, block_size=len(block) + 1
             ),
             pyarrow.csv.ParseOptions(
-                delimiter=layout.delimiter,
+                delimiter=dialect.delimiter,
                 newlines_in_values=has_quotes,
                 ignore_empty_lines=False,
                 invalid_row_handler=on_odd_row,
             ),
             pyarrow.csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(layout.names, pa.large_string())
+                check_utf8=False, column_types=dict.fromkeys(dialect.names, pa.large_string())
             ),
         )
     except pa.ArrowInvalid as error:

@@ -15,7 +15,7 @@ import pyarrow as pa
 from evidstat.core.errors import InputError, quoted
 from evidstat.io.decoding import InputFile
 from evidstat.io.delimited import delimited_tables
-from evidstat.io.layout import name_columns
+from evidstat.io.dialect import name_columns
 from evidstat.io.options import Data, Reading
 from evidstat.io.table import Column, Table
 
@@ -133,12 +133,12 @@ class TableSource:
         return self._typed([str(name) for name in frame.columns], arrays, 1)
 
     def _typed(self, names: list[str], arrays: list[pa.Array], row: int) -> Table:
-        layout = name_columns(names, self.name)
+        dialect = name_columns(names, self.name)
         rows = np.arange(
             row, row + len(arrays[0]) if arrays else row, dtype=np.uint32 if row < 1 << 31 else int
         )
-        columns, indexes = {}, layout.indexes
-        for name, array in zip(layout.names, arrays, strict=True):
+        columns, indexes = {}, dialect.indexes
+        for name, array in zip(dialect.names, arrays, strict=True):
             order = None
             if pa.types.is_dictionary(array.type):
                 if array.type.ordered:
@@ -147,7 +147,7 @@ class TableSource:
             if not (pa.types.is_floating(array.type) or pa.types.is_integer(array.type)):
                 array = self._as_text(name, array)
             columns[name] = Column(
-                name, array, self.name, rows, "row", name in layout.unnamed, order, name in indexes
+                name, array, self.name, rows, "row", name in dialect.unnamed, order, name in indexes
             )
         return Table(self.name, columns)
 

@@ -14,7 +14,7 @@ from evidstat._files import json_text, strict, versions, write_atomically
 from evidstat.aitchison.bases import as_basis
 from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError, listed
-from evidstat.core.scales import SCALES, Encoding
+from evidstat.core.scales import SCALES, Scale
 from evidstat.io.decoding import unreadable
 from evidstat.io.options import FilePath, Limits
 from evidstat.models.base import EvidenceModel
@@ -123,7 +123,7 @@ def _check_values(model: EvidenceModel) -> FloatArray:
 def _build(document: dict[str, Any], limits: Limits) -> EvidenceModel:
     model = MODELS[document["method"]](**document["settings"])
     classes, columns, training = document["classes"], document["columns"], document["training"]
-    encoding = Encoding(document["scale"], document["class_scores"])
+    encoding = Scale(document["scale"], document["class_scores"])
     limits.check("classes", len(classes), f"it has {len(classes)} classes")
     _expect(_are_names(classes) and len(classes) > 1, "the classes")
     _expect(encoding.scale in SCALES and isinstance(encoding.per_class, bool), "the scale")

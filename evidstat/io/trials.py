@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, class_counts
 from evidstat.core.errors import InputError, counted, listed, quoted
-from evidstat.core.scales import RANGES, Encoding, off_scale
+from evidstat.core.scales import RANGES, Scale, off_scale
 from evidstat.core.sources import Sources
 from evidstat.io.formats import TableSource
 from evidstat.io.join import join_key
@@ -64,7 +64,7 @@ class Trials:
         name = quoted(self.roles.scores[column])
         return f"{self.where(row)}, column {name}: {self.scores[row, column]:g}"
 
-    def encoding(self, scale: str | None) -> Encoding:
+    def encoding(self, scale: str | None) -> Scale:
         """How to read the scores on a scale, having checked that they fit it."""
         scale = scale or ("prob" if self.probabilities else "ln")
         if scale in RANGES and (bad := off_scale(self.scores, scale)).any():
@@ -76,7 +76,7 @@ class Trials:
                     f"{self.first_of(bad)} is too large to compute with. If the values are "
                     "likelihood ratios, pass --scale lr; if it stands for infinity, write inf."
                 )
-        encoding = Encoding(scale, self.class_scores or self.probabilities)
+        encoding = Scale(scale, self.class_scores or self.probabilities)
         if encoding.per_class:
             zero = self.scores == (0 if scale in RANGES else -np.inf)
             if (bad := (self.scores == np.inf) | zero.all(axis=1, keepdims=True)).any():

@@ -16,40 +16,40 @@ class Evaluation:
     """The measures of one set of natural-log LRs, each worked out when first asked for."""
 
     def __init__(self, targets: ArrayLike, nontargets: ArrayLike) -> None:
-        self._targets = _sorted(targets, "targets")
-        self._nontargets = _sorted(nontargets, "nontargets")
+        self.targets = _sorted(targets, "targets")
+        self.nontargets = _sorted(nontargets, "nontargets")
 
     @classmethod
-    def _of_rows(cls, llr: FloatArray, is_target: BoolArray) -> "Evaluation":
+    def from_labels(cls, llr: FloatArray, is_target: BoolArray) -> "Evaluation":
         """From checked LLRs of both classes, with no copy beyond the one that is sorted."""
         evaluation = cls.__new__(cls)
-        evaluation._targets, evaluation._nontargets = llr[is_target], llr[~is_target]
-        evaluation._targets.sort()
-        evaluation._nontargets.sort()
+        evaluation.targets, evaluation.nontargets = llr[is_target], llr[~is_target]
+        evaluation.targets.sort()
+        evaluation.nontargets.sort()
         return evaluation
 
     @cached_property
-    def _hull(self) -> Hull:
-        return Hull.from_sorted(self._targets, self._nontargets)
+    def hull(self) -> Hull:
+        return Hull.from_sorted(self.targets, self.nontargets)
 
     @cached_property
     def cllr(self) -> float:
         """The log-likelihood-ratio cost in bits (Brümmer and du Preez, 2006)."""
-        return _cllr(self._targets, self._nontargets)
+        return _cllr(self.targets, self.nontargets)
 
     @property
     def cllr_min(self) -> float:
         """Cllr after the best monotone map, with tied scores pooled."""
-        return self._hull.cllr_min
+        return self.hull.cllr_min
 
     @property
     def eer(self) -> float:
         """The equal error rate on the convex hull of the ROC."""
-        return self._hull.eer
+        return self.hull.eer
 
     def min_dcf(self, p_target: float = 0.01, c_miss: float = 1.0, c_fa: float = 1.0) -> float:
         """The normalised detection cost at the best threshold."""
-        return self._hull.min_dcf(OperatingPoint(p_target, c_miss, c_fa))
+        return self.hull.min_dcf(OperatingPoint(p_target, c_miss, c_fa))
 
     def act_dcf(self, p_target: float = 0.01, c_miss: float = 1.0, c_fa: float = 1.0) -> float:
         """The normalised detection cost of accepting LLRs at or above the Bayes threshold."""
@@ -59,21 +59,21 @@ class Evaluation:
     def error_rates(self, threshold: ArrayLike) -> tuple[FloatArray, FloatArray]:
         """The miss and false-alarm rates of accepting LLRs at or above each threshold."""
         threshold = as_floats(threshold, "Thresholds")
-        misses = np.searchsorted(self._targets, threshold)
-        alarms = len(self._nontargets) - np.searchsorted(self._nontargets, threshold)
-        return misses / len(self._targets), alarms / len(self._nontargets)
+        misses = np.searchsorted(self.targets, threshold)
+        alarms = len(self.nontargets) - np.searchsorted(self.nontargets, threshold)
+        return misses / len(self.targets), alarms / len(self.nontargets)
 
-    def _blocks(self) -> tuple[FloatArray, FloatArray, FloatArray]:
+    def pav_blocks(self) -> tuple[FloatArray, FloatArray, FloatArray]:
         """The lowest score, the highest score and the PAV LLR of each block."""
-        low, high = (np.full(len(self._hull.llrs), end) for end in (np.inf, -np.inf))
+        low, high = (np.full(len(self.hull.llrs), end) for end in (np.inf, -np.inf))
         for scores, cuts in (
-            (self._targets, self._hull.targets.astype(int)),
-            (self._nontargets, self._hull.nontargets.astype(int)),
+            (self.targets, self.hull.targets.astype(int)),
+            (self.nontargets, self.hull.nontargets.astype(int)),
         ):
             held = np.diff(cuts) > 0
             low = np.minimum(low, np.where(held, scores.take(cuts[:-1], mode="clip"), np.inf))
             high = np.maximum(high, np.where(held, scores.take(cuts[1:] - 1, mode="clip"), -np.inf))
-        return low, high, self._hull.llrs
+        return low, high, self.hull.llrs
 
     def __repr__(self) -> str:
         return f"Evaluation(cllr={self.cllr:.4g}, cllr_min={self.cllr_min:.4g}, eer={self.eer:.4g})"
@@ -135,7 +135,7 @@ def pav(targets: ArrayLike, nontargets: ArrayLike) -> tuple[FloatArray, FloatArr
     >>> [llrs.tolist() for llrs in pav([1, 3], [0, 2])]
     [[0.0, inf], [-inf, 0.0]]
     """
-    low, _, llrs = Evaluation(targets, nontargets)._blocks()
+    low, _, llrs = Evaluation(targets, nontargets).pav_blocks()
     first, second = (
         llrs[np.searchsorted(low, as_floats(scores, "Scores"), "right") - 1]
         for scores in (targets, nontargets)

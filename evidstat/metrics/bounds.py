@@ -33,7 +33,7 @@ def dev_pav(targets: ArrayLike, nontargets: ArrayLike) -> float:
 
 def elub_of(evaluation: Evaluation) -> tuple[float, float]:
     """`elub_log10` for scores that are already sorted."""
-    targets, nontargets = evaluation._targets, evaluation._nontargets
+    targets, nontargets = evaluation.targets, evaluation.nontargets
     n1, n2 = len(targets), len(nontargets)
     lowest = max(min(targets[0], nontargets[0]) / LN10, -math.log10(n1 + 1))
     highest = min(max(targets[-1], nontargets[-1]) / LN10, math.log10(n2 + 1))
@@ -52,9 +52,9 @@ def elub_of(evaluation: Evaluation) -> tuple[float, float]:
 
 def dev_pav_of(evaluation: Evaluation) -> float:
     """`dev_pav` for scores that are already sorted."""
-    low, high, llrs = evaluation._blocks()
+    low, high, llrs = evaluation.pav_blocks()
     finite = [s[np.searchsorted(s, -np.inf, "right") : np.searchsorted(s, np.inf)]
-              for s in (evaluation._targets, evaluation._nontargets)]  # fmt: skip
+              for s in (evaluation.targets, evaluation.nontargets)]  # fmt: skip
     ends = [end for scores in finite if len(scores) for end in (scores[0], scores[-1])]
     kept = np.isfinite(llrs) & (high > -np.inf) & (low < np.inf)
     if not (ends and kept.any()):

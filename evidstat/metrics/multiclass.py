@@ -99,7 +99,7 @@ def pair_evaluations(
     """The two-class measures of each pair of classes that has trials, the target's pairs first."""
     if len(evidence.classes) == 2 and class_counts(codes, 2).all():
         first, second = evidence.classes
-        return {(first, second): Evaluation._of_rows(evidence.llr(first, second), codes == 0)}
+        return {(first, second): Evaluation.from_labels(evidence.llr(first, second), codes == 0)}
     groups = {name: evidence[codes == code] for code, name in enumerate(evidence.classes)}
     present = sorted(
         (name for name in groups if len(groups[name])), key=lambda name: name != target

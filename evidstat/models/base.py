@@ -13,9 +13,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from evidstat.aitchison.bases import as_basis, coordinate_labels
 from evidstat.core.arrays import FloatArray, IntArray, as_finite, class_counts, class_means
 from evidstat.core.errors import EvidstatWarning, InputError, listed, quoted
-from evidstat.core.scales import Encoding
+from evidstat.core.scales import Scale
 from evidstat.core.sources import Sources
-from evidstat.display.text import Summary, Table, significant
+from evidstat.display.text import Summary, TextTable, significant
 from evidstat.evidence import Evidence, label_codes
 from evidstat.models.standardizer import fit_standardizer
 
@@ -61,7 +61,7 @@ class EvidenceModel(ClassifierMixin, TransformerMixin, BaseEstimator):
                 f"Every row has one class, {quoted(labels[0])}; a fit needs two or more."
             )
         groups = None if sources is None else Sources.from_ids(sources, len(codes))
-        self._fit_coded(values, codes, classes, columns, groups, Encoding())
+        self._fit_coded(values, codes, classes, columns, groups, Scale())
         for note in self.notes_:
             warnings.warn(note, EvidstatWarning, stacklevel=2)
         return self
@@ -91,7 +91,7 @@ class EvidenceModel(ClassifierMixin, TransformerMixin, BaseEstimator):
     def summary(self) -> Summary:
         """The fit in full, as text or, in a notebook, as HTML."""
         check_is_fitted(self)
-        counts = Table(["", *self._class_names], [["rows", *map(str, self.counts_)]], "Counts:")
+        counts = TextTable(["", *self._class_names], [["rows", *map(str, self.counts_)]], "Counts:")
         return Summary(
             [self._call(), counts, *self._description(), *self._details(), *self._notes()]
         )
@@ -151,7 +151,7 @@ class EvidenceModel(ClassifierMixin, TransformerMixin, BaseEstimator):
         classes: np.ndarray,
         columns: Sequence[Any] | None,
         sources: Sources | None,
-        encoding: Encoding,
+        encoding: Scale,
     ) -> Self:
         """`fit` for checked rows. It keeps the classes in their order, and its notes to itself."""
         self._name(classes, columns, values.shape[1], encoding)
@@ -170,7 +170,7 @@ class EvidenceModel(ClassifierMixin, TransformerMixin, BaseEstimator):
         return self
 
     def _name(
-        self, classes: np.ndarray, columns: Sequence[Any] | None, count: int, encoding: Encoding
+        self, classes: np.ndarray, columns: Sequence[Any] | None, count: int, encoding: Scale
     ) -> None:
         self.classes_, self.n_features_in_, self._encoding = classes, count, encoding
         self._columns = None if columns is None else list(columns)
@@ -254,7 +254,7 @@ class EvidenceModel(ClassifierMixin, TransformerMixin, BaseEstimator):
     def _call(self) -> str:
         return f"Call:\n{self.call_ or ' '.join(repr(self).split())}"
 
-    def _description(self) -> list[str | Table]:
+    def _description(self) -> list[str | TextTable]:
         """What ``print`` shows after the call."""
         return [
             matrix_table(
@@ -263,7 +263,7 @@ class EvidenceModel(ClassifierMixin, TransformerMixin, BaseEstimator):
             matrix_table("Group means:", self._class_names, self._terms, self.means_),
         ]
 
-    def _details(self) -> list[str | Table]:
+    def _details(self) -> list[str | TextTable]:
         """What `summary` adds."""
         return []
 
@@ -273,12 +273,12 @@ class EvidenceModel(ClassifierMixin, TransformerMixin, BaseEstimator):
 
 def matrix_table(
     title: str, rows: Sequence[str], columns: Sequence[str], values: FloatArray
-) -> Table:
+) -> TextTable:
     """A matrix with named rows and columns, to seven significant digits as R prints it."""
     cells = [
         [name, *(significant(v, 7) for v in row)] for name, row in zip(rows, values, strict=True)
     ]
-    return Table(["", *columns], cells, title)
+    return TextTable(["", *columns], cells, title)
 
 
 def check_share(value: object, name: str) -> None:

@@ -52,7 +52,7 @@ class PAV(_Curve):
         sign = min((1, -1), key=lambda s: Evaluation(s * first, s * second).cllr_min)
         first, second = sign * first, sign * second
         ends = min(first.min(), second.min()), max(first.max(), second.max())
-        low, high, llrs = Evaluation(np.r_[first, ends[0]], np.r_[second, ends[1]])._blocks()
+        low, high, llrs = Evaluation(np.r_[first, ends[0]], np.r_[second, ends[1]]).pav_blocks()
         knots, index = np.unique(sign * np.r_[low, high], return_index=True)
         return knots, np.r_[llrs, llrs][index]
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from evidstat.core.arrays import FloatArray, IntArray, class_means
 from evidstat.core.errors import listed
 from evidstat.core.sources import Sources
-from evidstat.display.text import Table
+from evidstat.display.text import TextTable
 from evidstat.evidence import Prior
 from evidstat.models.base import EvidenceModel, check_share, matrix_table
 from evidstat.models.normal import NormalClasses, Shrinkage, whitening
@@ -76,7 +76,7 @@ class LDA(_Discriminant):
     def _log_likelihoods(self, z: FloatArray) -> FloatArray:
         return z @ (self._whiten @ self._centres.T) - (self._centres**2).sum(axis=1) / 2
 
-    def _description(self) -> list[str | Table]:
+    def _description(self) -> list[str | TextTable]:
         between = np.sqrt(self.priors_)[:, None] * (self._centres - self.priors_ @ self._centres)
         _, spreads, axes = np.linalg.svd(between, full_matrices=False)
         kept = spreads > 1e-8 * spreads.max(initial=1e-300)
@@ -89,7 +89,7 @@ class LDA(_Discriminant):
         ]
         if len(names) > 1:
             trace = [f"{share:.4f}" for share in spreads[kept] ** 2 / (spreads**2).sum()]
-            blocks.append(Table(["", *names], [["", *trace]], "Proportion of trace:"))
+            blocks.append(TextTable(["", *names], [["", *trace]], "Proportion of trace:"))
         return blocks
 
 

@@ -12,11 +12,11 @@ import pandas as pd
 
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.models.base import EvidenceModel
+from evidstat.models.cda.estimator import CDA
 from evidstat.models.discriminant import LDA, QDA
-from evidstat.models.flow import CDA
 from evidstat.models.formula import parse_formula
 from evidstat.models.linear import Logistic
-from evidstat.models.ordered import COPOC
+from evidstat.models.ordinal.copoc import COPOC
 
 Model = TypeVar("Model", bound=EvidenceModel)
 Names = str | Sequence[str] | None

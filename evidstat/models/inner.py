@@ -22,8 +22,8 @@ _LOG_SCALE_SPREAD = 0.2
 
 
 @dataclass(frozen=True)
-class Judged:
-    """A scale for some logits, and their held-out loss with it in nats, overall and by row."""
+class HeldOutLoss:
+    """The best scale (inverse temperature) of held-out logits, and their loss with it in nats."""
 
     scale: float
     loss: float
@@ -32,7 +32,7 @@ class Judged:
 
 @dataclass(frozen=True)
 class InnerSplit:
-    """Rows for several copies of a model. Copy k trains on `train[k]` and is judged on `test[k]`.
+    """Rows for several copies of a model. Copy k trains on `train[k]` and is validated on `test[k]`.
 
     The last copy is the one to keep. It trains on every row, unless rows are so many that a small
     share can be spared.
@@ -75,14 +75,16 @@ class InnerSplit:
         """The standard error of the weighted mean of a value for each held-out row."""
         return float(np.linalg.norm(self.weights * (values - self.weights @ values)))
 
-    def judge(self, logits: FloatArray, smoothing: FloatArray | None = None) -> Judged:
-        """Held-out logits at their best scale, found with labels smoothed as in training.
+    def fit_temperature(
+        self, logits: FloatArray, smoothing: FloatArray | None = None
+    ) -> HeldOutLoss:
+        """The best scale for held-out logits, found with labels smoothed as in training.
 
         A Student prior on its log keeps the scale near 1 where the rows say little, and finite
         where the classes are separated.
         """
         if not np.isfinite(logits).all():
-            return Judged(1.0, np.inf, np.zeros(len(logits)))
+            return HeldOutLoss(1.0, np.inf, np.zeros(len(logits)))
         gaps = np.ascontiguousarray((logits - logits.max(axis=1, keepdims=True)).T)
         own = gaps[self.codes, np.arange(len(logits))]
         smoothed = self.weights @ (own if smoothing is None else own + smoothing @ (gaps - own))
@@ -101,16 +103,16 @@ class InnerSplit:
             options={"xatol": 2e-3},
         ).x
         losses = normaliser(best) - np.exp(best) * own
-        return Judged(float(np.exp(best)), float(self.weights @ losses + prior(best)), losses)
+        return HeldOutLoss(float(np.exp(best)), float(self.weights @ losses + prior(best)), losses)
 
-    def rejudge(self, judged: Judged) -> Judged:
-        """A judgement on more folds, cut down to these."""
-        if len(judged.losses) == len(self.codes):
-            return judged
-        losses = judged.losses[: len(self.codes)]
-        return Judged(judged.scale, float(self.weights @ losses), losses)
+    def restrict(self, whole: HeldOutLoss) -> HeldOutLoss:
+        """A loss that was found on more folds, cut down to these."""
+        if len(whole.losses) == len(self.codes):
+            return whole
+        losses = whole.losses[: len(self.codes)]
+        return HeldOutLoss(whole.scale, float(self.weights @ losses), losses)
 
-    def beats(self, one: Judged, other: Judged, errors: float) -> bool:
+    def beats(self, one: HeldOutLoss, other: HeldOutLoss, errors: float) -> bool:
         """Whether `one` has the lower loss by so many standard errors of the difference."""
         return other.loss - one.loss > errors * self.error(other.losses - one.losses)
 

@@ -22,7 +22,7 @@ from evidstat.core.sources import Sources, covariance_of_sum
 from evidstat.display.text import (
     SIGNIFICANCE_CODES,
     Summary,
-    Table,
+    TextTable,
     number,
     p_value,
     significant,
@@ -114,7 +114,7 @@ class Logistic(EvidenceModel):
     def summary(self) -> Summary:
         """Coefficient tables as R's ``summary.glm`` prints them, with robust standard errors."""
         tables = [
-            Table(
+            TextTable(
                 ["", "Estimate", "Std. Error", "z value", "Pr(>|z|)", ""],
                 [
                     [term, significant(b), significant(se), number(z), p_value(p), stars(p)]
@@ -139,7 +139,7 @@ class Logistic(EvidenceModel):
             footer += "\nThe penalty pulls the slopes towards zero; the errors leave that bias out."
         return Summary([self._call(), *tables, footer, *self._notes()])
 
-    def _description(self) -> list[str | Table]:
+    def _description(self) -> list[str | TextTable]:
         title = f"Coefficients (ln LR against {self.classes_[0]}):"
         terms = ["(Intercept)", *self._kept_terms]
         return [matrix_table(title, self._class_names[1:], terms, self._coefficients())]

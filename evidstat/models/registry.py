@@ -1,11 +1,12 @@
 """The models by the names that commands and saved files use."""
 
 from evidstat.models.base import EvidenceModel
+from evidstat.models.cda.estimator import CDA
 from evidstat.models.curves import KDE, PAV
 from evidstat.models.discriminant import LDA, QDA
-from evidstat.models.flow import CDA
 from evidstat.models.linear import Logistic
-from evidstat.models.ordered import COPOC, ProportionalOdds, Softmax
+from evidstat.models.ordinal.copoc import COPOC, Softmax
+from evidstat.models.ordinal.polr import ProportionalOdds
 
 # From the simplest to the most flexible.
 CALIBRATIONS: dict[str, type[EvidenceModel]] = {

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError, listed, quoted
-from evidstat.nn.members import MLP, Members, in_batches
+from evidstat.nn.ensemble import MLP, Ensemble, in_batches
 
 Function = Callable[[Tensor], Tensor]
 
@@ -71,7 +71,7 @@ class OrdinalSize:
     width: int
 
 
-class OrdinalNetwork(Members):
+class OrdinalNetwork(Ensemble):
     """A linear model plus a perceptron, ending in a COPOC layer or, without one, a plain softmax."""
 
     def __init__(

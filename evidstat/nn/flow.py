@@ -17,7 +17,7 @@ from zuko.transforms import (
 )
 
 from evidstat.core.arrays import BoolArray, FloatArray
-from evidstat.nn.members import MLP, Members, in_batches
+from evidstat.nn.ensemble import MLP, Ensemble, in_batches
 
 # Saved models depend on these, so none is left to zuko's defaults, which have changed before.
 _BINS = 8
@@ -38,7 +38,7 @@ class FlowSize:
     width: int
 
 
-class Flow(Members):
+class Flow(Ensemble):
     """Fence and tame the tails, bend each column, whiten, couple, and mix.
 
     Every trained layer starts as the identity, so the flow starts as its buffers say: a linear
@@ -154,7 +154,7 @@ class Flow(Members):
         shared = log_det - (u * u).sum(dim=-1) / 2
         return self.logits(u).cpu().double().numpy(), shared.cpu().double().numpy()
 
-    def sharpen(self, factor: float) -> None:
+    def scale_evidence(self, factor: float) -> None:
         """Multiply a single member's evidence by `factor`, and leave its residual as it is."""
         means = self.means[0]
         gaps = means - means.mean(dim=0)

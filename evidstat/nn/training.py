@@ -12,9 +12,9 @@ from torch import Tensor
 from torch.nn.utils import get_total_norm
 
 from evidstat.core.arrays import FloatArray, IntArray
-from evidstat.nn.members import Members, as_device
+from evidstat.nn.ensemble import Ensemble, as_device
 
-Network = TypeVar("Network", bound=Members)
+Network = TypeVar("Network", bound=Ensemble)
 
 _WARM_UP_STEPS = 20
 _LARGEST_NORM = 5.0  # of the gradient

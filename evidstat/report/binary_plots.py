@@ -69,7 +69,7 @@ def det(ax: Axes, hulls: Mapping[str, Hull]) -> None:
 def cross_entropy(ax: Axes, evaluations: Mapping[str, Evaluation], lead: str) -> None:
     """Empirical cross-entropy over priors, with the best that `lead` could do."""
     for index, (name, evaluation) in enumerate(evaluations.items()):
-        curve = _entropy(*(_binned(s) for s in (evaluation._targets, evaluation._nontargets)))
+        curve = _entropy(*(_binned(s) for s in (evaluation.targets, evaluation.nontargets)))
         label = literal(name) + ("" if np.isfinite(curve).all() else " (infinite)")
         ax.plot(
             _PRIOR_LOG10_ODDS,
@@ -78,7 +78,7 @@ def cross_entropy(ax: Axes, evaluations: Mapping[str, Evaluation], lead: str) ->
             lw=1.3,
             label=label,
         )
-    hull, neutral = evaluations[lead]._hull, (np.zeros(1), np.ones(1))
+    hull, neutral = evaluations[lead].hull, (np.zeros(1), np.ones(1))
     best = _entropy(*((hull.llrs[share > 0], share[share > 0]) for share in hull.shares))
     ax.plot(_PRIOR_LOG10_ODDS, best, "--", c="black", lw=1, label=f"{literal(lead)} after PAV")
     top = min(max(0.05, *(1.7 * e.cllr for e in evaluations.values())), 1.4)
@@ -89,7 +89,7 @@ def cross_entropy(ax: Axes, evaluations: Mapping[str, Evaluation], lead: str) ->
 
 def pav(ax: Axes, evaluation: Evaluation) -> None:
     """The LRs against what the best monotone map makes of them."""
-    low, high, llrs = evaluation._blocks()
+    low, high, llrs = evaluation.pav_blocks()
     finite = np.isfinite(llrs)
     left, right = _view(evaluation)
     if finite.any():  # the blocks with both classes, and a margin
@@ -158,7 +158,7 @@ def _landmarks(evaluation: Evaluation) -> FloatArray:
     ranks = np.linspace(0, 1, 201)
     picks = [
         s[np.round(ranks * (len(s) - 1)).astype(int)]
-        for s in (evaluation._targets, evaluation._nontargets)
+        for s in (evaluation.targets, evaluation.nontargets)
     ]
     both = np.concatenate(picks)
     return both[np.isfinite(both)]
@@ -167,7 +167,7 @@ def _landmarks(evaluation: Evaluation) -> FloatArray:
 def _view(evaluation: Evaluation) -> tuple[float, float]:
     """A range that shows LR = 1, the overlap and the middle of each class, but not far tails."""
     marks = np.r_[_landmarks(evaluation), -1.0, 1.0].clip(-1e12, 1e12)
-    medians = np.array([s[len(s) // 2] for s in (evaluation._targets, evaluation._nontargets)])
+    medians = np.array([s[len(s) // 2] for s in (evaluation.targets, evaluation.nontargets)])
     reach = max(12 * LN10, 2.5 * float(np.abs(medians).min()))
     low, high = max(marks.min(), -reach), min(marks.max(), reach)
     return low - 0.03 * (high - low), high + 0.03 * (high - low)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from importlib import resources
 from typing import TYPE_CHECKING
 
-from evidstat.display.text import Table
+from evidstat.display.text import TextTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,13 +30,13 @@ class Folded:
     """A long table that opens on request, and is left out of print."""
 
     title: str
-    table: Table
+    table: TextTable
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: Sequence[str | Table | Folded | None] = ()
+    blocks: Sequence[str | TextTable | Folded | None] = ()
     plots: Sequence[Plot] = ()
     facts: Sequence[tuple[str, str]] = ()
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evidstat.display.canvas import GREY, canvas, colour, legend, literal
-from evidstat.display.text import Table, number, percent
+from evidstat.display.text import TextTable, number, percent
 from evidstat.report import binary_plots, sections, summaries, tables
 from evidstat.report.evidence_plots import heat_map
 from evidstat.report.page import Folded, Page, Plot, Section
@@ -50,7 +50,7 @@ def calibration_page(result: "Calibration") -> Page:
             "spans the folds: where it is wide, or the methods disagree, the data settle little."
         )
         plots.append(Plot("From score to LR", figure, reading))
-    costs: list[str | Table | Folded] = [
+    costs: list[str | TextTable | Folded] = [
         *sections.pair_blocks(methods, name),
         sections.CLLR,
         tables.comparison_table("Held-out Cllr", methods, result.best, result.differences),
@@ -111,7 +111,10 @@ def evaluation_page(result: "Evaluated") -> Page:
         sections.calibration_sentence(systems[name]),
         *sections.verdict_sentences(result.verdicts),
     ]
-    costs: list[str | Table | Folded | None] = [*sections.pair_blocks(systems, name), sections.CLLR]
+    costs: list[str | TextTable | Folded | None] = [
+        *sections.pair_blocks(systems, name),
+        sections.CLLR,
+    ]
     if len(systems) > 1 or not scores.binary:
         costs.append(tables.comparison_table("Cllr", systems, name, result.differences))
     costs.append(sections.COMPARISON if len(systems) > 1 else None)
@@ -227,7 +230,7 @@ def grading_figure(result: "Grading") -> "Figure":
         shift = (index - (len(result.methods) - 1) / 2) * width
         style = {"width": width, "color": colour(index), "label": name}
         left.bar(places + shift, 100 * np.array(list(method.coverage_by_class.values())), **style)
-        sizes = np.bincount(method.members.sum(axis=1), minlength=len(places) + 1)[1:]
+        sizes = np.bincount(method.sets.sum(axis=1), minlength=len(places) + 1)[1:]
         right.bar(places + 1 + shift, 100 * sizes / sizes.sum(), **style)
     left.axhline(100 * (1 - result.alpha), color=GREY, linestyle=":")
     step = -(-len(places) // 12)

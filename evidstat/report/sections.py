@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from evidstat._files import versions
 from evidstat.display.canvas import canvas, literal
-from evidstat.display.text import Table, number, p_value, percent
+from evidstat.display.text import TextTable, number, p_value, percent
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.report import binary_plots, tables
 from evidstat.report.evidence_plots import evidence_figure, heat_map
@@ -97,8 +97,8 @@ def criteria(verdicts: Sequence[Verdict]) -> Section | None:
     )
 
 
-def pair_blocks(assessments: Mapping[str, Assessment], lead: str) -> list[Table | Folded]:
-    blocks: list[Table | Folded] = [tables.pair_table(assessments, lead, _MOST_PAIRS)]
+def pair_blocks(assessments: Mapping[str, Assessment], lead: str) -> list[TextTable | Folded]:
+    blocks: list[TextTable | Folded] = [tables.pair_table(assessments, lead, _MOST_PAIRS)]
     count = len(assessments[lead].scores.pairs)
     if _MOST_PAIRS < count <= 1000:
         blocks.append(Folded(f"All {count} pairs", tables.pair_table(assessments, lead, count)))
@@ -142,7 +142,7 @@ def pair_plots(
         ),
         plot(
             "DET plot",
-            lambda ax, pair: binary_plots.det(ax, {n: e._hull for n, e in every(pair).items()}),
+            lambda ax, pair: binary_plots.det(ax, {n: e.hull for n, e in every(pair).items()}),
             DET,
         ),
         plot(
@@ -232,7 +232,7 @@ def checks(assessments: Mapping[str, Assessment], lead: str, remark: str = "") -
         if math.isnan(box.pvalue)
         else f", p-value {p_value(box.pvalue)}."
     )
-    blocks: list[str | Table] = [
+    blocks: list[str | TextTable] = [
         "Evidence is calibrated when it is idempotent: weighing the LR itself as evidence gives "
         "the same LR back. The calibration test asks whether another scale or offset would fit "
         "better, and assumes no distribution. With many trials any fault is significant, so read "

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from evidstat.display.text import Table, number
+from evidstat.display.text import TextTable, number
 from evidstat.report import tables
 
 if TYPE_CHECKING:
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from evidstat.workflows.evaluation import Evaluated
     from evidstat.workflows.grading import Grading
 
-Blocks = list[str | Table | None]
+Blocks = list[str | TextTable | None]
 
 _MOST_PAIRS = 6
 
@@ -69,15 +69,15 @@ def grading_blocks(result: "Grading") -> Blocks:
         for level, count in result.run.counts.items()
     ]
     return [
-        Table(
+        TextTable(
             ["", "Cross-entropy", "Accuracy", "MAE", "RPS"],
             fits,
             "Held-out predictions (nats; MAE in levels):",
         ),
-        Table(
+        TextTable(
             ["", "Coverage", "Mean size", "With gaps"],
             sets,
             f"Prediction sets (aiming at {1 - result.alpha:.4g}):",
         ),
-        Table(["", "Rows", *methods], levels, "Coverage by level:"),
+        TextTable(["", "Rows", *methods], levels, "Coverage by level:"),
     ]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from evidstat.display.text import SIGNIFICANCE_CODES, Table, number, p_value, percent, stars
+from evidstat.display.text import SIGNIFICANCE_CODES, TextTable, number, p_value, percent, stars
 from evidstat.validation.assessment import Assessment, Binary, Scores
 from evidstat.validation.bootstrap import Interval
 from evidstat.validation.comparison import Difference
@@ -57,7 +57,7 @@ def comparison_table(
     assessments: Mapping[str, Assessment],
     best: str,
     differences: Mapping[str, Difference],
-) -> Table:
+) -> TextTable:
     rows = []
     for name, assessment in assessments.items():
         scores, difference = assessment.scores, differences[name]
@@ -68,8 +68,8 @@ def comparison_table(
     count = len(next(iter(assessments.values())).evidence.classes)
     title = f"{title} (bits; {math.log2(count):.4g} means no information):"
     if len(rows) == 1:
-        return Table(header[:5], [rows[0][:5]], title)
-    return Table(header, rows, title, SIGNIFICANCE_CODES)
+        return TextTable(header[:5], [rows[0][:5]], title)
+    return TextTable(header, rows, title, SIGNIFICANCE_CODES)
 
 
 def hardest_pairs(assessment: Assessment, most: int) -> list[int]:
@@ -83,7 +83,7 @@ def hardest_pairs(assessment: Assessment, most: int) -> list[int]:
     )
 
 
-def pair_table(assessments: Mapping[str, Assessment], lead: str, most: int) -> Table:
+def pair_table(assessments: Mapping[str, Assessment], lead: str, most: int) -> TextTable:
     pairs, chosen = assessments[lead].scores.pairs, hardest_pairs(assessments[lead], most)
     rows = [
         [
@@ -100,10 +100,10 @@ def pair_table(assessments: Mapping[str, Assessment], lead: str, most: int) -> T
         if len(chosen) == len(pairs)
         else f"The {most} hardest of {len(pairs)} pairs for {lead}"
     )
-    return Table(["", *assessments], rows, f"{title} (Cllr / Cllr-min):")
+    return TextTable(["", *assessments], rows, f"{title} (Cllr / Cllr-min):")
 
 
-def checks_table(assessments: Mapping[str, Assessment]) -> Table:
+def checks_table(assessments: Mapping[str, Assessment]) -> TextTable:
     rows = [
         [
             name,
@@ -116,7 +116,7 @@ def checks_table(assessments: Mapping[str, Assessment]) -> Table:
         for name, a in assessments.items()
     ]
     header = ["", "Calibration: bits lost", "p-value", "Normal family: bits", "p-value"]
-    return Table(header, rows, "Idempotence checks:")
+    return TextTable(header, rows, "Idempotence checks:")
 
 
 def check_remarks(assessments: Mapping[str, Assessment]) -> list[str]:
@@ -153,7 +153,7 @@ def checks_blocks(name: str, assessment: Assessment) -> str:
     return "\n".join([*lines, "  Evidence that is not normal can still be calibrated."])
 
 
-def measures_table(title: str, cllr: float, cllr_ci: Interval, binary: Binary) -> Table:
+def measures_table(title: str, cllr: float, cllr_ci: Interval, binary: Binary) -> TextTable:
     rows = [
         ("Cllr", cllr, cllr_ci),
         ("Cllr-min", binary.cllr_min, binary.cllr_min_ci),
@@ -175,7 +175,7 @@ def measures_table(title: str, cllr: float, cllr_ci: Interval, binary: Binary) -
         ):
             cells.append([f"Mean {name}", number(sum(values) / len(values), 4), "", ""])
     columns = 4 if any(not math.isnan(interval[0]) for *_, interval in rows) else 2
-    return Table(
+    return TextTable(
         ["", "Estimate", "2.5 %", "97.5 %"][:columns], [row[:columns] for row in cells], title
     )
 
@@ -197,7 +197,7 @@ def reliability_lines(binary: Binary, run: "Run") -> list[str]:
     return lines
 
 
-def condition_tables(name: str, assessment: Assessment) -> list[Table]:
+def condition_tables(name: str, assessment: Assessment) -> list[TextTable]:
     """A table for each column of conditions, with the pooled figures last."""
     classes = assessment.evidence.classes
     header = ["", *classes, "Cllr", "2.5 %", "97.5 %", "Cllr-min", "EER", "minDCF", "actDCF"]
@@ -217,7 +217,7 @@ def condition_tables(name: str, assessment: Assessment) -> list[Table]:
         footer = "NA: a cost needs trials of every class." + (
             f" {lacking[0]}." if len(lacking) == 1 else ""
         )
-        tables.append(Table(header, rows, f"{name} by {column}:", footer if lacking else ""))
+        tables.append(TextTable(header, rows, f"{name} by {column}:", footer if lacking else ""))
     return tables
 
 
@@ -232,27 +232,31 @@ def _condition_cells(scores: Scores) -> list[str]:
     return [*map(str, scores.counts), *cllr, *map(number, ranks)]
 
 
-def verdict_table(verdicts: Sequence[Verdict]) -> Table | None:
+def verdict_table(verdicts: Sequence[Verdict]) -> TextTable | None:
     rows = [
         [v.criterion, v.system, number(v.value, 4), "pass" if v.passed else "FAIL"]
         for v in verdicts
     ]
-    return Table(["", "System", "Value", "Result"], rows, "Required criteria:") if rows else None
+    return (
+        TextTable(["", "System", "Value", "Result"], rows, "Required criteria:") if rows else None
+    )
 
 
-def recalibration_table(assessments: Mapping[str, Assessment]) -> Table:
+def recalibration_table(assessments: Mapping[str, Assessment]) -> TextTable:
     betas = next(iter(assessments.values())).cavg
     rows = [
         [name, *map(number, (a.scores.cllr, a.cllr_recalibrated, *a.cavg.values()))]
         for name, a in assessments.items()
     ]
     header = ["", "Cllr", "After best scale and offsets", *(f"Cavg({beta:.3g})" for beta in betas)]
-    return Table(header, rows, "Multiclass costs:")
+    return TextTable(header, rows, "Multiclass costs:")
 
 
-def confusion_table(assessment: Assessment) -> Table | None:
+def confusion_table(assessment: Assessment) -> TextTable | None:
     classes = assessment.evidence.classes
     if len(classes) > _MOST_NAMES:
         return None
     rows = [[name, *map(str, row)] for name, row in zip(classes, assessment.confusion, strict=True)]
-    return Table(["", *classes], rows, "Confusion (rows: true class; columns: likeliest class):")
+    return TextTable(
+        ["", *classes], rows, "Confusion (rows: true class; columns: likeliest class):"
+    )

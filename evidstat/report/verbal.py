@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from evidstat.core.errors import InputError, quoted
-from evidstat.display.text import Table
+from evidstat.display.text import TextTable
 
 DEFAULT_SCALE = (
     "1=no meaningful support;2=weak support;10=moderate support;100=moderately strong support;"
@@ -42,13 +42,13 @@ class VerbalScale:
             phrase for least, phrase in self.steps if abs(log10_lr) >= math.log10(least) - 1e-12
         ][-1]
 
-    def table(self) -> Table:
+    def table(self) -> TextTable:
         ends = [f" to under {_plain(least)}" for least, _ in self.steps[1:]] + [" or more"]
         rows = [
             [_plain(least) + end, phrase]
             for (least, phrase), end in zip(self.steps, ends, strict=True)
         ]
-        return Table(["LR", "Wording"], rows)
+        return TextTable(["LR", "Wording"], rows)
 
     def statement(
         self, log10_lr: float, propositions: tuple[str, str], bounded: bool, out_of_range: bool

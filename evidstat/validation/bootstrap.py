@@ -151,7 +151,7 @@ class Bootstrap:
             for group, groups, values in totals
         ]
         size = max(len(self._low), *(groups for _, groups, _ in totals))
-        draw = self._multiplicities()
+        draw = self.multiplicities()
         across = self._low != self._high
         step = int(np.clip(_BLOCK_VALUES // size, 1, 32))
         for start in range(0, self.replicates, step):
@@ -162,7 +162,7 @@ class Bootstrap:
                 weights *= np.vstack([m, np.ones(m.shape[1])])[np.where(across, self._high, -1)]
             yield [matrix @ weights for matrix in matrices]
 
-    def _multiplicities(self) -> Callable[[], IntArray]:
+    def multiplicities(self) -> Callable[[], IntArray]:
         rng = np.random.default_rng([self.seed, 2])
         sizes = np.repeat(self._strata, self._strata)
         starts = np.repeat(np.cumsum(self._strata) - self._strata, self._strata)
@@ -179,9 +179,9 @@ def _run_edges(evaluation: Evaluation) -> FloatArray:
 
     Past 20,000 such places they are thinned evenly, keeping the vertices of the unweighted hull.
     """
-    targets = evaluation._targets
-    below = np.searchsorted(evaluation._nontargets, targets)
+    targets = evaluation.targets
+    below = np.searchsorted(evaluation.nontargets, targets)
     edges = targets[np.diff(below, prepend=0) > 0]
     if len(edges) > _MOST_RUNS:
-        edges = np.union1d(edges[:: -(-len(edges) // _MOST_RUNS)], evaluation._blocks()[0])
+        edges = np.union1d(edges[:: -(-len(edges) // _MOST_RUNS)], evaluation.pav_blocks()[0])
     return edges

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evidstat.core.errors import listed, quoted
-from evidstat.core.scales import SCALES, Encoding
+from evidstat.core.scales import SCALES, Scale
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import scale_in_name
 from evidstat.metrics.binary import Evaluation
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from evidstat.workflows.calibration import Calibration
 
 
-def describe_scores(run: Run, trials: Trials, scale: str | None, coding: Encoding) -> None:
+def describe_scores(run: Run, trials: Trials, scale: str | None, coding: Scale) -> None:
     """Say how the scores were read, and which way they point."""
     columns = trials.roles.scores
     if scale or trials.probabilities:

@@ -22,7 +22,7 @@ from evidstat.io.saved import load
 from evidstat.io.table import Table
 from evidstat.models.base import EvidenceModel
 from evidstat.models.casework import Casework
-from evidstat.models.ordered import OrderedModel
+from evidstat.models.ordinal.base import OrderedModel
 from evidstat.report.verbal import VerbalScale
 from evidstat.workflows.common import reading_from
 

@@ -11,8 +11,8 @@ import pandas as pd
 from evidstat._files import strict
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.errors import InputError, counted, listed, quoted
-from evidstat.core.scales import Encoding, to_log_likelihoods
-from evidstat.display.text import Table
+from evidstat.core.scales import Scale, to_log_likelihoods
+from evidstat.display.text import TextTable
 from evidstat.evidence import Evidence
 from evidstat.io.options import Data, FilePath, Names, as_names
 from evidstat.io.trials import Trials, read_trials
@@ -79,7 +79,7 @@ class Calibration(Result):
     def _lead(self) -> str:
         return self.method
 
-    def _blocks(self) -> list[str | Table | None]:
+    def _blocks(self) -> list[str | TextTable | None]:
         return summaries.calibration_blocks(self)
 
     def _figures(self) -> dict[str, Any]:
@@ -219,7 +219,7 @@ def calibrate(
     return result
 
 
-def _finite(trials: Trials, training: Trials, coding: Encoding) -> FloatArray:
+def _finite(trials: Trials, training: Trials, coding: Scale) -> FloatArray:
     """The scores, with any infinite LLR moved to the training trials' most extreme finite one."""
     if coding.per_class or not (infinite := np.isinf(coding(trials.scores))).any():
         return trials.scores
@@ -265,7 +265,7 @@ def _raw(trials: Trials, scale: str | None) -> dict[str, Evidence]:
             )
         }
     if len(trials.classes) == 2 and len(trials.roles.scores) == 1 and trials.target is not None:
-        return {"raw": Evidence.from_llr(Encoding(scale)(trials.scores)[:, 0], trials.classes)}
+        return {"raw": Evidence.from_llr(Scale(scale)(trials.scores)[:, 0], trials.classes)}
     trials.notes.append(
         "There is no raw row: that needs one LR for a known --target, or a column for each class."
     )

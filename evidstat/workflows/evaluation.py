@@ -10,7 +10,7 @@ import numpy as np
 
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.scales import to_log_likelihoods
-from evidstat.display.text import Table
+from evidstat.display.text import TextTable
 from evidstat.evidence import Evidence
 from evidstat.io.options import Data, FilePath, Names, as_names
 from evidstat.io.trials import Trials, read_trials
@@ -77,7 +77,7 @@ class Evaluated(Judgement):
     def _lead(self) -> str:
         return self.best
 
-    def _blocks(self) -> list[str | Table | None]:
+    def _blocks(self) -> list[str | TextTable | None]:
         return summaries.evaluation_blocks(self)
 
     def _figures(self) -> dict[str, Any]:
@@ -207,7 +207,7 @@ def _faults(name: str, assessment: Assessment, trials: Trials) -> list[str]:
     if len(trials.classes) > 2:
         return []
     (evaluation,) = assessment.evaluations.values()
-    first, second = evaluation._targets, evaluation._nontargets
+    first, second = evaluation.targets, evaluation.nontargets
     faults = []
     if evaluation.cllr == np.inf:
         llr = assessment.evidence.llr(*trials.classes)

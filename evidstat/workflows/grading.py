@@ -11,14 +11,14 @@ import pandas as pd
 from evidstat._files import strict
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, class_means
 from evidstat.core.errors import InputError, listed
-from evidstat.core.scales import Encoding
-from evidstat.display.text import Table
+from evidstat.core.scales import Scale
+from evidstat.display.text import TextTable
 from evidstat.io.labels import are_numbers, merged_spellings
 from evidstat.io.options import Data, FilePath, Names
 from evidstat.io.trials import Trials, read_trials
 from evidstat.models.casework import Casework
-from evidstat.models.conformal import Conformal, check_alpha, set_ends
-from evidstat.models.ordered import OrderedModel
+from evidstat.models.ordinal.base import OrderedModel
+from evidstat.models.ordinal.conformal import Conformal, check_alpha, set_ends
 from evidstat.models.registry import ORDINAL
 from evidstat.report import summaries
 from evidstat.workflows import common, held_out
@@ -41,7 +41,7 @@ class Grades:
     """
 
     probabilities: FloatArray
-    members: BoolArray
+    sets: BoolArray
     confusion: IntArray
     cross_entropy: float
     accuracy: float
@@ -54,26 +54,26 @@ class Grades:
 
     @classmethod
     def of(
-        cls, log_p: FloatArray, members: BoolArray, codes: IntArray, levels: Sequence[str]
+        cls, log_p: FloatArray, sets: BoolArray, codes: IntArray, levels: Sequence[str]
     ) -> "Grades":
         p, own, count = np.exp(log_p), (np.arange(len(codes)), codes), len(levels)
-        below, sizes = np.cumsum(p, axis=1)[:, :-1], members.sum(axis=1)
+        below, sizes = np.cumsum(p, axis=1)[:, :-1], sets.sum(axis=1)
         confusion = np.bincount(codes * count + p.argmax(axis=1), minlength=count**2).reshape(
             count, count
         )
-        covered = class_means(members[own][:, None].astype(float), codes, count)[:, 0]
+        covered = class_means(sets[own][:, None].astype(float), codes, count)[:, 0]
         covered[confusion.sum(axis=1) == 0] = np.nan
         return cls(
             probabilities=p,
-            members=members,
+            sets=sets,
             confusion=confusion,
             cross_entropy=float(-log_p[own].mean()),
             accuracy=float(np.trace(confusion) / len(codes)),
             mae=float(np.abs((below < 0.5).sum(axis=1) - codes).mean()),
             rps=float(((below - (codes[:, None] <= np.arange(count - 1))) ** 2).mean()),
-            coverage=float(members[own].mean()),
+            coverage=float(sets[own].mean()),
             mean_set_size=float(sizes.mean()),
-            gapped_share=float((np.ptp(set_ends(members), axis=1) + 1 > sizes).mean()),
+            gapped_share=float((np.ptp(set_ends(sets), axis=1) + 1 > sizes).mean()),
             coverage_by_class=dict(zip(levels, covered.tolist(), strict=True)),
         )
 
@@ -115,7 +115,7 @@ class Grading(Result):
     def _lead(self) -> str:
         return self.method
 
-    def _blocks(self) -> list[str | Table | None]:
+    def _blocks(self) -> list[str | TextTable | None]:
         return summaries.grading_blocks(self)
 
     def _figures(self) -> dict[str, Any]:
@@ -129,7 +129,7 @@ class Grading(Result):
                 f"{name}_p_{level}": p
                 for level, p in zip(self.levels, method.probabilities.T, strict=True)
             }
-            low, high = np.array(self.levels, dtype=object)[set_ends(method.members)].T
+            low, high = np.array(self.levels, dtype=object)[set_ends(method.sets)].T
             columns |= {f"{name}_set_low": low, f"{name}_set_high": high}
         return pd.DataFrame(columns)
 
@@ -184,7 +184,7 @@ def ordinal(
     if (infinite := np.isinf(trials.scores)).any():
         raise InputError(f"{trials.first_of(infinite)} is not finite. Fix it.")
     run = common.start_run(ordinal, given, trials)
-    training = held_out.Training.of(trials, Encoding())
+    training = held_out.Training.of(trials, Scale())
     plan, design = held_out.plan_folds(trials, folds, seed, every_class=False)
     scope = "for each level" if per_class else "overall"
     run.design += ["Levels: " + " < ".join(trials.classes), design]
@@ -200,10 +200,8 @@ def ordinal(
         (run.warnings if "calibration rows" in note and "needs" in note else run.notes).append(note)
     grades = {}
     for name, parts in outputs.items():
-        log_p, members = (
-            held_out.in_trial_order(arrays, plan) for arrays in zip(*parts, strict=True)
-        )
-        grades[name] = Grades.of(log_p, members, training.codes, trials.classes)
+        log_p, sets = (held_out.in_trial_order(arrays, plan) for arrays in zip(*parts, strict=True))
+        grades[name] = Grades.of(log_p, sets, training.codes, trials.classes)
 
     result = Grading(run, trials, grades, use or next(iter(models)), alpha)
     if save is not None:
@@ -254,4 +252,4 @@ def _in_order(trials: Trials, order: str | Sequence[object] | None) -> Trials:
 
 def _score(alpha: float, model: OrderedModel, scores: FloatArray) -> tuple[FloatArray, BoolArray]:
     log_p = model._log_posterior(model._standardizer(scores))
-    return log_p, model._members(np.exp(log_p), alpha)
+    return log_p, model.prediction_sets(np.exp(log_p), alpha)

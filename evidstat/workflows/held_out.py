@@ -17,7 +17,7 @@ from evidstat._files import check_writable
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.folds import Fold, make_folds, trains_every_class
-from evidstat.core.scales import Encoding
+from evidstat.core.scales import Scale
 from evidstat.core.sources import Sources
 from evidstat.io import saved
 from evidstat.io.options import FilePath, Names, as_names
@@ -43,10 +43,10 @@ class Training:
     sources: Sources | None
     classes: tuple[str, ...]
     columns: tuple[str, ...]
-    encoding: Encoding
+    encoding: Scale
 
     @classmethod
-    def of(cls, trials: Trials, encoding: Encoding) -> "Training":
+    def of(cls, trials: Trials, encoding: Scale) -> "Training":
         codes = trials.codes.astype(np.intp)
         return cls(
             trials.scores, codes, trials.sources, trials.classes, trials.roles.scores, encoding
@@ -213,7 +213,7 @@ def _threads_for(model: EvidenceModel) -> AbstractContextManager[None]:
     """One thread for a network: a second gains little, and on a busy machine slows it badly."""
     if not any(type(model) is MODELS[name] for name in _SLOW):
         return nullcontext()
-    from evidstat.nn.members import one_thread
+    from evidstat.nn.ensemble import one_thread
 
     return one_thread()
 

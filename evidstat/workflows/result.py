@@ -12,7 +12,7 @@ import numpy as np
 
 from evidstat._files import csv_text, json_text, strict, versions
 from evidstat.core.errors import EvidstatWarning, InputError, quoted
-from evidstat.display.text import Summary, Table
+from evidstat.display.text import Summary, TextTable
 from evidstat.io.options import FilePath
 from evidstat.io.roles import Roles
 from evidstat.io.trials import Trials
@@ -231,7 +231,7 @@ class Result:
     def _lead(self) -> str:
         raise NotImplementedError
 
-    def _blocks(self) -> list[str | Table | None]:
+    def _blocks(self) -> list[str | TextTable | None]:
         raise NotImplementedError
 
     def _figures(self) -> dict[str, Any]:

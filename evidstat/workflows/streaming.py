@@ -20,7 +20,7 @@ import numpy as np
 
 from evidstat.core.arrays import LN2, FloatArray, IntArray
 from evidstat.core.errors import InputError, counted, listed, quoted
-from evidstat.display.text import Table
+from evidstat.display.text import TextTable
 from evidstat.io.labels import Classes, find_classes
 from evidstat.io.options import Reading, as_names
 from evidstat.io.parts import (
@@ -84,7 +84,7 @@ class Streamed(Judgement):
         det(ax, {self._lead: self.hull})
         return figure
 
-    def _measure_blocks(self) -> list[str | Table]:
+    def _measure_blocks(self) -> list[str | TextTable]:
         binary: Any = self.scores.binary
         table = tables.measures_table(f"{self._lead}:", self.cllr, NO_INTERVAL, binary)
         return [table, *tables.reliability_lines(binary, self.run)]
@@ -93,7 +93,7 @@ class Streamed(Judgement):
     def _lead(self) -> str:
         return self.run.roles.scores[0]
 
-    def _blocks(self) -> list[str | Table | None]:
+    def _blocks(self) -> list[str | TextTable | None]:
         return [*self._measure_blocks(), tables.verdict_table(self.verdicts), self.lacks]
 
     def _figures(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import cross_val_score
 
 import evidstat as es
-from evidstat.models.ordered import ProportionalOdds
+from evidstat.models.ordinal.polr import ProportionalOdds
 from support import grades, quiet
 
 WORDS = np.array(["poor", "fair", "good", "fine", "best"])

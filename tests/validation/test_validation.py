@@ -49,7 +49,7 @@ def test_replicates_equal_the_measures_of_copied_trials():
     ranks = bootstrap.rank_measures(
         llr, metrics.evaluate(llr[codes == 0], llr[codes == 1]), [point]
     )
-    draw, (a, b) = bootstrap._multiplicities(), pairs.T
+    draw, (a, b) = bootstrap.multiplicities(), pairs.T
     for k in range(40):
         m = draw()
         rows = np.repeat(np.arange(len(llr)), np.where(a == b, m[a], m[a] * m[b]))

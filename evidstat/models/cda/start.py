@@ -7,7 +7,7 @@ import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray, class_means
 from evidstat.core.logit import fit_guarded_logit
-from evidstat.models.inner import InnerSplit, Judged, thinned
+from evidstat.models.inner import HeldOutLoss, InnerSplit, thinned
 from evidstat.models.normal import whitening
 
 _NO_KNEE = 1e12  # so far out that the taming is the identity to rounding
@@ -97,7 +97,7 @@ class Start:
 
     fits: list[LinearFits]
     logistic: float
-    judged: Judged
+    validated: HeldOutLoss
     refutes_lda: bool
 
 
@@ -112,12 +112,15 @@ def choose_start(z: FloatArray, codes: IntArray, classes: int, split: InnerSplit
         fits = [LinearFits(z[rows], codes[rows], classes, tails) for rows in split.train]
         for logistic in (0.0, 0.5, 1.0):
             pairs = zip(fits, split.test, strict=False)
-            judged = split.judge(
+            validated = split.fit_temperature(
                 np.concatenate([fit.logits(z[rows], logistic) for fit, rows in pairs])
             )
-            lda = starts[0].judged if starts else judged
-            starts.append(Start(fits, logistic, judged, split.beats(judged, lda, 2.0)))
-    return min(starts, key=lambda s: s.judged.loss + split.error(s.judged.losses - lda.losses) / 2)
+            lda = starts[0].validated if starts else validated
+            starts.append(Start(fits, logistic, validated, split.beats(validated, lda, 2.0)))
+    return min(
+        starts,
+        key=lambda s: s.validated.loss + split.error(s.validated.losses - lda.losses) / 2,
+    )
 
 
 def _bent(x: FloatArray, knee: FloatArray) -> FloatArray:

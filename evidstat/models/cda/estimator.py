@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from evidstat.core.arrays import LN2, FloatArray, IntArray, as_finite, as_generator
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.sources import Sources
-from evidstat.display.text import Table, number
+from evidstat.display.text import TextTable, number
 from evidstat.evidence import Evidence, Prior
 from evidstat.idempotence.family import CalibratedNormal
 from evidstat.models.base import EvidenceModel, check_size, matrix_table
@@ -76,7 +76,7 @@ class CDA(EvidenceModel):
         self.random_state = random_state
 
     def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> None:
-        from evidstat.models.flow_fit import fit_flow
+        from evidstat.models.cda.fitting import fit_flow
 
         if self.objective not in ("hybrid", "likelihood"):
             raise InputError(f"objective is 'hybrid' or 'likelihood'; found {self.objective!r}.")
@@ -237,7 +237,7 @@ class CDA(EvidenceModel):
         size = FlowSize(len(self._standardizer.kept), len(self.classes_), couplings, width)
         self._flow = Flow(size).with_arrays(arrays)
 
-    def _description(self) -> list[str | Table]:
+    def _description(self) -> list[str | TextTable]:
         size, names = self._flow.size, self._class_names
         flow = f"Flow: {size.couplings} couplings of width {size.width}; {self.objective} objective"
         if len(self._history):
@@ -245,8 +245,8 @@ class CDA(EvidenceModel):
         rows = [
             [n, *map(number, row)] for n, row in zip(names, self.divergences_ / LN2, strict=True)
         ]
-        return [*super()._description(), flow, Table(["", *names], rows, "Divergences (bits):")]
+        return [*super()._description(), flow, TextTable(["", *names], rows, "Divergences (bits):")]
 
-    def _details(self) -> list[str | Table]:
+    def _details(self) -> list[str | TextTable]:
         names = [f"ilr{k + 1}" for k in range(len(self.basis_))]
         return [matrix_table("Covariance of the evidence:", names, names, self.covariance_)]

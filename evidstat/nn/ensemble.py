@@ -1,4 +1,4 @@
-"""Networks with a leading axis of members: independent copies that train in one pass.
+"""Ensembles: independent copies of a network, its members, that train in one pass.
 
 A small network's time goes on overhead, so its cross-validation copies come almost free. Every
 parameter and buffer has the member axis first, and inputs are (members, rows, features).
@@ -18,7 +18,7 @@ from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError, quoted
 
 
-class Members(nn.Module):
+class Ensemble(nn.Module):
     """A module whose parameters and buffers all have a leading member axis."""
 
     def member(self, index: int) -> Self:

@@ -68,9 +68,9 @@ class Conformal:
             raise InputError("Call fit with held-out rows before predict_set.")
         places = self._places(probabilities)
         p = _checked(probabilities, len(self.classes_))[:, places]
-        members = self._scores(p, stream=1) <= self._thresholds(alpha)
-        members[np.arange(len(p)), p.argmax(axis=1)] |= ~members.any(axis=1)
-        return members[:, np.argsort(places)]
+        sets = self._scores(p, stream=1) <= self._thresholds(alpha)
+        sets[np.arange(len(p)), p.argmax(axis=1)] |= ~sets.any(axis=1)
+        return sets[:, np.argsort(places)]
 
     def _places(self, probabilities: ArrayLike) -> list[int]:
         """The column of each class."""
@@ -135,10 +135,10 @@ def check_alpha(alpha: float) -> None:
         raise InputError(f"alpha must lie between 0 and 1; found {alpha}.")
 
 
-def set_ends(members: BoolArray) -> IntArray:
+def set_ends(sets: BoolArray) -> IntArray:
     """The lowest and the highest class in each set, (rows, 2)."""
-    last = members.shape[1] - 1 - members[:, ::-1].argmax(axis=1)
-    return np.column_stack([members.argmax(axis=1), last])
+    last = sets.shape[1] - 1 - sets[:, ::-1].argmax(axis=1)
+    return np.column_stack([sets.argmax(axis=1), last])
 
 
 def _checked(probabilities: ArrayLike, classes: int | None) -> FloatArray:

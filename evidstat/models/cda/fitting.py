@@ -2,7 +2,7 @@
 
 1. Choose the linear model to start from.
 2. Train the flow from there.
-3. If QDA still does better, train another flow to imitate QDA, and keep the better of the two.
+3. If QDA still does better, distil QDA into another flow, and keep the better of the two.
 4. Keep the flow only if it beats its start, and fit one scale on the evidence.
 """
 
@@ -14,18 +14,18 @@ import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray, class_means, softmax
 from evidstat.core.sources import Sources
-from evidstat.models.flow_start import LinearFits, Start, choose_start
-from evidstat.models.inner import InnerSplit, Judged, chosen, divergence_notes, inner_split
+from evidstat.models.cda.start import LinearFits, Start, choose_start
+from evidstat.models.inner import HeldOutLoss, InnerSplit, chosen, divergence_notes, inner_split
 from evidstat.models.normal import NormalClasses
+from evidstat.nn.ensemble import as_device
 from evidstat.nn.flow import Flow, FlowSize
-from evidstat.nn.members import as_device
 from evidstat.nn.training import Outcome, Schedule, train
 
 if TYPE_CHECKING:
-    from evidstat.models.flow import CDA
+    from evidstat.models.cda.estimator import CDA
 
-_IMITATION_ROWS = 100_000
-_IMITATION_WEIGHT = 200.0  # of the cross-entropy; more spoils the density and gains no Cllr
+_DISTILLATION_ROWS = 100_000
+_DISTILLATION_WEIGHT = 200.0  # of the cross-entropy; more spoils the density and gains no Cllr
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,8 @@ def fit_flow(
     split = split.first(plan.copies)
     states = [lda(z[rows], codes[rows]).state(0.0) for rows in split.train]
     loss = partial(Flow.loss, entropy_weight=0.0, smoothing=plan.smoothing)
-    judge = partial(_density_loss, split, split.stack(z))
-    outcome = train(_copies(plan, states), loss, judge, z, codes, split.train, plan.schedule)
+    validate = partial(_density_loss, split, split.stack(z))
+    outcome = train(_copies(plan, states), loss, validate, z, codes, split.train, plan.schedule)
     outcome.network = outcome.network.member(-1)
     return outcome, divergence_notes(outcome.diverged_at, outcome.step)
 
@@ -70,8 +70,8 @@ def _fit_hybrid(
     states = [fit.state(start.logistic) for fit in fits]
     held_out = split.stack(z)
 
-    def judge(flow: Flow) -> Judged:
-        return split.judge(split.unstack(flow.evaluate(held_out)[0]), plan.smoothing)
+    def validate(flow: Flow) -> HeldOutLoss:
+        return split.fit_temperature(split.unstack(flow.evaluate(held_out)[0]), plan.smoothing)
 
     # Where the flow cannot overfit and the data are clearly not LDA's, held-out rows can hardly
     # rank good models. The flow may then lose by 2% and be kept: it also fits the density, and
@@ -80,22 +80,22 @@ def _fit_hybrid(
     loss = partial(Flow.loss, entropy_weight=plan.entropy_weight, smoothing=plan.smoothing)
     schedule = replace(plan.schedule, keep_last=trusted)
     outcome = train(
-        _copies(plan, states), loss, lambda f: judge(f).loss, z, codes, split.train, schedule
+        _copies(plan, states), loss, lambda f: validate(f).loss, z, codes, split.train, schedule
     )
-    flow = judge(outcome.network)
+    flow = validate(outcome.network)
     teachers = [NormalClasses.fit(z[r], codes[r], plan.size.classes) for r in split.train]
     pairs = zip(teachers, split.test, strict=False)
     qda_logits = np.concatenate([model.log_likelihoods(z[rows]) for model, rows in pairs])
-    qda = split.judge(qda_logits)
-    linear = split.rejudge(start.judged)
+    qda = split.fit_temperature(qda_logits)
+    linear = split.restrict(start.validated)
     if split.beats(qda, flow, 0.5) and split.beats(qda, linear, 1.0):
-        imitation, judged = _imitate(plan, states[-1], teachers[-1], z, split, qda_logits, rng)
-        if split.beats(judged, flow, -0.5):
-            outcome, flow = imitation, judged
+        distilled, validated = _distil(plan, states[-1], teachers[-1], z, split, qda_logits, rng)
+        if split.beats(validated, flow, -0.5):
+            outcome, flow = distilled, validated
     kept = flow.loss < 1.02 * linear.loss if trusted else split.beats(flow, linear, 1.0)
     if outcome.step and kept:
         outcome.network = outcome.network.member(-1)
-        outcome.network.sharpen(flow.scale)
+        outcome.network.scale_evidence(flow.scale)
     else:
         outcome = replace(outcome, network=_at_start(plan, start), step=0)
     notes = divergence_notes(outcome.diverged_at, outcome.step)
@@ -122,7 +122,7 @@ def _single(plan: _Plan, state: dict[str, FloatArray]) -> Flow:
 
 def _at_start(plan: _Plan, start: Start) -> Flow:
     flow = _single(plan, start.fits[-1].state(start.logistic))
-    flow.sharpen(start.judged.scale)
+    flow.scale_evidence(start.validated.scale)
     return flow
 
 
@@ -133,7 +133,7 @@ def _density_loss(split: InnerSplit, held_out: FloatArray, flow: Flow) -> float:
     return float(np.log(2 * np.pi) / 2 - split.weights @ log_density / flow.size.columns)
 
 
-def _imitate(
+def _distil(
     plan: _Plan,
     state: dict[str, FloatArray],
     teacher: NormalClasses,
@@ -141,30 +141,32 @@ def _imitate(
     split: InnerSplit,
     qda_logits: FloatArray,
     rng: np.random.Generator,
-) -> tuple[Outcome[Flow], Judged]:
+) -> tuple[Outcome[Flow], HeldOutLoss]:
     """A flow trained on a QDA's samples and probabilities, and how it would do when held out.
 
-    It learns of the rows only through the QDA, so it needs no validation copies: it is judged by
+    It learns of the rows only through the QDA, so it needs no validation copies: it is validated by
     the held-out `qda_logits`, plus its own departure from its teacher on those rows.
     """
     held_out = z[np.concatenate(split.test)]
     correction = qda_logits - teacher.log_likelihoods(held_out)
 
-    def judge(flow: Flow) -> Judged:
-        return split.judge(flow.evaluate(held_out[None])[0][0] + correction)
+    def validate(flow: Flow) -> HeldOutLoss:
+        return split.fit_temperature(flow.evaluate(held_out[None])[0][0] + correction)
 
     loss = partial(
         Flow.loss,
-        entropy_weight=_IMITATION_WEIGHT,
+        entropy_weight=_DISTILLATION_WEIGHT,
         smoothing=0 * plan.smoothing,
         teacher=lambda x: softmax(teacher.log_likelihoods(x)),
     )
     steps, noise = min(2 * plan.schedule.steps, max(plan.schedule.steps, 1500)), plan.schedule.noise
     schedule = replace(plan.schedule, steps=steps, batch=512, noise=0 * noise, keep_last=True)
-    codes = np.arange(_IMITATION_ROWS) % plan.size.classes
+    codes = np.arange(_DISTILLATION_ROWS) % plan.size.classes
     x, rows = teacher.sample(codes, rng), [np.arange(len(codes))]
-    outcome = train(_copies(plan, [state]), loss, lambda f: judge(f).loss, x, codes, rows, schedule)
-    return outcome, judge(outcome.network)
+    outcome = train(
+        _copies(plan, [state]), loss, lambda f: validate(f).loss, x, codes, rows, schedule
+    )
+    return outcome, validate(outcome.network)
 
 
 def _plan(model: "CDA", z: FloatArray, codes: IntArray, rng: np.random.Generator) -> _Plan:

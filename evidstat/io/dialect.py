@@ -18,7 +18,7 @@ _COMMA_NUMBER = re.compile(r"[+\-−]?\d+(,\d+)?(e[+-]?\d+)?", re.I)
 
 
 @dataclass(frozen=True)
-class Layout:
+class Dialect:
     """A space as `delimiter` stands for any run of blanks. The data start after `skip` lines."""
 
     delimiter: str
@@ -34,7 +34,7 @@ class Layout:
         return {*blank, *(name for name in self.names if name.startswith("__index_level_"))}
 
 
-def detect_layout(text: bytes, file: str, reading: Reading, one_column: bool = False) -> Layout:
+def detect_dialect(text: bytes, file: str, reading: Reading, one_column: bool = False) -> Dialect:
     """The layout of a table, from its first lines."""
     start = len(text) - len(text.lstrip(b"\n"))
     sample = text[start:].split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
@@ -57,14 +57,14 @@ def detect_layout(text: bytes, file: str, reading: Reading, one_column: bool = F
 
 def name_columns(
     given: Row, file: str, delimiter: str = ",", skip: int = 0, titles: int = 0
-) -> Layout:
+) -> Dialect:
     """A layout with tidy names. A column without one is called V1, V2, … by its place, as in R."""
     given = [" ".join(name.split()) for name in given]
     names = [name or f"V{place}" for place, name in enumerate(given, start=1)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{file} has more than one column called {listed(repeated)}. Rename one.")
     unnamed = frozenset(name for name, cell in zip(names, given, strict=True) if not cell)
-    return Layout(delimiter, tuple(names), unnamed, skip, titles)
+    return Dialect(delimiter, tuple(names), unnamed, skip, titles)
 
 
 def _split(line: str, delimiter: str) -> Row:

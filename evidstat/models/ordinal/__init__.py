@@ -1,0 +1,1 @@
+"""Models of ordered classes, and the conformal sets that go with them."""
