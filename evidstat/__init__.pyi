@@ -3,11 +3,11 @@ from . import idempotence as idempotence
 from . import metrics as metrics
 from . import nn as nn
 from .aitchison import Composition as Composition
-from .core.errors import EvidstatWarning as EvidstatWarning
+from .casework.frozen import load as load
+from .casework.frozen import save as save
 from .core.errors import InputError as InputError
+from .core.notices import EvidstatWarning as EvidstatWarning
 from .evidence import Evidence as Evidence
-from .io.saved import load as load
-from .io.saved import save as save
 from .models.cda.estimator import CDA as CDA
 from .models.discriminant import LDA as LDA
 from .models.discriminant import QDA as QDA

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.stats import multivariate_normal
 
 import evidstat as es
-from evidstat.display.canvas import canvas, colour
+from evidstat.report.canvas import canvas, colour
 from evidstat.report.evidence_plots import CORNERS, plane, triangle
 
 OUT = Path("reports/gaussians")

@@ -15,7 +15,7 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 
 import evidstat as es
-from evidstat.display.canvas import canvas
+from evidstat.report.canvas import canvas
 from evidstat.report.evidence_plots import plane
 
 OUT = Path("reports/mnist")

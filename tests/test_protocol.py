@@ -5,7 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import evidstat as es
-from evidstat.display.canvas import render
+from evidstat.report.canvas import render
 from support import blob_frame, grades, llr_frame, quiet
 
 FIT = ["y.level", "term", "estimate"]

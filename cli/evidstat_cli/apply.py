@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 import evidstat
-from evidstat.core.errors import EvidstatWarning, InputError
+from evidstat.core.errors import InputError
+from evidstat.core.notices import EvidstatWarning
 from evidstat_cli import options
 from evidstat_cli.output import show, tell
 
@@ -37,7 +38,8 @@ from evidstat_cli.output import show, tell
 @options.force
 def apply(model: str, scores: str, out: str | None, force: bool, **settings: Any) -> None:
     """Print the rows of SCORES as CSV, with the evidence that MODEL gives each. No labels are needed."""
-    from evidstat._files import check_writable, csv_text, write_atomically
+    from evidstat.io.writing import check_writable, write_atomically
+    from evidstat.report.spreadsheet import csv_text
 
     if out is not None:
         if Path(out).resolve() in (Path(model).resolve(), Path(scores).resolve()):

@@ -13,7 +13,7 @@ from evidstat_cli.output import show, tell
 @options.force
 def example(file: str, force: bool) -> None:
     """Write simulated speaker trials to FILE: by default scores.csv, or stdout for -."""
-    from evidstat._files import write_atomically
+    from evidstat.io.writing import write_atomically
     from evidstat.workflows.example import example_csv
 
     if file == "-":

@@ -9,7 +9,8 @@ from typing import Any
 import click
 
 from evidstat import __version__
-from evidstat.core.errors import EvidstatWarning, InputError
+from evidstat.core.errors import InputError
+from evidstat.core.notices import EvidstatWarning
 from evidstat_cli.apply import apply
 from evidstat_cli.calibrate import calibrate
 from evidstat_cli.evaluate import evaluate

@@ -1,14 +1,10 @@
-"""The package's one error and one warning, and help in wording them."""
+"""The package's one error, and help in wording it."""
 
 from collections.abc import Iterable
 
 
 class InputError(ValueError):
     """Input that cannot be used. The message names the cause and the cure."""
-
-
-class EvidstatWarning(UserWarning):
-    """A result stands, but something about it must be known."""
 
 
 def quoted(value: object, width: int = 60) -> str:

@@ -1,11 +1,9 @@
 """From values as users hold them to the natural logs that the library works in."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from evidstat.aitchison import ilr_from_log
 from evidstat.core.arrays import LN10, BoolArray, FloatArray, refuse
 
 SCALES = {
@@ -49,23 +47,16 @@ def to_log_likelihoods(values: FloatArray, scale: str) -> FloatArray:
 
 @dataclass(frozen=True)
 class Scale:
-    """How score columns become a model's inputs: as LLRs, or as the ilr of one column a class."""
+    """What score columns hold. With `per_class`, a row is one likelihood function."""
 
-    scale: str = "ln"
+    name: str = "ln"
     per_class: bool = False
 
-    def __call__(self, values: FloatArray) -> FloatArray:
-        if self.scale in RANGES:
-            refuse(off_scale(values, self.scale), values, f"A score must be {RANGES[self.scale]}")
-        if self.per_class:
-            return ilr_from_log(to_log_likelihoods(values, self.scale))
-        return to_llr(values, self.scale)
-
-    def terms(self, columns: Sequence[str]) -> list[str]:
-        """Names for the inputs."""
-        if self.per_class:
-            return [f"ilr{k}" for k in range(1, len(columns))]
-        return [name if self.scale == "ln" else f"ln LR from {name}" for name in columns]
+    def to_logs(self, values: FloatArray) -> FloatArray:
+        """Natural log-likelihoods if `per_class`, and else a natural LLR for each column."""
+        if self.name in RANGES:
+            refuse(off_scale(values, self.name), values, f"A score must be {RANGES[self.name]}")
+        return (to_log_likelihoods if self.per_class else to_llr)(values, self.name)
 
 
 def _to_logs(values: FloatArray, scale: str) -> FloatArray:

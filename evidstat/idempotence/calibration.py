@@ -2,57 +2,34 @@
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat.core.arrays import FloatArray, IntArray, chunks, class_counts, class_means, softmax
+from evidstat.core.arrays import FloatArray, IntArray, chunks, class_counts, softmax
 from evidstat.core.sources import Sources, covariance_of_sum
-from evidstat.display.text import TextTable, number
 from evidstat.evidence import Evidence, labelled_evidence
 from evidstat.idempotence.htest import HTest, quadratic_form, too_few_sources
 from evidstat.metrics.multiclass import balanced_mean, best_affine_cost, trial_losses
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _LEAST_ERRORS = 10
 
 
 class CalibrationTest(HTest):
-    """The result of `calibration_test`. `.resid` is the posterior doubt about the true class."""
+    """The result of `calibration_test`. `.resid` is 1 less the true class's posterior.
+
+    `plot` draws the evidence of the evidence, which lies on the diagonal when calibrated.
+    """
 
     method = "Score test of calibration"
     alternative = "another scale, or other offsets, would fit better"
-
-    def plot(self) -> "Figure":
-        """The evidence of the evidence, which lies on the diagonal when calibrated."""
-        from evidstat.idempotence.plots import idempotence_figure
-
-        return idempotence_figure(self.evidence, self.codes)
-
-    def _reading(self) -> str:
-        return "The bits lost are what Cllr would gain from the best scale and offsets."
-
-    def _details(self) -> list[str | TextTable]:
-        count = len(self.evidence.classes)
-        columns = (
-            class_counts(self.codes, count),
-            self._posterior().sum(axis=0),
-            class_means(trial_losses(self.evidence, self.codes)[:, None], self.codes, count)[:, 0],
-        )
-        rows = [
-            [str(name), str(seen), number(expected, 1), number(cost)]
-            for name, seen, expected, cost in zip(self.evidence.classes, *columns, strict=True)
-        ]
-        title = "Trials by class, and the sum of their posteriors under the trials' own prior:"
-        return [TextTable(["", "observed", "expected", "cost (bits)"], rows, title)]
+    reading = "The bits lost are what Cllr would gain from the best scale and offsets."
 
     def _residuals(self) -> FloatArray:
-        return 1 - self._posterior()[np.arange(len(self.codes)), self.codes]
+        return 1 - self.posterior()[np.arange(len(self.codes)), self.codes]
 
-    def _posterior(self) -> FloatArray:
+    def posterior(self) -> FloatArray:
+        """Each trial's probabilities under the prior of the trials' own shares."""
         return self.evidence.posterior(np.bincount(self.codes))
 
 

@@ -8,30 +8,33 @@ import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.errors import InputError
+from evidstat.core.generics import Reportable
 from evidstat.core.sources import FEW_SOURCES
-from evidstat.display.text import Summary, TextTable, number, p_value, significant
 from evidstat.evidence import Evidence
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
 
 _LEAST_SOURCES = 8
 
 
 @dataclass(frozen=True, repr=False)
-class HTest:
+class HTest(Reportable):
     """A test of labelled evidence.
 
     Attributes
     ----------
-    statistic, df : A chi-squared statistic. With sources, `pvalue` refers it to an F distribution.
-    pvalue : NaN where the test cannot be trusted, and then `reason` says why.
-    bits_lost : The size of the departure. With many trials, even a tiny one is significant.
+    statistic, df : float, int
+        A chi-squared statistic. With sources, `pvalue` refers it to an F distribution.
+    pvalue : float
+        NaN where the test cannot be trusted, and then `reason` says why.
+    bits_lost : float
+        The size of the departure. With many trials, even a tiny one is significant.
     """
 
     method: ClassVar[str]
     alternative: ClassVar[str]
+    reading: ClassVar[str]  # how to read the bits lost
 
     evidence: Evidence = field(compare=False)
     codes: IntArray = field(compare=False)
@@ -61,10 +64,6 @@ class HTest:
             f"With {self.sources} sources the p-value is rough: it can be too small or too large."
         )
 
-    def summary(self) -> Summary:
-        """The test with its details, as text or, in a notebook, as HTML."""
-        return Summary([*self._headline(), *self._details()])
-
     def tidy(self) -> "pd.DataFrame":
         """One row: `statistic`, `p.value`, `parameter`, `bits.lost`, `method`, `alternative`."""
         import pandas as pd
@@ -84,7 +83,13 @@ class HTest:
         return self.tidy().assign(nobs=len(self.codes))
 
     def augment(self, data: "pd.DataFrame | None" = None) -> "pd.DataFrame":
-        """A row for each trial, after the columns of `data`: `.label` and `.resid`."""
+        """A row for each trial, after the columns of `data`: `.label` and `.resid`.
+
+        Parameters
+        ----------
+        data : data frame, optional
+            The trials, in the order in which they were tested.
+        """
         import pandas as pd
 
         if data is not None and len(data) != len(self.codes):
@@ -95,34 +100,13 @@ class HTest:
         added = {".label": labels, ".resid": self._residuals()}
         return pd.DataFrame(added) if data is None else data.assign(**added)
 
-    def plot(self) -> "Figure":
-        """The picture of what is tested, as a matplotlib figure."""
-        raise NotImplementedError
-
     def to_dict(self) -> dict[str, Any]:
         """The figures, for JSON."""
         names = ("statistic", "df", "pvalue", "bits_lost", "reason", "caution")
         return {name: getattr(self, name) for name in names}
 
     def __repr__(self) -> str:
-        return str(Summary(self._headline()))
-
-    def _headline(self) -> list[str | TextTable | None]:
-        data = f"data:  {len(self.codes)} trials of {len(self.evidence.classes)} classes"
-        data += ", taken as independent" if self.sources is None else f", {self.sources} sources"
-        p = f"p-value = {p_value(self.pvalue)}".replace("= <", "< ")
-        figures = f"X-squared = {significant(self.statistic)}, df = {self.df}, {p}"
-        if self.reason:
-            figures = f"No p-value: {self.reason}."
-        lines = [data, figures, f"alternative hypothesis: {self.alternative}"]
-        lines.append(f"bits lost: {number(self.bits_lost, 4)}")
-        return [f"        {self.method}", "\n".join(lines), self._reading(), self.caution]
-
-    def _reading(self) -> str:
-        raise NotImplementedError
-
-    def _details(self) -> list[str | TextTable]:
-        raise NotImplementedError
+        return str(self)
 
     def _residuals(self) -> FloatArray:
         raise NotImplementedError

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from evidstat.core.arrays import LN2, FloatArray, IntArray
 from evidstat.core.errors import InputError
 from evidstat.core.sources import Sources, covariance_of_sum
-from evidstat.display.text import TextTable, p_value, significant
 from evidstat.evidence import Evidence, labelled_evidence
 from evidstat.idempotence.family import (
     CalibratedNormal,
@@ -22,9 +21,6 @@ from evidstat.idempotence.family import (
     means_from,
 )
 from evidstat.idempotence.htest import HTest, quadratic_form, too_few_sources
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _TRIALS_PER_CLASS = 5
 _MOST_CLASSES = 100
@@ -44,11 +40,15 @@ class GaussianTest(HTest):
     """The result of `gaussian_test`.
 
     `family` is the fitted `CalibratedNormal`, if there is one, and `box_m` is Box's M. `.resid` is
-    each trial's Mahalanobis distance from its class's calibrated mean.
+    each trial's Mahalanobis distance from its class's calibrated mean. `plot` draws normal Q-Q plots.
     """
 
     method = "Test of the calibrated normal family"
     alternative = "the class means are not those that the covariance implies"
+    reading = (
+        "Failing this test is not miscalibration: calibrated evidence need not be normal. The "
+        "bits lost are log-density a trial, against free means, and are no part of Cllr."
+    )
 
     family: CalibratedNormal | None = field(default=None, compare=False)
 
@@ -76,23 +76,6 @@ class GaussianTest(HTest):
             raise InputError(f"No normal family fits this evidence: {self.reason}.")
         gaps = self.evidence.coordinates - self.family.means[self.codes]
         return np.linalg.solve(np.linalg.cholesky(self.family.cov), gaps.T).T
-
-    def plot(self) -> "Figure":
-        """Normal Q-Q plots of each class."""
-        from evidstat.idempotence.plots import quantile_figure
-
-        return quantile_figure(self.standardized(), self.codes, self.evidence.classes)
-
-    def _reading(self) -> str:
-        return (
-            "Failing this test is not miscalibration: calibrated evidence need not be normal. The "
-            "bits lost are log-density a trial, against free means, and are no part of Cllr."
-        )
-
-    def _details(self) -> list[str | TextTable]:
-        statistic, df, p = self.box_m
-        row = ["Box's M", significant(statistic), str(df), p_value(p)]
-        return [TextTable(["", "X-squared", "df", "p-value"], [row], "Equal covariances:")]
 
     def _residuals(self) -> FloatArray:
         if self.family is None:

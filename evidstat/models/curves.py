@@ -7,6 +7,7 @@ from scipy.special import logsumexp
 
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.errors import InputError
+from evidstat.core.notices import Notice
 from evidstat.core.sources import Sources
 from evidstat.metrics.binary import Evaluation
 from evidstat.models.base import EvidenceModel
@@ -23,7 +24,7 @@ class _Curve(EvidenceModel):
     _llrs: FloatArray
     priors = basis = None
 
-    def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> None:
+    def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         if len(self.classes_) != 2 or z.shape[1] > 1:
             raise InputError(
                 f"{self.title} needs two classes and one score. Choose one with --score."
@@ -31,6 +32,7 @@ class _Curve(EvidenceModel):
         self._knots, self._llrs = np.zeros(1), np.zeros(1)
         if z.shape[1]:
             self._knots, self._llrs = self._curve(z[codes == 0, 0], z[codes == 1, 0])
+        return []
 
     def _curve(self, first: FloatArray, second: FloatArray) -> tuple[FloatArray, FloatArray]:
         raise NotImplementedError

@@ -7,11 +7,17 @@ from numpy.typing import ArrayLike
 
 from evidstat.core.arrays import FloatArray, IntArray, class_means
 from evidstat.core.errors import listed
+from evidstat.core.notices import Notice, note
 from evidstat.core.sources import Sources
-from evidstat.display.text import TextTable
 from evidstat.evidence import Prior
-from evidstat.models.base import EvidenceModel, check_share, matrix_table
+from evidstat.models.base import EvidenceModel
 from evidstat.models.normal import NormalClasses, Shrinkage, whitening
+from evidstat.models.settings import check_share
+
+_POOLED_SHRUNK = note(
+    "pooled-covariance-shrunk",
+    "The pooled covariance is singular or rests on few rows, so it was shrunk towards its diagonal.",
+)
 
 
 class _Discriminant(EvidenceModel):
@@ -27,24 +33,16 @@ class _Discriminant(EvidenceModel):
         self.priors = priors
         self.basis = basis
 
-    def _check(self, z: FloatArray, codes: IntArray) -> tuple[FloatArray, FloatArray]:
-        """The class means and the deviations from them, naming any column that has none."""
+    def _class_means(self, z: FloatArray, codes: IntArray) -> tuple[FloatArray, list[Notice]]:
+        """The class means, and a note on any column that does not vary about them."""
         check_share(self.shrinkage, "shrinkage")
         means = class_means(z, codes, len(self.classes_))
-        deviations = z - means[codes]
-        exact = np.array(self._kept_terms)[np.abs(deviations).max(axis=0) < 1e-9]
-        if len(exact):
-            self.notes_.append(
-                f"{listed(exact)} separates the classes with no spread inside them, so the LRs are "
-                "extreme. Check that it is a score, and not the label under another name."
-            )
-        return means, deviations
-
-    def _note_pooled_shrinkage(self) -> None:
-        self.notes_.append(
-            "The pooled covariance is singular or rests on few rows, so it was shrunk towards its "
-            "diagonal."
+        exact = np.array(self.kept_terms())[np.abs(z - means[codes]).max(axis=0) < 1e-9]
+        text = (
+            f"{listed(exact)} separates the classes with no spread inside them, so the LRs are "
+            "extreme. Check that it is a score, and not the label under another name."
         )
+        return means, [note("separating-column", text)] if len(exact) else []
 
 
 class LDA(_Discriminant):
@@ -66,31 +64,25 @@ class LDA(_Discriminant):
 
     title = "Linear discriminant analysis"
 
-    def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> None:
-        means, deviations = self._check(z, codes)
-        self._whiten, used = whitening(deviations, len(z) - len(means), self.shrinkage)
+    def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
+        means, notices = self._class_means(z, codes)
+        self._whiten, used = whitening(z - means[codes], len(z) - len(means), self.shrinkage)
         self._centres = means @ self._whiten
         if used and self.shrinkage == "auto":
-            self._note_pooled_shrinkage()
+            notices.append(_POOLED_SHRUNK)
+        return notices
 
     def _log_likelihoods(self, z: FloatArray) -> FloatArray:
         return z @ (self._whiten @ self._centres.T) - (self._centres**2).sum(axis=1) / 2
 
-    def _description(self) -> list[str | TextTable]:
+    def discriminant_axes(self) -> tuple[FloatArray, FloatArray]:
+        """The coefficients of Fisher's discriminants (terms, axes), and each one's share of trace."""
         between = np.sqrt(self.priors_)[:, None] * (self._centres - self.priors_ @ self._centres)
         _, spreads, axes = np.linalg.svd(between, full_matrices=False)
         kept = spreads > 1e-8 * spreads.max(initial=1e-300)
-        scaling = self._whiten @ axes[kept].T / self._standardizer.scale[:, None]
+        scaling = self._whiten @ axes[kept].T / self.standardizer_.scale[:, None]
         scaling *= np.where((self._centres[-1] - self._centres[0]) @ axes[kept].T < 0, -1, 1)
-        names = [f"LD{k + 1}" for k in range(kept.sum())]
-        blocks = [
-            *super()._description(),
-            matrix_table("Coefficients of linear discriminants:", self._kept_terms, names, scaling),
-        ]
-        if len(names) > 1:
-            trace = [f"{share:.4f}" for share in spreads[kept] ** 2 / (spreads**2).sum()]
-            blocks.append(TextTable(["", *names], [["", *trace]], "Proportion of trace:"))
-        return blocks
+        return scaling, spreads[kept] ** 2 / (spreads**2).sum()
 
 
 class QDA(_Discriminant):
@@ -103,18 +95,20 @@ class QDA(_Discriminant):
     title = "Quadratic discriminant analysis"
     _saved: ClassVar = {**_Discriminant._saved, "_class_whiten": "Ndd"}
 
-    def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> None:
-        self._check(z, codes)
+    def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
+        _, notices = self._class_means(z, codes)
         fit = NormalClasses.fit(z, codes, len(self.classes_), self.shrinkage)
         self._whiten, self._centres, self._class_whiten = fit.whiten, fit.centres, fit.class_whiten
         pooled, *used = fit.shrunk
         if pooled:
-            self._note_pooled_shrinkage()
+            notices.append(_POOLED_SHRUNK)
         if any(used) and self.shrinkage == "auto":
-            self.notes_.append(
+            text = (
                 f"The covariance of {listed(self.classes_[np.array(used) > 0])} is singular or "
                 "rests on few rows, so it was shrunk towards the pooled one."
             )
+            notices.append(note("class-covariance-shrunk", text))
+        return notices
 
     def _log_likelihoods(self, z: FloatArray) -> FloatArray:
         return NormalClasses(self._whiten, self._centres, self._class_whiten).log_likelihoods(z)

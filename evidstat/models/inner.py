@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypeVar
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.folds import make_folds, trains_every_class
+from evidstat.core.notices import Notice, note
 from evidstat.core.sources import Sources
-
-Setting = TypeVar("Setting", int, float)
 
 HISTORY = ["step", "train_loss", "held_out_loss"]
 
@@ -142,19 +140,15 @@ def inner_split(codes: IntArray, sources: Sources | None, balanced: bool) -> Inn
     return InnerSplit(trains, tests, codes[np.concatenate(tests)], balanced)
 
 
-def chosen(setting: Setting | Literal["auto"], automatic: Setting) -> Setting:
-    """The user's setting, or the automatic one."""
-    return automatic if isinstance(setting, str) else setting
-
-
-def divergence_notes(diverged_at: int | None, kept: int) -> list[str]:
+def divergence_notices(diverged_at: int | None, kept: int) -> list[Notice]:
     """What to say of a fit whose loss stopped being finite."""
     if diverged_at is None:
         return []
-    return [
+    text = (
         f"Training diverged at step {diverged_at}, so the last good state, step {kept}, was kept. "
         "Try a lower learning_rate."
-    ]
+    )
+    return [note("training-diverged", text)]
 
 
 def thinned(rows: IntArray, codes: IntArray, most: int, rng: np.random.Generator) -> IntArray:

@@ -18,18 +18,11 @@ from evidstat.core.logit import (
     multinomial,
     residuals,
 )
+from evidstat.core.notices import Notice, note
 from evidstat.core.sources import Sources, covariance_of_sum
-from evidstat.display.text import (
-    SIGNIFICANCE_CODES,
-    Summary,
-    TextTable,
-    number,
-    p_value,
-    significant,
-    stars,
-)
 from evidstat.evidence import Prior
-from evidstat.models.base import EvidenceModel, check_size, matrix_table
+from evidstat.models.base import EvidenceModel
+from evidstat.models.settings import check_size
 
 
 class Logistic(EvidenceModel):
@@ -60,14 +53,15 @@ class Logistic(EvidenceModel):
         self.priors = priors
         self.basis = basis
 
-    def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> None:
+    def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         check_size(self.penalty, "penalty", whole=False)
-        classes = len(self.classes_)
+        classes, notices = len(self.classes_), []
         if self.penalty == "auto":
             weights, reason = fit_guarded_logit(z, codes, classes)
             penalty = float(reason is not None)
             if reason:
-                self.notes_.append(f"{reason}, so a ridge penalty keeps the logistic LRs moderate.")
+                text = f"{reason}, so a ridge penalty keeps the logistic LRs moderate."
+                notices.append(note("ridge-penalty", text))
         else:
             penalty = self.penalty
             weights, _, found = fit_logit(z, codes, classes, penalty / len(z))
@@ -79,27 +73,28 @@ class Logistic(EvidenceModel):
         weights = np.vstack([weights, np.zeros(weights.shape[1])])
         self._slopes, self._offsets = weights[:, :-1], weights[:, -1]
         self.penalty_ = np.float64(penalty)
+        return notices
 
     def _log_likelihoods(self, z: FloatArray) -> FloatArray:
         return z @ self._slopes.T + self._offsets
 
     @property
     def coef_(self) -> FloatArray:
-        slopes = np.zeros((len(self.classes_) - 1, len(self._terms)))
-        slopes[:, self._standardizer.kept] = self._coefficients()[:, 1:]
+        slopes = np.zeros((len(self.classes_) - 1, len(self.inputs_.terms)))
+        slopes[:, self.standardizer_.kept] = self.coefficients()[:, 1:]
         return slopes
 
     @property
     def intercept_(self) -> FloatArray:
-        return self._coefficients()[:, 0]
+        return self.coefficients()[:, 0]
 
     def tidy(self) -> pd.DataFrame:
         """The coefficients against the first class, with robust errors and 95% intervals."""
         check_is_fitted(self)
-        estimate, error = self._coefficients().ravel(), self._standard_errors()
+        estimate, error = self.coefficients().ravel(), self._standard_errors()
         with np.errstate(divide="ignore", invalid="ignore"):
             statistic = estimate / error
-        levels = [self.classes_[1:], ["(Intercept)", *self._kept_terms]]
+        levels = [self.classes_[1:], ["(Intercept)", *self.kept_terms()]]
         columns = {
             "estimate": estimate,
             "std.error": error,
@@ -111,52 +106,24 @@ class Logistic(EvidenceModel):
         index = pd.MultiIndex.from_product(levels, names=["y.level", "term"])
         return pd.DataFrame(columns, index).reset_index()
 
-    def summary(self) -> Summary:
-        """Coefficient tables as R's ``summary.glm`` prints them, with robust standard errors."""
-        tables = [
-            TextTable(
-                ["", "Estimate", "Std. Error", "z value", "Pr(>|z|)", ""],
-                [
-                    [term, significant(b), significant(se), number(z), p_value(p), stars(p)]
-                    for _, term, b, se, z, p, *_ in rows.itertuples(index=False)
-                ],
-                f"Coefficients (ln LR of {level} against {self.classes_[0]}):",
-                SIGNIFICANCE_CODES if level == self.classes_[-1] else "",
-            )
-            for level, rows in self.tidy().groupby("y.level", sort=False)
-        ]
-        if self._training is None:
-            errors = "A saved model holds no rows, so it has no standard errors."
-        elif self._slopes[1:].size + len(self._offsets) - 1 > MOST_NEWTON_WEIGHTS:
-            errors = f"Standard errors are not computed past {MOST_NEWTON_WEIGHTS} coefficients."
-        elif sources := self._training[2]:
-            errors = f"Standard errors are cluster-robust, over {sources.count} sources."
-        else:
-            errors = "Standard errors are robust (HC0), and assume independent rows."
-        counts = ", ".join(f"{c} {n}" for c, n in zip(self.classes_, self.counts_, strict=True))
-        footer = f"Classes are weighted equally. {errors}\n{self.counts_.sum()} rows: {counts}"
-        if self.penalty_:
-            footer += "\nThe penalty pulls the slopes towards zero; the errors leave that bias out."
-        return Summary([self._call(), *tables, footer, *self._notes()])
-
-    def _description(self) -> list[str | TextTable]:
-        title = f"Coefficients (ln LR against {self.classes_[0]}):"
-        terms = ["(Intercept)", *self._kept_terms]
-        return [matrix_table(title, self._class_names[1:], terms, self._coefficients())]
+    def has_standard_errors(self) -> bool:
+        """They need the training rows, and a Hessian small enough to hold."""
+        return self.training_ is not None and self._weights().size <= MOST_NEWTON_WEIGHTS
 
     def _to_user_terms(self) -> tuple[FloatArray, FloatArray]:
         """Maps from fitted weights to odds against the first class, and to the scores' units."""
-        count, scale = len(self.classes_), self._standardizer.scale
+        count, scale = len(self.classes_), self.standardizer_.scale
         classes = (np.eye(count)[1:] - np.eye(count)[0])[:, :-1]
         terms = np.zeros((len(scale) + 1,) * 2)
-        terms[0] = np.r_[-self._standardizer.centre / scale, 1]
+        terms[0] = np.r_[-self.standardizer_.centre / scale, 1]
         terms[1:, :-1] = np.diag(1 / scale)
         return classes, terms
 
     def _weights(self) -> FloatArray:
         return np.column_stack([self._slopes, self._offsets])[:-1]
 
-    def _coefficients(self) -> FloatArray:
+    def coefficients(self) -> FloatArray:
+        """For each class after the first, the intercept and then the slope of each term in use."""
         classes, terms = self._to_user_terms()
         return classes @ self._weights() @ terms.T
 
@@ -165,10 +132,10 @@ class Logistic(EvidenceModel):
         from statsmodels.stats.sandwich_covariance import cov_white_simple
 
         weights = self._weights()
-        if self._training is None or weights.size > MOST_NEWTON_WEIGHTS:
+        if not self.has_standard_errors():
             return np.full(weights.size, np.nan)
-        x, codes, sources = self._training
-        z = self._standardizer(x)
+        x, codes, sources = self.training_rows()
+        z = self.standardizer_(x)
         design = np.column_stack([z, np.ones(len(z))])
         residual = residuals(design, codes, weights)[2]
         residual *= balancing_weights(codes, len(self.classes_))[:, None]

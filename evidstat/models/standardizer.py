@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray, class_means
-from evidstat.core.errors import InputError, listed
+from evidstat.core.errors import listed
+from evidstat.core.notices import Notice, note
 
 _COLLINEAR = 1e-11
 
@@ -26,18 +27,16 @@ class Standardizer:
 
 
 def fit_standardizer(
-    x: FloatArray, codes: IntArray, bounds: FloatArray, names: Sequence[str]
-) -> tuple[Standardizer, FloatArray, list[str]]:
-    """The standardizer for `x`, whose columns lie within `bounds`; its output; and notes."""
-    span, size = bounds[1] / 2 - bounds[0] / 2, np.abs(bounds).max(axis=0)
-    if size.max() > 1e300:
-        raise InputError(
-            "A score is beyond 1e300. If these are likelihood ratios, take their logs."
-        )
+    x: FloatArray, codes: IntArray, names: Sequence[str]
+) -> tuple[Standardizer, FloatArray, list[Notice]]:
+    """The standardizer for `x`, its output, and a note on any column that it leaves out."""
+    low, high = x.min(axis=0), x.max(axis=0)
+    span, size = high / 2 - low / 2, np.maximum(-low, high)
     varies = span > 4 * np.finfo(float).eps * size
-    notes = []
+    notices = []
     if not varies.all():
-        notes.append(f"Left out as constant: {listed(np.array(names)[~varies])}.")
+        constant = listed(np.array(names)[~varies])
+        notices.append(note("constant-column", f"Left out as constant: {constant}."))
     kept = np.flatnonzero(varies)
     z = x if varies.all() else x[:, kept]
     centre = z.mean(axis=0)
@@ -48,11 +47,12 @@ def fit_standardizer(
     independent = _independent(gram / deviation / deviation[:, None], len(z))
     if len(independent) < len(kept):
         dropped = np.array(names)[np.delete(kept, independent)]
-        notes.append(f"Left out as copies or sums of other columns: {listed(dropped)}.")
+        text = f"Left out as copies or sums of other columns: {listed(dropped)}."
+        notices.append(note("collinear-column", text))
         z, kept = z[:, independent], kept[independent]
     factor = deviation[independent] * _orientation(z, codes)
     z /= factor
-    return Standardizer(kept, centre[independent], span[kept] * factor), z, notes
+    return Standardizer(kept, centre[independent], span[kept] * factor), z, notices
 
 
 def _independent(correlation: FloatArray, rows: int) -> list[int]:

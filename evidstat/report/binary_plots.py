@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from scipy.special import expit, ndtr, ndtri
 
 from evidstat.core.arrays import LN2, LN10, FloatArray
-from evidstat.display.canvas import GREY, colour, diagonal, legend, literal
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.operating import OperatingPoint
+from evidstat.report.canvas import GREY, colour, diagonal, legend, literal
 
 _DET_TICKS = (0.001, 0.01, 0.1, 1, 5, 20, 50)
 _PRIOR_LOG10_ODDS = np.linspace(-3, 3, 61)

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from evidstat.core.arrays import LN10, FloatArray, IntArray, class_means, softmax
-from evidstat.display.canvas import GREY, canvas, class_legend, colour, legend, literal
 from evidstat.evidence import Evidence
+from evidstat.report.canvas import GREY, canvas, class_legend, colour, legend, literal
 
 CORNERS = np.array([[0.0, 0.0], [1.0, 0.0], [0.5, np.sqrt(3) / 2]])
 

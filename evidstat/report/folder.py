@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from evidstat._files import check_writable, staged, writing
 from evidstat.core.errors import InputError
+from evidstat.io.writing import check_writable, staged, writing
 
 PAGE, SUMMARY, RESULTS, EVIDENCE = "report.html", "summary.txt", "results.json", "evidence.csv"
 _NAMES = (PAGE, SUMMARY, RESULTS, EVIDENCE)

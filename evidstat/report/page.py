@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from importlib import resources
 from typing import TYPE_CHECKING
 
-from evidstat.display.text import TextTable
+from evidstat.report.text import TextTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -64,6 +64,6 @@ class Page:
 
 
 def _data_address(figure: "Figure") -> str:
-    from evidstat.display.canvas import render
+    from evidstat.report.canvas import render
 
     return "data:image/svg+xml;base64," + base64.b64encode(render(figure, "svg")).decode()

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evidstat.display.canvas import GREY, canvas, colour, legend, literal
-from evidstat.display.text import TextTable, number, percent
 from evidstat.report import binary_plots, sections, summaries, tables
+from evidstat.report.canvas import GREY, canvas, colour, legend, literal
 from evidstat.report.evidence_plots import heat_map
 from evidstat.report.page import Folded, Page, Plot, Section
+from evidstat.report.text import TextTable, number, percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

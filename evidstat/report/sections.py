@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 
-from evidstat._files import versions
-from evidstat.display.canvas import canvas, literal
-from evidstat.display.text import TextTable, number, p_value, percent
+from evidstat.casework.statements import VerbalScale
+from evidstat.core.versions import versions
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.report import binary_plots, tables
+from evidstat.report.canvas import canvas, literal
 from evidstat.report.evidence_plots import evidence_figure, heat_map
 from evidstat.report.page import Folded, Plot, Section
+from evidstat.report.text import TextTable, number, p_clause, p_value, percent
 from evidstat.validation.assessment import Assessment, Scores
 from evidstat.validation.comparison import LEVEL
 from evidstat.validation.criteria import Verdict
@@ -61,7 +62,7 @@ def calibration_sentence(assessment: Assessment) -> str:
         return f"Calibration could not be tested, because {test.reason}" + (
             "." if math.isnan(test.bits_lost) else f"; {lost}."
         )
-    p = f"p = {p_value(test.pvalue)}".replace("= <", "< ")
+    p = p_clause(test.pvalue)
     if test.pvalue >= LEVEL:
         return f"The calibration test detects no fault ({p}); {lost}."
     size = "slight" if test.bits_lost < _SLIGHT_LOSS else "real"
@@ -250,12 +251,13 @@ def checks(assessments: Mapping[str, Assessment], lead: str, remark: str = "") -
 def verbal_scale(run: "Run") -> Section | None:
     if len(run.counts) > 2:
         return None
+    scale = VerbalScale.parse(run.options.get("verbal_scale"))
     text = (
         "Unless given another scale, 'evidstat apply' words an LR as below. An LR under 1 is "
         "inverted and supports the other proposition. Laboratories differ, and this scale is "
         "only a common one."
     )
-    return Section("Verbal scale", [text, run.verbal_scale.table()])
+    return Section("Verbal scale", [text, TextTable(["LR", "Wording"], scale.ranges())])
 
 
 def provenance(run: "Run") -> Section:

@@ -1,18 +1,52 @@
 """What each command prints, between the description of its input and its notes."""
 
-from typing import TYPE_CHECKING
+from functools import singledispatch
+from typing import TYPE_CHECKING, Any
 
-from evidstat.display.text import TextTable, number
-from evidstat.report import tables
+from evidstat.idempotence.calibration import CalibrationTest
+from evidstat.idempotence.htest import HTest
+from evidstat.idempotence.normality import GaussianTest
+from evidstat.report import checks, tables
+from evidstat.report.text import Blocks, Summary, TextTable, number
 
 if TYPE_CHECKING:
     from evidstat.workflows.calibration import Calibration
     from evidstat.workflows.evaluation import Evaluated
     from evidstat.workflows.grading import Grading
 
-Blocks = list[str | TextTable | None]
 
 _MOST_PAIRS = 6
+
+
+@singledispatch
+def summary(model: Any, notes: bool) -> Summary:
+    """A fitted model is the default case, since to name its type would load scikit-learn."""
+    from evidstat.report import fits
+
+    return fits.summary(model, notes)
+
+
+@singledispatch
+def printout(model: Any) -> Summary:
+    """What ``print`` shows. For a fit or a test, it is shorter than the summary."""
+    from evidstat.report import fits
+
+    return fits.printout(model)
+
+
+@printout.register
+def _(test: HTest) -> Summary:
+    return Summary(checks.headline(test))
+
+
+@summary.register
+def _(test: CalibrationTest, notes: bool) -> Summary:
+    return Summary([*checks.headline(test), checks.class_table(test)])
+
+
+@summary.register
+def _(test: GaussianTest, notes: bool) -> Summary:
+    return Summary([*checks.headline(test), checks.box_table(test)])
 
 
 def calibration_blocks(result: "Calibration") -> Blocks:

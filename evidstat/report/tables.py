@@ -4,7 +4,15 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from evidstat.display.text import SIGNIFICANCE_CODES, TextTable, number, p_value, percent, stars
+from evidstat.report.text import (
+    SIGNIFICANCE_CODES,
+    TextTable,
+    number,
+    p_clause,
+    p_value,
+    percent,
+    stars,
+)
 from evidstat.validation.assessment import Assessment, Binary, Scores
 from evidstat.validation.bootstrap import Interval
 from evidstat.validation.comparison import Difference
@@ -145,9 +153,7 @@ def checks_blocks(name: str, assessment: Assessment) -> str:
         ("Calibrated?", assessment.calibration),
         ("Normal family?", assessment.normality),
     ):
-        p = f"p = {p_value(test.pvalue)}".replace("= <", "< ") + (
-            " (rough)" if test.caution else ""
-        )
+        p = p_clause(test.pvalue) + (" (rough)" if test.caution else "")
         outcome = f"no p-value: {test.reason}" if test.reason else p
         lines.append(f"  {title:<15}{number(test.bits_lost)} bits lost, {outcome}")
     return "\n".join([*lines, "  Evidence that is not normal can still be calibrated."])

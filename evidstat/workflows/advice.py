@@ -10,7 +10,7 @@ from evidstat.core.scales import SCALES, Scale
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import scale_in_name
 from evidstat.metrics.binary import Evaluation
-from evidstat.models.registry import CALIBRATIONS
+from evidstat.models.methods import METHODS
 from evidstat.validation.comparison import Difference
 from evidstat.workflows.result import Run
 
@@ -22,7 +22,7 @@ def describe_scores(run: Run, trials: Trials, scale: str | None, coding: Scale) 
     """Say how the scores were read, and which way they point."""
     columns = trials.roles.scores
     if scale or trials.probabilities:
-        run.design.append(f"The scores are read as {SCALES[coding.scale]}")
+        run.design.append(f"The scores are read as {SCALES[coding.name]}")
     elif ratios := [
         name for name in columns if scale_in_name(name) == "lr" and trials.scores.min() >= 0
     ]:
@@ -107,5 +107,5 @@ def remark_on(result: "Calibration") -> None:
 
 
 def _simpler_than(method: str, fitted: Collection[str]) -> list[str]:
-    names = [name for name in CALIBRATIONS if name in fitted]
+    names = [m.name for m in sorted(METHODS, key=lambda m: m.rank) if m.name in fitted]
     return names[: names.index(method)]

@@ -7,23 +7,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evidstat.casework.frozen import FrozenModel, load
+from evidstat.casework.statements import VerbalScale, propositions
 from evidstat.core.arrays import LN10, BoolArray, FloatArray
-from evidstat.core.errors import EvidstatWarning, InputError, counted, listed, quoted
+from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.notices import EvidstatWarning, warn
 from evidstat.core.scales import RANGES, off_scale
 from evidstat.evidence import Evidence
 from evidstat.io import vocabulary as known
 from evidstat.io.formats import TableSource
-from evidstat.io.labels import find_classes
 from evidstat.io.numbers import decimal_mark
 from evidstat.io.options import Data, FilePath, Names, Reading
 from evidstat.io.pieces import score_matrix
 from evidstat.io.roles import detect_scores
-from evidstat.io.saved import load
 from evidstat.io.table import Table
 from evidstat.models.base import EvidenceModel
-from evidstat.models.casework import Casework
 from evidstat.models.ordinal.base import OrderedModel
-from evidstat.report.verbal import VerbalScale
+from evidstat.models.ordinal.conformal import set_ends
 from evidstat.workflows.common import reading_from
 
 Columns = dict[str, Any]
@@ -60,31 +60,31 @@ def apply(
     given = dict(locals())
     reading = reading_from(given)
     fitted = model if isinstance(model, EvidenceModel) else load(model, limits)
+    frozen = FrozenModel.of(fitted)
     _refuse_unused(fitted, given)
     source = TableSource(data, reading)
     table = source.whole()
     notes = list(source.notes)
-    rows, x = _inputs(fitted, table, reading, notes)
-    outside = ((x < fitted.range_[0]) | (x > fitted.range_[1])).any(axis=1)
+    rows, scores = _inputs(frozen, table, reading, notes)
+    named = frozen.target_class(reading.target) if frozen.gives_lr else None
+    issued = frozen.issue(scores, named, unbounded)
+    evidence, outside = issued.evidence, issued.out_of_range
     if outside.any():
         first = table.first.lines[rows[outside.argmax()]]
         notes.append(
             f"Outside the training range: {counted(int(outside.sum()), 'row')}, first at "
             f"{table.first.unit} {first}. The validation says nothing of such scores."
         )
-    if unbounded and np.isinf(x).any():
-        raise InputError("An infinite score has no unbounded evidence. Leave out --unbounded.")
-    evidence = fitted._evidence(x if unbounded else x.clip(*fitted.range_))
     if isinstance(fitted, OrderedModel):
-        added = _ordinal_columns(fitted, evidence, alpha) | {"out_of_range": outside}
-    elif len(evidence.classes) == 2:
-        classes, bounds = _orient(fitted, reading.target, hp is not None, notes)
-        llr = evidence.llr(*classes)
-        evidence = Evidence.from_llr(llr if unbounded else llr.clip(*bounds * LN10), classes)
-        held = (evidence.llr(*classes) != llr) | (outside & (not unbounded))
-        wording = _propositions(evidence.classes, hp, hd)
-        scale = VerbalScale.parse(verbal_scale or _option(fitted, "verbal_scale"))
-        added = _binary_columns(evidence, held, outside, wording, scale)
+        added = _ordinal_columns(
+            fitted, evidence, frozen.alpha or 0.1 if alpha is None else alpha
+        ) | {"out_of_range": outside}
+    elif frozen.gives_lr:
+        _orient(frozen, named, hp is not None, notes)
+        scale = VerbalScale.parse(verbal_scale or frozen.option("verbal_scale"))
+        added = _binary_columns(
+            evidence, issued.bounded, outside, propositions(evidence.classes, hp, hd), scale
+        )
     else:
         added = _class_columns(evidence) | {"out_of_range": outside}
     if prior is not None:
@@ -98,11 +98,12 @@ def apply(
 
 
 def _inputs(
-    model: EvidenceModel, table: Table, reading: Reading, notes: list[str]
+    frozen: FrozenModel, table: Table, reading: Reading, notes: list[str]
 ) -> tuple[Any, FloatArray]:
     """The rows that have scores, and the model's inputs from them."""
-    wanted = model._column_names
-    unnamed = model._columns is None or all(map(known.is_made_up, wanted))
+    model = frozen.estimator
+    wanted = model.inputs_.names
+    unnamed = model.inputs_.columns is None or all(map(known.is_made_up, wanted))
     if reading.score:
         names = tuple(table.require(name, "for --score") for name in reading.score)
     elif table.headed and (not unnamed or all(map(table.find, wanted))):
@@ -119,9 +120,9 @@ def _inputs(
             f"The model needs {counted(len(wanted), 'score')}, {listed(wanted)}, and {table.file} "
             f"offers {listed(names)}. Name them in order with --score."
         )
-    scale = model._encoding.scale
+    scale = model.inputs_.scale.name
     for name, own in zip(names, wanted, strict=True):
-        _refuse_other_scale(name, own, scale if scale != "ln" or _option(model, "scale") else None)
+        _refuse_other_scale(name, own, scale if scale != "ln" or frozen.option("scale") else None)
     values = score_matrix(table, names, reading, reading.decimal or decimal_mark(table, names))
     rows = np.flatnonzero(~np.isnan(values).any(axis=1))
     if len(rows) < len(values):
@@ -133,7 +134,7 @@ def _inputs(
         raise InputError(
             f"{place}: {values[row, column]:g} is not {RANGES[scale]}, as the model expects."
         )
-    return rows, model._encoding(values[rows])
+    return rows, values[rows]
 
 
 def _refuse_other_scale(name: str, own: str, stated: str | None) -> None:
@@ -159,36 +160,19 @@ def _refuse_unused(model: EvidenceModel, given: Mapping[str, Any]) -> None:
             )
 
 
-def _option(model: EvidenceModel, name: str) -> str | None:
-    """An option of the command that saved the model."""
-    options = (model.casework_ or Casework()).provenance.get("options")
-    value = options.get(name) if isinstance(options, dict) else None
-    return str(value) if value else None
-
-
-def _orient(
-    model: EvidenceModel, stated: str | None, worded: bool, notes: list[str]
-) -> tuple[tuple[Any, Any], FloatArray]:
-    """A two-class model's numerator and denominator, and the bounds on that LR in log10."""
-    first, second = model.classes_.tolist()
-    casework = model.casework_ or Casework()
-    names = [str(first), str(second)]
-    target = find_classes(names, [1, 1], stated or casework.target, str)
-    flipped = bool(target.code_of[0]) if target.target else casework.elub_log10 is None
-    classes = (second, first) if flipped else (first, second)
-    if worded and target.target is None:
+def _orient(frozen: FrozenModel, target: Any, worded: bool, notes: list[str]) -> None:
+    classes = frozen.sides(target)
+    if worded and target is None:
         raise InputError(
-            f"--hp could stand for either of {listed(names)}. Say which with --target."
+            f"--hp could stand for either of {listed(frozen.estimator.classes_)}. Say which with --target."
         )
-    if worded or target.target is None or casework.elub_log10 is None:
+    if worded or target is None or frozen.elub_log10 is None:
         notes.append(f"The LRs weigh {quoted(classes[0])} against {quoted(classes[1])}.")
-    if casework.elub_log10 is None:
+    if frozen.elub_log10 is None:
         notes.append(
             "This model was not validated by 'evidstat calibrate', so only its numbers of training "
             "rows bound its LRs."
         )
-    bounds = np.array(casework.elub_log10 or np.log10(model.counts_ + 1) * [-1, 1])
-    return classes, -bounds[::-1] if flipped else bounds
 
 
 def _binary_columns(
@@ -208,16 +192,6 @@ def _binary_columns(
     return {"log10_lr": values, "bounded": held, "out_of_range": outside, "statement": statements}
 
 
-def _propositions(classes: Sequence[object], hp: str | None, hd: str | None) -> tuple[str, str]:
-    if (hp is None) != (hd is None):
-        raise InputError("Give both propositions, --hp and --hd, or neither.")
-    if hp is not None and hd is not None:
-        return hp, hd
-    if classes[0] in _SAME_SOURCE and classes[1] in known.NONTARGETS:
-        return "the items have the same source", "the items have different sources"
-    return f"the class is {classes[0]}", f"the class is {classes[1]}"
-
-
 def _class_columns(evidence: Evidence) -> Columns:
     columns = {f"ilr_{k}": column for k, column in enumerate(evidence.coordinates.T, start=1)}
     return columns | {
@@ -226,11 +200,11 @@ def _class_columns(evidence: Evidence) -> Columns:
     }
 
 
-def _ordinal_columns(model: OrderedModel, evidence: Evidence, alpha: float | None) -> Columns:
-    if alpha is None:
-        alpha = (model.casework_ or Casework()).alpha or 0.1
+def _ordinal_columns(model: OrderedModel, evidence: Evidence, alpha: float) -> Columns:
     p = evidence.posterior(model.priors_)
-    low, high = model._set_levels(p, alpha).T
+    sets, notices = model.prediction_sets(p, alpha)
+    warn(notices)
+    low, high = model.classes_[set_ends(sets)].T
     columns = {"predicted": model.classes_[p.argmax(axis=1)], "set_low": low, "set_high": high}
     columns |= {f"p_{level}": column for level, column in zip(evidence.classes, p.T, strict=True)}
     return columns | _class_columns(evidence)

@@ -8,23 +8,24 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from evidstat._files import strict
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.scales import Scale, to_log_likelihoods
-from evidstat.display.text import TextTable
+from evidstat.core.strict_json import strict
 from evidstat.evidence import Evidence
 from evidstat.io.options import Data, FilePath, Names, as_names
 from evidstat.io.trials import Trials, read_trials
 from evidstat.metrics.multiclass import trial_losses
 from evidstat.metrics.operating import operating_points
 from evidstat.models.base import EvidenceModel
-from evidstat.models.casework import Casework
-from evidstat.models.registry import CALIBRATIONS
+from evidstat.models.inputs import LabelledScores
 from evidstat.report import summaries
+from evidstat.report.progress import ProgressBar
+from evidstat.report.text import TextTable
 from evidstat.validation.assessment import Assessment, Setting, assess, measure_names
 from evidstat.validation.comparison import Difference, compare
 from evidstat.validation.criteria import Criterion, Verdict
+from evidstat.validation.cross_fitting import Fitter, Split, cross_fit, in_trial_order
 from evidstat.workflows import advice, common, held_out, separate
 from evidstat.workflows.result import Result, Run
 
@@ -141,7 +142,7 @@ def calibrate(
     """
     given = dict(locals())
     reading = common.reading_from(given)
-    models = held_out.chosen_models(methods, list(CALIBRATIONS), use, {"random_state": seed})
+    models = held_out.chosen_methods(methods, use)
     inputs = (data, key, targets, nontargets, test, test_key)
     Calibration._check_out(out, inputs, force)
     held_out.check_save(save, inputs, out, force)
@@ -158,25 +159,34 @@ def calibrate(
     conditions = common.condition_rows(judged, reading.limits)
     run = common.start_run(calibrate, given, judged)
     coding = trials.encoding(scale)
-    training = replace(held_out.Training.of(trials, coding), scores=_finite(trials, trials, coding))
+    training = replace(
+        held_out.labelled_scores(trials, coding), scores=_finite(trials, trials, coding)
+    )
     advice.describe_scores(run, trials, scale, coding)
 
     if test is None:
         plan, design = held_out.plan_folds(trials, folds, seed, every_class=True)
-        splits: list[Any] = [(part.train, training.scores[part.test]) for part in plan]
-        arrange: Any = partial(held_out.in_trial_order, folds=plan)
+        splits = [Split(part.train, training.scores[part.test], part.test) for part in plan]
     else:
         design = separate.describe_test(run, trials, judged)
-        splits = [(slice(None), _finite(judged, trials, judged.encoding(coding.scale)))]
-        arrange = np.concatenate
+        splits = [
+            Split(
+                slice(None),
+                _finite(judged, trials, judged.encoding(coding.name)),
+                np.arange(len(judged.codes)),
+            )
+        ]
+    arrange = partial(in_trial_order, splits=splits)
     run.design.append(f"{design}; {common.resampling(judged, bootstrap)}")
     run.warnings += common.sample_warnings(judged)
 
-    grid = _grid(training)
-    outputs, notes = held_out.fit_and_score(
-        training, models, splits, partial(_score, grid), jobs, progress
+    grid, fitter = _grid(training), Fitter(training, {"random_state": seed})
+    for method in models.values():
+        method.check_classes(len(trials.classes))
+    outputs, notes = cross_fit(
+        fitter, list(models.values()), splits, partial(_score, grid), jobs, ProgressBar(progress)
     )
-    run.notes += notes
+    run.notes += [notice.text for notice in notes]
     evidence = _raw(judged, scale) | {
         name: Evidence.from_log_likelihoods(arrange([logs for logs, _ in parts]), trials.classes)
         for name, parts in outputs.items()
@@ -184,16 +194,16 @@ def calibrate(
     setting = Setting(operating_points(len(trials.classes)), bootstrap, seed, trials.target)
     assessments = {
         name: assess(own, judged.codes, judged.sources, conditions, setting)
-        for name, own in common.shown(evidence.items(), len(evidence), "Measuring", progress)
+        for name, own in ProgressBar(progress)(evidence.items(), len(evidence), "Measuring")
     }
     losses = {name: trial_losses(own, judged.codes) for name, own in evidence.items()}
     best, differences = compare(losses, judged.codes, judged.sources, models)
     recommended, reason = advice.recommend(best, {name: differences[name] for name in models})
-    fold = arrange([np.full(len(scores), k) for k, (_, scores) in enumerate(splits, start=1)])
+    fold = arrange([np.full(len(split.test), k) for k, split in enumerate(splits, start=1)])
     curves = None
     if grid is not None:
         llrs = {name: np.array([curve for _, curve in parts]) for name, parts in outputs.items()}
-        curves = Curves(grid, llrs, coding.terms(training.columns)[0])
+        curves = Curves(grid, llrs, training.inputs.terms[0])
 
     result = Calibration(
         run,
@@ -212,7 +222,7 @@ def calibrate(
     ]
     advice.remark_on(result)
     if save is not None and result.passed:
-        held_out.freeze(training, result.method, models, _casework(result), run, save, force)
+        held_out.freeze(fitter, models[result.method], run, save, force, **_casework(result))
     elif save is not None:
         run.warnings.append(f"No model was saved to {save}, because a required criterion failed.")
     result._finish(out, force)
@@ -221,9 +231,9 @@ def calibrate(
 
 def _finite(trials: Trials, training: Trials, coding: Scale) -> FloatArray:
     """The scores, with any infinite LLR moved to the training trials' most extreme finite one."""
-    if coding.per_class or not (infinite := np.isinf(coding(trials.scores))).any():
+    if coding.per_class or not (infinite := np.isinf(coding.to_logs(trials.scores))).any():
         return trials.scores
-    usable = np.isfinite(coding(training.scores))
+    usable = np.isfinite(coding.to_logs(training.scores))
     if not usable.any(axis=0).all():
         raise InputError(f"{trials.first_of(infinite)}: that column has no finite value to fit.")
     trials.notes.append(
@@ -236,11 +246,11 @@ def _finite(trials: Trials, training: Trials, coding: Scale) -> FloatArray:
     )
 
 
-def _grid(training: held_out.Training) -> FloatArray | None:
+def _grid(training: LabelledScores) -> FloatArray | None:
     """Where to draw the map from one score to the LR."""
-    if len(training.classes) != 2 or len(training.columns) != 1:
+    if len(training.classes) != 2 or training.inputs.count != 1:
         return None
-    x = training.encoding(training.scores)[:, 0]
+    x = training.inputs(training.scores)[:, 0]
     ends = np.array([np.quantile(x[training.codes == code], [0.001, 0.999]) for code in (0, 1)])
     return np.union1d(
         np.linspace(ends.min(), ends.max(), 150), np.quantile(x, np.linspace(0.01, 0.99, 99))
@@ -249,9 +259,9 @@ def _grid(training: held_out.Training) -> FloatArray | None:
 
 def _score(
     grid: FloatArray | None, model: EvidenceModel, scores: FloatArray
-) -> tuple[FloatArray, Any]:
-    curve = None if grid is None else model._evidence(grid[:, None]).llr(*model.classes_)
-    return model._evidence(model._encoding(scores)).log_likelihoods, curve
+) -> tuple[Any, list[Any]]:
+    curve = None if grid is None else model.evidence_of_inputs(grid[:, None]).llr(*model.classes_)
+    return (model.evidence_of_inputs(model.inputs_(scores)).log_likelihoods, curve), []
 
 
 def _raw(trials: Trials, scale: str | None) -> dict[str, Evidence]:
@@ -265,14 +275,14 @@ def _raw(trials: Trials, scale: str | None) -> dict[str, Evidence]:
             )
         }
     if len(trials.classes) == 2 and len(trials.roles.scores) == 1 and trials.target is not None:
-        return {"raw": Evidence.from_llr(Scale(scale)(trials.scores)[:, 0], trials.classes)}
+        return {"raw": Evidence.from_llr(Scale(scale).to_logs(trials.scores)[:, 0], trials.classes)}
     trials.notes.append(
         "There is no raw row: that needs one LR for a known --target, or a column for each class."
     )
     return {}
 
 
-def _casework(result: Calibration) -> Casework:
+def _casework(result: Calibration) -> dict[str, Any]:
     scores, run = result.methods[result.method].scores, result.run
     validation = {
         "design": run.design,
@@ -282,4 +292,4 @@ def _casework(result: Calibration) -> Casework:
     }
     validation |= {"requirements": [asdict(v) for v in result.verdicts], "warnings": run.warnings}
     bounds = scores.binary.elub_log10 if scores.binary else None
-    return Casework(target=run.target, elub_log10=bounds, validation=strict(validation))
+    return {"target": run.target, "elub_log10": bounds, "validation": strict(validation)}

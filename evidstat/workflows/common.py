@@ -1,12 +1,12 @@
 """Steps that several commands take with their trials."""
 
-import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from evidstat.casework.statements import VerbalScale
 from evidstat.core.arrays import LN10, IntArray
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.scales import SCALES
@@ -15,7 +15,6 @@ from evidstat.io.labels import in_natural_order
 from evidstat.io.options import Limits, Reading, as_names, as_sources
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import scale_in_name
-from evidstat.report.verbal import VerbalScale
 from evidstat.validation.assessment import Assessment, Scores
 from evidstat.validation.comparison import Difference
 from evidstat.workflows.result import Run, record_call
@@ -144,15 +143,6 @@ def condition_rows(trials: Trials, limits: Limits) -> dict[tuple[str, str], IntA
     return found
 
 
-def shown(items: Iterable[Item], total: int, what: str, progress: bool) -> Iterable[Item]:
-    """The items, with a progress bar if one is wanted and stderr is a terminal."""
-    if not (progress and sys.stderr.isatty()):
-        return items
-    from tqdm import tqdm
-
-    return tqdm(items, what, total, leave=False)
-
-
 def tidy_scores(
     scores: Mapping[str, Scores], differences: Mapping[str, Difference]
 ) -> "pd.DataFrame":
@@ -220,8 +210,8 @@ def evidence_columns(assessments: Mapping[str, Assessment]) -> dict[str, Any]:
 
 def overview_figure(assessments: Mapping[str, Assessment], lead: str) -> "Figure":
     """The Tippett and cross-entropy plots for two classes, and else the evidence itself."""
-    from evidstat.display.canvas import canvas
     from evidstat.report import binary_plots
+    from evidstat.report.canvas import canvas
     from evidstat.report.evidence_plots import evidence_figure
 
     own = assessments[lead]

@@ -10,7 +10,6 @@ import numpy as np
 
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.scales import to_log_likelihoods
-from evidstat.display.text import TextTable
 from evidstat.evidence import Evidence
 from evidstat.io.options import Data, FilePath, Names, as_names
 from evidstat.io.trials import Trials, read_trials
@@ -18,6 +17,8 @@ from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.multiclass import trial_losses
 from evidstat.metrics.operating import OperatingPoint, operating_points
 from evidstat.report import folder, summaries
+from evidstat.report.progress import ProgressBar
+from evidstat.report.text import TextTable
 from evidstat.validation.assessment import Assessment, Scores, Setting, assess, measure_names
 from evidstat.validation.comparison import Difference, compare
 from evidstat.validation.criteria import Criterion, Verdict
@@ -162,7 +163,7 @@ def evaluate(
     setting = Setting(points, bootstrap, seed, trials.target)
     systems = {
         name: assess(own, trials.codes, trials.sources, conditions, setting)
-        for name, own in common.shown(evidence.items(), len(evidence), "Measuring", progress)
+        for name, own in ProgressBar(progress)(evidence.items(), len(evidence), "Measuring")
     }
     best = next(iter(systems))
     differences = {best: Difference(0.0)}
@@ -186,7 +187,7 @@ def _systems(trials: Trials, scale: str | None, run: Run) -> dict[str, Evidence]
         used = common.settle_scale(
             "the class scores", scale or ("prob" if trials.probabilities else None), run
         )
-        logs = to_log_likelihoods(trials.scores, trials.encoding(used).scale)
+        logs = to_log_likelihoods(trials.scores, trials.encoding(used).name)
         return {"scores": Evidence.from_log_likelihoods(logs, classes)}
     if len(classes) > 2 or trials.probabilities:
         raise InputError(
@@ -197,7 +198,7 @@ def _systems(trials: Trials, scale: str | None, run: Run) -> dict[str, Evidence]
     systems = {}
     for index, name in enumerate(columns):
         own = trials.with_score(index)
-        llr = own.encoding(common.settle_scale(name, scale, run))(own.scores)[:, 0]
+        llr = own.encoding(common.settle_scale(name, scale, run)).to_logs(own.scores)[:, 0]
         systems[name] = Evidence.from_llr(llr, classes)
     return systems
 

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from evidstat._files import strict
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, class_means
 from evidstat.core.errors import InputError, listed
 from evidstat.core.scales import Scale
-from evidstat.display.text import TextTable
+from evidstat.core.strict_json import strict
 from evidstat.io.labels import are_numbers, merged_spellings
 from evidstat.io.options import Data, FilePath, Names
 from evidstat.io.trials import Trials, read_trials
-from evidstat.models.casework import Casework
 from evidstat.models.ordinal.base import OrderedModel
 from evidstat.models.ordinal.conformal import Conformal, check_alpha, set_ends
-from evidstat.models.registry import ORDINAL
 from evidstat.report import summaries
+from evidstat.report.progress import ProgressBar
+from evidstat.report.text import TextTable
+from evidstat.validation.cross_fitting import Fitter, Split, cross_fit, in_trial_order
 from evidstat.workflows import common, held_out
 from evidstat.workflows.result import Result, Run
 
@@ -176,7 +176,7 @@ def ordinal(
     check_alpha(alpha)
     Conformal(conformal)
     settings = {"random_state": seed, "conformal": conformal, "per_class": per_class}
-    models = held_out.chosen_models(methods, list(ORDINAL), use, settings)
+    models = held_out.chosen_methods(methods, use, ordered=True)
     Grading._check_out(out, (data, key), force)
     held_out.check_save(save, (data, key), out, force)
 
@@ -184,7 +184,7 @@ def ordinal(
     if (infinite := np.isinf(trials.scores)).any():
         raise InputError(f"{trials.first_of(infinite)} is not finite. Fix it.")
     run = common.start_run(ordinal, given, trials)
-    training = held_out.Training.of(trials, Scale())
+    training = held_out.labelled_scores(trials, Scale())
     plan, design = held_out.plan_folds(trials, folds, seed, every_class=False)
     scope = "for each level" if per_class else "overall"
     run.design += ["Levels: " + " < ".join(trials.classes), design]
@@ -192,28 +192,33 @@ def ordinal(
         f"{conformal.upper()} sets {scope}, from a fifth of each training fold that is kept for "
         "them"
     )
-    splits = [(part.train, training.scores[part.test]) for part in plan]
-    outputs, notes = held_out.fit_and_score(
-        training, models, splits, partial(_score, alpha), jobs, progress
+    splits = [Split(part.train, training.scores[part.test], part.test) for part in plan]
+    outputs, notes = cross_fit(
+        Fitter(training, settings),
+        list(models.values()),
+        splits,
+        partial(_score, alpha),
+        jobs,
+        ProgressBar(progress),
     )
     for note in notes:
-        (run.warnings if "calibration rows" in note and "needs" in note else run.notes).append(note)
+        (run.warnings if note.level == "warning" else run.notes).append(note.text)
     grades = {}
     for name, parts in outputs.items():
-        log_p, sets = (held_out.in_trial_order(arrays, plan) for arrays in zip(*parts, strict=True))
+        log_p, sets = (in_trial_order(arrays, splits) for arrays in zip(*parts, strict=True))
         grades[name] = Grades.of(log_p, sets, training.codes, trials.classes)
 
     result = Grading(run, trials, grades, use or next(iter(models)), alpha)
     if save is not None:
         validation = {"design": run.design, "counts": run.counts} | grades[result.method].to_dict()
         held_out.freeze(
-            training,
-            result.method,
-            models,
-            Casework(alpha=alpha, validation=strict(validation)),
+            Fitter(training, settings),
+            models[result.method],
             run,
             save,
             force,
+            alpha=alpha,
+            validation=strict(validation),
         )
     result._finish(out, force)
     return result
@@ -250,6 +255,7 @@ def _in_order(trials: Trials, order: str | Sequence[object] | None) -> Trials:
     )
 
 
-def _score(alpha: float, model: OrderedModel, scores: FloatArray) -> tuple[FloatArray, BoolArray]:
-    log_p = model._log_posterior(model._standardizer(scores))
-    return log_p, model.prediction_sets(np.exp(log_p), alpha)
+def _score(alpha: float, model: OrderedModel, scores: FloatArray) -> tuple[Any, list[Any]]:
+    log_p = model.log_posterior(scores)
+    sets, notices = model.prediction_sets(np.exp(log_p), alpha)
+    return (log_p, sets), notices

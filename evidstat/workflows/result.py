@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from evidstat._files import csv_text, json_text, strict, versions
-from evidstat.core.errors import EvidstatWarning, InputError, quoted
-from evidstat.display.text import Summary, TextTable
+from evidstat.casework.statements import VerbalScale
+from evidstat.core.errors import InputError, quoted
+from evidstat.core.notices import EvidstatWarning
+from evidstat.core.strict_json import json_text, strict
+from evidstat.core.versions import versions
 from evidstat.io.options import FilePath
 from evidstat.io.roles import Roles
 from evidstat.io.trials import Trials
 from evidstat.report import folder, tables
-from evidstat.report.verbal import VerbalScale
+from evidstat.report.spreadsheet import csv_text
+from evidstat.report.text import Summary, TextTable
 from evidstat.validation.criteria import Verdict
 
 if TYPE_CHECKING:

@@ -20,7 +20,6 @@ import numpy as np
 
 from evidstat.core.arrays import LN2, FloatArray, IntArray
 from evidstat.core.errors import InputError, counted, listed, quoted
-from evidstat.display.text import TextTable
 from evidstat.io.labels import Classes, find_classes
 from evidstat.io.options import Reading, as_names
 from evidstat.io.parts import (
@@ -36,6 +35,8 @@ from evidstat.io.parts import (
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.report import tables
+from evidstat.report.progress import ProgressBar
+from evidstat.report.text import TextTable
 from evidstat.validation.assessment import Binary, Cost, Pair, Scores, binary_measures
 from evidstat.validation.bootstrap import NO_INTERVAL
 from evidstat.validation.comparison import Difference
@@ -77,8 +78,8 @@ class Streamed(Judgement):
         return common.tidy_scores({self._lead: self.scores}, {self._lead: Difference(0.0)})
 
     def plot(self) -> "Figure":
-        from evidstat.display.canvas import canvas
         from evidstat.report.binary_plots import det
+        from evidstat.report.canvas import canvas
 
         figure, (ax,) = canvas()
         det(ax, {self._lead: self.hull})
@@ -302,7 +303,7 @@ def _mapper(scheduler: str | None, progress: bool) -> Iterator[Mapper]:
     def with_progress(
         run: Mapper, function: Callable[..., Any], parts: list[Part], argument: Any
     ) -> Any:
-        return common.shown(run(function, parts, argument), len(parts), "Reading parts", progress)
+        return ProgressBar(progress)(run(function, parts, argument), len(parts), "Reading parts")
 
     if scheduler is None:
         yield partial(with_progress, local)

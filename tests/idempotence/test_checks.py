@@ -5,7 +5,7 @@ from scipy import stats
 
 from evidstat import Evidence, aitchison, metrics
 from evidstat.idempotence import CalibratedNormal, calibration_test, gaussian_test
-from evidstat.idempotence.plots import evidence_of_evidence
+from evidstat.report.check_plots import evidence_of_evidence
 from simulation import independent, two_sided
 
 

@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import evidstat as es
-from evidstat.io.saved import _checksum
-from evidstat.models.registry import MODELS
+from evidstat.casework.model_file import checksum
+from evidstat.models.methods import METHODS
 from support import blob_frame, blobs, grades, quiet
 
 # Files as each released format version wrote them, with what they gave. Never regenerate these.
 FIXTURES = Path(__file__).with_name("models")
 FILES = sorted(FIXTURES.glob("v*/*.json"))
+MODELS = {method.name: method.estimator for method in METHODS}
 
 
 @quiet
@@ -138,7 +139,7 @@ def test_fuzz_with_a_valid_checksum(tmp_path, file, path, value, delete):
         del parent[key]
     else:
         parent[key] = value
-    (tmp_path / "m.json").write_text(json.dumps(document | {"sha256": _checksum(document)}))
+    (tmp_path / "m.json").write_text(json.dumps(document | {"sha256": checksum(document)}))
     with contextlib.suppress(es.InputError):
         assert (
             es.apply(tmp_path / "m.json", pd.read_csv(file.with_name("cases.csv")))

@@ -42,7 +42,7 @@ def test_history_shows_the_kept_step(fitted):
 
 
 def test_log_determinant_against_autograd(fitted):
-    flow, x = fitted[0]._flow, torch.tensor(fitted[1][:4])
+    flow, x = fitted[0].flow_, torch.tensor(fitted[1][:4])
     for row in x:
         jacobian = torch.autograd.functional.jacobian(lambda v: flow(v[None, None])[0][0, 0], row)
         assert flow(row[None, None])[1].item() == pytest.approx(jacobian.slogdet()[1].item())
@@ -176,7 +176,7 @@ def test_a_wild_new_score_counts_only_by_its_logarithm():
     assert np.abs(model.transform(wild)).max() < 20 * np.abs(model.transform(x)).max()
     assert np.abs(es.LDA().fit(x, y).transform(wild)).max() > 1e5
     assert_allclose(model.from_base(model.to_base(wild)), wild, rtol=1e-6, atol=1e-6)
-    flow, row = model._flow, torch.tensor([-40.0, 30.0], dtype=torch.float64)
+    flow, row = model.flow_, torch.tensor([-40.0, 30.0], dtype=torch.float64)
     jacobian = torch.autograd.functional.jacobian(lambda v: flow(v[None, None])[0][0, 0], row)
     assert flow(row[None, None])[1].item() == pytest.approx(jacobian.slogdet()[1].item())
 

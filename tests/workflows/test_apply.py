@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evidstat as es
-from evidstat.report.verbal import VerbalScale
+from evidstat.casework.statements import VerbalScale
 from support import blob_frame, llr_frame, quiet
 
 pytestmark = quiet

@@ -8,14 +8,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from evidstat.core.arrays import LN2, FloatArray, IntArray, as_finite, as_generator
+from evidstat.core.arrays import FloatArray, IntArray, as_finite, as_generator
 from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.notices import Notice
 from evidstat.core.sources import Sources
-from evidstat.display.text import TextTable, number
 from evidstat.evidence import Evidence, Prior
 from evidstat.idempotence.family import CalibratedNormal
-from evidstat.models.base import EvidenceModel, check_size, matrix_table
+from evidstat.models.base import EvidenceModel
 from evidstat.models.inner import HISTORY
+from evidstat.models.settings import check_size
 
 Auto = Literal["auto"]
 
@@ -75,23 +76,27 @@ class CDA(EvidenceModel):
         self.device = device
         self.random_state = random_state
 
-    def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> None:
+    def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         from evidstat.models.cda.fitting import fit_flow
 
         if self.objective not in ("hybrid", "likelihood"):
             raise InputError(f"objective is 'hybrid' or 'likelihood'; found {self.objective!r}.")
         for name in ("couplings", "width", "max_steps", "noise", "learning_rate"):
             check_size(getattr(self, name), name, whole=name not in ("noise", "learning_rate"))
-        outcome, notes = fit_flow(self, z, codes, sources, as_generator(self.random_state))
-        self.notes_ += notes
-        self._flow, self._kept_step = outcome.network, np.float64(outcome.step)
+        outcome, notices = fit_flow(self, z, codes, sources, as_generator(self.random_state))
+        self.flow_, self._kept_step = outcome.network, np.float64(outcome.step)
         self._history = np.array(outcome.history).reshape(-1, len(HISTORY))
-        x = self._training_rows()[0]
-        dropped = np.delete(x, self._standardizer.kept, axis=1)
+        return notices
+
+    def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
+        """Also learn how to rebuild the dropped columns, for `from_base`."""
+        notices = super()._fit_inputs(x, codes, sources)
+        z, dropped = self.standardizer_(x), np.delete(x, self.standardizer_.kept, axis=1)
         self._rebuild = np.linalg.lstsq(np.column_stack([z, np.ones(len(z))]), dropped)[0]
+        return notices
 
     def _log_likelihoods(self, z: FloatArray) -> FloatArray:
-        return self._flow.push(z)[0] @ self._centres.T - (self._centres**2).sum(axis=1) / 2
+        return self.flow_.push(z)[0] @ self._centres.T - (self._centres**2).sum(axis=1) / 2
 
     @property
     def family_(self) -> CalibratedNormal:
@@ -117,8 +122,8 @@ class CDA(EvidenceModel):
 
     def to_base(self, X: ArrayLike) -> FloatArray:
         """Each row's point in the base space: the N-1 evidence coordinates, then the residual."""
-        z = self._standardizer(self._inputs(X))
-        return self._linear_to_base(self._flow.push(z)[0])
+        z = self.standardizer_(self.to_inputs(X))
+        return self._linear_to_base(self.flow_.push(z)[0])
 
     def residual(self, X: ArrayLike) -> FloatArray:
         """What the scores hold beside the evidence. Under every class it is N(0, I)."""
@@ -141,9 +146,9 @@ class CDA(EvidenceModel):
 
     def log_density(self, X: ArrayLike) -> FloatArray:
         """The log-density of each row under each class, (rows, N), over the columns in use."""
-        u, log_det = self._flow.push(self._standardizer(self._inputs(X)))
+        u, log_det = self.flow_.push(self.standardizer_(self.to_inputs(X)))
         evidence, residual = np.hsplit(self._linear_to_base(u), [len(self.basis_)])
-        shared = log_det + self._base_map()[2] - np.log(np.abs(self._standardizer.scale)).sum()
+        shared = log_det + self._base_map()[2] - np.log(np.abs(self.standardizer_.scale)).sum()
         shared -= (residual**2 + np.log(2 * np.pi)).sum(axis=1) / 2
         return self.family_.log_density(evidence) + shared[:, None]
 
@@ -157,11 +162,11 @@ class CDA(EvidenceModel):
         """
         rng, position = as_generator(random_state), self._position(label)
         size = len(self._base_map()[1]) - len(self.basis_)
-        z = np.empty((0, self._flow.size.columns))
+        z = np.empty((0, self.flow_.size.columns))
         for _ in range(_MOST_DRAWS):
             evidence = self.family_.sample(n, position, rng).coordinates
             drawn = self._pull(np.hstack([evidence, rng.standard_normal((n, size))]))
-            z = np.vstack([z, drawn[self._flow.near_fence(drawn, 2.0)]])
+            z = np.vstack([z, drawn[self.flow_.near_fence(drawn, 2.0)]])
             if len(z) >= n:
                 return self._scores(z[:n])
         raise InputError("This density is too loose to sample. Fit with objective='likelihood'.")
@@ -186,7 +191,7 @@ class CDA(EvidenceModel):
 
     @property
     def _centres(self) -> FloatArray:
-        return self._flow.means[0].numpy()
+        return self.flow_.means[0].numpy()
 
     def _base_map(self) -> tuple[FloatArray, FloatArray, float]:
         """The matrix, offset and log-determinant of the map from the flow's image to (l, r)."""
@@ -203,12 +208,12 @@ class CDA(EvidenceModel):
 
     def _pull(self, points: FloatArray) -> FloatArray:
         matrix, offset, _ = self._base_map()
-        return self._flow.pull((points - offset) @ np.linalg.pinv(matrix))
+        return self.flow_.pull((points - offset) @ np.linalg.pinv(matrix))
 
     def _scores(self, z: FloatArray) -> FloatArray:
         """Standardised rows in the user's units, with any dropped columns rebuilt."""
-        x, kept = np.empty((len(z), len(self._terms))), self._standardizer.kept
-        x[:, kept] = z * self._standardizer.scale + self._standardizer.centre
+        x, kept = np.empty((len(z), len(self.inputs_.terms))), self.standardizer_.kept
+        x[:, kept] = z * self.standardizer_.scale + self.standardizer_.centre
         x[:, np.delete(np.arange(x.shape[1]), kept)] = z @ self._rebuild[:-1] + self._rebuild[-1]
         return x
 
@@ -222,31 +227,17 @@ class CDA(EvidenceModel):
             raise InputError(f"{quoted(label)} is not one of the classes {listed(classes)}.")
         return classes.index(label)
 
-    def _state(self) -> dict[str, FloatArray]:
-        state = super()._state() | {f"flow.{k}": v for k, v in self._flow.arrays().items()}
-        return state | {"flow_size": np.array(astuple(self._flow.size)[2:], dtype=float)}
+    def to_arrays(self) -> dict[str, FloatArray]:
+        arrays = super().to_arrays() | {f"flow.{k}": v for k, v in self.flow_.arrays().items()}
+        return arrays | {"flow_size": np.array(astuple(self.flow_.size)[2:], dtype=float)}
 
-    def _restore(self, state: dict[str, FloatArray]) -> None:
+    def restore_arrays(self, arrays: dict[str, FloatArray]) -> None:
         from evidstat.nn.flow import Flow, FlowSize
 
-        super()._restore(state)
-        couplings, width = state.pop("flow_size").astype(int).tolist()
-        arrays = {key.removeprefix("flow."): state.pop(key) for key in list(state)}
-        if couplings and arrays[f"couplings.{couplings - 1}.weights.1"].shape != (width, width):
+        super().restore_arrays(arrays)
+        couplings, width = arrays.pop("flow_size").astype(int).tolist()
+        weights = {key.removeprefix("flow."): arrays.pop(key) for key in list(arrays)}
+        if couplings and weights[f"couplings.{couplings - 1}.weights.1"].shape != (width, width):
             raise InputError("the network's weights do not match its size")
-        size = FlowSize(len(self._standardizer.kept), len(self.classes_), couplings, width)
-        self._flow = Flow(size).with_arrays(arrays)
-
-    def _description(self) -> list[str | TextTable]:
-        size, names = self._flow.size, self._class_names
-        flow = f"Flow: {size.couplings} couplings of width {size.width}; {self.objective} objective"
-        if len(self._history):
-            flow += f"; kept step {self.n_steps_} of {int(self._history[-1, 0])}"
-        rows = [
-            [n, *map(number, row)] for n, row in zip(names, self.divergences_ / LN2, strict=True)
-        ]
-        return [*super()._description(), flow, TextTable(["", *names], rows, "Divergences (bits):")]
-
-    def _details(self) -> list[str | TextTable]:
-        names = [f"ilr{k + 1}" for k in range(len(self.basis_))]
-        return [matrix_table("Covariance of the evidence:", names, names, self.covariance_)]
+        size = FlowSize(len(self.standardizer_.kept), len(self.classes_), couplings, width)
+        self.flow_ = Flow(size).with_arrays(weights)

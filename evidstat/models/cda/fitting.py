@@ -13,10 +13,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray, class_means, softmax
+from evidstat.core.notices import Notice, note
 from evidstat.core.sources import Sources
 from evidstat.models.cda.start import LinearFits, Start, choose_start
-from evidstat.models.inner import HeldOutLoss, InnerSplit, chosen, divergence_notes, inner_split
+from evidstat.models.inner import HeldOutLoss, InnerSplit, divergence_notices, inner_split
 from evidstat.models.normal import NormalClasses
+from evidstat.models.settings import chosen
 from evidstat.nn.ensemble import as_device
 from evidstat.nn.flow import Flow, FlowSize
 from evidstat.nn.training import Outcome, Schedule, train
@@ -40,7 +42,7 @@ class _Plan:
 
 def fit_flow(
     model: "CDA", z: FloatArray, codes: IntArray, sources: Sources | None, rng: np.random.Generator
-) -> tuple[Outcome[Flow], list[str]]:
+) -> tuple[Outcome[Flow], list[Notice]]:
     """The fitted flow, as a single member, and notes on the fit."""
     as_device(model.device)
     plan = _plan(model, z, codes, rng)
@@ -49,7 +51,9 @@ def fit_flow(
     lda = partial(LinearFits, classes=plan.size.classes)
     if split is None:
         few = "A class has too few rows to hold any out, so CDA stays at its start, which is LDA."
-        return Outcome(_single(plan, lda(z, codes).state(0.0))), [few] if trainable else []
+        return Outcome(_single(plan, lda(z, codes).state(0.0))), [
+            note("cda-untrained", few)
+        ] if trainable else []
     if model.objective == "hybrid":
         return _fit_hybrid(plan, z, codes, split, rng)
     split = split.first(plan.copies)
@@ -58,12 +62,12 @@ def fit_flow(
     validate = partial(_density_loss, split, split.stack(z))
     outcome = train(_copies(plan, states), loss, validate, z, codes, split.train, plan.schedule)
     outcome.network = outcome.network.member(-1)
-    return outcome, divergence_notes(outcome.diverged_at, outcome.step)
+    return outcome, divergence_notices(outcome.diverged_at, outcome.step)
 
 
 def _fit_hybrid(
     plan: _Plan, z: FloatArray, codes: IntArray, folds: InnerSplit, rng: np.random.Generator
-) -> tuple[Outcome[Flow], list[str]]:
+) -> tuple[Outcome[Flow], list[Notice]]:
     start = choose_start(z, codes, plan.size.classes, folds)
     split = folds.first(plan.copies)
     fits = [*start.fits[: len(split.train) - 1], start.fits[-1]]
@@ -98,13 +102,14 @@ def _fit_hybrid(
         outcome.network.scale_evidence(flow.scale)
     else:
         outcome = replace(outcome, network=_at_start(plan, start), step=0)
-    notes = divergence_notes(outcome.diverged_at, outcome.step)
+    notices = divergence_notices(outcome.diverged_at, outcome.step)
     if z.shape[1] == 1 and all(split.beats(qda, own, 2.0) for own in (flow, linear)):
-        notes.append(
+        text = (
             "With one score, CDA's LR can only rise or only fall. QDA did better on held-out rows, "
             "so the true LR may turn back."
         )
-    return outcome, notes
+        notices.append(note("cda-monotone", text))
+    return outcome, notices
 
 
 def _copies(plan: _Plan, states: list[dict[str, FloatArray]]) -> Flow:

@@ -1,6 +1,5 @@
 """What the models of ordered classes share: the order of the levels, and conformal sets."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal, Self
 
@@ -9,9 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, as_generator
-from evidstat.core.errors import EvidstatWarning, InputError, listed
+from evidstat.core.errors import InputError, listed
+from evidstat.core.notices import Notice, note, warn, warning
 from evidstat.core.sources import Sources
-from evidstat.display.text import TextTable
 from evidstat.evidence import label_codes
 from evidstat.models.base import EvidenceModel
 from evidstat.models.ordinal.conformal import Conformal, set_ends
@@ -43,61 +42,88 @@ class OrderedModel(EvidenceModel):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, sources: ArrayLike | None = None) -> Self:
-        """Fit to scores `X` and levels `y`. Rows that share one of `sources` stay together."""
+        """Fit to scores and their levels.
+
+        Parameters
+        ----------
+        X : array-like or data frame, (rows, columns)
+            The scores.
+        y : array-like, (rows,)
+            The level of each row.
+        sources : array-like, (rows,) or (rows, 2), optional
+            Ids of speakers or items. Rows that share one stay together.
+
+        Returns
+        -------
+        self
+        """
         super().fit(X, y, sources)
-        if self._cloned and self._class_names != list(map(str, np.unique(self.classes_))):
-            warnings.warn(
+        if self._cloned and self.classes_.tolist() != np.unique(self.classes_).tolist():
+            text = (
                 "scikit-learn's scorers of probabilities, such as neg_log_loss, take the classes "
                 f"to be sorted, and would be wrong for {listed(self.classes_)}. With those "
-                "scorers, number the levels.",
-                EvidstatWarning,
-                stacklevel=2,
+                "scorers, number the levels."
             )
+            warn([warning("unsorted-levels", text)])
         return self
 
     def __sklearn_clone__(self) -> Self:
         """A copy that knows that scikit-learn made it, as its searches and cross-validation do."""
-        copy = super().__sklearn_clone__()
+        copy: Self = super().__sklearn_clone__()
         copy._cloned = True
         return copy
 
     def predict_proba(self, X: ArrayLike) -> FloatArray:
-        """The probability of each level, in the order of `classes_`."""
-        x = self._inputs(X)
-        return np.exp(self._log_posterior(self._standardizer(x)))
+        """The probability of each level, in the order of `classes_`.
+
+        Parameters
+        ----------
+        X : array-like or data frame, (rows, columns)
+            The scores.
+        """
+        return np.exp(self.log_posterior(self.to_inputs(X)))
 
     def predict_set(self, X: ArrayLike, alpha: float = 0.1) -> np.ndarray:
-        """The lowest and the highest level of each row's set, (rows, 2).
+        """The lowest and the highest level of each row's conformal set, (rows, 2).
 
-        The set holds the true level with probability at least 1 - `alpha`.
+        Parameters
+        ----------
+        X : array-like or data frame, (rows, columns)
+            The scores.
+        alpha : float, default 0.1
+            A set holds the true level with probability at least 1 - `alpha`.
         """
-        return self._set_levels(self.predict_proba(X), alpha)
+        sets, notices = self.prediction_sets(self.predict_proba(X), alpha)
+        warn(notices)
+        return self.classes_[set_ends(sets)]
 
-    def _set_levels(self, probabilities: FloatArray, alpha: float) -> np.ndarray:
-        return self.classes_[set_ends(self.prediction_sets(probabilities, alpha))]
+    def log_posterior(self, x: FloatArray) -> FloatArray:
+        """The log-probability of each level, for inputs that are already checked."""
+        return self._log_posterior(self.standardizer_(x))
 
-    def _restore(self, state: dict[str, FloatArray]) -> None:
-        super()._restore(state)
+    def restore_arrays(self, arrays: dict[str, FloatArray]) -> None:
+        super().restore_arrays(arrays)
         if not (
             np.isin(self._set_codes, range(len(self.classes_))).all()
             and 0 <= self._set_seed < 2**31
         ):
             raise InputError("the conformal scores cannot be right")
-        self._conformal()
+        self.conformal_predictor()
 
-    def _conformal(self) -> Conformal:
+    def conformal_predictor(self) -> Conformal:
         conformal = Conformal(self.conformal, self.per_class, int(self._set_seed))
         conformal.classes_, conformal.scores_ = list(self.classes_), self._set_scores
         conformal.codes_ = self._set_codes.astype(int)
         return conformal
 
-    def prediction_sets(self, probabilities: FloatArray, alpha: float) -> BoolArray:
-        sets = self._conformal().predict_set(probabilities, alpha)
+    def prediction_sets(self, p: FloatArray, alpha: float) -> tuple[BoolArray, list[Notice]]:
+        """Which levels are in the set of each row of probabilities."""
+        sets, notices = self.conformal_predictor().sets_with_notices(p, alpha)
         if self._fills_gaps and self.per_class:  # thresholds that differ by level can leave gaps
             low, high = set_ends(sets).T[:, :, None]
             level = np.arange(sets.shape[1])
-            return (low <= level) & (level <= high)
-        return sets
+            sets = (low <= level) & (level <= high)
+        return sets, notices
 
     def _classes(self, y: Any, labels: np.ndarray) -> tuple[np.ndarray, IntArray]:
         order, dtype = self.order, getattr(y, "dtype", None)
@@ -118,13 +144,13 @@ class OrderedModel(EvidenceModel):
             raise InputError(f"order must be a list that names each level once; found {order!r}.")
         return np.array(list(order)), label_codes(labels, list(order), len(labels), complete=False)
 
-    def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> None:
+    def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         if not 0 <= self.calibration_size < 1:
             raise InputError(f"calibration_size is a share below 1; found {self.calibration_size}.")
         rng = as_generator(self.random_state)
         self._set_seed = np.float64(rng.integers(2**31))
         conformal = Conformal(self.conformal, self.per_class, int(self._set_seed))
-        units = sources or Sources.one_each(len(z))
+        units = sources or Sources.one_each(len(x))
         spared = rng.permutation(units.count) < self.calibration_size * units.count - 0.5
         a, b = spared[units.a], spared[units.b]
         train, held = np.flatnonzero(~a & ~b), np.flatnonzero(a & b)
@@ -133,27 +159,27 @@ class OrderedModel(EvidenceModel):
                 "Too few rows are left to train on. Lower calibration_size, or add rows."
             )
         self.calibration_rows_ = held
-        x = self._training_rows()[0]
-        bounds = np.array([x[train].min(axis=0), x[train].max(axis=0)])
-        self._standardizer, z, self.notes_ = fit_standardizer(
-            x[train], codes[train], bounds, self._terms
+        self.standardizer_, z, notices = fit_standardizer(
+            x[train], codes[train], self.inputs_.terms
         )
         counts = np.bincount(codes[train], minlength=len(self.classes_))
         self.priors_ = np.maximum(counts, 0.5) / np.maximum(counts, 0.5).sum()
-        self._learn(z, codes[train], sources[train] if sources else None, rng)
-        conformal.fit(np.exp(self._log_posterior(self._standardizer(x[held]))), codes[held])
+        notices += self._learn(z, codes[train], sources[train] if sources else None, rng)
+        conformal.fit(np.exp(self.log_posterior(x[held])), codes[held])
         self._set_scores, self._set_codes = conformal.scores_, codes[held].astype(float)
         unseen = np.bincount(codes[held], minlength=len(counts)) == 0
         for rows, lacking in (("training", counts == 0), ("calibration", unseen & (len(held) > 0))):
             if lacking.any():
-                self.notes_.append(
+                text = (
                     f"No {rows} rows have the level {listed(self.classes_[lacking])}. It keeps its "
                     "column, but its coverage is not known."
                 )
+                notices.append(note("level-without-rows", text))
+        return notices
 
     def _learn(
         self, z: FloatArray, codes: IntArray, sources: Sources | None, rng: np.random.Generator
-    ) -> None:
+    ) -> list[Notice]:
         raise NotImplementedError
 
     def _log_posterior(self, z: FloatArray) -> FloatArray:
@@ -161,12 +187,3 @@ class OrderedModel(EvidenceModel):
 
     def _log_likelihoods(self, z: FloatArray) -> FloatArray:
         return self._log_posterior(z) - np.log(self.priors_)
-
-    def _description(self) -> list[str | TextTable]:
-        scope = "for each level" if self.per_class else "overall"
-        return [
-            "Levels: " + " < ".join(self._class_names),
-            *super()._description(),
-            f"Conformal sets: {self.conformal.upper()}, {scope}, from {len(self._set_scores)} "
-            "calibration rows",
-        ]

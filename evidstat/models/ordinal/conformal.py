@@ -1,7 +1,6 @@
 """Split conformal prediction sets for any model's probabilities."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 
@@ -9,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, as_finite, as_generator
-from evidstat.core.errors import EvidstatWarning, InputError, listed
+from evidstat.core.errors import InputError, listed
+from evidstat.core.notices import Notice, warn, warning
 from evidstat.evidence import label_codes
 
 
@@ -63,14 +63,36 @@ class Conformal:
         return self
 
     def predict_set(self, probabilities: ArrayLike, alpha: float = 0.1) -> BoolArray:
-        """Which classes are in each row's set, in the shape and order of `probabilities`."""
+        """Which classes are in each row's set.
+
+        Parameters
+        ----------
+        probabilities : array-like or data frame, (rows, classes)
+            The model's probabilities for new rows.
+        alpha : float, default 0.1
+            The share of sets that may miss the true class.
+
+        Returns
+        -------
+        ndarray of bool
+            In the shape and order of `probabilities`.
+        """
         if not hasattr(self, "scores_"):
             raise InputError("Call fit with held-out rows before predict_set.")
+        sets, notices = self.sets_with_notices(probabilities, alpha)
+        warn(notices)
+        return sets
+
+    def sets_with_notices(
+        self, probabilities: ArrayLike, alpha: float
+    ) -> tuple[BoolArray, list[Notice]]:
+        """`predict_set` for the rest of evidstat, with its warnings returned."""
         places = self._places(probabilities)
         p = _checked(probabilities, len(self.classes_))[:, places]
-        sets = self._scores(p, stream=1) <= self._thresholds(alpha)
+        thresholds = self._thresholds(alpha)
+        sets = self._scores(p, stream=1) <= thresholds
         sets[np.arange(len(p)), p.argmax(axis=1)] |= ~sets.any(axis=1)
-        return sets[:, np.argsort(places)]
+        return sets[:, np.argsort(places)], self._shortage(np.isinf(thresholds), alpha)
 
     def _places(self, probabilities: ArrayLike) -> list[int]:
         """The column of each class."""
@@ -85,24 +107,19 @@ class Conformal:
         if self.per_class:
             groups = [self.scores_[self.codes_ == code] for code in range(len(self.classes_))]
         ranks = [math.ceil((len(scores) + 1) * (1 - alpha) - 1e-9) for scores in groups]
-        thresholds = np.array(
-            [
-                np.sort(np.r_[s, np.inf])[max(rank, 1) - 1]
-                for s, rank in zip(groups, ranks, strict=True)
-            ]
-        )
-        if np.isinf(thresholds).any():
-            short = [
-                name for name, q in zip(self.classes_, thresholds, strict=False) if q == np.inf
-            ]
-            needs = f"alpha = {alpha:g} needs {math.ceil(1 / alpha - 1 - 1e-9)} calibration rows"
-            message = f"{needs} and there are {len(self.scores_)}, so every set holds every class."
-            if self.per_class:
-                message = (
-                    f"{needs} of each class. Every set holds those with fewer: {listed(short)}."
-                )
-            warnings.warn(message, EvidstatWarning, stacklevel=3)
-        return thresholds
+        pairs = zip(groups, ranks, strict=True)
+        return np.array([np.sort(np.r_[s, np.inf])[max(rank, 1) - 1] for s, rank in pairs])
+
+    def _shortage(self, unreached: BoolArray, alpha: float) -> list[Notice]:
+        """A warning if there are too few calibration rows to reach some threshold."""
+        if not unreached.any():
+            return []
+        needs = f"alpha = {alpha:g} needs {math.ceil(1 / alpha - 1 - 1e-9)} calibration rows"
+        text = f"{needs} and there are {len(self.scores_)}, so every set holds every class."
+        if self.per_class:
+            short = listed(self.classes_[code] for code in np.flatnonzero(unreached))
+            text = f"{needs} of each class. Every set holds those with fewer: {short}."
+        return [warning("few-calibration-rows", text)]
 
     def _scores(self, p: FloatArray, stream: int) -> FloatArray:
         if self.score == "lac":

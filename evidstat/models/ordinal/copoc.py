@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.errors import InputError
+from evidstat.core.notices import Notice
 from evidstat.core.sources import Sources
-from evidstat.models.base import check_size
-from evidstat.models.inner import HISTORY, chosen, divergence_notes, inner_split
+from evidstat.models.inner import HISTORY, divergence_notices, inner_split
 from evidstat.models.ordinal.base import OrderedModel
+from evidstat.models.settings import check_size, chosen
 
 if TYPE_CHECKING:
     from evidstat.nn.copoc import COPOCLayer
@@ -80,7 +81,7 @@ class COPOC(OrderedModel):
 
     def _learn(
         self, z: FloatArray, codes: IntArray, sources: Sources | None, rng: np.random.Generator
-    ) -> None:
+    ) -> list[Notice]:
         from evidstat.nn.copoc import OrdinalNetwork, OrdinalSize
         from evidstat.nn.training import Schedule, train
 
@@ -114,24 +115,24 @@ class COPOC(OrderedModel):
             network, OrdinalNetwork.loss, held_out_loss, z, codes, split.train, schedule
         )
         self._network, self._history = outcome.network.member(-1), np.array(outcome.history)
-        self.notes_ += divergence_notes(outcome.diverged_at, outcome.step)
+        return divergence_notices(outcome.diverged_at, outcome.step)
 
     def _log_posterior(self, z: FloatArray) -> FloatArray:
         return self._network.push(z)
 
-    def _state(self) -> dict[str, FloatArray]:
+    def to_arrays(self) -> dict[str, FloatArray]:
         if callable(self.phi) or callable(self.psi):
             raise InputError("A function cannot be saved. Fit the model with named phi and psi.")
-        return super()._state() | {f"network.{k}": v for k, v in self._network.arrays().items()}
+        return super().to_arrays() | {f"network.{k}": v for k, v in self._network.arrays().items()}
 
-    def _restore(self, state: dict[str, FloatArray]) -> None:
+    def restore_arrays(self, arrays: dict[str, FloatArray]) -> None:
         from evidstat.nn.copoc import OrdinalNetwork, OrdinalSize
 
-        super()._restore(state)
-        arrays = {key.removeprefix("network."): state.pop(key) for key in list(state)}
-        width = min(arrays["hidden.weights.1"].shape)
-        size = OrdinalSize(len(self._standardizer.kept), len(self.classes_), width)
-        self._network = OrdinalNetwork(size, self._head()).with_arrays(arrays)
+        super().restore_arrays(arrays)
+        weights = {key.removeprefix("network."): arrays.pop(key) for key in list(arrays)}
+        width = min(weights["hidden.weights.1"].shape)
+        size = OrdinalSize(len(self.standardizer_.kept), len(self.classes_), width)
+        self._network = OrdinalNetwork(size, self._head()).with_arrays(weights)
 
 
 class Softmax(COPOC):

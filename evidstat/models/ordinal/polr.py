@@ -8,6 +8,7 @@ from scipy.special import log_expit
 
 from evidstat.core.arrays import FloatArray, IntArray, log_softmax
 from evidstat.core.errors import InputError
+from evidstat.core.notices import Notice, note
 from evidstat.core.sources import Sources
 from evidstat.models.ordinal.base import OrderedModel
 
@@ -20,7 +21,7 @@ class ProportionalOdds(OrderedModel):
 
     def _learn(
         self, z: FloatArray, codes: IntArray, sources: Sources | None, rng: np.random.Generator
-    ) -> None:
+    ) -> list[Notice]:
         from statsmodels.miscmodels.ordinal_model import OrderedModel as Polr
 
         self._seen = (np.bincount(codes, minlength=len(self.classes_)) > 0).astype(float)
@@ -31,10 +32,11 @@ class ProportionalOdds(OrderedModel):
             except ValueError as error:
                 raise InputError(f"polr cannot fit these columns ({error}). Use fewer.") from None
             found = model.fit(method="bfgs", maxiter=500, disp=False, skip_hessian=True)
-        if not found.mle_retvals["converged"]:
-            self.notes_.append("The proportional-odds fit did not converge.")
         self._slopes = found.params[: z.shape[1]]
         self._cuts = model.transform_threshold_params(found.params)[1:-1]
+        if found.mle_retvals["converged"]:
+            return []
+        return [note("not-converged", "The proportional-odds fit did not converge.")]
 
     def _log_posterior(self, z: FloatArray) -> FloatArray:
         cuts = np.r_[-np.inf, self._cuts, np.inf]

@@ -1,12 +1,14 @@
 """Likelihood ratios in words. A statement weighs the evidence, and never the propositions."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from evidstat.core.errors import InputError, quoted
-from evidstat.display.text import TextTable
+from evidstat.io.vocabulary import NONTARGETS
 
+_SAME_SOURCE = ("SS", "same", "KM", "mated", "same-source", "match")
 DEFAULT_SCALE = (
     "1=no meaningful support;2=weak support;10=moderate support;100=moderately strong support;"
     "1000=strong support;10000=very strong support;1000000=extremely strong support"
@@ -42,13 +44,11 @@ class VerbalScale:
             phrase for least, phrase in self.steps if abs(log10_lr) >= math.log10(least) - 1e-12
         ][-1]
 
-    def table(self) -> TextTable:
+    def ranges(self) -> list[tuple[str, str]]:
+        """Each phrase after the LRs that earn it, in words."""
         ends = [f" to under {_plain(least)}" for least, _ in self.steps[1:]] + [" or more"]
-        rows = [
-            [_plain(least) + end, phrase]
-            for (least, phrase), end in zip(self.steps, ends, strict=True)
-        ]
-        return TextTable(["LR", "Wording"], rows)
+        pairs = zip(self.steps, ends, strict=True)
+        return [(_plain(least) + end, phrase) for (least, phrase), end in pairs]
 
     def statement(
         self, log10_lr: float, propositions: tuple[str, str], bounded: bool, out_of_range: bool
@@ -68,6 +68,17 @@ class VerbalScale:
         if out_of_range:
             text += " The score lies outside the range on which the model was validated."
         return text
+
+
+def propositions(classes: Sequence[object], hp: str | None, hd: str | None) -> tuple[str, str]:
+    """The numerator and the denominator in words, each to follow the word "if"."""
+    if (hp is None) != (hd is None):
+        raise InputError("Give both propositions, --hp and --hd, or neither.")
+    if hp is not None and hd is not None:
+        return hp, hd
+    if classes[0] in _SAME_SOURCE and classes[1] in NONTARGETS:
+        return "the items have the same source", "the items have different sources"
+    return f"the class is {classes[0]}", f"the class is {classes[1]}"
 
 
 def _plain(lr: float) -> str:

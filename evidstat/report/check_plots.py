@@ -8,8 +8,8 @@ from scipy.special import ndtr, ndtri
 
 from evidstat.core.arrays import LN10, FloatArray, IntArray, log_softmax
 from evidstat.core.logit import balancing_weights
-from evidstat.display.canvas import GREY, canvas, class_legend, colour, diagonal, literal
 from evidstat.evidence import Evidence
+from evidstat.report.canvas import GREY, canvas, class_legend, colour, diagonal, literal
 
 _MOST_ROWS = 2_000_000
 
@@ -19,15 +19,16 @@ def evidence_of_evidence(
 ) -> tuple[FloatArray, FloatArray]:
     """The stated and the observed LLR of one class against the rest, in bins of the stated one.
 
-    The bins hold equal shares of the doubt, so each has trials on both sides where any can.
+    Bins are narrow where the class is uncertain and wide where it is clear: each holds an equal
+    sum of sqrt(p (1 - p)). So a bin has trials of both sides, wherever that is possible.
     """
     count = len(evidence.classes)
     p = np.exp(log_softmax(evidence.log_likelihoods)[:, code])
     order = np.argsort(p)
     p, own, weights = p[order], codes[order] == code, balancing_weights(codes, count)[order]
-    doubt = np.cumsum(weights * np.sqrt(p * (1 - p)))
+    uncertainty = np.cumsum(weights * np.sqrt(p * (1 - p)))
     bins = int(np.clip(np.sqrt(min(own.sum(), (~own).sum())) / 2, 3, 15))
-    index = (bins * doubt / max(doubt[-1], 1e-300)).astype(int).clip(max=bins - 1)
+    index = (bins * uncertainty / max(uncertainty[-1], 1e-300)).astype(int).clip(max=bins - 1)
     index = index[np.searchsorted(p, p)]  # tied trials share a bin
     with np.errstate(divide="ignore", invalid="ignore"):
         stated, observed = (

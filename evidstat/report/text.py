@@ -39,7 +39,7 @@ class TextTable:
                 lines.append((name + "".join(cells)).rstrip())
         return "\n".join([*lines, self.footer] if self.footer else lines)
 
-    def _repr_html_(self) -> str:
+    def html(self) -> str:
         head = "".join(f'<th scope="col">{escape(cell)}</th>' for cell in self.header)
         body = "".join(
             f'<tr><th scope="row">{escape(name)}</th>'
@@ -53,6 +53,9 @@ class TextTable:
         return f"<table>{caption}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{note}"
 
 
+Blocks = list[str | TextTable | None]
+
+
 class Summary:
     """Paragraphs and tables. ``print`` gives text; a notebook shows HTML."""
 
@@ -63,10 +66,13 @@ class Summary:
         return "\n\n".join(_wrap(b) if isinstance(b, str) else str(b) for b in self.blocks)
 
     def _repr_html_(self) -> str:
+        return self.html()
+
+    def html(self) -> str:
         return "".join(
             f'<p style="white-space: pre-wrap">{escape(block)}</p>'
             if isinstance(block, str)
-            else block._repr_html_()
+            else block.html()
             for block in self.blocks
         )
 
@@ -97,6 +103,15 @@ def percent(share: float, decimals: int = 1) -> str:
 def p_value(p: float) -> str:
     """A p-value as R prints it."""
     return "<2e-16" if p < 2e-16 else significant(p, 3)
+
+
+def p_clause(p: float, name: str = "p") -> str:
+    """A p-value in a sentence.
+
+    >>> p_clause(0.25), p_clause(0.0)
+    ('p = 0.25', 'p < 2e-16')
+    """
+    return f"{name} = {p_value(p)}".replace("= <", "< ")
 
 
 def stars(p: float) -> str:

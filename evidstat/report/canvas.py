@@ -10,7 +10,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from evidstat.display.text import plain, shorten
+from evidstat.report.text import plain, shorten
 
 GREY = "#6b7280"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.

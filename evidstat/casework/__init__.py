@@ -1,0 +1,1 @@
+"""A frozen model: the LRs that it issues, their wording, and its file."""

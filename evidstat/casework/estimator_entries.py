@@ -1,0 +1,135 @@
+"""An estimator as entries of a model file, and back. Nothing from the file is run as code."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from evidstat.aitchison.bases import as_basis
+from evidstat.casework.model_file import Document, expect, finite
+from evidstat.core.arrays import FloatArray
+from evidstat.core.errors import InputError, listed
+from evidstat.core.notices import note
+from evidstat.core.scales import SCALES, Scale
+from evidstat.core.versions import versions
+from evidstat.io.options import Limits
+from evidstat.models.base import EvidenceModel
+from evidstat.models.inputs import Inputs
+from evidstat.models.methods import METHODS
+from evidstat.models.standardizer import Standardizer
+
+_CHECKED_MEANS = 5
+_TOLERANCE = 1e-6
+
+
+def to_entries(model: EvidenceModel, record: Document) -> Document:
+    """The entries of a fitted estimator, with `record` near the top where a reader will see it."""
+    name = next((method.name for method in METHODS if type(model) is method.estimator), None)
+    if name is None:
+        raise InputError(f"Only evidstat's own models can be saved; found {type(model).__name__}.")
+    check_is_fitted(model)
+    arrays = {"basis": model.basis_, **asdict(model.standardizer_), **model.to_arrays()}
+    return {
+        "method": name,
+        "classes": model.classes_,
+        "columns": model.inputs_.columns,
+        "scale": model.inputs_.scale.name,
+        "class_scores": model.inputs_.scale.per_class,
+        **record,
+        "training": {
+            "counts": model.counts_,
+            "priors": model.priors_,
+            "range": model.range_,
+            "means": model.means_,
+        },
+        "call": model.call_,
+        "notes": model.notes_,
+        "settings": _settings(model),
+        "versions": versions(),
+        "parameters": {
+            name: {"shape": np.shape(array), "values": np.ravel(array)}
+            for name, array in arrays.items()
+        },
+        "check": _check_values(model),
+    }
+
+
+def from_entries(document: Document, limits: Limits) -> EvidenceModel:
+    """The estimator that a document describes. Call it inside `damage_reported`."""
+    estimators = {method.name: method.estimator for method in METHODS}
+    model = estimators[document["method"]](**document["settings"])
+    _restore_training(model, document, limits)
+    _restore_parameters(model, document["parameters"])
+    model.call_ = document["call"]
+    model.notices_ = [note("saved-note", str(text)) for text in document["notes"]]
+    return model
+
+
+def gives_saved_evidence(model: EvidenceModel, document: Document) -> bool:
+    """Whether the estimator computes here what it computed when it was saved."""
+    found = _check_values(model)
+    expected = finite(document["check"], found.shape, "the check values")
+    return bool(np.abs(found - expected).max() <= _TOLERANCE * max(np.abs(expected).max(), 1.0))
+
+
+def _check_values(model: EvidenceModel) -> FloatArray:
+    """The log-likelihoods at the first few class means, and at both ends of the training range."""
+    x = np.vstack([model.means_[:_CHECKED_MEANS], model.range_])
+    return model.evidence_of_inputs(x).log_likelihoods
+
+
+def _restore_training(model: EvidenceModel, document: Document, limits: Limits) -> None:
+    """The classes, the score columns, and what is kept of the training rows."""
+    classes, columns, training = document["classes"], document["columns"], document["training"]
+    scale = Scale(document["scale"], document["class_scores"])
+    limits.check("classes", len(classes), f"it has {len(classes)} classes")
+    expect(_are_names(classes) and len(classes) > 1, "the classes")
+    expect(scale.name in SCALES and isinstance(scale.per_class, bool), "the scale")
+    model.range_ = finite(training["range"], (2, len(training["range"][0])), "the training range")
+    terms = model.range_.shape[1]
+    count = terms + scale.per_class
+    expect(columns is None or (_are_names(columns) and len(columns) == count), "the columns")
+    model.name_parts(
+        np.array(classes, dtype=object if isinstance(classes[0], str) else None),
+        Inputs(count, None if columns is None else tuple(columns), scale),
+    )
+    model.means_ = finite(training["means"], (len(classes), terms), "the means")
+    model.counts_ = finite(training["counts"], (len(classes),), "the counts").astype(int)
+    model.priors_ = finite(training["priors"], (len(classes),), "the priors")
+    expect(model.counts_.min() >= 0 and model.priors_.min() > 0, "the classes' sizes")
+    expect((model.range_[0] <= model.range_[1]).all(), "the training range")
+
+
+def _restore_parameters(model: EvidenceModel, parameters: Document) -> None:
+    arrays = {
+        name: np.array(array["values"], dtype=float).reshape(array["shape"])
+        for name, array in parameters.items()
+    }
+    learnt = (array for name, array in arrays.items() if name != "history")
+    expect(all(np.isfinite(array).all() for array in learnt), "the parameters")
+    model.basis_ = as_basis(arrays.pop("basis"), len(model.classes_))
+    kept = arrays.pop("kept").astype(int)
+    possible = np.intersect1d(kept, range(model.range_.shape[1]))
+    expect(kept.ndim == 1 and np.array_equal(kept, possible), "the columns in use")
+    centre, scale = (finite(arrays.pop(name), kept.shape, name) for name in ("centre", "scale"))
+    expect(bool(scale.all()), "scale")
+    model.standardizer_ = Standardizer(kept, centre, scale)
+    model.restore_arrays(arrays)
+    if arrays:
+        raise ValueError(f"it has unknown parameters {listed(arrays)}")
+
+
+def _settings(model: EvidenceModel) -> dict[str, Any]:
+    """The constructor's arguments. A generator cannot be saved, and is not needed to score."""
+    settings = model.get_params()
+    if not isinstance(settings.get("random_state", 0), int | np.integer):
+        settings["random_state"] = None
+    if hasattr(settings.get("priors"), "keys"):
+        settings["priors"] = model.priors_
+    return {k: list(v) if isinstance(v, range) else v for k, v in settings.items()}
+
+
+def _are_names(names: Any) -> bool:
+    plain = isinstance(names, list) and all(isinstance(n, str | int | float) for n in names)
+    return plain and len(set(names)) == len(names)

@@ -1,0 +1,54 @@
+"""``print``, `summary`, `plot` and `write_report`, for every fit, test and result.
+
+As with R's generics, the object is only handed to `evidstat.report`, which goes by its type. These
+are the only imports in the package that point upward. They are late, so that computing loads no
+drawing code.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evidstat.report.canvas import Figure
+    from evidstat.report.text import Summary
+
+
+class Reportable:
+    """Something that `evidstat.report` knows how to show."""
+
+    def summary(self, notes: bool = True) -> "Summary":
+        """The R-style summary.
+
+        Parameters
+        ----------
+        notes : bool, default True
+            Whether to end with the notes and warnings.
+
+        Returns
+        -------
+        Summary
+            It prints as text, and a notebook shows it as HTML.
+        """
+        from evidstat.report.summaries import summary
+
+        return summary(self, notes)
+
+    def plot(self, *args: Any, **kwargs: Any) -> "Figure":
+        """The main picture.
+
+        Parameters
+        ----------
+        *args, **kwargs
+            What to draw, for the objects that offer a choice.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        from evidstat.report.figures import plot
+
+        return plot(self, *args, **kwargs)
+
+    def __str__(self) -> str:
+        from evidstat.report.summaries import printout
+
+        return str(printout(self))

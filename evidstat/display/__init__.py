@@ -1,1 +1,0 @@
-"""The plain materials of every summary and figure. Nothing here knows about evidence."""

@@ -1,0 +1,241 @@
+"""What every estimator shares: checked rows in, and evidence out."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from evidstat.aitchison.bases import as_basis, coordinate_labels
+from evidstat.core.arrays import FloatArray, IntArray, as_finite, class_counts, class_means
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.notices import Notice, warn
+from evidstat.core.sources import Sources
+from evidstat.evidence import Evidence
+from evidstat.models.inputs import Inputs, LabelledScores, TrainingRows
+from evidstat.models.standardizer import fit_standardizer
+
+
+class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
+    """A scikit-learn classifier whose output is evidence: a likelihood function, free of any prior.
+
+    Scores become inputs `x` (see `Inputs`), and inputs become standardised columns `z`. A subclass
+    works on `z`, in `_fit` and `_log_likelihoods`.
+
+    Attributes
+    ----------
+    classes_, counts_, priors_ : ndarray
+        The classes, their numbers of training rows, and the prior of `predict_proba`.
+    means_, range_ : ndarray
+        The class means, and the lowest and highest training value, of each input.
+    notes_ : list of str
+        Whatever the fit had to drop, shrink or give up.
+    """
+
+    title: ClassVar[str]
+    # The attributes that a saved model holds, with their shapes: N classes, d columns in use.
+    _saved: ClassVar[Mapping[str, str]] = {}
+
+    priors: Any
+    basis: Any
+    call_: str | None = None
+    casework_: Any = None  # the FrozenModel that a loaded estimator came from
+    training_: TrainingRows | None = None  # None once loaded
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sources: ArrayLike | None = None) -> Self:
+        """Fit to labelled scores.
+
+        Parameters
+        ----------
+        X : array-like or data frame, (rows, columns)
+            The scores.
+        y : array-like, (rows,)
+            The class of each row.
+        sources : array-like, (rows,) or (rows, 2), optional
+            Ids of speakers or items. Rows that share one stay together when the model holds rows
+            out, and count as a cluster in standard errors.
+
+        Returns
+        -------
+        self
+        """
+        columns = tuple(X.columns) if isinstance(X, pd.DataFrame) else None
+        scores, labels = validate_data(self, X, y, dtype=np.float64)
+        classes, codes = self._classes(y, labels)
+        if codes.min() == codes.max():
+            raise InputError(
+                f"Every row has one class, {quoted(labels[0])}; a fit needs two or more."
+            )
+        groups = None if sources is None else Sources.from_ids(sources, len(codes))
+        inputs = Inputs(scores.shape[1], columns)
+        self.fit_rows(LabelledScores(scores, codes, classes, inputs, groups))
+        warn(self.notices_)
+        return self
+
+    def evidence(self, X: ArrayLike) -> Evidence:
+        """The evidence in each row, about `classes_`.
+
+        Parameters
+        ----------
+        X : array-like or data frame, (rows, columns)
+            The scores. A data frame's columns are taken by name.
+
+        Returns
+        -------
+        Evidence
+        """
+        return self.evidence_of_inputs(self.to_inputs(X))
+
+    def transform(self, X: ArrayLike) -> FloatArray:
+        """The ilr coordinates of the evidence, (rows, N-1).
+
+        Parameters
+        ----------
+        X : array-like or data frame, (rows, columns)
+            The scores.
+        """
+        return self.evidence(X).coordinates
+
+    def predict_proba(self, X: ArrayLike) -> FloatArray:
+        """Posterior probabilities under `priors`, by default the classes' training shares.
+
+        Parameters
+        ----------
+        X : array-like or data frame, (rows, columns)
+            The scores.
+        """
+        return self.evidence(X).posterior(self.priors_)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The most probable class under `priors`.
+
+        Parameters
+        ----------
+        X : array-like or data frame, (rows, columns)
+            The scores.
+        """
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
+        """What each column of `transform` weighs against what.
+
+        Parameters
+        ----------
+        input_features : array-like, optional
+            Not used; scikit-learn passes it.
+        """
+        check_is_fitted(self)
+        return np.array(coordinate_labels(list(self.classes_), self.basis_), dtype=object)
+
+    @property
+    def notes_(self) -> list[str]:
+        return [notice.text for notice in self.notices_]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "notices_")
+
+    # For the rest of evidstat, and not part of the public interface.
+
+    def fit_rows(self, rows: LabelledScores) -> Self:
+        """`fit` for checked rows. It keeps the classes in their order, and warns of nothing."""
+        self.name_parts(rows.classes, rows.inputs)
+        self.counts_ = class_counts(rows.codes, len(rows.classes))
+        self.basis_ = as_basis(self.basis, len(rows.classes))
+        self.priors_ = Evidence(np.zeros(len(self.basis_)), list(rows.classes)).posterior(
+            np.maximum(self.counts_, 0.5) if self.priors is None else self.priors
+        )
+        x = np.array(rows.inputs(rows.scores))
+        self.range_ = np.array([x.min(axis=0), x.max(axis=0)])
+        if np.abs(self.range_).max() > 1e300:
+            raise InputError(
+                "A score is beyond 1e300. If these are likelihood ratios, take their logs."
+            )
+        self.means_ = class_means(x, rows.codes, len(rows.classes))
+        self.training_ = TrainingRows(x, rows.codes, rows.sources)
+        self.call_ = self.casework_ = None
+        self.notices_ = self._fit_inputs(*self.training_)
+        return self
+
+    def name_parts(self, classes: np.ndarray, inputs: Inputs) -> None:
+        """Set the classes and the score columns."""
+        self.classes_, self.inputs_, self.n_features_in_ = classes, inputs, inputs.count
+        if inputs.columns is not None and all(isinstance(name, str) for name in inputs.columns):
+            self.feature_names_in_ = np.array(inputs.columns, dtype=object)
+
+    def to_inputs(self, X: ArrayLike) -> FloatArray:
+        """The inputs `x` of a user's scores, checked."""
+        check_is_fitted(self)
+        columns = self.inputs_.columns
+        if isinstance(X, pd.DataFrame) and columns is not None:
+            if missing := [name for name in columns if name not in X.columns]:
+                raise InputError(
+                    f"The model needs the columns {listed(missing)}; found {listed(X.columns)}."
+                )
+            X = X[list(columns)]
+        with warnings.catch_warnings():  # a plain array is in the training order, as documented
+            warnings.filterwarnings("ignore", "X does not have valid feature names")
+            scores = validate_data(self, X, dtype=np.float64, reset=False)
+        return as_finite(self.inputs_(scores), "Scores")
+
+    def evidence_of_inputs(self, x: FloatArray) -> Evidence:
+        """`evidence` for inputs that are already checked."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            logs = self._log_likelihoods(self.standardizer_(x))
+        if not np.isfinite(logs).all():
+            row = int(np.argmin(np.isfinite(logs).all(axis=1)))
+            raise InputError(f"The scores at index {row} are too far outside the training range.")
+        return Evidence.from_log_likelihoods(logs, list(self.classes_), self.basis_)
+
+    def training_rows(self) -> TrainingRows:
+        check_is_fitted(self)
+        if self.training_ is None:
+            raise InputError("A saved model does not hold its training rows. Pass the rows to use.")
+        return self.training_
+
+    def kept_terms(self) -> list[str]:
+        """The names of the inputs that the fit uses."""
+        return [self.inputs_.terms[column] for column in self.standardizer_.kept]
+
+    def to_arrays(self) -> dict[str, FloatArray]:
+        """What the subclass has learnt, for a model file."""
+        return {name.strip("_"): getattr(self, name) for name in self._saved}
+
+    def restore_arrays(self, arrays: dict[str, FloatArray]) -> None:
+        """Take back what `to_arrays` gave, removing it from `arrays`."""
+        sizes = {"N": len(self.classes_), "d": len(self.standardizer_.kept)}
+        for name, letters in self._saved.items():
+            array = arrays.pop(name.strip("_"))
+            if array.ndim != len(letters) or any(
+                sizes.setdefault(letter, size) != size
+                for letter, size in zip(letters, array.shape, strict=True)
+            ):
+                raise InputError(f"parameter {quoted(name.strip('_'))} has the wrong shape")
+            setattr(self, name, array)
+
+    # For subclasses.
+
+    def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
+        self.standardizer_, z, notices = fit_standardizer(x, codes, self.inputs_.terms)
+        return notices + self._fit(z, codes, sources)
+
+    def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
+        """Learn from standardised rows, and return what must be said of the fit."""
+        raise NotImplementedError
+
+    def _log_likelihoods(self, z: FloatArray) -> FloatArray:
+        """Natural log-likelihoods up to a constant for each row, (rows, N)."""
+        raise NotImplementedError
+
+    def _classes(self, y: Any, labels: np.ndarray) -> tuple[np.ndarray, IntArray]:
+        """The sorted classes, and each row's position among them."""
+        if labels.dtype.kind == "f" and (labels != np.round(labels)).any():
+            raise InputError("Unknown label type: continuous. Labels must name classes.")
+        codes, classes = pd.factorize(labels, sort=True)
+        if codes.min() < 0:
+            raise InputError(f"The label at index {codes.argmin()} is missing. Leave that row out.")
+        return np.asarray(classes, dtype=labels.dtype), codes

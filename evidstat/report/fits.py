@@ -1,0 +1,154 @@
+"""What a fitted model prints, after R's ``lda`` and ``glm``."""
+
+from collections.abc import Sequence
+from functools import singledispatch
+
+from sklearn.utils.validation import check_is_fitted
+
+from evidstat.core.arrays import LN2, FloatArray
+from evidstat.core.logit import MOST_NEWTON_WEIGHTS
+from evidstat.models.base import EvidenceModel
+from evidstat.models.cda.estimator import CDA
+from evidstat.models.discriminant import LDA
+from evidstat.models.linear import Logistic
+from evidstat.models.ordinal.base import OrderedModel
+from evidstat.report.text import (
+    SIGNIFICANCE_CODES,
+    Blocks,
+    Summary,
+    TextTable,
+    number,
+    p_value,
+    significant,
+    stars,
+)
+
+
+def printout(model: EvidenceModel) -> Summary:
+    return Summary([_call(model), *_description(model), *_notes(model)])
+
+
+def summary(model: EvidenceModel, notes: bool) -> Summary:
+    check_is_fitted(model)
+    return Summary([_call(model), *_in_full(model), *(_notes(model) if notes else [])])
+
+
+def _call(model: EvidenceModel) -> str:
+    return f"Call:\n{model.call_ or ' '.join(repr(model).split())}"
+
+
+def _notes(model: EvidenceModel) -> list[str]:
+    return [f"Note: {text}" for text in model.notes_]
+
+
+@singledispatch
+def _description(model: EvidenceModel) -> Blocks:
+    """What ``print`` shows after the call."""
+    return _groups(model)
+
+
+@_description.register
+def _(model: LDA) -> Blocks:
+    scaling, shares = model.discriminant_axes()
+    axes = [f"LD{k + 1}" for k in range(len(shares))]
+    trace = [["", *(f"{share:.4f}" for share in shares)]]
+    return [
+        *_groups(model),
+        _matrix("Coefficients of linear discriminants:", model.kept_terms(), axes, scaling),
+        TextTable(["", *axes], trace, "Proportion of trace:") if len(axes) > 1 else None,
+    ]
+
+
+@_description.register
+def _(model: Logistic) -> Blocks:
+    title = f"Coefficients (ln LR against {model.classes_[0]}):"
+    terms = ["(Intercept)", *model.kept_terms()]
+    return [_matrix(title, _classes(model)[1:], terms, model.coefficients())]
+
+
+@_description.register
+def _(model: CDA) -> Blocks:
+    size, names, steps = model.flow_.size, _classes(model), model.history_.step
+    flow = f"Flow: {size.couplings} couplings of width {size.width}; {model.objective} objective"
+    if len(steps):
+        flow += f"; kept step {model.n_steps_} of {steps.iloc[-1]}"
+    rows = [[n, *map(number, row)] for n, row in zip(names, model.divergences_ / LN2, strict=True)]
+    return [*_groups(model), flow, TextTable(["", *names], rows, "Divergences (bits):")]
+
+
+@_description.register
+def _(model: OrderedModel) -> Blocks:
+    scope = "for each level" if model.per_class else "overall"
+    rows = len(model.conformal_predictor().scores_)
+    return [
+        "Levels: " + " < ".join(_classes(model)),
+        *_groups(model),
+        f"Conformal sets: {model.conformal.upper()}, {scope}, from {rows} calibration rows",
+    ]
+
+
+@singledispatch
+def _in_full(model: EvidenceModel) -> Blocks:
+    """What `summary` shows after the call."""
+    return [_counts(model), *_description(model)]
+
+
+@_in_full.register
+def _(model: CDA) -> Blocks:
+    names = [f"ilr{k + 1}" for k in range(len(model.basis_))]
+    covariance = _matrix("Covariance of the evidence:", names, names, model.covariance_)
+    return [_counts(model), *_description(model), covariance]
+
+
+@_in_full.register
+def _(model: Logistic) -> Blocks:
+    tables = [
+        TextTable(
+            ["", "Estimate", "Std. Error", "z value", "Pr(>|z|)", ""],
+            [
+                [term, significant(b), significant(se), number(z), p_value(p), stars(p)]
+                for _, term, b, se, z, p, *_ in rows.itertuples(index=False)
+            ],
+            f"Coefficients (ln LR of {level} against {model.classes_[0]}):",
+            SIGNIFICANCE_CODES if level == model.classes_[-1] else "",
+        )
+        for level, rows in model.tidy().groupby("y.level", sort=False)
+    ]
+    if model.training_ is None:
+        errors = "A saved model holds no rows, so it has no standard errors."
+    elif not model.has_standard_errors():
+        errors = f"Standard errors are not computed past {MOST_NEWTON_WEIGHTS} coefficients."
+    elif sources := model.training_.sources:
+        errors = f"Standard errors are cluster-robust, over {sources.count} sources."
+    else:
+        errors = "Standard errors are robust (HC0), and assume independent rows."
+    counts = ", ".join(f"{c} {n}" for c, n in zip(model.classes_, model.counts_, strict=True))
+    footer = f"Classes are weighted equally. {errors}\n{model.counts_.sum()} rows: {counts}"
+    if model.penalty_:
+        footer += "\nThe penalty pulls the slopes towards zero; the errors leave that bias out."
+    return [*tables, footer]
+
+
+def _classes(model: EvidenceModel) -> list[str]:
+    return [str(name) for name in model.classes_]
+
+
+def _counts(model: EvidenceModel) -> TextTable:
+    return TextTable(["", *_classes(model)], [["rows", *map(str, model.counts_)]], "Counts:")
+
+
+def _groups(model: EvidenceModel) -> Blocks:
+    return [
+        _matrix("Prior probabilities of groups:", [""], _classes(model), model.priors_[None]),
+        _matrix("Group means:", _classes(model), model.inputs_.terms, model.means_),
+    ]
+
+
+def _matrix(
+    title: str, rows: Sequence[str], columns: Sequence[str], values: FloatArray
+) -> TextTable:
+    """A matrix with named rows and columns, to seven significant digits as R prints it."""
+    cells = [
+        [name, *(significant(v, 7) for v in row)] for name, row in zip(rows, values, strict=True)
+    ]
+    return TextTable(["", *columns], cells, title)

@@ -1,0 +1,23 @@
+"""CSV that is safe to open in a spreadsheet."""
+
+import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FORMULA = re.compile(r"\s*[=@]|[\t\r]|\s*[+-](?!([\d.,]+([eE][+-]?\d+)?|inf)?\s*$)")
+
+
+def csv_text(frame: "pd.DataFrame") -> str:
+    """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
+    safe = frame.copy()
+    for name, column in frame.items():
+        if column.dtype.kind not in "biuf":
+            safe[name] = column.map({text: _inert(text) for text in column.unique()})
+    safe.columns = [_inert(name) for name in frame.columns]
+    return safe.to_csv(index=False, lineterminator="\n")
+
+
+def _inert(text: object) -> object:
+    return f"'{text}" if isinstance(text, str) and _FORMULA.match(text) else text

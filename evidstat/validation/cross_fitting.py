@@ -1,0 +1,96 @@
+"""Fitting on some trials and scoring others."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from typing import Any, TypeVar
+
+import numpy as np
+from joblib import cpu_count
+
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.notices import Notice
+from evidstat.models.inputs import LabelledScores
+from evidstat.models.methods import Method
+from evidstat.validation.processes import in_processes
+
+Output = TypeVar("Output")
+# From a fitted model and the scores that it did not see, an output and any notices.
+Scorer = Callable[[Any, FloatArray], tuple[Output, list[Notice]]]
+# The items, their number and a caption, to the same items: the caller may show a progress bar.
+Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class Split:
+    """The training rows to fit on; the scores to judge then, and the row numbers of their trials."""
+
+    train: IntArray | slice
+    scores: FloatArray
+    test: IntArray
+
+
+@dataclass(frozen=True)
+class Fitter:
+    """Fits any method to these rows, with those of `settings` that its estimator has."""
+
+    rows: LabelledScores
+    settings: Mapping[str, Any]
+
+    def fit(self, method: Method, rows: IntArray | slice = slice(None)) -> Any:
+        """A network gets one thread: a second gains little, and on a busy machine slows it badly."""
+        threads: Any = nullcontext
+        if method.needs_torch:
+            from evidstat.nn.ensemble import one_thread as threads
+        with threads():
+            return method.build(**self.settings).fit_rows(self.rows[rows])
+
+
+def cross_fit(
+    fitter: Fitter,
+    methods: Sequence[Method],
+    splits: Sequence[Split],
+    scorer: Scorer[Output],
+    jobs: int | None,
+    progress: Progress,
+) -> tuple[dict[str, list[Output]], list[Notice]]:
+    """Each method's output on each split, and what the fits had to say.
+
+    The networks train in other processes while this one fits the rest.
+    """
+    tasks = [(method, split) for method in methods for split in splits]
+    workers = min(jobs or cpu_count(), sum(method.needs_torch for method, _ in tasks))
+    away = [task for task in tasks if task[0].needs_torch and workers > 1]
+    home = [task for task in tasks if not task[0].needs_torch or workers <= 1]
+    run = partial(_fit_and_score, fitter, scorer)
+    outputs: dict[str, list[Output]] = {method.name: [] for method in methods}
+    said_by: dict[Notice, list[str]] = {}
+    with in_processes([partial(run, *task) for task in away], workers) as remote:
+        done = progress(chain((run(*task) for task in home), remote), len(tasks), "Fitting")
+        for (method, _), (output, notices) in zip(home + away, done, strict=True):
+            outputs[method.name].append(output)
+            for notice in notices:
+                said_by.setdefault(notice, []).append(method.name)
+    return outputs, [_attributed(notice, names, len(splits)) for notice, names in said_by.items()]
+
+
+def in_trial_order(parts: Sequence[np.ndarray], splits: Sequence[Split]) -> np.ndarray:
+    """An array for each split, as one in the order of the trials."""
+    return np.concatenate(parts)[np.argsort(np.concatenate([split.test for split in splits]))]
+
+
+def _fit_and_score(
+    fitter: Fitter, scorer: Scorer[Output], method: Method, split: Split
+) -> tuple[Output, list[Notice]]:
+    model = fitter.fit(method, split.train)
+    output, notices = scorer(model, split.scores)
+    return output, model.notices_ + notices
+
+
+def _attributed(notice: Notice, names: list[str], splits: int) -> Notice:
+    """The notice once, after the names of the methods that gave it."""
+    methods = list(dict.fromkeys(names))
+    some = "" if len(names) == splits * len(methods) else ", in some folds"
+    return replace(notice, text=f"{', '.join(methods)}{some}: {notice.text}")
