@@ -12,9 +12,9 @@ from evidstat import Evidence
 from evidstat.core.sources import Sources
 from evidstat.idempotence import calibration_test, gaussian_test
 from evidstat.metrics.multiclass import trial_losses
-from evidstat.metrics.operating import OperatingPoint
-from evidstat.validation.assessment import Setting, assess
 from evidstat.validation.comparison import paired_pvalue
+from evidstat.validation.performance import Setting, measure_sample
+from evidstat.validation.totals import Sample
 from simulation import independent, true_cllr, true_eer, two_sided
 
 
@@ -42,8 +42,8 @@ def one_run(design, seed):
     if len(evidence.classes) > 2 or design[0] == "exponential":
         return [*row, *[np.nan] * 4]
     sources = None if pairs is None else Sources.from_ids(pairs, len(codes))
-    scores = assess(evidence, codes, sources, {}, Setting([OperatingPoint()], 200, seed)).scores
-    intervals = scores.cllr_ci, scores.binary.cllr_min_ci, scores.binary.eer_ci
+    found = measure_sample(Sample(evidence, codes), sources, Setting([], 200, seed))
+    intervals = map(found.interval, ("cllr", "cllr_min", "eer"))
     for (low, high), truth in zip(intervals, (true_cllr(), true_cllr(), true_eer()), strict=True):
         row.append(low <= truth <= high)
     llr = evidence.llr(0, 1)  # by symmetry, the two shifts have the same true Cllr

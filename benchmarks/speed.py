@@ -22,9 +22,9 @@ from sklearn.linear_model import LogisticRegression
 
 import evidstat as es
 from evidstat.core.sources import Sources
-from evidstat.metrics.multiclass import trial_losses
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.validation.bootstrap import Bootstrap
+from evidstat.validation.totals import Sample
 from measure import EVIDSTAT, allocated, command, timed
 from simulation import two_sided
 
@@ -114,13 +114,14 @@ def bootstrap(_):
     a, b = pairs.T
 
     def resampler():
-        return Bootstrap(codes, Sources(a, b, 200), 1000, seed=0)
+        return Bootstrap(Sample(es.Evidence.from_llr(llr), codes), Sources(a, b, 200), 1000, seed=0)
 
     def replicates():
-        own, evaluation = resampler(), es.metrics.evaluate(llr[codes == 0], llr[codes == 1])
-        ranks = own.rank_measures(llr, evaluation, [OperatingPoint()])
-        cllrs = own.balanced_means(trial_losses(es.Evidence.from_llr(llr), codes))
-        return np.column_stack([cllrs, ranks.cllr_min, ranks.eer, ranks.min_dcf])
+        point = OperatingPoint()
+        return [
+            [totals.cllr, totals.hull.cllr_min, totals.hull.eer, totals.hull.min_dcf(point)]
+            for totals in resampler().totals([point])
+        ]
 
     def loop():
         draw, found = resampler().multiplicities(), []

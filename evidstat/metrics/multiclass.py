@@ -82,14 +82,20 @@ def balanced_mean(values: FloatArray, codes: IntArray) -> float:
     return float(class_means(values[:, None], codes, int(codes.max()) + 1).mean())
 
 
+def likeliest(evidence: Evidence) -> IntArray:
+    """The code of each trial's likeliest class. The first class wins a tie."""
+    if len(evidence.classes) == 2:
+        return (evidence.llr(*evidence.classes) < 0).view(np.int8)
+    parts = (evidence[rows] for rows in chunks(len(evidence), len(evidence.classes)))
+    return np.concatenate([part.log_likelihoods.argmax(axis=1) for part in parts])
+
+
 def confusion(evidence: Evidence, codes: IntArray) -> IntArray:
-    """Counts by true class (rows) and likeliest class (columns). The first class wins a tie."""
-    count = len(evidence.classes)
+    """Counts by true class (rows) and likeliest class (columns)."""
+    count, chosen = len(evidence.classes), likeliest(evidence)
     cells = np.zeros(count * count, dtype=np.int64)
-    for rows in chunks(len(codes), count):
-        part = evidence[rows]
-        chosen = part.llr(*part.classes) < 0 if count == 2 else part.log_likelihoods.argmax(axis=1)
-        cells += np.bincount(codes[rows].astype(np.intp) * count + chosen, minlength=len(cells))
+    for rows in chunks(len(codes)):
+        cells += np.bincount(codes[rows].astype(np.intp) * count + chosen[rows], None, len(cells))
     return cells.reshape(count, count)
 
 

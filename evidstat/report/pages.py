@@ -31,14 +31,14 @@ _METHODS = {
 
 def calibration_page(result: "Calibration") -> Page:
     name, methods, run = result.method, result.methods, result.run
-    scores = methods[name].scores
+    performance = methods[name].performance
     conclusion = [f"Use {result.recommended}, because {result.reason}."]
     if name != result.recommended:
         conclusion.append(
             f"The method asked for was {name}, and the rest of this report is about it."
         )
     conclusion += [
-        sections.cost_sentence(scores, held_out=True),
+        sections.cost_sentence(performance, held_out=True),
         sections.calibration_sentence(methods[name]),
     ]
     plots = sections.pair_plots(methods, name)
@@ -57,12 +57,10 @@ def calibration_page(result: "Calibration") -> Page:
         f"{sections.COMPARISON} Here {'; '.join(_METHODS[method] for method in methods)}.",
     ]
     detail = None
-    if scores.binary:
-        table = tables.measures_table(
-            "Held-out measures:", scores.cllr, scores.cllr_ci, scores.binary
-        )
+    if performance.two_classes:
+        table = tables.measures_table("Held-out measures:", performance)
         detail = Section(
-            f"Performance of {name}", [table, *tables.reliability_lines(scores.binary, run)]
+            f"Performance of {name}", [table, *tables.reliability_lines(performance, run)]
         )
     lenient = (
         "These methods were fitted to trials like the ones tested, so a pass says nothing of "
@@ -79,14 +77,14 @@ def calibration_page(result: "Calibration") -> Page:
         sections.provenance(run),
     ]
     conclusion += sections.verdict_sentences(result.verdicts)
-    headline = [("Method", name), *sections.headline(run, scores)]
+    headline = [("Method", name), *sections.headline(run, performance)]
     return Page("Calibration report", run.subject, conclusion, parts, headline, run.warnings)
 
 
 def evaluation_page(result: "Evaluated") -> Page:
     name, systems, run = result.best, result.systems, result.run
-    scores = systems[name].scores
-    conclusion = [sections.cost_sentence(scores, held_out=False)]
+    performance = systems[name].performance
+    conclusion = [sections.cost_sentence(performance, held_out=False)]
     if len(systems) > 1:
         worse = [other for other, difference in result.differences.items() if difference.measurable]
         conclusion.insert(
@@ -94,8 +92,8 @@ def evaluation_page(result: "Evaluated") -> Page:
             f"Of {len(systems)} systems, {name} has the lowest Cllr. Measurably worse: "
             f"{tables.names(worse) or 'none'}.",
         )
-    if scores.binary:
-        least = {system: own.scores.pairs[0].cllr_min for system, own in systems.items()}
+    if performance.two_classes:
+        least = {system: own.performance.pairs[0].cllr_min for system, own in systems.items()}
         sharpest = min(least, key=lambda system: least[system])
         if least[sharpest] < 0.9 * least[name]:
             conclusion.insert(
@@ -104,8 +102,8 @@ def evaluation_page(result: "Evaluated") -> Page:
                 f"{number(least[sharpest])} against {number(least[name])}: it loses on calibration.",
             )
         conclusion.append(
-            f"Perfect calibration would leave {number(scores.binary.cllr_min)} bits, and the "
-            f"equal error rate is {percent(scores.binary.eer, 2)}."
+            f"Perfect calibration would leave {number(performance['cllr_min'])} bits, and the "
+            f"equal error rate is {percent(performance['eer'], 2)}."
         )
     conclusion += [
         sections.calibration_sentence(systems[name]),
@@ -115,17 +113,17 @@ def evaluation_page(result: "Evaluated") -> Page:
         *sections.pair_blocks(systems, name),
         sections.CLLR,
     ]
-    if len(systems) > 1 or not scores.binary:
+    if len(systems) > 1 or not performance.two_classes:
         costs.append(tables.comparison_table("Cllr", systems, name, result.differences))
     costs.append(sections.COMPARISON if len(systems) > 1 else None)
     for system, assessment in systems.items():
-        own = assessment.scores
-        if own.binary:
-            costs.append(tables.measures_table(f"{system}:", own.cllr, own.cllr_ci, own.binary))
-            costs += tables.reliability_lines(own.binary, run)
+        own = assessment.performance
+        if own.two_classes:
+            costs.append(tables.measures_table(f"{system}:", own))
+            costs += tables.reliability_lines(own, run)
         else:
-            costs += [tables.recalibration_table(systems), tables.confusion_table(assessment)]
-    plots = sections.pair_plots(systems, name, result.points if scores.binary else ())
+            costs += [tables.multiclass_table(systems), tables.confusion_table(assessment)]
+    plots = sections.pair_plots(systems, name, result.points if performance.two_classes else ())
     parts = [
         sections.criteria(result.verdicts),
         Section("Costs", costs),
@@ -140,13 +138,13 @@ def evaluation_page(result: "Evaluated") -> Page:
         run.subject,
         conclusion,
         parts,
-        sections.headline(run, scores),
+        sections.headline(run, performance),
         run.warnings,
     )
 
 
 def streamed_page(result: "Streamed") -> Page:
-    conclusion = [sections.cost_sentence(result.scores, held_out=False), result.lacks]
+    conclusion = [sections.cost_sentence(result.performance, held_out=False), result.lacks]
     parts = [
         sections.criteria(result.verdicts),
         Section(
@@ -157,7 +155,7 @@ def streamed_page(result: "Streamed") -> Page:
         sections.provenance(result.run),
     ]
     conclusion += sections.verdict_sentences(result.verdicts)
-    headline = sections.headline(result.run, result.scores)
+    headline = sections.headline(result.run, result.performance)
     return Page(
         "Evaluation report", result.run.subject, conclusion, parts, headline, result.run.warnings
     )

@@ -15,9 +15,10 @@ from evidstat.report.canvas import canvas, literal
 from evidstat.report.evidence_plots import evidence_figure, heat_map
 from evidstat.report.page import Folded, Plot, Section
 from evidstat.report.text import TextTable, number, p_clause, p_value, percent
-from evidstat.validation.assessment import Assessment, Scores
+from evidstat.validation.assessment import Assessment
 from evidstat.validation.comparison import LEVEL
 from evidstat.validation.criteria import Verdict
+from evidstat.validation.performance import Performance
 
 if TYPE_CHECKING:
     from evidstat.workflows.result import Run
@@ -41,17 +42,17 @@ _SLIGHT_LOSS = 0.01
 Pair = tuple[str, str]
 
 
-def cost_sentence(scores: Scores, held_out: bool) -> str:
-    neutral = math.log2(len(scores.counts))
-    known = not math.isnan(scores.cllr_ci[0])
-    interval = f" (95% interval {tables.span(scores.cllr_ci)})" if known else ""
+def cost_sentence(performance: Performance, held_out: bool) -> str:
+    neutral = math.log2(len(performance.counts))
+    known = not math.isnan(performance.interval("cllr")[0])
+    interval = f" (95% interval {tables.span(performance.interval('cllr'))})" if known else ""
     opening = "On trials that it was not fitted to, its Cllr" if held_out else "The Cllr"
-    figure = f"{opening} is {number(scores.cllr)} bits{interval}"
-    if scores.cllr >= neutral:
+    figure = f"{opening} is {number(performance['cllr'])} bits{interval}"
+    if performance["cllr"] >= neutral:
         return f"{figure}. That is no better than ignoring the evidence, which costs {neutral:.4g}."
     return (
         f"{figure}, against {neutral:.4g} for no information: from even odds, the evidence removes "
-        f"{percent(1 - scores.cllr / neutral, 0)} of the uncertainty about the class."
+        f"{percent(1 - performance['cllr'] / neutral, 0)} of the uncertainty about the class."
     )
 
 
@@ -76,18 +77,21 @@ def verdict_sentences(verdicts: Sequence[Verdict]) -> list[str]:
     return ["Every required criterion is met."] if verdicts else []
 
 
-def headline(run: "Run", scores: Scores) -> list[tuple[str, str]]:
-    figures = [("Cllr (bits)", number(scores.cllr))]
-    if scores.binary:
+def headline(run: "Run", performance: Performance) -> list[tuple[str, str]]:
+    figures = [("Cllr (bits)", number(performance["cllr"]))]
+    if performance.two_classes:
         figures += [
-            ("Cllr-min", number(scores.binary.cllr_min)),
-            ("EER", percent(scores.binary.eer, 2)),
+            ("Cllr-min", number(performance["cllr_min"])),
+            ("EER", percent(performance["eer"], 2)),
         ]
     else:
-        figures += [("Accuracy", percent(scores.accuracy)), ("Classes", str(len(scores.counts)))]
+        figures += [
+            ("Accuracy", percent(performance["accuracy"])),
+            ("Classes", str(len(performance.counts))),
+        ]
     return [
         *figures,
-        ("Trials", f"{sum(scores.counts):,}"),
+        ("Trials", f"{sum(performance.counts):,}"),
         ("Sources", f"{run.sources:,}" if run.sources else "unknown"),
     ]
 
@@ -100,7 +104,7 @@ def criteria(verdicts: Sequence[Verdict]) -> Section | None:
 
 def pair_blocks(assessments: Mapping[str, Assessment], lead: str) -> list[TextTable | Folded]:
     blocks: list[TextTable | Folded] = [tables.pair_table(assessments, lead, _MOST_PAIRS)]
-    count = len(assessments[lead].scores.pairs)
+    count = len(assessments[lead].performance.pairs)
     if _MOST_PAIRS < count <= 1000:
         blocks.append(Folded(f"All {count} pairs", tables.pair_table(assessments, lead, count)))
     return blocks
@@ -117,9 +121,9 @@ def pair_plots(
     assessments: Mapping[str, Assessment], lead: str, points: Sequence[OperatingPoint] = ()
 ) -> list[Plot]:
     """The field's plots, for the one pair of classes or for the three hardest."""
-    own = assessments[lead].evaluations
+    own = assessments[lead].sample.pairs
     pairs = [
-        assessments[lead].scores.pairs[i].classes
+        assessments[lead].performance.pairs[i].classes
         for i in tables.hardest_pairs(assessments[lead], 3)
     ]
 
@@ -131,7 +135,7 @@ def pair_plots(
         return Plot(title, figure, reading)
 
     def every(pair: Pair) -> dict:
-        return {name: a.evaluations[pair] for name, a in assessments.items()}
+        return {name: a.sample.pairs[pair] for name, a in assessments.items()}
 
     plots = [
         plot(
@@ -175,10 +179,12 @@ def pair_plots(
 
 def class_plots(name: str, assessment: Assessment) -> list[Plot]:
     """The views of more than two classes."""
-    classes, codes = assessment.evidence.classes, assessment.calibration.codes
+    classes, codes = assessment.evidence.classes, assessment.sample.codes
     if len(classes) == 2:
         return []
-    shares = 100 * assessment.confusion / assessment.confusion.sum(axis=1, keepdims=True)
+    shares = (
+        100 * assessment.sample.confusion / assessment.sample.confusion.sum(axis=1, keepdims=True)
+    )
     confusion = Plot(
         f"Confusion ({name})",
         heat_map(
@@ -197,7 +203,7 @@ def class_plots(name: str, assessment: Assessment) -> list[Plot]:
         figure = evidence_figure(assessment.evidence, codes)
         return [Plot(f"The simplex and the ilr plane ({name})", figure, reading)]
     costs = np.full((len(classes),) * 2, np.nan)
-    for pair in assessment.scores.pairs:
+    for pair in assessment.performance.pairs:
         i, j = map(classes.index, pair.classes)
         costs[i, j] = costs[j, i] = pair.cllr
     figure = heat_map(costs, classes, ["", "", "Cllr (bits)"], "{:.2f}")

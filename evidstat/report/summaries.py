@@ -52,8 +52,8 @@ def _(test: GaussianTest, notes: bool) -> Summary:
 def calibration_blocks(result: "Calibration") -> Blocks:
     name = result.method
     assessment = result.methods[name]
-    binary = assessment.scores.binary
-    bounds = "\n".join(tables.reliability_lines(binary, result.run)) if binary else None
+    own = assessment.performance
+    bounds = "\n".join(tables.reliability_lines(own, result.run)) if own.two_classes else None
     used = "" if name == result.recommended else f"\nUsed instead, as asked: {name}."
     return [
         tables.comparison_table("Held-out Cllr", result.methods, result.best, result.differences),
@@ -68,18 +68,16 @@ def calibration_blocks(result: "Calibration") -> Blocks:
 def evaluation_blocks(result: "Evaluated") -> Blocks:
     systems, best = result.systems, result.systems[result.best]
     blocks: Blocks = []
-    if len(systems) > 1 or not best.scores.binary:
+    if len(systems) > 1 or not best.performance.two_classes:
         blocks.append(tables.comparison_table("Cllr", systems, result.best, result.differences))
     for name, assessment in systems.items():
-        scores = assessment.scores
-        if scores.binary:
-            blocks.append(
-                tables.measures_table(f"{name}:", scores.cllr, scores.cllr_ci, scores.binary)
-            )
-            blocks.append("\n".join(tables.reliability_lines(scores.binary, result.run)))
+        performance = assessment.performance
+        if performance.two_classes:
+            blocks.append(tables.measures_table(f"{name}:", performance))
+            blocks.append("\n".join(tables.reliability_lines(performance, result.run)))
         else:
             blocks += [
-                tables.recalibration_table(systems),
+                tables.multiclass_table(systems),
                 tables.pair_table(systems, name, _MOST_PAIRS),
             ]
             blocks.append(tables.confusion_table(assessment))

@@ -1,7 +1,7 @@
 """The tables and lines that the terminal summaries and the pages share."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from evidstat.report.text import (
@@ -13,10 +13,11 @@ from evidstat.report.text import (
     percent,
     stars,
 )
-from evidstat.validation.assessment import Assessment, Binary, Scores
+from evidstat.validation.assessment import Assessment
 from evidstat.validation.bootstrap import Interval
 from evidstat.validation.comparison import Difference
 from evidstat.validation.criteria import Verdict
+from evidstat.validation.performance import Performance
 
 if TYPE_CHECKING:
     from evidstat.workflows.result import Run
@@ -68,9 +69,11 @@ def comparison_table(
 ) -> TextTable:
     rows = []
     for name, assessment in assessments.items():
-        scores, difference = assessment.scores, differences[name]
+        performance, difference = assessment.performance, differences[name]
         test = [number(difference.estimate), p_value(difference.pvalue), stars(difference.pvalue)]
-        figures = map(number, (scores.cllr, *scores.cllr_ci, scores.accuracy))
+        figures = map(
+            number, (performance["cllr"], *performance.interval("cllr"), performance["accuracy"])
+        )
         rows.append([name, *figures, *(["best", "", ""] if name == best else test)])
     header = ["", "Cllr", "2.5 %", "97.5 %", "Accuracy", "vs best", "Pr(>|t|)", ""]
     count = len(next(iter(assessments.values())).evidence.classes)
@@ -82,7 +85,7 @@ def comparison_table(
 
 def hardest_pairs(assessment: Assessment, most: int) -> list[int]:
     """The positions of all the pairs or, if they are too many, of those that cost most."""
-    pairs = assessment.scores.pairs
+    pairs = assessment.performance.pairs
     everything = list(range(len(pairs)))
     return (
         everything
@@ -92,13 +95,13 @@ def hardest_pairs(assessment: Assessment, most: int) -> list[int]:
 
 
 def pair_table(assessments: Mapping[str, Assessment], lead: str, most: int) -> TextTable:
-    pairs, chosen = assessments[lead].scores.pairs, hardest_pairs(assessments[lead], most)
+    pairs, chosen = assessments[lead].performance.pairs, hardest_pairs(assessments[lead], most)
     rows = [
         [
             " vs ".join(pairs[i].classes),
             *(
                 f"{number(p.cllr)} / {number(p.cllr_min)}"
-                for p in (a.scores.pairs[i] for a in assessments.values())
+                for p in (a.performance.pairs[i] for a in assessments.values())
             ),
         ]
         for i in chosen
@@ -159,46 +162,42 @@ def checks_blocks(name: str, assessment: Assessment) -> str:
     return "\n".join([*lines, "  Evidence that is not normal can still be calibrated."])
 
 
-def measures_table(title: str, cllr: float, cllr_ci: Interval, binary: Binary) -> TextTable:
-    rows = [
-        ("Cllr", cllr, cllr_ci),
-        ("Cllr-min", binary.cllr_min, binary.cllr_min_ci),
-        ("Cllr - Cllr-min", binary.cllr_cal, binary.cllr_cal_ci),
-        ("EER", binary.eer, binary.eer_ci),
-    ]
-    for cost in binary.dcf:
-        costs = "" if cost.c_miss == cost.c_fa == 1 else f", costs {cost.c_miss:g}:{cost.c_fa:g}"
-        where = f"(p = {cost.p_target:g}{costs})"
-        rows += [
-            (f"minDCF {where}", cost.min, cost.min_ci),
-            (f"actDCF {where}", cost.actual, cost.actual_ci),
-        ]
-    cells = [[name, *(number(v, 4) for v in (value, *interval))] for name, value, interval in rows]
-    if len(binary.dcf) > 1:
-        for name, values in (
-            ("minDCF", [c.min for c in binary.dcf]),
-            ("actDCF", [c.actual for c in binary.dcf]),
-        ):
-            cells.append([f"Mean {name}", number(sum(values) / len(values), 4), "", ""])
-    columns = 4 if any(not math.isnan(interval[0]) for *_, interval in rows) else 2
+def measures_table(title: str, performance: Performance) -> TextTable:
+    """The measures of two classes, with their intervals if any has one."""
+    measures = [measure for measure in performance.measures if "two" in measure.tables]
+    at_points = [measure for measure in measures if measure.per_point]
+    rows = [(m.label, performance.estimates[m.key][0]) for m in measures if not m.per_point]
+    for index, point in enumerate(performance.points):
+        costs = (
+            "" if point.c_miss == point.c_fa == 1 else f", costs {point.c_miss:g}:{point.c_fa:g}"
+        )
+        where = f"(p = {point.p_target:g}{costs})"
+        rows += [(f"{m.label} {where}", performance.estimates[m.key][index]) for m in at_points]
+    cells = [[name, *(number(v, 4) for v in (own.value, *own.interval))] for name, own in rows]
+    if len(performance.points) > 1:
+        cells += [[f"Mean {m.label}", number(performance[m.key], 4), "", ""] for m in at_points]
+    columns = 4 if any(not math.isnan(own.interval[0]) for _, own in rows) else 2
     return TextTable(
         ["", "Estimate", "2.5 %", "97.5 %"][:columns], [row[:columns] for row in cells], title
     )
 
 
-def reliability_lines(binary: Binary, run: "Run") -> list[str]:
+def reliability_lines(performance: Performance, run: "Run") -> list[str]:
     """Misleading evidence, the ELUB bounds and devPAV."""
     first, second = map(_as_word, run.counts)
+    low, high = (
+        percent(performance[f"misleading_{side}"], 2) for side in ("targets", "nontargets")
+    )
     lines = [
-        f"Misleading evidence: {percent(binary.misleading_targets, 2)} of {first} trials have LR "
-        f"< 1, and {percent(binary.misleading_nontargets, 2)} of {second} trials have LR > 1."
+        f"Misleading evidence: {low} of {first} trials have LR < 1, and {high} of {second} trials "
+        "have LR > 1."
     ]
-    low, high = binary.elub_log10
-    if not math.isnan(low):
+    if not math.isnan(performance["elub_lower"]):
         basis = f"from {run.sources} sources" if run.sources else "taken as independent"
         lines.append(
-            f"ELUB bounds: log10 LR {low:.2f} to {high:.2f}, counting trials {basis}. "
-            f"devPAV: {number(binary.dev_pav)}."
+            f"ELUB bounds: log10 LR {performance['elub_lower']:.2f} to "
+            f"{performance['elub_upper']:.2f}, counting trials {basis}. "
+            f"devPAV: {number(performance['dev_pav'])}."
         )
     return lines
 
@@ -206,9 +205,11 @@ def reliability_lines(binary: Binary, run: "Run") -> list[str]:
 def condition_tables(name: str, assessment: Assessment) -> list[TextTable]:
     """A table for each column of conditions, with the pooled figures last."""
     classes = assessment.evidence.classes
-    header = ["", *classes, "Cllr", "2.5 %", "97.5 %", "Cllr-min", "EER", "minDCF", "actDCF"]
-    if len(classes) > 2:
-        header = ["", "Trials", "Cllr", "2.5 %", "97.5 %", "Accuracy"]
+    measures = [m for m in assessment.performance.measures if "by" in m.tables and m.key != "cllr"]
+    columns = {} if len(classes) == 2 else {"accuracy": "Accuracy"}
+    columns |= {measure.key: measure.label for measure in measures}
+    sizes = classes if len(classes) == 2 else ["Trials"]
+    header = ["", *sizes, "Cllr", "2.5 %", "97.5 %", *columns.values()]
     tables = []
     for column in dict.fromkeys(column for column, _ in assessment.conditions):
         parts = [(value, s) for (c, value), s in assessment.conditions.items() if c == column]
@@ -218,7 +219,8 @@ def condition_tables(name: str, assessment: Assessment) -> list[TextTable]:
             if not all(s.counts)
         ]
         rows = [
-            [value, *_condition_cells(s)] for value, s in (*parts, ("(pooled)", assessment.scores))
+            [value, *_condition_cells(s, columns)]
+            for value, s in (*parts, ("(pooled)", assessment.performance))
         ]
         footer = "NA: a cost needs trials of every class." + (
             f" {lacking[0]}." if len(lacking) == 1 else ""
@@ -227,15 +229,10 @@ def condition_tables(name: str, assessment: Assessment) -> list[TextTable]:
     return tables
 
 
-def _condition_cells(scores: Scores) -> list[str]:
-    cllr = list(map(number, (scores.cllr, *scores.cllr_ci)))
-    if len(scores.counts) > 2:
-        return [str(sum(scores.counts)), *cllr, number(scores.accuracy)]
-    binary, ranks = scores.binary, [math.nan] * 4
-    if binary:
-        least, actual = ([getattr(c, kind) for c in binary.dcf] for kind in ("min", "actual"))
-        ranks = [binary.cllr_min, binary.eer, sum(least) / len(least), sum(actual) / len(actual)]
-    return [*map(str, scores.counts), *cllr, *map(number, ranks)]
+def _condition_cells(performance: Performance, keys: Iterable[str]) -> list[str]:
+    counts = performance.counts if performance.two_classes else [sum(performance.counts)]
+    figures = performance["cllr"], *performance.interval("cllr"), *(performance[k] for k in keys)
+    return [*map(str, counts), *map(number, figures)]
 
 
 def verdict_table(verdicts: Sequence[Verdict]) -> TextTable | None:
@@ -248,13 +245,18 @@ def verdict_table(verdicts: Sequence[Verdict]) -> TextTable | None:
     )
 
 
-def recalibration_table(assessments: Mapping[str, Assessment]) -> TextTable:
-    betas = next(iter(assessments.values())).cavg
+def multiclass_table(assessments: Mapping[str, Assessment]) -> TextTable:
+    """The measures of more than two classes, with a row for each system."""
+    first = next(iter(assessments.values())).overall
+    measures = [measure for measure in first.measures if "more" in measure.tables]
+    header = [""]
+    for measure in measures:
+        at_points = [f"{measure.label}({point.beta:.3g})" for point in first.points]
+        header += at_points if measure.per_point else [measure.label]
     rows = [
-        [name, *map(number, (a.scores.cllr, a.cllr_recalibrated, *a.cavg.values()))]
+        [name, *(number(own.value) for m in measures for own in a.overall.estimates[m.key])]
         for name, a in assessments.items()
     ]
-    header = ["", "Cllr", "After best scale and offsets", *(f"Cavg({beta:.3g})" for beta in betas)]
     return TextTable(header, rows, "Multiclass costs:")
 
 
@@ -262,7 +264,10 @@ def confusion_table(assessment: Assessment) -> TextTable | None:
     classes = assessment.evidence.classes
     if len(classes) > _MOST_NAMES:
         return None
-    rows = [[name, *map(str, row)] for name, row in zip(classes, assessment.confusion, strict=True)]
+    rows = [
+        [name, *map(str, row)]
+        for name, row in zip(classes, assessment.sample.confusion, strict=True)
+    ]
     return TextTable(
         ["", *classes], rows, "Confusion (rows: true class; columns: likeliest class):"
     )

@@ -1,13 +1,12 @@
 """Intervals from resampling sources.
 
 A replicate draws sources with multiplicities m. A trial between a and b then weighs ``m_a·m_b``, or
-``m_a`` if a = b. No trial is copied or sorted again: every statistic here is a function of weighted
-totals, and one sparse product gives the totals of many replicates.
+``m_a`` if a = b. For a measure that is a function of weighted totals, no trial is copied or sorted
+again: one sparse product gives the totals of many replicates.
 """
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +14,9 @@ from evidstat.core.arrays import FloatArray, IntArray, class_counts
 from evidstat.core.sources import Sources
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.hull import Hull
+from evidstat.metrics.multiclass import likeliest
 from evidstat.metrics.operating import OperatingPoint
+from evidstat.validation.totals import Sample, Totals, thresholds
 
 Interval = tuple[float, float]
 NO_INTERVAL: Interval = (math.nan, math.nan)
@@ -25,16 +26,6 @@ _MOST_RUNS = 20_000
 _BLOCK_VALUES = 4_000_000
 
 
-@dataclass(frozen=True)
-class Replicates:
-    """Bootstrap values of the two-class measures, a row for each replicate."""
-
-    cllr_min: FloatArray
-    eer: FloatArray
-    min_dcf: FloatArray
-    act_dcf: FloatArray
-
-
 class Bootstrap:
     """The same replicates, on demand, for any statistic of one set of trials.
 
@@ -42,10 +33,9 @@ class Bootstrap:
     random into 4000 blocks, which leaves the variance as it is.
     """
 
-    def __init__(
-        self, codes: IntArray, sources: Sources | None, replicates: int, seed: int
-    ) -> None:
-        self.codes, self.replicates, self.seed = codes, replicates, seed
+    def __init__(self, sample: Sample, sources: Sources | None, replicates: int, seed: int) -> None:
+        codes = sample.codes
+        self.sample, self.codes, self.replicates, self.seed = sample, codes, replicates, seed
         self.classes = int(codes.max()) + 1
         if sources is None:
             self._strata = np.minimum(class_counts(codes, self.classes), _MOST_UNITS)
@@ -57,67 +47,59 @@ class Bootstrap:
             self._low, self._high, self._cell = sources.pairs
             self.units = sources.effective(codes)
 
-    def balanced_means(self, values: FloatArray) -> FloatArray:
-        """Replicates of the mean over classes of each class's mean value."""
-        totals = [(self.codes, self.classes, values), (self.codes, self.classes, None)]
-        with np.errstate(invalid="ignore"):
-            return np.concatenate([(s / n).mean(axis=0) for s, n in self._totals(totals)])
+    def totals(self, points: Sequence[OperatingPoint]) -> Iterator[Totals]:
+        """The totals of each replicate that has trials of every class."""
+        codes, classes, cuts = self.codes.astype(np.intp), self.classes, thresholds(points)
+        correct = likeliest(self.sample.evidence) == codes
+        wanted = [(codes, classes, self.sample.losses()), (2 * codes + correct, 2 * classes, None)]
+        if classes == 2:
+            llr = self.sample.evidence.llr(*self.sample.evidence.classes)
+            for edges in (_run_edges(self.sample.pair), np.array(cuts)):
+                bins = len(edges) + 1
+                wanted.append((np.searchsorted(edges, llr, "right") + bins * codes, 2 * bins, None))
+        for block in self._totals(wanted):
+            for losses, decisions, *binned in zip(*(sums.T for sums in block), strict=True):
+                counts = decisions[::2] + decisions[1::2]
+                if not counts.all():
+                    continue
+                found = counts, decisions[1::2].sum(), (losses / counts).mean()
+                if classes > 2:
+                    yield Totals(*found)
+                    continue
+                by_run, by_cut = (sums.reshape(2, -1).cumsum(axis=1) for sums in binned)
+                hull = Hull.from_cuts(*np.hstack([np.zeros((2, 1)), by_run]))
+                yield Totals(*found, hull, dict(zip(cuts, by_cut.T, strict=False)))
 
-    def rank_measures(
-        self, llr: FloatArray, evaluation: Evaluation, points: Sequence[OperatingPoint]
-    ) -> Replicates:
-        """Replicates of the measures that depend on the order of two classes' LLRs."""
-        edges = _run_edges(evaluation)
-        runs, second = len(edges) + 1, self.codes.astype(np.intp)
-        totals = [(np.searchsorted(edges, llr, "right") + runs * second, 2 * runs, None)]
-        totals += [((llr >= point.threshold) + 2 * second, 4, None) for point in points]
-        rows: list[list[float]] = []
-        actual: list[FloatArray] = []
-        for counts, *decisions in self._totals(totals):
-            cuts = np.zeros((counts.shape[1], 2, runs + 1))
-            np.cumsum(counts.T.reshape(-1, 2, runs), axis=2, out=cuts[:, :, 1:])
-            usable = cuts[:, :, -1].all(axis=1)
-            for targets, nontargets in cuts[usable]:
-                hull = Hull.from_cuts(targets, nontargets)
-                rows.append([hull.cllr_min, hull.eer, *map(hull.min_dcf, points)])
-            costs = [
-                point.cost(miss / (miss + hit), alarm / (alarm + reject))
-                for point, (miss, hit, reject, alarm) in zip(
-                    points, (counts[:, usable] for counts in decisions), strict=True
-                )
-            ]
-            actual.append(np.array(costs).reshape(len(points), usable.sum()).T)
-        table = np.reshape(rows, (-1, 2 + len(points)))
-        return Replicates(table[:, 0], table[:, 1], table[:, 2:], np.concatenate(actual))
+    def samples(self) -> Iterator[Sample]:
+        """The same replicates as copies of the trials, for a measure that totals cannot give."""
+        draw, rows = self.multiplicities(), np.arange(len(self.codes))
+        for _ in range(self.replicates):
+            m = draw()
+            copies = np.where(self._low == self._high, 1, m[self._high]) * m[self._low]
+            sample = self.sample[np.repeat(rows, copies[self._cell])]
+            if sample.counts.all():
+                yield sample
 
-    def interval(self, estimate: float, replicates: FloatArray, most: float = math.inf) -> Interval:
-        """A 95% interval for a cost: Student's, on the log scale, from the replicates' deviation.
+    def interval(
+        self, estimate: float, replicates: FloatArray, rule: str | None, most: float = math.inf
+    ) -> Interval:
+        """A 95% interval from the replicates' deviation. Their percentiles would cover too seldom.
 
-        Percentiles of the replicates cover too seldom with few sources.
+        A "cost" gets Student's interval on the log scale, up to `most`. An "optimum" is a cost at the
+        best threshold or map, which flatters the trials at hand; the replicates run low by about as
+        much, so its upper end is raised by their shortfall. A "gap" runs high and may truly be zero.
         """
         margin = self._margin(replicates)
-        if math.isnan(margin) or not 0 < estimate < math.inf:
+        if math.isnan(margin) or not math.isfinite(estimate):
+            return NO_INTERVAL
+        if rule == "gap":
+            bias = max(replicates.mean() - estimate, 0.0)
+            return max(estimate - bias - margin, 0.0), estimate + margin
+        if estimate <= 0:
             return NO_INTERVAL
         factor = math.exp(min(margin / estimate, 700.0))
-        return estimate / factor, min(estimate * factor, max(most, estimate))
-
-    def optimum_interval(self, estimate: float, replicates: FloatArray, most: float) -> Interval:
-        """`interval` for a cost at the best threshold or map, which flatters the trials at hand.
-
-        The replicates run low by about as much, so the upper end is raised by their shortfall.
-        """
-        low, high = self.interval(estimate, replicates, most)
-        if math.isnan(low):
-            return NO_INTERVAL
-        return low, min(high * max(2 - replicates.mean() / estimate, 1.0), max(most, estimate))
-
-    def gap_interval(self, estimate: float, replicates: FloatArray) -> Interval:
-        """An interval for Cllr less Cllr-min, which runs high and may truly be zero."""
-        margin = self._margin(replicates)
-        if math.isnan(margin):
-            return NO_INTERVAL
-        bias = max(replicates.mean() - estimate, 0.0)
-        return max(estimate - bias - margin, 0.0), estimate + margin
+        raised = max(2 - replicates.mean() / estimate, 1.0) if rule == "optimum" else 1.0
+        return estimate / factor, min(estimate * factor * raised, max(most, estimate))
 
     def _margin(self, replicates: FloatArray) -> float:
         from scipy.special import stdtrit
@@ -163,6 +145,7 @@ class Bootstrap:
             yield [matrix @ weights for matrix in matrices]
 
     def multiplicities(self) -> Callable[[], IntArray]:
+        """A function that draws the next replicate's count of each source, or of each block."""
         rng = np.random.default_rng([self.seed, 2])
         sizes = np.repeat(self._strata, self._strata)
         starts = np.repeat(np.cumsum(self._strata) - self._strata, self._strata)

@@ -1,22 +1,15 @@
 """A laboratory's own pass marks, such as ``cllr<0.3``."""
 
-import math
 import operator
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from evidstat.core.errors import InputError, listed, quoted
+from evidstat.validation.measures import Measure
+from evidstat.validation.performance import Performance
 
 _OPERATORS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
-# The highest limit that means something as a share. Above it, a percent sign was forgotten.
-_RATES = {
-    "eer": 0.5,
-    "misleading_targets": 0.99,
-    "misleading_nontargets": 0.99,
-    "accuracy": 1.0,
-    "calibration_p": 1.0,
-}
 _FORM = re.compile(
     r"\s*([\w-]+)\s*(<=|>=|<|>)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*(%?)\s*", re.A | re.I
 )
@@ -40,7 +33,8 @@ class Criterion:
     limit: float
 
     @classmethod
-    def parse(cls, text: str, measures: Collection[str]) -> "Criterion":
+    def parse(cls, text: str, known: Iterable[Measure]) -> "Criterion":
+        measures = {measure.key: measure for measure in known}
         found = _FORM.fullmatch(text)
         if not found:
             raise InputError(
@@ -53,14 +47,14 @@ class Criterion:
                 f"--require {quoted(text)}: there is no measure {quoted(found[1])} here. Choose "
                 f"from {listed(measures, 20)}."
             )
-        if not found[4] and float(found[3]) > _RATES.get(measure, math.inf):
+        if measures[measure].rate and not found[4] and float(found[3]) > measures[measure].highest:
             raise InputError(
                 f"--require {quoted(text)} would say nothing, since {measure} is a share. For a "
                 f"percentage, write {quoted(text.strip() + '%')}."
             )
         return cls(text.strip(), measure, found[2], float(found[3]) / (100 if found[4] else 1))
 
-    def judge(self, system: str, measures: Mapping[str, float]) -> Verdict:
+    def judge(self, system: str, performance: Performance) -> Verdict:
         """A measure that could not be had fails."""
-        value = measures.get(self.measure, math.nan)
+        value = performance[self.measure]
         return Verdict(self.text, system, value, bool(_OPERATORS[self.relation](value, self.limit)))

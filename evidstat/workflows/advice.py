@@ -73,19 +73,19 @@ def recommend(best: str, differences: Mapping[str, Difference]) -> tuple[str, st
 
 def remark_on(result: "Calibration") -> None:
     """Add what a reader of the figures must also know."""
-    scores, run = result.methods[result.method].scores, result.run
-    if separated := [" vs ".join(pair.classes) for pair in scores.pairs if pair.cllr_min == 0]:
+    performance, run = result.methods[result.method].performance, result.run
+    if separated := [" vs ".join(pair.classes) for pair in performance.pairs if pair.cllr_min == 0]:
         run.notes.append(
             f"Perfectly separated: {listed(separated, 3)}. The LRs are finite, but with no errors "
             "to learn from, their size rests on the model and not on the data."
         )
-    if scores.cllr >= np.log2(len(result.classes)) - 1e-9:
+    if performance["cllr"] >= np.log2(len(result.classes)) - 1e-9:
         run.warnings.append(
             f"On held-out trials, {result.method} is no better than ignoring the scores."
         )
     gap, least = (
         result.differences[result.recommended].estimate,
-        result.methods[result.best].scores.cllr,
+        result.methods[result.best].performance["cllr"],
     )
     if result.method == result.recommended and gap > max(0.1 * least, 0.005):
         run.warnings.append(

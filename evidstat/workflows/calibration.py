@@ -22,10 +22,13 @@ from evidstat.models.inputs import LabelledScores
 from evidstat.report import summaries
 from evidstat.report.progress import ProgressBar
 from evidstat.report.text import TextTable
-from evidstat.validation.assessment import Assessment, Setting, assess, measure_names
+from evidstat.validation.assessment import Assessment, assess
 from evidstat.validation.comparison import Difference, compare
 from evidstat.validation.criteria import Criterion, Verdict
 from evidstat.validation.cross_fitting import Fitter, Split, cross_fit, in_trial_order
+from evidstat.validation.measures import measures_for
+from evidstat.validation.performance import Setting
+from evidstat.validation.totals import Sample
 from evidstat.workflows import advice, common, held_out, separate
 from evidstat.workflows.result import Result, Run
 
@@ -71,7 +74,9 @@ class Calibration(Result):
 
     def tidy(self) -> pd.DataFrame:
         """A row for each method: its Cllr with an interval, and its test against the best."""
-        return common.tidy_scores({n: a.scores for n, a in self.methods.items()}, self.differences)
+        return common.tidy_scores(
+            {n: a.performance for n, a in self.methods.items()}, self.differences
+        )
 
     def plot(self) -> "Figure":
         return common.overview_figure(self.methods, self.method)
@@ -154,7 +159,7 @@ def calibrate(
     )
     judged = trials if test is None else separate.read_test(test, test_key, trials, reading)
     criteria = [
-        Criterion.parse(text, measure_names(len(trials.classes))) for text in as_names(require)
+        Criterion.parse(text, measures_for(len(trials.classes))) for text in as_names(require)
     ]
     conditions = common.condition_rows(judged, reading.limits)
     run = common.start_run(calibrate, given, judged)
@@ -191,9 +196,9 @@ def calibrate(
         name: Evidence.from_log_likelihoods(arrange([logs for logs, _ in parts]), trials.classes)
         for name, parts in outputs.items()
     }
-    setting = Setting(operating_points(len(trials.classes)), bootstrap, seed, trials.target)
+    setting = Setting(operating_points(len(trials.classes)), bootstrap, seed)
     assessments = {
-        name: assess(own, judged.codes, judged.sources, conditions, setting)
+        name: assess(Sample(own, judged.codes, trials.target), judged.sources, conditions, setting)
         for name, own in ProgressBar(progress)(evidence.items(), len(evidence), "Measuring")
     }
     losses = {name: trial_losses(own, judged.codes) for name, own in evidence.items()}
@@ -217,9 +222,7 @@ def calibrate(
         fold,
         curves,
     )
-    result.verdicts = [
-        c.judge(result.method, assessments[result.method].measures()) for c in criteria
-    ]
+    result.verdicts = [c.judge(result.method, assessments[result.method].overall) for c in criteria]
     advice.remark_on(result)
     if save is not None and result.passed:
         held_out.freeze(fitter, models[result.method], run, save, force, **_casework(result))
@@ -283,7 +286,7 @@ def _raw(trials: Trials, scale: str | None) -> dict[str, Evidence]:
 
 
 def _casework(result: Calibration) -> dict[str, Any]:
-    scores, run = result.methods[result.method].scores, result.run
+    scores, run = result.methods[result.method].performance, result.run
     validation = {
         "design": run.design,
         "counts": run.counts,
@@ -291,5 +294,5 @@ def _casework(result: Calibration) -> dict[str, Any]:
         **scores.to_dict(),
     }
     validation |= {"requirements": [asdict(v) for v in result.verdicts], "warnings": run.warnings}
-    bounds = scores.binary.elub_log10 if scores.binary else None
+    bounds = (scores["elub_lower"], scores["elub_upper"]) if scores.two_classes else None
     return {"target": run.target, "elub_log10": bounds, "validation": strict(validation)}

@@ -15,8 +15,9 @@ from evidstat.io.labels import in_natural_order
 from evidstat.io.options import Limits, Reading, as_names, as_sources
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import scale_in_name
-from evidstat.validation.assessment import Assessment, Scores
+from evidstat.validation.assessment import Assessment
 from evidstat.validation.comparison import Difference
+from evidstat.validation.performance import Performance
 from evidstat.workflows.result import Run, record_call
 
 if TYPE_CHECKING:
@@ -144,15 +145,15 @@ def condition_rows(trials: Trials, limits: Limits) -> dict[tuple[str, str], IntA
 
 
 def tidy_scores(
-    scores: Mapping[str, Scores], differences: Mapping[str, Difference]
+    scores: Mapping[str, Performance], differences: Mapping[str, Difference]
 ) -> "pd.DataFrame":
     import pandas as pd
 
     rows = []
     for name, own in scores.items():
-        ranks = (own.binary.cllr_min, own.binary.eer) if own.binary else (np.nan, np.nan)
+        ranks = own["cllr_min"], own["eer"], own["accuracy"]
         test = differences[name].estimate, differences[name].pvalue
-        rows.append((name, own.cllr, *own.cllr_ci, *ranks, own.accuracy, *test))
+        rows.append((name, own["cllr"], *own.interval("cllr"), *ranks, *test))
     columns = [
         "method",
         "cllr",
@@ -216,11 +217,11 @@ def overview_figure(assessments: Mapping[str, Assessment], lead: str) -> "Figure
 
     own = assessments[lead]
     if len(own.evidence.classes) > 2:
-        return evidence_figure(own.evidence, own.calibration.codes, lead)
-    (pair,) = own.evaluations
+        return evidence_figure(own.evidence, own.sample.codes, lead)
+    (pair,) = own.sample.pairs
     figure, (left, right) = canvas(2, 2)
-    binary_plots.tippett(left, own.evaluations[pair], pair)
+    binary_plots.tippett(left, own.sample.pairs[pair], pair)
     binary_plots.cross_entropy(
-        right, {name: a.evaluations[pair] for name, a in assessments.items()}, lead
+        right, {name: a.sample.pairs[pair] for name, a in assessments.items()}, lead
     )
     return figure

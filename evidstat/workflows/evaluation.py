@@ -19,9 +19,12 @@ from evidstat.metrics.operating import OperatingPoint, operating_points
 from evidstat.report import folder, summaries
 from evidstat.report.progress import ProgressBar
 from evidstat.report.text import TextTable
-from evidstat.validation.assessment import Assessment, Scores, Setting, assess, measure_names
+from evidstat.validation.assessment import Assessment, assess
 from evidstat.validation.comparison import Difference, compare
 from evidstat.validation.criteria import Criterion, Verdict
+from evidstat.validation.measures import measures_for
+from evidstat.validation.performance import Performance, Setting
+from evidstat.validation.totals import Sample
 from evidstat.workflows import common
 from evidstat.workflows.result import Result, Run
 
@@ -37,21 +40,21 @@ class Judgement(Result):
     """What the in-memory and the streamed result of `evaluate` share: the best system's costs."""
 
     files = (folder.PAGE, folder.SUMMARY, folder.RESULTS)
-    scores: Scores
+    performance: Performance
 
     @property
     def cllr(self) -> float:
-        return self.scores.cllr
+        return self.performance["cllr"]
 
     @property
     def cllr_min(self) -> float:
         """NaN with more than two classes."""
-        return self.scores.binary.cllr_min if self.scores.binary else np.nan
+        return self.performance["cllr_min"]
 
     @property
     def eer(self) -> float:
         """NaN with more than two classes."""
-        return self.scores.binary.eer if self.scores.binary else np.nan
+        return self.performance["eer"]
 
 
 @dataclass(repr=False, eq=False)
@@ -62,14 +65,16 @@ class Evaluated(Judgement):
     trials: Trials
     systems: dict[str, Assessment]
     best: str
-    scores: Scores
+    performance: Performance
     differences: dict[str, Difference]
     points: Sequence[OperatingPoint]
     verdicts: list[Verdict] = field(default_factory=list)
 
     def tidy(self) -> "pd.DataFrame":
         """A row for each system: its Cllr with an interval, and its test against the best."""
-        return common.tidy_scores({n: a.scores for n, a in self.systems.items()}, self.differences)
+        return common.tidy_scores(
+            {n: a.performance for n, a in self.systems.items()}, self.differences
+        )
 
     def plot(self) -> "Figure":
         return common.overview_figure(self.systems, self.best)
@@ -152,7 +157,7 @@ def evaluate(
 
     trials = read_trials(parts[0] if parts else None, reading, key, targets, nontargets)
     criteria = [
-        Criterion.parse(text, measure_names(len(trials.classes))) for text in as_names(require)
+        Criterion.parse(text, measures_for(len(trials.classes))) for text in as_names(require)
     ]
     conditions = common.condition_rows(trials, reading.limits)
     run = common.start_run(evaluate, given, trials)
@@ -160,9 +165,9 @@ def evaluate(
     run.design.append(common.resampling(trials, bootstrap).capitalize())
     run.warnings += common.sample_warnings(trials)
     points = operating_points(len(trials.classes), p_target, c_miss, c_fa, preset)
-    setting = Setting(points, bootstrap, seed, trials.target)
+    setting = Setting(points, bootstrap, seed)
     systems = {
-        name: assess(own, trials.codes, trials.sources, conditions, setting)
+        name: assess(Sample(own, trials.codes, trials.target), trials.sources, conditions, setting)
         for name, own in ProgressBar(progress)(evidence.items(), len(evidence), "Measuring")
     }
     best = next(iter(systems))
@@ -172,9 +177,9 @@ def evaluate(
         best, differences = compare(losses, trials.codes, trials.sources)
     for name, assessment in systems.items():
         run.warnings += _faults(name, assessment, trials)
-    verdicts = [c.judge(name, a.measures()) for c in criteria for name, a in systems.items()]
+    verdicts = [c.judge(name, a.overall) for c in criteria for name, a in systems.items()]
     result = Evaluated(
-        run, trials, systems, best, systems[best].scores, differences, setting.points, verdicts
+        run, trials, systems, best, systems[best].performance, differences, setting.points, verdicts
     )
     result._finish(out, force)
     return result
@@ -207,7 +212,7 @@ def _faults(name: str, assessment: Assessment, trials: Trials) -> list[str]:
     """Signs that the values are not what they were taken for."""
     if len(trials.classes) > 2:
         return []
-    (evaluation,) = assessment.evaluations.values()
+    (evaluation,) = assessment.sample.pairs.values()
     first, second = evaluation.targets, evaluation.nontargets
     faults = []
     if evaluation.cllr == np.inf:

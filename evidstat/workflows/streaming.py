@@ -5,7 +5,6 @@ second counts how many scores of the other class fall below each of those. Each 
 independent task in both passes, on this machine or on a Dask cluster.
 """
 
-import math
 import os
 import sys
 from collections import Counter
@@ -18,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evidstat.core.arrays import LN2, FloatArray, IntArray
+from evidstat.core.arrays import LN2, IntArray
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.io.labels import Classes, find_classes
 from evidstat.io.options import Reading, as_names
@@ -37,10 +36,11 @@ from evidstat.metrics.operating import OperatingPoint
 from evidstat.report import tables
 from evidstat.report.progress import ProgressBar
 from evidstat.report.text import TextTable
-from evidstat.validation.assessment import Binary, Cost, Pair, Scores, binary_measures
-from evidstat.validation.bootstrap import NO_INTERVAL
 from evidstat.validation.comparison import Difference
 from evidstat.validation.criteria import Criterion, Verdict
+from evidstat.validation.measures import measures_for
+from evidstat.validation.performance import Performance, measure_totals
+from evidstat.validation.totals import Totals, thresholds
 from evidstat.workflows import common
 from evidstat.workflows.evaluation import Judgement
 from evidstat.workflows.result import Run, record_call
@@ -53,18 +53,13 @@ if TYPE_CHECKING:
 
 Mapper = Callable[..., Iterator[tuple[int, Any]]]
 
-_MEASURES = (
-    "cllr", "accuracy", "cllr_min", "cllr_cal", "eer", "min_dcf", "act_dcf", "misleading_targets",
-    "misleading_nontargets",
-)  # fmt: skip
-
 
 @dataclass(repr=False, eq=False)
 class Streamed(Judgement):
     """The result of `evaluate` in streaming mode. It holds no trials."""
 
     run: Run
-    scores: Scores
+    performance: Performance
     hull: Hull
     verdicts: list[Verdict]
 
@@ -75,7 +70,7 @@ class Streamed(Judgement):
 
     def tidy(self) -> "pd.DataFrame":
         """One row, with the columns of the in-memory result."""
-        return common.tidy_scores({self._lead: self.scores}, {self._lead: Difference(0.0)})
+        return common.tidy_scores({self._lead: self.performance}, {self._lead: Difference(0.0)})
 
     def plot(self) -> "Figure":
         from evidstat.report.binary_plots import det
@@ -86,9 +81,8 @@ class Streamed(Judgement):
         return figure
 
     def _measure_blocks(self) -> list[str | TextTable]:
-        binary: Any = self.scores.binary
-        table = tables.measures_table(f"{self._lead}:", self.cllr, NO_INTERVAL, binary)
-        return [table, *tables.reliability_lines(binary, self.run)]
+        table = tables.measures_table(f"{self._lead}:", self.performance)
+        return [table, *tables.reliability_lines(self.performance, self.run)]
 
     @property
     def _lead(self) -> str:
@@ -98,7 +92,7 @@ class Streamed(Judgement):
         return [*self._measure_blocks(), tables.verdict_table(self.verdicts), self.lacks]
 
     def _figures(self) -> dict[str, Any]:
-        return {"best": self._lead, **self.scores.to_dict(), "streamed": True}
+        return {"best": self._lead, **self.performance.to_dict(), "streamed": True}
 
     def _rows(self) -> "pd.DataFrame":
         raise InputError("A streamed result holds no trials, so it has no rows to give.")
@@ -126,7 +120,10 @@ def evaluate_parts(
         raise InputError(
             "Streaming reads each part twice, so it needs files, not a pipe or a data frame."
         )
-    criteria = [Criterion.parse(text, _MEASURES) for text in as_names(given["require"])]
+    criteria = [
+        Criterion.parse(text, [m for m in measures_for(2) if m.streamable])
+        for text in as_names(given["require"])
+    ]
     if "file_bytes" not in (given["limits"] or {}):
         reading = replace(reading, limits=replace(reading.limits, file_bytes=sys.maxsize))
     notes: list[str] = []
@@ -138,7 +135,7 @@ def evaluate_parts(
         Part(file.absolute() if given["scheduler"] else file, run.roles, reading, scale)
         for file in files
     ]
-    cuts = np.array([0.0, math.nextafter(0, 1), *(point.threshold for point in points)])
+    cuts = np.array(thresholds(points))
 
     with _mapper(given["scheduler"], given["progress"]) as over:
         tallies: list[Tally] = [
@@ -161,14 +158,16 @@ def evaluate_parts(
         f"Streamed from {counted(len(parts), 'part')}"
         + (" on a Dask cluster" if given["scheduler"] else "")
     )
-    scores = _scores(classes.names, counts, loss / (2 * LN2), below, hull, points)
+    by_cut = dict(zip(cuts.tolist(), np.transpose(below), strict=True))
+    correct = counts[0] - by_cut[0.0][0] + by_cut[0.0][1]
+    whole = Totals(np.array(counts), correct, loss / (2 * LN2), hull, by_cut)
+    scores = measure_totals(whole, (classes.names[0], classes.names[1]), points)
     _remark(run, tallies, sides, scores)
-    measures = {"cllr": scores.cllr, "accuracy": scores.accuracy, **binary_measures(scores.binary)}  # type: ignore[arg-type]
     return Streamed(
         run,
         scores,
         hull,
-        [criterion.judge(run.roles.scores[0], measures) for criterion in criteria],
+        [criterion.judge(run.roles.scores[0], scores) for criterion in criteria],
     )
 
 
@@ -225,45 +224,7 @@ def _hull(
     return Hull.from_cuts(*cuts[:: -1 if rare else 1])
 
 
-def _scores(
-    names: tuple[str, ...],
-    counts: list[int],
-    cllr: float,
-    below: list[FloatArray],
-    hull: Hull,
-    points: Sequence[OperatingPoint],
-) -> Scores:
-    misses, alarms = below[0] / counts[0], (counts[1] - below[1]) / counts[1]
-    costs = [
-        Cost(
-            point.p_target,
-            point.c_miss,
-            point.c_fa,
-            hull.min_dcf(point),
-            float(point.cost(miss, alarm)),
-        )
-        for point, miss, alarm in zip(points, misses[2:], alarms[2:], strict=True)
-    ]
-    binary = Binary(
-        hull.cllr_min,
-        max(cllr - hull.cllr_min, 0.0),
-        hull.eer,
-        costs,
-        float(misses[0]),
-        float(alarms[1]),
-    )
-    accuracy = float(counts[0] - below[0][0] + below[1][0]) / sum(counts)
-    return Scores(
-        counts,
-        cllr,
-        NO_INTERVAL,
-        accuracy,
-        [Pair((names[0], names[1]), cllr, hull.cllr_min, hull.eer)],
-        binary,
-    )
-
-
-def _remark(run: Run, tallies: list[Tally], sides: list[set[str]], scores: Scores) -> None:
+def _remark(run: Run, tallies: list[Tally], sides: list[set[str]], scores: Performance) -> None:
     run.notes += dict.fromkeys(note for found in tallies for note in found.notes)
     if dropped := sum(found.dropped for found in tallies):
         run.notes.append(f"Dropped {counted(dropped, 'row')} with a missing value.")
@@ -287,7 +248,7 @@ def _remark(run: Run, tallies: list[Tally], sides: list[set[str]], scores: Score
             f"Cllr is infinite: {quoted(name)} is certain and wrong at {wrong[0]}. The rank "
             "measures still hold."
         )
-    if scores.pairs[0].eer > 0.49 and scores.cllr > 1:
+    if scores.pairs[0].eer > 0.49 and scores["cllr"] > 1:
         run.warnings.append(common.reversed_warning(name, next(iter(run.counts))))
 
 

@@ -8,12 +8,19 @@ from scipy import stats
 from evidstat import Evidence, InputError, metrics
 from evidstat.core.folds import make_folds
 from evidstat.core.sources import Sources, covariance_of_sum
-from evidstat.metrics.multiclass import trial_losses
 from evidstat.metrics.operating import OperatingPoint
-from evidstat.validation.assessment import Setting, assess
 from evidstat.validation.bootstrap import Bootstrap
 from evidstat.validation.comparison import compare, paired_pvalue
 from evidstat.validation.criteria import Criterion
+from evidstat.validation.measures import measures_for
+from evidstat.validation.performance import (
+    Estimate,
+    Performance,
+    Setting,
+    measure_sample,
+    measure_totals,
+)
+from evidstat.validation.totals import Sample
 from simulation import true_cllr, two_sided
 
 
@@ -44,29 +51,31 @@ def test_dyadic_covariance_by_definition():
 def test_replicates_equal_the_measures_of_copied_trials():
     llr, codes, pairs = two_sided(np.random.default_rng(0), 12)
     llr, point = llr.round(1), OperatingPoint(0.2)
-    bootstrap = Bootstrap(codes, Sources.from_ids(pairs, len(pairs)), 40, seed=3)
-    cllrs = bootstrap.balanced_means(trial_losses(Evidence.from_llr(llr), codes))
-    ranks = bootstrap.rank_measures(
-        llr, metrics.evaluate(llr[codes == 0], llr[codes == 1]), [point]
-    )
+    sample = Sample(Evidence.from_llr(llr), codes)
+    bootstrap = Bootstrap(sample, Sources.from_ids(pairs, len(pairs)), 40, seed=3)
     draw, (a, b) = bootstrap.multiplicities(), pairs.T
-    for k in range(40):
+    replicates = list(zip(bootstrap.totals([point]), bootstrap.samples(), strict=True))
+    assert len(replicates) == 40
+    for totals, copied in replicates:
         m = draw()
         rows = np.repeat(np.arange(len(llr)), np.where(a == b, m[a], m[a] * m[b]))
         e = metrics.evaluate(llr[rows][codes[rows] == 0], llr[rows][codes[rows] == 1])
-        ours = [cllrs[k], ranks.cllr_min[k], ranks.eer[k], ranks.min_dcf[k, 0], ranks.act_dcf[k, 0]]
+        found = measure_totals(totals, ("a", "b"), [point])
+        ours = [found[key] for key in ("cllr", "cllr_min", "eer", "min_dcf", "act_dcf", "accuracy")]
+        accuracy = ((llr[rows] < 0) == codes[rows]).mean()
         assert_allclose(
-            ours, [e.cllr, e.cllr_min, e.eer, e.min_dcf(0.2), e.act_dcf(0.2)], atol=1e-12
+            ours, [e.cllr, e.cllr_min, e.eer, e.min_dcf(0.2), e.act_dcf(0.2), accuracy], atol=1e-12
         )
+        assert copied.cllr == pytest.approx(e.cllr)
 
 
 def test_blocks_of_many_independent_trials_keep_the_variance():
     codes = np.repeat([0, 1], [300, 50_000])
-    values = np.random.default_rng(0).exponential(np.where(codes, 20, 1))
-    error = np.sqrt(sum(values[codes == c].var() / (codes == c).sum() for c in (0, 1))) / 2
-    assert Bootstrap(codes, None, 1000, 0).balanced_means(values).std() == pytest.approx(
-        error, rel=0.08
-    )
+    llr = np.random.default_rng(0).exponential(np.where(codes, 20, 1)) * (2 * codes - 1)
+    sample = Sample(Evidence.from_llr(llr), codes)
+    error = np.sqrt(sum(sample.losses()[codes == c].var() / (codes == c).sum() for c in (0, 1))) / 2
+    cllrs = [totals.cllr for totals in Bootstrap(sample, None, 1000, 0).totals([])]
+    assert np.std(cllrs) == pytest.approx(error, rel=0.08)
 
 
 def test_intervals_cover_only_when_sources_are_resampled():
@@ -74,10 +83,11 @@ def test_intervals_cover_only_when_sources_are_resampled():
     for seed in range(100):
         llr, codes, pairs = two_sided(np.random.default_rng(seed), 30)
         for sources in (Sources.from_ids(pairs, len(pairs)), None):
-            scores = assess(
-                Evidence.from_llr(llr), codes, sources, {}, Setting([], 60, seed)
-            ).scores
-            covered.append(scores.cllr_ci[0] < truth < scores.cllr_ci[1])
+            found = measure_sample(
+                Sample(Evidence.from_llr(llr), codes), sources, Setting([], 60, seed)
+            )
+            low, high = found.interval("cllr")
+            covered.append(low < truth < high)
     assert np.mean(covered[::2]) >= 0.9
     assert np.mean(covered[1::2]) < 0.8
 
@@ -104,9 +114,13 @@ def test_comparison():
 
 
 def test_criteria():
-    assert Criterion.parse(" EER <= 5% ", ["eer"]).judge("x", {"eer": 0.05}).passed
-    assert not Criterion.parse("eer<0.05", ["eer"]).judge("x", {"eer": 0.05}).passed
-    assert not Criterion.parse("eer>0", ["eer"]).judge("x", {"eer": np.nan}).passed
+    def passes(text, eer):
+        performance = Performance([9, 9], [], [], {"eer": [Estimate(eer)]})
+        return Criterion.parse(text, measures_for(2)).judge("x", performance).passed
+
+    assert passes(" EER <= 5% ", 0.05)
+    assert not passes("eer<0.05", 0.05)
+    assert not passes("eer>0", np.nan)
     for text in ("eer", "eer=1", "auc>1", "eer<nan", "eer<1 or 1"):
         with pytest.raises(InputError, match="--require"):
-            Criterion.parse(text, ["eer"])
+            passes(text, 0.05)

@@ -1,0 +1,124 @@
+"""The measures of a system's evidence.
+
+To add one, give it an entry in `MEASURES`. That puts it in the text, the JSON and the page, in the
+``--by`` tables, and among the names that ``--require`` takes.
+"""
+
+import math
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Literal
+
+from evidstat.metrics.bounds import dev_pav_of, elub_of
+from evidstat.metrics.multiclass import average_cost
+from evidstat.validation.totals import ABOVE_ZERO
+
+
+class Needs(Enum):
+    """What a measure's `compute` is given."""
+
+    TOTALS = auto()  # `Totals`, so it can be streamed, and its interval is quick
+    TRIALS = auto()  # a `Sample`; its interval copies the trials for each replicate
+    ASSESSMENT = auto()  # the `Assessment` of the pooled trials; no interval, and not by condition
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One figure that describes labelled evidence.
+
+    Attributes
+    ----------
+    key, label : Its name in JSON and ``--require``, and its name in tables.
+    compute, needs : How to work it out, and from what.
+    classes : Whether it exists for "two" classes, for "more", or for "any" number.
+    per_point : `compute` also takes an operating point. A criterion is held against the mean.
+    rate, highest : Whether it is a share and not a cost, and the highest value that means anything.
+    interval : The rule of `Bootstrap.interval` that suits it, if it has an interval.
+    tables : Which show it: those of "two" classes, of "more" classes, and "by" condition.
+    json_key : Its key where that differs, or "" if the JSON has it in another form.
+    """
+
+    key: str
+    label: str
+    compute: Callable[..., float]
+    needs: Needs = Needs.TOTALS
+    classes: Literal["two", "more", "any"] = "two"
+    per_point: bool = False
+    rate: bool = False
+    highest: float = math.inf
+    interval: Literal["cost", "optimum", "gap"] | None = None
+    tables: Collection[str] = ("two", "more", "by")
+    json_key: str | None = None
+
+    @property
+    def streamable(self) -> bool:
+        return self.needs is Needs.TOTALS
+
+
+# fmt: off
+MEASURES = [
+    Measure("cllr", "Cllr", lambda totals: totals.cllr, classes="any", interval="cost"),
+    Measure(
+        "cllr_upper", "Upper end of Cllr", lambda whole: whole.performance.interval("cllr")[1],
+        Needs.ASSESSMENT, classes="any", tables=(), json_key="",
+    ),
+    Measure(
+        "cllr_recalibrated", "After best scale and offsets",
+        lambda whole: whole.sample.cllr - whole.calibration.bits_lost,
+        Needs.ASSESSMENT, classes="any", tables=("more",),
+    ),
+    Measure(
+        "accuracy", "Accuracy", lambda totals: totals.correct / totals.counts.sum(),
+        classes="any", rate=True, highest=1.0, tables=(),
+    ),
+    Measure(
+        "calibration_p", "Calibration test", lambda whole: whole.calibration.pvalue,
+        Needs.ASSESSMENT, classes="any", rate=True, highest=1.0, tables=(), json_key="",
+    ),
+    Measure(
+        "cllr_min", "Cllr-min", lambda totals: totals.hull.cllr_min, highest=1.0, interval="optimum"
+    ),
+    Measure(
+        "cllr_cal", "Cllr - Cllr-min", lambda totals: max(totals.cllr - totals.hull.cllr_min, 0.0),
+        interval="gap", tables=("two",),
+    ),
+    Measure("eer", "EER", lambda totals: totals.hull.eer, rate=True, highest=0.5, interval="optimum"),
+    Measure(
+        "min_dcf", "minDCF", lambda totals, point: totals.hull.min_dcf(point),
+        per_point=True, highest=1.0, interval="optimum", json_key="min",
+    ),
+    Measure(
+        "act_dcf", "actDCF", lambda totals, point: point.cost(*totals.error_rates(point.threshold)),
+        per_point=True, interval="cost", json_key="actual",
+    ),
+    Measure(
+        "misleading_targets", "Targets with LR < 1", lambda totals: totals.error_rates(0.0)[0],
+        rate=True, highest=0.99, tables=(),
+    ),
+    Measure(
+        "misleading_nontargets", "Non-targets with LR > 1",
+        lambda totals: totals.error_rates(ABOVE_ZERO)[1],
+        rate=True, highest=0.99, tables=(),
+    ),
+    Measure("dev_pav", "devPAV", lambda sample: dev_pav_of(sample.pair), Needs.TRIALS, tables=()),
+    Measure(
+        "elub_lower", "Lower bound", lambda sample: elub_of(sample.pair)[0],
+        Needs.TRIALS, tables=(), json_key="",
+    ),
+    Measure(
+        "elub_upper", "Upper bound", lambda sample: elub_of(sample.pair)[1],
+        Needs.TRIALS, tables=(), json_key="",
+    ),
+    Measure(
+        "cavg", "Cavg",
+        lambda whole, point: average_cost(whole.sample.evidence, whole.sample.codes, point),
+        Needs.ASSESSMENT, classes="more", per_point=True, json_key="cost",
+    ),
+]
+# fmt: on
+
+
+def measures_for(classes: int) -> list[Measure]:
+    """The measures that exist for so many classes."""
+    return [m for m in MEASURES if m.classes in ("any", "two" if classes == 2 else "more")]
