@@ -1,5 +1,8 @@
 """Every fit, test and result prints, summarises, tabulates and plots in the same way."""
 
+import copy
+from dataclasses import FrozenInstanceError
+
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
@@ -82,3 +85,26 @@ def test_conformance(name):
     figure = result.plot()
     assert isinstance(figure, Figure)
     assert render(figure, "png").startswith(b"\x89PNG")
+
+
+@quiet
+@pytest.mark.parametrize("name", ["logistic", "calibration_test"])
+def test_fits_and_tests_write_a_report_too(here, name):
+    page = CASES[name][0]().write_report("out").read_text()
+    assert page.count("<img") == 1
+    assert "<table>" in page
+    assert "&lt;b&gt;x" in page
+
+
+@quiet
+def test_a_result_is_frozen_data():
+    result = es.evaluate(SCORES, bootstrap=0)
+    with pytest.raises(FrozenInstanceError):
+        result.best = "other"
+    assert copy.deepcopy(result).to_dict() == result.to_dict()
+    notices = result.to_dict()["notices"]
+    assert [(n["level"], n["code"]) for n in notices] == [
+        ("note", "scale-assumed"),
+        ("warning", "sources-unknown"),
+    ]
+    assert [n["text"] for n in notices] == result.notes + result.warnings

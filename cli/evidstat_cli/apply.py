@@ -33,7 +33,7 @@ from evidstat_cli.output import show, tell
 @click.option("--hp", metavar="TEXT", help="The numerator's proposition, to follow the word 'if'.")
 @click.option("--hd", metavar="TEXT", help="The denominator's proposition, likewise.")
 @options.verbal_scale
-@options.parsing
+@options.reading("parsing")
 @click.option("--out", metavar="FILE", help="Write the CSV here in place of stdout.")
 @options.force
 def apply(model: str, scores: str, out: str | None, force: bool, **settings: Any) -> None:

@@ -11,8 +11,8 @@ from evidstat_cli.output import run_and_report
 
 @click.command(short_help="Fit and compare calibrations on held-out trials.")
 @click.argument("scores", required=False)
-@options.columns
-@options.evidence
+@options.reading("columns", "classes")
+@options.measuring
 @click.option(
     "--methods",
     metavar="LIST",
@@ -23,7 +23,7 @@ from evidstat_cli.output import run_and_report
 @click.option("--test-key", metavar="FILE", help="The key of the test trials.")
 @options.fitting
 @options.verbal_scale
-@options.parsing
+@options.reading("parsing")
 @options.report
 def calibrate(scores: str | None, **settings: Any) -> None:
     """Turn the labelled SCORES into likelihood ratios by several methods, and compare those.

@@ -11,8 +11,8 @@ from evidstat_cli.output import run_and_report
 
 @click.command(short_help="Judge values that already claim to be LRs or likelihoods.")
 @click.argument("scores", nargs=-1)
-@options.columns
-@options.evidence
+@options.reading("columns", "classes")
+@options.measuring
 @click.option(
     "--p-target",
     metavar="P",
@@ -29,7 +29,7 @@ from evidstat_cli.output import run_and_report
 @click.option("--stream", is_flag=True, help="Stream even one file, for trials past memory.")
 @click.option("--scheduler", metavar="ADDRESS", help="Stream on this Dask cluster.")
 @options.verbal_scale
-@options.parsing
+@options.reading("parsing")
 @options.report
 def evaluate(scores: tuple[str, ...], **settings: Any) -> None:
     """Measure the likelihood ratios, or the class likelihoods, in SCORES. Nothing is fitted.

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from evidstat.io.options import Topic, options_of
+
 Decorator = Callable[[Any], Any]
 
 
@@ -31,25 +33,28 @@ def _limits(
         raise click.BadParameter("write it as NAME=NUMBER, as in classes=5000.") from None
 
 
-columns = group(
-    click.option("--label", metavar="COL", help="The column of true classes."),
-    click.option("--score", metavar="COL", multiple=True, help="A score column. Repeatable."),
-    click.option(
-        "--source",
-        metavar="COL",
-        multiple=True,
-        help="A column of speakers or items. Once or twice.",
-    ),
-    click.option("--no-source", is_flag=True, help="Take the trials as independent."),
-    click.option("--key", metavar="FILE", help="Labels in a separate file, joined by id."),
-)
-evidence = group(
-    click.option("--target", metavar="LABEL", help="The class in the numerator."),
-    click.option("--targets", metavar="FILE", help="Bare target scores, in place of SCORES."),
-    click.option("--nontargets", metavar="FILE", help="Bare non-target scores, likewise."),
-    click.option(
-        "--scale", type=click.Choice(["ln", "log10", "lr", "prob"]), help="What the values are."
-    ),
+def reading(*topics: Topic) -> Decorator:
+    """The flags of these topics, as the library declares them."""
+    flags = []
+    for name, option in options_of(topics).items():
+        own: dict[str, Any] = {"help": option.help + " Repeatable." * option.repeatable}
+        if option.choices:
+            own |= {"type": click.Choice(option.choices)}
+        elif option.metavar:
+            own |= {"metavar": option.metavar, "multiple": option.repeatable}
+        else:
+            own |= {"is_flag": True}
+        if name == "limits":
+            flags.append(click.option("--limit", name, callback=_limits, **own))
+        else:
+            flags.append(click.option("--" + name.replace("_", "-"), **own))
+        if name == "source":
+            flags.append(_no_source)
+    return group(*flags)
+
+
+_no_source = click.option("--no-source", is_flag=True, help="Take the trials as independent.")
+measuring = group(
     click.option(
         "--by",
         metavar="COL",
@@ -85,23 +90,6 @@ fitting = group(
 )
 verbal_scale = click.option(
     "--verbal-scale", metavar="SCALE", help="As '1=no support;10=some support;…'."
-)
-parsing = group(
-    click.option(
-        "--drop-missing", is_flag=True, help="Drop rows with an empty or NaN value, and count them."
-    ),
-    click.option("--delimiter", metavar="CHAR", help="One of , ; | : tab space."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option("--encoding", metavar="NAME", help="The text encoding."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    click.option(
-        "--limit",
-        "limits",
-        metavar="NAME=N",
-        multiple=True,
-        callback=_limits,
-        help="Raise a limit on the input.",
-    ),
 )
 force = click.option("--force", is_flag=True, help="Replace files that exist already.")
 report = group(

@@ -11,7 +11,7 @@ from evidstat_cli.output import run_and_report
 
 @click.command(short_help="Unimodal predictions and conformal sets for ordered classes.")
 @click.argument("data")
-@options.columns
+@options.reading("columns")
 @click.option(
     "--order", metavar="LIST", help="The levels from lowest to highest, unless they are numbers."
 )
@@ -26,7 +26,7 @@ from evidstat_cli.output import run_and_report
     "--methods", metavar="LIST", default="copoc,softmax,polr", help="The methods to compare."
 )
 @options.fitting
-@options.parsing
+@options.reading("parsing")
 @options.report
 def ordinal(data: str, **settings: Any) -> None:
     """Compare COPOC, a softmax network and proportional odds on the ordered classes of DATA."""

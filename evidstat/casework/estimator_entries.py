@@ -13,7 +13,7 @@ from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import note
 from evidstat.core.scales import SCALES, Scale
 from evidstat.core.versions import versions
-from evidstat.io.options import Limits
+from evidstat.io.limits import Limits
 from evidstat.models.base import EvidenceModel
 from evidstat.models.inputs import Inputs
 from evidstat.models.methods import METHODS

@@ -12,7 +12,8 @@ from evidstat.core.arrays import LN10, BoolArray, FloatArray
 from evidstat.core.errors import InputError
 from evidstat.evidence import Evidence
 from evidstat.io.labels import find_classes
-from evidstat.io.options import FilePath, Limits
+from evidstat.io.limits import Limits
+from evidstat.io.options import FilePath
 from evidstat.models.base import EvidenceModel
 from evidstat.models.ordinal.base import OrderedModel
 

@@ -13,7 +13,8 @@ from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError
 from evidstat.core.strict_json import json_text, strict
 from evidstat.io.decoding import unreadable
-from evidstat.io.options import FilePath, Limits
+from evidstat.io.limits import Limits
+from evidstat.io.options import FilePath
 from evidstat.io.writing import write_atomically
 
 FORMAT = "evidstat-model"

@@ -90,3 +90,9 @@ def class_means(values: FloatArray, codes: IntArray, classes: int) -> FloatArray
         for total, column in zip(sums, values[rows].T, strict=True):
             total += np.bincount(codes[rows], column, classes)
     return sums.T / np.maximum(class_counts(codes, classes), 1)[:, None]
+
+
+def set_ends(sets: BoolArray) -> IntArray:
+    """The lowest and the highest class in each row's set of classes, (rows, 2)."""
+    last = sets.shape[1] - 1 - sets[:, ::-1].argmax(axis=1)
+    return np.column_stack([sets.argmax(axis=1), last])

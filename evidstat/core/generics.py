@@ -5,6 +5,8 @@ are the only imports in the package that point upward. They are late, so that co
 drawing code.
 """
 
+import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -47,6 +49,25 @@ class Reportable:
         from evidstat.report.figures import plot
 
         return plot(self, *args, **kwargs)
+
+    def write_report(self, out: str | os.PathLike[str], force: bool = False) -> Path:
+        """Write a report folder, whole or not at all.
+
+        Parameters
+        ----------
+        out : path
+            The folder. An earlier report in it is replaced.
+        force : bool, default False
+            Also replace files that evidstat did not write, or that were edited since.
+
+        Returns
+        -------
+        pathlib.Path
+            The report's page.
+        """
+        from evidstat.report.files import write_report
+
+        return write_report(self, Path(out), force)
 
     def __str__(self) -> str:
         from evidstat.report.summaries import printout

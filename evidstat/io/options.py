@@ -1,13 +1,17 @@
-"""What a user may say about a file, and the limits on its size."""
+"""What a user may say about how a table is read.
+
+Each option is declared here and nowhere else: the commands' flags, the library's keywords and their
+documentation are made from `Reading`. This module loads quickly, since ``--help`` needs it.
+"""
 
 import codecs
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Literal, NoReturn, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from evidstat.core.errors import InputError, listed, quoted
-from evidstat.core.scales import SCALES
+from evidstat.io.limits import Limits
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,73 +19,103 @@ if TYPE_CHECKING:
 FilePath: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = "FilePath | pd.DataFrame"
 Names: TypeAlias = str | Sequence[str] | None
+Topic = Literal["columns", "classes", "parsing"]
 
-_MIB = 1 << 20
+
+def as_names(names: Names) -> tuple[str, ...]:
+    """One name or several, as a tuple without repeats."""
+    given = (names,) if isinstance(names, str | int) else () if names is None else names
+    return tuple(dict.fromkeys(map(str, given)))
+
+
+def _as_sources(names: Names | Literal[False]) -> tuple[str, ...] | None:
+    return () if names is False else as_names(names) or None
 
 
 @dataclass(frozen=True)
-class Limits:
-    """Bounds far above real use, which turn a wrong or hostile file into a quick refusal."""
+class Option:
+    """How a field of `Reading` is offered. A command takes the options of whole topics.
 
-    classes: int = 1000
-    columns: int = 10_000
-    line_bytes: int = 16 * _MIB
-    file_bytes: int = 4096 * _MIB
-    expansion: int = 100  # of a compressed file, once it has given 32 MiB
-    model_bytes: int = 256 * _MIB
+    `metavar` stands for the value in ``--help``; a switch has none. `accepts` is the keyword's type
+    in words, and `convert` turns a value of that type into the field's.
+    """
 
-    @classmethod
-    def from_mapping(cls, changes: Mapping[str, int] | None) -> "Limits":
-        names = [item.name for item in fields(cls)]
-        for name, value in (changes or {}).items():
-            if name not in names:
-                raise InputError(
-                    f"There is no limit {quoted(name)}. The limits are {listed(names)}."
-                )
-            if not isinstance(value, int) or value < 1:
-                raise InputError(f"Limit {name} must be a whole number above 0; found {value!r}.")
-        return cls(**(changes or {}))
+    topic: Topic
+    help: str
+    metavar: str = ""
+    accepts: str = "str"
+    convert: Callable[[Any], Any] = str
+    repeatable: bool = False
+    choices: tuple[str, ...] = ()
 
-    def refuse(self, name: str, finding: str) -> NoReturn:
-        raise InputError(
-            f"{finding}, past the limit {name}={getattr(self, name)}. If the file is right, raise "
-            f"it with --limit {name}=N."
-        )
 
-    def check(self, name: str, value: int, finding: str) -> None:
-        if value > getattr(self, name):
-            self.refuse(name, finding)
-
-    def check_size(self, file: str, stored: int, expanded: int) -> None:
-        """Refuse a file that has given so many bytes from so many stored ones."""
-        self.check("file_bytes", expanded, f"{file} holds at least {expanded} bytes")
-        if expanded > max(32 * _MIB, self.expansion * stored):
-            self.refuse("expansion", f"{file} expands {expanded // max(stored, 1)}-fold")
+def _table(topic: Topic, help: str) -> Option:
+    return Option(topic, help, "FILE", "path or data frame", lambda data: data)
 
 
 @dataclass(frozen=True)
 class Reading:
-    """The options that every command shares. Whatever is left out is detected."""
+    """How to read trials. Whatever is left out is detected."""
 
-    label: str | None = None
-    score: tuple[str, ...] = ()
-    source: tuple[str, ...] | None = None  # None to detect; empty for none
-    by: tuple[str, ...] = ()
-    target: str | None = None
-    scale: str | None = None
-    drop_missing: bool = False
-    delimiter: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
-    limits: Limits = field(default_factory=Limits)
+    label: Annotated[str | None, Option("columns", "The column of true classes.", "COL")] = None
+    score: Annotated[
+        tuple[str, ...],
+        Option("columns", "A score column.", "COL", "str or list", as_names, repeatable=True),
+    ] = ()
+    source: Annotated[
+        tuple[str, ...] | None,  # None to detect the sources; empty for none
+        Option(
+            "columns",
+            "A column of speakers or items; one or two.",
+            "COL",
+            "str, list or False",
+            _as_sources,
+            repeatable=True,
+        ),
+    ] = None
+    target: Annotated[str | None, Option("classes", "The class in the numerator.", "LABEL")] = None
+    key: Annotated[Any, _table("columns", "Labels in a separate table, joined by id.")] = None
+    targets: Annotated[Any, _table("classes", "Bare target scores, in place of a table.")] = None
+    nontargets: Annotated[Any, _table("classes", "Bare non-target scores, likewise.")] = None
+    scale: Annotated[
+        str | None, Option("classes", "What the values are.", choices=("ln", "log10", "lr", "prob"))
+    ] = None
+    drop_missing: Annotated[
+        bool,
+        Option(
+            "parsing", "Drop rows with an empty or NaN value, and count them.", "", "bool", bool
+        ),
+    ] = False
+    delimiter: Annotated[str | None, Option("parsing", "One of , ; | : tab space.", "CHAR")] = None
+    decimal: Annotated[str | None, Option("parsing", "The decimal mark.", choices=(".", ","))] = (
+        None
+    )
+    encoding: Annotated[str | None, Option("parsing", "The text encoding.", "NAME")] = None
+    sheet: Annotated[str | None, Option("parsing", "The sheet of a workbook.", "NAME")] = None
+    limits: Annotated[
+        Limits,
+        Option(
+            "parsing", "Raise a limit on the input.", "NAME=N", "dict", Limits.from_mapping, True
+        ),
+    ] = field(default_factory=Limits)
+
+    # These follow from the command, and are not options of their own.
+    by: tuple[str, ...] = ()  # columns of conditions
     grades: bool = False  # the labels are levels, and every numeric column is a feature
 
+    @classmethod
+    def from_keywords(cls, given: Mapping[str, Any], **settled: Any) -> "Reading":
+        """From options as a user gives them, where None means that one is left out."""
+        stated = {name: value for name, value in given.items() if value is not None}
+        return cls(**{name: OPTIONS[name].convert(v) for name, v in stated.items()}, **settled)
+
     def __post_init__(self) -> None:
-        if self.scale is not None and self.scale not in SCALES:
-            raise InputError(f"--scale is one of {listed(SCALES)}; found {quoted(self.scale)}.")
-        if self.decimal not in (None, ".", ","):
-            raise InputError(f"--decimal is '.' or ','; found {quoted(self.decimal)}.")
+        for name, option in OPTIONS.items():
+            value = getattr(self, name)
+            if option.choices and value not in (None, *option.choices):
+                raise InputError(
+                    f"--{name} is one of {listed(option.choices)}; found {quoted(value)}."
+                )
         if self.source and len(self.source) > 2:
             raise InputError(
                 f"A trial has one or two sources; --source names {listed(self.source)}."
@@ -95,12 +129,12 @@ class Reading:
             raise InputError(f"There is no encoding {quoted(self.encoding)}. Try utf-8.") from None
 
 
-def as_names(names: Names) -> tuple[str, ...]:
-    """One name or several, as a tuple without repeats."""
-    given = (names,) if isinstance(names, str | int) else () if names is None else names
-    return tuple(dict.fromkeys(map(str, given)))
+OPTIONS: dict[str, Option] = {
+    item.name: option
+    for item in fields(Reading)
+    for option in getattr(item.type, "__metadata__", ())
+}
 
 
-def as_sources(names: Names | Literal[False]) -> tuple[str, ...] | None:
-    """The source columns: None to detect them, and none at all for False."""
-    return () if names is False else as_names(names) or None
+def options_of(topics: Sequence[Topic]) -> dict[str, Option]:
+    return {name: option for name, option in OPTIONS.items() if option.topic in topics}

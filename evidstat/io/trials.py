@@ -9,11 +9,13 @@ import pyarrow.compute as pc
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, class_counts
 from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.notices import Notice, note
 from evidstat.core.scales import RANGES, Scale, off_scale
 from evidstat.core.sources import Sources
 from evidstat.io.formats import TableSource
 from evidstat.io.join import join_key
-from evidstat.io.labels import find_classes
+from evidstat.io.labels import find_classes, in_natural_order
+from evidstat.io.limits import Limits
 from evidstat.io.numbers import decimal_mark
 from evidstat.io.options import Data, Reading
 from evidstat.io.pieces import Lines, Piece, pieces_of, score_matrix
@@ -42,7 +44,7 @@ class Trials:
     class_scores: bool = False  # the score columns are the classes', in their order
     probabilities: bool = False  # each row of scores sums to one
     order: tuple[str, ...] | None = None  # of labels that are an ordered categorical
-    notes: list[str] = field(default_factory=list)
+    notices: tuple[Notice, ...] = ()
 
     @property
     def counts(self) -> dict[str, int]:
@@ -64,7 +66,7 @@ class Trials:
         name = quoted(self.roles.scores[column])
         return f"{self.where(row)}, column {name}: {self.scores[row, column]:g}"
 
-    def encoding(self, scale: str | None) -> Scale:
+    def checked_scale(self, scale: str | None) -> tuple[Scale, list[Notice]]:
         """How to read the scores on a scale, having checked that they fit it."""
         scale = scale or ("prob" if self.probabilities else "ln")
         if scale in RANGES and (bad := off_scale(self.scores, scale)).any():
@@ -76,29 +78,40 @@ class Trials:
                     f"{self.first_of(bad)} is too large to compute with. If the values are "
                     "likelihood ratios, pass --scale lr; if it stands for infinity, write inf."
                 )
-        encoding = Scale(scale, self.class_scores or self.probabilities)
-        if encoding.per_class:
+        found = Scale(scale, self.class_scores or self.probabilities)
+        if found.per_class:
             zero = self.scores == (0 if scale in RANGES else -np.inf)
             if (bad := (self.scores == np.inf) | zero.all(axis=1, keepdims=True)).any():
                 raise InputError(
                     f"{self.first_of(bad)} leaves that row no likelihood function. Fix it."
                 )
             if zero.any():
-                self.notes.append(
+                text = (
                     f"Raised {counted(int(zero.sum()), 'zero')} to at most 1e-12 of the row's "
                     f"largest likelihood; the first is {self.first_of(zero)}."
                 )
-        return encoding
+                return found, [note("zero-likelihood", text)]
+        return found, []
+
+    def noting(self, *notices: Notice) -> "Trials":
+        return replace(self, notices=self.notices + notices)
+
+    def condition_rows(self, limits: Limits) -> dict[tuple[str, str], IntArray]:
+        """The rows of each value of each ``--by`` column."""
+        found: dict[tuple[str, str], IntArray] = {}
+        for column, coded in self.conditions.items():
+            values = coded.values.to_pylist()
+            finding = f"--by {quoted(column)} has {len(values)} distinct values"
+            limits.check("classes", len(values), finding)
+            for value in in_natural_order(values):
+                rows = np.flatnonzero(coded.codes == values.index(value))
+                found[column, value or "(blank)"] = rows
+        return found
 
 
-def read_trials(
-    data: "Data | None",
-    reading: Reading,
-    key: "Data | None" = None,
-    targets: "Data | None" = None,
-    nontargets: "Data | None" = None,
-) -> Trials:
+def read_trials(data: "Data | None", reading: Reading) -> Trials:
     """Trials from one table, from scores and a key, or from a bare file for each class."""
+    key, targets, nontargets = reading.key, reading.targets, reading.nontargets
     if data is None and key is None and targets is not None and nontargets is not None:
         return _from_two_files(targets, nontargets, reading)
     if data is None or targets is not None or nontargets is not None:
@@ -183,7 +196,7 @@ def _labelled(
     places = (place,) * len(classes.names)
     trials = Trials(
         piece.scores, codes, classes.names, classes.target, roles, files, piece.lines, places,
-        conditions=conditions, notes=notes,
+        conditions=conditions, notices=tuple(note("reading", text) for text in notes),
     )  # fmt: skip
     for code, (name, count) in enumerate(trials.counts.items()):
         if count < 2 and not reading.grades:
@@ -209,13 +222,21 @@ def _with_sources(trials: Trials, columns: list[Coded]) -> Trials:
             if (same == (trials.codes == 0)).all() or (same == (trials.codes == 1)).all():
                 ids = owners
                 if separator:
-                    trials.notes.append(f"The source is the part of each id before {separator!r}.")
+                    trials = trials.noting(
+                        note(
+                            "source-prefix",
+                            f"The source is the part of each id before {separator!r}.",
+                        )
+                    )
                 break
         else:
-            trials.notes.append(
-                f"Equal ids in {' and '.join(map(quoted, trials.roles.sources))} do not mark the "
-                "targets, so they may name recordings and not their sources. If several belong to "
-                "one source, the results are too optimistic: name its column with --source."
+            trials = trials.noting(
+                note(
+                    "sources-may-be-recordings",
+                    f"Equal ids in {' and '.join(map(quoted, trials.roles.sources))} do not mark the "
+                    "targets, so they may name recordings and not their sources. If several belong to "
+                    "one source, the results are too optimistic: name its column with --source.",
+                )
             )
     codes = ids.codes.astype(np.intp)
     sources = Sources(codes[:rows], codes[-rows:], len(ids.values))
@@ -248,7 +269,11 @@ def _with_class_scores(trials: Trials, scale: str | None) -> Trials:
             )
     if columns or closed:
         why = "sum to one" if closed else "are named after the classes"
-        trials.notes.append(f"The score columns {why}, so each row is one likelihood function.")
+        trials = trials.noting(
+            note(
+                "class-scores", f"The score columns {why}, so each row is one likelihood function."
+            )
+        )
     return replace(trials, probabilities=closed)
 
 

@@ -19,7 +19,7 @@ _KNOTS = 300
 class _Curve(EvidenceModel):
     """The LLR is linear between knots and constant beyond them, so it is finite everywhere."""
 
-    _saved: ClassVar = {"_knots": "k", "_llrs": "k"}
+    saved_shapes: ClassVar = {"_knots": "k", "_llrs": "k"}
     _knots: FloatArray
     _llrs: FloatArray
     priors = basis = None

@@ -21,7 +21,7 @@ _POOLED_SHRUNK = note(
 
 
 class _Discriminant(EvidenceModel):
-    _saved: ClassVar = {"_whiten": "dd", "_centres": "Nd"}
+    saved_shapes: ClassVar = {"_whiten": "dd", "_centres": "Nd"}
 
     def __init__(
         self,
@@ -93,7 +93,7 @@ class QDA(_Discriminant):
     """
 
     title = "Quadratic discriminant analysis"
-    _saved: ClassVar = {**_Discriminant._saved, "_class_whiten": "Ndd"}
+    saved_shapes: ClassVar = {**_Discriminant.saved_shapes, "_class_whiten": "Ndd"}
 
     def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         _, notices = self._class_means(z, codes)

@@ -38,7 +38,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     title: ClassVar[str]
     # The attributes that a saved model holds, with their shapes: N classes, d columns in use.
-    _saved: ClassVar[Mapping[str, str]] = {}
+    saved_shapes: ClassVar[Mapping[str, str]] = {}
 
     priors: Any
     basis: Any
@@ -203,12 +203,12 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def to_arrays(self) -> dict[str, FloatArray]:
         """What the subclass has learnt, for a model file."""
-        return {name.strip("_"): getattr(self, name) for name in self._saved}
+        return {name.strip("_"): getattr(self, name) for name in self.saved_shapes}
 
     def restore_arrays(self, arrays: dict[str, FloatArray]) -> None:
         """Take back what `to_arrays` gave, removing it from `arrays`."""
         sizes = {"N": len(self.classes_), "d": len(self.standardizer_.kept)}
-        for name, letters in self._saved.items():
+        for name, letters in self.saved_shapes.items():
             array = arrays.pop(name.strip("_"))
             if array.ndim != len(letters) or any(
                 sizes.setdefault(letter, size) != size

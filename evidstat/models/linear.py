@@ -41,7 +41,7 @@ class Logistic(EvidenceModel):
     """
 
     title = "Logistic regression"
-    _saved: ClassVar = {"_slopes": "Nd", "_offsets": "N", "penalty_": ""}
+    saved_shapes: ClassVar = {"_slopes": "Nd", "_offsets": "N", "penalty_": ""}
 
     def __init__(
         self,

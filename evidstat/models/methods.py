@@ -79,7 +79,7 @@ METHODS = [
     Method(
         "softmax",
         Softmax,
-        "the same network without that constraint",
+        "COPOC's network without the constraint of one peak",
         rank=3,
         accepts=Accepts.ORDERED,
         needs_torch=True,

@@ -1,1 +1,1 @@
-"""Tables, plots and pages. They are given finished results, and compute no figure of their own."""
+"""Text, figures, pages and CSV. They show finished results, and compute no figure of their own."""

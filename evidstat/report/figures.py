@@ -1,5 +1,6 @@
 """The main picture of each fit, test and result: what its `plot` returns."""
 
+from collections.abc import Mapping
 from functools import singledispatch
 from typing import Any
 
@@ -10,8 +11,14 @@ from numpy.typing import ArrayLike
 from evidstat.evidence import label_codes
 from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.normality import GaussianTest
+from evidstat.report import binary_plots
+from evidstat.report.canvas import GREY, canvas, colour, legend, literal
 from evidstat.report.check_plots import idempotence_figure, quantile_figure
 from evidstat.report.evidence_plots import evidence_figure
+from evidstat.results.calibration import CalibrateResult
+from evidstat.results.evaluation import InMemoryResult, StreamedResult
+from evidstat.results.ordinal import OrdinalResult
+from evidstat.validation.assessment import Assessment
 
 
 @singledispatch
@@ -34,3 +41,54 @@ def _(test: CalibrationTest) -> Figure:
 @plot.register
 def _(test: GaussianTest) -> Figure:
     return quantile_figure(test.standardized(), test.codes, test.evidence.classes)
+
+
+@plot.register
+def _(result: CalibrateResult) -> Figure:
+    return _overview(result.methods, result.method)
+
+
+@plot.register
+def _(result: InMemoryResult) -> Figure:
+    return _overview(result.systems, result.best)
+
+
+@plot.register
+def _(result: StreamedResult) -> Figure:
+    figure, (ax,) = canvas()
+    binary_plots.det(ax, {result.best: result.hull})
+    return figure
+
+
+@plot.register
+def _(result: OrdinalResult) -> Figure:
+    """Coverage by level, and the sizes of the sets."""
+    figure, (left, right) = canvas(2, 2)
+    places, width = np.arange(len(result.levels)), 0.8 / len(result.methods)
+    for index, (name, method) in enumerate(result.methods.items()):
+        shift = (index - (len(result.methods) - 1) / 2) * width
+        style = {"width": width, "color": colour(index), "label": name}
+        left.bar(places + shift, 100 * np.array(list(method.coverage_by_class.values())), **style)
+        sizes = np.bincount(method.sets.sum(axis=1), minlength=len(places) + 1)[1:]
+        right.bar(places + 1 + shift, 100 * sizes / sizes.sum(), **style)
+    left.axhline(100 * (1 - result.alpha), color=GREY, linestyle=":")
+    step = -(-len(places) // 12)
+    left.set_xticks(places[::step], [literal(level, 10) for level in result.levels[::step]])
+    right.set_xticks(places[::step] + 1)
+    left.set(xlabel="True level", ylabel="Coverage (%)", ylim=(0, 102))
+    right.set(xlabel="Levels in the set", ylabel="Rows (%)")
+    legend(right)
+    return figure
+
+
+def _overview(assessments: Mapping[str, Assessment], lead: str) -> Figure:
+    """The Tippett and cross-entropy plots for two classes, and else the evidence itself."""
+    sample = assessments[lead].sample
+    if len(sample.evidence.classes) > 2:
+        return evidence_figure(sample.evidence, sample.codes, lead)
+    figure, (left, right) = canvas(2, 2)
+    binary_plots.tippett(left, sample.pair, sample.evidence.classes)
+    binary_plots.cross_entropy(
+        right, {name: a.sample.pair for name, a in assessments.items()}, lead
+    )
+    return figure

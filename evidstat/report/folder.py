@@ -27,7 +27,7 @@ def check_folder(
         check_writable(folder / _MANIFEST, force=True)
         ours = _unchanged(folder)
         for path in (folder / name for name in names):
-            if _is_input(path, inputs):
+            if is_among(path, inputs):
                 raise InputError(
                     f"The report would replace its own input, {path}. Use another --out."
                 )
@@ -63,7 +63,7 @@ def write_folder(
                     folder.rmdir()
             raise
         for path in (folder / name for name in stale):
-            if not _is_input(path, inputs):
+            if not is_among(path, inputs):
                 path.unlink()
 
 
@@ -79,7 +79,7 @@ def _unchanged(folder: Path) -> set[str]:
     }
 
 
-def _is_input(path: Path, inputs: Collection[str]) -> bool:
+def is_among(path: Path, inputs: Collection[str | Path]) -> bool:
     return any(path.resolve() == Path(name).resolve() for name in inputs)
 
 

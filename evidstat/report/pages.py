@@ -1,35 +1,46 @@
 """The page of each command."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import singledispatch
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from evidstat.core.errors import InputError
+from evidstat.idempotence.htest import HTest
 from evidstat.report import binary_plots, sections, summaries, tables
-from evidstat.report.canvas import GREY, canvas, colour, legend, literal
+from evidstat.report.canvas import canvas
 from evidstat.report.evidence_plots import heat_map
 from evidstat.report.page import Folded, Page, Plot, Section
 from evidstat.report.text import TextTable, number, percent
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from evidstat.workflows.calibration import Calibration
-    from evidstat.workflows.evaluation import Evaluated
-    from evidstat.workflows.grading import Grading
-    from evidstat.workflows.streaming import Streamed
-
-_METHODS = {
-    "raw": "raw is the values as they came",
-    "lda": "lda is linear discriminant analysis",
-    "qda": "qda is quadratic discriminant analysis",
-    "logistic": "logistic is class-balanced logistic regression",
-    "cda": "cda is compositional discriminant analysis, an invertible flow",
-    "pav": "pav is the best monotone map",
-    "kde": "kde is a ratio of kernel densities",
-}
+from evidstat.results.calibration import CalibrateResult
+from evidstat.results.evaluation import InMemoryResult, StreamedResult
+from evidstat.results.ordinal import OrdinalResult
+from evidstat.results.run import Run
 
 
-def calibration_page(result: "Calibration") -> Page:
+@singledispatch
+def page(thing: Any) -> Page:
+    """A fit or a test: its summary, and its picture if it still has the rows for one."""
+    title = thing.method if isinstance(thing, HTest) else thing.title
+    plots = []
+    with suppress(InputError):
+        plots.append(Plot(title, thing.plot(), ""))
+    return Page(title, "evidstat", [], [Section("Summary", thing.summary().blocks, plots)])
+
+
+def _subject(run: Run) -> str:
+    return tables.names([Path(name).name for name in run.files])
+
+
+def _described(descriptions: Mapping[str, str]) -> str:
+    return "; ".join(f"{name} is {description}" for name, description in descriptions.items())
+
+
+@page.register
+def _(result: CalibrateResult) -> Page:
     name, methods, run = result.method, result.methods, result.run
     performance = methods[name].performance
     conclusion = [f"Use {result.recommended}, because {result.reason}."]
@@ -54,7 +65,7 @@ def calibration_page(result: "Calibration") -> Page:
         *sections.pair_blocks(methods, name),
         sections.CLLR,
         tables.comparison_table("Held-out Cllr", methods, result.best, result.differences),
-        f"{sections.COMPARISON} Here {'; '.join(_METHODS[method] for method in methods)}.",
+        f"{sections.COMPARISON} Here {_described(result.descriptions)}.",
     ]
     detail = None
     if performance.two_classes:
@@ -78,10 +89,11 @@ def calibration_page(result: "Calibration") -> Page:
     ]
     conclusion += sections.verdict_sentences(result.verdicts)
     headline = [("Method", name), *sections.headline(run, performance)]
-    return Page("Calibration report", run.subject, conclusion, parts, headline, run.warnings)
+    return Page("Calibration report", _subject(run), conclusion, parts, headline, result.warnings)
 
 
-def evaluation_page(result: "Evaluated") -> Page:
+@page.register
+def _(result: InMemoryResult) -> Page:
     name, systems, run = result.best, result.systems, result.run
     performance = systems[name].performance
     conclusion = [sections.cost_sentence(performance, held_out=False)]
@@ -135,21 +147,25 @@ def evaluation_page(result: "Evaluated") -> Page:
     ]
     return Page(
         "Evaluation report",
-        run.subject,
+        _subject(run),
         conclusion,
         parts,
         sections.headline(run, performance),
-        run.warnings,
+        result.warnings,
     )
 
 
-def streamed_page(result: "Streamed") -> Page:
-    conclusion = [sections.cost_sentence(result.performance, held_out=False), result.lacks]
+@page.register
+def _(result: StreamedResult) -> Page:
+    conclusion = [
+        sections.cost_sentence(result.performance, held_out=False),
+        summaries.STREAMING_LACKS,
+    ]
     parts = [
         sections.criteria(result.verdicts),
         Section(
             "Costs",
-            [*result._measure_blocks(), sections.CLLR],
+            [*summaries.streamed_measures(result), sections.CLLR],
             [Plot("DET plot", result.plot(), sections.DET)],
         ),
         sections.provenance(result.run),
@@ -157,11 +173,12 @@ def streamed_page(result: "Streamed") -> Page:
     conclusion += sections.verdict_sentences(result.verdicts)
     headline = sections.headline(result.run, result.performance)
     return Page(
-        "Evaluation report", result.run.subject, conclusion, parts, headline, result.run.warnings
+        "Evaluation report", _subject(result.run), conclusion, parts, headline, result.warnings
     )
 
 
-def grading_page(result: "Grading") -> Page:
+@page.register
+def _(result: OrdinalResult) -> Page:
     name, own, run = result.method, result.methods[result.method], result.run
     best = min(result.methods, key=lambda method: result.methods[method].cross_entropy)
     worst = min(
@@ -178,12 +195,10 @@ def grading_page(result: "Grading") -> Page:
         f"Coverage is lowest for level {worst}, at {percent(own.coverage_by_class[worst])}.",
         f"The lowest cross-entropy is {best}'s, {number(result.methods[best].cross_entropy)} nats.",
     ]
-    fits, sets, levels = summaries.grading_blocks(result)
+    fits, sets, levels = summaries.blocks(result)
     methods = (
-        "copoc is a network whose probabilities have one peak; softmax is the same network "
-        "without that constraint; polr is the proportional-odds model. MAE is the mean distance "
-        "from the median level, and RPS the ranked probability score. Lower is better for all "
-        "but accuracy."
+        f"{_described(result.descriptions)}. MAE is the mean distance from the median level, and "
+        "RPS the ranked probability score. Lower is better for all but accuracy."
     )
     promise = (
         "Coverage is promised on average over cases like these, and for each level only with "
@@ -196,7 +211,7 @@ def grading_page(result: "Grading") -> Page:
     plots = [
         Plot(
             "Sets",
-            grading_figure(result),
+            result.plot(),
             "Left: how often each level's own rows are covered; the dotted line is the aim. "
             "Right: how large the sets are. At equal coverage, smaller is better.",
         ),
@@ -217,24 +232,6 @@ def grading_page(result: "Grading") -> Page:
         ("Mean set size", f"{own.mean_set_size:.2f}"),
         ("Rows", f"{sum(run.counts.values()):,}"),
     ]
-    return Page("Ordinal prediction report", run.subject, conclusion, parts, headline, run.warnings)
-
-
-def grading_figure(result: "Grading") -> "Figure":
-    """Coverage by level, and the sizes of the sets."""
-    figure, (left, right) = canvas(2, 2)
-    places, width = np.arange(len(result.levels)), 0.8 / len(result.methods)
-    for index, (name, method) in enumerate(result.methods.items()):
-        shift = (index - (len(result.methods) - 1) / 2) * width
-        style = {"width": width, "color": colour(index), "label": name}
-        left.bar(places + shift, 100 * np.array(list(method.coverage_by_class.values())), **style)
-        sizes = np.bincount(method.sets.sum(axis=1), minlength=len(places) + 1)[1:]
-        right.bar(places + 1 + shift, 100 * sizes / sizes.sum(), **style)
-    left.axhline(100 * (1 - result.alpha), color=GREY, linestyle=":")
-    step = -(-len(places) // 12)
-    left.set_xticks(places[::step], [literal(level, 10) for level in result.levels[::step]])
-    right.set_xticks(places[::step] + 1)
-    left.set(xlabel="True level", ylabel="Coverage (%)", ylim=(0, 102))
-    right.set(xlabel="Levels in the set", ylabel="Rows (%)")
-    legend(right)
-    return figure
+    return Page(
+        "Ordinal prediction report", _subject(run), conclusion, parts, headline, result.warnings
+    )

@@ -2,26 +2,23 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from evidstat.casework.statements import VerbalScale
-from evidstat.core.versions import versions
+from evidstat.core.notices import texts
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.report import binary_plots, tables
 from evidstat.report.canvas import canvas, literal
 from evidstat.report.evidence_plots import evidence_figure, heat_map
 from evidstat.report.page import Folded, Plot, Section
 from evidstat.report.text import TextTable, number, p_clause, p_value, percent
+from evidstat.results.run import Run
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.comparison import LEVEL
 from evidstat.validation.criteria import Verdict
 from evidstat.validation.performance import Performance
-
-if TYPE_CHECKING:
-    from evidstat.workflows.result import Run
 
 CLLR = (
     "Cllr is the cost of the evidence in bits: 0 is perfect, and lower is better. Cllr-min is "
@@ -77,7 +74,7 @@ def verdict_sentences(verdicts: Sequence[Verdict]) -> list[str]:
     return ["Every required criterion is met."] if verdicts else []
 
 
-def headline(run: "Run", performance: Performance) -> list[tuple[str, str]]:
+def headline(run: Run, performance: Performance) -> list[tuple[str, str]]:
     figures = [("Cllr (bits)", number(performance["cllr"]))]
     if performance.two_classes:
         figures += [
@@ -254,7 +251,7 @@ def checks(assessments: Mapping[str, Assessment], lead: str, remark: str = "") -
     return Section("Is the evidence calibrated?", blocks, plots)
 
 
-def verbal_scale(run: "Run") -> Section | None:
+def verbal_scale(run: Run) -> Section | None:
     if len(run.counts) > 2:
         return None
     scale = VerbalScale.parse(run.options.get("verbal_scale"))
@@ -266,7 +263,7 @@ def verbal_scale(run: "Run") -> Section | None:
     return Section("Verbal scale", [text, TextTable(["LR", "Wording"], scale.ranges())])
 
 
-def provenance(run: "Run") -> Section:
+def provenance(run: Run) -> Section:
     options = ", ".join(
         f"{name} = {value}"
         for name, value in run.options.items()
@@ -278,9 +275,9 @@ def provenance(run: "Run") -> Section:
         ("Trials", tables.trials_line(run.counts)),
         *(("Columns", line.replace("   ", "; ")) for line in tables.roles_lines(run).splitlines()),
         *(("Design", line) for line in run.design),
-        *(("Note", note) for note in run.notes),
+        *(("Note", note) for note in texts(run.notices, "note")),
         ("Options", options),
         ("Seed", str(run.seed)),
-        ("Versions", ", ".join(f"{name} {version}" for name, version in versions().items())),
+        ("Versions", ", ".join(f"{name} {version}" for name, version in run.versions.items())),
     ]
     return Section("Provenance", facts=facts)

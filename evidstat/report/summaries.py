@@ -1,20 +1,22 @@
-"""What each command prints, between the description of its input and its notes."""
+"""What each fit, test and result prints."""
 
 from functools import singledispatch
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.htest import HTest
 from evidstat.idempotence.normality import GaussianTest
 from evidstat.report import checks, tables
 from evidstat.report.text import Blocks, Summary, TextTable, number
+from evidstat.results.base import Result
+from evidstat.results.calibration import CalibrateResult
+from evidstat.results.evaluation import InMemoryResult, StreamedResult
+from evidstat.results.ordinal import OrdinalResult
 
-if TYPE_CHECKING:
-    from evidstat.workflows.calibration import Calibration
-    from evidstat.workflows.evaluation import Evaluated
-    from evidstat.workflows.grading import Grading
-
-
+STREAMING_LACKS = (
+    "Streaming gives no intervals, ELUB bounds, devPAV, idempotence checks or results by "
+    "condition, and no plot but the DET."
+)
 _MOST_PAIRS = 6
 
 
@@ -49,7 +51,39 @@ def _(test: GaussianTest, notes: bool) -> Summary:
     return Summary([*checks.headline(test), checks.box_table(test)])
 
 
-def calibration_blocks(result: "Calibration") -> Blocks:
+@printout.register
+def _(result: Result) -> Summary:
+    return summary(result, True)
+
+
+@summary.register
+def _(result: Result, notes: bool) -> Summary:
+    run = result.run
+    header = "\n".join([tables.trials_line(run.counts), tables.roles_lines(run), *run.design])
+    remarks = [*(f"Note: {n}" for n in result.notes), *(f"Warning: {w}" for w in result.warnings)]
+    return Summary(
+        [f"Call:\n{run.call}", header, *blocks(result), "\n".join(remarks) if notes else None]
+    )
+
+
+@singledispatch
+def blocks(result: Result) -> Blocks:
+    """What a command prints between the description of its input and its notes."""
+    raise NotImplementedError
+
+
+@blocks.register
+def _(result: StreamedResult) -> Blocks:
+    return [*streamed_measures(result), tables.verdict_table(result.verdicts), STREAMING_LACKS]
+
+
+def streamed_measures(result: StreamedResult) -> Blocks:
+    table = tables.measures_table(f"{result.best}:", result.performance)
+    return [table, *tables.reliability_lines(result.performance, result.run)]
+
+
+@blocks.register
+def _(result: CalibrateResult) -> Blocks:
     name = result.method
     assessment = result.methods[name]
     own = assessment.performance
@@ -65,30 +99,32 @@ def calibration_blocks(result: "Calibration") -> Blocks:
     ]
 
 
-def evaluation_blocks(result: "Evaluated") -> Blocks:
+@blocks.register
+def _(result: InMemoryResult) -> Blocks:
     systems, best = result.systems, result.systems[result.best]
-    blocks: Blocks = []
+    found: Blocks = []
     if len(systems) > 1 or not best.performance.two_classes:
-        blocks.append(tables.comparison_table("Cllr", systems, result.best, result.differences))
+        found.append(tables.comparison_table("Cllr", systems, result.best, result.differences))
     for name, assessment in systems.items():
         performance = assessment.performance
         if performance.two_classes:
-            blocks.append(tables.measures_table(f"{name}:", performance))
-            blocks.append("\n".join(tables.reliability_lines(performance, result.run)))
+            found.append(tables.measures_table(f"{name}:", performance))
+            found.append("\n".join(tables.reliability_lines(performance, result.run)))
         else:
-            blocks += [
+            found += [
                 tables.multiclass_table(systems),
                 tables.pair_table(systems, name, _MOST_PAIRS),
             ]
-            blocks.append(tables.confusion_table(assessment))
-        blocks += [
+            found.append(tables.confusion_table(assessment))
+        found += [
             *tables.condition_tables(name, assessment),
             tables.checks_blocks(name, assessment),
         ]
-    return [*blocks, tables.verdict_table(result.verdicts)]
+    return [*found, tables.verdict_table(result.verdicts)]
 
 
-def grading_blocks(result: "Grading") -> Blocks:
+@blocks.register
+def _(result: OrdinalResult) -> Blocks:
     methods = result.methods
     fits = [
         [n, *map(number, (m.cross_entropy, m.accuracy, m.mae, m.rps))] for n, m in methods.items()

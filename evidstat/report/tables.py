@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from evidstat.report.text import (
     SIGNIFICANCE_CODES,
@@ -13,14 +12,12 @@ from evidstat.report.text import (
     percent,
     stars,
 )
+from evidstat.results.run import Run
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.bootstrap import Interval
 from evidstat.validation.comparison import Difference
 from evidstat.validation.criteria import Verdict
 from evidstat.validation.performance import Performance
-
-if TYPE_CHECKING:
-    from evidstat.workflows.result import Run
 
 _MOST_NAMES = 12
 
@@ -46,7 +43,7 @@ def names(values: Sequence[str]) -> str:
     return f"{values[0]}, {values[1]}, …, {values[-1]} ({len(values)})"
 
 
-def roles_lines(run: "Run") -> str:
+def roles_lines(run: Run) -> str:
     """What each column was taken for."""
     roles = run.roles
     label = roles.label or (" = ".join(roles.equal) if roles.equal else "by file")
@@ -182,7 +179,7 @@ def measures_table(title: str, performance: Performance) -> TextTable:
     )
 
 
-def reliability_lines(performance: Performance, run: "Run") -> list[str]:
+def reliability_lines(performance: Performance, run: Run) -> list[str]:
     """Misleading evidence, the ELUB bounds and devPAV."""
     first, second = map(_as_word, run.counts)
     low, high = (

@@ -1,6 +1,6 @@
 """Fitting on some trials and scoring others."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -50,7 +50,7 @@ class Fitter:
 
 def cross_fit(
     fitter: Fitter,
-    methods: Sequence[Method],
+    methods: Collection[Method],
     splits: Sequence[Split],
     scorer: Scorer[Output],
     jobs: int | None,

@@ -1,1 +1,1 @@
-"""One library call for each command. Each reads, computes and returns a result object."""
+"""One library call for each command, each a short run of named steps."""

@@ -1,123 +1,46 @@
 """`calibrate`: fit several calibrations, and compare them on trials that they did not see."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from evidstat.casework.frozen import FrozenModel
 from evidstat.core.arrays import FloatArray, IntArray
-from evidstat.core.errors import InputError, counted, listed, quoted
-from evidstat.core.scales import Scale, to_log_likelihoods
-from evidstat.core.strict_json import strict
+from evidstat.core.errors import InputError
+from evidstat.core.notices import Notice, note, warning
+from evidstat.core.scales import Scale
 from evidstat.evidence import Evidence
-from evidstat.io.options import Data, FilePath, Names, as_names
+from evidstat.io.options import Data, FilePath, Names, Reading, as_names
 from evidstat.io.trials import Trials, read_trials
-from evidstat.metrics.multiclass import trial_losses
 from evidstat.metrics.operating import operating_points
 from evidstat.models.base import EvidenceModel
 from evidstat.models.inputs import LabelledScores
-from evidstat.report import summaries
+from evidstat.models.methods import Method
 from evidstat.report.progress import ProgressBar
-from evidstat.report.text import TextTable
-from evidstat.validation.assessment import Assessment, assess
-from evidstat.validation.comparison import Difference, compare
-from evidstat.validation.criteria import Criterion, Verdict
-from evidstat.validation.cross_fitting import Fitter, Split, cross_fit, in_trial_order
-from evidstat.validation.measures import measures_for
+from evidstat.results.base import with_notices
+from evidstat.results.calibration import CalibrateResult, Curves
+from evidstat.validation.comparison import compare
+from evidstat.validation.cross_fitting import Fitter, cross_fit, in_trial_order
 from evidstat.validation.performance import Setting
-from evidstat.validation.totals import Sample
-from evidstat.workflows import advice, common, held_out, separate
-from evidstat.workflows.result import Result, Run
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from evidstat.report.page import Page
-
-
-class Curves(NamedTuple):
-    """Scores along a grid, each method's LLRs there (folds, scores), and the scores' name."""
-
-    scores: FloatArray
-    llrs: dict[str, FloatArray]
-    label: str
+from evidstat.validation.recommendation import recommend
+from evidstat.workflows import cautions
+from evidstat.workflows.command import Call, command
+from evidstat.workflows.fitting import chosen_methods, labelled_scores, save_model
+from evidstat.workflows.measuring import assess_each, parse_criteria, resampling
+from evidstat.workflows.outputs import check_outputs, deliver
+from evidstat.workflows.plan import Plan, cross_validation
+from evidstat.workflows.score_scale import directions, finite_scores, scale_of_scores
+from evidstat.workflows.separate import read_test, separate_test
 
 
-@dataclass(repr=False, eq=False)
-class Calibration(Result):
-    """The result of `calibrate`.
-
-    `recommended` is the simplest method that is not measurably worse than `best`. `method` is the
-    one that the checks, the criteria and the saved model are about: the recommended one, or `use`.
-    """
-
-    run: Run
-    trials: Trials
-    methods: dict[str, Assessment]
-    best: str
-    differences: dict[str, Difference]
-    recommended: str
-    reason: str
-    method: str
-    fold: IntArray
-    curves: Curves | None
-    verdicts: list[Verdict] = field(default_factory=list)
-
-    def evidence(self, method: str | None = None) -> Evidence:
-        """Each trial's held-out evidence."""
-        if method is not None and method not in self.methods:
-            raise InputError(f"{quoted(method)} is not among the methods, {listed(self.methods)}.")
-        return self.methods[method or self.method].evidence
-
-    def tidy(self) -> pd.DataFrame:
-        """A row for each method: its Cllr with an interval, and its test against the best."""
-        return common.tidy_scores(
-            {n: a.performance for n, a in self.methods.items()}, self.differences
-        )
-
-    def plot(self) -> "Figure":
-        return common.overview_figure(self.methods, self.method)
-
-    @property
-    def _lead(self) -> str:
-        return self.method
-
-    def _blocks(self) -> list[str | TextTable | None]:
-        return summaries.calibration_blocks(self)
-
-    def _figures(self) -> dict[str, Any]:
-        choice = {
-            "recommended": self.recommended,
-            "reason": self.reason,
-            "best": self.best,
-            "used": self.method,
-        }
-        return choice | {"methods": common.assessment_figures(self.methods, self.differences)}
-
-    def _rows(self) -> pd.DataFrame:
-        columns = common.trial_columns(self.trials) | {"fold": self.fold}
-        return pd.DataFrame(columns | common.evidence_columns(self.methods))
-
-    def _page(self) -> "Page":
-        from evidstat.report.pages import calibration_page
-
-        return calibration_page(self)
-
-
+@command("columns", "classes", "parsing")
 def calibrate(
+    call: Call,
     data: "Data | None" = None,
     *,
-    label: str | None = None,
-    score: Names = None,
-    source: Names | Literal[False] = None,
-    target: object = None,
-    key: "Data | None" = None,
-    targets: "Data | None" = None,
-    nontargets: "Data | None" = None,
-    scale: str | None = None,
     methods: Names = "lda,qda,logistic,cda",
     folds: int = 5,
     test: "Data | None" = None,
@@ -129,132 +52,168 @@ def calibrate(
     save: FilePath | None = None,
     use: str | None = None,
     verbal_scale: str | None = None,
-    drop_missing: bool = False,
-    delimiter: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    limits: Mapping[str, int] | None = None,
     out: FilePath | None = None,
     force: bool = False,
     jobs: int | None = None,
     progress: bool = False,
-) -> Calibration:
-    """Compare calibrations of the scores in a file or a data frame, on held-out trials.
+    **options: Any,
+) -> CalibrateResult:
+    """Turn labelled scores into evidence by several methods, and compare those on held-out trials.
 
-    The keywords are the options of ``evidstat calibrate``; ``source=False`` is ``--no-source``. A
-    report is written only if `out` names a folder.
+    The keywords are the options of ``evidstat calibrate``; ``source=False`` is ``--no-source``.
+
+    Parameters
+    ----------
+    data : path or data frame
+        The trials, a row each. The roles of the columns are detected.
+    {reading}
+    methods : str or list, default "lda,qda,logistic,cda"
+        The methods to compare. For two classes and one score there are also "pav" and "kde".
+    folds : int, default 5
+        Groups for cross-validation.
+    test, test_key : path or data frame, optional
+        Separate trials to judge the methods on, in place of cross-validating, and their key.
+    seed : int, default 0
+        The seed of everything random.
+    bootstrap : int, default 1000
+        Replicates for the intervals; 0 for none.
+    by : str or list, optional
+        Columns of conditions, each of whose values also gets its own figures.
+    require : str or list, optional
+        Criteria such as ``"cllr<0.3"``. `passed` says whether all are met.
+    save : path, optional
+        Refit one method on all rows and save it here, if the criteria are met.
+    use : str, optional
+        The method to check and save, in place of the recommended one.
+    verbal_scale : str, optional
+        The wording of LRs, as ``"1=no support;10=some support"``.
+    out : path, optional
+        The report folder. Without it, no report is written.
+    force : bool, default False
+        Replace files that exist already.
+    jobs : int, optional
+        Processes that train networks; by default one a core.
+    progress : bool, default False
+        Show progress bars, if stderr is a terminal.
+
+    Returns
+    -------
+    CalibrateResult
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> labels = np.resize(["target", "nontarget"], 400)
+    >>> scores = np.random.default_rng(0).normal(np.resize([9.0, 5.0], 400), 2)
+    >>> trials = pd.DataFrame({"score": scores, "label": labels, "speaker": np.arange(400) // 4})
+    >>> calibrate(trials, methods="lda,logistic").recommended
+    'lda'
     """
-    given = dict(locals())
-    reading = common.reading_from(given)
-    models = held_out.chosen_methods(methods, use)
-    inputs = (data, key, targets, nontargets, test, test_key)
-    Calibration._check_out(out, inputs, force)
-    held_out.check_save(save, inputs, out, force)
-    if test is None and test_key is not None:
-        raise InputError("--test-key labels the trials of --test, which is missing.")
+    reading, bar = Reading.from_keywords(options, by=as_names(by)), ProgressBar(progress)
+    chosen = chosen_methods(methods, use)
+    by_simplicity = sorted(chosen, key=lambda name: chosen[name].rank)
+    check_outputs(call, CalibrateResult)
 
-    trials = read_trials(
-        data, reading if test is None else replace(reading, by=()), key, targets, nontargets
-    )
-    judged = trials if test is None else separate.read_test(test, test_key, trials, reading)
-    criteria = [
-        Criterion.parse(text, measures_for(len(trials.classes))) for text in as_names(require)
-    ]
-    conditions = common.condition_rows(judged, reading.limits)
-    run = common.start_run(calibrate, given, judged)
-    coding = trials.encoding(scale)
-    training = replace(
-        held_out.labelled_scores(trials, coding), scores=_finite(trials, trials, coding)
-    )
-    advice.describe_scores(run, trials, scale, coding)
+    trials, judged = _read(data, test, test_key, reading)
+    criteria = parse_criteria(require, len(trials.classes))
+    conditions = judged.condition_rows(reading.limits)
+    rows, plan = _plan(trials, judged, reading.scale, folds, seed)
 
-    if test is None:
-        plan, design = held_out.plan_folds(trials, folds, seed, every_class=True)
-        splits = [Split(part.train, training.scores[part.test], part.test) for part in plan]
-    else:
-        design = separate.describe_test(run, trials, judged)
-        splits = [
-            Split(
-                slice(None),
-                _finite(judged, trials, judged.encoding(coding.name)),
-                np.arange(len(judged.codes)),
-            )
-        ]
-    arrange = partial(in_trial_order, splits=splits)
-    run.design.append(f"{design}; {common.resampling(judged, bootstrap)}")
-    run.warnings += common.sample_warnings(judged)
-
-    grid, fitter = _grid(training), Fitter(training, {"random_state": seed})
-    for method in models.values():
-        method.check_classes(len(trials.classes))
-    outputs, notes = cross_fit(
-        fitter, list(models.values()), splits, partial(_score, grid), jobs, ProgressBar(progress)
-    )
-    run.notes += [notice.text for notice in notes]
-    evidence = _raw(judged, scale) | {
-        name: Evidence.from_log_likelihoods(arrange([logs for logs, _ in parts]), trials.classes)
-        for name, parts in outputs.items()
-    }
+    fitter = Fitter(rows, {"random_state": seed})
+    held_out = _held_out_evidence(fitter, chosen, plan, jobs, bar)
+    raw, raw_notices = _raw_evidence(judged, reading.scale)
     setting = Setting(operating_points(len(trials.classes)), bootstrap, seed)
-    assessments = {
-        name: assess(Sample(own, judged.codes, trials.target), judged.sources, conditions, setting)
-        for name, own in ProgressBar(progress)(evidence.items(), len(evidence), "Measuring")
-    }
-    losses = {name: trial_losses(own, judged.codes) for name, own in evidence.items()}
-    best, differences = compare(losses, judged.codes, judged.sources, models)
-    recommended, reason = advice.recommend(best, {name: differences[name] for name in models})
-    fold = arrange([np.full(len(split.test), k) for k, split in enumerate(splits, start=1)])
-    curves = None
-    if grid is not None:
-        llrs = {name: np.array([curve for _, curve in parts]) for name, parts in outputs.items()}
-        curves = Curves(grid, llrs, training.inputs.terms[0])
+    assessments = assess_each(raw | held_out.evidence, judged, conditions, setting, bar)
+    losses = {name: own.sample.losses() for name, own in assessments.items()}
+    best, differences = compare(losses, judged.codes, judged.sources, chosen)
+    recommended, reason = recommend(best, differences, by_simplicity)
+    method = use or recommended
 
-    result = Calibration(
-        run,
-        judged,
-        assessments,
-        best,
-        differences,
-        recommended,
-        reason,
-        use or recommended,
-        fold,
-        curves,
+    design = [*plan.design[:-1], f"{plan.design[-1]}; {resampling(judged, bootstrap)}"]
+    notices = [*plan.notices, *cautions.about_sample(judged), *held_out.notices, *raw_notices]
+    result = CalibrateResult(
+        run=call.record(judged, design, notices),
+        trials=judged,
+        methods=assessments,
+        descriptions=dict.fromkeys(raw, "the values as they came")
+        | {name: own.description for name, own in chosen.items()},
+        best=best,
+        differences=differences,
+        recommended=recommended,
+        reason=reason,
+        method=method,
+        fold=held_out.fold,
+        curves=held_out.curves,
+        verdicts=[criterion.judge(method, assessments[method].overall) for criterion in criteria],
     )
-    result.verdicts = [c.judge(result.method, assessments[result.method].overall) for c in criteria]
-    advice.remark_on(result)
-    if save is not None and result.passed:
-        held_out.freeze(fitter, models[result.method], run, save, force, **_casework(result))
-    elif save is not None:
-        run.warnings.append(f"No model was saved to {save}, because a required criterion failed.")
-    result._finish(out, force)
-    return result
+    result = with_notices(result, cautions.about_calibration(result, by_simplicity))
+    if save is not None:
+        result = with_notices(result, _save(result, fitter, chosen[method], save, force))
+    return deliver(call, result)
 
 
-def _finite(trials: Trials, training: Trials, coding: Scale) -> FloatArray:
-    """The scores, with any infinite LLR moved to the training trials' most extreme finite one."""
-    if coding.per_class or not (infinite := np.isinf(coding.to_logs(trials.scores))).any():
-        return trials.scores
-    usable = np.isfinite(coding.to_logs(training.scores))
-    if not usable.any(axis=0).all():
-        raise InputError(f"{trials.first_of(infinite)}: that column has no finite value to fit.")
-    trials.notes.append(
-        f"Moved {counted(int(infinite.sum()), 'infinite value')} to the most extreme finite one "
-        f"for fitting; the first is {trials.first_of(infinite)}."
-    )
-    finite = np.where(usable, training.scores, np.nan)
-    return np.where(
-        infinite, trials.scores.clip(np.nanmin(finite, 0), np.nanmax(finite, 0)), trials.scores
-    )
+@dataclass(frozen=True)
+class _HeldOut:
+    evidence: dict[str, Evidence]
+    fold: IntArray
+    curves: Curves | None
+    notices: list[Notice]
 
 
-def _grid(training: LabelledScores) -> FloatArray | None:
+def _read(
+    data: "Data | None", test: "Data | None", test_key: "Data | None", reading: Reading
+) -> tuple[Trials, Trials]:
+    """The trials to fit to and the trials to judge on, which are the same unless there is a test."""
+    if test is not None:
+        trials = read_trials(data, replace(reading, by=()))
+        return trials, read_test(test, test_key, trials, reading)
+    if test_key is not None:
+        raise InputError("--test-key labels the trials of --test, which is missing.")
+    trials = read_trials(data, reading)
+    return trials, trials
+
+
+def _plan(
+    trials: Trials, judged: Trials, stated: str | None, folds: int, seed: int
+) -> tuple[LabelledScores, Plan]:
+    """The rows to fit to, on their scale, and the splits."""
+    settled = scale_of_scores(trials, stated)
+    scores, moved = finite_scores(trials, trials, settled.scale)
+    if judged is trials:
+        plan = cross_validation(trials, scores, folds, seed, every_class=True)
+    else:
+        plan = separate_test(trials, judged, settled.scale)
+    notices = [*settled.notices, *moved, *directions(trials, settled.scale), *plan.notices]
+    rows = replace(labelled_scores(trials, settled.scale), scores=scores)
+    return rows, Plan(plan.splits, settled.design + plan.design, notices)
+
+
+def _held_out_evidence(
+    fitter: Fitter, methods: Mapping[str, Method], plan: Plan, jobs: int | None, bar: ProgressBar
+) -> _HeldOut:
+    rows, splits = fitter.rows, plan.splits
+    for method in methods.values():
+        method.check_classes(len(rows.classes))
+    grid = _grid(rows)
+    outputs, notices = cross_fit(fitter, methods.values(), splits, partial(_score, grid), jobs, bar)
+    evidence, llrs = {}, {}
+    for name, parts in outputs.items():
+        logs, curves = zip(*parts, strict=True)
+        evidence[name] = Evidence.from_log_likelihoods(
+            in_trial_order(logs, splits), [*rows.classes]
+        )
+        llrs[name] = np.array(curves)
+    fold = in_trial_order([np.full(len(s.test), k) for k, s in enumerate(splits, start=1)], splits)
+    maps = None if grid is None else Curves(grid, llrs, rows.inputs.terms[0])
+    return _HeldOut(evidence, fold, maps, notices)
+
+
+def _grid(rows: LabelledScores) -> FloatArray | None:
     """Where to draw the map from one score to the LR."""
-    if len(training.classes) != 2 or training.inputs.count != 1:
+    if len(rows.classes) != 2 or rows.inputs.count != 1:
         return None
-    x = training.inputs(training.scores)[:, 0]
-    ends = np.array([np.quantile(x[training.codes == code], [0.001, 0.999]) for code in (0, 1)])
+    x = rows.inputs(rows.scores)[:, 0]
+    ends = np.array([np.quantile(x[rows.codes == code], [0.001, 0.999]) for code in (0, 1)])
     return np.union1d(
         np.linspace(ends.min(), ends.max(), 150), np.quantile(x, np.linspace(0.01, 0.99, 99))
     )
@@ -262,37 +221,49 @@ def _grid(training: LabelledScores) -> FloatArray | None:
 
 def _score(
     grid: FloatArray | None, model: EvidenceModel, scores: FloatArray
-) -> tuple[Any, list[Any]]:
+) -> tuple[tuple[FloatArray, FloatArray | None], list[Notice]]:
+    """The log-likelihoods of the held-out scores, and the LLRs along the grid."""
     curve = None if grid is None else model.evidence_of_inputs(grid[:, None]).llr(*model.classes_)
     return (model.evidence_of_inputs(model.inputs_(scores)).log_likelihoods, curve), []
 
 
-def _raw(trials: Trials, scale: str | None) -> dict[str, Evidence]:
+def _raw_evidence(trials: Trials, scale: str | None) -> tuple[dict[str, Evidence], list[Notice]]:
     """The values as they came, if they were said to be evidence already."""
     if scale is None:
-        return {}
+        return {}, []
+    logs = Scale(scale, trials.class_scores).to_logs(trials.scores)
     if trials.class_scores:
-        return {
-            "raw": Evidence.from_log_likelihoods(
-                to_log_likelihoods(trials.scores, scale), trials.classes
-            )
-        }
+        return {"raw": Evidence.from_log_likelihoods(logs, trials.classes)}, []
     if len(trials.classes) == 2 and len(trials.roles.scores) == 1 and trials.target is not None:
-        return {"raw": Evidence.from_llr(Scale(scale).to_logs(trials.scores)[:, 0], trials.classes)}
-    trials.notes.append(
+        return {"raw": Evidence.from_llr(logs[:, 0], trials.classes)}, []
+    text = (
         "There is no raw row: that needs one LR for a known --target, or a column for each class."
     )
-    return {}
+    return {}, [note("no-raw-row", text)]
 
 
-def _casework(result: Calibration) -> dict[str, Any]:
-    scores, run = result.methods[result.method].performance, result.run
+def _save(
+    result: CalibrateResult, fitter: Fitter, method: Method, path: FilePath, force: bool
+) -> list[Notice]:
+    """Freeze the method with the record of its validation, unless a criterion failed."""
+    if not result.passed:
+        text = f"No model was saved to {path}, because a required criterion failed."
+        return [warning("model-not-saved", text)]
+    run, performance = result.run, result.methods[method.name].performance
     validation = {
         "design": run.design,
         "counts": run.counts,
         "sources": run.sources,
-        **scores.to_dict(),
+        **performance.to_dict(),
+        "requirements": [asdict(verdict) for verdict in result.verdicts],
+        "warnings": result.warnings,
     }
-    validation |= {"requirements": [asdict(v) for v in result.verdicts], "warnings": run.warnings}
-    bounds = (scores["elub_lower"], scores["elub_upper"]) if scores.two_classes else None
-    return {"target": run.target, "elub_log10": bounds, "validation": strict(validation)}
+    bounds = performance["elub_lower"], performance["elub_upper"]
+    frozen = FrozenModel(
+        fitter.fit(method),
+        target=run.target,
+        elub_log10=bounds if performance.two_classes else None,
+        validation=validation,
+        provenance=run.provenance(),
+    )
+    return save_model(frozen, method.name, path, force)

@@ -1,5 +1,6 @@
 """The separate test trials of ``calibrate --test``."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,21 +8,25 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from evidstat.core.errors import InputError, counted, listed
+from evidstat.core.notices import Notice, note, warning
+from evidstat.core.scales import Scale
 from evidstat.io.options import Data, Reading
 from evidstat.io.trials import Trials, read_trials
 from evidstat.io.vocabulary import is_made_up
-from evidstat.report import tables
-from evidstat.workflows.result import Run
+from evidstat.report.tables import trials_line
+from evidstat.validation.cross_fitting import Split
+from evidstat.workflows.plan import Plan
+from evidstat.workflows.score_scale import finite_scores
 
 
 def read_test(test: Data, key: "Data | None", trials: Trials, reading: Reading) -> Trials:
     """The test trials, with the columns and the classes of the training trials."""
     roles = trials.roles
-    same_roles = replace(reading, target=trials.target)
+    same_roles = replace(reading, target=trials.target, key=key, targets=None, nontargets=None)
     if (roles.label or roles.equal) and not any(map(is_made_up, roles.scores)):
         label = None if key is not None else roles.label
         same_roles = replace(same_roles, score=roles.scores, label=label)
-    judged = read_trials(test, same_roles, key)
+    judged = read_trials(test, same_roles)
     if judged.classes != trials.classes or len(judged.roles.scores) != len(roles.scores):
         raise InputError(
             f"The test file has the classes {listed(judged.classes)} and the scores "
@@ -33,35 +38,42 @@ def read_test(test: Data, key: "Data | None", trials: Trials, reading: Reading) 
             "Only one of the training and test files holds probabilities. Put both on one scale."
         )
     if judged.roles.scores != roles.scores:
-        judged.notes.append(
-            f"The test file's {listed(judged.roles.scores)} stands for {listed(roles.scores)}."
-        )
+        text = f"The test file's {listed(judged.roles.scores)} stands for {listed(roles.scores)}."
+        judged = judged.noting(note("test-columns", text))
     if np.array_equal(judged.scores, trials.scores):
         raise InputError(
             "The test trials are the training trials. Leave out --test to cross-validate."
         )
-    trials.notes[:] = dict.fromkeys(trials.notes + judged.notes)
+    notices = tuple(dict.fromkeys(trials.notices + judged.notices))
     files = trials.files | {
         name + " (test)" * (name in trials.files): h for name, h in judged.files.items()
     }
-    return replace(judged, notes=trials.notes, files=files)
+    return replace(judged, notices=notices, files=files)
 
 
-def describe_test(run: Run, trials: Trials, judged: Trials) -> str:
-    """Warn of any overlap with the training trials, and name the design."""
-    run.design.append(f"Fitted on {tables.trials_line(trials.counts)}")
+def separate_test(trials: Trials, judged: Trials, scale: Scale) -> Plan:
+    """One fit to all the training trials, judged on all the test trials."""
+    scale, notices = judged.checked_scale(scale.name)
+    scores, moved = finite_scores(judged, trials, scale)
+    design = [f"Fitted on {trials_line(trials.counts)}", "Figures are for the separate test trials"]
+    split = Split(slice(None), scores, np.arange(len(scores)))
+    return Plan([split], design, [*_overlap(trials, judged), *notices, *moved])
+
+
+def _overlap(trials: Trials, judged: Trials) -> Iterator[Notice]:
     if trials.source_ids is not None and judged.source_ids is not None:
         shared = pc.is_in(judged.source_ids, trials.source_ids).true_count
         if shared:
-            run.warnings.append(
+            yield warning(
+                "test-shares-sources",
                 f"The test trials share {counted(shared, 'source id')} with the training trials. "
-                "If they are the same sources, the figures are too optimistic."
+                "If they are the same sources, the figures are too optimistic.",
             )
     rows = [
         pd.util.hash_pandas_object(pd.DataFrame(t.scores), index=False) for t in (judged, trials)
     ]
     if rows[1].nunique() > 0.9 * len(rows[1]) > 100 and rows[0].isin(rows[1]).mean() > 0.5:
-        run.warnings.append(
-            "Most test trials have the very scores of a training trial. Are the files separate?"
+        yield warning(
+            "test-shares-trials",
+            "Most test trials have the very scores of a training trial. Are the files separate?",
         )
-    return "Figures are for the separate test trials"

@@ -8,19 +8,21 @@ independent task in both passes, on this machine or on a Dask cluster.
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from evidstat.core.arrays import LN2, IntArray
-from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.errors import InputError, counted, listed
+from evidstat.core.notices import Notice, note, warning
+from evidstat.core.versions import versions
 from evidstat.io.labels import Classes, find_classes
-from evidstat.io.options import Reading, as_names
+from evidstat.io.options import Reading
 from evidstat.io.parts import (
     Part,
     Tally,
@@ -33,85 +35,75 @@ from evidstat.io.parts import (
 )
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.operating import OperatingPoint
-from evidstat.report import tables
 from evidstat.report.progress import ProgressBar
-from evidstat.report.text import TextTable
-from evidstat.validation.comparison import Difference
-from evidstat.validation.criteria import Criterion, Verdict
-from evidstat.validation.measures import measures_for
+from evidstat.results.evaluation import StreamedResult
+from evidstat.results.run import Run
+from evidstat.validation.criteria import Criterion
 from evidstat.validation.performance import Performance, measure_totals
 from evidstat.validation.totals import Totals, thresholds
-from evidstat.workflows import common
-from evidstat.workflows.evaluation import Judgement
-from evidstat.workflows.result import Run, record_call
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
-
-    from evidstat.report.page import Page
+from evidstat.workflows import cautions
+from evidstat.workflows.command import Call
+from evidstat.workflows.score_scale import require_target, scale_of_evidence
 
 Mapper = Callable[..., Iterator[tuple[int, Any]]]
 
 
-@dataclass(repr=False, eq=False)
-class Streamed(Judgement):
-    """The result of `evaluate` in streaming mode. It holds no trials."""
-
-    run: Run
-    performance: Performance
-    hull: Hull
-    verdicts: list[Verdict]
-
-    lacks = (
-        "Streaming gives no intervals, ELUB bounds, devPAV, idempotence checks or results by "
-        "condition, and no plot but the DET."
-    )
-
-    def tidy(self) -> "pd.DataFrame":
-        """One row, with the columns of the in-memory result."""
-        return common.tidy_scores({self._lead: self.performance}, {self._lead: Difference(0.0)})
-
-    def plot(self) -> "Figure":
-        from evidstat.report.binary_plots import det
-        from evidstat.report.canvas import canvas
-
-        figure, (ax,) = canvas()
-        det(ax, {self._lead: self.hull})
-        return figure
-
-    def _measure_blocks(self) -> list[str | TextTable]:
-        table = tables.measures_table(f"{self._lead}:", self.performance)
-        return [table, *tables.reliability_lines(self.performance, self.run)]
-
-    @property
-    def _lead(self) -> str:
-        return self.run.roles.scores[0]
-
-    def _blocks(self) -> list[str | TextTable | None]:
-        return [*self._measure_blocks(), tables.verdict_table(self.verdicts), self.lacks]
-
-    def _figures(self) -> dict[str, Any]:
-        return {"best": self._lead, **self.performance.to_dict(), "streamed": True}
-
-    def _rows(self) -> "pd.DataFrame":
-        raise InputError("A streamed result holds no trials, so it has no rows to give.")
-
-    def _page(self) -> "Page":
-        from evidstat.report.pages import streamed_page
-
-        return streamed_page(self)
-
-
 def evaluate_parts(
+    call: Call,
     paths: Sequence[Any],
     reading: Reading,
     points: Sequence[OperatingPoint],
-    function: Callable[..., Any],
-    given: Mapping[str, Any],
-) -> Streamed:
+    criteria: Sequence[Criterion],
+    scheduler: str | None,
+    progress: ProgressBar,
+) -> StreamedResult:
     """Evaluate the trials of all these files and folders as one set."""
-    if used := [n for n in ("key", "targets", "nontargets", "by", "source") if _is_given(given[n])]:
+    _check_streamable(paths, reading)
+    if "file_bytes" not in (call.get("limits") or {}):
+        reading = replace(reading, limits=replace(reading.limits, file_bytes=sys.maxsize))
+    notes: list[str] = []
+    files = with_rows(find_parts([Path(path) for path in paths]), reading, notes)
+    roles = first_roles(files[0], reading, notes)
+    (name,) = roles.scores
+    settled = scale_of_evidence(name, reading.scale)
+    parts = [
+        Part(f.absolute() if scheduler else f, roles, reading, settled.scale.name) for f in files
+    ]
+
+    cuts = thresholds(points)
+    with _mapper(scheduler, progress) as over:
+        by_index = dict(over(tally, parts, np.array(cuts)))
+        tallies: list[Tally] = [by_index[index] for index in range(len(parts))]
+        classes, sides = _classes(tallies, reading)
+        totals = _totals(tallies, sides, cuts)
+        hull = _hull(over, parts, tallies, sides, totals.counts.tolist())
+    first, second = classes.names
+    performance = measure_totals(replace(totals, hull=hull), (first, second), points)
+
+    where = f"Streamed from {counted(len(parts), 'part')}" + " on a Dask cluster" * bool(scheduler)
+    run = Run(
+        call.line(),
+        call.options(),
+        files={str(file): own.sha256 for file, own in zip(files, tallies, strict=True)},
+        roles=roles,
+        counts=dict(zip(classes.names, performance.counts, strict=True)),
+        target=classes.target,
+        sources=None,
+        design=(*settled.design, where),
+        notices=(
+            *(note("reading", t) for t in notes),
+            *settled.notices,
+            *_remarks(name, tallies, sides, performance),
+        ),
+        versions=versions(),
+    )
+    verdicts = [criterion.judge(name, performance) for criterion in criteria]
+    return StreamedResult(run, name, performance, hull, verdicts=verdicts)
+
+
+def _check_streamable(paths: Sequence[Any], reading: Reading) -> None:
+    used = [name for name in ("key", "targets", "nontargets") if getattr(reading, name) is not None]
+    if used := used + [name for name in ("by", "source") if getattr(reading, name)]:
         raise InputError(
             f"Several files, a folder or --stream are read as one set of labelled trials, which "
             f"cannot take --{used[0]}. Give one file; to compare systems, give each a column."
@@ -120,59 +112,17 @@ def evaluate_parts(
         raise InputError(
             "Streaming reads each part twice, so it needs files, not a pipe or a data frame."
         )
-    criteria = [
-        Criterion.parse(text, [m for m in measures_for(2) if m.streamable])
-        for text in as_names(given["require"])
-    ]
-    if "file_bytes" not in (given["limits"] or {}):
-        reading = replace(reading, limits=replace(reading.limits, file_bytes=sys.maxsize))
-    notes: list[str] = []
-    files = with_rows(find_parts([Path(path) for path in paths]), reading, notes)
-    roles = first_roles(files[0], reading, notes)
-    run = Run(*record_call(function, given), {}, roles, {}, None, None, notes=notes)
-    scale = common.settle_scale(run.roles.scores[0], reading.scale, run)
-    parts = [
-        Part(file.absolute() if given["scheduler"] else file, run.roles, reading, scale)
-        for file in files
-    ]
-    cuts = np.array(thresholds(points))
-
-    with _mapper(given["scheduler"], given["progress"]) as over:
-        tallies: list[Tally] = [
-            found for _, found in sorted(over(tally, parts, cuts), key=lambda item: item[0])
-        ]
-        classes, sides = _classes(tallies, reading)
-        totals = [
-            [t.by_label[s] for t in tallies for s in t.by_label if s in side] for side in sides
-        ]
-        counts = [sum(sums.count for sums in side) for side in totals]
-        hull = _hull(over, parts, tallies, sides, counts)
-
-    loss = sum(
-        sum(sums.losses[code] for sums in side) / counts[code] for code, side in enumerate(totals)
-    )
-    below = [np.sum([sums.below for sums in side], axis=0) for side in totals]
-    run.files = {str(file): t.sha256 for file, t in zip(files, tallies, strict=True)}
-    run.counts, run.target = dict(zip(classes.names, counts, strict=True)), classes.target
-    run.design.append(
-        f"Streamed from {counted(len(parts), 'part')}"
-        + (" on a Dask cluster" if given["scheduler"] else "")
-    )
-    by_cut = dict(zip(cuts.tolist(), np.transpose(below), strict=True))
-    correct = counts[0] - by_cut[0.0][0] + by_cut[0.0][1]
-    whole = Totals(np.array(counts), correct, loss / (2 * LN2), hull, by_cut)
-    scores = measure_totals(whole, (classes.names[0], classes.names[1]), points)
-    _remark(run, tallies, sides, scores)
-    return Streamed(
-        run,
-        scores,
-        hull,
-        [criterion.judge(run.roles.scores[0], scores) for criterion in criteria],
-    )
 
 
-def _is_given(value: Any) -> bool:
-    return hasattr(value, "iloc") or bool(value)
+def _totals(tallies: list[Tally], sides: list[set[str]], cuts: list[float]) -> Totals:
+    """The sums of all the parts, as yet without the hull."""
+    sums = [[t.by_label[s] for t in tallies for s in t.by_label if s in side] for side in sides]
+    counts = np.array([sum(own.count for own in side) for side in sums])
+    nats = sum(sum(own.losses[c] for own in side) / counts[c] for c, side in enumerate(sums))
+    by_side = [np.sum([own.below for own in side], axis=0) for side in sums]
+    below = dict(zip(cuts, np.transpose(by_side), strict=True))
+    misses, rejections = below[0.0]
+    return Totals(counts, counts[0] - misses + rejections, nats / (2 * LN2), below=below)
 
 
 def _classes(tallies: list[Tally], reading: Reading) -> tuple[Classes, list[set[str]]]:
@@ -195,7 +145,7 @@ def _classes(tallies: list[Tally], reading: Reading) -> tuple[Classes, list[set[
             "Streaming needs two classes of at least two trials; the parts have "
             f"{listed(classes.names)}."
         )
-    common.require_target(classes.target, classes.names)
+    require_target(classes.target, classes.names)
     return classes, sides
 
 
@@ -224,18 +174,21 @@ def _hull(
     return Hull.from_cuts(*cuts[:: -1 if rare else 1])
 
 
-def _remark(run: Run, tallies: list[Tally], sides: list[set[str]], scores: Performance) -> None:
-    run.notes += dict.fromkeys(note for found in tallies for note in found.notes)
+def _remarks(
+    name: str, tallies: list[Tally], sides: list[set[str]], performance: Performance
+) -> Iterator[Notice]:
+    yield from dict.fromkeys(note("reading", text) for found in tallies for text in found.notes)
     if dropped := sum(found.dropped for found in tallies):
-        run.notes.append(f"Dropped {counted(dropped, 'row')} with a missing value.")
-    if len(set(run.files.values())) < len(run.files):
-        run.warnings.append("Some parts are identical files, so their trials count more than once.")
+        yield note("rows-dropped", f"Dropped {counted(dropped, 'row')} with a missing value.")
+    if len({found.sha256 for found in tallies}) < len(tallies):
+        text = "Some parts are identical files, so their trials count more than once."
+        yield warning("parts-identical", text)
     elif len(set(openings := [t.opening for t in tallies if t.opening])) < len(openings):
-        run.warnings.append(
+        yield warning(
+            "parts-repeat-trials",
             "Some parts begin with the same trials, and all parts are pooled. If they are "
-            "different systems, these figures describe none of them: give each a column of one file."
+            "different systems, these figures describe none of them: give each a column of one file.",
         )
-    name = run.roles.scores[0]
     wrong = [
         t.certain[s, code]
         for t in tallies
@@ -244,16 +197,13 @@ def _remark(run: Run, tallies: list[Tally], sides: list[set[str]], scores: Perfo
         if (s, code) in t.certain
     ]
     if wrong:
-        run.warnings.append(
-            f"Cllr is infinite: {quoted(name)} is certain and wrong at {wrong[0]}. The rank "
-            "measures still hold."
-        )
-    if scores.pairs[0].eer > 0.49 and scores["cllr"] > 1:
-        run.warnings.append(common.reversed_warning(name, next(iter(run.counts))))
+        yield cautions.certain_and_wrong(name, f"at {wrong[0]}")
+    if performance["eer"] > 0.49 and performance["cllr"] > 1:
+        yield cautions.looks_reversed(name, performance.pairs[0].classes[0])
 
 
 @contextmanager
-def _mapper(scheduler: str | None, progress: bool) -> Iterator[Mapper]:
+def _mapper(scheduler: str | None, progress: ProgressBar) -> Iterator[Mapper]:
     """A way to run ``function(part, argument)`` on every part, giving (index, result) as they end."""
 
     def local(
@@ -264,7 +214,7 @@ def _mapper(scheduler: str | None, progress: bool) -> Iterator[Mapper]:
     def with_progress(
         run: Mapper, function: Callable[..., Any], parts: list[Part], argument: Any
     ) -> Any:
-        return ProgressBar(progress)(run(function, parts, argument), len(parts), "Reading parts")
+        return progress(run(function, parts, argument), len(parts), "Reading parts")
 
     if scheduler is None:
         yield partial(with_progress, local)

@@ -1,5 +1,6 @@
 """The command as a real process, where pipes, signals and exit statuses are real."""
 
+import inspect
 import os
 import shlex
 import signal
@@ -27,7 +28,8 @@ def test_the_example_is_the_one_in_the_repository(cli):
 @pytest.mark.parametrize("name", ["calibrate", "evaluate", "ordinal"])
 def test_options_and_keywords_agree(name):
     options = {p.name: p.default for p in main.commands[name].params[1:]}
-    keywords = getattr(evidstat, name).__kwdefaults__
+    parameters = inspect.signature(getattr(evidstat, name)).parameters.values()
+    keywords = {own.name: own.default for own in parameters if own.kind is own.KEYWORD_ONLY}
     assert set(options) - {"as_json", "no_report", "no_source"} == set(keywords) - {"progress"}
     assert all(options[key] == value for key, value in keywords.items() if value)
 

@@ -57,7 +57,7 @@ def test_ids_indices_and_decisions_are_not_scores():
 def test_a_numeric_column_beside_a_named_score_is_reported():
     trials = read(FRAME.assign(duration=np.linspace(1, 9, 200)))
     assert trials.roles.scores == ("score",)
-    assert "'duration' is not used" in trials.notes[0]
+    assert "'duration' is not used" in trials.notices[0].text
 
 
 @pytest.mark.parametrize(

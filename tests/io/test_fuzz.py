@@ -135,7 +135,7 @@ def test_damage(tmp_path, content, key, drop):
     (tmp_path / "k").write_bytes(key or b"")
     with contextlib.suppress(InputError):
         trials = read_trials(
-            tmp_path / "s", Reading(drop_missing=drop), tmp_path / "k" if key else None
+            tmp_path / "s", Reading(drop_missing=drop, key=tmp_path / "k" if key else None)
         )
         assert not np.isnan(trials.scores).any()
         assert len(trials.scores) == len(trials.codes) == trials.lines.count

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import evidstat as es
-from evidstat.workflows.grading import Grades
+from evidstat.validation.ordinal import OrdinalAssessment
 from support import grades, quiet
 
 pytestmark = quiet
@@ -12,7 +12,9 @@ WORDS = ["poor", "fair", "good", "fine", "best"]
 
 def test_measures_by_hand():
     p = np.array([[0.6, 0.1, 0.3], [0.2, 0.2, 0.6]])
-    found = Grades.of(np.log(p), np.array([[1, 0, 1], [0, 1, 1]], bool), np.array([2, 0]), "abc")
+    found = OrdinalAssessment.of(
+        np.log(p), np.array([[1, 0, 1], [0, 1, 1]], bool), np.array([2, 0]), "abc"
+    )
     assert found.cross_entropy == pytest.approx(-np.log(0.3 * 0.2) / 2)
     assert found.rps == pytest.approx((0.36 + 0.49 + 0.64 + 0.36) / 4)
     assert (found.accuracy, found.mae, found.coverage, found.mean_set_size, found.gapped_share) == (

@@ -50,7 +50,7 @@ class CDA(EvidenceModel):
     """
 
     title = "Compositional discriminant analysis"
-    _saved: ClassVar = {"_rebuild": "rc", "_history": "hk", "_kept_step": ""}
+    saved_shapes: ClassVar = {"_rebuild": "rc", "_history": "hk", "_kept_step": ""}
 
     def __init__(
         self,

@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from evidstat.core.arrays import BoolArray, FloatArray, IntArray, as_generator
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray, as_generator, set_ends
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, note, warn, warning
 from evidstat.core.sources import Sources
 from evidstat.evidence import label_codes
 from evidstat.models.base import EvidenceModel
-from evidstat.models.ordinal.conformal import Conformal, set_ends
+from evidstat.models.ordinal.conformal import Conformal
 from evidstat.models.standardizer import fit_standardizer
 
 
 class OrderedModel(EvidenceModel):
     """A posterior over ordered levels, and conformal sets from rows that it did not train on."""
 
-    _saved: ClassVar = {"_set_scores": "c", "_set_codes": "c", "_set_seed": ""}
+    saved_shapes: ClassVar = {"_set_scores": "c", "_set_codes": "c", "_set_seed": ""}
     _fills_gaps: ClassVar = False
     _cloned = False
     priors = None

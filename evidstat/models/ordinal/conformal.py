@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat.core.arrays import BoolArray, FloatArray, IntArray, as_finite, as_generator
+from evidstat.core.arrays import BoolArray, FloatArray, as_finite, as_generator
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, warn, warning
 from evidstat.evidence import label_codes
@@ -150,12 +150,6 @@ def _uniform(p: FloatArray, rng: np.random.Generator) -> FloatArray:
 def check_alpha(alpha: float) -> None:
     if not 0 < alpha < 1:
         raise InputError(f"alpha must lie between 0 and 1; found {alpha}.")
-
-
-def set_ends(sets: BoolArray) -> IntArray:
-    """The lowest and the highest class in each set, (rows, 2)."""
-    last = sets.shape[1] - 1 - sets[:, ::-1].argmax(axis=1)
-    return np.column_stack([sets.argmax(axis=1), last])
 
 
 def _checked(probabilities: ArrayLike, classes: int | None) -> FloatArray:

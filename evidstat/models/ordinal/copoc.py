@@ -42,7 +42,7 @@ class COPOC(OrderedModel):
     """
 
     title = "Conformal prediction for ordered classes"
-    _saved: ClassVar = {**OrderedModel._saved, "_history": "hk"}
+    saved_shapes: ClassVar = {**OrderedModel.saved_shapes, "_history": "hk"}
     _fills_gaps = True
 
     def __init__(

@@ -17,7 +17,12 @@ class ProportionalOdds(OrderedModel):
     """McCullagh's proportional-odds model, as R's ``MASS::polr``, fitted by statsmodels."""
 
     title = "Proportional-odds logistic regression"
-    _saved: ClassVar = {**OrderedModel._saved, "_slopes": "d", "_cuts": "t", "_seen": "N"}
+    saved_shapes: ClassVar = {
+        **OrderedModel.saved_shapes,
+        "_slopes": "d",
+        "_cuts": "t",
+        "_seen": "N",
+    }
 
     def _learn(
         self, z: FloatArray, codes: IntArray, sources: Sources | None, rng: np.random.Generator

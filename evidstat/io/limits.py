@@ -1,0 +1,49 @@
+"""The limits on the size of an input."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import NoReturn
+
+from evidstat.core.errors import InputError, listed, quoted
+
+_MIB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Bounds far above real use, which turn a wrong or hostile file into a quick refusal."""
+
+    classes: int = 1000
+    columns: int = 10_000
+    line_bytes: int = 16 * _MIB
+    file_bytes: int = 4096 * _MIB
+    expansion: int = 100  # of a compressed file, once it has given 32 MiB
+    model_bytes: int = 256 * _MIB
+
+    @classmethod
+    def from_mapping(cls, changes: Mapping[str, int] | None) -> "Limits":
+        names = [item.name for item in fields(cls)]
+        for name, value in (changes or {}).items():
+            if name not in names:
+                raise InputError(
+                    f"There is no limit {quoted(name)}. The limits are {listed(names)}."
+                )
+            if not isinstance(value, int) or value < 1:
+                raise InputError(f"Limit {name} must be a whole number above 0; found {value!r}.")
+        return cls(**(changes or {}))
+
+    def refuse(self, name: str, finding: str) -> NoReturn:
+        raise InputError(
+            f"{finding}, past the limit {name}={getattr(self, name)}. If the file is right, raise "
+            f"it with --limit {name}=N."
+        )
+
+    def check(self, name: str, value: int, finding: str) -> None:
+        if value > getattr(self, name):
+            self.refuse(name, finding)
+
+    def check_size(self, file: str, stored: int, expanded: int) -> None:
+        """Refuse a file that has given so many bytes from so many stored ones."""
+        self.check("file_bytes", expanded, f"{file} holds at least {expanded} bytes")
+        if expanded > max(32 * _MIB, self.expansion * stored):
+            self.refuse("expansion", f"{file} expands {expanded // max(stored, 1)}-fold")

@@ -1,0 +1,33 @@
+"""The files of a report folder, for each kind of thing that can write one."""
+
+from pathlib import Path
+from typing import Any
+
+from evidstat.report import folder
+from evidstat.report.spreadsheet import csv_text
+from evidstat.results.base import Result
+from evidstat.results.evaluation import EvaluateResult
+
+
+def file_names(kind: type) -> tuple[str, ...]:
+    """A command has its JSON too, and one that fits models has their held-out evidence."""
+    if not issubclass(kind, Result):
+        return folder.PAGE, folder.SUMMARY
+    rows = () if issubclass(kind, EvaluateResult) else (folder.EVIDENCE,)
+    return folder.PAGE, folder.SUMMARY, folder.RESULTS, *rows
+
+
+def write_report(thing: Any, out: Path, force: bool) -> Path:
+    from evidstat.report.pages import page  # late, so that a run with no report draws nothing
+
+    makers = {
+        folder.PAGE: lambda: page(thing).html(),
+        folder.SUMMARY: lambda: f"{thing.summary()}\n",
+        folder.RESULTS: lambda: f"{thing.to_json()}\n",
+        folder.EVIDENCE: lambda: csv_text(thing.augment()),
+    }
+    inputs = thing.run.files if isinstance(thing, Result) else ()
+    folder.write_folder(
+        out, {name: makers[name]() for name in file_names(type(thing))}, inputs, force
+    )
+    return out / folder.PAGE

@@ -1,0 +1,1 @@
+"""What each command returns: frozen data, which `evidstat.report` shows."""

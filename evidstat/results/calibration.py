@@ -1,0 +1,87 @@
+"""The result of `calibrate`."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.evidence import Evidence
+from evidstat.io.trials import Trials
+from evidstat.results.base import Result
+from evidstat.results.comparison import comparison_figures, tidy_comparison
+from evidstat.results.rows import evidence_columns, trial_rows
+from evidstat.validation.assessment import Assessment
+from evidstat.validation.comparison import Difference
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Curves(NamedTuple):
+    """Scores along a grid, each method's LLRs there (folds, scores), and the scores' name."""
+
+    scores: FloatArray
+    llrs: dict[str, FloatArray]
+    label: str
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class CalibrateResult(Result):
+    """Calibrations, compared on trials that they did not see.
+
+    Attributes
+    ----------
+    best : str
+        The method with the least held-out Cllr.
+    recommended, reason : str
+        The simplest method that is not measurably worse than `best`, and why it was chosen.
+    method : str
+        The one that the checks, the criteria and the saved model are about: the recommended one, or
+        that of `use`.
+    fold : ndarray
+        The fold in which each trial was held out, from 1.
+    """
+
+    trials: Trials
+    methods: dict[str, Assessment]
+    descriptions: dict[str, str]
+    best: str
+    differences: dict[str, Difference]
+    recommended: str
+    reason: str
+    method: str
+    fold: IntArray
+    curves: Curves | None
+
+    @property
+    def lead(self) -> str:
+        return self.method
+
+    def evidence(self, method: str | None = None) -> Evidence:
+        """Each trial's held-out evidence.
+
+        Parameters
+        ----------
+        method : str, optional
+            One of the methods compared; by default the one that the report is about.
+        """
+        if method is not None and method not in self.methods:
+            raise InputError(f"{quoted(method)} is not among the methods, {listed(self.methods)}.")
+        return self.methods[method or self.method].evidence
+
+    def tidy(self) -> "pd.DataFrame":
+        """A row for each method: its Cllr with an interval, and its test against the best."""
+        performances = {name: own.performance for name, own in self.methods.items()}
+        return tidy_comparison(performances, self.differences)
+
+    def augment(self, data: "pd.DataFrame | None" = None) -> "pd.DataFrame":
+        return trial_rows(self.trials, {"fold": self.fold} | evidence_columns(self.methods), data)
+
+    def _figures(self) -> dict[str, Any]:
+        return {
+            "recommended": self.recommended,
+            "reason": self.reason,
+            "best": self.best,
+            "used": self.method,
+            "methods": comparison_figures(self.methods, self.differences),
+        }

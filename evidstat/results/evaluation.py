@@ -1,0 +1,89 @@
+"""The results of `evaluate`, in memory and streamed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from evidstat.core.errors import InputError
+from evidstat.io.trials import Trials
+from evidstat.metrics.hull import Hull
+from evidstat.metrics.operating import OperatingPoint
+from evidstat.results.base import Result
+from evidstat.results.comparison import comparison_figures, tidy_comparison
+from evidstat.results.rows import evidence_columns, trial_rows
+from evidstat.validation.assessment import Assessment
+from evidstat.validation.comparison import Difference
+from evidstat.validation.performance import Performance
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class EvaluateResult(Result):
+    """What `evaluate` returns. `best` is the system with the least Cllr; the figures are its own."""
+
+    best: str
+    performance: Performance
+
+    @property
+    def lead(self) -> str:
+        return self.best
+
+    @property
+    def points(self) -> Sequence[OperatingPoint]:
+        """Where the detection cost was taken."""
+        return self.performance.points
+
+    @property
+    def cllr(self) -> float:
+        """Cllr in bits."""
+        return self.performance["cllr"]
+
+    @property
+    def cllr_min(self) -> float:
+        """Cllr after the best monotone map. NaN with more than two classes."""
+        return self.performance["cllr_min"]
+
+    @property
+    def eer(self) -> float:
+        """The equal error rate on the hull. NaN with more than two classes."""
+        return self.performance["eer"]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class InMemoryResult(EvaluateResult):
+    """Trials that were read whole. Each score column is one of `systems`."""
+
+    trials: Trials
+    systems: dict[str, Assessment]
+    differences: dict[str, Difference]
+
+    def tidy(self) -> "pd.DataFrame":
+        """A row for each system: its Cllr with an interval, and its test against the best."""
+        performances = {name: own.performance for name, own in self.systems.items()}
+        return tidy_comparison(performances, self.differences)
+
+    def augment(self, data: "pd.DataFrame | None" = None) -> "pd.DataFrame":
+        return trial_rows(self.trials, evidence_columns(self.systems), data)
+
+    def _figures(self) -> dict[str, Any]:
+        systems = comparison_figures(self.systems, self.differences)
+        return {"best": self.best, **self.systems[self.best].to_dict(), "systems": systems}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class StreamedResult(EvaluateResult):
+    """Trials that were streamed, of which only the hull of the ROC is kept."""
+
+    hull: Hull
+
+    def tidy(self) -> "pd.DataFrame":
+        """One row, with the columns of the in-memory result."""
+        return tidy_comparison({self.best: self.performance}, {self.best: Difference(0.0)})
+
+    def augment(self, data: "pd.DataFrame | None" = None) -> "pd.DataFrame":
+        raise InputError("A streamed result holds no trials, so it has no rows to give.")
+
+    def _figures(self) -> dict[str, Any]:
+        return {"best": self.best, **self.performance.to_dict(), "streamed": True}

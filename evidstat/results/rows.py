@@ -1,0 +1,70 @@
+"""A result as a row for each trial: the table of `augment` and of ``evidence.csv``."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from evidstat.core.arrays import LN10
+from evidstat.core.errors import InputError, quoted
+from evidstat.io.trials import Trials
+from evidstat.validation.assessment import Assessment
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def trial_rows(
+    trials: Trials, columns: Mapping[str, Any], data: "pd.DataFrame | None"
+) -> "pd.DataFrame":
+    """What identifies each trial and then `columns`, after the user's own `data` if there is any."""
+    import pandas as pd
+
+    added = pd.DataFrame({**_identity_columns(trials), **columns})
+    if data is None:
+        return added
+    if len(data) != len(added):
+        raise InputError(f"The result has {len(added)} trials; the data has {len(data)} rows.")
+    _check_order(trials, data)
+    return data.assign(**{f".{name}": column.to_numpy() for name, column in added.items()})
+
+
+def _identity_columns(trials: Trials) -> dict[str, Any]:
+    """What identifies each trial: its line in the file, its label, sources and conditions."""
+    columns = {
+        "line": trials.lines[np.arange(len(trials.codes))],
+        "label": np.array(trials.classes, dtype=object)[trials.codes],
+    }
+    if trials.sources and trials.source_ids is not None:
+        ids = np.array(trials.source_ids.to_pylist(), dtype=object)
+        sides = {"source_a": trials.sources.a, "source_b": trials.sources.b}
+        sides = sides if len(trials.roles.sources) == 2 else {"source": trials.sources.a}
+        columns |= {name: ids[side] for name, side in sides.items()}
+    for name, coded in trials.conditions.items():
+        own = f"by_{name}" if name in (*columns, "fold") else name
+        columns[own] = np.array(coded.values.to_pylist(), dtype=object)[coded.codes]
+    return columns
+
+
+def evidence_columns(assessments: Mapping[str, Assessment]) -> dict[str, Any]:
+    """Each system's log10 LR or, with more classes, its centred natural log-likelihoods."""
+    columns = {}
+    for name, assessment in assessments.items():
+        evidence = assessment.evidence
+        if len(evidence.classes) == 2:
+            columns[f"{name}_log10_lr"] = evidence.llr(*evidence.classes) / LN10
+        else:
+            logs = zip(evidence.classes, evidence.log_likelihoods.T, strict=True)
+            columns |= {f"{name}_ll_{label}": column for label, column in logs}
+    return columns
+
+
+def _check_order(trials: Trials, data: "pd.DataFrame") -> None:
+    for name, scores in zip(trials.roles.scores, trials.scores.T, strict=True):
+        if name in data and data[name].dtype.kind in "fiu":
+            same = np.isclose(data[name].to_numpy(float, na_value=np.nan), scores, atol=0)
+            if not same.all():
+                raise InputError(
+                    f"At position {same.argmin()}, {quoted(name)} is not that trial's score. "
+                    "Pass the same rows, in the order in which they were read."
+                )

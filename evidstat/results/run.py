@@ -1,0 +1,31 @@
+"""The record of one run of a command."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from evidstat.core.notices import Notice
+from evidstat.io.roles import Roles
+
+
+@dataclass(frozen=True)
+class Run:
+    """What was asked, what was read, and what must be said about it."""
+
+    call: str  # the command line that repeats it
+    options: dict[str, Any]
+    files: dict[str, str]  # SHA-256 by name
+    roles: Roles
+    counts: dict[str, int]
+    target: str | None
+    sources: int | None
+    design: tuple[str, ...] = ()  # how the figures were had, a line each
+    notices: tuple[Notice, ...] = ()
+    versions: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def seed(self) -> int | None:
+        return self.options.get("seed")
+
+    def provenance(self) -> dict[str, Any]:
+        files = [{"name": name, "sha256": digest} for name, digest in self.files.items()]
+        return {"call": self.call, "files": files, "options": self.options, "seed": self.seed}

@@ -1,0 +1,106 @@
+"""What a reader of the figures must also know."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from evidstat.core.errors import counted, listed, quoted
+from evidstat.core.notices import Notice, note, warning
+from evidstat.core.sources import FEW_SOURCES
+from evidstat.io.trials import Trials
+from evidstat.metrics.binary import Evaluation
+from evidstat.results.calibration import CalibrateResult
+from evidstat.validation.assessment import Assessment
+
+_FEW_TRIALS = 30
+
+
+def about_sample(trials: Trials) -> Iterator[Notice]:
+    """What the numbers of sources and trials do to the trust in the figures."""
+    if trials.sources is None:
+        yield warning(
+            "sources-unknown",
+            "The sources are unknown, so the trials are taken as independent. If some share a "
+            "speaker or an item, intervals are too narrow and tests too keen: name the columns "
+            "with --source.",
+        )
+    elif (count := trials.sources.effective(trials.codes)) < FEW_SOURCES:
+        yield warning(
+            "few-sources",
+            f"A class rests on only {counted(count, 'source')}, so intervals and p-values are "
+            "rough, and the figures may not carry over to other sources.",
+        )
+    if few := [name for name, count in trials.counts.items() if count < _FEW_TRIALS]:
+        text = f"There are under {_FEW_TRIALS} trials of {listed(few)}, so every figure is rough."
+        yield warning("few-trials", text)
+
+
+def about_system(name: str, assessment: Assessment, trials: Trials) -> Iterator[Notice]:
+    """Signs that a system's values are not what they were taken for."""
+    if len(trials.classes) > 2:
+        return
+    pair = assessment.sample.pair
+    first, second = pair.targets, pair.nontargets
+    if pair.cllr == np.inf:
+        llr = assessment.evidence.llr(*trials.classes)
+        rows = np.flatnonzero(llr == np.where(trials.codes == 0, -np.inf, np.inf))
+        if len(rows):
+            where = f"on {counted(len(rows), 'trial')}, first at {trials.where(rows[0])}"
+            yield certain_and_wrong(name, where)
+    if pair.eer > 0.3 and Evaluation(second, first).eer < pair.eer - 0.05:
+        yield looks_reversed(name, trials.classes[0])
+    elif min(first[0], second[0]) >= 0 and max(first[-1], second[-1]) > 0:
+        yield warning(
+            "no-lr-below-one",
+            f"No value of {quoted(name)} gives an LR below 1. If they are LRs or probabilities, "
+            "pass --scale; if they are plain scores, use 'evidstat calibrate'.",
+        )
+
+
+def certain_and_wrong(column: str, where: str) -> Notice:
+    return warning(
+        "certain-and-wrong",
+        f"Cllr is infinite: {quoted(column)} is certain and wrong {where}. The rank measures still "
+        "hold.",
+    )
+
+
+def looks_reversed(column: str, target: str) -> Notice:
+    return warning(
+        "looks-reversed",
+        f"The values of {quoted(column)} look reversed: they do not rise with {quoted(target)}. "
+        "Check --target; if they are distances, use 'evidstat calibrate'.",
+    )
+
+
+def about_calibration(result: CalibrateResult, by_simplicity: Sequence[str]) -> Iterator[Notice]:
+    """The limits of the method that is used, and its rivals."""
+    name, best, differences = result.method, result.best, result.differences
+    performance, least = result.methods[name].performance, result.methods[best].performance["cllr"]
+    if separated := [" vs ".join(p.classes) for p in performance.pairs if p.cllr_min == 0]:
+        yield note(
+            "separated",
+            f"Perfectly separated: {listed(separated, 3)}. The LRs are finite, but with no errors "
+            "to learn from, their size rests on the model and not on the data.",
+        )
+    if performance["cllr"] >= math.log2(len(result.classes)) - 1e-9:
+        text = f"On held-out trials, {name} is no better than ignoring the scores."
+        yield warning("no-information", text)
+    gap, simpler = differences[name].estimate, by_simplicity[: by_simplicity.index(name)]
+    if name == result.recommended and gap > max(0.1 * least, 0.005):
+        yield warning(
+            "large-gap",
+            f"The Cllr of {name} is {gap:.3f} above the {least:.3f} of {best}, a gap that these "
+            f"trials are too few to confirm or rule out. If it would matter, pass --use {best}.",
+        )
+    close = [other for other in simpler if differences[other].estimate < 0.01 * least]
+    if name == result.recommended and close:
+        yield note(
+            "small-gap",
+            f"The simpler {close[0]} is within 1% of the best Cllr. If so small a gap does not "
+            f"matter, pass --use {close[0]}.",
+        )
+    if "raw" in differences and not differences["raw"].measurable:
+        text = "The raw values are not measurably worse than the best calibration of them."
+        yield note("raw-as-good", text)

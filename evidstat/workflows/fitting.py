@@ -1,0 +1,39 @@
+"""The steps of `calibrate` and `ordinal` that concern models: which to fit, and saving one."""
+
+import numpy as np
+
+from evidstat.casework.frozen import FrozenModel
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.notices import Notice, note
+from evidstat.core.scales import Scale
+from evidstat.io.options import FilePath, Names, as_names
+from evidstat.io.trials import Trials
+from evidstat.models.inputs import Inputs, LabelledScores
+from evidstat.models.methods import Method, methods_named
+
+
+def chosen_methods(names: Names, use: str | None, ordered: bool = False) -> dict[str, Method]:
+    """The methods of ``--methods`` by name, which must include that of ``--use``."""
+    methods = {method.name: method for method in methods_named(as_names(names), ordered)}
+    if use is not None and use not in methods:
+        raise InputError(
+            f"--use {quoted(use)} is not among the methods compared, {listed(methods)}."
+        )
+    return methods
+
+
+def labelled_scores(trials: Trials, scale: Scale) -> LabelledScores:
+    """The trials as an estimator takes them."""
+    inputs = Inputs(len(trials.roles.scores), trials.roles.scores, scale)
+    codes, classes = trials.codes.astype(np.intp), np.array(trials.classes, dtype=object)
+    return LabelledScores(trials.scores, codes, classes, inputs, trials.sources)
+
+
+def save_model(frozen: FrozenModel, method: str, path: FilePath, force: bool) -> list[Notice]:
+    """Save a model that was refitted on all the training rows, and say so."""
+    model = frozen.estimator
+    model.call_ = frozen.provenance["call"]
+    frozen.save(path, force)
+    saved = f"Saved {method}, refitted on all {model.counts_.sum()} rows, to {path}."
+    own = [note(notice.code, f"The saved model: {notice.text}") for notice in model.notices_]
+    return [*own, note("model-saved", saved)]

@@ -1,0 +1,45 @@
+"""What a command writes: checked before the long work, and written after it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from evidstat.core.errors import InputError
+from evidstat.core.notices import warn
+from evidstat.io.writing import check_writable
+from evidstat.report import folder
+from evidstat.report.files import file_names
+from evidstat.results.base import Outcome
+from evidstat.workflows.command import Call
+
+_INPUTS = ("data", "key", "targets", "nontargets", "test", "test_key")
+
+
+def check_outputs(call: Call, kind: type) -> None:
+    """Refuse an `out` or a `save` that cannot be written, or that would replace an input."""
+    out, save, force = call.get("out"), call.get("save"), call.get("force")
+    inputs = [path for name in _INPUTS for path in _paths(call.get(name))]
+    if out is not None:
+        folder.check_folder(Path(out), file_names(kind), inputs, force)
+    if save is not None:
+        if folder.is_among(Path(save), inputs):
+            raise InputError(f"--save would replace the input {save}. Choose another name.")
+        taken = [] if out is None else [out, *(Path(out) / name for name in file_names(kind))]
+        if folder.is_among(Path(save), taken):
+            raise InputError(
+                f"The report would take the place of {save}. Choose another name for --save."
+            )
+        check_writable(Path(save), force)
+
+
+def deliver(call: Call, result: Outcome) -> Outcome:
+    """Write the report if one was asked for, and pass the warnings to the command's caller."""
+    if call.get("out") is not None:
+        result.write_report(call.get("out"), call.get("force"))
+    warn((notice for notice in result.notices if notice.level == "warning"), stacklevel=4)
+    return result
+
+
+def _paths(value: Any) -> list[str]:
+    values = value if isinstance(value, list | tuple) else [value]
+    return [str(item) for item in values if isinstance(item, str | os.PathLike)]

@@ -1,0 +1,98 @@
+"""What the scores are taken to be: their scale and their direction."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evidstat.core.arrays import FloatArray
+from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.notices import Notice, note, warning
+from evidstat.core.scales import SCALES, Scale
+from evidstat.io.trials import Trials
+from evidstat.io.vocabulary import scale_in_name
+from evidstat.metrics.binary import Evaluation
+
+_ASSUMED = note(
+    "scale-assumed",
+    "The values are assumed to be natural logs (ln). If they are not, pass --scale log10, lr or prob.",
+)
+
+
+@dataclass(frozen=True)
+class Settled:
+    """A scale, the lines that say how it was settled, and any doubts."""
+
+    scale: Scale
+    design: list[str]
+    notices: list[Notice]
+
+
+def scale_of_evidence(column: str, stated: str | None) -> Settled:
+    """For values that claim to be evidence: the scale as stated, as named, or else natural logs."""
+    name = stated or scale_in_name(column)
+    if name == "log2":
+        raise InputError(
+            f"Going by its name, {quoted(column)} holds base-2 logs. Multiply them by ln 2, or say "
+            "what they are with --scale."
+        )
+    ground = "" if stated else ", going by the name" if name else " (assumed)"
+    line = f"Scale of {column}: {SCALES[name or 'ln']}{ground}"
+    return Settled(Scale(name or "ln"), [line], [] if name else [_ASSUMED])
+
+
+def scale_of_scores(trials: Trials, stated: str | None) -> Settled:
+    """For scores to fit: they are taken as they are, unless stated or shown to be on a scale."""
+    scale, notices = trials.checked_scale(stated)
+    if stated or trials.probabilities:
+        return Settled(scale, [f"The scores are read as {SCALES[scale.name]}"], notices)
+    ratios = [name for name in trials.roles.scores if scale_in_name(name) == "lr"]
+    if ratios and trials.scores.min() >= 0:
+        text = (
+            f"If {listed(ratios)} holds LRs and not their logs, pass --scale lr: the fit will be "
+            "far better."
+        )
+        notices.append(warning("maybe-lr", text))
+    return Settled(scale, [], notices)
+
+
+def finite_scores(
+    trials: Trials, training: Trials, scale: Scale
+) -> tuple[FloatArray, list[Notice]]:
+    """The scores, with any infinite LLR moved to the training trials' most extreme finite one."""
+    if scale.per_class or not (infinite := np.isinf(scale.to_logs(trials.scores))).any():
+        return trials.scores, []
+    usable = np.isfinite(scale.to_logs(training.scores))
+    if not usable.any(axis=0).all():
+        raise InputError(f"{trials.first_of(infinite)}: that column has no finite value to fit.")
+    finite = np.where(usable, training.scores, np.nan)
+    held = trials.scores.clip(np.nanmin(finite, 0), np.nanmax(finite, 0))
+    text = (
+        f"Moved {counted(int(infinite.sum()), 'infinite value')} to the most extreme finite one "
+        f"for fitting; the first is {trials.first_of(infinite)}."
+    )
+    return np.where(infinite, held, trials.scores), [note("infinite-score", text)]
+
+
+def directions(trials: Trials, scale: Scale) -> Iterator[Notice]:
+    """With two classes, which is the numerator, and which scores fall as it gets likelier."""
+    if len(trials.classes) != 2:
+        return
+    first, second = map(quoted, trials.classes)
+    if trials.target is None:
+        yield note(
+            "target-assumed", f"LRs weigh {first} against {second}. Change that with --target."
+        )
+    for name, column in zip(trials.roles.scores, trials.scores.T, strict=True):
+        sides = column[trials.codes == 0], column[trials.codes == 1]
+        if not scale.per_class and Evaluation(*sides[::-1]).eer < Evaluation(*sides).eer - 0.05:
+            text = f"Lower values of {quoted(name)} favour {first}, as with a distance."
+            yield note("distance", text)
+
+
+def require_target(target: str | None, classes: Sequence[str]) -> None:
+    if target is None:
+        raise InputError(
+            f"High values could favour either of {listed(classes)}. Name the numerator with "
+            "--target."
+        )
