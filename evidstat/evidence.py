@@ -22,8 +22,16 @@ Prior = ArrayLike | Mapping[Any, float]
 class Evidence:
     """Likelihood functions over named classes, in ilr coordinates. It holds no prior.
 
-    `coordinates` has shape (..., N-1). With two classes the one coordinate is ``LLR/√2`` and may
-    be infinite. Adding two pieces of independent evidence combines them.
+    Adding two pieces of independent evidence combines them.
+
+    Parameters
+    ----------
+    coordinates : array-like, (..., N-1)
+        With two classes the one coordinate is ``LLR/√2``, and may be infinite.
+    classes : sequence, optional
+        The names of the N classes; by default 0, 1, ….
+    basis : array-like, (N-1, N), optional
+        An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
 
     Examples
     --------
@@ -62,7 +70,14 @@ class Evidence:
     ) -> Self:
         """From natural log-likelihoods, (..., N). A constant added to a row changes nothing.
 
-        The columns of a data frame name the classes, and are matched to `classes` by name.
+        Parameters
+        ----------
+        log_likelihoods : array-like or data frame, (..., N)
+            The columns of a data frame name the classes, and are matched to `classes` by name.
+        classes : sequence, optional
+            The names of the N classes; by default 0, 1, ….
+        basis : array-like, (N-1, N), optional
+            An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
         """
         columns = list(getattr(log_likelihoods, "columns", ()))
         logs = as_floats(log_likelihoods, "Log-likelihoods")
@@ -77,7 +92,15 @@ class Evidence:
 
     @classmethod
     def from_llr(cls, llr: ArrayLike, classes: Sequence[Any] = ("target", "nontarget")) -> Self:
-        """From natural log-likelihood ratios of the first class to the second."""
+        """From natural log-likelihood ratios of the first class to the second.
+
+        Parameters
+        ----------
+        llr : array-like
+            The natural-log LRs.
+        classes : pair, default ("target", "nontarget")
+            The numerator and the denominator.
+        """
         return cls._from_ratios(as_floats(llr, "LLRs")[..., None], classes, None)
 
     @classmethod
@@ -124,7 +147,13 @@ class Evidence:
         return logs - logs.mean(axis=-1, keepdims=True)
 
     def llr(self, numerator: Any, denominator: Any) -> FloatArray:
-        """The natural log-likelihood ratio of two classes."""
+        """The natural log-likelihood ratio of two classes.
+
+        Parameters
+        ----------
+        numerator, denominator : class names
+            The two classes to weigh.
+        """
         i, j, last = self._index(numerator), self._index(denominator), len(self.classes) - 1
         if i == j:
             return np.zeros(self._ratios.shape[:-1])
@@ -133,7 +162,13 @@ class Evidence:
         return (0.0 if i == last else self._ratios[..., i]) - self._ratios[..., j]
 
     def posterior(self, prior: Prior) -> FloatArray:
-        """Bayes' rule, ``likelihood ⊕ prior``. The prior is in class order, or keyed by class."""
+        """Bayes' rule, ``likelihood ⊕ prior``.
+
+        Parameters
+        ----------
+        prior : array-like or dict
+            Positive shares, in class order or keyed by class.
+        """
         if hasattr(prior, "keys"):
             named: Any = prior
             if set(named.keys()) != set(self.classes):
@@ -146,7 +181,13 @@ class Evidence:
         return softmax(logs + prior_logs)
 
     def in_basis(self, basis: ArrayLike | None) -> Self:
-        """The same evidence, with coordinates in another basis."""
+        """The same evidence, with coordinates in another basis.
+
+        Parameters
+        ----------
+        basis : array-like, (N-1, N), or None
+            An orthonormal basis; None for the default one.
+        """
         return self._from_ratios(self._ratios, self.classes, basis)
 
     def to_frame(self) -> "pd.DataFrame":

@@ -1,5 +1,7 @@
 """The short examples run, and so do the commands of the two guides."""
 
+import inspect
+import json
 import re
 import runpy
 import shlex
@@ -7,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import evidstat as es
 from support import ROOT, quiet
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -44,3 +47,28 @@ def test_the_commands_of_the_guides(cli, page):
 def test_links(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def released_callables():
+    """Every public function and class, and each class's released methods."""
+    for name in json.loads((ROOT / "tests" / "released.json").read_text())["signatures"]:
+        *path, last = name.split(".")
+        owners = (es, es.idempotence, es.metrics, es.nn)
+        if path and path[0] != "evidstat":
+            owner = next(getattr(own, path[0]) for own in owners if hasattr(own, path[0]))
+            yield name, getattr(owner, last)
+    for module in (es, es.aitchison, es.idempotence, es.metrics, es.nn):
+        things = ((name, getattr(module, name)) for name in module.__all__)
+        yield from ((name, thing) for name, thing in things if callable(thing))
+
+
+def test_every_parameter_is_documented_in_numpydoc_form():
+    missing = {}
+    for name, thing in released_callables():
+        if not (inspect.isclass(thing) and issubclass(thing, Exception)):
+            section = (inspect.getdoc(thing) or "").partition("Parameters\n----------\n")[2]
+            entries = re.findall(r"^(\S.*?)(?: : .+)?\n    \S", section.split("\n\n")[0], re.M)
+            documented = {"self", *re.findall(r"\w+", " ".join(entries))}
+            missing[name] = set(inspect.signature(thing).parameters) - documented
+    assert len(missing) > 100
+    assert {name: names for name, names in missing.items() if names} == {}

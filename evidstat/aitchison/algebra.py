@@ -11,6 +11,11 @@ from evidstat.core.errors import InputError
 def closure(x: ArrayLike) -> FloatArray:
     """Rescale positive parts to sum to one.
 
+    Parameters
+    ----------
+    x : array-like, (..., N)
+        Compositions: positive parts, which need not sum to one.
+
     Examples
     --------
     >>> closure([2, 1, 1]).tolist()
@@ -22,39 +27,83 @@ def closure(x: ArrayLike) -> FloatArray:
 
 
 def perturb(x: ArrayLike, y: ArrayLike) -> FloatArray:
-    """``x ⊕ y``, the closed product. With a likelihood and a prior, it is Bayes' rule."""
+    """``x ⊕ y``, the closed product. With a likelihood and a prior, it is Bayes' rule.
+
+    Parameters
+    ----------
+    x, y : array-like, (..., N)
+        Compositions, in shapes that broadcast.
+    """
     return softmax(np.add(*_both_clr(x, y)))
 
 
 def perturb_inv(x: ArrayLike, y: ArrayLike) -> FloatArray:
-    """``x ⊖ y``, the closed quotient."""
+    """``x ⊖ y``, the closed quotient.
+
+    Parameters
+    ----------
+    x, y : array-like, (..., N)
+        Compositions, in shapes that broadcast.
+    """
     return softmax(np.subtract(*_both_clr(x, y)))
 
 
 def power(x: ArrayLike, a: ArrayLike) -> FloatArray:
-    """``a ⊙ x``, the closed power. `a` is a number, or one number for each composition."""
+    """``a ⊙ x``, the closed power.
+
+    Parameters
+    ----------
+    x : array-like, (..., N)
+        Compositions: positive parts, which need not sum to one.
+    a : float or array-like
+        The exponent, or one for each composition.
+    """
     logs, exponent = clr(x), as_finite(a, "The exponent")[..., None]
     check_broadcast(logs[..., :1], exponent)
     return softmax(exponent * logs)
 
 
 def inner(x: ArrayLike, y: ArrayLike) -> FloatArray:
-    """The Aitchison inner product, ``clr(x) · clr(y)``, composition by composition."""
+    """The Aitchison inner product, ``clr(x) · clr(y)``, composition by composition.
+
+    Parameters
+    ----------
+    x, y : array-like, (..., N)
+        Compositions, in shapes that broadcast.
+    """
     return np.multiply(*_both_clr(x, y)).sum(axis=-1)
 
 
 def norm(x: ArrayLike) -> FloatArray:
-    """The Aitchison norm: the distance from the uniform composition."""
+    """The Aitchison norm: the distance from the uniform composition.
+
+    Parameters
+    ----------
+    x : array-like, (..., N)
+        Compositions: positive parts, which need not sum to one.
+    """
     return np.linalg.norm(clr(x), axis=-1)
 
 
 def distance(x: ArrayLike, y: ArrayLike) -> FloatArray:
-    """The Aitchison distance, ``norm(x ⊖ y)``."""
+    """The Aitchison distance, ``norm(x ⊖ y)``.
+
+    Parameters
+    ----------
+    x, y : array-like, (..., N)
+        Compositions, in shapes that broadcast.
+    """
     return np.linalg.norm(np.subtract(*_both_clr(x, y)), axis=-1)
 
 
 def center(x: ArrayLike) -> FloatArray:
-    """The closed geometric mean of all the compositions in `x`, (N,)."""
+    """The closed geometric mean of all the compositions in `x`, (N,).
+
+    Parameters
+    ----------
+    x : array-like, (..., N)
+        Compositions: positive parts, which need not sum to one.
+    """
     logs = clr(x)
     if not logs.size:
         raise InputError("The centre needs at least one composition.")

@@ -14,6 +14,11 @@ _TOLERANCE = 1e-8
 def gram_schmidt_basis(n: int) -> FloatArray:
     """The default basis for `n` parts, (n-1, n): row k weighs parts 1…k against part k+1.
 
+    Parameters
+    ----------
+    n : int
+        The number of parts, at least 2.
+
     Examples
     --------
     >>> gram_schmidt_basis(3).round(3).tolist()
@@ -29,8 +34,11 @@ def gram_schmidt_basis(n: int) -> FloatArray:
 def sbp_basis(signs: ArrayLike) -> FloatArray:
     """The basis of a sequential binary partition.
 
-    Each of the N-1 rows of `signs` marks the parts in the numerator with 1, those in the
-    denominator with -1 and the others with 0.
+    Parameters
+    ----------
+    signs : array-like, (N-1, N)
+        Each row marks the parts in the numerator with 1, those in the denominator with -1 and the
+        others with 0.
 
     Examples
     --------
@@ -59,6 +67,13 @@ def sbp_basis(signs: ArrayLike) -> FloatArray:
 
 def coordinate_labels(parts: Sequence[object], basis: ArrayLike | None = None) -> list[str]:
     """What each coordinate weighs against what.
+
+    Parameters
+    ----------
+    parts : sequence
+        The names of the N parts.
+    basis : array-like, (N-1, N), optional
+        An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
 
     Examples
     --------

@@ -16,6 +16,11 @@ class Composition:
 
     It is held in logs, so a part too small for a float survives further arithmetic.
 
+    Parameters
+    ----------
+    parts : array-like, (..., N)
+        Positive parts, which need not sum to one.
+
     Examples
     --------
     >>> Composition([0.7, 0.2, 0.1]) + Composition([1, 1, 5])
@@ -46,11 +51,23 @@ class Composition:
         return self._clr.copy()
 
     def ilr(self, basis: ArrayLike | None = None) -> FloatArray:
-        """Isometric log-ratios."""
+        """Isometric log-ratios.
+
+        Parameters
+        ----------
+        basis : array-like, (N-1, N), optional
+            An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
+        """
         return ilr_from_log(self._clr, basis)
 
     def inner(self, other: "Composition") -> FloatArray:
-        """The Aitchison inner product."""
+        """The Aitchison inner product.
+
+        Parameters
+        ----------
+        other : Composition
+            With the same number of parts.
+        """
         return (self._clr * self._matched(other)).sum(axis=-1)
 
     def norm(self) -> FloatArray:
@@ -58,7 +75,13 @@ class Composition:
         return np.linalg.norm(self._clr, axis=-1)
 
     def distance(self, other: "Composition") -> FloatArray:
-        """The Aitchison distance."""
+        """The Aitchison distance.
+
+        Parameters
+        ----------
+        other : Composition
+            With the same number of parts.
+        """
         return np.linalg.norm(self._clr - self._matched(other), axis=-1)
 
     def _matched(self, other: "Composition") -> FloatArray:

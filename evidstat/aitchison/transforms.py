@@ -26,13 +26,24 @@ def as_parts(x: ArrayLike) -> FloatArray:
 
 
 def clr(x: ArrayLike) -> FloatArray:
-    """Centred log-ratios, ``ln x - mean(ln x)``."""
+    """Centred log-ratios, ``ln x - mean(ln x)``.
+
+    Parameters
+    ----------
+    x : array-like, (..., N)
+        Compositions: positive parts, which need not sum to one.
+    """
     logs = np.log(as_parts(x))
     return logs - logs.mean(axis=-1, keepdims=True)
 
 
 def clr_inv(y: ArrayLike) -> FloatArray:
     """The composition with log-parts `y`, up to a constant. It never overflows.
+
+    Parameters
+    ----------
+    y : array-like, (..., N)
+        Natural logs of the parts.
 
     Examples
     --------
@@ -43,20 +54,43 @@ def clr_inv(y: ArrayLike) -> FloatArray:
 
 
 def alr(x: ArrayLike, ref_idx: int = 0) -> FloatArray:
-    """Additive log-ratios of the other parts to part `ref_idx`, (..., N-1)."""
+    """Additive log-ratios of the other parts to part `ref_idx`, (..., N-1).
+
+    Parameters
+    ----------
+    x : array-like, (..., N)
+        Compositions: positive parts, which need not sum to one.
+    ref_idx : int, default 0
+        The position of the reference part.
+    """
     logs = np.log(as_parts(x))
     index = _reference(ref_idx, logs.shape[-1])
     return np.delete(logs, index, axis=-1) - logs[..., index, None]
 
 
 def alr_inv(y: ArrayLike, ref_idx: int = 0) -> FloatArray:
-    """The composition whose additive log-ratios are `y`."""
+    """The composition whose additive log-ratios are `y`.
+
+    Parameters
+    ----------
+    y : array-like, (..., N-1)
+        Additive log-ratios.
+    ref_idx : int, default 0
+        The position of the reference part.
+    """
     y = _with_parts(as_finite(y, "Log-ratios"), 1)
     return softmax(np.insert(y, _reference(ref_idx, y.shape[-1] + 1), 0.0, axis=-1))
 
 
 def ilr(x: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
     """Isometric log-ratios ``Ψ ln x``, (..., N-1).
+
+    Parameters
+    ----------
+    x : array-like, (..., N)
+        Compositions: positive parts, which need not sum to one.
+    basis : array-like, (N-1, N), optional
+        An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
 
     Examples
     --------
@@ -74,6 +108,13 @@ def ilr(x: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
 def ilr_from_log(log_x: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
     """The ilr of ``exp(log_x)``, without leaving logs.
 
+    Parameters
+    ----------
+    log_x : array-like, (..., N)
+        Natural logs of the parts, such as log-likelihoods.
+    basis : array-like, (N-1, N), optional
+        An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
+
     Examples
     --------
     >>> ilr_from_log([-10_000, -10_800]).round(2).tolist()
@@ -84,7 +125,15 @@ def ilr_from_log(log_x: ArrayLike, basis: ArrayLike | None = None) -> FloatArray
 
 
 def ilr_inv(y: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
-    """The composition whose ilr coordinates are `y`."""
+    """The composition whose ilr coordinates are `y`.
+
+    Parameters
+    ----------
+    y : array-like, (..., N-1)
+        Coordinates.
+    basis : array-like, (N-1, N), optional
+        An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
+    """
     y = _with_parts(as_finite(y, "Coordinates"), 1)
     return softmax(y @ as_basis(basis, y.shape[-1] + 1))
 

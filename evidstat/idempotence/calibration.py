@@ -40,8 +40,16 @@ def calibration_test(
 
     With centred log-likelihoods c, ``p = softmax(c + ln counts)`` and ``r = onehot - p``, each
     trial gives ``U = (Ψ r, rᵀc)``. The statistic is ``(ΣU)ᵀ S⁻¹ (ΣU)`` on N degrees of freedom, with
-    S from U centred within class. `sources` is one or two columns of ids, and makes S
-    cluster-robust.
+    S from U centred within class. With `sources`, S is cluster-robust.
+
+    Parameters
+    ----------
+    evidence : Evidence or array-like, (trials, N)
+        The evidence, or natural log-likelihoods.
+    labels : array-like, (trials,)
+        The class of each trial; for an array, the number of its column.
+    sources : array-like, (trials,) or (trials, 2), optional
+        Ids of speakers or items. Trials that share one are not taken as independent.
 
     Examples
     --------

@@ -22,6 +22,13 @@ def calibrated_means(cov: ArrayLike, basis: ArrayLike | None = None) -> FloatArr
 
     Row i is ``Σ ψᵢ - ½ Ψ diag(Ψᵀ Σ Ψ)``, where ψᵢ is column i of the basis Ψ.
 
+    Parameters
+    ----------
+    cov : array-like, (N-1, N-1)
+        The covariance Σ of the evidence. It may be singular.
+    basis : array-like, (N-1, N), optional
+        An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
+
     Examples
     --------
     >>> calibrated_means([[2.0]]).round(3).tolist()
@@ -42,6 +49,11 @@ def poster_matrices(n: int) -> tuple[FloatArray, FloatArray]:
     """The poster's A and B for `n` classes: the first mean is ``A⁻¹ B vec(Σ)``.
 
     With ``gᵢ = ψ₁ - ψᵢ₊₁`` in the default basis, row i of A is gᵢ and row i of B is ``½ gᵢ ⊗ gᵢ``.
+
+    Parameters
+    ----------
+    n : int
+        The number of classes.
     """
     basis = as_basis(None, n)
     a = (basis[:, :1] - basis[:, 1:]).T
@@ -50,6 +62,13 @@ def poster_matrices(n: int) -> tuple[FloatArray, FloatArray]:
 
 def divergences(cov: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
     """Kullback-Leibler divergences between the classes in nats, ``½ (ψᵢ-ψⱼ)ᵀ Σ (ψᵢ-ψⱼ)``, (N, N).
+
+    Parameters
+    ----------
+    cov : array-like, (N-1, N-1)
+        The covariance Σ of the evidence. It may be singular.
+    basis : array-like, (N-1, N), optional
+        An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
 
     Examples
     --------
@@ -63,7 +82,15 @@ def divergences(cov: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
 
 
 def covariance_from_divergences(d: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
-    """The covariance ``-Ψ D Ψᵀ`` whose classes have the divergences `d`, (N, N)."""
+    """The covariance ``-Ψ D Ψᵀ`` whose classes have the divergences `d`, (N, N).
+
+    Parameters
+    ----------
+    d : array-like, (N, N)
+        Kullback-Leibler divergences in nats: symmetric, with zeros on the diagonal.
+    basis : array-like, (N-1, N), optional
+        An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
+    """
     d = _symmetric(d, "The divergences")
     if len(d) < 2 or np.abs(np.diag(d)).max() > _ROUNDING * np.abs(d).max():
         raise InputError("The divergences need two classes or more, and zeros on the diagonal.")
@@ -83,6 +110,13 @@ class CalibratedNormal:
 
     `cov` may be singular, as it is when there are fewer scores than classes less one. The evidence
     then lies in a plane of dimension `rank`, and densities are taken within that plane.
+
+    Parameters
+    ----------
+    cov : array-like, (N-1, N-1)
+        The covariance Σ of the evidence. It may be singular.
+    basis : array-like, (N-1, N), optional
+        An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
 
     Examples
     --------
@@ -104,7 +138,15 @@ class CalibratedNormal:
 
     @classmethod
     def fit(cls, evidence: Evidence, labels: ArrayLike) -> Self:
-        """The member of the family that makes the labelled evidence most likely."""
+        """The member of the family that makes the labelled evidence most likely.
+
+        Parameters
+        ----------
+        evidence : Evidence
+            A row for each trial.
+        labels : array-like, (trials,)
+            The class of each trial.
+        """
         evidence, codes = labelled_evidence(evidence, labels)
         as_finite(evidence.coordinates, "Evidence for a normal fit")
         counts, means, scatter = class_moments(evidence, codes)
@@ -117,7 +159,13 @@ class CalibratedNormal:
         return cls(likeliest_covariance(counts, means, scatter, evidence.basis), evidence.basis)
 
     def log_density(self, evidence: Evidence | ArrayLike) -> FloatArray:
-        """The log-density of evidence, or of its coordinates, under each class, (..., N)."""
+        """The log-density of evidence, or of its coordinates, under each class, (..., N).
+
+        Parameters
+        ----------
+        evidence : Evidence or array-like, (..., N-1)
+            The evidence, or its coordinates in `basis`.
+        """
         if isinstance(evidence, Evidence):
             evidence = evidence.in_basis(self.basis).coordinates
         points = as_finite(evidence, "Coordinates")
@@ -133,7 +181,17 @@ class CalibratedNormal:
     def sample(
         self, n: int, class_index: int, random_state: int | np.random.Generator | None = None
     ) -> Evidence:
-        """`n` draws of the evidence under one class, counted from 0."""
+        """`n` draws of the evidence under one class.
+
+        Parameters
+        ----------
+        n : int
+            The number of draws.
+        class_index : int
+            The class, counted from 0.
+        random_state : int or Generator, optional
+            The seed.
+        """
         if n < 0 or class_index not in range(len(self.means)):
             raise InputError(
                 f"Ask for a count of at least 0 and a class from 0 to {len(self.cov)}; found "

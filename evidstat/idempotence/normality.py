@@ -90,6 +90,15 @@ def gaussian_test(
 
     It is a likelihood-ratio test on N(N-1) degrees of freedom. With `sources`, it is the
     cluster-robust Wald test of the same constraints.
+
+    Parameters
+    ----------
+    evidence : Evidence or array-like, (trials, N)
+        The evidence, or natural log-likelihoods.
+    labels : array-like, (trials,)
+        The class of each trial; for an array, the number of its column.
+    sources : array-like, (trials,) or (trials, 2), optional
+        Ids of speakers or items. Trials that share one are not taken as independent.
     """
     evidence, codes = labelled_evidence(evidence, labels)
     groups = None if sources is None else Sources.from_ids(sources, len(codes))

@@ -13,7 +13,13 @@ from evidstat.metrics.operating import OperatingPoint
 
 
 class Evaluation:
-    """The measures of one set of natural-log LRs, each worked out when first asked for."""
+    """The measures of one set of natural-log LRs, each worked out when first asked for.
+
+    Parameters
+    ----------
+    targets, nontargets : array-like
+        The natural-log LRs of each class's trials.
+    """
 
     def __init__(self, targets: ArrayLike, nontargets: ArrayLike) -> None:
         self.targets = _sorted(targets, "targets")
@@ -48,16 +54,38 @@ class Evaluation:
         return self.hull.eer
 
     def min_dcf(self, p_target: float = 0.01, c_miss: float = 1.0, c_fa: float = 1.0) -> float:
-        """The normalised detection cost at the best threshold."""
+        """The normalised detection cost at the best threshold.
+
+        Parameters
+        ----------
+        p_target : float, default 0.01
+            The prior of the target class.
+        c_miss, c_fa : float, default 1
+            The costs of a miss and of a false alarm.
+        """
         return self.hull.min_dcf(OperatingPoint(p_target, c_miss, c_fa))
 
     def act_dcf(self, p_target: float = 0.01, c_miss: float = 1.0, c_fa: float = 1.0) -> float:
-        """The normalised detection cost of accepting LLRs at or above the Bayes threshold."""
+        """The normalised detection cost of accepting LLRs at or above the Bayes threshold.
+
+        Parameters
+        ----------
+        p_target : float, default 0.01
+            The prior of the target class.
+        c_miss, c_fa : float, default 1
+            The costs of a miss and of a false alarm.
+        """
         point = OperatingPoint(p_target, c_miss, c_fa)
         return float(point.cost(*self.error_rates(point.threshold)))
 
     def error_rates(self, threshold: ArrayLike) -> tuple[FloatArray, FloatArray]:
-        """The miss and false-alarm rates of accepting LLRs at or above each threshold."""
+        """The miss and false-alarm rates of accepting LLRs at or above each threshold.
+
+        Parameters
+        ----------
+        threshold : float or array-like
+            Natural-log LRs.
+        """
         threshold = as_floats(threshold, "Thresholds")
         misses = np.searchsorted(self.targets, threshold)
         alarms = len(self.nontargets) - np.searchsorted(self.nontargets, threshold)
@@ -82,6 +110,11 @@ class Evaluation:
 def evaluate(targets: ArrayLike, nontargets: ArrayLike) -> Evaluation:
     """All the two-class measures, for the price of one sort.
 
+    Parameters
+    ----------
+    targets, nontargets : array-like
+        The natural-log LRs of each class's trials.
+
     Examples
     --------
     >>> evaluate([1, 3], [0, 2])
@@ -91,17 +124,35 @@ def evaluate(targets: ArrayLike, nontargets: ArrayLike) -> Evaluation:
 
 
 def cllr(targets: ArrayLike, nontargets: ArrayLike) -> float:
-    """``½ [mean log₂(1 + e^-s) over targets + mean log₂(1 + e^s) over non-targets]``."""
+    """``½ [mean log₂(1 + e^-s) over targets + mean log₂(1 + e^s) over non-targets]``.
+
+    Parameters
+    ----------
+    targets, nontargets : array-like
+        The natural-log LRs of each class's trials.
+    """
     return _cllr(_checked(targets, "targets"), _checked(nontargets, "nontargets"))
 
 
 def cllr_min(targets: ArrayLike, nontargets: ArrayLike) -> float:
-    """Cllr after the best monotone map, with tied scores pooled."""
+    """Cllr after the best monotone map, with tied scores pooled.
+
+    Parameters
+    ----------
+    targets, nontargets : array-like
+        The natural-log LRs of each class's trials.
+    """
     return Evaluation(targets, nontargets).cllr_min
 
 
 def eer(targets: ArrayLike, nontargets: ArrayLike) -> float:
-    """The equal error rate on the convex hull of the ROC."""
+    """The equal error rate on the convex hull of the ROC.
+
+    Parameters
+    ----------
+    targets, nontargets : array-like
+        The natural-log LRs of each class's trials.
+    """
     return Evaluation(targets, nontargets).eer
 
 
@@ -112,7 +163,17 @@ def min_dcf(
     c_miss: float = 1.0,
     c_fa: float = 1.0,
 ) -> float:
-    """The least ``(Pmiss + β Pfa) / min(1, β)``, where ``β = c_fa (1 - p) / (c_miss p)``."""
+    """The least ``(Pmiss + β Pfa) / min(1, β)``, where ``β = c_fa (1 - p) / (c_miss p)``.
+
+    Parameters
+    ----------
+    targets, nontargets : array-like
+        The natural-log LRs of each class's trials.
+    p_target : float, default 0.01
+        The prior of the target class.
+    c_miss, c_fa : float, default 1
+        The costs of a miss and of a false alarm.
+    """
     return Evaluation(targets, nontargets).min_dcf(p_target, c_miss, c_fa)
 
 
@@ -123,12 +184,27 @@ def act_dcf(
     c_miss: float = 1.0,
     c_fa: float = 1.0,
 ) -> float:
-    """The cost of `min_dcf` when LLRs of at least ``ln β`` are accepted."""
+    """The cost of `min_dcf` when LLRs of at least ``ln β`` are accepted.
+
+    Parameters
+    ----------
+    targets, nontargets : array-like
+        The natural-log LRs of each class's trials.
+    p_target : float, default 0.01
+        The prior of the target class.
+    c_miss, c_fa : float, default 1
+        The costs of a miss and of a false alarm.
+    """
     return Evaluation(targets, nontargets).act_dcf(p_target, c_miss, c_fa)
 
 
 def pav(targets: ArrayLike, nontargets: ArrayLike) -> tuple[FloatArray, FloatArray]:
     """The LLRs of the targets and the non-targets after the best monotone map, in their order.
+
+    Parameters
+    ----------
+    targets, nontargets : array-like
+        The natural-log LRs of each class's trials.
 
     Examples
     --------

@@ -15,6 +15,11 @@ def elub_log10(targets: ArrayLike, nontargets: ArrayLike) -> tuple[float, float]
     Beyond them, with one misleading trial added to each class, deciding by the LRs would cost more
     than deciding without them. They count trials, so trials that share sources inflate them.
 
+    Parameters
+    ----------
+    targets, nontargets : array-like
+        The natural-log LRs of each class's trials.
+
     Examples
     --------
     >>> elub_log10([5 * np.log(10)] * 9, [-5 * np.log(10)] * 99)
@@ -27,6 +32,11 @@ def dev_pav(targets: ArrayLike, nontargets: ArrayLike) -> float:
     """devPAV (Vergeer et al. 2021): the mean gap in log10 between the LRs and their PAV values.
 
     It is NaN where undefined, as it is for separated classes.
+
+    Parameters
+    ----------
+    targets, nontargets : array-like
+        The natural-log LRs of each class's trials.
     """
     return dev_pav_of(Evaluation(targets, nontargets))
 

@@ -1,8 +1,4 @@
-"""Costs for any number of classes.
-
-The public functions take an `Evidence` with its labels, or an array of natural log-likelihoods
-(trials, classes) with the column number of each trial's class.
-"""
+"""Costs for any number of classes."""
 
 from functools import partial
 from itertools import combinations
@@ -32,6 +28,13 @@ if TYPE_CHECKING:
 def multiclass_cllr(log_likelihoods: Evidence | ArrayLike, labels: ArrayLike) -> float:
     """The mean over classes of the mean ``-log₂ softmax(ln w)[true]``. ``log₂ N`` is no information.
 
+    Parameters
+    ----------
+    log_likelihoods : Evidence or array-like, (trials, N)
+        The evidence, or natural log-likelihoods.
+    labels : array-like, (trials,)
+        The class of each trial; for an array, the number of its column.
+
     Examples
     --------
     >>> multiclass_cllr(np.zeros((4, 4)), [0, 1, 2, 3])
@@ -42,12 +45,28 @@ def multiclass_cllr(log_likelihoods: Evidence | ArrayLike, labels: ArrayLike) ->
 
 
 def recalibrated_cllr(log_likelihoods: Evidence | ArrayLike, labels: ArrayLike) -> float:
-    """Multiclass Cllr after the one scale and the class offsets that suit these very trials best."""
+    """Multiclass Cllr after the one scale and the class offsets that suit these very trials best.
+
+    Parameters
+    ----------
+    log_likelihoods : Evidence or array-like, (trials, N)
+        The evidence, or natural log-likelihoods.
+    labels : array-like, (trials,)
+        The class of each trial; for an array, the number of its column.
+    """
     return best_affine_cost(*labelled_evidence(log_likelihoods, labels))
 
 
 def pairwise_cllr(log_likelihoods: Evidence | ArrayLike, labels: ArrayLike) -> "pd.DataFrame":
-    """Cllr, Cllr-min and EER for each pair of classes, on the trials of those two classes."""
+    """Cllr, Cllr-min and EER for each pair of classes, on the trials of those two classes.
+
+    Parameters
+    ----------
+    log_likelihoods : Evidence or array-like, (trials, N)
+        The evidence, or natural log-likelihoods.
+    labels : array-like, (trials,)
+        The class of each trial; for an array, the number of its column.
+    """
     import pandas as pd
 
     pairs = pair_evaluations(*labelled_evidence(log_likelihoods, labels))
@@ -59,6 +78,15 @@ def cavg(log_likelihoods: Evidence | ArrayLike, labels: ArrayLike, beta: float =
     """The mean over classes T of ``Pmiss(T) + β/(N-1) Σ Pfa(T, other)``.
 
     T is detected when its likelihood is at least β times the mean likelihood of the others.
+
+    Parameters
+    ----------
+    log_likelihoods : Evidence or array-like, (trials, N)
+        The evidence, or natural log-likelihoods.
+    labels : array-like, (trials,)
+        The class of each trial; for an array, the number of its column.
+    beta : float, default 1
+        What a false alarm costs, in misses, once the prior is counted.
     """
     point = OperatingPoint(0.5, 1.0, beta)
     return average_cost(*labelled_evidence(log_likelihoods, labels), point)

@@ -50,10 +50,13 @@ class LDA(_Discriminant):
 
     Parameters
     ----------
-    shrinkage : How far to move the covariance towards its diagonal, from 0 to 1. "auto" shrinks
-        only a covariance that is singular or rests on under five rows a column.
-    priors : The prior of `predict_proba`. It never enters the evidence.
-    basis : The basis of the evidence coordinates.
+    shrinkage : float or "auto"
+        How far to move the covariance towards its diagonal, from 0 to 1. "auto" shrinks only a
+        covariance that is singular or rests on under five rows a column.
+    priors : array-like or dict, optional
+        The prior of `predict_proba`; by default the training shares. It never enters the evidence.
+    basis : array-like, (N-1, N), optional
+        The basis of the evidence coordinates.
 
     Examples
     --------
@@ -88,8 +91,15 @@ class LDA(_Discriminant):
 class QDA(_Discriminant):
     """Normal classes, each with its own covariance.
 
-    The parameters are those of `LDA`, but `shrinkage` moves each class's covariance towards the
-    pooled one.
+    Parameters
+    ----------
+    shrinkage : float or "auto"
+        How far to move each class's covariance towards the pooled one, from 0 to 1. "auto" shrinks
+        only a covariance that is singular or rests on under five rows a column.
+    priors : array-like or dict, optional
+        The prior of `predict_proba`; by default the training shares. It never enters the evidence.
+    basis : array-like, (N-1, N), optional
+        The basis of the evidence coordinates.
     """
 
     title = "Quadratic discriminant analysis"

@@ -1,8 +1,4 @@
-"""The estimators fitted from a formula and a data frame, as in R.
-
-Each takes `sources`, the names of one or two id columns, which ``.`` then leaves out. Any other
-keyword is a parameter of the estimator.
-"""
+"""The estimators fitted from a formula and a data frame, as in R."""
 
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -23,27 +19,87 @@ Names = str | Sequence[str] | None
 
 
 def lda(formula: str, data: pd.DataFrame, sources: Names = None, **params: Any) -> LDA:
-    """Linear discriminant analysis, which prints as ``MASS::lda`` does."""
+    """Linear discriminant analysis, which prints as ``MASS::lda`` does.
+
+    Parameters
+    ----------
+    formula : str
+        As ``label ~ a + b``, ``label ~ .`` or ``label ~ . - id``. It only names columns.
+    data : data frame
+        The labelled rows.
+    sources : str or list, optional
+        One or two columns of ids, which ``.`` then leaves out.
+    **params
+        The parameters of `LDA`.
+    """
     return _fit(LDA(**params), formula, data, sources)
 
 
 def qda(formula: str, data: pd.DataFrame, sources: Names = None, **params: Any) -> QDA:
-    """Quadratic discriminant analysis."""
+    """Quadratic discriminant analysis.
+
+    Parameters
+    ----------
+    formula : str
+        As ``label ~ a + b``, ``label ~ .`` or ``label ~ . - id``. It only names columns.
+    data : data frame
+        The labelled rows.
+    sources : str or list, optional
+        One or two columns of ids, which ``.`` then leaves out.
+    **params
+        The parameters of `QDA`.
+    """
     return _fit(QDA(**params), formula, data, sources)
 
 
 def logistic(formula: str, data: pd.DataFrame, sources: Names = None, **params: Any) -> Logistic:
-    """Class-balanced logistic regression, whose summary has robust standard errors."""
+    """Class-balanced logistic regression, whose summary has robust standard errors.
+
+    Parameters
+    ----------
+    formula : str
+        As ``label ~ a + b``, ``label ~ .`` or ``label ~ . - id``. It only names columns.
+    data : data frame
+        The labelled rows.
+    sources : str or list, optional
+        One or two columns of ids, which ``.`` then leaves out.
+    **params
+        The parameters of `Logistic`.
+    """
     return _fit(Logistic(**params), formula, data, sources)
 
 
 def cda(formula: str, data: pd.DataFrame, sources: Names = None, **params: Any) -> CDA:
-    """Compositional discriminant analysis."""
+    """Compositional discriminant analysis.
+
+    Parameters
+    ----------
+    formula : str
+        As ``label ~ a + b``, ``label ~ .`` or ``label ~ . - id``. It only names columns.
+    data : data frame
+        The labelled rows.
+    sources : str or list, optional
+        One or two columns of ids, which ``.`` then leaves out.
+    **params
+        The parameters of `CDA`.
+    """
     return _fit(CDA(**params), formula, data, sources)
 
 
 def copoc(formula: str, data: pd.DataFrame, sources: Names = None, **params: Any) -> COPOC:
-    """Unimodal probabilities and conformal sets for ordered classes."""
+    """Unimodal probabilities and conformal sets for ordered classes.
+
+    Parameters
+    ----------
+    formula : str
+        As ``label ~ a + b``, ``label ~ .`` or ``label ~ . - id``. It only names columns.
+    data : data frame
+        The labelled rows.
+    sources : str or list, optional
+        One or two columns of ids, which ``.`` then leaves out.
+    **params
+        The parameters of `COPOC`.
+    """
     return _fit(COPOC(**params), formula, data, sources)
 
 

@@ -30,14 +30,19 @@ class Logistic(EvidenceModel):
 
     Parameters
     ----------
-    penalty : The ridge on the slopes of the standardised scores, as scikit-learn's ``1/C``. "auto"
-        is 0, plain maximum likelihood, unless the classes are separated or the smallest has under
-        ten rows a slope; then it is 1.
-    priors, basis : As in `LDA`.
+    penalty : float or "auto"
+        The ridge on the slopes of the standardised scores, as scikit-learn's ``1/C``. "auto" is 0,
+        plain maximum likelihood, unless the classes are separated or the smallest has under ten
+        rows a slope; then it is 1.
+    priors : array-like or dict, optional
+        The prior of `predict_proba`; by default the training shares. It never enters the evidence.
+    basis : array-like, (N-1, N), optional
+        The basis of the evidence coordinates.
 
     Attributes
     ----------
-    coef_, intercept_ : The LLR of each later class against the first, in the scores' own units.
+    coef_, intercept_ : ndarray
+        The LLR of each later class against the first, in the scores' own units.
     """
 
     title = "Logistic regression"

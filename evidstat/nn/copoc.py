@@ -29,11 +29,16 @@ PSI: dict[str, Function] = {"negative_abs": _negative_abs, "negative_square": _n
 class COPOCLayer(nn.Module):
     """From K raw outputs η to K logits whose softmax is unimodal, over the last axis.
 
-    ``r₁ = η₁``, ``r_k = r_{k-1} + φ(η_k)``, and the logits are ``ψ(r_k)``. `phi` is "abs",
-    "softplus" or a function that is never negative. `psi` is "negative_abs", "negative_square" or
-    an even function that falls with ``|r|``.
+    ``r₁ = η₁``, ``r_k = r_{k-1} + φ(η_k)``, and the logits are ``ψ(r_k)``.
 
     Do not start the layer before this one at zero: ``|x|`` has no gradient there.
+
+    Parameters
+    ----------
+    phi : {"abs", "softplus"} or function, default "abs"
+        A function must never be negative.
+    psi : {"negative_abs", "negative_square"} or function, default "negative_abs"
+        A function must be even, and fall with ``|r|``.
 
     Examples
     --------
@@ -55,6 +60,13 @@ class COPOCLayer(nn.Module):
                 )
 
     def forward(self, eta: Tensor) -> Tensor:
+        """The unimodal logits.
+
+        Parameters
+        ----------
+        eta : Tensor, (..., K)
+            A network's raw outputs.
+        """
         steps = torch.cat([eta[..., :1], _function(self.phi, PHI)(eta[..., 1:])], dim=-1)
         return _function(self.psi, PSI)(steps.cumsum(dim=-1))
 

@@ -31,22 +31,36 @@ class CDA(EvidenceModel):
 
     Parameters
     ----------
-    objective : "hybrid" adds the class-balanced cross-entropy to the likelihood, smooths the
-        labels and fits one scale on held-out rows. "likelihood" is pure maximum likelihood, as
-        published: the better density model, and the weaker calibration.
-    couplings, width : The number of affine coupling layers, and of units in their hidden layers.
-    max_steps : The most training steps. With 0 the model is LDA.
-    noise : The noise added to training rows, in within-class deviations.
-    learning_rate : Adam's step size. Every "auto" follows the size and shape of the data.
-    priors, basis : As in `LDA`.
-    device : Where torch trains. The fitted model always runs on the CPU, in double precision.
-    random_state : The seed. A fit repeats exactly on the same machine and number of threads.
+    objective : {"hybrid", "likelihood"}, default "hybrid"
+        "hybrid" adds the class-balanced cross-entropy to the likelihood, smooths the labels and
+        fits a temperature on held-out rows. "likelihood" is pure maximum likelihood, as published:
+        the better density model, and the weaker calibration.
+    couplings, width : int or "auto"
+        The number of affine coupling layers, and of units in their hidden layers. Every "auto"
+        follows the size and shape of the data.
+    max_steps : int or "auto"
+        The most training steps. With 0 the model is LDA.
+    noise : float or "auto"
+        The noise added to training rows, in within-class deviations.
+    learning_rate : float or "auto"
+        Adam's step size.
+    priors : array-like or dict, optional
+        The prior of `predict_proba`; by default the training shares. It never enters the evidence.
+    basis : array-like, (N-1, N), optional
+        The basis of the evidence coordinates.
+    device : str, default "cpu"
+        Where torch trains. The fitted model always runs on the CPU, in double precision.
+    random_state : int or Generator, optional
+        The seed. A fit repeats exactly on the same machine and number of threads.
 
     Attributes
     ----------
-    family_ : The base distribution of the evidence, a `CalibratedNormal`.
-    covariance_, divergences_ : Its Σ, and its divergences between classes in nats.
-    history_ : The training and held-out loss at each check; `n_steps_` is the step that was kept.
+    family_ : CalibratedNormal
+        The base distribution of the evidence.
+    covariance_, divergences_ : ndarray
+        Its Σ, and its divergences between classes in nats.
+    history_ : data frame
+        The training and held-out loss at each check; `n_steps_` is the step that was kept.
     """
 
     title = "Compositional discriminant analysis"
@@ -121,16 +135,34 @@ class CDA(EvidenceModel):
         return int(self._kept_step)
 
     def to_base(self, X: ArrayLike) -> FloatArray:
-        """Each row's point in the base space: the N-1 evidence coordinates, then the residual."""
+        """Each row's point in the base space: the N-1 evidence coordinates, then the residual.
+
+        Parameters
+        ----------
+        X : array-like or data frame, (rows, columns)
+            The scores.
+        """
         z = self.standardizer_(self.to_inputs(X))
         return self._linear_to_base(self.flow_.push(z)[0])
 
     def residual(self, X: ArrayLike) -> FloatArray:
-        """What the scores hold beside the evidence. Under every class it is N(0, I)."""
+        """What the scores hold beside the evidence. Under every class it is N(0, I).
+
+        Parameters
+        ----------
+        X : array-like or data frame, (rows, columns)
+            The scores.
+        """
         return self.to_base(X)[:, len(self.basis_) :]
 
     def from_base(self, points: ArrayLike) -> FloatArray:
-        """The scores that `to_base` maps to these points."""
+        """The scores that `to_base` maps to these points.
+
+        Parameters
+        ----------
+        points : array-like, (rows, coordinates)
+            Evidence coordinates, and then the residual.
+        """
         check_is_fitted(self)
         points = as_finite(points, "Base points")
         size = len(self._base_map()[1])
@@ -145,7 +177,13 @@ class CDA(EvidenceModel):
         return self._scores(z)
 
     def log_density(self, X: ArrayLike) -> FloatArray:
-        """The log-density of each row under each class, (rows, N), over the columns in use."""
+        """The log-density of each row under each class, (rows, N), over the columns in use.
+
+        Parameters
+        ----------
+        X : array-like or data frame, (rows, columns)
+            The scores.
+        """
         u, log_det = self.flow_.push(self.standardizer_(self.to_inputs(X)))
         evidence, residual = np.hsplit(self._linear_to_base(u), [len(self.basis_)])
         shared = log_det + self._base_map()[2] - np.log(np.abs(self.standardizer_.scale)).sum()
@@ -159,6 +197,15 @@ class CDA(EvidenceModel):
 
         The default objective's tails are made for safe LRs, and are far too heavy to sample. There, a
         row over two interquartile ranges outside the training range is drawn again.
+
+        Parameters
+        ----------
+        n : int
+            The number of rows.
+        label : class name
+            The class to draw from.
+        random_state : int or Generator, optional
+            The seed.
         """
         rng, position = as_generator(random_state), self._position(label)
         size = len(self._base_map()[1]) - len(self.basis_)
@@ -176,8 +223,14 @@ class CDA(EvidenceModel):
     ) -> FloatArray:
         """Scores along a straight line in evidence space, with the residual held fixed.
 
-        Each end is a class, which stands for its mean evidence, or one row's `Evidence`. The
-        residual is zero unless given.
+        Parameters
+        ----------
+        start, end : class name or Evidence
+            A class stands for its mean evidence. An `Evidence` must be one row's.
+        steps : int, default 9
+            The number of rows, both ends included.
+        residual : array-like, optional
+            By default zero.
         """
         ends = [
             end.in_basis(self.basis_).coordinates.ravel()

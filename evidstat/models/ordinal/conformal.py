@@ -16,15 +16,18 @@ from evidstat.evidence import label_codes
 class Conformal:
     """Sets that hold the true class with probability at least 1 - α, for exchangeable cases.
 
+    A set is never empty. With one threshold, unimodal probabilities give a set with no gaps.
+
     Parameters
     ----------
-    score : "lac" is ``1 - p`` (Sadinle et al. 2019). "aps" is the mass of the strictly likelier
-        classes plus a uniform share of p (Romano et al. 2020).
-    per_class : Take a threshold for each class, so that coverage holds within every class.
-    random_state : The seed of APS's uniform draws. A row's draw follows from the seed and the row's
+    score : {"lac", "aps"}, default "lac"
+        "lac" is ``1 - p`` (Sadinle et al. 2019). "aps" is the mass of the strictly likelier classes
+        plus a uniform share of p (Romano et al. 2020).
+    per_class : bool, default False
+        Take a threshold for each class, so that coverage holds within every class.
+    random_state : int or Generator, optional
+        The seed of APS's uniform draws. A row's draw follows from the seed and the row's
         probabilities, so rows that come one at a time are covered as a batch is.
-
-    A set is never empty. With one threshold, unimodal probabilities give a set with no gaps.
 
     Examples
     --------
@@ -49,8 +52,14 @@ class Conformal:
     ) -> Self:
         """Calibrate on rows that the model did not train on.
 
-        `classes` names the columns. Without it, the labels are a data frame's column names, or else
-        column numbers. Columns that are named after the classes may come in any order.
+        Parameters
+        ----------
+        probabilities : array-like or data frame, (rows, classes)
+            The model's probabilities. Columns named after the classes may come in any order.
+        labels : array-like, (rows,)
+            The true classes.
+        classes : sequence, optional
+            The class of each column; by default a data frame's column names, or else numbers.
         """
         columns = list(getattr(probabilities, "columns", ()))
         if classes is None and columns and set(np.ravel(labels).tolist()) <= set(columns):

@@ -29,16 +29,37 @@ class COPOC(OrderedModel):
 
     Parameters
     ----------
-    order : The levels from lowest to highest. Numbers and ordered categoricals need none.
-    phi, psi : As in `evidstat.nn.COPOCLayer`. Only named ones can be saved.
-    calibration_size : The share of rows, or of sources, kept from training for the sets.
-    conformal, per_class : As `score` and `per_class` in `Conformal`.
-    width, max_steps, noise, learning_rate, basis, device, random_state : As in `CDA`.
+    order : list, optional
+        The levels from lowest to highest. Numbers and ordered categoricals need none.
+    phi, psi : str or function
+        As in `evidstat.nn.COPOCLayer`. Only named ones can be saved.
+    calibration_size : float, default 0.2
+        The share of rows, or of sources, kept from training for the sets.
+    conformal : {"lac", "aps"}, default "lac"
+        The conformal score; see `Conformal`.
+    per_class : bool, default False
+        Aim at the coverage within every level.
+    width : int or "auto"
+        The units in each hidden layer.
+    max_steps : int or "auto"
+        The most training steps.
+    noise : float or "auto"
+        The noise added to training rows, in standard deviations.
+    learning_rate : float or "auto"
+        Adam's step size.
+    basis : array-like, (N-1, N), optional
+        The basis of the evidence coordinates.
+    device : str, default "cpu"
+        Where torch trains. The fitted model always runs on the CPU, in double precision.
+    random_state : int or Generator, optional
+        The seed.
 
     Attributes
     ----------
-    calibration_rows_ : The rows that were kept from training.
-    history_ : The training and held-out loss at each check.
+    calibration_rows_ : ndarray
+        The rows that were kept from training.
+    history_ : data frame
+        The training and held-out loss at each check.
     """
 
     title = "Conformal prediction for ordered classes"
