@@ -16,7 +16,9 @@ def check_writable(path: Path, force: bool) -> None:
             raise InputError(f"{path} is a folder. Give the name of a file.")
         if not force and os.path.lexists(path):
             raise _exists(path)
-        folder = next(parent for parent in path.absolute().parents if parent.exists())
+        folder = next((parent for parent in path.absolute().parents if parent.exists()), None)
+        if folder is None:
+            raise FileNotFoundError(f"there is no drive or share {path.absolute().anchor}")
         staged(folder / path.name, b"").unlink()
 
 
@@ -30,13 +32,8 @@ def write_atomically(path: Path, content: bytes, force: bool) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         temporary = staged(path, content)
         try:
-            if not force:
-                with suppress(PermissionError, NotImplementedError):  # no hard links here
-                    os.link(temporary, path)
-                    return
-            temporary.replace(path)
-        except FileExistsError:
-            raise _exists(path) from None
+            if force or not _linked(temporary, path):
+                temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)
 
@@ -66,6 +63,20 @@ def writing(path: Path) -> Iterator[None]:
             f"Cannot write {path}: {error.strerror or error}. Choose another place, or fix this "
             "one."
         ) from None
+
+
+def _linked(temporary: Path, path: Path) -> bool:
+    """Give the file its name by a hard link, which unlike a rename never replaces another file.
+
+    False where there are no hard links, as on exFAT and on many shares.
+    """
+    try:
+        os.link(temporary, path)
+    except (OSError, NotImplementedError):
+        if os.path.lexists(path):
+            raise _exists(path) from None
+        return False
+    return True
 
 
 def _exists(path: Path) -> InputError:
