@@ -39,8 +39,11 @@ def cli(here):
     """Run the command, insisting on its exit status and on no traceback."""
 
     def run(*words, status=0, stdin=None):
-        result = CliRunner().invoke(main, list(map(str, words)), stdin, catch_exceptions=False)
+        result = CliRunner(env={"EVIDSTAT_TRACEBACK": "1"}).invoke(
+            main, list(map(str, words)), stdin, catch_exceptions=False
+        )
         assert result.exit_code == status, result.output
+        assert "Traceback" not in result.stderr, result.stderr
         return result
 
     return run

@@ -3,7 +3,10 @@
 import os
 import signal
 import sys
+import traceback
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -11,6 +14,7 @@ import click
 from evidstat import __version__
 from evidstat.core.errors import InputError
 from evidstat.core.notices import EvidstatWarning
+from evidstat.core.signals import handled
 from evidstat_cli.apply import apply
 from evidstat_cli.calibrate import calibrate
 from evidstat_cli.evaluate import evaluate
@@ -18,28 +22,49 @@ from evidstat_cli.example import example
 from evidstat_cli.ordinal import ordinal
 from evidstat_cli.output import tell
 
-BAD_INPUT = 2
+FAILED = 2  # 1 is kept for a criterion that is not met
 INTERRUPTED = 128 + signal.SIGINT
 
 
+@contextmanager
+def _failures_reported() -> Iterator[None]:
+    """End every failure with one line, and never with status 1, as Python and click would."""
+    try:
+        with warnings.catch_warnings(), handled([signal.SIGTERM], signal.default_int_handler):
+            warnings.simplefilter("ignore", EvidstatWarning)  # each command prints its own
+            yield
+            return
+    except (click.UsageError, click.exceptions.Exit):
+        raise
+    except KeyboardInterrupt:
+        tell("Interrupted. No file was left half-written.")
+        raise click.exceptions.Exit(INTERRUPTED) from None
+    except InputError as error:
+        tell(f"Error: {error}")
+    except MemoryError:
+        tell("Error: out of memory. Use fewer rows or, with 'evaluate', --stream.")
+    except OSError as error:
+        tell(f"Error: cannot write the output: {error.strerror or error}.")
+        if sys.stdout is sys.__stdout__:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would fail again on exit
+    except Exception as error:
+        if os.environ.get("EVIDSTAT_TRACEBACK"):
+            traceback.print_exc()
+        tell(
+            f"Error: a fault in evidstat or a library ({type(error).__name__}: {error}). Please "
+            "report it; EVIDSTAT_TRACEBACK=1 shows where it arose."
+        )
+    raise click.exceptions.Exit(FAILED)
+
+
 class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _failures_reported():  # --help and --version print here
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", EvidstatWarning)  # each command prints its own
-                return super().invoke(ctx)
-        except InputError as error:
-            tell(f"Error: {error}")
-        except MemoryError:
-            tell("Error: out of memory. Use fewer rows or, with 'evaluate', --stream.")
-        except OSError as error:
-            tell(f"Error: cannot write the output: {error.strerror or error}.")
-            if sys.stdout is sys.__stdout__:
-                os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would fail again on exit
-        except KeyboardInterrupt:
-            tell("Interrupted. No file was left half-written.")
-            ctx.exit(INTERRUPTED)
-        ctx.exit(BAD_INPUT)
+        with _failures_reported():
+            return super().invoke(ctx)
 
 
 @click.group(
@@ -56,5 +81,5 @@ def main() -> None:
       evidstat example scores.csv
       evidstat calibrate scores.csv
 
-    Exit status: 0 done, 1 a --require criterion failed, 2 bad input or usage.
+    Exit status: 0 done, 1 a --require criterion failed, 2 any other failure, 130 interrupted.
     """

@@ -3,13 +3,12 @@
 import hashlib
 import json
 import os
-import signal
-import threading
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from evidstat.core.errors import InputError
+from evidstat.core.signals import stops_held
 from evidstat.io.writing import check_writable, staged, writing
 
 PAGE, SUMMARY, RESULTS, EVIDENCE = "report.html", "summary.txt", "results.json", "evidence.csv"
@@ -47,7 +46,7 @@ def write_folder(
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
     contents[_MANIFEST] = json.dumps(hashes, indent=2).encode()
     ready: dict[str, Path] = {}
-    with writing(folder), _interrupts_held():
+    with writing(folder), stops_held():
         stale, new = _unchanged(folder) - set(files), not folder.exists()
         folder.mkdir(parents=True, exist_ok=True)
         try:
@@ -81,19 +80,3 @@ def _unchanged(folder: Path) -> set[str]:
 
 def is_among(path: Path, inputs: Collection[str | Path]) -> bool:
     return any(path.resolve() == Path(name).resolve() for name in inputs)
-
-
-@contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """Put off Ctrl-C until the block is done."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    received = []
-    previous = signal.signal(signal.SIGINT, lambda *_: received.append(True))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
-    if received:
-        signal.raise_signal(signal.SIGINT)

@@ -1,13 +1,16 @@
 """Calls in other processes, which end quietly when this one is interrupted or fails."""
 
 import signal
-import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from typing import TypeVar
 
 from joblib import Parallel, delayed, parallel_config
+
+from evidstat.core.errors import InputError
+from evidstat.core.signals import handled
 
 Output = TypeVar("Output")
 
@@ -18,26 +21,19 @@ def in_processes(calls: Sequence[Callable[[], Output]], workers: int) -> Iterato
     if not calls:
         yield iter(())
         return
-    with parallel_config("loky", inner_max_num_threads=1), _deaf_children():
+    # The workers inherit a deafness to Ctrl-C, so that only their parent answers it.
+    deaf = handled([signal.SIGINT], signal.SIG_IGN)
+    with parallel_config("loky", inner_max_num_threads=1), deaf:
         pool = Parallel(
             workers, return_as="generator", max_nbytes=None, pre_dispatch=workers, batch_size=1
         )
         results = pool(delayed(call)() for call in calls)
     try:
         yield results
+    except BrokenProcessPool:
+        raise InputError(
+            "A worker process was killed, most likely for lack of memory. Run again with --jobs 1."
+        ) from None
     finally:
         with warnings.catch_warnings(action="ignore"):  # that unfinished calls were cancelled
             results.close()
-
-
-@contextmanager
-def _deaf_children() -> Iterator[None]:
-    """Processes started here ignore Ctrl-C, so that only their parent answers it."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)

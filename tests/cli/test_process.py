@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from click.testing import CliRunner
 
 import evidstat
 from evidstat_cli.main import main
@@ -59,7 +60,8 @@ def test_missing_files_and_unwritable_folders(cli):
 
 
 @pytest.mark.parametrize("sink", ["closed pipe", "/dev/full"])
-def test_output_that_cannot_be_written(sink):
+@pytest.mark.parametrize("words", [["example", "-"], ["--help"]])
+def test_output_that_cannot_be_written(sink, words):
     if sink == "closed pipe":
         other, out = os.pipe()
         os.close(other)
@@ -68,7 +70,7 @@ def test_output_that_cannot_be_written(sink):
     else:
         pytest.skip(f"no {sink}")
     run = subprocess.run(
-        [*COMMAND, "example", "-"], stdout=out, stderr=subprocess.PIPE, text=True, check=False
+        [*COMMAND, *words], stdout=out, stderr=subprocess.PIPE, text=True, check=False
     )
     os.close(out)
     assert run.returncode == 2
@@ -76,13 +78,39 @@ def test_output_that_cannot_be_written(sink):
     assert len(run.stderr.splitlines()) == 1
 
 
-def test_ctrl_c_leaves_nothing_behind(here):
+def stopped(stop):
+    """The status and stderr of a run that is stopped as its workers start, and which outlive it."""
     words = [*COMMAND, "calibrate", EXAMPLE, "--jobs", "2"]
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, start_new_session=True) as run:
         while run.poll() is None and len(psutil.Process(run.pid).children()) < 3:
             time.sleep(0.1)
         time.sleep(1)
-        os.killpg(run.pid, signal.SIGINT)
+        children = psutil.Process(run.pid).children()
+        workers = [child for child in children if "popen_loky" in " ".join(child.cmdline())]
+        assert len(workers) == 2
+        stop(run, workers)
         errors = run.communicate(timeout=60)[1]
-    assert (run.returncode, errors) == (130, "Interrupted. No file was left half-written.\n")
+    return run.returncode, errors, psutil.wait_procs(workers, timeout=10)[1]
+
+
+@pytest.mark.parametrize(
+    "stop",
+    [lambda run, _: os.killpg(run.pid, signal.SIGINT), lambda run, _: run.terminate()],
+    ids=["Ctrl-C", "SIGTERM"],
+)
+def test_a_stop_leaves_nothing_behind(here, stop):
+    assert stopped(stop) == (130, "Interrupted. No file was left half-written.\n", [])
     assert not list(here.iterdir())
+
+
+def test_a_killed_worker(here):
+    status, errors, survivors = stopped(lambda _, workers: workers[0].kill())
+    assert (status, len(errors.splitlines()), survivors) == (2, 1, [])
+    assert "--jobs 1" in errors
+
+
+def test_even_a_fault_of_ours_is_not_status_1(monkeypatch):
+    monkeypatch.setattr("evidstat.workflows.example.example_csv", lambda: 1 / 0)
+    run = CliRunner().invoke(main, ["example", "-"], catch_exceptions=False)
+    assert (run.exit_code, len(run.stderr.splitlines())) == (2, 1)
+    assert "ZeroDivisionError" in run.stderr

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import evidstat as es
+from evidstat.core.signals import STOPS, handled
 from evidstat.report import folder
 from support import blobs, llr_frame, quiet
 
@@ -104,9 +105,10 @@ def test_a_full_disk_leaves_the_old_report(here, monkeypatch):
     assert {p.name: p.read_text() for p in here.iterdir()} == before
 
 
-def test_ctrl_c_waits_for_the_whole_report(here):
-    done = []
-    with pytest.raises(KeyboardInterrupt), folder._interrupts_held():
-        signal.raise_signal(signal.SIGINT)
-        done.append(True)
-    assert done
+@pytest.mark.parametrize("stop", STOPS)
+def test_a_stop_waits_for_the_whole_report(here, monkeypatch, stop):
+    replace = os.replace
+    monkeypatch.setattr(os, "replace", lambda *both: (replace(*both), signal.raise_signal(stop)))
+    with pytest.raises(KeyboardInterrupt), handled(STOPS, signal.default_int_handler):
+        folder.write_folder(here, FILES, [], force=True)
+    assert {p.name for p in here.iterdir()} == {*FILES, ".evidstat.json"}

@@ -1,0 +1,32 @@
+"""Ctrl-C and SIGTERM, which both ask a run to stop."""
+
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+STOPS = (signal.SIGINT, signal.SIGTERM)
+
+
+@contextmanager
+def handled(signals: Sequence[signal.Signals], handler: Any) -> Iterator[None]:
+    """Give the signals another handler for a block. Only the main thread can do so, or needs to."""
+    if threading.current_thread() is not threading.main_thread():
+        signals = ()
+    previous = {number: signal.signal(number, handler) for number in signals}
+    try:
+        yield
+    finally:
+        for number, own in previous.items():
+            signal.signal(number, own)
+
+
+@contextmanager
+def stops_held() -> Iterator[None]:
+    """Put off any request to stop until the block is done."""
+    received: list[int] = []
+    with handled(STOPS, lambda number, _: received.append(number)):
+        yield
+    if received:
+        signal.raise_signal(received[0])
