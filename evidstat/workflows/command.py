@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 import shlex
 import textwrap
 from collections.abc import Callable, Iterable
@@ -22,6 +23,9 @@ from evidstat.results.run import Run
 Arguments = ParamSpec("Arguments")
 Output = TypeVar("Output")
 
+INPUTS = ("data", "key", "targets", "nontargets", "test", "test_key")
+_PATHS = (*INPUTS, "model", "save", "out")  # a file's name may hold any bytes
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _NOT_PROVENANCE = ("out", "force", "progress", "jobs")
 _LEAST = {"seed": 0, "bootstrap": 0, "folds": 2, "jobs": 1}
 
@@ -88,6 +92,7 @@ def command(
             bound = signature.bind(*args, **kwargs)
             bound.apply_defaults()
             call = Call(function.__name__, bound)
+            _check_text(call)
             _check_shared_options(call)
             return function(call, *args, **kwargs)
 
@@ -122,6 +127,17 @@ def _docs(options: dict[str, Option]) -> str:
     return "\n".join(entries)
 
 
+def _check_text(call: Call) -> None:
+    """Refuse bytes that are not text, which Python passes on from a command line as surrogates."""
+    for name, value in call.bound.arguments.items():
+        words = value if isinstance(value, list | tuple) else [value]
+        if name not in _PATHS and any(isinstance(w, str) and _SURROGATE.search(w) for w in words):
+            raise InputError(
+                f"{_flag(name)} holds a byte that is not UTF-8 text. Set the terminal to UTF-8, "
+                "and type it again."
+            )
+
+
 def _check_shared_options(call: Call) -> None:
     for name, least in _LEAST.items():
         value = call.get(name)
@@ -136,8 +152,12 @@ def _check_shared_options(call: Call) -> None:
     VerbalScale.parse(call.get("verbal_scale"))
 
 
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def _as_flags(name: str, value: Any) -> list[str]:
-    flag = "--" + name.replace("_", "-")
+    flag = _flag(name)
     if isinstance(value, bool):
         return [flag] if value else ["--no-source"] if name == "source" else []
     if name == "limits":

@@ -10,15 +10,13 @@ from evidstat.io.writing import check_writable
 from evidstat.report import folder
 from evidstat.report.files import file_names
 from evidstat.results.base import Outcome
-from evidstat.workflows.command import Call
-
-_INPUTS = ("data", "key", "targets", "nontargets", "test", "test_key")
+from evidstat.workflows.command import INPUTS, Call
 
 
 def check_outputs(call: Call, kind: type) -> None:
     """Refuse an `out` or a `save` that cannot be written, or that would replace an input."""
     out, save, force = call.get("out"), call.get("save"), call.get("force")
-    inputs = [path for name in _INPUTS for path in _paths(call.get(name))]
+    inputs = [path for name in INPUTS for path in _paths(call.get(name))]
     if out is not None:
         folder.check_folder(Path(out), file_names(kind), inputs, force)
     if save is not None:

@@ -15,7 +15,7 @@ from click.testing import CliRunner
 
 import evidstat
 from evidstat_cli.main import main
-from support import EXAMPLE
+from support import EXAMPLE, ROOT
 
 COMMAND = [sys.executable, "-m", "evidstat_cli"]
 
@@ -114,3 +114,10 @@ def test_even_a_fault_of_ours_is_not_status_1(monkeypatch):
     run = CliRunner().invoke(main, ["example", "-"], catch_exceptions=False)
     assert (run.exit_code, len(run.stderr.splitlines())) == (2, 1)
     assert "ZeroDivisionError" in run.stderr
+
+
+@pytest.mark.parametrize("option", ["--hp", "--hd", "--verbal-scale", "--score"])
+def test_an_option_that_is_not_text(cli, option):
+    models = ROOT / "tests" / "io" / "models" / "v1"
+    run = cli("apply", models / "lda.json", models / "cases.csv", option, "caf\udce9", status=2)
+    assert run.stderr.startswith(f"Error: {option} holds a byte that is not UTF-8")
