@@ -2,8 +2,9 @@
 
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from evidstat.core.errors import InputError
@@ -20,6 +21,7 @@ def check_writable(path: Path, force: bool) -> None:
         if folder is None:
             raise FileNotFoundError(f"there is no drive or share {path.absolute().anchor}")
         staged(folder / path.name, b"").unlink()
+        check_unlocked(path)
 
 
 def write_atomically(path: Path, content: bytes, force: bool) -> None:
@@ -36,6 +38,35 @@ def write_atomically(path: Path, content: bytes, force: bool) -> None:
                 temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)
+
+
+def check_unlocked(path: Path) -> None:
+    """Refuse a file that another program holds open, as Excel does on Windows."""
+    if path.is_file() and os.access(path, os.W_OK):
+        with writing(path):
+            path.open("r+b").close()
+
+
+def replace_together(folder: Path, contents: Mapping[str, bytes | None]) -> None:
+    """Give several files their new contents, or remove them for None. If one fails, none changes."""
+    new = {folder / name: content for name, content in contents.items()}
+    with ExitStack() as litter, ExitStack() as undo:
+
+        def kept(path: Path, content: bytes) -> Path:
+            temporary = staged(path, content)
+            litter.callback(temporary.unlink, missing_ok=True)
+            return temporary
+
+        ready = {path: kept(path, content) for path, content in new.items() if content is not None}
+        backups = {path: kept(path, path.read_bytes()) for path in new if path.is_file()}
+        for path in new:
+            with writing(path):
+                if path in ready:
+                    ready[path].replace(path)
+                else:
+                    path.unlink()
+            undo.callback(partial(backups[path].replace, path) if path in backups else path.unlink)
+        undo.pop_all()
 
 
 def staged(path: Path, content: bytes) -> Path:
@@ -59,9 +90,10 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        maybe_locked = isinstance(error, PermissionError) and os.path.isfile(path)  # noqa: PTH113
+        cure = "Close it in any program that has it open" if maybe_locked else "Fix that"
         raise InputError(
-            f"Cannot write {path}: {error.strerror or error}. Choose another place, or fix this "
-            "one."
+            f"Cannot write {path}: {error.strerror or error}. {cure}, or choose another place."
         ) from None
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from evidstat.core.errors import InputError
 from evidstat.core.signals import stops_held
-from evidstat.io.writing import check_writable, staged, writing
+from evidstat.io.writing import check_unlocked, check_writable, replace_together, writing
 
 PAGE, SUMMARY, RESULTS, EVIDENCE = "report.html", "summary.txt", "results.json", "evidence.csv"
 _NAMES = (PAGE, SUMMARY, RESULTS, EVIDENCE)
@@ -35,6 +35,7 @@ def check_folder(
                     f"{path} was not written by evidstat, or has been edited since. Move it, "
                     "choose another folder with --out, or pass --force to replace it."
                 )
+            check_unlocked(path)
 
 
 def write_folder(
@@ -45,25 +46,17 @@ def write_folder(
     contents = {name: text.encode(errors="backslashreplace") for name, text in files.items()}
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
     contents[_MANIFEST] = json.dumps(hashes, indent=2).encode()
-    ready: dict[str, Path] = {}
     with writing(folder), stops_held():
-        stale, new = _unchanged(folder) - set(files), not folder.exists()
+        stale = [n for n in _unchanged(folder) - set(files) if not is_among(folder / n, inputs)]
+        new = not folder.exists()
         folder.mkdir(parents=True, exist_ok=True)
         try:
-            for name, content in contents.items():
-                ready[name] = staged(folder / name, content)
-            for name, temporary in ready.items():
-                temporary.replace(folder / name)
-        except OSError:
-            for temporary in ready.values():
-                temporary.unlink(missing_ok=True)
+            replace_together(folder, contents | dict.fromkeys(stale))
+        except BaseException:
             if new:
                 with suppress(OSError):
                     folder.rmdir()
             raise
-        for path in (folder / name for name in stale):
-            if not is_among(path, inputs):
-                path.unlink()
 
 
 def _unchanged(folder: Path) -> set[str]:

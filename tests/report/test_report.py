@@ -112,3 +112,26 @@ def test_a_stop_waits_for_the_whole_report(here, monkeypatch, stop):
     with pytest.raises(KeyboardInterrupt), handled(STOPS, signal.default_int_handler):
         folder.write_folder(here, FILES, [], force=True)
     assert {p.name for p in here.iterdir()} == {*FILES, ".evidstat.json"}
+
+
+@pytest.mark.parametrize("files", [FILES | {folder.EVIDENCE: "new"}, FILES], ids=["new", "stale"])
+def test_a_locked_file_leaves_the_old_report(here, monkeypatch, files):
+    folder.write_folder(here, {folder.PAGE: "old", folder.EVIDENCE: "old"}, [], force=False)
+    before = {p.name: p.read_text() for p in here.iterdir()}
+
+    def locked(operation):
+        def guarded(*paths):
+            if any(Path(path).name == folder.EVIDENCE for path in paths):
+                raise PermissionError(errno.EACCES, "It is being used by another process")
+            operation(*paths)
+
+        return guarded
+
+    with monkeypatch.context() as windows:
+        windows.setattr(os, "replace", locked(os.replace))
+        windows.setattr(os, "unlink", locked(os.unlink))
+        with pytest.raises(es.InputError, match=r"evidence\.csv: .* Close it"):
+            folder.write_folder(here, files, [], force=False)
+    assert {p.name: p.read_text() for p in here.iterdir()} == before
+    folder.write_folder(here, files, [], force=False)
+    assert Path(folder.PAGE).read_text() == "page"
