@@ -39,7 +39,7 @@ from evidstat_cli.output import show, tell
 def apply(model: str, scores: str, out: str | None, force: bool, **settings: Any) -> None:
     """Print the rows of SCORES as CSV, with the evidence that MODEL gives each. No labels are needed."""
     from evidstat.io.writing import check_writable, write_atomically
-    from evidstat.report.spreadsheet import csv_text
+    from evidstat.report.spreadsheet import csv_file, csv_text
 
     if out is not None:
         if Path(out).resolve() in (Path(model).resolve(), Path(scores).resolve()):
@@ -47,10 +47,10 @@ def apply(model: str, scores: str, out: str | None, force: bool, **settings: Any
         check_writable(Path(out), force)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", EvidstatWarning)
-        text = csv_text(evidstat.apply(model, scores, **settings))
+        rows = evidstat.apply(model, scores, **settings)
     for warning in caught:
         tell(f"Note: {warning.message}")
     if out is None:
-        show(text, "utf-8")
+        show(csv_text(rows), "utf-8")
     else:
-        write_atomically(Path(out), text.encode(), force)
+        write_atomically(Path(out), csv_file(rows).encode(), force)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from evidstat.report import folder
-from evidstat.report.spreadsheet import csv_text
+from evidstat.report.spreadsheet import csv_file
 from evidstat.results.base import Result
 from evidstat.results.evaluation import EvaluateResult
 
@@ -24,7 +24,7 @@ def write_report(thing: Any, out: Path, force: bool) -> Path:
         folder.PAGE: lambda: page(thing).html(),
         folder.SUMMARY: lambda: f"{thing.summary()}\n",
         folder.RESULTS: lambda: f"{thing.to_json()}\n",
-        folder.EVIDENCE: lambda: csv_text(thing.augment()),
+        folder.EVIDENCE: lambda: csv_file(thing.augment()),
     }
     inputs = thing.run.files if isinstance(thing, Result) else ()
     folder.write_folder(

@@ -19,5 +19,11 @@ def csv_text(frame: "pd.DataFrame") -> str:
     return safe.to_csv(index=False, lineterminator="\n")
 
 
+def csv_file(frame: "pd.DataFrame") -> str:
+    """`csv_text` for a file. Excel reads accents as UTF-8 only after a byte-order mark."""
+    text = csv_text(frame)
+    return text if text.isascii() else f"\ufeff{text}"
+
+
 def _inert(text: object) -> object:
     return f"'{text}" if isinstance(text, str) and _FORMULA.match(text) else text

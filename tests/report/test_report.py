@@ -1,4 +1,5 @@
 import base64
+import codecs
 import errno
 import os
 import re
@@ -135,3 +136,14 @@ def test_a_locked_file_leaves_the_old_report(here, monkeypatch, files):
     assert {p.name: p.read_text() for p in here.iterdir()} == before
     folder.write_folder(here, files, [], force=False)
     assert Path(folder.PAGE).read_text() == "page"
+
+
+def test_csv_files_keep_their_accents_in_excel(cli):
+    frame = llr_frame().replace({"target": "même", "nontarget": "différent"})
+    frame.to_csv("s.csv", index=False)
+    cli("calibrate", "s.csv", "--methods", "lda", "--target", "même", "--save", "m", "--out", "o")
+    cli("apply", "m", "s.csv", "--out", "applied.csv")
+    for name in ("o/evidence.csv", "applied.csv"):
+        assert Path(name).read_bytes().startswith(codecs.BOM_UTF8)
+        assert pd.read_csv(name).label.equals(frame.label)
+    assert cli("apply", "m", "s.csv").stdout.startswith("score,")
