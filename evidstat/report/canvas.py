@@ -3,10 +3,10 @@
 import io
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-import matplotlib
+import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -89,6 +89,11 @@ def render(figure: Figure, kind: str) -> bytes:
             buffer, format=kind, dpi=130, metadata={"Date": None} if kind == "svg" else {}
         )
     return buffer.getvalue()
+
+
+def own_style() -> AbstractContextManager[None]:
+    """Draw without the user's matplotlibrc, so that a report is the same on every machine."""
+    return matplotlib.style.context("default")
 
 
 @contextmanager

@@ -18,10 +18,8 @@ def file_names(kind: type) -> tuple[str, ...]:
 
 
 def write_report(thing: Any, out: Path, force: bool) -> Path:
-    from evidstat.report.pages import page  # late, so that a run with no report draws nothing
-
     makers = {
-        folder.PAGE: lambda: page(thing).html(),
+        folder.PAGE: lambda: _html(thing),
         folder.SUMMARY: lambda: f"{thing.summary()}\n",
         folder.RESULTS: lambda: f"{thing.to_json()}\n",
         folder.EVIDENCE: lambda: csv_file(thing.augment()),
@@ -31,3 +29,11 @@ def write_report(thing: Any, out: Path, force: bool) -> Path:
         out, {name: makers[name]() for name in file_names(type(thing))}, inputs, force
     )
     return out / folder.PAGE
+
+
+def _html(thing: Any) -> str:
+    from evidstat.report.canvas import own_style  # late, so that a run with no report draws nothing
+    from evidstat.report.pages import page
+
+    with own_style():
+        return page(thing).html()

@@ -7,6 +7,7 @@ import signal
 from pathlib import Path
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -147,3 +148,13 @@ def test_csv_files_keep_their_accents_in_excel(cli):
         assert Path(name).read_bytes().startswith(codecs.BOM_UTF8)
         assert pd.read_csv(name).label.equals(frame.label)
     assert cli("apply", "m", "s.csv").stdout.startswith("score,")
+
+
+def test_the_users_matplotlib_settings_do_not_reach_a_report(here):
+    result = es.evaluate(llr_frame(), bootstrap=0)
+    theirs = {"text.usetex": True, "font.size": 30, "axes.facecolor": "k", "savefig.bbox": "tight"}
+    with matplotlib.rc_context(theirs):
+        styled = result.write_report("styled").read_text()
+        assert matplotlib.rcParams["font.size"] == 30
+    plain = result.write_report("plain").read_text()
+    assert re.findall('src="[^"]+"', styled) == re.findall('src="[^"]+"', plain)
