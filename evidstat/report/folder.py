@@ -59,6 +59,15 @@ def write_folder(
             raise
 
 
+def earlier_run(folder: Path) -> tuple[str, set[str]] | None:
+    """The command line of the report in a folder, and its inputs' hashes."""
+    try:
+        record = json.loads((folder / RESULTS).read_bytes())["provenance"]
+        return str(record["call"]), {file["sha256"] for file in record["files"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
 def _unchanged(folder: Path) -> set[str]:
     """The files that an earlier report wrote here, and that are still as it left them."""
     try:

@@ -1,15 +1,16 @@
 """What a command writes: checked before the long work, and written after it."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from evidstat.core.errors import InputError
-from evidstat.core.notices import warn
+from evidstat.core.notices import Notice, note, warn
 from evidstat.io.writing import check_writable
 from evidstat.report import folder
 from evidstat.report.files import file_names
-from evidstat.results.base import Outcome
+from evidstat.results.base import Outcome, Result, with_notices
 from evidstat.workflows.command import INPUTS, Call
 
 
@@ -32,10 +33,24 @@ def check_outputs(call: Call, kind: type) -> None:
 
 def deliver(call: Call, result: Outcome) -> Outcome:
     """Write the report if one was asked for, and pass the warnings to the command's caller."""
-    if call.get("out") is not None:
-        result.write_report(call.get("out"), call.get("force"))
+    if (out := call.get("out")) is not None:
+        replaced = list(_replacement(Path(out), call, result))
+        result.write_report(out, call.get("force"))
+        result = with_notices(result, replaced)  # after the writing: it is no part of the report
     warn((notice for notice in result.notices if notice.level == "warning"), stacklevel=4)
     return result
+
+
+def _replacement(out: Path, call: Call, result: Result) -> Iterator[Notice]:
+    """A note if the folder holds the report of another command, or of other data."""
+    if earlier := folder.earlier_run(out):
+        line, hashes = earlier
+        if line.split()[1:2] != [call.name] or hashes != set(result.run.files.values()):
+            yield note(
+                "report-replaced",
+                f"Replaced the report in {out}, which came from other data or another command "
+                f"({line}). To keep reports apart, use --out.",
+            )
 
 
 def _paths(value: Any) -> list[str]:

@@ -158,3 +158,15 @@ def test_the_users_matplotlib_settings_do_not_reach_a_report(here):
         assert matplotlib.rcParams["font.size"] == 30
     plain = result.write_report("plain").read_text()
     assert re.findall('src="[^"]+"', styled) == re.findall('src="[^"]+"', plain)
+
+
+def test_replacing_another_report_is_said(cli):
+    Path("b").mkdir()
+    for seed, name in enumerate(("s.csv", "b/s.csv")):
+        llr_frame(seed=seed).to_csv(name, index=False)
+    runs = ["evaluate s.csv", "evaluate s.csv --seed 1", "evaluate b/s.csv"]
+    runs.append("calibrate b/s.csv --methods lda")
+    said = [cli(*line.split(), "--bootstrap", 0).stderr for line in runs]
+    assert ["Replaced the report" in text for text in said] == [False, False, True, True]
+    assert "(evidstat evaluate b/s.csv" in said[-1]
+    assert "Replaced" not in Path("reports/s/report.html").read_text()
