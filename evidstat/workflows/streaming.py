@@ -219,7 +219,7 @@ def _mapper(scheduler: str | None, progress: ProgressBar) -> Iterator[Mapper]:
     if scheduler is None:
         yield partial(with_progress, local)
     else:
-        from evidstat.workflows.cluster import connect, on_cluster
+        from evidstat.workflows.cluster import connected, on_cluster
 
-        with connect(scheduler) as client:
+        with connected(scheduler) as client:
             yield partial(with_progress, partial(on_cluster, client))

@@ -1,6 +1,9 @@
 import os
+import threading
+import time
 from pathlib import Path
 
+import dask
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
@@ -59,6 +62,11 @@ def test_it_says_what_it_lacks(cli):
     assert "named twice" in cli("evaluate", "parts", "parts/1.parquet", status=2).stderr
 
 
+def local_cluster(workers):
+    places = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    return LocalCluster(n_workers=workers, threads_per_worker=1, silence_logs=50, **places)
+
+
 class DieOnce(WorkerPlugin):
     """Ends the first worker process to start its seventh task."""
 
@@ -77,14 +85,7 @@ class DieOnce(WorkerPlugin):
 def test_a_cluster_that_loses_a_worker(here):
     frame = llr_frame(500, 9000)
     folder = split(frame, 12)
-    cluster = LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        silence_logs=50,
-    )
-    with cluster, Client(cluster) as client:
+    with local_cluster(2) as cluster, Client(cluster) as client:
         client.register_plugin(DieOnce(str(here / "died")))
         assert_same(es.evaluate(folder, scheduler=cluster.scheduler_address), frame)
         assert (here / "died").exists()
@@ -110,3 +111,44 @@ def test_two_systems_are_not_pooled_in_silence(here):
     frame.assign(segment=frame.segment + 200).to_csv("c.csv", index=False)
     assert "begin with the same trials" in es.evaluate(["a.csv", "b.csv"]).warnings[0]
     assert not es.evaluate(["a.csv", "c.csv"]).warnings
+
+
+class Stall(WorkerPlugin):
+    """Keeps every task from ending, and leaves a mark when the first has started."""
+
+    def __init__(self, marker):
+        self.marker = marker
+
+    def setup(self, worker):
+        from evidstat.workflows import cluster
+
+        cluster._run = lambda *_: (Path(self.marker).touch(), time.sleep(2))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_cluster_that_cannot_do_the_work(cli, here, monkeypatch):
+    def error():
+        run = cli("evaluate", "parts", "--scheduler", cluster.scheduler_address, status=2)
+        (line,) = run.stderr.splitlines()
+        return line
+
+    def lose_the_scheduler():
+        while not (here / "started").exists():
+            time.sleep(0.05)
+        cluster.sync(cluster.scheduler.close, timeout=0.1)
+
+    split(llr_frame())
+    monkeypatch.setattr("evidstat.workflows.cluster._SECONDS_TO_CONNECT", 2)
+    impatient = dask.config.set({"distributed.comm.timeouts.connect": "2s"})
+    with impatient, local_cluster(1) as cluster:
+        with monkeypatch.context() as other:
+            old = {"scheduler": {"packages": {"distributed": "2020.1"}}}
+            other.setattr(Client, "get_versions", lambda _: old)
+            assert "is version 2020.1" in error()
+        with monkeypatch.context() as other:
+            other.setattr("evidstat.workflows.cluster.__version__", "9.9")
+            assert "lacks evidstat 9.9" in error()
+        with Client(cluster) as client:
+            client.register_plugin(Stall(str(here / "started")))
+        threading.Thread(target=lose_the_scheduler, daemon=True).start()
+        assert "was lost" in error()
