@@ -39,7 +39,7 @@ def scaled_mlp(x, y, test, seed):
 
 
 def one_run(name, seed):
-    x, y, test, truth = REAL[name][0]() if name in REAL else OTHER[name](seed)
+    x, y, test, truth = REAL[name]() if name in REAL else OTHER[name](seed)
     with warnings.catch_warnings(action="ignore"):
         models = (es.LDA(), es.QDA(), es.Logistic(), es.CDA(random_state=seed))
         evidence = [model.fit(x, y).evidence(test) for model in models]
@@ -54,16 +54,16 @@ def board(names, seeds, last_columns, describe):
     results = Parallel(-1, return_as="generator")(tasks)
     for name in names:
         costs = np.array([next(results) for _ in range(seeds)])
-        cells = [f"{cost:.3f}" for cost in costs.mean(axis=0)] + describe(name, costs)
+        cells = [f"{cost:.3f}" for cost in costs.mean(axis=0)] + describe(costs)
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
     list(results)
 
 
-def against_target(name, costs):
-    return [f"{costs[:, 4].min():.4f}–{costs[:, 4].max():.4f}", f"{REAL[name][1]:.4g}"]
+def over_seeds(costs):
+    return [f"{costs[:, 4].min():.4f}–{costs[:, 4].max():.4f}"]
 
 
-def against_peers(_, costs):
+def against_peers(costs):
     means = costs.mean(axis=0)
     excess = means[4] / means[:3].min() - 1
     return [f"**{excess:+.1%}**" if excess > 0.02 else f"{excess:+.1%}"]
@@ -72,6 +72,6 @@ def against_peers(_, costs):
 if __name__ == "__main__":
     wanted = sys.argv[1:] or ["real", "other"]
     if "real" in wanted:
-        board(REAL, 4, ["CDA, range", "Target"], against_target)
+        board(REAL, 4, ["CDA, range"], over_seeds)
     if "other" in wanted:
         board(OTHER, 12, ["CDA against the best of the first three"], against_peers)

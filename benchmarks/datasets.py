@@ -43,16 +43,15 @@ def by_row(name, label="label", class_scores=False):
     return halves(ilr_from_log(x) if class_scores else x, table[label])
 
 
-# Each with the mean Cllr that CDA is meant to reach.
 REAL = {
-    "sasv": (sasv, 0.165),
-    "cartridge": (partial(by_row, "cartridge.csv"), 0.530),
-    "sre08-tno": (sre08, 0.2255),
-    "vowels-pb52": (vowels, 0.580),
-    "cifar10-resnet20": (partial(by_row, "cifar10-resnet20.csv.gz", class_scores=True), 0.355),
-    "agnews-gpt2": (partial(by_row, "agnews-gpt2.csv.gz", class_scores=True), 0.975),
-    "satimage": (partial(by_row, "satimage.csv.gz"), 0.570),
-    "letter": (partial(by_row, "letter.csv.gz"), 0.350),
+    "sasv": sasv,
+    "cartridge": partial(by_row, "cartridge.csv"),
+    "sre08-tno": sre08,
+    "vowels-pb52": vowels,
+    "cifar10-resnet20": partial(by_row, "cifar10-resnet20.csv.gz", class_scores=True),
+    "agnews-gpt2": partial(by_row, "agnews-gpt2.csv.gz", class_scores=True),
+    "satimage": partial(by_row, "satimage.csv.gz"),
+    "letter": partial(by_row, "letter.csv.gz"),
 }
 
 

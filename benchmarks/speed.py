@@ -52,8 +52,8 @@ cross_val_predict(model, table[["asv_score", "cm_score"]], table.label,
 """
 
 
-def row(work, peer, ours, theirs, outcome, target):
-    print(f"| {work} | {peer} | {ours:.3g} s | {theirs:.3g} s | {outcome} | {target} |", flush=True)
+def row(work, peer, ours, theirs, outcome):
+    print(f"| {work} | {peer} | {ours:.3g} s | {theirs:.3g} s | {outcome} |", flush=True)
 
 
 def trials(count, share):
@@ -86,7 +86,7 @@ def metrics(_):
         )
         outcome = f"{theirs / ours:.1f}× faster, {memory:.0%} of the memory, {sorts:.1f} sorts"
         work = f"Cllr, Cllr-min, EER, minDCF; 1e7 trials, {share:.0%} targets"
-        row(work, "llreval", ours, theirs, outcome, "8×, 33%, 3 sorts")
+        row(work, "llreval", ours, theirs, outcome)
 
 
 def logistic(_):
@@ -105,7 +105,6 @@ def logistic(_):
         ours,
         theirs,
         f"{theirs / ours:.1f}× faster, within {gap:.0e}",
-        "4×, 1e-8",
     )
 
 
@@ -141,18 +140,17 @@ def bootstrap(_):
         ours,
         theirs,
         f"{theirs / ours:.1f}× faster",
-        "20×",
     )
 
 
 def ilr(_):
-    for shape, name, target in (((10**6, 10), "1e6×10", "1.5×"), ((10**4, 1000), "1e4×1000", "5×")):
+    for shape, name in (((10**6, 10), "1e6×10"), ((10**4, 1000), "1e4×1000")):
         x = es.aitchison.closure(np.random.default_rng(0).random(shape) + 0.01)
         (ours, found), (theirs, expected) = (
             timed(lambda f=f, x=x: f(x), 7) for f in (es.aitchison.ilr, composition.ilr)
         )
         assert_allclose(found, expected, atol=1e-10)
-        row(f"ilr of {name}", "scikit-bio", ours, theirs, f"{theirs / ours:.1f}× faster", target)
+        row(f"ilr of {name}", "scikit-bio", ours, theirs, f"{theirs / ours:.1f}× faster")
 
 
 def evaluate(folder):
@@ -171,12 +169,12 @@ def evaluate(folder):
         atol=1e-7,
     )
     outcome = f"{theirs / ours:.1f}× faster, {memory / peer_memory:.0%} of the memory"
-    row("`evaluate`, a 1e7-row CSV", "pandas and llreval", ours, theirs, outcome, "1.5×, 50%")
+    row("`evaluate`, a 1e7-row CSV", "pandas and llreval", ours, theirs, outcome)
 
 
 def calibrate(folder):
     if "EVIDSTAT_DATA" not in os.environ:
-        print("| `calibrate` | not run: EVIDSTAT_DATA is not set | | | | |")
+        print("| `calibrate` | not run: EVIDSTAT_DATA is not set | | | |")
         return
     path = Path(os.environ["EVIDSTAT_DATA"]) / "sasv-dev.csv"
     table = pd.read_csv(path)
@@ -189,7 +187,6 @@ def calibrate(folder):
         ours,
         theirs,
         f"{ours / theirs:.1f}× its time",
-        "2.5×",
     )
     larger = pd.concat([table] * 10)
     larger[["asv_score", "cm_score"]] += np.random.default_rng(0).normal(0, 0.005, (len(larger), 2))
@@ -203,18 +200,17 @@ def calibrate(folder):
         tenfold,
         ours,
         f"{tenfold / ours:.1f}× its time",
-        "3×",
     )
 
 
 def start(_):
     ours = command([*EVIDSTAT, "--help"], 10)[0]
     theirs = command([sys.executable, "-c", "import numpy"], 10)[0]
-    row("`evidstat --help`", "`import numpy`", ours, theirs, f"{ours / theirs:.1f}× its time", "2×")
+    row("`evidstat --help`", "`import numpy`", ours, theirs, f"{ours / theirs:.1f}× its time")
 
 
 if __name__ == "__main__":
-    print("| Work | Peer | evidstat | Peer's time | Result | Target |\n|---|---|--:|--:|---|---|")
+    print("| Work | Peer | evidstat | Peer's time | Result |\n|---|---|--:|--:|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for measure in (metrics, logistic, bootstrap, ilr, evaluate, calibrate, start):
             if measure.__name__ in sys.argv[1:] or len(sys.argv) == 1:
