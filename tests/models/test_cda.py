@@ -140,13 +140,19 @@ def test_bad_settings(setting):
 
 @quiet
 @pytest.mark.parametrize(
-    "name", ["sasv", "cartridge", "sre08-tno", "vowels-pb52", "cifar10-resnet20"]
+    ("name", "most"),
+    [
+        ("sasv", 0.165),
+        ("cartridge", 0.53),
+        ("sre08-tno", 0.2255),
+        ("vowels-pb52", 0.58),
+        ("cifar10-resnet20", 0.355),
+    ],
 )
-def test_targets_on_real_data(data, name):
-    load, target = REAL[name]
-    x, y, test, truth = load()
+def test_cllr_on_real_data(data, name, most):
+    x, y, test, truth = REAL[name]()
     assert (
-        es.metrics.multiclass_cllr(es.CDA(random_state=0).fit(x, y).evidence(test), truth) <= target
+        es.metrics.multiclass_cllr(es.CDA(random_state=0).fit(x, y).evidence(test), truth) <= most
     )
 
 
