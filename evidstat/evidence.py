@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, DTypeLike
 from evidstat.aitchison.algebra import check_broadcast
 from evidstat.aitchison.bases import as_basis, coordinate_labels
 from evidstat.aitchison.composition import Composition
-from evidstat.core.arrays import FloatArray, IntArray, as_floats, refuse, softmax
+from evidstat.core.arrays import FloatArray, IntArray, as_floats, refuse, refuse_missing, softmax
 from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.frames import column_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,7 +80,7 @@ class Evidence:
         basis : array-like, (N-1, N), optional
             An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
         """
-        columns = list(getattr(log_likelihoods, "columns", ()))
+        columns = column_names(log_likelihoods)
         logs = as_floats(log_likelihoods, "Log-likelihoods")
         if logs.ndim == 0 or logs.shape[-1] < 2:
             raise InputError(f"Log-likelihoods need a column for each class; found {logs.shape}.")
@@ -247,6 +248,7 @@ def label_codes(
     labels: ArrayLike, classes: Sequence[Any], rows: int, complete: bool = True
 ) -> IntArray:
     """The position in `classes` of each label. If `complete`, every class must occur."""
+    refuse_missing(labels, "label")
     labels = np.asarray(labels)
     if labels.shape != (rows,):
         raise InputError(f"{rows} trials need {rows} labels; found shape {labels.shape}.")

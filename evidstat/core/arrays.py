@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evidstat.core.errors import InputError
+from evidstat.core.frames import as_pandas
 
 FloatArray = NDArray[np.floating[Any]]
 IntArray = NDArray[np.integer[Any]]
@@ -19,8 +20,9 @@ _CACHE_VALUES = 1 << 15
 
 def as_floats(values: ArrayLike, what: str) -> FloatArray:
     """`values` as float64, without a copy where possible."""
+    refuse_masked(values, what)
     try:
-        array = np.asarray(values)
+        array = np.asarray(as_pandas(values))
         if array.dtype.kind != "c":
             return array.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
@@ -53,6 +55,23 @@ def refuse(bad: BoolArray, values: FloatArray, rule: str, cure: str = "") -> Non
         index = tuple(int(i) for i in np.argwhere(bad)[0])
         place = f" at index {index[0] if len(index) == 1 else index}" if index else ""
         raise InputError(f"{rule}; found {values[index]}{place}. {cure}".strip())
+
+
+def refuse_masked(values: object, what: str) -> None:
+    """numpy and scikit-learn would use the values that a masked array hides."""
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise InputError(f"{what} must have no masked values. Leave those rows out.")
+
+
+def refuse_missing(names: Any, what: str) -> None:
+    """Refuse labels or ids among which one is None, NaN, NaT, pandas' NA or masked."""
+    refuse_masked(names, f"The {what}s")
+    array = np.atleast_1d(np.asarray(names))
+    if array.dtype.kind in "fO":
+        import pandas as pd
+
+        for row, *_ in np.argwhere(pd.isna(array))[:1]:
+            raise InputError(f"The {what} at index {row} is missing. Leave that row out.")
 
 
 def chunks(rows: int, width: int = 1) -> Iterator[slice]:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.arrays import FloatArray, IntArray, refuse_missing
 from evidstat.core.errors import InputError
 
 # Below this, one unusual source can sway an interval or a test, and their levels are rough.
@@ -25,6 +25,7 @@ class Sources:
     @classmethod
     def from_ids(cls, ids: ArrayLike, rows: int) -> "Sources":
         """From ids of shape (rows,) or (rows, 2), or a pair of columns. Equal ids are one source."""
+        refuse_missing(ids, "source id")
         array = np.asarray(ids)
         if array.ndim == 2 and len(array) != rows:
             array = array.T
@@ -33,8 +34,6 @@ class Sources:
                 f"{rows} trials need one or two columns of {rows} source ids; found shape "
                 f"{np.shape(array)}."
             )
-        if array.dtype.kind in "fO" and any(i is None or i != i for i in array.ravel().tolist()):
-            raise InputError("A source id is missing. Fill it in, or leave that trial out.")
         names, codes = np.unique(
             array.astype(str) if array.dtype == object else array, return_inverse=True
         )

@@ -8,6 +8,7 @@ import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.errors import InputError
+from evidstat.core.frames import as_pandas
 from evidstat.core.generics import Reportable
 from evidstat.core.sources import FEW_SOURCES
 from evidstat.evidence import Evidence
@@ -98,7 +99,7 @@ class HTest(Reportable):
             )
         labels = np.array(self.evidence.classes, dtype=object)[self.codes]
         added = {".label": labels, ".resid": self._residuals()}
-        return pd.DataFrame(added) if data is None else data.assign(**added)
+        return pd.DataFrame(added) if data is None else as_pandas(data).assign(**added)
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, for JSON."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evidstat.core.arrays import FloatArray
+from evidstat.core.arrays import FloatArray, as_floats
 from evidstat.core.errors import InputError, listed, quoted
 
 
@@ -55,7 +55,7 @@ def operating_points(
     preset: str | None = None,
 ) -> tuple[OperatingPoint, ...]:
     """The points that these options ask for. The default prior is 0.01, or 0.5 past two classes."""
-    priors = [p_target] if isinstance(p_target, float | int) else list(p_target or ())
+    priors = [] if p_target is None else as_floats(p_target, "p_target").ravel().tolist()
     if preset is not None:
         if priors or c_miss is not None or c_fa is not None:
             raise InputError("Give --preset, or --p-target with its costs, but not both.")

@@ -6,6 +6,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from evidstat.core.frames import as_pandas
 from evidstat.core.generics import Reportable
 from evidstat.models.estimator import Estimator
 
@@ -39,6 +40,7 @@ class EvidenceModel(Reportable, Estimator):
         data : data frame or array-like, optional
             The rows; by default the training rows.
         """
+        data = as_pandas(data)
         x = self.training_rows().x if data is None else self.to_inputs(data)
         evidence = self.evidence_of_inputs(x)
         posterior = evidence.posterior(self.priors_)

@@ -11,8 +11,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evidstat.aitchison.bases import as_basis, coordinate_labels
-from evidstat.core.arrays import FloatArray, IntArray, as_finite, class_counts, class_means
+from evidstat.core.arrays import (
+    FloatArray,
+    IntArray,
+    as_finite,
+    class_counts,
+    class_means,
+    refuse_masked,
+    refuse_missing,
+)
 from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.frames import as_pandas
 from evidstat.core.notices import Notice, warn
 from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence
@@ -63,6 +72,9 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         -------
         self
         """
+        X, y = _unmasked(X), as_pandas(y)
+        if y is not None:
+            refuse_missing(y, "label")
         columns = tuple(X.columns) if isinstance(X, pd.DataFrame) else None
         scores, labels = validate_data(self, X, y, dtype=np.float64)
         classes, codes = self._classes(y, labels)
@@ -170,7 +182,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
     def to_inputs(self, X: ArrayLike) -> FloatArray:
         """The inputs `x` of a user's scores, checked."""
         check_is_fitted(self)
-        columns = self.inputs_.columns
+        X, columns = _unmasked(X), self.inputs_.columns
         if isinstance(X, pd.DataFrame) and columns is not None:
             if missing := [name for name in columns if name not in X.columns]:
                 raise InputError(
@@ -236,6 +248,10 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         if labels.dtype.kind == "f" and (labels != np.round(labels)).any():
             raise InputError("Unknown label type: continuous. Labels must name classes.")
         codes, classes = pd.factorize(labels, sort=True)
-        if codes.min() < 0:
-            raise InputError(f"The label at index {codes.argmin()} is missing. Leave that row out.")
         return np.asarray(classes, dtype=labels.dtype), codes
+
+
+def _unmasked(X: ArrayLike) -> Any:
+    """Scores as scikit-learn should see them: with their names, and with nothing hidden."""
+    refuse_masked(X, "Scores")
+    return as_pandas(X)

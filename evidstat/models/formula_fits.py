@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.frames import as_pandas, is_frame
 from evidstat.models.base import EvidenceModel
 from evidstat.models.cda.estimator import CDA
 from evidstat.models.discriminant import LDA, QDA
@@ -104,11 +105,10 @@ def copoc(formula: str, data: pd.DataFrame, sources: Names = None, **params: Any
 
 
 def _fit(model: Model, formula: str, data: pd.DataFrame, sources: Names) -> Model:
-    if not (isinstance(formula, str) and isinstance(data, pd.DataFrame)):
-        raise InputError("Give a formula such as 'label ~ a + b', and then a pandas data frame.")
-    ids = [sources] if isinstance(sources, str) else list(sources or ())
-    if absent := [name for name in ids if name not in data.columns]:
-        raise InputError(f"The data has no source column {listed(absent)}.")
+    if not (isinstance(formula, str) and is_frame(data)):
+        raise InputError("Give a formula such as 'label ~ a + b', and then a data frame.")
+    data = as_pandas(data)
+    ids = _source_columns(sources, data)
     columns = {str(name): name for name in data.columns}
     response, terms = parse_formula(formula, [str(name) for name in data.columns])
     scores = data[[columns[term] for term in terms if term not in ids]]
@@ -117,7 +117,9 @@ def _fit(model: Model, formula: str, data: pd.DataFrame, sources: Names) -> Mode
         if not pd.api.types.is_numeric_dtype(column):
             raise InputError(f"Column {quoted(name)} is not numeric. Leave it out with '- {name}'.")
     for name, column in (*scores.items(), (response, labels)):
-        bad = (column.isna() | column.isin([np.inf, -np.inf])).to_numpy()
+        bad = column.isna().to_numpy()
+        if pd.api.types.is_float_dtype(column):
+            bad = ~np.isfinite(column.to_numpy(float, na_value=np.nan))
         if bad.any():
             raise InputError(
                 f"Column {quoted(name)} has {counted(bad.sum(), 'missing or infinite value')}, "
@@ -127,3 +129,12 @@ def _fit(model: Model, formula: str, data: pd.DataFrame, sources: Names) -> Mode
     model.fit(scores, labels, data[ids].to_numpy() if ids else None)
     model.call_ = f"{type(model).__name__.lower()}({formula.strip()}, data = data)"
     return model
+
+
+def _source_columns(sources: Names, data: pd.DataFrame) -> list[str]:
+    ids = [] if sources is None else [sources] if isinstance(sources, str) else list(sources)
+    if len(ids) > 2:
+        raise InputError("With a formula, `sources` names one or two columns of the data.")
+    if absent := [name for name in ids if name not in data.columns]:
+        raise InputError(f"The data has no source column {listed(absent)}.")
+    return ids

@@ -7,6 +7,7 @@ import numpy as np
 
 from evidstat.core.arrays import LN10
 from evidstat.core.errors import InputError, quoted
+from evidstat.core.frames import as_pandas
 from evidstat.io.trials import Trials
 from evidstat.validation.assessment import Assessment
 
@@ -23,6 +24,7 @@ def trial_rows(
     added = pd.DataFrame({**_identity_columns(trials), **columns})
     if data is None:
         return added
+    data = as_pandas(data)
     if len(data) != len(added):
         raise InputError(f"The result has {len(added)} trials; the data has {len(data)} rows.")
     _check_order(trials, data)

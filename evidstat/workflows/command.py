@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import wraps
 from numbers import Integral
@@ -13,6 +13,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from evidstat.casework.statements import VerbalScale
 from evidstat.core.errors import InputError
+from evidstat.core.frames import is_frame
 from evidstat.core.notices import Notice
 from evidstat.core.strict_json import strict
 from evidstat.core.versions import versions
@@ -168,8 +169,10 @@ def _as_flags(name: str, value: Any) -> list[str]:
 
 
 def _plain(value: Any) -> Any:
-    if hasattr(value, "iloc"):
+    if is_frame(value) or hasattr(value, "to_frame"):
         return "<data frame>"
+    if isinstance(value, Mapping):
+        return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, os.PathLike):
         return str(value)
     return [_plain(item) for item in value] if isinstance(value, list | tuple) else strict(value)

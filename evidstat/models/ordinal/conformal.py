@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from evidstat.core.arrays import BoolArray, FloatArray, as_finite, as_generator
 from evidstat.core.errors import InputError, listed
+from evidstat.core.frames import column_names
 from evidstat.core.notices import Notice, warn, warning
 from evidstat.evidence import label_codes
 
@@ -61,7 +62,7 @@ class Conformal:
         classes : sequence, optional
             The class of each column; by default a data frame's column names, or else numbers.
         """
-        columns = list(getattr(probabilities, "columns", ()))
+        columns = column_names(probabilities)
         if classes is None and columns and set(np.ravel(labels).tolist()) <= set(columns):
             classes = columns
         p = _checked(probabilities, None if classes is None else len(classes))
@@ -105,7 +106,7 @@ class Conformal:
 
     def _places(self, probabilities: ArrayLike) -> list[int]:
         """The column of each class."""
-        columns = list(getattr(probabilities, "columns", ()))
+        columns = column_names(probabilities)
         if set(columns) == set(self.classes_):
             return [columns.index(name) for name in self.classes_]
         return list(range(len(self.classes_)))
