@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evidstat.io.options import Reading
+from evidstat.io.trials import read_trials
+
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "scores.csv"
 
@@ -46,3 +49,13 @@ def grades(rows=600, seed=0):
 
 def by_class(frame, column="score"):
     return [frame[column][frame.label == name].to_numpy() for name in ("target", "nontarget")]
+
+
+def saved(content, name="s.csv"):
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return name
+
+
+def read(data, by=(), **options):
+    """The trials that a command would read with these options."""
+    return read_trials(data, Reading.from_keywords(options, by=by))

@@ -12,7 +12,7 @@ import numpy as np
 from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError
 from evidstat.core.strict_json import json_text, strict
-from evidstat.io.decoding import unreadable
+from evidstat.io.formats.stored import unreadable
 from evidstat.io.limits import Limits
 from evidstat.io.options import FilePath
 from evidstat.io.writing import write_atomically

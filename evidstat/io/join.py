@@ -53,14 +53,14 @@ def join_key(scores: Table, key: Table, reading: Reading, notes: list[str]) -> t
     for own, other in pairs:
         named = replace(columns[own.name], name=other.name, unnamed=False)
         rename = own.unnamed and not other.unnamed and other.name not in columns
-        columns[own.name] = replace(named if rename else columns[own.name], is_id=True)
+        columns[own.name] = replace(named if rename else columns[own.name], role="id")
     columns = {column.name: column for column in columns.values()}
     for column in key.columns.values():
         if column not in key_ids:
             name = column.name
             if column.unnamed or name in columns:
                 name = "label" if name == label and "label" not in columns else f"key.{name}"
-            columns[name] = replace(column.take(order), name=name, unnamed=False, is_id=True)
+            columns[name] = replace(column.take(order), name=name, unnamed=False, role="id")
             label = name if column is key.columns.get(label) else label
     return Table(scores.file, columns), label
 
@@ -84,7 +84,7 @@ def _id_columns(
         for table, out in ((scores, stated), (key, {label}))
     )
     ours = [column for column in ours if not known.is_score_name(column.name)]
-    values = {column: column.coded().values for column in (*ours, *theirs)}
+    values = {column: column.coded.values for column in (*ours, *theirs)}
     fit = np.zeros((len(ours), len(theirs)))
     for i, own in enumerate(ours):
         for j, other in enumerate(theirs):
@@ -104,7 +104,7 @@ def _trial_ids(pairs: list[tuple[Column, Column]]) -> tuple[IntArray, IntArray]:
     count = len(pairs[0][0].values)
     ids = np.zeros(count + len(pairs[0][1].values), dtype=np.int64)
     for own, other in pairs:
-        both = Coded.join([own.coded(), other.coded()])
+        both = Coded.join([own.coded, other.coded])
         ids = np.unique(ids * len(both.values) + both.codes, return_inverse=True)[1]
     return ids[:count], ids[count:]
 

@@ -99,7 +99,7 @@ def _slip(totals: dict[str, int]) -> tuple[str, list[str]] | None:
         else:
             lowered = {other.lower(): other for other in others}
             twins = [lowered[m] for m in get_close_matches(name.lower(), lowered, 1, 0.75)]
-            twins = twins or (usual if totals[name] == 1 or name.lower() in known.MISSING else [])
+            twins = twins or (usual if totals[name] == 1 or known.is_no_number(name) else [])
         if twins:
             return name, twins
     return None

@@ -1,6 +1,7 @@
 """Text to numbers, with decimal commas, and with nothing guessed."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +22,8 @@ _DECIMAL = {
 
 def decimal_mark(table: Table, scores: tuple[str, ...]) -> str:
     """The decimal mark of the score columns. Where nothing settles it, an error."""
-    columns = [table.columns[name] for name in scores if _is_text(table.columns[name])]
+    columns = [_written(table.columns[name]) for name in scores]
+    columns = [column for column in columns if column.numbers is None]
     with_commas = [c for c in columns if pc.any(pc.match_substring(c.values, ",")).as_py()]
     if not with_commas:
         return "."
@@ -51,7 +53,9 @@ def to_numbers(column: Column, decimal: str, drop_missing: bool, stated: bool) -
 
     Unless the decimal mark was `stated`, a value such as 1,234 among decimal points is refused.
     """
-    numbers, unreadable = _parse(column, decimal, stated)
+    numbers, unreadable = _parse(_written(column), decimal, stated)
+    if column.typed is not None:
+        numbers = np.where(np.isnan(column.typed), numbers, column.typed)
     bad = unreadable if drop_missing else np.isnan(numbers)
     if bad.any():
         row = int(bad.argmax())
@@ -70,15 +74,10 @@ def to_numbers(column: Column, decimal: str, drop_missing: bool, stated: bool) -
 
 def _parse(column: Column, decimal: str, stated: bool) -> tuple[FloatArray, BoolArray]:
     """The numbers, and which of the NaNs among them are not merely missing."""
-    if decimal == "." or not _is_text(column):
-        try:
-            numbers = column.values.cast(pa.float64(), safe=False)
-            numbers = numbers.fill_null(np.nan) if numbers.null_count else numbers
-            return to_numpy(numbers), np.zeros(len(numbers), dtype=bool)
-        except pa.ArrowInvalid:
-            pass
+    if (decimal == "." or not _is_text(column)) and column.numbers is not None:
+        return column.numbers, np.zeros(len(column.values), dtype=bool)
     text = pc.utf8_lower(column.text())
-    missing = to_numpy(pc.is_in(text, pa.array(known.MISSING, pa.large_string())))
+    missing = to_numpy(pc.is_in(text, pa.array(known.NO_NUMBER, pa.large_string())))
     for old, new in (("−", "-"), ("–", "-"), ("∞", "inf")):
         text = pc.replace_substring(text, old, new)
     other = "," if decimal == "." else "."
@@ -92,6 +91,13 @@ def _parse(column: Column, decimal: str, stated: bool) -> tuple[FloatArray, Bool
     readable &= _matches(text, known.NUMBER)
     cleaned = pc.if_else(pa.array(readable), pc.utf8_ltrim(text, "+"), "nan")
     return to_numpy(cleaned.cast(pa.float64())), ~(readable | missing)
+
+
+def _written(column: Column) -> Column:
+    """The column with 0 for each typed number, which no decimal mark can change."""
+    if column.typed is None:
+        return column
+    return replace(column, values=pc.if_else(np.isnan(column.typed), column.text(), "0"))
 
 
 def _is_text(column: Column) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.errors import InputError, counted, listed
 from evidstat.core.scales import RANGES, off_scale, to_llr
-from evidstat.io.formats import TableSource
+from evidstat.io.formats.source import TableSource
 from evidstat.io.options import Reading
 from evidstat.io.pieces import Piece, pieces_of
 from evidstat.io.roles import Roles, find_roles
@@ -132,7 +132,7 @@ def tally(part: Part, cuts: FloatArray) -> Tally:
     found.kept = {
         k: np.concatenate(v) for k, v in kept.items() if found.by_label[k].count <= rows / 2
     }
-    found.notes, found.sha256 = source.notes, source.sha256
+    found.notes, found.sha256 = [notice.text for notice in first.notices], source.sha256
     return found
 
 

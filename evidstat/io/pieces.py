@@ -103,9 +103,9 @@ def _piece(table: Table, roles: Roles, reading: Reading, decimal: str) -> Piece:
         labels = Coded(differ, pa.array(["same", "different"], pa.large_string()))[:]
     else:
         column = table.columns[roles.label]
-        labels = column.coded()
+        labels = column.coded
     _check_classes(len(labels.values), table, roles, reading)
-    ids = {name: table.columns[name].coded() for name in (*roles.sources, *roles.equal, *roles.by)}
+    ids = {name: table.columns[name].coded for name in (*roles.sources, *roles.equal, *roles.by)}
     missing = np.isnan(scores).any(axis=1) | _blanks(column, labels, "label", reading)
     for name in (*roles.sources, *roles.equal):
         missing |= _blanks(table.columns[name], ids[name], "source", reading)

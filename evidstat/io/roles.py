@@ -125,7 +125,7 @@ def _id_pair(table: Table, stated: tuple[str, ...]) -> tuple[str, ...]:
         return ()
     if len(pair) != 2 or any(column.fractional for column in pair):
         return ()
-    shared = set(pair[0].coded().values.to_pylist()) & set(pair[1].coded().values.to_pylist())
+    shared = set(pair[0].coded.values.to_pylist()) & set(pair[1].coded.values.to_pylist())
     return (pair[0].name, pair[1].name) if shared else ()
 
 
@@ -134,7 +134,7 @@ def _refuse_rivals(table: Table, equal: tuple[str, ...], free: list[Column]) -> 
     same = to_numpy(pc.equal(*(table.columns[name].text() for name in equal)))
     for column in free:
         if _has_known_labels(column) and not known.named(known.DECISION, column.name):
-            codes = column.coded().codes
+            codes = column.coded.codes
             if codes.any() and np.intersect1d(codes[same], codes[~same]).size:
                 raise InputError(
                     f"{table.file}: the label could be {quoted(column.name)}, or whether the ids "
@@ -171,7 +171,9 @@ def _find_sources(free: list[Column], by: tuple[str, ...], file: str) -> tuple[s
         found = []
     if found or sides:
         return tuple(column.name for column in found or sides)
-    ids = [column for column in free if column.unnamed and (column.is_id or not column.numeric)]
+    ids = [
+        column for column in free if column.unnamed and (column.role == "id" or not column.numeric)
+    ]
     return tuple(column.name for column in ids) if len(ids) == 2 and set(ids) & set(varied) else ()
 
 
@@ -181,7 +183,7 @@ def _find_scores(
     numeric = [
         c
         for c in free
-        if c.numeric or (known.is_score_name(c.name) and not c.is_id and not _is_text_feature(c))
+        if c.numeric or (known.is_score_name(c.name) and c.role != "id" and not _is_text_feature(c))
     ]
     measured = [column for column in numeric if not _is_id(column)]
     scores = [column for column in measured if features or not _is_decision(column)] or measured
@@ -214,13 +216,13 @@ def _is_text_feature(column: Column) -> bool:
 
 
 def _is_id(column: Column) -> bool:
-    if column.is_id and column.unnamed:
+    if column.role == "id" and column.unnamed:
         return True
     if column.fractional or (
         known.is_score_name(column.name) and not known.is_id_name(column.name)
     ):
         return False
-    if column.is_id or column.is_index or known.is_id_name(column.name):
+    if column.role == "id" or column.role == "index" or known.is_id_name(column.name):
         return True
     start = column.text()[:100].to_pylist()
     if len(start) < 4 or not all(
@@ -269,6 +271,6 @@ def _is_unique(column: Column) -> bool:
 
 def _same_partition(a: Column, b: Column) -> bool:
     """Whether `a` says nothing that `b` does not, as bonafide or spoof beside three classes."""
-    first, second = a.coded(), b.coded()
+    first, second = a.coded, b.coded
     pairs = np.unique(first.codes.astype(np.int64) * len(second.values) + second.codes)
     return len(pairs) == len(second.values)

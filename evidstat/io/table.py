@@ -2,20 +2,26 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evidstat.core.arrays import IntArray
-from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.notices import Notice, note
 from evidstat.io import vocabulary as known
 
-_SAMPLE = 1000
+# "side" is one of the two things compared, and "identity" one of two ids that agree on targets.
+Role = Literal["label", "score", "source", "side", "identity", "attack", "id", "index", "other"]
+
+MANY = 2000
+_SAMPLE = 5000
 _FRACTION = re.compile(r"[.,]\d*[1-9]|\de[+-]?\d|^\W?(inf|∞)", re.I)
 
 
@@ -50,15 +56,16 @@ class Column:
     file: str
     lines: IntArray
     unit: str = "line"
-    unnamed: bool = False
+    typed: FloatArray | None = None  # the cells that are numbers in a column of text; others NaN
     order: tuple[str, ...] | None = None  # of an ordered categorical
-    is_index: bool = False
-    is_id: bool = False  # known to be no score, as a join's ids and the key's other columns are
+    unnamed: bool = False
+    role: Role | None = None  # as far as the format, a known layout or a join tells
 
     def text(self) -> pa.Array:
-        """The values as text without padding. A missing one is empty."""
+        """The values as text without padding. A null is empty."""
         return _trimmed(self.values)
 
+    @cached_property
     def coded(self) -> Coded:
         encoded = self.values.dictionary_encode(null_encoding="encode")
         values = _trimmed(encoded.dictionary)
@@ -69,46 +76,106 @@ class Column:
         return Coded.join([Coded(to_numpy(encoded.indices), values)])
 
     @cached_property
+    def numbers(self) -> FloatArray | None:
+        """The values, with NaN for nulls, if every one is a plain number."""
+        try:
+            self.values[:100].cast(pa.float64(), safe=False)  # failing is slow on a long column
+            numbers = self.values.cast(pa.float64(), safe=False)
+        except pa.ArrowInvalid:
+            return None
+        return to_numpy(numbers.fill_null(np.nan) if numbers.null_count else numbers)
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """The rows of each value that is not missing.
+
+        Past `MANY` distinct values, only a random sample of the rows is counted.
+        """
+        rows = sample_of(len(self.values))
+        counts = Counter(_trimmed(self.values.take(rows)).to_pylist())
+        if len(counts) <= MANY and len(rows) < len(self.values) and len(self.coded.values) <= MANY:
+            rows_of = np.bincount(self.coded.codes).tolist()
+            counts = Counter(dict(zip(self.coded.values.to_pylist(), rows_of, strict=True)))
+        return Counter({value: n for value, n in counts.items() if value not in known.MISSING})
+
+    @property
     def sample(self) -> list[str]:
-        """Values from all through the column, less the missing ones."""
-        step = max(len(self.values) // _SAMPLE, 1) | 1
-        cells = _trimmed(self.values[::step]).to_pylist()
-        return [cell for cell in cells if cell.lower() not in known.MISSING]
+        return list(self.counts.elements())[:: max(self.counts.total() // _SAMPLE, 1)]
+
+    def share(self, test: Callable[[str], object]) -> float:
+        """The share of the rows with a value whose value passes a test."""
+        return sum(n for value, n in self.counts.items() if test(value)) / (
+            self.counts.total() or 1
+        )
 
     @cached_property
     def numeric(self) -> bool:
         """Whether most values are meant as numbers."""
-        return 2 * sum(map(known.is_number_like, self.sample)) > len(self.sample)
+        return self.share(known.is_number_like) > 0.5
 
     @cached_property
     def fractional(self) -> bool:
         """Whether it holds measurements: numbers that are not all whole, and so not ids."""
-        return self.numeric and any(map(_FRACTION.search, self.sample))
+        if not self.numeric or any(map(_FRACTION.search, self.counts)):
+            return self.numeric
+        return self.numbers is not None and bool((self.numbers % 1 > 0).any())
 
     def where(self, row: int) -> str:
         return f"{self.file}, {self.unit} {self.lines[row]}, column {quoted(self.name)}"
 
     def take(self, rows: IntArray) -> Self:
-        return replace(self, values=self.values.take(rows), lines=self.lines[rows])
+        typed = None if self.typed is None else self.typed[rows]
+        return replace(self, values=self.values.take(rows), lines=self.lines[rows], typed=typed)
 
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of one length, by name."""
+    """Columns of one length by name, and what must be said of how they were read."""
 
     file: str
     columns: dict[str, Column]
+    remarks: tuple[Notice, ...] = ()
+    comments: int = 0
+
+    @classmethod
+    def named(
+        cls, file: str, headings: Sequence[str], columns: Sequence[Column], comments: int = 0
+    ) -> "Table":
+        """With tidy names. A column without one is called V1, V2, … by its place, as in R."""
+        headings = [" ".join(heading.split()) for heading in headings]
+        names = [heading or f"V{place}" for place, heading in enumerate(headings, start=1)]
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise InputError(
+                f"{file} has more than one column called {listed(repeated)}. Rename one."
+            )
+        named, headed = {}, any(headings)
+        for name, heading, column in zip(names, headings, columns, strict=True):
+            is_index = (headed and not heading) or name.startswith("__index_level_")
+            role = column.role or ("index" if is_index else None)
+            named[name] = replace(column, name=name, unnamed=not heading, role=role)
+        return cls(file, named, comments=comments)
 
     def __len__(self) -> int:
-        return len(self.first.values)
+        return len(self.first.values) if self.columns else 0
+
+    def __iter__(self) -> Iterator[Column]:
+        return iter(self.columns.values())
 
     @property
     def first(self) -> Column:
-        return next(iter(self.columns.values()))
+        return next(iter(self))
 
     @property
     def headed(self) -> bool:
-        return not all(column.unnamed for column in self.columns.values())
+        return not all(column.unnamed for column in self)
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        skipped = f"Skipped {counted(self.comments, 'comment line')} in {self.file}."
+        return (*self.remarks, *([note("comments-skipped", skipped)] if self.comments else ()))
+
+    def noting(self, *notices: Notice) -> "Table":
+        return replace(self, remarks=self.remarks + notices)
 
     def find(self, name: str) -> str | None:
         """The column of this name or, failing that, the only one that differs in case or spacing."""
@@ -126,20 +193,38 @@ class Table:
             )
         return found
 
+    def with_columns(self, columns: Iterable[Column]) -> "Table":
+        return replace(self, columns={column.name: column for column in columns})
+
     def take(self, rows: IntArray) -> "Table":
-        return Table(self.file, {name: column.take(rows) for name, column in self.columns.items()})
+        return self.with_columns(column.take(rows) for column in self)
 
     @classmethod
     def join(cls, tables: Sequence["Table"]) -> "Table":
-        """The batches of one file, end to end."""
-        columns = {}
-        for name, column in tables[0].columns.items():
-            parts = [table.columns[name] for table in tables]
-            values = pa.concat_arrays([part.values for part in parts])
+        """The batches of one file, end to end. Earlier ones may lack a column of the last."""
+        lines, columns = np.concatenate([t.first.lines for t in tables if t.columns]), {}
+        for name, last in tables[-1].columns.items():
+            parts = [table.columns.get(name) or _blank(last, len(table)) for table in tables]
+            typed = [part.typed for part in parts if part.typed is not None]
             columns[name] = replace(
-                column, values=values, lines=np.concatenate([p.lines for p in parts])
+                last,
+                values=pa.concat_arrays([part.values for part in parts]),
+                lines=lines,
+                typed=np.concatenate(typed) if typed else None,
             )
-        return cls(tables[0].file, columns)
+        remarks = tuple(dict.fromkeys(notice for table in tables for notice in table.remarks))
+        return cls(tables[0].file, columns, remarks, sum(table.comments for table in tables))
+
+
+def sample_of(rows: int) -> IntArray:
+    """All of so many rows, or a fixed random few thousand, which no sorting of a file can bias."""
+    if rows <= _SAMPLE:
+        return np.arange(rows)
+    return np.sort(np.random.default_rng(0).choice(rows, _SAMPLE, replace=False))
+
+
+def _blank(like: Column, rows: int) -> Column:
+    return replace(like, values=pa.nulls(rows, like.values.type), typed=np.full(rows, np.nan))
 
 
 def to_numpy(values: pa.Array) -> np.ndarray:

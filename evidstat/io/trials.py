@@ -1,7 +1,6 @@
 """The one reader behind every command: labelled trials from any supported layout."""
 
 from dataclasses import dataclass, field, replace
-from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +11,7 @@ from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.core.scales import RANGES, Scale, off_scale
 from evidstat.core.sources import Sources
-from evidstat.io.formats import TableSource
+from evidstat.io.formats.source import TableSource
 from evidstat.io.join import join_key
 from evidstat.io.labels import find_classes, in_natural_order
 from evidstat.io.limits import Limits
@@ -20,7 +19,7 @@ from evidstat.io.numbers import decimal_mark
 from evidstat.io.options import Data, Reading
 from evidstat.io.pieces import Lines, Piece, pieces_of, score_matrix
 from evidstat.io.roles import Roles, class_columns, find_roles
-from evidstat.io.table import Coded, Table
+from evidstat.io.table import Coded
 from evidstat.io.vocabulary import scale_in_name
 
 _LARGEST = 1e100
@@ -118,17 +117,17 @@ def read_trials(data: "Data | None", reading: Reading) -> Trials:
         raise InputError("Give one score file, or both --targets and --nontargets in its place.")
     inputs = [TableSource(data, reading)]
     notes: list[str] = []
-    tables = inputs[0].batches()
+    first = inputs[0].whole()
+    read = first.notices
     if key is not None:
         inputs.append(TableSource(key, reading))
-        joined, label = join_key(Table.join(list(tables)), inputs[1].whole(), reading, notes)
-        tables, reading = iter([joined]), replace(reading, label=label)
-    first = next(tables)
+        first, label = join_key(first, inputs[1].whole(), reading, notes)
+        reading = replace(reading, label=label)
     roles = find_roles(first, reading, notes)
-    piece = Piece.join(pieces_of(chain([first], tables), roles, reading))
+    piece = Piece.join(pieces_of(iter([first]), roles, reading))
     if roles.equal:
         notes.append(f"A trial is 'same' where {' and '.join(map(quoted, roles.equal))} agree.")
-    notes = [note for source in inputs for note in source.notes] + notes
+    notes = [notice.text for notice in read] + notes
     column = first.columns[roles.scores[0]]
     files = {source.name: source.sha256 for source in inputs}
     trials = _labelled(piece, roles, reading, files, f"{column.file}, {column.unit}", notes)
@@ -142,9 +141,9 @@ def _from_two_files(targets: Data, nontargets: Data, reading: Reading) -> Trials
         raise InputError("--targets and --nontargets are bare scores, with no columns to name.")
     pieces, files, places, notes, headings = [], {}, [], [], []
     for data, label in ((targets, "target"), (nontargets, "nontarget")):
-        source = TableSource(data, reading, one_column=True)
+        source = TableSource(data, reading, bare=True)
         table = source.whole()
-        names = tuple(table.columns)
+        names = tuple(c.name for c in table if c.role != "index")
         if len(names) > 1:
             raise InputError(f"{source.name} must be one column of scores; it has {listed(names)}.")
         scores = score_matrix(table, names, reading, reading.decimal or decimal_mark(table, names))
@@ -154,10 +153,10 @@ def _from_two_files(targets: Data, nontargets: Data, reading: Reading) -> Trials
         pieces.append(Piece(scores[rows], labels, {}, lines, {label: source.name}, dropped))
         files[source.name] = source.sha256
         places.append(f"{source.name}, {table.first.unit}")
-        notes += source.notes
-        if not table.first.unnamed:
-            headings.append(table.first.name)
-            notes.append(f"Took {quoted(table.first.name)} as the header of {source.name}.")
+        notes += [notice.text for notice in table.notices]
+        if not table.columns[names[0]].unnamed:
+            headings.append(names[0])
+            notes.append(f"Took {quoted(names[0])} as the header of {source.name}.")
     stated = {scale: name for name in headings if (scale := scale_in_name(name))}
     if len(stated) > 1:
         raise InputError(

@@ -10,7 +10,12 @@ NONTARGETS = (
     "nontarget", "imp", "non", "impostor", "imposter", "0", "-1", "false", "DS", "different", "KNM",
     "H2", "Hd", "non-mated", "spoof", "no", "non-match", "different-source",
 )  # fmt: skip
-MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "<na>", "-", ".", "?")
+# In these spellings only, since 'none' can be a grade and 'na' a person's initials.
+MISSING = frozenset((
+    "", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "-nan", "NAN", "null", "Null", "NULL",
+    "None", "-", ".", "?",
+))  # fmt: skip
+NO_NUMBER = sorted({word.lower() for word in MISSING})
 
 NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?|[+-]?inf(inity)?"
 _NUMBER_LIKE = re.compile(
@@ -89,6 +94,11 @@ def is_column_name(cell: str) -> bool:
 def is_number_like(cell: str) -> bool:
     """Whether a cell is meant as a number, even one that cannot be read, such as ``>1E6``."""
     return len(cell) < 400 and _NUMBER_LIKE.fullmatch(cell) is not None
+
+
+def is_no_number(cell: str) -> bool:
+    """Whether a cell says that a number is missing. Here the case does not matter."""
+    return cell.lower() in NO_NUMBER
 
 
 def is_made_up(name: str) -> bool:

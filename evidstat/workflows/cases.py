@@ -11,7 +11,7 @@ from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.core.scales import RANGES, off_scale
 from evidstat.io import vocabulary as known
-from evidstat.io.formats import TableSource
+from evidstat.io.formats.source import TableSource
 from evidstat.io.numbers import decimal_mark
 from evidstat.io.options import Data, Reading
 from evidstat.io.pieces import score_matrix
@@ -34,7 +34,7 @@ def read_cases(data: Data, frozen: FrozenModel, reading: Reading) -> Cases:
     source = TableSource(data, reading)
     table = source.whole()
     names, found = _score_columns(table, frozen, reading)
-    notices = [*(note("reading", text) for text in source.notes), *found]
+    notices = [*table.notices, *found]
     values = score_matrix(table, names, reading, reading.decimal or decimal_mark(table, names))
     rows = np.flatnonzero(~np.isnan(values).any(axis=1))
     if not len(rows):
@@ -48,7 +48,7 @@ def read_cases(data: Data, frozen: FrozenModel, reading: Reading) -> Cases:
         raise InputError(
             f"{place}: {values[row, column]:g} is not {RANGES[scale]}, as the model expects."
         )
-    frame = pd.DataFrame(data) if hasattr(data, "iloc") else _as_frame(table)
+    frame = _as_frame(table) if source.frame is None else source.frame
     return Cases(frame.iloc[rows], values[rows], table.first.lines[rows], table.first.unit, notices)
 
 

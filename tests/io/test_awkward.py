@@ -8,20 +8,14 @@ import pandas as pd
 import pytest
 
 from evidstat import InputError, metrics
-from evidstat.io import decoding
 from evidstat.io.options import Reading
 from evidstat.io.trials import read_trials
-from support import by_class, llr_frame
+from support import by_class, llr_frame, saved
 
 FRAME = llr_frame()
 CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 FAST = ("--methods", "lda,qda,logistic,pav,kde", "--bootstrap", 0)
-
-
-def saved(content, name="s.csv"):
-    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return name
 
 
 def with_line(number, text, base=CLEAN):
@@ -83,7 +77,7 @@ def test_a_bad_first_row_is_not_taken_for_a_header(cli):
 
 
 def test_line_numbers_are_an_editors(here, monkeypatch):
-    monkeypatch.setattr(decoding, "BLOCK_BYTES", 600)
+    monkeypatch.setattr("evidstat.io.formats.text.BLOCK_CHARACTERS", 600)
     remarks = np.resize(['"two\r\nlines"', "one", '"one"'], len(FRAME))
     rows = [
         f"{s},{label},{remark}" for (s, label), remark in zip(FRAME.values, remarks, strict=True)
@@ -161,10 +155,10 @@ def test_the_same_trial_twice(cli, scores, key):
         ("", "is empty"),
         ("score,label\n", "has no trials"),
         ("score,score,label\n1.5,2.5,SS\n", "more than one column called 'score'"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0", "not text"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\1\0", "not text"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-30], "damaged gzip"),
         (b"PAR1 oops", "damaged Parquet"),
-        (b"PK\x03\x04 oops", "not a readable workbook"),
+        (b"PK\x03\x04 oops", "damaged zip or xlsx"),
     ],
     ids=lambda value: value[:20],
 )

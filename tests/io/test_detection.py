@@ -3,9 +3,7 @@ import pandas as pd
 import pytest
 
 from evidstat import InputError, metrics
-from evidstat.io.options import Reading
-from evidstat.io.trials import read_trials
-from support import by_class, llr_frame
+from support import by_class, llr_frame, read
 
 FRAME = llr_frame()
 TARGET = (FRAME.label == "target").to_numpy()
@@ -13,10 +11,6 @@ PAIRS = (
     "target/nontarget tgt/imp genuine/impostor 1/0 1/-1 1.0/0.0 true/false SS/DS same/different "
     "KM/KNM H1/H2 Hp/Hd mated/non-mated bonafide/spoof"
 )
-
-
-def read(frame, **options):
-    return read_trials(frame, Reading(**options))
 
 
 @pytest.mark.parametrize("pair", PAIRS.split())

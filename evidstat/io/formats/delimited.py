@@ -11,54 +11,35 @@ import pyarrow.csv
 
 from evidstat.core.arrays import BoolArray
 from evidstat.core.errors import InputError, counted, quoted
-from evidstat.io.decoding import count_lines
-from evidstat.io.dialect import Dialect, detect_dialect
+from evidstat.core.notices import Notice, note
+from evidstat.io.formats.dialect import Dialect, detect_dialect
+from evidstat.io.formats.header import COMMENT
+from evidstat.io.formats.text import Block
 from evidstat.io.options import Reading
 from evidstat.io.table import Column, Table, to_numpy
 
 
 def delimited_tables(
-    blocks: Iterator[bytes],
-    file: str,
-    reading: Reading,
-    notes: list[str],
-    one_column: bool = False,
-    unit: str = "line",
+    blocks: Iterator[Block], file: str, reading: Reading, bare: bool
 ) -> Iterator[Table]:
-    """A table for each block. Blank rows are passed over; any other odd row is an error."""
-    first = next(blocks, b"")
-    dialect = detect_dialect(first, file, reading, one_column)
-    if dialect.titles:
-        notes.append(f"Skipped {counted(dialect.titles, unit)} above the table in {file}.")
-    line, indexes = dialect.skip + 1, dialect.indexes
-    for block in chain([first.split(b"\n", line - 1)[-1]], blocks):
-        size = count_lines(block)
-        if size:
-            values, lines = _parse(block, size, line, dialect, file, notes)
-            columns = {
-                name: Column(
-                    name,
-                    column,
-                    file,
-                    lines,
-                    unit,
-                    name in dialect.unnamed,
-                    is_index=name in indexes,
-                )
-                for name, column in zip(dialect.names, values, strict=True)
-            }
-            table = Table(file, columns)
-            blank = _blank_rows(values)
-            yield table.take(np.flatnonzero(~blank)) if blank.any() else table
-        line += size
+    """A table for each block. Blank rows and comments are passed over; other odd rows are errors."""
+    first = next(blocks)
+    dialect = detect_dialect(first.text, file, reading, bare)
+    skip = dialect.header.first
+    first = Block(first.text.split(b"\n", skip)[-1], skip + 1, first.count - skip)
+    for block in chain([first] if first.count else [], blocks):
+        table = _parse(block, dialect, file).noting(*dialect.header.notices)
+        blank = _blank_rows([column.values for column in table.columns.values()])
+        yield table.take(np.flatnonzero(~blank)) if blank.any() else table
 
 
-def _parse(
-    block: bytes, size: int, line: int, dialect: Dialect, file: str, notes: list[str]
-) -> tuple[list[pa.Array], np.ndarray]:
-    """The columns of a block of `size` lines that starts at `line`, and the line of each row."""
-    has_quotes = b'"' in block
-    block = _unpadded(block, dialect.delimiter, has_quotes)
+def _parse(block: Block, dialect: Dialect, file: str) -> Table:
+    text, line, comments = block.text, block.line, 0
+    if b"#" in text and not dialect.header.hashed_ids:
+        text, comments = re.subn(f"(?m)^{COMMENT}".encode(), b"", text)
+    has_quotes = b'"' in text
+    text = _unpadded(text, dialect.delimiter, has_quotes)
+    places = [str(place) for place in range(len(dialect.header.names))]
     skipped: list[pyarrow.csv.InvalidRow] = []
 
     def on_odd_row(row: pyarrow.csv.InvalidRow) -> str:
@@ -67,9 +48,9 @@ def _parse(
 
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(block),
+            pa.BufferReader(text),
             pyarrow.csv.ReadOptions(
-                column_names=dialect.names, use_threads=False, block_size=len(block) + 1
+                column_names=places, use_threads=False, block_size=len(text) + 1
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.delimiter,
@@ -78,35 +59,36 @@ def _parse(
                 invalid_row_handler=on_odd_row,
             ),
             pyarrow.csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(dialect.names, pa.large_string())
+                check_utf8=False, column_types=dict.fromkeys(places, pa.large_string())
             ),
         )
     except pa.ArrowInvalid as error:
         if not skipped or _is_filler(skipped[-1].text):
             raise InputError(f"{file} cannot be parsed after line {line}: {error}") from None
-        raise _ragged(skipped[-1], block, line, file) from None
+        raise _ragged(skipped[-1], text, line, file) from None
     values = [column.combine_chunks() for column in table.columns]
-    records = np.arange(len(table) + len(skipped), dtype=np.min_scalar_type(line + size))
+    records = np.arange(len(table) + len(skipped), dtype=np.min_scalar_type(line + block.count))
     lines = np.delete(records, [row.number - 1 for row in skipped]) + line
-    if comments := [row for row in skipped if row.text.lstrip().startswith("#")]:
-        notes.append(f"Skipped {counted(len(comments), 'comment line')} in {file}.")
-    if has_quotes and (len(records) != size or block.count(b'"') % 2):
-        lines = _past_line_breaks(values, lines, block, file, notes)
-    return values, lines
+    comments += sum(row.text.lstrip().startswith("#") for row in skipped)
+    notices: list[Notice] = []
+    if has_quotes and (len(records) != block.count or text.count(b'"') % 2):
+        lines, notices = _past_line_breaks(values, lines, text, file)
+    columns = [Column("", own, file, lines) for own in values]
+    return Table.named(file, dialect.header.names, columns, comments).noting(*notices)
 
 
 def _past_line_breaks(
-    values: list[pa.Array], lines: np.ndarray, block: bytes, file: str, notes: list[str]
-) -> np.ndarray:
+    values: list[pa.Array], lines: np.ndarray, block: bytes, file: str
+) -> tuple[np.ndarray, list[Notice]]:
     """Line numbers where quoted cells span lines. An unclosed quote would swallow trials."""
     breaks = np.sum([to_numpy(pc.count_substring(column, "\n")) for column in values], axis=0)
     if not breaks.any():
-        return lines
+        return lines, []
     first = lines[np.flatnonzero(breaks)[0]]
     if block.count(b'"') % 2:
         raise InputError(f"{file}, line {first}: a quote is never closed. Close it or remove it.")
-    notes.append(f"{file}, line {first}: a quoted cell runs over several lines.")
-    return lines + np.cumsum(breaks) - breaks
+    text = f"{file}, line {first}: a quoted cell runs over several lines."
+    return lines + np.cumsum(breaks) - breaks, [note("multiline-cell", text)]
 
 
 def _ragged(row: pyarrow.csv.InvalidRow, block: bytes, line: int, file: str) -> InputError:

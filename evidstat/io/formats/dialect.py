@@ -1,4 +1,4 @@
-"""How a text table is laid out: its delimiter, its header, and any title above that."""
+"""The delimiter of a text table."""
 
 import csv
 import re
@@ -6,12 +6,11 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 
-from evidstat.core.errors import InputError, listed
+from evidstat.core.errors import InputError
 from evidstat.io import vocabulary as known
-from evidstat.io.header import Row, find_header
+from evidstat.io.formats.header import SAMPLE_LINES, Header, Row, find_header
 from evidstat.io.options import Reading
 
-_SAMPLE_LINES = 300
 _DELIMITERS = ("\t", ";", "|", ",", " ")
 _NO_DELIMITER = "\x1f"
 _COMMA_NUMBER = re.compile(r"[+\-−]?\d+(,\d+)?(e[+-]?\d+)?", re.I)
@@ -19,25 +18,16 @@ _COMMA_NUMBER = re.compile(r"[+\-−]?\d+(,\d+)?(e[+-]?\d+)?", re.I)
 
 @dataclass(frozen=True)
 class Dialect:
-    """A space as `delimiter` stands for any run of blanks. The data start after `skip` lines."""
+    """A space as `delimiter` stands for any run of blanks."""
 
     delimiter: str
-    names: tuple[str, ...]
-    unnamed: frozenset[str]
-    skip: int
-    titles: int
-
-    @property
-    def indexes(self) -> set[str]:
-        """The columns that are headed as pandas and R head a row index."""
-        blank = self.unnamed if len(self.unnamed) < len(self.names) else ()
-        return {*blank, *(name for name in self.names if name.startswith("__index_level_"))}
+    header: Header
 
 
-def detect_dialect(text: bytes, file: str, reading: Reading, one_column: bool = False) -> Dialect:
-    """The layout of a table, from its first lines."""
+def detect_dialect(text: bytes, file: str, reading: Reading, bare: bool) -> Dialect:
+    """The delimiter and the header of a table, from its first lines."""
     start = len(text) - len(text.lstrip(b"\n"))
-    sample = text[start:].split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
+    sample = text[start:].split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES]
     lines = {n: line.decode() for n, line in enumerate(sample, start) if line.strip(b' \t,;|"')}
     if not lines:
         raise InputError(f"{file} is empty. It needs a line for each trial.")
@@ -45,26 +35,19 @@ def detect_dialect(text: bytes, file: str, reading: Reading, one_column: bool = 
     if most > 2 * reading.limits.columns:
         reading.limits.refuse("columns", f"{file} has about {most} columns")
     delimiter = {"tab": "\t", "space": " "}.get(reading.delimiter or "", reading.delimiter)
-    body = [line for line in lines.values() if not line.startswith("#")] or list(lines.values())
-    delimiter = _NO_DELIMITER if one_column else delimiter or _delimiter(body)
+    body = [line for line in lines.values() if not line.startswith("#")]
+    body = body if len(body) > 1 else list(lines.values())
+    delimiter = _NO_DELIMITER if bare and _is_one_column(body) else delimiter or _delimiter(body)
     rows = {n: _split(line, delimiter) for n, line in lines.items()}
     width = _width([_split(line, delimiter) for line in body])
     reading.limits.check("columns", width, f"{file} has {width} columns")
-    header, names, first = find_header(rows, width, delimiter, file)
-    titles = sum(n < (first if header is None else header) for n in rows)
-    return name_columns(names, file, delimiter, first, titles)
+    return Dialect(delimiter, find_header(rows, width, delimiter, file, "line"))
 
 
-def name_columns(
-    given: Row, file: str, delimiter: str = ",", skip: int = 0, titles: int = 0
-) -> Dialect:
-    """A layout with tidy names. A column without one is called V1, V2, … by its place, as in R."""
-    given = [" ".join(name.split()) for name in given]
-    names = [name or f"V{place}" for place, name in enumerate(given, start=1)]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"{file} has more than one column called {listed(repeated)}. Rename one.")
-    unnamed = frozenset(name for name, cell in zip(names, given, strict=True) if not cell)
-    return Dialect(delimiter, tuple(names), unnamed, skip, titles)
+def _is_one_column(lines: list[str]) -> bool:
+    """Whether the lines are numbers as they stand, with no blank heading over a row index."""
+    numbers = sum(known.is_number_like(line.strip(' \t"')) for line in lines)
+    return 2 * numbers >= len(lines) and not re.match(r'("")?[,;\t](0$|\D)', lines[0])
 
 
 def _split(line: str, delimiter: str) -> Row:

@@ -2,26 +2,56 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from difflib import get_close_matches
 
-from evidstat.core.errors import InputError
+from evidstat.core.errors import InputError, counted
+from evidstat.core.notices import Notice, note
 from evidstat.io import vocabulary as known
 
 Row = list[str]
+
+SAMPLE_LINES = 300
+COMMENT = r"[ \t]*#(?:[ \t#].*)?$"
 
 # What programs leave where a number should be: spreadsheet errors, failures, numbers gone wrong.
 _DAMAGED = re.compile(r"#[A-Z/0]+[!?]|err(or)?|fail(ed|ure)?|ft[ae]|[+-]?\d*[.,]\d.*", re.I)
 
 
-def find_header(
-    rows: dict[int, Row], width: int, delimiter: str, file: str
-) -> tuple[int | None, Row, int]:
-    """The number of the header's line or None, a name for each column, and where the data start.
+@dataclass(frozen=True)
+class Header:
+    """A name for each column, blank where there is none, and the `first` line of data, from 0."""
+
+    names: Row
+    first: int
+    hashed_ids: bool  # every trial starts with #, so that it marks no comment
+    notices: tuple[Notice, ...]
+
+
+def is_comment(line: str) -> bool:
+    """Whether a line starts with a # that stands apart, unlike that of the id #12."""
+    return re.match(COMMENT, line) is not None
+
+
+def find_header(rows: dict[int, Row], width: int, delimiter: str, file: str, unit: str) -> Header:
+    """The header among the first rows, which are given by their numbers from 0."""
+    full = [row for row in rows.values() if len(row) == width]
+    trials = [row for row in full if not is_comment(row[0])]
+    # One line alone that is no comment is the header over ids such as '# 12'.
+    hashed_ids = len(trials) < 2 and len(full) - len(trials) > 3
+    body = _Body(full if hashed_ids else trials or full, delimiter, hashed_ids)
+    line, names, first = _search(rows, body, file)
+    titles = sum(n < (first if line is None else line) for n in rows)
+    skipped = note("titles-skipped", f"Skipped {counted(titles, unit)} above the table in {file}.")
+    return Header(names, first, hashed_ids, (skipped,) if titles else ())
+
+
+def _search(rows: dict[int, Row], body: "_Body", file: str) -> tuple[int | None, Row, int]:
+    """The number of the header's line or None, its names, and where the data start.
 
     The header is the first line with a usual heading, or else the last full line above the data.
     """
-    body = _Body([row for row in rows.values() if len(row) == width], delimiter)
-    header, names = None, [""] * width
+    header, names = None, [""] * body.width
     previous: tuple[int, Row] = (0, [])
     for n, row in rows.items():
         cells = body.as_names(row)
@@ -31,11 +61,11 @@ def find_header(
             if header is None and body.is_short_heading(previous[1]):
                 raise InputError(
                     f"{file}, line {previous[0] + 1}: the header has {len(previous[1])} names, but "
-                    f"the rows have {width} cells. Name every column, and quote any number that "
-                    "has a decimal comma."
+                    f"the rows have {body.width} cells. Name every column, and quote any number "
+                    "that has a decimal comma."
                 )
             return header, names, n if header is None else header + 1
-        if cells and sum(map(bool, cells)) >= min(width, 2):
+        if cells and sum(map(bool, cells)) >= min(body.width, 2):
             header, names = n, cells
         previous = n, row
     return header, names, (max(rows) if header is None else header) + 1
@@ -44,7 +74,8 @@ def find_header(
 class _Body:
     """Rows from well inside the table, by which to judge the lines at its top."""
 
-    def __init__(self, rows: list[Row], delimiter: str) -> None:
+    def __init__(self, rows: list[Row], delimiter: str, hashed_ids: bool) -> None:
+        self.hashed_ids = hashed_ids
         self.columns = list(zip(*rows[len(rows) // 2 :], strict=True))
         self.width, self.delimiter = len(self.columns), delimiter
         self.numeric = [i for i, c in enumerate(self.columns) if _mostly(c, known.is_number_like)]
@@ -54,23 +85,30 @@ class _Body:
             if i not in self.numeric and _mostly(c, known.spelling)
         ]
         firsts = [row[0] for row in rows]
-        numbered = all(map(known.is_whole, firsts)) and len(set(firsts)) == len(firsts) > 1
-        self.has_row_names = numbered and delimiter != ","  # as R's write.table leaves them
+        distinct = len(set(firsts[1:])) == len(firsts) - 1 > 0
+        self.numbered = distinct and all(map(known.is_whole, firsts[1:]))
+        self.matrix = distinct and self.numeric == list(range(1, self.width))
         self.ends_in_delimiter = not any(row[-1] for row in rows)
 
     def as_names(self, row: Row) -> Row | None:
         """The line as one name for each column, or None if it cannot be that."""
-        if _is_comment(row) and not (row[0] == "#" and len(row) == self.width):
+        if _starts_hashed(row) and not (row[0] == "#" and len(row) == self.width):
             row = [cell for cell in [row[0].lstrip("# ")] if cell] + row[1:]
         if len(row) >= self.width:
             return None if any(row[self.width :]) else row[: self.width]
         if len(row) == self.width - 1 and self.ends_in_delimiter:
             return [*row, ""]
-        fits = len(row) == self.width - 1 and len(row) > 1 and self.has_row_names
-        return ["", *row] if fits else None
+        return ["", *row] if len(row) == self.width - 1 and self._has_row_names(row) else None
 
     def is_heading(self, cells: Row) -> bool:
         filled = [cell for cell in cells if cell]
+        if (
+            self.numbered
+            and len(cells) == 2
+            and cells[1:] == filled
+            and not _has_decimals(cells[1])
+        ):
+            return True  # one vector with its index, as R and pandas write it
         if len(filled) < 2 and (
             self.width - self.ends_in_delimiter > 1 or len("".join(filled).split()) > 2
         ):
@@ -91,14 +129,16 @@ class _Body:
 
     def is_short_heading(self, row: Row) -> bool:
         """Whether a line that is no header was still meant as one."""
-        if not 1 < len(row) < self.width or _is_comment(row):
+        if not 1 < len(row) < self.width or _starts_hashed(row):
             return False
         usual = [known.is_column_name(cell) and len(cell.split()) < 3 for cell in row]
         return all(usual) if self.delimiter == " " else any(usual)
 
     def is_trial(self, row: Row) -> bool:
         """Whether a line is a trial, if perhaps a faulty one that must be reported, not skipped."""
-        if _is_comment(row) and not self.columns[0][0].startswith("#"):
+        if is_comment(row[0]) and not self.hashed_ids:
+            return False
+        if _starts_hashed(row) and len(row) != self.width:
             return False
         labelled = any(cell in self.columns[i] for cell in row for i in self.labels)
         if len(row) != self.width:
@@ -115,6 +155,13 @@ class _Body:
         recurs = any(row[i] and row[i] in self.columns[i] for i in texts)
         return recurs or all(map(_is_value, values)) or any(map(_has_decimals, values))
 
+    def _has_row_names(self, short: Row) -> bool:
+        """Whether a line heads every column but the first, as in R's write.table or a matrix."""
+        if self.numbered and self.delimiter != ",":
+            return len(short) > 1 or short == ["x"]
+        over_numbers = len(short) > 1 and not any(map(_has_decimals, short))
+        return self.matrix and over_numbers and not known.is_id_name(short[0])
+
     def _is_in_place(self, index: int, cell: str) -> bool:
         """Whether a cell could be a value of a numeric column. A whole number may name a class."""
         if known.is_whole(cell):
@@ -122,7 +169,7 @@ class _Body:
         return bool(cell) and _is_value(cell)
 
 
-def _is_comment(row: Row) -> bool:
+def _starts_hashed(row: Row) -> bool:
     return row[0].startswith("#") and not _is_value(row[0])
 
 
@@ -131,13 +178,9 @@ def _has_decimals(cell: str) -> bool:
 
 
 def _is_value(cell: str) -> bool:
-    return (
-        known.is_number_like(cell)
-        or cell.lower() in known.MISSING
-        or bool(_DAMAGED.fullmatch(cell))
-    )
+    return known.is_number_like(cell) or known.is_no_number(cell) or bool(_DAMAGED.fullmatch(cell))
 
 
 def _mostly(cells: tuple[str, ...], test: Callable[[str], object]) -> bool:
-    present = [cell for cell in cells if cell.lower() not in known.MISSING]
+    present = [cell for cell in cells if not known.is_no_number(cell)]
     return 2 * sum(bool(test(cell)) for cell in present) > len(present)

@@ -1,0 +1,1 @@
+"""From a path or a data frame to a `Table`. The way in is `source.TableSource`."""

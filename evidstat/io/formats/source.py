@@ -1,0 +1,134 @@
+"""Any input as a table. The format is told by content, not by name."""
+
+import hashlib
+import io
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from evidstat.core.errors import InputError
+from evidstat.core.frames import as_pandas, is_frame
+from evidstat.core.notices import note
+from evidstat.io.formats.delimited import delimited_tables
+from evidstat.io.formats.json_lines import is_json, json_tables
+from evidstat.io.formats.stored import ZIP, StoredFile
+from evidstat.io.formats.text import encoding_of, text_blocks
+from evidstat.io.formats.typed import frame_table, parquet_tables
+from evidstat.io.formats.workbook import XLS, workbook_table
+from evidstat.io.options import Data, Reading
+from evidstat.io.table import Table
+
+_PARQUET = b"PAR1"
+_CHUNK_BYTES = 1 << 20
+_STREAMED_BYTES = 64 << 20  # of a streamed file, so much settles the encoding
+
+
+class TableSource:
+    """An input that gives its rows once: `whole`, or in `batches` where memory is short.
+
+    A `bare` input is a list of scores, in which a comma is more likely a decimal mark.
+    """
+
+    def __init__(self, data: Data, reading: Reading, bare: bool = False) -> None:
+        self.reading, self.bare = reading, bare
+        self._file = None
+        self.frame: Any = None
+        if isinstance(data, str | os.PathLike):
+            self._file = StoredFile(data, reading.limits)
+        elif is_frame(frame := data.to_frame() if hasattr(data, "to_frame") else data):
+            self.frame = as_pandas(frame)
+        else:
+            raise InputError(f"Give a path or a data frame; found {type(data).__name__}.")
+        self.name = self._file.name if self._file else "the data frame"
+
+    @property
+    def sha256(self) -> str:
+        """The hash of the file, once it has been read, or of the data frame's names and rows."""
+        if self._file:
+            return self._file.sha256
+        import pandas as pd
+
+        nested = {name: str for name, own in self.frame.items() if own.dtype.kind in "OV"}
+        rows = pd.util.hash_pandas_object(self.frame.astype(nested), index=False).to_numpy()
+        return hashlib.sha256(repr(list(self.frame.columns)).encode() + rows.tobytes()).hexdigest()
+
+    def whole(self) -> Table:
+        tables = list(self._tables(streamed=False))
+        if not any(map(len, tables)):
+            raise self._no_trials()
+        return Table.join(tables)
+
+    def batches(self) -> Iterator[Table]:
+        """Batches that all have rows, each parsed on a second thread while the last is in use."""
+        tables = filter(len, self._tables(streamed=True))
+        if (table := next(tables, None)) is None:
+            raise self._no_trials()
+        with ThreadPoolExecutor(1) as pool:
+            while table is not None:
+                coming = pool.submit(next, tables, None)
+                yield table
+                table = coming.result()
+
+    def has_rows(self) -> bool:
+        """Whether there is more than a header. This uses the input up."""
+        return any(map(len, self._tables(streamed=True)))
+
+    def _tables(self, streamed: bool) -> Iterator[Table]:
+        if self._file is None:
+            yield frame_table(self.frame, self.name)
+            return
+        with self._file.opened() as stream:
+            start = stream.peek()
+            if start.startswith(_PARQUET):
+                yield from self._parquet(self._file, stream, streamed)
+            elif start.startswith((ZIP, XLS)):
+                yield workbook_table(_read(stream), self.name, self.reading)
+            elif streamed:
+                stream = io.BufferedReader(stream, _STREAMED_BYTES)  # type: ignore[arg-type]
+                yield from self._text(stream, self.reading.encoding or encoding_of(stream.peek()))
+            else:
+                content = _read(stream, self.reading.limits.line_bytes)
+                encoding = self.reading.encoding or encoding_of(content)
+                yield from self._text(io.BytesIO(content), encoding)
+
+    def _text(self, stream: io.BufferedReader | io.BytesIO, encoding: str) -> Iterator[Table]:
+        blocks = text_blocks(stream, encoding, self.name, self.reading.limits)
+        if (first := next(blocks, None)) is None:
+            raise InputError(f"{self.name} is empty. It needs a line for each trial.")
+        blocks = chain([first], blocks)
+        if is_json(first):
+            tables = json_tables(blocks, self.name, self.reading.limits)
+        else:
+            tables = delimited_tables(blocks, self.name, self.reading, self.bare)
+        if encoding == "cp1252" and not self.reading.encoding:
+            guess = note("encoding", f"{self.name} is not UTF-8; it was read as Windows-1252.")
+            tables = (table.noting(guess) for table in tables)
+        yield from tables
+
+    def _parquet(
+        self, file: StoredFile, stream: io.BufferedReader, streamed: bool
+    ) -> Iterator[Table]:
+        if streamed and not file.packing:
+            while stream.read(_CHUNK_BYTES):  # only for the hash
+                pass
+            content = Path(file.path)
+        else:
+            content = pa.BufferReader(_read(stream))
+        return parquet_tables(content, file.stored_bytes, self.name, self.reading.limits)
+
+    def _no_trials(self) -> InputError:
+        return InputError(f"{self.name} has no trials. It needs a row for each, below any header.")
+
+
+def _read(stream: io.BufferedReader, longest_line: float = float("inf")) -> bytes:
+    """All of a stream, or as much as shows a line to be too long in any encoding."""
+    content, unbroken = io.BytesIO(), 0
+    while unbroken <= 4 * longest_line + 4 and (chunk := stream.read(_CHUNK_BYTES)):
+        content.write(chunk)
+        unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
+    return content.getvalue()

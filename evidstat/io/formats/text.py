@@ -1,0 +1,92 @@
+"""Text in blocks of whole lines."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import chardet
+import numpy as np
+
+from evidstat.core.errors import InputError
+from evidstat.io.formats.stored import not_a_table
+from evidstat.io.limits import Limits
+
+BLOCK_CHARACTERS = 2 << 20
+_UNICODE = [
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "utf-32-le",
+    "utf-32-be",
+]
+_MOST_QUOTED_LINES = 1000
+
+
+@dataclass(frozen=True)
+class Block:
+    """So many lines in UTF-8, each ended by a line feed, and the number of the first."""
+
+    text: bytes
+    line: int
+    count: int
+
+
+def encoding_of(content: bytes) -> str:
+    """The encoding, among Unicode's and that of Windows in the West. UTF-8 includes ASCII."""
+    found = chardet.detect(
+        content,
+        max_bytes=len(content) + 1,
+        include_encodings=["ascii", *_UNICODE, "cp1252"],
+        compat_names=False,
+    )["encoding"]
+    return "utf-8" if found is None or found == "ascii" else found
+
+
+def text_blocks(
+    stream: io.BufferedReader | io.BytesIO, encoding: str, file: str, limits: Limits
+) -> Iterator[Block]:
+    """The blocks of a file, cut neither within a line nor within a quoted cell."""
+    line = 1
+    with io.TextIOWrapper(stream, encoding) as lines:
+        try:
+            while text := _next_block(lines, limits.line_bytes):
+                # Excel may start a file with a byte-order mark, and DOS end it with Ctrl-Z.
+                content = text.removeprefix("\ufeff").rstrip("\x1a").encode()
+                content += b"" if content.endswith(b"\n") else b"\n"
+                _check_lines(content, line, file, limits)
+                count = int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
+                yield Block(content, line, count)
+                line += count
+        except UnicodeError as error:
+            if b"\0" in getattr(error, "object", b"") and "utf-8" in encoding:
+                raise not_a_table(file) from None
+            raise InputError(
+                f"{file} is not {encoding} text throughout. Save it as UTF-8, or name its encoding "
+                "with --encoding."
+            ) from None
+
+
+def _next_block(lines: io.TextIOWrapper, longest: int) -> str:
+    parts = [lines.read(BLOCK_CHARACTERS), lines.readline(longest + 1)]
+    quotes = sum(part.count('"') for part in parts if '"' in part)
+    # A stray quote never closes, so the search for its partner is given up.
+    while quotes % 2 and parts[-1].endswith("\n") and len(parts) < _MOST_QUOTED_LINES:
+        parts.append(lines.readline(longest + 1))
+        quotes += parts[-1].count('"')
+    return "".join(parts)
+
+
+def _check_lines(content: bytes, line: int, file: str, limits: Limits) -> None:
+    if b"\0" in content:
+        line += content.count(b"\n", 0, content.index(b"\0"))
+        raise not_a_table(f"{file}, line {line}")
+    start = 0
+    while len(content) - start > limits.line_bytes:
+        end = content.rfind(b"\n", start, start + limits.line_bytes + 1)
+        if end < 0:
+            line += content.count(b"\n", 0, start)
+            limits.refuse("line_bytes", f"{file}, line {line}: the line is too long")
+        start = end + 1
