@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from evidstat.io.options import Reading
-from evidstat.io.trials import read_trials
+from evidstat.io.reader import read_trials
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "scores.csv"
@@ -59,3 +59,15 @@ def saved(content, name="s.csv"):
 def read(data, by=(), **options):
     """The trials that a command would read with these options."""
     return read_trials(data, Reading.from_keywords(options, by=by))
+
+
+def speaker_trials(seed=0):
+    """Calibrated LLRs of 400 trials between 30 numbered speakers, `a` and `b`."""
+    frame, rng = llr_frame(120, 280, seed), np.random.default_rng(seed)
+    ids, a = rng.choice(np.arange(1000, 9999), 30, replace=False), rng.integers(30, size=400)
+    b = np.where(frame.label == "target", a, (a + rng.integers(1, 30, 400)) % 30)
+    return frame.assign(a=ids[a], b=ids[b], room=rng.choice(["hall", "attic"], 400))
+
+
+def codes_of(thing, level=None):
+    return {notice.code for notice in thing.notices if level in (None, notice.level)}

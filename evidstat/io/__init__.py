@@ -1,6 +1,7 @@
-"""Score files, keys and saved models.
+"""Files to `Trials`, and safe writing. `reader` runs the steps:
 
-A score file passes through `decoding` (bytes to text), `layout` (delimiter and header), `tables`
-(columns of text), `join` (the key), `roles` (which column is what), `numbers` and `labels`, and
-comes out of `trials` as `Trials`.
+1. `formats` turns a path or a data frame into a `Table`.
+2. `layouts` recognises a known layout; `join`, `selection` and `long_form` leave a row a trial.
+3. `roles` infers which column is what, and lets the data refute that.
+4. `numbers` and `labels` read the values.
 """

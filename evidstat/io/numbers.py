@@ -106,3 +106,12 @@ def _is_text(column: Column) -> bool:
 
 def _matches(text: pa.Array, pattern: str) -> BoolArray:
     return to_numpy(pc.match_substring_regex(text, f"^({pattern})$"))
+
+
+def readable_numbers(column: Column) -> FloatArray:
+    """A first look at the numbers, with NaN for whatever is none. It refuses nothing."""
+    has_commas = column.numbers is None and column.share(lambda value: "," in value) > 0.5
+    numbers = _parse(column, "," if has_commas else ".", stated=True)[0]
+    return (
+        numbers if column.typed is None else np.where(np.isnan(column.typed), numbers, column.typed)
+    )

@@ -6,6 +6,8 @@ documentation are made from `Reading`. This module loads quickly, since ``--help
 
 import codecs
 import os
+import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
@@ -33,6 +35,28 @@ def _as_sources(names: Names | Literal[False]) -> tuple[str, ...] | None:
 
 
 @dataclass(frozen=True)
+class Clause:
+    """One ``--where``: the rows whose `column` holds one of the `values` or, if `negated`, none."""
+
+    column: str
+    values: tuple[str, ...]
+    negated: bool
+
+    def __str__(self) -> str:
+        return f"{self.column}{'!' * self.negated}={','.join(self.values)}"
+
+
+def _as_clauses(texts: Names) -> tuple[Clause, ...]:
+    clauses = []
+    for text in as_names(texts):
+        if not (parts := re.fullmatch(r"(.+?)(!?)==?(.*)", text)):
+            raise InputError(f"Write --where as COL=A,B or COL!=A; found {quoted(text)}.")
+        values = [value.strip() for value in unicodedata.normalize("NFC", parts[3]).split(",")]
+        clauses.append(Clause(parts[1].strip(), tuple(values), bool(parts[2])))
+    return tuple(clauses)
+
+
+@dataclass(frozen=True)
 class Option:
     """How a field of `Reading` is offered. A command takes the options of whole topics.
 
@@ -57,7 +81,14 @@ def _table(topic: Topic, help: str) -> Option:
 class Reading:
     """How to read trials. Whatever is left out is detected."""
 
-    label: Annotated[str | None, Option("columns", "The column of true classes.", "COL")] = None
+    label: Annotated[
+        str | None,
+        Option(
+            "columns",
+            "The column of true classes, or A=B for two ids that agree on targets.",
+            "COL",
+        ),
+    ] = None
     score: Annotated[
         tuple[str, ...],
         Option("columns", "A score column.", "COL", "str or list", as_names, repeatable=True),
@@ -75,11 +106,32 @@ class Reading:
     ] = None
     target: Annotated[str | None, Option("classes", "The class in the numerator.", "LABEL")] = None
     key: Annotated[Any, _table("columns", "Labels in a separate table, joined by id.")] = None
+    on: Annotated[
+        tuple[str, ...],
+        Option(
+            "columns", "An id to join the key on.", "COL[=KEYCOL]", "str or list", as_names, True
+        ),
+    ] = ()
     targets: Annotated[Any, _table("classes", "Bare target scores, in place of a table.")] = None
     nontargets: Annotated[Any, _table("classes", "Bare non-target scores, likewise.")] = None
     scale: Annotated[
         str | None, Option("classes", "What the values are.", choices=("ln", "log10", "lr", "prob"))
     ] = None
+    layout: Annotated[
+        str | None,
+        Option("parsing", "A known layout, such as kaldi or bob, or none to try none.", "NAME"),
+    ] = None
+    where: Annotated[
+        tuple[Clause, ...],
+        Option(
+            "parsing",
+            "Keep only these rows; COL!=A leaves those out.",
+            "COL=A,B",
+            "str or list",
+            _as_clauses,
+            repeatable=True,
+        ),
+    ] = ()
     drop_missing: Annotated[
         bool,
         Option(
@@ -102,6 +154,7 @@ class Reading:
     # These follow from the command, and are not options of their own.
     by: tuple[str, ...] = ()  # columns of conditions
     grades: bool = False  # the labels are levels, and every numeric column is a feature
+    classes: tuple[str, ...] = ()  # labels that the user has named, and so are not missing ones
 
     @classmethod
     def from_keywords(cls, given: Mapping[str, Any], **settled: Any) -> "Reading":

@@ -2,27 +2,26 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray
-from evidstat.core.errors import InputError, counted, listed
+from evidstat.core.errors import InputError
+from evidstat.core.notices import Notice
 from evidstat.core.scales import RANGES, off_scale, to_llr
+from evidstat.io import selection
+from evidstat.io.fingerprint import Fingerprint
 from evidstat.io.formats.source import TableSource
-from evidstat.io.options import Reading
-from evidstat.io.pieces import Piece, pieces_of
-from evidstat.io.roles import Roles, find_roles
+from evidstat.io.numbers import decimal_mark
+from evidstat.io.options import Clause, Reading
+from evidstat.io.pieces import Piece
+from evidstat.io.roles import Roles
 from evidstat.io.table import Table
-from evidstat.io.vocabulary import names_a_side
 from evidstat.metrics.binary import total_loss
 
-_SUFFIXES = (".parquet", ".pq", ".csv", ".tsv", ".txt", ".gz")
 _SORTED_ROWS = 4_000_000
 _ALWAYS_KEPT = 100_000
-_HEADER_BYTES = 16_384
-_OPENING_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,7 @@ class Part:
     roles: Roles
     reading: Reading
     scale: str
+    ids: tuple[str, ...]  # the columns that tell its trials apart
 
 
 @dataclass
@@ -50,68 +50,24 @@ class Tally:
     kept: dict[str, FloatArray] = field(default_factory=dict)  # the LLRs of rare labels
     first_use: dict[str, str] = field(default_factory=dict)
     certain: dict[tuple[str, int], str] = field(default_factory=dict)  # first -inf (0), +inf (1)
-    opening: tuple[tuple[str, ...], ...] = ()  # the ids of the first trials, if they have any
-    notes: list[str] = field(default_factory=list)
+    fingerprint: Fingerprint = field(default_factory=Fingerprint)
+    notices: tuple[Notice, ...] = ()
+    seen: dict[Clause, set[str]] = field(default_factory=dict)  # some values of --where's columns
+    left_out: int = 0
     dropped: int = 0
     sha256: str = ""
-
-
-def find_parts(paths: Sequence[Path]) -> list[Path]:
-    """The files, and the tables anywhere in the folders. Names that start with . or _ are not parts."""
-    parts = []
-    for path in paths:
-        if not path.is_dir():
-            if path.exists() and not path.is_file():
-                raise InputError(
-                    f"Streaming reads each part twice, so {path} must be a plain file."
-                )
-            parts.append(path)
-            continue
-        found = [p for p in sorted(path.rglob("*")) if p.is_file()]
-        found = [p for p in found if not any(name[0] in "._" for name in p.relative_to(path).parts)]
-        others = [p.name for p in found if p.suffix.lower() not in _SUFFIXES]
-        if others or not found:
-            holds = f"other files too: {listed(others)}" if others else "no tables"
-            raise InputError(f"The folder {path} holds {holds}. Name the parts themselves.")
-        parts += found
-    if len({part.resolve() for part in parts}) < len(parts):
-        raise InputError("A part is named twice, so its trials would count twice. Name each once.")
-    return parts
-
-
-def with_rows(parts: list[Path], reading: Reading, notes: list[str]) -> list[Path]:
-    """The parts, less those that are only a header, as cluster jobs often write."""
-    small = [part for part in parts if part.is_file() and part.stat().st_size < _HEADER_BYTES]
-    empty = {part for part in small if not TableSource(part, reading).has_rows()}
-    if len(empty) in (0, len(parts)):
-        return parts
-    names = listed(sorted(empty), 3)
-    notes.append(f"Passed over {counted(len(empty), 'part')} with no rows: {names}.")
-    return [part for part in parts if part not in empty]
-
-
-def first_roles(path: Path, reading: Reading, notes: list[str]) -> Roles:
-    """The roles of the columns in the first part, which all the others must share."""
-    roles = find_roles(next(TableSource(path, reading).batches()), reading, notes)
-    if len(roles.scores) > 1:
-        raise InputError(
-            f"Streaming takes one system at a time. Choose from {listed(roles.scores)} with "
-            "--score."
-        )
-    sources = tuple(name for name in roles.sources if name not in roles.equal)
-    return replace(roles, sources=(), ignored=sources + roles.ignored)
 
 
 def tally(part: Part, cuts: FloatArray) -> Tally:
     """The first pass. A label's LLRs are kept until it proves the commoner one in this part."""
     found, source, rows = Tally(), TableSource(part.path, part.reading), 0
     kept: dict[str, list[FloatArray]] = {}
-    tables = source.batches()
-    first = next(tables)
-    found.opening = _opening(first, part.roles)
-    for piece, llr in _llrs(part, chain([first], tables)):
+    for piece, llr in _llrs(part, _observed(source.batches(), part, found)):
+        found.fingerprint.add_labels(piece.labels.codes)
         found.first_use, rows = piece.first_use | found.first_use, rows + len(llr)
         found.dropped += piece.dropped
+        finding = f"{part.path} has at least {len(found.first_use)} distinct labels"
+        part.reading.limits.check("classes", len(found.first_use), finding)
         for code, label in enumerate(piece.labels.values.to_pylist()):
             chosen = piece.labels.codes == code
             own = llr[chosen]
@@ -132,7 +88,7 @@ def tally(part: Part, cuts: FloatArray) -> Tally:
     found.kept = {
         k: np.concatenate(v) for k, v in kept.items() if found.by_label[k].count <= rows / 2
     }
-    found.notes, found.sha256 = [notice.text for notice in first.notices], source.sha256
+    found.sha256 = source.sha256
     return found
 
 
@@ -165,20 +121,35 @@ def _chosen(part: Part, source: TableSource, labels: Collection[str]) -> Iterato
     yield np.concatenate(held)
 
 
-def _opening(table: Table, roles: Roles) -> tuple[tuple[str, ...], ...]:
-    start = table.take(np.arange(min(len(table), _OPENING_ROWS)))
-    ids = [
-        column.text().to_pylist()
-        for column in start.columns.values()
-        if column.name != roles.label and (not column.numeric or names_a_side(column.name))
-    ]
-    rows = tuple(zip(*ids, strict=True))
-    return rows if len(set(rows)) == len(rows) > 3 else ()
+def _observed(batches: Iterator[Table], part: Part, found: Tally) -> Iterator[Table]:
+    """The batches, with what must be said of them taken down in the tally."""
+    said, clauses = Table(str(part.path), {}), part.reading.where
+    for batch in batches:
+        remarks = tuple(dict.fromkeys(said.remarks + batch.remarks))
+        said = replace(said, remarks=remarks, comments=said.comments + batch.comments)
+        for clause in clauses:
+            values = selection.values_of(batch, clause)
+            found.seen.setdefault(clause, set()).update(
+                values[:1], set(clause.values) & set(values)
+            )
+        kept = _selected(batch, clauses)
+        found.left_out += len(batch) - len(kept)
+        found.fingerprint.add(kept, part.ids)
+        yield batch
+    found.notices = said.notices
 
 
-def _llrs(part: Part, tables: Iterator[Table]) -> Iterator[tuple[Piece, FloatArray]]:
-    alike = (_like_the_first(table, part.roles) for table in tables)
-    for piece in pieces_of(alike, part.roles, part.reading):
+def _selected(batch: Table, clauses: Sequence[Clause]) -> Table:
+    return batch.take(np.flatnonzero(selection.meets(batch, clauses))) if clauses else batch
+
+
+def _llrs(part: Part, batches: Iterator[Table]) -> Iterator[tuple[Piece, FloatArray]]:
+    """The decimal mark is settled on the first batch."""
+    decimal = part.reading.decimal
+    for batch in filter(len, (_selected(batch, part.reading.where) for batch in batches)):
+        table = _like_the_first(batch, part.roles)
+        decimal = decimal or decimal_mark(table, part.roles.scores)
+        piece = Piece.of(table, part.roles, part.reading, decimal)
         values = piece.scores[:, 0]
         if part.scale in RANGES and (bad := off_scale(values, part.scale)).any():
             place = f"{part.path}, {piece.unit} {piece.lines[bad.argmax()]}"
@@ -189,7 +160,7 @@ def _llrs(part: Part, tables: Iterator[Table]) -> Iterator[tuple[Piece, FloatArr
 
 
 def _like_the_first(table: Table, roles: Roles) -> Table:
-    needed = [*roles.scores, *roles.equal, *([roles.label] if roles.label else [])]
+    needed = [*roles.scores, *roles.labelling]
     return Table(
         table.file,
         {name: table.columns[table.require(name, "like the first part")] for name in needed},

@@ -1,7 +1,7 @@
-"""A batch of a table reduced to what is kept of it: numbers, and text as codes."""
+"""A table, or a batch of one, reduced to what is kept of it: numbers, and text as codes."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,11 @@ import pyarrow.compute as pc
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.errors import InputError, counted, quoted
-from evidstat.io.numbers import decimal_mark, to_numbers
+from evidstat.io import vocabulary as known
+from evidstat.io.numbers import to_numbers
 from evidstat.io.options import Reading
 from evidstat.io.roles import Roles
-from evidstat.io.table import Coded, Column, Table, to_numpy
-
-_NO_NAME = "^(|NA|NaN|nan|N/A|n/a|#N/A|<NA>)$"
+from evidstat.io.table import Coded, Column, Table, same_ids, to_numpy
 
 
 @dataclass(frozen=True)
@@ -57,35 +56,39 @@ class Piece:
     unit: str = "line"
 
     @classmethod
-    def join(cls, stream: Iterable["Piece"]) -> "Piece":
-        numbers, pieces = bytearray(), []  # it grows in place, where concatenating would double
-        for piece in stream:
-            numbers += piece.scores.tobytes()
-            pieces.append(replace(piece, scores=piece.scores[:0].copy()))
-        return cls(
-            np.frombuffer(numbers).reshape(-1, pieces[0].scores.shape[1]),
-            Coded.join([piece.labels for piece in pieces]),
-            {name: Coded.join([piece.ids[name] for piece in pieces]) for name in pieces[0].ids},
-            Lines.join([piece.lines for piece in pieces]),
-            {
-                label: place
-                for piece in reversed(pieces)
-                for label, place in piece.first_use.items()
-            },
-            sum(piece.dropped for piece in pieces),
+    def of(cls, table: Table, roles: Roles, reading: Reading, decimal: str) -> "Piece":
+        scores = score_matrix(table, roles.scores, reading, decimal)
+        labels, column = _labels(table, roles), table.columns[roles.labelling[0]]
+        finding = f"the label column {quoted(column.name)} has {len(labels.values)} distinct values"
+        reading.limits.check("classes", len(labels.values), f"{table.file}: {finding}")
+        missing = np.isnan(scores).any(axis=1)
+        if roles.label:
+            missing |= _blanks(column, "label", _missing_labels(column, reading), reading)
+        for name in (*roles.sources, *roles.equal):
+            missing |= _blanks(table.columns[name], "source", known.MISSING, reading)
+        ids = {name: table.columns[name].coded for name in (*roles.sources, *roles.by)}
+        lines = table.columns[roles.scores[0]].lines
+        rows: IntArray | range = range(len(scores))
+        if missing.any():
+            rows = np.flatnonzero(~missing)
+            ids = {name: coded[rows] for name, coded in ids.items()}
+            scores, labels, lines = scores[rows], labels[rows], lines[rows]
+        first_use = {
+            label: column.where(rows[int(np.argmax(labels.codes == code))])
+            for code, label in enumerate(labels.values.to_pylist())
+        }
+        return cls(scores, labels, ids, Lines.of(lines), first_use, int(missing.sum()), column.unit)
+
+    def followed_by(self, other: "Piece") -> "Piece":
+        """Two pieces without ids, end to end."""
+        return Piece(
+            np.concatenate([self.scores, other.scores]),
+            Coded.join([self.labels, other.labels]),
+            {},
+            Lines.join([self.lines, other.lines]),
+            other.first_use | self.first_use,
+            self.dropped + other.dropped,
         )
-
-
-def pieces_of(tables: Iterator[Table], roles: Roles, reading: Reading) -> Iterator[Piece]:
-    """A piece for each batch. The decimal mark is settled on the first."""
-    decimal = reading.decimal
-    labels: set[str] = set()
-    for table in tables:
-        decimal = decimal or decimal_mark(table, roles.scores)
-        piece = _piece(table, roles, reading, decimal)
-        labels.update(piece.first_use)
-        _check_classes(len(labels), table, roles, reading)
-        yield piece
 
 
 def score_matrix(table: Table, names: Sequence[str], reading: Reading, decimal: str) -> FloatArray:
@@ -95,48 +98,32 @@ def score_matrix(table: Table, names: Sequence[str], reading: Reading, decimal: 
     return np.column_stack(columns)
 
 
-def _piece(table: Table, roles: Roles, reading: Reading, decimal: str) -> Piece:
-    scores = score_matrix(table, roles.scores, reading, decimal)
-    if roles.label is None:
-        column, other = (table.columns[name] for name in roles.equal)
-        differ = to_numpy(pc.not_equal(column.text(), other.text())).view(np.int8)
-        labels = Coded(differ, pa.array(["same", "different"], pa.large_string()))[:]
-    else:
-        column = table.columns[roles.label]
-        labels = column.coded
-    _check_classes(len(labels.values), table, roles, reading)
-    ids = {name: table.columns[name].coded for name in (*roles.sources, *roles.equal, *roles.by)}
-    missing = np.isnan(scores).any(axis=1) | _blanks(column, labels, "label", reading)
-    for name in (*roles.sources, *roles.equal):
-        missing |= _blanks(table.columns[name], ids[name], "source", reading)
-    lines = table.columns[roles.scores[0]].lines
-    rows: IntArray | range = range(len(scores))
-    if missing.any():
-        rows = np.flatnonzero(~missing)
-        ids = {name: coded[rows] for name, coded in ids.items()}
-        scores, labels, lines = scores[rows], labels[rows], lines[rows]
-    first_use = {
-        label: column.where(rows[int(np.argmax(labels.codes == code))])
-        for code, label in enumerate(labels.values.to_pylist())
-    }
-    return Piece(scores, labels, ids, Lines.of(lines), first_use, int(missing.sum()), column.unit)
+def _labels(table: Table, roles: Roles) -> Coded:
+    if roles.label:
+        return table.columns[roles.label].coded
+    codes = (~same_ids(*(table.columns[name] for name in roles.equal))).astype(np.int8)
+    if roles.attack:
+        codes[~_holds(table.columns[roles.attack], known.MISSING)] = 2
+    return Coded(codes, pa.array(["same", "different", "attack"], pa.large_string()))[:]
 
 
-def _blanks(column: Column, coded: Coded, role: str, reading: Reading) -> BoolArray:
-    empty = to_numpy(pc.match_substring_regex(coded.values, _NO_NAME))
-    if not empty.any():
-        return np.zeros(len(coded.codes), dtype=bool)
-    blank = empty[coded.codes]
-    if not reading.drop_missing:
+def _missing_labels(labels: Column, reading: Reading) -> Collection[str]:
+    """A word such as None is a class if the user names it as one, and so is a minus beside a plus."""
+    signs = ["-"] if "+" in labels.counts else []
+    return known.MISSING - {reading.target, *reading.classes, *(labels.order or ()), *signs} | {""}
+
+
+def _holds(column: Column, words: Collection[str]) -> BoolArray:
+    found = to_numpy(pc.is_in(column.coded.values, pa.array(list(words), pa.large_string())))
+    return found[column.coded.codes] if found.any() else np.zeros(len(column.values), dtype=bool)
+
+
+def _blanks(column: Column, role: str, words: Collection[str], reading: Reading) -> BoolArray:
+    blank = _holds(column, words)
+    if blank.any() and not reading.drop_missing:
+        value = column.text()[row := int(blank.argmax())].as_py()
         raise InputError(
-            f"{column.where(int(blank.argmax()))}: the {role} is empty or NA "
-            f"({counted(int(blank.sum()), 'such row')}). Fill it in, or pass --drop-missing."
+            f"{column.where(row)}: the {role} is empty or NA{f' ({quoted(value)})' * bool(value)}, "
+            f"in {counted(int(blank.sum()), 'row')}. Fill it in, or pass --drop-missing."
         )
     return blank
-
-
-def _check_classes(count: int, table: Table, roles: Roles, reading: Reading) -> None:
-    finding = (
-        f"{table.file}: the label column {quoted(roles.label)} has at least {count} distinct values"
-    )
-    reading.limits.check("classes", count, finding)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -12,13 +13,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.io import vocabulary as known
 
-# "side" is one of the two things compared, and "identity" one of two ids that agree on targets.
-Role = Literal["label", "score", "source", "side", "identity", "attack", "id", "index", "other"]
+Role = Literal[
+    "label",
+    "key",  # the label that a key gave
+    "score",
+    "source",
+    "side",  # one of the two things that a trial compares
+    "identity",  # one of two ids that agree on targets
+    "attack",  # it has a value on spoofed trials only
+    "id",
+    "index",
+    "other",
+]
 
 MANY = 2000
 _SAMPLE = 5000
@@ -98,10 +109,6 @@ class Column:
             counts = Counter(dict(zip(self.coded.values.to_pylist(), rows_of, strict=True)))
         return Counter({value: n for value, n in counts.items() if value not in known.MISSING})
 
-    @property
-    def sample(self) -> list[str]:
-        return list(self.counts.elements())[:: max(self.counts.total() // _SAMPLE, 1)]
-
     def share(self, test: Callable[[str], object]) -> float:
         """The share of the rows with a value whose value passes a test."""
         return sum(n for value, n in self.counts.items() if test(value)) / (
@@ -120,6 +127,24 @@ class Column:
             return self.numeric
         return self.numbers is not None and bool((self.numbers % 1 > 0).any())
 
+    @cached_property
+    def has_known_labels(self) -> bool:
+        """Whether it holds words such as 'target', or 0 and 1. One slip does not hide them."""
+        return not (self.numeric and len(self.counts) > 4) and self.share(known.spelling) > 0.75
+
+    @property
+    def is_unique(self) -> bool:
+        """Whether no value occurs twice."""
+        return len(self.counts) == self.counts.total() and len(self.coded.values) == len(
+            self.values
+        )
+
+    def as_role(self, role: Role | None) -> Self:
+        """The column in another role. What has been worked out of its values is kept."""
+        column = copy(self)
+        object.__setattr__(column, "role", role)
+        return column
+
     def where(self, row: int) -> str:
         return f"{self.file}, {self.unit} {self.lines[row]}, column {quoted(self.name)}"
 
@@ -136,6 +161,8 @@ class Table:
     columns: dict[str, Column]
     remarks: tuple[Notice, ...] = ()
     comments: int = 0
+    layout: str | None = None  # the name of the known layout that it has
+    scale: str | None = None  # what the scores of that layout are on
 
     @classmethod
     def named(
@@ -214,6 +241,18 @@ class Table:
             )
         remarks = tuple(dict.fromkeys(notice for table in tables for notice in table.remarks))
         return cls(tables[0].file, columns, remarks, sum(table.comments for table in tables))
+
+
+def same_ids(first: Column, second: Column) -> BoolArray:
+    """On which rows two columns hold the same id."""
+    codes = Coded.join([first.coded, second.coded]).codes
+    return codes[: len(first.values)] == codes[len(first.values) :]
+
+
+def describe(ids: Sequence[Column], row: int) -> str:
+    """A trial by its ids and its place."""
+    text = " ".join(column.text()[row].as_py() for column in ids)
+    return f"{quoted(text, 160)} ({ids[0].file}, {ids[0].unit} {ids[0].lines[row]})"
 
 
 def sample_of(rows: int) -> IntArray:

@@ -48,6 +48,9 @@ _ID_WORDS = {
     "id", "index", "idx", "row", "no", "nr", "number", "trial", "case", "fold", "repetition", "rep",
     "replicate", "piece", "session", "unnamed", "filename", "utterance", "side", "channel", "pair",
 }  # fmt: skip
+# A logarithm's base in whole words, as log10, Log10LR, LRlog10 or log_10, but not dialog_10s.
+_LOG = r"(\b|lr)(log|base) ?{0}(\b|l?lr|bf|like|odds|ratio|score)|log{0}l?lr"
+PROBABILITY = re.compile(r"\b(p|probs?|proba|probability|posterior|softmax|sigmoid)\b")
 CLASS_PREFIX = r"(p|prob|proba|probability|logit|ll|llk|loglik|logp|score)"
 
 
@@ -68,6 +71,11 @@ def named(pattern: re.Pattern[str], name: str) -> bool:
 
 def is_score_name(name: str) -> bool:
     return "score" in normal(name) or not _SCORE_WORDS.isdisjoint([*words(name), normal(name)])
+
+
+def is_only_a_score_name(name: str) -> bool:
+    """Whether a name is just a word for a score, so that its column can hold nothing else."""
+    return normal(name) in {"score", "scores", *_SCORE_WORDS} - {"distance", "dist"}
 
 
 def names_a_side(name: str) -> bool:
@@ -96,6 +104,11 @@ def is_number_like(cell: str) -> bool:
     return len(cell) < 400 and _NUMBER_LIKE.fullmatch(cell) is not None
 
 
+def is_attack(cell: str) -> bool:
+    """Whether a cell names an attack as ASVspoof does, or says that there is none."""
+    return re.fullmatch(r"bonafide|A\d\d|[A-C]{2}", cell) is not None
+
+
 def is_no_number(cell: str) -> bool:
     """Whether a cell says that a number is missing. Here the case does not matter."""
     return cell.lower() in NO_NUMBER
@@ -119,9 +132,10 @@ def spelling(label: str) -> str | None:
 def scale_in_name(name: str) -> str | None:
     """The scale that a column's name states. No command reads "log2"."""
     parts, whole = words(name), normal(name)
-    if "log10" in whole or "llr10" in whole or "base10" in whole or "lg" in parts:
+    spaced = " ".join(parts)
+    if "lg" in parts or re.search(_LOG.format(10) + r"|\bllr10\b", spaced):
         return "log10"
-    if re.search(r"(log|base)2(?!\d)", whole) or "bits" in parts:
+    if "bits" in parts or re.search(_LOG.format(2), spaced):
         return "log2"
     if "ln" in parts or whole == "lnlr":
         return "ln"

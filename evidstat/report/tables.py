@@ -47,11 +47,13 @@ def roles_lines(run: Run) -> str:
     """What each column was taken for."""
     roles = run.roles
     label = roles.label or (" = ".join(roles.equal) if roles.equal else "by file")
+    label += f", unless {roles.attack}" if roles.attack else ""
     first = [f"Label: {label}", f"Scores: {names(roles.scores)}"]
     first += [f"Target: {run.target}"] if run.target else []
     second = [f"Source: {names(roles.sources)} ({run.sources})" if run.sources else "Source: none"]
     second += [f"Ignored: {names(roles.ignored)}"] if roles.ignored else []
-    return "\n".join("   ".join(parts) for parts in (first, second))
+    layout = [f"Layout: {roles.layout}"] if roles.layout else []
+    return "\n".join([*layout, "   ".join(first), "   ".join(second)])
 
 
 def span(interval: Interval) -> str:

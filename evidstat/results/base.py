@@ -55,12 +55,11 @@ class Result(Reportable, ABC):
 
     def to_dict(self) -> dict[str, Any]:
         """Every figure, as ``--json`` gives it: infinities are "inf", and undefined values None."""
-        run, roles = self.run, asdict(self.run.roles)
-        del roles["equal"]
+        run = self.run
         document = {
             "classes": self.classes,
             "counts": run.counts,
-            "input": roles | {"target": run.target, "source_count": run.sources},
+            **run.reading(),
             **self._figures(),
             "requirements": [asdict(verdict) for verdict in self.verdicts],
             "passed": self.passed,

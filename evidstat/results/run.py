@@ -29,3 +29,8 @@ class Run:
     def provenance(self) -> dict[str, Any]:
         files = [{"name": name, "sha256": digest} for name, digest in self.files.items()]
         return {"call": self.call, "files": files, "options": self.options, "seed": self.seed}
+
+    def reading(self) -> dict[str, Any]:
+        """How the input was read, for JSON."""
+        found = self.roles.to_dict() | {"target": self.target, "source_count": self.sources}
+        return {"layout": self.roles.layout, "input": found}

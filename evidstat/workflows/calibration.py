@@ -14,7 +14,8 @@ from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import Scale
 from evidstat.evidence import Evidence
 from evidstat.io.options import Data, FilePath, Names, Reading, as_names
-from evidstat.io.trials import Trials, read_trials
+from evidstat.io.reader import read_trials
+from evidstat.io.trials import Trials
 from evidstat.metrics.operating import operating_points
 from evidstat.models.base import EvidenceModel
 from evidstat.models.inputs import LabelledScores

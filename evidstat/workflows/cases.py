@@ -12,10 +12,12 @@ from evidstat.core.notices import Notice, note
 from evidstat.core.scales import RANGES, off_scale
 from evidstat.io import vocabulary as known
 from evidstat.io.formats.source import TableSource
+from evidstat.io.layouts import recognised, refuse_unfit
 from evidstat.io.numbers import decimal_mark
 from evidstat.io.options import Data, Reading
 from evidstat.io.pieces import score_matrix
-from evidstat.io.roles import detect_scores
+from evidstat.io.roles.scores import unlabelled_scores
+from evidstat.io.selection import selected
 from evidstat.io.table import Table
 
 
@@ -32,7 +34,9 @@ class Cases:
 
 def read_cases(data: Data, frozen: FrozenModel, reading: Reading) -> Cases:
     source = TableSource(data, reading)
-    table = source.whole()
+    whole = recognised(source.whole(), "scores", reading.layout)
+    refuse_unfit(whole, reading.layout)
+    table = selected(whole, reading.where)
     names, found = _score_columns(table, frozen, reading)
     notices = [*table.notices, *found]
     values = score_matrix(table, names, reading, reading.decimal or decimal_mark(table, names))
@@ -48,7 +52,7 @@ def read_cases(data: Data, frozen: FrozenModel, reading: Reading) -> Cases:
         raise InputError(
             f"{place}: {values[row, column]:g} is not {RANGES[scale]}, as the model expects."
         )
-    frame = _as_frame(table) if source.frame is None else source.frame
+    frame = _as_frame(table) if source.frame is None else source.frame.iloc[table.first.lines - 1]
     return Cases(frame.iloc[rows], values[rows], table.first.lines[rows], table.first.unit, notices)
 
 
@@ -56,7 +60,7 @@ def _score_columns(
     table: Table, frozen: FrozenModel, reading: Reading
 ) -> tuple[tuple[str, ...], list[Notice]]:
     """The table's columns that stand for the model's, in the model's order."""
-    inputs, notices = frozen.estimator.inputs_, []
+    inputs, notices = frozen.estimator.inputs_, list[Notice]()
     wanted = inputs.names
     unnamed = inputs.columns is None or all(map(known.is_made_up, wanted))
     if reading.score:
@@ -64,10 +68,9 @@ def _score_columns(
     elif table.headed and (not unnamed or all(map(table.find, wanted))):
         names = tuple(table.require(name, "that the model needs") for name in wanted)
     else:  # one side has no names to go by
-        names, notes = tuple(table.columns), list[str]()
+        names = tuple(table.columns)
         if len(names) != len(wanted):
-            names = detect_scores(table, notes)
-        notices = [note("reading", text) for text in notes]
+            names, notices = unlabelled_scores(table)
         notices.append(
             note("case-columns", f"Took {listed(names)} as the model's {listed(wanted)}.")
         )
@@ -93,5 +96,5 @@ def _refuse_other_scale(name: str, own: str, stated: str | None) -> None:
 
 
 def _as_frame(table: Table) -> pd.DataFrame:
-    kept = (c for c in table.columns.values() if c.sample or not c.unnamed)
+    kept = (column for column in table if column.counts or not column.unnamed)
     return pd.DataFrame({column.name: column.values.to_pandas() for column in kept})

@@ -9,7 +9,8 @@ from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice
 from evidstat.evidence import Evidence
 from evidstat.io.options import Data, FilePath, Names, Reading, as_names
-from evidstat.io.trials import Trials, read_trials
+from evidstat.io.reader import read_trials
+from evidstat.io.trials import Trials
 from evidstat.metrics.operating import operating_points
 from evidstat.report.progress import ProgressBar
 from evidstat.results.evaluation import EvaluateResult, InMemoryResult
@@ -148,7 +149,7 @@ def _claimed_evidence(
             f"{listed(columns)}. To turn other scores into evidence, use 'evidstat calibrate'."
         )
     require_target(trials.target, classes)
-    systems, scales = {}, [scale_of_evidence(name, stated) for name in columns]
+    systems, scales = {}, [scale_of_evidence(name, stated, trials.layout_scale) for name in columns]
     for index, (name, settled) in enumerate(zip(columns, scales, strict=True)):
         own = trials.with_score(index)
         scale, _ = own.checked_scale(settled.scale.name)

@@ -14,7 +14,8 @@ from evidstat.core.notices import Notice
 from evidstat.core.scales import Scale
 from evidstat.io.labels import are_numbers, merged_spellings
 from evidstat.io.options import Data, FilePath, Names, Reading
-from evidstat.io.trials import Trials, read_trials
+from evidstat.io.reader import read_trials
+from evidstat.io.trials import Trials
 from evidstat.models.ordinal.base import OrderedModel
 from evidstat.models.ordinal.conformal import Conformal, check_alpha
 from evidstat.report.progress import ProgressBar
@@ -88,7 +89,7 @@ def ordinal(
     -------
     OrdinalResult
     """
-    reading = Reading.from_keywords(options, grades=True)
+    reading = Reading.from_keywords(options, grades=True, classes=_levels(order))
     check_alpha(alpha)
     Conformal(conformal)
     chosen = chosen_methods(methods, use, ordered=True)
@@ -126,6 +127,11 @@ def ordinal(
     return deliver(call, result)
 
 
+def _levels(order: str | Sequence[object] | None) -> tuple[str, ...]:
+    stated = order.split(",") if isinstance(order, str) else () if order is None else order
+    return tuple(str(level).strip() for level in stated)
+
+
 def _in_order(trials: Trials, order: str | Sequence[object] | None) -> Trials:
     """The trials with their classes as levels, from the lowest to the highest."""
     if order is None and trials.order is None:
@@ -136,10 +142,7 @@ def _in_order(trials: Trials, order: str | Sequence[object] | None) -> Trials:
             )
         levels = sorted(trials.classes, key=float)
     else:
-        stated = (
-            order.split(",") if isinstance(order, str) else trials.order if order is None else order
-        )
-        levels = merged_spellings([str(level).strip() for level in stated or ()])
+        levels = merged_spellings(_levels(trials.order if order is None else order))
     if missing := [name for name in trials.classes if name not in levels]:
         row = int(np.argmax(trials.codes == trials.classes.index(missing[0])))
         raise InputError(

@@ -10,7 +10,7 @@ from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import SCALES, Scale
 from evidstat.io.trials import Trials
-from evidstat.io.vocabulary import scale_in_name
+from evidstat.io.vocabulary import PROBABILITY, scale_in_name, words
 from evidstat.metrics.binary import Evaluation
 
 _ASSUMED = note(
@@ -28,8 +28,11 @@ class Settled:
     notices: list[Notice]
 
 
-def scale_of_evidence(column: str, stated: str | None) -> Settled:
-    """For values that claim to be evidence: the scale as stated, as named, or else natural logs."""
+def scale_of_evidence(column: str, stated: str | None, usual: str | None = None) -> Settled:
+    """For values that claim to be evidence: the scale as stated, as named, or else natural logs.
+
+    `usual` is the scale of the tool whose layout the file has. Others may write the same headings.
+    """
     name = stated or scale_in_name(column)
     if name == "log2":
         raise InputError(
@@ -38,7 +41,14 @@ def scale_of_evidence(column: str, stated: str | None) -> Settled:
         )
     ground = "" if stated else ", going by the name" if name else " (assumed)"
     line = f"Scale of {column}: {SCALES[name or 'ln']}{ground}"
-    return Settled(Scale(name or "ln"), [line], [] if name else [_ASSUMED])
+    doubt = _ASSUMED
+    if usual:
+        doubt = warning(
+            "layout-scale",
+            f"The values are taken as natural logs, but the tool that writes this layout gives "
+            f"{SCALES[usual]}. If the file is from it, pass --scale {usual}; if not, --scale ln.",
+        )
+    return Settled(Scale(name or "ln"), [line], [] if name else [doubt])
 
 
 def scale_of_scores(trials: Trials, stated: str | None) -> Settled:
@@ -53,7 +63,22 @@ def scale_of_scores(trials: Trials, stated: str | None) -> Settled:
             "far better."
         )
         notices.append(warning("maybe-lr", text))
+    columns = zip(trials.roles.scores, trials.scores.T, strict=True)
+    if shares := [name for name, values in columns if _look_like_probabilities(name, values)]:
+        text = (
+            f"The values of {listed(shares)} look like probabilities, and are fitted as they are. "
+            "If they are, pass --scale prob: the fit is then on their log odds, and usually better."
+        )
+        notices.append(warning("maybe-probabilities", text))
     return Settled(scale, [], notices)
+
+
+def _look_like_probabilities(name: str, values: FloatArray) -> bool:
+    """Between 0 and 1, and either named so or crowded against the ends, as a cosine is not."""
+    if values.min() < 0 or values.max() > 1 or not ((values > 0) & (values < 1)).any():
+        return False
+    crowded = ((values < 0.05) | (values > 0.95)).mean() > 0.2 and np.ptp(values) > 0.95
+    return bool(crowded or PROBABILITY.search(" ".join(words(name))))
 
 
 def finite_scores(

@@ -11,7 +11,8 @@ from evidstat.core.errors import InputError, counted, listed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import Scale
 from evidstat.io.options import Data, Reading
-from evidstat.io.trials import Trials, read_trials
+from evidstat.io.reader import read_trials
+from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import is_made_up
 from evidstat.report.tables import trials_line
 from evidstat.validation.cross_fitting import Split
@@ -21,10 +22,12 @@ from evidstat.workflows.score_scale import finite_scores
 
 def read_test(test: Data, key: "Data | None", trials: Trials, reading: Reading) -> Trials:
     """The test trials, with the columns and the classes of the training trials."""
-    roles = trials.roles
-    same_roles = replace(reading, target=trials.target, key=key, targets=None, nontargets=None)
+    roles, on = trials.roles, () if key is None else reading.on
+    same_roles = replace(
+        reading, target=trials.target, key=key, on=on, targets=None, nontargets=None
+    )
     if (roles.label or roles.equal) and not any(map(is_made_up, roles.scores)):
-        label = None if key is not None else roles.label
+        label = None if key is not None else roles.label or reading.label
         same_roles = replace(same_roles, score=roles.scores, label=label)
     judged = read_trials(test, same_roles)
     if judged.classes != trials.classes or len(judged.roles.scores) != len(roles.scores):

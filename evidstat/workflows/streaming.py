@@ -21,18 +21,12 @@ from evidstat.core.arrays import LN2, IntArray
 from evidstat.core.errors import InputError, counted, listed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.versions import versions
+from evidstat.io import selection
+from evidstat.io.fingerprint import repeating, trial_id_columns
 from evidstat.io.labels import Classes, find_classes
 from evidstat.io.options import Reading
-from evidstat.io.parts import (
-    Part,
-    Tally,
-    count_below,
-    find_parts,
-    first_roles,
-    scores_of,
-    tally,
-    with_rows,
-)
+from evidstat.io.part_files import find_parts, opening_of, streamed_roles
+from evidstat.io.parts import Part, Tally, count_below, scores_of, tally
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.report.progress import ProgressBar
@@ -61,19 +55,19 @@ def evaluate_parts(
     _check_streamable(paths, reading)
     if "file_bytes" not in (call.get("limits") or {}):
         reading = replace(reading, limits=replace(reading.limits, file_bytes=sys.maxsize))
-    notes: list[str] = []
-    files = with_rows(find_parts([Path(path) for path in paths]), reading, notes)
-    roles = first_roles(files[0], reading, notes)
-    (name,) = roles.scores
-    settled = scale_of_evidence(name, reading.scale)
-    parts = [
-        Part(f.absolute() if scheduler else f, roles, reading, settled.scale.name) for f in files
-    ]
+    files, passed_over = find_parts([Path(path) for path in paths], reading)
+    opening = opening_of(files[0], reading)
+    roles, guesses = streamed_roles(opening, reading)
+    (name,), ids = roles.scores, trial_id_columns(opening, roles) if len(files) > 1 else ()
+    settled = scale_of_evidence(name, reading.scale, opening.scale)
+    places = [file.absolute() if scheduler else file for file in files]
+    parts = [Part(place, roles, reading, settled.scale.name, ids) for place in places]
 
     cuts = thresholds(points)
     with _mapper(scheduler, progress) as over:
         by_index = dict(over(tally, parts, np.array(cuts)))
         tallies: list[Tally] = [by_index[index] for index in range(len(parts))]
+        selected = list(_selection(tallies, reading))
         classes, sides = _classes(tallies, reading)
         totals = _totals(tallies, sides, cuts)
         hull = _hull(over, parts, tallies, sides, totals.counts.tolist())
@@ -91,7 +85,11 @@ def evaluate_parts(
         sources=None,
         design=(*settled.design, where),
         notices=(
-            *(note("reading", t) for t in notes),
+            *passed_over,
+            # The opening rows may be apart by chance, where the whole is not.
+            *(n for n in guesses if n.code != "label-is-threshold" or performance["eer"] == 0),
+            *selected,
+            *_repeats(files, tallies),
             *settled.notices,
             *_remarks(name, tallies, sides, performance),
         ),
@@ -103,10 +101,10 @@ def evaluate_parts(
 
 def _check_streamable(paths: Sequence[Any], reading: Reading) -> None:
     used = [name for name in ("key", "targets", "nontargets") if getattr(reading, name) is not None]
-    if used := used + [name for name in ("by", "source") if getattr(reading, name)]:
+    if used := used + [name for name in ("by", "source", "on") if getattr(reading, name)]:
         raise InputError(
             f"Several files, a folder or --stream are read as one set of labelled trials, which "
-            f"cannot take --{used[0]}. Give one file; to compare systems, give each a column."
+            f"cannot take --{used[0]}. Give one file; to compare systems, pass each as --system NAME=FILE."
         )
     if not all(isinstance(path, str | os.PathLike) and path != "-" for path in paths) or not paths:
         raise InputError(
@@ -174,21 +172,33 @@ def _hull(
     return Hull.from_cuts(*cuts[:: -1 if rare else 1])
 
 
-def _remarks(
-    name: str, tallies: list[Tally], sides: list[set[str]], performance: Performance
-) -> Iterator[Notice]:
-    yield from dict.fromkeys(note("reading", text) for found in tallies for text in found.notes)
-    if dropped := sum(found.dropped for found in tallies):
-        yield note("rows-dropped", f"Dropped {counted(dropped, 'row')} with a missing value.")
+def _selection(tallies: list[Tally], reading: Reading) -> Iterator[Notice]:
+    for clause in reading.where:
+        selection.refuse_absent(clause, {value for own in tallies for value in own.seen[clause]})
+    if reading.where:
+        kept = sum(sums.count for found in tallies for sums in found.by_label.values())
+        yield selection.left_out(sum(found.left_out for found in tallies), kept, reading.where)
+
+
+def _repeats(files: list[Path], tallies: list[Tally]) -> Iterator[Notice]:
     if len({found.sha256 for found in tallies}) < len(tallies):
         text = "Some parts are identical files, so their trials count more than once."
         yield warning("parts-identical", text)
-    elif len(set(openings := [t.opening for t in tallies if t.opening])) < len(openings):
+    elif pair := repeating([found.fingerprint for found in tallies]):
         yield warning(
             "parts-repeat-trials",
-            "Some parts begin with the same trials, and all parts are pooled. If they are "
-            "different systems, these figures describe none of them: give each a column of one file.",
+            f"{files[pair[0]]} and {files[pair[1]]} seem to hold the same trials, and all parts are "
+            "pooled. If they are different systems, these figures describe none of them: pass each "
+            "as --system NAME=FILE.",
         )
+
+
+def _remarks(
+    name: str, tallies: list[Tally], sides: list[set[str]], performance: Performance
+) -> Iterator[Notice]:
+    yield from dict.fromkeys(notice for found in tallies for notice in found.notices)
+    if dropped := sum(found.dropped for found in tallies):
+        yield note("rows-dropped", f"Dropped {counted(dropped, 'row')} with a missing value.")
     wrong = [
         t.certain[s, code]
         for t in tallies

@@ -9,7 +9,7 @@ import pytest
 
 from evidstat import InputError, metrics
 from evidstat.io.options import Reading
-from evidstat.io.trials import read_trials
+from evidstat.io.reader import read_trials
 from support import by_class, llr_frame, saved
 
 FRAME = llr_frame()
@@ -278,14 +278,6 @@ def test_probabilities_with_one_bad_row(cli):
     saved("p0,p1,label\n0.9,0.1,0\n0.8,0.2,0\n0.1,0.9,1\n0.2,0.83,1")
     assert "line 5: the scores look like probabilities" in cli("evaluate", "s.csv", status=2).stderr
     assert "0.234" in cli("evaluate", "s.csv", "--scale", "prob", "--no-report").stdout
-
-
-def test_a_yes_no_column_beside_two_ids(cli, figures):
-    saved("subject_a,subject_b,glasses,score\na,a,yes,2.5\nb,b,no,3.5\na,b,yes,-1.5\nb,a,no,-2.5")
-    assert "could be 'glasses', or whether the ids" in cli("evaluate", "s.csv", status=2).stderr
-    assert (
-        figures("evaluate", "s.csv", "--source", "subject_a", "--source", "subject_b")["eer"] == 0
-    )
 
 
 def test_the_headers_of_two_bare_files_share_a_scale(cli, figures):

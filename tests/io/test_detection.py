@@ -7,6 +7,7 @@ from support import by_class, llr_frame, read
 
 FRAME = llr_frame()
 TARGET = (FRAME.label == "target").to_numpy()
+ROW = np.arange(len(FRAME))
 PAIRS = (
     "target/nontarget tgt/imp genuine/impostor 1/0 1/-1 1.0/0.0 true/false SS/DS same/different "
     "KM/KNM H1/H2 Hp/Hd mated/non-mated bonafide/spoof"
@@ -67,7 +68,7 @@ def test_a_numeric_column_beside_a_named_score_is_reported():
         ),
         (FRAME[["score"]], "no column looks like a label"),
         (FRAME[["label"]], "no column looks like a score"),
-        (FRAME.assign(speaker=1, item=2, subject=3), "--source"),
+        (FRAME.assign(speaker=ROW % 7, item=ROW % 9, subject=ROW % 11), "--source"),
     ],
 )
 def test_two_readings_or_none_stop(frame, message):

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from evidstat import InputError
 from evidstat.io.options import Reading
-from evidstat.io.trials import read_trials
+from evidstat.io.reader import read_trials
 from support import llr_frame
 
 MANY = settings(max_examples=5 * settings.default.max_examples)
@@ -61,7 +61,7 @@ def test_dialects(
     writer.writerows([row[k] for k in order] for row in rows)
     content = (title + text.getvalue()).encode(encoding)
     (tmp_path / "s").write_bytes(gzip.compress(content) if packed else content)
-    trials = read_trials(tmp_path / "s", Reading())
+    trials = read_trials(tmp_path / "s", Reading(source=("speaker",)))
     assert trials.scores[:, 0].tolist() == scores
     assert np.array(trials.classes)[trials.codes].tolist() == labels.tolist()
     assert trials.source_ids.take(trials.sources.a).to_pylist() == ids.tolist()

@@ -104,13 +104,40 @@ def test_parts_with_no_rows_are_passed_over(here):
     assert "2 parts with no rows" in result.notes[0]
 
 
-def test_two_systems_are_not_pooled_in_silence(here):
-    frame = llr_frame().assign(segment=range(200))
-    frame.to_csv("a.csv", index=False)
-    frame.assign(score=2 * frame.score).to_csv("b.csv", index=False)
-    frame.assign(segment=frame.segment + 200).to_csv("c.csv", index=False)
-    assert "begin with the same trials" in es.evaluate(["a.csv", "b.csv"]).warnings[0]
-    assert not es.evaluate(["a.csv", "c.csv"]).warnings
+@pytest.mark.parametrize("ids", [["utterance"], ["model", "test"], []])
+def test_two_systems_are_not_pooled_in_silence(here, ids):
+    def part(name, first, seed, scale=1):
+        row = np.arange(first, first + 200)
+        names = {"utterance": [f"u{k}" for k in row], "model": row // 10, "test": row % 10}
+        frame = llr_frame(seed=seed).assign(**{column: names[column] for column in ids})
+        frame = frame.sample(frac=1, random_state=scale) if ids else frame
+        frame.assign(score=scale * frame.score).reset_index(drop=True).to_csv(name)
+        return name
+
+    (said,) = es.evaluate([part("a.csv", 0, 0), part("b.csv", 0, 0, scale=2)]).warnings
+    assert "a.csv and b.csv seem to hold the same trials" in said
+    assert "--system" in said
+    assert not es.evaluate(["a.csv", part("c.csv", 200, 1)]).warnings
+
+
+def test_a_table_that_is_passed_over_is_named(here):
+    folder = split(llr_frame())
+    Path("parts/_SUCCESS").touch()
+    assert not es.evaluate(folder).warnings
+    llr_frame(seed=1).to_csv("parts/_b.csv")
+    assert "Passed over '_b.csv'" in es.evaluate(folder).warnings[0]
+
+
+def test_chosen_rows(here):
+    frame = llr_frame().assign(room=np.repeat(["hall", "attic"], 100))
+    for name, part in frame.groupby("room"):
+        part.to_csv(f"{name}.csv", index=False)
+    files = ["attic.csv", "hall.csv"]
+    result = es.evaluate(files, where="room=hall")
+    assert_same(result, frame[:100])
+    assert "left out 100 rows" in result.notes[0]
+    with pytest.raises(es.InputError, match="never holds 'hal'"):
+        es.evaluate(files, where="room!=hal")
 
 
 class Stall(WorkerPlugin):

@@ -89,7 +89,7 @@ class TableSource:
             elif start.startswith((ZIP, XLS)):
                 yield workbook_table(_read(stream), self.name, self.reading)
             elif streamed:
-                stream = io.BufferedReader(stream, _STREAMED_BYTES)  # type: ignore[arg-type]
+                stream = io.BufferedReader(stream, _STREAMED_BYTES)
                 yield from self._text(stream, self.reading.encoding or encoding_of(stream.peek()))
             else:
                 content = _read(stream, self.reading.limits.line_bytes)

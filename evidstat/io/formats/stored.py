@@ -57,7 +57,7 @@ class StoredFile:
                 raise unreadable(self.name, error) from None
             raise
 
-    def _unpacked(self, stored: io.BufferedReader) -> Any:
+    def _unpacked(self, stored: Any) -> Any:
         start = stored.peek()
         self.packing = next((c for mark, c in _CODECS.items() if start.startswith(mark)), None)
         if self.packing:

@@ -1,0 +1,54 @@
+"""Score columns that together are one likelihood function."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evidstat.core.arrays import FloatArray
+from evidstat.core.errors import InputError, listed
+from evidstat.core.notices import note
+from evidstat.io.roles.scores import class_columns
+from evidstat.io.trials import Trials
+
+
+def with_class_scores(trials: Trials, scale: str | None) -> Trials:
+    """Recognise columns that together are one likelihood function."""
+    names = trials.roles.scores
+    if len(names) < 2:
+        return trials
+    if columns := class_columns(names, trials.classes):
+        others = tuple(name for name in names if name not in columns)
+        roles = replace(trials.roles, scores=tuple(columns), ignored=trials.roles.ignored + others)
+        scores = trials.scores[:, [names.index(name) for name in columns]]
+        # A class with no trials has its share too.
+        shares = trials.scores if _are_shares(trials.scores) else scores
+        trials = replace(trials, scores=scores, roles=roles, class_scores=True)
+        if others:
+            text = f"No trial has the class of the columns {listed(others)}, so they are not used."
+            trials = trials.noting(note("class-absent", text))
+    else:
+        shares = trials.scores
+    closed = False
+    if _are_shares(shares):
+        excess = np.abs(shares.sum(axis=1) - 1)
+        closed = bool(excess.max() < min(0.0051 * shares.shape[1], 0.06))
+        if columns and not closed and scale is None:
+            row = int(excess.argmax())
+            raise InputError(
+                f"{trials.where(row)}: the scores look like probabilities, but this row sums to "
+                f"{shares[row].sum():.4g}. Fix it, or say what they are with --scale."
+            )
+    if columns or closed:
+        why = "sum to one" if closed else "are named after the classes"
+        trials = trials.noting(
+            note(
+                "class-scores", f"The score columns {why}, so each row is one likelihood function."
+            )
+        )
+    return replace(trials, probabilities=closed)
+
+
+def _are_shares(scores: FloatArray) -> bool:
+    """Whether most rows are probabilities that sum to about one."""
+    in_range = scores.min() >= 0 and scores.max() <= 1
+    return bool(in_range and np.median(np.abs(scores.sum(axis=1) - 1)) < 0.11)

@@ -1,0 +1,166 @@
+"""The one reader behind every command: from a file, in any layout, to labelled trials."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from evidstat.core.arrays import class_counts
+from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.notices import Notice, note
+from evidstat.io.class_scores import with_class_scores
+from evidstat.io.formats.source import TableSource
+from evidstat.io.join import join_key
+from evidstat.io.labels import find_classes
+from evidstat.io.layouts import recognised, refuse_unfit
+from evidstat.io.long_form import widened_if_long
+from evidstat.io.numbers import decimal_mark
+from evidstat.io.options import Data, Reading
+from evidstat.io.pieces import Lines, Piece, score_matrix
+from evidstat.io.roles import Roles, find_roles
+from evidstat.io.roles.scores import unlabelled_scores
+from evidstat.io.selection import selected
+from evidstat.io.source_ids import with_sources
+from evidstat.io.table import Coded, Table
+from evidstat.io.trials import Trials
+from evidstat.io.vocabulary import scale_in_name
+
+
+@dataclass(frozen=True)
+class Input:
+    """A table with a row for each trial, and the SHA-256 of each file that went into it."""
+
+    table: Table
+    files: dict[str, str]
+
+
+def read_trials(data: "Data | None", reading: Reading) -> Trials:
+    """Trials from one table, from scores and a key, or from a bare file for each class."""
+    if reading.targets is not None or reading.nontargets is not None:
+        return _from_two_files(data, reading)
+    return trials_of(read_input(data, reading), reading)
+
+
+def read_input(data: "Data | None", reading: Reading) -> Input:
+    """The scores, joined to any key, in the rows that are asked for."""
+    if data is None:
+        raise _not_one_input()
+    scores = TableSource(data, reading)
+    if reading.key is None:
+        if reading.on:
+            raise InputError("--on names the ids that join a --key, and there is none.")
+        table = selected(recognised(scores.whole(), "trials", reading.layout), reading.where)
+        table, files = widened_if_long(table, reading), [scores]
+    else:
+        files = [scores, key := TableSource(reading.key, reading)]
+        table = recognised(scores.whole(), "scores", reading.layout)
+        table = join_key(table, recognised(key.whole(), "key", reading.layout), reading)
+    refuse_unfit(table, reading.layout)
+    return Input(table, {file.name: file.sha256 for file in files})
+
+
+def trials_of(given: Input, reading: Reading) -> Trials:
+    table = given.table
+    roles, notices = find_roles(table, reading)
+    piece = Piece.of(table, roles, reading, reading.decimal or decimal_mark(table, roles.scores))
+    score = table.columns[roles.scores[0]]
+    trials = _labelled(piece, roles, reading, given.files, [*table.notices, *notices])
+    trials = replace(
+        trials,
+        places=(f"{score.file}, {score.unit}",) * len(trials.classes),
+        order=table.columns[roles.label].order if roles.label else None,
+        layout_scale=table.scale,
+    )
+    trials = with_sources(trials, [piece.ids[name] for name in roles.sources])
+    return trials if reading.grades else with_class_scores(trials, reading.scale)
+
+
+def _from_two_files(data: "Data | None", reading: Reading) -> Trials:
+    if data is not None or any((file is None) for file in (reading.targets, reading.nontargets)):
+        raise _not_one_input()
+    names = reading.label, reading.source, reading.by, reading.score, reading.where, reading.on
+    if any(names) or reading.key is not None:
+        raise InputError("--targets and --nontargets are bare scores, with no columns to name.")
+    pieces, files, places, notices, headings = [], {}, [], list[Notice](), []
+    for label, own in (("target", reading.targets), ("nontarget", reading.nontargets)):
+        source = TableSource(own, reading, bare=True)
+        table = _one_score(source.whole())
+        pieces.append(_bare_piece(table, label, reading))
+        files[source.name] = source.sha256
+        places.append(f"{source.name}, {table.first.unit}")
+        notices += table.notices
+        if not table.first.unnamed:
+            headings.append(table.first.name)
+            text = f"Took {quoted(table.first.name)} as the header of {source.name}."
+            notices.append(note("bare-header", text))
+    stated = {scale: name for name in headings if (scale := scale_in_name(name))}
+    if len(stated) > 1:
+        raise InputError(
+            f"The headers {listed(headings)} name different scales. Put both files on one."
+        )
+    roles = Roles(None, (*stated.values(), *headings, "score")[:1], layout=table.layout)
+    trials = _labelled(pieces[0].followed_by(pieces[1]), roles, reading, files, notices)
+    return replace(trials, places=tuple(places[:: 1 if trials.classes[0] == "target" else -1]))
+
+
+def _one_score(table: Table) -> Table:
+    """The column of scores in a bare file, which may have row names or ids beside it."""
+    table = recognised(table, "scores", None) if table.headed else table
+    names = tuple(column.name for column in table if column.role != "index")
+    if len(names) > 1:
+        names, notices = unlabelled_scores(table)
+        if len(names) > 1 or any(
+            column.has_known_labels for column in table if column.role is None
+        ):
+            raise InputError(
+                f"{table.file} must be one column of scores; it has {listed(table.columns)}."
+            )
+        table = table.noting(*notices)
+    return table.with_columns([table.columns[names[0]]])
+
+
+def _bare_piece(table: Table, label: str, reading: Reading) -> Piece:
+    names = tuple(table.columns)
+    scores = score_matrix(table, names, reading, reading.decimal or decimal_mark(table, names))
+    rows = np.flatnonzero(~np.isnan(scores[:, 0]))
+    labels = Coded(np.zeros(len(rows), np.int8), pa.array([label], pa.large_string()))[:]
+    lines, dropped = Lines.of(table.first.lines[rows]), len(scores) - len(rows)
+    return Piece(scores[rows], labels, {}, lines, {label: table.file}, dropped)
+
+
+def _labelled(
+    piece: Piece, roles: Roles, reading: Reading, files: dict[str, str], notices: Sequence[Notice]
+) -> Trials:
+    file = next(iter(files))
+    spellings = piece.labels.values.to_pylist()
+    if not spellings:
+        raise InputError(f"{file}: every row has a missing value, so no trial is left.")
+    counts = class_counts(piece.labels.codes, len(spellings)).tolist()
+    classes = find_classes(
+        spellings, counts, reading.target, lambda i: piece.first_use[spellings[i]]
+    )
+    if len(classes.names) < 2:
+        raise InputError(
+            f"{file} has only one class, {quoted(classes.names[0])}. Weighing evidence needs "
+            "trials of at least two; check --label."
+        )
+    codes = np.array(classes.code_of, piece.labels.codes.dtype)[piece.labels.codes]
+    trials = Trials(
+        piece.scores, codes, classes.names, classes.target, roles, files, piece.lines, places=(),
+        conditions={name: piece.ids[name] for name in roles.by}, notices=tuple(notices),
+    )  # fmt: skip
+    for code, (name, count) in enumerate(trials.counts.items()):
+        if count < 2 and not reading.grades:
+            raise InputError(
+                f"{piece.first_use[spellings[classes.code_of.index(code)]]}: the class "
+                f"{quoted(name)} has only one trial. Fix the label, or add trials of that class."
+            )
+    if piece.dropped:
+        text = f"Dropped {counted(piece.dropped, 'row')} with a missing value from {file}."
+        return trials.noting(note("rows-dropped", text))
+    return trials
+
+
+def _not_one_input() -> InputError:
+    return InputError("Give one score file, or both --targets and --nontargets in its place.")

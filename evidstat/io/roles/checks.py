@@ -1,0 +1,162 @@
+"""Step 3 of reading: general tests by which the data can confirm or refute a guessed role.
+
+None depends on the order of the rows or of the columns.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+import pyarrow.compute as pc
+
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray
+from evidstat.io import vocabulary as known
+from evidstat.io.numbers import readable_numbers
+from evidstat.io.table import MANY, Coded, Column, Table, sample_of
+
+Pair = tuple[str, str]
+
+SEPARATORS = ("", "/", "\\", "-", "_")  # after the source in an id such as id9/a/1.wav
+_MOST_PAIRED_COLUMNS = 50
+_MOST_PAIRED_CLASSES = 5
+
+
+def owners(ids: Coded, separator: str) -> Coded:
+    """The part of each id before the separator."""
+    if not separator:
+        return ids
+    prefixes = pc.list_element(pc.split_pattern(ids.values, separator, max_splits=1), 0)
+    return Coded.join([Coded(ids.codes, prefixes)])
+
+
+def ids_behind_labels(table: Table, label: str | None) -> list[Pair]:
+    """Pairs of columns whose equality gives the label, or any other column that looks like one.
+
+    Such columns are ids, even if they are numbers. Those that are equal as they stand come first.
+    """
+    labels = [c for c in table if c.name == label or (not c.fractional and c.has_known_labels)]
+    ids = [c for c in table if c not in labels and not c.fractional and len(c.counts) > 2]
+    if len(ids) > _MOST_PAIRED_COLUMNS:  # so many whole numbers are measurements
+        ids = [c for c in ids if not c.numeric][:_MOST_PAIRED_COLUMNS]
+    found = [match for column in labels if len(ids) > 1 for match in _matches(ids, column.coded)]
+    return list(dict.fromkeys(pair for _, pair in sorted(found, key=_by_exactness)))
+
+
+def _by_exactness(match: tuple[str, Pair]) -> tuple[bool, list[str]]:
+    return bool(match[0]), sorted(match[1])
+
+
+def _matches(columns: Sequence[Column], label: Coded) -> Iterator[tuple[str, Pair]]:
+    """Pairs that are nearly always equal in one class, on various ids, and hardly ever in another."""
+    sizes = np.bincount(label.codes)
+    largest = np.argsort(-sizes)[:_MOST_PAIRED_CLASSES]
+    groups = [np.flatnonzero(label.codes == code) for code in largest if sizes[code] > 2]
+    if len(groups) < 2:
+        return
+    groups = [rows[sample_of(len(rows))] for rows in groups]
+    ends = np.cumsum([len(rows) for rows in groups])[:-1]
+    ids = Coded.join([column.take(np.concatenate(groups)).coded for column in columns])
+    for separator in SEPARATORS:
+        codes = dict(
+            zip(columns, np.split(owners(ids, separator).codes, len(columns)), strict=True)
+        )
+        for a, b in combinations(columns, 2):
+            if separator and (a.numeric or b.numeric):
+                continue
+            same = codes[a] == codes[b]
+            shares = [part.mean() for part in np.split(same, ends)]
+            if max(shares) > 0.9 and min(shares) < 0.1 and _is_various(codes[a][same]):
+                yield separator, (a.name, b.name)
+
+
+def _is_various(codes: IntArray) -> bool:
+    """Two measurements may well be equal where both are zero. Ids are equal on many values."""
+    counts = np.unique(codes, return_counts=True)[1]
+    return len(counts) > 2 and counts.max() < 0.8 * len(codes)
+
+
+def yes_rows(column: Column) -> BoolArray:
+    """Where a column of known labels says 'target', 'yes' or the like."""
+    values = column.coded.values.to_pylist()
+    return np.array([known.spelling(value) in known.TARGETS for value in values])[
+        column.coded.codes
+    ]
+
+
+def goes_with(first: BoolArray, second: BoolArray) -> bool:
+    """Whether two answers are bound up as two labels would be, and unlike a label and a condition."""
+    if first.all() or not first.any():
+        return False
+    shares = np.array([second[first].mean(), second[~first].mean()])
+    return any(0 <= 3 * own.min() < own.max() for own in (shares, 1 - shares))
+
+
+def threshold_on(yes: BoolArray, scores: Sequence[Column]) -> Column | None:
+    """A score whose values on the two answers do not overlap, as with a system's own decision."""
+    few = np.concatenate([np.flatnonzero(rows)[:100] for rows in (yes, ~yes)])
+    for column in scores:  # a few rows rule out most columns
+        may_be = _overlap(readable_numbers(column.take(few)), yes[few]) is not True
+        if may_be and _overlap(readable_numbers(column), yes) is False:
+            return column
+    return None
+
+
+def is_tight_cut(yes: BoolArray, score: Column) -> bool:
+    """Whether a threshold falls in the thick of the scores, where two true classes would leave a gap."""
+    values = readable_numbers(score)
+    low, high = sorted(
+        (np.sort(values[rows & ~np.isnan(values)]) for rows in (yes, ~yes)), key=np.min
+    )
+    if min(len(low), len(high)) < 20:
+        return False
+    return bool(high[0] - low[-1] < min(high[10] - high[0], low[-1] - low[-11]) / 2)
+
+
+def _overlap(values: FloatArray, yes: BoolArray) -> bool | None:
+    """Whether the two answers' ranges overlap, or None if one has no values."""
+    first, second = (values[rows & ~np.isnan(values)] for rows in (yes, ~yes))
+    if not (len(first) and len(second)):
+        return None
+    return bool(first.min() <= second.max() and second.min() <= first.max())
+
+
+def values_by_class(column: Column, classes: IntArray) -> IntArray | None:
+    """How many values each class has, if the column is nested: no value occurs in two classes."""
+    codes = column.coded.codes
+    class_of = np.zeros(len(column.coded.values), classes.dtype)
+    class_of[codes] = classes
+    if (class_of[codes] != classes).any():
+        return None
+    counts = np.bincount(class_of)
+    return counts[counts > 0]
+
+
+def why_no_source(column: Column, classes: IntArray, least: int) -> str | None:
+    """The reason why a column cannot hold sources, if there is one.
+
+    One that is nested in the label can, if each class has at `least` so many: each speaker may
+    have one language.
+    """
+    if len(column.counts) == 1:
+        return "it has one value"
+    if column.is_unique:
+        return "it differs on every row"
+    nested = values_by_class(column, classes) if classes.any() else None
+    return "it only divides the classes" if nested is not None and nested.min() < least else None
+
+
+def numbers_the_rows(column: Column) -> bool:
+    """Whether whole numbers count the rows, in any order, or count those of files put end to end."""
+    numbers = column.numbers
+    if numbers is None or len(numbers) < 4 or not np.ptp(numbers) < 4 * len(numbers):
+        return False
+    counts = np.bincount((numbers - numbers.min()).astype(np.intp))
+    if counts.max() == 1:  # 100 measurements on so few values would repeat, but once in 100,000
+        return len(numbers) >= 100 or bool(counts.all())
+    from_the_start = numbers.min() in (0, 1) and len(counts) >= 100
+    return from_the_start and bool((np.diff(counts) <= 0).all())
+
+
+def is_few_valued(column: Column) -> bool:
+    """Whether its values recur, as those of a label or a condition do."""
+    return 1 < len(column.counts) <= min(column.counts.total() / 2, MANY)

@@ -1,0 +1,296 @@
+"""Which column holds the true class, or which two ids give it by being equal."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from evidstat.core.arrays import BoolArray, IntArray
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.notices import Notice, note, warning
+from evidstat.io import vocabulary as known
+from evidstat.io.options import Reading
+from evidstat.io.roles import checks
+from evidstat.io.table import Coded, Column, Table, same_ids
+
+
+@dataclass(frozen=True)
+class Label:
+    """A `column` of classes, or else two ids that are `equal` on targets, but for any `attack`."""
+
+    column: str | None = None
+    equal: tuple[str, ...] = ()
+    attack: str | None = None
+    notices: Sequence[Notice] = ()
+
+    def classes(self, table: Table) -> IntArray:
+        """A number for each row's label, as it is spelled."""
+        if self.column:
+            return table.columns[self.column].coded.codes
+        return same_ids(*(table.columns[name] for name in self.equal)).view(np.int8)
+
+
+def find_label(
+    table: Table,
+    reading: Reading,
+    scores: Collection[str],
+    sources: Sequence[str],
+    conditions: Collection[str],
+) -> Label:
+    """The label as stated, or else as inferred. The other arguments are the roles that are stated."""
+    if from_key := next((column for column in table if column.role == "key"), None):
+        return _of_key(table, from_key)
+    if reading.label is not None:
+        return _stated(table, reading.label)
+    free = [c for c in _possible(table) if c.name not in (*scores, *sources)]
+    measured = [
+        c for c in table if c.name in scores or (c.fractional and c.role in (None, "score"))
+    ]
+    strong = _named_or_worded(free, reading.grades)
+    free = [column for column in free if column.name not in conditions]
+    if not strong and (pair := _id_pair(table)):
+        return _by_equality(table, pair, free, measured)
+    weak = [] if strong else _by_contents(free)
+    if not strong and not any(column.has_known_labels for column in weak):
+        pairs = _agreeing_pairs(table)
+        if set(sources) in map(set, pairs):  # no better label: the user's two sources settle it
+            return _by_equality(table, tuple(sources), free, measured)
+        if not weak:
+            raise _no_label(table, pairs)
+    return _chosen(table, strong or weak, free, measured)
+
+
+def possible_labels(table: Table, stated: str | None, grades: bool) -> list[Column]:
+    """The likeliest columns for the label, before the data have had their say."""
+    if stated is not None:
+        return [column for column in table if column.name == table.find(stated)]
+    return _named_or_worded(_possible(table), grades) or _by_contents(_possible(table))
+
+
+def key_label(key: Table, stated: str | None, grades: bool) -> str:
+    """The column of a key that holds the class. With no header and no clue, it is the last."""
+    if stated is not None:
+        return key.require(stated, "for the label")
+    found = possible_labels(key, None, grades)
+    if not key.headed and not any(c.has_known_labels or c.role == "label" for c in found):
+        return list(key.columns)[-1]
+    if not found:
+        raise _no_label(key, [])
+    return _only_one(key, found).name
+
+
+def _of_key(table: Table, label: Column) -> Label:
+    """A key has the last word, but labels among the scores that contradict it are pointed out."""
+    own = _answers(_possible(table)) if label.has_known_labels else []
+    scores = [column for column in table if column.fractional]
+    return Label(label.name, notices=list(_passed_over(own, checks.yes_rows(label), scores)))
+
+
+def _stated(table: Table, label: str) -> Label:
+    first, sign, second = label.partition("=")
+    if sign and not table.find(label):
+        equal = tuple(table.require(name.strip(), "for the label") for name in (first, second))
+        return Label(equal=equal, attack=_attack(table), notices=[_same_means(equal)])
+    return Label(table.require(label, "for the label"))
+
+
+def _possible(table: Table) -> list[Column]:
+    return [
+        column
+        for column in table
+        if column.role == "label"
+        or (
+            column.role is None
+            and not column.fractional
+            and not known.named(known.DECISION, column.name)
+        )
+    ]
+
+
+def _named_or_worded(free: Sequence[Column], grades: bool) -> list[Column]:
+    """The columns that a layout, a name or words such as 'target' mark as a label."""
+    if by_layout := [column for column in free if column.role == "label"]:
+        return by_layout
+    named = [
+        c
+        for c in free
+        if (known.named(known.LABEL, c.name) and not 20 < len(c.counts) == c.counts.total())
+        or (grades and known.named(known.GRADE, c.name))
+    ]
+    worded = [c for c in free if c not in named and c.has_known_labels and not _is_yes_or_no(c)]
+    if named:  # one that only merges the classes of the named column is no rival
+        codes = named[0].coded.codes
+        worded = [c for c in worded if not _follows_from(c.coded, codes)]
+    return named + worded
+
+
+def _by_contents(free: Sequence[Column]) -> list[Column]:
+    """The columns of yes and no, or else of 0 and 1, or else of text with few values."""
+    answers = [column for column in free if column.has_known_labels]
+    few = [
+        c for c in free if checks.is_few_valued(c) and not (c.numeric or known.is_id_name(c.name))
+    ]
+    named = [column for column in free if known.named(known.LABEL, column.name)]
+    return [column for column in answers if not column.numeric] or answers or few or named
+
+
+def _chosen(
+    table: Table, candidates: list[Column], free: Sequence[Column], scores: Sequence[Column]
+) -> Label:
+    """The one candidate that the data do not refute, with any doubt about it."""
+    decisions = {c: score for c in candidates if (score := _decided_from(c, scores))}
+    left = [column for column in candidates if column not in decisions]
+    if len(left) == 1 and left[0].has_known_labels:
+        truth = checks.yes_rows(left[0])
+        if all(checks.goes_with(truth, checks.yes_rows(column)) for column in decisions):
+            candidates = left
+    label = _only_one(table, candidates)
+    others = [column for column in _answers(free) if column is not label]
+    if not label.has_known_labels:
+        return Label(label.name, notices=[_unused(c) for c in others if not c.numeric])
+    yes = checks.yes_rows(label)
+    notices = list(_passed_over(others, yes, scores))
+    if score := decisions.get(label):
+        if rivals := _rivals(others, yes, scores):
+            raise InputError(
+                f"{table.file}: {quoted(label.name)} is a threshold on {quoted(score.name)}, so it "
+                f"may be a decision, and {listed(c.name for c in rivals)} the label. Choose with "
+                "--label."
+            )
+        is_named = known.named(known.LABEL, label.name) or not _is_yes_or_no(label)
+        if not is_named or checks.is_tight_cut(yes, score):
+            notices.append(_maybe_decision(label, score))
+    return Label(label.name, notices=notices)
+
+
+def _by_equality(
+    table: Table, pair: tuple[str, ...], free: Sequence[Column], scores: Sequence[Column]
+) -> Label:
+    same, attack = same_ids(*(table.columns[name] for name in pair)), _attack(table)
+    others = [column for column in free if column.name not in pair]
+    if rivals := _rivals(_answers(others), same, scores):
+        raise InputError(
+            f"{table.file}: the label could be {listed(c.name for c in rivals)}, or whether the "
+            f"ids in {listed(pair)} agree. Choose with --label {rivals[0].name} or --label "
+            f"{'='.join(pair)}."
+        )
+    notices = [_same_means(pair), *_passed_over(_answers(others), same, scores, warn=True)]
+    notices += [] if attack else _marked_targets(others, same)
+    return Label(equal=pair, attack=attack, notices=notices)
+
+
+def _id_pair(table: Table) -> tuple[str, ...]:
+    """The two ids of a layout such as bob's, or two named as sources that agree on some row."""
+    if pair := [column for column in table if column.role == "identity"]:
+        return tuple(column.name for column in pair)
+    pair = [c for c in table if known.named(known.SOURCE, c.name) and not c.fractional]
+    return (pair[0].name, pair[1].name) if len(pair) == 2 and same_ids(*pair).any() else ()
+
+
+def _agreeing_pairs(table: Table) -> list[checks.Pair]:
+    """Any two columns that could be ids, and that agree on some rows."""
+    ids = [column for column in table if not column.fractional and len(column.counts) > 1][:20]
+    sharing = (p for p in combinations(ids, 2) if not p[0].counts.keys().isdisjoint(p[1].counts))
+    return [(a.name, b.name) for a, b in sharing if same_ids(a, b).any()]
+
+
+def _attack(table: Table) -> str | None:
+    return next(
+        (column.name for column in table if column.role == "attack" and column.counts), None
+    )
+
+
+def _answers(columns: Sequence[Column]) -> list[Column]:
+    """The columns that look like a label of two classes."""
+    return [column for column in columns if column.has_known_labels and len(column.counts) > 1]
+
+
+def _is_yes_or_no(column: Column) -> bool:
+    words = ("yes", "no", "true", "false", "1", "0", "-1")
+    return column.share(lambda value: known.spelling(value) in words) > 0.75
+
+
+def _follows_from(own: Coded, codes: IntArray) -> bool:
+    """Whether rows with equal `codes` always have one value."""
+    value_of = np.zeros(int(codes.max()) + 1, own.codes.dtype)
+    value_of[codes] = own.codes
+    return bool((value_of[codes] == own.codes).all())
+
+
+def _decided_from(column: Column, scores: Sequence[Column]) -> Column | None:
+    is_two = column.has_known_labels and len({known.spelling(v) for v in column.counts}) == 2
+    return checks.threshold_on(checks.yes_rows(column), scores) if is_two else None
+
+
+def _rivals(others: Sequence[Column], yes: BoolArray, scores: Sequence[Column]) -> list[Column]:
+    """The columns that mostly say what the label says, but not always, and are no decisions."""
+    answers = {column: checks.yes_rows(column) for column in others}
+    return [
+        column
+        for column, own in answers.items()
+        if 0 < np.count_nonzero(own == yes) < len(yes)
+        and checks.goes_with(yes, own)
+        and not _decided_from(column, scores)
+    ]
+
+
+def _passed_over(
+    others: Sequence[Column], yes: BoolArray, scores: Sequence[Column], warn: bool = False
+) -> Iterator[Notice]:
+    """A remark on each column that looks like a label, and says other than the label does."""
+    rivals = _rivals(others, yes, scores)
+    for column in others:
+        if 0 < np.count_nonzero(checks.yes_rows(column) == yes) < len(yes):
+            remark = _unused(column)
+            yield warning(remark.code, remark.text) if warn or column in rivals else remark
+
+
+def _marked_targets(others: Sequence[Column], same: BoolArray) -> Iterator[Notice]:
+    """A column that sets apart some trials with equal ids, and no others, may mark attacks."""
+    for column in others:
+        if not column.numeric and not column.has_known_labels and 0 < len(column.counts) < 50:
+            codes = column.coded.codes
+            if (~same).sum() > 10 and np.ptp(codes[~same]) == 0 and np.ptp(codes[same]) > 0:
+                yield warning(
+                    "targets-marked",
+                    f"Every trial with equal ids counts as a target, but {quoted(column.name)} sets "
+                    "some apart. If those are attacks, leave them out with --where, or pass --label.",
+                )
+
+
+def _only_one(table: Table, found: Sequence[Column]) -> Column:
+    if len(found) > 1:
+        raise InputError(
+            f"{table.file}: the label could be in {listed(c.name for c in found)}. Choose with "
+            "--label."
+        )
+    return found[0]
+
+
+def _no_label(table: Table, pairs: Sequence[checks.Pair]) -> InputError:
+    hint = f" If equal ids mark the targets, pass --label {'='.join(pairs[0])}." if pairs else ""
+    return InputError(
+        f"{table.file}: no column looks like a label; the columns are {listed(table.columns, 20)}. "
+        f"Name it with --label, or give the labels in a file with --key.{hint}"
+    )
+
+
+def _same_means(pair: Sequence[str]) -> Notice:
+    return note("equal-ids", f"A trial is 'same' where {' and '.join(map(quoted, pair))} agree.")
+
+
+def _unused(column: Column) -> Notice:
+    text = (
+        f"Column {quoted(column.name)} looks like a label, and is not used. If it is, pass --label."
+    )
+    return note("label-unused", text)
+
+
+def _maybe_decision(label: Column, score: Column) -> Notice:
+    return warning(
+        "label-is-threshold",
+        f"The label {quoted(label.name)} is a threshold on the score {quoted(score.name)}. If it is "
+        "the system's own decision, these figures mean nothing: give the true labels with --key "
+        "or --label.",
+    )

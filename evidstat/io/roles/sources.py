@@ -1,0 +1,99 @@
+"""Which columns name the speakers or items that trials share."""
+
+from collections.abc import Collection, Sequence
+
+from evidstat.core.arrays import IntArray
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.notices import Notice, note
+from evidstat.io import vocabulary as known
+from evidstat.io.roles.checks import Pair, why_no_source
+from evidstat.io.table import Column
+
+_LEAST_UNSURE = 5  # with fewer values, a column that is not named as a source is a condition
+
+
+def find_sources(
+    free: Sequence[Column],
+    equal: tuple[str, ...],
+    pairs: Sequence[Pair],
+    classes: IntArray,
+    conditions: Collection[str],
+) -> tuple[tuple[str, ...], list[Notice]]:
+    """None, one or two columns. `equal` are ids that define the label, and `pairs` that give it."""
+    if equal:
+        return equal, []
+    free = [column for column in free if not column.fractional and column.counts]
+    persons = [column for column in free if column.role == "source"] or [
+        column for column in free if known.named(known.SOURCE, column.name)
+    ]
+    sides = _sides(free)
+    if confirmed := _confirmed(pairs, free, persons, sides):
+        return confirmed, []
+    persons, notices = _unrefuted(persons, classes)
+    if len(persons) > 2:
+        raise InputError(
+            f"{persons[0].file}: the sources could be in {listed(c.name for c in persons)}. Choose "
+            "one or two with --source."
+        )
+    # Beside the two sides of a trial, a lone 'source' can as well be a corpus or a kind of item.
+    if len(sides) == 2 and len(persons) == 1 and _is_vague(persons[0]):
+        if persons[0].name not in conditions:
+            raise InputError(
+                f"{persons[0].file}: the sources could be in {quoted(persons[0].name)}, or in "
+                f"{listed(c.name for c in sides)}. Choose with --source."
+            )
+        persons = []
+    if persons:
+        return tuple(column.name for column in persons), notices
+    sides, said = _unrefuted(sides, classes)
+    sides = sides if any(map(_is_varied, sides)) else []
+    return tuple(column.name for column in sides), notices + said
+
+
+def _sides(free: Sequence[Column]) -> list[Column]:
+    """What is enrolled and what is tested: by name, by layout, or as the only two unnamed ids."""
+    varied = [column for column in free if _is_varied(column)]
+    enrolments = [column for column in varied if known.named(known.ENROLMENT, column.name)]
+    probes = [column for column in varied if known.named(known.PROBE, column.name)]
+    if len(enrolments) == 1:
+        return enrolments + probes[: len(probes) == 1]
+    unnamed = [c for c in free if c.unnamed and c.role is None and not c.numeric]
+    ids = [c for c in free if c.unnamed and c.role in ("side", "identity")] or unnamed
+    return ids if len(ids) == 2 and any(map(_is_varied, ids)) else []
+
+
+def _confirmed(
+    pairs: Sequence[Pair], free: Sequence[Column], persons: list[Column], sides: list[Column]
+) -> tuple[str, ...]:
+    """Two ids whose equality gives the label, unless other columns are named as the sources."""
+    possible = [pair for pair in pairs if {column.name for column in free} >= set(pair)]
+    for guess in (persons, sides):
+        if set(names := tuple(column.name for column in guess)) in map(set, possible):
+            return names
+    named = {column.name for column in persons if not _is_vague(column)}
+    return next((pair for pair in possible if not named or named & set(pair)), ())
+
+
+def _unrefuted(columns: list[Column], classes: IntArray) -> tuple[list[Column], list[Notice]]:
+    ids = [set(column.counts) for column in columns]
+    if len(ids) == 2 and ids[0] & ids[1] and len(ids[0] | ids[1]) > 1:
+        return columns, []  # an id that is on both sides joins its trials
+    reasons = {}
+    for column in columns:
+        is_person = column.role == "source" or known.named(known.SOURCE, column.name)
+        least = 2 if is_person and not _is_vague(column) else _LEAST_UNSURE
+        reasons[column] = why_no_source(column, classes, least)
+    notices = [
+        note("no-source", f"Column {quoted(column.name)} is not taken as a source: {reason}.")
+        for column, reason in reasons.items()
+        if reason
+    ]
+    return [column for column, reason in reasons.items() if not reason], notices
+
+
+def _is_varied(column: Column) -> bool:
+    return len(column.counts) >= _LEAST_UNSURE
+
+
+def _is_vague(column: Column) -> bool:
+    return known.normal(column.name) in ("source", "src")
