@@ -183,7 +183,7 @@ def measures_table(title: str, performance: Performance) -> TextTable:
 
 def reliability_lines(performance: Performance, run: Run) -> list[str]:
     """Misleading evidence, the ELUB bounds and devPAV."""
-    first, second = map(_as_word, run.counts)
+    first, second = map(_as_word, performance.pairs[0].classes)
     low, high = (
         percent(performance[f"misleading_{side}"], 2) for side in ("targets", "nontargets")
     )

@@ -1,7 +1,7 @@
 """The results of `evaluate`, in memory and streamed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from evidstat.core.errors import InputError
@@ -17,6 +17,8 @@ from evidstat.validation.performance import Performance
 
 if TYPE_CHECKING:
     import pandas as pd
+
+AGAINST = "other class"  # the condition that has the target and one of several other classes
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -69,7 +71,19 @@ class InMemoryResult(EvaluateResult):
 
     def _figures(self) -> dict[str, Any]:
         systems = comparison_figures(self.systems, self.differences)
-        return {"best": self.best, **self.systems[self.best].to_dict(), "systems": systems}
+        for name, assessment in self.systems.items():
+            systems[name] |= self._pairs(assessment)
+        best = self.systems[self.best]
+        return {"best": self.best, **best.to_dict(), **self._pairs(best), "systems": systems}
+
+    def _pairs(self, assessment: Assessment) -> dict[str, Any]:
+        """Where the other classes were pooled, the target against each."""
+        pairs = [
+            asdict(own.pairs[0]) | {"classes": (self.run.target, name)}
+            for (column, name), own in assessment.conditions.items()
+            if column == AGAINST and len(self.classes) > len(own.counts)
+        ]
+        return {"pairs": pairs} if pairs else {}
 
 
 @dataclass(frozen=True, repr=False, eq=False)

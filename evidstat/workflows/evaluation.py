@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from evidstat.results.evaluation import EvaluateResult, InMemoryResult
 from evidstat.validation.comparison import Difference, compare
 from evidstat.validation.performance import Setting
 from evidstat.workflows import cautions
+from evidstat.workflows.against import target_against_the_rest
 from evidstat.workflows.command import Call, command
 from evidstat.workflows.measuring import assess_each, parse_criteria, resampling
 from evidstat.workflows.outputs import check_outputs, deliver
@@ -102,9 +104,10 @@ def evaluate(
         criteria = parse_criteria(require, 2, streamed=True)
         return deliver(call, evaluate_parts(call, parts, reading, points, criteria, scheduler, bar))
 
-    trials = read_trials(parts[0] if parts else None, reading)
+    given = read_trials(parts[0] if parts else None, reading)
+    trials, against = target_against_the_rest(given)
     criteria = parse_criteria(require, len(trials.classes))
-    conditions = trials.condition_rows(reading.limits)
+    conditions = against | trials.condition_rows(reading.limits)
     evidence, design, notices = _claimed_evidence(trials, reading.scale)
 
     points = operating_points(len(trials.classes), p_target, c_miss, c_fa, preset)
@@ -118,13 +121,13 @@ def evaluate(
     faults = [n for name, own in systems.items() for n in cautions.about_system(name, own, trials)]
     result = InMemoryResult(
         run=call.record(
-            trials,
+            replace(given, notices=trials.notices),
             [*design, resampling(trials, bootstrap).capitalize()],
             [*notices, *cautions.about_sample(trials), *faults],
         ),
         best=best,
         performance=systems[best].performance,
-        trials=trials,
+        trials=given,
         systems=systems,
         differences=differences,
         verdicts=[c.judge(name, own.overall) for c in criteria for name, own in systems.items()],
@@ -146,7 +149,8 @@ def _claimed_evidence(
     if len(classes) > 2 or trials.probabilities:
         raise InputError(
             f"To evaluate the classes {listed(classes)}, name a score column after each; found "
-            f"{listed(columns)}. To turn other scores into evidence, use 'evidstat calibrate'."
+            f"{listed(columns)}. For one class against the rest, pass --target. To turn other "
+            "scores into evidence, use 'evidstat calibrate'."
         )
     require_target(trials.target, classes)
     systems, scales = {}, [scale_of_evidence(name, stated, trials.layout_scale) for name in columns]

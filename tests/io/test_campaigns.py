@@ -159,3 +159,17 @@ def test_class_scores_in_other_shapes(here, form):
         saved("\n".join(Path("s.csv").read_text().splitlines()[:-1]))
         with pytest.raises(es.InputError, match="has 0 scores for"):
             es.evaluate("s.csv", key=key)
+
+
+def test_attacks_are_a_third_class(cli, figures):
+    attack = SAME & (ROW % 3 == 0)
+    frame = pd.DataFrame({"bio_ref_subject_id": T.a, "probe_subject_id": T.b, "score": T.score})
+    frame.assign(probe_attack_type=np.where(attack, "print", "")).to_csv("s.csv", index=False)
+    found, genuine = figures("evaluate", "s.csv"), T.score[SAME & ~attack]
+    assert found["counts"] == {"same": len(genuine), "different": 280, "attack": attack.sum()}
+    assert found["eer"] == es.metrics.eer(genuine, T.score[attack | ~SAME])
+    assert {pair["classes"][1]: pair["eer"] for pair in found["pairs"]} == {
+        "attack": es.metrics.eer(genuine, T.score[attack]),
+        "different": es.metrics.eer(genuine, T.score[~SAME]),
+    }
+    assert "score by other class" in cli("evaluate", "s.csv").stdout
