@@ -21,16 +21,17 @@ def group(*options: Decorator) -> Decorator:
     return decorate
 
 
-def _limits(
-    _context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]
-) -> dict[str, int]:
+def _pairs(_context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Any:
+    """NAME=VALUE pairs as a dict. Those of --limit are whole numbers."""
     try:
-        return {
-            name.replace("-", "_"): int(float(value))
-            for name, value in (p.split("=") for p in pairs)
-        }
+        pairs = dict(text.split("=", 1) for text in texts)
+        if option.name == "systems" and (len(pairs) < len(texts) or not all(pairs)):
+            raise click.BadParameter("give each a name of its own.")
+        if option.name == "limits":
+            return {name.replace("-", "_"): int(float(value)) for name, value in pairs.items()}
     except (ValueError, OverflowError):
-        raise click.BadParameter("write it as NAME=NUMBER, as in classes=5000.") from None
+        raise click.BadParameter(f"write it as {option.metavar}.") from None
+    return pairs
 
 
 def reading(*topics: Topic) -> Decorator:
@@ -44,8 +45,8 @@ def reading(*topics: Topic) -> Decorator:
             own |= {"metavar": option.metavar, "multiple": option.repeatable}
         else:
             own |= {"is_flag": True}
-        if name == "limits":
-            flags.append(click.option("--limit", name, callback=_limits, **own))
+        if option.flag:
+            flags.append(click.option(f"--{option.flag}", name, callback=_pairs, **own))
         else:
             flags.append(click.option("--" + name.replace("_", "-"), **own))
         if name == "source":

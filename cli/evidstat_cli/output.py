@@ -37,7 +37,8 @@ def run_and_report(function: Callable[..., Any], data: Any, options: dict[str, A
         options["source"] = False
     if not no_report and options["out"] is None:
         first = data[0] if isinstance(data, tuple) and data else data
-        options["out"] = str(Path("reports") / _stem(first or options.get("targets") or "-"))
+        first = first or options.get("targets") or "-".join(options.get("systems") or "-")
+        options["out"] = str(Path("reports") / _stem(first))
     result = function(data, **options, progress=True)
     for kind, messages in (("Note", result.notes), ("Warning", result.warnings)):
         for message in messages:
@@ -55,5 +56,5 @@ def run_and_report(function: Callable[..., Any], data: Any, options: dict[str, A
 
 
 def _stem(name: str) -> str:
-    stem = Path(re.sub(r"(?i)\.gz$", "", Path(name).absolute().name)).stem
+    stem = Path(re.sub(r"(?i)\.(gz|bz2|zip)$", "", Path(name).absolute().name)).stem
     return "stdin" if name == "-" else stem.strip(".") or "scores"

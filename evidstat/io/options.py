@@ -34,6 +34,12 @@ def _as_sources(names: Names | Literal[False]) -> tuple[str, ...] | None:
     return () if names is False else as_names(names) or None
 
 
+def _as_systems(systems: Any) -> dict[str, Any]:
+    if not isinstance(systems, Mapping):
+        raise InputError("Give systems as {name: path or data frame}.")
+    return {str(name): data for name, data in systems.items()}
+
+
 @dataclass(frozen=True)
 class Clause:
     """One ``--where``: the rows whose `column` holds one of the `values` or, if `negated`, none."""
@@ -61,7 +67,8 @@ class Option:
     """How a field of `Reading` is offered. A command takes the options of whole topics.
 
     `metavar` stands for the value in ``--help``; a switch has none. `accepts` is the keyword's type
-    in words, and `convert` turns a value of that type into the field's.
+    in words, and `convert` turns a value of that type into the field's. A dict is given on the
+    command line as NAME=VALUE pairs, each after `flag`.
     """
 
     topic: Topic
@@ -71,6 +78,7 @@ class Option:
     convert: Callable[[Any], Any] = str
     repeatable: bool = False
     choices: tuple[str, ...] = ()
+    flag: str = ""
 
 
 def _table(topic: Topic, help: str) -> Option:
@@ -114,6 +122,18 @@ class Reading:
     ] = ()
     targets: Annotated[Any, _table("classes", "Bare target scores, in place of a table.")] = None
     nontargets: Annotated[Any, _table("classes", "Bare non-target scores, likewise.")] = None
+    systems: Annotated[
+        Mapping[str, Any],
+        Option(
+            "classes",
+            "One system's scores, in place of a table with a column for each.",
+            "NAME=FILE",
+            "dict",
+            _as_systems,
+            repeatable=True,
+            flag="system",
+        ),
+    ] = field(default_factory=dict)
     scale: Annotated[
         str | None, Option("classes", "What the values are.", choices=("ln", "log10", "lr", "prob"))
     ] = None
@@ -147,7 +167,13 @@ class Reading:
     limits: Annotated[
         Limits,
         Option(
-            "parsing", "Raise a limit on the input.", "NAME=N", "dict", Limits.from_mapping, True
+            "parsing",
+            "Raise a limit on the input.",
+            "NAME=N",
+            "dict",
+            Limits.from_mapping,
+            repeatable=True,
+            flag="limit",
         ),
     ] = field(default_factory=Limits)
 

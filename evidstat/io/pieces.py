@@ -58,7 +58,7 @@ class Piece:
     @classmethod
     def of(cls, table: Table, roles: Roles, reading: Reading, decimal: str) -> "Piece":
         scores = score_matrix(table, roles.scores, reading, decimal)
-        labels, column = _labels(table, roles), table.columns[roles.labelling[0]]
+        labels, column = labels_of(table, roles), table.columns[roles.labelling[0]]
         finding = f"the label column {quoted(column.name)} has {len(labels.values)} distinct values"
         reading.limits.check("classes", len(labels.values), f"{table.file}: {finding}")
         missing = np.isnan(scores).any(axis=1)
@@ -98,7 +98,8 @@ def score_matrix(table: Table, names: Sequence[str], reading: Reading, decimal: 
     return np.column_stack(columns)
 
 
-def _labels(table: Table, roles: Roles) -> Coded:
+def labels_of(table: Table, roles: Roles) -> Coded:
+    """Each row's label as it is spelled, or as two ids give it."""
     if roles.label:
         return table.columns[roles.label].coded
     codes = (~same_ids(*(table.columns[name] for name in roles.equal))).astype(np.int8)

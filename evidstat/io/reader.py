@@ -22,6 +22,7 @@ from evidstat.io.roles import Roles, find_roles
 from evidstat.io.roles.scores import unlabelled_scores
 from evidstat.io.selection import selected
 from evidstat.io.source_ids import with_sources
+from evidstat.io.systems import side_by_side
 from evidstat.io.table import Coded, Table
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import scale_in_name
@@ -43,25 +44,37 @@ def read_trials(data: "Data | None", reading: Reading) -> Trials:
 
 
 def read_input(data: "Data | None", reading: Reading) -> Input:
-    """The scores, joined to any key, in the rows that are asked for."""
-    if data is None:
+    """The scores of one file or of each system, joined to any key, in the rows that are asked for."""
+    if (data is None) != bool(reading.systems):
         raise _not_one_input()
-    scores = TableSource(data, reading)
-    if reading.key is None:
-        if reading.on:
-            raise InputError("--on names the ids that join a --key, and there is none.")
-        table = selected(recognised(scores.whole(), "trials", reading.layout), reading.where)
-        table, files = widened_if_long(table, reading), [scores]
+    if reading.on and reading.key is None:
+        raise InputError("--on names the ids that join a --key, and there is none.")
+    files = {
+        name: TableSource(own, reading) for name, own in (reading.systems or {"": data}).items()
+    }
+    wholes, sources, key = [file.whole() for file in files.values()], list(files.values()), None
+    if reading.key is not None:
+        sources.append(TableSource(reading.key, reading))
+        key = recognised(sources[-1].whole(), "key", reading.layout)
+    tables = {
+        name: _row_a_trial(own, key, reading) for name, own in zip(files, wholes, strict=True)
+    }
+    table = side_by_side(tables, reading) if reading.systems else tables[""]
+    return Input(table, {source.name: source.sha256 for source in sources})
+
+
+def _row_a_trial(table: Table, key: Table | None, reading: Reading) -> Table:
+    if key is None:
+        table = selected(recognised(table, "trials", reading.layout), reading.where)
+        table = widened_if_long(table, reading)
     else:
-        files = [scores, key := TableSource(reading.key, reading)]
-        table = recognised(scores.whole(), "scores", reading.layout)
-        table = join_key(table, recognised(key.whole(), "key", reading.layout), reading)
+        table = join_key(recognised(table, "scores", reading.layout), key, reading)
     refuse_unfit(table, reading.layout)
-    return Input(table, {file.name: file.sha256 for file in files})
+    return table
 
 
 def trials_of(given: Input, reading: Reading) -> Trials:
-    table = given.table
+    table, reading = given.table, replace(reading, score=tuple(reading.systems) or reading.score)
     roles, notices = find_roles(table, reading)
     piece = Piece.of(table, roles, reading, reading.decimal or decimal_mark(table, roles.scores))
     score = table.columns[roles.scores[0]]
@@ -80,7 +93,7 @@ def _from_two_files(data: "Data | None", reading: Reading) -> Trials:
     if data is not None or any((file is None) for file in (reading.targets, reading.nontargets)):
         raise _not_one_input()
     names = reading.label, reading.source, reading.by, reading.score, reading.where, reading.on
-    if any(names) or reading.key is not None:
+    if any(names) or reading.systems or reading.key is not None:
         raise InputError("--targets and --nontargets are bare scores, with no columns to name.")
     pieces, files, places, notices, headings = [], {}, [], list[Notice](), []
     for label, own in (("target", reading.targets), ("nontarget", reading.nontargets)):
@@ -163,4 +176,6 @@ def _labelled(
 
 
 def _not_one_input() -> InputError:
-    return InputError("Give one score file, or both --targets and --nontargets in its place.")
+    return InputError(
+        "Give one score file, or in its place each --system, or --targets and --nontargets."
+    )

@@ -17,14 +17,14 @@ from evidstat.core.frames import is_frame
 from evidstat.core.notices import Notice
 from evidstat.core.strict_json import strict
 from evidstat.core.versions import versions
-from evidstat.io.options import Option, Topic, options_of
+from evidstat.io.options import OPTIONS, Option, Topic, options_of
 from evidstat.io.trials import Trials
 from evidstat.results.run import Run
 
 Arguments = ParamSpec("Arguments")
 Output = TypeVar("Output")
 
-INPUTS = ("data", "key", "targets", "nontargets", "test", "test_key")
+INPUTS = ("data", "key", "systems", "targets", "nontargets", "test", "test_key")
 _PATHS = (*INPUTS, "model", "save", "out")  # a file's name may hold any bytes
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _NOT_PROVENANCE = ("out", "force", "progress", "jobs")
@@ -161,8 +161,9 @@ def _as_flags(name: str, value: Any) -> list[str]:
     flag = _flag(name)
     if isinstance(value, bool):
         return [flag] if value else ["--no-source"] if name == "source" else []
-    if name == "limits":
-        return [word for key, limit in value.items() for word in ("--limit", f"{key}={limit}")]
+    if isinstance(value, Mapping):
+        flag = _flag(OPTIONS[name].flag)
+        return [word for key, item in value.items() for word in (flag, f"{key}={item}")]
     if name in ("methods", "order"):
         return [flag, ",".join(_words(value))]
     return [word for item in _words(value) for word in (flag, item)]

@@ -1,7 +1,7 @@
 """What a command writes: checked before the long work, and written after it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -54,5 +54,6 @@ def _replacement(out: Path, call: Call, result: Result) -> Iterator[Notice]:
 
 
 def _paths(value: Any) -> list[str]:
+    value = list(value.values()) if isinstance(value, Mapping) else value
     values = value if isinstance(value, list | tuple) else [value]
     return [str(item) for item in values if isinstance(item, str | os.PathLike)]

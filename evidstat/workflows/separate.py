@@ -24,7 +24,7 @@ def read_test(test: Data, key: "Data | None", trials: Trials, reading: Reading) 
     """The test trials, with the columns and the classes of the training trials."""
     roles, on = trials.roles, () if key is None else reading.on
     same_roles = replace(
-        reading, target=trials.target, key=key, on=on, targets=None, nontargets=None
+        reading, target=trials.target, key=key, on=on, systems={}, targets=None, nontargets=None
     )
     if (roles.label or roles.equal) and not any(map(is_made_up, roles.scores)):
         label = None if key is not None else roles.label or reading.label

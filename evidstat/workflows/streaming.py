@@ -101,10 +101,12 @@ def evaluate_parts(
 
 def _check_streamable(paths: Sequence[Any], reading: Reading) -> None:
     used = [name for name in ("key", "targets", "nontargets") if getattr(reading, name) is not None]
-    if used := used + [name for name in ("by", "source", "on") if getattr(reading, name)]:
+    if used := used + [
+        name for name in ("by", "source", "on", "systems") if getattr(reading, name)
+    ]:
         raise InputError(
             f"Several files, a folder or --stream are read as one set of labelled trials, which "
-            f"cannot take --{used[0]}. Give one file; to compare systems, pass each as --system NAME=FILE."
+            f"cannot take --{used[0].replace('systems', 'system')}. Give one file; to compare systems, pass each as --system NAME=FILE."
         )
     if not all(isinstance(path, str | os.PathLike) and path != "-" for path in paths) or not paths:
         raise InputError(

@@ -173,3 +173,27 @@ def test_attacks_are_a_third_class(cli, figures):
         "different": es.metrics.eer(genuine, T.score[~SAME]),
     }
     assert "score by other class" in cli("evaluate", "s.csv").stdout
+
+
+@pytest.mark.parametrize("keyed", [True, False])
+def test_systems_in_separate_files(cli, figures, keyed):
+    other = T.assign(score=T.score / 2 + 1, attack="A0").sample(frac=1, random_state=1)
+    columns = "utt score" if keyed else "utt attack cm score"
+    words = ["--system", "A=" + write(columns, "a"), "--system", "B=" + write(columns, "b", other)]
+    words += ["--key", write(KEY_2019, "k")] if keyed else []
+    found = figures("evaluate", *words)["systems"]
+    for name, rows in (("A", T), ("B", other)):
+        assert found[name]["cllr"] == pytest.approx(es.metrics.cllr(*by_class(rows)))
+    assert "--system A=a --system B=b" in cli("calibrate", *words, "--methods", "lda").stdout
+    write(columns, "b", other[1:])
+    assert other.utt.iloc[0] in cli("evaluate", *words, status=2).stderr
+    if not keyed:
+        write(
+            columns,
+            "b",
+            other.assign(cm=other.cm.where(other.utt != "U7", "spoof" if SAME[7] else "bonafide")),
+        )
+        assert (
+            "another label for 1 trial: the first is 'U7'"
+            in cli("evaluate", *words, status=2).stderr
+        )

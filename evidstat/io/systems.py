@@ -1,0 +1,78 @@
+"""Systems whose scores are in separate files, as the columns of one table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evidstat.core.arrays import IntArray
+from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.io.ids import matching_ids, trial_ids
+from evidstat.io.join import refuse_repeats
+from evidstat.io.labels import merged_spellings
+from evidstat.io.options import Reading
+from evidstat.io.pieces import labels_of
+from evidstat.io.roles import Roles, find_roles
+from evidstat.io.table import Column, Table, describe
+
+
+def side_by_side(tables: Mapping[str, Table], reading: Reading) -> Table:
+    """The first system's table, with a column of scores named after each system."""
+    roles = {name: _roles(table, reading) for name, table in tables.items()}
+    first, lead = next(iter(tables.values())), next(iter(roles.values()))
+    shared = first.with_columns(column for column in first if column.name not in lead.scores)
+    if clash := [name for name in tables if shared.find(name)]:
+        raise InputError(
+            f"{first.file} has a column {listed(clash)}. Call that --system otherwise."
+        )
+    scores, notices = [], list(first.remarks)
+    for name, table in tables.items():
+        column = table.columns[roles[name].scores[0]]
+        if table is not first:
+            rows = _rows_like(shared, lead, table, roles[name])
+            column, notices = column.take(rows), [*notices, *table.notices]
+        scores.append(replace(column, name=name, unnamed=False, role="score"))
+    return replace(shared.with_columns([*shared, *scores]), remarks=tuple(dict.fromkeys(notices)))
+
+
+def _roles(table: Table, reading: Reading) -> Roles:
+    roles, _ = find_roles(table, replace(reading, source=(), by=()))
+    if len(roles.scores) > 1:
+        raise InputError(
+            f"A --system has one score, and {table.file} has {listed(roles.scores)}. Choose with "
+            "--score."
+        )
+    return roles
+
+
+def _rows_like(first: Table, lead: Roles, table: Table, roles: Roles) -> IntArray:
+    """The row in `table` of each trial of the first system. They must have the same trials."""
+    ids = table.with_columns(column for column in table if column.name != roles.label)
+    pairs = matching_ids(ids, first, lead.label, roles.scores)
+    columns = [pair.own for pair in pairs], [pair.other for pair in pairs]
+    ours, theirs = trial_ids(pairs)
+    _refuse_unshared(theirs, columns[1], ours, table.file)
+    _refuse_unshared(ours, columns[0], theirs, first.file)
+    order = np.argsort(ours)
+    rows = order[np.searchsorted(ours, theirs, sorter=order)]
+    if (differ := _class_names(table, roles)[rows] != _class_names(first, lead)).any():
+        raise InputError(
+            f"{table.file} has another label for {counted(int(differ.sum()), 'trial')}: the first "
+            f"is {describe(columns[1], int(differ.argmax()))}. Give the true labels with --key."
+        )
+    return rows
+
+
+def _refuse_unshared(ids: IntArray, columns: Sequence[Column], others: IntArray, file: str) -> None:
+    refuse_repeats(ids, columns)
+    if (lacking := ~np.isin(ids, others)).any():
+        raise InputError(
+            f"{quoted(file)} lacks {counted(int(lacking.sum()), 'trial')}: the first is "
+            f"{describe(columns, int(lacking.argmax()))}. Score the same trials with every system, "
+            "or list the shared ones in a --key."
+        )
+
+
+def _class_names(table: Table, roles: Roles) -> np.ndarray:
+    labels = labels_of(table, roles)
+    return np.array(merged_spellings(labels.values.to_pylist()), dtype=object)[labels.codes]
