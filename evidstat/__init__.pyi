@@ -22,6 +22,7 @@ from .models.ordinal.copoc import COPOC as COPOC
 from .workflows.application import apply as apply
 from .workflows.calibration import calibrate as calibrate
 from .workflows.evaluation import evaluate as evaluate
+from .workflows.inspection import inspect as inspect
 from .workflows.ordinal import ordinal as ordinal
 
 __version__: str

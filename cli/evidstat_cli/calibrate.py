@@ -28,7 +28,7 @@ from evidstat_cli.output import run_and_report
 def calibrate(scores: str | None, **settings: Any) -> None:
     """Turn the labelled SCORES into likelihood ratios by several methods, and compare those.
 
-    SCORES is a table: CSV or other text, xlsx or Parquet, gzipped or not, or - for standard input.
+    SCORES is a table: CSV or other text, JSON Lines, a workbook or Parquet; - is standard input.
     The label, score and source columns are detected, and the summary says what was assumed.
     """
     run_and_report(evidstat.calibrate, scores, settings)

@@ -19,6 +19,7 @@ from evidstat_cli.apply import apply
 from evidstat_cli.calibrate import calibrate
 from evidstat_cli.evaluate import evaluate
 from evidstat_cli.example import example
+from evidstat_cli.inspect import inspect
 from evidstat_cli.ordinal import ordinal
 from evidstat_cli.output import tell
 
@@ -69,7 +70,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[calibrate, evaluate, apply, ordinal, example],
+    commands=[calibrate, evaluate, apply, ordinal, inspect, example],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__, prog_name="evidstat")

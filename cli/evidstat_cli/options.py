@@ -55,13 +55,14 @@ def reading(*topics: Topic) -> Decorator:
 
 
 _no_source = click.option("--no-source", is_flag=True, help="Take the trials as independent.")
+by = click.option(
+    "--by", metavar="COL", multiple=True, help="Also give results for each condition. Repeatable."
+)
+as_json = click.option(
+    "--json", "as_json", is_flag=True, help="Print JSON in place of the summary."
+)
 measuring = group(
-    click.option(
-        "--by",
-        metavar="COL",
-        multiple=True,
-        help="Also give results for each condition. Repeatable.",
-    ),
+    by,
     click.option(
         "--require",
         metavar="RULE",
@@ -96,6 +97,6 @@ force = click.option("--force", is_flag=True, help="Replace files that exist alr
 report = group(
     click.option("--out", metavar="DIR", help="The report folder; by default reports/<file stem>."),
     click.option("--no-report", is_flag=True, help="Write no report folder."),
-    click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the summary."),
+    as_json,
     force,
 )

@@ -26,23 +26,33 @@ def show(text: str, encoding: str | None = None) -> None:
     sys.stdout.buffer.flush()
 
 
+def tell_notices(result: Any) -> None:
+    for kind, messages in (("Note", result.notes), ("Warning", result.warnings)):
+        for message in messages:
+            tell(f"{kind}: {message}")
+
+
+def with_sources(options: dict[str, Any]) -> dict[str, Any]:
+    """The options as keywords of the library, where --no-source is ``source=False``."""
+    keywords = dict(options)
+    if keywords.pop("no_source"):
+        if keywords["source"]:
+            raise click.UsageError("--source and --no-source contradict each other.")
+        keywords["source"] = False
+    return keywords
+
+
 def run_and_report(function: Callable[..., Any], data: Any, options: dict[str, Any]) -> None:
     """Call the library with a command's options, and print what it returns."""
-    as_json, no_report, no_source = (options.pop(n) for n in ("as_json", "no_report", "no_source"))
+    as_json, no_report = options.pop("as_json"), options.pop("no_report")
     if no_report and options["out"]:
         raise click.UsageError("--out and --no-report contradict each other.")
-    if no_source and options["source"]:
-        raise click.UsageError("--source and --no-source contradict each other.")
-    if no_source:
-        options["source"] = False
     if not no_report and options["out"] is None:
         first = data[0] if isinstance(data, tuple) and data else data
         first = first or options.get("targets") or "-".join(options.get("systems") or "-")
         options["out"] = str(Path("reports") / _stem(first))
-    result = function(data, **options, progress=True)
-    for kind, messages in (("Note", result.notes), ("Warning", result.warnings)):
-        for message in messages:
-            tell(f"{kind}: {message}")
+    result = function(data, **with_sources(options), progress=True)
+    tell_notices(result)
     report = "" if no_report else f"Report: {Path(options['out']) / 'report.html'}"
     if as_json and report:
         tell(report)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,7 @@ from evidstat.io.writing import write_atomically
 
 FORMAT = "evidstat-model"
 VERSION = 1
+_START_BYTES = 1 << 20
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError)
 
 Document = dict[str, Any]
@@ -34,6 +36,18 @@ def write_document(entries: Document, path: FilePath, force: bool) -> None:
             f"Classes and column names must be text or numbers to be saved: {error}"
         ) from None
     write_atomically(Path(path), f"{text}\n".encode(), force)
+
+
+def is_model_file(path: FilePath) -> bool:
+    """Whether a plain file claims to be a model. `read_document` checks the claim."""
+    if not Path(path).is_file():
+        return False
+    try:
+        with Path(path).open("rb") as stream:
+            start = stream.read(_START_BYTES)
+    except OSError as error:
+        raise unreadable(str(path), error) from None
+    return re.search(rf'"format"\s*:\s*"{FORMAT}"'.encode(), start) is not None
 
 
 def read_document(path: FilePath, limits: Limits) -> Document:

@@ -6,11 +6,12 @@ from typing import Any
 from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.htest import HTest
 from evidstat.idempotence.normality import GaussianTest
-from evidstat.report import checks, tables
+from evidstat.report import checks, inspections, tables
 from evidstat.report.text import Blocks, Summary, TextTable, number
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
 from evidstat.results.evaluation import InMemoryResult, StreamedResult
+from evidstat.results.inspection import Inspection
 from evidstat.results.ordinal import OrdinalResult
 
 STREAMING_LACKS = (
@@ -52,7 +53,7 @@ def _(test: GaussianTest, notes: bool) -> Summary:
 
 
 @printout.register
-def _(result: Result) -> Summary:
+def _(result: Result | Inspection) -> Summary:
     return summary(result, True)
 
 
@@ -60,16 +61,26 @@ def _(result: Result) -> Summary:
 def _(result: Result, notes: bool) -> Summary:
     run = result.run
     header = "\n".join([tables.trials_line(run.counts), tables.roles_lines(run), *run.design])
-    remarks = [*(f"Note: {n}" for n in result.notes), *(f"Warning: {w}" for w in result.warnings)]
-    return Summary(
-        [f"Call:\n{run.call}", header, *blocks(result), "\n".join(remarks) if notes else None]
-    )
+    return Summary([f"Call:\n{run.call}", header, *blocks(result), _remarks(result) * notes])
+
+
+@summary.register
+def _(found: Inspection, notes: bool) -> Summary:
+    return Summary([*blocks(found), _remarks(found) * notes])
+
+
+def _remarks(own: Result | Inspection) -> str:
+    return "\n".join([*(f"Note: {n}" for n in own.notes), *(f"Warning: {w}" for w in own.warnings)])
 
 
 @singledispatch
-def blocks(result: Result) -> Blocks:
+def blocks(result: Any) -> Blocks:
     """What a command prints between the description of its input and its notes."""
     raise NotImplementedError
+
+
+blocks.register(inspections.table_blocks)
+blocks.register(inspections.model_blocks)
 
 
 @blocks.register

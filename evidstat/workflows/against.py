@@ -21,7 +21,7 @@ def target_against_the_rest(trials: Trials) -> tuple[Trials, dict[tuple[str, str
         return trials, {}
     is_target = trials.codes == classes.index(trials.target)
     others = [name for name in classes if name != trials.target]
-    rows = {
+    rows: dict[tuple[str, str], IntArray] = {
         (AGAINST, name): np.flatnonzero(is_target | (trials.codes == classes.index(name)))
         for name in others
     }

@@ -105,8 +105,9 @@ def _check_streamable(paths: Sequence[Any], reading: Reading) -> None:
         name for name in ("by", "source", "on", "systems") if getattr(reading, name)
     ]:
         raise InputError(
-            f"Several files, a folder or --stream are read as one set of labelled trials, which "
-            f"cannot take --{used[0].replace('systems', 'system')}. Give one file; to compare systems, pass each as --system NAME=FILE."
+            "Several files, a folder or --stream are read as one set of labelled trials, which "
+            f"cannot take --{used[0].replace('systems', 'system')}. Give one file; to compare "
+            "systems, pass each as --system NAME=FILE."
         )
     if not all(isinstance(path, str | os.PathLike) and path != "-" for path in paths) or not paths:
         raise InputError(

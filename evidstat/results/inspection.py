@@ -1,0 +1,92 @@
+"""The results of `inspect`: how a table would be read, or what a model holds."""
+
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from evidstat.core.errors import InputError
+from evidstat.core.generics import Reportable
+from evidstat.core.notices import Notice, texts
+from evidstat.core.strict_json import json_text, strict
+from evidstat.results.run import Run
+
+if TYPE_CHECKING:
+    from evidstat.casework.frozen import FrozenModel
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    """A column's role and contents. Measurements are not counted, so their `distinct` is None."""
+
+    name: str
+    role: str
+    holds: str
+    distinct: int | None
+    examples: tuple[str, ...]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Inspection(Reportable):
+    """What `inspect` returns. `kind` is "table" or "model"."""
+
+    kind: str
+    notices: tuple[Notice, ...]
+
+    @property
+    def notes(self) -> list[str]:
+        return texts(self.notices, "note")
+
+    @property
+    def warnings(self) -> list[str]:
+        return texts(self.notices, "warning")
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as ``--json`` gives it."""
+        said = {"notes": self.notes, "warnings": self.warnings}
+        notices = [asdict(notice) for notice in self.notices]
+        return strict({"kind": self.kind, **self._contents(), **said, "notices": notices})
+
+    def to_json(self) -> str:
+        """`to_dict` as text."""
+        return json_text(self.to_dict())
+
+    def plot(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise InputError("An inspection computes nothing, so it has no plot or report.")
+
+    write_report = plot
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return self.summary().html()
+
+    def _contents(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class TableInspection(Inspection):
+    run: Run
+    columns: list[ColumnSummary]
+
+    def _contents(self) -> dict[str, Any]:
+        classes = {"classes": list(self.run.counts), "counts": self.run.counts}
+        return self.run.reading() | classes | {"columns": [asdict(own) for own in self.columns]}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ModelInspection(Inspection):
+    model: "FrozenModel"
+
+    def _contents(self) -> dict[str, Any]:
+        model, inputs = self.model, self.model.estimator.inputs_
+        return {
+            "method": model.estimator.title,
+            "classes": model.estimator.classes_.tolist(),
+            "columns": inputs.names,
+            "scale": inputs.scale.name,
+            "target": model.target,
+            "elub_log10": model.elub_log10,
+            "validation": model.validation,
+            "provenance": model.provenance,
+        }
