@@ -1,12 +1,13 @@
 """Score columns that together are one likelihood function."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from evidstat.core.arrays import FloatArray
-from evidstat.core.errors import InputError, listed
-from evidstat.core.notices import note
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.notices import Notice, note, warning
 from evidstat.io.roles.scores import class_columns
 from evidstat.io.trials import Trials
 
@@ -46,6 +47,18 @@ def with_class_scores(trials: Trials, scale: str | None) -> Trials:
             )
         )
     return replace(trials, probabilities=closed)
+
+
+def doubts_about_label(trials: Trials) -> Iterator[Notice]:
+    """A label that is always the class with the highest score may be the system's own decision."""
+    many = trials.class_scores and len(trials.codes) >= 50
+    if many and (trials.scores.argmax(axis=1) == trials.codes).all():
+        yield warning(
+            "label-is-threshold",
+            f"The label {quoted(trials.roles.label)} is always the class with the highest score. If "
+            "it is the system's own decision, these figures mean nothing: give the true labels "
+            "with --key or --label.",
+        )
 
 
 def _are_shares(scores: FloatArray) -> bool:

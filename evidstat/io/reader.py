@@ -9,7 +9,7 @@ import pyarrow as pa
 from evidstat.core.arrays import class_counts
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.notices import Notice, note
-from evidstat.io.class_scores import with_class_scores
+from evidstat.io.class_scores import doubts_about_label, with_class_scores
 from evidstat.io.formats.source import TableSource
 from evidstat.io.join import join_key
 from evidstat.io.labels import find_classes
@@ -86,7 +86,11 @@ def trials_of(given: Input, reading: Reading) -> Trials:
         layout_scale=table.scale,
     )
     trials = with_sources(trials, [piece.ids[name] for name in roles.sources])
-    return trials if reading.grades else with_class_scores(trials, reading.scale)
+    if reading.grades:
+        return trials
+    trials = with_class_scores(trials, reading.scale)
+    is_guess = reading.label is None and reading.key is None
+    return trials.noting(*doubts_about_label(trials)) if is_guess else trials
 
 
 def _from_two_files(data: "Data | None", reading: Reading) -> Trials:

@@ -1,4 +1,4 @@
-"""Random dialects read back unchanged, and random damage ends in nothing but an InputError.
+"""Random dialects read back unchanged, and random damage gives an InputError or the right rows.
 
 Set EVIDSTAT_EXAMPLES for a longer run.
 """
@@ -7,6 +7,7 @@ import contextlib
 import csv
 import gzip
 import io
+import re
 
 import numpy as np
 from hypothesis import example, given, settings
@@ -139,3 +140,36 @@ def test_damage(tmp_path, content, key, drop):
         )
         assert not np.isnan(trials.scores).any()
         assert len(trials.scores) == len(trials.codes) == trials.lines.count
+
+
+TRUTH = llr_frame(15, 15).assign(utterance=[f"u{k}" for k in range(30)])
+
+
+@MANY
+@given(
+    st.sampled_from([(",", "."), (";", ","), ("\t", "."), (" ", ".")]),
+    st.booleans(),
+    st.permutations(list(TRUTH)),
+    st.integers(0, len(TRUTH) - 1),
+    edits,
+)
+def test_a_damaged_line_spoils_no_other(tmp_path, marks, header, order, row, changes):
+    """Every line that was left alone is read, with its own score, label and line number."""
+    text = TRUTH[order].to_csv(index=False, header=header, sep=marks[0], decimal=marks[1])
+    lines = text.encode().splitlines()
+    lines[row + header] = re.sub(rb"[\r\n]", b"", damaged(lines[row + header], changes))
+    (tmp_path / "s").write_bytes(b"\n".join(lines))
+    try:
+        trials = read_trials(tmp_path / "s", Reading())
+    except InputError:
+        assert changes
+        return
+    assert len(trials.roles.scores) == 1
+    labels = np.array(trials.classes)[trials.codes]
+    numbers = trials.lines[np.arange(len(labels))] - 1 - header
+    found = dict(zip(numbers, zip(trials.scores[:, 0], labels, strict=True), strict=True))
+    expected = dict(enumerate(zip(TRUTH.score, TRUTH.label, strict=True)))
+    if found.pop(row, None) is None:  # then the line is blank, or the user is told
+        assert trials.notices or not lines[row + header].strip(b' \t,;|"')
+    del expected[row]
+    assert found == expected

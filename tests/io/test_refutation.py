@@ -72,6 +72,14 @@ def test_a_threshold_on_the_score_is_a_decision(here, name, sign):
             read(with_truth)
 
 
+def test_decisions_in_other_words():
+    said = TRIALS[["score"]].assign(out=np.where(TRIALS.score > 0, "accept", "reject"))
+    assert "label-is-threshold" in codes_of(read(said), "warning")
+    assert read(said.assign(was=np.where(SAME, "friend", "foe"))).roles.label == "was"
+    logs = pd.DataFrame(blobs()[2], columns=list("abc"))
+    assert "label-is-threshold" in codes_of(read(logs.assign(top=logs.idxmax(axis=1))), "warning")
+
+
 def test_named_classes_that_lie_far_apart_are_no_decision():
     assert not read(TRIALS[["label"]].assign(score=TRIALS.score + 99 * SAME)).notices
 
@@ -138,7 +146,7 @@ def test_a_class_with_no_trials():
     frame = pd.DataFrame({"a": [0, -1] * 5, "b": [-1, 0] * 5, "zed": -2, "label": ["a", "b"] * 5})
     result = es.evaluate(frame, bootstrap=0)
     assert result.cllr == pytest.approx(np.log2(1 + np.exp(-1)))
-    assert "'zed'" in result.notes[0]
+    assert any("columns 'zed'" in note for note in result.notes)
 
 
 @pytest.mark.parametrize(

@@ -68,6 +68,7 @@ def find_roles(table: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
         notices += said
 
     used |= {*scores, *sources, *by}
+    notices += [said for name, said in label.passed_over.items() if name not in scores]
     ignored = tuple(c.name for c in table if c.name not in used and (c.counts or not c.unnamed))
     roles = Roles(
         label.column, scores, sources, by, ignored, label.equal, label.attack, table.layout

@@ -75,12 +75,19 @@ def _is_various(codes: IntArray) -> bool:
     return len(counts) > 2 and counts.max() < 0.8 * len(codes)
 
 
+def is_two_sided(column: Column) -> bool:
+    """Whether it gives one of two answers, in however many spellings."""
+    if column.has_known_labels:
+        return len(set(map(known.spelling, column.counts)) - {None}) == 2
+    return len(column.counts) == 2
+
+
 def yes_rows(column: Column) -> BoolArray:
-    """Where a column of known labels says 'target', 'yes' or the like."""
+    """Where a column says 'target', 'yes' or the like; or else the first of its words."""
     values = column.coded.values.to_pylist()
-    return np.array([known.spelling(value) in known.TARGETS for value in values])[
-        column.coded.codes
-    ]
+    if column.has_known_labels:
+        return np.array([known.spelling(v) in known.TARGETS for v in values])[column.coded.codes]
+    return np.array([value == min(column.counts) for value in values])[column.coded.codes]
 
 
 def goes_with(first: BoolArray, second: BoolArray) -> bool:

@@ -1,14 +1,14 @@
 """Which column holds the true class, or which two ids give it by being equal."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
 
 from evidstat.core.arrays import BoolArray, IntArray
 from evidstat.core.errors import InputError, listed, quoted
-from evidstat.core.notices import Notice, note, warning
+from evidstat.core.notices import Level, Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.options import Reading
 from evidstat.io.roles import checks
@@ -23,6 +23,7 @@ class Label:
     equal: tuple[str, ...] = ()
     attack: str | None = None
     notices: Sequence[Notice] = ()
+    passed_over: dict[str, Notice] = field(default_factory=dict)  # on other label-like columns
 
     def classes(self, table: Table) -> IntArray:
         """A number for each row's label, as it is spelled."""
@@ -84,7 +85,7 @@ def _of_key(table: Table, label: Column) -> Label:
     """A key has the last word, but labels among the scores that contradict it are pointed out."""
     own = _answers(_possible(table)) if label.has_known_labels else []
     scores = [column for column in table if column.fractional]
-    return Label(label.name, notices=list(_passed_over(own, checks.yes_rows(label), scores)))
+    return Label(label.name, passed_over=_passed_over(own, label, scores))
 
 
 def _stated(table: Table, label: str) -> Label:
@@ -141,27 +142,30 @@ def _chosen(
     """The one candidate that the data do not refute, with any doubt about it."""
     decisions = {c: score for c in candidates if (score := _decided_from(c, scores))}
     left = [column for column in candidates if column not in decisions]
-    if len(left) == 1 and left[0].has_known_labels:
+    if len(left) == 1 and checks.is_two_sided(left[0]):
         truth = checks.yes_rows(left[0])
         if all(checks.goes_with(truth, checks.yes_rows(column)) for column in decisions):
             candidates = left
     label = _only_one(table, candidates)
     others = [column for column in _answers(free) if column is not label]
-    if not label.has_known_labels:
-        return Label(label.name, notices=[_unused(c) for c in others if not c.numeric])
-    yes = checks.yes_rows(label)
-    notices = list(_passed_over(others, yes, scores))
+    if not (label.has_known_labels or checks.is_two_sided(label)):
+        return Label(label.name, passed_over={c.name: _unused(c) for c in others if not c.numeric})
+    others += [column for column in decisions if column not in (label, *others)]
+    notices = []
     if score := decisions.get(label):
+        yes = checks.yes_rows(label)
         if rivals := _rivals(others, yes, scores):
             raise InputError(
                 f"{table.file}: {quoted(label.name)} is a threshold on {quoted(score.name)}, so it "
                 f"may be a decision, and {listed(c.name for c in rivals)} the label. Choose with "
                 "--label."
             )
-        is_named = known.named(known.LABEL, label.name) or not _is_yes_or_no(label)
-        if not is_named or checks.is_tight_cut(yes, score):
+        in_words = label.has_known_labels and not _is_yes_or_no(label)
+        if not (in_words or known.named(known.LABEL, label.name)) or checks.is_tight_cut(
+            yes, score
+        ):
             notices.append(_maybe_decision(label, score))
-    return Label(label.name, notices=notices)
+    return Label(label.name, notices=notices, passed_over=_passed_over(others, label, scores))
 
 
 def _by_equality(
@@ -175,9 +179,9 @@ def _by_equality(
             f"ids in {listed(pair)} agree. Choose with --label {rivals[0].name} or --label "
             f"{'='.join(pair)}."
         )
-    notices = [_same_means(pair), *_passed_over(_answers(others), same, scores, warn=True)]
-    notices += [] if attack else _marked_targets(others, same)
-    return Label(equal=pair, attack=attack, notices=notices)
+    notices = [_same_means(pair), *([] if attack else _marked_targets(others, same))]
+    doubts = {c.name: _unused(c, "warning") for c in _answers(others) if _differs(c, same)}
+    return Label(equal=pair, attack=attack, notices=notices, passed_over=doubts)
 
 
 def _id_pair(table: Table) -> tuple[str, ...]:
@@ -219,31 +223,31 @@ def _follows_from(own: Coded, codes: IntArray) -> bool:
 
 
 def _decided_from(column: Column, scores: Sequence[Column]) -> Column | None:
-    is_two = column.has_known_labels and len({known.spelling(v) for v in column.counts}) == 2
+    is_two = checks.is_two_sided(column)
     return checks.threshold_on(checks.yes_rows(column), scores) if is_two else None
+
+
+def _differs(column: Column, yes: BoolArray) -> bool:
+    """Whether a column divides the rows otherwise than the label does."""
+    return 0 < np.count_nonzero(checks.yes_rows(column) == yes) < len(yes)
 
 
 def _rivals(others: Sequence[Column], yes: BoolArray, scores: Sequence[Column]) -> list[Column]:
     """The columns that mostly say what the label says, but not always, and are no decisions."""
-    answers = {column: checks.yes_rows(column) for column in others}
-    return [
-        column
-        for column, own in answers.items()
-        if 0 < np.count_nonzero(own == yes) < len(yes)
-        and checks.goes_with(yes, own)
-        and not _decided_from(column, scores)
-    ]
+    near = [c for c in others if _differs(c, yes) and checks.goes_with(yes, checks.yes_rows(c))]
+    return [column for column in near if not _decided_from(column, scores)]
 
 
 def _passed_over(
-    others: Sequence[Column], yes: BoolArray, scores: Sequence[Column], warn: bool = False
-) -> Iterator[Notice]:
+    others: Sequence[Column], label: Column, scores: Sequence[Column]
+) -> dict[str, Notice]:
     """A remark on each column that looks like a label, and says other than the label does."""
+    if not others:
+        return {}
+    yes = checks.yes_rows(label)
     rivals = _rivals(others, yes, scores)
-    for column in others:
-        if 0 < np.count_nonzero(checks.yes_rows(column) == yes) < len(yes):
-            remark = _unused(column)
-            yield warning(remark.code, remark.text) if warn or column in rivals else remark
+    unlike = (column for column in others if _differs(column, yes))
+    return {c.name: _unused(c, "warning" if c in rivals else "note") for c in unlike}
 
 
 def _marked_targets(others: Sequence[Column], same: BoolArray) -> Iterator[Notice]:
@@ -280,11 +284,11 @@ def _same_means(pair: Sequence[str]) -> Notice:
     return note("equal-ids", f"A trial is 'same' where {' and '.join(map(quoted, pair))} agree.")
 
 
-def _unused(column: Column) -> Notice:
+def _unused(column: Column, level: Level = "note") -> Notice:
     text = (
         f"Column {quoted(column.name)} looks like a label, and is not used. If it is, pass --label."
     )
-    return note("label-unused", text)
+    return Notice(level, "label-unused", text)
 
 
 def _maybe_decision(label: Column, score: Column) -> Notice:
