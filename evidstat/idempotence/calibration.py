@@ -1,6 +1,7 @@
 """Is the evidence calibrated? A score test that assumes nothing about its distribution."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -67,20 +68,23 @@ def calibration_test(
 
 
 def check_calibration(
-    evidence: Evidence, codes: IntArray, sources: Sources | None, cllr: float | None = None
+    evidence: Evidence,
+    codes: IntArray,
+    sources: Sources | None,
+    cllr: Callable[[], float] | None = None,
 ) -> CalibrationTest:
-    """`calibration_test` from class codes, and the evidence's Cllr if that is known."""
+    """`calibration_test` from class codes, and a way to get the Cllr if it is being worked out anyway."""
     count = len(evidence.classes)
     test = CalibrationTest(evidence, codes, count, sources.effective(codes) if sources else None)
     recalibrated = best_affine_cost(evidence, codes)
     if math.isnan(recalibrated):
         return replace(test, reason="some of the evidence is infinite")
-    if cllr is None:
-        cllr = balanced_mean(trial_losses(evidence, codes), codes)
-    test = replace(test, bits_lost=max(cllr - recalibrated, 0.0))
-    if recalibrated < 1e-6:
+    score = None if recalibrated < 1e-6 else _score(evidence, codes, sources)
+    cost = cllr() if cllr else balanced_mean(trial_losses(evidence, codes), codes)
+    test = replace(test, bits_lost=max(cost - recalibrated, 0.0))
+    if score is None:
         return replace(test, reason="the classes are separated")
-    total, covariance, errors = _score(evidence, codes, sources)
+    total, covariance, errors = score
     test = replace(test, statistic=quadratic_form(total, covariance))
     if errors < _LEAST_ERRORS:
         return replace(test, reason="there are too few errors to judge by")

@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 
 from evidstat.core.arrays import IntArray
 from evidstat.io import vocabulary as known
+from evidstat.io.column import Column
 from evidstat.io.roles import Roles
 from evidstat.io.roles.checks import numbers_the_rows
-from evidstat.io.table import Column, Table
+from evidstat.io.table import Table
 
 _KEPT = 50
 

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from evidstat.core.arrays import IntArray
 from evidstat.core.errors import InputError, listed
 from evidstat.io import vocabulary as known
+from evidstat.io.column import Coded, Column
 from evidstat.io.roles.checks import values_by_class
-from evidstat.io.table import Coded, Column, Table
+from evidstat.io.table import Table
 
 _AUDIO_SUFFIX = r"(?i)\.(wav|flac|sph|mp3|m4a|ogg|opus|aac|wma|aiff?|pcm|amr)$"
 
@@ -81,7 +82,7 @@ def matching_ids(
 def trial_ids(pairs: Sequence[IdPair]) -> tuple[IntArray, IntArray]:
     """One number for each distinct combination of ids, in the scores and in the key."""
     ids = combined([Coded.join(pair.sides()) for pair in pairs])
-    count = len(pairs[0].own.values)
+    count = len(pairs[0].own.lines)
     return ids[:count], ids[count:]
 
 

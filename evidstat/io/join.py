@@ -9,11 +9,12 @@ from evidstat.core.arrays import BoolArray, IntArray
 from evidstat.core.errors import InputError, counted, listed
 from evidstat.core.notices import Notice, note
 from evidstat.io import selection
+from evidstat.io.column import Column, Role, describe
 from evidstat.io.ids import IdPair, has_repeats, matching_ids, stated_ids, trial_ids
 from evidstat.io.long_form import class_column, widened
 from evidstat.io.options import Reading
 from evidstat.io.roles.label import key_label
-from evidstat.io.table import Column, Role, Table, describe
+from evidstat.io.table import Table
 
 
 def join_key(scores: Table, key: Table, reading: Reading) -> Table:

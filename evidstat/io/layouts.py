@@ -9,7 +9,8 @@ from typing import Literal
 
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.io import vocabulary as known
-from evidstat.io.table import Column, Role, Table, same_ids
+from evidstat.io.column import Column, Role, same_ids
+from evidstat.io.table import Table
 
 Kind = Literal["trials", "scores", "key"]  # trials hold both their scores and their labels
 

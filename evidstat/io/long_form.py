@@ -7,11 +7,12 @@ import numpy as np
 
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import note
+from evidstat.io.column import Column, describe
 from evidstat.io.ids import combined
 from evidstat.io.options import Reading
 from evidstat.io.roles.label import possible_labels
 from evidstat.io.roles.scores import unlabelled_scores
-from evidstat.io.table import Column, Table, describe
+from evidstat.io.table import Table
 
 
 def class_column(columns: Sequence[Column], label: Column) -> Column | None:

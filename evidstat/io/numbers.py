@@ -1,7 +1,6 @@
 """Text to numbers, with decimal commas, and with nothing guessed."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +9,8 @@ import pyarrow.compute as pc
 from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.core.errors import InputError, counted, quoted
 from evidstat.io import vocabulary as known
-from evidstat.io.table import Column, Table, to_numpy
+from evidstat.io.column import Column, to_numpy
+from evidstat.io.table import Table
 
 # With the other mark as a thousands separator, 1,234 and 1.234 each have a second reading.
 _EITHER_WAY = r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}"
@@ -74,8 +74,8 @@ def to_numbers(column: Column, decimal: str, drop_missing: bool, stated: bool) -
 
 def _parse(column: Column, decimal: str, stated: bool) -> tuple[FloatArray, BoolArray]:
     """The numbers, and which of the NaNs among them are not merely missing."""
-    if (decimal == "." or not _is_text(column)) and column.numbers is not None:
-        return column.numbers, np.zeros(len(column.values), dtype=bool)
+    if (decimal == "." or not column.is_text) and column.numbers is not None:
+        return column.numbers, np.zeros(len(column.lines), dtype=bool)
     text = pc.utf8_lower(column.text())
     missing = to_numpy(pc.is_in(text, pa.array(known.NO_NUMBER, pa.large_string())))
     for old, new in (("−", "-"), ("–", "-"), ("∞", "inf")):
@@ -97,11 +97,7 @@ def _written(column: Column) -> Column:
     """The column with 0 for each typed number, which no decimal mark can change."""
     if column.typed is None:
         return column
-    return replace(column, values=pc.if_else(np.isnan(column.typed), column.text(), "0"))
-
-
-def _is_text(column: Column) -> bool:
-    return bool(pa.types.is_large_string(column.values.type))
+    return column.with_values(pc.if_else(np.isnan(column.typed), column.text(), "0"))
 
 
 def _matches(text: pa.Array, pattern: str) -> BoolArray:

@@ -1,5 +1,6 @@
 """A table, or a batch of one, reduced to what is kept of it: numbers, and text as codes."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,13 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evidstat.core.arrays import BoolArray, FloatArray, IntArray
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray, chunks
 from evidstat.core.errors import InputError, counted, quoted
 from evidstat.io import vocabulary as known
+from evidstat.io.column import Coded, Column, same_ids, to_numpy
 from evidstat.io.numbers import to_numbers
 from evidstat.io.options import Reading
 from evidstat.io.roles import Roles
-from evidstat.io.table import Coded, Column, Table, same_ids, to_numpy
+from evidstat.io.table import Table
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,11 @@ class Lines:
 
     @classmethod
     def of(cls, lines: IntArray) -> "Lines":
-        rows = np.flatnonzero(np.diff(lines, prepend=lines[:1]) != 1)
+        jumps = [np.arange(min(len(lines), 1))]
+        for part in chunks(len(lines)):
+            steps = np.diff(lines[part.start : part.stop + 1])
+            jumps.append(np.flatnonzero(steps != 1) + part.start + 1)
+        rows = np.concatenate(jumps)
         return cls(rows, lines[rows].astype(np.int64), len(lines))
 
     @classmethod
@@ -95,7 +101,7 @@ def score_matrix(table: Table, names: Sequence[str], reading: Reading, decimal: 
     """The named columns as numbers, (rows, columns)."""
     stated = reading.decimal is not None
     columns = [to_numbers(table.columns[n], decimal, reading.drop_missing, stated) for n in names]
-    return np.column_stack(columns)
+    return columns[0][:, None] if len(columns) == 1 else np.column_stack(columns)
 
 
 def labels_of(table: Table, roles: Roles) -> Coded:
@@ -115,8 +121,9 @@ def _missing_labels(labels: Column, reading: Reading) -> Collection[str]:
 
 
 def _holds(column: Column, words: Collection[str]) -> BoolArray:
-    found = to_numpy(pc.is_in(column.coded.values, pa.array(list(words), pa.large_string())))
-    return found[column.coded.codes] if found.any() else np.zeros(len(column.values), dtype=bool)
+    pattern = f"^({'|'.join(map(re.escape, words))})$"
+    found = to_numpy(pc.match_substring_regex(column.coded.values, pattern))
+    return found[column.coded.codes] if found.any() else np.zeros(len(column.lines), dtype=bool)
 
 
 def _blanks(column: Column, role: str, words: Collection[str], reading: Reading) -> BoolArray:

@@ -10,6 +10,7 @@ from evidstat.core.arrays import class_counts
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.io.class_scores import doubts_about_label, with_class_scores
+from evidstat.io.column import Coded
 from evidstat.io.formats.source import TableSource
 from evidstat.io.join import join_key
 from evidstat.io.labels import find_classes
@@ -23,7 +24,7 @@ from evidstat.io.roles.scores import unlabelled_scores
 from evidstat.io.selection import selected
 from evidstat.io.source_ids import with_sources
 from evidstat.io.systems import side_by_side
-from evidstat.io.table import Coded, Table
+from evidstat.io.table import Table
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import scale_in_name
 

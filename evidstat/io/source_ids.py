@@ -8,8 +8,8 @@ import numpy as np
 from evidstat.core.errors import quoted
 from evidstat.core.notices import Notice, note
 from evidstat.core.sources import Sources
+from evidstat.io.column import Coded
 from evidstat.io.roles.checks import SEPARATORS, owners
-from evidstat.io.table import Coded
 from evidstat.io.trials import Trials
 
 

@@ -7,13 +7,14 @@ import numpy as np
 
 from evidstat.core.arrays import IntArray
 from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.io.column import Column, describe
 from evidstat.io.ids import matching_ids, trial_ids
 from evidstat.io.join import refuse_repeats
 from evidstat.io.labels import merged_spellings
 from evidstat.io.options import Reading
 from evidstat.io.pieces import labels_of
 from evidstat.io.roles import Roles, find_roles
-from evidstat.io.table import Column, Table, describe
+from evidstat.io.table import Table
 
 
 def side_by_side(tables: Mapping[str, Table], reading: Reading) -> Table:

@@ -10,11 +10,11 @@ from evidstat.core.errors import InputError, counted, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.core.scales import RANGES, Scale, off_scale
 from evidstat.core.sources import Sources
+from evidstat.io.column import Coded
 from evidstat.io.labels import in_natural_order
 from evidstat.io.limits import Limits
 from evidstat.io.pieces import Lines
 from evidstat.io.roles import Roles
-from evidstat.io.table import Coded
 
 _LARGEST = 1e100
 

@@ -58,10 +58,10 @@ def assess(
     setting: Setting,
 ) -> Assessment:
     """Measure labelled evidence. `conditions` gives the rows of each (column, value)."""
-    evidence, codes, cllr = sample.evidence, sample.codes, sample.cllr
+    evidence, codes = sample.evidence, sample.codes
     # On millions of trials, the calibration check takes as long as all the rest.
     with ThreadPoolExecutor(1) as pool:
-        checking = pool.submit(check_calibration, evidence, codes, sources, cllr)
+        checking = pool.submit(check_calibration, evidence, codes, sources, lambda: sample.cllr)
         performance = measure_sample(sample, sources, setting)
         normality = check_normality(evidence, codes, sources)
         calibration = checking.result()

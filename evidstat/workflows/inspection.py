@@ -6,10 +6,11 @@ from typing import Any
 
 from evidstat.casework.model_file import is_model_file
 from evidstat.core.notices import warn
+from evidstat.io.column import Column
 from evidstat.io.options import Data, Names, Reading, as_names
 from evidstat.io.reader import read_input, read_trials, trials_of
 from evidstat.io.roles import Roles
-from evidstat.io.table import Column, Table
+from evidstat.io.table import Table
 from evidstat.results.inspection import ColumnSummary, Inspection, ModelInspection, TableInspection
 from evidstat.workflows.command import Call, command
 

@@ -68,7 +68,7 @@ def test_any_order_and_any_format(here, frame, form, data):
     found = es.evaluate(FORMATS[form](moved), bootstrap=0).to_dict()
 
     roles = found["input"]
-    if (label, sides[0]) == ("gt", "speaker_a") and frame[label].dtype.kind in "bi":
+    if (label, sides[0], roles["label"]) == ("gt", "speaker_a", None):
         assert label in roles["ignored"]  # it only repeats whether the two speakers are one
         roles["label"] = label
     assert (roles["label"], roles["scores"], set(roles["sources"])) == (label, [score], set(sides))

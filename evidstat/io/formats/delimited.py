@@ -1,7 +1,9 @@
 """Blocks of delimited text, parsed by pyarrow into columns that know their line numbers."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
 
 import numpy as np
@@ -12,11 +14,14 @@ import pyarrow.csv
 from evidstat.core.arrays import BoolArray
 from evidstat.core.errors import InputError, counted, quoted
 from evidstat.core.notices import Notice, note
+from evidstat.io.column import Column, to_numpy
 from evidstat.io.formats.dialect import Dialect, detect_dialect
 from evidstat.io.formats.header import COMMENT
 from evidstat.io.formats.text import Block
 from evidstat.io.options import Reading
-from evidstat.io.table import Column, Table, to_numpy
+from evidstat.io.table import Table
+
+_BLOCKS_AHEAD = 3
 
 
 def delimited_tables(
@@ -27,10 +32,14 @@ def delimited_tables(
     dialect = detect_dialect(first.text, file, reading, bare)
     skip = dialect.header.first
     first = Block(first.text.split(b"\n", skip)[-1], skip + 1, first.count - skip)
-    for block in chain([first] if first.count else [], blocks):
-        table = _parse(block, dialect, file).noting(*dialect.header.notices)
-        blank = _blank_rows([column.values for column in table.columns.values()])
-        yield table.take(np.flatnonzero(~blank)) if blank.any() else table
+    blocks = chain([first] if first.count else [], blocks)
+    with ThreadPoolExecutor(2) as pool:  # Arrow parses while the next blocks are decoded
+        coming: deque[Future[Table]] = deque()
+        for block in blocks:
+            coming.append(pool.submit(_parse, block, dialect, file))
+            if len(coming) > _BLOCKS_AHEAD:
+                yield coming.popleft().result()
+        yield from (table.result() for table in coming)
 
 
 def _parse(block: Block, dialect: Dialect, file: str) -> Table:
@@ -59,22 +68,30 @@ def _parse(block: Block, dialect: Dialect, file: str) -> Table:
                 invalid_row_handler=on_odd_row,
             ),
             pyarrow.csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(places, pa.large_string())
+                check_utf8=False, column_types=dict.fromkeys(places, pa.string())
             ),
+            pa.system_memory_pool(),  # Arrow's own is slow to grow by hundreds of megabytes
         )
     except pa.ArrowInvalid as error:
         if not skipped or _is_filler(skipped[-1].text):
             raise InputError(f"{file} cannot be parsed after line {line}: {error}") from None
         raise _ragged(skipped[-1], text, line, file) from None
-    values = [column.combine_chunks() for column in table.columns]
+    values = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
     records = np.arange(len(table) + len(skipped), dtype=np.min_scalar_type(line + block.count))
     lines = np.delete(records, [row.number - 1 for row in skipped]) + line
     comments += sum(row.text.lstrip().startswith("#") for row in skipped)
     notices: list[Notice] = []
     if has_quotes and (len(records) != block.count or text.count(b'"') % 2):
         lines, notices = _past_line_breaks(values, lines, text, file)
-    columns = [Column("", own, file, lines) for own in values]
-    return Table.named(file, dialect.header.names, columns, comments).noting(*notices)
+    columns = [Column("", (_compact(own),), file, lines) for own in values]
+    parsed = Table.named(file, dialect.header.names, columns, comments)
+    parsed, blank = parsed.noting(*dialect.header.notices, *notices), _blank_rows(values)
+    return parsed.take(np.flatnonzero(~blank)) if blank.any() else parsed
+
+
+def _compact(text: pa.Array) -> pa.Array:
+    """Values that recur, as labels do, are kept once each."""
+    return text.dictionary_encode() if len(text[:1000].unique()) < 500 < len(text) else text
 
 
 def _past_line_breaks(

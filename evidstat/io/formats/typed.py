@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +10,9 @@ import pyarrow as pa
 
 from evidstat.core.arrays import IntArray
 from evidstat.core.errors import InputError
+from evidstat.io.column import Column
 from evidstat.io.limits import Limits
-from evidstat.io.table import Column, Table
+from evidstat.io.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,7 +67,7 @@ def from_cells(cells: Sequence[object], file: str, lines: IntArray, unit: str) -
                 typed[row] = cell
     text = pa.array(map(cell_text, cells), pa.large_string(), size=len(cells))
     nested = any(isinstance(cell, list | dict) for cell in cells)
-    return Column("", text, file, lines, unit, typed=typed, role="other" if nested else None)
+    return Column("", (text,), file, lines, unit, typed=typed, role="other" if nested else None)
 
 
 def cell_text(cell: object) -> str:
@@ -85,14 +85,14 @@ def _from_arrow(array: pa.Array, file: str, rows: IntArray) -> Column:
         array = array.dictionary_decode()
     if pa.types.is_decimal(array.type) or pa.types.is_float16(array.type):
         array = array.cast(pa.large_string()).cast(pa.float64())
-    column = Column("", array, file, rows, "row", order=order)
+    column = Column("", (array,), file, rows, "row", order=order)
     if pa.types.is_floating(array.type) or pa.types.is_integer(array.type):
         return column
     try:
-        return replace(column, values=array.cast(pa.large_string()))
+        return column.with_values(array.cast(pa.large_string()))
     except pa.ArrowException:  # lists, records, raw bytes: of no use, and no harm unless named
         kind = pa.scalar(f"<{array.type}>", pa.large_string())
-        return replace(column, values=pa.repeat(kind, len(array)), role="other")
+        return column.with_values(pa.repeat(kind, len(array))).as_role("other")
 
 
 def _numbered(first: int, count: int) -> IntArray:

@@ -3,6 +3,7 @@
 None depends on the order of the rows or of the columns.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
@@ -11,8 +12,9 @@ import pyarrow.compute as pc
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.io import vocabulary as known
+from evidstat.io.column import MANY, Coded, Column, sample_of
 from evidstat.io.numbers import readable_numbers
-from evidstat.io.table import MANY, Coded, Column, Table, sample_of
+from evidstat.io.table import Table
 
 Pair = tuple[str, str]
 
@@ -25,7 +27,7 @@ def owners(ids: Coded, separator: str) -> Coded:
     """The part of each id before the separator."""
     if not separator:
         return ids
-    prefixes = pc.list_element(pc.split_pattern(ids.values, separator, max_splits=1), 0)
+    prefixes = pc.replace_substring_regex(ids.values, f"(?s){re.escape(separator)}.*", "")
     return Coded.join([Coded(ids.codes, prefixes)])
 
 
@@ -48,14 +50,14 @@ def _by_exactness(match: tuple[str, Pair]) -> tuple[bool, list[str]]:
 
 def _matches(columns: Sequence[Column], label: Coded) -> Iterator[tuple[str, Pair]]:
     """Pairs that are nearly always equal in one class, on various ids, and hardly ever in another."""
-    sizes = np.bincount(label.codes)
+    sizes = label.sizes()
     largest = np.argsort(-sizes)[:_MOST_PAIRED_CLASSES]
     groups = [np.flatnonzero(label.codes == code) for code in largest if sizes[code] > 2]
     if len(groups) < 2:
         return
     groups = [rows[sample_of(len(rows))] for rows in groups]
     ends = np.cumsum([len(rows) for rows in groups])[:-1]
-    ids = Coded.join([column.take(np.concatenate(groups)).coded for column in columns])
+    ids = Coded.join([column.take(rows).coded for column in columns for rows in groups])
     for separator in SEPARATORS:
         codes = dict(
             zip(columns, np.split(owners(ids, separator).codes, len(columns)), strict=True)
@@ -87,7 +89,9 @@ def yes_rows(column: Column) -> BoolArray:
     values = column.coded.values.to_pylist()
     if column.has_known_labels:
         return np.array([known.spelling(v) in known.TARGETS for v in values])[column.coded.codes]
-    return np.array([value == min(column.counts) for value in values])[column.coded.codes]
+    return np.array([value == min(column.counts, default="") for value in values])[
+        column.coded.codes
+    ]
 
 
 def goes_with(first: BoolArray, second: BoolArray) -> bool:
@@ -98,12 +102,13 @@ def goes_with(first: BoolArray, second: BoolArray) -> bool:
     return any(0 <= 3 * own.min() < own.max() for own in (shares, 1 - shares))
 
 
-def threshold_on(yes: BoolArray, scores: Sequence[Column]) -> Column | None:
+def threshold_on(answers: Column, scores: Sequence[Column]) -> Column | None:
     """A score whose values on the two answers do not overlap, as with a system's own decision."""
-    few = np.concatenate([np.flatnonzero(rows)[:100] for rows in (yes, ~yes)])
+    few = sample_of(len(answers.lines))
+    yes = yes_rows(answers.take(few))
     for column in scores:  # a few rows rule out most columns
-        may_be = _overlap(readable_numbers(column.take(few)), yes[few]) is not True
-        if may_be and _overlap(readable_numbers(column), yes) is False:
+        may_be = _overlap(readable_numbers(column.take(few)), yes) is not True
+        if may_be and _overlap(readable_numbers(column), yes_rows(answers)) is False:
             return column
     return None
 

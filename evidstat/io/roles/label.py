@@ -10,9 +10,10 @@ from evidstat.core.arrays import BoolArray, IntArray
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Level, Notice, note, warning
 from evidstat.io import vocabulary as known
+from evidstat.io.column import Coded, Column, same_ids
 from evidstat.io.options import Reading
 from evidstat.io.roles import checks
-from evidstat.io.table import Coded, Column, Table, same_ids
+from evidstat.io.table import Table
 
 
 @dataclass(frozen=True)
@@ -143,9 +144,8 @@ def _chosen(
     decisions = {c: score for c in candidates if (score := _decided_from(c, scores))}
     left = [column for column in candidates if column not in decisions]
     if len(left) == 1 and checks.is_two_sided(left[0]):
-        truth = checks.yes_rows(left[0])
-        if all(checks.goes_with(truth, checks.yes_rows(column)) for column in decisions):
-            candidates = left
+        pairs = ((checks.yes_rows(left[0]), checks.yes_rows(column)) for column in decisions)
+        candidates = left if all(checks.goes_with(*pair) for pair in pairs) else candidates
     label = _only_one(table, candidates)
     others = [column for column in _answers(free) if column is not label]
     if not (label.has_known_labels or checks.is_two_sided(label)):
@@ -224,12 +224,12 @@ def _follows_from(own: Coded, codes: IntArray) -> bool:
 
 def _decided_from(column: Column, scores: Sequence[Column]) -> Column | None:
     is_two = checks.is_two_sided(column)
-    return checks.threshold_on(checks.yes_rows(column), scores) if is_two else None
+    return checks.threshold_on(column, scores) if is_two else None
 
 
 def _differs(column: Column, yes: BoolArray) -> bool:
     """Whether a column divides the rows otherwise than the label does."""
-    return 0 < np.count_nonzero(checks.yes_rows(column) == yes) < len(yes)
+    return 0 < int(np.count_nonzero(checks.yes_rows(column) == yes)) < len(yes)
 
 
 def _rivals(others: Sequence[Column], yes: BoolArray, scores: Sequence[Column]) -> list[Column]:

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io import vocabulary as known
+from evidstat.io.column import Column
 from evidstat.io.roles.checks import numbers_the_rows
-from evidstat.io.table import Column, Table
+from evidstat.io.table import Table
 
 
 def find_scores(

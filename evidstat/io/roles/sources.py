@@ -6,8 +6,8 @@ from evidstat.core.arrays import IntArray
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.io import vocabulary as known
+from evidstat.io.column import Column
 from evidstat.io.roles.checks import Pair, why_no_source
-from evidstat.io.table import Column
 
 _LEAST_UNSURE = 5  # with fewer values, a column that is not named as a source is a condition
 
