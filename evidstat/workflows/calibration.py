@@ -166,6 +166,7 @@ def _read(
 ) -> tuple[Trials, Trials]:
     """The trials to fit to and the trials to judge on, which are the same unless there is a test."""
     if test is not None:
+        reading = replace(reading, with_test=True)
         trials = read_trials(data, replace(reading, by=()))
         return trials, read_test(test, test_key, trials, reading)
     if test_key is not None:

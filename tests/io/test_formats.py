@@ -55,7 +55,7 @@ FORMATS = {
     "zip from a Mac": lambda: zipped(**{"a/": "", "a/s.csv": CSV, "__MACOSX/a/._s.csv": "x"}),
     "zipped workbook": lambda: zipped(book=xlsx(ROWS)),
     "xls": lambda: xls([["Results"], [], *ROWS]),
-    "JSON Lines": lambda: FRAME.to_json(orient="records", lines=True),
+    "JSON Lines": lambda: "// made by hand\n" + FRAME.to_json(orient="records", lines=True),
     "JSON Lines with a list": lambda: (
         FRAME.assign(pair=[["a", "b"]] * 200).to_json(orient="records", lines=True).encode("utf-16")
     ),

@@ -15,15 +15,18 @@ from evidstat.io.table import Table
 
 
 def is_json(block: Block) -> bool:
-    return re.match(rb'\s*(\[\s*)?\{\s*"', block.text) is not None
+    return re.match(rb'(\s*(#|//).*\n)*+\s*(\[\s*)?\{\s*"', block.text) is not None
 
 
 def json_tables(blocks: Iterator[Block], file: str, limits: Limits) -> Iterator[Table]:
     """A table for each block, with a column for every key that has occurred so far."""
     names: dict[str, Any] = {}
     for block in blocks:
-        lines = enumerate(block.text.split(b"\n"), block.line)
-        records = {line: _record(text, file, line) for line, text in lines if text.strip()}
+        lines = {
+            n: text for n, text in enumerate(block.text.split(b"\n"), block.line) if text.strip()
+        }
+        trials = (n for n, text in lines.items() if not text.lstrip().startswith((b"#", b"//")))
+        records = {line: _record(lines[line], file, line) for line in trials}
         for record in records.values():
             names |= record
         limits.check("columns", len(names), f"{file} has at least {len(names)} keys")
@@ -32,7 +35,7 @@ def json_tables(blocks: Iterator[Block], file: str, limits: Limits) -> Iterator[
             from_cells([record.get(name) for record in records.values()], file, numbers, "line")
             for name in names
         ]
-        yield Table.named(file, list(names), columns)
+        yield Table.named(file, list(names), columns, comments=len(lines) - len(records))
 
 
 def _record(text: bytes, file: str, line: int) -> dict[str, Any]:

@@ -58,13 +58,16 @@ def find_roles(table: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     pairs = ids_behind_labels(table, label.column)
     if reading.source is None:
         free = [column for column in table if column.name not in (label.column, *scores)]
-        sources, said = find_sources(free, label.equal, pairs, label.classes(table), conditions)
+        classes = label.classes(table)
+        sources, said = find_sources(
+            free, label.equal, pairs, classes, conditions, reading.with_test
+        )
         notices += said
     if not scores:
         taken = used | {*sources, *conditions, *(name for pair in pairs for name in pair)}
-        classes = list(table.columns[label.column].counts) if label.column else []
+        names = list(table.columns[label.column].counts) if label.column else []
         free = [column for column in table if column.name not in taken]
-        scores, said = find_scores(free, classes, table.file, reading.grades)
+        scores, said = find_scores(free, names, table.file, reading.grades)
         notices += said
 
     used |= {*scores, *sources, *by}

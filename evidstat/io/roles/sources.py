@@ -18,6 +18,7 @@ def find_sources(
     pairs: Sequence[Pair],
     classes: IntArray,
     conditions: Collection[str],
+    with_test: bool,
 ) -> tuple[tuple[str, ...], list[Notice]]:
     """None, one or two columns. `equal` are ids that define the label, and `pairs` that give it."""
     if equal:
@@ -29,6 +30,8 @@ def find_sources(
     sides = _sides(free)
     if confirmed := _confirmed(pairs, free, persons, sides):
         return confirmed, []
+    if with_test and len(persons) == 1 and persons[0].is_unique:
+        return (persons[0].name,), []  # they may be in both files
     persons, notices = _unrefuted(persons, classes)
     if len(persons) > 2:
         raise InputError(
