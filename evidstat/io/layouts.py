@@ -132,6 +132,17 @@ LAYOUTS = [
     Layout("r", {"V1": Field("index", lambda column: column.role == "index")}),
 ]
 NAMES = [*dict.fromkeys(layout.name for layout in LAYOUTS), "none"]
+TITLES = {
+    "asvspoof2019": "ASVspoof 2019",
+    "asvspoof2021": "ASVspoof 2021",
+    "asvspoof5": "ASVspoof 5",
+    "kaldi": "Kaldi",
+    "voxceleb": "VoxCeleb",
+    "nist-sre": "NIST SRE",
+    "nist-lre": "NIST LRE",
+    "pan": "PAN",
+    "r": "row names first, as from R's write.csv",
+}
 
 
 def recognised(table: Table, kind: Kind, stated: str | None) -> Table:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
+from evidstat.io.layouts import TITLES
 from evidstat.report.text import (
     SIGNIFICANCE_CODES,
     TextTable,
@@ -52,7 +53,7 @@ def roles_lines(run: Run) -> str:
     first += [f"Target: {run.target}"] if run.target else []
     second = [f"Source: {names(roles.sources)} ({run.sources})" if run.sources else "Source: none"]
     second += [f"Ignored: {names(roles.ignored)}"] if roles.ignored else []
-    layout = [f"Layout: {roles.layout}"] if roles.layout else []
+    layout = [f"Layout: {TITLES.get(roles.layout, roles.layout)}"] if roles.layout else []
     return "\n".join([*layout, "   ".join(first), "   ".join(second)])
 
 

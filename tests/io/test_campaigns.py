@@ -67,7 +67,7 @@ def test_layouts_with_no_header(here, scores, key, layout, sources):
 
 def test_the_summary_names_the_layout(cli, figures):
     assert (
-        "Layout: asvspoof2019"
+        "Layout: ASVspoof 2019"
         in cli("evaluate", write("utt attack cm score"), "--no-report").stdout
     )
     assert figures("evaluate", "s", "--layout", "none")["layout"] is None

@@ -118,7 +118,7 @@ def test_bad_options(options, message):
 
 def test_one_source_cannot_be_cross_validated():
     with pytest.raises(es.InputError, match="--no-source"):
-        es.calibrate(llr_frame().assign(speaker="s"), methods="lda")
+        es.calibrate(llr_frame().assign(speaker="s"), methods="lda", source="speaker")
 
 
 def test_sasv(data, figures):

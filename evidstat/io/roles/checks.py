@@ -21,6 +21,7 @@ Pair = tuple[str, str]
 SEPARATORS = ("", "/", "\\", "-", "_")  # after the source in an id such as id9/a/1.wav
 _MOST_PAIRED_COLUMNS = 50
 _MOST_PAIRED_CLASSES = 5
+_LEAST_PAIRED_ROWS = 5
 
 
 def owners(ids: Coded, separator: str) -> Coded:
@@ -50,11 +51,10 @@ def _by_exactness(match: tuple[str, Pair]) -> tuple[bool, list[str]]:
 
 def _matches(columns: Sequence[Column], label: Coded) -> Iterator[tuple[str, Pair]]:
     """Pairs that are nearly always equal in one class, on various ids, and hardly ever in another."""
-    sizes = label.sizes()
-    largest = np.argsort(-sizes)[:_MOST_PAIRED_CLASSES]
-    groups = [np.flatnonzero(label.codes == code) for code in largest if sizes[code] > 2]
-    if len(groups) < 2:
+    common = np.flatnonzero(label.sizes() >= _LEAST_PAIRED_ROWS)
+    if not 2 <= len(common) <= _MOST_PAIRED_CLASSES:
         return
+    groups = [np.flatnonzero(label.codes == code) for code in common]
     groups = [rows[sample_of(len(rows))] for rows in groups]
     ends = np.cumsum([len(rows) for rows in groups])[:-1]
     ids = Coded.join([column.take(rows).coded for column in columns for rows in groups])
