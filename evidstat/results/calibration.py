@@ -34,7 +34,8 @@ class CalibrateResult(Result):
     best : str
         The method with the least held-out Cllr.
     recommended, reason : str
-        The simplest method that is not measurably worse than `best`, and why it was chosen.
+        The simplest method whose Cllr is near the least, and why it was chosen. One that meets
+        every criterion is always preferred to one that does not.
     method : str
         The one that the checks, the criteria and the saved model are about: the recommended one, or
         that of `use`.

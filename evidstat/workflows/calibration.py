@@ -127,7 +127,10 @@ def calibrate(
     assessments = assess_each(raw | held_out.evidence, judged, conditions, setting, bar)
     losses = {name: own.sample.losses() for name, own in assessments.items()}
     best, differences = compare(losses, judged.codes, judged.sources, chosen)
-    recommended, reason = recommend(best, differences, by_simplicity)
+    verdicts = {n: [c.judge(n, assessments[n].overall) for c in criteria] for n in chosen}
+    passing = [name for name in chosen if all(verdict.passed for verdict in verdicts[name])]
+    costs = {name: assessments[name].performance["cllr"] for name in chosen}
+    recommended, reason = recommend(costs, by_simplicity, passing)
     method = use or recommended
 
     design = [*plan.design[:-1], f"{plan.design[-1]}; {resampling(judged, bootstrap)}"]
@@ -145,9 +148,9 @@ def calibrate(
         method=method,
         fold=held_out.fold,
         curves=held_out.curves,
-        verdicts=[criterion.judge(method, assessments[method].overall) for criterion in criteria],
+        verdicts=verdicts[method],
     )
-    result = with_notices(result, cautions.about_calibration(result, by_simplicity))
+    result = with_notices(result, cautions.about_calibration(result, passing))
     if save is not None:
         result = with_notices(result, _save(result, fitter, chosen[method], save, force))
     return deliver(call, result)

@@ -74,10 +74,10 @@ def looks_reversed(column: str, target: str) -> Notice:
     )
 
 
-def about_calibration(result: CalibrateResult, by_simplicity: Sequence[str]) -> Iterator[Notice]:
+def about_calibration(result: CalibrateResult, passing: Sequence[str]) -> Iterator[Notice]:
     """The limits of the method that is used, and its rivals."""
-    name, best, differences = result.method, result.best, result.differences
-    performance, least = result.methods[name].performance, result.methods[best].performance["cllr"]
+    name, differences = result.method, result.differences
+    performance = result.methods[name].performance
     if separated := [" vs ".join(p.classes) for p in performance.pairs if p.cllr_min == 0]:
         yield note(
             "separated",
@@ -87,20 +87,9 @@ def about_calibration(result: CalibrateResult, by_simplicity: Sequence[str]) -> 
     if performance["cllr"] >= math.log2(len(result.classes)) - 1e-9:
         text = f"On held-out trials, {name} is no better than ignoring the scores."
         yield warning("no-information", text)
-    gap, simpler = differences[name].estimate, by_simplicity[: by_simplicity.index(name)]
-    if name == result.recommended and gap > max(0.1 * least, 0.005):
-        yield warning(
-            "large-gap",
-            f"The Cllr of {name} is {gap:.3f} above the {least:.3f} of {best}, a gap that these "
-            f"trials are too few to confirm or rule out. If it would matter, pass --use {best}.",
-        )
-    close = [other for other in simpler if differences[other].estimate < 0.01 * least]
-    if name == result.recommended and close:
-        yield note(
-            "small-gap",
-            f"The simpler {close[0]} is within 1% of the best Cllr. If so small a gap does not "
-            f"matter, pass --use {close[0]}.",
-        )
+    if not result.passed and passing:
+        text = f"Every criterion is met by {' and by '.join(passing)}, though not by {name}."
+        yield note("other-method-passes", text)
     if "raw" in differences and not differences["raw"].measurable:
         text = "The raw values are not measurably worse than the best calibration of them."
         yield note("raw-as-good", text)

@@ -20,6 +20,7 @@ from evidstat.validation.performance import (
     measure_sample,
     measure_totals,
 )
+from evidstat.validation.recommendation import recommend
 from evidstat.validation.totals import Sample
 from simulation import true_cllr, two_sided
 
@@ -124,3 +125,19 @@ def test_criteria():
     for text in ("eer", "eer=1", "auc>1", "eer<nan", "eer<1 or 1"):
         with pytest.raises(InputError, match="--require"):
             passes(text, 0.05)
+
+
+@pytest.mark.parametrize(
+    ("costs", "passing", "expected"),
+    [
+        ((0.141, 0.1, 0.072), "", "c"),
+        ((0.509, 0.5, 0.5), "", "a"),
+        ((0.511, 0.505, 0.5), "", "b"),
+        ((0.0119, 0.5, 0.01), "", "a"),
+        ((0.5, 0.5, 0.6), "c", "c"),
+        ((0.3, 0.505, 0.5), "bc", "b"),
+        ((np.inf, np.inf, np.inf), "", "a"),
+    ],
+)
+def test_the_recommendation(costs, passing, expected):
+    assert recommend(dict(zip("abc", costs, strict=True)), "abc", list(passing))[0] == expected

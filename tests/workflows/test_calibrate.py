@@ -126,6 +126,7 @@ def test_sasv(data, figures):
     assert held_out["input"]["ignored"] == ["utterance", "attack"]
     costs = {name: method["cllr"] for name, method in held_out["methods"].items()}
     assert costs["cda"] < min(costs["lda"], costs["qda"])
+    assert costs[held_out["recommended"]] <= costs["cda"] + 0.002
     tested = figures(
         "calibrate",
         data / "sasv-dev.csv",
