@@ -12,6 +12,7 @@ from evidstat.core.errors import InputError
 
 # Below this, one unusual source can sway an interval or a test, and their levels are rough.
 FEW_SOURCES = 50
+_LARGEST_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -66,16 +67,44 @@ class Sources:
         return keys // self.count, keys % self.count, pair
 
     def effective(self, codes: IntArray) -> int:
-        """The number of sources behind the class that has fewest: the measure of 'few sources'.
+        """How many sources of equal size would be worth as much, in the class that has fewest.
 
-        A source that is in every trial adds nothing, so a lopsided design counts by its short side.
+        With nᵢ trials from source i it is Kish's ``(Σnᵢ)²/Σnᵢ²``. Trials between two sources can
+        be worth less still: a lopsided design counts by its short side, and a source that is in a
+        share h of them allows no more than 1/h².
         """
         counts = []
-        for code in np.unique(codes):
-            a, b = self.a[codes == code], self.b[codes == code]
-            sides = [np.count_nonzero(np.bincount(side)) for side in (a, b)]
-            counts.append(min(sides))
-        return int(min(counts))
+        for code in np.flatnonzero(np.bincount(codes)):
+            own = self[codes == code]
+            shares = own.shares()
+            short_side = min(np.count_nonzero(np.bincount(side)) for side in (own.a, own.b))
+            counts.append(
+                min(shares.sum() ** 2 / (shares @ shares), shares.max() ** -2, short_side)
+            )
+        return round(min(counts))
+
+    def shares(self) -> FloatArray:
+        """The share of the trials that each source takes part in."""
+        other = self.b[self.a != self.b]
+        trials = np.bincount(self.a, minlength=self.count) + np.bincount(
+            other, minlength=self.count
+        )
+        return trials / len(self.a)
+
+    def leverage(self, codes: IntArray) -> FloatArray:
+        """A factor for each trial's residual from its class mean, which is 1 if sources are equal.
+
+        A large source pulls the mean towards itself, so its residuals are too small. The factor
+        makes them what they would be with that source left out, as in a jackknife.
+        """
+        factors = np.ones(len(codes))
+        for code in np.flatnonzero(np.bincount(codes)):
+            own = self[codes == code]
+            shares = np.minimum(own.shares(), _LARGEST_SHARE)
+            factors[codes == code] = (1 - shares.mean()) / (
+                1 - np.maximum(shares[own.a], shares[own.b])
+            )
+        return factors
 
 
 def covariance_of_sum(terms: FloatArray, sources: Sources | None) -> FloatArray:

@@ -14,6 +14,8 @@ from evidstat.idempotence.htest import HTest, quadratic_form, too_few_sources
 from evidstat.metrics.multiclass import balanced_mean, best_affine_cost, trial_losses
 
 _LEAST_ERRORS = 10
+_MANY_ERRORS = 1000  # with so many, the covariance that is seen is steady
+_MOST_CLASSES_FOR_NULL = 30
 
 
 class CalibrationTest(HTest):
@@ -30,8 +32,8 @@ class CalibrationTest(HTest):
         return 1 - self.posterior()[np.arange(len(self.codes)), self.codes]
 
     def posterior(self) -> FloatArray:
-        """Each trial's probabilities under the prior of the trials' own shares."""
-        return self.evidence.posterior(np.bincount(self.codes))
+        """Each trial's probabilities under equal priors, which the test shares with Cllr."""
+        return softmax(self.evidence.log_likelihoods)
 
 
 def calibration_test(
@@ -39,9 +41,10 @@ def calibration_test(
 ) -> CalibrationTest:
     """Test that no other scale or class offsets would fit the labels better than the evidence does.
 
-    With centred log-likelihoods c, ``p = softmax(c + ln counts)`` and ``r = onehot - p``, each
-    trial gives ``U = (Ψ r, rᵀc)``. The statistic is ``(ΣU)ᵀ S⁻¹ (ΣU)`` on N degrees of freedom, with
-    S from U centred within class. With `sources`, S is cluster-robust.
+    With centred log-likelihoods c, ``p = softmax(c)`` and ``r = onehot - p``, each trial gives
+    ``U = (Ψ r, rᵀc)``. Let Ū be the sum of the classes' mean U, so that they weigh equally, as in
+    Cllr. The statistic is ``Ūᵀ S⁻¹ Ū`` on N degrees of freedom, where S is the covariance of Ū that
+    calibration implies. With `sources`, S is cluster-robust.
 
     Parameters
     ----------
@@ -97,9 +100,11 @@ def check_calibration(
 def _score(
     evidence: Evidence, codes: IntArray, sources: Sources | None
 ) -> tuple[FloatArray, FloatArray, float]:
-    """The sum of U, its covariance, and the least count of errors, seen or expected, in any class.
+    """The slope of Cllr in the offsets and the scale, its covariance, and a count of errors.
 
-    The first N-1 residuals stand in for ``Ψ r``: the statistic is the same in any coordinates.
+    The slope is the sum over the classes of their mean U, under equal priors as in Cllr. The first
+    N-1 residuals stand in for ``Ψ r``: the statistic is the same in any coordinates. The count is
+    that of the class with the fewest errors, seen or expected.
     """
     count = len(evidence.classes)
     counts = class_counts(codes, count)
@@ -107,18 +112,18 @@ def _score(
     doubt = np.zeros(count)
     for rows in chunks(len(codes), count):
         member = (codes[rows] == np.arange(count)[:, None]).astype(float)
+        weights = (1 / counts) @ member
         if count == 2:
             llr = evidence[rows].llr(*evidence.classes)
-            odds = np.exp(np.minimum(llr + np.log(counts[0] / counts[1]), 700.0))
-            second = 1 / (1 + odds)
-            residual = second - member[1]
-            doubt += second.sum() - second @ second
+            second = 1 / (1 + np.exp(np.minimum(llr, 700.0)))
+            residual = (second - member[1]) * weights
+            doubt += weights @ (second * (1 - second))
             terms = np.array([residual, residual * llr])
         else:
             logs = evidence[rows].log_likelihoods.T
-            p = softmax(logs.T + np.log(counts)).T
-            residuals = member - p
-            doubt += (p * (1 - p)).sum(axis=1)
+            p = softmax(logs.T).T
+            residuals = (member - p) * weights
+            doubt += (p * (1 - p)) @ weights
             terms = np.vstack([residuals[:-1], (residuals * logs).sum(axis=0)])
         sums += member @ terms.T
         products += terms @ terms.T
@@ -127,21 +132,34 @@ def _score(
     means = sums / counts[:, None]
     covariance: FloatArray = products - sums.T @ means
     covariance[np.abs(covariance) < 1e-12 * np.abs(products)] = 0.0
+    seen = np.r_[np.diag(sums)[:-1], -sums[-1, :-1].sum()]
+    errors = float((counts * np.maximum(seen, doubt)).min())
     if sources:
-        clustered = covariance_of_sum(np.concatenate(kept) - means[codes], sources)
-        covariance = _rescaled(clustered, covariance, _null_covariance(evidence, counts))
-    errors = np.r_[np.diag(sums)[:-1], -sums[-1, :-1].sum()]
-    return sums.sum(axis=0), covariance, float(np.maximum(errors, doubt).min())
+        terms = (np.concatenate(kept) - means[codes]) * sources.leverage(codes)[:, None]
+        expected = _null_covariance(evidence, codes)
+        covariance = _rescaled(covariance_of_sum(terms, sources), covariance, expected)
+    elif errors < _MANY_ERRORS and count <= _MOST_CLASSES_FOR_NULL:
+        covariance = _rescaled(covariance, covariance, _null_covariance(evidence, codes))
+    return sums.sum(axis=0), covariance, errors
 
 
-def _null_covariance(evidence: Evidence, counts: IntArray) -> FloatArray:
-    """The covariance of ΣU for independent trials, if the evidence is calibrated."""
-    logs, p = evidence.log_likelihoods, evidence.posterior(counts)
+def _null_covariance(evidence: Evidence, codes: IntArray) -> FloatArray:
+    """The covariance of the slope for independent trials, if the evidence is calibrated.
+
+    Every trial then tells of every class, in proportion to that class's posterior.
+    """
+    count = len(evidence.classes)
+    counts = class_counts(codes, count)
+    logs = evidence.log_likelihoods
+    p, shares = softmax(logs), evidence.posterior(counts)
     spread = logs - (p * logs).sum(axis=1, keepdims=True)
-    with_classes = np.vstack([(np.diag(p.sum(axis=0)) - p.T @ p)[:-1], (p * spread).sum(axis=0)])
-    last = np.r_[with_classes[-1, :-1], (p * spread**2).sum()]
-    information = np.column_stack([with_classes[:, :-1], last])
-    return information - with_classes / np.maximum(p.sum(axis=0), 1e-300) @ with_classes.T
+    covariance = np.zeros((count, count))
+    for code, own in enumerate(np.eye(count)):
+        terms = np.column_stack([(own - p)[:, :-1], spread[:, code]])
+        weights = shares[:, code] / max(shares[:, code].sum(), 1e-300)
+        terms -= weights @ terms
+        covariance += (terms.T * weights) @ terms / counts[code]
+    return covariance
 
 
 def _rescaled(clustered: FloatArray, observed: FloatArray, expected: FloatArray) -> FloatArray:

@@ -152,4 +152,5 @@ def _wald(
     terms = -means_from(gaps[:, :, None] * gaps[:, None, :] - scatter, evidence.basis) / len(codes)
     terms[np.arange(len(codes)), codes] += gaps / counts[codes, None]
     difference = (means - means_from(scatter, evidence.basis)).ravel()
-    return quadratic_form(difference, covariance_of_sum(terms.reshape(len(codes), -1), sources))
+    terms = terms.reshape(len(codes), -1) * sources.leverage(codes)[:, None]
+    return quadratic_form(difference, covariance_of_sum(terms, sources))

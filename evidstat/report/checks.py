@@ -24,15 +24,15 @@ def class_table(test: CalibrationTest) -> TextTable:
     count, losses = len(test.evidence.classes), trial_losses(test.evidence, test.codes)
     columns = (
         class_counts(test.codes, count),
-        test.posterior().sum(axis=0),
+        class_means(test.posterior(), test.codes, count).mean(axis=0),
         class_means(losses[:, None], test.codes, count)[:, 0],
     )
     rows = [
-        [str(name), str(seen), number(expected, 1), number(cost)]
-        for name, seen, expected, cost in zip(test.evidence.classes, *columns, strict=True)
+        [str(name), str(trials), number(1 / count), number(expected), number(cost)]
+        for name, trials, expected, cost in zip(test.evidence.classes, *columns, strict=True)
     ]
-    title = "Trials by class, and the sum of their posteriors under the trials' own prior:"
-    return TextTable(["", "observed", "expected", "cost (bits)"], rows, title)
+    title = "Each class's share and its mean posterior, with the classes weighted equally:"
+    return TextTable(["", "trials", "observed", "expected", "cost (bits)"], rows, title)
 
 
 def box_table(test: GaussianTest) -> TextTable:

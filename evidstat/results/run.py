@@ -21,6 +21,7 @@ class Run:
     design: tuple[str, ...] = ()  # how the figures were had, a line each
     notices: tuple[Notice, ...] = ()
     versions: dict[str, str] = field(default_factory=dict)
+    effective_sources: int | None = None  # of equal size, in the class that has fewest
 
     @property
     def seed(self) -> int | None:
@@ -33,4 +34,5 @@ class Run:
     def reading(self) -> dict[str, Any]:
         """How the input was read, for JSON."""
         found = self.roles.to_dict() | {"target": self.target, "source_count": self.sources}
+        found["effective_sources"] = self.effective_sources
         return {"layout": self.roles.layout, "input": found}

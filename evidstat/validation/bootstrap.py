@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from evidstat.core.arrays import FloatArray, IntArray, class_counts
+from evidstat.core.arrays import FloatArray, IntArray, class_counts, class_means
 from evidstat.core.sources import Sources
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.hull import Hull
@@ -88,6 +88,7 @@ class Bootstrap:
         A "cost" gets Student's interval on the log scale, up to `most`. An "optimum" is a cost at the
         best threshold or map, which flatters the trials at hand; the replicates run low by about as
         much, so its upper end is raised by their shortfall. A "gap" runs high and may truly be zero.
+        "cllr" is a cost whose upper end allows for errors that the sample happened to miss.
         """
         margin = self._margin(replicates)
         if math.isnan(margin) or not math.isfinite(estimate):
@@ -95,21 +96,36 @@ class Bootstrap:
         if rule == "gap":
             bias = max(replicates.mean() - estimate, 0.0)
             return max(estimate - bias - margin, 0.0), estimate + margin
+        if rule == "cllr":
+            low, high = self.interval(estimate, replicates, "cost") if estimate > 0 else (0.0, 0.0)
+            return low, max(high, self._upper_with_neutral_trials(margin))
         if estimate <= 0:
             return NO_INTERVAL
         factor = math.exp(min(margin / estimate, 700.0))
         raised = max(2 - replicates.mean() / estimate, 1.0) if rule == "optimum" else 1.0
         return estimate / factor, min(estimate * factor * raised, max(most, estimate))
 
-    def _margin(self, replicates: FloatArray) -> float:
+    def _upper_with_neutral_trials(self, margin: float) -> float:
+        """Cllr's upper end if each class had one more trial, whose LR is 1."""
+        counts, neutral = self.sample.counts, math.log2(self.classes)
+        means = class_means(self.sample.losses()[:, None], self.codes, self.classes)[:, 0]
+        added = (neutral - means) / (counts + 1) / self.classes
+        estimate = float(means.mean() + added.sum())
+        margin = math.hypot(margin, self._quantile() * float(np.linalg.norm(added)))
+        return estimate * math.exp(min(margin / estimate, 700.0))
+
+    def _quantile(self) -> float:
         from scipy.special import stdtrit
 
+        return float(stdtrit(self.units - 1, 0.975))
+
+    def _margin(self, replicates: FloatArray) -> float:
         usable = replicates[np.isfinite(replicates)]
         if self.units < 3 or len(usable) < 2:
             return math.nan
         size = max(np.abs(usable).max(), 1e-300)
         error = (usable / size).std(ddof=1) * size * math.sqrt(self.units / (self.units - 1))
-        return float(stdtrit(self.units - 1, 0.975) * error)
+        return self._quantile() * float(error)
 
     def _blocks(self) -> IntArray:
         block = np.empty(len(self.codes), dtype=np.int32)

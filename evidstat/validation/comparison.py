@@ -12,6 +12,7 @@ from evidstat.core.sources import Sources, covariance_of_sum
 from evidstat.metrics.multiclass import balanced_mean
 
 LEVEL = 0.05
+_LEAST_BITS = 10
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,9 @@ def compare(
     pvalues = {
         name: paired_pvalue(values - losses[best], codes, sources)
         for name, values in losses.items()
-        if name != best and math.isfinite(costs[name] + costs[best])
+        if name != best
+        and math.isfinite(costs[name] + costs[best])
+        and _has_errors(np.maximum(values, losses[best]), codes)
     }
     tested = {name: p for name, p in pvalues.items() if not math.isnan(p)}
     if tested:
@@ -54,6 +57,11 @@ def compare(
         )
         for name, cost in costs.items()
     }
+
+
+def _has_errors(losses: FloatArray, codes: IntArray) -> bool:
+    """Whether every class has lost enough to test on. Rare errors that a sample lacks make it too keen."""
+    return bool(np.bincount(codes, losses).min() >= _LEAST_BITS)
 
 
 def paired_pvalue(gaps: FloatArray, codes: IntArray, sources: Sources | None) -> float:
@@ -69,5 +77,6 @@ def paired_pvalue(gaps: FloatArray, codes: IntArray, sources: Sources | None) ->
         return 1.0
     means = class_means(gaps[:, None] / size, codes, classes)[:, 0]
     terms = (gaps / size - means[codes]) * balancing_weights(codes, classes)
+    terms *= sources.leverage(codes) if sources else 1
     variance = covariance_of_sum(terms[:, None], sources)[0, 0] * units / (units - 1)
     return float(2 * stdtr(units - 1, -abs(means.mean()) / math.sqrt(max(variance, 1e-300))))

@@ -47,7 +47,7 @@ class Measure:
     per_point: bool = False
     rate: bool = False
     highest: float = math.inf
-    interval: Literal["cost", "optimum", "gap"] | None = None
+    interval: Literal["cost", "cllr", "optimum", "gap"] | None = None
     tables: Collection[str] = ("two", "more", "by")
     json_key: str | None = None
 
@@ -58,7 +58,7 @@ class Measure:
 
 # fmt: off
 MEASURES = [
-    Measure("cllr", "Cllr", lambda totals: totals.cllr, classes="any", interval="cost"),
+    Measure("cllr", "Cllr", lambda totals: totals.cllr, classes="any", interval="cllr"),
     Measure(
         "cllr_upper", "Upper end of Cllr", lambda whole: whole.performance.interval("cllr")[1],
         Needs.ASSESSMENT, classes="any", tables=(), json_key="",

@@ -12,8 +12,10 @@ from evidstat.io.trials import Trials
 from evidstat.metrics.binary import Evaluation
 from evidstat.results.calibration import CalibrateResult
 from evidstat.validation.assessment import Assessment
+from evidstat.validation.performance import Performance
 
 _FEW_TRIALS = 30
+_FEW_ERRORS = 10
 
 
 def about_sample(trials: Trials) -> Iterator[Notice]:
@@ -28,12 +30,20 @@ def about_sample(trials: Trials) -> Iterator[Notice]:
     elif (count := trials.sources.effective(trials.codes)) < FEW_SOURCES:
         yield warning(
             "few-sources",
-            f"A class rests on only {counted(count, 'source')}, so intervals and p-values are "
-            "rough, and the figures may not carry over to other sources.",
+            f"A class rests on only {counted(count, 'effective source')}, counted by their sizes, so "
+            "intervals and p-values are rough, and the figures may not carry over to other sources.",
         )
     if few := [name for name, count in trials.counts.items() if count < _FEW_TRIALS]:
         text = f"There are under {_FEW_TRIALS} trials of {listed(few)}, so every figure is rough."
         yield warning("few-trials", text)
+
+
+def has_few_errors(performance: Performance) -> bool:
+    """Whether some class of two has so few misleading LRs that the costs rest on a handful of trials."""
+    if not performance.two_classes:
+        return False
+    rates = performance["misleading_targets"], performance["misleading_nontargets"]
+    return min(np.multiply(rates, performance.counts)) < _FEW_ERRORS - 0.5
 
 
 def about_system(name: str, assessment: Assessment, trials: Trials) -> Iterator[Notice]:

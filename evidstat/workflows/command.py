@@ -70,6 +70,7 @@ class Call:
             tuple(design),
             (*trials.notices, *notices),
             versions(),
+            trials.sources.effective(trials.codes) if trials.sources else None,
         )
 
 

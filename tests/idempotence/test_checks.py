@@ -3,10 +3,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from evidstat import Evidence, aitchison, metrics
+from evidstat import Evidence, Logistic, aitchison, metrics
 from evidstat.idempotence import CalibratedNormal, calibration_test, gaussian_test
 from evidstat.report.check_plots import evidence_of_evidence
-from simulation import independent, two_sided
+from simulation import dominant, independent, lognormal, two_sided
 
 
 def rejected(tests):
@@ -18,10 +18,15 @@ def test_statistic_by_its_formula(classes):
     logs, y = independent(np.random.default_rng(0), classes)
     logs, y = 1.1 * logs[100:], y[100:]
     c = logs - logs.mean(axis=1, keepdims=True)
-    r = np.eye(classes)[y] - aitchison.clr_inv(c + np.log(np.bincount(y)))
-    u = np.column_stack([r @ aitchison.gram_schmidt_basis(classes).T, (r * c).sum(axis=1)])
-    centred = u - np.array([u[y == k].mean(axis=0) for k in range(classes)])[y]
-    statistic = u.sum(axis=0) @ np.linalg.solve(centred.T @ centred, u.sum(axis=0))
+    p, basis, sizes = aitchison.clr_inv(c), aitchison.gram_schmidt_basis(classes), np.bincount(y)
+    total, covariance = np.zeros(classes), np.zeros((classes, classes))
+    for k in range(classes):
+        r = np.eye(classes)[k] - p
+        u = np.column_stack([r @ basis.T, (r * c).sum(axis=1)])
+        total += u[y == k].mean(axis=0)
+        posterior = aitchison.clr_inv(c + np.log(sizes))[:, k]
+        covariance += np.cov(u.T, aweights=posterior, ddof=0) / sizes[k]
+    statistic = total @ np.linalg.solve(covariance, total)
     test = calibration_test(logs, y)
     assert (test.statistic, test.df) == (pytest.approx(statistic), classes)
     assert test.pvalue == pytest.approx(stats.chi2.sf(statistic, classes))
@@ -102,3 +107,22 @@ def test_no_p_value_where_it_cannot_be_trusted(change, sources, reason):
     assert np.isnan(test.pvalue)
     assert reason in test.reason
     assert "No p-value" in str(test)
+
+
+def test_the_test_and_the_bits_share_one_prior():
+    """Scores that no line calibrates, on the line that is best under equal priors."""
+    rng, y = np.random.default_rng(0), np.repeat([0, 1], [1000, 20_000])
+    x = np.where(y, rng.normal(-4, 3, len(y)), rng.normal(3, 1, len(y)))[:, None]
+    test = calibration_test(Logistic().fit(x, y).evidence(x), y)
+    assert test.bits_lost < 1e-9
+    assert test.pvalue > 0.99
+
+
+@pytest.mark.parametrize("test", [calibration_test, gaussian_test])
+def test_unequal_sources_keep_the_size(test):
+    def run(design, seed):
+        llr, y, pairs = design(np.random.default_rng(seed))
+        return test(Evidence.from_llr(llr, (0, 1)), y, pairs)
+
+    assert rejected(run(lognormal, seed) for seed in range(100)) <= 0.08
+    assert np.isnan(run(dominant, 0).pvalue)

@@ -22,7 +22,7 @@ from evidstat.validation.performance import (
 )
 from evidstat.validation.recommendation import recommend
 from evidstat.validation.totals import Sample
-from simulation import true_cllr, two_sided
+from simulation import divergence_for, few_errors, true_cllr, two_sided
 
 
 @given(st.integers(0, 999), st.integers(3, 7), st.integers(7, 40), st.sampled_from([1, 2]))
@@ -141,3 +141,29 @@ def test_criteria():
 )
 def test_the_recommendation(costs, passing, expected):
     assert recommend(dict(zip("abc", costs, strict=True)), "abc", list(passing))[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "expected"),
+    [
+        (np.repeat(range(60), 4), None, 60),
+        (np.repeat(range(60), [360] + [4] * 59), None, round(596**2 / (360**2 + 59 * 16))),
+        (*np.triu_indices(60, 1), 59),
+        (np.repeat(range(5), 1000), 5 + np.tile(range(1000), 5), 5),
+        (np.r_[[0] * 500, 1:501], np.r_[1:501, 501:1001], 4),
+    ],
+)
+def test_effective_sources(a, b, expected):
+    sources = Sources.from_ids(np.column_stack([a, a if b is None else b]), len(a))
+    assert sources.effective(np.zeros(len(a), int)) == expected
+
+
+def test_few_errors_raise_the_upper_end_and_give_no_paired_test():
+    divergence, below = divergence_for(0.025), 0
+    for seed in range(60):
+        llr, codes = few_errors(np.random.default_rng(seed), 120, 1000, divergence)
+        sample = Sample(Evidence.from_llr(llr), codes)
+        below += measure_sample(sample, None, Setting([], 50)).interval("cllr")[1] < 0.025
+    assert below <= 2
+    losses = {"a": sample.losses(), "b": Sample(Evidence.from_llr(llr + 1), codes).losses()}
+    assert all(np.isnan(own.pvalue) for own in compare(losses, codes, None)[1].values())

@@ -43,7 +43,7 @@ def test_each_trial_is_scored_by_a_model_fitted_without_its_source():
 
 
 def test_the_simplest_good_method_is_recommended():
-    assert es.calibrate(llr_frame(), methods="kde,qda,lda").recommended == "lda"
+    assert es.calibrate(llr_frame(600, 1400), methods="kde,qda,lda").recommended == "lda"
     frame = llr_frame(500, 500)
     frame["score"] *= np.where(frame.label == "target", 5, 1)
     result = es.calibrate(frame, methods="lda,logistic,qda")
