@@ -13,6 +13,8 @@ from evidstat.core.arrays import FloatArray, IntArray, chunks, class_counts, log
 Derivatives = tuple[float, FloatArray, FloatArray]
 
 MOST_NEWTON_WEIGHTS = 700
+NOT_CONVERGED = "The fit did not converge"
+_RUNAWAY_WEIGHT = 5
 _ROWS_PER_SLOPE = 10
 _WARM_START_ROWS = 20_000
 
@@ -87,8 +89,10 @@ def fit_guarded_logit(
         if found:
             return weights, None
         if weights.size <= MOST_NEWTON_WEIGHTS:
-            reason = "The classes are separated"
-    return fit_logit(x, codes, classes, 1 / len(x))[0], reason
+            runs_off = np.abs(weights).max() > _RUNAWAY_WEIGHT
+            reason = "The classes are separated" if runs_off else NOT_CONVERGED
+    weights, _, found = fit_logit(x, codes, classes, 1 / len(x))
+    return weights, reason if found else NOT_CONVERGED
 
 
 def balancing_weights(codes: IntArray, classes: int) -> FloatArray:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Level = Literal["note", "warning"]
@@ -14,11 +14,20 @@ class Notice:
 
     A note says what was assumed or adjusted, and a warning what limits the trust in the figures.
     Programs go by `code`, which stays the same when the wording of `text` changes.
+    The `text` ends with any `advice` on what to do, which a filed report leaves out.
     """
 
     level: Level
     code: str
     text: str
+    advice: str = ""
+
+    @property
+    def finding(self) -> str:
+        return self.text.removesuffix(self.advice).rstrip()
+
+    def to_dict(self) -> dict[str, str]:
+        return {"level": self.level, "code": self.code, "text": self.text}
 
 
 class EvidstatWarning(UserWarning):
@@ -33,12 +42,17 @@ class EvidstatWarning(UserWarning):
     notice: Notice | None = None
 
 
-def note(code: str, text: str) -> Notice:
-    return Notice("note", code, text)
+def note(code: str, finding: str, advice: str = "") -> Notice:
+    return Notice("note", code, f"{finding} {advice}".rstrip(), advice)
 
 
-def warning(code: str, text: str) -> Notice:
-    return Notice("warning", code, text)
+def warning(code: str, finding: str, advice: str = "") -> Notice:
+    return replace(note(code, finding, advice), level="warning")
+
+
+def findings(notices: Iterable[Notice], level: Level) -> list[str]:
+    """What the notices of one level say, without their advice."""
+    return [notice.finding for notice in notices if notice.level == level]
 
 
 def texts(notices: Iterable[Notice], level: Level) -> list[str]:

@@ -31,7 +31,7 @@ def elub_log10(targets: ArrayLike, nontargets: ArrayLike) -> tuple[float, float]
 def dev_pav(targets: ArrayLike, nontargets: ArrayLike) -> float:
     """devPAV (Vergeer et al. 2021): the mean gap in log10 between the LRs and their PAV values.
 
-    It is NaN where undefined, as it is for separated classes.
+    It is NaN where undefined, as for separated classes, and infinite if an LR is certain and wrong.
 
     Parameters
     ----------
@@ -63,6 +63,8 @@ def elub_of(evaluation: Evaluation) -> tuple[float, float]:
 def dev_pav_of(evaluation: Evaluation) -> float:
     """`dev_pav` for scores that are already sorted."""
     low, high, llrs = evaluation.pav_blocks()
+    if evaluation.targets[0] == -np.inf or evaluation.nontargets[-1] == np.inf:
+        return math.inf
     finite = [s[np.searchsorted(s, -np.inf, "right") : np.searchsorted(s, np.inf)]
               for s in (evaluation.targets, evaluation.nontargets)]  # fmt: skip
     ends = [end for scores in finite if len(scores) for end in (scores[0], scores[-1])]

@@ -17,6 +17,7 @@ from evidstat.core.arrays import (
     log_softmax,
 )
 from evidstat.core.logit import Derivatives, balancing_weights, fit_logit, newton
+from evidstat.core.wild import fenced, fences
 from evidstat.evidence import Evidence, labelled_evidence
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.operating import OperatingPoint
@@ -163,8 +164,11 @@ def best_affine_cost(evidence: Evidence, codes: IntArray) -> float:
         llr = evidence.llr(*evidence.classes)
         if not np.isfinite(llr).all():
             return np.nan
-        return fit_logit(llr[:, None], codes, 2)[1] / LN2
+        return fit_logit(fenced(llr[:, None], codes), codes, 2)[1] / LN2
     logs = evidence.log_likelihoods
+    gaps = logs - logs.max(axis=1, keepdims=True)
+    if gaps.min() < (floor := fences(gaps.min(axis=1, keepdims=True), codes)[0, 0]):
+        logs = np.maximum(gaps, floor)
     logs = logs / max(np.abs(logs).mean(), 1e-300)
     return newton(partial(_affine_objective, logs, codes), np.zeros(count))[1] / LN2
 

@@ -12,17 +12,20 @@ from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.errors import InputError
 from evidstat.core.logit import (
     MOST_NEWTON_WEIGHTS,
+    NOT_CONVERGED,
     balancing_weights,
     fit_guarded_logit,
     fit_logit,
     multinomial,
     residuals,
 )
-from evidstat.core.notices import Notice, note
+from evidstat.core.notices import Notice, note, warning
 from evidstat.core.sources import Sources, covariance_of_sum
+from evidstat.core.wild import fenced
 from evidstat.evidence import Prior
 from evidstat.models.base import EvidenceModel
 from evidstat.models.settings import check_size
+from evidstat.models.standardizer import wild_scores
 
 
 class Logistic(EvidenceModel):
@@ -58,6 +61,12 @@ class Logistic(EvidenceModel):
         self.priors = priors
         self.basis = basis
 
+    def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
+        """A wild score is moved in first. Right or wrong, it then weighs as it would have."""
+        tame = fenced(x, codes)
+        said = [] if tame is x else wild_scores(x, codes, self.inputs_.terms)
+        return list(dict.fromkeys(said + super()._fit_inputs(tame, codes, sources)))
+
     def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         check_size(self.penalty, "penalty", whole=False)
         classes, notices = len(self.classes_), []
@@ -66,7 +75,9 @@ class Logistic(EvidenceModel):
             penalty = float(reason is not None)
             if reason:
                 text = f"{reason}, so a ridge penalty keeps the logistic LRs moderate."
-                notices.append(note("ridge-penalty", text))
+                notices.append(
+                    (warning if reason == NOT_CONVERGED else note)("ridge-penalty", text)
+                )
         else:
             penalty = self.penalty
             weights, _, found = fit_logit(z, codes, classes, penalty / len(z))
@@ -75,6 +86,8 @@ class Logistic(EvidenceModel):
                     "With no penalty there is no finite fit: the classes are separated, or the "
                     "slopes too many. Use penalty='auto'."
                 )
+            if not found:
+                notices.append(warning("not-converged", f"{NOT_CONVERGED}, so its LRs are rough."))
         weights = np.vstack([weights, np.zeros(weights.shape[1])])
         self._slopes, self._offsets = weights[:, :-1], weights[:, -1]
         self.penalty_ = np.float64(penalty)

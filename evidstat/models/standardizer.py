@@ -7,7 +7,8 @@ import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray, class_means
 from evidstat.core.errors import listed
-from evidstat.core.notices import Notice, note
+from evidstat.core.notices import Notice, note, warning
+from evidstat.core.wild import fences
 
 _COLLINEAR = 1e-11
 
@@ -37,6 +38,7 @@ def fit_standardizer(
     if not varies.all():
         constant = listed(np.array(names)[~varies])
         notices.append(note("constant-column", f"Left out as constant: {constant}."))
+    notices += wild_scores(x, codes, names)
     kept = np.flatnonzero(varies)
     z = x if varies.all() else x[:, kept]
     centre = z.mean(axis=0)
@@ -53,6 +55,17 @@ def fit_standardizer(
     factor = deviation[independent] * _orientation(z, codes)
     z /= factor
     return Standardizer(kept, centre[independent], span[kept] * factor), z, notices
+
+
+def wild_scores(x: FloatArray, codes: IntArray, names: Sequence[str]) -> list[Notice]:
+    low, high = fences(x, codes)
+    if not (wild := (x.min(axis=0) < low) | (x.max(axis=0) > high)).any():
+        return []
+    text = (
+        f"A value of {listed(np.array(names)[wild])} is over a million times as far out as most, and "
+        "may rule the fit."
+    )
+    return [warning("wild-score", text, "If it stands for a failure, leave its row out.")]
 
 
 def _independent(correlation: FloatArray, rows: int) -> list[int]:
