@@ -56,8 +56,8 @@ def doubts_about_label(trials: Trials) -> Iterator[Notice]:
         yield warning(
             "label-is-threshold",
             f"The label {quoted(trials.roles.label)} is always the class with the highest score. If "
-            "it is the system's own decision, these figures mean nothing: give the true labels "
-            "with --key or --label.",
+            "it is the system's own decision, these figures mean nothing.",
+            "Give the true labels with --key or --label.",
         )
 
 

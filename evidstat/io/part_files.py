@@ -67,8 +67,6 @@ def _in_folder(folder: Path) -> tuple[list[Path], list[Notice]]:
         holds = f"other files too: {listed(others)}" if others else "no tables"
         raise InputError(f"The folder {folder} holds {holds}. Name the parts themselves.")
     tables = sorted(path.relative_to(folder) for path in hidden if path.suffix.lower() in _SUFFIXES)
-    text = (
-        f"Passed over {listed(tables, 3)} in {folder}, for a name that starts with . or _. To read "
-        "such a part, name it beside the folder."
-    )
-    return found, [warning("parts-passed-over", text)] if tables else []
+    text = f"Passed over {listed(tables, 3)} in {folder}, for a name that starts with . or _."
+    advice = "To read such a part, name it beside the folder."
+    return found, [warning("parts-passed-over", text, advice)] if tables else []

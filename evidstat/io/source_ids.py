@@ -36,6 +36,7 @@ def _owners(ids: Coded, trials: Trials) -> tuple[Coded, list[Notice]]:
     text = (
         f"Equal ids in {' and '.join(map(quoted, trials.roles.sources))} do not mark the targets, "
         "so they may name recordings and not their sources. If several belong to one source, the "
-        "results are too optimistic: name its column with --source."
+        "results are too optimistic."
     )
-    return ids, [] if trials.target is None else [note("sources-may-be-recordings", text)]
+    doubt = note("sources-may-be-recordings", text, "Name its column with --source.")
+    return ids, [] if trials.target is None else [doubt]

@@ -200,10 +200,7 @@ def _(result: OrdinalResult) -> Page:
         f"{_described(result.descriptions)}. MAE is the mean distance from the median level, and "
         "RPS the ranked probability score. Lower is better for all but accuracy."
     )
-    promise = (
-        "Coverage is promised on average over cases like these, and for each level only with "
-        "--per-class. It is never promised for one case."
-    )
+    promise = "Coverage is promised on average over cases like these, and for each level only if the sets were made for each level. It is never promised for one case."
     shares = 100 * own.confusion / np.maximum(own.confusion.sum(axis=1, keepdims=True), 1)
     confusion = heat_map(
         shares, result.levels, ["Likeliest level", "True level", "Share of the row (%)"], "{:.0f}"

@@ -65,7 +65,7 @@ class Result(Reportable, ABC):
             "passed": self.passed,
             "notes": self.notes,
             "warnings": self.warnings,
-            "notices": [asdict(notice) for notice in self.notices],
+            "notices": [notice.to_dict() for notice in self.notices],
             "provenance": run.provenance() | {"design": run.design, "versions": run.versions},
         }
         return strict(document)

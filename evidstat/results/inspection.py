@@ -42,7 +42,7 @@ class Inspection(Reportable):
     def to_dict(self) -> dict[str, Any]:
         """Everything, as ``--json`` gives it."""
         said = {"notes": self.notes, "warnings": self.warnings}
-        notices = [asdict(notice) for notice in self.notices]
+        notices = [notice.to_dict() for notice in self.notices]
         return strict({"kind": self.kind, **self._contents(), **said, "notices": notices})
 
     def to_json(self) -> str:

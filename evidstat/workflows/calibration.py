@@ -241,9 +241,7 @@ def _raw_evidence(trials: Trials, scale: str | None) -> tuple[dict[str, Evidence
         return {"raw": Evidence.from_log_likelihoods(logs, trials.classes)}, []
     if len(trials.classes) == 2 and len(trials.roles.scores) == 1 and trials.target is not None:
         return {"raw": Evidence.from_llr(logs[:, 0], trials.classes)}, []
-    text = (
-        "There is no raw row: that needs one LR for a known --target, or a column for each class."
-    )
+    text = "There is no raw row: that needs one LR for a known target, or a column for each class."
     return {}, [note("no-raw-row", text)]
 
 

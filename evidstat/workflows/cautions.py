@@ -24,8 +24,8 @@ def about_sample(trials: Trials) -> Iterator[Notice]:
         yield warning(
             "sources-unknown",
             "The sources are unknown, so the trials are taken as independent. If some share a "
-            "speaker or an item, intervals are too narrow and tests too keen: name the columns "
-            "with --source.",
+            "person or an item, intervals are too narrow and tests too keen.",
+            "Name the columns with --source.",
         )
     elif (count := trials.sources.effective(trials.codes)) < FEW_SOURCES:
         yield warning(
@@ -63,8 +63,9 @@ def about_system(name: str, assessment: Assessment, trials: Trials) -> Iterator[
     elif min(first[0], second[0]) >= 0 and max(first[-1], second[-1]) > 0:
         yield warning(
             "no-lr-below-one",
-            f"No value of {quoted(name)} gives an LR below 1. If they are LRs or probabilities, "
-            "pass --scale; if they are plain scores, use 'evidstat calibrate'.",
+            f"No value of {quoted(name)} gives an LR below 1.",
+            "If they are LRs or probabilities, pass --scale; "
+            "if they are plain scores, use 'evidstat calibrate'.",
         )
 
 
@@ -79,7 +80,7 @@ def certain_and_wrong(column: str, where: str) -> Notice:
 def looks_reversed(column: str, target: str) -> Notice:
     return warning(
         "looks-reversed",
-        f"The values of {quoted(column)} look reversed: they do not rise with {quoted(target)}. "
+        f"The values of {quoted(column)} look reversed: they do not rise with {quoted(target)}.",
         "Check --target; if they are distances, use 'evidstat calibrate'.",
     )
 

@@ -1,5 +1,7 @@
 """The steps of `calibrate` and `ordinal` that concern models: which to fit, and saving one."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from evidstat.casework.frozen import FrozenModel
@@ -35,5 +37,5 @@ def save_model(frozen: FrozenModel, method: str, path: FilePath, force: bool) ->
     model.call_ = frozen.provenance["call"]
     frozen.save(path, force)
     saved = f"Saved {method}, refitted on all {model.counts_.sum()} rows, to {path}."
-    own = [note(notice.code, f"The saved model: {notice.text}") for notice in model.notices_]
+    own = [replace(notice, text=f"The saved model: {notice.text}") for notice in model.notices_]
     return [*own, note("model-saved", saved)]

@@ -15,7 +15,8 @@ from evidstat.metrics.binary import Evaluation
 
 _ASSUMED = note(
     "scale-assumed",
-    "The values are assumed to be natural logs (ln). If they are not, pass --scale log10, lr or prob.",
+    "The values are assumed to be natural logs (ln).",
+    "If they are not, pass --scale log10, lr or prob.",
 )
 
 
@@ -46,7 +47,8 @@ def scale_of_evidence(column: str, stated: str | None, usual: str | None = None)
         doubt = warning(
             "layout-scale",
             f"The values are taken as natural logs, but the tool that writes this layout gives "
-            f"{SCALES[usual]}. If the file is from it, pass --scale {usual}; if not, --scale ln.",
+            f"{SCALES[usual]}.",
+            f"If the file is from it, pass --scale {usual}; if not, --scale ln.",
         )
     return Settled(Scale(name or "ln"), [line], [] if name else [doubt])
 
@@ -58,18 +60,16 @@ def scale_of_scores(trials: Trials, stated: str | None) -> Settled:
         return Settled(scale, [f"The scores are read as {SCALES[scale.name]}"], notices)
     ratios = [name for name in trials.roles.scores if scale_in_name(name) == "lr"]
     if ratios and trials.scores.min() >= 0:
-        text = (
-            f"If {listed(ratios)} holds LRs and not their logs, pass --scale lr: the fit will be "
-            "far better."
-        )
-        notices.append(warning("maybe-lr", text))
+        text = f"{listed(ratios)} may hold LRs and not their logs, and is fitted as it is."
+        advice = "If so, pass --scale lr: the fit will be far better."
+        notices.append(warning("maybe-lr", text, advice))
     columns = zip(trials.roles.scores, trials.scores.T, strict=True)
     if shares := [name for name, values in columns if _look_like_probabilities(name, values)]:
         text = (
-            f"The values of {listed(shares)} look like probabilities, and are fitted as they are. "
-            "If they are, pass --scale prob: the fit is then on their log odds, and usually better."
+            f"The values of {listed(shares)} look like probabilities, and are fitted as they are."
         )
-        notices.append(warning("maybe-probabilities", text))
+        advice = "If they are, pass --scale prob: a fit on their log odds is usually better."
+        notices.append(warning("maybe-probabilities", text, advice))
     return Settled(scale, [], notices)
 
 
@@ -106,7 +106,7 @@ def directions(trials: Trials, scale: Scale) -> Iterator[Notice]:
     first, second = map(quoted, trials.classes)
     if trials.target is None:
         yield note(
-            "target-assumed", f"LRs weigh {first} against {second}. Change that with --target."
+            "target-assumed", f"LRs weigh {first} against {second}.", "Change that with --target."
         )
     for name, column in zip(trials.roles.scores, trials.scores.T, strict=True):
         sides = column[trials.codes == 0], column[trials.codes == 1]

@@ -191,8 +191,8 @@ def _repeats(files: list[Path], tallies: list[Tally]) -> Iterator[Notice]:
         yield warning(
             "parts-repeat-trials",
             f"{files[pair[0]]} and {files[pair[1]]} seem to hold the same trials, and all parts are "
-            "pooled. If they are different systems, these figures describe none of them: pass each "
-            "as --system NAME=FILE.",
+            "pooled. If they are different systems, these figures describe none of them.",
+            "Pass each as --system NAME=FILE.",
         )
 
 

@@ -1,7 +1,7 @@
 """Which column holds the true class, or which two ids give it by being equal."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
@@ -259,7 +259,8 @@ def _marked_targets(others: Sequence[Column], same: BoolArray) -> Iterator[Notic
                 yield warning(
                     "targets-marked",
                     f"Every trial with equal ids counts as a target, but {quoted(column.name)} sets "
-                    "some apart. If those are attacks, leave them out with --where, or pass --label.",
+                    "some apart.",
+                    "If those are attacks, leave them out with --where, or pass --label.",
                 )
 
 
@@ -285,16 +286,14 @@ def _same_means(pair: Sequence[str]) -> Notice:
 
 
 def _unused(column: Column, level: Level = "note") -> Notice:
-    text = (
-        f"Column {quoted(column.name)} looks like a label, and is not used. If it is, pass --label."
-    )
-    return Notice(level, "label-unused", text)
+    text = f"Column {quoted(column.name)} looks like a label, and is not used."
+    return replace(note("label-unused", text, "If it is one, pass --label."), level=level)
 
 
 def _maybe_decision(label: Column, score: Column) -> Notice:
     return warning(
         "label-is-threshold",
         f"The label {quoted(label.name)} is a threshold on the score {quoted(score.name)}. If it is "
-        "the system's own decision, these figures mean nothing: give the true labels with --key "
-        "or --label.",
+        "the system's own decision, these figures mean nothing.",
+        "Give the true labels with --key or --label.",
     )

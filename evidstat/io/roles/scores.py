@@ -113,8 +113,8 @@ def _whole_among_measured(scores: Sequence[Column]) -> Iterator[Notice]:
     if whole and any(column.fractional for column in scores):
         yield warning(
             "whole-number-scores",
-            f"The whole numbers in {listed(whole)} are taken as scores. If they are ids or "
-            "conditions, name the scores with --score.",
+            f"The whole numbers in {listed(whole)} are taken as scores.",
+            "If they are ids or conditions, name the scores with --score.",
         )
 
 
@@ -122,4 +122,4 @@ def _unused(column: Column) -> Notice:
     name = quoted(column.name)
     if not column.numeric:
         return note("score-unused", f"Column {name} is not used, as it holds no numbers.")
-    return note("score-unused", f"Column {name} is not used. If it is a score, pass --score.")
+    return note("score-unused", f"Column {name} is not used.", "If it is a score, pass --score.")
