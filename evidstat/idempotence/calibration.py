@@ -1,8 +1,8 @@
 """Is the evidence calibrated? A score test that assumes nothing about its distribution."""
 
 import math
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,10 +14,12 @@ from evidstat.idempotence.htest import HTest, quadratic_form, too_few_sources
 from evidstat.metrics.multiclass import balanced_mean, best_affine_cost, trial_losses
 
 _LEAST_ERRORS = 10
+_WILD_BITS = 1000
 _MANY_ERRORS = 1000  # with so many, the covariance that is seen is steady
 _MOST_CLASSES_FOR_NULL = 30
 
 
+@dataclass(frozen=True, repr=False)
 class CalibrationTest(HTest):
     """The result of `calibration_test`. `.resid` is 1 less the true class's posterior.
 
@@ -27,6 +29,8 @@ class CalibrationTest(HTest):
     method = "Score test of calibration"
     alternative = "another scale, or other offsets, would fit better"
     reading = "The bits lost are what Cllr would gain from the best scale and offsets."
+
+    recalibrated: float = math.nan  # the Cllr that they would leave
 
     def _residuals(self) -> FloatArray:
         return 1 - self.posterior()[np.arange(len(self.codes)), self.codes]
@@ -84,9 +88,13 @@ def check_calibration(
         return replace(test, reason="some of the evidence is infinite")
     score = None if recalibrated < 1e-6 else _score(evidence, codes, sources)
     cost = cllr() if cllr else balanced_mean(trial_losses(evidence, codes), codes)
-    test = replace(test, bits_lost=max(cost - recalibrated, 0.0))
+    test = replace(
+        test, bits_lost=max(cost - recalibrated, 0.0), recalibrated=min(recalibrated, cost)
+    )
     if score is None:
         return replace(test, reason="the classes are separated")
+    if cost > _WILD_BITS:
+        return replace(test, reason="a few wild LRs outweigh all the rest")
     total, covariance, errors = score
     test = replace(test, statistic=quadratic_form(total, covariance))
     if errors < _LEAST_ERRORS:
@@ -108,72 +116,74 @@ def _score(
     """
     count = len(evidence.classes)
     counts = class_counts(codes, count)
-    sums, products, kept = np.zeros((count, count)), np.zeros((count, count)), []
-    doubt = np.zeros(count)
-    for rows in chunks(len(codes), count):
-        member = (codes[rows] == np.arange(count)[:, None]).astype(float)
-        weights = (1 / counts) @ member
-        if count == 2:
-            llr = evidence[rows].llr(*evidence.classes)
-            second = 1 / (1 + np.exp(np.minimum(llr, 700.0)))
-            residual = (second - member[1]) * weights
-            doubt += weights @ (second * (1 - second))
-            terms = np.array([residual, residual * llr])
-        else:
-            logs = evidence[rows].log_likelihoods.T
-            p = softmax(logs.T).T
-            residuals = (member - p) * weights
-            doubt += (p * (1 - p)) @ weights
-            terms = np.vstack([residuals[:-1], (residuals * logs).sum(axis=0)])
+    sums, products, doubt = np.zeros((count, count)), np.zeros((count, count)), np.zeros(count)
+    for terms, member, expected in _terms(evidence, codes):
         sums += member @ terms.T
         products += terms @ terms.T
-        if sources:
-            kept.append(terms.T)
+        doubt += expected
     means = sums / counts[:, None]
     covariance: FloatArray = products - sums.T @ means
     covariance[np.abs(covariance) < 1e-12 * np.abs(products)] = 0.0
     seen = np.r_[np.diag(sums)[:-1], -sums[-1, :-1].sum()]
     errors = float((counts * np.maximum(seen, doubt)).min())
-    if sources:
-        terms = (np.concatenate(kept) - means[codes]) * sources.leverage(codes)[:, None]
-        expected = _null_covariance(evidence, codes)
-        covariance = _rescaled(covariance_of_sum(terms, sources), covariance, expected)
-    elif errors < _MANY_ERRORS and count <= _MOST_CLASSES_FOR_NULL:
-        covariance = _rescaled(covariance, covariance, _null_covariance(evidence, codes))
+    if sources or (errors < _MANY_ERRORS and count <= _MOST_CLASSES_FOR_NULL):
+        terms = np.concatenate([own.T for own, *_ in _terms(evidence, codes)]) - means[codes]
+        for code, expected in enumerate(_null_covariances(evidence, counts)):
+            terms[codes == code] = _rescaled(terms[codes == code], expected)
+        terms *= sources.leverage(codes)[:, None] if sources else 1
+        covariance = covariance_of_sum(terms, sources)
     return sums.sum(axis=0), covariance, errors
 
 
-def _null_covariance(evidence: Evidence, codes: IntArray) -> FloatArray:
-    """The covariance of the slope for independent trials, if the evidence is calibrated.
+def _terms(
+    evidence: Evidence, codes: IntArray
+) -> Iterator[tuple[FloatArray, FloatArray, FloatArray]]:
+    """For some trials at a time: U over its class's size, the classes, and the errors expected."""
+    count = len(evidence.classes)
+    sizes = class_counts(codes, count)
+    for rows in chunks(len(codes), count):
+        member = (codes[rows] == np.arange(count)[:, None]).astype(float)
+        weights = (1 / sizes) @ member
+        if count == 2:
+            llr = evidence[rows].llr(*evidence.classes)
+            second = 1 / (1 + np.exp(np.minimum(llr, 700.0)))
+            residual = (second - member[1]) * weights
+            yield np.array([residual, residual * llr]), member, weights @ (second * (1 - second))
+        else:
+            logs = evidence[rows].log_likelihoods.T
+            p = softmax(logs.T).T
+            residuals = (member - p) * weights
+            terms = np.vstack([residuals[:-1], (residuals * logs).sum(axis=0)])
+            yield terms, member, (p * (1 - p)) @ weights
+
+
+def _null_covariances(evidence: Evidence, counts: IntArray) -> Iterator[FloatArray]:
+    """The covariance of each class's mean U for independent trials, if the evidence is calibrated.
 
     Every trial then tells of every class, in proportion to that class's posterior.
     """
-    count = len(evidence.classes)
-    counts = class_counts(codes, count)
     logs = evidence.log_likelihoods
     p, shares = softmax(logs), evidence.posterior(counts)
     spread = logs - (p * logs).sum(axis=1, keepdims=True)
-    covariance = np.zeros((count, count))
-    for code, own in enumerate(np.eye(count)):
+    for code, own in enumerate(np.eye(len(counts))):
         terms = np.column_stack([(own - p)[:, :-1], spread[:, code]])
         weights = shares[:, code] / max(shares[:, code].sum(), 1e-300)
         terms -= weights @ terms
-        covariance += (terms.T * weights) @ terms / counts[code]
-    return covariance
+        yield (terms.T * weights) @ terms / counts[code]
 
 
-def _rescaled(clustered: FloatArray, observed: FloatArray, expected: FloatArray) -> FloatArray:
-    """The design effect of the sources, applied to the covariance that calibration implies.
+def _rescaled(terms: FloatArray, expected: FloatArray) -> FloatArray:
+    """One class's centred terms, stretched to the covariance that calibration implies.
 
-    A few sources seldom show the rare large errors, so `clustered` alone is often too small and a
-    5% test rejects over 10%. Its ratio to `observed` is far steadier.
+    A sample seldom shows the rare large errors, so its own covariance is often too small, and a 5%
+    test rejects over 10%. How far its sources add to that covariance is much steadier, and is kept.
     """
+    observed = terms.T @ terms
     if math.isnan(quadratic_form(np.ones(len(observed)), observed)):
-        return clustered
+        return terms
     root = np.linalg.cholesky(observed)
     inverse = np.linalg.inv(root)
     values, vectors = np.linalg.eigh(inverse @ expected @ inverse.T)
     if values[0] < 1e-6:
-        return clustered
-    stretch = root @ (vectors * np.sqrt(values)) @ vectors.T @ inverse
-    return stretch @ clustered @ stretch.T
+        return terms
+    return terms @ (root @ (vectors * np.sqrt(values)) @ vectors.T @ inverse).T

@@ -124,5 +124,14 @@ def test_unequal_sources_keep_the_size(test):
         llr, y, pairs = design(np.random.default_rng(seed))
         return test(Evidence.from_llr(llr, (0, 1)), y, pairs)
 
-    assert rejected(run(lognormal, seed) for seed in range(100)) <= 0.08
+    assert rejected(run(lognormal, seed) for seed in range(400)) <= 0.08
     assert np.isnan(run(dominant, 0).pvalue)
+
+
+def test_one_class_does_not_lend_its_design_effect_to_the_other():
+    """Few targets that hardly vary, beside many non-targets that go by their sources."""
+    llr, y, pairs = two_sided(np.random.default_rng(0), 200, per_source=1, share=0.9)
+    timid = np.where(y, llr - 2, 1 + llr / 50)
+    test = calibration_test(Evidence.from_llr(timid, (0, 1)), y, pairs)
+    assert test.bits_lost > 0.1
+    assert test.pvalue < 1e-4
