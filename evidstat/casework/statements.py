@@ -51,7 +51,12 @@ class VerbalScale:
         return [(_plain(least) + end, phrase) for (least, phrase), end in pairs]
 
     def statement(
-        self, log10_lr: float, propositions: tuple[str, str], bounded: bool, out_of_range: bool
+        self,
+        log10_lr: float,
+        propositions: tuple[str, str],
+        bounded: bool,
+        out_of_range: bool,
+        turn: bool = False,
     ) -> str:
         """A sentence on how probable the evidence is under each proposition."""
         first, second = propositions if log10_lr >= 0 else propositions[::-1]
@@ -67,6 +72,10 @@ class VerbalScale:
             text += " The value is held at the limit that the validation data can support."
         if out_of_range:
             text += " The score lies outside the range on which the model was validated."
+        if turn:
+            text += (
+                " The model's LR turns round at this score, so the value should not be relied on."
+            )
         return text
 
 

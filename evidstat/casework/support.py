@@ -1,0 +1,96 @@
+"""Where the training rows lie, with their columns taken together."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evidstat.casework.model_file import expect, finite
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray
+from evidstat.core.folds import make_folds
+from evidstat.core.sources import Sources
+
+_MISSED = 0.004  # of a class's ordinary cases
+_MOST_VALUES = 200_000
+_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Support:
+    """An ellipsoid round each class. A case that is in none is unlike the training rows.
+
+    The distance of x from class i is ``‖(x - centresᵢ)·whitenᵢ‖``. For very many columns, `whiten`
+    holds only the diagonals. Each radius is set on rows that the ellipsoid was not fitted to.
+    """
+
+    centres: FloatArray
+    whiten: FloatArray
+    radii: FloatArray
+
+    @classmethod
+    def of(cls, x: FloatArray, codes: IntArray, sources: Sources | None) -> "Support":
+        present = np.unique(codes)
+        diagonal = len(present) * x.shape[1] ** 2 > _MOST_VALUES
+        size = np.maximum(np.abs(x).max(axis=0), 1e-100)
+        z = x / size  # so that no square overflows
+        folds, distances = make_folds(codes, sources, _FOLDS, np.random.default_rng(0)), {}
+        floor = 1e-12 * z.var(axis=0) + 1e-24
+        for code in present:
+            found = []
+            for train, test in folds:
+                fitted, new = z[train[codes[train] == code]], z[test[codes[test] == code]]
+                if len(fitted) > 1:
+                    found.append(_distances(new, *_ellipsoid(fitted, floor, diagonal)))
+            distances[code] = np.concatenate(found or [np.empty(0)])
+        shapes = [_ellipsoid(z[codes == code], floor, diagonal) for code in present]
+        centres, whiten = map(np.array, zip(*shapes, strict=True))
+        radii = np.array([_radius(distances[code], x.shape[1]) for code in present])
+        return cls(centres * size, whiten / (size if diagonal else size[:, None]), radii)
+
+    def holds(self, x: FloatArray) -> BoolArray:
+        inside = np.zeros(len(x), dtype=bool)
+        with np.errstate(all="ignore"):
+            for centre, whiten, radius in zip(self.centres, self.whiten, self.radii, strict=True):
+                inside |= _distances(x, centre, whiten) <= radius
+        return inside
+
+    @classmethod
+    def from_entry(cls, entry: dict[str, Any], columns: int) -> "Support":
+        count, shape = len(entry["radii"]), np.shape(entry["whiten"])
+        expect(shape in ((count, columns), (count, columns, columns)), "the support")
+        shapes = {"centres": (count, columns), "whiten": shape, "radii": (count,)}
+        return cls(**{key: finite(entry[key], own, "the support") for key, own in shapes.items()})
+
+
+def _ellipsoid(
+    rows: FloatArray, floor: FloatArray, diagonal: bool
+) -> tuple[FloatArray, FloatArray]:
+    """The mean and a whitening. The correlations are shrunk as far as the rows are few."""
+    centre = rows.mean(axis=0)
+    deviation = np.sqrt(rows.var(axis=0) + floor)
+    if diagonal:
+        return centre, 1 / deviation
+    z, width = (rows - centre) / deviation, rows.shape[1]
+    shrunk = (z.T @ z + width * np.eye(width)) / (len(rows) + width)
+    return centre, np.linalg.inv(np.linalg.cholesky(shrunk)).T / deviation[:, None]
+
+
+def _distances(x: FloatArray, centre: FloatArray, whiten: FloatArray) -> FloatArray:
+    gaps = x - centre
+    return np.linalg.norm(gaps @ whiten if whiten.ndim == 2 else gaps * whiten, axis=1)
+
+
+def _radius(distances: FloatArray, columns: int) -> float:
+    """A high quantile. Rows too few to show it are extended as a normal class's or a heavy tail's."""
+    from scipy.special import chdtri, fdtri
+
+    count, distances = len(distances), np.sort(distances)
+    rank = int(np.ceil((count + 1) * (1 - _MISSED)))
+    if not distances.any():
+        return 0.0
+    if rank <= count:
+        return float(distances[rank - 1])
+    normal = np.sqrt(columns * fdtri(columns, count + 2, 1 - _MISSED) / chdtri(columns, 0.5))
+    tail = distances[distances > 0][-max(count // 5, 2) :]
+    hill = tail[0] * (len(tail) / count / _MISSED) ** np.log(tail / tail[0]).mean()
+    return float(max(distances[-1], normal * np.median(distances), hill))
