@@ -1,13 +1,15 @@
 """A model that is fixed for casework, and the one definition of the LRs that it issues."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 
 from evidstat.casework import model_file
 from evidstat.casework.estimator_entries import from_entries, gives_saved_evidence, to_entries
+from evidstat.casework.support import Support
+from evidstat.casework.turns import turned_ranges
 from evidstat.core.arrays import LN10, BoolArray, FloatArray
 from evidstat.core.errors import InputError
 from evidstat.evidence import Evidence
@@ -20,11 +22,20 @@ from evidstat.models.ordinal.base import OrderedModel
 
 @dataclass(frozen=True)
 class Issued:
-    """The evidence of some cases, and which of them were held at a limit or lie out of range."""
+    """The evidence of some cases, and which were held at a limit.
+
+    The validation says nothing of those that are `unlike` the training rows, or on a `turn` of the
+    map. Both count as out of range.
+    """
 
     evidence: Evidence
     bounded: BoolArray
-    out_of_range: BoolArray
+    unlike: BoolArray
+    turn: BoolArray
+
+    @property
+    def out_of_range(self) -> BoolArray:
+        return self.unlike | self.turn
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +44,8 @@ class FrozenModel:
 
     `elub_log10` bounds the LR of the estimator's first class to its second. `target` names that
     first class if the labels or the user chose it, and is None if the alphabet did. `alpha` is the
-    error rate of an ordinal model's sets.
+    error rate of an ordinal model's sets. Several scores have a `support`, unless the model was
+    saved without one.
     """
 
     estimator: EvidenceModel = field(repr=False)
@@ -42,12 +54,20 @@ class FrozenModel:
     alpha: float | None = None
     validation: dict[str, Any] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
+    support: Support | None = field(default=None, repr=False)
+
+    @classmethod
+    def fitted(cls, estimator: EvidenceModel, **record: Any) -> "FrozenModel":
+        """From an estimator that may still have its training rows."""
+        rows = getattr(estimator, "training_", None)
+        support = Support.of(*rows) if rows and rows.x.shape[1] > 1 else None
+        return cls(estimator, support=support, **record)
 
     @classmethod
     def of(cls, estimator: EvidenceModel) -> "FrozenModel":
         """An estimator with the record that it was loaded with, or else with none."""
         loaded = getattr(estimator, "casework_", None)
-        return cls(estimator) if loaded is None else replace(loaded, estimator=estimator)
+        return cls.fitted(estimator) if loaded is None else replace(loaded, estimator=estimator)
 
     @property
     def gives_lr(self) -> bool:
@@ -84,18 +104,32 @@ class FrozenModel:
         Unless `unbounded`, a score beyond the training range counts as the nearest one within it,
         and an LR is held within the bounds.
         """
-        x, (low, high) = self.estimator.inputs_(scores), self.estimator.range_
+        x = self.estimator.inputs_(scores)
         if unbounded and np.isinf(x).any():
             raise InputError("An infinite score has no unbounded evidence. Leave out --unbounded.")
-        outside = ((x < low) | (x > high)).any(axis=1)
-        evidence = self.estimator.evidence_of_inputs(x if unbounded else x.clip(low, high))
+        within, outside = self.within_range(x)
+        evidence = self.estimator.evidence_of_inputs(x if unbounded else within)
         bounded = outside & (not unbounded)
         if self.gives_lr:
             sides = self.sides(target)
             llr = evidence.llr(*sides)
             held = llr if unbounded else llr.clip(*self.bounds_log10(target) * LN10)
             evidence, bounded = Evidence.from_llr(held, sides), bounded | (held != llr)
-        return Issued(evidence, bounded, outside)
+        turn = np.zeros(len(x), dtype=bool)
+        for low, high in self.turns():
+            turn |= (within[:, 0] >= low) & (within[:, 0] <= high)
+        return Issued(evidence, bounded, ~self.support.holds(x) if self.support else outside, turn)
+
+    def within_range(self, x: FloatArray) -> tuple[FloatArray, BoolArray]:
+        """Inputs, each held within its training range, and the rows in which that moved one."""
+        within = x.clip(*self.estimator.range_)
+        return within, (within != x).any(axis=1)
+
+    def turns(self) -> list[tuple[float, float]]:
+        """For two classes and one input, where the LR moves the wrong way."""
+        if not self.gives_lr or self.estimator.range_.shape[1] > 1:
+            return []
+        return turned_ranges(self.estimator, self.bounds_log10(self.estimator.classes_[0]))
 
     def save(self, path: FilePath, force: bool = False) -> None:
         model_file.write_document(to_entries(self.estimator, self._record()), path, force)
@@ -105,7 +139,10 @@ class FrozenModel:
         """The model in a file. Its estimator keeps the record, in `casework_`."""
         document = model_file.read_document(path, limits)
         with model_file.damage_reported(path):
-            frozen: FrozenModel = cls(from_entries(document, limits), **_read_record(document))
+            estimator = from_entries(document, limits)
+            frozen: FrozenModel = cls(
+                estimator, **_read_record(document, estimator.range_.shape[1])
+            )
             unchanged = gives_saved_evidence(frozen.estimator, document)
         if not unchanged:
             raise InputError(
@@ -118,10 +155,11 @@ class FrozenModel:
 
     def _record(self) -> model_file.Document:
         """Every field but the estimator."""
-        return {item.name: getattr(self, item.name) for item in fields(self)[1:]}
+        record = {item.name: getattr(self, item.name) for item in fields(self)[1:-1]}
+        return record | ({"support": asdict(self.support)} if self.support else {})
 
 
-def _read_record(document: model_file.Document) -> dict[str, Any]:
+def _read_record(document: model_file.Document, inputs: int) -> dict[str, Any]:
     bounds, alpha = document["elub_log10"], document["alpha"]
     if bounds is not None:
         low, high = model_file.finite(bounds, (2,), "the bounds").tolist()
@@ -135,6 +173,9 @@ def _read_record(document: model_file.Document) -> dict[str, Any]:
         "alpha": alpha,
         "validation": dict(document["validation"]),
         "provenance": dict(document["provenance"]),
+        "support": Support.from_entry(document["support"], inputs)
+        if "support" in document
+        else None,
     }
 
 

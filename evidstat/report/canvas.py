@@ -9,12 +9,23 @@ from typing import Any
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import ScaledTranslation
 
 from evidstat.report.text import plain, shorten
 
 GREY = "#6b7280"
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+# They differ in lightness as well as in hue, and lines in their dashes too, so that they stay apart
+# in greyscale and for colour-blind readers.
+_COLOURS = ("#0b3c78", "#e69f00", "#00875f", "#d36ba0", "#8a3b00", "#8ecbf0", "#000000")
+_DASHES = (
+    "-",
+    (0, (5, 1.5)),
+    (0, (5, 1.2, 1, 1.2)),
+    (0, (2, 1.2)),
+    (0, (9, 2)),
+    (0, (4, 1, 1, 1, 1, 1)),
+)
+_MARKERS = "o^sDvPX"
 
 
 class Canvas(Figure):
@@ -25,7 +36,7 @@ class Canvas(Figure):
 
 
 def canvas(
-    panels: int = 1, columns: int = 1, size: tuple[float, float] = (4.6, 3.6)
+    panels: int = 1, columns: int = 1, size: tuple[float, float] = (4.6, 3.2)
 ) -> tuple[Figure, list[Axes]]:
     """A figure with so many styled panels, each of `size` inches."""
     columns = min(columns, panels)
@@ -55,15 +66,48 @@ def literal(text: object, width: int = 44) -> str:
     return f" {label}" if label.startswith("_") else label
 
 
-def legend(ax: Axes, where: Any = "best", columns: int = 1) -> None:
-    """A quiet legend."""
-    ax.legend(
-        loc=where, ncols=columns, fontsize=8, framealpha=0.9, edgecolor="none", columnspacing=1
-    )
+def line(index: int, count: int = 0) -> dict[str, Any]:
+    """The style of the curve of series `index` among `count`."""
+    return {
+        "color": colour(index, count),
+        "linestyle": _DASHES[index % len(_DASHES)],
+        "linewidth": 1.4,
+    }
+
+
+def marker(index: int) -> str:
+    return _MARKERS[index % len(_MARKERS)]
+
+
+def legend(ax: Axes) -> None:
+    """A legend below the axes, where it covers nothing."""
+    labels = ax.get_legend_handles_labels()[1]
+    figure: Any = ax.figure
+    room = 14 * figure.get_figwidth() / max(len(figure.axes), 1)  # in letters
+    columns = max(int(room // (max(map(len, labels), default=0) + 7)), 1)
+    below = ax.transAxes + ScaledTranslation(0, -0.42, figure.dpi_scale_trans)
+    place: dict[str, Any] = {
+        "loc": "upper center",
+        "bbox_to_anchor": (0.5, 0),
+        "bbox_transform": below,
+    }
+    ax.legend(**place, ncols=columns, fontsize=8, frameon=False, columnspacing=1, handlelength=2.6)
+
+
+def shade_beyond(ax: Axes, bounds: tuple[float, float] | None, axis: str = "x") -> None:
+    """Grey bands over the LRs that lie beyond the bounds, which are in log10."""
+    if bounds:
+        span, rule = (ax.axvspan, ax.axvline) if axis == "x" else (ax.axhspan, ax.axhline)
+        limits = ax.get_xlim() if axis == "x" else ax.get_ylim()
+        for bound, end, sign in zip(bounds, limits, (-1, 1), strict=True):
+            if sign * end > sign * bound:
+                span(bound, end, color="#000000", alpha=0.07, linewidth=0, zorder=0)
+                rule(bound, color=GREY, linewidth=0.8, zorder=1)
+        (ax.set_xlim if axis == "x" else ax.set_ylim)(limits)
 
 
 def class_legend(ax: Axes) -> None:
-    """A legend of classes: inside for a few, beside the axes for many, and none past 30."""
+    """A legend of classes: below the axes for a few, beside them for many, and none past 30."""
     count = len(ax.get_legend_handles_labels()[0])
     if count <= 5:
         legend(ax)

@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 from evidstat.core.arrays import LN10, FloatArray, IntArray, log_softmax
 from evidstat.core.logit import balancing_weights
 from evidstat.evidence import Evidence
-from evidstat.report.canvas import GREY, canvas, class_legend, colour, diagonal, literal
+from evidstat.report.canvas import GREY, canvas, class_legend, diagonal, line, literal, marker
 
 _MOST_ROWS = 2_000_000
 
@@ -20,7 +20,8 @@ def evidence_of_evidence(
     """The stated and the observed LLR of one class against the rest, in bins of the stated one.
 
     Bins are narrow where the class is uncertain and wide where it is clear: each holds an equal
-    sum of sqrt(p (1 - p)). So a bin has trials of both sides, wherever that is possible.
+    sum of sqrt(p (1 - p)). So a bin has trials of both sides, wherever that is possible. One that
+    does not has an infinite observed LLR.
     """
     count = len(evidence.classes)
     p = np.exp(log_softmax(evidence.log_likelihoods)[:, code])
@@ -36,7 +37,7 @@ def evidence_of_evidence(
             - np.log(np.bincount(index, weights * (1 - share)))
             for share in (p, own.astype(float))
         )
-    known = np.isfinite(stated) & np.isfinite(observed)
+    known = np.isfinite(stated) & ~np.isnan(observed)
     return stated[known], observed[known]
 
 
@@ -48,9 +49,11 @@ def idempotence_figure(evidence: Evidence, codes: IntArray) -> Figure:
     for code in range(count if count > 2 else 1):
         stated, observed = evidence_of_evidence(evidence[step], codes[step], code)
         label = literal(evidence.classes[code])
-        ax.plot(
-            stated / LN10, observed / LN10, "o-", ms=3.5, lw=1, c=colour(code, count), label=label
-        )
+        seen, style = np.isfinite(observed), line(code, count)
+        style.update(marker=marker(code), markersize=3.5)
+        ax.plot(stated[seen] / LN10, observed[seen] / LN10, label=label, **style)
+        style.update(transform=ax.get_xaxis_transform(), clip_on=False, linestyle="", mfc="none")
+        ax.plot(stated[~seen] / LN10, 1.0 * (observed[~seen] > 0), **style)
     diagonal(ax)
     against = " against the other classes" if count > 2 else ""
     ax.set(xlabel=f"Stated log₁₀ LR{against}", ylabel="Observed log₁₀ LR")
@@ -67,7 +70,7 @@ def quantile_figure(white: FloatArray, codes: IntArray, classes: Sequence[object
         reach = -ndtri(0.5 / max(len(values), 2))
         expected = np.linspace(-reach, reach, 41)
         observed = np.quantile(values, ndtr(expected), method="hazen")
-        ax.plot(expected, observed, lw=1.2, c=colour(code, len(classes)), label=literal(name))
+        ax.plot(expected, observed, label=literal(name), **line(code, len(classes)))
     ax.axline((0, 0), slope=1, color=GREY, linestyle=":", linewidth=1)
     ax.set(xlabel="Normal quantile", ylabel="Standardised evidence")
     class_legend(ax)

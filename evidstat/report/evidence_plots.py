@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from evidstat.core.arrays import LN10, FloatArray, IntArray, class_means, softmax
 from evidstat.evidence import Evidence
-from evidstat.report.canvas import GREY, canvas, class_legend, colour, legend, literal
+from evidstat.report.canvas import GREY, canvas, class_legend, colour, legend, literal, marker
 
 CORNERS = np.array([[0.0, 0.0], [1.0, 0.0], [0.5, np.sqrt(3) / 2]])
 
@@ -56,7 +56,7 @@ def simplex(ax: Axes, evidence: Evidence, codes: IntArray) -> None:
     """Each trial's normalised likelihoods, in the triangle whose corners are the classes."""
     triangle(ax, evidence.classes)
     for code, rows in _shown(codes, 3):
-        _scatter(ax, softmax(evidence[rows].log_likelihoods) @ CORNERS, colour(code))
+        _scatter(ax, softmax(evidence[rows].log_likelihoods) @ CORNERS, code, 3)
 
 
 def triangle(ax: Axes, classes: Sequence[object]) -> None:
@@ -86,19 +86,18 @@ def triangle(ax: Axes, classes: Sequence[object]) -> None:
 def plane(
     ax: Axes, points: FloatArray, codes: IntArray, classes: Sequence[object], labels: Sequence[str]
 ) -> None:
-    """Points in two coordinates, by class. The view leaves out the farthest 1%."""
+    """Points in two coordinates, by class. The farthest 1% are drawn on the edge, and counted."""
     shown = list(_shown(codes, len(classes)))
-    for code, rows in shown:
-        _scatter(ax, points[rows], colour(code, len(classes)), literal(classes[code], 20))
-    low, high = np.quantile(
-        points[np.concatenate([rows for _, rows in shown])], [0.005, 0.995], axis=0
-    )
+    drawn = points[np.concatenate([rows for _, rows in shown])]
+    low, high = np.quantile(drawn, [0.005, 0.995], axis=0)
     margin = 0.08 * (high - low) + 1e-3
+    low, high = low - margin, high + margin
+    for code, rows in shown:
+        _scatter(ax, points[rows].clip(low, high), code, len(classes), literal(classes[code], 20))
     ax.set(xlabel=literal(labels[0]), ylabel=literal(labels[1]))
-    ax.set(
-        xlim=(low[0] - margin[0], high[0] + margin[0]),
-        ylim=(low[1] - margin[1], high[1] + margin[1]),
-    )
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    if far := int(((drawn < low) | (drawn > high)).any(axis=1).sum()):
+        ax.set_title(f"{far} on the edge lie beyond it", fontsize=7, loc="right")
     class_legend(ax)
 
 
@@ -144,14 +143,15 @@ def _shown(codes: IntArray, count: int) -> Iterator[tuple[int, IntArray]]:
         yield code, rows[:: max(-(-len(rows) * count // _MOST_POINTS), 1)]
 
 
-def _scatter(ax: Axes, points: FloatArray, shade: object, label: str | None = None) -> None:
+def _scatter(ax: Axes, points: FloatArray, code: int, count: int, label: str | None = None) -> None:
+    style: dict[str, Any] = {"color": colour(code, count), "marker": marker(code), "alpha": 0.5}
     ax.scatter(
         points[:, 0],
         points[:, 1],
-        s=7,
-        color=shade,
-        alpha=0.5,
+        s=8,
         linewidths=0,
         rasterized=True,
+        clip_on=False,
         label=label,
+        **style,
     )

@@ -7,13 +7,14 @@ from datetime import UTC, datetime
 from importlib import resources
 from typing import TYPE_CHECKING
 
-from evidstat.report.text import TextTable
+from evidstat.report.text import TextTable, shorten
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _WIDE_INCHES = 5.5
 _MOST_COLUMNS = 9
+_MOST_UNBROKEN_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -49,18 +50,27 @@ class Page:
     sections: Sequence[Section | None]
     headline: Sequence[tuple[str, str]] = ()
     warnings: Sequence[str] = field(default_factory=list)
+    failed: bool = False
 
     def html(self) -> str:
         import jinja2
 
         environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
         environment.filters["source"] = _data_address
+        environment.filters["css"] = _css_text
+        environment.tests["long"] = lambda table: len(table.rows) > _MOST_UNBROKEN_ROWS
         environment.tests["wide"] = lambda figure: figure.get_figwidth() > _WIDE_INCHES
         environment.tests["folded"] = lambda block: isinstance(block, Folded)
         environment.tests["crowded"] = lambda table: len(table.header) > _MOST_COLUMNS
         text = resources.files("evidstat.report").joinpath("page.html").read_text(encoding="utf-8")
         date = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
         return environment.from_string(text).render(page=self, date=date)
+
+
+def _css_text(text: str) -> str:
+    """Text for a CSS string, in which nothing but letters and digits stands for itself."""
+    safe = (c if c.isascii() and c.isalnum() else f"\\{ord(c):x} " for c in shorten(text, 90))
+    return "".join(safe)
 
 
 def _data_address(figure: "Figure") -> str:

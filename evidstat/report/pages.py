@@ -1,6 +1,6 @@
 """The page of each command."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import singledispatch
 from pathlib import Path
@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 
 from evidstat.core.errors import InputError
+from evidstat.core.notices import findings
 from evidstat.idempotence.htest import HTest
 from evidstat.report import binary_plots, sections, summaries, tables
 from evidstat.report.canvas import canvas
+from evidstat.report.conclusion import cost_sentence, criteria_sentence, evidence_sentences
 from evidstat.report.evidence_plots import heat_map
 from evidstat.report.page import Folded, Page, Plot, Section
 from evidstat.report.text import TextTable, number, percent
+from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
 from evidstat.results.evaluation import InMemoryResult, StreamedResult
 from evidstat.results.ordinal import OrdinalResult
-from evidstat.results.run import Run
 
 
 @singledispatch
@@ -31,8 +33,16 @@ def page(thing: Any) -> Page:
     return Page(title, "evidstat", [], [Section("Summary", thing.summary().blocks, plots)])
 
 
-def _subject(run: Run) -> str:
-    return tables.names([Path(name).name for name in run.files])
+def _page(
+    title: str,
+    result: Result,
+    box: Sequence[str],
+    parts: Sequence[Section | None],
+    headline: Sequence[tuple[str, str]],
+) -> Page:
+    subject = tables.names([Path(name).name for name in result.run.files])
+    warnings = findings(result.notices, "warning")
+    return Page(title, subject, box, parts, headline, warnings, failed=not result.passed)
 
 
 def _described(descriptions: Mapping[str, str]) -> str:
@@ -43,22 +53,24 @@ def _described(descriptions: Mapping[str, str]) -> str:
 def _(result: CalibrateResult) -> Page:
     name, methods, run = result.method, result.methods, result.run
     performance = methods[name].performance
-    conclusion = [f"Use {result.recommended}, because {result.reason}."]
+    method = f"The method is {name}: {result.descriptions[name]}."
     if name != result.recommended:
-        conclusion.append(
-            f"The method asked for was {name}, and the rest of this report is about it."
-        )
-    conclusion += [
-        sections.cost_sentence(performance, held_out=True),
-        sections.calibration_sentence(methods[name]),
-    ]
+        method += " It was asked for by name."
+        if result.passed or result.passing:
+            method += f" The comparison favours {result.recommended}, because {result.reason}."
+    else:
+        method += f" It was chosen because {result.reason}."
+    if not (result.passed or result.passing):
+        method += " No method that was tried meets the criteria."
+    box = [criteria_sentence(result.verdicts), method, *evidence_sentences(methods[name], True)]
     plots = sections.pair_plots(methods, name)
     if result.curves:
         figure, (ax,) = canvas()
-        binary_plots.score_curves(ax, *result.curves)
+        binary_plots.score_curves(ax, *result.curves, methods[name].bounds_log10)
         reading = (
             "The LR that each method gives to a score. Shading "
-            "spans the folds: where it is wide, or the methods disagree, the data settle little."
+            "spans the folds: where it is wide, or the methods disagree, the data settle little. "
+            f"Grey bands lie beyond the bounds of {name}."
         )
         plots.append(Plot("From score to LR", figure, reading))
     costs: list[str | TextTable | Folded] = [
@@ -66,6 +78,8 @@ def _(result: CalibrateResult) -> Page:
         sections.CLLR,
         tables.comparison_table("Held-out Cllr", methods, result.best, result.differences),
         f"{sections.COMPARISON} Here {_described(result.descriptions)}.",
+        tables.issued_table(methods),
+        sections.ISSUED,
     ]
     detail = None
     if performance.two_classes:
@@ -87,40 +101,21 @@ def _(result: CalibrateResult) -> Page:
         sections.verbal_scale(run),
         sections.provenance(run),
     ]
-    conclusion += sections.verdict_sentences(result.verdicts)
     headline = [("Method", name), *sections.headline(run, performance)]
-    return Page("Calibration report", _subject(run), conclusion, parts, headline, result.warnings)
+    return _page("Calibration report", result, box, parts, headline)
 
 
 @page.register
 def _(result: InMemoryResult) -> Page:
     name, systems, run = result.best, result.systems, result.run
     performance = systems[name].performance
-    conclusion = [sections.cost_sentence(performance, held_out=False)]
-    if len(systems) > 1:
-        worse = [other for other, difference in result.differences.items() if difference.measurable]
-        conclusion.insert(
-            0,
-            f"Of {len(systems)} systems, {name} has the lowest Cllr. Measurably worse: "
-            f"{tables.names(worse) or 'none'}.",
-        )
+    box = [criteria_sentence(result.verdicts), _systems_sentence(result)]
+    box += evidence_sentences(systems[name], held_out=False)
     if performance.two_classes:
-        least = {system: own.performance.pairs[0].cllr_min for system, own in systems.items()}
-        sharpest = min(least, key=lambda system: least[system])
-        if least[sharpest] < 0.9 * least[name]:
-            conclusion.insert(
-                1,
-                f"But {sharpest} separates the classes better, with a Cllr-min of "
-                f"{number(least[sharpest])} against {number(least[name])}: it loses on calibration.",
-            )
-        conclusion.append(
+        box.append(
             f"Perfect calibration would leave {number(performance['cllr_min'])} bits, and the "
             f"equal error rate is {percent(performance['eer'], 2)}."
         )
-    conclusion += [
-        sections.calibration_sentence(systems[name]),
-        *sections.verdict_sentences(result.verdicts),
-    ]
     costs: list[str | TextTable | Folded | None] = [
         *sections.pair_blocks(systems, name),
         sections.CLLR,
@@ -145,22 +140,32 @@ def _(result: InMemoryResult) -> Page:
         sections.verbal_scale(run),
         sections.provenance(run),
     ]
-    return Page(
-        "Evaluation report",
-        _subject(run),
-        conclusion,
-        parts,
-        sections.headline(run, performance),
-        result.warnings,
+    return _page("Evaluation report", result, box, parts, sections.headline(run, performance))
+
+
+def _systems_sentence(result: InMemoryResult) -> str:
+    name, systems = result.best, result.systems
+    if len(systems) == 1:
+        return f"The values of {name} are judged as they came; nothing was fitted."
+    worse = [other for other, difference in result.differences.items() if difference.measurable]
+    sentence = (
+        f"Of {len(systems)} systems, {name} has the lowest Cllr, and the figures here are its own. "
+        f"Measurably worse: {tables.names(worse) or 'none'}."
     )
+    least = {system: own.performance["cllr_min"] for system, own in systems.items()}
+    sharpest = min(least, key=lambda system: least[system])
+    if least[sharpest] < 0.9 * least[name]:
+        sentence += (
+            f" But {sharpest} separates the classes better, with a Cllr-min of "
+            f"{number(least[sharpest])} against {number(least[name])}: it loses on calibration."
+        )
+    return sentence
 
 
 @page.register
 def _(result: StreamedResult) -> Page:
-    conclusion = [
-        sections.cost_sentence(result.performance, held_out=False),
-        summaries.STREAMING_LACKS,
-    ]
+    box = [criteria_sentence(result.verdicts), cost_sentence(result.performance, held_out=False)]
+    box.append(summaries.STREAMING_LACKS)
     parts = [
         sections.criteria(result.verdicts),
         Section(
@@ -170,11 +175,8 @@ def _(result: StreamedResult) -> Page:
         ),
         sections.provenance(result.run),
     ]
-    conclusion += sections.verdict_sentences(result.verdicts)
     headline = sections.headline(result.run, result.performance)
-    return Page(
-        "Evaluation report", _subject(result.run), conclusion, parts, headline, result.warnings
-    )
+    return _page("Evaluation report", result, box, parts, headline)
 
 
 @page.register
@@ -200,7 +202,10 @@ def _(result: OrdinalResult) -> Page:
         f"{_described(result.descriptions)}. MAE is the mean distance from the median level, and "
         "RPS the ranked probability score. Lower is better for all but accuracy."
     )
-    promise = "Coverage is promised on average over cases like these, and for each level only if the sets were made for each level. It is never promised for one case."
+    promise = (
+        "Coverage is promised on average over cases like these, and for each level only if the "
+        "sets were made for each level. It is never promised for one case."
+    )
     shares = 100 * own.confusion / np.maximum(own.confusion.sum(axis=1, keepdims=True), 1)
     confusion = heat_map(
         shares, result.levels, ["Likeliest level", "True level", "Share of the row (%)"], "{:.0f}"
@@ -229,6 +234,4 @@ def _(result: OrdinalResult) -> Page:
         ("Mean set size", f"{own.mean_set_size:.2f}"),
         ("Rows", f"{sum(run.counts.values()):,}"),
     ]
-    return Page(
-        "Ordinal prediction report", _subject(run), conclusion, parts, headline, result.warnings
-    )
+    return _page("Ordinal prediction report", result, conclusion, parts, headline)

@@ -7,16 +7,15 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from evidstat.casework.statements import VerbalScale
-from evidstat.core.notices import texts
+from evidstat.core.notices import findings
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.report import binary_plots, tables
 from evidstat.report.canvas import canvas, literal
 from evidstat.report.evidence_plots import evidence_figure, heat_map
 from evidstat.report.page import Folded, Plot, Section
-from evidstat.report.text import TextTable, number, p_clause, p_value, percent
+from evidstat.report.text import TextTable, number, p_value, percent
 from evidstat.results.run import Run
 from evidstat.validation.assessment import Assessment
-from evidstat.validation.comparison import LEVEL
 from evidstat.validation.criteria import Verdict
 from evidstat.validation.performance import Performance
 
@@ -29,49 +28,17 @@ COMPARISON = (
     "Pr(>|t|) tests each against the best on the same trials, with Holm's correction. A large "
     "value means that these data cannot tell them apart, not that they are equal."
 )
+ISSUED = (
+    "A saved model holds a score within its training range and, for two classes, the LR within its "
+    "bounds. Here each fold's bounds come from the other folds, so no trial helps to set its own."
+)
 DET = (
     "Misses against false alarms as the threshold moves. Nearer the lower left is better, and the "
     "dotted line is crossed at the equal error rate. It shows discrimination, not calibration."
 )
 _MOST_PAIRS = 15
-_SLIGHT_LOSS = 0.01
 
 Pair = tuple[str, str]
-
-
-def cost_sentence(performance: Performance, held_out: bool) -> str:
-    neutral = math.log2(len(performance.counts))
-    known = not math.isnan(performance.interval("cllr")[0])
-    interval = f" (95% interval {tables.span(performance.interval('cllr'))})" if known else ""
-    opening = "On trials that it was not fitted to, its Cllr" if held_out else "The Cllr"
-    figure = f"{opening} is {number(performance['cllr'])} bits{interval}"
-    if performance["cllr"] >= neutral:
-        return f"{figure}. That is no better than ignoring the evidence, which costs {neutral:.4g}."
-    return (
-        f"{figure}, against {neutral:.4g} for no information: from even odds, the evidence removes "
-        f"{percent(1 - performance['cllr'] / neutral, 0)} of the uncertainty about the class."
-    )
-
-
-def calibration_sentence(assessment: Assessment) -> str:
-    test = assessment.calibration
-    lost = f"the best change of scale and offsets would gain {number(test.bits_lost)} bits"
-    if test.reason:
-        return f"Calibration could not be tested, because {test.reason}" + (
-            "." if math.isnan(test.bits_lost) else f"; {lost}."
-        )
-    p = p_clause(test.pvalue)
-    if test.pvalue >= LEVEL:
-        return f"The calibration test detects no fault ({p}); {lost}."
-    size = "slight" if test.bits_lost < _SLIGHT_LOSS else "real"
-    return f"The calibration test finds a {size} miscalibration ({p}): {lost}."
-
-
-def verdict_sentences(verdicts: Sequence[Verdict]) -> list[str]:
-    failed = [f"{v.criterion} ({v.system}: {number(v.value, 4)})" for v in verdicts if not v.passed]
-    if failed:
-        return [f"Required criteria NOT met: {'; '.join(failed)}."]
-    return ["Every required criterion is met."] if verdicts else []
 
 
 def headline(run: Run, performance: Performance) -> list[tuple[str, str]]:
@@ -90,6 +57,7 @@ def headline(run: Run, performance: Performance) -> list[tuple[str, str]]:
         *figures,
         ("Trials", f"{sum(performance.counts):,}"),
         ("Sources", f"{run.sources:,}" if run.sources else "unknown"),
+        *([("Effective sources", f"{run.effective_sources:,}")] if run.effective_sources else []),
     ]
 
 
@@ -118,14 +86,15 @@ def pair_plots(
     assessments: Mapping[str, Assessment], lead: str, points: Sequence[OperatingPoint] = ()
 ) -> list[Plot]:
     """The field's plots, for the one pair of classes or for the three hardest."""
-    own = assessments[lead].sample.pairs
+    own, bounds = assessments[lead].sample.pairs, assessments[lead].bounds_log10
+    limits = " Grey bands lie beyond the bounds." if bounds else ""
     pairs = [
         assessments[lead].performance.pairs[i].classes
         for i in tables.hardest_pairs(assessments[lead], 3)
     ]
 
     def plot(title: str, draw: Callable[[Axes, Pair], None], reading: str) -> Plot:
-        figure, axes = canvas(len(pairs), 3, (4.6, 3.6) if len(pairs) == 1 else (3.2, 3.0))
+        figure, axes = canvas(len(pairs), 3, (4.6, 3.2) if len(pairs) == 1 else (3.2, 3.0))
         for ax, pair in zip(axes, pairs, strict=True):
             draw(ax, pair)
             ax.set_title(" vs ".join(literal(name, 18) for name in pair), fontsize=10)
@@ -137,10 +106,10 @@ def pair_plots(
     plots = [
         plot(
             f"Tippett plot ({lead})",
-            lambda ax, pair: binary_plots.tippett(ax, own[pair], pair),
+            lambda ax, pair: binary_plots.tippett(ax, own[pair], pair, bounds),
             "The share of each class's LRs above each value. The farther apart the curves, the "
             "stronger the evidence; where they cross the dotted line shows how often it "
-            "misleads. Far tails are cut.",
+            f"misleads. An arrow counts any LRs beyond the axis.{limits}",
         ),
         plot(
             "DET plot",
@@ -151,14 +120,14 @@ def pair_plots(
             "Empirical cross-entropy",
             lambda ax, pair: binary_plots.cross_entropy(ax, every(pair), lead),
             "The cost of the LRs under each prior; at 0 it is Cllr. A curve should stay below the "
-            "dotted one, which ignores the evidence, and near the dashed one, the best attainable.",
+            "dotted one, which ignores the evidence, and near the thin one, the best attainable.",
         ),
         plot(
             f"PAV plot ({lead})",
-            lambda ax, pair: binary_plots.pav(ax, own[pair]),
+            lambda ax, pair: binary_plots.pav(ax, own[pair], bounds),
             "Each LR against the value that these trials support. Calibrated LRs follow the "
-            "dotted diagonal; a flatter line means overstated LRs. Orange bars mark LRs seen in "
-            "one class only.",
+            "dotted diagonal; a flatter line means overstated LRs. Bars on the edges mark LRs seen "
+            f"in one class only.{limits}",
         ),
     ]
     if points:
@@ -166,8 +135,8 @@ def pair_plots(
             plot(
                 "Normalised Bayes error",
                 lambda ax, pair: binary_plots.bayes_error(ax, every(pair), points),
-                "The cost of deciding by the LRs under each prior (solid), and at the best "
-                "threshold (dashed). Above 1, they do more harm than good. Vertical lines mark "
+                "The cost of deciding by the LRs under each prior (bold), and at the best "
+                "threshold (thin). Above 1, they do more harm than good. Vertical lines mark "
                 "the operating points.",
             )
         )
@@ -217,7 +186,8 @@ def checks(assessments: Mapping[str, Assessment], lead: str, remark: str = "") -
             f"The evidence of the evidence ({lead})",
             assessment.calibration.plot(),
             "Trials are grouped by their stated LR, and each group's LR is then counted from the "
-            "labels. Calibrated evidence lies on the diagonal.",
+            "labels. Calibrated evidence lies on the diagonal. A hollow mark on an edge is a group "
+            "with one class only.",
         )
     ]
     if assessment.normality.family is not None:
@@ -256,16 +226,22 @@ def verbal_scale(run: Run) -> Section | None:
         return None
     scale = VerbalScale.parse(run.options.get("verbal_scale"))
     text = (
-        "Unless given another scale, 'evidstat apply' words an LR as below. An LR under 1 is "
+        "Unless another scale is given, a case's LR is worded as below. An LR under 1 is "
         "inverted and supports the other proposition. Laboratories differ, and this scale is "
         "only a common one."
     )
     return Section("Verbal scale", [text, TextTable(["LR", "Wording"], scale.ranges())])
 
 
+def _in_words(value: object) -> str:
+    if isinstance(value, dict):
+        value = [f"{name} {item}" for name, item in value.items()]
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
 def provenance(run: Run) -> Section:
-    options = ", ".join(
-        f"{name} = {value}"
+    options = "; ".join(
+        f"{name} = {_in_words(value)}"
         for name, value in run.options.items()
         if value not in (None, [], {}) and value is not False
     )
@@ -275,7 +251,7 @@ def provenance(run: Run) -> Section:
         ("Trials", tables.trials_line(run.counts)),
         *(("Columns", line.replace("   ", "; ")) for line in tables.roles_lines(run).splitlines()),
         *(("Design", line) for line in run.design),
-        *(("Note", note) for note in texts(run.notices, "note")),
+        *(("Note", note) for note in findings(run.notices, "note")),
         ("Options", options),
         ("Seed", str(run.seed)),
         ("Versions", ", ".join(f"{name} {version}" for name, version in run.versions.items())),

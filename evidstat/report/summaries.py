@@ -6,13 +6,14 @@ from typing import Any
 from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.htest import HTest
 from evidstat.idempotence.normality import GaussianTest
-from evidstat.report import checks, inspections, tables
+from evidstat.report import checks, conclusion, inspections, tables
 from evidstat.report.text import Blocks, Summary, TextTable, number
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
 from evidstat.results.evaluation import InMemoryResult, StreamedResult
 from evidstat.results.inspection import Inspection
 from evidstat.results.ordinal import OrdinalResult
+from evidstat.validation.assessment import Assessment
 
 STREAMING_LACKS = (
     "Streaming gives no intervals, ELUB bounds, devPAV, idempotence checks or results by "
@@ -61,7 +62,10 @@ def _(result: Result | Inspection) -> Summary:
 def _(result: Result, notes: bool) -> Summary:
     run = result.run
     header = "\n".join([tables.trials_line(run.counts), tables.roles_lines(run), *run.design])
-    return Summary([f"Call:\n{run.call}", header, *blocks(result), _remarks(result) * notes])
+    failure = None if result.passed else conclusion.criteria_sentence(result.verdicts)
+    return Summary(
+        [failure, f"Call:\n{run.call}", header, *blocks(result), _remarks(result) * notes]
+    )
 
 
 @summary.register
@@ -99,15 +103,24 @@ def _(result: CalibrateResult) -> Blocks:
     assessment = result.methods[name]
     own = assessment.performance
     bounds = "\n".join(tables.reliability_lines(own, result.run)) if own.two_classes else None
-    used = "" if name == result.recommended else f"\nUsed instead, as asked: {name}."
+    ending = f"Recommended: {result.recommended}, because {result.reason}."
+    if not (result.passed or result.passing):
+        ending = "No method meets the criteria, so none is recommended for use."
+    ending += "" if name == result.recommended else f"\nUsed, as asked: {name}."
     return [
         tables.comparison_table("Held-out Cllr", result.methods, result.best, result.differences),
+        tables.issued_table(result.methods),
         tables.pair_table(result.methods, name, _MOST_PAIRS),
         *tables.condition_tables(name, assessment),
         tables.checks_blocks(name, assessment) + (f"\n{bounds}" if bounds else ""),
+        _worst(assessment),
         tables.verdict_table(result.verdicts),
-        f"Recommended: {result.recommended}, because {result.reason}.{used}",
+        ending,
     ]
+
+
+def _worst(assessment: Assessment) -> str:
+    return f"{conclusion.worst_sentence(assessment)} {conclusion.refutation(assessment)}".rstrip()
 
 
 @blocks.register
@@ -130,6 +143,7 @@ def _(result: InMemoryResult) -> Blocks:
         found += [
             *tables.condition_tables(name, assessment),
             tables.checks_blocks(name, assessment),
+            _worst(assessment),
         ]
     return [*found, tables.verdict_table(result.verdicts)]
 

@@ -7,6 +7,7 @@ from evidstat.io.layouts import TITLES
 from evidstat.report.text import (
     SIGNIFICANCE_CODES,
     TextTable,
+    likelihood_ratio,
     number,
     p_clause,
     p_value,
@@ -28,11 +29,11 @@ def trials_line(counts: Mapping[str, int], noun: str = "trials") -> str:
     if len(counts) > _MOST_NAMES:
         return f"{sum(sizes)} {noun} in {len(counts)} classes of {min(sizes)} to {max(sizes)}"
     return f"{sum(sizes)} {noun}: " + ", ".join(
-        f"{_as_word(name)} {count}" for name, count in counts.items()
+        f"{as_word(name)} {count}" for name, count in counts.items()
     )
 
 
-def _as_word(name: str) -> str:
+def as_word(name: str) -> str:
     """A class name that will not be read as a count."""
     return name if name[:1].isalpha() else f"'{name}'"
 
@@ -81,6 +82,22 @@ def comparison_table(
     if len(rows) == 1:
         return TextTable(header[:5], [rows[0][:5]], title)
     return TextTable(header, rows, title, SIGNIFICANCE_CODES)
+
+
+def issued_table(assessments: Mapping[str, Assessment]) -> TextTable:
+    """Each method as its saved model would run."""
+    rows = [
+        [
+            name,
+            *map(number, (own.performance["cllr"], *own.performance.interval("cllr"))),
+            percent(own.share_bounded),
+            likelihood_ratio(own.performance["worst_misleading_log10"]),
+        ]
+        for name, assessment in assessments.items()
+        if (own := assessment.issued)
+    ]
+    header = ["", "Cllr", "2.5 %", "97.5 %", "At a limit", "Worst misleading LR"]
+    return TextTable(header, rows, "As issued, within the training range and any bounds:")
 
 
 def hardest_pairs(assessment: Assessment, most: int) -> list[int]:
@@ -184,7 +201,7 @@ def measures_table(title: str, performance: Performance) -> TextTable:
 
 def reliability_lines(performance: Performance, run: Run) -> list[str]:
     """Misleading evidence, the ELUB bounds and devPAV."""
-    first, second = map(_as_word, performance.pairs[0].classes)
+    first, second = map(as_word, performance.pairs[0].classes)
     low, high = (
         percent(performance[f"misleading_{side}"], 2) for side in ("targets", "nontargets")
     )

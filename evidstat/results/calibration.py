@@ -53,6 +53,7 @@ class CalibrateResult(Result):
     method: str
     fold: IntArray
     curves: Curves | None
+    passing: list[str]  # the methods that meet every criterion
 
     @property
     def lead(self) -> str:

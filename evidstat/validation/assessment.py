@@ -11,7 +11,9 @@ from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence
 from evidstat.idempotence.calibration import CalibrationTest, check_calibration
 from evidstat.idempotence.normality import GaussianTest, check_normality
+from evidstat.validation.issued import AsIssued
 from evidstat.validation.measures import Needs, measures_for
+from evidstat.validation.misleading import Misled, Worst, misled, worst_misleading
 from evidstat.validation.performance import Performance, Setting, estimate, measure_sample
 from evidstat.validation.totals import Sample
 
@@ -25,10 +27,22 @@ class Assessment:
     conditions: dict[tuple[str, str], Performance]
     calibration: CalibrationTest
     normality: GaussianTest
+    misled: list[Misled]
+    issued: AsIssued | None = None  # for a method, as its saved model would run
 
     @property
     def evidence(self) -> Evidence:
         return self.sample.evidence
+
+    @property
+    def worst(self) -> Worst | None:
+        return worst_misleading(self.sample)
+
+    @property
+    def bounds_log10(self) -> tuple[float, float] | None:
+        """The ELUB bounds of two classes."""
+        own = self.performance
+        return (own["elub_lower"], own["elub_upper"]) if own.two_classes else None
 
     @cached_property
     def overall(self) -> Performance:
@@ -40,6 +54,11 @@ class Assessment:
     def to_dict(self) -> dict[str, Any]:
         return self.overall.to_dict() | {
             "confusion": self.sample.confusion.tolist(),
+            "misleading": [
+                {"class": own.name, "count": own.count, "trials": own.trials, "ci": own.interval}
+                for own in self.misled
+            ],
+            "issued": self.issued and self.issued.to_dict(),
             "calibration_test": self.calibration.to_dict(),
             "gaussian_test": self.normality.to_dict(),
             "by": [
@@ -69,4 +88,4 @@ def assess(
         condition: measure_sample(sample[rows], sources[rows] if sources else None, setting)
         for condition, rows in conditions.items()
     }
-    return Assessment(sample, performance, by, calibration, normality)
+    return Assessment(sample, performance, by, calibration, normality, misled(sample, sources))

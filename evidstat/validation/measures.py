@@ -12,6 +12,7 @@ from typing import Literal
 
 from evidstat.metrics.bounds import dev_pav_of, elub_of
 from evidstat.metrics.multiclass import average_cost
+from evidstat.validation.misleading import worst_misleading
 from evidstat.validation.totals import ABOVE_ZERO
 
 
@@ -65,7 +66,7 @@ MEASURES = [
     ),
     Measure(
         "cllr_recalibrated", "After best scale and offsets",
-        lambda whole: whole.sample.cllr - whole.calibration.bits_lost,
+        lambda whole: whole.calibration.recalibrated,
         Needs.ASSESSMENT, classes="any", tables=("more",),
     ),
     Measure(
@@ -100,6 +101,11 @@ MEASURES = [
         "misleading_nontargets", "Non-targets with LR > 1",
         lambda totals: totals.error_rates(ABOVE_ZERO)[1],
         rate=True, highest=0.99, tables=(),
+    ),
+    Measure(
+        "worst_misleading_log10", "Strongest misleading LR",
+        lambda sample: worst.log10 if (worst := worst_misleading(sample)) else 0.0,
+        Needs.TRIALS, classes="any", tables=(),
     ),
     Measure("dev_pav", "devPAV", lambda sample: dev_pav_of(sample.pair), Needs.TRIALS, tables=()),
     Measure(

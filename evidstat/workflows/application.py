@@ -8,9 +8,9 @@ import pandas as pd
 
 from evidstat.casework.frozen import FrozenModel, Issued
 from evidstat.casework.statements import VerbalScale, propositions
-from evidstat.core.arrays import LN10, set_ends
+from evidstat.core.arrays import LN10, BoolArray, set_ends
 from evidstat.core.errors import InputError, counted, listed, quoted
-from evidstat.core.notices import Notice, note, warn
+from evidstat.core.notices import Notice, note, warn, warning
 from evidstat.evidence import Evidence
 from evidstat.io.options import Data, FilePath, Names, Reading
 from evidstat.models.base import EvidenceModel
@@ -113,13 +113,19 @@ def _refuse_unused(frozen: FrozenModel, call: Call) -> None:
 
 
 def _range_notices(cases: Cases, issued: Issued) -> Iterator[Notice]:
-    if (outside := issued.out_of_range).any():
-        yield note(
-            "out-of-range",
-            f"Outside the training range: {counted(int(outside.sum()), 'row')}, first at "
-            f"{cases.unit} {cases.lines[outside.argmax()]}. The validation says nothing of such "
-            "scores.",
-        )
+    def rows(flagged: BoolArray) -> str:
+        first = f"first at {cases.unit} {cases.lines[flagged.argmax()]}"
+        return f"{int(flagged.sum())} of {counted(len(flagged), 'row')}, {first}"
+
+    if issued.bounded.any():
+        text = f"Bounded, at the limit that the validation supports: {rows(issued.bounded)}."
+        yield note("bounded", text, "--unbounded lifts the bounds.")
+    if issued.unlike.any():
+        text = f"Outside the training range: {rows(issued.unlike)}."
+        yield note("out-of-range", f"{text} The validation says nothing of such scores.")
+    if issued.turn.any():
+        text = f"Where the model's LR turns round: {rows(issued.turn)}. Do not rely on those LRs."
+        yield warning("map-turns", text)
 
 
 def _side_notices(frozen: FrozenModel, target: Any, worded: bool) -> Iterator[Notice]:
@@ -142,7 +148,7 @@ def _lr_columns(issued: Issued, wording: tuple[str, str], scale: VerbalScale) ->
     log10 = issued.evidence.llr(*issued.evidence.classes) / LN10
     values = [round(value, 12) + 0.0 for value in log10.tolist()]
     flags = {"bounded": issued.bounded, "out_of_range": issued.out_of_range}
-    rows = zip(values, *flags.values(), strict=True)
+    rows = zip(values, issued.bounded, issued.unlike, issued.turn, strict=True)
     statements = [scale.statement(value, wording, *own) for value, *own in rows]
     return {"log10_lr": np.array(values), **flags, "statement": statements}
 

@@ -1,14 +1,9 @@
 """`calibrate`: fit several calibrations, and compare them on trials that they did not see."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from dataclasses import asdict, replace
 from typing import Any
 
-import numpy as np
-
 from evidstat.casework.frozen import FrozenModel
-from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.errors import InputError
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import Scale
@@ -17,19 +12,19 @@ from evidstat.io.options import Data, FilePath, Names, Reading, as_names
 from evidstat.io.reader import read_trials
 from evidstat.io.trials import Trials
 from evidstat.metrics.operating import operating_points
-from evidstat.models.base import EvidenceModel
 from evidstat.models.inputs import LabelledScores
 from evidstat.models.methods import Method
 from evidstat.report.progress import ProgressBar
 from evidstat.results.base import with_notices
-from evidstat.results.calibration import CalibrateResult, Curves
+from evidstat.results.calibration import CalibrateResult
 from evidstat.validation.comparison import compare
-from evidstat.validation.cross_fitting import Fitter, cross_fit, in_trial_order
+from evidstat.validation.cross_fitting import Fitter
 from evidstat.validation.performance import Setting
 from evidstat.validation.recommendation import recommend
 from evidstat.workflows import cautions
 from evidstat.workflows.command import Call, command
 from evidstat.workflows.fitting import chosen_methods, labelled_scores, save_model
+from evidstat.workflows.held_out import held_out_evidence, with_issued
 from evidstat.workflows.measuring import assess_each, parse_criteria, resampling
 from evidstat.workflows.outputs import check_outputs, deliver
 from evidstat.workflows.plan import Plan, cross_validation
@@ -103,7 +98,7 @@ def calibrate(
 
     Examples
     --------
-    >>> import pandas as pd
+    >>> import numpy as np, pandas as pd
     >>> labels = np.resize(["target", "nontarget"], 400)
     >>> scores = np.random.default_rng(0).normal(np.resize([9.0, 5.0], 400), 2)
     >>> trials = pd.DataFrame({"score": scores, "label": labels, "speaker": np.arange(400) // 4})
@@ -121,10 +116,11 @@ def calibrate(
     rows, plan = _plan(trials, judged, reading.scale, folds, seed)
 
     fitter = Fitter(rows, {"random_state": seed})
-    held_out = _held_out_evidence(fitter, chosen, plan, jobs, bar)
+    held_out = held_out_evidence(fitter, chosen, plan, jobs, bar)
     raw, raw_notices = _raw_evidence(judged, reading.scale)
     setting = Setting(operating_points(len(trials.classes)), bootstrap, seed)
     assessments = assess_each(raw | held_out.evidence, judged, conditions, setting, bar)
+    assessments = with_issued(assessments, held_out, judged, setting)
     losses = {name: own.sample.losses() for name, own in assessments.items()}
     best, differences = compare(losses, judged.codes, judged.sources, chosen)
     verdicts = {n: [c.judge(n, assessments[n].overall) for c in criteria] for n in chosen}
@@ -148,20 +144,13 @@ def calibrate(
         method=method,
         fold=held_out.fold,
         curves=held_out.curves,
+        passing=passing,
         verdicts=verdicts[method],
     )
-    result = with_notices(result, cautions.about_calibration(result, passing))
+    result = with_notices(result, cautions.about_calibration(result))
     if save is not None:
         result = with_notices(result, _save(result, fitter, chosen[method], save, force))
     return deliver(call, result)
-
-
-@dataclass(frozen=True)
-class _HeldOut:
-    evidence: dict[str, Evidence]
-    fold: IntArray
-    curves: Curves | None
-    notices: list[Notice]
 
 
 def _read(
@@ -193,45 +182,6 @@ def _plan(
     return rows, Plan(plan.splits, settled.design + plan.design, notices)
 
 
-def _held_out_evidence(
-    fitter: Fitter, methods: Mapping[str, Method], plan: Plan, jobs: int | None, bar: ProgressBar
-) -> _HeldOut:
-    rows, splits = fitter.rows, plan.splits
-    for method in methods.values():
-        method.check_classes(len(rows.classes))
-    grid = _grid(rows)
-    outputs, notices = cross_fit(fitter, methods.values(), splits, partial(_score, grid), jobs, bar)
-    evidence, llrs = {}, {}
-    for name, parts in outputs.items():
-        logs, curves = zip(*parts, strict=True)
-        evidence[name] = Evidence.from_log_likelihoods(
-            in_trial_order(logs, splits), [*rows.classes]
-        )
-        llrs[name] = np.array(curves)
-    fold = in_trial_order([np.full(len(s.test), k) for k, s in enumerate(splits, start=1)], splits)
-    maps = None if grid is None else Curves(grid, llrs, rows.inputs.terms[0])
-    return _HeldOut(evidence, fold, maps, notices)
-
-
-def _grid(rows: LabelledScores) -> FloatArray | None:
-    """Where to draw the map from one score to the LR."""
-    if len(rows.classes) != 2 or rows.inputs.count != 1:
-        return None
-    x = rows.inputs(rows.scores)[:, 0]
-    ends = np.array([np.quantile(x[rows.codes == code], [0.001, 0.999]) for code in (0, 1)])
-    return np.union1d(
-        np.linspace(ends.min(), ends.max(), 150), np.quantile(x, np.linspace(0.01, 0.99, 99))
-    )
-
-
-def _score(
-    grid: FloatArray | None, model: EvidenceModel, scores: FloatArray
-) -> tuple[tuple[FloatArray, FloatArray | None], list[Notice]]:
-    """The log-likelihoods of the held-out scores, and the LLRs along the grid."""
-    curve = None if grid is None else model.evidence_of_inputs(grid[:, None]).llr(*model.classes_)
-    return (model.evidence_of_inputs(model.inputs_(scores)).log_likelihoods, curve), []
-
-
 def _raw_evidence(trials: Trials, scale: str | None) -> tuple[dict[str, Evidence], list[Notice]]:
     """The values as they came, if they were said to be evidence already."""
     if scale is None:
@@ -252,20 +202,20 @@ def _save(
     if not result.passed:
         text = f"No model was saved to {path}, because a required criterion failed."
         return [warning("model-not-saved", text)]
-    run, performance = result.run, result.methods[method.name].performance
+    run, assessment = result.run, result.methods[method.name]
     validation = {
         "design": run.design,
         "counts": run.counts,
         "sources": run.sources,
-        **performance.to_dict(),
+        **assessment.performance.to_dict(),
+        "issued": assessment.issued and assessment.issued.to_dict(),
         "requirements": [asdict(verdict) for verdict in result.verdicts],
         "warnings": result.warnings,
     }
-    bounds = performance["elub_lower"], performance["elub_upper"]
-    frozen = FrozenModel(
+    frozen = FrozenModel.fitted(
         fitter.fit(method),
         target=run.target,
-        elub_log10=bounds if performance.two_classes else None,
+        elub_log10=assessment.bounds_log10,
         validation=validation,
         provenance=run.provenance(),
     )

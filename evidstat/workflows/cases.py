@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from evidstat.casework.frozen import FrozenModel
-from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.arrays import LN10, FloatArray, IntArray
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.notices import Notice, note
-from evidstat.core.scales import RANGES, off_scale
+from evidstat.core.scales import RANGES, Scale, off_scale
 from evidstat.io import vocabulary as known
 from evidstat.io.formats.source import TableSource
 from evidstat.io.layouts import recognised, refuse_unfit
@@ -52,6 +52,8 @@ def read_cases(data: Data, frozen: FrozenModel, reading: Reading) -> Cases:
         raise InputError(
             f"{place}: {values[row, column]:g} is not {RANGES[scale]}, as the model expects."
         )
+    values, converted = _like_the_training_rows(values, rows, frozen, table)
+    notices += converted
     frame = _as_frame(table) if source.frame is None else source.frame.iloc[table.first.lines - 1]
     return Cases(frame.iloc[rows], values[rows], table.first.lines[rows], table.first.unit, notices)
 
@@ -83,6 +85,31 @@ def _score_columns(
     for name, own in zip(names, wanted, strict=True):
         _refuse_other_scale(name, own, inputs.scale.name if stated else None)
     return names, notices
+
+
+def _like_the_training_rows(
+    values: FloatArray, rows: IntArray, frozen: FrozenModel, table: Table
+) -> tuple[FloatArray, list[Notice]]:
+    """Class probabilities become logs for a model of logits. The reverse cannot be undone safely."""
+    scale, own = frozen.estimator.inputs_.scale, values[rows]
+    if not scale.per_class:
+        return values, []
+    sums_to_one = np.abs(own.sum(axis=1) - 1) < min(0.0051 * own.shape[1], 0.06)
+    shares = sums_to_one & (own >= 0).all(axis=1)
+    if scale.name in ("ln", "log10") and shares.all():
+        text = (
+            "Every row sums to one, so the scores were taken as probabilities, and turned into the "
+            "logs that the model needs."
+        )
+        logs = Scale("prob", per_class=True).to_logs(np.nan_to_num(values, nan=1.0))
+        return logs / (LN10 if scale.name == "log10" else 1), [note("case-probabilities", text)]
+    if scale.name == "prob" and not frozen.option("scale") and (own.sum(axis=1) > 1.06).any():
+        row = rows[int(np.argmax(own.sum(axis=1) > 1.06))]
+        raise InputError(
+            f"{table.file}, {table.first.unit} {table.first.lines[row]}: the model needs class "
+            f"probabilities, and this row sums to {values[row].sum():.4g}. Convert the scores."
+        )
+    return values, []
 
 
 def _refuse_other_scale(name: str, own: str, stated: str | None) -> None:

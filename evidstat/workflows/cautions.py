@@ -1,7 +1,7 @@
 """What a reader of the figures must also know."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,9 +10,12 @@ from evidstat.core.notices import Notice, note, warning
 from evidstat.core.sources import FEW_SOURCES
 from evidstat.io.trials import Trials
 from evidstat.metrics.binary import Evaluation
+from evidstat.report.text import likelihood_ratio
 from evidstat.results.calibration import CalibrateResult
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.performance import Performance
+from evidstat.validation.recommendation import LEAST_MARGIN, MARGIN
+from evidstat.validation.repeats import repeated_share
 
 _FEW_TRIALS = 30
 _FEW_ERRORS = 10
@@ -36,6 +39,26 @@ def about_sample(trials: Trials) -> Iterator[Notice]:
     if few := [name for name, count in trials.counts.items() if count < _FEW_TRIALS]:
         text = f"There are under {_FEW_TRIALS} trials of {listed(few)}, so every figure is rough."
         yield warning("few-trials", text)
+    yield from about_repeats(trials, "trials")
+
+
+def about_repeats(trials: Trials, what: str) -> Iterator[Notice]:
+    if share := repeated_share(trials.scores, trials.codes, trials.sources):
+        yield warning(
+            "repeated-trials",
+            f"About {share:.0%} of the {what} are repeated: they have the scores, the class and the "
+            "sources of another. Repeats widen the bounds and narrow the intervals without cause.",
+            "Keep one of each.",
+        )
+
+
+def about_errors(name: str, assessment: Assessment) -> Iterator[Notice]:
+    if has_few_errors(assessment.performance):
+        yield warning(
+            "few-errors",
+            f"In some class, {name} misled on under {_FEW_ERRORS} trials. The figures rest on those "
+            "few, and the intervals of Cllr-min and the EER may be too low.",
+        )
 
 
 def has_few_errors(performance: Performance) -> bool:
@@ -48,6 +71,13 @@ def has_few_errors(performance: Performance) -> bool:
 
 def about_system(name: str, assessment: Assessment, trials: Trials) -> Iterator[Notice]:
     """Signs that a system's values are not what they were taken for."""
+    yield from about_errors(name, assessment)
+    if (worst := assessment.worst) and worst.refuted and worst.log10 < np.inf:
+        yield warning(
+            "lr-refuted",
+            f"A trial of {quoted(worst.true)} has an LR of {likelihood_ratio(worst.log10)} in favour "
+            f"of {quoted(worst.favoured)} from {quoted(name)}. These trials refute LRs so strong.",
+        )
     if len(trials.classes) > 2:
         return
     pair = assessment.sample.pair
@@ -85,10 +115,11 @@ def looks_reversed(column: str, target: str) -> Notice:
     )
 
 
-def about_calibration(result: CalibrateResult, passing: Sequence[str]) -> Iterator[Notice]:
+def about_calibration(result: CalibrateResult) -> Iterator[Notice]:
     """The limits of the method that is used, and its rivals."""
     name, differences = result.method, result.differences
     performance = result.methods[name].performance
+    yield from about_errors(name, result.methods[name])
     if separated := [" vs ".join(p.classes) for p in performance.pairs if p.cllr_min == 0]:
         yield note(
             "separated",
@@ -98,9 +129,10 @@ def about_calibration(result: CalibrateResult, passing: Sequence[str]) -> Iterat
     if performance["cllr"] >= math.log2(len(result.classes)) - 1e-9:
         text = f"On held-out trials, {name} is no better than ignoring the scores."
         yield warning("no-information", text)
-    if not result.passed and passing:
-        text = f"Every criterion is met by {' and by '.join(passing)}, though not by {name}."
+    if not result.passed and result.passing:
+        text = f"Every criterion is met by {' and by '.join(result.passing)}, though not by {name}."
         yield note("other-method-passes", text)
-    if "raw" in differences and not differences["raw"].measurable:
-        text = "The raw values are not measurably worse than the best calibration of them."
+    least = result.methods[result.best].performance["cllr"]
+    if "raw" in differences and differences["raw"].estimate <= max(MARGIN * least, LEAST_MARGIN):
+        text = "The raw values are about as good as the best calibration of them."
         yield note("raw-as-good", text)

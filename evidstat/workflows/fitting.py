@@ -1,12 +1,13 @@
 """The steps of `calibrate` and `ordinal` that concern models: which to fit, and saving one."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from evidstat.casework.frozen import FrozenModel
 from evidstat.core.errors import InputError, listed, quoted
-from evidstat.core.notices import Notice, note
+from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import Scale
 from evidstat.io.options import FilePath, Names, as_names
 from evidstat.io.trials import Trials
@@ -38,4 +39,14 @@ def save_model(frozen: FrozenModel, method: str, path: FilePath, force: bool) ->
     frozen.save(path, force)
     saved = f"Saved {method}, refitted on all {model.counts_.sum()} rows, to {path}."
     own = [replace(notice, text=f"The saved model: {notice.text}") for notice in model.notices_]
-    return [*own, note("model-saved", saved)]
+    return [*own, *_turns(frozen), note("model-saved", saved)]
+
+
+def _turns(frozen: FrozenModel) -> Iterator[Notice]:
+    for low, high in frozen.turns():
+        yield warning(
+            "map-turns",
+            f"The saved model's map turns round: for {quoted(frozen.estimator.inputs_.terms[0])} "
+            f"from {low:.4g} to {high:.4g}, the LR moves the wrong way. Such cases will be flagged.",
+            "Unless that is real, save a monotone method with --use logistic.",
+        )

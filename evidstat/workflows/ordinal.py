@@ -122,7 +122,9 @@ def ordinal(
     if save is not None:
         validation = {"design": design, "counts": run.counts} | assessments[method].to_dict()
         model = fitter.fit(chosen[method])
-        frozen = FrozenModel(model, alpha=alpha, validation=validation, provenance=run.provenance())
+        frozen = FrozenModel.fitted(
+            model, alpha=alpha, validation=validation, provenance=run.provenance()
+        )
         result = with_notices(result, save_model(frozen, method, save, force))
     return deliver(call, result)
 

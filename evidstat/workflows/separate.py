@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pyarrow.compute as pc
 
 from evidstat.core.errors import InputError, counted, listed
@@ -16,6 +15,8 @@ from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import is_made_up
 from evidstat.report.tables import trials_line
 from evidstat.validation.cross_fitting import Split
+from evidstat.validation.repeats import shared_trials
+from evidstat.workflows import cautions
 from evidstat.workflows.plan import Plan
 from evidstat.workflows.score_scale import finite_scores
 
@@ -72,11 +73,12 @@ def _overlap(trials: Trials, judged: Trials) -> Iterator[Notice]:
                 f"The test trials share {counted(shared, 'source id')} with the training trials. "
                 "If they are the same sources, the figures are too optimistic.",
             )
-    rows = [
-        pd.util.hash_pandas_object(pd.DataFrame(t.scores), index=False) for t in (judged, trials)
-    ]
-    if rows[1].nunique() > 0.9 * len(rows[1]) > 100 and rows[0].isin(rows[1]).mean() > 0.5:
+    if count := shared_trials(trials.scores, trials.codes, judged.scores, judged.codes):
         yield warning(
             "test-shares-trials",
-            "Most test trials have the very scores of a training trial. Are the files separate?",
+            f"Of the {len(judged.codes)} test trials, {count} have the scores and the class of a "
+            "training trial, far more than chance explains. The overlap makes the figures too "
+            "optimistic.",
+            "Check that the files are separate.",
         )
+    yield from cautions.about_repeats(trials, "training trials")

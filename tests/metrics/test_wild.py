@@ -34,8 +34,9 @@ def test_more_classes(wild):
 
 @pytest.mark.parametrize("wild", [*SIZES, *np.negative(SIZES)])
 def test_logistic_warns_and_claims_no_separation(wild):
-    with pytest.warns(es.EvidstatWarning, match="a million times"):
+    with pytest.warns(es.EvidstatWarning):
         model = es.Logistic().fit(np.r_[wild, LLR[1:]][:, None], Y)
+    assert "a million times" in model.notes_[0]
     assert "separated" not in " ".join(model.notes_)
     if wild > 0:
         tame = es.Logistic().fit(np.r_[500, LLR[1:]][:, None], Y)

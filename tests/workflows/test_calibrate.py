@@ -39,7 +39,7 @@ def test_each_trial_is_scored_by_a_model_fitted_without_its_source():
     assert not set(frame.speaker[held]) & set(frame.speaker[~held])
     expected = es.qda("kind ~ f1 + f2", frame[~held]).transform(frame[held])
     assert_allclose(result.evidence().coordinates[held], expected)
-    assert any("only 20 sources" in warning for warning in result.warnings)
+    assert any("only 20 effective sources" in warning for warning in result.warnings)
 
 
 def test_the_simplest_good_method_is_recommended():
@@ -182,9 +182,9 @@ def test_the_evidence_file_keeps_the_conditions(here):
     )
 
 
-def test_a_measurable_but_tiny_gap_is_pointed_out():
+def test_a_measurable_but_tiny_gap_does_not_decide():
     frame = llr_frame(100_000, 100_000)
     frame.loc[frame.label == "target", "score"] = 2 + 1.05 * (frame.score - 2)
     result = es.calibrate(frame, methods="lda,qda", bootstrap=0)
-    assert result.recommended == "qda"
-    assert any("lda is within 1%" in note for note in result.notes)
+    assert (result.best, result.recommended) == ("qda", "lda")
+    assert result.differences["lda"].measurable

@@ -1,0 +1,91 @@
+"""How often evidence misled, how badly, and whether the trials refute an LR."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from evidstat.core.arrays import LN10, BoolArray
+from evidstat.core.sources import Sources, covariance_of_sum
+from evidstat.validation.bootstrap import Interval
+from evidstat.validation.totals import Sample
+
+_REFUTING_LEVEL = 0.01
+
+
+@dataclass(frozen=True)
+class Misled:
+    """The trials of one class on which another was favoured, and a 95% interval for their share."""
+
+    name: str
+    count: int
+    trials: int
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class Worst:
+    """The strongest misleading LR, as log10 of that of the `favoured` class to the `true` one.
+
+    Calibrated evidence gives a trial an LR of x against its class at most once in x times. The LR
+    is `refuted` if, by that rule, so many trials would hold one so strong under once in a hundred.
+    """
+
+    log10: float
+    true: str
+    favoured: str
+    refuted: bool
+
+
+def misled(sample: Sample, sources: Sources | None) -> list[Misled]:
+    """For each class. The interval is Clopper and Pearson's, on the effective number of trials."""
+    if len(sample.counts) == 2:
+        llr = sample.evidence.llr(*sample.evidence.classes)
+        wrong = np.where(sample.codes == 0, llr < 0, llr > 0)
+    else:
+        logs = sample.evidence.log_likelihoods
+        wrong = logs[np.arange(len(logs)), sample.codes] < logs.max(axis=1)
+    found = []
+    for code, name in enumerate(sample.evidence.classes):
+        rows = sample.codes == code
+        own = wrong[rows]
+        interval = _interval(own, sources[rows] if sources else None)
+        found.append(Misled(name, int(np.count_nonzero(own)), len(own), interval))
+    return found
+
+
+def worst_misleading(sample: Sample) -> Worst | None:
+    """The strongest LR against a trial's own class, if any LR is."""
+    candidates = []
+    for (first, second), pair in sample.pairs.items():
+        for llr, true, favoured, trials in (
+            (-pair.targets[0], first, second, len(pair.targets)),
+            (pair.nontargets[-1], second, first, len(pair.nontargets)),
+        ):
+            chances = 2 * len(sample.pairs) * trials
+            refuted = llr > math.log(chances / _REFUTING_LEVEL)
+            candidates.append(Worst(float(llr) / LN10, true, favoured, bool(refuted)))
+    worst = max(candidates, key=lambda own: own.log10, default=None)
+    if worst is None or worst.log10 <= 0:
+        return None
+    return Worst(worst.log10, worst.true, worst.favoured, any(own.refuted for own in candidates))
+
+
+def _interval(wrong: BoolArray, sources: Sources | None) -> Interval:
+    """Korn and Graubard's adjustment for sources. With no error to judge by, a source is one trial."""
+    from scipy.special import betaincinv, stdtrit
+
+    share, size = np.count_nonzero(wrong) / len(wrong), float(len(wrong))
+    if sources:
+        one_class = np.zeros(len(wrong), dtype=np.intp)
+        units = sources.effective(one_class)
+        if 0 < share < 1 and units > 1:
+            terms = (wrong - share) * sources.leverage(one_class) / len(wrong)
+            variance = covariance_of_sum(terms[:, None], sources)[0, 0] * units / (units - 1)
+            size = min(size, share * (1 - share) / max(variance, 1e-300))
+            size = max(size * (1.96 / stdtrit(units - 1, 0.975)) ** 2, min(units, size))
+        else:
+            size = float(units)
+    count = share * size
+    low = betaincinv(count, size - count + 1, 0.025) if share > 0 else 0.0
+    return float(low), float(betaincinv(count + 1, size - count, 0.975)) if share < 1 else 1.0
