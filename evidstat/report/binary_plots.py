@@ -12,6 +12,7 @@ from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.report.canvas import GREY, colour, legend, line, literal, shade_beyond
+from evidstat.results.calibration import Curves
 
 _DET_TICKS = (0.001, 0.01, 0.1, 1, 5, 20, 50)
 _PRIOR_LOG10_ODDS = np.linspace(-3, 3, 61)
@@ -131,26 +132,27 @@ def bayes_error(
     legend(ax)
 
 
-def score_curves(
-    ax: Axes, scores: FloatArray, llrs: Mapping[str, FloatArray], label: str, bounds: Bounds
-) -> None:
-    """Each method's map from score to LR, (folds, scores): the median, and the range over folds.
+def score_curves(ax: Axes, maps: Curves, lead: str, bounds: Bounds) -> None:
+    """Each method's map from score to LR: the median, and the range over the folds.
 
-    It shows the scores whose LR can be reported, and a little beyond.
+    It shows the scores whose LR from `lead` lies within its bounds, and some way beyond.
     """
+    scores, llrs, label = maps
     middles = {name: np.median(curves, axis=0) / LN10 for name, curves in llrs.items()}
     for index, (name, curves) in enumerate(llrs.items()):
         style = line(index, len(llrs))
         ax.plot(scores, middles[name], label=literal(name), **style)
         ends = curves.min(axis=0) / LN10, curves.max(axis=0) / LN10
         ax.fill_between(scores, *ends, color=style["color"], alpha=0.15, lw=0)
-    low, high = np.add(bounds or (0, 0), (-1.5, 1.5))
-    typical = np.median(list(middles.values()), axis=0)
-    useful = np.flatnonzero((typical > low) & (typical < high))
-    if len(useful) > 1:
-        ax.set_xlim(scores[max(useful[0] - 1, 0)], scores[min(useful[-1] + 1, len(scores) - 1)])
+    low, high = bounds or (0.0, 0.0)
+    within = np.flatnonzero((middles[lead] > low) & (middles[lead] < high))
+    if len(within):
+        left, right = scores[max(within[0] - 1, 0)], scores[min(within[-1] + 1, len(scores) - 1)]
+        margin = 0.3 * (right - left)
+        if margin > 0:
+            ax.set_xlim(max(left - margin, scores[0]), min(right + margin, scores[-1]))
     ax.axhline(0, color=GREY, linestyle=":", linewidth=1)
-    ax.set(xlabel=literal(label), ylabel=_LOG_LR, ylim=(low, high))
+    ax.set(xlabel=literal(label), ylabel=_LOG_LR, ylim=(low - 1.5, high + 1.5))
     shade_beyond(ax, bounds, "y")
     legend(ax)
 

@@ -83,7 +83,7 @@ def legend(ax: Axes) -> None:
     """A legend below the axes, where it covers nothing."""
     labels = ax.get_legend_handles_labels()[1]
     figure: Any = ax.figure
-    room = 14 * figure.get_figwidth() / max(len(figure.axes), 1)  # in letters
+    room = 17 * figure.get_figwidth() / max(len(figure.axes), 1)  # in letters
     columns = max(int(room // (max(map(len, labels), default=0) + 7)), 1)
     below = ax.transAxes + ScaledTranslation(0, -0.42, figure.dpi_scale_trans)
     place: dict[str, Any] = {

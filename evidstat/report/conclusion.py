@@ -116,7 +116,8 @@ def calibration_sentence(assessment: Assessment) -> str:
 def refutation(assessment: Assessment) -> str:
     if not (assessment.worst and assessment.worst.refuted):
         return ""
-    which = "strongest LRs without the limits" if assessment.issued else "strongest LRs"
+    is_bounded = assessment.issued and assessment.bounds_log10
+    which = "strongest unbounded LRs" if is_bounded else "strongest LRs"
     return f"The trials refute the {which}: calibrated evidence would not have misled so strongly."
 
 

@@ -94,10 +94,10 @@ def pair_plots(
     ]
 
     def plot(title: str, draw: Callable[[Axes, Pair], None], reading: str) -> Plot:
-        figure, axes = canvas(len(pairs), 3, (4.6, 3.2) if len(pairs) == 1 else (3.2, 3.0))
+        figure, axes = canvas(len(pairs), 3, (4.6, 3.2) if len(pairs) == 1 else (3.3, 3.1))
         for ax, pair in zip(axes, pairs, strict=True):
             draw(ax, pair)
-            ax.set_title(" vs ".join(literal(name, 18) for name in pair), fontsize=10)
+            ax.set_title(" vs ".join(literal(name, 18) for name in pair), fontsize=10, pad=13)
         return Plot(title, figure, reading)
 
     def every(pair: Pair) -> dict:

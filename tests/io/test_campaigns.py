@@ -197,3 +197,14 @@ def test_systems_in_separate_files(cli, figures, keyed):
             "another label for 1 trial: the first is 'U7'"
             in cli("evaluate", *words, status=2).stderr
         )
+
+
+def test_a_real_anti_spoofing_file_needs_no_options(data, figures):
+    file, quick = data / "asvspoof19-rawgat.txt.gz", ("--bootstrap", 0)
+    found = figures("evaluate", file, *quick)
+    assert (found["layout"], found["input"]["sources"]) == ("asvspoof2019", [])
+    assert found["eer"] == pytest.approx(0.0106, abs=2e-4)
+    assert (
+        figures("calibrate", file, "--methods", "logistic", *quick)["methods"]["logistic"]["cllr"]
+        < 0.06
+    )
