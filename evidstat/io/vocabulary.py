@@ -78,6 +78,11 @@ def is_only_a_score_name(name: str) -> bool:
     return normal(name) in {"score", "scores", *_SCORE_WORDS} - {"distance", "dist"}
 
 
+def names_a_class(name: str) -> bool:
+    """Whether a column is named after the target class, as ``same`` and ``is_genuine`` are."""
+    return any(word.isalpha() and spelling(word) in TARGETS for word in words(name))
+
+
 def names_a_side(name: str) -> bool:
     """Whether a column holds the sources or the recordings that are compared."""
     return any(named(kind, name) for kind in (SOURCE, ENROLMENT, PROBE))

@@ -72,6 +72,12 @@ def test_a_threshold_on_the_score_is_a_decision(here, name, sign):
             read(with_truth)
 
 
+def test_two_columns_of_yes_and_no():
+    frame = TRIALS[["score"]].assign(smoker=np.where(ROW % 3, "yes", "no"))
+    assert read(frame.assign(is_match=1 * SAME)).roles.label == "is_match"
+    assert "label-unused" in codes_of(read(frame.assign(z=1 * SAME)), "warning")
+
+
 def test_decisions_in_other_words():
     said = TRIALS[["score"]].assign(out=np.where(TRIALS.score > 0, "accept", "reject"))
     assert "label-is-threshold" in codes_of(read(said), "warning")

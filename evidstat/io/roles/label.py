@@ -128,8 +128,12 @@ def _named_or_worded(free: Sequence[Column], grades: bool) -> list[Column]:
 
 
 def _by_contents(free: Sequence[Column]) -> list[Column]:
-    """The columns of yes and no, or else of 0 and 1, or else of text with few values."""
+    """The columns of yes and no, or else of 0 and 1, or else of text with few values.
+
+    Of the first two kinds, those that are named after a class, as 'same' is, come first.
+    """
     answers = [column for column in free if column.has_known_labels]
+    answers = [column for column in answers if known.names_a_class(column.name)] or answers
     few = [
         c for c in free if checks.is_few_valued(c) and not (c.numeric or known.is_id_name(c.name))
     ]
@@ -160,10 +164,7 @@ def _chosen(
                 f"may be a decision, and {listed(c.name for c in rivals)} the label. Choose with "
                 "--label."
             )
-        in_words = label.has_known_labels and not _is_yes_or_no(label)
-        if not (in_words or known.named(known.LABEL, label.name)) or checks.is_tight_cut(
-            yes, score
-        ):
+        if not _is_vouched_for(label) or checks.is_tight_cut(yes, score):
             notices.append(_maybe_decision(label, score))
     return Label(label.name, notices=notices, passed_over=_passed_over(others, label, scores))
 
@@ -215,6 +216,12 @@ def _is_yes_or_no(column: Column) -> bool:
     return column.share(lambda value: known.spelling(value) in words) > 0.75
 
 
+def _is_vouched_for(label: Column) -> bool:
+    """Whether a key, its name or words such as 'target' say that a column is a label."""
+    in_words = label.has_known_labels and not _is_yes_or_no(label)
+    return in_words or label.role == "key" or known.named(known.LABEL, label.name)
+
+
 def _follows_from(own: Coded, codes: IntArray) -> bool:
     """Whether rows with equal `codes` always have one value."""
     value_of = np.zeros(int(codes.max()) + 1, own.codes.dtype)
@@ -247,7 +254,10 @@ def _passed_over(
     yes = checks.yes_rows(label)
     rivals = _rivals(others, yes, scores)
     unlike = (column for column in others if _differs(column, yes))
-    return {c.name: _unused(c, "warning" if c in rivals else "note") for c in unlike}
+    level: Level = (
+        "note" if _is_vouched_for(label) or known.names_a_class(label.name) else "warning"
+    )
+    return {c.name: _unused(c, "warning" if c in rivals else level) for c in unlike}
 
 
 def _marked_targets(others: Sequence[Column], same: BoolArray) -> Iterator[Notice]:
