@@ -39,18 +39,21 @@ class Worst:
 
 def misled(sample: Sample, sources: Sources | None) -> list[Misled]:
     """For each class. The interval is Clopper and Pearson's, on the effective number of trials."""
-    if len(sample.counts) == 2:
-        llr = sample.evidence.llr(*sample.evidence.classes)
-        wrong = np.where(sample.codes == 0, llr < 0, llr > 0)
-    else:
-        logs = sample.evidence.log_likelihoods
-        wrong = logs[np.arange(len(logs)), sample.codes] < logs.max(axis=1)
     found = []
     for code, name in enumerate(sample.evidence.classes):
-        rows = sample.codes == code
-        own = wrong[rows]
-        interval = _interval(own, sources[rows] if sources else None)
-        found.append(Misled(name, int(np.count_nonzero(own)), len(own), interval))
+        trials = int(sample.counts[code])
+        if sources is None and len(sample.counts) == 2:  # the sorted LLRs tell the count at once
+            pair = sample.pair
+            above = trials - pair.nontargets.searchsorted(0.0, "right")
+            count, size = int(above if code else pair.targets.searchsorted(0.0)), float(trials)
+        else:
+            rows = sample.codes == code
+            ratios = sample.evidence[rows].log_ratios  # against the last class
+            own = ratios[:, code] if code < ratios.shape[1] else 0.0
+            wrong = own < ratios.max(axis=1, initial=0.0)
+            count = int(np.count_nonzero(wrong))
+            size = _effective_trials(wrong, sources[rows]) if sources else trials
+        found.append(Misled(name, count, trials, _interval(count / trials, size)))
     return found
 
 
@@ -71,21 +74,23 @@ def worst_misleading(sample: Sample) -> Worst | None:
     return Worst(worst.log10, worst.true, worst.favoured, any(own.refuted for own in candidates))
 
 
-def _interval(wrong: BoolArray, sources: Sources | None) -> Interval:
+def _effective_trials(wrong: BoolArray, sources: Sources) -> float:
     """Korn and Graubard's adjustment for sources. With no error to judge by, a source is one trial."""
-    from scipy.special import betaincinv, stdtrit
+    from scipy.special import stdtrit
 
-    share, size = np.count_nonzero(wrong) / len(wrong), float(len(wrong))
-    if sources:
-        one_class = np.zeros(len(wrong), dtype=np.intp)
-        units = sources.effective(one_class)
-        if 0 < share < 1 and units > 1:
-            terms = (wrong - share) * sources.leverage(one_class) / len(wrong)
-            variance = covariance_of_sum(terms[:, None], sources)[0, 0] * units / (units - 1)
-            size = min(size, share * (1 - share) / max(variance, 1e-300))
-            size = max(size * (1.96 / stdtrit(units - 1, 0.975)) ** 2, min(units, size))
-        else:
-            size = float(units)
+    share, one_class = float(wrong.mean()), np.zeros(len(wrong), dtype=np.intp)
+    units = sources.effective(one_class)
+    if not 0 < share < 1 or units < 2:
+        return units
+    terms = (wrong - share) * sources.leverage(one_class) / len(wrong)
+    variance = covariance_of_sum(terms[:, None], sources)[0, 0] * units / (units - 1)
+    size = min(len(wrong), share * (1 - share) / max(variance, 1e-300))
+    return float(max(size * (1.96 / stdtrit(units - 1, 0.975)) ** 2, min(units, size)))
+
+
+def _interval(share: float, size: float) -> Interval:
+    from scipy.special import betaincinv
+
     count = share * size
     low = betaincinv(count, size - count + 1, 0.025) if share > 0 else 0.0
     return float(low), float(betaincinv(count + 1, size - count, 0.975)) if share < 1 else 1.0

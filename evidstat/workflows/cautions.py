@@ -10,7 +10,7 @@ from evidstat.core.notices import Notice, note, warning
 from evidstat.core.sources import FEW_SOURCES
 from evidstat.io.trials import Trials
 from evidstat.metrics.binary import Evaluation
-from evidstat.report.text import likelihood_ratio
+from evidstat.report.text import likelihood_ratio, percent
 from evidstat.results.calibration import CalibrateResult
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.performance import Performance
@@ -46,7 +46,7 @@ def about_repeats(trials: Trials, what: str) -> Iterator[Notice]:
     if share := repeated_share(trials.scores, trials.codes, trials.sources):
         yield warning(
             "repeated-trials",
-            f"About {share:.0%} of the {what} are repeated: they have the scores, the class and the "
+            f"About {percent(share)} of the {what} are repeated: they have the scores, the class and the "
             "sources of another. Repeats widen the bounds and narrow the intervals without cause.",
             "Keep one of each.",
         )
