@@ -13,6 +13,8 @@ from evidstat.aitchison.composition import Composition
 from evidstat.core.arrays import FloatArray, IntArray, as_floats, refuse, refuse_missing, softmax
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.frames import column_names
+from evidstat.core.groups import Group, Weights, group_weights, refuse_overlap
+from evidstat.core.pair_bounds import closed, within_bounds
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -136,7 +138,11 @@ class Evidence:
 
     @property
     def labels(self) -> list[str]:
-        """What each coordinate weighs against what."""
+        """The classes on the two sides of each coordinate.
+
+        A coordinate is a balance of geometric means. So "a, b vs c" is not the LR of a or b against
+        c, and can even point the other way; `llr` gives that LR.
+        """
         return coordinate_labels(self.classes, self.basis)
 
     @property
@@ -147,20 +153,87 @@ class Evidence:
         logs = np.insert(self._ratios, len(self.classes) - 1, 0.0, axis=-1)
         return logs - logs.mean(axis=-1, keepdims=True)
 
-    def llr(self, numerator: Any, denominator: Any) -> FloatArray:
-        """The natural log-likelihood ratio of two classes.
+    def llr(self, numerator: Group, denominator: Group) -> FloatArray:
+        """The natural log-likelihood ratio of two classes, or of two groups of classes.
+
+        A group's likelihood is the weighted mean of its classes' likelihoods.
 
         Parameters
         ----------
-        numerator, denominator : class names
-            The two classes to weigh.
+        numerator, denominator : class name, list or dict
+            One class, a list of classes with equal weights, or ``{class: weight}``. Weights are
+            scaled to sum to one. Two groups share no class.
+
+        Examples
+        --------
+        >>> e = Evidence.from_log_likelihoods(np.log([6, 1, 3]), classes=["a", "b", "c"])
+        >>> np.exp([e.llr("a", ["b", "c"]), e.llr("a", {"b": 0.75, "c": 0.25})]).round(6).tolist()
+        [3.0, 4.0]
         """
-        i, j, last = self._index(numerator), self._index(denominator), len(self.classes) - 1
-        if i == j:
-            return np.zeros(self._ratios.shape[:-1])
-        if j == last:
-            return self._ratios[..., i]
-        return (0.0 if i == last else self._ratios[..., i]) - self._ratios[..., j]
+        above, below = (group_weights(side, self.classes) for side in (numerator, denominator))
+        if len(above) == len(below) == 1:
+            return self._pair_llr(*above, *below)
+        refuse_overlap([above, below])
+        return self._log_mean(above) - self._log_mean(below)
+
+    def merge(self, groups: Mapping[Any, Group]) -> Self:
+        """Evidence about groups of classes, each of which becomes one class.
+
+        Parameters
+        ----------
+        groups : dict
+            For each new class, its group as `llr` takes one. A class that is in none is dropped.
+
+        Examples
+        --------
+        >>> e = Evidence.from_log_likelihoods(np.log([6, 1, 3]), classes=["a", "b", "c"])
+        >>> e.merge({"a": "a", "other": ["b", "c"]}).posterior([1, 1]).round(6).tolist()
+        [0.75, 0.25]
+        """
+        if not isinstance(groups, Mapping) or len(groups) < 2:
+            raise InputError("Give two or more groups, as {'a': 'a', 'other': ['b', 'c']}.")
+        *others, last = weights = [group_weights(own, self.classes) for own in groups.values()]
+        refuse_overlap(weights)
+        ratios = np.stack([self.llr(own, last) for own in others], axis=-1)
+        return self._from_ratios(ratios, list(groups), None)
+
+    def subset(self, classes: Sequence[Any]) -> Self:
+        """The evidence about some of the classes. The LRs among them stay as they are.
+
+        Parameters
+        ----------
+        classes : sequence
+            Two or more classes, in the order wanted.
+        """
+        names = list(group_weights(list(classes), self.classes))
+        if len(names) < 2:
+            raise InputError(f"Evidence needs two or more classes; found {listed(names)}.")
+        return self.merge({name: name for name in names})
+
+    def bounded(self, bounds: ArrayLike) -> Self:
+        """The evidence with every pairwise LR within its bounds.
+
+        It is the least likelihood function at or above this one that respects them all:
+        ``ll′ⱼ = maxᵢ (llᵢ - B[i, j])``. The likeliest class stays likeliest, and with two classes
+        this is clipping. Two unlikely classes can change places, so take the `subset` that matters
+        first. The rule is evidstat's own; no published source for it is known.
+
+        Parameters
+        ----------
+        bounds : array-like or data frame, (N, N)
+            ``B[i, j]`` is the most that the natural LLR of class i to class j may be, as from
+            `metrics.elub_matrix`. A data frame is taken by the names of its rows and columns.
+        """
+        count = len(self.classes)
+        matrix = as_floats(self._in_class_order(bounds), "Bounds")
+        if matrix.shape != (count, count) or np.diag(matrix).any():
+            raise InputError(
+                f"Bounds for {count} classes are a {count}×{count} matrix with zeros on its "
+                f"diagonal; found shape {matrix.shape}."
+            )
+        refuse(~(matrix >= 0), matrix, "A bound on an LLR must be at least 0")
+        held = within_bounds(self._ratios.reshape(-1, count - 1), closed(matrix))
+        return self._from_ratios(held.reshape(self._ratios.shape), self.classes, self.basis)
 
     def posterior(self, prior: Prior) -> FloatArray:
         """Bayes' rule, ``likelihood ⊕ prior``.
@@ -192,15 +265,31 @@ class Evidence:
         return self._from_ratios(self._ratios, self.classes, basis)
 
     def to_frame(self) -> "pd.DataFrame":
-        """The coordinates, a row for each trial, under their labels."""
+        """The coordinates, a row for each trial, under their `labels`. They are balances, not LRs."""
         import pandas as pd
 
         return pd.DataFrame(self.coordinates.reshape(-1, len(self.basis)), columns=self.labels)
 
-    def _index(self, name: Any) -> int:
-        if name not in self.classes:
-            raise InputError(f"{quoted(name)} is not one of the classes {listed(self.classes)}.")
-        return self.classes.index(name)
+    def _pair_llr(self, numerator: Any, denominator: Any) -> FloatArray:
+        i, j = self.classes.index(numerator), self.classes.index(denominator)
+        last = len(self.classes) - 1
+        if i == j:
+            return np.zeros(self._ratios.shape[:-1])
+        if j == last:
+            return self._ratios[..., i]
+        return (0.0 if i == last else self._ratios[..., i]) - self._ratios[..., j]
+
+    def _log_mean(self, weights: Weights) -> FloatArray:
+        """The log of a group's likelihood, against the last class."""
+        terms = [self._pair_llr(c, self.classes[-1]) + np.log(w) for c, w in weights.items()]
+        return np.logaddexp.reduce(terms, axis=0)
+
+    def _in_class_order(self, matrix: Any) -> Any:
+        if not hasattr(matrix, "loc"):
+            return matrix
+        if not set(self.classes) <= set(matrix.index) & set(matrix.columns):
+            raise InputError(f"The bounds must name {listed(self.classes)} in rows and columns.")
+        return matrix.loc[list(self.classes), list(self.classes)]
 
     def __add__(self, other: "Evidence") -> Self:
         if not isinstance(other, Evidence):
@@ -241,7 +330,8 @@ class Evidence:
 
     def __repr__(self) -> str:
         values = np.array2string(self.coordinates, precision=4, threshold=60)
-        return f"Evidence about {listed(self.classes)}\nilr: {listed(self.labels, 4)}\n{values}"
+        kind = "ilr" if len(self.classes) == 2 else "ilr balances, which are not LRs"
+        return f"Evidence about {listed(self.classes)}\n{kind}: {listed(self.labels, 4)}\n{values}"
 
 
 def label_codes(

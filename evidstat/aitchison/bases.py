@@ -66,7 +66,7 @@ def sbp_basis(signs: ArrayLike) -> FloatArray:
 
 
 def coordinate_labels(parts: Sequence[object], basis: ArrayLike | None = None) -> list[str]:
-    """What each coordinate weighs against what.
+    """The parts on the two sides of each coordinate, which is a balance of their geometric means.
 
     Parameters
     ----------

@@ -1,7 +1,7 @@
 """Costs of likelihood ratios. Inputs are natural logs; costs are in bits."""
 
 from evidstat.metrics.binary import Evaluation, act_dcf, cllr, cllr_min, eer, evaluate, min_dcf, pav
-from evidstat.metrics.bounds import dev_pav, elub_log10
+from evidstat.metrics.bounds import dev_pav, elub_log10, elub_matrix
 from evidstat.metrics.multiclass import (
     cavg,
     multiclass_cllr,
@@ -10,6 +10,6 @@ from evidstat.metrics.multiclass import (
 )
 
 __all__ = [
-    "Evaluation", "act_dcf", "cavg", "cllr", "cllr_min", "dev_pav", "eer", "elub_log10", "evaluate",
-    "min_dcf", "multiclass_cllr", "pairwise_cllr", "pav", "recalibrated_cllr",
+    "Evaluation", "act_dcf", "cavg", "cllr", "cllr_min", "dev_pav", "eer", "elub_log10",
+    "elub_matrix", "evaluate", "min_dcf", "multiclass_cllr", "pairwise_cllr", "pav", "recalibrated_cllr",
 ]  # fmt: skip

@@ -5,7 +5,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat.core.arrays import LN10
+from evidstat.core.arrays import LN10, FloatArray, IntArray, class_counts
+from evidstat.core.pair_bounds import closed
+from evidstat.evidence import Evidence, labelled_evidence
 from evidstat.metrics.binary import Evaluation
 
 
@@ -26,6 +28,34 @@ def elub_log10(targets: ArrayLike, nontargets: ArrayLike) -> tuple[float, float]
     (-0.99, 1.95)
     """
     return elub_of(Evaluation(targets, nontargets))
+
+
+def elub_matrix(evidence: Evidence | ArrayLike, labels: ArrayLike) -> FloatArray:
+    """ELUB bounds for any number of classes, in natural logs, as `Evidence.bounded` takes them.
+
+    ``B[i, j]`` is the upper bound on the LLR of class i to class j, from the trials of those two;
+    the lower one is ``-B[j, i]``. It is then tightened to at most ``B[i, k] + B[k, j]`` for every
+    class k. Give it evidence for trials that the model was not fitted to.
+
+    Parameters
+    ----------
+    evidence : Evidence or array-like, (trials, N)
+        The evidence, or its natural log-likelihoods.
+    labels : array-like, (trials,)
+        The true class of each trial.
+
+    Returns
+    -------
+    ndarray, (N, N)
+        In the order of the evidence's classes.
+
+    Examples
+    --------
+    >>> labels = np.repeat([0, 1, 2], [9, 99, 99])
+    >>> (elub_matrix(20 * np.eye(3)[labels], labels) / np.log(10)).round(2).tolist()
+    [[0.0, 1.95, 1.95], [0.99, 0.0, 1.99], [0.99, 1.99, 0.0]]
+    """
+    return elub_matrix_log10(*labelled_evidence(evidence, labels)) * LN10
 
 
 def dev_pav(targets: ArrayLike, nontargets: ArrayLike) -> float:
@@ -58,6 +88,38 @@ def elub_of(evaluation: Evaluation) -> tuple[float, float]:
         passed = np.argmax(np.r_[cost > np.minimum(1, lr), True])
         bounds.append(direction * int(passed) / 100)
     return bounds[0], bounds[1]
+
+
+def elub_matrix_log10(evidence: Evidence, codes: IntArray) -> FloatArray:
+    """`elub_matrix` in log10, for class codes. If a class has no trials, no LR is supported."""
+    count = len(evidence.classes)
+    sizes = class_counts(codes, count)
+    if not sizes.all():
+        return np.zeros((count, count))
+    if count == 2:
+        low, high = elub_of(Evaluation.from_labels(evidence.log_ratios[:, 0], codes == 0))
+        return np.array([[0.0, high], [0.0 - low, 0.0]])
+    logs = np.column_stack([evidence.log_ratios, np.zeros(len(codes))])
+    bounds = np.array([_upper_bounds(logs, codes, sizes, code) for code in range(count)])
+    return closed(bounds).round(2)
+
+
+def _upper_bounds(logs: FloatArray, codes: IntArray, sizes: IntArray, code: int) -> FloatArray:
+    """The upper bound of `elub_of`, for one class against each of the classes at once."""
+    grid = np.arange(1, 100 * math.log10(sizes.max() + 1) + 2) / 100
+
+    def at_most(llr: FloatArray, other: IntArray) -> IntArray:
+        """For each other class, the trials at or below each point of the grid."""
+        cells = other * (len(grid) + 1) + np.searchsorted(grid * LN10 + 1e-12, llr)
+        counts = np.bincount(cells.ravel(), minlength=len(sizes) * (len(grid) + 1))
+        return counts.reshape(len(sizes), -1).cumsum(axis=1)[:, :-1]
+
+    own = logs[codes == code]
+    misses = at_most(own[:, [code]] - own, np.arange(len(sizes)))
+    against = logs[:, code] - logs[np.arange(len(codes)), codes]
+    alarms = sizes[:, None] - at_most(against, codes.astype(np.intp))
+    cost = (misses + 1) / (sizes[code] + 1) + 10**grid * (alarms + 1) / (sizes[:, None] + 1)
+    return np.argmax(cost > 1, axis=1) / 100
 
 
 def dev_pav_of(evaluation: Evaluation) -> float:

@@ -134,7 +134,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         return self.classes_[likeliest]
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
-        """What each column of `transform` weighs against what.
+        """The classes on the two sides of each column of `transform`: a balance, and not an LR.
 
         Parameters
         ----------

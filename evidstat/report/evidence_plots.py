@@ -25,7 +25,8 @@ def evidence_figure(evidence: Evidence, codes: IntArray, title: str = "") -> Fig
         histograms(axes[0], evidence, codes)
     elif count == 3:
         simplex(axes[0], evidence, codes)
-        plane(axes[1], evidence.coordinates, codes, evidence.classes, evidence.labels)
+        labels = [f"Balance: {label}" for label in evidence.labels]
+        plane(axes[1], evidence.coordinates, codes, evidence.classes, labels)
     else:
         points = evidence.coordinates
         means = class_means(points, codes, count)

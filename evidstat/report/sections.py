@@ -163,8 +163,9 @@ def class_plots(name: str, assessment: Assessment) -> list[Plot]:
         reading = (
             "Left: each trial's likelihoods, scaled to sum to one. The centre is neutral, and a "
             "corner is full support for its class. Right: the same points in ilr coordinates, "
-            "where evidence adds and the origin is neutral. Colours are the true classes; at "
-            "most 1000 of each are drawn."
+            "where evidence adds and the origin is neutral. A balance compares geometric means, "
+            "and is not the LR of its two sides. Colours are the true classes; at most 1000 of "
+            "each are drawn."
         )
         figure = evidence_figure(assessment.evidence, codes)
         return [Plot(f"The simplex and the ilr plane ({name})", figure, reading)]
