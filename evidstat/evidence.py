@@ -334,6 +334,12 @@ class Evidence:
         return f"Evidence about {listed(self.classes)}\n{kind}: {listed(self.labels, 4)}\n{values}"
 
 
+def evidence_of_ratios(log_ratios: FloatArray, classes: Sequence[Any]) -> Evidence:
+    """The evidence whose `log_ratios` these are, a row for each trial."""
+    logs = np.column_stack([log_ratios, np.zeros(len(log_ratios))])
+    return Evidence.from_log_likelihoods(logs, classes)
+
+
 def label_codes(
     labels: ArrayLike, classes: Sequence[Any], rows: int, complete: bool = True
 ) -> IntArray:

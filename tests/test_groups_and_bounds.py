@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse.csgraph import csgraph_from_dense, shortest_path
 
 import evidstat as es
-from support import blobs
+from support import blobs, quiet
 
 BOUNDS = [[0, 3, 2], [2, 0, 3], [3, 3, 0]]
 LIKELIHOODS = np.random.default_rng(0).dirichlet(np.ones(4), 20)
@@ -94,3 +94,28 @@ def test_the_matrix_holds_each_pairs_elub(count):
         pairwise[i, j] = es.metrics.elub_log10(llr[y == i], llr[y == j])[1] * np.log(10)
     expected = shortest_path(csgraph_from_dense(pairwise, null_value=np.inf))
     assert_allclose(es.metrics.elub_matrix(logs, y), expected)
+
+
+@quiet
+@pytest.mark.parametrize(
+    ("method", "expected"), [("lda", 0.188), ("qda", 0.159), ("logistic", 0.182)]
+)
+def test_bounds_on_real_scores(data, method, expected):
+    train, test = pd.read_csv(data / "sasv-dev.csv"), pd.read_csv(data / "sasv-eval.csv.gz")
+    result = es.calibrate(train, methods=method, bootstrap=0)
+    bounds = es.metrics.elub_matrix(result.evidence(), train.label)
+    evidence = getattr(es, method)("label ~ asv_score + cm_score", train).evidence(test)
+    found = es.metrics.multiclass_cllr(evidence.bounded(bounds), test.label)
+    assert found == pytest.approx(expected, abs=0.002)
+
+
+@quiet
+def test_no_trial_sets_its_own_bounds_with_three_classes():
+    x, y, _ = blobs(gap=3.0)
+    result = es.calibrate(pd.DataFrame(x).add_prefix("s").assign(label=y), methods="lda")
+    free, fold, own = result.evidence(), result.fold, result.methods["lda"].issued
+    for k in set(fold):
+        bounds = es.metrics.elub_matrix(free[fold != k], y[fold != k].astype(str))
+        logs = own.sample.evidence[fold == k].log_likelihoods
+        assert_allclose((logs[:, :, None] - logs[:, None]).max(axis=0).max(), bounds.max())
+    assert own.share_bounded > 0.5

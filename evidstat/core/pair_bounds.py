@@ -13,6 +13,11 @@ def closed(bounds: FloatArray) -> FloatArray:
     return bounds
 
 
+def pair_range(bounds: FloatArray, numerator: int, denominator: int) -> tuple[float, float]:
+    """The least and the greatest LLR of one class to another."""
+    return 0.0 - float(bounds[denominator, numerator]), float(bounds[numerator, denominator])
+
+
 def within_bounds(log_ratios: FloatArray, bounds: FloatArray) -> FloatArray:
     """LLRs against the last class, (rows, N-1), after ``ll′ⱼ = maxᵢ (llᵢ - B[i, j])``.
 

@@ -7,6 +7,8 @@ strongest misleading LR, and then the cost and the calibration.
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from evidstat.report import tables
 from evidstat.report.text import likelihood_ratio, number, p_clause, percent
 from evidstat.validation.assessment import Assessment
@@ -17,6 +19,7 @@ from evidstat.validation.performance import Performance
 
 _SLIGHT_LOSS = 0.01
 _MOST_CLASSES = 4
+_MOST_CLASSES_BY_PAIR = 3
 
 
 def criteria_sentence(verdicts: Sequence[Verdict]) -> str:
@@ -48,17 +51,29 @@ def evidence_sentences(assessment: Assessment, held_out: bool) -> list[str]:
 
 
 def range_sentence(assessment: Assessment) -> str:
-    if assessment.bounds_log10 is None:
-        return (
-            "With more than two classes the LRs have no bounds, so a strong one may be overstated."
-        )
-    low, high = (likelihood_ratio(end, towards_one=True) for end in assessment.bounds_log10)
-    first, second = map(tables.as_word, assessment.evidence.classes)
-    if low == high:
+    if (bounds := assessment.bounds_log10) is None:
+        return "The saved model has no bounds on its LRs, so a strong one may be overstated."
+    if not bounds.any():
         return "These trials support no LR other than 1, so none can be reported."
     beyond = "is held at that limit" if assessment.issued else "is more than these trials support"
-    reach = f"LRs for {first} against {second} can be reported from {low} to {high}."
-    return f"{reach} A stronger one {beyond}."
+    if len(bounds) > _MOST_CLASSES_BY_PAIR:
+        limits = bounds[~np.eye(len(bounds), dtype=bool)]
+        least, most = (
+            likelihood_ratio(end, towards_one=True) for end in (min(limits), max(limits))
+        )
+        reach = (
+            f"The greatest LR that can be reported is {least} to {most}, by the pair of classes."
+        )
+        return f"{reach} A stronger one {beyond}."
+    first, *others = (
+        (
+            " against ".join(map(tables.as_word, pair)),
+            tables.lr_range(assessment.range_log10(*pair)),
+        )
+        for pair in assessment.sample.pairs
+    )
+    rest = "".join(f"; for {pair}, from {span}" for pair, span in others)
+    return f"LRs for {first[0]} can be reported from {first[1]}{rest}. A stronger one {beyond}."
 
 
 def misled_sentence(classes: Sequence[Misled]) -> str:
@@ -116,7 +131,7 @@ def calibration_sentence(assessment: Assessment) -> str:
 def refutation(assessment: Assessment) -> str:
     if not (assessment.worst and assessment.worst.refuted):
         return ""
-    is_bounded = assessment.issued and assessment.bounds_log10
+    is_bounded = assessment.issued and assessment.bounds_log10 is not None
     which = "strongest unbounded LRs" if is_bounded else "strongest LRs"
     return f"The trials refute the {which}: calibrated evidence would not have misled so strongly."
 

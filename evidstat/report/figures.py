@@ -87,7 +87,8 @@ def _overview(assessments: Mapping[str, Assessment], lead: str) -> Figure:
     if len(sample.evidence.classes) > 2:
         return evidence_figure(sample.evidence, sample.codes, lead)
     figure, (left, right) = canvas(2, 2)
-    binary_plots.tippett(left, sample.pair, sample.evidence.classes, assessments[lead].bounds_log10)
+    classes = sample.evidence.classes
+    binary_plots.tippett(left, sample.pair, classes, assessments[lead].range_log10(*classes))
     binary_plots.cross_entropy(
         right, {name: a.sample.pair for name, a in assessments.items()}, lead
     )

@@ -66,7 +66,9 @@ def _(result: CalibrateResult) -> Page:
     plots = sections.pair_plots(methods, name)
     if result.curves:
         figure, (ax,) = canvas()
-        binary_plots.score_curves(ax, result.curves, name, methods[name].bounds_log10)
+        binary_plots.score_curves(
+            ax, result.curves, name, methods[name].range_log10(*result.classes)
+        )
         reading = (
             "The LR that each method gives to a score. Shading "
             "spans the folds: where it is wide, or the methods disagree, the data settle little. "

@@ -29,8 +29,8 @@ COMPARISON = (
     "value means that these data cannot tell them apart, not that they are equal."
 )
 ISSUED = (
-    "A saved model holds a score within its training range and, for two classes, the LR within its "
-    "bounds. Here each fold's bounds come from the other folds, so no trial helps to set its own."
+    "A saved model holds a score within its training range, and the LR of every two classes within "
+    "its bounds. Here each fold's bounds come from the other folds, so no trial helps to set its own."
 )
 DET = (
     "Misses against false alarms as the threshold moves. Nearer the lower left is better, and the "
@@ -86,8 +86,8 @@ def pair_plots(
     assessments: Mapping[str, Assessment], lead: str, points: Sequence[OperatingPoint] = ()
 ) -> list[Plot]:
     """The field's plots, for the one pair of classes or for the three hardest."""
-    own, bounds = assessments[lead].sample.pairs, assessments[lead].bounds_log10
-    limits = " Grey bands lie beyond the bounds." if bounds else ""
+    own, bounds = assessments[lead].sample.pairs, assessments[lead].range_log10
+    limits = " Grey bands lie beyond the bounds." * (assessments[lead].bounds_log10 is not None)
     pairs = [
         assessments[lead].performance.pairs[i].classes
         for i in tables.hardest_pairs(assessments[lead], 3)
@@ -106,7 +106,7 @@ def pair_plots(
     plots = [
         plot(
             f"Tippett plot ({lead})",
-            lambda ax, pair: binary_plots.tippett(ax, own[pair], pair, bounds),
+            lambda ax, pair: binary_plots.tippett(ax, own[pair], pair, bounds(*pair)),
             "The share of each class's LRs above each value. The farther apart the curves, the "
             "stronger the evidence; where they cross the dotted line shows how often it "
             f"misleads. An arrow counts any LRs beyond the axis.{limits}",
@@ -124,7 +124,7 @@ def pair_plots(
         ),
         plot(
             f"PAV plot ({lead})",
-            lambda ax, pair: binary_plots.pav(ax, own[pair], bounds),
+            lambda ax, pair: binary_plots.pav(ax, own[pair], bounds(*pair)),
             "Each LR against the value that these trials support. Calibrated LRs follow the "
             "dotted diagonal; a flatter line means overstated LRs. Bars on the edges mark LRs seen "
             f"in one class only.{limits}",
@@ -222,9 +222,7 @@ def checks(assessments: Mapping[str, Assessment], lead: str, remark: str = "") -
     return Section("Is the evidence calibrated?", blocks, plots)
 
 
-def verbal_scale(run: Run) -> Section | None:
-    if len(run.counts) > 2:
-        return None
+def verbal_scale(run: Run) -> Section:
     scale = VerbalScale.parse(run.options.get("verbal_scale"))
     text = (
         "Unless another scale is given, a case's LR is worded as below. An LR under 1 is "

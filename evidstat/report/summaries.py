@@ -102,7 +102,9 @@ def _(result: CalibrateResult) -> Blocks:
     name = result.method
     assessment = result.methods[name]
     own = assessment.performance
-    bounds = "\n".join(tables.reliability_lines(own, result.run)) if own.two_classes else None
+    bounds = conclusion.range_sentence(assessment)
+    if own.two_classes:
+        bounds = "\n".join(tables.reliability_lines(own, result.run))
     ending = f"Recommended: {result.recommended}, because {result.reason}."
     if not (result.passed or result.passing):
         ending = "No method meets the criteria, so none is recommended for use."
@@ -112,7 +114,7 @@ def _(result: CalibrateResult) -> Blocks:
         tables.issued_table(result.methods),
         tables.pair_table(result.methods, name, _MOST_PAIRS),
         *tables.condition_tables(name, assessment),
-        tables.checks_blocks(name, assessment) + (f"\n{bounds}" if bounds else ""),
+        f"{tables.checks_blocks(name, assessment)}\n{bounds}",
         _worst(assessment),
         tables.verdict_table(result.verdicts),
         ending,

@@ -62,6 +62,12 @@ def span(interval: Interval) -> str:
     return "NA" if math.isnan(interval[0]) else f"{number(interval[0])} to {number(interval[1])}"
 
 
+def lr_range(log10: tuple[float, float] | None) -> str:
+    """The least and the greatest LR that can be reported."""
+    ends = log10 or (-math.inf, math.inf)
+    return " to ".join(likelihood_ratio(end, towards_one=True) for end in ends)
+
+
 def comparison_table(
     title: str,
     assessments: Mapping[str, Assessment],
@@ -97,7 +103,7 @@ def issued_table(assessments: Mapping[str, Assessment]) -> TextTable:
         if (own := assessment.issued)
     ]
     header = ["", "Cllr", "2.5 %", "97.5 %", "At a limit", "Worst misleading LR"]
-    return TextTable(header, rows, "As issued, within the training range and any bounds:")
+    return TextTable(header, rows, "As issued, within the training range and the bounds:")
 
 
 def hardest_pairs(assessment: Assessment, most: int) -> list[int]:

@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from evidstat.core.arrays import IntArray
+import numpy as np
+
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.pair_bounds import pair_range
 from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence
 from evidstat.idempotence.calibration import CalibrationTest, check_calibration
@@ -39,10 +42,19 @@ class Assessment:
         return worst_misleading(self.sample)
 
     @property
-    def bounds_log10(self) -> tuple[float, float] | None:
-        """The ELUB bounds of two classes."""
-        own = self.performance
-        return (own["elub_lower"], own["elub_upper"]) if own.two_classes else None
+    def bounds_log10(self) -> FloatArray | None:
+        """The saved model's bounds or, with no model, those that these trials support."""
+        if self.issued:
+            return self.issued.bounds_log10
+        if (own := self.performance).two_classes:
+            return np.array([[0.0, own["elub_upper"]], [-own["elub_lower"], 0.0]])
+        return self.sample.bounds_log10
+
+    def range_log10(self, numerator: str, denominator: str) -> tuple[float, float] | None:
+        """The least and the greatest LR of one pair of classes."""
+        if (bounds := self.bounds_log10) is None:
+            return None
+        return pair_range(bounds, *map(self.evidence.classes.index, (numerator, denominator)))
 
     @cached_property
     def overall(self) -> Performance:
@@ -54,6 +66,7 @@ class Assessment:
     def to_dict(self) -> dict[str, Any]:
         return self.overall.to_dict() | {
             "confusion": self.sample.confusion.tolist(),
+            "elub_matrix_log10": self.bounds_log10,
             "misleading": [
                 {"class": own.name, "count": own.count, "trials": own.trials, "ci": own.interval}
                 for own in self.misled

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from evidstat.core.arrays import LN10, BoolArray, IntArray
+from evidstat.core.arrays import LN10, BoolArray, FloatArray, IntArray
 from evidstat.core.sources import Sources
-from evidstat.evidence import Evidence
-from evidstat.metrics.binary import Evaluation
-from evidstat.metrics.bounds import elub_of
+from evidstat.evidence import Evidence, evidence_of_ratios
+from evidstat.metrics.bounds import elub_matrix_log10
 from evidstat.validation.performance import Performance, Setting, measure_sample
 from evidstat.validation.totals import Sample
 
@@ -21,6 +20,7 @@ class AsIssued:
     sample: Sample
     performance: Performance
     share_bounded: float
+    bounds_log10: FloatArray | None  # those of the saved model, for each class against each other
 
     def to_dict(self) -> dict[str, Any]:
         own = self.performance
@@ -40,18 +40,14 @@ def as_issued(
     """From the unbounded evidence, and that of the scores `moved` into the training range.
 
     The LRs of each `group` of trials are held to the ELUB bounds of all the other groups, so that no
-    trial helps to set its own. More than two classes have no bounds.
+    trial helps to set its own.
     """
-    evidence, bounded, classes = in_range, moved, in_range.classes
-    if len(classes) == 2:
-        unbounded, llr = free.evidence.llr(*classes), in_range.llr(*classes)
-        held = np.zeros(len(llr))
-        order = np.argsort(unbounded)  # once, so that each group's sort has nothing to do
-        for own in np.unique(group):
-            others = order[group[order] != own]
-            if len(np.unique(is_target := free.codes[others] == 0)) == 2:
-                bounds = elub_of(Evaluation.from_labels(unbounded[others], is_target))
-                held[group == own] = llr[group == own].clip(*np.multiply(bounds, LN10))
-        evidence, bounded = Evidence.from_llr(held, classes), moved | (held != llr)
-    sample = Sample(evidence, free.codes, free.target)
-    return AsIssued(sample, measure_sample(sample, sources, setting), float(bounded.mean()))
+    held = in_range.log_ratios.copy()
+    for own in np.unique(group):
+        others = free[np.flatnonzero(group != own)]
+        bounds = elub_matrix_log10(others.evidence, others.codes)
+        held[group == own] = in_range[group == own].bounded(bounds * LN10).log_ratios
+    bounded = moved | (held != in_range.log_ratios).any(axis=1)
+    sample = Sample(evidence_of_ratios(held, in_range.classes), free.codes, free.target)
+    performance = measure_sample(sample, sources, setting)
+    return AsIssued(sample, performance, float(bounded.mean()), free.bounds_log10)

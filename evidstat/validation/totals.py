@@ -10,6 +10,7 @@ import numpy as np
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.evidence import Evidence
 from evidstat.metrics.binary import Evaluation
+from evidstat.metrics.bounds import elub_matrix_log10
 from evidstat.metrics.hull import Counts, Hull
 from evidstat.metrics.multiclass import balanced_mean, confusion, pair_evaluations, trial_losses
 from evidstat.metrics.operating import OperatingPoint
@@ -67,6 +68,11 @@ class Sample:
     @cached_property
     def confusion(self) -> IntArray:
         return confusion(self.evidence, self.codes)
+
+    @cached_property
+    def bounds_log10(self) -> FloatArray:
+        """The greatest LR that these trials support for each class against each other."""
+        return elub_matrix_log10(self.evidence, self.codes)
 
     @property
     def counts(self) -> IntArray:

@@ -215,7 +215,7 @@ def _save(
     frozen = FrozenModel.fitted(
         fitter.fit(method),
         target=run.target,
-        elub_log10=assessment.bounds_log10,
+        elub_log10=assessment.range_log10(*result.classes) if len(result.classes) == 2 else None,
         validation=validation,
         provenance=run.provenance(),
     )
