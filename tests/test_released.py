@@ -46,7 +46,12 @@ def signatures():
 
 def flags():
     return {
-        name: [flag + " ..." * option.multiple for option in command.params for flag in option.opts]
+        name: [
+            flag + repeats
+            for option in command.params
+            for flag in option.opts
+            for repeats in ("", " ..." * option.multiple)
+        ]
         for name, command in main.commands.items()
     }
 

@@ -23,7 +23,16 @@ from evidstat_cli.output import show, tell
     help="The scores, in the model's order, if their names differ.",
 )
 @click.option(
-    "--target", metavar="LABEL", help="The class in the numerator; by default the saved one."
+    "--target",
+    metavar="LABEL[=WEIGHT]",
+    multiple=True,
+    help="A class in the numerator; by default the saved one. Repeatable.",
+)
+@click.option(
+    "--nontarget",
+    metavar="LABEL[=WEIGHT]",
+    multiple=True,
+    help="A class in the denominator; by default all the others, equally. Repeatable.",
 )
 @click.option("--unbounded", is_flag=True, help="Extrapolate, and lift the bounds on the LR.")
 @click.option("--prior", metavar="LIST", help="Add posteriors under this prior, as a=0.2,b=0.8.")
@@ -33,23 +42,27 @@ from evidstat_cli.output import show, tell
 @click.option("--hp", metavar="TEXT", help="The numerator's proposition, to follow the word 'if'.")
 @click.option("--hd", metavar="TEXT", help="The denominator's proposition, likewise.")
 @options.verbal_scale
+@options.about
 @options.reading("parsing")
 @click.option("--out", metavar="FILE", help="Write the CSV here in place of stdout.")
 @options.force
 def apply(model: str, scores: str, out: str | None, force: bool, **settings: Any) -> None:
     """Print the rows of SCORES as CSV, with the evidence that MODEL gives each. No labels are needed."""
     from evidstat.io.writing import check_writable, write_atomically
+    from evidstat.report.folder import is_among
     from evidstat.report.spreadsheet import csv_file, csv_text
 
     if out is not None:
-        if Path(out).resolve() in (Path(model).resolve(), Path(scores).resolve()):
+        if is_among(Path(out), [model, scores, *filter(None, [settings["about"]])]):
             raise InputError(f"--out would replace the input {out}. Choose another name.")
         check_writable(Path(out), force)
+    settings |= {side: settings[side] or None for side in ("target", "nontarget")}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", EvidstatWarning)
         rows = evidstat.apply(model, scores, **settings)
     for warning in caught:
-        tell(f"Note: {warning.message}")
+        notice = getattr(warning.message, "notice", None)
+        tell(f"{notice.level.capitalize() if notice else 'Note'}: {warning.message}")
     if out is None:
         show(csv_text(rows), "utf-8")
     else:

@@ -93,8 +93,12 @@ fitting = group(
 verbal_scale = click.option(
     "--verbal-scale", metavar="SCALE", help="As '1=no support;10=some support;…'."
 )
+about = click.option(
+    "--about", metavar="FILE", help="Your own words, as TOML; see 'evidstat example lab.toml'."
+)
 force = click.option("--force", is_flag=True, help="Replace files that exist already.")
 report = group(
+    about,
     click.option("--out", metavar="DIR", help="The report folder; by default reports/<file stem>."),
     click.option("--no-report", is_flag=True, help="Write no report folder."),
     as_json,

@@ -16,25 +16,26 @@ from evidstat.core.versions import versions
 from evidstat.io.limits import Limits
 from evidstat.models.base import EvidenceModel
 from evidstat.models.inputs import Inputs
-from evidstat.models.methods import METHODS
+from evidstat.models.methods import METHODS, method_of
 from evidstat.models.standardizer import Standardizer
 
+AS_GIVEN = "as given"  # the scale of scores that were fitted as they came
 _CHECKED_MEANS = 5
 _TOLERANCE = 1e-6
 
 
-def to_entries(model: EvidenceModel, record: Document) -> Document:
+def to_entries(model: EvidenceModel, stated_scale: str | None, record: Document) -> Document:
     """The entries of a fitted estimator, with `record` near the top where a reader will see it."""
-    name = next((method.name for method in METHODS if type(model) is method.estimator), None)
-    if name is None:
+    method = method_of(model)
+    if method is None:
         raise InputError(f"Only evidstat's own models can be saved; found {type(model).__name__}.")
     check_is_fitted(model)
     arrays = {"basis": model.basis_, **asdict(model.standardizer_), **model.to_arrays()}
     return {
-        "method": name,
+        "method": method.name,
         "classes": model.classes_,
         "columns": model.inputs_.columns,
-        "scale": model.inputs_.scale.name,
+        "scale": scale_name(model, stated_scale),
         "class_scores": model.inputs_.scale.per_class,
         **record,
         "training": {
@@ -53,6 +54,12 @@ def to_entries(model: EvidenceModel, record: Document) -> Document:
         },
         "check": _check_values(model),
     }
+
+
+def scale_name(model: EvidenceModel, stated: str | None) -> str:
+    """Scores that nobody put on a scale are fitted as natural logs are, but need not be logs."""
+    name = model.inputs_.scale.name
+    return name if stated or name != "ln" else AS_GIVEN
 
 
 def from_entries(document: Document, limits: Limits) -> EvidenceModel:
@@ -82,7 +89,8 @@ def _check_values(model: EvidenceModel) -> FloatArray:
 def _restore_training(model: EvidenceModel, document: Document, limits: Limits) -> None:
     """The classes, the score columns, and what is kept of the training rows."""
     classes, columns, training = document["classes"], document["columns"], document["training"]
-    scale = Scale(document["scale"], document["class_scores"])
+    name = "ln" if document["scale"] == AS_GIVEN else document["scale"]
+    scale = Scale(name, document["class_scores"])
     limits.check("classes", len(classes), f"it has {len(classes)} classes")
     expect(_are_names(classes) and len(classes) > 1, "the classes")
     expect(scale.name in SCALES and isinstance(scale.per_class, bool), "the scale")

@@ -1,17 +1,29 @@
 """A model that is fixed for casework, and the one definition of the LRs that it issues."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from evidstat.casework import model_file
-from evidstat.casework.estimator_entries import from_entries, gives_saved_evidence, to_entries
+from evidstat.casework.about import About
+from evidstat.casework.estimator_entries import (
+    from_entries,
+    gives_saved_evidence,
+    scale_name,
+    to_entries,
+)
+from evidstat.casework.findings import Findings
+from evidstat.casework.sides import Sides, find_class
 from evidstat.casework.support import Support
 from evidstat.casework.turns import turned_ranges
 from evidstat.core.arrays import LN10, BoolArray, FloatArray
 from evidstat.core.errors import InputError
+from evidstat.core.groups import Group
+from evidstat.core.pair_bounds import pair_range
+from evidstat.core.strict_json import strict
 from evidstat.evidence import Evidence
 from evidstat.io.labels import find_classes
 from evidstat.io.limits import Limits
@@ -19,22 +31,35 @@ from evidstat.io.options import FilePath
 from evidstat.models.base import EvidenceModel
 from evidstat.models.ordinal.base import OrderedModel
 
+_NUDGE = 1e-3  # of the training range
+
 
 @dataclass(frozen=True)
 class Issued:
-    """The evidence of some cases, and which were held at a limit.
+    """The evidence of some cases, their LLRs if two sides were given, and a flag of each kind.
 
-    The validation says nothing of those that are `unlike` the training rows, or on a `turn` of the
-    map. Both count as out of range.
+    Attributes
+    ----------
+    evidence : Bounded for two classes. For more, only the scores were held within their range.
+    bounded : The scores or the LR were held at a limit.
+    at_least : Without the limits, the LR would be no weaker.
+    unsupported : The bounds were lifted, and the LR is beyond them or there are none.
+    beyond_bounds : Some LR of the unbounded evidence is beyond its bound. None with no bounds.
+    unlike, turn : The scores are unlike the training rows, or lie where the map turns round.
     """
 
     evidence: Evidence
+    llr: FloatArray
     bounded: BoolArray
+    at_least: BoolArray
+    unsupported: BoolArray
+    beyond_bounds: BoolArray | None
     unlike: BoolArray
     turn: BoolArray
 
     @property
     def out_of_range(self) -> BoolArray:
+        """The cases of which the validation says nothing."""
         return self.unlike | self.turn
 
 
@@ -42,19 +67,27 @@ class Issued:
 class FrozenModel:
     """A fitted estimator, with the limits on what it may issue and the record of its validation.
 
-    `elub_log10` bounds the LR of the estimator's first class to its second. `target` names that
-    first class if the labels or the user chose it, and is None if the alphabet did. `alpha` is the
-    error rate of an ordinal model's sets. Several scores have a `support`, unless the model was
-    saved without one.
+    Attributes
+    ----------
+    target : The class that the labels or the user made the numerator, if they did.
+    elub_log10 : For two classes, the bounds on the LR of the estimator's first to its second.
+    elub_matrix_log10 : For more, the greatest LR of each class to each other.
+    alpha : The error rate of an ordinal model's sets.
+    about : The laboratory's own words.
+    support : Where several scores lay together, unless the model was saved without that.
+    sha256 : The hash of the file that it was read from.
     """
 
     estimator: EvidenceModel = field(repr=False)
     target: str | None = None
     elub_log10: tuple[float, float] | None = None
+    elub_matrix_log10: FloatArray | None = field(default=None, repr=False)
     alpha: float | None = None
+    about: About = field(default_factory=About, repr=False)
     validation: dict[str, Any] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
     support: Support | None = field(default=None, repr=False)
+    sha256: str | None = None
 
     @classmethod
     def fitted(cls, estimator: EvidenceModel, **record: Any) -> "FrozenModel":
@@ -69,10 +102,33 @@ class FrozenModel:
         loaded = getattr(estimator, "casework_", None)
         return cls.fitted(estimator) if loaded is None else replace(loaded, estimator=estimator)
 
+    @classmethod
+    def given(cls, model: EvidenceModel | FilePath, limits: Limits) -> "FrozenModel":
+        """The model that a command was given, as an estimator or as a file."""
+        return cls.of(model) if isinstance(model, EvidenceModel) else cls.load(model, limits)
+
     @property
-    def gives_lr(self) -> bool:
-        """Whether it weighs one class against one other."""
-        return len(self.estimator.classes_) == 2 and not isinstance(self.estimator, OrderedModel)
+    def classes(self) -> list[Any]:
+        return self.estimator.classes_.tolist()
+
+    @property
+    def ordered(self) -> bool:
+        return isinstance(self.estimator, OrderedModel)
+
+    @property
+    def two_classes(self) -> bool:
+        """Whether it can only weigh one class against one other."""
+        return len(self.classes) == 2 and not self.ordered
+
+    @property
+    def scale(self) -> str:
+        """What the score columns hold, if that was ever said or seen."""
+        return scale_name(self.estimator, self.option("scale"))
+
+    @cached_property
+    def findings(self) -> Findings | None:
+        """What `calibrate` found, if the model comes from there."""
+        return Findings.from_entry(self.validation) if "cllr" in self.validation else None
 
     def option(self, name: str) -> str | None:
         """An option of the command that saved the model."""
@@ -80,25 +136,62 @@ class FrozenModel:
         value = options.get(name) if isinstance(options, dict) else None
         return str(value) if value else None
 
-    def target_class(self, stated: str | None = None) -> Any:
-        """Of two classes, the one that the user, the file or the labels make the target, if any."""
-        classes = self.estimator.classes_.tolist()
-        found = find_classes(list(map(str, classes)), [1, 1], stated or self.target, str)
-        return classes[found.code_of.index(0)] if found.target else None
+    def wording(self, newer: About) -> About:
+        """The remembered words, of which a version 1 file has only the scale, and then `newer`."""
+        return self.about.with_scale(self.option("verbal_scale")).updated(newer)
 
-    def sides(self, target: Any = None) -> tuple[Any, Any]:
-        """The numerator and the denominator of the LR, given the `target_class`."""
-        first, second = self.estimator.classes_.tolist()
-        if target is None:  # a plain fit has scikit-learn's order, with the positive class last
-            target = second if self.elub_log10 is None else first
-        return (first, second) if target == first else (second, first)
+    def target_class(self) -> Any:
+        """The class that the file or the labels make the target, if any."""
+        name = self.target
+        if name is None and self.two_classes:
+            name = find_classes(list(map(str, self.classes)), [1, 1], None, str).target
+        return None if name is None else find_class(str(name), self.classes)
 
-    def bounds_log10(self, target: Any = None) -> FloatArray:
-        """The least and the greatest LR. Without a validation, only the training rows bound it."""
-        bounds = np.array(self.elub_log10 or np.log10(self.estimator.counts_ + 1) * [-1, 1])
-        return bounds if self.sides(target)[0] == self.estimator.classes_[0] else -bounds[::-1]
+    def sides(self, target: Group = None, nontarget: Group = None) -> Sides:
+        """The sides as stated, or else the target against the other classes."""
+        usual = self.target_class()
+        if self.two_classes and all(own is None for own in (target, nontarget, usual)):
+            # A plain fit has scikit-learn's order, with the positive class last.
+            first, second = self.classes[:: -1 if self.elub_log10 is None else 1]
+            return Sides({first: 1.0}, {second: 1.0}, assumed=True)
+        return Sides.stated(target, nontarget, self.classes, usual)
 
-    def issue(self, scores: FloatArray, target: Any = None, unbounded: bool = False) -> Issued:
+    @cached_property
+    def bounds_log10(self) -> FloatArray | None:
+        """The greatest LR of each class to each other.
+
+        Without a validation, only the numbers of training rows bound it. An ordinal model has no
+        bounds, and nor has a validated one of more than two classes from a version 1 file.
+        """
+        if self.elub_log10 is not None:
+            return np.array([[0.0, self.elub_log10[1]], [-self.elub_log10[0], 0.0]])
+        if self.elub_matrix_log10 is not None or self.ordered or self.findings:
+            return self.elub_matrix_log10
+        return np.log10(self.estimator.counts_ + 1) * (1 - np.eye(len(self.classes)))
+
+    def range_log10(self, numerator: Any, denominator: Any) -> tuple[float, float] | None:
+        """The least and the greatest LR of one pair of classes."""
+        if self.bounds_log10 is None:
+            return None
+        return pair_range(self.bounds_log10, *map(self.classes.index, (numerator, denominator)))
+
+    def bounded(self, evidence: Evidence) -> Evidence:
+        """Evidence about all of the classes or some, within their bounds."""
+        if self.bounds_log10 is None:
+            raise InputError(
+                "This model was saved in format version 1, which has no bounds for more than two "
+                "classes. Run 'evidstat calibrate --save' again, or accept LRs that no validation "
+                "limits with --unbounded."
+            )
+        own = [self.classes.index(name) for name in evidence.classes]
+        return evidence.bounded(self.bounds_log10[np.ix_(own, own)] * LN10)
+
+    def llr(self, evidence: Evidence, sides: Sides, unbounded: bool) -> FloatArray:
+        """The LLR of two sides. The classes in neither are dropped before the rest are bounded."""
+        own = evidence.subset(sides.classes)
+        return sides.llr(own if unbounded else self.bounded(own))
+
+    def issue(self, scores: FloatArray, sides: Sides | None, unbounded: bool = False) -> Issued:
         """The evidence of scores that are on the model's scale.
 
         Unless `unbounded`, a score beyond the training range counts as the nearest one within it,
@@ -109,73 +202,102 @@ class FrozenModel:
             raise InputError("An infinite score has no unbounded evidence. Leave out --unbounded.")
         within, outside = self.within_range(x)
         evidence = self.estimator.evidence_of_inputs(x if unbounded else within)
+        beyond = None
+        if self.bounds_log10 is not None:
+            beyond = (self.bounded(evidence).log_ratios != evidence.log_ratios).any(axis=1)
+        llr: FloatArray = np.empty(0)
         bounded = outside & (not unbounded)
-        if self.gives_lr:
-            sides = self.sides(target)
-            llr = evidence.llr(*sides)
-            held = llr if unbounded else llr.clip(*self.bounds_log10(target) * LN10)
-            evidence, bounded = Evidence.from_llr(held, sides), bounded | (held != llr)
+        at_least = unsupported = np.zeros_like(outside)
+        if sides is not None:
+            llr = self.llr(evidence, sides, unbounded)
+            bounded |= np.abs(llr - sides.llr(evidence)) > 1e-9
+            further = sides.llr(self.estimator.evidence_of_inputs(self._nudged(within, x)))
+            at_least = bounded & (np.sign(llr) * further >= np.abs(llr) - 1e-9)
+            if unbounded:
+                held = np.inf if beyond is None else self.llr(evidence, sides, unbounded=False)
+                unsupported = np.abs(llr - held) > 1e-9
+            evidence = Evidence.from_llr(llr, sides.classes) if self.two_classes else evidence
         turn = np.zeros(len(x), dtype=bool)
         for low, high in self.turns():
             turn |= (within[:, 0] >= low) & (within[:, 0] <= high)
-        return Issued(evidence, bounded, ~self.support.holds(x) if self.support else outside, turn)
+        unlike = ~self.support.holds(x) if self.support else outside
+        return Issued(evidence, llr, bounded, at_least, unsupported, beyond, unlike, turn)
 
     def within_range(self, x: FloatArray) -> tuple[FloatArray, BoolArray]:
         """Inputs, each held within its training range, and the rows in which that moved one."""
         within = x.clip(*self.estimator.range_)
         return within, (within != x).any(axis=1)
 
+    def _nudged(self, within: FloatArray, x: FloatArray) -> FloatArray:
+        """A small step from the held inputs back towards the real ones."""
+        width = np.ptp(self.estimator.range_, axis=0)
+        return within + _NUDGE * (x - within).clip(-width, width)
+
     def turns(self) -> list[tuple[float, float]]:
         """For two classes and one input, where the LR moves the wrong way."""
-        if not self.gives_lr or self.estimator.range_.shape[1] > 1:
+        if not self.two_classes or self.estimator.range_.shape[1] > 1:
             return []
-        return turned_ranges(self.estimator, self.bounds_log10(self.estimator.classes_[0]))
+        return turned_ranges(self.estimator, np.array(self.range_log10(*self.classes)))
 
-    def save(self, path: FilePath, force: bool = False) -> None:
-        model_file.write_document(to_entries(self.estimator, self._record()), path, force)
+    def save(self, path: FilePath, force: bool = False) -> str:
+        """Write the model file, and return its hash."""
+        entries = to_entries(self.estimator, self.option("scale"), self._record())
+        return model_file.write_document(entries, path, force)
 
     @classmethod
     def load(cls, path: FilePath, limits: Limits) -> "FrozenModel":
         """The model in a file. Its estimator keeps the record, in `casework_`."""
-        document = model_file.read_document(path, limits)
+        document, sha256 = model_file.read_document(path, limits)
         with model_file.damage_reported(path):
             estimator = from_entries(document, limits)
-            frozen: FrozenModel = cls(
-                estimator, **_read_record(document, estimator.range_.shape[1])
-            )
+            frozen: FrozenModel = cls(estimator, sha256=sha256, **_read_record(document, estimator))
+            if frozen.findings and frozen.two_classes:
+                model_file.expect(frozen.elub_log10 is not None, "the bounds")
             unchanged = gives_saved_evidence(frozen.estimator, document)
         if not unchanged:
             raise InputError(
                 f"{path} does not give the evidence that it gave when it was saved: a library "
                 "computes differently here. Install the 'versions' that the file lists."
             )
-        if any(value not in (None, {}) for value in frozen._record().values()):
+        if any(frozen._record().values()):
             frozen.estimator.casework_ = frozen
         return frozen
 
     def _record(self) -> model_file.Document:
-        """Every field but the estimator."""
-        record = {item.name: getattr(self, item.name) for item in fields(self)[1:-1]}
+        """The entries that are not the estimator's."""
+        record = {
+            "target": self.target,
+            "elub_log10": self.elub_log10,
+            "elub_matrix_log10": strict(self.elub_matrix_log10),
+            "alpha": self.alpha,
+            "about": self.about.given,
+            "validation": self.validation,
+            "provenance": self.provenance,
+        }
         return record | ({"support": asdict(self.support)} if self.support else {})
 
 
-def _read_record(document: model_file.Document, inputs: int) -> dict[str, Any]:
-    bounds, alpha = document["elub_log10"], document["alpha"]
+def _read_record(document: model_file.Document, estimator: EvidenceModel) -> dict[str, Any]:
+    bounds, matrix, alpha = document["elub_log10"], document["elub_matrix_log10"], document["alpha"]
+    count, support = len(estimator.classes_), document.get("support")
     if bounds is not None:
         low, high = model_file.finite(bounds, (2,), "the bounds").tolist()
-        model_file.expect(low <= 0 <= high, "the bounds")
+        model_file.expect(count == 2 and low <= 0 <= high, "the bounds")
         bounds = low, high
+    if matrix is not None:
+        matrix = model_file.finite(matrix, (count, count), "the bounds")
+        model_file.expect(matrix.min() >= 0 and not np.diag(matrix).any(), "the bounds")
     model_file.expect(document["target"] in (None, *document["classes"]), "the target")
     model_file.expect(alpha is None or 0 < alpha < 1, "alpha")
     return {
         "target": document["target"],
         "elub_log10": bounds,
+        "elub_matrix_log10": matrix,
         "alpha": alpha,
+        "about": About.read(dict(document["about"] or {})),
         "validation": dict(document["validation"]),
         "provenance": dict(document["provenance"]),
-        "support": Support.from_entry(document["support"], inputs)
-        if "support" in document
-        else None,
+        "support": support and Support.from_entry(support, estimator.range_.shape[1]),
     }
 
 

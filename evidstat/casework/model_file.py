@@ -19,15 +19,16 @@ from evidstat.io.options import FilePath
 from evidstat.io.writing import write_atomically
 
 FORMAT = "evidstat-model"
-VERSION = 1
+VERSION = 2
+_NEW_IN_VERSION_2 = ("elub_matrix_log10", "about")
 _START_BYTES = 1 << 20
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError)
 
 Document = dict[str, Any]
 
 
-def write_document(entries: Document, path: FilePath, force: bool) -> None:
-    """Write the entries, with the format's name and version and a checksum."""
+def write_document(entries: Document, path: FilePath, force: bool) -> str:
+    """Write the entries, with the format's name and version and a checksum. Returns the file's hash."""
     try:
         document = strict({"format": FORMAT, "format_version": VERSION} | entries)
         text = json_text(document | {"sha256": checksum(document)})
@@ -35,7 +36,9 @@ def write_document(entries: Document, path: FilePath, force: bool) -> None:
         raise InputError(
             f"Classes and column names must be text or numbers to be saved: {error}"
         ) from None
-    write_atomically(Path(path), f"{text}\n".encode(), force)
+    content = f"{text}\n".encode()
+    write_atomically(Path(path), content, force)
+    return hashlib.sha256(content).hexdigest()
 
 
 def is_model_file(path: FilePath) -> bool:
@@ -50,8 +53,11 @@ def is_model_file(path: FilePath) -> bool:
     return re.search(rf'"format"\s*:\s*"{FORMAT}"'.encode(), start) is not None
 
 
-def read_document(path: FilePath, limits: Limits) -> Document:
-    """The entries of a file whose format, version and checksum are right."""
+def read_document(path: FilePath, limits: Limits) -> tuple[Document, str]:
+    """The entries of a file whose format, version and checksum are right, and the file's hash.
+
+    Version 2 only adds entries, so those that an older file lacks are None.
+    """
     try:
         with Path(path).open("rb") as stream:
             content = stream.read(limits.model_bytes + 1)
@@ -73,9 +79,10 @@ def read_document(path: FilePath, limits: Limits) -> Document:
             "Upgrade evidstat."
         )
     with damage_reported(path):
-        if version != VERSION or document.pop("sha256") != checksum(document):
+        if version not in range(1, VERSION + 1) or document.pop("sha256") != checksum(document):
             raise ValueError("its contents do not match its checksum")
-    return document
+    lacking = dict.fromkeys(_NEW_IN_VERSION_2 if version == 1 else ())
+    return document | lacking, hashlib.sha256(content).hexdigest()
 
 
 @contextmanager

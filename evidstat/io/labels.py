@@ -35,14 +35,7 @@ def find_classes(
         )
     ordered = in_natural_order(list(totals))
     if target is not None:
-        chosen = next(
-            (
-                n
-                for n in (target, *merged_spellings([target]), known.spelling(target))
-                if n in totals
-            ),
-            None,
-        )
+        chosen = class_named(target, ordered)
         if chosen is None:
             raise InputError(
                 f"--target {quoted(target)} is not one of the labels {listed(ordered)}."
@@ -54,6 +47,12 @@ def find_classes(
         ordered.sort(key=lambda name: name != chosen)
     position = {name: code for code, name in enumerate(ordered)}
     return Classes(tuple(ordered), [position[name] for name in names], chosen)
+
+
+def class_named(text: str, names: Sequence[str]) -> str | None:
+    """The class that a user means, in its own spelling or a usual one."""
+    spellings = text, *merged_spellings([text]), known.spelling(text)
+    return next((name for name in spellings if name in names), None)
 
 
 def in_natural_order(names: list[str]) -> list[str]:

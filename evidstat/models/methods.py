@@ -88,6 +88,11 @@ METHODS = [
 ]
 
 
+def method_of(model: EvidenceModel) -> Method | None:
+    """The method of one of evidstat's own estimators."""
+    return next((method for method in METHODS if type(model) is method.estimator), None)
+
+
 def methods_named(names: Sequence[str], ordered: bool = False) -> list[Method]:
     """The methods of ``--methods``, each item of which may itself be a list with commas."""
     known = {m.name: m for m in METHODS if (m.accepts is Accepts.ORDERED) == ordered}

@@ -36,9 +36,9 @@ def model_blocks(found: ModelInspection) -> Blocks:
         f"Fitted on {tables.trials_line(counts)}",
         f"Scores: {tables.names(estimator.inputs_.names)}   Scale: {model.option('scale') or 'as given'}",
     ]
-    if model.gives_lr:
-        target = model.target_class()
-        (first, second), (low, high) = model.sides(target), model.bounds_log10(target)
+    if model.two_classes:
+        first, second = model.sides().classes
+        low, high = model.range_log10(first, second) or (0, 0)
         lines.append(f"It weighs {first} against {second}, with log10 LR {low:.2f} to {high:.2f}")
     if isinstance(cllr := model.validation.get("cllr"), float):
         lines.append(f"Held-out Cllr: {number(cllr)}")

@@ -42,6 +42,9 @@ def _page(
 ) -> Page:
     subject = tables.names([Path(name).name for name in result.run.files])
     warnings = findings(result.notices, "warning")
+    if own_title := result.run.about.text("title"):
+        title, subject = own_title, f"{title}, {subject}"
+    parts = [sections.scope(result.run), *parts]
     return Page(title, subject, box, parts, headline, warnings, failed=not result.passed)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from evidstat.casework.statements import VerbalScale
 from evidstat.core.notices import findings
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.report import binary_plots, tables
@@ -37,6 +36,13 @@ DET = (
     "dotted line is crossed at the equal error rate. It shows discrimination, not calibration."
 )
 _MOST_PAIRS = 15
+_SCOPE = {
+    "laboratory": "Laboratory",
+    "author": "Author",
+    "population": "Population",
+    "conditions": "Conditions",
+    "grounds": "Relevance to cases",
+}
 
 Pair = tuple[str, str]
 
@@ -59,6 +65,14 @@ def headline(run: Run, performance: Performance) -> list[tuple[str, str]]:
         ("Sources", f"{run.sources:,}" if run.sources else "unknown"),
         *([("Effective sources", f"{run.effective_sources:,}")] if run.effective_sources else []),
     ]
+
+
+def scope(run: Run) -> Section | None:
+    """What the laboratory says of itself and of its trials."""
+    about = run.about
+    facts = [(label, about.text(key)) for key, label in _SCOPE.items() if about.text(key)]
+    facts += [(f"Proposition ({name})", text) for name, text in about.propositions.items()]
+    return Section("Scope", facts=facts) if facts else None
 
 
 def criteria(verdicts: Sequence[Verdict]) -> Section | None:
@@ -223,12 +237,13 @@ def checks(assessments: Mapping[str, Assessment], lead: str, remark: str = "") -
 
 
 def verbal_scale(run: Run) -> Section:
-    scale = VerbalScale.parse(run.options.get("verbal_scale"))
+    scale = run.about.verbal_scale
     text = (
         "Unless another scale is given, a case's LR is worded as below. An LR under 1 is "
-        "inverted and supports the other proposition. Laboratories differ, and this scale is "
-        "only a common one."
+        "inverted and supports the other proposition."
     )
+    if not run.about.given.get("verbal_scale"):
+        text += " Laboratories differ, and this scale is only a common one."
     return Section("Verbal scale", [text, TextTable(["LR", "Wording"], scale.ranges())])
 
 
@@ -242,11 +257,12 @@ def provenance(run: Run) -> Section:
     options = "; ".join(
         f"{name} = {_in_words(value)}"
         for name, value in run.options.items()
-        if value not in (None, [], {}) and value is not False
+        if value not in (None, [], {}) and value is not False and name != "about"
     )
     facts = [
         ("Command", run.call),
         *(("Input", f"{name}, SHA-256 {digest}") for name, digest in run.files.items()),
+        *([("Model", str(run.model))] if run.model else []),
         ("Trials", tables.trials_line(run.counts)),
         *(("Columns", line.replace("   ", "; ")) for line in tables.roles_lines(run).splitlines()),
         *(("Design", line) for line in run.design),

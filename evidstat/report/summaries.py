@@ -61,7 +61,10 @@ def _(result: Result | Inspection) -> Summary:
 @summary.register
 def _(result: Result, notes: bool) -> Summary:
     run = result.run
-    header = "\n".join([tables.trials_line(run.counts), tables.roles_lines(run), *run.design])
+    model = [f"Model: {run.model}"] if run.model else []
+    header = "\n".join(
+        [tables.trials_line(run.counts), tables.roles_lines(run), *run.design, *model]
+    )
     failure = None if result.passed else conclusion.criteria_sentence(result.verdicts)
     return Summary(
         [failure, f"Call:\n{run.call}", header, *blocks(result), _remarks(result) * notes]

@@ -56,6 +56,8 @@ class Result(Reportable, ABC):
     def to_dict(self) -> dict[str, Any]:
         """Every figure, as ``--json`` gives it: infinities are "inf", and undefined values None."""
         run = self.run
+        model = run.model and asdict(run.model)
+        made = {"design": run.design, "versions": run.versions, "model": model}
         document = {
             "classes": self.classes,
             "counts": run.counts,
@@ -66,7 +68,12 @@ class Result(Reportable, ABC):
             "notes": self.notes,
             "warnings": self.warnings,
             "notices": [notice.to_dict() for notice in self.notices],
-            "provenance": run.provenance() | {"design": run.design, "versions": run.versions},
+            "provenance": run.provenance()
+            | {
+                "design": run.design,
+                "versions": run.versions,
+                "model": run.model and asdict(run.model),
+            },
         }
         return strict(document)
 

@@ -3,8 +3,20 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from evidstat.casework.about import About
 from evidstat.core.notices import Notice
 from evidstat.io.roles import Roles
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """The model that a run saved or judged. One that was given as an estimator may have no hash."""
+
+    name: str
+    sha256: str | None
+
+    def __str__(self) -> str:
+        return f"{self.name}, SHA-256 {self.sha256}" if self.sha256 else self.name
 
 
 @dataclass(frozen=True)
@@ -22,6 +34,8 @@ class Run:
     notices: tuple[Notice, ...] = ()
     versions: dict[str, str] = field(default_factory=dict)
     effective_sources: int | None = None  # of equal size, in the class that has fewest
+    model: ModelFile | None = None
+    about: About = field(default_factory=About)
 
     @property
     def seed(self) -> int | None:

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evidstat.casework.about import AboutSource
 from evidstat.casework.frozen import FrozenModel, Issued
-from evidstat.casework.statements import VerbalScale, propositions
-from evidstat.core.arrays import LN10, BoolArray, set_ends
+from evidstat.casework.statements import Weighed, Wording
+from evidstat.core.arrays import BoolArray, set_ends
 from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.groups import Group
 from evidstat.core.notices import Notice, note, warn, warning
 from evidstat.evidence import Evidence
 from evidstat.io.options import Data, FilePath, Names, Reading
@@ -17,6 +19,7 @@ from evidstat.models.base import EvidenceModel
 from evidstat.models.ordinal.base import OrderedModel
 from evidstat.workflows.cases import Cases, read_cases
 from evidstat.workflows.command import Call, command
+from evidstat.workflows.weighing import side_notices, weighed_cases, wording_of
 
 Columns = dict[str, Any]
 
@@ -28,13 +31,15 @@ def apply(
     data: Data,
     *,
     score: Names = None,
-    target: object = None,
+    target: Group = None,
+    nontarget: Group = None,
     unbounded: bool = False,
     prior: str | Sequence[float] | Mapping[Any, float] | None = None,
     alpha: float | None = None,
     hp: str | None = None,
     hd: str | None = None,
     verbal_scale: str | None = None,
+    about: AboutSource = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Give new trials their evidence from a frozen model. No labels are needed.
@@ -49,8 +54,9 @@ def apply(
         The new trials, a row each.
     score : str or list, optional
         The score columns in the model's order, if their names differ from the model's.
-    target : str, optional
-        The class in the numerator; by default the saved one.
+    target, nontarget : str, list or dict, optional
+        The classes of the numerator and of the denominator, with equal weights or as
+        ``{class: weight}``. By default they are the saved target and all the other classes.
     unbounded : bool, default False
         Extrapolate beyond the training range, and lift the bounds on the LR.
     prior : dict, list or str, optional
@@ -61,36 +67,36 @@ def apply(
         The propositions of the numerator and the denominator, each to follow the word "if".
     verbal_scale : str, optional
         The wording of LRs, as ``"1=no support;10=some support"``; by default the saved one.
+    about : path or dict, optional
+        The laboratory's own words, as TOML, over those that the model remembers.
     {reading}
 
     Returns
     -------
     data frame
         The columns of `data`, and then each row's evidence. Two classes give `log10_lr`, `bounded`,
-        `out_of_range` and `statement`. More give the ilr coordinates and the log-likelihoods, and
-        an ordinal model also its probabilities and its set.
+        `out_of_range` and `statement`. More give the ilr coordinates, the log-likelihoods and
+        `beyond_bounds`, and with a `target` those of two classes too. An ordinal model also gives
+        its probabilities and its set.
     """
-    reading = Reading.from_keywords(options | {"score": score, "target": target})
-    if isinstance(model, EvidenceModel):
-        frozen = FrozenModel.of(model)
-    else:
-        frozen = FrozenModel.load(model, reading.limits)
-    _refuse_unused(frozen, call)
+    reading = Reading.from_keywords(options | {"score": score})
+    frozen = FrozenModel.given(model, reading.limits)
+    estimator, wording = frozen.estimator, wording_of(frozen, call)
+    if alpha is not None and not frozen.ordered:
+        raise InputError("--alpha is for ordinal models, and this is not one. Leave it out.")
     cases = read_cases(data, frozen, reading)
-    numerator = frozen.target_class(reading.target) if frozen.gives_lr else None
-    issued = frozen.issue(cases.scores, numerator, unbounded)
+    issued = frozen.issue(cases.scores, wording.sides if wording else None, unbounded)
 
-    estimator, notices = frozen.estimator, [*cases.notices, *_range_notices(cases, issued)]
-    if frozen.gives_lr:
-        notices += _side_notices(frozen, numerator, worded=hp is not None)
-        scale = VerbalScale.parse(verbal_scale or frozen.option("verbal_scale"))
-        added = _lr_columns(issued, propositions(issued.evidence.classes, hp, hd), scale)
-    elif isinstance(estimator, OrderedModel):
+    notices = [*cases.notices, *_range_notices(cases, issued, frozen)]
+    added = {} if frozen.two_classes else _class_columns(issued)
+    if isinstance(estimator, OrderedModel):
         alpha = (frozen.alpha or 0.1) if alpha is None else alpha
-        added, shortage = _ordinal_columns(estimator, issued.evidence, alpha)
-        added, notices = added | _class_columns(issued), shortage + notices
-    else:
-        added = _class_columns(issued)
+        sets, shortage = _ordinal_columns(estimator, issued.evidence, alpha)
+        added, notices = sets | added, shortage + notices
+    if wording:
+        notices += side_notices(frozen, wording, worded=hp is not None)
+        weighed = weighed_cases(issued, wording.sides, None)
+        added |= _lr_columns(issued, weighed, wording)
     if prior is not None:
         posterior = issued.evidence.posterior(_as_prior(prior, estimator))
         added |= _by_class("posterior", issued.evidence, posterior)
@@ -100,19 +106,7 @@ def apply(
     return pd.concat([frame, pd.DataFrame(added, index=frame.index)], axis=1)
 
 
-def _refuse_unused(frozen: FrozenModel, call: Call) -> None:
-    """Stop at an option that this kind of model would ignore."""
-    if not isinstance(frozen.estimator, OrderedModel) and call.get("alpha") is not None:
-        raise InputError("--alpha is for ordinal models, and this is not one. Leave it out.")
-    for name in ("target", "hp", "hd", "verbal_scale"):
-        if not frozen.gives_lr and call.get(name) is not None:
-            raise InputError(
-                f"--{name.replace('_', '-')} is for the LR of two classes, which this model does "
-                "not give. Leave it out."
-            )
-
-
-def _range_notices(cases: Cases, issued: Issued) -> Iterator[Notice]:
+def _range_notices(cases: Cases, issued: Issued, frozen: FrozenModel) -> Iterator[Notice]:
     def rows(flagged: BoolArray) -> str:
         first = f"first at {cases.unit} {cases.lines[flagged.argmax()]}"
         return f"{int(flagged.sum())} of {counted(len(flagged), 'row')}, {first}"
@@ -120,6 +114,15 @@ def _range_notices(cases: Cases, issued: Issued) -> Iterator[Notice]:
     if issued.bounded.any():
         text = f"Bounded, at the limit that the validation supports: {rows(issued.bounded)}."
         yield note("bounded", text, "--unbounded lifts the bounds.")
+    if issued.beyond_bounds is None and not frozen.ordered:
+        text = (
+            "This model has no bounds, since format version 1 held none for more than two classes."
+        )
+        yield note("no-bounds", text, "For beyond_bounds, run 'evidstat calibrate --save' again.")
+    if issued.beyond_bounds is not None and issued.beyond_bounds.any() and not frozen.two_classes:
+        text = f"Beyond the bounds: {rows(issued.beyond_bounds)}. Their ll_, ilr_ and posterior_"
+        advice = "" if len(issued.llr) else "--target gives a bounded LR."
+        yield note("beyond-bounds", f"{text} columns say more than the data support.", advice)
     if issued.unlike.any():
         text = f"Outside the training range: {rows(issued.unlike)}."
         yield note("out-of-range", f"{text} The validation says nothing of such scores.")
@@ -128,36 +131,18 @@ def _range_notices(cases: Cases, issued: Issued) -> Iterator[Notice]:
         yield warning("map-turns", text)
 
 
-def _side_notices(frozen: FrozenModel, target: Any, worded: bool) -> Iterator[Notice]:
-    """Which way round the LR is, wherever that could be in doubt, and what bounds it."""
-    if worded and target is None:
-        classes = listed(frozen.estimator.classes_)
-        raise InputError(f"--hp could stand for either of {classes}. Say which with --target.")
-    if worded or target is None or frozen.elub_log10 is None:
-        first, second = map(quoted, frozen.sides(target))
-        yield note("lr-sides", f"The LRs weigh {first} against {second}.")
-    if frozen.elub_log10 is None:
-        yield note(
-            "not-validated",
-            "This model was not validated by 'evidstat calibrate', so only its numbers of training "
-            "rows bound its LRs.",
-        )
-
-
-def _lr_columns(issued: Issued, wording: tuple[str, str], scale: VerbalScale) -> Columns:
-    log10 = issued.evidence.llr(*issued.evidence.classes) / LN10
-    values = [round(value, 12) + 0.0 for value in log10.tolist()]
+def _lr_columns(issued: Issued, weighed: list[Weighed], wording: Wording) -> Columns:
+    columns: Columns = {"log10_lr": np.array([case.log10_lr for case in weighed])}
     flags = {"bounded": issued.bounded, "out_of_range": issued.out_of_range}
-    rows = zip(values, issued.bounded, issued.unlike, issued.turn, strict=True)
-    statements = [scale.statement(value, wording, *own) for value, *own in rows]
-    return {"log10_lr": np.array(values), **flags, "statement": statements}
+    return columns | flags | {"statement": [wording.statement(case) for case in weighed]}
 
 
 def _class_columns(issued: Issued) -> Columns:
     evidence = issued.evidence
     columns = {f"ilr_{k}": column for k, column in enumerate(evidence.coordinates.T, start=1)}
     columns |= _by_class("ll", evidence, evidence.log_likelihoods)
-    return columns | {"out_of_range": issued.out_of_range}
+    beyond = {} if issued.beyond_bounds is None else {"beyond_bounds": issued.beyond_bounds}
+    return columns | {"out_of_range": issued.out_of_range} | beyond
 
 
 def _ordinal_columns(

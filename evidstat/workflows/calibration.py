@@ -1,11 +1,12 @@
 """`calibrate`: fit several calibrations, and compare them on trials that they did not see."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
-from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.about import AboutSource
+from evidstat.casework.propositions import check_propositions
 from evidstat.core.errors import InputError
-from evidstat.core.notices import Notice, note, warning
+from evidstat.core.notices import Notice, note
 from evidstat.core.scales import Scale
 from evidstat.evidence import Evidence
 from evidstat.io.options import Data, FilePath, Names, Reading, as_names
@@ -13,7 +14,6 @@ from evidstat.io.reader import read_trials
 from evidstat.io.trials import Trials
 from evidstat.metrics.operating import operating_points
 from evidstat.models.inputs import LabelledScores
-from evidstat.models.methods import Method
 from evidstat.report.progress import ProgressBar
 from evidstat.results.base import with_notices
 from evidstat.results.calibration import CalibrateResult
@@ -23,7 +23,8 @@ from evidstat.validation.performance import Setting
 from evidstat.validation.recommendation import recommend
 from evidstat.workflows import cautions
 from evidstat.workflows.command import Call, command
-from evidstat.workflows.fitting import chosen_methods, labelled_scores, save_model
+from evidstat.workflows.fitting import chosen_methods, labelled_scores
+from evidstat.workflows.freezing import freeze
 from evidstat.workflows.held_out import held_out_evidence, with_issued
 from evidstat.workflows.measuring import assess_each, parse_criteria, resampling
 from evidstat.workflows.outputs import check_outputs, deliver
@@ -48,6 +49,7 @@ def calibrate(
     save: FilePath | None = None,
     use: str | None = None,
     verbal_scale: str | None = None,
+    about: AboutSource = None,
     out: FilePath | None = None,
     force: bool = False,
     jobs: int | None = None,
@@ -83,6 +85,8 @@ def calibrate(
         The method to check and save, in place of the recommended one.
     verbal_scale : str, optional
         The wording of LRs, as ``"1=no support;10=some support"``.
+    about : path or dict, optional
+        The laboratory's own words, as TOML; see ``evidstat example lab.toml``.
     out : path, optional
         The report folder. Without it, no report is written.
     force : bool, default False
@@ -112,6 +116,7 @@ def calibrate(
 
     trials, judged = _read(data, test, test_key, reading)
     criteria = parse_criteria(require, len(trials.classes))
+    check_propositions(call.about, trials.classes, trials.target)
     conditions = judged.condition_rows(reading.limits)
     rows, plan = _plan(trials, judged, reading.scale, folds, seed)
 
@@ -149,7 +154,7 @@ def calibrate(
     )
     result = with_notices(result, cautions.about_calibration(result))
     if save is not None:
-        result = with_notices(result, _save(result, fitter, chosen[method], save, force))
+        result = freeze(result, fitter, chosen[method], save, force)
     return deliver(call, result)
 
 
@@ -193,30 +198,3 @@ def _raw_evidence(trials: Trials, scale: str | None) -> tuple[dict[str, Evidence
         return {"raw": Evidence.from_llr(logs[:, 0], trials.classes)}, []
     text = "There is no raw row: that needs one LR for a known target, or a column for each class."
     return {}, [note("no-raw-row", text)]
-
-
-def _save(
-    result: CalibrateResult, fitter: Fitter, method: Method, path: FilePath, force: bool
-) -> list[Notice]:
-    """Freeze the method with the record of its validation, unless a criterion failed."""
-    if not result.passed:
-        text = f"No model was saved to {path}, because a required criterion failed."
-        return [warning("model-not-saved", text)]
-    run, assessment = result.run, result.methods[method.name]
-    validation = {
-        "design": run.design,
-        "counts": run.counts,
-        "sources": run.sources,
-        **assessment.performance.to_dict(),
-        "issued": assessment.issued and assessment.issued.to_dict(),
-        "requirements": [asdict(verdict) for verdict in result.verdicts],
-        "warnings": result.warnings,
-    }
-    frozen = FrozenModel.fitted(
-        fitter.fit(method),
-        target=run.target,
-        elub_log10=assessment.range_log10(*result.classes) if len(result.classes) == 2 else None,
-        validation=validation,
-        provenance=run.provenance(),
-    )
-    return save_model(frozen, method.name, path, force)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from evidstat.casework.estimator_entries import AS_GIVEN
 from evidstat.casework.frozen import FrozenModel
 from evidstat.core.arrays import LN10, FloatArray, IntArray
 from evidstat.core.errors import InputError, counted, listed, quoted
@@ -81,9 +82,8 @@ def _score_columns(
             f"The model needs {counted(len(wanted), 'score')}, {listed(wanted)}, and {table.file} "
             f"offers {listed(names)}. Name them in order with --score."
         )
-    stated = inputs.scale.name != "ln" or frozen.option("scale")
     for name, own in zip(names, wanted, strict=True):
-        _refuse_other_scale(name, own, inputs.scale.name if stated else None)
+        _refuse_other_scale(name, own, None if frozen.scale == AS_GIVEN else frozen.scale)
     return names, notices
 
 

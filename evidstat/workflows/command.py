@@ -7,11 +7,11 @@ import shlex
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from numbers import Integral
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from evidstat.casework.statements import VerbalScale
+from evidstat.casework.about import About
 from evidstat.core.errors import InputError
 from evidstat.core.frames import is_frame
 from evidstat.core.notices import Notice
@@ -24,8 +24,8 @@ from evidstat.results.run import Run
 Arguments = ParamSpec("Arguments")
 Output = TypeVar("Output")
 
-INPUTS = ("data", "key", "systems", "targets", "nontargets", "test", "test_key")
-_PATHS = (*INPUTS, "model", "save", "out")  # a file's name may hold any bytes
+INPUTS = ("data", "key", "systems", "targets", "nontargets", "test", "test_key", "model", "about")
+_PATHS = (*INPUTS, "save", "out", "report")  # a file's name may hold any bytes
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _NOT_PROVENANCE = ("out", "force", "progress", "jobs")
 _LEAST = {"seed": 0, "bootstrap": 0, "folds": 2, "jobs": 1}
@@ -41,6 +41,11 @@ class Call:
     def get(self, name: str) -> Any:
         """An argument, or None if the command has no such parameter."""
         return self.bound.arguments.get(name)
+
+    @cached_property
+    def about(self) -> About:
+        """The laboratory's words, from ``--about`` and ``--verbal-scale``."""
+        return About.read(self.get("about")).with_scale(self.get("verbal_scale"))
 
     def options(self) -> dict[str, Any]:
         """The keywords that can change a figure, as plain values."""
@@ -71,6 +76,7 @@ class Call:
             (*trials.notices, *notices),
             versions(),
             trials.sources.effective(trials.codes) if trials.sources else None,
+            about=self.about,
         )
 
 
@@ -151,7 +157,7 @@ def _check_shared_options(call: Call) -> None:
         raise InputError(
             "An interval needs --bootstrap 20 at the very least. Use 0 for no intervals."
         )
-    VerbalScale.parse(call.get("verbal_scale"))
+    _ = call.about  # so that a bad file is refused before any long work
 
 
 def _flag(name: str) -> str:
@@ -162,6 +168,8 @@ def _as_flags(name: str, value: Any) -> list[str]:
     flag = _flag(name)
     if isinstance(value, bool):
         return [flag] if value else ["--no-source"] if name == "source" else []
+    if isinstance(value, Mapping) and name not in OPTIONS:
+        return [flag, "<dict>"]
     if isinstance(value, Mapping):
         flag = _flag(OPTIONS[name].flag)
         return [word for key, item in value.items() for word in (flag, f"{key}={item}")]
@@ -173,8 +181,10 @@ def _as_flags(name: str, value: Any) -> list[str]:
 def _plain(value: Any) -> Any:
     if is_frame(value) or hasattr(value, "to_frame"):
         return "<data frame>"
+    if hasattr(value, "get_params"):
+        return "<estimator>"
     if isinstance(value, Mapping):
-        return {name: _plain(item) for name, item in value.items()}
+        return {str(name): _plain(item) for name, item in value.items()}
     if isinstance(value, os.PathLike):
         return str(value)
     return [_plain(item) for item in value] if isinstance(value, list | tuple) else strict(value)

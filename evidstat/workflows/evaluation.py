@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from evidstat.casework.about import AboutSource
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice
 from evidstat.evidence import Evidence
@@ -42,6 +43,7 @@ def evaluate(
     verbal_scale: str | None = None,
     stream: bool = False,
     scheduler: str | None = None,
+    about: AboutSource = None,
     out: FilePath | None = None,
     force: bool = False,
     progress: bool = False,
@@ -76,6 +78,8 @@ def evaluate(
         Stream even one file, for trials past memory.
     scheduler : str, optional
         Stream on the Dask cluster at this address.
+    about : path or dict, optional
+        The laboratory's own words, as TOML; see ``evidstat example lab.toml``.
     out : path, optional
         The report folder. Without it, no report is written.
     force : bool, default False

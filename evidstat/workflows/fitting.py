@@ -13,6 +13,8 @@ from evidstat.io.options import FilePath, Names, as_names
 from evidstat.io.trials import Trials
 from evidstat.models.inputs import Inputs, LabelledScores
 from evidstat.models.methods import Method, methods_named
+from evidstat.results.base import Outcome, with_notices
+from evidstat.results.run import ModelFile
 
 
 def chosen_methods(names: Names, use: str | None, ordered: bool = False) -> dict[str, Method]:
@@ -32,14 +34,15 @@ def labelled_scores(trials: Trials, scale: Scale) -> LabelledScores:
     return LabelledScores(trials.scores, codes, classes, inputs, trials.sources)
 
 
-def save_model(frozen: FrozenModel, method: str, path: FilePath, force: bool) -> list[Notice]:
-    """Save a model that was refitted on all the training rows, and say so."""
+def save_model(result: Outcome, frozen: FrozenModel, path: FilePath, force: bool) -> Outcome:
+    """Save a model that was refitted on all the training rows. The result then names its file."""
     model = frozen.estimator
     model.call_ = frozen.provenance["call"]
-    frozen.save(path, force)
-    saved = f"Saved {method}, refitted on all {model.counts_.sum()} rows, to {path}."
+    file = ModelFile(str(path), frozen.save(path, force))
+    saved = f"Saved {result.lead}, refitted on all {model.counts_.sum()} rows, to {path}."
     own = [replace(notice, text=f"The saved model: {notice.text}") for notice in model.notices_]
-    return [*own, *_turns(frozen), note("model-saved", saved)]
+    result = replace(result, run=replace(result.run, model=file))
+    return with_notices(result, [*own, *_turns(frozen), note("model-saved", saved)])
 
 
 def _turns(frozen: FrozenModel) -> Iterator[Notice]:

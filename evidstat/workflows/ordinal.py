@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from evidstat.casework.about import AboutSource
 from evidstat.casework.frozen import FrozenModel
 from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.core.errors import InputError, listed
@@ -19,7 +20,6 @@ from evidstat.io.trials import Trials
 from evidstat.models.ordinal.base import OrderedModel
 from evidstat.models.ordinal.conformal import Conformal, check_alpha
 from evidstat.report.progress import ProgressBar
-from evidstat.results.base import with_notices
 from evidstat.results.ordinal import OrdinalResult
 from evidstat.validation.cross_fitting import Fitter, cross_fit, in_trial_order
 from evidstat.validation.ordinal import OrdinalAssessment
@@ -43,6 +43,7 @@ def ordinal(
     seed: int = 0,
     save: FilePath | None = None,
     use: str | None = None,
+    about: AboutSource = None,
     out: FilePath | None = None,
     force: bool = False,
     jobs: int | None = None,
@@ -76,6 +77,8 @@ def ordinal(
         Refit one method on all rows, and save it here.
     use : str, optional
         The method to lead with and to save, in place of the first.
+    about : path or dict, optional
+        The laboratory's own words, as TOML; see ``evidstat example lab.toml``.
     out : path, optional
         The report folder. Without it, no report is written.
     force : bool, default False
@@ -123,9 +126,9 @@ def ordinal(
         validation = {"design": design, "counts": run.counts} | assessments[method].to_dict()
         model = fitter.fit(chosen[method])
         frozen = FrozenModel.fitted(
-            model, alpha=alpha, validation=validation, provenance=run.provenance()
+            model, alpha=alpha, about=run.about, validation=validation, provenance=run.provenance()
         )
-        result = with_notices(result, save_model(frozen, method, save, force))
+        result = save_model(result, frozen, save, force)
     return deliver(call, result)
 
 

@@ -94,6 +94,7 @@ def evaluate_parts(
             *_remarks(name, tallies, sides, performance),
         ),
         versions=versions(),
+        about=call.about,
     )
     verdicts = [criterion.judge(name, performance) for criterion in criteria]
     return StreamedResult(run, name, performance, hull, verdicts=verdicts)

@@ -7,8 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evidstat as es
-from evidstat.casework.statements import VerbalScale
-from support import blob_frame, llr_frame, quiet
+from evidstat.casework.about import About
+from evidstat.casework.sides import Sides
+from evidstat.casework.statements import Weighed, Wording
+from support import blob_frame, grades, llr_frame, quiet
 
 pytestmark = quiet
 FRAME = llr_frame(200, 400).replace({"target": "SS", "nontarget": "DS"})
@@ -91,7 +93,8 @@ def test_the_wording_can_be_replaced(cli, model):
     ],
 )
 def test_statements_never_overstate(lr, words):
-    assert words in VerbalScale.parse().statement(np.log10(lr), ("A", "B"), False, False)
+    wording = Wording(About(), Sides({"a": 1}, {"b": 1}), ("A", "B"))
+    assert words in wording.statement(Weighed(np.log10(lr)))
 
 
 def test_more_classes(here):
@@ -191,7 +194,10 @@ def test_a_column_on_another_scale_is_refused(here, column, scale):
     assert len(es.apply("m.json", pd.DataFrame({"Log10(LR)": [0.9]}), score="Log10(LR)")) == 1
 
 
-@pytest.mark.parametrize("option", [{"alpha": 0.1}, {"hp": "a", "hd": "b"}, {"target": "ash"}])
+@pytest.mark.parametrize("option", [{"hp": "a", "hd": "b"}, {"target": 0}])
 def test_an_option_that_would_be_ignored_is_refused(option):
+    x, y, _ = grades(100)
     with pytest.raises(es.InputError, match=f"--{next(iter(option))} is for"):
-        es.apply(es.lda("kind ~ .", blob_frame()), blob_frame(), **option)
+        es.apply(es.COPOC(max_steps=1).fit(x, y), pd.DataFrame(x), **option)
+    with pytest.raises(es.InputError, match="--alpha is for"):
+        es.apply(es.lda("kind ~ .", blob_frame()), blob_frame(), alpha=0.1)

@@ -1,0 +1,111 @@
+"""The two sides of an LR: which classes each stands for, and with what weights."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from evidstat.core.arrays import FloatArray
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.groups import Group, Weights, group_weights, refuse_overlap
+from evidstat.evidence import Evidence
+from evidstat.io.labels import class_named, merged_spellings
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The numerator and the denominator.
+
+    They are `assumed` if only the order of the classes chose them, and `rescaled` if weights were
+    given that did not sum to one.
+    """
+
+    numerator: Weights
+    denominator: Weights
+    assumed: bool = False
+    rescaled: bool = False
+
+    @classmethod
+    def stated(cls, target: Group, nontarget: Group, classes: Sequence[Any], usual: Any) -> "Sides":
+        """From ``--target`` and ``--nontarget``, either of which may be None.
+
+        The numerator is by default the `usual` target, and the denominator all the other classes.
+        """
+        above, below = _side(target, classes, "--target"), _side(nontarget, classes, "--nontarget")
+        rescaled = any(
+            isinstance(own, dict) and not math.isclose(sum(own.values()), 1, abs_tol=1e-6)
+            for own in (above, below)
+        )
+        if not above:
+            above = [name for name in classes if name not in below]
+            above = [usual] if usual in above else above
+            if len(above) != 1:
+                raise InputError(
+                    f"An LR needs two sides. Name the numerator, among {listed(classes)}, with "
+                    "--target."
+                )
+        below = below or [name for name in classes if name not in above]
+        if not below:
+            raise InputError("--target names every class. Leave one for the denominator.")
+        weights = [group_weights(side, classes) for side in (above, below)]
+        refuse_overlap(weights)
+        return cls(weights[0], weights[1], rescaled=rescaled)
+
+    @property
+    def classes(self) -> list[Any]:
+        return [*self.numerator, *self.denominator]
+
+    @property
+    def grouped(self) -> bool:
+        """Whether a side has several classes."""
+        return len(self.classes) > 2
+
+    def llr(self, evidence: Evidence) -> FloatArray:
+        return evidence.llr(self.numerator, self.denominator)
+
+    def __str__(self) -> str:
+        first, second = (
+            " or ".join(
+                quoted(name) + f" ({weight:.3g})" * (len(side) > 1) for name, weight in side.items()
+            )
+            for side in (self.numerator, self.denominator)
+        )
+        return f"{first} against {second}"
+
+
+def find_class(text: str, classes: Sequence[Any]) -> Any:
+    """The class of a model that a user's text names, or None."""
+    exact = [str(name) for name in classes]
+    for names in (exact, merged_spellings(exact)):
+        if (found := class_named(text, names)) is not None:
+            return classes[names.index(found)]
+    return None
+
+
+def _side(given: Any, classes: Sequence[Any], flag: str) -> list[Any] | Weights:
+    """Classes, or classes with their weights, from names that may each end in ``=WEIGHT``."""
+    if hasattr(given, "items"):
+        pairs = [(str(name), weight) for name, weight in given.items()]
+    else:
+        several = isinstance(given, Iterable) and not isinstance(given, str)
+        items = given if several else [] if given is None else [given]
+        pairs = [_name_and_weight(str(item), classes) for item in items]
+    names = [find_class(name, classes) for name, _ in pairs]
+    for (text, _), name in zip(pairs, names, strict=True):
+        if name is None:
+            raise InputError(f"{flag} {quoted(text)} is not one of the labels {listed(classes)}.")
+    if len(set(names)) < len(names):
+        raise InputError(f"{flag} names a class twice, in {listed(names)}. Name each once.")
+    weights = [weight for _, weight in pairs if weight is not None]
+    if not weights:
+        return names
+    if len(weights) < len(names):
+        raise InputError(f"Give every {flag} a weight, as in {names[0]}=0.7, or none of them.")
+    group_weights(dict(zip(names, weights, strict=True)), classes)  # refuses what is no weight
+    return dict(zip(names, map(float, weights), strict=True))
+
+
+def _name_and_weight(text: str, classes: Sequence[Any]) -> tuple[str, str | None]:
+    name, equals, weight = text.rpartition("=")
+    is_weighted = equals and find_class(text, classes) is None
+    return (name.strip(), weight) if is_weighted else (text, None)

@@ -1,0 +1,77 @@
+"""The phrases that go with the size of an LR."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+from evidstat.core.errors import InputError, quoted
+
+
+@dataclass(frozen=True)
+class VerbalScale:
+    """Phrases, each with the least LR that earns it."""
+
+    steps: tuple[tuple[float, str], ...]
+
+    @classmethod
+    def parse(cls, text: str) -> "VerbalScale":
+        """From ``LR=phrase`` pairs, separated by semicolons and rising from 1."""
+        if steps := _steps(part.split("=", 1) for part in text.split(";") if part.strip()):
+            return cls(steps)
+        raise InputError(
+            f"--verbal-scale {quoted(text)} must be LR=phrase pairs that rise from 1, as in "
+            "'1=no support;10=some support;1000=strong support'."
+        )
+
+    @classmethod
+    def of(cls, table: Mapping[str, str]) -> "VerbalScale":
+        """From phrases by their least LR."""
+        if steps := _steps(table.items()):
+            return cls(steps)
+        raise InputError('[verbal_scale] must have LRs that rise from 1, as in 1 = "no support".')
+
+    def table(self) -> dict[str, str]:
+        return {f"{least:.15g}": phrase for least, phrase in self.steps}
+
+    def phrase(self, log10_lr: float) -> str:
+        return [
+            phrase for least, phrase in self.steps if abs(log10_lr) >= math.log10(least) - 1e-12
+        ][-1]
+
+    def ranges(self) -> list[tuple[str, str]]:
+        """Each phrase after the LRs that earn it, in words."""
+        ends = [f" to under {_plain(least)}" for least, _ in self.steps[1:]] + [" or more"]
+        pairs = zip(self.steps, ends, strict=True)
+        return [(_plain(least) + end, phrase) for (least, phrase), end in pairs]
+
+
+def rounded_lr(log10_lr: float) -> str:
+    """Two significant digits, rounded towards 1 so that the words never overstate the LR.
+
+    >>> [rounded_lr(log10) for log10 in (0.01, 3.1, -0.5, 12.4)]
+    ['1', '1,200', '1/3.1', '2.5 × 10^12']
+    """
+    size = abs(log10_lr)
+    exponent = math.floor(size + 1e-12)
+    digits = math.floor(10 ** (size - float(exponent) + 1) + 1e-9)
+    if exponent >= 9:
+        power = f"{digits / 10:g} × 10^{exponent}"
+        return power if log10_lr > 0 else f"1/({power})"
+    text = _plain(digits * 10**exponent / 10)
+    return text if log10_lr > 0 or text == "1" else f"1/{text}"
+
+
+def _steps(pairs: Iterable[Iterable[str]]) -> tuple[tuple[float, str], ...]:
+    """Nothing, unless the pairs make a scale."""
+    try:
+        steps = tuple((float(least), phrase.strip()) for least, phrase in pairs)
+    except ValueError:
+        return ()
+    rising = all(a[0] < b[0] < math.inf for a, b in pairwise(steps))
+    is_scale = steps and steps[0][0] == 1 and rising and all(phrase for _, phrase in steps)
+    return steps if is_scale else ()
+
+
+def _plain(lr: float) -> str:
+    return f"{lr:,.0f}" if lr >= 10 and lr == round(lr) else f"{lr:g}"

@@ -1,0 +1,52 @@
+"""``calibrate --save``: one method, refitted on all rows, with all that casework needs beside it."""
+
+from dataclasses import asdict
+from typing import Any
+
+from evidstat.casework.frozen import FrozenModel
+from evidstat.core.notices import warning
+from evidstat.io.options import FilePath
+from evidstat.models.methods import Method
+from evidstat.results.base import with_notices
+from evidstat.results.calibration import CalibrateResult
+from evidstat.validation.cross_fitting import Fitter
+from evidstat.workflows.fitting import save_model
+
+
+def freeze(
+    result: CalibrateResult, fitter: Fitter, method: Method, path: FilePath, force: bool
+) -> CalibrateResult:
+    """Save the method with the record of its validation, unless a criterion failed."""
+    if not result.passed:
+        text = f"No model was saved to {path}, because a required criterion failed."
+        return with_notices(result, [warning("model-not-saved", text)])
+    assessment, two_classes = result.methods[method.name], len(result.classes) == 2
+    frozen = FrozenModel.fitted(
+        fitter.fit(method),
+        target=result.run.target,
+        elub_log10=assessment.range_log10(*result.classes) if two_classes else None,
+        elub_matrix_log10=None if two_classes else assessment.bounds_log10,
+        about=result.run.about,
+        validation=_validation(result),
+        provenance=result.run.provenance(),
+    )
+    return save_model(result, frozen, path, force)
+
+
+def _validation(result: CalibrateResult) -> dict[str, Any]:
+    """The record that `Findings` reads back."""
+    run, assessment = result.run, result.methods[result.method]
+    figures = assessment.to_dict()
+    warnings = [notice for notice in result.notices if notice.level == "warning"]
+    return {
+        "design": run.design,
+        "counts": run.counts,
+        "sources": run.sources,
+        **assessment.performance.to_dict(),
+        "issued": figures["issued"],
+        "misleading": figures["misleading"],
+        "bits_lost": assessment.calibration.bits_lost,
+        "requirements": [asdict(verdict) for verdict in result.verdicts],
+        "warnings": result.warnings,
+        "notices": [{"code": notice.code, "finding": notice.finding} for notice in warnings],
+    }
