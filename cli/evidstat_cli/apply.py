@@ -35,6 +35,9 @@ from evidstat_cli.output import show, tell
     help="A class in the denominator; by default all the others, equally. Repeatable.",
 )
 @click.option("--unbounded", is_flag=True, help="Extrapolate, and lift the bounds on the LR.")
+@click.option(
+    "--interval", is_flag=True, help="Add how far the LR depends on the calibration sample."
+)
 @click.option("--prior", metavar="LIST", help="Add posteriors under this prior, as a=0.2,b=0.8.")
 @click.option(
     "--alpha", metavar="A", type=float, help="For an ordinal model; by default the saved one."

@@ -1,5 +1,7 @@
 """An estimator as entries of a model file, and back. Nothing from the file is run as code."""
 
+from collections.abc import Mapping
+from copy import copy
 from dataclasses import asdict
 from typing import Any
 
@@ -30,7 +32,6 @@ def to_entries(model: EvidenceModel, stated_scale: str | None, record: Document)
     if method is None:
         raise InputError(f"Only evidstat's own models can be saved; found {type(model).__name__}.")
     check_is_fitted(model)
-    arrays = {"basis": model.basis_, **asdict(model.standardizer_), **model.to_arrays()}
     return {
         "method": method.name,
         "classes": model.classes_,
@@ -48,12 +49,25 @@ def to_entries(model: EvidenceModel, stated_scale: str | None, record: Document)
         "notes": model.notes_,
         "settings": _settings(model),
         "versions": versions(),
-        "parameters": {
-            name: {"shape": np.shape(array), "values": np.ravel(array)}
-            for name, array in arrays.items()
-        },
+        "parameters": parameter_entries(model) | _array_entries({"basis": model.basis_}),
         "check": _check_values(model),
     }
+
+
+def parameter_entries(model: EvidenceModel) -> Document:
+    """What a fit has learnt, as named arrays."""
+    return _array_entries({**asdict(model.standardizer_), **model.to_arrays()})
+
+
+def with_parameters(model: EvidenceModel, parameters: Document) -> EvidenceModel:
+    """The estimator as another fit left it. Call it inside `damage_reported`."""
+    other = copy(model)
+    _restore_parameters(other, parameters | _array_entries({"basis": model.basis_}))
+    return other
+
+
+def _array_entries(arrays: Mapping[str, Any]) -> Document:
+    return {name: {"shape": np.shape(own), "values": np.ravel(own)} for name, own in arrays.items()}
 
 
 def scale_name(model: EvidenceModel, stated: str | None) -> str:

@@ -1,7 +1,7 @@
 """A model that is fixed for casework, and the one definition of the LRs that it issues."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,8 @@ from evidstat.casework.estimator_entries import (
     to_entries,
 )
 from evidstat.casework.findings import Findings
+from evidstat.casework.record import long_entries, read_record, record_entries
+from evidstat.casework.refits import Refits
 from evidstat.casework.sides import Sides, find_class
 from evidstat.casework.support import Support
 from evidstat.casework.turns import turned_ranges
@@ -23,13 +25,13 @@ from evidstat.core.arrays import LN10, BoolArray, FloatArray
 from evidstat.core.errors import InputError
 from evidstat.core.groups import Group
 from evidstat.core.pair_bounds import pair_range
-from evidstat.core.strict_json import strict
 from evidstat.evidence import Evidence
 from evidstat.io.labels import find_classes
 from evidstat.io.limits import Limits
 from evidstat.io.options import FilePath
 from evidstat.models.base import EvidenceModel
 from evidstat.models.ordinal.base import OrderedModel
+from evidstat.validation.totals import Sample
 
 _NUDGE = 1e-3  # of the training range
 
@@ -75,6 +77,7 @@ class FrozenModel:
     alpha : The error rate of an ordinal model's sets.
     about : The laboratory's own words.
     support : Where several scores lay together, unless the model was saved without that.
+    held_out, refits : Some of the validation's trials, and the fits behind a case's interval.
     sha256 : The hash of the file that it was read from.
     """
 
@@ -87,6 +90,8 @@ class FrozenModel:
     validation: dict[str, Any] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
     support: Support | None = field(default=None, repr=False)
+    held_out: Sample | None = field(default=None, repr=False)
+    refits: Refits = field(default_factory=Refits, repr=False)
     sha256: str | None = None
 
     @classmethod
@@ -223,6 +228,15 @@ class FrozenModel:
         unlike = ~self.support.holds(x) if self.support else outside
         return Issued(evidence, llr, bounded, at_least, unsupported, beyond, unlike, turn)
 
+    def interval(self, scores: FloatArray, sides: Sides, unbounded: bool = False) -> FloatArray:
+        """For each case, the middle 95% of the LLRs that the refits give under the same limits."""
+        x = self.estimator.inputs_(scores)
+        x = x if unbounded else self.within_range(x)[0]
+        return self.refits.interval(
+            lambda refit, rows: self.llr(refit.evidence_of_inputs(x[rows]), sides, unbounded),
+            len(x),
+        )
+
     def within_range(self, x: FloatArray) -> tuple[FloatArray, BoolArray]:
         """Inputs, each held within its training range, and the rows in which that moved one."""
         within = x.clip(*self.estimator.range_)
@@ -241,8 +255,8 @@ class FrozenModel:
 
     def save(self, path: FilePath, force: bool = False) -> str:
         """Write the model file, and return its hash."""
-        entries = to_entries(self.estimator, self.option("scale"), self._record())
-        return model_file.write_document(entries, path, force)
+        entries = to_entries(self.estimator, self.option("scale"), record_entries(self))
+        return model_file.write_document(entries | long_entries(self), path, force)
 
     @classmethod
     def load(cls, path: FilePath, limits: Limits) -> "FrozenModel":
@@ -250,7 +264,7 @@ class FrozenModel:
         document, sha256 = model_file.read_document(path, limits)
         with model_file.damage_reported(path):
             estimator = from_entries(document, limits)
-            frozen: FrozenModel = cls(estimator, sha256=sha256, **_read_record(document, estimator))
+            frozen: FrozenModel = cls(estimator, sha256=sha256, **read_record(document, estimator))
             if frozen.findings and frozen.two_classes:
                 model_file.expect(frozen.elub_log10 is not None, "the bounds")
             unchanged = gives_saved_evidence(frozen.estimator, document)
@@ -259,46 +273,9 @@ class FrozenModel:
                 f"{path} does not give the evidence that it gave when it was saved: a library "
                 "computes differently here. Install the 'versions' that the file lists."
             )
-        if any(frozen._record().values()):
+        if any(record_entries(frozen).values()):
             frozen.estimator.casework_ = frozen
         return frozen
-
-    def _record(self) -> model_file.Document:
-        """The entries that are not the estimator's."""
-        record = {
-            "target": self.target,
-            "elub_log10": self.elub_log10,
-            "elub_matrix_log10": strict(self.elub_matrix_log10),
-            "alpha": self.alpha,
-            "about": self.about.given,
-            "validation": self.validation,
-            "provenance": self.provenance,
-        }
-        return record | ({"support": asdict(self.support)} if self.support else {})
-
-
-def _read_record(document: model_file.Document, estimator: EvidenceModel) -> dict[str, Any]:
-    bounds, matrix, alpha = document["elub_log10"], document["elub_matrix_log10"], document["alpha"]
-    count, support = len(estimator.classes_), document.get("support")
-    if bounds is not None:
-        low, high = model_file.finite(bounds, (2,), "the bounds").tolist()
-        model_file.expect(count == 2 and low <= 0 <= high, "the bounds")
-        bounds = low, high
-    if matrix is not None:
-        matrix = model_file.finite(matrix, (count, count), "the bounds")
-        model_file.expect(matrix.min() >= 0 and not np.diag(matrix).any(), "the bounds")
-    model_file.expect(document["target"] in (None, *document["classes"]), "the target")
-    model_file.expect(alpha is None or 0 < alpha < 1, "alpha")
-    return {
-        "target": document["target"],
-        "elub_log10": bounds,
-        "elub_matrix_log10": matrix,
-        "alpha": alpha,
-        "about": About.read(dict(document["about"] or {})),
-        "validation": dict(document["validation"]),
-        "provenance": dict(document["provenance"]),
-        "support": support and Support.from_entry(support, estimator.range_.shape[1]),
-    }
 
 
 def save(model: EvidenceModel, path: FilePath, force: bool = False) -> None:

@@ -20,7 +20,7 @@ from evidstat.io.writing import write_atomically
 
 FORMAT = "evidstat-model"
 VERSION = 2
-_NEW_IN_VERSION_2 = ("elub_matrix_log10", "about")
+_NEW_IN_VERSION_2 = ("elub_matrix_log10", "about", "held_out", "refits")
 _START_BYTES = 1 << 20
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError)
 

@@ -32,6 +32,8 @@ class Method:
 
     `description` follows "<name> is" in a report. Of two methods that do equally well, the one with
     the lower `rank` is the simpler. One that `needs_torch` is slow, and trains in other processes.
+    A `linear` one can be written as a formula. A `refittable` one is quick and smooth enough for
+    refits to give an interval on a case's LR.
     """
 
     name: str
@@ -40,6 +42,8 @@ class Method:
     rank: float
     accepts: Accepts = Accepts.ANY
     needs_torch: bool = False
+    linear: bool = False
+    refittable: bool = False
 
     def build(self, **settings: Any) -> EvidenceModel:
         """An unfitted estimator, with those of `settings` that it has."""
@@ -56,9 +60,16 @@ class Method:
 
 
 METHODS = [
-    Method("lda", LDA, "linear discriminant analysis", rank=1),
-    Method("logistic", Logistic, "class-balanced logistic regression", rank=2),
-    Method("qda", QDA, "quadratic discriminant analysis", rank=3),
+    Method("lda", LDA, "linear discriminant analysis", rank=1, linear=True, refittable=True),
+    Method(
+        "logistic",
+        Logistic,
+        "class-balanced logistic regression",
+        rank=2,
+        linear=True,
+        refittable=True,
+    ),
+    Method("qda", QDA, "quadratic discriminant analysis", rank=3, refittable=True),
     Method("pav", PAV, "the best monotone map", rank=4, accepts=Accepts.ONE_SCORE),
     Method("kde", KDE, "a ratio of kernel densities", rank=5, accepts=Accepts.ONE_SCORE),
     Method(

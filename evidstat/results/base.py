@@ -68,12 +68,7 @@ class Result(Reportable, ABC):
             "notes": self.notes,
             "warnings": self.warnings,
             "notices": [notice.to_dict() for notice in self.notices],
-            "provenance": run.provenance()
-            | {
-                "design": run.design,
-                "versions": run.versions,
-                "model": run.model and asdict(run.model),
-            },
+            "provenance": run.provenance() | made,
         }
         return strict(document)
 

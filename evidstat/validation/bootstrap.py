@@ -1,51 +1,38 @@
 """Intervals from resampling sources.
 
-A replicate draws sources with multiplicities m. A trial between a and b then weighs ``m_a·m_b``, or
-``m_a`` if a = b. For a measure that is a function of weighted totals, no trial is copied or sorted
-again: one sparse product gives the totals of many replicates.
+For a measure that is a function of weighted totals, no trial is copied or sorted again: one sparse
+product gives the totals of many replicates.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evidstat.core.arrays import FloatArray, IntArray, class_counts, class_means
+from evidstat.core.arrays import FloatArray, IntArray, class_means
 from evidstat.core.sources import Sources
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.multiclass import likeliest
 from evidstat.metrics.operating import OperatingPoint
+from evidstat.validation.resampling import Resampler
 from evidstat.validation.totals import Sample, Totals, thresholds
 
 Interval = tuple[float, float]
 NO_INTERVAL: Interval = (math.nan, math.nan)
 
-_MOST_UNITS = 4000
 _MOST_RUNS = 20_000
 _BLOCK_VALUES = 4_000_000
 
 
 class Bootstrap:
-    """The same replicates, on demand, for any statistic of one set of trials.
-
-    Without sources, trials are resampled within their class; a class of more than 4000 is dealt at
-    random into 4000 blocks, which leaves the variance as it is.
-    """
+    """The same replicates, on demand, for any statistic of one set of trials."""
 
     def __init__(self, sample: Sample, sources: Sources | None, replicates: int, seed: int) -> None:
-        codes = sample.codes
-        self.sample, self.codes, self.replicates, self.seed = sample, codes, replicates, seed
-        self.classes = int(codes.max()) + 1
-        if sources is None:
-            self._strata = np.minimum(class_counts(codes, self.classes), _MOST_UNITS)
-            self._cell = self._blocks()
-            self._low = self._high = np.arange(self._strata.sum())
-            self.units = int(self._strata.min())
-        else:
-            self._strata = np.array([sources.count])
-            self._low, self._high, self._cell = sources.pairs
-            self.units = sources.effective(codes)
+        self.sample, self.codes, self.replicates = sample, sample.codes, replicates
+        self.classes = int(self.codes.max()) + 1
+        self.resampler = Resampler(self.codes, sources, seed)
+        self.units = self.resampler.units
 
     def totals(self, points: Sequence[OperatingPoint]) -> Iterator[Totals]:
         """The totals of each replicate that has trials of every class."""
@@ -72,13 +59,7 @@ class Bootstrap:
 
     def samples(self) -> Iterator[Sample]:
         """The same replicates as copies of the trials, for a measure that totals cannot give."""
-        draw, rows = self.multiplicities(), np.arange(len(self.codes))
-        for _ in range(self.replicates):
-            m = draw()
-            copies = np.where(self._low == self._high, 1, m[self._high]) * m[self._low]
-            sample = self.sample[np.repeat(rows, copies[self._cell])]
-            if sample.counts.all():
-                yield sample
+        return (self.sample[rows] for rows in self.resampler.rows(self.replicates))
 
     def interval(
         self, estimate: float, replicates: FloatArray, rule: str | None, most: float = math.inf
@@ -127,50 +108,31 @@ class Bootstrap:
         error = (usable / size).std(ddof=1) * size * math.sqrt(self.units / (self.units - 1))
         return self._quantile() * float(error)
 
-    def _blocks(self) -> IntArray:
-        block = np.empty(len(self.codes), dtype=np.int32)
-        rng = np.random.default_rng([self.seed, 1])
-        for code, start in enumerate(np.cumsum(self._strata) - self._strata):
-            rows = np.flatnonzero(self.codes == code)
-            block[rows] = start + rng.permutation(len(rows)) % self._strata[code]
-        return block
-
     def _totals(
         self, totals: Sequence[tuple[IntArray, int, FloatArray | None]]
     ) -> Iterator[list[FloatArray]]:
         """For each (group of each trial, groups, value or 1), weighted totals (groups, replicates)."""
         from scipy.sparse import csr_array
 
+        low, high, cell = self.resampler.low, self.resampler.high, self.resampler.cell
         matrices = [
             csr_array(
-                (np.ones(len(group)) if values is None else values, (group, self._cell)),
-                shape=(groups, len(self._low)),
+                (np.ones(len(group)) if values is None else values, (group, cell)),
+                shape=(groups, len(low)),
             )
             for group, groups, values in totals
         ]
-        size = max(len(self._low), *(groups for _, groups, _ in totals))
-        draw = self.multiplicities()
-        across = self._low != self._high
+        size = max(len(low), *(groups for _, groups, _ in totals))
+        draw = self.resampler.multiplicities()
+        across = low != high
         step = int(np.clip(_BLOCK_VALUES // size, 1, 32))
         for start in range(0, self.replicates, step):
             counts = [draw() for _ in range(min(step, self.replicates - start))]
             m = np.column_stack(counts).astype(float)
-            weights = m[self._low]
+            weights = m[low]
             if across.any():
-                weights *= np.vstack([m, np.ones(m.shape[1])])[np.where(across, self._high, -1)]
+                weights *= np.vstack([m, np.ones(m.shape[1])])[np.where(across, high, -1)]
             yield [matrix @ weights for matrix in matrices]
-
-    def multiplicities(self) -> Callable[[], IntArray]:
-        """A function that draws the next replicate's count of each source, or of each block."""
-        rng = np.random.default_rng([self.seed, 2])
-        sizes = np.repeat(self._strata, self._strata)
-        starts = np.repeat(np.cumsum(self._strata) - self._strata, self._strata)
-
-        def draw() -> IntArray:
-            drawn = starts + (rng.random(len(sizes)) * sizes).astype(np.intp)
-            return np.bincount(drawn, minlength=len(sizes))
-
-        return draw
 
 
 def _run_edges(evaluation: Evaluation) -> FloatArray:

@@ -40,6 +40,7 @@ def apply(
     hd: str | None = None,
     verbal_scale: str | None = None,
     about: AboutSource = None,
+    interval: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
     """Give new trials their evidence from a frozen model. No labels are needed.
@@ -69,6 +70,8 @@ def apply(
         The wording of LRs, as ``"1=no support;10=some support"``; by default the saved one.
     about : path or dict, optional
         The laboratory's own words, as TOML, over those that the model remembers.
+    interval : bool, default False
+        Add `log10_lr_low` and `log10_lr_high`: how far the LR depends on the calibration sample.
     {reading}
 
     Returns
@@ -95,7 +98,8 @@ def apply(
         added, notices = sets | added, shortage + notices
     if wording:
         notices += side_notices(frozen, wording, worded=hp is not None)
-        weighed = weighed_cases(issued, wording.sides, None)
+        ends = frozen.interval(cases.scores, wording.sides, unbounded) if interval else None
+        weighed = weighed_cases(issued, wording.sides, ends)
         added |= _lr_columns(issued, weighed, wording)
     if prior is not None:
         posterior = issued.evidence.posterior(_as_prior(prior, estimator))
@@ -133,6 +137,9 @@ def _range_notices(cases: Cases, issued: Issued, frozen: FrozenModel) -> Iterato
 
 def _lr_columns(issued: Issued, weighed: list[Weighed], wording: Wording) -> Columns:
     columns: Columns = {"log10_lr": np.array([case.log10_lr for case in weighed])}
+    if weighed[0].interval_log10:
+        low, high = np.array([case.interval_log10 for case in weighed]).T
+        columns |= {"log10_lr_low": low, "log10_lr_high": high}
     flags = {"bounded": issued.bounded, "out_of_range": issued.out_of_range}
     return columns | flags | {"statement": [wording.statement(case) for case in weighed]}
 

@@ -154,7 +154,7 @@ def calibrate(
     )
     result = with_notices(result, cautions.about_calibration(result))
     if save is not None:
-        result = freeze(result, fitter, chosen[method], save, force)
+        result = freeze(result, fitter, chosen[method], call, bar)
     return deliver(call, result)
 
 

@@ -4,33 +4,42 @@ from dataclasses import asdict
 from typing import Any
 
 from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.held_out import thinned
+from evidstat.casework.refits import Refits
 from evidstat.core.notices import warning
-from evidstat.io.options import FilePath
 from evidstat.models.methods import Method
+from evidstat.report.progress import ProgressBar
 from evidstat.results.base import with_notices
 from evidstat.results.calibration import CalibrateResult
 from evidstat.validation.cross_fitting import Fitter
+from evidstat.workflows.command import Call
 from evidstat.workflows.fitting import save_model
 
 
 def freeze(
-    result: CalibrateResult, fitter: Fitter, method: Method, path: FilePath, force: bool
+    result: CalibrateResult, fitter: Fitter, method: Method, call: Call, bar: ProgressBar
 ) -> CalibrateResult:
     """Save the method with the record of its validation, unless a criterion failed."""
+    path = call.get("save")
     if not result.passed:
         text = f"No model was saved to {path}, because a required criterion failed."
         return with_notices(result, [warning("model-not-saved", text)])
     assessment, two_classes = result.methods[method.name], len(result.classes) == 2
+    model, refits = fitter.fit(method), Refits(lack="it was saved with --bootstrap 0")
+    if call.get("bootstrap"):
+        refits = Refits.of(model, fitter, method, call.get("seed"), bar)
     frozen = FrozenModel.fitted(
-        fitter.fit(method),
+        model,
         target=result.run.target,
         elub_log10=assessment.range_log10(*result.classes) if two_classes else None,
         elub_matrix_log10=None if two_classes else assessment.bounds_log10,
         about=result.run.about,
         validation=_validation(result),
         provenance=result.run.provenance(),
+        held_out=thinned(assessment.sample),
+        refits=refits,
     )
-    return save_model(result, frozen, path, force)
+    return save_model(result, frozen, path, call.get("force"))
 
 
 def _validation(result: CalibrateResult) -> dict[str, Any]:

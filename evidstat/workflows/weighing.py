@@ -69,7 +69,10 @@ def weighed_cases(issued: Issued, sides: Sides, intervals: FloatArray | None) ->
     }
     rows = np.column_stack(list(flagged.values())).tolist()
     flags = ([flag for flag, holds in zip(flagged, row, strict=True) if holds] for row in rows)
-    ends = [None] * len(rows) if intervals is None else map(tuple, _log10(intervals))
+    ends: list[tuple[float, float] | None] = [None] * len(rows)
+    if intervals is not None:  # skewed refits must not leave out the LR itself
+        low, high = np.minimum(intervals[:, 0], issued.llr), np.maximum(intervals[:, 1], issued.llr)
+        ends = list(zip(_log10(low), _log10(high), strict=True))
     columns = _log10(issued.llr), issued.at_least.tolist(), flags, ends
     return [Weighed(*own) for own in zip(*columns, strict=True)]
 

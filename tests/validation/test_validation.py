@@ -54,7 +54,7 @@ def test_replicates_equal_the_measures_of_copied_trials():
     llr, point = llr.round(1), OperatingPoint(0.2)
     sample = Sample(Evidence.from_llr(llr), codes)
     bootstrap = Bootstrap(sample, Sources.from_ids(pairs, len(pairs)), 40, seed=3)
-    draw, (a, b) = bootstrap.multiplicities(), pairs.T
+    draw, (a, b) = bootstrap.resampler.multiplicities(), pairs.T
     replicates = list(zip(bootstrap.totals([point]), bootstrap.samples(), strict=True))
     assert len(replicates) == 40
     for totals, copied in replicates:

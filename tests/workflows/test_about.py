@@ -11,7 +11,7 @@ from support import ROOT, blob_frame, llr_frame, quiet, saved
 
 pytestmark = quiet
 GERMAN = ROOT / "examples" / "about-de.toml"
-CASE = pd.DataFrame({"score": [2.0]})
+CASE = pd.DataFrame({"score": [1.0]})
 BY_CLASS = {"propositions": {"target": "it is he", "nontarget": "it is another"}}
 
 
@@ -38,11 +38,11 @@ def test_the_german_file_is_complete():
 
 def test_a_model_remembers_and_later_words_go_on_top(here):
     calibrated(about=GERMAN, out="out")
-    assert statement().startswith("Der Befund ist etwa 7,")
+    assert statement().startswith("Der Befund ist etwa 3,")
     assert "wenn beide Hülsen in derselben Waffe gezündet wurden, als" in statement()
     assert ": genug für" in statement(about={"verbal_scale": {"1": "genug"}})
     assert ": viel für" in statement(about={"verbal_scale": {"1": "genug"}}, verbal_scale="1=viel")
-    assert statement(about={"language": "en"}).startswith("The evidence is about 7.")
+    assert statement(about={"language": "en"}).startswith("The evidence is about 3.")
     page = Path("out/report.html").read_text()
     assert "<h1>Vergleich von Patronenhülsen</h1>" in page
     assert all(text in page for text in ("Name des Labors", "Vergleichssammlung", "mäßige"))

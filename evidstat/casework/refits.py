@@ -1,0 +1,89 @@
+"""How far a case's LR depends on the calibration sample: the model, refitted to resampled sources."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from evidstat.casework.estimator_entries import parameter_entries, with_parameters
+from evidstat.casework.model_file import Document, expect
+from evidstat.core.arrays import FloatArray
+from evidstat.core.errors import InputError
+from evidstat.models.base import EvidenceModel
+from evidstat.models.methods import Method
+from evidstat.validation.cross_fitting import Fitter, Progress
+from evidstat.validation.resampling import Resampler
+
+REFITS = 200
+_LEAST_UNITS = 10
+_MOST_WORK = 5e6  # about a minute for all the refits
+_MOST_VALUES = 2500  # in one refit
+_CASES_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class Refits:
+    """Estimators that were fitted to resampled `units`, or else the `lack` that rules them out."""
+
+    estimators: list[EvidenceModel] = field(default_factory=list)
+    units: int = 0
+    lack: str = "it was not saved by 'evidstat calibrate' in format version 2"
+
+    @classmethod
+    def of(
+        cls, model: EvidenceModel, fitter: Fitter, method: Method, seed: int, progress: Progress
+    ) -> "Refits":
+        """For the `model` that `fitter` made from all its rows."""
+        resampler = Resampler(fitter.rows.codes, fitter.rows.sources, seed)
+        if lack := _obstacle(model, method, resampler.units):
+            return cls(lack=lack)
+        estimators = []
+        for rows in progress(resampler.rows(REFITS), REFITS, "Refitting"):
+            with suppress(InputError):  # only its parameters are kept, and not its rows
+                estimators.append(
+                    with_parameters(model, parameter_entries(fitter.fit(method, rows)))
+                )
+        if len(estimators) < 0.9 * REFITS:
+            return cls(lack="too many resamples of its trials could not be fitted")
+        return cls(estimators, resampler.units, "")
+
+    def interval(self, llr: Callable[[EvidenceModel, slice], FloatArray], cases: int) -> FloatArray:
+        """The middle 95% of each case's LLRs, (cases, 2). `llr` gives one refit's, for some cases."""
+        if not self.estimators:
+            raise InputError(
+                f"This model cannot give an interval, because {self.lack}. Leave out --interval, or "
+                "save a model that can: lda, qda or logistic, from 'evidstat calibrate'."
+            )
+        parts = []
+        for start in range(0, cases, _CASES_AT_ONCE):
+            values = [llr(own, slice(start, start + _CASES_AT_ONCE)) for own in self.estimators]
+            parts.append(np.quantile(values, self._levels(), axis=0, method="weibull").T)
+        return np.concatenate(parts)
+
+    def _levels(self) -> list[float]:
+        return [0.025, 0.975]
+
+    def to_entry(self) -> Document:
+        parameters = [parameter_entries(own) for own in self.estimators]
+        return {"units": self.units, "lack": self.lack, "parameters": parameters}
+
+    @classmethod
+    def from_entry(cls, entry: Document, model: EvidenceModel) -> "Refits":
+        estimators = [with_parameters(model, own) for own in entry["parameters"]]
+        expect(not estimators or min(len(estimators), entry["units"]) >= _LEAST_UNITS, "the refits")
+        return cls(estimators, int(entry["units"]), str(entry["lack"]))
+
+
+def _obstacle(model: EvidenceModel, method: Method, units: int) -> str:
+    if method.needs_torch:
+        return f"{method.name} is too slow to refit {REFITS} times"
+    if not method.refittable:
+        return f"refits of {method.name} are not known to give a true interval"
+    if units < _LEAST_UNITS:
+        return f"a class rests on under {_LEAST_UNITS} effective sources or trials"
+    weights = (len(model.classes_) - 1) * (model.range_.shape[1] + 1)
+    values = sum(np.size(own) for own in model.to_arrays().values())
+    if model.counts_.sum() * (weights + weights**2 / 20) > _MOST_WORK or values > _MOST_VALUES:
+        return f"it has too many rows or parameters to refit {REFITS} times"
+    return ""
