@@ -112,18 +112,18 @@ def bootstrap(_):
     llr, codes, pairs = two_sided(np.random.default_rng(0), 200, per_source=25, per_pair=5)
     a, b = pairs.T
 
-    def bootstrap():
+    def prepared():
         return Bootstrap(Sample(es.Evidence.from_llr(llr), codes), Sources(a, b, 200), 1000, seed=0)
 
     def replicates():
         point = OperatingPoint()
         return [
             [totals.cllr, totals.hull.cllr_min, totals.hull.eer, totals.hull.min_dcf(point)]
-            for totals in bootstrap().totals([point])
+            for totals in prepared().totals([point])
         ]
 
     def loop():
-        draw, found = bootstrap().resampler.multiplicities(), []
+        draw, found = prepared().resampler.multiplicities(), []
         for _ in range(1000):
             m = draw()
             copies = np.where(a == b, m[a], m[a] * m[b])
