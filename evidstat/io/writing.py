@@ -57,6 +57,10 @@ def replace_together(folder: Path, contents: Mapping[str, bytes | None]) -> None
             litter.callback(temporary.unlink, missing_ok=True)
             return temporary
 
+        for parent in sorted({folder, *(path.parent for path in new)}):
+            if not parent.exists():
+                parent.mkdir(parents=True)
+                litter.callback(_remove_if_empty, parent)
         ready = {path: kept(path, content) for path, content in new.items() if content is not None}
         backups = {path: kept(path, path.read_bytes()) for path in new if path.is_file()}
         for path in new:
@@ -67,6 +71,11 @@ def replace_together(folder: Path, contents: Mapping[str, bytes | None]) -> None
                     path.unlink()
             undo.callback(partial(backups[path].replace, path) if path in backups else path.unlink)
         undo.pop_all()
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def staged(path: Path, content: bytes) -> Path:

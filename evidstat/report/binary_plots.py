@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from scipy.special import expit, ndtr, ndtri
 
 from evidstat.core.arrays import LN2, LN10, FloatArray
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.operating import OperatingPoint
-from evidstat.report.canvas import GREY, colour, legend, line, literal, shade_beyond
+from evidstat.report.canvas import GREY, canvas, colour, legend, line, literal, shade_beyond
 from evidstat.results.calibration import Curves
 
 _DET_TICKS = (0.001, 0.01, 0.1, 1, 5, 20, 50)
@@ -132,12 +133,13 @@ def bayes_error(
     legend(ax)
 
 
-def score_curves(ax: Axes, maps: Curves, lead: str, bounds: Bounds) -> None:
+def score_curves(maps: Curves, lead: str, bounds: Bounds) -> Figure:
     """Each method's map from score to LR: the median, and the range over the folds.
 
     It shows the scores whose LR from `lead` lies within its bounds, and some way beyond.
     """
     scores, llrs, label = maps
+    figure, (ax,) = canvas()
     middles = {name: np.median(curves, axis=0) / LN10 for name, curves in llrs.items()}
     for index, (name, curves) in enumerate(llrs.items()):
         style = line(index, len(llrs))
@@ -155,6 +157,7 @@ def score_curves(ax: Axes, maps: Curves, lead: str, bounds: Bounds) -> None:
     ax.set(xlabel=literal(label), ylabel=_LOG_LR, ylim=(low - 1.5, high + 1.5))
     shade_beyond(ax, bounds, "y")
     legend(ax)
+    return figure
 
 
 def _count_beyond(ax: Axes, evaluation: Evaluation) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from evidstat.core.errors import InputError, listed, quoted
 from evidstat.evidence import label_codes
 from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.normality import GaussianTest
@@ -15,6 +16,8 @@ from evidstat.report import binary_plots
 from evidstat.report.canvas import GREY, canvas, colour, legend, literal
 from evidstat.report.check_plots import idempotence_figure, quantile_figure
 from evidstat.report.evidence_plots import evidence_figure
+from evidstat.report.pages import page
+from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
 from evidstat.results.evaluation import InMemoryResult, StreamedResult
 from evidstat.results.ordinal import OrdinalResult
@@ -44,23 +47,40 @@ def _(test: GaussianTest) -> Figure:
 
 
 @plot.register
+def _(result: Result, name: str | None = None) -> Figure:
+    if name is None:
+        return _main(result)
+    plots = page(result).plots
+    if name not in plots:
+        raise InputError(
+            f"This result has no plot {quoted(name)}. Choose from {listed(plots, 20)}."
+        )
+    return plots[name].figure
+
+
+@singledispatch
+def _main(result: Result) -> Figure:
+    raise NotImplementedError
+
+
+@_main.register
 def _(result: CalibrateResult) -> Figure:
     return _overview(result.methods, result.method)
 
 
-@plot.register
+@_main.register
 def _(result: InMemoryResult) -> Figure:
     return _overview(result.systems, result.best)
 
 
-@plot.register
+@_main.register
 def _(result: StreamedResult) -> Figure:
     figure, (ax,) = canvas()
     binary_plots.det(ax, {result.best: result.hull})
     return figure
 
 
-@plot.register
+@_main.register
 def _(result: OrdinalResult) -> Figure:
     """Coverage by level, and the sizes of the sets."""
     figure, (left, right) = canvas(2, 2)

@@ -10,30 +10,33 @@ from evidstat.results.evaluation import EvaluateResult
 
 
 def file_names(kind: type) -> tuple[str, ...]:
+    """All that a report of this kind may write."""
+    return *_main_names(kind), *folder.FIGURES
+
+
+def write_report(thing: Any, out: Path, force: bool) -> Path:
+    from evidstat.report.canvas import own_style  # late, so that a run with no report draws nothing
+    from evidstat.report.curves import curve_tables
+    from evidstat.report.pages import page
+
+    with own_style():
+        shown = page(thing)
+        makers = {
+            folder.PAGE: shown.html,
+            folder.SUMMARY: lambda: f"{thing.summary()}\n",
+            folder.RESULTS: lambda: f"{thing.to_json()}\n",
+            folder.EVIDENCE: lambda: csv_file(thing.augment()),
+        }
+        files = {name: makers[name]() for name in _main_names(type(thing))}
+        files |= {f"figures/{name}.svg": plot.svg for name, plot in shown.plots.items()}
+    files |= {f"figures/{name}.csv": csv_file(own) for name, own in curve_tables(thing).items()}
+    folder.write_folder(out, files, thing.run.files if isinstance(thing, Result) else (), force)
+    return out / folder.PAGE
+
+
+def _main_names(kind: type) -> tuple[str, ...]:
     """A command has its JSON too, and one that fits models has their held-out evidence."""
     if not issubclass(kind, Result):
         return folder.PAGE, folder.SUMMARY
     rows = () if issubclass(kind, EvaluateResult) else (folder.EVIDENCE,)
     return folder.PAGE, folder.SUMMARY, folder.RESULTS, *rows
-
-
-def write_report(thing: Any, out: Path, force: bool) -> Path:
-    makers = {
-        folder.PAGE: lambda: _html(thing),
-        folder.SUMMARY: lambda: f"{thing.summary()}\n",
-        folder.RESULTS: lambda: f"{thing.to_json()}\n",
-        folder.EVIDENCE: lambda: csv_file(thing.augment()),
-    }
-    inputs = thing.run.files if isinstance(thing, Result) else ()
-    folder.write_folder(
-        out, {name: makers[name]() for name in file_names(type(thing))}, inputs, force
-    )
-    return out / folder.PAGE
-
-
-def _html(thing: Any) -> str:
-    from evidstat.report.canvas import own_style  # late, so that a run with no report draws nothing
-    from evidstat.report.pages import page
-
-    with own_style():
-        return page(thing).html()

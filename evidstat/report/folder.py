@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from evidstat.core.errors import InputError
@@ -12,7 +11,12 @@ from evidstat.core.signals import stops_held
 from evidstat.io.writing import check_unlocked, check_writable, replace_together, writing
 
 PAGE, SUMMARY, RESULTS, EVIDENCE = "report.html", "summary.txt", "results.json", "evidence.csv"
-_NAMES = (PAGE, SUMMARY, RESULTS, EVIDENCE)
+_PLOTS = (
+    "tippett", "det", "ece", "pav", "bayes-error", "score-to-lr", "simplex", "pairs", "confusion",
+    "idempotence", "qq", "sets", "evidence",
+)  # fmt: skip
+FIGURES = (*(f"figures/{name}.svg" for name in _PLOTS), "figures/tippett.csv", "figures/det.csv")
+_NAMES = (PAGE, SUMMARY, RESULTS, EVIDENCE, *FIGURES)
 _MANIFEST = ".evidstat.json"
 
 
@@ -25,12 +29,17 @@ def check_folder(
             raise InputError(f"{folder} is a file. Give a folder with --out.")
         check_writable(folder / _MANIFEST, force=True)
         ours = _unchanged(folder)
-        for path in (folder / name for name in names):
+        for name in names:
+            path = folder / name
+            if path.parent.exists() and not path.parent.is_dir():
+                raise InputError(
+                    f"{path.parent} is a file, where the report needs a folder. Move it."
+                )
             if is_among(path, inputs):
                 raise InputError(
                     f"The report would replace its own input, {path}. Use another --out."
                 )
-            if path.is_dir() or (os.path.lexists(path) and path.name not in ours and not force):
+            if path.is_dir() or (os.path.lexists(path) and name not in ours and not force):
                 raise InputError(
                     f"{path} was not written by evidstat, or has been edited since. Move it, "
                     "choose another folder with --out, or pass --force to replace it."
@@ -48,15 +57,7 @@ def write_folder(
     contents[_MANIFEST] = json.dumps(hashes, indent=2).encode()
     with writing(folder), stops_held():
         stale = [n for n in _unchanged(folder) - set(files) if not is_among(folder / n, inputs)]
-        new = not folder.exists()
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            replace_together(folder, contents | dict.fromkeys(stale))
-        except BaseException:
-            if new:
-                with suppress(OSError):
-                    folder.rmdir()
-            raise
+        replace_together(folder, contents | dict.fromkeys(stale))
 
 
 def earlier_run(folder: Path) -> tuple[str, set[str]] | None:

@@ -1,9 +1,10 @@
 """A report as one HTML file that needs nothing else."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from importlib import resources
 from typing import TYPE_CHECKING
 
@@ -19,11 +20,25 @@ _MOST_UNBROKEN_ROWS = 10
 
 @dataclass(frozen=True)
 class Plot:
-    """A figure, with a sentence on how to read it."""
+    """A figure that is drawn when first wanted, with a sentence on how to read it.
 
+    Its `name` is that of its SVG file, and the one that ``result.plot`` takes.
+    """
+
+    name: str
     title: str
-    figure: "Figure"
+    draw: Callable[[], "Figure"]
     reading: str
+
+    @cached_property
+    def figure(self) -> "Figure":
+        return self.draw()
+
+    @cached_property
+    def svg(self) -> str:
+        from evidstat.report.canvas import render
+
+        return render(self.figure, "svg").decode()
 
 
 @dataclass(frozen=True)
@@ -52,6 +67,10 @@ class Page:
     warnings: Sequence[str] = field(default_factory=list)
     failed: bool = False
 
+    @property
+    def plots(self) -> dict[str, Plot]:
+        return {plot.name: plot for section in self.sections if section for plot in section.plots}
+
     def html(self) -> str:
         import jinja2
 
@@ -73,7 +92,5 @@ def _css_text(text: str) -> str:
     return "".join(safe)
 
 
-def _data_address(figure: "Figure") -> str:
-    from evidstat.report.canvas import render
-
-    return "data:image/svg+xml;base64," + base64.b64encode(render(figure, "svg")).decode()
+def _data_address(plot: Plot) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(plot.svg.encode()).decode()

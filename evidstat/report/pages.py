@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import singledispatch
+from functools import partial, singledispatch
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,6 @@ from evidstat.core.errors import InputError
 from evidstat.core.notices import findings
 from evidstat.idempotence.htest import HTest
 from evidstat.report import binary_plots, sections, summaries, tables
-from evidstat.report.canvas import canvas
 from evidstat.report.conclusion import cost_sentence, criteria_sentence, evidence_sentences
 from evidstat.report.evidence_plots import heat_map
 from evidstat.report.page import Folded, Page, Plot, Section
@@ -29,7 +28,8 @@ def page(thing: Any) -> Page:
     title = thing.method if isinstance(thing, HTest) else thing.title
     plots = []
     with suppress(InputError):
-        plots.append(Plot(title, thing.plot(), ""))
+        figure = thing.plot()
+        plots.append(Plot("evidence", title, lambda: figure, ""))
     return Page(title, "evidstat", [], [Section("Summary", thing.summary().blocks, plots)])
 
 
@@ -68,16 +68,14 @@ def _(result: CalibrateResult) -> Page:
     box = [criteria_sentence(result.verdicts), method, *evidence_sentences(methods[name], True)]
     plots = sections.pair_plots(methods, name)
     if result.curves:
-        figure, (ax,) = canvas()
-        binary_plots.score_curves(
-            ax, result.curves, name, methods[name].range_log10(*result.classes)
-        )
+        bounds = methods[name].range_log10(*result.classes)
+        draw = partial(binary_plots.score_curves, result.curves, name, bounds)
         reading = (
             "The LR that each method gives to a score. Shading "
             "spans the folds: where it is wide, or the methods disagree, the data settle little. "
             f"Grey bands lie beyond the bounds of {name}."
         )
-        plots.append(Plot("From score to LR", figure, reading))
+        plots.append(Plot("score-to-lr", "From score to LR", draw, reading))
     costs: list[str | TextTable | Folded] = [
         *sections.pair_blocks(methods, name),
         sections.CLLR,
@@ -176,7 +174,7 @@ def _(result: StreamedResult) -> Page:
         Section(
             "Costs",
             [*summaries.streamed_measures(result), sections.CLLR],
-            [Plot("DET plot", result.plot(), sections.DET)],
+            [Plot("det", "DET plot", result.plot, sections.DET)],
         ),
         sections.provenance(result.run),
     ]
@@ -212,17 +210,23 @@ def _(result: OrdinalResult) -> Page:
         "sets were made for each level. It is never promised for one case."
     )
     shares = 100 * own.confusion / np.maximum(own.confusion.sum(axis=1, keepdims=True), 1)
-    confusion = heat_map(
-        shares, result.levels, ["Likeliest level", "True level", "Share of the row (%)"], "{:.0f}"
+    confusion = partial(
+        heat_map,
+        shares,
+        result.levels,
+        ["Likeliest level", "True level", "Share of the row (%)"],
+        "{:.0f}",
     )
     plots = [
         Plot(
+            "sets",
             "Sets",
-            result.plot(),
+            result.plot,
             "Left: how often each level's own rows are covered; the dotted line is the aim. "
             "Right: how large the sets are. At equal coverage, smaller is better.",
         ),
         Plot(
+            "confusion",
             f"Confusion ({name})",
             confusion,
             "Each row shows the likeliest level for rows of one true level. Errors should lie "

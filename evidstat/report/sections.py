@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from evidstat.core.notices import findings
 from evidstat.metrics.operating import OperatingPoint
@@ -102,23 +104,17 @@ def pair_plots(
     """The field's plots, for the one pair of classes or for the three hardest."""
     own, bounds = assessments[lead].sample.pairs, assessments[lead].range_log10
     limits = " Grey bands lie beyond the bounds." * (assessments[lead].bounds_log10 is not None)
-    pairs = [
-        assessments[lead].performance.pairs[i].classes
-        for i in tables.hardest_pairs(assessments[lead], 3)
-    ]
+    pairs = tables.drawn_pairs(assessments[lead])
 
-    def plot(title: str, draw: Callable[[Axes, Pair], None], reading: str) -> Plot:
-        figure, axes = canvas(len(pairs), 3, (4.6, 3.2) if len(pairs) == 1 else (3.3, 3.1))
-        for ax, pair in zip(axes, pairs, strict=True):
-            draw(ax, pair)
-            ax.set_title(" vs ".join(literal(name, 18) for name in pair), fontsize=10, pad=13)
-        return Plot(title, figure, reading)
+    def plot(name: str, title: str, draw: Callable[[Axes, Pair], None], reading: str) -> Plot:
+        return Plot(name, title, partial(_panels, pairs, draw), reading)
 
     def every(pair: Pair) -> dict:
         return {name: a.sample.pairs[pair] for name, a in assessments.items()}
 
     plots = [
         plot(
+            "tippett",
             f"Tippett plot ({lead})",
             lambda ax, pair: binary_plots.tippett(ax, own[pair], pair, bounds(*pair)),
             "The share of each class's LRs above each value. The farther apart the curves, the "
@@ -126,17 +122,20 @@ def pair_plots(
             f"misleads. An arrow counts any LRs beyond the axis.{limits}",
         ),
         plot(
+            "det",
             "DET plot",
             lambda ax, pair: binary_plots.det(ax, {n: e.hull for n, e in every(pair).items()}),
             DET,
         ),
         plot(
+            "ece",
             "Empirical cross-entropy",
             lambda ax, pair: binary_plots.cross_entropy(ax, every(pair), lead),
             "The cost of the LRs under each prior; at 0 it is Cllr. A curve should stay below the "
             "dotted one, which ignores the evidence, and near the thin one, the best attainable.",
         ),
         plot(
+            "pav",
             f"PAV plot ({lead})",
             lambda ax, pair: binary_plots.pav(ax, own[pair], bounds(*pair)),
             "Each LR against the value that these trials support. Calibrated LRs follow the "
@@ -147,6 +146,7 @@ def pair_plots(
     if points:
         plots.append(
             plot(
+                "bayes-error",
                 "Normalised Bayes error",
                 lambda ax, pair: binary_plots.bayes_error(ax, every(pair), points),
                 "The cost of deciding by the LRs under each prior (bold), and at the best "
@@ -155,6 +155,14 @@ def pair_plots(
             )
         )
     return plots
+
+
+def _panels(pairs: Sequence[Pair], draw: Callable[[Axes, Pair], None]) -> Figure:
+    figure, axes = canvas(len(pairs), 3, (4.6, 3.2) if len(pairs) == 1 else (3.3, 3.1))
+    for ax, pair in zip(axes, pairs, strict=True):
+        draw(ax, pair)
+        ax.set_title(" vs ".join(literal(name, 18) for name in pair), fontsize=10, pad=13)
+    return figure
 
 
 def class_plots(name: str, assessment: Assessment) -> list[Plot]:
@@ -166,8 +174,9 @@ def class_plots(name: str, assessment: Assessment) -> list[Plot]:
         100 * assessment.sample.confusion / assessment.sample.confusion.sum(axis=1, keepdims=True)
     )
     confusion = Plot(
+        "confusion",
         f"Confusion ({name})",
-        heat_map(
+        lambda: heat_map(
             shares, classes, ["Likeliest class", "True class", "Share of the row (%)"], "{:.0f}"
         ),
         "Each row shows which class the evidence favours for trials of one class. A dark "
@@ -181,25 +190,26 @@ def class_plots(name: str, assessment: Assessment) -> list[Plot]:
             "and is not the LR of its two sides. Colours are the true classes; at most 1000 of "
             "each are drawn."
         )
-        figure = evidence_figure(assessment.evidence, codes)
-        return [Plot(f"The simplex and the ilr plane ({name})", figure, reading)]
+        draw = partial(evidence_figure, assessment.evidence, codes)
+        return [Plot("simplex", f"The simplex and the ilr plane ({name})", draw, reading)]
     costs = np.full((len(classes),) * 2, np.nan)
     for pair in assessment.performance.pairs:
         i, j = map(classes.index, pair.classes)
         costs[i, j] = costs[j, i] = pair.cllr
-    figure = heat_map(costs, classes, ["", "", "Cllr (bits)"], "{:.2f}")
+    draw = partial(heat_map, costs, classes, ["", "", "Cllr (bits)"], "{:.2f}")
     reading = (
         "The cost of weighing one class against another. Dark cells are the pairs that it confuses."
     )
-    return [Plot(f"Cllr by pair ({name})", figure, reading), confusion]
+    return [Plot("pairs", f"Cllr by pair ({name})", draw, reading), confusion]
 
 
 def checks(assessments: Mapping[str, Assessment], lead: str, remark: str = "") -> Section:
     assessment = assessments[lead]
     plots = [
         Plot(
+            "idempotence",
             f"The evidence of the evidence ({lead})",
-            assessment.calibration.plot(),
+            assessment.calibration.plot,
             "Trials are grouped by their stated LR, and each group's LR is then counted from the "
             "labels. Calibrated evidence lies on the diagonal. A hollow mark on an edge is a group "
             "with one class only.",
@@ -210,7 +220,7 @@ def checks(assessments: Mapping[str, Assessment], lead: str, remark: str = "") -
             "Each class against the normal distribution that the covariance implies. A bend shows "
             "that the evidence is not normal, which is no fault in itself."
         )
-        plots.append(Plot(f"Normal Q-Q plot ({lead})", assessment.normality.plot(), reading))
+        plots.append(Plot("qq", f"Normal Q-Q plot ({lead})", assessment.normality.plot, reading))
     box = assessment.normality.box_m
     equal = (
         f"Box's M for equal covariances ({lead}): X-squared = {number(box.statistic, 1)} on "

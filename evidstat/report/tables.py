@@ -117,6 +117,11 @@ def hardest_pairs(assessment: Assessment, most: int) -> list[int]:
     )
 
 
+def drawn_pairs(assessment: Assessment) -> list[tuple[str, str]]:
+    """The pairs of classes that get plots of their own."""
+    return [assessment.performance.pairs[i].classes for i in hardest_pairs(assessment, 3)]
+
+
 def pair_table(assessments: Mapping[str, Assessment], lead: str, most: int) -> TextTable:
     pairs, chosen = assessments[lead].performance.pairs, hardest_pairs(assessments[lead], most)
     rows = [

@@ -14,6 +14,8 @@ from evidstat.validation.criteria import Verdict
 if TYPE_CHECKING:
     import pandas as pd
 
+    from evidstat.core.generics import Figure
+
 Outcome = TypeVar("Outcome", bound="Result")
 
 
@@ -100,6 +102,21 @@ class Result(Reportable, ABC):
             The trials, in the order in which they were read. The new columns then follow its own,
             each after a dot.
         """
+
+    def plot(self, name: str | None = None) -> "Figure":
+        """The main picture, or any one of the report's.
+
+        Parameters
+        ----------
+        name : str, optional
+            That of its file in the report folder, such as "tippett", "det", "ece" or "pav". The
+            error for an unknown name lists those that this result has.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        return super().plot(name)
 
     def __repr__(self) -> str:
         return str(self)

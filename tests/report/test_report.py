@@ -15,7 +15,7 @@ import pytest
 import evidstat as es
 from evidstat.core.signals import STOPS, handled
 from evidstat.report import folder
-from support import blobs, llr_frame, quiet
+from support import blobs, by_class, llr_frame, quiet
 
 pytestmark = quiet
 FILES = {folder.PAGE: "page", folder.SUMMARY: "summary"}
@@ -170,3 +170,33 @@ def test_replacing_another_report_is_said(cli):
     assert ["Replaced the report" in text for text in said] == [False, False, True, True]
     assert "(evidstat evaluate b/s.csv" in said[-1]
     assert "Replaced" not in Path("reports/s/report.html").read_text()
+
+
+@pytest.mark.parametrize("classes", [2, 3, 5])
+def test_every_figure_is_a_file_and_can_be_drawn_alone(here, classes):
+    x, y, _ = blobs(classes, 1, rows=40)
+    result = es.calibrate(pd.DataFrame({"score": x[:, 0], "label": y}), methods="lda", bootstrap=0)
+    page = result.write_report("out").read_text()
+    files = sorted(Path("out/figures").glob("*.svg"))
+    assert len(files) == len(pictures(page))
+    for file in files:
+        assert file.relative_to("out").as_posix() in folder.FIGURES
+        assert base64.b64encode(file.read_bytes()).decode() in page
+    assert result.plot("det").axes[0].get_ylabel() == "Misses (%)"
+    with pytest.raises(es.InputError, match="Choose from 'tippett', 'det'"):
+        result.plot("roc")
+
+
+def test_the_curves_as_points_and_no_stale_figure(here):
+    frame = llr_frame()
+    es.calibrate(frame, methods="lda", bootstrap=0, out="out")
+    es.evaluate(frame, bootstrap=0, out="out")
+    assert not Path("out/figures/score-to-lr.svg").exists()
+    tippett, det = (pd.read_csv(f"out/figures/{name}.csv") for name in ("tippett", "det"))
+    targets, nontargets = by_class(frame)
+    cuts = tippett.log10_lr.to_numpy()[:, None] * np.log(10) + 1e-9
+    assert len(tippett) == 200
+    assert np.allclose(tippett.targets_above, (targets > cuts).mean(axis=1))
+    assert np.allclose(tippett.nontargets_above, (nontargets > cuts).mean(axis=1))
+    eer = np.interp(0, det.p_miss - det.p_false_alarm, det.p_miss)
+    assert eer == pytest.approx(es.metrics.eer(targets, nontargets))
