@@ -1,6 +1,9 @@
 """Simulated data for the tests."""
 
+import base64
+import re
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -71,3 +74,11 @@ def speaker_trials(seed=0):
 
 def codes_of(thing, level=None):
     return {notice.code for notice in thing.notices if level in (None, notice.level)}
+
+
+def pictures(page):
+    """The text of each figure of a page."""
+    images = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', page)
+    return [
+        "\n".join(ElementTree.fromstring(base64.b64decode(image)).itertext()) for image in images
+    ]

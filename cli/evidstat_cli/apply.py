@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import evidstat
-from evidstat.core.errors import InputError
+from evidstat.core.errors import InputError, counted
 from evidstat.core.notices import EvidstatWarning
 from evidstat_cli import options
 from evidstat_cli.output import show, tell
@@ -47,6 +47,9 @@ from evidstat_cli.output import show, tell
 @options.verbal_scale
 @options.about
 @options.reading("parsing")
+@click.option(
+    "--report", metavar="DIR", help="Write a report to sign for each row, in this folder."
+)
 @click.option("--out", metavar="FILE", help="Write the CSV here in place of stdout.")
 @options.force
 def apply(model: str, scores: str, out: str | None, force: bool, **settings: Any) -> None:
@@ -62,10 +65,12 @@ def apply(model: str, scores: str, out: str | None, force: bool, **settings: Any
     settings |= {side: settings[side] or None for side in ("target", "nontarget")}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", EvidstatWarning)
-        rows = evidstat.apply(model, scores, **settings)
+        rows = evidstat.apply(model, scores, force=force, **settings)
     for warning in caught:
         notice = getattr(warning.message, "notice", None)
         tell(f"{notice.level.capitalize() if notice else 'Note'}: {warning.message}")
+    if settings["report"]:
+        tell(f"Wrote {counted(len(rows), 'case report')} to {settings['report']}")
     if out is None:
         show(csv_text(rows), "utf-8")
     else:

@@ -229,7 +229,7 @@ class FrozenModel:
         return Issued(evidence, llr, bounded, at_least, unsupported, beyond, unlike, turn)
 
     def interval(self, scores: FloatArray, sides: Sides, unbounded: bool = False) -> FloatArray:
-        """For each case, the middle 95% of the LLRs that the refits give under the same limits."""
+        """For each case, a 95% interval from the LLRs that the refits give under the same limits."""
         x = self.estimator.inputs_(scores)
         x = x if unbounded else self.within_range(x)[0]
         return self.refits.interval(

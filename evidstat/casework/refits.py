@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
 from evidstat.casework.estimator_entries import parameter_entries, with_parameters
 from evidstat.casework.model_file import Document, expect
@@ -49,7 +50,7 @@ class Refits:
         return cls(estimators, resampler.units, "")
 
     def interval(self, llr: Callable[[EvidenceModel, slice], FloatArray], cases: int) -> FloatArray:
-        """The middle 95% of each case's LLRs, (cases, 2). `llr` gives one refit's, for some cases."""
+        """A 95% interval for each case's LLR, (cases, 2). `llr` gives one refit's, for some cases."""
         if not self.estimators:
             raise InputError(
                 f"This model cannot give an interval, because {self.lack}. Leave out --interval, or "
@@ -62,7 +63,9 @@ class Refits:
         return np.concatenate(parts)
 
     def _levels(self) -> list[float]:
-        return [0.025, 0.975]
+        """Hesterberg's (2015) expanded percentiles. With few sources, the plain ones cover too seldom."""
+        widened = np.sqrt(self.units / (self.units - 1)) * stdtrit(self.units - 1, 0.025)
+        return [float(ndtr(widened)), float(ndtr(-widened))]
 
     def to_entry(self) -> Document:
         parameters = [parameter_entries(own) for own in self.estimators]

@@ -19,6 +19,7 @@ class Limits:
     file_bytes: int = 4096 * _MIB
     expansion: int = 100  # of a compressed file, once it has given 32 MiB
     model_bytes: int = 256 * _MIB
+    case_reports: int = 200
 
     @classmethod
     def from_mapping(cls, changes: Mapping[str, int] | None) -> "Limits":

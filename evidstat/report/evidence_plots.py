@@ -24,7 +24,7 @@ def evidence_figure(evidence: Evidence, codes: IntArray, title: str = "") -> Fig
     if count == 2:
         histograms(axes[0], evidence, codes)
     elif count == 3:
-        simplex(axes[0], evidence, codes)
+        simplex(axes[0], evidence, codes, evidence.classes)
         labels = [f"Balance: {label}" for label in evidence.labels]
         plane(axes[1], evidence.coordinates, codes, evidence.classes, labels)
     else:
@@ -53,9 +53,9 @@ def histograms(ax: Axes, evidence: Evidence, codes: IntArray) -> None:
     legend(ax)
 
 
-def simplex(ax: Axes, evidence: Evidence, codes: IntArray) -> None:
+def simplex(ax: Axes, evidence: Evidence, codes: IntArray, names: Sequence[object]) -> None:
     """Each trial's normalised likelihoods, in the triangle whose corners are the classes."""
-    triangle(ax, evidence.classes)
+    triangle(ax, names)
     for code, rows in _shown(codes, 3):
         _scatter(ax, softmax(evidence[rows].log_likelihoods) @ CORNERS, code, 3)
 

@@ -55,6 +55,7 @@ class Section:
     blocks: Sequence[str | TextTable | Folded | None] = ()
     plots: Sequence[Plot] = ()
     facts: Sequence[tuple[str, str]] = ()
+    blanks: Sequence[str] = ()  # lines to fill in by hand
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,9 @@ class Page:
     headline: Sequence[tuple[str, str]] = ()
     warnings: Sequence[str] = field(default_factory=list)
     failed: bool = False
+    language: str = "en"
+    conclusion_title: str = "Conclusion"
+    warnings_title: str = "Warnings"
 
     @property
     def plots(self) -> dict[str, Plot]:

@@ -9,8 +9,8 @@ from evidstat.io.roles import Roles
 
 
 @dataclass(frozen=True)
-class ModelFile:
-    """The model that a run saved or judged. One that was given as an estimator may have no hash."""
+class HashedFile:
+    """A file's name and hash. A model that was given as an estimator may have no hash."""
 
     name: str
     sha256: str | None
@@ -34,7 +34,7 @@ class Run:
     notices: tuple[Notice, ...] = ()
     versions: dict[str, str] = field(default_factory=dict)
     effective_sources: int | None = None  # of equal size, in the class that has fewest
-    model: ModelFile | None = None
+    model: HashedFile | None = None  # the one that was saved or judged
     about: About = field(default_factory=About)
 
     @property

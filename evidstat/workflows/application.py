@@ -17,6 +17,7 @@ from evidstat.evidence import Evidence
 from evidstat.io.options import Data, FilePath, Names, Reading
 from evidstat.models.base import EvidenceModel
 from evidstat.models.ordinal.base import OrderedModel
+from evidstat.workflows.case_reports import report_cases
 from evidstat.workflows.cases import Cases, read_cases
 from evidstat.workflows.command import Call, command
 from evidstat.workflows.weighing import side_notices, weighed_cases, wording_of
@@ -41,6 +42,8 @@ def apply(
     verbal_scale: str | None = None,
     about: AboutSource = None,
     interval: bool = False,
+    report: FilePath | None = None,
+    force: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
     """Give new trials their evidence from a frozen model. No labels are needed.
@@ -72,6 +75,10 @@ def apply(
         The laboratory's own words, as TOML, over those that the model remembers.
     interval : bool, default False
         Add `log10_lr_low` and `log10_lr_high`: how far the LR depends on the calibration sample.
+    report : path, optional
+        A folder in which to write a report to sign for each row.
+    force : bool, default False
+        Replace reports that exist already.
     {reading}
 
     Returns
@@ -87,7 +94,11 @@ def apply(
     estimator, wording = frozen.estimator, wording_of(frozen, call)
     if alpha is not None and not frozen.ordered:
         raise InputError("--alpha is for ordinal models, and this is not one. Leave it out.")
+    shares = None if prior is None else _as_prior(prior, estimator)
     cases = read_cases(data, frozen, reading)
+    if report is not None:
+        count = len(cases.frame)
+        reading.limits.check("case_reports", count, f"--report would write {count} reports")
     issued = frozen.issue(cases.scores, wording.sides if wording else None, unbounded)
 
     notices = [*cases.notices, *_range_notices(cases, issued, frozen)]
@@ -101,9 +112,11 @@ def apply(
         ends = frozen.interval(cases.scores, wording.sides, unbounded) if interval else None
         weighed = weighed_cases(issued, wording.sides, ends)
         added |= _lr_columns(issued, weighed, wording)
-    if prior is not None:
-        posterior = issued.evidence.posterior(_as_prior(prior, estimator))
-        added |= _by_class("posterior", issued.evidence, posterior)
+        if report is not None:
+            notices += wording.about.untranslated("report", "warnings")
+            report_cases(call, frozen, wording, cases, issued, weighed)
+    if shares is not None:
+        added |= _by_class("posterior", issued.evidence, issued.evidence.posterior(shares))
 
     frame, renamed = _without_clashes(cases.frame, added)
     warn(notices + renamed, stacklevel=3)

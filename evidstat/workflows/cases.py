@@ -31,6 +31,8 @@ class Cases:
     lines: IntArray
     unit: str
     notices: list[Notice]
+    score_names: tuple[str, ...]
+    source: TableSource
 
 
 def read_cases(data: Data, frozen: FrozenModel, reading: Reading) -> Cases:
@@ -56,7 +58,15 @@ def read_cases(data: Data, frozen: FrozenModel, reading: Reading) -> Cases:
     values, converted = _like_the_training_rows(values, rows, frozen, table)
     notices += converted
     frame = _as_frame(table) if source.frame is None else source.frame.iloc[table.first.lines - 1]
-    return Cases(frame.iloc[rows], values[rows], table.first.lines[rows], table.first.unit, notices)
+    return Cases(
+        frame.iloc[rows],
+        values[rows],
+        table.first.lines[rows],
+        table.first.unit,
+        notices,
+        names,
+        source,
+    )
 
 
 def _score_columns(

@@ -24,8 +24,8 @@ from evidstat.results.run import Run
 Arguments = ParamSpec("Arguments")
 Output = TypeVar("Output")
 
-INPUTS = ("data", "key", "systems", "targets", "nontargets", "test", "test_key", "model", "about")
-_PATHS = (*INPUTS, "save", "out", "report")  # a file's name may hold any bytes
+_INPUTS = ("data", "key", "systems", "targets", "nontargets", "test", "test_key", "model", "about")
+_PATHS = (*_INPUTS, "save", "out", "report")  # a file's name may hold any bytes
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _NOT_PROVENANCE = ("out", "force", "progress", "jobs")
 _LEAST = {"seed": 0, "bootstrap": 0, "folds": 2, "jobs": 1}
@@ -46,6 +46,17 @@ class Call:
     def about(self) -> About:
         """The laboratory's words, from ``--about`` and ``--verbal-scale``."""
         return About.read(self.get("about")).with_scale(self.get("verbal_scale"))
+
+    def input_paths(self) -> list[str]:
+        """The files that the call reads, which no output may replace."""
+        found: list[Any] = []
+        for name in _INPUTS:
+            value = self.get(name)
+            value = (
+                list(value.values()) if name == "systems" and isinstance(value, Mapping) else value
+            )
+            found += value if isinstance(value, list | tuple) else [value]
+        return [str(item) for item in found if isinstance(item, str | os.PathLike)]
 
     def options(self) -> dict[str, Any]:
         """The keywords that can change a figure, as plain values."""

@@ -14,7 +14,7 @@ from evidstat.io.trials import Trials
 from evidstat.models.inputs import Inputs, LabelledScores
 from evidstat.models.methods import Method, methods_named
 from evidstat.results.base import Outcome, with_notices
-from evidstat.results.run import ModelFile
+from evidstat.results.run import HashedFile
 
 
 def chosen_methods(names: Names, use: str | None, ordered: bool = False) -> dict[str, Method]:
@@ -38,7 +38,7 @@ def save_model(result: Outcome, frozen: FrozenModel, path: FilePath, force: bool
     """Save a model that was refitted on all the training rows. The result then names its file."""
     model = frozen.estimator
     model.call_ = frozen.provenance["call"]
-    file = ModelFile(str(path), frozen.save(path, force))
+    file = HashedFile(str(path), frozen.save(path, force))
     saved = f"Saved {result.lead}, refitted on all {model.counts_.sum()} rows, to {path}."
     own = [replace(notice, text=f"The saved model: {notice.text}") for notice in model.notices_]
     result = replace(result, run=replace(result.run, model=file))

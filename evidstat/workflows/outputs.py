@@ -1,9 +1,7 @@
 """What a command writes: checked before the long work, and written after it."""
 
-import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from evidstat.core.errors import InputError
 from evidstat.core.notices import Notice, note, warn
@@ -11,13 +9,13 @@ from evidstat.io.writing import check_writable
 from evidstat.report import folder
 from evidstat.report.files import file_names
 from evidstat.results.base import Outcome, Result, with_notices
-from evidstat.workflows.command import INPUTS, Call
+from evidstat.workflows.command import Call
 
 
 def check_outputs(call: Call, kind: type) -> None:
     """Refuse an `out` or a `save` that cannot be written, or that would replace an input."""
     out, save, force = call.get("out"), call.get("save"), call.get("force")
-    inputs = [path for name in INPUTS for path in _paths(call.get(name))]
+    inputs = call.input_paths()
     if out is not None:
         folder.check_folder(Path(out), file_names(kind), inputs, force)
     if save is not None:
@@ -51,9 +49,3 @@ def _replacement(out: Path, call: Call, result: Result) -> Iterator[Notice]:
                 f"Replaced the report in {out}, which came from other data or another command "
                 f"({line}). To keep reports apart, use --out.",
             )
-
-
-def _paths(value: Any) -> list[str]:
-    value = list(value.values()) if isinstance(value, Mapping) else value
-    values = value if isinstance(value, list | tuple) else [value]
-    return [str(item) for item in values if isinstance(item, str | os.PathLike)]

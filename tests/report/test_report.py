@@ -5,7 +5,6 @@ import os
 import re
 import signal
 from pathlib import Path
-from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
@@ -15,17 +14,10 @@ import pytest
 import evidstat as es
 from evidstat.core.signals import STOPS, handled
 from evidstat.report import folder
-from support import blobs, by_class, llr_frame, quiet
+from support import blobs, by_class, llr_frame, pictures, quiet
 
 pytestmark = quiet
 FILES = {folder.PAGE: "page", folder.SUMMARY: "summary"}
-
-
-def pictures(page):
-    images = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', page)
-    return [
-        "\n".join(ElementTree.fromstring(base64.b64decode(image)).itertext()) for image in images
-    ]
 
 
 def report(classes, **options):

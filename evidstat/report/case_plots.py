@@ -1,0 +1,80 @@
+"""A case among the held-out trials of its model's validation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from evidstat.casework.verbal_scale import rounded_lr
+from evidstat.core.arrays import LN10, FloatArray, softmax
+from evidstat.report.canvas import GREY, canvas, legend, line, literal
+from evidstat.report.evidence_plots import CORNERS, simplex
+from evidstat.results.casework import Case, Casework
+from evidstat.validation.totals import Sample
+
+_CASE = "#b91c1c"
+_WIDEST_LINEAR_LOG10 = 12
+
+
+@dataclass(frozen=True)
+class TippettCurves:
+    """At each LR, the share of each side's trials that reach it, with the classes as weighted."""
+
+    log10_lr: FloatArray
+    numerator: FloatArray
+    denominator: FloatArray
+
+    @classmethod
+    def of(cls, work: Casework, trials: Sample) -> "TippettCurves":
+        sides, classes = work.wording.sides, trials.evidence.classes
+        values = (work.model.llr(trials.evidence, sides, work.unbounded) / LN10).round(9)
+        own = {name: np.sort(values[trials.codes == classes.index(name)]) for name in sides.classes}
+        grid = np.unique(np.concatenate(list(own.values())))
+        reached = {name: 1 - lrs.searchsorted(grid) / len(lrs) for name, lrs in own.items()}
+        first, second = (
+            np.sum([weight * reached[name] for name, weight in side.items()], axis=0)
+            for side in (sides.numerator, sides.denominator)
+        )
+        return cls(grid, first, second)
+
+
+def tippett_figure(work: Casework, case: Case, curves: TippettCurves) -> Figure:
+    about, (figure, (ax,)) = work.wording.about, canvas(size=(4.8, 3.2))
+    lr, interval = case.weighed.log10_lr, case.weighed.interval_log10
+    shown = np.r_[curves.log10_lr, lr, interval or (), -1, 1]
+    left, right = np.array([shown.min(), shown.max()]) + 0.05 * np.ptp(shown) * np.array([-1, 1])
+    for index, key in enumerate(("numerator", "denominator")):
+        x, y = np.r_[left, curves.log10_lr, right], np.r_[1, getattr(curves, key), 0]
+        ax.step(x, 100 * y, where="pre", label=literal(about.say("report", key)), **line(index))
+    ax.axvline(0, color=GREY, linestyle=":", linewidth=1)
+    ax.axvline(lr, color=_CASE, linewidth=1, zorder=1.8)
+    ax.plot(lr, 50, "*", color=_CASE, ms=12, label=literal(about.say("report", "this_case")))
+    if interval:
+        ax.axvspan(*interval, color=_CASE, alpha=0.12, linewidth=0)
+    if right - left > 2 * _WIDEST_LINEAR_LOG10:
+        ax.set_xscale("asinh", linear_width=3)
+        ax.set_xticks([tick for tick in (-1e3, -100, -10, 0, 10, 100, 1e3) if left < tick < right])
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(7, integer=True))
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda log10, _: about.number(_tick(log10))))
+    labels = (literal(about.say("report", key), 60) for key in ("tippett_x", "tippett_y"))
+    for axis, label in zip((ax.xaxis, ax.yaxis), labels, strict=True):
+        axis.set_label_text(label, fontsize=9)
+    ax.set(xlim=(left, right), ylim=(-3, 103))
+    legend(ax)
+    return figure
+
+
+def simplex_figure(work: Casework, case: Case, trials: Sample) -> Figure:
+    about, (figure, (ax,)) = work.wording.about, canvas(size=(4.8, 3.2))
+    simplex(ax, trials.evidence, trials.codes, [about.name(c) for c in trials.evidence.classes])
+    point = softmax(case.evidence.log_likelihoods) @ CORNERS
+    label = literal(about.say("report", "this_case"))
+    ax.plot(*point, "*", color=_CASE, mec="white", mew=0.6, ms=15, label=label, clip_on=False)
+    ax.legend(loc="upper right", fontsize=8, frameon=False)
+    return figure
+
+
+def _tick(log10: float) -> str:
+    return rounded_lr(log10) if abs(log10) <= 4 else f"$10^{{{log10:.0f}}}$"

@@ -1,0 +1,30 @@
+"""What the case reports of `apply` are made from."""
+
+from dataclasses import dataclass
+
+from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.statements import Weighed, Wording
+from evidstat.evidence import Evidence
+from evidstat.results.run import HashedFile
+
+
+@dataclass(frozen=True)
+class Case:
+    """One row of the input: its id if it has one, its cells with the scores first, and its LR."""
+
+    id: str | None
+    line: int
+    data: dict[str, str]
+    weighed: Weighed
+    evidence: Evidence
+
+
+@dataclass(frozen=True)
+class Casework:
+    """What the cases of one run share."""
+
+    model: FrozenModel
+    wording: Wording
+    unbounded: bool
+    model_file: HashedFile
+    input_file: HashedFile

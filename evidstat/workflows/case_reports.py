@@ -1,0 +1,62 @@
+"""``apply --report``: from the rows of the input and their LRs to a report for each."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evidstat.casework.frozen import FrozenModel, Issued
+from evidstat.casework.statements import Weighed, Wording
+from evidstat.io import vocabulary as known
+from evidstat.results.casework import Case, Casework
+from evidstat.results.run import HashedFile
+from evidstat.workflows.cases import Cases
+from evidstat.workflows.command import Call
+
+
+def report_cases(
+    call: Call,
+    frozen: FrozenModel,
+    wording: Wording,
+    cases: Cases,
+    issued: Issued,
+    weighed: Sequence[Weighed],
+) -> None:
+    from evidstat.report.case_files import write_case_reports  # late, since it loads matplotlib
+
+    unbounded, frame = call.get("unbounded"), cases.frame.rename(columns=str)
+    input_file = HashedFile(Path(cases.source.name).name, cases.source.sha256)
+    work = Casework(frozen, wording, unbounded, model_file(call.get("model"), frozen), input_file)
+    evidence = issued.evidence if unbounded else frozen.bounded(issued.evidence)
+    id_column = _id_column(frame, cases.score_names)
+    order = sorted(frame.columns, key=lambda name: name not in cases.score_names)
+    own = []
+    for index, row in enumerate(frame[order].astype(object).to_dict("records")):
+        cells = {name: str(cell) for name, cell in row.items() if not _is_blank(cell)}
+        name = cells.pop(id_column, None) if id_column else None
+        own.append(Case(name, int(cases.lines[index]), cells, weighed[index], evidence[index]))
+    write_case_reports(work, own, Path(call.get("report")), call.input_paths(), call.get("force"))
+
+
+def model_file(given: Any, frozen: FrozenModel) -> HashedFile:
+    is_path = isinstance(given, str | os.PathLike)
+    return HashedFile(Path(given).name if is_path else frozen.estimator.title, frozen.sha256)
+
+
+def _id_column(frame: pd.DataFrame, scores: Sequence[str]) -> str | None:
+    """One named "case", or else the first that is an id by name or place and tells the rows apart."""
+    names = [name for name in frame.columns if name not in scores]
+    for name in names:
+        if "case" in known.words(name):
+            return name
+    for name in names:
+        leads = name == frame.columns[0] and not known.names_a_class(name)
+        if (leads or known.is_id_name(name)) and frame[name].astype(str).is_unique:
+            return name
+    return None
+
+
+def _is_blank(cell: Any) -> bool:
+    return pd.api.types.is_scalar(cell) and bool(pd.isna(cell) or cell == "")

@@ -1,0 +1,103 @@
+"""The report of one case."""
+
+import hashlib
+import html
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import evidstat as es
+from support import ROOT, blob_frame, llr_frame, pictures, quiet, saved
+
+pytestmark = quiet
+GERMAN = ROOT / "examples" / "about-de.toml"
+
+
+def words(file):
+    """All that a page shows, in its text and in its pictures."""
+    page = Path(file).read_text("utf-8")
+    body = re.sub(r"<[^>]*>", " ", page[page.index("<body") :])
+    return " ".join(
+        [html.unescape(body), *(own.partition("matplotlib.org")[2] for own in pictures(page))]
+    )
+
+
+@pytest.fixture
+def model(here):
+    es.calibrate(llr_frame(), methods="logistic", bootstrap=20, require="cllr<0.9", save="m.json")
+    return "m.json"
+
+
+def test_what_a_page_holds(cli, model):
+    saved("case,score\nA-17,1.5\nA-18,-99\n", "c.csv")
+    cli(
+        "apply", model, "c.csv", "--report", "out", "--interval", "--prior", "1,9", "--out", "o.csv"
+    )
+    first, second = words("out/case-A-17.html"), words("out/case-A-18.html")
+    hashes = [hashlib.sha256(Path(name).read_bytes()).hexdigest() for name in (model, "c.csv")]
+    expected = ["Case A-17", "score: 1.5", "This case", "cllr<0.9", "are unknown", "Signature"]
+    assert [own for own in (*expected, *hashes) if own not in first] == []
+    assert pd.read_csv("o.csv").statement[0] in first
+    assert "A-18" not in first
+    assert "at least" not in first.partition("Second proposition")[0]
+    assert all(own in second for own in ("is at least", "at most 1/", "outside the range"))
+    assert not re.search("posterior|probability", first)
+    assert {file.suffix for file in Path("out/figures").iterdir()} == {".svg", ".csv"}
+
+
+def test_three_classes_show_the_weights_and_the_simplex(here):
+    es.calibrate(blob_frame(), methods="lda", bootstrap=0, save="m.json")
+    es.apply(
+        "m.json", blob_frame()[:1], target="ash", nontarget=["birch=3", "cedar=1"], report="out"
+    )
+    (file,) = Path("out").glob("*.html")
+    assert "birch 0.75; cedar 0.25" in words(file)
+    assert Path("out/figures", f"{file.stem}-simplex.svg").exists()
+    curves = pd.read_csv(f"out/figures/{file.stem}-tippett.csv")
+    assert (curves.numerator >= curves.denominator - 1e-9).all()
+
+
+def test_no_english_is_left_in_another_language(model):
+    case = pd.DataFrame({"Fall": ["7"], "score": [99.0]})
+    case.to_csv("f.csv", index=False)
+    for folder, about in (("en", None), ("de", GERMAN)):
+        es.apply(model, "f.csv", about=about, interval=True, report=folder)
+    english, german = (
+        set(re.findall(r"\b[A-Za-z]{3,}\b", words(f"{own}/case-7.html"))) for own in ("en", "de")
+    )
+    shared = "score target nontarget json csv cllr Cllr SHA UTC evidstat Name Tippett Likelihood"
+    svg_style = "stroke linecap butt round linejoin"
+    assert english & german <= set(f"{shared} {svg_style}".split())
+    assert 'lang="de"' in Path("de/case-7.html").read_text("utf-8")
+
+
+def test_any_id_stays_text_and_gets_its_own_file(model):
+    ids = ["../../x", "<script>", "a", "A", "a", ""]
+    about = {"title": "</style><b>", "report": {"this_case": "$x_$ <i>"}}
+    es.apply(model, pd.DataFrame({"case": ids, "score": 1.0}), about=about, report="out")
+    files = list(Path("out").glob("*.html"))
+    assert len({file.name.lower() for file in files}) == len(ids)
+    assert not any(re.search("<script|</style><b>", file.read_text()) for file in files)
+    assert "$x_$ <i>" in words(files[0])
+
+
+def test_a_report_is_never_replaced_by_accident(model):
+    one, two = (pd.DataFrame({"case": ids, "score": 1.0}) for ids in (["a"], ["b", "a"]))
+    es.apply(model, one, report="out")
+    with pytest.raises(es.InputError, match=r"case-a\.html exists"):
+        es.apply(model, two, report="out")
+    assert [file.name for file in Path("out").glob("*.html")] == ["case-a.html"]
+    with pytest.raises(es.InputError, match="case_reports=1"):
+        es.apply(model, two, report="out", force=True, limits={"case_reports": 1})
+    es.apply(model, two, report="out", force=True)
+    assert Path("out/case-b.html").exists()
+
+
+def test_an_older_or_unvalidated_model_says_what_it_lacks(here):
+    old = ROOT / "tests" / "io" / "models" / "v1"
+    es.apply(old / "logistic.json", pd.read_csv(old / "cases.csv")[:1], report="old")
+    assert "no validation trials to draw" in words(next(Path("old").glob("*.html")))
+    es.apply(es.lda("label ~ score", llr_frame()), pd.DataFrame({"score": [1.0]}), report="fit")
+    assert "has not been validated" in words(next(Path("fit").glob("*.html")))
