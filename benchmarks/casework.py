@@ -58,7 +58,7 @@ if __name__ == "__main__":
     runs = int(sys.argv[1]) if len(sys.argv) > 1 else 500
     print("| Method | Sources | In a trial | LR 1/20 | LR 1 | LR 20 |\n|---|--:|--:|--:|--:|--:|")
     designs = [("logistic", sources, sides) for sides in (2, 1) for sources in (20, 60)]
-    for design in [*designs, ("logistic", 10, 1), ("lda", 20, 2), ("qda", 20, 2)]:
+    for design in [*designs, ("logistic", 6, 1), ("lda", 20, 2), ("qda", 20, 2)]:
         print(
             "|",
             " | ".join(map(str, design)),

@@ -17,7 +17,7 @@ from evidstat.validation.cross_fitting import Fitter, Progress
 from evidstat.validation.resampling import Resampler
 
 REFITS = 200
-_LEAST_UNITS = 10
+_LEAST_UNITS = 5
 _MOST_WORK = 5e6  # about a minute for all the refits
 _MOST_VALUES = 2500  # in one refit
 _CASES_AT_ONCE = 20_000
@@ -53,8 +53,8 @@ class Refits:
         """A 95% interval for each case's LLR, (cases, 2). `llr` gives one refit's, for some cases."""
         if not self.estimators:
             raise InputError(
-                f"This model cannot give an interval, because {self.lack}. Leave out --interval, or "
-                "save a model that can: lda, qda or logistic, from 'evidstat calibrate'."
+                f"This model cannot give an interval, because {self.lack}. Leave out --interval. "
+                "It needs lda, qda or logistic, saved by 'evidstat calibrate' with its refits."
             )
         parts = []
         for start in range(0, cases, _CASES_AT_ONCE):

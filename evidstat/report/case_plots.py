@@ -1,5 +1,6 @@
 """A case among the held-out trials of its model's validation."""
 
+import textwrap
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,16 +52,16 @@ def tippett_figure(work: Casework, case: Case, curves: TippettCurves) -> Figure:
     ax.axvline(lr, color=_CASE, linewidth=1, zorder=1.8)
     ax.plot(lr, 50, "*", color=_CASE, ms=12, label=literal(about.say("report", "this_case")))
     if interval:
-        ax.axvspan(*interval, color=_CASE, alpha=0.12, linewidth=0)
+        label = literal(about.say("report", "sensitivity"))
+        ax.axvspan(*interval, color=_CASE, alpha=0.12, linewidth=0, label=label)
     if right - left > 2 * _WIDEST_LINEAR_LOG10:
         ax.set_xscale("asinh", linear_width=3)
         ax.set_xticks([tick for tick in (-1e3, -100, -10, 0, 10, 100, 1e3) if left < tick < right])
     else:
         ax.xaxis.set_major_locator(MaxNLocator(7, integer=True))
     ax.xaxis.set_major_formatter(FuncFormatter(lambda log10, _: about.number(_tick(log10))))
-    labels = (literal(about.say("report", key), 60) for key in ("tippett_x", "tippett_y"))
-    for axis, label in zip((ax.xaxis, ax.yaxis), labels, strict=True):
-        axis.set_label_text(label, fontsize=9)
+    for axis, key, width in ((ax.xaxis, "tippett_x", 60), (ax.yaxis, "tippett_y", 30)):
+        axis.set_label_text(textwrap.fill(literal(about.say("report", key), 90), width), fontsize=9)
     ax.set(xlim=(left, right), ylim=(-3, 103))
     legend(ax)
     return figure

@@ -20,7 +20,7 @@ from evidstat.models.ordinal.base import OrderedModel
 from evidstat.workflows.case_reports import report_cases
 from evidstat.workflows.cases import Cases, read_cases
 from evidstat.workflows.command import Call, command
-from evidstat.workflows.weighing import side_notices, weighed_cases, wording_of
+from evidstat.workflows.weighing import interval_notices, side_notices, weighed_cases, wording_of
 
 Columns = dict[str, Any]
 
@@ -110,6 +110,7 @@ def apply(
     if wording:
         notices += side_notices(frozen, wording, worded=hp is not None)
         ends = frozen.interval(cases.scores, wording.sides, unbounded) if interval else None
+        notices += interval_notices(frozen) if interval else []
         weighed = weighed_cases(issued, wording.sides, ends)
         added |= _lr_columns(issued, weighed, wording)
         if report is not None:

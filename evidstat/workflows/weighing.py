@@ -10,7 +10,7 @@ from evidstat.casework.sides import Sides
 from evidstat.casework.statements import Weighed, Wording
 from evidstat.core.arrays import LN10, FloatArray
 from evidstat.core.errors import InputError, listed
-from evidstat.core.notices import Notice, note
+from evidstat.core.notices import Notice, note, warning
 from evidstat.workflows.command import Call
 
 _LR_OPTIONS = ("target", "nontarget", "hp", "hd", "verbal_scale", "about", "interval", "report")
@@ -57,6 +57,16 @@ def side_notices(frozen: FrozenModel, wording: Wording, worded: bool) -> Iterato
             "rows bound its LRs.",
         )
     yield from wording.about.untranslated("statement")
+
+
+def interval_notices(frozen: FrozenModel) -> Iterator[Notice]:
+    if frozen.findings and not frozen.findings.sources:
+        yield warning(
+            "sources-unknown",
+            "The model's sources are unknown, so its refits resampled trials. If some share a person "
+            "or an item, the intervals are too narrow.",
+            "Calibrate again with --source.",
+        )
 
 
 def weighed_cases(issued: Issued, sides: Sides, intervals: FloatArray | None) -> list[Weighed]:

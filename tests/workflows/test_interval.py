@@ -58,7 +58,7 @@ def test_three_classes(here):
     [
         (llr_frame(), {"methods": "pav"}, "not known to give a true interval"),
         (llr_frame(), {"methods": "lda", "bootstrap": 0}, "--bootstrap 0"),
-        (llr_frame().assign(speaker=np.arange(200) % 6), {"methods": "lda"}, "under 10 effective"),
+        (llr_frame().assign(speaker=np.arange(200) % 4), {"methods": "lda"}, "under 5 effective"),
     ],
 )
 def test_a_model_with_no_refits_says_why(here, frame, options, reason):
