@@ -78,7 +78,8 @@ class FrozenModel:
     about : The laboratory's own words.
     support : Where several scores lay together, unless the model was saved without that.
     held_out, refits : Some of the validation's trials, and the fits behind a case's interval.
-    sha256 : The hash of the file that it was read from.
+    training_files, versions, sha256 : Of a model that was read from a file: the hashes of its
+        inputs by name, the libraries that saved it, and the file's own hash.
     """
 
     estimator: EvidenceModel = field(repr=False)
@@ -92,6 +93,8 @@ class FrozenModel:
     support: Support | None = field(default=None, repr=False)
     held_out: Sample | None = field(default=None, repr=False)
     refits: Refits = field(default_factory=Refits, repr=False)
+    training_files: dict[str, str] = field(default_factory=dict, repr=False)
+    versions: dict[str, str] = field(default_factory=dict, repr=False)
     sha256: str | None = None
 
     @classmethod
@@ -191,6 +194,10 @@ class FrozenModel:
         own = [self.classes.index(name) for name in evidence.classes]
         return evidence.bounded(self.bounds_log10[np.ix_(own, own)] * LN10)
 
+    def beyond_bounds(self, evidence: Evidence) -> BoolArray:
+        """The rows in which the LR of some two classes is beyond its bound."""
+        return (self.bounded(evidence).log_ratios != evidence.log_ratios).any(axis=1)
+
     def llr(self, evidence: Evidence, sides: Sides, unbounded: bool) -> FloatArray:
         """The LLR of two sides. The classes in neither are dropped before the rest are bounded."""
         own = evidence.subset(sides.classes)
@@ -207,9 +214,7 @@ class FrozenModel:
             raise InputError("An infinite score has no unbounded evidence. Leave out --unbounded.")
         within, outside = self.within_range(x)
         evidence = self.estimator.evidence_of_inputs(x if unbounded else within)
-        beyond = None
-        if self.bounds_log10 is not None:
-            beyond = (self.bounded(evidence).log_ratios != evidence.log_ratios).any(axis=1)
+        beyond = None if self.bounds_log10 is None else self.beyond_bounds(evidence)
         llr: FloatArray = np.empty(0)
         bounded = outside & (not unbounded)
         at_least = unsupported = np.zeros_like(outside)

@@ -63,6 +63,10 @@ def read_record(document: Document, estimator: EvidenceModel) -> dict[str, Any]:
         "support": None
         if support is None
         else Support.from_entry(support, estimator.range_.shape[1]),
+        "training_files": {
+            str(own["name"]): str(own["sha256"]) for own in document["provenance"].get("files", ())
+        },
+        "versions": dict(document["versions"]),
         "held_out": None if trials is None else held_out.from_entry(trials, document["classes"]),
         "refits": Refits() if refits is None else Refits.from_entry(refits, estimator),
     }

@@ -61,9 +61,18 @@ def _(model: LDA) -> Blocks:
 
 @_description.register
 def _(model: Logistic) -> Blocks:
-    title = f"Coefficients (ln LR against {model.classes_[0]}):"
+    sign, levels, against = _logistic_sides(model)
     terms = ["(Intercept)", *model.kept_terms()]
-    return [_matrix(title, _classes(model)[1:], terms, model.coefficients())]
+    title = f"Coefficients (ln LR against {against}):"
+    return [_matrix(title, levels, terms, sign * model.coefficients())]
+
+
+def _logistic_sides(model: Logistic) -> tuple[int, list[str], str]:
+    """The later classes against the first, as in R. A saved model of two keeps its own numerator."""
+    (first, *later), saved = _classes(model), model.casework_
+    if saved and saved.two_classes and str(saved.sides().classes[0]) == first:
+        return -1, [first], later[0]
+    return 1, later, first
 
 
 @_description.register
@@ -102,17 +111,26 @@ def _(model: CDA) -> Blocks:
 
 @_in_full.register
 def _(model: Logistic) -> Blocks:
+    sign, levels, against = _logistic_sides(model)
+    groups = (rows for _, rows in model.tidy().groupby("y.level", sort=False))
     tables = [
         TextTable(
             ["", "Estimate", "Std. Error", "z value", "Pr(>|z|)", ""],
             [
-                [term, significant(b), significant(se), number(z), p_value(p), stars(p)]
+                [
+                    term,
+                    significant(sign * b),
+                    significant(se),
+                    number(sign * z),
+                    p_value(p),
+                    stars(p),
+                ]
                 for _, term, b, se, z, p, *_ in rows.itertuples(index=False)
             ],
-            f"Coefficients (ln LR of {level} against {model.classes_[0]}):",
-            SIGNIFICANCE_CODES if level == model.classes_[-1] else "",
+            f"Coefficients (ln LR of {level} against {against}):",
+            SIGNIFICANCE_CODES if level == levels[-1] else "",
         )
-        for level, rows in model.tidy().groupby("y.level", sort=False)
+        for level, rows in zip(levels, groups, strict=True)
     ]
     if model.training_ is None:
         errors = "A saved model holds no rows, so it has no standard errors."

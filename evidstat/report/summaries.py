@@ -6,7 +6,7 @@ from typing import Any
 from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.htest import HTest
 from evidstat.idempotence.normality import GaussianTest
-from evidstat.report import checks, conclusion, inspections, tables
+from evidstat.report import checks, conclusion, inspections, model_audit, tables
 from evidstat.report.text import Blocks, Summary, TextTable, number
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
@@ -87,7 +87,7 @@ def blocks(result: Any) -> Blocks:
 
 
 blocks.register(inspections.table_blocks)
-blocks.register(inspections.model_blocks)
+blocks.register(model_audit.model_blocks)
 
 
 @blocks.register

@@ -10,6 +10,7 @@ from evidstat.core.strict_json import json_text, strict
 from evidstat.results.run import Run
 
 if TYPE_CHECKING:
+    from evidstat.casework.formula import Curve, Formula
     from evidstat.casework.frozen import FrozenModel
 
 
@@ -77,6 +78,8 @@ class TableInspection(Inspection):
 @dataclass(frozen=True, repr=False, eq=False)
 class ModelInspection(Inspection):
     model: "FrozenModel"
+    formulas: list["Formula"]
+    curves: list["Curve"]
 
     def _contents(self) -> dict[str, Any]:
         model, inputs = self.model, self.model.estimator.inputs_
@@ -84,9 +87,17 @@ class ModelInspection(Inspection):
             "method": model.estimator.title,
             "classes": model.estimator.classes_.tolist(),
             "columns": inputs.names,
-            "scale": inputs.scale.name,
+            "scale": model.scale,
+            "terms": inputs.terms,
+            "range": model.estimator.range_,
+            "formulas": [asdict(own) for own in self.formulas],
+            "curves": [asdict(own) for own in self.curves],
             "target": model.target,
             "elub_log10": model.elub_log10,
+            "elub_matrix_log10": model.bounds_log10,
+            "refits": len(model.refits.estimators),
+            "about": model.about.given,
+            "sha256": model.sha256,
             "validation": model.validation,
             "provenance": model.provenance,
         }

@@ -46,9 +46,11 @@ def inspect(
     """
     reading = Reading.from_keywords(options, by=as_names(by))
     if isinstance(data, str | os.PathLike) and is_model_file(data):
-        from evidstat.casework.frozen import FrozenModel  # late, since it loads scikit-learn
+        from evidstat.casework.formula import curves, formulas  # late: they load scikit-learn
+        from evidstat.casework.frozen import FrozenModel
 
-        return ModelInspection("model", (), FrozenModel.load(data, reading.limits))
+        frozen = FrozenModel.load(data, reading.limits)
+        return ModelInspection("model", (), frozen, formulas(frozen), curves(frozen))
     if reading.targets is None and reading.nontargets is None:
         given = read_input(data, reading)
         trials = trials_of(given, reading)
