@@ -49,13 +49,26 @@ def covers(seed, method, sources, sides):
     return with_model(np.random.default_rng(seed), method, sources, sides, use)
 
 
+def drifts(seed, sources):
+    """On new trials from as many sources: unchanged, with scores shifted, and with added noise."""
+    rng = np.random.default_rng(seed)
+
+    def use(file):
+        new = trials(rng, sources)
+        changes = 0.0, 1.0, 2.0, rng.normal(0, 2, len(new))
+        changed = (new.assign(score=new.score + change) for change in changes)
+        return [es.evaluate(own, model=file, bootstrap=200).drifted for own in changed]
+
+    return with_model(rng, "logistic", sources, 2, use)
+
+
 def percentages(function, runs, *design):
     found = Parallel(-1)(delayed(function)(seed, *design) for seed in range(runs))
     return " | ".join(f"{100 * share:.1f}" for share in np.mean(found, axis=0))
 
 
 if __name__ == "__main__":
-    runs = int(sys.argv[1]) if len(sys.argv) > 1 else 500
+    runs = int(sys.argv[1]) if len(sys.argv) > 1 else 400
     print("| Method | Sources | In a trial | LR 1/20 | LR 1 | LR 20 |\n|---|--:|--:|--:|--:|--:|")
     designs = [("logistic", sources, sides) for sides in (2, 1) for sources in (20, 60)]
     for design in [*designs, ("logistic", 6, 1), ("lda", 20, 2), ("qda", 20, 2)]:
@@ -67,3 +80,6 @@ if __name__ == "__main__":
             "|",
             flush=True,
         )
+    print("\n| Sources | Unchanged | LLRs + 1 | LLRs + 2 | Noise added |\n|--:|--:|--:|--:|--:|")
+    for sources in (20, 60):
+        print(f"| {sources} | {percentages(drifts, runs, sources)} |", flush=True)

@@ -12,6 +12,9 @@ from evidstat_cli.output import run_and_report
 @click.command(short_help="Judge values that already claim to be LRs or likelihoods.")
 @click.argument("scores", nargs=-1)
 @options.reading("columns", "classes")
+@click.option(
+    "--model", metavar="FILE", help="Judge this saved model on the scores, and check for drift."
+)
 @options.measuring
 @click.option(
     "--p-target",

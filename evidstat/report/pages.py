@@ -11,7 +11,7 @@ import numpy as np
 from evidstat.core.errors import InputError
 from evidstat.core.notices import findings
 from evidstat.idempotence.htest import HTest
-from evidstat.report import binary_plots, sections, summaries, tables
+from evidstat.report import binary_plots, drift, sections, summaries, tables
 from evidstat.report.conclusion import cost_sentence, criteria_sentence, evidence_sentences
 from evidstat.report.evidence_plots import heat_map
 from evidstat.report.page import Folded, Page, Plot, Section
@@ -19,6 +19,7 @@ from evidstat.report.text import TextTable, number, percent
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
 from evidstat.results.evaluation import InMemoryResult, StreamedResult
+from evidstat.results.model_check import ModelCheckResult
 from evidstat.results.ordinal import OrdinalResult
 
 
@@ -110,9 +111,23 @@ def _(result: CalibrateResult) -> Page:
 
 @page.register
 def _(result: InMemoryResult) -> Page:
+    return _evaluation("Evaluation report", result, _systems_sentence(result))
+
+
+@page.register
+def _(result: ModelCheckResult) -> Page:
+    opening = f"A frozen model is judged on new trials. {drift.drift_sentence(result)}"
+    table = drift.drift_table(result)
+    beside = Section("Has the model drifted?", [table, drift.METHOD]) if table else None
+    return _evaluation("Check of a frozen model", result, opening, beside)
+
+
+def _evaluation(
+    title: str, result: InMemoryResult, opening: str, first: Section | None = None
+) -> Page:
     name, systems, run = result.best, result.systems, result.run
     performance = systems[name].performance
-    box = [criteria_sentence(result.verdicts), _systems_sentence(result)]
+    box = [criteria_sentence(result.verdicts), opening]
     box += evidence_sentences(systems[name], held_out=False)
     if performance.two_classes:
         box.append(
@@ -136,6 +151,7 @@ def _(result: InMemoryResult) -> Page:
     plots = sections.pair_plots(systems, name, result.points if performance.two_classes else ())
     parts = [
         sections.criteria(result.verdicts),
+        first,
         Section("Costs", costs),
         sections.conditions(systems),
         Section("Plots", plots=plots + sections.class_plots(name, systems[name])),
@@ -143,7 +159,7 @@ def _(result: InMemoryResult) -> Page:
         sections.verbal_scale(run),
         sections.provenance(run),
     ]
-    return _page("Evaluation report", result, box, parts, sections.headline(run, performance))
+    return _page(title, result, box, parts, sections.headline(run, performance))
 
 
 def _systems_sentence(result: InMemoryResult) -> str:

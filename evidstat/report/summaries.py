@@ -6,12 +6,13 @@ from typing import Any
 from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.htest import HTest
 from evidstat.idempotence.normality import GaussianTest
-from evidstat.report import checks, conclusion, inspections, model_audit, tables
+from evidstat.report import checks, conclusion, drift, inspections, model_audit, tables
 from evidstat.report.text import Blocks, Summary, TextTable, number
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
 from evidstat.results.evaluation import InMemoryResult, StreamedResult
 from evidstat.results.inspection import Inspection
+from evidstat.results.model_check import ModelCheckResult
 from evidstat.results.ordinal import OrdinalResult
 from evidstat.validation.assessment import Assessment
 
@@ -129,7 +130,12 @@ def _worst(assessment: Assessment) -> str:
 
 
 @blocks.register
-def _(result: InMemoryResult) -> Blocks:
+def _(result: ModelCheckResult) -> Blocks:
+    return [*_evaluation(result), drift.drift_table(result), drift.drift_sentence(result)]
+
+
+@blocks.register
+def _evaluation(result: InMemoryResult) -> Blocks:
     systems, best = result.systems, result.systems[result.best]
     found: Blocks = []
     if len(systems) > 1 or not best.performance.two_classes:

@@ -57,6 +57,12 @@ def misled(sample: Sample, sources: Sources | None) -> list[Misled]:
     return found
 
 
+def share_interval(flagged: BoolArray, sources: Sources | None) -> Interval:
+    """The same interval, for the share of any flag."""
+    size = _effective_trials(flagged, sources) if sources else len(flagged)
+    return _interval(float(flagged.mean()), size)
+
+
 def worst_misleading(sample: Sample) -> Worst | None:
     """The strongest LR against a trial's own class, if any LR is."""
     candidates = []

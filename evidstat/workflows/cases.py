@@ -1,5 +1,6 @@
 """The new trials of `apply`: their table, and in it the scores that a model needs."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,18 +50,14 @@ def read_cases(data: Data, frozen: FrozenModel, reading: Reading) -> Cases:
     if len(rows) < len(values):
         text = f"Dropped {counted(len(values) - len(rows), 'row')} with a missing score."
         notices.append(note("rows-dropped", text))
-    scale = frozen.estimator.inputs_.scale.name
-    for row, column in np.argwhere(off_scale(values, scale))[:1]:
-        place = table.columns[names[column]].where(row)
-        raise InputError(
-            f"{place}: {values[row, column]:g} is not {RANGES[scale]}, as the model expects."
-        )
-    values, converted = _like_the_training_rows(values, rows, frozen, table)
+    values, converted = on_the_models_scale(
+        values[rows], frozen, lambda row, column: table.columns[names[column]].where(rows[row])
+    )
     notices += converted
     frame = _as_frame(table) if source.frame is None else source.frame.iloc[table.first.lines - 1]
     return Cases(
         frame.iloc[rows],
-        values[rows],
+        values,
         table.first.lines[rows],
         table.first.unit,
         notices,
@@ -73,50 +70,69 @@ def _score_columns(
     table: Table, frozen: FrozenModel, reading: Reading
 ) -> tuple[tuple[str, ...], list[Notice]]:
     """The table's columns that stand for the model's, in the model's order."""
-    inputs, notices = frozen.estimator.inputs_, list[Notice]()
-    wanted = inputs.names
-    unnamed = inputs.columns is None or all(map(known.is_made_up, wanted))
-    if reading.score:
-        names = tuple(table.require(name, "for --score") for name in reading.score)
-    elif table.headed and (not unnamed or all(map(table.find, wanted))):
-        names = tuple(table.require(name, "that the model needs") for name in wanted)
-    else:  # one side has no names to go by
+    names, notices = named_scores(table, frozen, reading), list[Notice]()
+    if not names:
         names = tuple(table.columns)
-        if len(names) != len(wanted):
+        if len(names) != frozen.estimator.inputs_.count:
             names, notices = unlabelled_scores(table)
-        notices.append(
-            note("case-columns", f"Took {listed(names)} as the model's {listed(wanted)}.")
-        )
+        notices.append(stand_in_note(names, frozen))
+    check_stand_ins(names, frozen, table.file)
+    return names, notices
+
+
+def named_scores(table: Table, frozen: FrozenModel, reading: Reading) -> tuple[str, ...]:
+    """The columns that the user or the model names. There are none if one side has no names."""
+    inputs = frozen.estimator.inputs_
+    unnamed = inputs.columns is None or all(map(known.is_made_up, inputs.names))
+    if reading.score:
+        return tuple(table.require(name, "for --score") for name in reading.score)
+    if table.headed and (not unnamed or all(map(table.find, inputs.names))):
+        return tuple(table.require(name, "that the model needs") for name in inputs.names)
+    return ()
+
+
+def stand_in_note(names: Sequence[str], frozen: FrozenModel) -> Notice:
+    wanted = frozen.estimator.inputs_.names
+    return note("case-columns", f"Took {listed(names)} as the model's {listed(wanted)}.")
+
+
+def check_stand_ins(names: Sequence[str], frozen: FrozenModel, file: str) -> None:
+    """Refuse columns that cannot stand for the model's."""
+    wanted = frozen.estimator.inputs_.names
     if len(names) != len(wanted):
         raise InputError(
-            f"The model needs {counted(len(wanted), 'score')}, {listed(wanted)}, and {table.file} "
+            f"The model needs {counted(len(wanted), 'score')}, {listed(wanted)}, and {file} "
             f"offers {listed(names)}. Name them in order with --score."
         )
     for name, own in zip(names, wanted, strict=True):
         _refuse_other_scale(name, own, None if frozen.scale == AS_GIVEN else frozen.scale)
-    return names, notices
 
 
-def _like_the_training_rows(
-    values: FloatArray, rows: IntArray, frozen: FrozenModel, table: Table
+def on_the_models_scale(
+    values: FloatArray, frozen: FrozenModel, place: Callable[[int, int], str]
 ) -> tuple[FloatArray, list[Notice]]:
-    """Class probabilities become logs for a model of logits. The reverse cannot be undone safely."""
-    scale, own = frozen.estimator.inputs_.scale, values[rows]
+    """Class probabilities become logs for a model of logits. Any other misfit is refused."""
+    scale = frozen.estimator.inputs_.scale
+    for row, column in np.argwhere(off_scale(values, scale.name))[:1]:
+        raise InputError(
+            f"{place(row, column)}: {values[row, column]:g} is not {RANGES[scale.name]}, as the "
+            "model expects."
+        )
     if not scale.per_class:
         return values, []
-    sums_to_one = np.abs(own.sum(axis=1) - 1) < min(0.0051 * own.shape[1], 0.06)
-    shares = sums_to_one & (own >= 0).all(axis=1)
+    sums_to_one = np.abs(values.sum(axis=1) - 1) < min(0.0051 * values.shape[1], 0.06)
+    shares = sums_to_one & (values >= 0).all(axis=1)
     if scale.name in ("ln", "log10") and shares.all():
         text = (
             "Every row sums to one, so the scores were taken as probabilities, and turned into the "
             "logs that the model needs."
         )
-        logs = Scale("prob", per_class=True).to_logs(np.nan_to_num(values, nan=1.0))
+        logs = Scale("prob", per_class=True).to_logs(values)
         return logs / (LN10 if scale.name == "log10" else 1), [note("case-probabilities", text)]
-    if scale.name == "prob" and not frozen.option("scale") and (own.sum(axis=1) > 1.06).any():
-        row = rows[int(np.argmax(own.sum(axis=1) > 1.06))]
+    if scale.name == "prob" and not frozen.option("scale") and (values.sum(axis=1) > 1.06).any():
+        row = int(np.argmax(values.sum(axis=1) > 1.06))
         raise InputError(
-            f"{table.file}, {table.first.unit} {table.first.lines[row]}: the model needs class "
+            f"{place(row, 0)}: the model needs class "
             f"probabilities, and this row sums to {values[row].sum():.4g}. Convert the scores."
         )
     return values, []

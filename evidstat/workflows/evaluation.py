@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evidstat.casework.about import AboutSource
 from evidstat.core.errors import InputError, listed
@@ -26,12 +26,16 @@ from evidstat.workflows.outputs import check_outputs, deliver
 from evidstat.workflows.score_scale import require_target, scale_of_evidence
 from evidstat.workflows.streaming import evaluate_parts
 
+if TYPE_CHECKING:
+    from evidstat.models.base import EvidenceModel
+
 
 @command("columns", "classes", "parsing")
 def evaluate(
     call: Call,
     data: "Data | Sequence[FilePath] | None" = None,
     *,
+    model: "EvidenceModel | FilePath | None" = None,
     p_target: float | Sequence[float] | None = None,
     c_miss: float | None = None,
     c_fa: float | None = None,
@@ -58,6 +62,8 @@ def evaluate(
     data : path, list of paths, or data frame
         The trials, a row each. Several files or a folder are streamed as one set of two classes.
     {reading}
+    model : path or estimator, optional
+        A frozen model, to judge on these scores beside its validation. The result has `drifted`.
     p_target : float or list, optional
         Priors for the detection cost; by default 0.01, or 0.5 for Cavg.
     c_miss, c_fa : float, optional
@@ -104,7 +110,14 @@ def evaluate(
     check_outputs(call, EvaluateResult)
     parts = list(data) if isinstance(data, list | tuple) else [data]
     in_folder = any(isinstance(part, str | os.PathLike) and Path(part).is_dir() for part in parts)
-    if stream or scheduler or in_folder or len(parts) > 1:
+    streamed = stream or scheduler or in_folder or len(parts) > 1
+    if model is not None:
+        from evidstat.workflows.model_check import check_model  # late, since it loads scikit-learn
+
+        if streamed:
+            raise InputError("--model takes one table of trials, and cannot stream. Give one file.")
+        return deliver(call, check_model(call, parts[0] if parts else None, reading))
+    if streamed:
         criteria = parse_criteria(require, 2, streamed=True)
         return deliver(call, evaluate_parts(call, parts, reading, points, criteria, scheduler, bar))
 

@@ -1,0 +1,115 @@
+"""A frozen model, judged on new labelled trials."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import evidstat as es
+from support import ROOT, blob_frame, blobs, by_class, codes_of, llr_frame, quiet
+
+pytestmark = quiet
+NEW = llr_frame(300, 700, seed=1)
+
+
+@pytest.fixture
+def model(here):
+    llr_frame(300, 700).to_csv("train.csv", index=False)
+    es.calibrate("train.csv", methods="logistic", bootstrap=200, save="m.json")
+    return "m.json"
+
+
+def test_its_figures_are_those_of_what_apply_issues(model):
+    found = es.evaluate(NEW, model=model).to_dict()
+    for figures, unbounded in ((found, True), (found["issued"], False)):
+        llrs = by_class(es.apply(model, NEW, unbounded=unbounded), "log10_lr")
+        assert figures["cllr"] == pytest.approx(
+            es.metrics.cllr(*(own * np.log(10) for own in llrs))
+        )
+    change = found["issued"]["cllr"] - found["validation"]["issued"]["cllr"]
+    assert found["drift"]["cllr_change"] == pytest.approx(change)
+    assert found["drift"]["drifted"] is False
+
+
+@pytest.mark.parametrize(
+    ("scores", "sign"),
+    [
+        (NEW.score + np.random.default_rng(2).normal(0, 3, 1000), "costs_more"),
+        (NEW.score + 1.5, "miscalibrated"),
+        (NEW.score * 3, "out_of_range"),
+    ],
+)
+def test_each_sign_of_drift(model, scores, sign):
+    result = es.evaluate(NEW.assign(score=scores), model=model, bootstrap=200)
+    assert result.drifted is result.to_dict()["drift"][sign] is True
+    assert "model-drifted" in codes_of(result, "warning")
+
+
+def test_the_command_and_its_criteria(cli, model):
+    NEW.replace({"target": "SS", "nontarget": "DS"}).to_csv("new.csv", index=False)
+    run = cli("evaluate", "new.csv", "--model", model, "--require", "cllr<0.1", status=1)
+    assert "No drift is detected" in run.stdout
+    assert "Took the labels 'SS', 'DS' as the model's 'target', 'nontarget'" in run.stderr
+    page = Path("reports/new/report.html").read_text()
+    assert es.inspect(model).to_dict()["sha256"] in page
+    assert "Has the model drifted?" in page
+    assert (
+        "say nothing of drift"
+        in cli("evaluate", "train.csv", "--model", model, "--no-report").stderr
+    )
+
+
+def test_what_cannot_be_judged_is_said(model):
+    assert "cannot be judged" in str(es.evaluate(NEW, model=model, bootstrap=0))
+    assert "never validated" in str(es.evaluate(NEW, model=es.lda("label ~ score", llr_frame())))
+    old = ROOT / "tests" / "io" / "models" / "v1" / "lda.json"
+    assert "before any bounds" in str(es.evaluate(NEW, model=old))
+
+
+def test_class_scores_go_by_name_in_any_order(here):
+    def frame(seed):
+        _, y, logs = blobs(seed=seed)
+        return pd.DataFrame(logs, columns=list("abc")).assign(label=np.array(list("abc"))[y])
+
+    es.calibrate(frame(0), methods="lda", bootstrap=0, save="m.json")
+    own, mixed = (
+        es.evaluate(frame(1)[[*order, "label"]], model="m.json") for order in ("abc", "cab")
+    )
+    assert own.cllr == mixed.cllr == pytest.approx(es.evaluate(frame(1)).cllr, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "message"),
+    [
+        (NEW.rename(columns={"score": "llr"}), {}, "that the model needs"),
+        (NEW, {"scale": "log10"}, "model's own scale"),
+        (NEW.replace({"target": "x", "nontarget": "y"}), {}, "Name the target"),
+        (blob_frame().rename(columns={"f1": "score"}), {}, "must be the same"),
+        (NEW, {"stream": True}, "cannot stream"),
+    ],
+)
+def test_refusals(model, frame, options, message):
+    with pytest.raises(es.InputError, match=message):
+        es.evaluate(frame, model=model, **options)
+
+
+def test_cartridge_from_validation_to_a_german_report_and_a_drift_check(data, cli):
+    trials = pd.read_csv(data / "cartridge.csv")
+    trials[::2].to_csv("first.csv", index=False)
+    trials[1::2].to_csv("later.csv", index=False)
+    about = ROOT / "examples" / "about-de.toml"
+    cli(
+        "calibrate",
+        "first.csv",
+        "--methods",
+        "logistic",
+        "--about",
+        about,
+        "--save",
+        "m.json",
+        "--no-report",
+    )
+    cli("apply", "m.json", "-", "--report", "out", stdin="Fall;log10_lr\n417;2,1\n")
+    assert "Unterstützung für die Hypothese" in Path("out/case-417.html").read_text("utf-8")
+    assert "No drift" in cli("evaluate", "later.csv", "--model", "m.json", "--no-report").stdout
