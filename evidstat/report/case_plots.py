@@ -49,8 +49,7 @@ def tippett_figure(work: Casework, case: Case, curves: TippettCurves) -> Figure:
         x, y = np.r_[left, curves.log10_lr, right], np.r_[1, getattr(curves, key), 0]
         ax.step(x, 100 * y, where="pre", label=literal(about.say("report", key)), **line(index))
     ax.axvline(0, color=GREY, linestyle=":", linewidth=1)
-    ax.axvline(lr, color=_CASE, linewidth=1, zorder=1.8)
-    ax.plot(lr, 50, "*", color=_CASE, ms=12, label=literal(about.say("report", "this_case")))
+    ax.axvline(lr, color=_CASE, linewidth=2, label=literal(about.say("report", "this_case")))
     if interval:
         label = literal(about.say("report", "sensitivity"))
         ax.axvspan(*interval, color=_CASE, alpha=0.12, linewidth=0, label=label)
@@ -73,7 +72,7 @@ def simplex_figure(work: Casework, case: Case, trials: Sample) -> Figure:
     point = softmax(case.evidence.log_likelihoods) @ CORNERS
     label = literal(about.say("report", "this_case"))
     ax.plot(*point, "*", color=_CASE, mec="white", mew=0.6, ms=15, label=label, clip_on=False)
-    ax.legend(loc="upper right", fontsize=8, frameon=False)
+    ax.legend(loc="upper right", fontsize=8, edgecolor=GREY)
     return figure
 
 

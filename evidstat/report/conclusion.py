@@ -96,7 +96,7 @@ def worst_sentence(assessment: Assessment) -> str:
     held = worst_misleading(assessment.issued.sample) if assessment.issued else None
     if held and held.log10 < worst.log10 - 0.01:
         return (
-            f"As issued, the strongest misleading LR is {_described(held)}. With no limits it is "
+            f"As issued, the strongest misleading LR is {_described(held, at_limit=True)}. With no limits it is "
             f"{_described(worst)}."
         )
     return f"The strongest misleading LR is {_described(worst)}."
@@ -136,9 +136,11 @@ def refutation(assessment: Assessment) -> str:
     return f"The trials refute the {which}: calibrated evidence would not have misled so strongly."
 
 
-def _described(worst: Worst) -> str:
+def _described(worst: Worst, at_limit: bool = False) -> str:
     favoured, true = map(tables.as_word, (worst.favoured, worst.true))
-    return f"{likelihood_ratio(worst.log10)} in favour of {favoured}, on a trial of {true}"
+    return (
+        f"{likelihood_ratio(worst.log10, at_limit)} in favour of {favoured}, on a trial of {true}"
+    )
 
 
 def _within(performance: Performance) -> str:

@@ -51,7 +51,7 @@ def _id_column(frame: pd.DataFrame, scores: Sequence[str]) -> str | None:
     for name in names:
         if "case" in known.words(name):
             return name
-    for name in names:
+    for name in (name for name in names if not known.named(known.SOURCE, name)):
         leads = name == frame.columns[0] and not known.names_a_class(name)
         if (leads or known.is_id_name(name)) and frame[name].astype(str).is_unique:
             return name
