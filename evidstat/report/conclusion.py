@@ -96,8 +96,8 @@ def worst_sentence(assessment: Assessment) -> str:
     held = worst_misleading(assessment.issued.sample) if assessment.issued else None
     if held and held.log10 < worst.log10 - 0.01:
         return (
-            f"As issued, the strongest misleading LR is {_described(held, at_limit=True)}. With no limits it is "
-            f"{_described(worst)}."
+            f"As issued, the strongest misleading LR is {_described(held, at_limit=True)}. With no "
+            f"limits it is {_described(worst)}."
         )
     return f"The strongest misleading LR is {_described(worst)}."
 

@@ -63,6 +63,17 @@ def test_released_files_still_open(file):
     assert_allclose(found[expected.columns].astype(float), expected, atol=1e-9)
 
 
+@quiet
+def test_version_2_files_keep_their_refits_words_and_bounds():
+    folder = FIXTURES / "v2"
+    found = es.apply(folder / "logistic.json", folder / "cases.csv", interval=True)
+    expected = pd.read_csv(folder / "logistic-interval.csv").select_dtypes("number")
+    assert_allclose(found[expected.columns], expected, atol=1e-9)
+    assert "if it is two than if it is one source: little for" in found.statement[0]
+    found = es.apply(folder / "qda.json", folder / "cases.csv", target="ash")
+    assert_allclose(found.log10_lr, pd.read_csv(folder / "qda-ash.csv").log10_lr, atol=1e-9)
+
+
 def test_a_released_flow_keeps_its_tails():
     expected = pd.read_csv(FIXTURES / "v1" / "cda-tails.csv")
     found = es.load(FIXTURES / "v1" / "cda.json").transform(expected)
@@ -140,6 +151,8 @@ def test_fuzz_with_a_valid_checksum(tmp_path, file, path, value, delete):
     else:
         parent[key] = value
     (tmp_path / "m.json").write_text(json.dumps(document | {"sha256": checksum(document)}))
+    with contextlib.suppress(es.InputError):
+        assert str(es.inspect(tmp_path / "m.json"))
     with contextlib.suppress(es.InputError):
         assert (
             es.apply(tmp_path / "m.json", pd.read_csv(file.with_name("cases.csv")))
