@@ -41,6 +41,8 @@ class About:
             return cls()
         place = "about" if isinstance(source, Mapping) else str(source)
         entries = source if isinstance(source, Mapping) else _parsed(source)
+        if not (entries or isinstance(source, Mapping)):
+            raise InputError(f"{place} holds no entries. Fill it in, or leave out --about.")
         try:
             about = cls({key: _checked(key, value) for key, value in entries.items()})
         except InputError as error:
@@ -52,7 +54,7 @@ class About:
     def updated(self, newer: "About") -> "About":
         """With the entries of `newer`. A change of language keeps only the facts."""
         kept = self.given
-        if newer.given.get("language", self.text("language")) != self.text("language"):
+        if "language" in newer.given and newer.language != self.language:
             kept = {key: value for key, value in kept.items() if key in FACTS}
         merged = {
             key: kept.get(key, {}) | value
@@ -70,6 +72,11 @@ class About:
     def text(self, key: str) -> str:
         """A top-level entry, which is empty if it is not known."""
         return self.given.get(key, english().get(key, ""))
+
+    @property
+    def language(self) -> str:
+        """Without its region, so that "en-GB" is "en"."""
+        return re.split(r"[\W_]", self.text("language").strip().lower())[0]
 
     @property
     def propositions(self) -> dict[str, str]:
@@ -107,7 +114,7 @@ class About:
         for table in tables:
             own = self.given.get(table, {})
             missing += [f"{table}.{key}" for key in english()[table] if key not in own]
-        if missing and self.text("language").lower().split("-")[0] != "en":
+        if missing and self.language != "en":
             text = f"The language is {quoted(self.text('language'))}, but {listed(missing, 4)}"
             yield warning("untranslated", f"{text} stay in English.", "Add them to --about.")
 

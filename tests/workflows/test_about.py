@@ -86,6 +86,7 @@ def test_a_file_from_windows(here, encoding):
     ("text", "message"),
     [
         ("title = “Glass”", "not TOML.*line 1"),
+        ("# nothing", "no entries"),
         ('labratory = "x"', "Did you mean 'laboratory'"),
         ("title = 3", "text in quotes"),
         ('propositions = "x"', "must be a table"),
