@@ -19,6 +19,7 @@ from evidstat.validation.repeats import repeated_share
 
 _FEW_TRIALS = 30
 _FEW_ERRORS = 10
+_FEW_REPEATS = 0.02  # fewer move a bound by less than its step of 0.01 in log10
 
 
 def about_sample(trials: Trials) -> Iterator[Notice]:
@@ -44,7 +45,7 @@ def about_sample(trials: Trials) -> Iterator[Notice]:
 
 def about_repeats(trials: Trials, what: str) -> Iterator[Notice]:
     if share := repeated_share(trials.scores, trials.codes, trials.sources):
-        yield warning(
+        yield (note if share < _FEW_REPEATS else warning)(
             "repeated-trials",
             f"About {percent(share)} of the {what} are repeated: they have the scores, the class and the "
             "sources of another. Repeats widen the bounds and narrow the intervals without cause.",

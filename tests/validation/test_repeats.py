@@ -5,7 +5,7 @@ import pytest
 
 import evidstat as es
 from evidstat.validation.repeats import repeated_share, shared_trials
-from support import blobs, codes_of, llr_frame, quiet
+from support import EXAMPLE, blobs, codes_of, llr_frame, quiet
 
 ROUNDINGS = {
     "none": lambda x: x,
@@ -48,3 +48,9 @@ def test_the_commands_warn():
     assert "test-shares-trials" in codes_of(es.calibrate(frame, test=frame[::-2], **quick))
     calibrated = es.calibrate(llr_frame(500, 2000), methods="pav", bootstrap=0).augment()
     assert "repeated-trials" not in codes_of(es.evaluate(calibrated, bootstrap=0))
+
+
+@quiet
+def test_a_few_repeats_are_only_noted():
+    result = es.evaluate(EXAMPLE, bootstrap=0)
+    assert "repeated-trials" in codes_of(result, "note")
