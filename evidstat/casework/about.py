@@ -23,8 +23,8 @@ FACTS = ("title", "laboratory", "author", "population", "conditions", "grounds")
 _TEMPLATES = ("statement", "report", "warnings")
 _SET_WHOLE = ("propositions", "verbal_scale")
 _NAME = re.compile(r"\{([^{}]*)\}")
-# Without these, a sentence would not say which way the evidence points, or on what assumption.
-_ESSENTIAL = {"favoured", "other", "weights"}
+# Without these, a sentence would not say how far and which way the evidence points, or on what assumption.
+_ESSENTIAL = {"favoured", "other", "times", "weights"}
 _MOST_BYTES = 1 << 20
 
 
@@ -52,10 +52,10 @@ class About:
         return about
 
     def updated(self, newer: "About") -> "About":
-        """With the entries of `newer`. A change of language keeps only the facts."""
+        """With the entries of `newer`. A change of language drops the earlier sentences."""
         kept = self.given
         if "language" in newer.given and newer.language != self.language:
-            kept = {key: value for key, value in kept.items() if key in FACTS}
+            kept = {key: value for key, value in kept.items() if key in (*FACTS, *_SET_WHOLE)}
         merged = {
             key: kept.get(key, {}) | value
             for key, value in newer.given.items()
@@ -158,7 +158,7 @@ def _checked(key: str, value: Any) -> str | dict[str, str]:
     for name, text in table.items():
         if not text.strip():
             raise InputError(f"{key}.{name} is empty. Give it a text, or leave it out.")
-        if name in FACTS and key in ("propositions", "verbal_scale", "warnings"):
+        if name in FACTS and key != "names":
             raise InputError(f"{name} stands in the table [{key}]. Move it above the first table.")
         if key in _TEMPLATES:
             _check_template(key, name, text)
@@ -177,6 +177,8 @@ def _check_template(table: str, key: str, text: str) -> None:
     else:
         _require_known(key, list(english()[table]), f" in [{table}]")
         offered = set(_NAME.findall(english()[table][key]))
+    if re.search("[{}]", _NAME.sub("", text)):
+        raise InputError(f"{table}.{key} has a brace without its partner. Add that, or remove it.")
     used = set(_NAME.findall(text))
     if unknown := sorted(used - offered):
         raise InputError(

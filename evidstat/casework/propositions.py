@@ -54,10 +54,10 @@ def _by_class(about: About, classes: Sequence[Any]) -> dict[Any, str]:
 
 def _hp_and_hd(about: About, sides: Sides, classes: Sequence[Any], target: Any) -> tuple[str, str]:
     """A file is used again and again, so its hp must not follow whatever ``--target`` names."""
-    if sides.assumed:
+    if target is None:
         raise _whose(classes)
     is_usual = list(sides.numerator) == [target] and len(sides.classes) == len(classes)
-    if target is not None and not is_usual:
+    if not is_usual:
         raise InputError(
             f"In [propositions], hp and hd stand for {quoted(target)} and all the other classes, "
             f"but this LR weighs {sides}. Give a proposition for each class, or pass --hp and --hd."
@@ -67,7 +67,8 @@ def _hp_and_hd(about: About, sides: Sides, classes: Sequence[Any], target: Any) 
 
 def _whose(classes: Sequence[Any]) -> InputError:
     return InputError(
-        f"In [propositions], hp could stand for any of {listed(classes)}. Say which with --target."
+        f"In [propositions], hp could stand for any of {listed(classes)}. "
+        "Name each proposition by its class instead, or calibrate with --target."
     )
 
 

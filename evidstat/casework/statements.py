@@ -7,6 +7,7 @@ from functools import cached_property
 from evidstat.casework.about import About
 from evidstat.casework.sides import Sides
 from evidstat.casework.verbal_scale import VerbalScale, rounded_lr
+from evidstat.core.errors import InputError, quoted
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,12 @@ class Wording:
     about: About
     sides: Sides
     propositions: tuple[str, str]
+
+    def __post_init__(self) -> None:
+        if self.propositions[0] == self.propositions[1]:
+            raise InputError(
+                f"Both propositions are {quoted(self.propositions[0])}. Make them differ."
+            )
 
     def statement(self, case: Weighed) -> str:
         return " ".join([*self.finding(case), *self.flags(case)])

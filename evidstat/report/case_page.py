@@ -163,7 +163,7 @@ class CasePages:
     def _stated(self, keys: Iterable[str], always: bool) -> Facts:
         for key in keys:
             if always or self.about.text(key):
-                yield self.say(key), self.about.text(key) or self.say("not_stated")
+                yield self.say(f"{key}_label"), self.about.text(key) or self.say("not_stated")
 
     def _count(self, count: int) -> str:
         return self.about.number(f"{count:,}")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from evidstat.casework.about import About
 from evidstat.casework.frozen import FrozenModel, Issued
 from evidstat.casework.propositions import propositions
 from evidstat.casework.sides import Sides
@@ -47,7 +48,7 @@ def wording_of(frozen: FrozenModel, call: Call) -> Wording | None:
 def side_notices(frozen: FrozenModel, wording: Wording, worded: bool) -> Iterator[Notice]:
     """Which way round the LR is, wherever that could be in doubt, and what bounds it."""
     sides = wording.sides
-    if worded or sides.assumed or frozen.elub_log10 is None:
+    if worded or wording.about.propositions or sides.assumed or frozen.elub_log10 is None:
         rescaled = " The weights were scaled to sum to one." * sides.rescaled
         yield note("lr-sides", f"The LRs weigh {sides}.{rescaled}")
     if frozen.findings is None:
@@ -56,6 +57,9 @@ def side_notices(frozen: FrozenModel, wording: Wording, worded: bool) -> Iterato
             "This model was not validated by 'evidstat calibrate', so only its numbers of training "
             "rows bound its LRs.",
         )
+    saved = frozen.wording(About())
+    if saved.given.get("verbal_scale") and saved.verbal_scale != wording.about.verbal_scale:
+        yield note("scale-replaced", "The verbal scale is not the one that the model remembers.")
     yield from wording.about.untranslated("statement")
 
 

@@ -43,6 +43,9 @@ def test_a_model_remembers_and_later_words_go_on_top(here):
     assert ": genug für" in statement(about={"verbal_scale": {"1": "genug"}})
     assert ": viel für" in statement(about={"verbal_scale": {"1": "genug"}}, verbal_scale="1=viel")
     assert statement(about={"language": "en"}).startswith("The evidence is about 3.")
+    assert "beide Hülsen" in statement(about={"language": "en"})
+    with pytest.warns(es.EvidstatWarning, match="not the one that the model remembers"):
+        statement(verbal_scale="1=viel")
     page = Path("out/report.html").read_text()
     assert "<h1>Vergleich von Patronenhülsen</h1>" in page
     assert all(text in page for text in ("Name des Labors", "Vergleichssammlung", "mäßige"))
@@ -53,10 +56,18 @@ def test_propositions_stay_with_their_classes(here):
     assert statement(target="nontarget") == statement()
     with pytest.raises(es.InputError, match="hp and hd stand for 'target'"):
         statement(target="nontarget", about=GERMAN)
-    with pytest.raises(es.InputError, match="Say which with --target"):
+    with pytest.raises(es.InputError, match="calibrate with --target"):
         calibrated(llr_frame().replace({"target": "x", "nontarget": "y"}), about=GERMAN, force=True)
     with pytest.raises(es.InputError, match="names 'target'"):
         calibrated(blob_frame(), about=BY_CLASS, force=True)
+
+
+def test_hp_in_a_file_never_follows_the_target_option(here):
+    calibrated(llr_frame().replace({"target": "x", "nontarget": "y"}))
+    with pytest.raises(es.InputError, match="Name each proposition by its class"):
+        statement(target="y", about=GERMAN)
+    with pytest.raises(es.InputError, match="Both propositions"):
+        statement(target="y", hp="a", hd="a")
 
 
 def test_the_propositions_of_a_group_are_joined():
@@ -93,6 +104,8 @@ def test_a_file_from_windows(here, encoding):
         ('[propositions]\nauthor = "x"', "above the first table"),
         ('[statement]\nlr = "{favoured} {other} {times.real}"', "asks for 'times.real'"),
         ('[statement]\nlr = "{times} times"', "must show 'favoured', 'other'"),
+        ('[statement]\nlr = "{favoured} {other} {times"', "without its partner"),
+        ('[report]\npopulation = "Adult men"', "above the first table"),
         ('[statement]\nout_of_range = ""', "is empty"),
         ('[verbal_scale]\n10 = "some"', "rise from 1"),
         ('[verbal_scale]\n1 = "no"\n2.5 = "some"', "a dot in it"),
