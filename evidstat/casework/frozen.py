@@ -33,7 +33,7 @@ from evidstat.models.base import EvidenceModel
 from evidstat.models.ordinal.base import OrderedModel
 from evidstat.validation.totals import Sample
 
-_NUDGE = 1e-3  # of the training range
+_FAR = 1e6  # times the training range
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Issued:
     Attributes
     ----------
     evidence : Bounded for two classes. For more, only the scores were held within their range.
-    bounded : The scores or the LR were held at a limit.
+    moved, limited : A score was held within its range; the LR was held within its bounds.
     at_least : Without the limits, the LR would be no weaker.
     unsupported : The bounds were lifted, and the LR is beyond them or there are none.
     beyond_bounds : Some LR of the unbounded evidence is beyond its bound. None with no bounds.
@@ -52,12 +52,18 @@ class Issued:
 
     evidence: Evidence
     llr: FloatArray
-    bounded: BoolArray
+    moved: BoolArray
+    limited: BoolArray
     at_least: BoolArray
     unsupported: BoolArray
     beyond_bounds: BoolArray | None
     unlike: BoolArray
     turn: BoolArray
+
+    @property
+    def bounded(self) -> BoolArray:
+        """The cases that were held at either limit."""
+        return self.moved | self.limited
 
     @property
     def out_of_range(self) -> BoolArray:
@@ -216,13 +222,13 @@ class FrozenModel:
         evidence = self.estimator.evidence_of_inputs(x if unbounded else within)
         beyond = None if self.bounds_log10 is None else self.beyond_bounds(evidence)
         llr: FloatArray = np.empty(0)
-        bounded = outside & (not unbounded)
-        at_least = unsupported = np.zeros_like(outside)
+        moved = outside & (not unbounded)
+        limited = at_least = unsupported = np.zeros_like(outside)
         if sides is not None:
             llr = self.llr(evidence, sides, unbounded)
-            bounded |= np.abs(llr - sides.llr(evidence)) > 1e-9
-            further = sides.llr(self.estimator.evidence_of_inputs(self._nudged(within, x)))
-            at_least = bounded & (np.sign(llr) * further >= np.abs(llr) - 1e-9)
+            limited = np.abs(llr - sides.llr(evidence)) > 1e-9
+            free = sides.llr(self.estimator.evidence_of_inputs(self._tamed(x)))
+            at_least = (moved | limited) & (np.sign(llr) * free >= np.abs(llr) - 1e-9)
             if unbounded:
                 held = np.inf if beyond is None else self.llr(evidence, sides, unbounded=False)
                 unsupported = np.abs(llr - held) > 1e-9
@@ -231,7 +237,7 @@ class FrozenModel:
         for low, high in self.turns():
             turn |= (within[:, 0] >= low) & (within[:, 0] <= high)
         unlike = ~self.support.holds(x) if self.support else outside
-        return Issued(evidence, llr, bounded, at_least, unsupported, beyond, unlike, turn)
+        return Issued(evidence, llr, moved, limited, at_least, unsupported, beyond, unlike, turn)
 
     def interval(self, scores: FloatArray, sides: Sides, unbounded: bool = False) -> FloatArray:
         """For each case, a 95% interval from the LLRs that the refits give under the same limits."""
@@ -247,10 +253,10 @@ class FrozenModel:
         within = x.clip(*self.estimator.range_)
         return within, (within != x).any(axis=1)
 
-    def _nudged(self, within: FloatArray, x: FloatArray) -> FloatArray:
-        """A small step from the held inputs back towards the real ones."""
-        width = np.ptp(self.estimator.range_, axis=0)
-        return within + _NUDGE * (x - within).clip(-width, width)
+    def _tamed(self, x: FloatArray) -> FloatArray:
+        """Inputs as they are, unless so far out that they could not be computed with."""
+        (low, high), reach = self.estimator.range_, _FAR * np.ptp(self.estimator.range_, axis=0)
+        return x.clip(low - reach, high + reach)
 
     def turns(self) -> list[tuple[float, float]]:
         """For two classes and one input, where the LR moves the wrong way."""

@@ -9,6 +9,8 @@ from evidstat.casework.sides import Sides
 from evidstat.casework.verbal_scale import VerbalScale, rounded_lr
 from evidstat.core.errors import InputError, quoted
 
+BOUND_FLAGS = frozenset({"bounded", "bounded_by_class"})
+
 
 @dataclass(frozen=True)
 class Weighed:
@@ -47,7 +49,9 @@ class Wording:
         sentences = [self._say(key, times=times, favoured=favoured, other=other, support=support)]
         if case.interval_log10:
             low, high = (self.lr(sign * end) for end in case.interval_log10[::sign])
-            sentences.append(self._say("interval", low=low, high=high))
+            is_hidden = low == high and not BOUND_FLAGS.isdisjoint(case.flags)
+            key = "interval_at_limit" if is_hidden else "interval"
+            sentences.append(self._say(key, low=low, high=high))
         return sentences + self._weights
 
     def flags(self, case: Weighed) -> list[str]:

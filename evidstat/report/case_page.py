@@ -9,6 +9,7 @@ from itertools import product
 from evidstat import __version__
 from evidstat.casework.about import About
 from evidstat.casework.findings import Findings
+from evidstat.casework.statements import BOUND_FLAGS
 from evidstat.models.methods import method_of
 from evidstat.report.case_plots import TippettCurves, simplex_figure, tippett_figure
 from evidstat.report.page import Page, Plot, Section
@@ -18,7 +19,6 @@ from evidstat.results.casework import Case, Casework
 # These keep a report to two pages.
 _MOST_CELLS = 16
 _MOST_CLASSES = 6
-_MILD_FLAGS = ("bounded", "bounded_by_class")
 
 Facts = Iterator[tuple[str, str]]
 
@@ -42,7 +42,7 @@ class CasePages:
             Section(say("provenance"), facts=list(self._provenance())),
             Section(say("signature"), blanks=self._blanks()),
         ]
-        doubts = [about.say("statement", f) for f in case.weighed.flags if f not in _MILD_FLAGS]
+        doubts = [about.say("statement", f) for f in case.weighed.flags if f not in BOUND_FLAGS]
         return Page(
             title or say("heading"),
             " · ".join(filter(None, [title and say("heading"), subject])),

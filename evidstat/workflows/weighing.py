@@ -76,7 +76,8 @@ def interval_notices(frozen: FrozenModel) -> Iterator[Notice]:
 def weighed_cases(issued: Issued, sides: Sides, intervals: FloatArray | None) -> list[Weighed]:
     """Each case's LR with its flags. `intervals` are natural logs, (cases, 2)."""
     flagged = {
-        "bounded_by_class" if sides.grouped else "bounded": issued.bounded,
+        "bounded_by_class" if sides.grouped else "bounded": issued.limited,
+        "moved": issued.moved,
         "unbounded": issued.unsupported,
         "out_of_range": issued.unlike,
         "turn": issued.turn,

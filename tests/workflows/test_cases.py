@@ -65,3 +65,16 @@ def test_probabilities_are_not_read_as_logits(here):
     assert es.apply("logits", shares).filter(like="ll_").to_numpy() == pytest.approx(expected)
     with pytest.raises(es.InputError, match=r"sums to 1\.8"):
         es.apply("shares", pd.DataFrame({"a": [0.9], "b": [0.5], "c": [0.4]}))
+
+
+def test_a_held_score_that_strengthens_the_lr_is_said_and_is_no_at_least(here):
+    frame = llr_frame(300, 900)
+    frame["score_b"] = np.random.default_rng(1).normal(0, 1, len(frame))
+    frame["score"] += frame.score_b  # so the second score counts against the first
+    es.calibrate(frame, methods="logistic", save="m.json", bootstrap=0)
+    case = pd.DataFrame({"score": [5.0], "score_b": [4.5]})
+    held, free = (es.apply("m.json", case, unbounded=own).iloc[0] for own in (False, True))
+    assert 0 < free.log10_lr < held.log10_lr
+    assert "at least" not in held.statement
+    assert "replaced by the nearest value" in held.statement
+    assert "held at the limit" not in held.statement
