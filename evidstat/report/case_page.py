@@ -107,40 +107,55 @@ class CasePages:
         yield from self._stated(["population", "conditions", "grounds"], always=True)
         if model.findings:
             yield from self._findings(model.findings)
-        if ranges := "; ".join(self._ranges()):
+        if ranges := self._few(list(self._ranges())):
             yield self.say("range"), ranges
         for code, text in model.findings.warnings if model.findings else ():
             yield self.say("warning"), self.about.warning(code, text)
 
     def _findings(self, found: Findings) -> Facts:
         about, say = self.about, self.say
-        own = [str(name) for name in self.work.wording.sides.classes[:_MOST_CLASSES]]
-        counts = {name: self._count(found.counts[name]) for name in own if name in found.counts}
-        parts = "; ".join(f"{about.name(name)}: {count}" for name, count in counts.items())
+        involved = [str(name) for name in self.work.wording.sides.classes]
+        names = sorted(found.counts, key=lambda name: name not in involved)
+        counts = {name: self._count(found.counts[name]) for name in names}
+        parts = self._few([f"{about.name(name)}: {count}" for name, count in counts.items()])
         yield say("trials"), f"{self._count(sum(found.counts.values()))} ({parts})"
         yield say("sources"), self._count(found.sources) if found.sources else say("unknown")
-        cost = found.unbounded if self.work.unbounded else found.cost
-        cllr, low, high = (about.number(number(v)) for v in (cost.value, *cost.interval))
-        neutral = about.number(f"{math.log2(len(found.counts)):.4g}")
-        interval = "" if math.isnan(cost.interval[0]) else say("cost_interval", low=low, high=high)
-        yield say("cost"), f"{say('cost_value', cllr=cllr, neutral=neutral)} {interval}"
+        yield say("cost"), " ".join(self._cost(found))
         misled = [
             say("misled_value", count=self._count(found.misled[c]), trials=n, name=about.name(c))
             for c, n in counts.items()
-            if c in found.misled
+            if c in found.misled and c in involved
         ]
-        yield say("misled"), "; ".join(misled) or say("unknown")
+        yield say("misled" if len(counts) == 2 else "confused"), self._few(misled) or say("unknown")
         met = "; ".join(verdict.criterion for verdict in found.verdicts if verdict.passed)
         yield say("criteria"), met or say("no_criteria")
 
+    def _cost(self, found: Findings) -> Iterator[str]:
+        cost, classes = found.unbounded if self.work.unbounded else found.cost, len(found.counts)
+        cllr, low, high = (self.about.number(number(own)) for own in (cost.value, *cost.interval))
+        yield self.say(
+            "cost_value", cllr=cllr, neutral=self.about.number(f"{math.log2(classes):.4g}")
+        )
+        if not math.isnan(cost.interval[0]):
+            yield self.say("cost_interval", low=low, high=high)
+        if cost is found.unbounded:
+            yield self.say("cost_unbounded")
+        if classes > 2:
+            yield self.say("cost_classes", count=classes)
+
     def _ranges(self) -> Iterator[str]:
         wording = self.work.wording
-        for pair in list(product(wording.sides.numerator, wording.sides.denominator))[
-            :_MOST_CLASSES
-        ]:
+        for pair in product(wording.sides.numerator, wording.sides.denominator):
             if ends := self.work.model.range_log10(*pair):
                 (first, second), (low, high) = map(self.about.name, pair), map(wording.lr, ends)
                 yield self.say("range_value", first=first, second=second, low=low, high=high)
+
+    def _few(self, parts: list[str]) -> str:
+        """The first few of a list by class, and a count of the rest."""
+        more = len(parts) - _MOST_CLASSES
+        return "; ".join(
+            [*parts[:_MOST_CLASSES], *[self.say("more_classes", count=more)] * (more > 0)]
+        )
 
     def _limitations(self, case: Case) -> Iterator[str]:
         applies = {

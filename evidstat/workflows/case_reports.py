@@ -35,7 +35,7 @@ def report_cases(
     own = []
     for index, row in enumerate(frame[order].astype(object).to_dict("records")):
         cells = {name: str(cell) for name, cell in row.items() if not _is_blank(cell)}
-        name = cells.pop(id_column, None) if id_column else None
+        name = cells.get(id_column) if id_column else None
         own.append(Case(name, int(cases.lines[index]), cells, weighed[index], evidence[index]))
     write_case_reports(work, own, Path(call.get("report")), call.input_paths(), call.get("force"))
 
@@ -46,14 +46,16 @@ def model_file(given: Any, frozen: FrozenModel) -> HashedFile:
 
 
 def _id_column(frame: pd.DataFrame, scores: Sequence[str]) -> str | None:
-    """One named "case", or else the first that is an id by name or place and tells the rows apart."""
-    names = [name for name in frame.columns if name not in scores]
-    for name in names:
+    """That of the case's id, or else the first that looks like an id and tells the rows apart."""
+    names = [name for name in frame if name not in scores and not known.named(known.SOURCE, name)]
+    for name in filter(known.is_id_name, names):
         if "case" in known.words(name):
             return name
-    for name in (name for name in names if not known.named(known.SOURCE, name)):
+    for name in names:
+        texts = frame[name].astype(str)
         leads = name == frame.columns[0] and not known.names_a_class(name)
-        if (leads or known.is_id_name(name)) and frame[name].astype(str).is_unique:
+        is_id = known.is_id_name(name) or (leads and texts.str.contains(r"\d").all())
+        if is_id and texts.is_unique:
             return name
     return None
 

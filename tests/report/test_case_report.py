@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import evidstat as es
-from support import ROOT, blob_frame, llr_frame, pictures, quiet, saved
+from support import ROOT, blob_frame, blobs, llr_frame, pictures, quiet, saved
 
 pytestmark = quiet
 GERMAN = ROOT / "examples" / "about-de.toml"
@@ -101,3 +101,27 @@ def test_an_older_or_unvalidated_model_says_what_it_lacks(here):
     assert "no validation trials to draw" in words(next(Path("old").glob("*.html")))
     es.apply(es.lda("label ~ score", llr_frame()), pd.DataFrame({"score": [1.0]}), report="fit")
     assert "has not been validated" in words(next(Path("fit").glob("*.html")))
+
+
+@pytest.mark.parametrize(
+    ("cells", "name"),
+    [
+        ({"case_type": "burglary", "case_id": "B7"}, "case-B7.html"),
+        ({"examiner": "X", "exhibit": "E1"}, "case--line-1.html"),
+        ({"speaker": "s1", "utterance": "u1"}, "case-u1.html"),
+    ],
+)
+def test_only_an_id_names_the_case(here, cells, name):
+    fit = es.lda("label ~ score", llr_frame())
+    es.apply(fit, pd.DataFrame([cells | {"score": 1.0}]), report="out")
+    assert Path("out", name).exists()
+
+
+def test_the_figures_of_many_classes_say_what_they_cover(here):
+    x, y, _ = blobs(8, 3, 30)
+    frame = pd.DataFrame(x).add_prefix("s")
+    es.calibrate(frame.assign(label=y), methods="lda", bootstrap=0, save="m.json")
+    es.apply("m.json", frame[:1], target=3, report="out")
+    page = words(next(Path("out").glob("*.html")))
+    assert all(own in page for own in ("all 8 classes", "and 2 more", "Another class likeliest"))
+    assert "Misleading evidence" not in page
