@@ -25,8 +25,9 @@ def drift_sentence(result: ModelCheckResult) -> str:
         change += f" (95% interval {tables.span(drift.change_interval)})"
     if drift.drifted:
         return f"The model has DRIFTED: {' and '.join(_signs(drift, result))}. {change}."
-    if drift.drifted is None:
-        return f"Drift cannot be judged, because a Cllr has no interval. {change}."
+    if result.drifted is None:
+        reason = "the trials are not new" if result.trials_reused else "a Cllr has no interval"
+        return f"Drift cannot be judged, because {reason}. {change}."
     return f"No drift is detected. {change}."
 
 

@@ -20,7 +20,12 @@ class ModelCheckResult(InMemoryResult):
     @property
     def drifted(self) -> bool | None:
         """Whether the model does worse than in its validation. None if that cannot be told."""
-        return self.drift.drifted if self.drift else None
+        drifted = self.drift.drifted if self.drift else None
+        return None if drifted is False and self.trials_reused else drifted
+
+    @property
+    def trials_reused(self) -> bool:
+        return any(notice.code == "trials-not-new" for notice in self.notices)
 
     def _figures(self) -> dict[str, Any]:
         drift: dict[str, Any] = {

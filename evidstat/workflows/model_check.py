@@ -15,6 +15,7 @@ from evidstat.evidence import Evidence
 from evidstat.io.options import Data, Reading
 from evidstat.io.reader import read_input, read_trials, trials_of
 from evidstat.io.trials import Trials
+from evidstat.io.vocabulary import is_made_up
 from evidstat.metrics.operating import operating_points
 from evidstat.report.drift import drift_sentence
 from evidstat.results.base import with_notices
@@ -65,7 +66,8 @@ def check_model(call: Call, data: "Data | None", reading: Reading) -> ModelCheck
     share = share_interval(out_of_range, trials.sources)
 
     design = [f"{frozen.estimator.title}, as saved; {resampling(trials, setting.replicates)}"]
-    notices = [*renamed, *_reused(frozen, trials), *cautions.about_sample(trials)]
+    design += ["Criteria are held against the unbounded LRs"] * bool(criteria)
+    notices = [*renamed, *_reused(frozen, trials, call), *cautions.about_sample(trials)]
     run = call.record(trials, design, [*notices, *cautions.about_errors(_NAME, assessment)])
     result = ModelCheckResult(
         run=replace(
@@ -102,7 +104,9 @@ def _read(data: "Data | None", frozen: FrozenModel, reading: Reading) -> tuple[T
     names: Sequence[str] = ()
     if reading.targets is None and reading.nontargets is None:
         given = read_input(data, reading)
-        names = named_scores(given.table, frozen, reading)
+        # A key lends its headings to scores that have none.
+        if reading.score or not any(map(is_made_up, given.table.columns)):
+            names = named_scores(given.table, frozen, reading)
         trials = trials_of(given, replace(reading, score=tuple(names)))
     else:
         trials = read_trials(data, reading)
@@ -131,7 +135,9 @@ def _classes_in_order(frozen: FrozenModel, trials: Trials) -> tuple[list[object]
                 f"Took the labels {listed(trials.classes)} as the model's {listed(sides.classes)}."
             )
             return sides.classes, [note("labels-matched", text)]
-    cure = "Name the target with --target." if are_two else "--where leaves a class out."
+    cure = "Use the model's labels; --where can leave a class out."
+    if are_two and trials.target is None and not frozen.sides().assumed:
+        cure = "Name the target with --target."
     raise InputError(
         f"The model has the classes {listed(frozen.classes)}, and the new trials have "
         f"{listed(trials.classes)}. They must be the same. {cure}"
@@ -151,8 +157,10 @@ def _evidence(
     return free, frozen.bounded(issued.evidence), bounded, issued.out_of_range
 
 
-def _reused(frozen: FrozenModel, trials: Trials) -> Iterator[Notice]:
-    if set(trials.files.values()) <= set(frozen.training_files.values()):
+def _reused(frozen: FrozenModel, trials: Trials, call: Call) -> Iterator[Notice]:
+    """Another ``--where`` on the same file may well choose new trials."""
+    same_rows = frozen.option("where") in (None, str(call.options()["where"]))
+    if same_rows and set(trials.files.values()) <= set(frozen.training_files.values()):
         yield warning(
             "trials-not-new",
             "The model was fitted to this file or validated on it, so these figures are too "

@@ -67,6 +67,24 @@ def test_what_cannot_be_judged_is_said(model):
     assert "before any bounds" in str(es.evaluate(NEW, model=old))
 
 
+def test_only_new_rows_can_show_that_there_is_no_drift(here):
+    llr_frame(300, 700).assign(year=[1, 2] * 500).to_csv("all.csv", index=False)
+    es.calibrate("all.csv", where="year=1", methods="lda", bootstrap=50, save="m.json")
+    found = [
+        es.evaluate("all.csv", where=f"year={year}", model="m.json").drifted for year in (1, 2)
+    ]
+    assert found == [None, False]
+
+
+def test_scores_with_no_header_and_a_key(model):
+    ids = NEW.assign(a=[f"m{k % 40}" for k in range(1000)], b=[f"t{k}" for k in range(1000)])
+    for name, column in (("s.txt", "score"), ("key.txt", "label")):
+        ids[["a", "b", column]].to_csv(name, sep=" ", header=False, index=False)
+    assert (
+        es.evaluate("s.txt", key="key.txt", model=model).cllr == es.evaluate(NEW, model=model).cllr
+    )
+
+
 def test_class_scores_go_by_name_in_any_order(here):
     def frame(seed):
         _, y, logs = blobs(seed=seed)
