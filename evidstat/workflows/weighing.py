@@ -14,6 +14,7 @@ from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.workflows.command import Call
 
+_FEW_UNITS = 20  # the fewest at which the intervals are known to cover as they should
 _LR_OPTIONS = ("target", "nontarget", "hp", "hd", "verbal_scale", "about", "interval", "report")
 
 
@@ -64,6 +65,12 @@ def side_notices(frozen: FrozenModel, wording: Wording, worded: bool) -> Iterato
 
 
 def interval_notices(frozen: FrozenModel) -> Iterator[Notice]:
+    if frozen.refits.units < _FEW_UNITS:
+        yield warning(
+            "few-sources",
+            f"A class rests on only {frozen.refits.units} effective sources or trials, so the "
+            "intervals may be too narrow.",
+        )
     if frozen.findings and not frozen.findings.sources:
         yield warning(
             "sources-unknown",

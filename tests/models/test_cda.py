@@ -167,6 +167,7 @@ def test_it_keeps_up_with_logistic_on_a_skewed_score_with_few_errors(data):
     assert ours < 1.02 * theirs
 
 
+@quiet
 @pytest.mark.parametrize("outlier", [1e4, 1e11])
 def test_one_gross_outlier_does_not_flatten_the_evidence(outlier):
     x, y, logs = blobs(2, 1, 300, gap=4)

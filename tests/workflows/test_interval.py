@@ -72,3 +72,10 @@ def test_a_version_1_model_says_so():
     folder = ROOT / "tests" / "io" / "models" / "v1"
     with pytest.raises(es.InputError, match="format version 2"):
         es.apply(folder / "lda.json", folder / "cases.csv", interval=True)
+
+
+def test_few_sources_are_warned_of(here):
+    frame = llr_frame().assign(speaker=np.arange(200) % 8)
+    es.calibrate(frame, methods="lda", bootstrap=20, save="m.json")
+    with pytest.warns(es.EvidstatWarning, match="may be too narrow"):
+        es.apply("m.json", CASES, interval=True)
