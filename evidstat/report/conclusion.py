@@ -44,7 +44,7 @@ def evidence_sentences(assessment: Assessment, held_out: bool) -> list[str]:
     return [
         range_sentence(assessment),
         misled_sentence(assessment.misled),
-        worst_sentence(assessment),
+        worst_sentence(assessment, held_out),
         cost,
         calibration_sentence(assessment),
     ]
@@ -90,14 +90,15 @@ def misled_sentence(classes: Sequence[Misled]) -> str:
     return f"The evidence misled on {count:,} of {trials:,} trials; most often on {share(most)}."
 
 
-def worst_sentence(assessment: Assessment) -> str:
+def worst_sentence(assessment: Assessment, held_out: bool) -> str:
     if (worst := assessment.worst) is None:
         return "No LR favoured a wrong class."
     held = worst_misleading(assessment.issued.sample) if assessment.issued else None
     if held and held.log10 < worst.log10 - 0.01:
+        limits = "the limits that the other trials set" if held_out else "the model's limits"
         return (
-            f"As issued, the strongest misleading LR is {_described(held, at_limit=True)}. With no "
-            f"limits it is {_described(worst)}."
+            f"The strongest misleading LR is {_described(held, at_limit=True)}, under {limits}. "
+            f"With no limits it is {_described(worst)}."
         )
     return f"The strongest misleading LR is {_described(worst)}."
 

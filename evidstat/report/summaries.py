@@ -119,14 +119,15 @@ def _(result: CalibrateResult) -> Blocks:
         tables.pair_table(result.methods, name, _MOST_PAIRS),
         *tables.condition_tables(name, assessment),
         f"{tables.checks_blocks(name, assessment)}\n{bounds}",
-        _worst(assessment),
+        _worst(assessment, held_out=True),
         tables.verdict_table(result.verdicts),
         ending,
     ]
 
 
-def _worst(assessment: Assessment) -> str:
-    return f"{conclusion.worst_sentence(assessment)} {conclusion.refutation(assessment)}".rstrip()
+def _worst(assessment: Assessment, held_out: bool) -> str:
+    worst = conclusion.worst_sentence(assessment, held_out)
+    return f"{worst} {conclusion.refutation(assessment)}".rstrip()
 
 
 @blocks.register
@@ -154,7 +155,7 @@ def _evaluation(result: InMemoryResult) -> Blocks:
         found += [
             *tables.condition_tables(name, assessment),
             tables.checks_blocks(name, assessment),
-            _worst(assessment),
+            _worst(assessment, held_out=False),
         ]
     return [*found, tables.verdict_table(result.verdicts)]
 
