@@ -104,9 +104,11 @@ def _read(data: "Data | None", frozen: FrozenModel, reading: Reading) -> tuple[T
     names: Sequence[str] = ()
     if reading.targets is None and reading.nontargets is None:
         given = read_input(data, reading)
+        table, wanted = given.table, frozen.estimator.inputs_.names
         # A key lends its headings to scores that have none.
-        if reading.score or not any(map(is_made_up, given.table.columns)):
-            names = named_scores(given.table, frozen, reading)
+        only_key_has_names = reading.key is not None and any(map(is_made_up, table.columns))
+        if reading.score or all(map(table.find, wanted)) or not only_key_has_names:
+            names = named_scores(table, frozen, reading)
         trials = trials_of(given, replace(reading, score=tuple(names)))
     else:
         trials = read_trials(data, reading)
