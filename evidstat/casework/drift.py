@@ -33,7 +33,7 @@ class Drift:
         `out_of_range` is the interval of the share of new trials that the validation did not cover.
         """
         own = now.issued.performance if before.issued and now.issued else now.performance
-        change, interval = _difference(Cost(own["cllr"], own.interval("cllr")), before.cost)
+        change, interval = _difference(Cost.of(own), before.cost)
         # Beyond the ends of n training rows, 2 in n + 1 ordinary cases are expected.
         usual = max(_USUAL_OUT_OF_RANGE, 3 * 2 / (sum(before.counts.values()) + 1))
         test, more_lost = now.calibration, now.calibration.bits_lost - before.bits_lost

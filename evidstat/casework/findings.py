@@ -6,6 +6,7 @@ from typing import Any
 
 from evidstat.validation.bootstrap import NO_INTERVAL, Interval
 from evidstat.validation.criteria import Verdict
+from evidstat.validation.performance import Performance
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,10 @@ class Cost:
 
     value: float
     interval: Interval
+
+    @classmethod
+    def of(cls, performance: Performance) -> "Cost":
+        return cls(performance["cllr"], performance.interval("cllr"))
 
     @classmethod
     def from_entry(cls, entry: dict[str, Any]) -> "Cost":

@@ -1,6 +1,6 @@
 """A model that is fixed for casework, and the one definition of the LRs that it issues."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -24,7 +24,7 @@ from evidstat.casework.turns import turned_ranges
 from evidstat.core.arrays import LN10, BoolArray, FloatArray
 from evidstat.core.errors import InputError
 from evidstat.core.groups import Group
-from evidstat.core.pair_bounds import pair_range
+from evidstat.core.pair_bounds import pair_matrix, pair_range
 from evidstat.evidence import Evidence
 from evidstat.io.labels import find_classes
 from evidstat.io.limits import Limits
@@ -178,7 +178,7 @@ class FrozenModel:
         bounds, and nor has a validated one of more than two classes from a version 1 file.
         """
         if self.elub_log10 is not None:
-            return np.array([[0.0, self.elub_log10[1]], [-self.elub_log10[0], 0.0]])
+            return pair_matrix(*self.elub_log10)
         if self.elub_matrix_log10 is not None or self.ordered or self.findings:
             return self.elub_matrix_log10
         return np.log10(self.estimator.counts_ + 1) * (1 - np.eye(len(self.classes)))
@@ -189,16 +189,20 @@ class FrozenModel:
             return None
         return pair_range(self.bounds_log10, *map(self.classes.index, (numerator, denominator)))
 
+    def bounds_among(self, classes: Sequence[Any]) -> FloatArray | None:
+        """`bounds_log10` for these classes, in their order."""
+        own = [self.classes.index(name) for name in classes]
+        return None if self.bounds_log10 is None else self.bounds_log10[np.ix_(own, own)]
+
     def bounded(self, evidence: Evidence) -> Evidence:
         """Evidence about all of the classes or some, within their bounds."""
-        if self.bounds_log10 is None:
+        if (bounds := self.bounds_among(evidence.classes)) is None:
             raise InputError(
                 "This model was saved in format version 1, which has no bounds for more than two "
                 "classes. Run 'evidstat calibrate --save' again, or accept LRs that no validation "
                 "limits with --unbounded."
             )
-        own = [self.classes.index(name) for name in evidence.classes]
-        return evidence.bounded(self.bounds_log10[np.ix_(own, own)] * LN10)
+        return evidence.bounded(bounds * LN10)
 
     def beyond_bounds(self, evidence: Evidence) -> BoolArray:
         """The rows in which the LR of some two classes is beyond its bound."""
@@ -226,8 +230,10 @@ class FrozenModel:
         limited = at_least = unsupported = np.zeros_like(outside)
         if sides is not None:
             llr = self.llr(evidence, sides, unbounded)
-            limited = np.abs(llr - sides.llr(evidence)) > 1e-9
-            free = sides.llr(self.estimator.evidence_of_inputs(self._tamed(x)))
+            free = sides.llr(evidence)
+            limited = np.abs(llr - free) > 1e-9
+            if moved.any():
+                free = sides.llr(self.estimator.evidence_of_inputs(self._tamed(x)))
             at_least = (moved | limited) & (np.sign(llr) * free >= np.abs(llr) - 1e-9)
             if unbounded:
                 held = np.inf if beyond is None else self.llr(evidence, sides, unbounded=False)

@@ -13,6 +13,11 @@ def closed(bounds: FloatArray) -> FloatArray:
     return bounds
 
 
+def pair_matrix(low: float, high: float) -> FloatArray:
+    """The bounds of two classes, from the least and the greatest LLR of the first to the second."""
+    return np.array([[0.0, high], [0.0 - low, 0.0]])
+
+
 def pair_range(bounds: FloatArray, numerator: int, denominator: int) -> tuple[float, float]:
     """The least and the greatest LLR of one class to another."""
     return 0.0 - float(bounds[denominator, numerator]), float(bounds[numerator, denominator])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evidstat.core.arrays import LN10, FloatArray, IntArray, class_counts
-from evidstat.core.pair_bounds import closed
+from evidstat.core.pair_bounds import closed, pair_matrix
 from evidstat.evidence import Evidence, labelled_evidence
 from evidstat.metrics.binary import Evaluation
 
@@ -97,8 +97,7 @@ def elub_matrix_log10(evidence: Evidence, codes: IntArray) -> FloatArray:
     if not sizes.all():
         return np.zeros((count, count))
     if count == 2:
-        low, high = elub_of(Evaluation.from_labels(evidence.log_ratios[:, 0], codes == 0))
-        return np.array([[0.0, high], [0.0 - low, 0.0]])
+        return pair_matrix(*elub_of(Evaluation.from_labels(evidence.log_ratios[:, 0], codes == 0)))
     logs = np.column_stack([evidence.log_ratios, np.zeros(len(codes))])
     bounds = np.array([_upper_bounds(logs, codes, sizes, code) for code in range(count)])
     return closed(bounds).round(2)

@@ -145,5 +145,4 @@ def _described(worst: Worst, at_limit: bool = False) -> str:
 
 
 def _within(performance: Performance) -> str:
-    interval = performance.interval("cllr")
-    return "" if math.isnan(interval[0]) else f" (95% interval {tables.span(interval)})"
+    return tables.within(performance.interval("cllr"))

@@ -7,7 +7,6 @@ from evidstat.casework.findings import Cost
 from evidstat.report import tables
 from evidstat.report.text import TextTable, number, percent
 from evidstat.results.model_check import ModelCheckResult
-from evidstat.validation.performance import Performance
 
 METHOD = (
     "The model has drifted if its Cllr is measurably higher than in its validation, if measurably "
@@ -21,8 +20,7 @@ def drift_sentence(result: ModelCheckResult) -> str:
         return "The model was never validated, so there is nothing for it to drift from."
     kind = "as issued" if result.findings and result.findings.issued else "before any bounds"
     change = f"Its Cllr {kind} has changed by {drift.change:+.3f} bits"
-    if drift.costs_more is not None:
-        change += f" (95% interval {tables.span(drift.change_interval)})"
+    change += tables.within(drift.change_interval)
     if drift.drifted:
         return f"The model has DRIFTED: {' and '.join(_signs(drift, result))}. {change}."
     if result.drifted is None:
@@ -51,8 +49,8 @@ def drift_table(result: ModelCheckResult) -> TextTable | None:
             "Sources",
             *(f"{own:,}" if own else "unknown" for own in (before.sources, result.run.sources)),
         ],
-        ["Cllr, unbounded", _cost(before.unbounded), _cost(_of(now.performance))],
-        ["Cllr, as issued", _cost(before.issued), _cost(_of(now.issued.performance))],
+        ["Cllr, unbounded", _cost(before.unbounded), _cost(Cost.of(now.performance))],
+        ["Cllr, as issued", _cost(before.issued), _cost(Cost.of(now.issued.performance))],
         ["At a limit", percent(before.share_bounded), percent(now.issued.share_bounded)],
         ["Lost to calibration", number(before.bits_lost), number(now.calibration.bits_lost)],
         ["Out of range", "", percent(result.share_out_of_range)],
@@ -62,10 +60,6 @@ def drift_table(result: ModelCheckResult) -> TextTable | None:
         rows.append(["EER", percent(before.eer, 2), percent(now.performance["eer"], 2)])
     title = "Beside its validation (bits, with 95% intervals):"
     return TextTable(["", "Validation", "New trials"], rows, title)
-
-
-def _of(performance: Performance) -> Cost:
-    return Cost(performance["cllr"], performance.interval("cllr"))
 
 
 def _cost(cost: Cost | None) -> str:

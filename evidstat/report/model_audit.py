@@ -129,8 +129,7 @@ def _other_validation(model: "FrozenModel") -> str:
 
 
 def _cost(cost: Cost) -> str:
-    within = "" if math.isnan(cost.interval[0]) else f" (95% interval {tables.span(cost.interval)})"
-    return number(cost.value) + within
+    return number(cost.value) + tables.within(cost.interval)
 
 
 def _provenance(model: "FrozenModel") -> Iterator[str]:

@@ -62,6 +62,11 @@ def span(interval: Interval) -> str:
     return "NA" if math.isnan(interval[0]) else f"{number(interval[0])} to {number(interval[1])}"
 
 
+def within(interval: Interval) -> str:
+    """What follows a figure in a sentence: its interval, if it has one."""
+    return "" if math.isnan(interval[0]) else f" (95% interval {span(interval)})"
+
+
 def lr_range(log10: tuple[float, float] | None) -> str:
     """The least and the greatest LR that can be reported."""
     ends = log10 or (-math.inf, math.inf)

@@ -6,10 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from evidstat.core.arrays import FloatArray, IntArray
-from evidstat.core.pair_bounds import pair_range
+from evidstat.core.pair_bounds import pair_matrix, pair_range
 from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence
 from evidstat.idempotence.calibration import CalibrationTest, check_calibration
@@ -47,7 +45,7 @@ class Assessment:
         if self.issued:
             return self.issued.bounds_log10
         if (own := self.performance).two_classes:
-            return np.array([[0.0, own["elub_upper"]], [-own["elub_lower"], 0.0]])
+            return pair_matrix(own["elub_lower"], own["elub_upper"])
         return self.sample.bounds_log10
 
     def range_log10(self, numerator: str, denominator: str) -> tuple[float, float] | None:

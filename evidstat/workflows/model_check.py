@@ -54,8 +54,7 @@ def check_model(call: Call, data: "Data | None", reading: Reading) -> ModelCheck
         return Sample(named, trials.codes, trials.target)
 
     free, held, bounded, out_of_range = _evidence(frozen, scores)
-    own, issued = [frozen.classes.index(name) for name in order], sample(held)
-    bounds = None if frozen.bounds_log10 is None else frozen.bounds_log10[np.ix_(own, own)]
+    issued, bounds = sample(held), frozen.bounds_among(order)
     as_issued = AsIssued(
         issued, measure_sample(issued, trials.sources, setting), bounded.mean(), bounds
     )
