@@ -18,7 +18,7 @@ from evidstat.validation.resampling import Resampler
 
 REFITS = 200
 _LEAST_UNITS = 5
-_MOST_WORK = 5e6  # about a minute for all the refits
+_MOST_WORK = 5e6  # about half a minute for all the refits of one score
 _MOST_VALUES = 2500  # in one refit
 _CASES_AT_ONCE = 20_000
 
