@@ -19,6 +19,7 @@ from .models.formula_fits import qda as qda
 from .models.linear import Logistic as Logistic
 from .models.ordinal.conformal import Conformal as Conformal
 from .models.ordinal.copoc import COPOC as COPOC
+from .models.two_level.estimator import TwoLevel as TwoLevel
 from .workflows.application import apply as apply
 from .workflows.calibration import calibrate as calibrate
 from .workflows.evaluation import evaluate as evaluate

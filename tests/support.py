@@ -82,3 +82,17 @@ def pictures(page):
     return [
         "\n".join(ElementTree.fromstring(base64.b64decode(image)).itertext()) for image in images
     ]
+
+
+def replicates(sources=60, rows=4, features=3, seed=0, spread=3.0):
+    """Normal sources with correlated noise. `rows` may give each source its own number."""
+    rng = np.random.default_rng(seed)
+    ids = np.repeat(np.arange(sources), rows)
+    x = spread * rng.normal(size=(sources, features))[ids] + rng.normal(size=(len(ids), features))
+    return x @ (np.eye(features) + 0.3), ids
+
+
+def measurement_frame(sources=60, rows=4, features=3, seed=0):
+    x, ids = replicates(sources, rows, features, seed)
+    frame = pd.DataFrame(x.round(5), columns=list("KLMNOPQRSTUV")[:features])
+    return pd.concat([pd.DataFrame({"item": [f"g{k}" for k in ids]}), frame], axis=1)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import singledispatch
 
+import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from evidstat.core.arrays import LN2, FloatArray
@@ -12,6 +13,7 @@ from evidstat.models.cda.estimator import CDA
 from evidstat.models.discriminant import LDA
 from evidstat.models.linear import Logistic
 from evidstat.models.ordinal.base import OrderedModel
+from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.report.text import (
     SIGNIFICANCE_CODES,
     Blocks,
@@ -23,21 +25,23 @@ from evidstat.report.text import (
     stars,
 )
 
+Fit = EvidenceModel | TwoLevel
 
-def printout(model: EvidenceModel) -> Summary:
+
+def printout(model: Fit) -> Summary:
     return Summary([_call(model), *_description(model), *_notes(model)])
 
 
-def summary(model: EvidenceModel, notes: bool) -> Summary:
+def summary(model: Fit, notes: bool) -> Summary:
     check_is_fitted(model)
     return Summary([_call(model), *_in_full(model), *(_notes(model) if notes else [])])
 
 
-def _call(model: EvidenceModel) -> str:
+def _call(model: Fit) -> str:
     return f"Call:\n{model.call_ or ' '.join(repr(model).split())}"
 
 
-def _notes(model: EvidenceModel) -> list[str]:
+def _notes(model: Fit) -> list[str]:
     return [f"Note: {text}" for text in model.notes_]
 
 
@@ -145,6 +149,17 @@ def _(model: Logistic) -> Blocks:
     if model.penalty_:
         footer += "\nThe penalty pulls the slopes towards zero; the errors leave that bias out."
     return [*tables, footer]
+
+
+@_description.register
+@_in_full.register
+def _(model: TwoLevel) -> Blocks:
+    deviations = np.sqrt([np.diag(model.within_), np.diag(model.between_)])
+    columns = ["Mean", "SD within", "SD between"]
+    return [
+        f"Two-level {model.between} model, from {model.n_rows_} rows of {model.n_sources_} sources",
+        _matrix("Features:", model.features_, columns, np.vstack([model.mean_, deviations]).T),
+    ]
 
 
 def _classes(model: EvidenceModel) -> list[str]:

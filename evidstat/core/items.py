@@ -1,0 +1,71 @@
+"""Replicate measurements, gathered by the item or the source that they were made on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from evidstat.core.arrays import FloatArray, IntArray
+
+
+@dataclass(frozen=True)
+class Items:
+    """Rows of features, and the item of each. Items are numbered from 0, and each has a row."""
+
+    rows: FloatArray
+    item: IntArray
+
+    @classmethod
+    def each_of(cls, replicates: Sequence[FloatArray]) -> "Items":
+        """An item for each array of (replicates, features)."""
+        sizes = [len(own) for own in replicates]
+        return cls(np.concatenate(replicates), np.repeat(np.arange(len(sizes)), sizes))
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def sizes(self) -> IntArray:
+        """The number of replicates of each item."""
+        return np.bincount(self.item)
+
+    @cached_property
+    def means(self) -> FloatArray:
+        return self.totals(self.rows) / self.sizes[:, None]
+
+    @cached_property
+    def residuals(self) -> FloatArray:
+        """Each row less the mean of its item."""
+        return self.rows - self.means[self.item]
+
+    @property
+    def degrees_of_freedom(self) -> int:
+        """Those of the residuals."""
+        return len(self.rows) - len(self)
+
+    def totals(self, values: FloatArray) -> FloatArray:
+        """The sum over each item's rows of some values, (rows, columns)."""
+        return np.column_stack([np.bincount(self.item, column) for column in values.T])
+
+    def with_rows(self, rows: FloatArray) -> "Items":
+        """The same replicates in other features."""
+        return replace(self, rows=rows)
+
+    def __getitem__(self, chosen: IntArray) -> "Items":
+        """Some of the items, numbered afresh in the order given."""
+        number = np.full(len(self), -1)
+        number[chosen] = np.arange(len(chosen))
+        kept = number[self.item] >= 0
+        return Items(self.rows[kept], number[self.item][kept])
+
+    def halves(self) -> tuple["Items", "Items"]:
+        """Each item's first rows, and the rest. The second half gets an odd one. Each needs two."""
+        order = np.argsort(self.item, kind="stable")
+        place = np.empty(len(order), dtype=np.intp)
+        place[order] = (
+            np.arange(len(order)) - (np.cumsum(self.sizes) - self.sizes)[self.item[order]]
+        )
+        is_first = place < self.sizes[self.item] // 2
+        first, second = (Items(self.rows[own], self.item[own]) for own in (is_first, ~is_first))
+        return first, second

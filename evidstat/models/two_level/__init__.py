@@ -1,0 +1,1 @@
+"""LRs from replicate measurements: variation within a source, and variation between sources."""

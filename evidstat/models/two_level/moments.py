@@ -1,0 +1,72 @@
+"""The covariances within and between sources, and the normal and kernel models that rest on them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evidstat.core.arrays import FloatArray
+from evidstat.core.items import Items
+from evidstat.core.notices import Notice, note, warning
+from evidstat.models.normal import whitening
+from evidstat.models.two_level.population import Population, diagonalised
+
+_LEAST_DOF_A_FEATURE = 3
+
+
+@dataclass(frozen=True)
+class Moments:
+    """The mean of the rows, and the basis in which W is I and B is the diagonal `between`."""
+
+    mean: FloatArray
+    whiten: FloatArray
+    between: FloatArray
+    within_shrinkage: float = 0.0
+    between_shrinkage: float = 0.0
+
+    @classmethod
+    def of(cls, sources: Items) -> "Moments":
+        """The analysis of variance. A covariance with too few rows is shrunk towards its diagonal."""
+        (rows, features), count, sizes = sources.rows.shape, len(sources), sources.sizes
+        mean, dof = sources.rows.mean(axis=0), sources.degrees_of_freedom
+        is_regular = np.linalg.matrix_rank(sources.residuals, rtol=1e-6) == features
+        is_enough = is_regular and dof >= _LEAST_DOF_A_FEATURE * features
+        whiten, within_shrinkage = whitening(sources.residuals, dof, 0.0 if is_enough else "auto")
+
+        deviations = (sources.means - mean) * np.sqrt(sizes)[:, None]
+        among, between_shrinkage = deviations.T @ deviations / (count - 1), 0.0
+        if count <= features:  # or the sources would seem not to differ in most directions
+            between_shrinkage = whitening(deviations, count - 1, "auto")[1]
+            among += between_shrinkage * (np.diag(np.diag(among)) - among)
+        whiten, ratios = diagonalised(whiten, among)
+        usual_size = (rows - sizes @ sizes / rows) / (count - 1)
+        between = np.maximum(ratios - 1, 0) / usual_size
+        return cls(mean, whiten, between, within_shrinkage, between_shrinkage)
+
+    def normal(self) -> Population:
+        """The sources' means are normal (Aitken and Lucy 2004)."""
+        centre = self.mean @ self.whiten
+        return Population(self.whiten[None], self.between[None], centre[None, None])
+
+    def kernel(self, sources: Items) -> Population:
+        """They have a kernel density, with a kernel on each source that was measured."""
+        between = squared_bandwidth(sources) * self.between
+        return Population(self.whiten[None], between[None], (sources.means @ self.whiten)[None])
+
+    def notices(self) -> list[Notice]:
+        found = []
+        if self.within_shrinkage:
+            text = "The replicates are too few or too alike for so many features"
+            found.append(note("within-shrunk", f"{text}, so W was shrunk towards its diagonal."))
+        if self.between_shrinkage:
+            text = "There are no more sources than features, so B was shrunk towards its diagonal."
+            found.append(note("between-shrunk", text))
+        if not self.between.any():
+            text = "The sources differ no more than their replicates do, so the LRs say nothing."
+            found.append(warning("sources-alike", text))
+        return found
+
+
+def squared_bandwidth(sources: Items) -> float:
+    """By Silverman's rule."""
+    features = sources.rows.shape[1]
+    return float((4 / ((features + 2) * len(sources))) ** (2 / (features + 4)))

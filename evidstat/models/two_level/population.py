@@ -1,0 +1,117 @@
+"""A population of sources, and the LR that two items have one source in it.
+
+The normal, kernel and mixture models are all one form. A source has a type k and a noise scale s.
+Its mean is normal about one of the type's centres, with covariance B_k. Its replicates are normal
+about that mean, with covariance s·W_k.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+
+import numpy as np
+
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.items import Items
+
+_BLOCK_VALUES = 250_000
+
+
+@dataclass(frozen=True)
+class Population:
+    """K types of source in p features, each in the basis where W_k is I and B_k is diagonal.
+
+    Attributes
+    ----------
+    whiten : (K, p, p). ``x @ whiten[k]`` is x in the basis of type k.
+    between : (K, p). The diagonal of B_k in that basis.
+    centres : (K, centres, p). In that basis too, and all equally likely.
+    scales, log_shares : (S,) and (K, S). The noise scales, and the weight of each type and scale.
+    """
+
+    whiten: FloatArray
+    between: FloatArray
+    centres: FloatArray
+    scales: FloatArray = field(default_factory=lambda: np.ones(1))
+    log_shares: FloatArray = field(default_factory=lambda: np.zeros((1, 1)))
+
+    @classmethod
+    def pooled(cls, fits: Sequence["Population"]) -> "Population":
+        """Several with the same scales, as one in which they weigh equally."""
+        names = [own.name for own in fields(cls) if own.name != "scales"]
+        joined = {name: np.concatenate([getattr(fit, name) for fit in fits]) for name in names}
+        joined["log_shares"] -= np.log(len(fits))
+        return cls(scales=fits[0].scales, **joined)
+
+    def log_joint(self, items: Items) -> FloatArray:
+        """The log density of each item's replicates with each type and scale, (K, items, S)."""
+        return self._log_joint(items.means @ self.whiten, self._scatters(items), items.sizes)
+
+    def llrs(self, first: Items, second: Items, a: IntArray, b: IntArray) -> FloatArray:
+        """For each pair, the natural log LR that items ``first[a]`` and ``second[b]`` have one source."""
+        (means1, scatters1, alone1), (means2, scatters2, alone2) = map(self._alone, (first, second))
+        together = np.empty(len(a))
+        for pairs in self._blocks(len(a)):
+            i, j = a[pairs], b[pairs]
+            n1, n2 = first.sizes[i], second.sizes[j]
+            gaps = means1[:, i] - means2[:, j]
+            means = means2[:, j] + gaps * (n1 / (n1 + n2))[:, None]
+            apart = np.einsum("kip,kip->ki", gaps, gaps) * (n1 * n2 / (n1 + n2))
+            scatters = scatters1[:, i] + scatters2[:, j] + apart
+            together[pairs] = _log_sum(self._log_joint(means, scatters, n1 + n2), (0, 2))
+        return together - (alone1[a] + alone2[b])
+
+    def _alone(self, items: Items) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """The items' means and scatters in each basis, and the log density of each item."""
+        means, scatters = items.means @ self.whiten, self._scatters(items)
+        densities = [
+            _log_sum(self._log_joint(means[:, own], scatters[:, own], items.sizes[own]), (0, 2))
+            for own in self._blocks(len(items))
+        ]
+        return means, scatters, np.concatenate(densities)
+
+    def _scatters(self, items: Items) -> FloatArray:
+        """``tr(W_k⁻¹ S)`` for the scatter S of each item, (K, items)."""
+        squares = [((items.residuals @ basis) ** 2).sum(axis=1) for basis in self.whiten]
+        return items.totals(np.transpose(squares)).T
+
+    def _log_joint(self, means: FloatArray, scatters: FloatArray, sizes: IntArray) -> FloatArray:
+        """It leaves out a power of 2π, which cancels in every ratio."""
+        types, count, features = self.centres.shape
+        found = self.log_shares[:, None] - scatters[:, :, None] / (2 * self.scales)
+        for n in np.unique(sizes):
+            own = slice(None) if sizes.min() == sizes.max() else sizes == n
+            precision = 1 / (self.between[:, None] + self.scales[:, None] / n)  # (K, S, p)
+            constant = np.log(precision / n).sum(axis=2) / 2 + n * self._log_det[:, None]
+            constant -= (n - 1) * features * np.log(self.scales) / 2 + np.log(count)
+            # -(y - c)²/2 is expanded, so that one product serves every centre.
+            y, pull = means[:, own], precision[:, :, None] * self.centres[:, None]
+            near = y @ pull.reshape(types, -1, features).mT
+            near -= (pull * self.centres[:, None]).sum(axis=3).reshape(types, 1, -1) / 2
+            if count > 1:
+                near = _log_sum(near.reshape(*y.shape[:2], -1, count), 3)
+            found[:, own] += constant[:, None] + near - y**2 @ precision.mT / 2
+        return found
+
+    @cached_property
+    def _log_det(self) -> FloatArray:
+        return np.linalg.slogdet(self.whiten)[1]
+
+    def _blocks(self, count: int) -> list[slice]:
+        types, centres, features = self.centres.shape
+        step = max(_BLOCK_VALUES // (types * max(centres * len(self.scales), features)), 64)
+        return [slice(start, start + step) for start in range(0, count, step)]
+
+
+def diagonalised(whiten: FloatArray, between: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """A whitening of W, turned until B is diagonal too, and that diagonal with no value below 0."""
+    values, vectors = np.linalg.eigh(whiten.mT @ between @ whiten)
+    return whiten @ vectors, np.maximum(values, 0)
+
+
+def _log_sum(logs: FloatArray, axes: int | tuple[int, ...]) -> FloatArray:
+    """``ln Σ exp``, which uses up `logs`. Terms are floored, since an underflow is very slow."""
+    top = logs.max(axis=axes, keepdims=True)
+    logs -= top
+    np.exp(np.maximum(logs, -60, out=logs), out=logs)
+    return np.log(logs.sum(axis=axes)) + top.squeeze(axes)
