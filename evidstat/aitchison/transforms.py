@@ -20,7 +20,7 @@ def as_parts(x: ArrayLike) -> FloatArray:
             ~((x > 0) & (x < np.inf)),
             x,
             "The parts of a composition must be positive and finite",
-            "Replace zeros first; if the values are logs, use ilr_from_log or clr_inv.",
+            "Replace zeros with replace_zeros; if the values are logs, use ilr_from_log or clr_inv.",
         )
     return x
 
