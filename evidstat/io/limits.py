@@ -20,6 +20,7 @@ class Limits:
     expansion: int = 100  # of a compressed file, once it has given 32 MiB
     model_bytes: int = 256 * _MIB
     case_reports: int = 200
+    comparisons: int = 200_000  # past this, `compare` samples those of different sources
 
     @classmethod
     def from_mapping(cls, changes: Mapping[str, int] | None) -> "Limits":

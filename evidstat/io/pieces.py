@@ -69,9 +69,9 @@ class Piece:
         reading.limits.check("classes", len(labels.values), f"{table.file}: {finding}")
         missing = np.isnan(scores).any(axis=1)
         if roles.label:
-            missing |= _blanks(column, "label", _missing_labels(column, reading), reading)
+            missing |= blank_rows(column, "label", _missing_labels(column, reading), reading)
         for name in (*roles.sources, *roles.equal):
-            missing |= _blanks(table.columns[name], "source", known.MISSING, reading)
+            missing |= blank_rows(table.columns[name], "source", known.MISSING, reading)
         ids = {name: table.columns[name].coded for name in (*roles.sources, *roles.by)}
         lines = table.columns[roles.scores[0]].lines
         rows: IntArray | range = range(len(scores))
@@ -126,7 +126,7 @@ def _holds(column: Column, words: Collection[str]) -> BoolArray:
     return found[column.coded.codes] if found.any() else np.zeros(len(column.lines), dtype=bool)
 
 
-def _blanks(column: Column, role: str, words: Collection[str], reading: Reading) -> BoolArray:
+def blank_rows(column: Column, role: str, words: Collection[str], reading: Reading) -> BoolArray:
     blank = _holds(column, words)
     if blank.any() and not reading.drop_missing:
         value = column.text()[row := int(blank.argmax())].as_py()

@@ -34,7 +34,9 @@ class TableSource:
     A `bare` input is a list of scores, in which a comma is more likely a decimal mark.
     """
 
-    def __init__(self, data: Data, reading: Reading, bare: bool = False) -> None:
+    def __init__(
+        self, data: Data, reading: Reading, bare: bool = False, frame_name: str = "the data frame"
+    ) -> None:
         self.reading, self.bare = reading, bare
         self._file = None
         self.frame: Any = None
@@ -44,7 +46,7 @@ class TableSource:
             self.frame = as_pandas(frame)
         else:
             raise InputError(f"Give a path or a data frame; found {type(data).__name__}.")
-        self.name = self._file.name if self._file else "the data frame"
+        self.name = self._file.name if self._file else frame_name
 
     @property
     def sha256(self) -> str:

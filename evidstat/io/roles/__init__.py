@@ -22,6 +22,7 @@ class Roles:
     """Column names by role.
 
     With no `label`, a trial is a target when the ids in `equal` agree, unless `attack` has a value.
+    Trials that `compare` made have the `features` and any `sample` that they were made from.
     """
 
     label: str | None
@@ -32,6 +33,8 @@ class Roles:
     equal: tuple[str, ...] = ()
     attack: str | None = None
     layout: str | None = None
+    features: tuple[str, ...] = ()
+    sample: str | None = None
 
     @property
     def labelling(self) -> tuple[str, ...]:
@@ -39,7 +42,9 @@ class Roles:
         return tuple(name for name in (self.label, *self.equal, self.attack) if name is not None)
 
     def to_dict(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in ("label", "scores", "sources", "by", "ignored")}
+        found = {key: getattr(self, key) for key in ("label", "scores", "sources", "by", "ignored")}
+        measured = {"scores": self.features, "features": self.features, "sample": self.sample}
+        return found | measured if self.features else found
 
 
 def find_roles(table: Table, reading: Reading) -> tuple[Roles, list[Notice]]:

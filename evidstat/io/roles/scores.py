@@ -18,7 +18,7 @@ def find_scores(
     open_to_it = [column for column in free if column.role in (None, "score")]
     numeric = [c for c in open_to_it if c.numeric or (_is_named(c) and _has_some_number(c))]
     by_class = class_columns([column.name for column in numeric], classes) or []
-    measured = [column for column in numeric if column.name in by_class or not _is_id(column)]
+    measured = [column for column in numeric if column.name in by_class or not is_id(column)]
     if features:
         scores = measured
     elif by_class:
@@ -75,7 +75,7 @@ def _has_some_number(column: Column) -> bool:
     return column.share(known.is_number_like) > 0
 
 
-def _is_id(column: Column) -> bool:
+def is_id(column: Column) -> bool:
     if column.fractional or (_is_named(column) and not known.is_id_name(column.name)):
         return False
     padded = any(re.fullmatch(r"0\d+", value) for value in column.counts)

@@ -1,0 +1,122 @@
+"""Which columns of a table of measurements are the source and the features."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.notices import Notice, note, warning
+from evidstat.io import vocabulary as known
+from evidstat.io.column import Column
+from evidstat.io.numbers import readable_numbers
+from evidstat.io.roles.scores import is_id
+from evidstat.io.table import Table
+
+# Whole numbers under such a name say which measurement a row is, or when it was made.
+_BOOKKEEPING = re.compile(
+    r"(fragment|frag|sample|specimen|recording|take|run|shot|spot|scan|measurement|batch|date|day|year)"
+)
+_LEAST_SOURCES = 10
+
+
+def find_source(table: Table, stated: str | None) -> str:
+    if stated is not None:
+        return table.require(stated, "for --source")
+    named = [column.name for column in table if known.named(known.SOURCE, column.name)]
+    if len(named) != 1:
+        raise InputError(
+            f"{table.file}: which column says what item or person a row was measured on? Choose "
+            f"from {listed(named or table.columns, 20)} with --source."
+        )
+    return named[0]
+
+
+def find_features(
+    table: Table, source: str, taken: Collection[str | None]
+) -> tuple[tuple[str, ...], list[Notice]]:
+    """The numeric columns that have no other role, and that are not ids of any kind."""
+    sources = table.columns[source].coded.codes
+    free = [c for c in table if c.name not in (source, *taken) and c.role != "index"]
+    reasons = {column: _why_no_feature(column, sources) for column in free if column.numeric}
+    features = [column for column, reason in reasons.items() if not reason]
+    if not features:
+        raise InputError(
+            f"{table.file}: no column looks like a measurement among {listed(table.columns, 20)}. "
+            "Features are numbers that vary within a source; name them with --feature."
+        )
+    notices = [
+        note(
+            "feature-unused",
+            f"Not taken as a feature, being {reason}: "
+            f"{listed(c.name for c, own in reasons.items() if own == reason)}.",
+            "To choose the features, pass --feature.",
+        )
+        for reason in dict.fromkeys(filter(None, reasons.values()))
+    ]
+    return tuple(column.name for column in features), [*notices, *_doubts(free, features)]
+
+
+def _why_no_feature(column: Column, sources: IntArray) -> str | None:
+    has_name = known.named(_BOOKKEEPING, column.name) and not column.fractional
+    if has_name or is_id(column):
+        return "an id"
+    values = readable_numbers(column)
+    rows = np.isfinite(values)
+    sources, values = np.unique(sources[rows], return_inverse=True)[1], values[rows]
+    if len(values) < 2:
+        return None
+    if np.ptp(values) == 0:
+        return "constant"
+    cells, counts = np.unique(np.column_stack([sources, values]), axis=0, return_counts=True)
+    if len(cells) == sources.max() + 1:
+        return "the same on all the rows of a source" if len(cells) < len(values) else None
+    is_count = _counts_within_sources(cells, counts)
+    return "an id" if is_count or (not column.fractional and _is_serial(cells)) else None
+
+
+def _counts_within_sources(cells: FloatArray, counts: IntArray) -> bool:
+    """Whether a source's values go up by one fixed step, as the numbers of its pieces do.
+
+    `cells` are the distinct (source, value), in order, with so many rows each. A coarse measurement
+    steps by its last digit too, but it starts anywhere and its values recur unevenly.
+    """
+    sources = cells[:, 0].astype(np.intp)
+    follows = sources[1:] == sources[:-1]
+    steps = np.diff(cells[:, 1])[follows]
+    if np.isclose(steps, np.quantile(steps, 0.5, method="lower"), rtol=1e-6, atol=0).mean() < 0.75:
+        return False
+    has_several = np.bincount(sources)[np.bincount(sources, counts) > 1] > 1
+    is_even = min((counts[1:] == counts[:-1])[follows].mean(), has_several.mean()) >= 0.9
+    return bool(is_even or (cells[np.r_[True, ~follows], 1] == 1).mean() >= 0.9)
+
+
+def _is_serial(cells: FloatArray) -> bool:
+    """Whether each source has a run of numbers to itself, as when they are handed out in turn."""
+    sources = cells[np.argsort(cells[:, 1], kind="stable"), 0]
+    count = int(sources.max()) + 1
+    return count >= _LEAST_SOURCES and int(np.count_nonzero(np.diff(sources))) < count
+
+
+def _doubts(free: Sequence[Column], features: Sequence[Column]) -> Iterator[Notice]:
+    whole = [column.name for column in features if not column.fractional]
+    if 0 < len(whole) < len(features):
+        yield warning(
+            "whole-number-features",
+            f"The whole numbers in {listed(whole)} are taken as features.",
+            "If they are ids or conditions, name the features with --feature.",
+        )
+    for column in free:
+        if not column.numeric and column.share(_has_decimals) > 0:
+            text = min(value for value in column.counts if not known.is_number_like(value))
+            yield warning(
+                "feature-mostly-text",
+                f"Column {quoted(column.name)} is not used, as it mostly holds text such as "
+                f"{quoted(text)}.",
+                "If those are non-detects, write the detection limit in their place.",
+            )
+
+
+def _has_decimals(value: str) -> bool:
+    return known.is_number_like(value) and not known.is_whole(value)
