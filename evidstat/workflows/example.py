@@ -1,10 +1,13 @@
-"""The simulated speaker trials of ``evidstat example``."""
+"""The simulated files of ``evidstat example``."""
 
 import numpy as np
 
 _SPEAKERS = 60
 _RECORDINGS = 6
 _DIMENSIONS = 24
+_PANES = 120
+_FRAGMENTS = 6
+_USUAL_PPM = {"K": 900, "Ti": 300, "Mn": 110, "Sr": 55, "Zr": 45}
 
 
 def example_csv() -> str:
@@ -36,4 +39,25 @@ def example_csv() -> str:
                 lines.append(
                     f"s{a + 1:02},s{b + 1:02},{channel},{score:.4f},{'target' if a == b else 'nontarget'}"
                 )
+    return "\n".join(lines) + "\n"
+
+
+def measurements_csv() -> str:
+    """Simulated trace elements in fragments of glass, in ppm, as CSV. The same text every time.
+
+    On a log scale, each pane is a point near one of three makers, and each fragment is that point
+    plus noise. Some panes are more even than others.
+    """
+    rng, elements = np.random.RandomState(2025), len(_USUAL_PPM)
+    makers = np.log(list(_USUAL_PPM.values())) + 0.4 * rng.normal(size=(3, elements))
+    maker = rng.randint(3, size=_PANES)
+    panes = makers[maker] + np.array([0.04, 0.08, 0.2])[maker, None] * rng.normal(
+        size=(_PANES, elements)
+    )
+    noise = 0.035 * rng.lognormal(0, 0.35, (_PANES, 1, 1))
+    ppm = np.exp(panes[:, None] + noise * rng.normal(size=(_PANES, _FRAGMENTS, elements)))
+    lines = [",".join(["item", "fragment", *_USUAL_PPM])]
+    for pane, fragment in np.ndindex(_PANES, _FRAGMENTS):
+        values = ",".join(f"{value:.1f}" for value in ppm[pane, fragment])
+        lines.append(f"pane{pane + 1:03},{fragment + 1},{values}")
     return "\n".join(lines) + "\n"
