@@ -22,6 +22,7 @@ from .models.ordinal.copoc import COPOC as COPOC
 from .models.two_level.estimator import TwoLevel as TwoLevel
 from .workflows.application import apply as apply
 from .workflows.calibration import calibrate as calibrate
+from .workflows.comparison import compare as compare
 from .workflows.evaluation import evaluate as evaluate
 from .workflows.inspection import inspect as inspect
 from .workflows.ordinal import ordinal as ordinal

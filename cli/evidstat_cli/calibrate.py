@@ -22,6 +22,7 @@ from evidstat_cli.output import run_and_report
 @click.option("--test", metavar="FILE", help="Score these trials in place of cross-validating.")
 @click.option("--test-key", metavar="FILE", help="The key of the test trials.")
 @options.fitting
+@options.jobs
 @options.verbal_scale
 @options.reading("parsing")
 @options.report

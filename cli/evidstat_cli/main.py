@@ -17,6 +17,7 @@ from evidstat.core.notices import EvidstatWarning
 from evidstat.core.signals import handled
 from evidstat_cli.apply import apply
 from evidstat_cli.calibrate import calibrate
+from evidstat_cli.compare import compare
 from evidstat_cli.evaluate import evaluate
 from evidstat_cli.example import example
 from evidstat_cli.inspect import inspect
@@ -70,7 +71,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[calibrate, evaluate, apply, ordinal, inspect, example],
+    commands=[calibrate, evaluate, compare, apply, ordinal, inspect, example],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__, prog_name="evidstat")

@@ -61,8 +61,7 @@ by = click.option(
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print JSON in place of the summary."
 )
-measuring = group(
-    by,
+judging = group(
     click.option(
         "--require",
         metavar="RULE",
@@ -73,22 +72,23 @@ measuring = group(
         "--bootstrap", metavar="N", default=1000, help="Replicates for the intervals; 0 for none."
     ),
 )
+measuring = group(by, judging)
 seed = click.option("--seed", metavar="N", default=0, help="The seed of everything random.")
 fitting = group(
     click.option("--folds", metavar="N", default=5, help="Groups for cross-validation."),
     seed,
-    click.option(
-        "--jobs",
-        metavar="N",
-        type=int,
-        help="Processes that train networks, on one thread each; by default one a core.",
-    ),
     click.option(
         "--save", metavar="FILE", help="Refit one method on all rows, and save it as JSON."
     ),
     click.option(
         "--use", metavar="METHOD", help="The method to check and save, in place of the default."
     ),
+)
+jobs = click.option(
+    "--jobs",
+    metavar="N",
+    type=int,
+    help="Processes that train networks, on one thread each; by default one a core.",
 )
 verbal_scale = click.option(
     "--verbal-scale", metavar="SCALE", help="As '1=no support;10=some support;…'."

@@ -26,6 +26,7 @@ from evidstat_cli.output import run_and_report
     "--methods", metavar="LIST", default="copoc,softmax,polr", help="The methods to compare."
 )
 @options.fitting
+@options.jobs
 @options.reading("parsing")
 @options.report
 def ordinal(data: str, **settings: Any) -> None:

@@ -35,7 +35,7 @@ def tell_notices(result: Any) -> None:
 def with_sources(options: dict[str, Any]) -> dict[str, Any]:
     """The options as keywords of the library, where --no-source is ``source=False``."""
     keywords = dict(options)
-    if keywords.pop("no_source"):
+    if keywords.pop("no_source", False):
         if keywords["source"]:
             raise click.UsageError("--source and --no-source contradict each other.")
         keywords["source"] = False

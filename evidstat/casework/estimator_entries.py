@@ -49,24 +49,24 @@ def to_entries(model: EvidenceModel, stated_scale: str | None, record: Document)
         "notes": model.notes_,
         "settings": _settings(model),
         "versions": versions(),
-        "parameters": parameter_entries(model) | _array_entries({"basis": model.basis_}),
+        "parameters": parameter_entries(model) | array_entries({"basis": model.basis_}),
         "check": _check_values(model),
     }
 
 
 def parameter_entries(model: EvidenceModel) -> Document:
     """What a fit has learnt, as named arrays."""
-    return _array_entries({**asdict(model.standardizer_), **model.to_arrays()})
+    return array_entries({**asdict(model.standardizer_), **model.to_arrays()})
 
 
 def with_parameters(model: EvidenceModel, parameters: Document) -> EvidenceModel:
     """The estimator as another fit left it. Call it inside `damage_reported`."""
     other = copy(model)
-    _restore_parameters(other, parameters | _array_entries({"basis": model.basis_}))
+    _restore_parameters(other, parameters | array_entries({"basis": model.basis_}))
     return other
 
 
-def _array_entries(arrays: Mapping[str, Any]) -> Document:
+def array_entries(arrays: Mapping[str, Any]) -> Document:
     return {name: {"shape": np.shape(own), "values": np.ravel(own)} for name, own in arrays.items()}
 
 
@@ -89,8 +89,11 @@ def from_entries(document: Document, limits: Limits) -> EvidenceModel:
 
 def gives_saved_evidence(model: EvidenceModel, document: Document) -> bool:
     """Whether the estimator computes here what it computed when it was saved."""
-    found = _check_values(model)
-    expected = finite(document["check"], found.shape, "the check values")
+    return matches_check(_check_values(model), document)
+
+
+def matches_check(found: FloatArray, entries: Document) -> bool:
+    expected = finite(entries["check"], found.shape, "the check values")
     return bool(np.abs(found - expected).max() <= _TOLERANCE * max(np.abs(expected).max(), 1.0))
 
 
@@ -106,12 +109,12 @@ def _restore_training(model: EvidenceModel, document: Document, limits: Limits) 
     name = "ln" if document["scale"] == AS_GIVEN else document["scale"]
     scale = Scale(name, document["class_scores"])
     limits.check("classes", len(classes), f"it has {len(classes)} classes")
-    expect(_are_names(classes) and len(classes) > 1, "the classes")
+    expect(are_names(classes) and len(classes) > 1, "the classes")
     expect(scale.name in SCALES and isinstance(scale.per_class, bool), "the scale")
     model.range_ = finite(training["range"], (2, len(training["range"][0])), "the training range")
     terms = model.range_.shape[1]
     count = terms + scale.per_class
-    expect(columns is None or (_are_names(columns) and len(columns) == count), "the columns")
+    expect(columns is None or (are_names(columns) and len(columns) == count), "the columns")
     model.name_parts(
         np.array(classes, dtype=object if isinstance(classes[0], str) else None),
         Inputs(count, None if columns is None else tuple(columns), scale),
@@ -123,20 +126,30 @@ def _restore_training(model: EvidenceModel, document: Document, limits: Limits) 
     expect((model.range_[0] <= model.range_[1]).all(), "the training range")
 
 
-def _restore_parameters(model: EvidenceModel, parameters: Document) -> None:
-    arrays = {
+def arrays_of(parameters: Document) -> dict[str, FloatArray]:
+    """The inverse of `array_entries`."""
+    return {
         name: np.array(array["values"], dtype=float).reshape(array["shape"])
         for name, array in parameters.items()
     }
-    learnt = (array for name, array in arrays.items() if name != "history")
-    expect(all(np.isfinite(array).all() for array in learnt), "the parameters")
-    model.basis_ = as_basis(arrays.pop("basis"), len(model.classes_))
+
+
+def standardizer_of(arrays: dict[str, FloatArray], columns: int) -> Standardizer:
+    """That of so many columns, which it removes from `arrays`."""
     kept = arrays.pop("kept").astype(int)
-    possible = np.intersect1d(kept, range(model.range_.shape[1]))
+    possible = np.intersect1d(kept, range(columns))
     expect(kept.ndim == 1 and np.array_equal(kept, possible), "the columns in use")
     centre, scale = (finite(arrays.pop(name), kept.shape, name) for name in ("centre", "scale"))
     expect(bool(scale.all()), "scale")
-    model.standardizer_ = Standardizer(kept, centre, scale)
+    return Standardizer(kept, centre, scale)
+
+
+def _restore_parameters(model: EvidenceModel, parameters: Document) -> None:
+    arrays = arrays_of(parameters)
+    learnt = (array for name, array in arrays.items() if name != "history")
+    expect(all(np.isfinite(array).all() for array in learnt), "the parameters")
+    model.basis_ = as_basis(arrays.pop("basis"), len(model.classes_))
+    model.standardizer_ = standardizer_of(arrays, model.range_.shape[1])
     model.restore_arrays(arrays)
     if arrays:
         raise ValueError(f"it has unknown parameters {listed(arrays)}")
@@ -152,6 +165,6 @@ def _settings(model: EvidenceModel) -> dict[str, Any]:
     return {k: list(v) if isinstance(v, range) else v for k, v in settings.items()}
 
 
-def _are_names(names: Any) -> bool:
+def are_names(names: Any) -> bool:
     plain = isinstance(names, list) and all(isinstance(n, str | int | float) for n in names)
     return plain and len(set(names)) == len(names)

@@ -9,9 +9,12 @@ import numpy as np
 
 from evidstat.casework import model_file
 from evidstat.casework.about import About
+from evidstat.casework.comparer import Comparer
+from evidstat.casework.comparer_entries import check_values
 from evidstat.casework.estimator_entries import (
     from_entries,
     gives_saved_evidence,
+    matches_check,
     scale_name,
     to_entries,
 )
@@ -31,6 +34,7 @@ from evidstat.io.limits import Limits
 from evidstat.io.options import FilePath
 from evidstat.models.base import EvidenceModel
 from evidstat.models.ordinal.base import OrderedModel
+from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.validation.totals import Sample
 
 _FAR = 1e6  # times the training range
@@ -83,6 +87,7 @@ class FrozenModel:
     alpha : The error rate of an ordinal model's sets.
     about : The laboratory's own words.
     support : Where several scores lay together, unless the model was saved without that.
+    comparer : For a model from `compare`, what turns measurements into the estimator's one score.
     held_out, refits : Some of the validation's trials, and the fits behind a case's interval.
     training_files, versions, sha256 : Of a model that was read from a file: the hashes of its
         inputs by name, the libraries that saved it, and the file's own hash.
@@ -99,6 +104,7 @@ class FrozenModel:
     support: Support | None = field(default=None, repr=False)
     held_out: Sample | None = field(default=None, repr=False)
     refits: Refits = field(default_factory=Refits, repr=False)
+    comparer: Comparer | None = field(default=None, repr=False)
     training_files: dict[str, str] = field(default_factory=dict, repr=False)
     versions: dict[str, str] = field(default_factory=dict, repr=False)
     sha256: str | None = None
@@ -285,6 +291,8 @@ class FrozenModel:
             if frozen.findings and frozen.two_classes:
                 model_file.expect(frozen.elub_log10 is not None, "the bounds")
             unchanged = gives_saved_evidence(frozen.estimator, document)
+            if frozen.comparer:
+                unchanged &= matches_check(check_values(frozen.comparer), document["measurements"])
         if not unchanged:
             raise InputError(
                 f"{path} does not give the evidence that it gave when it was saved: a library "
@@ -307,6 +315,8 @@ def save(model: EvidenceModel, path: FilePath, force: bool = False) -> None:
     force : bool, default False
         Replace a file that exists already.
     """
+    if isinstance(model, TwoLevel):
+        raise InputError("A two-level model is saved with its calibration. Use compare(save=...).")
     FrozenModel.of(model).save(path, force)
 
 
@@ -323,6 +333,7 @@ def load(path: FilePath, limits: Mapping[str, int] | None = None) -> EvidenceMod
     Returns
     -------
     estimator
-        It gives the same evidence as before, unbounded. `apply` adds the bounds.
+        It gives the same evidence as before, unbounded. `apply` adds the bounds. For a model from
+        `compare` it is the calibration, which keeps the two-level model for `apply` and `save`.
     """
     return FrozenModel.load(path, Limits.from_mapping(limits)).estimator

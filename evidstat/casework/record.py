@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evidstat.casework import held_out
+from evidstat.casework import comparer_entries, held_out
 from evidstat.casework.about import About
 from evidstat.casework.model_file import Document, expect, finite
 from evidstat.casework.refits import Refits
@@ -35,14 +35,19 @@ def long_entries(frozen: "FrozenModel") -> Document:
     return {
         "held_out": frozen.held_out and held_out.to_entry(frozen.held_out),
         "refits": None if frozen.refits == Refits() else frozen.refits.to_entry(),
-    }
+    } | ({"measurements": comparer_entries.to_entry(frozen.comparer)} if frozen.comparer else {})
 
 
 def read_record(document: Document, estimator: EvidenceModel) -> dict[str, Any]:
     """The fields of a `FrozenModel`. Call it inside `damage_reported`."""
     bounds, matrix, alpha = document["elub_log10"], document["elub_matrix_log10"], document["alpha"]
     count, support = len(estimator.classes_), document.get("support")
-    trials, refits = document["held_out"], document["refits"]
+    trials, refits, measured = (
+        document["held_out"],
+        document["refits"],
+        document.get("measurements"),
+    )
+    expect(measured is None or (count, estimator.inputs_.count) == (2, 1), "the calibration")
     if bounds is not None:
         low, high = finite(bounds, (2,), "the bounds").tolist()
         expect(count == 2 and low <= 0 <= high, "the bounds")
@@ -69,4 +74,5 @@ def read_record(document: Document, estimator: EvidenceModel) -> dict[str, Any]:
         "versions": dict(document["versions"]),
         "held_out": None if trials is None else held_out.from_entry(trials, document["classes"]),
         "refits": Refits() if refits is None else Refits.from_entry(refits, estimator),
+        "comparer": None if measured is None else comparer_entries.from_entry(measured),
     }

@@ -67,9 +67,9 @@ def fit_logit(
             stride = max(counts.min() // _WARM_START_ROWS, 1)
             rare = np.flatnonzero(codes == counts.argmin())[::stride]
             few = np.union1d(rare, np.arange(0, len(x), len(x) // _WARM_START_ROWS | 1))
-            rough, _, found = newton(partial(_binary, x[few], codes[few], ridge), start)
+            rough, _, found = newton(partial(binary, x[few], codes[few], ridge), start)
             start = rough if found else start
-        point, value, found = newton(partial(_binary, x, codes, ridge), start)
+        point, value, found = newton(partial(binary, x, codes, ridge), start)
     else:
         point, value, found = newton(partial(multinomial, x, codes, shape, ridge), start)
     return point.reshape(shape), value, found
@@ -100,7 +100,8 @@ def balancing_weights(codes: IntArray, classes: int) -> FloatArray:
     return (1 / (classes * np.maximum(class_counts(codes, classes), 1)))[codes]
 
 
-def _binary(x: FloatArray, codes: IntArray, ridge: float, point: FloatArray) -> Derivatives:
+def binary(x: FloatArray, codes: IntArray, ridge: float, point: FloatArray) -> Derivatives:
+    """The objective of `fit_logit` for two classes, with its gradient and Hessian."""
     value, gradient, hessian = _penalty((1, len(point)), ridge, point)
     shares = 0.5 / np.maximum(class_counts(codes, 2), 1)
     for rows in chunks(len(x), len(point) - 1 or 1):

@@ -3,12 +3,11 @@
 To add one, write its class and give it an entry in `METHODS`.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from evidstat.core.errors import InputError, listed
+from evidstat.core.errors import InputError
 from evidstat.models.base import EvidenceModel
 from evidstat.models.cda.estimator import CDA
 from evidstat.models.curves import KDE, PAV
@@ -16,6 +15,7 @@ from evidstat.models.discriminant import LDA, QDA
 from evidstat.models.linear import Logistic
 from evidstat.models.ordinal.copoc import COPOC, Softmax
 from evidstat.models.ordinal.polr import ProportionalOdds
+from evidstat.models.two_level.calibrator import ShrunkLogistic
 
 
 class Accepts(StrEnum):
@@ -24,6 +24,7 @@ class Accepts(StrEnum):
     ANY = "any classes and scores"
     ONE_SCORE = "two classes and one score"
     ORDERED = "ordered classes"
+    TWO_LEVEL = "the LLRs of a two-level model"
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,16 @@ class Method:
                 f"Leave {self.name} out of --methods."
             )
 
+
+TWO_LEVEL_CALIBRATION = Method(
+    "shrunk-logistic",
+    ShrunkLogistic,
+    "logistic regression with a normal prior",
+    rank=2,
+    accepts=Accepts.TWO_LEVEL,
+    linear=True,
+    refittable=True,
+)
 
 METHODS = [
     Method("lda", LDA, "linear discriminant analysis", rank=1, linear=True, refittable=True),
@@ -96,6 +107,7 @@ METHODS = [
         needs_torch=True,
     ),
     Method("polr", ProportionalOdds, "the proportional-odds model", 1, accepts=Accepts.ORDERED),
+    TWO_LEVEL_CALIBRATION,
 ]
 
 
@@ -104,12 +116,7 @@ def method_of(model: EvidenceModel) -> Method | None:
     return next((method for method in METHODS if type(model) is method.estimator), None)
 
 
-def methods_named(names: Sequence[str], ordered: bool = False) -> list[Method]:
-    """The methods of ``--methods``, each item of which may itself be a list with commas."""
-    known = {m.name: m for m in METHODS if (m.accepts is Accepts.ORDERED) == ordered}
-    wanted = dict.fromkeys(part.strip().lower() for name in names for part in name.split(","))
-    if not wanted or not set(wanted) <= set(known):
-        raise InputError(
-            f"--methods takes some of {listed(known)}; found {listed(wanted) or 'none'}."
-        )
-    return [known[name] for name in wanted]
+def methods_for(ordered: bool) -> dict[str, Method]:
+    """Those that `ordinal` offers, or else those of `calibrate`."""
+    kinds = [Accepts.ORDERED] if ordered else [Accepts.ANY, Accepts.ONE_SCORE]
+    return {method.name: method for method in METHODS if method.accepts in kinds}

@@ -106,7 +106,8 @@ def _(result: CalibrateResult) -> Page:
         sections.provenance(run),
     ]
     headline = [("Method", name), *sections.headline(run, performance)]
-    return _page("Calibration report", result, box, parts, headline)
+    title = "Validation report" if run.roles.features else "Calibration report"
+    return _page(title, result, box, parts, headline)
 
 
 @page.register

@@ -52,6 +52,9 @@ def roles_lines(run: Run) -> str:
     label += f", unless {roles.attack}" if roles.attack else ""
     first = [f"Label: {label}", f"Scores: {names(roles.scores)}"]
     first += [f"Target: {run.target}"] if run.target else []
+    if roles.features:
+        first = [f"Features: {names(roles.features)}"]
+        first += [f"Averaged by: {roles.sample}"] if roles.sample else []
     second = [f"Source: {names(roles.sources)} ({run.sources})" if run.sources else "Source: none"]
     second += [f"Ignored: {names(roles.ignored)}"] if roles.ignored else []
     layout = [f"Layout: {TITLES.get(roles.layout, roles.layout)}"] if roles.layout else []

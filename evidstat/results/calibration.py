@@ -1,9 +1,9 @@
-"""The result of `calibrate`."""
+"""The results of `calibrate` and `compare`."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.arrays import LN10, FloatArray, IntArray
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.evidence import Evidence
 from evidstat.io.trials import Trials
@@ -87,3 +87,25 @@ class CalibrateResult(Result):
             "used": self.method,
             "methods": comparison_figures(self.methods, self.differences),
         }
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class CompareResult(CalibrateResult):
+    """Two-level models, each with its calibration, compared on sources that neither step saw.
+
+    A trial is one comparison of a control and a recovered item.
+    """
+
+    def augment(self, data: "pd.DataFrame | None" = None) -> "pd.DataFrame":
+        """A row for each comparison, with each model's LR after calibration and before it.
+
+        Parameters
+        ----------
+        data : None
+            The measurements have other rows than the comparisons, so they cannot be joined.
+        """
+        if data is not None:
+            raise InputError("The rows are comparisons, and not measurements. Leave out the data.")
+        own = zip(self.trials.roles.scores, self.trials.scores.T / LN10, strict=True)
+        before = {f"{name}_uncalibrated_log10_lr": llrs for name, llrs in own}
+        return super().augment().drop(columns="line").assign(**before)

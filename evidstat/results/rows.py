@@ -40,7 +40,11 @@ def _identity_columns(trials: Trials) -> dict[str, Any]:
     if trials.sources and trials.source_ids is not None:
         ids = np.array(trials.source_ids.to_pylist(), dtype=object)
         sides = {"source_a": trials.sources.a, "source_b": trials.sources.b}
-        sides = sides if len(trials.roles.sources) == 2 else {"source": trials.sources.a}
+        sides = (
+            sides
+            if len(trials.roles.sources) == 2 or trials.sources.two_sided
+            else {"source": trials.sources.a}
+        )
         columns |= {name: ids[side] for name, side in sides.items()}
     for name, coded in trials.conditions.items():
         own = f"by_{name}" if name in (*columns, "fold") else name

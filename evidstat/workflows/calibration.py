@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 from evidstat.casework.about import AboutSource
-from evidstat.casework.propositions import check_propositions
 from evidstat.core.errors import InputError
 from evidstat.core.notices import Notice, note
 from evidstat.core.scales import Scale
@@ -12,21 +11,16 @@ from evidstat.evidence import Evidence
 from evidstat.io.options import Data, FilePath, Names, Reading, as_names
 from evidstat.io.reader import read_trials
 from evidstat.io.trials import Trials
-from evidstat.metrics.operating import operating_points
 from evidstat.models.inputs import LabelledScores
+from evidstat.models.methods import methods_for
 from evidstat.report.progress import ProgressBar
-from evidstat.results.base import with_notices
 from evidstat.results.calibration import CalibrateResult
-from evidstat.validation.comparison import compare
 from evidstat.validation.cross_fitting import Fitter
-from evidstat.validation.performance import Setting
-from evidstat.validation.recommendation import recommend
-from evidstat.workflows import cautions
 from evidstat.workflows.command import Call, command
 from evidstat.workflows.fitting import chosen_methods, labelled_scores
 from evidstat.workflows.freezing import freeze
-from evidstat.workflows.held_out import held_out_evidence, with_issued
-from evidstat.workflows.measuring import assess_each, parse_criteria, resampling
+from evidstat.workflows.held_out import held_out_evidence
+from evidstat.workflows.judging import Judging
 from evidstat.workflows.outputs import check_outputs, deliver
 from evidstat.workflows.plan import Plan, cross_validation
 from evidstat.workflows.score_scale import directions, finite_scores, scale_of_scores
@@ -110,51 +104,22 @@ def calibrate(
     'lda'
     """
     reading, bar = Reading.from_keywords(options, by=as_names(by)), ProgressBar(progress)
-    chosen = chosen_methods(methods, use)
-    by_simplicity = sorted(chosen, key=lambda name: chosen[name].rank)
+    chosen = chosen_methods(methods, use, methods_for(ordered=False))
     check_outputs(call, CalibrateResult)
-
     trials, judged = _read(data, test, test_key, reading)
-    criteria = parse_criteria(require, len(trials.classes))
-    check_propositions(call.about, trials.classes, trials.target)
-    conditions = judged.condition_rows(reading.limits)
-    rows, plan = _plan(trials, judged, reading.scale, folds, seed)
+    judging = Judging.of(call, judged, reading.limits)
 
+    rows, plan = _plan(trials, judged, reading.scale, folds, seed)
     fitter = Fitter(rows, {"random_state": seed})
     held_out = held_out_evidence(fitter, chosen, plan, jobs, bar)
     raw, raw_notices = _raw_evidence(judged, reading.scale)
-    setting = Setting(operating_points(len(trials.classes)), bootstrap, seed)
-    assessments = assess_each(raw | held_out.evidence, judged, conditions, setting, bar)
-    assessments = with_issued(assessments, held_out, judged, setting)
-    losses = {name: own.sample.losses() for name, own in assessments.items()}
-    best, differences = compare(losses, judged.codes, judged.sources, chosen)
-    verdicts = {n: [c.judge(n, assessments[n].overall) for c in criteria] for n in chosen}
-    passing = [name for name in chosen if all(verdict.passed for verdict in verdicts[name])]
-    costs = {name: assessments[name].performance["cllr"] for name in chosen}
-    recommended, reason = recommend(costs, by_simplicity, passing)
-    method = use or recommended
+    held_out = replace(held_out, notices=held_out.notices + raw_notices)
 
-    design = [*plan.design[:-1], f"{plan.design[-1]}; {resampling(judged, bootstrap)}"]
-    notices = [*plan.notices, *cautions.about_sample(judged), *held_out.notices, *raw_notices]
-    result = CalibrateResult(
-        run=call.record(judged, design, notices),
-        trials=judged,
-        methods=assessments,
-        descriptions=dict.fromkeys(raw, "the values as they came")
-        | {name: own.description for name, own in chosen.items()},
-        best=best,
-        differences=differences,
-        recommended=recommended,
-        reason=reason,
-        method=method,
-        fold=held_out.fold,
-        curves=held_out.curves,
-        passing=passing,
-        verdicts=verdicts[method],
-    )
-    result = with_notices(result, cautions.about_calibration(result))
+    by_simplicity = sorted(chosen.values(), key=lambda method: method.rank)
+    descriptions = {method.name: method.description for method in by_simplicity}
+    result = judging.result(judged, plan, held_out, descriptions, raw)
     if save is not None:
-        result = freeze(result, fitter, chosen[method], call, bar)
+        result = freeze(result, fitter, chosen[result.method], call, bar)
     return deliver(call, result)
 
 

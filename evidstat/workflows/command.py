@@ -24,7 +24,10 @@ from evidstat.results.run import Run
 Arguments = ParamSpec("Arguments")
 Output = TypeVar("Output")
 
-_INPUTS = ("data", "key", "systems", "targets", "nontargets", "test", "test_key", "model", "about")
+_INPUTS = (
+    "data", "key", "systems", "targets", "nontargets", "test", "test_key", "model", "about",
+    "background", "control", "recovered",
+)  # fmt: skip
 _PATHS = (*_INPUTS, "save", "out", "report")  # a file's name may hold any bytes
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _NOT_PROVENANCE = ("out", "force", "progress", "jobs")

@@ -1,7 +1,8 @@
-"""The steps of `calibrate` and `ordinal` that concern models: which to fit, and saving one."""
+"""The commands' steps that concern models: which to fit, and saving one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,19 +13,25 @@ from evidstat.core.scales import Scale
 from evidstat.io.options import FilePath, Names, as_names
 from evidstat.io.trials import Trials
 from evidstat.models.inputs import Inputs, LabelledScores
-from evidstat.models.methods import Method, methods_named
 from evidstat.results.base import Outcome, with_notices
 from evidstat.results.run import HashedFile
 
+Known = TypeVar("Known")
 
-def chosen_methods(names: Names, use: str | None, ordered: bool = False) -> dict[str, Method]:
-    """The methods of ``--methods`` by name, which must include that of ``--use``."""
-    methods = {method.name: method for method in methods_named(as_names(names), ordered)}
-    if use is not None and use not in methods:
+
+def chosen_methods(names: Names, use: str | None, known: Mapping[str, Known]) -> dict[str, Known]:
+    """Those of ``--methods``, whose items may be lists with commas. They must include ``--use``."""
+    parts = (part.strip().lower() for name in as_names(names) for part in name.split(","))
+    wanted = list(dict.fromkeys(parts))
+    if not wanted or not set(wanted) <= set(known):
         raise InputError(
-            f"--use {quoted(use)} is not among the methods compared, {listed(methods)}."
+            f"--methods takes some of {listed(known, 20)}; found {listed(wanted) or 'none'}."
         )
-    return methods
+    if use is not None and use not in wanted:
+        raise InputError(
+            f"--use {quoted(use)} is not among the methods compared, {listed(wanted)}."
+        )
+    return {name: known[name] for name in wanted}
 
 
 def labelled_scores(trials: Trials, scale: Scale) -> LabelledScores:
@@ -39,8 +46,11 @@ def save_model(result: Outcome, frozen: FrozenModel, path: FilePath, force: bool
     model = frozen.estimator
     model.call_ = frozen.provenance["call"]
     file = HashedFile(str(path), frozen.save(path, force))
-    saved = f"Saved {result.lead}, refitted on all {model.counts_.sum()} rows, to {path}."
-    own = [replace(notice, text=f"The saved model: {notice.text}") for notice in model.notices_]
+    basis, said = f"{model.counts_.sum()} rows", model.notices_
+    if frozen.comparer:
+        basis, said = "the sources", [*frozen.comparer.two_level.notices_, *said]
+    saved = f"Saved {result.lead}, refitted on all {basis}, to {path}."
+    own = [replace(notice, text=f"The saved model: {notice.text}") for notice in said]
     result = replace(result, run=replace(result.run, model=file))
     return with_notices(result, [*own, *_turns(frozen), note("model-saved", saved)])
 

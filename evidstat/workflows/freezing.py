@@ -1,8 +1,9 @@
-"""``calibrate --save``: one method, refitted on all rows, with all that casework needs beside it."""
+"""``--save``: one method, refitted on all rows, with all that casework needs beside it."""
 
 from dataclasses import asdict
 from typing import Any
 
+from evidstat.casework.comparer import Comparer
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.held_out import thinned
 from evidstat.casework.refits import Refits
@@ -17,14 +18,19 @@ from evidstat.workflows.fitting import save_model
 
 
 def freeze(
-    result: CalibrateResult, fitter: Fitter, method: Method, call: Call, bar: ProgressBar
+    result: CalibrateResult,
+    fitter: Fitter,
+    method: Method,
+    call: Call,
+    bar: ProgressBar,
+    comparer: Comparer | None = None,
 ) -> CalibrateResult:
     """Save the method with the record of its validation, unless a criterion failed."""
     path = call.get("save")
     if not result.passed:
         text = f"No model was saved to {path}, because a required criterion failed."
         return with_notices(result, [warning("model-not-saved", text)])
-    assessment, two_classes = result.methods[method.name], len(result.classes) == 2
+    assessment, two_classes = result.methods[result.method], len(result.classes) == 2
     model, refits = fitter.fit(method), Refits(lack="it was saved with --bootstrap 0")
     if call.get("bootstrap"):
         refits = Refits.of(model, fitter, method, call.get("seed"), bar)
@@ -38,6 +44,7 @@ def freeze(
         provenance=result.run.provenance(),
         held_out=thinned(assessment.sample),
         refits=refits,
+        comparer=comparer,
     )
     return save_model(result, frozen, path, call.get("force"))
 

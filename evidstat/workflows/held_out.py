@@ -1,6 +1,6 @@
 """Each method's evidence for the trials that it was not fitted to."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -18,7 +18,7 @@ from evidstat.models.methods import Method
 from evidstat.report.progress import ProgressBar
 from evidstat.results.calibration import Curves
 from evidstat.validation.assessment import Assessment
-from evidstat.validation.cross_fitting import Fitter, cross_fit, in_trial_order
+from evidstat.validation.cross_fitting import Fitter, Split, cross_fit, in_trial_order
 from evidstat.validation.issued import as_issued
 from evidstat.validation.performance import Setting
 from evidstat.workflows.plan import Plan
@@ -46,17 +46,29 @@ def held_out_evidence(
     for method in methods.values():
         method.check_classes(len(rows.classes))
     grid = _grid(rows)
-    outputs, notices = cross_fit(fitter, methods.values(), splits, partial(_score, grid), jobs, bar)
-    evidence, in_range, llrs = {}, {}, {}
+    outputs, notices = cross_fit(fitter, methods.values(), splits, partial(scored, grid), jobs, bar)
+    held_out = gathered(outputs, splits, [*rows.classes], notices)
+    if grid is None:
+        return held_out
+    llrs = {name: np.array([part[-1] for part in parts]) for name, parts in outputs.items()}
+    return replace(held_out, curves=Curves(grid, llrs, rows.inputs.terms[0]))
+
+
+def gathered(
+    outputs: Mapping[str, Sequence[Scored]],
+    splits: Sequence[Split],
+    classes: Sequence[str],
+    notices: list[Notice],
+) -> HeldOut:
+    """From what `scored` gave for each method and split."""
+    evidence, in_range = {}, {}
     for name, parts in outputs.items():
-        *arrays, curves = zip(*parts, strict=True)
+        *arrays, _ = zip(*parts, strict=True)
         free, held, moved = (in_trial_order(own, splits) for own in arrays)
-        evidence[name] = Evidence.from_log_likelihoods(free, [*rows.classes])
-        in_range[name] = Evidence.from_log_likelihoods(held, [*rows.classes]), moved
-        llrs[name] = np.array(curves)
+        evidence[name] = Evidence.from_log_likelihoods(free, classes)
+        in_range[name] = Evidence.from_log_likelihoods(held, classes), moved
     fold = in_trial_order([np.full(len(s.test), k) for k, s in enumerate(splits, start=1)], splits)
-    maps = None if grid is None else Curves(grid, llrs, rows.inputs.terms[0])
-    return HeldOut(evidence, in_range, fold, maps, notices)
+    return HeldOut(evidence, in_range, fold, None, notices)
 
 
 def with_issued(
@@ -86,7 +98,7 @@ def _grid(rows: LabelledScores) -> FloatArray | None:
     )
 
 
-def _score(
+def scored(
     grid: FloatArray | None, model: EvidenceModel, scores: FloatArray
 ) -> tuple[Scored, list[Notice]]:
     """The log-likelihoods as they are and within the range, which were moved, and the grid's LLRs."""

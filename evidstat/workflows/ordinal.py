@@ -17,6 +17,7 @@ from evidstat.io.labels import are_numbers, merged_spellings
 from evidstat.io.options import Data, FilePath, Names, Reading
 from evidstat.io.reader import read_trials
 from evidstat.io.trials import Trials
+from evidstat.models.methods import methods_for
 from evidstat.models.ordinal.base import OrderedModel
 from evidstat.models.ordinal.conformal import Conformal, check_alpha
 from evidstat.report.progress import ProgressBar
@@ -95,7 +96,7 @@ def ordinal(
     reading = Reading.from_keywords(options, grades=True, classes=_levels(order))
     check_alpha(alpha)
     Conformal(conformal)
-    chosen = chosen_methods(methods, use, ordered=True)
+    chosen = chosen_methods(methods, use, methods_for(ordered=True))
     check_outputs(call, OrdinalResult)
 
     trials = _in_order(read_trials(data, reading), order)

@@ -21,11 +21,11 @@ from evidstat.models.standardizer import Standardizer, fit_standardizer
 from evidstat.models.two_level.mixture import fit_mixture
 from evidstat.models.two_level.moments import Moments
 
-# From the simplest. Each text follows "<name> is" in a report.
+# From the simplest. Each text follows "a two-level model" in a report.
 BETWEEN = {
-    "normal": "the two-level model in which the sources' means are normal",
-    "kernel": "the two-level model in which the sources' means have a kernel density",
-    "mixture": "the two-level model with several types of source, and noise that differs by source",
+    "normal": "in which the sources' means are normal",
+    "kernel": "in which the sources' means have a kernel density",
+    "mixture": "with several types of source, and noise that differs by source",
 }
 
 

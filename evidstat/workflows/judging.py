@@ -1,0 +1,87 @@
+"""From each method's held-out evidence to a recommendation: what `calibrate` and `compare` share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from evidstat.casework.propositions import check_propositions
+from evidstat.core.arrays import IntArray
+from evidstat.evidence import Evidence
+from evidstat.io.limits import Limits
+from evidstat.io.trials import Trials
+from evidstat.metrics.operating import operating_points
+from evidstat.report.progress import ProgressBar
+from evidstat.results.base import with_notices
+from evidstat.results.calibration import CalibrateResult
+from evidstat.validation.comparison import compare
+from evidstat.validation.criteria import Criterion
+from evidstat.validation.performance import Setting
+from evidstat.validation.recommendation import recommend
+from evidstat.workflows import cautions
+from evidstat.workflows.command import Call
+from evidstat.workflows.held_out import HeldOut, with_issued
+from evidstat.workflows.measuring import assess_each, parse_criteria, resampling
+from evidstat.workflows.plan import Plan
+
+
+@dataclass(frozen=True)
+class Judging:
+    """How a call's methods are to be judged. It is made first, so that no long fit is in vain."""
+
+    call: Call
+    criteria: Sequence[Criterion]
+    conditions: Mapping[tuple[str, str], IntArray]
+    setting: Setting
+
+    @classmethod
+    def of(cls, call: Call, trials: Trials, limits: Limits) -> "Judging":
+        criteria = parse_criteria(call.get("require"), len(trials.classes))
+        check_propositions(call.about, trials.classes, trials.target)
+        points = operating_points(len(trials.classes))
+        setting = Setting(points, call.get("bootstrap"), call.get("seed"))
+        return cls(call, criteria, trials.condition_rows(limits), setting)
+
+    def result(
+        self,
+        trials: Trials,
+        plan: Plan,
+        held_out: HeldOut,
+        descriptions: Mapping[str, str],
+        raw: Mapping[str, Evidence],
+        kind: type[CalibrateResult] = CalibrateResult,
+    ) -> CalibrateResult:
+        """`descriptions` go from the simplest method. `raw` evidence is measured, and never chosen."""
+        methods, setting, bar = (
+            held_out.evidence,
+            self.setting,
+            ProgressBar(self.call.get("progress")),
+        )
+        assessments = assess_each({**raw, **methods}, trials, self.conditions, setting, bar)
+        assessments = with_issued(assessments, held_out, trials, setting)
+        losses = {name: own.sample.losses() for name, own in assessments.items()}
+        best, differences = compare(losses, trials.codes, trials.sources, methods)
+
+        verdicts = {n: [c.judge(n, assessments[n].overall) for c in self.criteria] for n in methods}
+        passing = [name for name in methods if all(verdict.passed for verdict in verdicts[name])]
+        costs = {name: assessments[name].performance["cllr"] for name in methods}
+        recommended, reason = recommend(costs, list(descriptions), passing)
+        method = self.call.get("use") or recommended
+
+        design = [*plan.design[:-1], f"{plan.design[-1]}; {resampling(trials, setting.replicates)}"]
+        notices = [*plan.notices, *cautions.about_sample(trials), *held_out.notices]
+        result = kind(
+            run=self.call.record(trials, design, notices),
+            trials=trials,
+            methods=assessments,
+            descriptions=dict.fromkeys(raw, "the values as they came")
+            | {name: descriptions[name] for name in methods},
+            best=best,
+            differences=differences,
+            recommended=recommended,
+            reason=reason,
+            method=method,
+            fold=held_out.fold,
+            curves=held_out.curves,
+            passing=passing,
+            verdicts=verdicts[method],
+        )
+        return with_notices(result, cautions.about_calibration(result))
