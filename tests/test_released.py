@@ -22,7 +22,8 @@ def parameters(function):
     found = []
     for place, own in enumerate(inspect.signature(function).parameters.values()):
         default = "" if own.default is own.empty else f"={own.default!r}"
-        found.append(own.name + default + ("" if own.kind is own.KEYWORD_ONLY else f" at {place}"))
+        at = "" if own.kind is own.KEYWORD_ONLY else f" at {place}"
+        found += dict.fromkeys([own.name + default + at, own.name + at])  # it may gain a default
     return found
 
 

@@ -15,7 +15,11 @@ from evidstat_cli.output import show, tell
 
 @click.command(short_help="Evidence for new trials, from a saved model.")
 @click.argument("model")
-@click.argument("scores")
+@click.argument("scores", required=False)
+@click.option(
+    "--control", metavar="FILE", help="For a model from 'compare': the known item's replicates."
+)
+@click.option("--recovered", metavar="FILE", help="Those of the questioned item, likewise.")
 @click.option(
     "--score",
     metavar="COL",
@@ -52,14 +56,18 @@ from evidstat_cli.output import show, tell
 )
 @click.option("--out", metavar="FILE", help="Write the CSV here in place of stdout.")
 @options.force
-def apply(model: str, scores: str, out: str | None, force: bool, **settings: Any) -> None:
-    """Print the rows of SCORES as CSV, with the evidence that MODEL gives each. No labels are needed."""
+def apply(model: str, scores: str | None, out: str | None, force: bool, **settings: Any) -> None:
+    """Print the rows of SCORES as CSV, with the evidence that MODEL gives each. No labels are needed.
+
+    A model from 'evidstat compare' takes --control and --recovered in place of SCORES.
+    """
     from evidstat.io.writing import check_writable, write_atomically
     from evidstat.report.folder import is_among
     from evidstat.report.spreadsheet import csv_file, csv_text
 
     if out is not None:
-        if is_among(Path(out), [model, scores, *filter(None, [settings["about"]])]):
+        inputs = [model, scores, *(settings[name] for name in ("about", "control", "recovered"))]
+        if is_among(Path(out), [name for name in inputs if name]):
             raise InputError(f"--out would replace the input {out}. Choose another name.")
         check_writable(Path(out), force)
     settings |= {side: settings[side] or None for side in ("target", "nontarget")}

@@ -20,7 +20,7 @@ from evidstat.io.options import FilePath
 AboutSource: TypeAlias = FilePath | Mapping[str, Any] | None
 
 FACTS = ("title", "laboratory", "author", "population", "conditions", "grounds")
-_TEMPLATES = ("statement", "report", "warnings")
+_TEMPLATES = ("statement", "report", "measurements", "warnings")
 _SET_WHOLE = ("propositions", "verbal_scale")
 _NAME = re.compile(r"\{([^{}]*)\}")
 # Without these, a sentence would not say how far and which way the evidence points, or on what assumption.
@@ -97,6 +97,10 @@ class About:
         """A text with its names filled in. What is filled in is never read as a template itself."""
         template = self.given.get(table, {}).get(key) or english()[table][key]
         return _NAME.sub(lambda found: str(values[found[1]]), template)
+
+    def flag(self, key: str) -> str:
+        """What must be said beside an LR."""
+        return self.say("statement" if key in english()["statement"] else "measurements", key)
 
     def warning(self, code: str, text: str) -> str:
         """A warning of the validation, in the laboratory's words."""

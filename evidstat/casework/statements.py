@@ -14,7 +14,7 @@ BOUND_FLAGS = frozenset({"bounded", "bounded_by_class"})
 
 @dataclass(frozen=True)
 class Weighed:
-    """One case's LR, and what must be said beside it. `flags` are keys of [statement]."""
+    """One case's LR, and what must be said beside it. `flags` are what `About.flag` takes."""
 
     log10_lr: float
     at_least: bool = False
@@ -55,7 +55,7 @@ class Wording:
         return sentences + self._weights
 
     def flags(self, case: Weighed) -> list[str]:
-        return [self._say(flag) for flag in case.flags]
+        return [self.about.flag(flag) for flag in case.flags]
 
     def lr(self, log10_lr: float) -> str:
         return self.about.number(rounded_lr(log10_lr))

@@ -13,7 +13,7 @@ from evidstat.casework.statements import BOUND_FLAGS
 from evidstat.models.methods import method_of
 from evidstat.report.case_plots import TippettCurves, simplex_figure, tippett_figure
 from evidstat.report.page import Page, Plot, Section
-from evidstat.report.text import number, shorten
+from evidstat.report.text import number, shorten, significant
 from evidstat.results.casework import Case, Casework
 
 # These keep a report to two pages.
@@ -42,7 +42,7 @@ class CasePages:
             Section(say("provenance"), facts=list(self._provenance())),
             Section(say("signature"), blanks=self._blanks()),
         ]
-        doubts = [about.say("statement", f) for f in case.weighed.flags if f not in BOUND_FLAGS]
+        doubts = [about.flag(f) for f in case.weighed.flags if f not in BOUND_FLAGS]
         return Page(
             title or say("heading"),
             " · ".join(filter(None, [title and say("heading"), subject])),
@@ -79,13 +79,24 @@ class CasePages:
         yield from self._stated(["laboratory", "author"], always=False)
         yield self.say("numerator"), wording.propositions[0]
         yield self.say("denominator"), wording.propositions[1]
-        cells = [
-            f"{self.about.name(name)}: {shorten(text, 60)}" for name, text in case.data.items()
-        ]
+        for side, item in zip(("control", "recovered"), case.items, strict=False):
+            means = self._cells(
+                {n: self.about.number(significant(v, 4)) for n, v in item.means.items()}
+            )
+            text = self._measured("item", file=item.file.name, count=item.replicates, means=means)
+            yield self._measured(side), text
+        if not case.items:
+            yield self.say("data"), self._cells(case.data)
+        yield self.say("flags"), " ".join(wording.flags(case.weighed)) or self.say("no_flags")
+
+    def _cells(self, data: dict[str, str]) -> str:
+        cells = [f"{self.about.name(name)}: {shorten(text, 60)}" for name, text in data.items()]
         if len(cells) > _MOST_CELLS:
             cells[_MOST_CELLS:] = [self.say("more_columns", count=len(cells) - _MOST_CELLS)]
-        yield self.say("data"), "; ".join(cells)
-        yield self.say("flags"), " ".join(wording.flags(case.weighed)) or self.say("no_flags")
+        return "; ".join(cells)
+
+    def _measured(self, key: str, **values: object) -> str:
+        return self.about.say("measurements", key, **values)
 
     def _plots(self, case: Case) -> list[Plot]:
         trials, draws = self.work.model.held_out, {}
@@ -100,10 +111,14 @@ class CasePages:
 
     def _validation(self) -> Facts:
         model, method = self.work.model, method_of(self.work.model.estimator)
-        yield (
-            self.say("method"),
-            self.about.method(method.name if method else model.estimator.title),
-        )
+        name = method.name if method else model.estimator.title
+        if comparer := model.comparer:
+            name = comparer.two_level.between
+        yield self.say("method"), self.about.method(name)
+        if comparer:
+            first, second = comparer.usual_replicates()
+            usual = self._measured("replicates_value", first=first, second=second)
+            yield self._measured("replicates"), usual
         yield from self._stated(["population", "conditions", "grounds"], always=True)
         if model.findings:
             yield from self._findings(model.findings)
@@ -164,12 +179,14 @@ class CasePages:
             "weights": self.work.wording.sides.grouped,
             "interval": case.weighed.interval_log10 is not None,
         }
-        return (self.say(f"limitation_{key}") for key, holds in applies.items() if holds)
+        yield from (self.say(f"limitation_{key}") for key, holds in applies.items() if holds)
+        if applies["interval"] and case.items:
+            yield self._measured("limitation_interval")
 
     def _provenance(self) -> Facts:
         model = self.work.model_file
         yield self.say("model"), str(model) if model.sha256 else self.say("not_saved")
-        yield self.say("input"), str(self.work.input_file)
+        yield from ((self.say("input"), str(file)) for file in self.work.input_files)
         yield self.say("software"), f"evidstat {__version__}"
 
     def _blanks(self) -> list[str]:

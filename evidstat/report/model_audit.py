@@ -12,6 +12,7 @@ from evidstat.report.text import Blocks, TextTable, number, percent, significant
 from evidstat.results.inspection import ModelInspection
 
 if TYPE_CHECKING:
+    from evidstat.casework.comparer import Comparer
     from evidstat.casework.formula import Curve, Formula
     from evidstat.casework.frozen import FrozenModel
 
@@ -42,7 +43,9 @@ def model_blocks(found: ModelInspection) -> Blocks:
 def _heading(model: "FrozenModel") -> Iterator[str]:
     estimator = model.estimator
     counts = dict(zip(map(str, model.classes), estimator.counts_.tolist(), strict=True))
-    yield f"A saved model: {estimator.title}"
+    if model.comparer:
+        yield from _two_level(model.comparer)
+    yield f"{'Its calibration' if model.comparer else 'A saved model'}: {estimator.title}"
     yield f"Fitted on {tables.trials_line(counts)}"
     scale = SCALES.get(model.scale, "used as given, on whatever scale they had")
     yield f"Scores: {tables.names(estimator.inputs_.names)} ({scale})"
@@ -52,6 +55,19 @@ def _heading(model: "FrozenModel") -> Iterator[str]:
         yield f"It weighs {model.sides()}."
     lack = f"none, because {model.refits.lack}"
     yield f"Refits for a case's interval: {len(model.refits.estimators) or lack}"
+
+
+def _two_level(comparer: "Comparer") -> Iterator[str]:
+    fit, preparation = comparer.two_level, comparer.preparation
+    columns, transform = preparation.columns, preparation.transform
+    yield f"A saved model: {fit.title}, {fit.between}"
+    yield f"Fitted on {fit.n_rows_} replicates of {fit.n_sources_} sources"
+    taken = f", after {transform}" if transform else ""
+    averaged = f", averaged by {columns.sample}" if columns.sample else ""
+    yield f"Features: {tables.names(columns.features)}{taken}{averaged}"
+    yield "Replicates in its validation: {} against {}".format(*comparer.usual_replicates())
+    yield from (f"Note: {text}" for text in fit.notes_)
+    yield ""
 
 
 def _formula(formula: "Formula") -> str:

@@ -1,11 +1,21 @@
 """What the case reports of `apply` are made from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.statements import Weighed, Wording
 from evidstat.evidence import Evidence
 from evidstat.results.run import HashedFile
+
+
+@dataclass(frozen=True)
+class MeasuredItem:
+    """The control or the recovered item of a case, with the mean of each feature as it came."""
+
+    file: HashedFile
+    replicates: int
+    means: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -17,6 +27,7 @@ class Case:
     data: dict[str, str]
     weighed: Weighed
     evidence: Evidence
+    items: Sequence[MeasuredItem] = ()  # in place of the cells, for a model from `compare`
 
 
 @dataclass(frozen=True)
@@ -27,4 +38,4 @@ class Casework:
     wording: Wording
     unbounded: bool
     model_file: HashedFile
-    input_file: HashedFile
+    input_files: Sequence[HashedFile]

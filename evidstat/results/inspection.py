@@ -95,6 +95,7 @@ class ModelInspection(Inspection):
             "target": model.target,
             "elub_log10": model.elub_log10,
             "elub_matrix_log10": model.bounds_log10,
+            "measurements": model.comparer and model.comparer.description(),
             "refits": len(model.refits.estimators),
             "about": model.about.given,
             "sha256": model.sha256,

@@ -20,6 +20,7 @@ from evidstat.models.ordinal.base import OrderedModel
 from evidstat.workflows.case_reports import report_cases
 from evidstat.workflows.cases import Cases, read_cases
 from evidstat.workflows.command import Call, command
+from evidstat.workflows.measured_case import read_measured_case
 from evidstat.workflows.weighing import interval_notices, side_notices, weighed_cases, wording_of
 
 Columns = dict[str, Any]
@@ -29,8 +30,10 @@ Columns = dict[str, Any]
 def apply(
     call: Call,
     model: EvidenceModel | FilePath,
-    data: Data,
+    data: "Data | None" = None,
     *,
+    control: "Data | None" = None,
+    recovered: "Data | None" = None,
     score: Names = None,
     target: Group = None,
     nontarget: Group = None,
@@ -56,6 +59,8 @@ def apply(
         A model file, or a fitted or loaded estimator.
     data : path or data frame
         The new trials, a row each.
+    control, recovered : path or data frame, optional
+        In place of `data`, for a model from `compare`: the replicates of the two items of one case.
     score : str or list, optional
         The score columns in the model's order, if their names differ from the model's.
     target, nontarget : str, list or dict, optional
@@ -95,7 +100,7 @@ def apply(
     if alpha is not None and not frozen.ordered:
         raise InputError("--alpha is for ordinal models, and this is not one. Leave it out.")
     shares = None if prior is None else _as_prior(prior, estimator)
-    cases = read_cases(data, frozen, reading)
+    cases = _read(call, frozen, reading)
     if report is not None:
         count = len(cases.frame)
         reading.limits.check("case_reports", count, f"--report would write {count} reports")
@@ -111,8 +116,9 @@ def apply(
         notices += side_notices(frozen, wording, worded=hp is not None)
         ends = frozen.interval(cases.scores, wording.sides, unbounded) if interval else None
         notices += interval_notices(frozen) if interval else []
-        weighed = weighed_cases(issued, wording.sides, ends)
+        weighed = weighed_cases(issued, wording.sides, ends, cases.flags)
         added |= _lr_columns(issued, weighed, wording)
+        added["out_of_range"] = issued.out_of_range | bool(cases.flags)
         if report is not None:
             notices += wording.about.untranslated("report", "warnings")
             report_cases(call, frozen, wording, cases, issued, weighed)
@@ -124,8 +130,27 @@ def apply(
     return pd.concat([frame, pd.DataFrame(added, index=frame.index)], axis=1)
 
 
+def _read(call: Call, frozen: FrozenModel, reading: Reading) -> Cases:
+    data, control, recovered = map(call.get, ("data", "control", "recovered"))
+    if frozen.comparer is None:
+        if data is None or control is not None or recovered is not None:
+            raise InputError(
+                "This model takes one table of scores. --control and --recovered are for a model "
+                "from 'evidstat compare'."
+            )
+        return read_cases(data, frozen, reading)
+    if data is not None or control is None or recovered is None:
+        raise InputError(
+            "This model compares the measurements of two items. Give one file as --control and one "
+            "as --recovered, and no table of scores."
+        )
+    return read_measured_case(control, recovered, frozen.comparer, reading)
+
+
 def _range_notices(cases: Cases, issued: Issued, frozen: FrozenModel) -> Iterator[Notice]:
     def rows(flagged: BoolArray) -> str:
+        if cases.items:
+            return "this case"
         first = f"first at {cases.unit} {cases.lines[flagged.argmax()]}"
         return f"{int(flagged.sum())} of {counted(len(flagged), 'row')}, {first}"
 

@@ -27,8 +27,7 @@ def report_cases(
     from evidstat.report.case_files import write_case_reports  # late, since it loads matplotlib
 
     unbounded, frame = call.get("unbounded"), cases.frame.rename(columns=str)
-    input_file = HashedFile(Path(cases.source.name).name, cases.source.sha256)
-    work = Casework(frozen, wording, unbounded, model_file(call.get("model"), frozen), input_file)
+    work = Casework(frozen, wording, unbounded, model_file(call.get("model"), frozen), cases.files)
     evidence = issued.evidence if unbounded else frozen.bounded(issued.evidence)
     id_column = _id_column(frame, cases.score_names)
     order = sorted(frame.columns, key=lambda name: name not in cases.score_names)
@@ -36,7 +35,9 @@ def report_cases(
     for index, row in enumerate(frame[order].astype(object).to_dict("records")):
         cells = {name: str(cell) for name, cell in row.items() if not _is_blank(cell)}
         name = cells.get(id_column) if id_column else None
-        own.append(Case(name, int(cases.lines[index]), cells, weighed[index], evidence[index]))
+        name = " / ".join(Path(item.file.name).stem for item in cases.items) or name
+        line = int(cases.lines[index])
+        own.append(Case(name, line, cells, weighed[index], evidence[index], cases.items))
     write_case_reports(work, own, Path(call.get("report")), call.input_paths(), call.get("force"))
 
 

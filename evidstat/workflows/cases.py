@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -21,11 +22,16 @@ from evidstat.io.pieces import score_matrix
 from evidstat.io.roles.scores import unlabelled_scores
 from evidstat.io.selection import selected
 from evidstat.io.table import Table
+from evidstat.results.casework import MeasuredItem
+from evidstat.results.run import HashedFile
 
 
 @dataclass(frozen=True)
 class Cases:
-    """The rows that have scores: as they came, as the model's scores, and by their place."""
+    """The rows that have scores: as they came, as the model's scores, and by their place.
+
+    A case of measurements is one row. It also has its two `items`, and `flags` on them.
+    """
 
     frame: pd.DataFrame
     scores: FloatArray
@@ -33,7 +39,9 @@ class Cases:
     unit: str
     notices: list[Notice]
     score_names: tuple[str, ...]
-    source: TableSource
+    files: Sequence[HashedFile]
+    items: Sequence[MeasuredItem] = ()
+    flags: Sequence[str] = ()
 
 
 def read_cases(data: Data, frozen: FrozenModel, reading: Reading) -> Cases:
@@ -62,7 +70,7 @@ def read_cases(data: Data, frozen: FrozenModel, reading: Reading) -> Cases:
         table.first.unit,
         notices,
         names,
-        source,
+        [HashedFile(Path(source.name).name, source.sha256)],
     )
 
 

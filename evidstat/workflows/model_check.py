@@ -91,6 +91,11 @@ def check_model(call: Call, data: "Data | None", reading: Reading) -> ModelCheck
 def _refuse_unusable(frozen: FrozenModel, reading: Reading) -> None:
     if frozen.ordered:
         raise InputError("--model takes a model of LRs, and this one is of ordered classes.")
+    if frozen.comparer:
+        raise InputError(
+            "--model takes a model of scores, and this one is of measurements. Validate it afresh "
+            "with 'evidstat compare NEW --background OLD'."
+        )
     if reading.scale not in (None, frozen.scale):
         raise InputError(
             f"The scores must be on the model's own scale ({frozen.scale}), so --scale "

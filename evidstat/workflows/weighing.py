@@ -1,6 +1,7 @@
 """The steps of `apply` that make an LR of two sides, and put it into words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -61,7 +62,7 @@ def side_notices(frozen: FrozenModel, wording: Wording, worded: bool) -> Iterato
     saved = frozen.wording(About())
     if saved.given.get("verbal_scale") and saved.verbal_scale != wording.about.verbal_scale:
         yield note("scale-replaced", "The verbal scale is not the one that the model remembers.")
-    yield from wording.about.untranslated("statement")
+    yield from wording.about.untranslated("statement", *["measurements"] * bool(frozen.comparer))
 
 
 def interval_notices(frozen: FrozenModel) -> Iterator[Notice]:
@@ -80,7 +81,9 @@ def interval_notices(frozen: FrozenModel) -> Iterator[Notice]:
         )
 
 
-def weighed_cases(issued: Issued, sides: Sides, intervals: FloatArray | None) -> list[Weighed]:
+def weighed_cases(
+    issued: Issued, sides: Sides, intervals: FloatArray | None, common_flags: Sequence[str]
+) -> list[Weighed]:
     """Each case's LR with its flags. `intervals` are natural logs, (cases, 2)."""
     flagged = {
         "bounded_by_class" if sides.grouped else "bounded": issued.limited,
@@ -90,7 +93,7 @@ def weighed_cases(issued: Issued, sides: Sides, intervals: FloatArray | None) ->
         "turn": issued.turn,
     }
     rows = np.column_stack(list(flagged.values())).tolist()
-    flags = ([flag for flag, holds in zip(flagged, row, strict=True) if holds] for row in rows)
+    flags = ([*compress(flagged, row), *common_flags] for row in rows)
     ends: list[tuple[float, float] | None] = [None] * len(rows)
     if intervals is not None:  # skewed refits must not leave out the LR itself
         low, high = np.minimum(intervals[:, 0], issued.llr), np.maximum(intervals[:, 1], issued.llr)

@@ -27,7 +27,7 @@ def test_every_model_comes_back(here, method):
         grades(200)[:2]
         if method in ("copoc", "softmax", "polr")
         else blobs(2, 1)[:2]
-        if method in ("pav", "kde")
+        if method in ("pav", "kde", "shrunk-logistic")
         else blobs(3, 3)[:2]
     )
     if method == "cda":
@@ -59,7 +59,10 @@ def test_there_is_a_fixture_for_every_method():
 @pytest.mark.parametrize("file", FILES, ids=lambda file: f"{file.parent.name}-{file.stem}")
 def test_released_files_still_open(file):
     expected = pd.read_csv(file.with_suffix(".csv")).select_dtypes("number")
-    found = es.apply(file, pd.read_csv(file.with_name("cases.csv")))
+    inputs = {"data": pd.read_csv(file.with_name("cases.csv"))}
+    if file.stem.startswith("compared"):
+        inputs = {side: file.with_name(f"{side}.csv") for side in ("control", "recovered")}
+    found = es.apply(file, **inputs)
     assert_allclose(found[expected.columns].astype(float), expected, atol=1e-9)
 
 
