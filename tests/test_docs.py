@@ -1,4 +1,4 @@
-"""The short examples run, and so do the commands of the two guides."""
+"""The short examples run, and so do the commands of the guides."""
 
 import inspect
 import json
@@ -30,7 +30,7 @@ def test_examples(here, capsys, script, expected):
 
 
 @quiet
-@pytest.mark.parametrize("page", ["forensic", "evaluation"])
+@pytest.mark.parametrize("page", ["forensic", "measurements", "evaluation"])
 def test_the_commands_of_the_guides(cli, page):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / f"{page}.md").read_text(), re.S)
     lines = [line for block in blocks for line in block.replace("\\\n", "").splitlines()]

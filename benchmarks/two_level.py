@@ -1,0 +1,149 @@
+"""The figures of docs/measurements.md. It needs EVIDSTAT_DATA, and takes about five minutes."""
+
+import os
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import evidstat as es
+from datasets import read
+from evidstat.core.items import Items
+from evidstat.models.methods import TWO_LEVEL_CALIBRATION
+from evidstat.models.two_level.calibrator import as_scores
+from evidstat.models.two_level.estimator import BETWEEN
+from evidstat.validation.chains import ChainFitter, Study
+from evidstat.validation.cross_fitting import Fitter
+from measure import EVIDSTAT, command, timed
+
+DATA = Path(os.environ["EVIDSTAT_DATA"])
+NFI = {"recovered": DATA / "glass-measurements.csv", "background": DATA / "glass-nfi-training.csv"}
+
+
+def items_of(frame, source, features):
+    return Items(frame[features].to_numpy(float), pd.factorize(frame[source])[0])
+
+
+def tasks():
+    """Each as (name, frame, source, features, target)."""
+    glass = read("glass-measurements.csv")
+    yield "NFI items: piece 1 against 2 and 3", glass, "Item", list(glass.columns[3:]), 0.025
+    zadora = read("glass-zadora.csv").groupby(["item", "fragment"], sort=False).mean().reset_index()
+    yield "Zadora: two fragments against two", zadora, "item", list(zadora.columns[2:]), 0.34
+    yield "The same, on Na, Si and Ca", zadora, "item", ["logNaO", "logSiO", "logCaO"], 0.43
+    formants = ["f0", "f1", "f2", "f3"]
+    wide = read("vowels-pb52.csv").pivot(index=["speaker", "repetition"], columns="vowel")[formants]
+    wide = pd.DataFrame(np.log(wide.to_numpy(float)), wide.index).add_prefix("x").reset_index()
+    yield (
+        "Vowels: 40 log frequencies, once against once",
+        wide,
+        "speaker",
+        list(wide.columns[2:]),
+        "",
+    )
+
+
+def odd_against_even(whole, between):
+    """Fit and calibrate on every other source, and test on the rest; then the reverse."""
+    study = Study(
+        *whole.halves(), whole, None, tuple(map(str, range(whole.rows.shape[1]))), 10**6, 0
+    )
+    fitter, pairs, llrs = (
+        ChainFitter(study, between),
+        study.pairs,
+        np.full(len(study.codes), np.nan),
+    )
+    for half in (0, 1):
+        train, test = (
+            np.flatnonzero((pairs.a % 2 == h) & (pairs.b % 2 == h)) for h in (half, 1 - half)
+        )
+        chain = fitter.fit(train)
+        calibration = Fitter(chain.calibration, {}).fit(TWO_LEVEL_CALIBRATION)
+        llrs[test] = calibration.evidence(as_scores(fitter.llrs(chain, test))).llr(
+            "same", "different"
+        )
+    return es.metrics.cllr(*(llrs[(study.codes == code) & ~np.isnan(llrs)] for code in (0, 1)))
+
+
+def costs(data, **options):
+    return es.compare(data, bootstrap=0, **options).tidy().cllr.tolist()
+
+
+def row(name, values, *rest):
+    print(
+        "|",
+        " | ".join([name, *(f"{value:.3g}" for value in values), *map(str, rest)]),
+        "|",
+        flush=True,
+    )
+
+
+def accuracy():
+    print("| Task | Normal | Kernel | Mixture | Target | Mixture, by the command |")
+    nfi = [costs(DATA / "glass-nfi-duplo.csv", seed=seed, **NFI) for seed in range(5)]
+    row("NFI: duplo against triplo, with a background", nfi[0], 0.006, f"{nfi[0][2]:.3g}")
+    for name, frame, source, features, target in tasks():
+        halves = [odd_against_even(items_of(frame, source, features), own) for own in BETWEEN]
+        (own,) = costs(frame, source=source, feature=features, methods="mixture")
+        row(name, halves, target, f"{own:.3g}")
+    row("NFI's mixture, with seeds 0 to 4", [own[2] for own in nfi])
+    glass = read("glass-measurements.csv")
+    row("Shuffled ids", costs(glass.assign(Item=np.random.default_rng(0).permutation(glass.Item))))
+
+
+def flags(folder):
+    """How often the flags are raised on new NFI items: ordinary ones, and two mixed in one file."""
+    glass, model = read("glass-measurements.csv").drop(columns=["id", "Piece"]), folder / "m.json"
+    es.compare(glass[glass.Item % 2 == 1], methods="mixture", bootstrap=0, save=model)
+    loaded, new = (
+        es.load(model),
+        [own.drop(columns="Item") for k, own in glass.groupby("Item") if k % 2 == 0],
+    )
+    for name, shift in (("ordinary", 0), ("mixed", 1)):
+        cases = (
+            es.apply(loaded, control=own[:1], recovered=pd.concat([own[1:2], other[2:]]))
+            for own, other in zip(new, new[shift:] + new[:shift], strict=True)
+        )
+        said = pd.concat(cases).statement
+        shares = {
+            word: float(said.str.contains(word).mean()) for word in ("unlike the back", "scattered")
+        }
+        print(f"Flags on {len(said)} {name} cases: {shares}")
+
+
+def speed(folder):
+    background, first, second = (
+        items_of(frame, "Item", list(frame.columns[3:]))
+        for frame in map(
+            read, ("glass-nfi-training.csv", "glass-nfi-duplo.csv", "glass-measurements.csv")
+        )
+    )
+    a, b = np.indices((len(first), len(second))).reshape(2, -1)
+    for between in BETWEEN:
+        two = es.TwoLevel(between).fit(background.rows, background.item)
+        print(
+            f"{between}: {len(a)} pairs in {timed(lambda two=two: two.llrs(first, second, a, b))[0]:.2f} s"
+        )
+    runs = {"NFI": [DATA / "glass-nfi-duplo.csv", *(f"--{k}={v}" for k, v in NFI.items())]}
+    rng = np.random.default_rng(0)
+    for count in (400, 4000):
+        rows = (3 * rng.normal(size=(count, 1, 10)) + rng.normal(size=(count, 4, 10))).reshape(
+            -1, 10
+        )
+        runs[f"{count} simulated sources"] = [file := folder / f"{count}.csv"]
+        pd.DataFrame(rows).add_prefix("x").assign(item=np.repeat(range(count), 4)).to_csv(
+            file, index=False
+        )
+    for name, words in runs.items():
+        seconds, peak, _ = command([*EVIDSTAT, "compare", *words, "--out", folder / "report"])
+        print(f"{name}, with the report: {seconds:.1f} s, {peak / 2**20:.0f} MiB", flush=True)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", es.EvidstatWarning)
+    accuracy()
+    with tempfile.TemporaryDirectory() as scratch:
+        flags(Path(scratch))
+        speed(Path(scratch))
