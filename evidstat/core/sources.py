@@ -66,7 +66,7 @@ class Sources:
         keys, pair = np.unique(low * self.count + high, return_inverse=True)
         return keys // self.count, keys % self.count, pair
 
-    def effective(self, codes: IntArray) -> int:
+    def effective(self, codes: IntArray, weights: FloatArray | None = None) -> int:
         """How many sources of equal size would be worth as much, in the class that has fewest.
 
         With nᵢ trials from source i it is Kish's ``(Σnᵢ)²/Σnᵢ²``. Trials between two sources can
@@ -76,20 +76,18 @@ class Sources:
         counts = []
         for code in np.flatnonzero(np.bincount(codes)):
             own = self[codes == code]
-            shares = own.shares()
+            shares = own.shares(None if weights is None else weights[codes == code])
             short_side = min(np.count_nonzero(np.bincount(side)) for side in (own.a, own.b))
             counts.append(
                 min(shares.sum() ** 2 / (shares @ shares), shares.max() ** -2, short_side)
             )
         return round(min(counts))
 
-    def shares(self) -> FloatArray:
-        """The share of the trials that each source takes part in."""
-        other = self.b[self.a != self.b]
-        trials = np.bincount(self.a, minlength=self.count) + np.bincount(
-            other, minlength=self.count
-        )
-        return trials / len(self.a)
+    def shares(self, weights: FloatArray | None = None) -> FloatArray:
+        """The share of the trials, or of their weight, that each source takes part in."""
+        weights, across = np.ones(len(self.a)) if weights is None else weights, self.a != self.b
+        first = np.bincount(self.a, weights, self.count)
+        return (first + np.bincount(self.b[across], weights[across], self.count)) / weights.sum()
 
     def leverage(self, codes: IntArray) -> FloatArray:
         """A factor for each trial's residual from its class mean, which is 1 if sources are equal.

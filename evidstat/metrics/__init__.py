@@ -8,8 +8,10 @@ from evidstat.metrics.multiclass import (
     pairwise_cllr,
     recalibrated_cllr,
 )
+from evidstat.metrics.steps import a_dcf, t_dcf
 
 __all__ = [
-    "Evaluation", "act_dcf", "cavg", "cllr", "cllr_min", "dev_pav", "eer", "elub_log10",
+    "Evaluation", "a_dcf", "act_dcf", "cavg", "cllr", "cllr_min", "dev_pav", "eer", "elub_log10",
     "elub_matrix", "evaluate", "min_dcf", "multiclass_cllr", "pairwise_cllr", "pav", "recalibrated_cllr",
+    "t_dcf",
 ]  # fmt: skip

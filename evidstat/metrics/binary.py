@@ -2,13 +2,14 @@
 
 import math
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat.core.arrays import LN2, BoolArray, FloatArray, as_floats, chunks, refuse
+from evidstat.core.arrays import LN2, BoolArray, FloatArray, IntArray, as_floats, chunks, refuse
 from evidstat.core.errors import InputError
-from evidstat.metrics.hull import Hull
+from evidstat.metrics.hull import Counts, Hull
 from evidstat.metrics.operating import OperatingPoint
 
 
@@ -86,17 +87,16 @@ class Evaluation:
         threshold : float or array-like
             Natural-log LRs.
         """
-        threshold = as_floats(threshold, "Thresholds")
-        misses = np.searchsorted(self.targets, threshold)
-        alarms = len(self.nontargets) - np.searchsorted(self.nontargets, threshold)
-        return misses / len(self.targets), alarms / len(self.nontargets)
+        misses, rejections = self.below(as_floats(threshold, "Thresholds"))
+        targets, nontargets = self.totals
+        return misses / targets, (nontargets - rejections) / nontargets
 
     def pav_blocks(self) -> tuple[FloatArray, FloatArray, FloatArray]:
         """The lowest score, the highest score and the PAV LLR of each block."""
         low, high = (np.full(len(self.hull.llrs), end) for end in (np.inf, -np.inf))
         for scores, cuts in (
-            (self.targets, self.hull.targets.astype(int)),
-            (self.nontargets, self.hull.nontargets.astype(int)),
+            (self.targets, self._places(0, self.hull.targets)),
+            (self.nontargets, self._places(1, self.hull.nontargets)),
         ):
             held = np.diff(cuts) > 0
             low = np.minimum(low, np.where(held, scores.take(cuts[:-1], mode="clip"), np.inf))
@@ -105,6 +105,24 @@ class Evaluation:
 
     def __repr__(self) -> str:
         return f"Evaluation(cllr={self.cllr:.4g}, cllr_min={self.cllr_min:.4g}, eer={self.eer:.4g})"
+
+    # For the rest of evidstat, where trials may have weights. Side 0 is that of the targets.
+
+    @property
+    def totals(self) -> tuple[float, float]:
+        return len(self.targets), len(self.nontargets)
+
+    def weights(self, side: int) -> FloatArray | None:
+        """Those of the sorted trials, unless they are all 1."""
+        return None
+
+    def below(self, cuts: FloatArray, side: Literal["left", "right"] = "left") -> list[Counts]:
+        """The targets and the non-targets below each cut or, with "right", also at it."""
+        return [scores.searchsorted(cuts, side) for scores in (self.targets, self.nontargets)]
+
+    def _places(self, side: int, cuts: Counts) -> IntArray:
+        """Where so many of one side's trials end."""
+        return cuts.astype(int)
 
 
 def evaluate(targets: ArrayLike, nontargets: ArrayLike) -> Evaluation:
@@ -131,7 +149,7 @@ def cllr(targets: ArrayLike, nontargets: ArrayLike) -> float:
     targets, nontargets : array-like
         The natural-log LRs of each class's trials.
     """
-    return _cllr(_checked(targets, "targets"), _checked(nontargets, "nontargets"))
+    return _cllr(checked_scores(targets, "targets"), checked_scores(nontargets, "nontargets"))
 
 
 def cllr_min(targets: ArrayLike, nontargets: ArrayLike) -> float:
@@ -241,7 +259,7 @@ def _vector(scores: ArrayLike, name: str) -> FloatArray:
     return values.reshape(-1)
 
 
-def _checked(scores: ArrayLike, name: str) -> FloatArray:
+def checked_scores(scores: ArrayLike, name: str) -> FloatArray:
     values = _vector(scores, name)
     refuse(np.isnan(values), values, f"{name} must be numbers", "Remove or fix that trial.")
     return values
@@ -250,5 +268,5 @@ def _checked(scores: ArrayLike, name: str) -> FloatArray:
 def _sorted(scores: ArrayLike, name: str) -> FloatArray:
     values = np.sort(_vector(scores, name))
     if math.isnan(values[-1]):  # NaN sorts last, so this check is free
-        _checked(scores, name)
+        checked_scores(scores, name)
     return values

@@ -1,0 +1,69 @@
+"""Thresholds on the scores themselves, and the empirical EER.
+
+A threshold accepts the scores at or above it. It is put midway between two neighbouring scores, so
+that it does the same when rounded, or when a score must exceed it. Infinity rejects everything.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable
+
+import numpy as np
+
+from evidstat.metrics.binary import Evaluation
+from evidstat.metrics.operating import OperatingPoint
+from evidstat.metrics.steps import ROUNDING
+
+
+def empirical_eer(evaluation: Evaluation) -> tuple[float, float]:
+    """The mean of the two error rates where they are closest, as ASVspoof gives it; and the threshold."""
+    past = _lowest_score(evaluation, lambda miss, false_alarm: miss >= false_alarm)
+    before = _highest_below(evaluation, past)
+    rates = {score: _rates(evaluation, score) for score in (before, past) if score is not None}
+    options = [*rates.items(), *([(None, (1.0, 0.0))] if past is None else [])]
+    score, closest = min(options, key=lambda own: round(abs(own[1][0] - own[1][1]), 12))
+    return sum(closest) / 2, _just_below(evaluation, score)
+
+
+def min_dcf_threshold(evaluation: Evaluation, point: OperatingPoint) -> float:
+    hull = evaluation.hull
+    vertex = np.argmin(point.cost(hull.p_miss, hull.p_fa))
+    least, most = hull.p_miss[vertex] - ROUNDING, hull.p_fa[vertex] + ROUNDING
+    score = _lowest_score(
+        evaluation, lambda miss, false_alarm: miss >= least and false_alarm <= most
+    )
+    return _just_below(evaluation, score)
+
+
+def false_alarm_threshold(evaluation: Evaluation, rate: float) -> float:
+    """The lowest with no more false alarms than this."""
+    score = _lowest_score(evaluation, lambda _, false_alarm: false_alarm <= rate + ROUNDING)
+    return _just_below(evaluation, score)
+
+
+def _rates(evaluation: Evaluation, threshold: float) -> tuple[float, float]:
+    miss, false_alarm = evaluation.error_rates(threshold)
+    return float(miss), float(false_alarm)
+
+
+def _lowest_score(evaluation: Evaluation, holds: Callable[[float, float], bool]) -> float | None:
+    """The lowest that, as a threshold, gives error rates that pass a test. Higher ones must pass too."""
+    found = []
+    for scores in (evaluation.targets, evaluation.nontargets):
+        place = bisect_left(scores, True, key=lambda score: holds(*_rates(evaluation, score)))
+        found += scores[place : place + 1].tolist()
+    return min(found, default=None)
+
+
+def _highest_below(evaluation: Evaluation, score: float | None) -> float | None:
+    """With no `score`, the highest of all."""
+    sides = evaluation.targets, evaluation.nontargets
+    lower = (own if score is None else own[: own.searchsorted(score)] for own in sides)
+    return max((float(own[-1]) for own in lower if len(own)), default=None)
+
+
+def _just_below(evaluation: Evaluation, score: float | None) -> float:
+    if score is None:
+        return math.inf
+    lower = _highest_below(evaluation, score)
+    return middle if lower is not None and (middle := lower / 2 + score / 2) > lower else score

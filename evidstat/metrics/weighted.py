@@ -1,0 +1,60 @@
+"""The two-class measures of trials that do not all weigh the same."""
+
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from evidstat.core.arrays import LN2, BoolArray, FloatArray, IntArray
+from evidstat.core.weighting import as_effective_trials
+from evidstat.metrics.binary import Evaluation
+from evidstat.metrics.hull import Counts, Hull
+
+
+class WeightedEvaluation(Evaluation):
+    """Each class counts as so many equal trials as it is worth."""
+
+    def __init__(self, llr: FloatArray, is_target: BoolArray, weights: FloatArray) -> None:
+        order = np.argsort(llr, kind="stable")
+        rows = order[is_target[order]], order[~is_target[order]]
+        self.targets, self.nontargets = (llr[own] for own in rows)
+        worth = as_effective_trials(weights, is_target.astype(np.intp))
+        self._weights = [worth[own] for own in rows]
+        self._cumulative = [np.r_[0, own.cumsum()] for own in self._weights]
+
+    @property
+    def totals(self) -> tuple[float, float]:
+        return self._cumulative[0][-1], self._cumulative[1][-1]
+
+    def weights(self, side: int) -> FloatArray:
+        return self._weights[side]
+
+    def below(self, cuts: FloatArray, side: Literal["left", "right"] = "left") -> list[Counts]:
+        places = super().below(cuts, side)
+        return [
+            own.take(at.astype(np.intp)) for own, at in zip(self._cumulative, places, strict=True)
+        ]
+
+    @cached_property
+    def hull(self) -> Hull:
+        cuts = zip(self.below(np.unique(self.targets)), self.totals, strict=True)
+        return Hull.from_cuts(*(np.r_[0, own, total] for own, total in cuts))
+
+    @cached_property
+    def cllr(self) -> float:
+        losses = np.logaddexp(0, -self.targets), np.logaddexp(0, self.nontargets)
+        with np.errstate(over="ignore"):
+            means = [
+                np.average(own, weights=w) for own, w in zip(losses, self._weights, strict=True)
+            ]
+        return float(np.mean(means)) / LN2
+
+    def _places(self, side: int, cuts: Counts) -> IntArray:
+        return self._cumulative[side].searchsorted(cuts)
+
+
+def evaluation_of(llr: FloatArray, is_target: BoolArray, weights: FloatArray | None) -> Evaluation:
+    """From checked LLRs of both classes."""
+    if weights is None:
+        return Evaluation.from_labels(llr, is_target)
+    return WeightedEvaluation(llr, is_target, weights)
