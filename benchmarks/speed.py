@@ -24,6 +24,7 @@ import evidstat as es
 from evidstat.core.sources import Sources
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.validation.bootstrap import Bootstrap
+from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Sample
 from measure import EVIDSTAT, allocated, command, timed
 from simulation import two_sided
@@ -119,7 +120,7 @@ def bootstrap(_):
         point = OperatingPoint()
         return [
             [totals.cllr, totals.hull.cllr_min, totals.hull.eer, totals.hull.min_dcf(point)]
-            for totals in prepared().totals([point])
+            for totals in prepared().totals(Setting([point]))
         ]
 
     def loop():

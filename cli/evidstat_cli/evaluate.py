@@ -13,20 +13,32 @@ from evidstat_cli.output import run_and_report
 @click.argument("scores", nargs=-1)
 @options.reading("columns", "classes")
 @click.option(
+    "--negate",
+    metavar="NAME",
+    multiple=True,
+    help="Lower values of this score or system favour the target. Repeatable.",
+)
+@click.option(
+    "--nontarget",
+    metavar="LABEL[=WEIGHT]",
+    multiple=True,
+    help="A class to weigh the target against; others are left out. Repeatable.",
+)
+@click.option(
     "--model", metavar="FILE", help="Judge this saved model on the scores, and check for drift."
 )
 @options.measuring
 @click.option(
-    "--p-target",
-    metavar="P",
+    "--at-false-alarm",
+    metavar="RATE",
     type=float,
     multiple=True,
-    help="A prior for the DCF. Repeatable; by default 0.01, or 0.5 for Cavg.",
+    help="Give the miss rate and the threshold there. Repeatable.",
 )
-@click.option("--c-miss", metavar="C", type=float, help="The cost of a miss; by default 1.")
-@click.option("--c-fa", metavar="C", type=float, help="The cost of a false alarm; by default 1.")
 @click.option(
-    "--preset", metavar="NAME", help="Operating points: sre08, sre10, sre21 or asvspoof5."
+    "--asv-rates",
+    metavar="MISS,FA,SPOOF",
+    help="For the t-DCF: a speaker system's rates of misses, false alarms and spoofs accepted.",
 )
 @options.seed
 @click.option("--stream", is_flag=True, help="Stream even one file, for trials past memory.")
@@ -38,6 +50,7 @@ def evaluate(scores: tuple[str, ...], **settings: Any) -> None:
     """Measure the likelihood ratios, or the class likelihoods, in SCORES. Nothing is fitted.
 
     With two classes, each score column is a system. Several files, or a folder, are streamed as one
-    set of trials: the costs are exact, but there are no intervals, bounds, checks or conditions.
+    set of trials: the costs are exact, but there are no intervals, bounds, checks, conditions, weights,
+    thresholds or empirical EER.
     """
     run_and_report(evidstat.evaluate, scores, settings)

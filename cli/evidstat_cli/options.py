@@ -56,7 +56,10 @@ def reading(*topics: Topic) -> Decorator:
 
 _no_source = click.option("--no-source", is_flag=True, help="Take the trials as independent.")
 by = click.option(
-    "--by", metavar="COL", multiple=True, help="Also give results for each condition. Repeatable."
+    "--by",
+    metavar="COL",
+    multiple=True,
+    help="Also give results for each condition; a:b crosses two. Repeatable.",
 )
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print JSON in place of the summary."
@@ -72,7 +75,29 @@ judging = group(
         "--bootstrap", metavar="N", default=1000, help="Replicates for the intervals; 0 for none."
     ),
 )
-measuring = group(by, judging)
+measuring = group(
+    by,
+    click.option(
+        "--equalise", metavar="COL", multiple=True, help="Weigh its partitions equally. Repeatable."
+    ),
+    judging,
+    click.option(
+        "--p-target",
+        metavar="P",
+        type=float,
+        multiple=True,
+        help="A prior for the DCF. Repeatable; by default 0.01, or 0.5 for Cavg.",
+    ),
+    click.option("--c-miss", metavar="C", type=float, help="The cost of a miss; by default 1."),
+    click.option(
+        "--c-fa", metavar="C", type=float, help="The cost of a false alarm; by default 1."
+    ),
+    click.option(
+        "--preset",
+        metavar="NAME",
+        help="Operating points: sre08, sre10, sre18, sre19, sre21 or asvspoof5.",
+    ),
+)
 seed = click.option("--seed", metavar="N", default=0, help="The seed of everything random.")
 fitting = group(
     click.option("--folds", metavar="N", default=5, help="Groups for cross-validation."),

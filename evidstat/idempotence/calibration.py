@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from evidstat.core.arrays import FloatArray, IntArray, chunks, class_counts, softmax
 from evidstat.core.sources import Sources, covariance_of_sum
+from evidstat.core.weighting import effective_counts
 from evidstat.evidence import Evidence, labelled_evidence
 from evidstat.idempotence.htest import HTest, quadratic_form, too_few_sources
 from evidstat.metrics.multiclass import balanced_mean, best_affine_cost, trial_losses
@@ -79,15 +80,20 @@ def check_calibration(
     codes: IntArray,
     sources: Sources | None,
     cllr: Callable[[], float] | None = None,
+    weights: FloatArray | None = None,
 ) -> CalibrationTest:
-    """`calibration_test` from class codes, and a way to get the Cllr if it is being worked out anyway."""
+    """`calibration_test` from class codes, and a way to get the Cllr if it is being worked out anyway.
+
+    Any `weights` have a mean of 1 in each class.
+    """
     count = len(evidence.classes)
-    test = CalibrationTest(evidence, codes, count, sources.effective(codes) if sources else None)
-    recalibrated = best_affine_cost(evidence, codes)
+    units = sources.effective(codes, weights) if sources else None
+    test = CalibrationTest(evidence, codes, count, units)
+    recalibrated = best_affine_cost(evidence, codes, weights)
     if math.isnan(recalibrated):
         return replace(test, reason="some of the evidence is infinite")
-    score = None if recalibrated < 1e-6 else _score(evidence, codes, sources)
-    cost = cllr() if cllr else balanced_mean(trial_losses(evidence, codes), codes)
+    score = None if recalibrated < 1e-6 else _score(evidence, codes, sources, weights)
+    cost = cllr() if cllr else balanced_mean(trial_losses(evidence, codes), codes, weights)
     test = replace(
         test, bits_lost=max(cost - recalibrated, 0.0), recalibrated=min(recalibrated, cost)
     )
@@ -106,7 +112,7 @@ def check_calibration(
 
 
 def _score(
-    evidence: Evidence, codes: IntArray, sources: Sources | None
+    evidence: Evidence, codes: IntArray, sources: Sources | None, weights: FloatArray | None
 ) -> tuple[FloatArray, FloatArray, float]:
     """The slope of Cllr in the offsets and the scale, its covariance, and a count of errors.
 
@@ -115,9 +121,9 @@ def _score(
     that of the class with the fewest errors, seen or expected.
     """
     count = len(evidence.classes)
-    counts = class_counts(codes, count)
+    counts, effective = class_counts(codes, count), effective_counts(codes, count, weights)
     sums, products, doubt = np.zeros((count, count)), np.zeros((count, count)), np.zeros(count)
-    for terms, member, expected in _terms(evidence, codes):
+    for terms, member, expected in _terms(evidence, codes, weights):
         sums += member @ terms.T
         products += terms @ terms.T
         doubt += expected
@@ -125,18 +131,21 @@ def _score(
     covariance: FloatArray = products - sums.T @ means
     covariance[np.abs(covariance) < 1e-12 * np.abs(products)] = 0.0
     seen = np.r_[np.diag(sums)[:-1], -sums[-1, :-1].sum()]
-    errors = float((counts * np.maximum(seen, doubt)).min())
-    if sources or (errors < _MANY_ERRORS and count <= _MOST_CLASSES_FOR_NULL):
-        terms = np.concatenate([own.T for own, *_ in _terms(evidence, codes)]) - means[codes]
-        for code, expected in enumerate(_null_covariances(evidence, counts)):
-            terms[codes == code] = _rescaled(terms[codes == code], expected)
+    errors = float((effective * np.maximum(seen, doubt)).min())
+    are_few = errors < _MANY_ERRORS and count <= _MOST_CLASSES_FOR_NULL
+    if sources or are_few or weights is not None:
+        each = np.ones(len(codes)) if weights is None else weights
+        terms = np.concatenate([own.T for own, *_ in _terms(evidence, codes, weights)])
+        terms -= means[codes] * each[:, None]
+        for code, expected in enumerate(_null_covariances(evidence, counts, each)):
+            terms[codes == code] = _rescaled(terms[codes == code], expected / effective[code])
         terms *= sources.leverage(codes)[:, None] if sources else 1
         covariance = covariance_of_sum(terms, sources)
     return sums.sum(axis=0), covariance, errors
 
 
 def _terms(
-    evidence: Evidence, codes: IntArray
+    evidence: Evidence, codes: IntArray, trial_weights: FloatArray | None
 ) -> Iterator[tuple[FloatArray, FloatArray, FloatArray]]:
     """For some trials at a time: U over its class's size, the classes, and the errors expected."""
     count = len(evidence.classes)
@@ -144,6 +153,8 @@ def _terms(
     for rows in chunks(len(codes), count):
         member = (codes[rows] == np.arange(count)[:, None]).astype(float)
         weights = (1 / sizes) @ member
+        if trial_weights is not None:
+            weights *= trial_weights[rows]
         if count == 2:
             llr = evidence[rows].llr(*evidence.classes)
             second = 1 / (1 + np.exp(np.minimum(llr, 700.0)))
@@ -157,19 +168,21 @@ def _terms(
             yield terms, member, (p * (1 - p)) @ weights
 
 
-def _null_covariances(evidence: Evidence, counts: IntArray) -> Iterator[FloatArray]:
-    """The covariance of each class's mean U for independent trials, if the evidence is calibrated.
+def _null_covariances(
+    evidence: Evidence, counts: IntArray, each: FloatArray
+) -> Iterator[FloatArray]:
+    """The covariance of U in each class, if the evidence is calibrated.
 
     Every trial then tells of every class, in proportion to that class's posterior.
     """
     logs = evidence.log_likelihoods
-    p, shares = softmax(logs), evidence.posterior(counts)
+    p, shares = softmax(logs), evidence.posterior(counts) * each[:, None]
     spread = logs - (p * logs).sum(axis=1, keepdims=True)
     for code, own in enumerate(np.eye(len(counts))):
         terms = np.column_stack([(own - p)[:, :-1], spread[:, code]])
         weights = shares[:, code] / max(shares[:, code].sum(), 1e-300)
         terms -= weights @ terms
-        yield (terms.T * weights) @ terms / counts[code]
+        yield (terms.T * weights) @ terms
 
 
 def _rescaled(terms: FloatArray, expected: FloatArray) -> FloatArray:

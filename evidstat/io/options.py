@@ -178,7 +178,8 @@ class Reading:
     ] = field(default_factory=Limits)
 
     # These follow from the command, and are not options of their own.
-    by: tuple[str, ...] = ()  # columns of conditions
+    by: tuple[str, ...] = ()  # columns of conditions, or several crossed as a:b
+    equalise: tuple[str, ...] = ()  # columns whose partitions weigh equally
     grades: bool = False  # the labels are levels, and every numeric column is a feature
     with_test: bool = False  # a speaker who has one row here may have another in the other file
     classes: tuple[str, ...] = ()  # labels that the user has named, and so are not missing ones

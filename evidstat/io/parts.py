@@ -31,6 +31,7 @@ class Part:
     reading: Reading
     scale: str
     ids: tuple[str, ...]  # the columns that tell its trials apart
+    negated: bool
 
 
 @dataclass
@@ -156,7 +157,8 @@ def _llrs(part: Part, batches: Iterator[Table]) -> Iterator[tuple[Piece, FloatAr
             raise InputError(
                 f"{place}: {values[bad.argmax()]:g} is not {RANGES[part.scale]}. Check --scale."
             )
-        yield piece, to_llr(values, part.scale)
+        llr = to_llr(values, part.scale)
+        yield piece, -llr if part.negated else llr
 
 
 def _like_the_first(table: Table, roles: Roles) -> Table:

@@ -72,7 +72,7 @@ class Piece:
             missing |= blank_rows(column, "label", _missing_labels(column, reading), reading)
         for name in (*roles.sources, *roles.equal):
             missing |= blank_rows(table.columns[name], "source", known.MISSING, reading)
-        ids = {name: table.columns[name].coded for name in (*roles.sources, *roles.by)}
+        ids = {name: table.columns[name].coded for name in (*roles.sources, *roles.grouping)}
         lines = table.columns[roles.scores[0]].lines
         rows: IntArray | range = range(len(scores))
         if missing.any():

@@ -98,7 +98,7 @@ def _from_two_files(data: "Data | None", reading: Reading) -> Trials:
     if data is not None or any((file is None) for file in (reading.targets, reading.nontargets)):
         raise _not_one_input()
     names = reading.label, reading.source, reading.by, reading.score, reading.where, reading.on
-    if any(names) or reading.systems or reading.key is not None:
+    if any(names) or reading.equalise or reading.systems or reading.key is not None:
         raise InputError("--targets and --nontargets are bare scores, with no columns to name.")
     pieces, files, places, notices, headings = [], {}, [], list[Notice](), []
     for label, own in (("target", reading.targets), ("nontarget", reading.nontargets)):
@@ -166,7 +166,7 @@ def _labelled(
     codes = np.array(classes.code_of, piece.labels.codes.dtype)[piece.labels.codes]
     trials = Trials(
         piece.scores, codes, classes.names, classes.target, roles, files, piece.lines, places=(),
-        conditions={name: piece.ids[name] for name in roles.by}, notices=tuple(notices),
+        conditions={name: piece.ids[name] for name in roles.grouping}, notices=tuple(notices),
     )  # fmt: skip
     for code, (name, count) in enumerate(trials.counts.items()):
         if count < 2 and not reading.grades:

@@ -37,7 +37,7 @@ def side_by_side(tables: Mapping[str, Table], reading: Reading) -> Table:
 
 
 def _roles(table: Table, reading: Reading) -> Roles:
-    roles, _ = find_roles(table, replace(reading, source=(), by=()))
+    roles, _ = find_roles(table, replace(reading, source=()))
     if len(roles.scores) > 1:
         raise InputError(
             f"A --system has one score, and {table.file} has {listed(roles.scores)}. Choose with "

@@ -1,5 +1,6 @@
 """Labelled trials, as the reader hands them to the commands."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from evidstat.core.notices import Notice, note
 from evidstat.core.scales import RANGES, Scale, off_scale
 from evidstat.core.sources import Sources
 from evidstat.io.column import Coded
+from evidstat.io.ids import combined
 from evidstat.io.labels import in_natural_order
 from evidstat.io.limits import Limits
 from evidstat.io.pieces import Lines
@@ -90,14 +92,47 @@ class Trials:
     def noting(self, *notices: Notice) -> "Trials":
         return replace(self, notices=self.notices + notices)
 
+    def of_classes(self, names: Sequence[str]) -> "Trials":
+        """The trials of these classes, in this order, and of class scores only theirs."""
+        old = [self.classes.index(name) for name in names]
+        new = np.full(len(self.classes), -1)
+        new[old] = np.arange(len(old))
+        rows = np.flatnonzero(new[self.codes] >= 0)
+        columns = old if self.class_scores else list(range(self.scores.shape[1]))
+        ids = self.source_ids
+        if self.sources and ids is not None:
+            ids = ids.take(np.union1d(self.sources.a[rows], self.sources.b[rows]))
+        return replace(
+            self,
+            scores=self.scores[rows][:, columns],
+            codes=new[self.codes[rows]],
+            classes=tuple(names),
+            roles=replace(self.roles, scores=tuple(self.roles.scores[k] for k in columns)),
+            lines=Lines.of(self.lines[rows]),
+            places=tuple(self.places[code] for code in old),
+            sources=self.sources[rows] if self.sources else None,
+            source_ids=ids,
+            conditions={name: coded[rows] for name, coded in self.conditions.items()},
+        )
+
     def condition_rows(self, limits: Limits) -> dict[tuple[str, str], IntArray]:
-        """The rows of each value of each ``--by`` column."""
+        """The rows of each value of each ``--by``."""
         found: dict[tuple[str, str], IntArray] = {}
-        for column, coded in self.conditions.items():
-            values = coded.values.to_pylist()
-            finding = f"--by {quoted(column)} has {len(values)} distinct values"
-            limits.check("classes", len(values), finding)
-            for value in in_natural_order(values):
-                rows = np.flatnonzero(coded.codes == values.index(value))
-                found[column, value or "(blank)"] = rows
+        for name, columns in zip(self.roles.by, self.roles.crossings, strict=True):
+            cell, values = self.cells(columns, "--by", limits)
+            found |= {(name, value): np.flatnonzero(cell == k) for k, value in enumerate(values)}
         return found
+
+    def cells(
+        self, columns: Sequence[str], flag: str, limits: Limits
+    ) -> tuple[IntArray, list[str]]:
+        """Each trial's combination of values in some columns, and those that occur, in order."""
+        parts = [self.conditions[name] for name in columns]
+        _, first, cell = np.unique(combined(parts), return_index=True, return_inverse=True)
+        finding = f"{flag} {quoted(':'.join(columns))} has {len(first)} distinct values"
+        limits.check("classes", len(first), finding)
+        texts = [part.values.take(part.codes[first]).to_pylist() for part in parts]
+        ranks = [list(map(in_natural_order(list(set(own))).index, own)) for own in texts]
+        order = np.lexsort(ranks[::-1])
+        values = [":".join(own[k] or "(blank)" for own in texts) for k in order]
+        return np.argsort(order)[cell], values

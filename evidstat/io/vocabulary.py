@@ -40,6 +40,9 @@ ENROLMENT = re.compile(
 PROBE = re.compile(
     r"(test|probe|seg(ment)?|trace|questioned)(id|file|utt|seg)?|(file|utt|sample)[b2]"
 )
+SUBSET = re.compile(
+    r"train(ing)?|dev(elopment)?|val(idation)?|eval(uation)?|test|progress|hidden(track)?\d*"
+)
 DECISION = re.compile(r"dec(ision)?|(y)?pred(iction|icted)?(label|class)?|accept(ed)?")
 _SCORE_WORDS = {
     "llr", "llrs", "lr", "lrs", "loglr", "log10lr", "lnlr", "distance", "dist", "similarity", "logit",

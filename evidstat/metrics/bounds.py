@@ -7,8 +7,10 @@ from numpy.typing import ArrayLike
 
 from evidstat.core.arrays import LN10, FloatArray, IntArray, class_counts
 from evidstat.core.pair_bounds import closed, pair_matrix
+from evidstat.core.weighting import as_effective_trials
 from evidstat.evidence import Evidence, labelled_evidence
 from evidstat.metrics.binary import Evaluation
+from evidstat.metrics.weighted import evaluation_of
 
 
 def elub_log10(targets: ArrayLike, nontargets: ArrayLike) -> tuple[float, float]:
@@ -74,7 +76,7 @@ def dev_pav(targets: ArrayLike, nontargets: ArrayLike) -> float:
 def elub_of(evaluation: Evaluation) -> tuple[float, float]:
     """`elub_log10` for scores that are already sorted."""
     targets, nontargets = evaluation.targets, evaluation.nontargets
-    n1, n2 = len(targets), len(nontargets)
+    n1, n2 = evaluation.totals
     lowest = max(min(targets[0], nontargets[0]) / LN10, -math.log10(n1 + 1))
     highest = min(max(targets[-1], nontargets[-1]) / LN10, math.log10(n2 + 1))
     ends = math.floor(100 * min(lowest, 0) + 1e-9), math.ceil(100 * max(highest, 0) - 1e-9)
@@ -82,41 +84,45 @@ def elub_of(evaluation: Evaluation) -> tuple[float, float]:
     for direction, end in zip((-1, 1), ends, strict=True):
         grid = np.arange(direction, end + direction, direction) / 100
         lr, cut = 10**grid, grid * LN10 + 1e-12
-        misses = np.searchsorted(targets, cut, "right")
-        alarms = n2 - np.searchsorted(nontargets, cut, "right")
-        cost = (misses + 1) / (n1 + 1) + lr * (alarms + 1) / (n2 + 1)
+        misses, rejections = evaluation.below(cut, "right")
+        cost = (misses + 1) / (n1 + 1) + lr * (n2 - rejections + 1) / (n2 + 1)
         passed = np.argmax(np.r_[cost > np.minimum(1, lr), True])
         bounds.append(direction * int(passed) / 100)
     return bounds[0], bounds[1]
 
 
-def elub_matrix_log10(evidence: Evidence, codes: IntArray) -> FloatArray:
+def elub_matrix_log10(
+    evidence: Evidence, codes: IntArray, weights: FloatArray | None = None
+) -> FloatArray:
     """`elub_matrix` in log10, for class codes. If a class has no trials, no LR is supported."""
     count = len(evidence.classes)
-    sizes = class_counts(codes, count)
-    if not sizes.all():
+    if not class_counts(codes, count).all():
         return np.zeros((count, count))
     if count == 2:
-        return pair_matrix(*elub_of(Evaluation.from_labels(evidence.log_ratios[:, 0], codes == 0)))
+        return pair_matrix(*elub_of(evaluation_of(evidence.log_ratios[:, 0], codes == 0, weights)))
     logs = np.column_stack([evidence.log_ratios, np.zeros(len(codes))])
-    bounds = np.array([_upper_bounds(logs, codes, sizes, code) for code in range(count)])
+    worth = np.ones(len(codes)) if weights is None else as_effective_trials(weights, codes)
+    bounds = np.array([_upper_bounds(logs, codes, worth, code) for code in range(count)])
     return closed(bounds).round(2)
 
 
-def _upper_bounds(logs: FloatArray, codes: IntArray, sizes: IntArray, code: int) -> FloatArray:
+def _upper_bounds(logs: FloatArray, codes: IntArray, weights: FloatArray, code: int) -> FloatArray:
     """The upper bound of `elub_of`, for one class against each of the classes at once."""
+    sizes = np.bincount(codes, weights)
     grid = np.arange(1, 100 * math.log10(sizes.max() + 1) + 2) / 100
 
-    def at_most(llr: FloatArray, other: IntArray) -> IntArray:
+    def at_most(llr: FloatArray, other: IntArray, worth: FloatArray) -> FloatArray:
         """For each other class, the trials at or below each point of the grid."""
         cells = other * (len(grid) + 1) + np.searchsorted(grid * LN10 + 1e-12, llr)
-        counts = np.bincount(cells.ravel(), minlength=len(sizes) * (len(grid) + 1))
+        counts = np.bincount(cells.ravel(), worth, len(sizes) * (len(grid) + 1)).astype(float)
         return counts.reshape(len(sizes), -1).cumsum(axis=1)[:, :-1]
 
     own = logs[codes == code]
-    misses = at_most(own[:, [code]] - own, np.arange(len(sizes)))
+    misses = at_most(
+        own[:, [code]] - own, np.arange(len(sizes)), weights[codes == code].repeat(len(sizes))
+    )
     against = logs[:, code] - logs[np.arange(len(codes)), codes]
-    alarms = sizes[:, None] - at_most(against, codes.astype(np.intp))
+    alarms = sizes[:, None] - at_most(against, codes.astype(np.intp), weights)
     cost = (misses + 1) / (sizes[code] + 1) + 10**grid * (alarms + 1) / (sizes[:, None] + 1)
     return np.argmax(cost > 1, axis=1) / 100
 

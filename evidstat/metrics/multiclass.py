@@ -21,6 +21,7 @@ from evidstat.core.wild import fenced, fences
 from evidstat.evidence import Evidence, labelled_evidence
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.operating import OperatingPoint
+from evidstat.metrics.weighted import evaluation_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,8 +107,9 @@ def trial_losses(evidence: Evidence, codes: IntArray) -> FloatArray:
     return np.divide(losses, LN2, out=losses)
 
 
-def balanced_mean(values: FloatArray, codes: IntArray) -> float:
-    """The mean over classes of each class's mean value."""
+def balanced_mean(values: FloatArray, codes: IntArray, weights: FloatArray | None = None) -> float:
+    """The mean over classes of each class's mean value. Any `weights` have a mean of 1 in each."""
+    values = values if weights is None else values * weights
     return float(class_means(values[:, None], codes, int(codes.max()) + 1).mean())
 
 
@@ -129,53 +131,66 @@ def confusion(evidence: Evidence, codes: IntArray) -> IntArray:
 
 
 def pair_evaluations(
-    evidence: Evidence, codes: IntArray, target: str | None = None
+    evidence: Evidence,
+    codes: IntArray,
+    target: str | None = None,
+    weights: FloatArray | None = None,
 ) -> dict[tuple[str, str], Evaluation]:
     """The two-class measures of each pair of classes that has trials, the target's pairs first."""
     if len(evidence.classes) == 2 and class_counts(codes, 2).all():
         first, second = evidence.classes
-        return {(first, second): Evaluation.from_labels(evidence.llr(first, second), codes == 0)}
-    groups = {name: evidence[codes == code] for code, name in enumerate(evidence.classes)}
-    present = sorted(
-        (name for name in groups if len(groups[name])), key=lambda name: name != target
-    )
-    return {
-        (a, b): Evaluation(groups[a].llr(a, b), groups[b].llr(a, b))
-        for a, b in combinations(present, 2)
-    }
+        return {(first, second): evaluation_of(evidence.llr(first, second), codes == 0, weights)}
+    logs = np.column_stack([evidence.log_ratios, np.zeros(len(codes))])
+    groups = [np.flatnonzero(codes == code) for code in range(len(evidence.classes))]
+    present = [code for code, rows in enumerate(groups) if len(rows)]
+    found = {}
+    for i, j in combinations(sorted(present, key=lambda code: evidence.classes[code] != target), 2):
+        rows = np.concatenate([groups[i], groups[j]])
+        own = None if weights is None else weights[rows]
+        pair = evaluation_of(logs[rows, i] - logs[rows, j], codes[rows] == i, own)
+        found[evidence.classes[i], evidence.classes[j]] = pair
+    return found
 
 
-def average_cost(evidence: Evidence, codes: IntArray, point: OperatingPoint) -> float:
+def average_cost(
+    evidence: Evidence, codes: IntArray, point: OperatingPoint, weights: FloatArray | None = None
+) -> float:
     """Cavg at an operating point."""
     logs, count = evidence.log_likelihoods, len(evidence.classes)
     nothing = np.full((len(logs), 1), -np.inf)
     before = np.logaddexp.accumulate(np.hstack([nothing, logs[:, :-1]]), axis=1)
     after = np.logaddexp.accumulate(np.hstack([nothing, logs[:, :0:-1]]), axis=1)[:, ::-1]
     llrs = logs - (np.logaddexp(before, after) - np.log(count - 1))
-    accepted = class_means((llrs >= point.threshold - 1e-12).astype(float), codes, count)
+    detected = (llrs >= point.threshold - 1e-12) * (1.0 if weights is None else weights[:, None])
+    accepted = class_means(detected, codes, count)
     hits = np.trace(accepted)
     return float(count - hits + point.beta * (accepted.sum() - hits) / (count - 1)) / count
 
 
-def best_affine_cost(evidence: Evidence, codes: IntArray) -> float:
+def best_affine_cost(
+    evidence: Evidence, codes: IntArray, weights: FloatArray | None = None
+) -> float:
     """`recalibrated_cllr` from class codes. With an infinite LLR it is NaN."""
     count = len(evidence.classes)
     if count == 2:
         llr = evidence.llr(*evidence.classes)
         if not np.isfinite(llr).all():
             return np.nan
-        return fit_logit(fenced(llr[:, None], codes), codes, 2)[1] / LN2
+        if weights is None:
+            return fit_logit(fenced(llr[:, None], codes), codes, 2)[1] / LN2
     logs = evidence.log_likelihoods
     gaps = logs - logs.max(axis=1, keepdims=True)
     if gaps.min() < (floor := fences(gaps.min(axis=1, keepdims=True), codes)[0, 0]):
         logs = np.maximum(gaps, floor)
     logs = logs / max(np.abs(logs).mean(), 1e-300)
-    return newton(partial(_affine_objective, logs, codes), np.zeros(count))[1] / LN2
+    shares = balancing_weights(codes, count) * (1 if weights is None else weights)
+    return newton(partial(_affine_objective, logs, codes, shares), np.zeros(count))[1] / LN2
 
 
-def _affine_objective(logs: FloatArray, codes: IntArray, point: FloatArray) -> Derivatives:
+def _affine_objective(
+    logs: FloatArray, codes: IntArray, weights: FloatArray, point: FloatArray
+) -> Derivatives:
     """The balanced cross-entropy of ``point[0]·logs`` plus offsets, the first fixed at zero."""
-    weights = balancing_weights(codes, len(point))
     log_p = log_softmax(point[0] * logs + np.r_[0.0, point[1:]])
     p, own = np.exp(log_p), (np.arange(len(codes)), codes)
     spread = logs - (p * logs).sum(axis=1, keepdims=True)

@@ -42,9 +42,12 @@ class OperatingPoint:
 PRESETS = {
     "sre08": (OperatingPoint(0.01, 10, 1),),
     "sre10": (OperatingPoint(0.001),),
+    "sre18": (OperatingPoint(0.01), OperatingPoint(0.005)),
+    "sre19": (OperatingPoint(0.01), OperatingPoint(0.005)),
     "sre21": (OperatingPoint(0.01), OperatingPoint(0.05)),
     "asvspoof5": (OperatingPoint(0.95, 1, 10),),
 }
+EQUALISED_PRESETS = ("sre18", "sre19", "sre21")  # their official cost weighs partitions equally
 
 
 def operating_points(

@@ -82,7 +82,7 @@ def cross_entropy(ax: Axes, evaluations: Mapping[str, Evaluation], lead: str) ->
     """Empirical cross-entropy over priors, with the best that `lead` could do."""
     curves = []
     for index, (name, evaluation) in enumerate(evaluations.items()):
-        curve = _entropy(*(_binned(s) for s in (evaluation.targets, evaluation.nontargets)))
+        curve = _entropy(_binned(evaluation, 0), _binned(evaluation, 1))
         label = literal(name) + ("" if np.isfinite(curve).all() else " (infinite)")
         ax.plot(_PRIOR_LOG10_ODDS, curve, label=label, **line(index, len(evaluations)))
         curves.append(curve)
@@ -215,13 +215,15 @@ def _view(evaluation: Evaluation) -> tuple[float, float]:
     return low - 0.03 * (high - low), high + 0.03 * (high - low)
 
 
-def _binned(scores: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Sorted LLRs as the means and shares of narrow bins."""
+def _binned(evaluation: Evaluation, side: int) -> tuple[FloatArray, FloatArray]:
+    """One class's LLRs as the means and shares of narrow bins."""
+    scores, weights = (evaluation.targets, evaluation.nontargets)[side], evaluation.weights(side)
     edges = np.searchsorted(scores, np.linspace(-30, 30, _BINS))
     starts = np.unique(np.r_[0, edges[edges < len(scores)]])
     counts = np.diff(starts, append=len(scores))
+    shares = counts if weights is None else np.add.reduceat(weights, starts)
     with np.errstate(over="ignore"):
-        return np.add.reduceat(scores, starts) / counts, counts / len(scores)
+        return np.add.reduceat(scores, starts) / counts, shares / shares.sum()
 
 
 def _entropy(

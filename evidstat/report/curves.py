@@ -63,7 +63,8 @@ def _tippett(evaluation: Evaluation) -> dict[str, Any]:
         ranks = np.linspace(0, len(llrs) - 1, _MOST_POINTS).round().astype(int)
         picks += [llrs[ranks], llrs[:_TAIL_POINTS], llrs[-_TAIL_POINTS:]]
     grid = np.unique(np.concatenate(picks))
-    first, second = (1 - llrs.searchsorted(grid, "right") / len(llrs) for llrs in sides)
+    below = zip(evaluation.below(grid, "right"), evaluation.totals, strict=True)
+    first, second = (1 - count / total for count, total in below)
     return {"log10_lr": grid / LN10, "targets_above": first, "nontargets_above": second}
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from evidstat.core.errors import InputError
 from evidstat.core.notices import findings
 from evidstat.idempotence.htest import HTest
-from evidstat.report import binary_plots, drift, sections, summaries, tables
+from evidstat.report import binary_plots, detection, drift, sections, summaries, tables
 from evidstat.report.conclusion import cost_sentence, criteria_sentence, evidence_sentences
 from evidstat.report.evidence_plots import heat_map
 from evidstat.report.page import Folded, Page, Plot, Section
@@ -85,9 +85,9 @@ def _(result: CalibrateResult) -> Page:
         tables.issued_table(methods),
         sections.ISSUED,
     ]
-    detail = None
+    detail = Section("Other costs", [tables.multiclass_table(methods)])
     if performance.two_classes:
-        table = tables.measures_table("Held-out measures:", performance)
+        table = detection.measures_table("Held-out measures:", performance)
         detail = Section(
             f"Performance of {name}", [table, *tables.reliability_lines(performance, run)]
         )
@@ -141,12 +141,14 @@ def _evaluation(
     ]
     if len(systems) > 1 or not performance.two_classes:
         costs.append(tables.comparison_table("Cllr", systems, name, result.differences))
-    costs.append(sections.COMPARISON if len(systems) > 1 else None)
+    if len(systems) > 1:
+        ranking = detection.ranking_table(systems, result.rankings)
+        costs += [sections.COMPARISON, ranking, detection.RANKING]
     for system, assessment in systems.items():
         own = assessment.performance
         if own.two_classes:
-            costs.append(tables.measures_table(f"{system}:", own))
-            costs += tables.reliability_lines(own, run)
+            costs.append(detection.measures_table(f"{system}:", own))
+            costs += [detection.thresholds_line(own), *tables.reliability_lines(own, run)]
         else:
             costs += [tables.multiclass_table(systems), tables.confusion_table(assessment)]
     plots = sections.pair_plots(systems, name, result.points if performance.two_classes else ())

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from evidstat.core.notices import findings
 from evidstat.metrics.operating import OperatingPoint
-from evidstat.report import binary_plots, tables
+from evidstat.report import binary_plots, detection, tables
 from evidstat.report.canvas import canvas, literal
 from evidstat.report.evidence_plots import evidence_figure, heat_map
 from evidstat.report.page import Folded, Plot, Section
@@ -93,8 +93,10 @@ def pair_blocks(assessments: Mapping[str, Assessment], lead: str) -> list[TextTa
 
 def conditions(assessments: Mapping[str, Assessment]) -> Section | None:
     blocks = [
-        table for name, a in assessments.items() for table in tables.condition_tables(name, a)
+        table for name, a in assessments.items() for table in detection.condition_tables(name, a)
     ]
+    if len(assessments) > 1:
+        blocks[:0] = detection.systems_by_condition(assessments)
     return Section("By condition", blocks) if blocks else None
 
 

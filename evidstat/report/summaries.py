@@ -6,7 +6,7 @@ from typing import Any
 from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.htest import HTest
 from evidstat.idempotence.normality import GaussianTest
-from evidstat.report import checks, conclusion, drift, inspections, model_audit, tables
+from evidstat.report import checks, conclusion, detection, drift, inspections, model_audit, tables
 from evidstat.report.text import Blocks, Summary, TextTable, number
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
@@ -17,10 +17,11 @@ from evidstat.results.ordinal import OrdinalResult
 from evidstat.validation.assessment import Assessment
 
 STREAMING_LACKS = (
-    "Streaming gives no intervals, ELUB bounds, devPAV, idempotence checks or results by "
-    "condition, and no plot but the DET."
+    "Streaming gives no intervals, ELUB bounds, devPAV, empirical EER, thresholds, a-DCF, "
+    "idempotence checks, equalising or results by condition, and no plot but the DET."
 )
 _MOST_PAIRS = 6
+_POINT_OPTIONS = ("p_target", "c_miss", "c_fa", "preset")
 
 
 @singledispatch
@@ -97,7 +98,7 @@ def _(result: StreamedResult) -> Blocks:
 
 
 def streamed_measures(result: StreamedResult) -> Blocks:
-    table = tables.measures_table(f"{result.best}:", result.performance)
+    table = detection.measures_table(f"{result.best}:", result.performance)
     return [table, *tables.reliability_lines(result.performance, result.run)]
 
 
@@ -107,7 +108,12 @@ def _(result: CalibrateResult) -> Blocks:
     assessment = result.methods[name]
     own = assessment.performance
     bounds = conclusion.range_sentence(assessment)
+    detail: Blocks = [tables.pair_table(result.methods, name, _MOST_PAIRS)]
+    if not own.two_classes and any(result.run.options.get(key) for key in _POINT_OPTIONS):
+        detail.append(tables.multiclass_table(result.methods))
     if own.two_classes:
+        but = ("cllr", "cllr_cal", "eer_empirical")
+        detail = [detection.side_by_side(result.methods, but, "Other held-out measures:")]
         bounds = "\n".join(tables.reliability_lines(own, result.run))
     ending = f"Recommended: {result.recommended}, because {result.reason}."
     if not (result.passed or result.passing):
@@ -116,8 +122,8 @@ def _(result: CalibrateResult) -> Blocks:
     return [
         tables.comparison_table("Held-out Cllr", result.methods, result.best, result.differences),
         tables.issued_table(result.methods),
-        tables.pair_table(result.methods, name, _MOST_PAIRS),
-        *tables.condition_tables(name, assessment),
+        *detail,
+        *detection.condition_tables(name, assessment),
         f"{tables.checks_blocks(name, assessment)}\n{bounds}",
         _worst(assessment, held_out=True),
         tables.verdict_table(result.verdicts),
@@ -138,25 +144,31 @@ def _(result: ModelCheckResult) -> Blocks:
 @blocks.register
 def _evaluation(result: InMemoryResult) -> Blocks:
     systems, best = result.systems, result.systems[result.best]
-    found: Blocks = []
-    if len(systems) > 1 or not best.performance.two_classes:
-        found.append(tables.comparison_table("Cllr", systems, result.best, result.differences))
-    for name, assessment in systems.items():
-        performance = assessment.performance
-        if performance.two_classes:
-            found.append(tables.measures_table(f"{name}:", performance))
-            found.append("\n".join(tables.reliability_lines(performance, result.run)))
-        else:
-            found += [
-                tables.multiclass_table(systems),
-                tables.pair_table(systems, name, _MOST_PAIRS),
-            ]
-            found.append(tables.confusion_table(assessment))
-        found += [
-            *tables.condition_tables(name, assessment),
-            tables.checks_blocks(name, assessment),
-            _worst(assessment, held_out=False),
+    name, own = result.best, best.performance
+    costs = tables.comparison_table("Cllr", systems, name, result.differences)
+    checks = [tables.checks_blocks(name, best), _worst(best, held_out=False)]
+    found: Blocks
+    if len(systems) > 1:
+        thresholds = (detection.thresholds_line(a.performance, n) for n, a in systems.items())
+        found = [
+            costs,
+            detection.ranking_table(systems, result.rankings),
+            detection.side_by_side(systems, ("cllr", "cllr_cal", "eer"), "Other measures:"),
+            "\n".join(thresholds),
+            *detection.systems_by_condition(systems),
+            tables.checks_table(systems),
         ]
+    elif own.two_classes:
+        lines = [detection.thresholds_line(own), *tables.reliability_lines(own, result.run)]
+        table = detection.measures_table(f"{name}:", own)
+        found = [table, "\n".join(lines), *detection.condition_tables(name, best), *checks]
+    else:
+        found = [
+            costs,
+            tables.multiclass_table(systems),
+            tables.pair_table(systems, name, _MOST_PAIRS),
+        ]
+        found += [tables.confusion_table(best), *detection.condition_tables(name, best), *checks]
     return [*found, tables.verdict_table(result.verdicts)]
 
 

@@ -1,7 +1,7 @@
 """The tables and lines that the terminal summaries and the pages share."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from evidstat.io.layouts import TITLES
 from evidstat.report.text import (
@@ -20,6 +20,11 @@ from evidstat.validation.bootstrap import Interval
 from evidstat.validation.comparison import Difference
 from evidstat.validation.criteria import Verdict
 from evidstat.validation.performance import Performance
+
+CAVG = (
+    "Cavg(β) is Pmiss + β Pfa, as NIST's LRE has had it since 2017. The older form,\n"
+    "with weights of 0.5 on each, is half of Cavg(1)."
+)
 
 _MOST_NAMES = 12
 
@@ -198,26 +203,6 @@ def checks_blocks(name: str, assessment: Assessment) -> str:
     return "\n".join([*lines, "  Evidence that is not normal can still be calibrated."])
 
 
-def measures_table(title: str, performance: Performance) -> TextTable:
-    """The measures of two classes, with their intervals if any has one."""
-    measures = [measure for measure in performance.measures if "two" in measure.tables]
-    at_points = [measure for measure in measures if measure.per_point]
-    rows = [(m.label, performance.estimates[m.key][0]) for m in measures if not m.per_point]
-    for index, point in enumerate(performance.points):
-        costs = (
-            "" if point.c_miss == point.c_fa == 1 else f", costs {point.c_miss:g}:{point.c_fa:g}"
-        )
-        where = f"(p = {point.p_target:g}{costs})"
-        rows += [(f"{m.label} {where}", performance.estimates[m.key][index]) for m in at_points]
-    cells = [[name, *(number(v, 4) for v in (own.value, *own.interval))] for name, own in rows]
-    if len(performance.points) > 1:
-        cells += [[f"Mean {m.label}", number(performance[m.key], 4), "", ""] for m in at_points]
-    columns = 4 if any(not math.isnan(own.interval[0]) for _, own in rows) else 2
-    return TextTable(
-        ["", "Estimate", "2.5 %", "97.5 %"][:columns], [row[:columns] for row in cells], title
-    )
-
-
 def reliability_lines(performance: Performance, run: Run) -> list[str]:
     """Misleading evidence, the ELUB bounds and devPAV."""
     first, second = map(as_word, performance.pairs[0].classes)
@@ -238,39 +223,6 @@ def reliability_lines(performance: Performance, run: Run) -> list[str]:
     return lines
 
 
-def condition_tables(name: str, assessment: Assessment) -> list[TextTable]:
-    """A table for each column of conditions, with the pooled figures last."""
-    classes = assessment.evidence.classes
-    measures = [m for m in assessment.performance.measures if "by" in m.tables and m.key != "cllr"]
-    columns = {} if len(classes) == 2 else {"accuracy": "Accuracy"}
-    columns |= {measure.key: measure.label for measure in measures}
-    sizes = classes if len(classes) == 2 else ["Trials"]
-    header = ["", *sizes, "Cllr", "2.5 %", "97.5 %", *columns.values()]
-    tables = []
-    for column in dict.fromkeys(column for column, _ in assessment.conditions):
-        parts = [(value, s) for (c, value), s in assessment.conditions.items() if c == column]
-        lacking = [
-            f"{value} has no {names([c for c, n in zip(classes, s.counts, strict=True) if not n])}"
-            for value, s in parts
-            if not all(s.counts)
-        ]
-        rows = [
-            [value, *_condition_cells(s, columns)]
-            for value, s in (*parts, ("(pooled)", assessment.performance))
-        ]
-        footer = "NA: a cost needs trials of every class." + (
-            f" {lacking[0]}." if len(lacking) == 1 else ""
-        )
-        tables.append(TextTable(header, rows, f"{name} by {column}:", footer if lacking else ""))
-    return tables
-
-
-def _condition_cells(performance: Performance, keys: Iterable[str]) -> list[str]:
-    counts = performance.counts if performance.two_classes else [sum(performance.counts)]
-    figures = performance["cllr"], *performance.interval("cllr"), *(performance[k] for k in keys)
-    return [*map(str, counts), *map(number, figures)]
-
-
 def verdict_table(verdicts: Sequence[Verdict]) -> TextTable | None:
     rows = [
         [v.criterion, v.system, number(v.value, 4), "pass" if v.passed else "FAIL"]
@@ -288,12 +240,16 @@ def multiclass_table(assessments: Mapping[str, Assessment]) -> TextTable:
     header = [""]
     for measure in measures:
         at_points = [f"{measure.label}({point.beta:.3g})" for point in first.points]
-        header += at_points if measure.per_point else [measure.label]
+        header += at_points if measure.at else [measure.label]
     rows = [
         [name, *(number(own.value) for m in measures for own in a.overall.estimates[m.key])]
         for name, a in assessments.items()
     ]
-    return TextTable(header, rows, "Multiclass costs:")
+    if len(first.points) > 1:
+        header.append("Mean Cavg")
+        for row, own in zip(rows, assessments.values(), strict=True):
+            row.append(number(own.performance["cavg"]))
+    return TextTable(header, rows, "Multiclass costs:", CAVG)
 
 
 def confusion_table(assessment: Assessment) -> TextTable | None:

@@ -60,6 +60,7 @@ class InMemoryResult(EvaluateResult):
     trials: Trials
     systems: dict[str, Assessment]
     differences: dict[str, Difference]
+    rankings: dict[str, dict[str, Difference]]  # by measure, each system against the best in it
 
     def tidy(self) -> "pd.DataFrame":
         """A row for each system: its Cllr with an interval, and its test against the best."""
@@ -73,13 +74,20 @@ class InMemoryResult(EvaluateResult):
         systems = comparison_figures(self.systems, self.differences)
         for name, assessment in self.systems.items():
             systems[name] |= self._pairs(assessment)
+            for key, by_system in self.rankings.items():
+                own = by_system[name]
+                systems[name] |= {
+                    f"{key}_vs_best": own.estimate,
+                    f"{key}_vs_best_pvalue": own.pvalue,
+                }
         best = self.systems[self.best]
         return {"best": self.best, **best.to_dict(), **self._pairs(best), "systems": systems}
 
     def _pairs(self, assessment: Assessment) -> dict[str, Any]:
         """Where the other classes were pooled, the target against each."""
         pairs = [
-            asdict(own.pairs[0]) | {"classes": (self.run.target, name)}
+            asdict(own.pairs[0])
+            | {"classes": (self.run.target, name), "eer_empirical": own["eer_empirical"]}
             for (column, name), own in assessment.conditions.items()
             if column == AGAINST and len(self.classes) > len(own.counts)
         ]

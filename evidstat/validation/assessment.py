@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.pair_bounds import pair_matrix, pair_range
 from evidstat.core.sources import Sources
@@ -15,7 +17,8 @@ from evidstat.idempotence.normality import GaussianTest, check_normality
 from evidstat.validation.issued import AsIssued
 from evidstat.validation.measures import Needs, measures_for
 from evidstat.validation.misleading import Misled, Worst, misled, worst_misleading
-from evidstat.validation.performance import Performance, Setting, estimate, measure_sample
+from evidstat.validation.performance import Performance, estimate, measure_sample
+from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Sample
 
 
@@ -29,6 +32,9 @@ class Assessment:
     calibration: CalibrationTest
     normality: GaussianTest
     misled: list[Misled]
+    against_all: dict[
+        tuple[str, str], str
+    ]  # for a condition of one class, the class that it borrows
     issued: AsIssued | None = None  # for a method, as its saved model would run
 
     @property
@@ -59,7 +65,7 @@ class Assessment:
         """`performance`, and also the measures that exist only for the pooled trials."""
         own = self.performance
         measures = [m for m in measures_for(len(own.counts)) if m.needs is Needs.ASSESSMENT]
-        return replace(own, estimates=own.estimates | estimate(measures, self, own.points))
+        return replace(own, estimates=own.estimates | estimate(measures, self, own.setting))
 
     def to_dict(self) -> dict[str, Any]:
         return self.overall.to_dict() | {
@@ -73,7 +79,11 @@ class Assessment:
             "calibration_test": self.calibration.to_dict(),
             "gaussian_test": self.normality.to_dict(),
             "by": [
-                {"column": column, "value": value}
+                {
+                    "column": column,
+                    "value": value,
+                    "against_all": self.against_all.get((column, value)),
+                }
                 | {"counts": dict(zip(self.evidence.classes, own.counts, strict=True))}
                 | own.to_dict()
                 for (column, value), own in self.conditions.items()
@@ -87,16 +97,26 @@ def assess(
     conditions: Mapping[tuple[str, str], IntArray],
     setting: Setting,
 ) -> Assessment:
-    """Measure labelled evidence. `conditions` gives the rows of each (column, value)."""
+    """Measure labelled evidence. `conditions` gives the rows of each (column, value).
+
+    Of two classes, a condition that holds only one is measured against all the trials of the other.
+    """
     evidence, codes = sample.evidence, sample.codes
     # On millions of trials, the calibration check takes as long as all the rest.
     with ThreadPoolExecutor(1) as pool:
-        checking = pool.submit(check_calibration, evidence, codes, sources, lambda: sample.cllr)
+        checking = pool.submit(
+            check_calibration, evidence, codes, sources, lambda: sample.cllr, sample.weights
+        )
         performance = measure_sample(sample, sources, setting)
         normality = check_normality(evidence, codes, sources)
         calibration = checking.result()
-    by = {
-        condition: measure_sample(sample[rows], sources[rows] if sources else None, setting)
-        for condition, rows in conditions.items()
-    }
-    return Assessment(sample, performance, by, calibration, normality, misled(sample, sources))
+    by, against_all = {}, {}
+    for condition, rows in conditions.items():
+        if len(evidence.classes) == 2 and np.ptp(codes[rows]) == 0:
+            other = 1 - int(codes[rows[0]])
+            rows = np.union1d(rows, np.flatnonzero(codes == other))
+            against_all[condition] = evidence.classes[other]
+        by[condition] = measure_sample(sample[rows], sources[rows] if sources else None, setting)
+    return Assessment(
+        sample, performance, by, calibration, normality, misled(sample, sources), against_all
+    )

@@ -11,12 +11,14 @@ import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray, class_means
 from evidstat.core.sources import Sources
+from evidstat.core.weighting import effective_counts, effective_units
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.multiclass import likeliest
-from evidstat.metrics.operating import OperatingPoint
+from evidstat.metrics.steps import Steps
 from evidstat.validation.resampling import Resampler
-from evidstat.validation.totals import Sample, Totals, thresholds
+from evidstat.validation.setting import Setting
+from evidstat.validation.totals import Sample, Totals
 
 Interval = tuple[float, float]
 NO_INTERVAL: Interval = (math.nan, math.nan)
@@ -33,17 +35,22 @@ class Bootstrap:
         self.classes = int(self.codes.max()) + 1
         self.resampler = Resampler(self.codes, sources, seed)
         self.units = self.resampler.units
+        if sample.weighting:
+            self.units = min(self.units, effective_units(self.codes, sources, sample.weights))
 
-    def totals(self, points: Sequence[OperatingPoint]) -> Iterator[Totals]:
+    def totals(self, setting: Setting) -> Iterator[Totals]:
         """The totals of each replicate that has trials of every class."""
-        codes, classes, cuts = self.codes.astype(np.intp), self.classes, thresholds(points)
+        codes, classes, cuts = self.codes.astype(np.intp), self.classes, setting.thresholds
         correct = likeliest(self.sample.evidence) == codes
         wanted = [(codes, classes, self.sample.losses()), (2 * codes + correct, 2 * classes, None)]
+        kinds, count = self.sample.kinds
         if classes == 2:
             llr = self.sample.evidence.llr(*self.sample.evidence.classes)
             for edges in (_run_edges(self.sample.pair), np.array(cuts)):
                 bins = len(edges) + 1
-                wanted.append((np.searchsorted(edges, llr, "right") + bins * codes, 2 * bins, None))
+                wanted.append(
+                    (np.searchsorted(edges, llr, "right") + bins * kinds, count * bins, None)
+                )
         for block in self._totals(wanted):
             for losses, decisions, *binned in zip(*(sums.T for sums in block), strict=True):
                 counts = decisions[::2] + decisions[1::2]
@@ -53,9 +60,12 @@ class Bootstrap:
                 if classes > 2:
                     yield Totals(*found)
                     continue
-                by_run, by_cut = (sums.reshape(2, -1).cumsum(axis=1) for sums in binned)
+                steps, at_cuts = (sums.reshape(count, -1).cumsum(axis=1) for sums in binned)
+                by_run, by_cut = (
+                    np.add.reduceat(own, [0, 1]) if count > 2 else own for own in (steps, at_cuts)
+                )
                 hull = Hull.from_cuts(*np.hstack([np.zeros((2, 1)), by_run]))
-                yield Totals(*found, hull, dict(zip(cuts, by_cut.T, strict=False)))
+                yield Totals(*found, hull, dict(zip(cuts, by_cut.T, strict=False)), Steps(steps))
 
     def samples(self) -> Iterator[Sample]:
         """The same replicates as copies of the trials, for a measure that totals cannot give."""
@@ -71,6 +81,7 @@ class Bootstrap:
         much, so its upper end is raised by their shortfall. A "gap" runs high and may truly be zero.
         "cllr" is a cost whose upper end allows for errors that the sample happened to miss.
         """
+        replicates = replicates[np.isfinite(replicates)]
         margin = self._margin(replicates)
         if math.isnan(margin) or not math.isfinite(estimate):
             return NO_INTERVAL
@@ -88,8 +99,10 @@ class Bootstrap:
 
     def _upper_with_neutral_trials(self, margin: float) -> float:
         """Cllr's upper end if each class had one more trial, whose LR is 1."""
-        counts, neutral = self.sample.counts, math.log2(self.classes)
-        means = class_means(self.sample.losses()[:, None], self.codes, self.classes)[:, 0]
+        weights, neutral = self.sample.weights, math.log2(self.classes)
+        counts = effective_counts(self.codes, self.classes, weights)
+        losses = self.sample.losses() * (1 if weights is None else weights)
+        means = class_means(losses[:, None], self.codes, self.classes)[:, 0]
         added = (neutral - means) / (counts + 1) / self.classes
         estimate = float(means.mean() + added.sum())
         margin = math.hypot(margin, self._quantile() * float(np.linalg.norm(added)))
@@ -101,11 +114,10 @@ class Bootstrap:
         return float(stdtrit(self.units - 1, 0.975))
 
     def _margin(self, replicates: FloatArray) -> float:
-        usable = replicates[np.isfinite(replicates)]
-        if self.units < 3 or len(usable) < 2:
+        if self.units < 3 or len(replicates) < 2:
             return math.nan
-        size = max(np.abs(usable).max(), 1e-300)
-        error = (usable / size).std(ddof=1) * size * math.sqrt(self.units / (self.units - 1))
+        size = max(np.abs(replicates).max(), 1e-300)
+        error = (replicates / size).std(ddof=1) * size * math.sqrt(self.units / (self.units - 1))
         return self._quantile() * float(error)
 
     def _totals(
@@ -115,6 +127,15 @@ class Bootstrap:
         from scipy.sparse import csr_array
 
         low, high, cell = self.resampler.low, self.resampler.high, self.resampler.cell
+        if weighting := self.sample.weighting:  # each cell is split by stratum
+            keys, cell = np.unique(
+                cell * np.int64(weighting.strata) + weighting.stratum, return_inverse=True
+            )
+            whole, stratum = np.divmod(keys, weighting.strata)
+            low, high = low[whole], high[whole]
+            members = csr_array(
+                (np.ones(len(cell)), (weighting.stratum, cell)), (weighting.strata, len(low))
+            )
         matrices = [
             csr_array(
                 (np.ones(len(group)) if values is None else values, (group, cell)),
@@ -132,6 +153,8 @@ class Bootstrap:
             weights = m[low]
             if across.any():
                 weights *= np.vstack([m, np.ones(m.shape[1])])[np.where(across, high, -1)]
+            if weighting:
+                weights *= weighting.by_stratum(members @ weights)[stratum]
             yield [matrix @ weights for matrix in matrices]
 
 

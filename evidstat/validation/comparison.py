@@ -1,15 +1,17 @@
 """Methods against the best of them, on paired losses."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from evidstat.core.arrays import FloatArray, IntArray, class_counts, class_means
+from evidstat.core.arrays import FloatArray, IntArray, class_means
 from evidstat.core.logit import balancing_weights
 from evidstat.core.sources import Sources, covariance_of_sum
+from evidstat.core.weighting import effective_units
 from evidstat.metrics.multiclass import balanced_mean
+from evidstat.validation.performance import Estimate
 
 LEVEL = 0.05
 _LEAST_BITS = 10
@@ -17,7 +19,7 @@ _LEAST_BITS = 10
 
 @dataclass(frozen=True)
 class Difference:
-    """A method's Cllr less the best method's, and its p-value after Holm's correction."""
+    """A method's cost less the best method's, and its p-value after Holm's correction."""
 
     estimate: float
     pvalue: float = math.nan
@@ -33,28 +35,58 @@ def compare(
     codes: IntArray,
     sources: Sources | None,
     eligible: Collection[str] | None = None,
+    weights: FloatArray | None = None,
 ) -> tuple[str, dict[str, Difference]]:
     """The eligible method with the least Cllr, and how every method differs from it."""
-    from statsmodels.stats.multitest import multipletests
-
-    costs = {name: balanced_mean(values, codes) for name, values in losses.items()}
+    costs = {name: balanced_mean(values, codes, weights) for name, values in losses.items()}
     best = min(eligible or costs, key=lambda name: costs[name])
     pvalues = {
-        name: paired_pvalue(values - losses[best], codes, sources)
+        name: paired_pvalue(values - losses[best], codes, sources, weights)
         for name, values in losses.items()
         if name != best
         and math.isfinite(costs[name] + costs[best])
         and _has_errors(np.maximum(values, losses[best]), codes)
     }
+    return best, _differences(costs, best, pvalues)
+
+
+def compare_replicates(
+    estimates: Mapping[str, Sequence[Estimate]], units: int
+) -> dict[str, Difference]:
+    """How every system differs from the one with the least mean of some estimates.
+
+    It is a t test whose error comes from the same replicates of each system.
+    """
+    from scipy.special import stdtr
+
+    costs = {
+        name: float(np.mean([own.value for own in found])) for name, found in estimates.items()
+    }
+    best, pvalues = min(costs, key=lambda name: costs[name]), {}
+    draws = {
+        name: np.array([own.replicates for own in found]).mean(axis=0)
+        for name, found in estimates.items()
+        if units >= 3 and all(own.replicates is not None for own in found)
+    }
+    for name in (name for name in draws if name != best):
+        gaps = draws[name] - draws[best]
+        error = math.sqrt(np.nanvar(gaps, ddof=1) * units / (units - 1))
+        if error > 1e-12:
+            pvalues[name] = float(2 * stdtr(units - 1, (costs[best] - costs[name]) / error))
+    return _differences(costs, best, pvalues)
+
+
+def _differences(
+    costs: Mapping[str, float], best: str, pvalues: Mapping[str, float]
+) -> dict[str, Difference]:
+    from statsmodels.stats.multitest import multipletests
+
     tested = {name: p for name, p in pvalues.items() if not math.isnan(p)}
     if tested:
-        tested = dict(
-            zip(tested, multipletests(list(tested.values()), method="holm")[1], strict=True)
-        )
-    return best, {
-        name: Difference(
-            0.0 if name == best else cost - costs[best], float(tested.get(name, math.nan))
-        )
+        corrected = multipletests(list(tested.values()), method="holm")[1]
+        tested = dict(zip(tested, corrected.tolist(), strict=True))
+    return {
+        name: Difference(0.0 if name == best else cost - costs[best], tested.get(name, math.nan))
         for name, cost in costs.items()
     }
 
@@ -64,19 +96,22 @@ def _has_errors(losses: FloatArray, codes: IntArray) -> bool:
     return bool(np.bincount(codes, losses).min() >= _LEAST_BITS)
 
 
-def paired_pvalue(gaps: FloatArray, codes: IntArray, sources: Sources | None) -> float:
+def paired_pvalue(
+    gaps: FloatArray, codes: IntArray, sources: Sources | None, weights: FloatArray | None = None
+) -> float:
     """A two-sided t test that the class-balanced mean of `gaps` is zero, robust to shared sources."""
     from scipy.special import stdtr
 
     classes = int(codes.max()) + 1
-    units = sources.effective(codes) if sources else int(class_counts(codes, classes).min())
+    units = effective_units(codes, sources, weights)
     if units < 3:
         return math.nan
     size = np.abs(gaps).max()
     if size < 1e-9:
         return 1.0
-    means = class_means(gaps[:, None] / size, codes, classes)[:, 0]
-    terms = (gaps / size - means[codes]) * balancing_weights(codes, classes)
+    each = 1 if weights is None else weights
+    means = class_means((gaps / size * each)[:, None], codes, classes)[:, 0]
+    terms = (gaps / size - means[codes]) * each * balancing_weights(codes, classes)
     terms *= sources.leverage(codes) if sources else 1
     variance = covariance_of_sum(terms[:, None], sources)[0, 0] * units / (units - 1)
     return float(2 * stdtr(units - 1, -abs(means.mean()) / math.sqrt(max(variance, 1e-300))))

@@ -1,6 +1,6 @@
 """Held-out evidence as a frozen model would issue it: within the training range, and bounded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,8 @@ import numpy as np
 from evidstat.core.arrays import LN10, BoolArray, FloatArray, IntArray
 from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence, evidence_of_ratios
-from evidstat.metrics.bounds import elub_matrix_log10
-from evidstat.validation.performance import Performance, Setting, measure_sample
+from evidstat.validation.performance import Performance, measure_sample
+from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Sample
 
 
@@ -44,10 +44,9 @@ def as_issued(
     """
     held = in_range.log_ratios.copy()
     for own in np.unique(group):
-        others = free[np.flatnonzero(group != own)]
-        bounds = elub_matrix_log10(others.evidence, others.codes)
+        bounds = free[np.flatnonzero(group != own)].bounds_log10
         held[group == own] = in_range[group == own].bounded(bounds * LN10).log_ratios
     bounded = moved | (held != in_range.log_ratios).any(axis=1)
-    sample = Sample(evidence_of_ratios(held, in_range.classes), free.codes, free.target)
+    sample = replace(free, evidence=evidence_of_ratios(held, in_range.classes))
     performance = measure_sample(sample, sources, setting)
     return AsIssued(sample, performance, float(bounded.mean()), free.bounds_log10)

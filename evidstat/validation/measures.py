@@ -12,8 +12,9 @@ from typing import Literal
 
 from evidstat.metrics.bounds import dev_pav_of, elub_of
 from evidstat.metrics.multiclass import average_cost
+from evidstat.metrics.thresholds import empirical_eer, false_alarm_threshold, min_dcf_threshold
 from evidstat.validation.misleading import worst_misleading
-from evidstat.validation.totals import ABOVE_ZERO
+from evidstat.validation.setting import ABOVE_ZERO
 
 
 class Needs(Enum):
@@ -33,10 +34,12 @@ class Measure:
     key, label : Its name in JSON and ``--require``, and its name in tables.
     compute, needs : How to work it out, and from what.
     classes : Whether it exists for "two" classes, for "more", or for "any" number.
-    per_point : `compute` also takes an operating point. A criterion is held against the mean.
+    at : A sequence of `Setting`. `compute` then also takes each of its items, and with none the
+        measure is left out. A criterion is held against the mean.
     rate, highest : Whether it is a share and not a cost, and the highest value that means anything.
     interval : The rule of `Bootstrap.interval` that suits it, if it has an interval.
     tables : Which show it: those of "two" classes, of "more" classes, and "by" condition.
+    short_label : Its heading in a table by condition, if `label` is too long.
     json_key : Its key where that differs, or "" if the JSON has it in another form.
     """
 
@@ -45,12 +48,13 @@ class Measure:
     compute: Callable[..., float]
     needs: Needs = Needs.TOTALS
     classes: Literal["two", "more", "any"] = "two"
-    per_point: bool = False
+    at: Literal["points", "false_alarms", "asv_rates", "spoof_class"] | None = None
     rate: bool = False
     highest: float = math.inf
     interval: Literal["cost", "cllr", "optimum", "gap"] | None = None
     tables: Collection[str] = ("two", "more", "by")
     json_key: str | None = None
+    short_label: str = ""
 
     @property
     def streamable(self) -> bool:
@@ -84,14 +88,47 @@ MEASURES = [
         "cllr_cal", "Cllr - Cllr-min", lambda totals: max(totals.cllr - totals.hull.cllr_min, 0.0),
         interval="gap", tables=("two",),
     ),
-    Measure("eer", "EER", lambda totals: totals.hull.eer, rate=True, highest=0.5, interval="optimum"),
+    Measure(
+        "eer", "EER on the hull", lambda totals: totals.hull.eer, rate=True, highest=0.5,
+        interval="optimum", short_label="EER",
+    ),
+    Measure(
+        "eer_empirical", "Empirical EER", lambda sample: empirical_eer(sample.pair)[0],
+        Needs.TRIALS, rate=True, highest=1.0, tables=("two",),
+    ),
+    Measure(
+        "eer_threshold", "Threshold at the empirical EER", lambda sample: empirical_eer(sample.pair)[1],
+        Needs.TRIALS, tables=(),
+    ),
     Measure(
         "min_dcf", "minDCF", lambda totals, point: totals.hull.min_dcf(point),
-        per_point=True, highest=1.0, interval="optimum", json_key="min",
+        at="points", highest=1.0, interval="optimum", json_key="min",
     ),
     Measure(
         "act_dcf", "actDCF", lambda totals, point: point.cost(*totals.error_rates(point.threshold)),
-        per_point=True, interval="cost", json_key="actual",
+        at="points", interval="cost", json_key="actual",
+    ),
+    Measure(
+        "dcf_threshold", "Threshold at minDCF",
+        lambda sample, point: min_dcf_threshold(sample.pair, point),
+        Needs.TRIALS, at="points", tables=(), json_key="threshold",
+    ),
+    Measure(
+        "miss_rate", "Miss rate", lambda totals, rate: totals.steps.miss_at(rate),
+        at="false_alarms", rate=True, highest=1.0, interval="cost", short_label="Miss",
+    ),
+    Measure(
+        "miss_threshold", "Threshold at a false-alarm rate",
+        lambda sample, rate: false_alarm_threshold(sample.pair, rate),
+        Needs.TRIALS, at="false_alarms", tables=(), json_key="threshold",
+    ),
+    Measure(
+        "a_dcf", "min a-DCF", lambda totals, _: totals.steps.a_dcf(),
+        at="spoof_class", highest=1.0, interval="optimum", tables=("two",),
+    ),
+    Measure(
+        "t_dcf", "min t-DCF", lambda totals, rates: totals.steps.t_dcf(rates),
+        at="asv_rates", highest=1.0, interval="optimum", short_label="t-DCF",
     ),
     Measure(
         "misleading_targets", "Targets with LR < 1", lambda totals: totals.error_rates(0.0)[0],
@@ -118,8 +155,8 @@ MEASURES = [
     ),
     Measure(
         "cavg", "Cavg",
-        lambda whole, point: average_cost(whole.sample.evidence, whole.sample.codes, point),
-        Needs.ASSESSMENT, classes="more", per_point=True, json_key="cost",
+        lambda sample, point: average_cost(sample.evidence, sample.codes, point, sample.weights),
+        Needs.TRIALS, classes="more", at="points", json_key="cost",
     ),
 ]
 # fmt: on

@@ -2,33 +2,27 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
+from evidstat.core.arrays import FloatArray
 from evidstat.core.sources import Sources
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.validation.bootstrap import NO_INTERVAL, Bootstrap, Interval
 from evidstat.validation.measures import Measure, Needs, measures_for
+from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Sample, Totals
 
 
 @dataclass(frozen=True)
-class Setting:
-    """How to measure: where to take the detection cost, and how to resample."""
-
-    points: Sequence[OperatingPoint]
-    replicates: int = 0
-    seed: int = 0
-
-
-@dataclass(frozen=True)
 class Estimate:
-    """A measure's value and its 95% interval; at one operating point, if it has one for each."""
+    """A measure's value and its 95% interval; at one place, if it is taken `at` several."""
 
     value: float
     interval: Interval = NO_INTERVAL
+    replicates: FloatArray | None = field(default=None, compare=False, repr=False)
 
 
 Estimates = dict[str, list[Estimate]]
@@ -50,7 +44,7 @@ class Performance:
 
     counts: list[int]
     pairs: list[Pair]
-    points: Sequence[OperatingPoint]
+    setting: Setting
     estimates: Estimates
 
     def __getitem__(self, key: str) -> float:
@@ -62,6 +56,10 @@ class Performance:
         return self.estimates[key][0].interval
 
     @property
+    def points(self) -> Sequence[OperatingPoint]:
+        return self.setting.points
+
+    @property
     def two_classes(self) -> bool:
         return len(self.counts) == 2
 
@@ -70,18 +68,25 @@ class Performance:
         return [m for m in measures_for(len(self.counts)) if m.key in self.estimates]
 
     def to_dict(self) -> dict[str, Any]:
-        """The figures for JSON. Those of each operating point go in a list, `dcf` or `cavg`."""
-        figures: dict[str, Any] = {}
-        if self.two_classes:
-            at_points, name = [asdict(point) for point in self.points], "dcf"
-        else:
-            at_points, name = [{"beta": point.beta} for point in self.points], "cavg"
+        """The figures for JSON. Those of each operating point or false-alarm rate go in a list."""
+        figures: dict[str, Any] = {"a_dcf": None} if self.two_classes else {}
+        lists: dict[str | None, tuple[str, list[dict[str, Any]]]] = {
+            "points": ("dcf", [asdict(point) for point in self.points]),
+            "false_alarms": (
+                "at_false_alarm",
+                [{"rate": own} for own in self.setting.false_alarms],
+            ),
+        }
+        if not self.two_classes:
+            lists["points"] = "cavg", [{"beta": point.beta} for point in self.points]
         for measure in self.measures:
             key = measure.key if measure.json_key is None else measure.json_key
-            places = figures.setdefault(name, at_points) if measure.per_point else [figures]
+            places = figures.setdefault(*lists[measure.at]) if measure.at in lists else [figures]
             for place, estimate in zip(places, self.estimates[measure.key], strict=True):
                 place |= {key: estimate.value} if key else {}
                 place |= {f"{key}_ci": estimate.interval} if measure.interval else {}
+            if measure.at == "points" and measure.tables:
+                figures[f"mean_{measure.key}"] = self[measure.key]
         if "elub_lower" in self.estimates:
             figures["elub_log10"] = self["elub_lower"], self["elub_upper"]
         return figures | {"pairs": [asdict(pair) for pair in self.pairs]}
@@ -95,39 +100,40 @@ def measure_sample(sample: Sample, sources: Sources | None, setting: Setting) ->
     bootstrap = None
     if complete and setting.replicates:
         bootstrap = Bootstrap(sample, sources, setting.replicates, setting.seed)
-    for needs, given in ((Needs.TOTALS, sample.totals(setting.points)), (Needs.TRIALS, sample)):
+    for needs, given in ((Needs.TOTALS, sample.totals(setting)), (Needs.TRIALS, sample)):
         own = [measure for measure in measures if measure.needs is needs]
-        estimates |= estimate(own, given, setting.points)
-        if bootstrap and (own := [measure for measure in own if measure.interval]):
-            draws = bootstrap.totals(setting.points) if own[0].streamable else bootstrap.samples()
-            estimates |= _with_intervals(own, estimates, bootstrap, draws, setting.points)
+        estimates |= estimate(own, given, setting)
+        if bootstrap and (own := [m for m in own if m.interval and m.key in estimates]):
+            draws = bootstrap.totals(setting) if own[0].streamable else bootstrap.samples()
+            estimates |= _with_intervals(own, estimates, bootstrap, draws, setting)
     pairs = [Pair(names, e.cllr, e.cllr_min, e.eer) for names, e in sample.pairs.items()]
-    return Performance(sample.counts.tolist(), pairs, setting.points, estimates)
+    return Performance(sample.counts.tolist(), pairs, setting, estimates)
 
 
-def measure_totals(
-    totals: Totals, classes: tuple[str, str], points: Sequence[OperatingPoint]
-) -> Performance:
+def measure_totals(totals: Totals, classes: tuple[str, str], setting: Setting) -> Performance:
     """The measures of two streamed classes. Those that need the trials are NaN."""
     measures = measures_for(2)
-    estimates = estimate([m for m in measures if m.streamable], totals, points)
+    estimates = estimate([m for m in measures if m.streamable], totals, setting)
     for measure in (m for m in measures if m.needs is Needs.TRIALS):
-        estimates[measure.key] = [Estimate(math.nan)] * (len(points) if measure.per_point else 1)
+        if places := _places(measure, setting):
+            estimates[measure.key] = [Estimate(math.nan)] * len(places)
     pair = Pair(classes, *(estimates[key][0].value for key in ("cllr", "cllr_min", "eer")))
-    return Performance(totals.counts.tolist(), [pair], points, estimates)
+    return Performance(totals.counts.tolist(), [pair], setting, estimates)
 
 
-def estimate(
-    measures: Iterable[Measure], given: Any, points: Sequence[OperatingPoint]
-) -> Estimates:
+def estimate(measures: Iterable[Measure], given: Any, setting: Setting) -> Estimates:
     """Measures from what they need, with no intervals."""
-    return {m.key: [Estimate(value) for value in _values(m, given, points)] for m in measures}
+    found = {m.key: [Estimate(value) for value in _values(m, given, setting)] for m in measures}
+    return {key: own for key, own in found.items() if own}
 
 
-def _values(measure: Measure, given: Any, points: Sequence[OperatingPoint]) -> list[float]:
-    if measure.per_point:
-        return [float(measure.compute(given, point)) for point in points]
-    return [float(measure.compute(given))]
+def _places(measure: Measure, setting: Setting) -> list[tuple[Any, ...]]:
+    """The further arguments of `compute`, for each of the measure's values."""
+    return [(own,) for own in getattr(setting, measure.at)] if measure.at else [()]
+
+
+def _values(measure: Measure, given: Any, setting: Setting) -> list[float]:
+    return [float(measure.compute(given, *place)) for place in _places(measure, setting)]
 
 
 def _with_intervals(
@@ -135,14 +141,14 @@ def _with_intervals(
     estimates: Estimates,
     bootstrap: Bootstrap,
     draws: Iterable[Totals | Sample],
-    points: Sequence[OperatingPoint],
+    setting: Setting,
 ) -> Estimates:
-    replicates = [{m.key: _values(m, draw, points) for m in measures} for draw in draws]
+    replicates = [{m.key: _values(m, draw, setting) for m in measures} for draw in draws]
     found: Estimates = {}
     for measure in measures:
         found[measure.key] = []
         for index, own in enumerate(estimates[measure.key]):
             values = np.array([replicate[measure.key][index] for replicate in replicates])
             interval = bootstrap.interval(own.value, values, measure.interval, measure.highest)
-            found[measure.key].append(replace(own, interval=interval))
+            found[measure.key].append(Estimate(own.value, interval, values))
     return found

@@ -1,26 +1,27 @@
 """What a measure is computed from: the trials themselves, or totals that add up over trials."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray
+from evidstat.core.weighting import Weighting
 from evidstat.evidence import Evidence
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.bounds import elub_matrix_log10
 from evidstat.metrics.hull import Counts, Hull
-from evidstat.metrics.multiclass import balanced_mean, confusion, pair_evaluations, trial_losses
-from evidstat.metrics.operating import OperatingPoint
-
-ABOVE_ZERO = math.nextafter(0, 1)
-
-
-def thresholds(points: Sequence[OperatingPoint]) -> list[float]:
-    """The LLRs at which errors are counted, in order: each side of LR 1, and the points' own."""
-    return sorted({0.0, ABOVE_ZERO, *(point.threshold for point in points)})
+from evidstat.metrics.multiclass import (
+    balanced_mean,
+    confusion,
+    likeliest,
+    pair_evaluations,
+    trial_losses,
+)
+from evidstat.metrics.steps import Steps
+from evidstat.validation.setting import Setting
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class Totals:
     """All that is kept of trials that are streamed, or reweighted by the bootstrap.
 
     Two classes also have the hull of the ROC, and the trials of each class `below` each of the
-    `thresholds`. `cllr` is NaN if a class has no trials.
+    setting's thresholds, and the ROC's `steps` if the setting needs them. `cllr` is NaN
+    if a class has no trials.
     """
 
     counts: Counts
@@ -36,28 +38,46 @@ class Totals:
     cllr: float
     hull: Hull | None = None
     below: Mapping[float, Counts] = field(default_factory=dict)
+    steps: Steps | None = None
 
     def error_rates(self, threshold: float) -> tuple[float, float]:
-        """The miss and false-alarm rates of accepting LLRs at or above one of the `thresholds`."""
+        """The miss and false-alarm rates of accepting LLRs at or above one of those thresholds."""
         (misses, rejections), (targets, nontargets) = self.below[threshold], self.counts
-        return misses / targets, (nontargets - rejections) / nontargets
+        return misses / targets, max(nontargets - rejections, 0) / nontargets
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Labelled evidence in memory. The pairs of `target` come first."""
+    """Labelled evidence in memory. The pairs of `target` come first.
+
+    With two classes, `spoofed` may tell the spoofs among the second.
+    """
 
     evidence: Evidence
     codes: IntArray
     target: str | None = None
+    weighting: Weighting | None = None
+    spoofed: BoolArray | None = None
 
     def __getitem__(self, rows: IntArray) -> "Sample":
-        return Sample(self.evidence[rows], self.codes[rows], self.target)
+        weighting = self.weighting[rows] if self.weighting else None
+        spoofed = None if self.spoofed is None else self.spoofed[rows]
+        return Sample(self.evidence[rows], self.codes[rows], self.target, weighting, spoofed)
+
+    @property
+    def weights(self) -> FloatArray | None:
+        return self.weighting.weights if self.weighting else None
+
+    @property
+    def kinds(self) -> tuple[IntArray, int]:
+        """Each trial's row in `Steps`, and the number of those."""
+        codes = self.codes.astype(np.intp)
+        return (codes, 2) if self.spoofed is None else (codes + self.spoofed, 3)
 
     @cached_property
     def pairs(self) -> dict[tuple[str, str], Evaluation]:
         """The sorted LLRs of each pair of classes that has trials."""
-        return pair_evaluations(self.evidence, self.codes, self.target)
+        return pair_evaluations(self.evidence, self.codes, self.target, self.weights)
 
     @property
     def pair(self) -> Evaluation:
@@ -72,7 +92,7 @@ class Sample:
     @cached_property
     def bounds_log10(self) -> FloatArray:
         """The greatest LR that these trials support for each class against each other."""
-        return elub_matrix_log10(self.evidence, self.codes)
+        return elub_matrix_log10(self.evidence, self.codes, self.weights)
 
     @property
     def counts(self) -> IntArray:
@@ -86,12 +106,20 @@ class Sample:
     def cllr(self) -> float:
         if not self.counts.all():
             return math.nan
-        return self.pair.cllr if len(self.counts) == 2 else balanced_mean(self.losses(), self.codes)
+        if len(self.counts) == 2:
+            return self.pair.cllr
+        return balanced_mean(self.losses(), self.codes, self.weights)
 
-    def totals(self, points: Sequence[OperatingPoint]) -> Totals:
+    def totals(self, setting: Setting) -> Totals:
         counts, correct = self.counts, float(np.trace(self.confusion))
+        if self.weights is not None:
+            correct = float(self.weights @ (likeliest(self.evidence) == self.codes))
         if len(counts) > 2 or not counts.all():
             return Totals(counts, correct, self.cllr)
-        sides = self.pair.targets, self.pair.nontargets
-        below = {t: np.array([s.searchsorted(t) for s in sides]) for t in thresholds(points)}
-        return Totals(counts, correct, self.cllr, self.pair.hull, below)
+        pair, cuts, steps = self.pair, setting.thresholds, None
+        below = np.transpose(pair.below(np.array(cuts))) * (counts / pair.totals)
+        if setting.needs_steps:
+            steps = Steps.of(self.evidence.log_ratios[:, 0], *self.kinds, self.weights)
+        return Totals(
+            counts, correct, self.cllr, pair.hull, dict(zip(cuts, below, strict=True)), steps
+        )

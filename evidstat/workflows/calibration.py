@@ -1,5 +1,6 @@
 """`calibrate`: fit several calibrations, and compare them on trials that they did not see."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -39,6 +40,11 @@ def calibrate(
     seed: int = 0,
     bootstrap: int = 1000,
     by: Names = None,
+    equalise: Names = None,
+    p_target: float | Sequence[float] | None = None,
+    c_miss: float | None = None,
+    c_fa: float | None = None,
+    preset: str | None = None,
     require: Names = None,
     save: FilePath | None = None,
     use: str | None = None,
@@ -70,7 +76,15 @@ def calibrate(
     bootstrap : int, default 1000
         Replicates for the intervals; 0 for none.
     by : str or list, optional
-        Columns of conditions, each of whose values also gets its own figures.
+        Columns of conditions, each of whose values also gets its own figures. "a:b" crosses two.
+    equalise : str or list, optional
+        Columns whose partitions weigh equally in every measure, as in NIST's SRE.
+    p_target : float or list, optional
+        Priors for the detection cost; by default 0.01, or 0.5 for Cavg.
+    c_miss, c_fa : float, optional
+        The costs of a miss and of a false alarm; by default 1.
+    preset : {"sre08", "sre10", "sre18", "sre19", "sre21", "asvspoof5"}, optional
+        A campaign's operating points, in place of the three above.
     require : str or list, optional
         Criteria such as ``"cllr<0.3"``. `passed` says whether all are met.
     save : path, optional
@@ -103,7 +117,8 @@ def calibrate(
     >>> calibrate(trials, methods="lda,logistic").recommended
     'lda'
     """
-    reading, bar = Reading.from_keywords(options, by=as_names(by)), ProgressBar(progress)
+    reading = Reading.from_keywords(options, by=as_names(by), equalise=as_names(equalise))
+    bar = ProgressBar(progress)
     chosen = chosen_methods(methods, use, methods_for(ordered=False))
     check_outputs(call, CalibrateResult)
     trials, judged = _read(data, test, test_key, reading)
@@ -129,7 +144,7 @@ def _read(
     """The trials to fit to and the trials to judge on, which are the same unless there is a test."""
     if test is not None:
         reading = replace(reading, with_test=True)
-        trials = read_trials(data, replace(reading, by=()))
+        trials = read_trials(data, replace(reading, by=(), equalise=()))
         return trials, read_test(test, test_key, trials, reading)
     if test_key is not None:
         raise InputError("--test-key labels the trials of --test, which is missing.")

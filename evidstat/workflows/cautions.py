@@ -1,7 +1,8 @@
 """What a reader of the figures must also know."""
 
 import math
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from evidstat.core.errors import counted, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.sources import FEW_SOURCES
 from evidstat.io.trials import Trials
+from evidstat.io.vocabulary import normal
 from evidstat.metrics.binary import Evaluation
 from evidstat.report.text import likelihood_ratio, percent
 from evidstat.results.calibration import CalibrateResult
@@ -70,7 +72,9 @@ def has_few_errors(performance: Performance) -> bool:
     return min(np.multiply(rates, performance.counts)) < _FEW_ERRORS - 0.5
 
 
-def about_system(name: str, assessment: Assessment, trials: Trials) -> Iterator[Notice]:
+def about_system(
+    name: str, assessment: Assessment, trials: Trials, negated: Sequence[str]
+) -> Iterator[Notice]:
     """Signs that a system's values are not what they were taken for."""
     yield from about_errors(name, assessment)
     if (worst := assessment.worst) and worst.refuted and worst.log10 < np.inf:
@@ -90,7 +94,7 @@ def about_system(name: str, assessment: Assessment, trials: Trials) -> Iterator[
             where = f"on {counted(len(rows), 'trial')}, first at {trials.where(rows[0])}"
             yield certain_and_wrong(name, where)
     if pair.eer > 0.3 and Evaluation(second, first).eer < pair.eer - 0.05:
-        yield looks_reversed(name, trials.classes[0])
+        yield looks_reversed(name, trials.classes[0], negated)
     elif min(first[0], second[0]) >= 0 and max(first[-1], second[-1]) > 0:
         yield warning(
             "no-lr-below-one",
@@ -108,11 +112,15 @@ def certain_and_wrong(column: str, where: str) -> Notice:
     )
 
 
-def looks_reversed(column: str, target: str) -> Notice:
+def looks_reversed(column: str, target: str, negated: Sequence[str]) -> Notice:
+    flag = f"--negate {shlex.quote(column)}"
+    is_negated = normal(column) in map(normal, negated)
     return warning(
         "looks-reversed",
         f"The values of {quoted(column)} look reversed: they do not rise with {quoted(target)}.",
-        "Check --target; if they are distances, use 'evidstat calibrate'.",
+        f"Leave out {flag}."
+        if is_negated
+        else f"If lower ones favour it, as distances do, pass {flag}.",
     )
 
 

@@ -7,23 +7,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evidstat.casework.about import AboutSource
-from evidstat.core.errors import InputError, listed
-from evidstat.core.notices import Notice
-from evidstat.evidence import Evidence
+from evidstat.core.errors import InputError
+from evidstat.core.groups import Group
+from evidstat.core.weighting import effective_units
 from evidstat.io.options import Data, FilePath, Names, Reading, as_names
 from evidstat.io.reader import read_trials
 from evidstat.io.trials import Trials
-from evidstat.metrics.operating import operating_points
 from evidstat.report.progress import ProgressBar
 from evidstat.results.evaluation import EvaluateResult, InMemoryResult
-from evidstat.validation.comparison import Difference, compare
-from evidstat.validation.performance import Setting
+from evidstat.validation.assessment import Assessment
+from evidstat.validation.comparison import Difference, compare, compare_replicates
 from evidstat.workflows import cautions
-from evidstat.workflows.against import target_against_the_rest
+from evidstat.workflows.against import Pooling
+from evidstat.workflows.claimed import claimed_evidence
 from evidstat.workflows.command import Call, command
-from evidstat.workflows.measuring import assess_each, parse_criteria, resampling
+from evidstat.workflows.measuring import Measuring, setting_of
 from evidstat.workflows.outputs import check_outputs, deliver
-from evidstat.workflows.score_scale import require_target, scale_of_evidence
 from evidstat.workflows.streaming import evaluate_parts
 
 if TYPE_CHECKING:
@@ -35,14 +34,19 @@ def evaluate(
     call: Call,
     data: "Data | Sequence[FilePath] | None" = None,
     *,
+    negate: Names = None,
+    nontarget: Group = None,
     model: "EvidenceModel | FilePath | None" = None,
     p_target: float | Sequence[float] | None = None,
     c_miss: float | None = None,
     c_fa: float | None = None,
     preset: str | None = None,
+    at_false_alarm: float | Sequence[float] | None = None,
+    asv_rates: str | Sequence[float] | None = None,
     seed: int = 0,
     bootstrap: int = 1000,
     by: Names = None,
+    equalise: Names = None,
     require: Names = None,
     verbal_scale: str | None = None,
     stream: bool = False,
@@ -62,20 +66,31 @@ def evaluate(
     data : path, list of paths, or data frame
         The trials, a row each. Several files or a folder are streamed as one set of two classes.
     {reading}
+    negate : str or list, optional
+        Scores or systems whose lower values favour the target, as distances do.
+    nontarget : str, list or dict, optional
+        The classes to weigh the target against, equally or as ``{class: weight}``. Trials of any
+        others are left out.
     model : path or estimator, optional
         A frozen model, to judge on these scores beside its validation. The result has `drifted`.
     p_target : float or list, optional
         Priors for the detection cost; by default 0.01, or 0.5 for Cavg.
     c_miss, c_fa : float, optional
         The costs of a miss and of a false alarm; by default 1.
-    preset : {"sre08", "sre10", "sre21", "asvspoof5"}, optional
+    preset : {"sre08", "sre10", "sre18", "sre19", "sre21", "asvspoof5"}, optional
         A campaign's operating points, in place of the three above.
+    at_false_alarm : float or list, optional
+        False-alarm rates at which to give the miss rate and the threshold.
+    asv_rates : list, optional
+        A speaker system's rates of misses, false alarms and spoofs accepted, for the t-DCF.
     seed : int, default 0
         The seed of everything random.
     bootstrap : int, default 1000
         Replicates for the intervals; 0 for none.
     by : str or list, optional
-        Columns of conditions, each of whose values also gets its own figures.
+        Columns of conditions, each of whose values also gets its own figures. "a:b" crosses two.
+    equalise : str or list, optional
+        Columns whose partitions weigh equally in every measure, as in NIST's SRE.
     require : str or list, optional
         Criteria such as ``"cllr<0.3"``. `passed` says whether all are met.
     verbal_scale : str, optional
@@ -105,8 +120,8 @@ def evaluate(
     >>> evaluate(trials, scale="ln", require="eer<25%").passed
     True
     """
-    reading, bar = Reading.from_keywords(options, by=as_names(by)), ProgressBar(progress)
-    points = operating_points(2, p_target, c_miss, c_fa, preset)
+    reading = Reading.from_keywords(options, by=as_names(by), equalise=as_names(equalise))
+    setting, bar = setting_of(call, 2), ProgressBar(progress)
     check_outputs(call, EvaluateResult)
     parts = list(data) if isinstance(data, list | tuple) else [data]
     in_folder = any(isinstance(part, str | os.PathLike) and Path(part).is_dir() for part in parts)
@@ -118,62 +133,53 @@ def evaluate(
             raise InputError("--model takes one table of trials, and cannot stream. Give one file.")
         return deliver(call, check_model(call, parts[0] if parts else None, reading))
     if streamed:
-        criteria = parse_criteria(require, 2, streamed=True)
-        return deliver(call, evaluate_parts(call, parts, reading, points, criteria, scheduler, bar))
+        return deliver(call, evaluate_parts(call, parts, reading, setting, scheduler, bar))
 
-    given = read_trials(parts[0] if parts else None, reading)
-    trials, against = target_against_the_rest(given)
-    criteria = parse_criteria(require, len(trials.classes))
-    conditions = against | trials.condition_rows(reading.limits)
-    evidence, design, notices = _claimed_evidence(trials, reading.scale)
+    pooling = Pooling.of(read_trials(parts[0] if parts else None, reading), nontarget)
+    trials, measuring = pooling.trials, Measuring.of(call, pooling, reading.limits)
+    evidence, design, notices = claimed_evidence(pooling, reading.scale, as_names(negate))
+    systems = measuring.assess_each(evidence, bar)
+    best, differences, rankings = _compared(systems, trials)
 
-    points = operating_points(len(trials.classes), p_target, c_miss, c_fa, preset)
-    systems = assess_each(evidence, trials, conditions, Setting(points, bootstrap, seed), bar)
-    best = next(iter(systems))
-    differences = {best: Difference(0.0)}
-    if len(systems) > 1:
-        losses = {name: own.sample.losses() for name, own in systems.items()}
-        best, differences = compare(losses, trials.codes, trials.sources)
-
-    faults = [n for name, own in systems.items() for n in cautions.about_system(name, own, trials)]
+    faults = [
+        n
+        for name, own in systems.items()
+        for n in cautions.about_system(name, own, trials, as_names(negate))
+    ]
     result = InMemoryResult(
         run=call.record(
-            replace(given, notices=trials.notices),
-            [*design, resampling(trials, bootstrap).capitalize()],
-            [*notices, *cautions.about_sample(trials), *faults],
+            replace(pooling.given, notices=trials.notices),
+            [*design, measuring.resampling.capitalize(), *measuring.design],
+            [*notices, *measuring.notices, *cautions.about_sample(trials), *faults],
         ),
         best=best,
         performance=systems[best].performance,
-        trials=given,
+        trials=pooling.given,
         systems=systems,
         differences=differences,
-        verdicts=[c.judge(name, own.overall) for c in criteria for name, own in systems.items()],
+        rankings=rankings,
+        verdicts=[
+            c.judge(n, own.overall) for c in measuring.criteria for n, own in systems.items()
+        ],
     )
     return deliver(call, result)
 
 
-def _claimed_evidence(
-    trials: Trials, stated: str | None
-) -> tuple[dict[str, Evidence], list[str], list[Notice]]:
-    """The evidence that the columns claim to be, by system, and how their scale was settled."""
-    columns, classes = trials.roles.scores, trials.classes
-    if trials.class_scores:
-        stated = stated or ("prob" if trials.probabilities else None)
-        settled = scale_of_evidence("the class scores", stated)
-        scale, notices = trials.checked_scale(settled.scale.name)
-        evidence = Evidence.from_log_likelihoods(scale.to_logs(trials.scores), classes)
-        return {"scores": evidence}, settled.design, settled.notices + notices
-    if len(classes) > 2 or trials.probabilities:
-        raise InputError(
-            f"To evaluate the classes {listed(classes)}, name a score column after each; found "
-            f"{listed(columns)}. For one class against the rest, pass --target. To turn other "
-            "scores into evidence, use 'evidstat calibrate'."
+def _compared(
+    systems: dict[str, Assessment], trials: Trials
+) -> tuple[str, dict[str, Difference], dict[str, dict[str, Difference]]]:
+    """The system of least Cllr; and how each differs from the best, in Cllr and in each rank measure."""
+    first = next(iter(systems))
+    if len(systems) == 1:
+        return first, {first: Difference(0.0)}, {}
+    weights = systems[first].sample.weights
+    losses = {name: own.sample.losses() for name, own in systems.items()}
+    best, differences = compare(losses, trials.codes, trials.sources, weights=weights)
+    units = effective_units(trials.codes, trials.sources, weights)
+    rankings = {
+        key: compare_replicates(
+            {n: own.performance.estimates[key] for n, own in systems.items()}, units
         )
-    require_target(trials.target, classes)
-    systems, scales = {}, [scale_of_evidence(name, stated, trials.layout_scale) for name in columns]
-    for index, (name, settled) in enumerate(zip(columns, scales, strict=True)):
-        own = trials.with_score(index)
-        scale, _ = own.checked_scale(settled.scale.name)
-        systems[name] = Evidence.from_llr(scale.to_logs(own.scores)[:, 0], classes)
-    doubts = dict.fromkeys(notice for settled in scales for notice in settled.notices)
-    return systems, [line for settled in scales for line in settled.design], list(doubts)
+        for key in ("eer", "min_dcf")
+    }
+    return best, differences, rankings

@@ -20,7 +20,7 @@ from evidstat.results.calibration import Curves
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.cross_fitting import Fitter, Split, cross_fit, in_trial_order
 from evidstat.validation.issued import as_issued
-from evidstat.validation.performance import Setting
+from evidstat.validation.setting import Setting
 from evidstat.workflows.plan import Plan
 
 _GROUPS_OF_A_TEST = 5

@@ -66,7 +66,7 @@ def _summaries(table: Table, roles: Roles) -> Iterator[ColumnSummary]:
         "label": roles.labelling,
         "score": roles.scores,
         "source": roles.sources,
-        "by": roles.by,
+        "by": roles.grouping,
     }
     for column in table:
         role = ", ".join(role for role, names in named.items() if column.name in names)

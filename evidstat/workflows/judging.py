@@ -1,25 +1,22 @@
 """From each method's held-out evidence to a recommendation: what `calibrate` and `compare` share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from evidstat.casework.propositions import check_propositions
-from evidstat.core.arrays import IntArray
 from evidstat.evidence import Evidence
 from evidstat.io.limits import Limits
 from evidstat.io.trials import Trials
-from evidstat.metrics.operating import operating_points
 from evidstat.report.progress import ProgressBar
 from evidstat.results.base import with_notices
 from evidstat.results.calibration import CalibrateResult
 from evidstat.validation.comparison import compare
-from evidstat.validation.criteria import Criterion
-from evidstat.validation.performance import Setting
 from evidstat.validation.recommendation import recommend
 from evidstat.workflows import cautions
+from evidstat.workflows.against import Pooling
 from evidstat.workflows.command import Call
 from evidstat.workflows.held_out import HeldOut, with_issued
-from evidstat.workflows.measuring import assess_each, parse_criteria, resampling
+from evidstat.workflows.measuring import Measuring
 from evidstat.workflows.plan import Plan
 
 
@@ -28,17 +25,12 @@ class Judging:
     """How a call's methods are to be judged. It is made first, so that no long fit is in vain."""
 
     call: Call
-    criteria: Sequence[Criterion]
-    conditions: Mapping[tuple[str, str], IntArray]
-    setting: Setting
+    measuring: Measuring
 
     @classmethod
     def of(cls, call: Call, trials: Trials, limits: Limits) -> "Judging":
-        criteria = parse_criteria(call.get("require"), len(trials.classes))
         check_propositions(call.about, trials.classes, trials.target)
-        points = operating_points(len(trials.classes))
-        setting = Setting(points, call.get("bootstrap"), call.get("seed"))
-        return cls(call, criteria, trials.condition_rows(limits), setting)
+        return cls(call, Measuring.of(call, Pooling(trials, trials), limits))
 
     def result(
         self,
@@ -50,24 +42,34 @@ class Judging:
         kind: type[CalibrateResult] = CalibrateResult,
     ) -> CalibrateResult:
         """`descriptions` go from the simplest method. `raw` evidence is measured, and never chosen."""
-        methods, setting, bar = (
-            held_out.evidence,
-            self.setting,
-            ProgressBar(self.call.get("progress")),
+        methods, measuring = held_out.evidence, self.measuring
+        assessments = measuring.assess_each(
+            {**raw, **methods}, ProgressBar(self.call.get("progress"))
         )
-        assessments = assess_each({**raw, **methods}, trials, self.conditions, setting, bar)
-        assessments = with_issued(assessments, held_out, trials, setting)
+        assessments = with_issued(assessments, held_out, trials, measuring.setting)
         losses = {name: own.sample.losses() for name, own in assessments.items()}
-        best, differences = compare(losses, trials.codes, trials.sources, methods)
+        weights = measuring.weighting.weights if measuring.weighting else None
+        best, differences = compare(losses, trials.codes, trials.sources, methods, weights)
 
-        verdicts = {n: [c.judge(n, assessments[n].overall) for c in self.criteria] for n in methods}
+        verdicts = {
+            n: [c.judge(n, assessments[n].overall) for c in measuring.criteria] for n in methods
+        }
         passing = [name for name in methods if all(verdict.passed for verdict in verdicts[name])]
         costs = {name: assessments[name].performance["cllr"] for name in methods}
         recommended, reason = recommend(costs, list(descriptions), passing)
         method = self.call.get("use") or recommended
 
-        design = [*plan.design[:-1], f"{plan.design[-1]}; {resampling(trials, setting.replicates)}"]
-        notices = [*plan.notices, *cautions.about_sample(trials), *held_out.notices]
+        design = [
+            *plan.design[:-1],
+            f"{plan.design[-1]}; {measuring.resampling}",
+            *measuring.design,
+        ]
+        notices = [
+            *plan.notices,
+            *measuring.notices,
+            *cautions.about_sample(trials),
+            *held_out.notices,
+        ]
         result = kind(
             run=self.call.record(trials, design, notices),
             trials=trials,

@@ -16,17 +16,15 @@ from evidstat.io.options import Data, Reading
 from evidstat.io.reader import read_input, read_trials, trials_of
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import is_made_up
-from evidstat.metrics.operating import operating_points
 from evidstat.report.drift import drift_sentence
 from evidstat.results.base import with_notices
 from evidstat.results.model_check import ModelCheckResult
-from evidstat.validation.assessment import assess
 from evidstat.validation.comparison import Difference
 from evidstat.validation.issued import AsIssued
 from evidstat.validation.misleading import share_interval
-from evidstat.validation.performance import Setting, measure_sample
-from evidstat.validation.totals import Sample
+from evidstat.validation.performance import measure_sample
 from evidstat.workflows import cautions
+from evidstat.workflows.against import Pooling
 from evidstat.workflows.case_reports import model_file
 from evidstat.workflows.cases import (
     check_stand_ins,
@@ -35,7 +33,7 @@ from evidstat.workflows.cases import (
     stand_in_note,
 )
 from evidstat.workflows.command import Call
-from evidstat.workflows.measuring import parse_criteria, resampling
+from evidstat.workflows.measuring import Measuring
 
 _NAME = "model"
 
@@ -43,30 +41,32 @@ _NAME = "model"
 def check_model(call: Call, data: "Data | None", reading: Reading) -> ModelCheckResult:
     frozen = FrozenModel.given(call.get("model"), reading.limits)
     _refuse_unusable(frozen, reading)
+    if call.get("negate") or call.get("nontarget"):
+        raise InputError(
+            "A model has its own classes and direction. Leave out --negate and --nontarget."
+        )
     trials, scores = _read(data, frozen, reading)
     order, renamed = _classes_in_order(frozen, trials)
-    criteria = parse_criteria(call.get("require"), len(trials.classes))
-    costs = (call.get(name) for name in ("p_target", "c_miss", "c_fa", "preset"))
-    setting = Setting(operating_points(len(order), *costs), call.get("bootstrap"), call.get("seed"))
+    measuring = Measuring.of(call, Pooling(trials, trials), reading.limits)
 
-    def sample(evidence: Evidence) -> Sample:
-        named = evidence.merge(dict(zip(trials.classes, order, strict=True)))
-        return Sample(named, trials.codes, trials.target)
+    def renamed_classes(evidence: Evidence) -> Evidence:
+        return evidence.merge(dict(zip(trials.classes, order, strict=True)))
 
     free, held, bounded, out_of_range = _evidence(frozen, scores)
-    issued, bounds = sample(held), frozen.bounds_among(order)
-    as_issued = AsIssued(
-        issued, measure_sample(issued, trials.sources, setting), bounded.mean(), bounds
-    )
-    conditions = trials.condition_rows(reading.limits)
-    assessment = replace(
-        assess(sample(free), trials.sources, conditions, setting), issued=as_issued
-    )
+    issued, bounds = measuring.sample(renamed_classes(held)), frozen.bounds_among(order)
+    performance = measure_sample(issued, trials.sources, measuring.setting)
+    as_issued = AsIssued(issued, performance, bounded.mean(), bounds)
+    assessment = replace(measuring.assess(renamed_classes(free)), issued=as_issued)
     share = share_interval(out_of_range, trials.sources)
 
-    design = [f"{frozen.estimator.title}, as saved; {resampling(trials, setting.replicates)}"]
-    design += ["Criteria are held against the unbounded LRs"] * bool(criteria)
-    notices = [*renamed, *_reused(frozen, trials, call), *cautions.about_sample(trials)]
+    design = [f"{frozen.estimator.title}, as saved; {measuring.resampling}", *measuring.design]
+    design += ["Criteria are held against the unbounded LRs"] * bool(measuring.criteria)
+    notices = [
+        *renamed,
+        *measuring.notices,
+        *_reused(frozen, trials, call),
+        *cautions.about_sample(trials),
+    ]
     run = call.record(trials, design, [*notices, *cautions.about_errors(_NAME, assessment)])
     result = ModelCheckResult(
         run=replace(
@@ -77,7 +77,8 @@ def check_model(call: Call, data: "Data | None", reading: Reading) -> ModelCheck
         trials=trials,
         systems={_NAME: assessment},
         differences={_NAME: Difference(0.0)},
-        verdicts=[criterion.judge(_NAME, assessment.overall) for criterion in criteria],
+        rankings={},
+        verdicts=[criterion.judge(_NAME, assessment.overall) for criterion in measuring.criteria],
         validation=frozen.validation,
         findings=frozen.findings,
         drift=Drift.of(frozen.findings, assessment, share) if frozen.findings else None,

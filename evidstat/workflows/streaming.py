@@ -24,19 +24,21 @@ from evidstat.core.versions import versions
 from evidstat.io import selection
 from evidstat.io.fingerprint import repeating, trial_id_columns
 from evidstat.io.labels import Classes, find_classes
-from evidstat.io.options import Reading
+from evidstat.io.options import Reading, as_names
 from evidstat.io.part_files import find_parts, opening_of, streamed_roles
 from evidstat.io.parts import Part, Tally, count_below, scores_of, tally
 from evidstat.metrics.hull import Hull
-from evidstat.metrics.operating import OperatingPoint
+from evidstat.metrics.steps import Steps
 from evidstat.report.progress import ProgressBar
 from evidstat.results.evaluation import StreamedResult
 from evidstat.results.run import Run
-from evidstat.validation.criteria import Criterion
 from evidstat.validation.performance import Performance, measure_totals
-from evidstat.validation.totals import Totals, thresholds
+from evidstat.validation.setting import Setting
+from evidstat.validation.totals import Totals
 from evidstat.workflows import cautions
+from evidstat.workflows.claimed import directions
 from evidstat.workflows.command import Call
+from evidstat.workflows.measuring import parse_criteria, preset_notices
 from evidstat.workflows.score_scale import require_target, scale_of_evidence
 
 Mapper = Callable[..., Iterator[tuple[int, Any]]]
@@ -46,13 +48,13 @@ def evaluate_parts(
     call: Call,
     paths: Sequence[Any],
     reading: Reading,
-    points: Sequence[OperatingPoint],
-    criteria: Sequence[Criterion],
+    setting: Setting,
     scheduler: str | None,
     progress: ProgressBar,
 ) -> StreamedResult:
     """Evaluate the trials of all these files and folders as one set."""
-    _check_streamable(paths, reading)
+    _check_streamable(call, paths, reading)
+    criteria = parse_criteria(call.get("require"), setting, 2, streamed=True)
     if "file_bytes" not in (call.get("limits") or {}):
         reading = replace(reading, limits=replace(reading.limits, file_bytes=sys.maxsize))
     files, passed_over = find_parts([Path(path) for path in paths], reading)
@@ -61,18 +63,23 @@ def evaluate_parts(
     (name,), ids = roles.scores, trial_id_columns(opening, roles) if len(files) > 1 else ()
     settled = scale_of_evidence(name, reading.scale, opening.scale)
     places = [file.absolute() if scheduler else file for file in files]
-    parts = [Part(place, roles, reading, settled.scale.name, ids) for place in places]
+    (sign,), turned = directions(as_names(call.get("negate")), roles.scores)
+    parts = [Part(place, roles, reading, settled.scale.name, ids, sign < 0) for place in places]
 
-    cuts = thresholds(points)
+    cuts = setting.thresholds
     with _mapper(scheduler, progress) as over:
         by_index = dict(over(tally, parts, np.array(cuts)))
         tallies: list[Tally] = [by_index[index] for index in range(len(parts))]
         selected = list(_selection(tallies, reading))
         classes, sides = _classes(tallies, reading)
         totals = _totals(tallies, sides, cuts)
-        hull = _hull(over, parts, tallies, sides, totals.counts.tolist())
+        below = _cuts(over, parts, tallies, sides, totals.counts.tolist())
     first, second = classes.names
-    performance = measure_totals(replace(totals, hull=hull), (first, second), points)
+    hull, steps = (
+        Hull.from_cuts(*below),
+        Steps(np.array(below, dtype=float)) if setting.needs_steps else None,
+    )
+    performance = measure_totals(replace(totals, hull=hull, steps=steps), (first, second), setting)
 
     where = f"Streamed from {counted(len(parts), 'part')}" + " on a Dask cluster" * bool(scheduler)
     run = Run(
@@ -83,7 +90,7 @@ def evaluate_parts(
         counts=dict(zip(classes.names, performance.counts, strict=True)),
         target=classes.target,
         sources=None,
-        design=(*settled.design, where),
+        design=(*settled.design, *turned, where),
         notices=(
             *passed_over,
             # The opening rows may be apart by chance, where the whole is not.
@@ -91,7 +98,8 @@ def evaluate_parts(
             *selected,
             *_repeats(files, tallies),
             *settled.notices,
-            *_remarks(name, tallies, sides, performance),
+            *preset_notices(call),
+            *_remarks(name, tallies, sides, performance, sign < 0),
         ),
         versions=versions(),
         about=call.about,
@@ -100,11 +108,12 @@ def evaluate_parts(
     return StreamedResult(run, name, performance, hull, verdicts=verdicts)
 
 
-def _check_streamable(paths: Sequence[Any], reading: Reading) -> None:
+def _check_streamable(call: Call, paths: Sequence[Any], reading: Reading) -> None:
     used = [name for name in ("key", "targets", "nontargets") if getattr(reading, name) is not None]
-    if used := used + [
-        name for name in ("by", "source", "on", "systems") if getattr(reading, name)
-    ]:
+    used += [
+        name for name in ("by", "equalise", "source", "on", "systems") if getattr(reading, name)
+    ]
+    if used := used + ["nontarget"] * bool(call.get("nontarget")):
         raise InputError(
             "Several files, a folder or --stream are read as one set of labelled trials, which "
             f"cannot take --{used[0].replace('systems', 'system')}. Give one file; to compare "
@@ -151,9 +160,10 @@ def _classes(tallies: list[Tally], reading: Reading) -> tuple[Classes, list[set[
     return classes, sides
 
 
-def _hull(
+def _cuts(
     over: Mapper, parts: list[Part], tallies: list[Tally], sides: list[set[str]], counts: list[int]
-) -> Hull:
+) -> list[IntArray]:
+    """The targets and the non-targets below each threshold that could be the best."""
     rare = int(counts[1] < counts[0])
     kept, again = [], []
     for part, found in zip(parts, tallies, strict=True):
@@ -173,7 +183,7 @@ def _hull(
         other += below
     own = np.cumsum(repeats) - (0 if rare else repeats)
     cuts = np.r_[0, own, counts[rare]], np.r_[0, other, counts[1 - rare]]
-    return Hull.from_cuts(*cuts[:: -1 if rare else 1])
+    return list(cuts[:: -1 if rare else 1])
 
 
 def _selection(tallies: list[Tally], reading: Reading) -> Iterator[Notice]:
@@ -198,7 +208,7 @@ def _repeats(files: list[Path], tallies: list[Tally]) -> Iterator[Notice]:
 
 
 def _remarks(
-    name: str, tallies: list[Tally], sides: list[set[str]], performance: Performance
+    name: str, tallies: list[Tally], sides: list[set[str]], performance: Performance, negated: bool
 ) -> Iterator[Notice]:
     yield from dict.fromkeys(notice for found in tallies for notice in found.notices)
     if dropped := sum(found.dropped for found in tallies):
@@ -213,7 +223,7 @@ def _remarks(
     if wrong:
         yield cautions.certain_and_wrong(name, f"at {wrong[0]}")
     if performance["eer"] > 0.49 and performance["cllr"] > 1:
-        yield cautions.looks_reversed(name, performance.pairs[0].classes[0])
+        yield cautions.looks_reversed(name, performance.pairs[0].classes[0], [name] * negated)
 
 
 @contextmanager

@@ -13,14 +13,9 @@ from evidstat.validation.bootstrap import Bootstrap
 from evidstat.validation.comparison import compare, paired_pvalue
 from evidstat.validation.criteria import Criterion
 from evidstat.validation.measures import measures_for
-from evidstat.validation.performance import (
-    Estimate,
-    Performance,
-    Setting,
-    measure_sample,
-    measure_totals,
-)
+from evidstat.validation.performance import Estimate, Performance, measure_sample, measure_totals
 from evidstat.validation.recommendation import recommend
+from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Sample
 from simulation import divergence_for, few_errors, true_cllr, two_sided
 
@@ -55,13 +50,13 @@ def test_replicates_equal_the_measures_of_copied_trials():
     sample = Sample(Evidence.from_llr(llr), codes)
     bootstrap = Bootstrap(sample, Sources.from_ids(pairs, len(pairs)), 40, seed=3)
     draw, (a, b) = bootstrap.resampler.multiplicities(), pairs.T
-    replicates = list(zip(bootstrap.totals([point]), bootstrap.samples(), strict=True))
+    replicates = list(zip(bootstrap.totals(Setting([point])), bootstrap.samples(), strict=True))
     assert len(replicates) == 40
     for totals, copied in replicates:
         m = draw()
         rows = np.repeat(np.arange(len(llr)), np.where(a == b, m[a], m[a] * m[b]))
         e = metrics.evaluate(llr[rows][codes[rows] == 0], llr[rows][codes[rows] == 1])
-        found = measure_totals(totals, ("a", "b"), [point])
+        found = measure_totals(totals, ("a", "b"), Setting([point]))
         ours = [found[key] for key in ("cllr", "cllr_min", "eer", "min_dcf", "act_dcf", "accuracy")]
         accuracy = ((llr[rows] < 0) == codes[rows]).mean()
         assert_allclose(
@@ -75,7 +70,7 @@ def test_blocks_of_many_independent_trials_keep_the_variance():
     llr = np.random.default_rng(0).exponential(np.where(codes, 20, 1)) * (2 * codes - 1)
     sample = Sample(Evidence.from_llr(llr), codes)
     error = np.sqrt(sum(sample.losses()[codes == c].var() / (codes == c).sum() for c in (0, 1))) / 2
-    cllrs = [totals.cllr for totals in Bootstrap(sample, None, 1000, 0).totals([])]
+    cllrs = [totals.cllr for totals in Bootstrap(sample, None, 1000, 0).totals(Setting([]))]
     assert np.std(cllrs) == pytest.approx(error, rel=0.08)
 
 
@@ -116,7 +111,7 @@ def test_comparison():
 
 def test_criteria():
     def passes(text, eer):
-        performance = Performance([9, 9], [], [], {"eer": [Estimate(eer)]})
+        performance = Performance([9, 9], [], Setting([]), {"eer": [Estimate(eer)]})
         return Criterion.parse(text, measures_for(2)).judge("x", performance).passed
 
     assert passes(" EER <= 5% ", 0.05)

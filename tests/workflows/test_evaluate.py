@@ -41,13 +41,13 @@ def test_columns_are_systems_compared_on_paired_losses():
     assert [verdict.passed for verdict in result.verdicts] == [True, False]
 
 
-def test_a_condition_that_lacks_a_class_is_shown():
+def test_a_condition_that_lacks_a_class_is_marked():
     room = np.where((FRAME.label == "nontarget") & (FRAME.index < 100), "attic", "hall")
     result = es.evaluate(FRAME.assign(room=room), by="room")
     attic, hall = result.to_dict()["by"]
-    assert (attic["counts"]["target"], attic["cllr"]) == (0, None)
+    assert (attic["counts"]["target"], attic["against_all"]) == (len(by_class(FRAME)[0]), "target")
     assert hall["cllr"] == pytest.approx(es.metrics.cllr(*by_class(FRAME[room == "hall"])))
-    assert "attic has no target" in str(result)
+    assert "attic †" in str(result)
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,7 @@ def assert_same(streamed, frame, **options):
         "misleading_targets",
         "misleading_nontargets",
     )
+    expected = expected | {"dcf": [own | {"threshold": None} for own in expected["dcf"]]}
     assert {key: found[key] for key in exact} == {key: expected[key] for key in exact}
     assert found["cllr"] == pytest.approx(expected["cllr"], rel=1e-13)
 

@@ -4,11 +4,15 @@
 (step 2 of reading). `checks` holds the tests by which the data can refute them (step 3).
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
-from evidstat.core.errors import InputError
-from evidstat.core.notices import Notice
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.notices import Notice, warning
+from evidstat.io import vocabulary as known
+from evidstat.io.column import Column
 from evidstat.io.options import Reading
 from evidstat.io.roles.checks import ids_behind_labels
 from evidstat.io.roles.label import find_label
@@ -22,6 +26,7 @@ class Roles:
     """Column names by role.
 
     With no `label`, a trial is a target when the ids in `equal` agree, unless `attack` has a value.
+    Each of `by` is one column or several that are crossed, as `crossings` gives them.
     Trials that `compare` made have the `features` and any `sample` that they were made from.
     """
 
@@ -35,14 +40,22 @@ class Roles:
     layout: str | None = None
     features: tuple[str, ...] = ()
     sample: str | None = None
+    crossings: tuple[tuple[str, ...], ...] = ()
+    equalise: tuple[str, ...] = ()
 
     @property
     def labelling(self) -> tuple[str, ...]:
         """The columns that give each trial its class."""
         return tuple(name for name in (self.label, *self.equal, self.attack) if name is not None)
 
+    @property
+    def grouping(self) -> tuple[str, ...]:
+        """The columns that divide the trials into conditions or partitions."""
+        return tuple(dict.fromkeys(chain(*self.crossings, self.equalise)))
+
     def to_dict(self) -> dict[str, Any]:
-        found = {key: getattr(self, key) for key in ("label", "scores", "sources", "by", "ignored")}
+        keys = ("label", "scores", "sources", "by", "equalise", "ignored")
+        found = {key: getattr(self, key) for key in keys}
         measured = {"scores": self.features, "features": self.features, "sample": self.sample}
         return found | measured if self.features else found
 
@@ -51,8 +64,10 @@ def find_roles(table: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     """The roles that the options give, and the rest from the table."""
     scores = tuple(table.require(name, "for the scores") for name in reading.score)
     sources = tuple(table.require(name, "for --source") for name in reading.source or ())
-    by = tuple(table.require(name, "for --by") for name in reading.by)
-    conditions = {*by, *(table.find(clause.column) or "" for clause in reading.where)}
+    crossings = tuple(_crossed(table, text, "for --by") for text in reading.by)
+    equalise = tuple(chain(*(_crossed(table, text, "for --equalise") for text in reading.equalise)))
+    grouping = {*chain(*crossings), *equalise}
+    conditions = {*grouping, *(table.find(clause.column) or "" for clause in reading.where)}
 
     label = find_label(table, reading, scores, sources, conditions)
     if label.column in (*scores, *sources) or set(scores) & set(sources):
@@ -75,10 +90,34 @@ def find_roles(table: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
         scores, said = find_scores(free, names, table.file, reading.grades)
         notices += said
 
-    used |= {*scores, *sources, *by}
+    used |= {*scores, *sources, *grouping}
     notices += [said for name, said in label.passed_over.items() if name not in scores]
     ignored = tuple(c.name for c in table if c.name not in used and (c.counts or not c.unnamed))
+    notices += _mixed_subsets([table.columns[n] for n in ignored if n not in conditions])
+    by = tuple(":".join(names) for names in crossings)
     roles = Roles(
         label.column, scores, sources, by, ignored, label.equal, label.attack, table.layout
     )
-    return roles, notices
+    return replace(roles, crossings=crossings, equalise=equalise), notices
+
+
+def _mixed_subsets(columns: Sequence[Column]) -> Iterator[Notice]:
+    """A campaign's key may list its progress set beside its evaluation set."""
+    for column in columns:
+        names = sorted(column.counts) if 1 < len(column.counts) < 10 else []
+        if names and all(known.named(known.SUBSET, name) for name in names):
+            usual = next(
+                (name for name in names if name.lower().startswith(("eval", "test"))), names[0]
+            )
+            yield warning(
+                "subsets-mixed",
+                f"{column.file} mixes the subsets {listed(names)} in {quoted(column.name)}, and all are "
+                "pooled. An official figure is of one.",
+                f"Choose with --where {column.name}={usual}.",
+            )
+
+
+def _crossed(table: Table, text: str, purpose: str) -> tuple[str, ...]:
+    """The column of this name, or else those of ``a:b``."""
+    names = [text] if table.find(text) else text.split(":")
+    return tuple(table.require(name.strip(), purpose) for name in names)

@@ -119,4 +119,4 @@ def _doubts(free: Sequence[Column], features: Sequence[Column]) -> Iterator[Noti
 
 
 def _has_decimals(value: str) -> bool:
-    return known.is_number_like(value) and not known.is_whole(value)
+    return known.is_number_like(value) and re.search(r"\d[.,]\d", value) is not None
