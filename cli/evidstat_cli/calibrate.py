@@ -11,7 +11,7 @@ from evidstat_cli.output import run_and_report
 
 @click.command(short_help="Fit and compare calibrations on held-out trials.")
 @click.argument("scores", required=False)
-@options.reading("columns", "classes")
+@options.reading("columns", "classes", "systems")
 @options.measuring
 @click.option(
     "--methods",
@@ -19,7 +19,21 @@ from evidstat_cli.output import run_and_report
     default="lda,qda,logistic,cda",
     help="For two classes and one score, also pav and kde.",
 )
+@click.option(
+    "--condition",
+    metavar="COL",
+    multiple=True,
+    help="Side information that the method 'conditional' may follow. Repeatable.",
+)
 @click.option("--test", metavar="FILE", help="Score these trials in place of cross-validating.")
+@click.option(
+    "--test-system",
+    "test_systems",
+    metavar="NAME=FILE",
+    multiple=True,
+    callback=options.pairs,
+    help="One system's test scores, in place of --test. Repeatable.",
+)
 @click.option("--test-key", metavar="FILE", help="The key of the test trials.")
 @options.fitting
 @options.jobs

@@ -11,7 +11,7 @@ from evidstat_cli.output import run_and_report
 
 @click.command(short_help="Judge values that already claim to be LRs or likelihoods.")
 @click.argument("scores", nargs=-1)
-@options.reading("columns", "classes")
+@options.reading("columns", "classes", "systems")
 @click.option(
     "--negate",
     metavar="NAME",

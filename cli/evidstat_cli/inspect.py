@@ -11,7 +11,7 @@ from evidstat_cli.output import show, tell_notices, with_sources
 
 @click.command(short_help="Show how a table would be read, or what a model holds.")
 @click.argument("file", required=False)
-@options.reading("columns", "classes")
+@options.reading("columns", "classes", "systems")
 @options.by
 @options.reading("parsing")
 @options.as_json

@@ -21,17 +21,17 @@ def group(*options: Decorator) -> Decorator:
     return decorate
 
 
-def _pairs(_context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Any:
+def pairs(_context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Any:
     """NAME=VALUE pairs as a dict. Those of --limit are whole numbers."""
     try:
-        pairs = dict(text.split("=", 1) for text in texts)
-        if option.name == "systems" and (len(pairs) < len(texts) or not all(pairs)):
+        named = dict(text.split("=", 1) for text in texts)
+        if option.name != "limits" and (len(named) < len(texts) or not all(named)):
             raise click.BadParameter("give each a name of its own.")
         if option.name == "limits":
-            return {name.replace("-", "_"): int(float(value)) for name, value in pairs.items()}
+            return {name.replace("-", "_"): int(float(value)) for name, value in named.items()}
     except (ValueError, OverflowError):
         raise click.BadParameter(f"write it as {option.metavar}.") from None
-    return pairs
+    return named
 
 
 def reading(*topics: Topic) -> Decorator:
@@ -46,7 +46,7 @@ def reading(*topics: Topic) -> Decorator:
         else:
             own |= {"is_flag": True}
         if option.flag:
-            flags.append(click.option(f"--{option.flag}", name, callback=_pairs, **own))
+            flags.append(click.option(f"--{option.flag}", name, callback=pairs, **own))
         else:
             flags.append(click.option("--" + name.replace("_", "-"), **own))
         if name == "source":

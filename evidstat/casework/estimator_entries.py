@@ -11,12 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 from evidstat.aitchison.bases import as_basis
 from evidstat.casework.model_file import Document, expect, finite
 from evidstat.core.arrays import FloatArray
+from evidstat.core.conditions import Condition
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import note
 from evidstat.core.scales import SCALES, Scale
 from evidstat.core.versions import versions
 from evidstat.io.limits import Limits
 from evidstat.models.base import EvidenceModel
+from evidstat.models.conditional.estimator import Conditional
 from evidstat.models.inputs import Inputs
 from evidstat.models.methods import METHODS, method_of
 from evidstat.models.standardizer import Standardizer
@@ -38,6 +40,7 @@ def to_entries(model: EvidenceModel, stated_scale: str | None, record: Document)
         "columns": model.inputs_.columns,
         "scale": scale_name(model, stated_scale),
         "class_scores": model.inputs_.scale.per_class,
+        **({"conditions": list(map(asdict, model.conditions_))} if model.conditions_ else {}),
         **record,
         "training": {
             "counts": model.counts_,
@@ -82,6 +85,8 @@ def from_entries(document: Document, limits: Limits) -> EvidenceModel:
     model = estimators[document["method"]](**document["settings"])
     _restore_training(model, document, limits)
     _restore_parameters(model, document["parameters"])
+    if isinstance(model, Conditional):
+        _restore_conditions(model, document["conditions"])
     model.call_ = document["call"]
     model.notices_ = [note("saved-note", str(text)) for text in document["notes"]]
     return model
@@ -153,6 +158,21 @@ def _restore_parameters(model: EvidenceModel, parameters: Document) -> None:
     model.restore_arrays(arrays)
     if arrays:
         raise ValueError(f"it has unknown parameters {listed(arrays)}")
+
+
+def _restore_conditions(model: Conditional, entries: list[Document]) -> None:
+    levels = [own["levels"] for own in entries]
+    texts = [own["name"] for own in entries] + [level for own in levels for level in own or ()]
+    expect(bool(entries) and all(isinstance(text, str) for text in texts), "the conditions")
+    model.conditions_ = tuple(
+        Condition(own["name"], None if own["levels"] is None else tuple(own["levels"]))
+        for own in entries
+    )
+    numbers, terms = levels.count(None), len(model.standardizer_.kept) + 1
+    sizes = model.cells_.shape[1], model.spans_.shape, len(model.by_knot_), model.by_cell_.shape[2]
+    expect(
+        sizes == (len(levels) - numbers, (numbers, 2), model.knots_.size, terms), "the conditions"
+    )
 
 
 def _settings(model: EvidenceModel) -> dict[str, Any]:

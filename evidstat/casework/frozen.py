@@ -25,6 +25,7 @@ from evidstat.casework.sides import Sides, find_class
 from evidstat.casework.support import Support
 from evidstat.casework.turns import turned_ranges
 from evidstat.core.arrays import LN10, BoolArray, FloatArray
+from evidstat.core.conditions import SideInformation
 from evidstat.core.errors import InputError
 from evidstat.core.groups import Group
 from evidstat.core.pair_bounds import pair_matrix, pair_range
@@ -33,6 +34,7 @@ from evidstat.io.labels import find_classes
 from evidstat.io.limits import Limits
 from evidstat.io.options import FilePath
 from evidstat.models.base import EvidenceModel
+from evidstat.models.conditional.estimator import Conditional
 from evidstat.models.ordinal.base import OrderedModel
 from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.validation.totals import Sample
@@ -52,6 +54,8 @@ class Issued:
     unsupported : The bounds were lifted, and the LR is beyond them or there are none.
     beyond_bounds : Some LR of the unbounded evidence is beyond its bound. None with no bounds.
     unlike, turn : The scores are unlike the training rows, or lie where the map turns round.
+    pooled, odd_condition : A conditional model fell back on its pooled fit, or met a number beyond
+        its training range.
     """
 
     evidence: Evidence
@@ -63,6 +67,8 @@ class Issued:
     beyond_bounds: BoolArray | None
     unlike: BoolArray
     turn: BoolArray
+    pooled: BoolArray
+    odd_condition: BoolArray
 
     @property
     def bounded(self) -> BoolArray:
@@ -72,7 +78,7 @@ class Issued:
     @property
     def out_of_range(self) -> BoolArray:
         """The cases of which the validation says nothing."""
-        return self.unlike | self.turn
+        return self.unlike | self.turn | self.pooled | self.odd_condition
 
 
 @dataclass(frozen=True, eq=False)
@@ -219,7 +225,13 @@ class FrozenModel:
         own = evidence.subset(sides.classes)
         return sides.llr(own if unbounded else self.bounded(own))
 
-    def issue(self, scores: FloatArray, sides: Sides | None, unbounded: bool = False) -> Issued:
+    def issue(
+        self,
+        scores: FloatArray,
+        sides: Sides | None,
+        unbounded: bool = False,
+        side: SideInformation | None = None,
+    ) -> Issued:
         """The evidence of scores that are on the model's scale.
 
         Unless `unbounded`, a score beyond the training range counts as the nearest one within it,
@@ -229,7 +241,7 @@ class FrozenModel:
         if unbounded and np.isinf(x).any():
             raise InputError("An infinite score has no unbounded evidence. Leave out --unbounded.")
         within, outside = self.within_range(x)
-        evidence = self.estimator.evidence_of_inputs(x if unbounded else within)
+        evidence = self.estimator.evidence_of_inputs(x if unbounded else within, side)
         beyond = None if self.bounds_log10 is None else self.beyond_bounds(evidence)
         llr: FloatArray = np.empty(0)
         moved = outside & (not unbounded)
@@ -239,7 +251,7 @@ class FrozenModel:
             free = sides.llr(evidence)
             limited = np.abs(llr - free) > 1e-9
             if moved.any():
-                free = sides.llr(self.estimator.evidence_of_inputs(self._tamed(x)))
+                free = sides.llr(self.estimator.evidence_of_inputs(self._tamed(x), side))
             at_least = (moved | limited) & (np.sign(llr) * free >= np.abs(llr) - 1e-9)
             if unbounded:
                 held = np.inf if beyond is None else self.llr(evidence, sides, unbounded=False)
@@ -249,7 +261,13 @@ class FrozenModel:
         for low, high in self.turns():
             turn |= (within[:, 0] >= low) & (within[:, 0] <= high)
         unlike = ~self.support.holds(x) if self.support else outside
-        return Issued(evidence, llr, moved, limited, at_least, unsupported, beyond, unlike, turn)
+        pooled = odd = np.zeros_like(turn)
+        if side and isinstance(self.estimator, Conditional):
+            pooled = self.estimator.falls_back(side)
+            odd = self.estimator.is_beyond(side) & ~pooled
+        return Issued(
+            evidence, llr, moved, limited, at_least, unsupported, beyond, unlike, turn, pooled, odd
+        )
 
     def interval(self, scores: FloatArray, sides: Sides, unbounded: bool = False) -> FloatArray:
         """For each case, a 95% interval from the LLRs that the refits give under the same limits."""

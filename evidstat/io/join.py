@@ -55,8 +55,8 @@ def score_rows(pairs: Sequence[IdPair], needed: BoolArray | None = None) -> IntA
     lacking = rows < 0 if needed is None else (rows < 0) & needed
     if lacking.any():
         message = (
-            f"{counted(int(lacking.sum()), 'trial')} in the key with no score: the first is "
-            f"{describe(key_ids, int(lacking.argmax()))}."
+            f"{counted(int(lacking.sum()), 'trial')} in the key with no score in {own_ids[0].file}: "
+            f"the first is {describe(key_ids, int(lacking.argmax()))}."
         )
         if (extra := ~np.isin(ours, theirs)).any():
             message += (

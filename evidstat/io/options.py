@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
+from evidstat.core.conditions import Condition
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.io.limits import Limits
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 FilePath: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = "FilePath | pd.DataFrame"
 Names: TypeAlias = str | Sequence[str] | None
-Topic = Literal["columns", "classes", "parsing"]
+Topic = Literal["columns", "classes", "systems", "parsing"]
 
 
 def as_names(names: Names) -> tuple[str, ...]:
@@ -34,7 +35,7 @@ def _as_sources(names: Names | Literal[False]) -> tuple[str, ...] | None:
     return () if names is False else as_names(names) or None
 
 
-def _as_systems(systems: Any) -> dict[str, Any]:
+def as_systems(systems: Any) -> dict[str, Any]:
     if not isinstance(systems, Mapping):
         raise InputError("Give systems as {name: path or data frame}.")
     return {str(name): data for name, data in systems.items()}
@@ -125,11 +126,11 @@ class Reading:
     systems: Annotated[
         Mapping[str, Any],
         Option(
-            "classes",
+            "systems",
             "One system's scores, in place of a table with a column for each.",
             "NAME=FILE",
             "dict",
-            _as_systems,
+            as_systems,
             repeatable=True,
             flag="system",
         ),
@@ -180,6 +181,7 @@ class Reading:
     # These follow from the command, and are not options of their own.
     by: tuple[str, ...] = ()  # columns of conditions, or several crossed as a:b
     equalise: tuple[str, ...] = ()  # columns whose partitions weigh equally
+    conditions: tuple[str | Condition, ...] = ()  # side information, by name or as a model has it
     grades: bool = False  # the labels are levels, and every numeric column is a feature
     with_test: bool = False  # a speaker who has one row here may have another in the other file
     classes: tuple[str, ...] = ()  # labels that the user has named, and so are not missing ones
@@ -189,6 +191,10 @@ class Reading:
         """From options as a user gives them, where None means that one is left out."""
         stated = {name: value for name, value in given.items() if value is not None}
         return cls(**{name: OPTIONS[name].convert(v) for name, v in stated.items()}, **settled)
+
+    @property
+    def condition_names(self) -> list[str]:
+        return [own if isinstance(own, str) else own.name for own in self.conditions]
 
     def __post_init__(self) -> None:
         for name, option in OPTIONS.items():

@@ -23,7 +23,7 @@ from evidstat.io.roles import Roles, find_roles
 from evidstat.io.roles.scores import unlabelled_scores
 from evidstat.io.selection import selected
 from evidstat.io.source_ids import with_sources
-from evidstat.io.systems import side_by_side
+from evidstat.io.systems import side_by_side, system_roles
 from evidstat.io.table import Table
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import scale_in_name
@@ -50,18 +50,27 @@ def read_input(data: "Data | None", reading: Reading) -> Input:
         raise _not_one_input()
     if reading.on and reading.key is None:
         raise InputError("--on names the ids that join a --key, and there is none.")
-    files = {
-        name: TableSource(own, reading) for name, own in (reading.systems or {"": data}).items()
-    }
-    wholes, sources, key = [file.whole() for file in files.values()], list(files.values()), None
+    files = input_files(data, reading)
+    sources, key = list(files.values()), None
     if reading.key is not None:
         sources.append(TableSource(reading.key, reading))
         key = recognised(sources[-1].whole(), "key", reading.layout)
-    tables = {
-        name: _row_a_trial(own, key, reading) for name, own in zip(files, wholes, strict=True)
-    }
-    table = side_by_side(tables, reading) if reading.systems else tables[""]
+    tables = {name: _row_a_trial(file.whole(), key, reading) for name, file in files.items()}
+    table = next(iter(tables.values()))
+    if reading.systems:
+        roles = {name: system_roles(own, reading, labelled=True) for name, own in tables.items()}
+        table = side_by_side(tables, roles)
     return Input(table, {source.name: source.sha256 for source in sources})
+
+
+def input_files(data: "Data | None", reading: Reading) -> dict[str, TableSource]:
+    """That of each system, or else the one table under no name."""
+    if not reading.systems:
+        return {"": TableSource(data, reading)}
+    return {
+        name: TableSource(own, reading, frame_name=f"the data frame of {name}")
+        for name, own in reading.systems.items()
+    }
 
 
 def _row_a_trial(table: Table, key: Table | None, reading: Reading) -> Table:
@@ -98,7 +107,13 @@ def _from_two_files(data: "Data | None", reading: Reading) -> Trials:
     if data is not None or any((file is None) for file in (reading.targets, reading.nontargets)):
         raise _not_one_input()
     names = reading.label, reading.source, reading.by, reading.score, reading.where, reading.on
-    if any(names) or reading.equalise or reading.systems or reading.key is not None:
+    if (
+        any(names)
+        or reading.equalise
+        or reading.conditions
+        or reading.systems
+        or reading.key is not None
+    ):
         raise InputError("--targets and --nontargets are bare scores, with no columns to name.")
     pieces, files, places, notices, headings = [], {}, [], list[Notice](), []
     for label, own in (("target", reading.targets), ("nontarget", reading.nontargets)):
@@ -166,7 +181,8 @@ def _labelled(
     codes = np.array(classes.code_of, piece.labels.codes.dtype)[piece.labels.codes]
     trials = Trials(
         piece.scores, codes, classes.names, classes.target, roles, files, piece.lines, places=(),
-        conditions={name: piece.ids[name] for name in roles.grouping}, notices=tuple(notices),
+        conditions={name: piece.ids[name] for name in roles.grouping}, side=piece.side,
+        notices=tuple(notices),
     )  # fmt: skip
     for code, (name, count) in enumerate(trials.counts.items()):
         if count < 2 and not reading.grades:

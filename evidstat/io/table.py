@@ -24,10 +24,16 @@ class Table:
     comments: int = 0
     layout: str | None = None  # the name of the known layout that it has
     scale: str | None = None  # what the scores of that layout are on
+    form: str = ","  # the delimiter of text, or "json" or "parquet"
 
     @classmethod
     def named(
-        cls, file: str, headings: Sequence[str], columns: Sequence[Column], comments: int = 0
+        cls,
+        file: str,
+        headings: Sequence[str],
+        columns: Sequence[Column],
+        comments: int = 0,
+        form: str = ",",
     ) -> "Table":
         """With tidy names. A column without one is called V1, V2, … by its place, as in R."""
         headings = [" ".join(heading.split()) for heading in headings]
@@ -41,7 +47,7 @@ class Table:
             is_index = (headed and not heading) or name.startswith("__index_level_")
             role = column.role or ("index" if is_index else None)
             named[name] = replace(column, name=name, unnamed=not heading, role=role)
-        return cls(file, named, comments=comments)
+        return cls(file, named, comments=comments, form=form)
 
     def __len__(self) -> int:
         return len(self.first.lines) if self.columns else 0
@@ -101,7 +107,8 @@ class Table:
                 typed=np.concatenate(typed) if typed else None,
             )
         remarks = tuple(dict.fromkeys(notice for table in tables for notice in table.remarks))
-        return cls(tables[0].file, columns, remarks, sum(table.comments for table in tables))
+        comments = sum(table.comments for table in tables)
+        return cls(tables[0].file, columns, remarks, comments, form=tables[0].form)
 
 
 def _blank(like: Column, rows: int) -> Column:

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, class_counts
+from evidstat.core.conditions import SideInformation
 from evidstat.core.errors import InputError, counted, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.core.scales import RANGES, Scale, off_scale
@@ -36,6 +37,7 @@ class Trials:
     sources: Sources | None = None
     source_ids: pa.Array | None = None
     conditions: dict[str, Coded] = field(default_factory=dict)
+    side: SideInformation | None = None
     class_scores: bool = False  # the score columns are the classes', in their order
     probabilities: bool = False  # each row of scores sums to one
     order: tuple[str, ...] | None = None  # of labels that are an ordered categorical
@@ -113,6 +115,7 @@ class Trials:
             sources=self.sources[rows] if self.sources else None,
             source_ids=ids,
             conditions={name: coded[rows] for name, coded in self.conditions.items()},
+            side=self.side and self.side[rows],
         )
 
     def condition_rows(self, limits: Limits) -> dict[tuple[str, str], IntArray]:

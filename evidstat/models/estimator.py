@@ -20,6 +20,7 @@ from evidstat.core.arrays import (
     refuse_masked,
     refuse_missing,
 )
+from evidstat.core.conditions import Condition, SideInformation
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.frames import as_pandas
 from evidstat.core.notices import Notice, warn
@@ -51,6 +52,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     priors: Any
     basis: Any
+    conditions_: tuple[Condition, ...] = ()  # the side information that it follows
     call_: str | None = None
     casework_: Any = None  # the FrozenModel that a loaded estimator came from
     training_: TrainingRows | None = None  # None once loaded
@@ -194,10 +196,10 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
             scores = validate_data(self, X, dtype=np.float64, reset=False)
         return as_finite(self.inputs_(scores), "Scores")
 
-    def evidence_of_inputs(self, x: FloatArray) -> Evidence:
-        """`evidence` for inputs that are already checked."""
+    def evidence_of_inputs(self, x: FloatArray, side: SideInformation | None = None) -> Evidence:
+        """`evidence` for inputs that are already checked. Only a conditional model heeds `side`."""
         with np.errstate(over="ignore", invalid="ignore"):
-            logs = self._log_likelihoods(self.standardizer_(x))
+            logs = self._log_likelihoods_given(self.standardizer_(x), side)
         if not np.isfinite(logs).all():
             row = int(np.argmin(np.isfinite(logs).all(axis=1)))
             raise InputError(f"The scores at index {row} are too far outside the training range.")
@@ -242,6 +244,9 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
     def _log_likelihoods(self, z: FloatArray) -> FloatArray:
         """Natural log-likelihoods up to a constant for each row, (rows, N)."""
         raise NotImplementedError
+
+    def _log_likelihoods_given(self, z: FloatArray, side: SideInformation | None) -> FloatArray:
+        return self._log_likelihoods(z)
 
     def _classes(self, y: Any, labels: np.ndarray) -> tuple[np.ndarray, IntArray]:
         """The sorted classes, and each row's position among them."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from evidstat.aitchison import ilr_from_log
 from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.conditions import SideInformation
 from evidstat.core.scales import Scale
 from evidstat.core.sources import Sources
 
@@ -48,10 +49,14 @@ class LabelledScores:
     classes: np.ndarray
     inputs: Inputs
     sources: Sources | None = None
+    side: SideInformation | None = None
 
     def __getitem__(self, rows: IntArray | slice) -> "LabelledScores":
         sources = self.sources[rows] if self.sources else None
-        return replace(self, scores=self.scores[rows], codes=self.codes[rows], sources=sources)
+        side = self.side and self.side[rows]
+        return replace(
+            self, scores=self.scores[rows], codes=self.codes[rows], sources=sources, side=side
+        )
 
 
 class TrainingRows(NamedTuple):

@@ -10,6 +10,7 @@ from typing import Any
 from evidstat.core.errors import InputError
 from evidstat.models.base import EvidenceModel
 from evidstat.models.cda.estimator import CDA
+from evidstat.models.conditional.estimator import Conditional
 from evidstat.models.curves import KDE, PAV
 from evidstat.models.discriminant import LDA, QDA
 from evidstat.models.linear import Logistic
@@ -81,6 +82,7 @@ METHODS = [
         refittable=True,
     ),
     Method("qda", QDA, "quadratic discriminant analysis", rank=3, refittable=True),
+    Method("conditional", Conditional, "logistic regression that follows the conditions", rank=3.5),
     Method("pav", PAV, "the best monotone map", rank=4, accepts=Accepts.ONE_SCORE),
     Method("kde", KDE, "a ratio of kernel densities", rank=5, accepts=Accepts.ONE_SCORE),
     Method(

@@ -6,7 +6,8 @@ from typing import Any
 
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.report.tables import CAVG, as_word, names
-from evidstat.report.text import TextTable, number, p_value, significant, stars
+from evidstat.report.text import TextTable, linear_formula, number, p_value, significant, stars
+from evidstat.results.calibration import Fusion
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.comparison import Difference
 from evidstat.validation.performance import Estimate, Performance
@@ -17,6 +18,7 @@ RANKING = (
 )
 
 _BORROWS = "†"
+_MOST_WEIGHTS = 12
 
 
 def measures_table(title: str, performance: Performance) -> TextTable:
@@ -85,6 +87,15 @@ def thresholds_line(performance: Performance, system: str = "") -> str:
         f"{significant(value, 7)} {place}" for value, place in zip(values, places, strict=True)
     )
     return f"Thresholds{f' of {system}' * bool(system)}, as ln LR after any negation: {'; '.join(parts)}."
+
+
+def fusion_line(fusion: Fusion | None) -> str | None:
+    if fusion is None:
+        return None
+    if len(fusion.weights) > _MOST_WEIGHTS:
+        return f"--json has the {len(fusion.weights)} weights of the fusion by {fusion.method}."
+    formula = linear_formula(fusion.offset, fusion.weights, 4)
+    return f"Fusion weights of {fusion.method}, on all the training trials:\n  ln LR = {formula}"
 
 
 def ranking_table(

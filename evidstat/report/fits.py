@@ -67,7 +67,9 @@ def _(model: LDA) -> Blocks:
 def _(model: Logistic) -> Blocks:
     sign, levels, against = _logistic_sides(model)
     terms = ["(Intercept)", *model.kept_terms()]
-    title = f"Coefficients (ln LR against {against}):"
+    title = (
+        f"Coefficients{' of the pooled fit' * bool(model.conditions_)} (ln LR against {against}):"
+    )
     return [_matrix(title, levels, terms, sign * model.coefficients())]
 
 

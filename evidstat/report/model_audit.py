@@ -8,7 +8,7 @@ from evidstat.casework.about import FACTS
 from evidstat.casework.findings import Cost, Findings
 from evidstat.core.scales import SCALES
 from evidstat.report import tables
-from evidstat.report.text import Blocks, TextTable, number, percent, significant
+from evidstat.report.text import Blocks, TextTable, linear_formula, number, percent, significant
 from evidstat.results.inspection import ModelInspection
 
 if TYPE_CHECKING:
@@ -49,6 +49,9 @@ def _heading(model: "FrozenModel") -> Iterator[str]:
     yield f"Fitted on {tables.trials_line(counts)}"
     scale = SCALES.get(model.scale, "used as given, on whatever scale they had")
     yield f"Scores: {tables.names(estimator.inputs_.names)} ({scale})"
+    if estimator.conditions_:
+        names = tables.names([own.name for own in estimator.conditions_])
+        yield f"It follows the conditions {names}. The LRs below are of its pooled fit."
     if estimator.inputs_.scale.per_class:
         yield "They are turned into natural logs, whose ilr coordinates are the terms below."
     if model.two_classes:
@@ -71,12 +74,9 @@ def _two_level(comparer: "Comparer") -> Iterator[str]:
 
 
 def _formula(formula: "Formula") -> str:
-    terms = "".join(
-        f" {'-' if slope < 0 else '+'} {significant(abs(slope), 7)} × [{term}]"
-        for term, slope in formula.slopes.items()
-    )
+    line = linear_formula(formula.intercept, formula.slopes, 7)
     pair = f"{formula.numerator} against {formula.denominator}"
-    return f"log10 LR of {pair}, before any bounds:\n  {significant(formula.intercept, 7)}{terms}"
+    return f"log10 LR of {pair}, before any bounds:\n  {line}"
 
 
 def _curves(model: "FrozenModel", curves: list["Curve"]) -> TextTable:

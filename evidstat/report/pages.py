@@ -68,7 +68,7 @@ def _(result: CalibrateResult) -> Page:
         method += " No method that was tried meets the criteria."
     box = [criteria_sentence(result.verdicts), method, *evidence_sentences(methods[name], True)]
     plots = sections.pair_plots(methods, name)
-    if result.curves:
+    if result.curves and name in result.curves.llrs:
         bounds = methods[name].range_log10(*result.classes)
         draw = partial(binary_plots.score_curves, result.curves, name, bounds)
         reading = (
@@ -77,13 +77,14 @@ def _(result: CalibrateResult) -> Page:
             f"Grey bands lie beyond the bounds of {name}."
         )
         plots.append(Plot("score-to-lr", "From score to LR", draw, reading))
-    costs: list[str | TextTable | Folded] = [
+    costs: list[str | TextTable | Folded | None] = [
         *sections.pair_blocks(methods, name),
         sections.CLLR,
         tables.comparison_table("Held-out Cllr", methods, result.best, result.differences),
         f"{sections.COMPARISON} Here {_described(result.descriptions)}.",
         tables.issued_table(methods),
         sections.ISSUED,
+        detection.fusion_line(result.fusion),
     ]
     detail = Section("Other costs", [tables.multiclass_table(methods)])
     if performance.two_classes:

@@ -123,6 +123,7 @@ def _(result: CalibrateResult) -> Blocks:
         tables.comparison_table("Held-out Cllr", result.methods, result.best, result.differences),
         tables.issued_table(result.methods),
         *detail,
+        detection.fusion_line(result.fusion),
         *detection.condition_tables(name, assessment),
         f"{tables.checks_blocks(name, assessment)}\n{bounds}",
         _worst(assessment, held_out=True),

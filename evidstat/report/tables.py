@@ -61,6 +61,12 @@ def roles_lines(run: Run) -> str:
         first = [f"Features: {names(roles.features)}"]
         first += [f"Averaged by: {roles.sample}"] if roles.sample else []
     second = [f"Source: {names(roles.sources)} ({run.sources})" if run.sources else "Source: none"]
+    if roles.conditions:
+        kinds = (
+            "a number" if c.levels is None else f"{len(c.levels)} levels" for c in roles.conditions
+        )
+        shown = [f"{c.name} ({kind})" for c, kind in zip(roles.conditions, kinds, strict=True)]
+        second.append(f"Conditions: {names(shown)}")
     second += [f"Ignored: {names(roles.ignored)}"] if roles.ignored else []
     layout = [f"Layout: {TITLES.get(roles.layout, roles.layout)}"] if roles.layout else []
     return "\n".join([*layout, "   ".join(first), "   ".join(second)])

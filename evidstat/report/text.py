@@ -3,7 +3,7 @@
 import math
 import textwrap
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 
@@ -93,6 +93,14 @@ def number(value: float, decimals: int = 3) -> str:
 def significant(value: float, digits: int = 5) -> str:
     """A value of unknown scale, to so many significant digits."""
     return "NA" if math.isnan(value) else f"{value:.{digits}g}"
+
+
+def linear_formula(offset: float, weights: Mapping[str, float], digits: int) -> str:
+    terms = (
+        f" {'-' if weight < 0 else '+'} {significant(abs(weight), digits)} × [{term}]"
+        for term, weight in weights.items()
+    )
+    return significant(offset, digits) + "".join(terms)
 
 
 def percent(share: float, decimals: int = 1) -> str:

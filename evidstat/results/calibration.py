@@ -25,6 +25,14 @@ class Curves(NamedTuple):
     label: str
 
 
+class Fusion(NamedTuple):
+    """A linear method, refitted on all the training trials: ``ln LR = offset + Σ weight · score``."""
+
+    method: str
+    offset: float
+    weights: dict[str, float]
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class CalibrateResult(Result):
     """Calibrations, compared on trials that they did not see.
@@ -54,6 +62,7 @@ class CalibrateResult(Result):
     fold: IntArray
     curves: Curves | None
     passing: list[str]  # the methods that meet every criterion
+    fusion: Fusion | None = None
 
     @property
     def lead(self) -> str:
@@ -85,6 +94,7 @@ class CalibrateResult(Result):
             "reason": self.reason,
             "best": self.best,
             "used": self.method,
+            "fusion": self.fusion and self.fusion._asdict(),
             "methods": comparison_figures(self.methods, self.differences),
         }
 

@@ -87,6 +87,7 @@ class ModelInspection(Inspection):
             "method": model.estimator.title,
             "classes": model.estimator.classes_.tolist(),
             "columns": inputs.names,
+            "conditions": [asdict(own) for own in model.estimator.conditions_],
             "scale": model.scale,
             "terms": inputs.terms,
             "range": model.estimator.range_,

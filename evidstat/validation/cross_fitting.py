@@ -11,14 +11,15 @@ import numpy as np
 from joblib import cpu_count
 
 from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.conditions import SideInformation
 from evidstat.core.notices import Notice
 from evidstat.models.inputs import LabelledScores
 from evidstat.models.methods import Method
 from evidstat.validation.processes import in_processes
 
 Output = TypeVar("Output")
-# From a fitted model and the scores that it did not see, an output and any notices.
-Scorer = Callable[[Any, FloatArray], tuple[Output, list[Notice]]]
+# From a fitted model and a split whose trials it did not see, an output and any notices.
+Scorer = Callable[[Any, "Split"], tuple[Output, list[Notice]]]
 # The items, their number and a caption, to the same items: the caller may show a progress bar.
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 
@@ -30,6 +31,7 @@ class Split:
     train: IntArray | slice
     scores: FloatArray
     test: IntArray
+    side: SideInformation | None = None
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ def _fit_and_score(
     fitter: Fitter, scorer: Scorer[Output], method: Method, split: Split
 ) -> tuple[Output, list[Notice]]:
     model = fitter.fit(method, split.train)
-    output, notices = scorer(model, split.scores)
+    output, notices = scorer(model, split)
     return output, model.notices_ + notices
 
 

@@ -1,6 +1,6 @@
 """`calibrate`: fit several calibrations, and compare them on trials that they did not see."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,12 +13,12 @@ from evidstat.io.options import Data, FilePath, Names, Reading, as_names
 from evidstat.io.reader import read_trials
 from evidstat.io.trials import Trials
 from evidstat.models.inputs import LabelledScores
-from evidstat.models.methods import methods_for
+from evidstat.models.methods import Method, methods_for
 from evidstat.report.progress import ProgressBar
 from evidstat.results.calibration import CalibrateResult
 from evidstat.validation.cross_fitting import Fitter
 from evidstat.workflows.command import Call, command
-from evidstat.workflows.fitting import chosen_methods, labelled_scores
+from evidstat.workflows.fitting import chosen_methods, fusion_weights, labelled_scores
 from evidstat.workflows.freezing import freeze
 from evidstat.workflows.held_out import held_out_evidence
 from evidstat.workflows.judging import Judging
@@ -28,7 +28,7 @@ from evidstat.workflows.score_scale import directions, finite_scores, scale_of_s
 from evidstat.workflows.separate import read_test, separate_test
 
 
-@command("columns", "classes", "parsing")
+@command("columns", "classes", "systems", "parsing")
 def calibrate(
     call: Call,
     data: "Data | None" = None,
@@ -37,6 +37,8 @@ def calibrate(
     folds: int = 5,
     test: "Data | None" = None,
     test_key: "Data | None" = None,
+    test_systems: Mapping[str, Data] | None = None,
+    condition: Names = None,
     seed: int = 0,
     bootstrap: int = 1000,
     by: Names = None,
@@ -71,6 +73,11 @@ def calibrate(
         Groups for cross-validation.
     test, test_key : path or data frame, optional
         Separate trials to judge the methods on, in place of cross-validating, and their key.
+    test_systems : dict, optional
+        In place of `test`, a file of test scores for each of the systems, by its name.
+    condition : str or list, optional
+        Columns of side information, as categories or numbers. They add the method "conditional",
+        whose calibration follows them.
     seed : int, default 0
         The seed of everything random.
     bootstrap : int, default 1000
@@ -118,10 +125,11 @@ def calibrate(
     'lda'
     """
     reading = Reading.from_keywords(options, by=as_names(by), equalise=as_names(equalise))
+    reading = replace(reading, conditions=as_names(condition))
     bar = ProgressBar(progress)
-    chosen = chosen_methods(methods, use, methods_for(ordered=False))
+    chosen = _methods(methods, use, bool(reading.conditions))
     check_outputs(call, CalibrateResult)
-    trials, judged = _read(data, test, test_key, reading)
+    trials, judged = _read(call, reading)
     judging = Judging.of(call, judged, reading.limits)
 
     rows, plan = _plan(trials, judged, reading.scale, folds, seed)
@@ -133,22 +141,31 @@ def calibrate(
     by_simplicity = sorted(chosen.values(), key=lambda method: method.rank)
     descriptions = {method.name: method.description for method in by_simplicity}
     result = judging.result(judged, plan, held_out, descriptions, raw)
+    result = replace(result, fusion=fusion_weights(fitter, chosen, result.method))
     if save is not None:
         result = freeze(result, fitter, chosen[result.method], call, bar)
     return deliver(call, result)
 
 
-def _read(
-    data: "Data | None", test: "Data | None", test_key: "Data | None", reading: Reading
-) -> tuple[Trials, Trials]:
+def _methods(names: Names, use: str | None, has_conditions: bool) -> dict[str, Method]:
+    wanted = [*as_names(names), *["conditional"] * has_conditions]
+    chosen = chosen_methods(wanted, use, methods_for(ordered=False))
+    if "conditional" in chosen and not has_conditions:
+        raise InputError(
+            "The method 'conditional' needs side information. Name it with --condition."
+        )
+    return chosen
+
+
+def _read(call: Call, reading: Reading) -> tuple[Trials, Trials]:
     """The trials to fit to and the trials to judge on, which are the same unless there is a test."""
-    if test is not None:
+    if call.get("test") is not None or call.get("test_systems"):
         reading = replace(reading, with_test=True)
-        trials = read_trials(data, replace(reading, by=(), equalise=()))
-        return trials, read_test(test, test_key, trials, reading)
-    if test_key is not None:
+        trials = read_trials(call.get("data"), replace(reading, by=(), equalise=()))
+        return trials, read_test(call, trials, reading)
+    if call.get("test_key") is not None:
         raise InputError("--test-key labels the trials of --test, which is missing.")
-    trials = read_trials(data, reading)
+    trials = read_trials(call.get("data"), reading)
     return trials, trials
 
 

@@ -2,7 +2,7 @@
 
 import math
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -121,6 +121,15 @@ def looks_reversed(column: str, target: str, negated: Sequence[str]) -> Notice:
         f"Leave out {flag}."
         if is_negated
         else f"If lower ones favour it, as distances do, pass {flag}.",
+    )
+
+
+def shares_flatter(pooled: str, fairer: str, balanced: Mapping[str, float]) -> Notice:
+    return warning(
+        "shares-flatter",
+        f"The Cllr of {pooled} is flattered by the conditions' shares of each class. With the classes "
+        f"balanced in each condition it is {balanced[pooled]:.3f}, and that of {fairer} is "
+        f"{balanced[fairer]:.3f}.",
     )
 
 

@@ -26,9 +26,9 @@ Output = TypeVar("Output")
 
 _INPUTS = (
     "data", "key", "systems", "targets", "nontargets", "test", "test_key", "model", "about",
-    "background", "control", "recovered",
+    "background", "control", "recovered", "test_systems",
 )  # fmt: skip
-_PATHS = (*_INPUTS, "save", "out", "report")  # a file's name may hold any bytes
+_PATHS = (*_INPUTS, "save", "out", "report", "submit")  # a file's name may hold any bytes
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _NOT_PROVENANCE = ("out", "force", "progress", "jobs")
 _LEAST = {"seed": 0, "bootstrap": 0, "folds": 2, "jobs": 1}
@@ -56,7 +56,9 @@ class Call:
         for name in _INPUTS:
             value = self.get(name)
             value = (
-                list(value.values()) if name == "systems" and isinstance(value, Mapping) else value
+                list(value.values())
+                if name.endswith("systems") and isinstance(value, Mapping)
+                else value
             )
             found += value if isinstance(value, list | tuple) else [value]
         return [str(item) for item in found if isinstance(item, str | os.PathLike)]
@@ -182,10 +184,10 @@ def _as_flags(name: str, value: Any) -> list[str]:
     flag = _flag(name)
     if isinstance(value, bool):
         return [flag] if value else ["--no-source"] if name == "source" else []
-    if isinstance(value, Mapping) and name not in OPTIONS:
+    if isinstance(value, Mapping) and name not in (*OPTIONS, "test_systems"):
         return [flag, "<dict>"]
     if isinstance(value, Mapping):
-        flag = _flag(OPTIONS[name].flag)
+        flag = flag.removesuffix("s")
         return [word for key, item in value.items() for word in (flag, f"{key}={item}")]
     if name in ("methods", "order"):
         return [flag, ",".join(_words(value))]

@@ -160,7 +160,9 @@ def _held_out_evidence(
         calibration = Fitter(chain.calibration, {}).fit(TWO_LEVEL_CALIBRATION)
         own = fitter.llrs(chain, split.test)
         llrs[fitter.between].append(own)
-        outputs[fitter.between].append(scored(None, calibration, as_scores(own))[0])
+        outputs[fitter.between].append(
+            scored(None, calibration, replace(split, scores=as_scores(own)))[0]
+        )
         notices += chain.two_level.notices_
     held_out = gathered(outputs, plan.splits, CLASSES, list(dict.fromkeys(notices)))
     return held_out, {name: in_trial_order(parts, plan.splits) for name, parts in llrs.items()}

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from evidstat.models.base import EvidenceModel
 
 
-@command("columns", "classes", "parsing")
+@command("columns", "classes", "systems", "parsing")
 def evaluate(
     call: Call,
     data: "Data | Sequence[FilePath] | None" = None,

@@ -6,15 +6,20 @@ from typing import TypeVar
 
 import numpy as np
 
+from evidstat.casework.formula import formulas
 from evidstat.casework.frozen import FrozenModel
+from evidstat.core.arrays import LN10
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import Scale
 from evidstat.io.options import FilePath, Names, as_names
 from evidstat.io.trials import Trials
 from evidstat.models.inputs import Inputs, LabelledScores
+from evidstat.models.methods import Method
 from evidstat.results.base import Outcome, with_notices
+from evidstat.results.calibration import Fusion
 from evidstat.results.run import HashedFile
+from evidstat.validation.cross_fitting import Fitter
 
 Known = TypeVar("Known")
 
@@ -38,7 +43,7 @@ def labelled_scores(trials: Trials, scale: Scale) -> LabelledScores:
     """The trials as an estimator takes them."""
     inputs = Inputs(len(trials.roles.scores), trials.roles.scores, scale)
     codes, classes = trials.codes.astype(np.intp), np.array(trials.classes, dtype=object)
-    return LabelledScores(trials.scores, codes, classes, inputs, trials.sources)
+    return LabelledScores(trials.scores, codes, classes, inputs, trials.sources, trials.side)
 
 
 def save_model(result: Outcome, frozen: FrozenModel, path: FilePath, force: bool) -> Outcome:
@@ -63,3 +68,13 @@ def _turns(frozen: FrozenModel) -> Iterator[Notice]:
             f"from {low:.4g} to {high:.4g}, the LR moves the wrong way. Such cases will be flagged.",
             "Unless that is real, save a monotone method with --use logistic.",
         )
+
+
+def fusion_weights(fitter: Fitter, methods: Mapping[str, Method], lead: str) -> Fusion | None:
+    """For several scores and two classes: those of `lead` or else of another linear method."""
+    rows, linear = fitter.rows, [name for name in (lead, "logistic", *methods) if name in methods]
+    linear = [name for name in linear if methods[name].linear]
+    if len(rows.classes) > 2 or len(rows.inputs.terms) < 2 or not linear:
+        return None
+    (line,) = formulas(FrozenModel(fitter.fit(methods[linear[0]]), target=rows.classes[0]))
+    return Fusion(linear[0], line.intercept * LN10, {k: v * LN10 for k, v in line.slopes.items()})

@@ -51,6 +51,7 @@ def held_out_evidence(
     if grid is None:
         return held_out
     llrs = {name: np.array([part[-1] for part in parts]) for name, parts in outputs.items()}
+    llrs.pop("conditional", None)  # it has no one map
     return replace(held_out, curves=Curves(grid, llrs, rows.inputs.terms[0]))
 
 
@@ -99,14 +100,14 @@ def _grid(rows: LabelledScores) -> FloatArray | None:
 
 
 def scored(
-    grid: FloatArray | None, model: EvidenceModel, scores: FloatArray
+    grid: FloatArray | None, model: EvidenceModel, split: Split
 ) -> tuple[Scored, list[Notice]]:
     """The log-likelihoods as they are and within the range, which were moved, and the grid's LLRs."""
     curve = None if grid is None else model.evidence_of_inputs(grid[:, None]).llr(*model.classes_)
-    x = model.inputs_(scores)
-    free = model.evidence_of_inputs(x).log_likelihoods
+    x, side = model.inputs_(split.scores), split.side
+    free = model.evidence_of_inputs(x, side).log_likelihoods
     within, moved = FrozenModel(model).within_range(x)
     held = free.copy()
     if moved.any():
-        held[moved] = model.evidence_of_inputs(within[moved]).log_likelihoods
+        held[moved] = model.evidence_of_inputs(within[moved], side and side[moved]).log_likelihoods
     return (free, held, moved, curve), []

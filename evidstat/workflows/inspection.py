@@ -15,7 +15,7 @@ from evidstat.results.inspection import ColumnSummary, Inspection, ModelInspecti
 from evidstat.workflows.command import Call, command
 
 
-@command("columns", "classes", "parsing")
+@command("columns", "classes", "systems", "parsing")
 def inspect(
     call: Call, data: "Data | None" = None, *, by: Names = None, **options: Any
 ) -> Inspection:

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from evidstat.casework.propositions import check_propositions
+from evidstat.core.arrays import FloatArray
 from evidstat.evidence import Evidence
 from evidstat.io.limits import Limits
 from evidstat.io.trials import Trials
+from evidstat.models.conditional.balance import balanced_within_conditions
 from evidstat.report.progress import ProgressBar
 from evidstat.results.base import with_notices
 from evidstat.results.calibration import CalibrateResult
@@ -57,6 +59,12 @@ class Judging:
         passing = [name for name in methods if all(verdict.passed for verdict in verdicts[name])]
         costs = {name: assessments[name].performance["cllr"] for name in methods}
         recommended, reason = recommend(costs, list(descriptions), passing)
+        doubts = []
+        if balanced := _balanced_costs({name: losses[name] for name in methods}, trials):
+            fairer, why = recommend(balanced, list(descriptions), passing)
+            if fairer != recommended:
+                doubts = [cautions.shares_flatter(recommended, fairer, balanced)]
+                recommended, reason = fairer, f"{why}, with the classes balanced in each condition"
         method = self.call.get("use") or recommended
 
         design = [
@@ -87,3 +95,16 @@ class Judging:
             verdicts=verdicts[method],
         )
         return with_notices(result, cautions.about_calibration(result))
+
+
+def _balanced_costs(losses: Mapping[str, FloatArray], trials: Trials) -> dict[str, float]:
+    """Each Cllr where the conditions of ``--condition`` say nothing of the class, if there are any.
+
+    Scores that betray a condition let a pooled method gain from its share of targets.
+    """
+    if trials.side is None:
+        return {}
+    weights = balanced_within_conditions(trials.side, trials.codes, len(trials.classes))
+    return {
+        name: float(weights @ own / weights.sum()) for name, own in losses.items() if weights.any()
+    }

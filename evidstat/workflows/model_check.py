@@ -9,6 +9,7 @@ from evidstat.casework.drift import Drift
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.sides import find_class
 from evidstat.core.arrays import BoolArray, FloatArray
+from evidstat.core.conditions import SideInformation
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.evidence import Evidence
@@ -45,14 +46,14 @@ def check_model(call: Call, data: "Data | None", reading: Reading) -> ModelCheck
         raise InputError(
             "A model has its own classes and direction. Leave out --negate and --nontarget."
         )
-    trials, scores = _read(data, frozen, reading)
+    trials, scores = _read(data, frozen, replace(reading, conditions=frozen.estimator.conditions_))
     order, renamed = _classes_in_order(frozen, trials)
     measuring = Measuring.of(call, Pooling(trials, trials), reading.limits)
 
     def renamed_classes(evidence: Evidence) -> Evidence:
         return evidence.merge(dict(zip(trials.classes, order, strict=True)))
 
-    free, held, bounded, out_of_range = _evidence(frozen, scores)
+    free, held, bounded, out_of_range = _evidence(frozen, scores, trials.side)
     issued, bounds = measuring.sample(renamed_classes(held)), frozen.bounds_among(order)
     performance = measure_sample(issued, trials.sources, measuring.setting)
     as_issued = AsIssued(issued, performance, bounded.mean(), bounds)
@@ -152,12 +153,14 @@ def _classes_in_order(frozen: FrozenModel, trials: Trials) -> tuple[list[object]
 
 
 def _evidence(
-    frozen: FrozenModel, scores: FloatArray
+    frozen: FrozenModel, scores: FloatArray, side: SideInformation | None
 ) -> tuple[Evidence, Evidence, BoolArray, BoolArray]:
     """Unbounded and as issued, and the trials that were held at a limit or are out of range."""
     x = frozen.estimator.inputs_(scores)
-    free = frozen.estimator.evidence_of_inputs(np.where(np.isinf(x), frozen.within_range(x)[0], x))
-    issued = frozen.issue(scores, sides=None)
+    free = frozen.estimator.evidence_of_inputs(
+        np.where(np.isinf(x), frozen.within_range(x)[0], x), side
+    )
+    issued = frozen.issue(scores, sides=None, side=side)
     if issued.beyond_bounds is None:
         return free, issued.evidence, issued.bounded, issued.out_of_range
     bounded = issued.bounded | issued.beyond_bounds

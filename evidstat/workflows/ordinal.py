@@ -22,7 +22,7 @@ from evidstat.models.ordinal.base import OrderedModel
 from evidstat.models.ordinal.conformal import Conformal, check_alpha
 from evidstat.report.progress import ProgressBar
 from evidstat.results.ordinal import OrdinalResult
-from evidstat.validation.cross_fitting import Fitter, cross_fit, in_trial_order
+from evidstat.validation.cross_fitting import Fitter, Split, cross_fit, in_trial_order
 from evidstat.validation.ordinal import OrdinalAssessment
 from evidstat.workflows.command import Call, command
 from evidstat.workflows.fitting import chosen_methods, labelled_scores, save_model
@@ -167,8 +167,8 @@ def _in_order(trials: Trials, order: str | Sequence[object] | None) -> Trials:
 
 
 def _score(
-    alpha: float, model: OrderedModel, scores: FloatArray
+    alpha: float, model: OrderedModel, split: Split
 ) -> tuple[tuple[FloatArray, BoolArray], list[Notice]]:
-    log_p = model.log_posterior(scores)
+    log_p = model.log_posterior(split.scores)
     sets, notices = model.prediction_sets(np.exp(log_p), alpha)
     return (log_p, sets), notices

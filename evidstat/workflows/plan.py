@@ -45,7 +45,10 @@ def cross_validation(
     )
     if two_sided:
         design = f"Cross-validation by source, in {len(folds)} pairs of {count} groups"
-    return Plan([Split(f.train, scores[f.test], f.test) for f in folds], [design], notices)
+    splits = [
+        Split(f.train, scores[f.test], f.test, trials.side and trials.side[f.test]) for f in folds
+    ]
+    return Plan(splits, [design], notices)
 
 
 def _usable_folds(trials: Trials, count: int, seed: int, every_class: bool) -> list[Fold]:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from evidstat.core.errors import InputError, counted, listed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import Scale
-from evidstat.io.options import Data, Reading
+from evidstat.io.options import Data, Reading, as_systems
 from evidstat.io.reader import read_trials
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import is_made_up
@@ -17,20 +17,26 @@ from evidstat.report.tables import trials_line
 from evidstat.validation.cross_fitting import Split
 from evidstat.validation.repeats import shared_trials
 from evidstat.workflows import cautions
+from evidstat.workflows.command import Call
 from evidstat.workflows.plan import Plan
 from evidstat.workflows.score_scale import finite_scores
 
 
-def read_test(test: Data, key: "Data | None", trials: Trials, reading: Reading) -> Trials:
+def read_test(call: Call, trials: Trials, reading: Reading) -> Trials:
     """The test trials, with the columns and the classes of the training trials."""
-    roles, on = trials.roles, () if key is None else reading.on
+    roles, key, systems = trials.roles, call.get("test_key"), _test_systems(call, trials)
     same_roles = replace(
-        reading, target=trials.target, key=key, on=on, systems={}, targets=None, nontargets=None
+        reading, target=trials.target, key=key, on=() if key is None else reading.on
     )
-    if (roles.label or roles.equal) and not any(map(is_made_up, roles.scores)):
+    same_roles = replace(
+        same_roles, systems=systems, targets=None, nontargets=None, conditions=roles.conditions
+    )
+    if systems:
+        same_roles = replace(same_roles, score=reading.score if reading.systems else ())
+    elif (roles.label or roles.equal) and not any(map(is_made_up, roles.scores)):
         label = None if key is not None else roles.label or reading.label
         same_roles = replace(same_roles, score=roles.scores, label=label)
-    judged = read_trials(test, same_roles)
+    judged = read_trials(call.get("test"), same_roles)
     if judged.classes != trials.classes or len(judged.roles.scores) != len(roles.scores):
         raise InputError(
             f"The test file has the classes {listed(judged.classes)} and the scores "
@@ -55,12 +61,27 @@ def read_test(test: Data, key: "Data | None", trials: Trials, reading: Reading) 
     return replace(judged, notices=notices, files=files)
 
 
+def _test_systems(call: Call, trials: Trials) -> dict[str, Data]:
+    """In the order of the training scores, whose names they must have."""
+    given, names = as_systems(call.get("test_systems") or {}), trials.roles.scores
+    if given and call.get("test") is not None:
+        raise InputError("Give the test trials as --test, or as each --test-system, but not both.")
+    if len(given) == len(names) == 1 or not given:
+        return given
+    if set(given) != set(names):
+        raise InputError(
+            f"--test-system names {listed(given)}, and the training scores are {listed(names)}. "
+            "Give one for each, under the same name."
+        )
+    return {name: given[name] for name in names}
+
+
 def separate_test(trials: Trials, judged: Trials, scale: Scale) -> Plan:
     """One fit to all the training trials, judged on all the test trials."""
     scale, notices = judged.checked_scale(scale.name)
     scores, moved = finite_scores(judged, trials, scale)
     design = [f"Fitted on {trials_line(trials.counts)}", "Figures are for the separate test trials"]
-    split = Split(slice(None), scores, np.arange(len(scores)))
+    split = Split(slice(None), scores, np.arange(len(scores)), judged.side)
     return Plan([split], design, [*_overlap(trials, judged), *notices, *moved])
 
 

@@ -91,6 +91,8 @@ def weighed_cases(
         "unbounded": issued.unsupported,
         "out_of_range": issued.unlike,
         "turn": issued.turn,
+        "pooled": issued.pooled,
+        "condition_out_of_range": issued.odd_condition,
     }
     rows = np.column_stack(list(flagged.values())).tolist()
     flags = ([*compress(flagged, row), *common_flags] for row in rows)

@@ -21,7 +21,7 @@ MODELS = {method.name: method.estimator for method in METHODS}
 
 
 @quiet
-@pytest.mark.parametrize("method", MODELS)
+@pytest.mark.parametrize("method", [name for name in MODELS if name != "conditional"])
 def test_every_model_comes_back(here, method):
     x, y = (
         grades(200)[:2]
@@ -60,7 +60,9 @@ def test_there_is_a_fixture_for_every_method():
 def test_released_files_still_open(file):
     expected = pd.read_csv(file.with_suffix(".csv")).select_dtypes("number")
     inputs = {"data": pd.read_csv(file.with_name("cases.csv"))}
-    if file.stem.startswith("compared"):
+    if file.stem == "conditional":
+        inputs = {"data": file.with_name("cases-with-conditions.csv")}
+    if file.stem == "compared":
         inputs = {side: file.with_name(f"{side}.csv") for side in ("control", "recovered")}
     found = es.apply(file, **inputs)
     assert_allclose(found[expected.columns].astype(float), expected, atol=1e-9)

@@ -35,7 +35,9 @@ def json_tables(blocks: Iterator[Block], file: str, limits: Limits) -> Iterator[
             from_cells([record.get(name) for record in records.values()], file, numbers, "line")
             for name in names
         ]
-        yield Table.named(file, list(names), columns, comments=len(lines) - len(records))
+        yield Table.named(
+            file, list(names), columns, comments=len(lines) - len(records), form="json"
+        )
 
 
 def _record(text: bytes, file: str, line: int) -> dict[str, Any]:

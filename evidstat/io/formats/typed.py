@@ -34,7 +34,7 @@ def parquet_tables(content: Any, stored: int, file: str, limits: Limits) -> Iter
                 batch.validate(full=True)
                 rows = _numbered(row, len(batch))
                 columns = [_from_arrow(array, file, rows) for array in batch.columns]
-                yield Table.named(file, batch.schema.names, columns)
+                yield Table.named(file, batch.schema.names, columns, form="parquet")
                 row += len(batch)
     except InputError:
         raise

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
+from evidstat.core.conditions import Condition
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, warning
 from evidstat.io import vocabulary as known
@@ -18,6 +19,7 @@ from evidstat.io.roles.checks import ids_behind_labels
 from evidstat.io.roles.label import find_label
 from evidstat.io.roles.scores import find_scores
 from evidstat.io.roles.sources import find_sources
+from evidstat.io.side_information import find_conditions
 from evidstat.io.table import Table
 
 
@@ -42,6 +44,7 @@ class Roles:
     sample: str | None = None
     crossings: tuple[tuple[str, ...], ...] = ()
     equalise: tuple[str, ...] = ()
+    conditions: tuple[Condition, ...] = ()
 
     @property
     def labelling(self) -> tuple[str, ...]:
@@ -51,11 +54,14 @@ class Roles:
     @property
     def grouping(self) -> tuple[str, ...]:
         """The columns that divide the trials into conditions or partitions."""
-        return tuple(dict.fromkeys(chain(*self.crossings, self.equalise)))
+        return tuple(
+            dict.fromkeys(chain(*self.crossings, self.equalise, (c.name for c in self.conditions)))
+        )
 
     def to_dict(self) -> dict[str, Any]:
         keys = ("label", "scores", "sources", "by", "equalise", "ignored")
         found = {key: getattr(self, key) for key in keys}
+        found["conditions"] = [own.name for own in self.conditions]
         measured = {"scores": self.features, "features": self.features, "sample": self.sample}
         return found | measured if self.features else found
 
@@ -66,12 +72,15 @@ def find_roles(table: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     sources = tuple(table.require(name, "for --source") for name in reading.source or ())
     crossings = tuple(_crossed(table, text, "for --by") for text in reading.by)
     equalise = tuple(chain(*(_crossed(table, text, "for --equalise") for text in reading.equalise)))
-    grouping = {*chain(*crossings), *equalise}
+    side = find_conditions(table, reading)
+    grouping = {*chain(*crossings), *equalise, *(own.name for own in side)}
     conditions = {*grouping, *(table.find(clause.column) or "" for clause in reading.where)}
 
     label = find_label(table, reading, scores, sources, conditions)
     if label.column in (*scores, *sources) or set(scores) & set(sources):
         raise InputError("A column can have one role only. Check --label, --score and --source.")
+    if clash := [own.name for own in side if own.name in (label.column, *scores)]:
+        raise InputError(f"{listed(clash)} is the label or a score, so it cannot be a --condition.")
     notices, used = list(label.notices), {label.column, *label.equal, label.attack}
 
     # These are ids even if the options name other sources, or none.
@@ -98,7 +107,7 @@ def find_roles(table: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     roles = Roles(
         label.column, scores, sources, by, ignored, label.equal, label.attack, table.layout
     )
-    return replace(roles, crossings=crossings, equalise=equalise), notices
+    return replace(roles, crossings=crossings, equalise=equalise, conditions=side), notices
 
 
 def _mixed_subsets(columns: Sequence[Column]) -> Iterator[Notice]:

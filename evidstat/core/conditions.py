@@ -1,0 +1,34 @@
+"""Side information about trials, such as their channel or duration, that a calibration may follow."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # --help loads this module
+    from evidstat.core.arrays import FloatArray
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A column of categories, with the `levels` that are known, or else of numbers."""
+
+    name: str
+    levels: tuple[str, ...] | None
+
+
+@dataclass(frozen=True)
+class SideInformation:
+    """For each trial and condition, a number or the position of a level. NaN is unknown."""
+
+    conditions: tuple[Condition, ...]
+    values: "FloatArray"
+
+    def __getitem__(self, rows: Any) -> "SideInformation":
+        return replace(self, values=self.values[rows])
+
+    @property
+    def categories(self) -> "FloatArray":
+        return self.values[:, [own.levels is not None for own in self.conditions]]
+
+    @property
+    def numbers(self) -> "FloatArray":
+        return self.values[:, [own.levels is None for own in self.conditions]]

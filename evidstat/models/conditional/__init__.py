@@ -1,0 +1,1 @@
+"""Logistic calibration whose slopes and offsets follow side information."""
