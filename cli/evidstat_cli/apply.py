@@ -20,6 +20,7 @@ from evidstat_cli.output import show, tell
     "--control", metavar="FILE", help="For a model from 'compare': the known item's replicates."
 )
 @click.option("--recovered", metavar="FILE", help="Those of the questioned item, likewise.")
+@options.reading("systems")
 @click.option(
     "--score",
     metavar="COL",
@@ -54,6 +55,11 @@ from evidstat_cli.output import show, tell
 @click.option(
     "--report", metavar="DIR", help="Write a report to sign for each row, in this folder."
 )
+@click.option(
+    "--submit",
+    metavar="FILE",
+    help="Write the input's own layout here, with unbounded ln LRs in place of the scores.",
+)
 @click.option("--out", metavar="FILE", help="Write the CSV here in place of stdout.")
 @options.force
 def apply(model: str, scores: str | None, out: str | None, force: bool, **settings: Any) -> None:
@@ -67,6 +73,7 @@ def apply(model: str, scores: str | None, out: str | None, force: bool, **settin
 
     if out is not None:
         inputs = [model, scores, *(settings[name] for name in ("about", "control", "recovered"))]
+        inputs += [*settings["systems"].values(), settings["submit"]]
         if is_among(Path(out), [name for name in inputs if name]):
             raise InputError(f"--out would replace the input {out}. Choose another name.")
         check_writable(Path(out), force)
@@ -79,7 +86,7 @@ def apply(model: str, scores: str | None, out: str | None, force: bool, **settin
         tell(f"{notice.level.capitalize() if notice else 'Note'}: {warning.message}")
     if settings["report"]:
         tell(f"Wrote {counted(len(rows), 'case report')} to {settings['report']}")
-    if out is None:
-        show(csv_text(rows), "utf-8")
-    else:
+    if out is not None:
         write_atomically(Path(out), csv_file(rows).encode(), force)
+    elif settings["submit"] is None:
+        show(csv_text(rows), "utf-8")

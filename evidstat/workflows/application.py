@@ -1,6 +1,6 @@
 """`apply`: evidence for new trials, from a saved model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,24 +9,25 @@ import pandas as pd
 from evidstat.casework.about import AboutSource
 from evidstat.casework.frozen import FrozenModel, Issued
 from evidstat.casework.statements import Weighed, Wording
-from evidstat.core.arrays import BoolArray, set_ends
-from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.arrays import set_ends
+from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.groups import Group
-from evidstat.core.notices import Notice, note, warn, warning
+from evidstat.core.notices import Notice, note, warn
 from evidstat.evidence import Evidence
 from evidstat.io.options import Data, FilePath, Names, Reading
 from evidstat.models.base import EvidenceModel
 from evidstat.models.ordinal.base import OrderedModel
 from evidstat.workflows.case_reports import report_cases
-from evidstat.workflows.cases import Cases, read_cases
+from evidstat.workflows.cases import Cases, range_notices, read_cases
 from evidstat.workflows.command import Call, command
 from evidstat.workflows.measured_case import read_measured_case
+from evidstat.workflows.submitting import check_submission, submitted
 from evidstat.workflows.weighing import interval_notices, side_notices, weighed_cases, wording_of
 
 Columns = dict[str, Any]
 
 
-@command("parsing")
+@command("systems", "parsing")
 def apply(
     call: Call,
     model: EvidenceModel | FilePath,
@@ -46,6 +47,7 @@ def apply(
     about: AboutSource = None,
     interval: bool = False,
     report: FilePath | None = None,
+    submit: FilePath | None = None,
     force: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
@@ -82,8 +84,11 @@ def apply(
         Add `log10_lr_low` and `log10_lr_high`: how far the LR depends on the calibration sample.
     report : path, optional
         A folder in which to write a report to sign for each row.
+    submit : path, optional
+        Write the input again, in its own layout and order, with unbounded natural-log LRs in place
+        of its scores. That table is then what is returned.
     force : bool, default False
-        Replace reports that exist already.
+        Replace files that exist already.
     {reading}
 
     Returns
@@ -96,6 +101,11 @@ def apply(
     """
     reading = Reading.from_keywords(options | {"score": score})
     frozen = FrozenModel.given(model, reading.limits)
+    if submit is not None:
+        check_submission(call, frozen)
+        frame, said = submitted(call, frozen, _read(call, frozen, reading))
+        warn(said, stacklevel=3)
+        return frame
     estimator, wording = frozen.estimator, wording_of(frozen, call)
     if alpha is not None and not frozen.ordered:
         raise InputError("--alpha is for ordinal models, and this is not one. Leave it out.")
@@ -104,9 +114,9 @@ def apply(
     if report is not None:
         count = len(cases.frame)
         reading.limits.check("case_reports", count, f"--report would write {count} reports")
-    issued = frozen.issue(cases.scores, wording.sides if wording else None, unbounded)
+    issued = frozen.issue(cases.scores, wording.sides if wording else None, unbounded, cases.side)
 
-    notices = [*cases.notices, *_range_notices(cases, issued, frozen)]
+    notices = [*cases.notices, *range_notices(cases, issued, frozen)]
     added = {} if frozen.two_classes else _class_columns(issued)
     if isinstance(estimator, OrderedModel):
         alpha = (frozen.alpha or 0.1) if alpha is None else alpha
@@ -122,6 +132,8 @@ def apply(
         if report is not None:
             notices += wording.about.untranslated("report", "warnings")
             report_cases(call, frozen, wording, cases, issued, weighed)
+    if estimator.conditions_:
+        added["condition_unseen"] = issued.pooled
     if shares is not None:
         added |= _by_class("posterior", issued.evidence, issued.evidence.posterior(shares))
 
@@ -133,45 +145,18 @@ def apply(
 def _read(call: Call, frozen: FrozenModel, reading: Reading) -> Cases:
     data, control, recovered = map(call.get, ("data", "control", "recovered"))
     if frozen.comparer is None:
-        if data is None or control is not None or recovered is not None:
+        if (data is None) != bool(reading.systems) or control is not None or recovered is not None:
             raise InputError(
-                "This model takes one table of scores. --control and --recovered are for a model "
-                "from 'evidstat compare'."
+                "This model takes one table of scores, or in its place each --system. --control and "
+                "--recovered are for a model from 'evidstat compare'."
             )
         return read_cases(data, frozen, reading)
-    if data is not None or control is None or recovered is None:
+    if data is not None or reading.systems or control is None or recovered is None:
         raise InputError(
             "This model compares the measurements of two items. Give one file as --control and one "
             "as --recovered, and no table of scores."
         )
     return read_measured_case(control, recovered, frozen.comparer, reading)
-
-
-def _range_notices(cases: Cases, issued: Issued, frozen: FrozenModel) -> Iterator[Notice]:
-    def rows(flagged: BoolArray) -> str:
-        if cases.items:
-            return "this case"
-        first = f"first at {cases.unit} {cases.lines[flagged.argmax()]}"
-        return f"{int(flagged.sum())} of {counted(len(flagged), 'row')}, {first}"
-
-    if issued.bounded.any():
-        text = f"Bounded, at the limit that the validation supports: {rows(issued.bounded)}."
-        yield note("bounded", text, "--unbounded lifts the bounds.")
-    if issued.beyond_bounds is None and not frozen.ordered:
-        text = (
-            "This model has no bounds, since format version 1 held none for more than two classes."
-        )
-        yield note("no-bounds", text, "For beyond_bounds, run 'evidstat calibrate --save' again.")
-    if issued.beyond_bounds is not None and issued.beyond_bounds.any() and not frozen.two_classes:
-        text = f"Beyond the bounds: {rows(issued.beyond_bounds)}. Their ll_, ilr_ and posterior_"
-        advice = "" if len(issued.llr) else "--target gives a bounded LR."
-        yield note("beyond-bounds", f"{text} columns say more than the data support.", advice)
-    if issued.unlike.any():
-        text = f"Outside the training range: {rows(issued.unlike)}."
-        yield note("out-of-range", f"{text} The validation says nothing of such scores.")
-    if issued.turn.any():
-        text = f"Where the model's LR turns round: {rows(issued.turn)}. Do not rely on those LRs."
-        yield warning("map-turns", text)
 
 
 def _lr_columns(issued: Issued, weighed: list[Weighed], wording: Wording) -> Columns:

@@ -1,17 +1,18 @@
 """The new trials of `apply`: their table, and in it the scores that a model needs."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from evidstat.casework.estimator_entries import AS_GIVEN
-from evidstat.casework.frozen import FrozenModel
-from evidstat.core.arrays import LN10, FloatArray, IntArray
+from evidstat.casework.frozen import FrozenModel, Issued
+from evidstat.core.arrays import LN10, BoolArray, FloatArray, IntArray
+from evidstat.core.conditions import SideInformation
 from evidstat.core.errors import InputError, counted, listed, quoted
-from evidstat.core.notices import Notice, note
+from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import RANGES, Scale, off_scale
 from evidstat.io import vocabulary as known
 from evidstat.io.formats.source import TableSource
@@ -19,8 +20,12 @@ from evidstat.io.layouts import recognised, refuse_unfit
 from evidstat.io.numbers import decimal_mark
 from evidstat.io.options import Data, Reading
 from evidstat.io.pieces import score_matrix
+from evidstat.io.reader import input_files
 from evidstat.io.roles.scores import unlabelled_scores
 from evidstat.io.selection import selected
+from evidstat.io.side_information import find_conditions, side_information
+from evidstat.io.submission import InputLayout
+from evidstat.io.systems import side_by_side, system_roles
 from evidstat.io.table import Table
 from evidstat.results.casework import MeasuredItem
 from evidstat.results.run import HashedFile
@@ -42,15 +47,28 @@ class Cases:
     files: Sequence[HashedFile]
     items: Sequence[MeasuredItem] = ()
     flags: Sequence[str] = ()
+    side: SideInformation | None = None
+    layout: InputLayout | None = None
 
 
-def read_cases(data: Data, frozen: FrozenModel, reading: Reading) -> Cases:
-    source = TableSource(data, reading)
-    whole = recognised(source.whole(), "scores", reading.layout)
-    refuse_unfit(whole, reading.layout)
-    table = selected(whole, reading.where)
-    names, found = _score_columns(table, frozen, reading)
+def read_cases(data: "Data | None", frozen: FrozenModel, reading: Reading) -> Cases:
+    reading = replace(reading, conditions=frozen.estimator.conditions_)
+    sources = input_files(data, reading)
+    tables = {name: _unlabelled(own, reading) for name, own in sources.items()}
+    source, table = next(iter(sources.values())), next(iter(tables.values()))
+    if reading.systems:
+        roles = {name: system_roles(own, reading, labelled=False) for name, own in tables.items()}
+        given, replaced = table, next(iter(roles.values())).scores
+        table, names, found = (
+            side_by_side(tables, roles),
+            _system_columns(frozen, reading),
+            list[Notice](),
+        )
+    else:
+        names, found = _score_columns(table, frozen, reading)
+        given, replaced = table, names
     notices = [*table.notices, *found]
+    side = side_information(table, find_conditions(table, reading), reading)
     values = score_matrix(table, names, reading, reading.decimal or decimal_mark(table, names))
     rows = np.flatnonzero(~np.isnan(values).any(axis=1))
     if not len(rows):
@@ -62,7 +80,8 @@ def read_cases(data: Data, frozen: FrozenModel, reading: Reading) -> Cases:
         values[rows], frozen, lambda row, column: table.columns[names[column]].where(rows[row])
     )
     notices += converted
-    frame = _as_frame(table) if source.frame is None else source.frame.iloc[table.first.lines - 1]
+    is_frame = source.frame is not None and not reading.systems
+    frame = source.frame.iloc[table.first.lines - 1] if is_frame else as_frame(table)
     return Cases(
         frame.iloc[rows],
         values,
@@ -70,8 +89,29 @@ def read_cases(data: Data, frozen: FrozenModel, reading: Reading) -> Cases:
         table.first.unit,
         notices,
         names,
-        [HashedFile(Path(source.name).name, source.sha256)],
+        [HashedFile(Path(own.name).name, own.sha256) for own in sources.values()],
+        side=side and side[rows],
+        layout=InputLayout(given.take(rows), replaced),
     )
+
+
+def _unlabelled(source: TableSource, reading: Reading) -> Table:
+    whole = recognised(source.whole(), "scores", reading.layout)
+    refuse_unfit(whole, reading.layout)
+    return selected(whole, reading.where)
+
+
+def _system_columns(frozen: FrozenModel, reading: Reading) -> tuple[str, ...]:
+    """The systems in the model's order. A model of one score takes a system of any name."""
+    wanted, given = frozen.estimator.inputs_.names, tuple(reading.systems)
+    if len(wanted) == len(given) == 1:
+        return given
+    if set(wanted) != set(given):
+        raise InputError(
+            f"The model needs the systems {listed(wanted)}, and --system names {listed(given)}. Give "
+            "one for each, under the same name."
+        )
+    return tuple(wanted)
 
 
 def _score_columns(
@@ -80,9 +120,12 @@ def _score_columns(
     """The table's columns that stand for the model's, in the model's order."""
     names, notices = named_scores(table, frozen, reading), list[Notice]()
     if not names:
-        names = tuple(table.columns)
+        conditions = [table.find(name) for name in reading.condition_names]
+        names = tuple(name for name in table.columns if name not in conditions)
         if len(names) != frozen.estimator.inputs_.count:
-            names, notices = unlabelled_scores(table)
+            names, notices = unlabelled_scores(
+                table.with_columns(map(table.columns.__getitem__, names))
+            )
         notices.append(stand_in_note(names, frozen))
     check_stand_ins(names, frozen, table.file)
     return names, notices
@@ -156,6 +199,39 @@ def _refuse_other_scale(name: str, own: str, stated: str | None) -> None:
         )
 
 
-def _as_frame(table: Table) -> pd.DataFrame:
+def as_frame(table: Table) -> pd.DataFrame:
     kept = (column for column in table if column.counts or not column.unnamed)
     return pd.DataFrame({column.name: column.values.to_pandas() for column in kept})
+
+
+def range_notices(cases: Cases, issued: Issued, frozen: FrozenModel) -> Iterator[Notice]:
+    def rows(flagged: BoolArray) -> str:
+        if cases.items:
+            return "this case"
+        first = f"first at {cases.unit} {cases.lines[flagged.argmax()]}"
+        return f"{int(flagged.sum())} of {counted(len(flagged), 'row')}, {first}"
+
+    if issued.bounded.any():
+        text = f"Bounded, at the limit that the validation supports: {rows(issued.bounded)}."
+        yield note("bounded", text, "--unbounded lifts the bounds, and so does --submit.")
+    if issued.beyond_bounds is None and not frozen.ordered:
+        text = (
+            "This model has no bounds, since format version 1 held none for more than two classes."
+        )
+        yield note("no-bounds", text, "For beyond_bounds, run 'evidstat calibrate --save' again.")
+    if issued.beyond_bounds is not None and issued.beyond_bounds.any() and not frozen.two_classes:
+        text = f"Beyond the bounds: {rows(issued.beyond_bounds)}. Their ll_, ilr_ and posterior_"
+        advice = "" if len(issued.llr) else "--target gives a bounded LR."
+        yield note("beyond-bounds", f"{text} columns say more than the data support.", advice)
+    if issued.unlike.any():
+        text = f"Outside the training range: {rows(issued.unlike)}."
+        yield note("out-of-range", f"{text} The validation says nothing of such scores.")
+    if issued.turn.any():
+        text = f"Where the model's LR turns round: {rows(issued.turn)}. Do not rely on those LRs."
+        yield warning("map-turns", text)
+    if issued.pooled.any():
+        text = f"In a condition that the model has not seen, so given its pooled fit: {rows(issued.pooled)}."
+        yield warning("condition-unseen", text)
+    if issued.odd_condition.any():
+        text = f"With a condition beyond its training range: {rows(issued.odd_condition)}."
+        yield note("condition-out-of-range", f"{text} The nearest value within it was used.")
