@@ -65,6 +65,8 @@ class Comparer:
                 yield f"{side}_unlike"
             if self._is_scattered(item):
                 yield f"{side}_scattered"
+            if _has_made_up_rows(measured.values):
+                yield f"{side}_copies"
         sizes = np.sort([len(item.rows) for item in items])
         if ((sizes < self.replicates[:, 0]) | (sizes > self.replicates[:, 1])).any():
             yield "unusual_replicates"
@@ -97,6 +99,14 @@ class Comparer:
         dof = item.degrees_of_freedom * len(self.two_level.features_)
         by_chance = chdtri(dof, _SCATTERED_BY_CHANCE) / dof if dof else np.inf
         return bool(self.two_level.scatter(item)[0] > max(self.most_scatter, by_chance))
+
+
+def _has_made_up_rows(values: FloatArray) -> bool:
+    """Whether a row of one item is a copy of another, or the mean of the others."""
+    rows, features = values.shape
+    if (rows - len(np.unique(values, axis=0))) * (features - 1) >= _LEAST_VALUES_NOT_TO_TIE - 1:
+        return True
+    return features >= _LEAST_VALUES_NOT_TO_TIE and bool(Items.each_of([values]).has_mean_row()[0])
 
 
 def support_of(sources: Items) -> Support:

@@ -54,7 +54,7 @@ class Refits:
         if not self.estimators:
             raise InputError(
                 f"This model cannot give an interval, because {self.lack}. Leave out --interval. "
-                "It needs lda, qda or logistic, saved by 'evidstat calibrate' with its refits."
+                "It needs lda, qda, logistic or a model from 'compare', saved without --bootstrap 0."
             )
         parts = []
         for start in range(0, cases, _CASES_AT_ONCE):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,12 @@ class Items:
     def totals(self, values: FloatArray) -> FloatArray:
         """The sum over each item's rows of some values, (rows, columns)."""
         return np.column_stack([np.bincount(self.item, column) for column in values.T])
+
+    def has_mean_row(self) -> BoolArray:
+        """For each item of three or more rows, whether one is the mean of the rest, up to rounding."""
+        sizes = np.sqrt(self.totals(self.residuals**2) / self.sizes[:, None])[self.item]
+        is_central = (np.abs(self.residuals) <= 0.1 * sizes).all(axis=1)
+        return (np.bincount(self.item, is_central) > 0) & (self.sizes > 2)
 
     def with_rows(self, rows: FloatArray) -> "Items":
         """The same replicates in other features."""

@@ -1,5 +1,7 @@
 """A table with a row for each replicate measurement."""
 
+import re
+import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -19,6 +21,7 @@ from evidstat.io.selection import selected
 from evidstat.io.table import Table
 
 _LARGEST = 1e100
+_SUMMARY = re.compile(r"mean|average|avg|median|stdev|stddev|rsd|total|sum|mittelwert|gemiddelde")
 
 
 @dataclass(frozen=True)
@@ -124,6 +127,7 @@ def _table(data: Data, reading: Reading, what: str) -> tuple[Table, str]:
 
 
 def _measurements(table: Table, sha256: str, columns: Columns, reading: Reading) -> Measurements:
+    _refuse_summaries(table, columns.features)
     decimal = reading.decimal or decimal_mark(table, columns.features)
     _refuse_censored(table, columns.features)
     values = score_matrix(table, columns.features, reading, decimal)
@@ -145,6 +149,22 @@ def _measurements(table: Table, sha256: str, columns: Columns, reading: Reading)
             "log of the detection limit."
         )
     return found
+
+
+def _refuse_summaries(table: Table, features: tuple[str, ...]) -> None:
+    """An instrument may follow an item's replicates with their mean."""
+    for column in (own for own in table if own.name not in features):
+        values = column.coded.values.to_pylist()
+        found = [value for value in values if _SUMMARY.fullmatch(known.normal(value))]
+        if 0 < len(found) < len(values):
+            found += [
+                value for value in values if value.upper() == "SD"
+            ]  # alone, it may be initials
+            raise InputError(
+                f"{column.where(int(np.argmax(column.coded.codes == values.index(found[0]))))}: "
+                f"{quoted(found[0])} marks a summary of other rows, and not a replicate. Leave those "
+                f"out with --where {shlex.quote(f'{column.name}!=' + ','.join(found))}."
+            )
 
 
 def _refuse_censored(table: Table, features: tuple[str, ...]) -> None:

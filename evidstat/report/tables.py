@@ -27,6 +27,7 @@ CAVG = (
 )
 
 _MOST_NAMES = 12
+_MOST_FEATURES = 60
 
 
 def trials_line(counts: Mapping[str, int], noun: str = "trials") -> str:
@@ -43,9 +44,9 @@ def as_word(name: str) -> str:
     return name if name[:1].isalpha() else f"'{name}'"
 
 
-def names(values: Sequence[str]) -> str:
+def names(values: Sequence[str], most: int = _MOST_NAMES) -> str:
     """Names with commas, and a count in place of too many."""
-    if len(values) <= _MOST_NAMES:
+    if len(values) <= most:
         return ", ".join(values)
     return f"{values[0]}, {values[1]}, …, {values[-1]} ({len(values)})"
 
@@ -58,9 +59,9 @@ def roles_lines(run: Run) -> str:
     first = [f"Label: {label}", f"Scores: {names(roles.scores)}"]
     first += [f"Target: {run.target}"] if run.target else []
     if roles.features:
-        first = [f"Features: {names(roles.features)}"]
-        first += [f"Averaged by: {roles.sample}"] if roles.sample else []
+        first = [f"Features: {names(roles.features, _MOST_FEATURES)}"]
     second = [f"Source: {names(roles.sources)} ({run.sources})" if run.sources else "Source: none"]
+    second += [f"Averaged by: {roles.sample}"] if roles.sample else []
     if roles.conditions:
         kinds = (
             "a number" if c.levels is None else f"{len(c.levels)} levels" for c in roles.conditions

@@ -42,7 +42,8 @@ def about_sample(trials: Trials) -> Iterator[Notice]:
     if few := [name for name, count in trials.counts.items() if count < _FEW_TRIALS]:
         text = f"There are under {_FEW_TRIALS} trials of {listed(few)}, so every figure is rough."
         yield warning("few-trials", text)
-    yield from about_repeats(trials, "trials")
+    if not trials.roles.features:  # `compare` makes each comparison once
+        yield from about_repeats(trials, "trials")
 
 
 def about_repeats(trials: Trials, what: str) -> Iterator[Notice]:

@@ -77,6 +77,7 @@ class Judging:
             *measuring.notices,
             *cautions.about_sample(trials),
             *held_out.notices,
+            *doubts,
         ]
         result = kind(
             run=self.call.record(trials, design, notices),

@@ -45,7 +45,9 @@ def read_study(call: Call, reading: Reading) -> ReadStudy:
     notices = [n for own in files for n in (*own.table.notices, *preparation.notices(own))]
     notices += _left_out(study, ids, second is not None)
     notices += study_cautions.about_features(main, preparation)
-    notices += [n for own in files for n in study_cautions.about_wild_values(own)]
+    notices += [
+        n for own in files for n in study_cautions.about_odd_rows(own, bool(preparation.transform))
+    ]
     notices += study_cautions.about_copies(files)
     if other:
         notices += study_cautions.about_background(study, ids, other)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 from scipy.spatial import KDTree
 from scipy.special import bdtrc, fdtrc
 
@@ -23,7 +24,8 @@ _LEVEL = 1e-4
 _TIMES_CHANCE = 20
 _FLOORED_SHARE = 0.05
 _WIDE_RANGE = 10
-_WILD_RANGES = 3
+_WILD_SPREADS = 5
+_CENTRAL_SHARE = 0.1  # of rows, in one feature, that lie at their mean by chance
 _LEAST_ROWS = 20
 _UNLIKE_SHARE = 0.1
 
@@ -42,16 +44,42 @@ def about_features(measured: Measurements, preparation: Preparation) -> Iterator
         yield from _maybe_samples(measured)
 
 
-def about_wild_values(measured: Measurements) -> Iterator[Notice]:
-    """One value far beyond all the others, as from a slip of the decimal mark or a row of totals."""
-    if len(measured.values) < _LEAST_ROWS:
-        return
-    low, high = np.sort(measured.values, axis=0)[[1, -2]]
-    reach = _WILD_RANGES * np.where(high > low, high - low, np.inf)
-    if (wild := (measured.values < low - reach) | (measured.values > high + reach)).any():
-        text = f"{measured.first_of(wild)} is far beyond all other values, and may rule the fit."
+def about_odd_rows(measured: Measurements, in_logs: bool) -> Iterator[Notice]:
+    """Values far from the rest of their source, as slips and codes are; and rows that are means."""
+    values, sources = (
+        measured.values,
+        Items(measured.values, measured.sources.codes.astype(np.intp)),
+    )
+    usual = pd.DataFrame(values).groupby(sources.item).transform("median").to_numpy()
+    usual = np.where((sources.sizes > 2)[sources.item, None], usual, np.median(values, axis=0))
+    spread = np.ptp(np.quantile(values, [0.05, 0.95], axis=0), axis=0)
+    wild = np.abs(values - usual) > _WILD_SPREADS * np.where(spread > 0, spread, np.inf)
+    wild &= (
+        np.abs(values - sources.means[sources.item])
+        > spread * (sources.sizes > 1)[sources.item, None]
+    )
+    if in_logs:
+        wild &= values > _WILD_SPREADS * usual
+    if len(values) >= _LEAST_ROWS and wild.any():
         yield warning(
-            "wild-measurement", text, "If it is a slip or a total, fix it or leave its row out."
+            "wild-measurement",
+            f"{measured.first_of(wild)} is far beyond the usual values "
+            f"({counted(int(wild.sum()), 'such value')}), and may rule the fit.",
+            "If it is a slip or a code for a missing value, fix it or leave its row out.",
+        )
+    features, sizes = values.shape[1], sources.sizes[sources.sizes > 2]
+    by_chance = np.minimum(sizes * _CENTRAL_SHARE**features, 1)
+    is_coarse = len(np.unique(values, axis=0)) < 0.9 * len(values)
+    if (
+        not is_coarse
+        and len(sizes) > 2
+        and sources.has_mean_row().sum() > (len(sizes) + by_chance.sum()) / 2
+    ):
+        yield warning(
+            "mean-rows",
+            f"In {measured.file}, most sources have a row that is the mean of their others. It is no "
+            "replicate, and makes the figures too optimistic.",
+            "Leave those rows out.",
         )
 
 
@@ -140,7 +168,8 @@ def _maybe_samples(measured: Measurements) -> Iterator[Notice]:
                 "maybe-samples",
                 f"Rows with the same {quoted(name)} are more alike than others of their source, but "
                 "all count as independent replicates.",
-                f"To average them first, pass --sample {name}.",
+                f"If it names fragments or recordings, pass --sample {name}. If it names what was "
+                "measured, give each of its values a column of its own.",
             )
 
 

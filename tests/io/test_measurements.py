@@ -43,6 +43,7 @@ def test_an_id_under_any_name_is_no_feature(ids, shuffled):
     "values",
     [
         RNG.poisson(RNG.uniform(50, 500, 60)[ITEM]),
+        (1000 * RNG.permutation(60)[ITEM] + RNG.normal(0, 3, 240)).round(),
         RNG.poisson(RNG.uniform(0, 2, 60)[ITEM]),
         (RNG.normal(20, 5, 60)[ITEM] + RNG.normal(0, 0.6, 240)).round(),
         (1.518 + RNG.normal(0, 4e-3, 60)[ITEM] + RNG.normal(0, 1e-5, 240)).round(5),
@@ -52,6 +53,26 @@ def test_counts_and_coarse_measurements_are_features(values):
     found = read(measurement_frame().assign(Q=values))
     assert found.columns.features == ("K", "L", "M", "Q")
     assert ("whole-number-features" in codes_of(found.table)) == (values % 1 == 0).all()
+
+
+def test_times_are_no_features_and_uncertainties_are_named():
+    times = 45_000.25 + RNG.permutation(60)[ITEM] + PIECE * RNG.uniform(0.01, 0.012, 240)
+    others = {
+        "Acquired": times,
+        "Total": RNG.random(240),
+        "K RSD%": RNG.random(240),
+        "Date": times[::-1],
+    }
+    found = read(measurement_frame().assign(**others))
+    assert found.ignored == ("Acquired", "Date")
+    assert "'Total', 'K RSD%' may be totals" in found.table.notices[-1].text
+
+
+def test_a_row_that_is_called_a_mean_is_refused():
+    frame = measurement_frame().assign(Replicate=["1", "2", "Mean", "SD"] * 60)
+    with pytest.raises(es.InputError, match=r"row 3.*--where 'Replicate!=Mean,SD'"):
+        read(frame)
+    assert len(read(frame, where="Replicate!=Mean,SD").values) == 120
 
 
 def test_a_spreadsheet_from_the_continent_reads_alike(here):

@@ -193,6 +193,17 @@ def test_a_slip_of_the_decimal_mark_is_warned_of():
     frame = measurement_frame(30)
     frame.loc[5, "L"] = 240.7
     assert "row 6, column 'L': 240.7 is far beyond" in " ".join(compare(frame).warnings)
+    frame.loc[[9, 30, 61, 66], "L"] = -999
+    assert "5 such values" in " ".join(compare(frame).warnings)
+
+
+@pytest.mark.parametrize("features", [1, 3])
+def test_a_row_that_is_a_mean_is_warned_of(features):
+    frame = measurement_frame(30, 2, features)
+    assert warned(pd.concat([frame, frame.groupby("item").mean().round(3).reset_index()])) == {
+        "mean-rows"
+    }
+    assert warned(measurement_frame(30, 12, features)) == set()
 
 
 def test_hints_at_other_options():

@@ -54,6 +54,7 @@ def test_the_lr_is_the_two_level_one_calibrated_and_bounded(model):
             "recovered item are more scattered",
         ),
         ((CONTROL[:1], RECOVERED), "numbers of replicates are unlike"),
+        ((CONTROL, RECOVERED.iloc[[0, 0]]), "recovered item is a copy or the mean"),
         ((CONTROL, CONTROL), "a measurement in common"),
     ],
 )

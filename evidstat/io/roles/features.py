@@ -14,10 +14,14 @@ from evidstat.io.numbers import readable_numbers
 from evidstat.io.roles.scores import is_id
 from evidstat.io.table import Table
 
-# Whole numbers under such a name say which measurement a row is, or when it was made.
+# The last word of a name. Over whole numbers, it says which measurement a row is, or when it was made.
 _BOOKKEEPING = re.compile(
-    r"(fragment|frag|sample|specimen|recording|take|run|shot|spot|scan|measurement|batch|date|day|year)"
+    r"fragment|frag|sample|specimen|recording|take|run|shot|spot|scan|measurement|batch|vial|position"
+    r"|day|year"
 )
+_DATE = re.compile(r"date(time)?|timestamp")
+_DERIVED = re.compile(r"r?sd|stdev|stddev|err(or)?|uncertainty|lod|loq|total|sum")
+_LEAST_STEPS = 12
 _LEAST_SOURCES = 10
 
 
@@ -59,9 +63,11 @@ def find_features(
 
 
 def _why_no_feature(column: Column, sources: IntArray) -> str | None:
-    has_name = known.named(_BOOKKEEPING, column.name) and not column.fractional
-    if has_name or is_id(column):
+    words = known.words(column.name) or [""]
+    if is_id(column) or (_BOOKKEEPING.fullmatch(words[-1]) and not column.fractional):
         return "an id"
+    if any(map(_DATE.fullmatch, words)):
+        return "a date"
     values = readable_numbers(column)
     rows = np.isfinite(values)
     sources, values = np.unique(sources[rows], return_inverse=True)[1], values[rows]
@@ -72,8 +78,17 @@ def _why_no_feature(column: Column, sources: IntArray) -> str | None:
     cells, counts = np.unique(np.column_stack([sources, values]), axis=0, return_counts=True)
     if len(cells) == sources.max() + 1:
         return "the same on all the rows of a source" if len(cells) < len(values) else None
-    is_count = _counts_within_sources(cells, counts)
-    return "an id" if is_count or (not column.fractional and _is_serial(cells)) else None
+    if _counts_within_sources(cells, counts) or _is_serial(cells):
+        return "an id"
+    return "a time or an id, for it rises from row to row" if _only_rises(values, sources) else None
+
+
+def _only_rises(values: FloatArray, sources: IntArray) -> bool:
+    """Whether nearly every row of a source is above the one before, as no measurement would be."""
+    order = np.argsort(sources, kind="stable")
+    steps = np.diff(values[order])[np.diff(sources[order]) == 0]
+    steps = steps[steps != 0]
+    return len(steps) >= _LEAST_STEPS and bool((steps > 0).mean() >= 0.95)
 
 
 def _counts_within_sources(cells: FloatArray, counts: IntArray) -> bool:
@@ -93,10 +108,14 @@ def _counts_within_sources(cells: FloatArray, counts: IntArray) -> bool:
 
 
 def _is_serial(cells: FloatArray) -> bool:
-    """Whether each source has a run of numbers to itself, as when they are handed out in turn."""
-    sources = cells[np.argsort(cells[:, 1], kind="stable"), 0]
-    count = int(sources.max()) + 1
-    return count >= _LEAST_SOURCES and int(np.count_nonzero(np.diff(sources))) < count
+    """Whether each source has a run of numbers to itself, as when they are handed out in turn.
+
+    A precise measurement also keeps its sources apart, but by far wider gaps than those within one.
+    """
+    sources, values = cells[np.argsort(cells[:, 1], kind="stable")].T
+    count, changes, gaps = int(sources.max()) + 1, np.diff(sources) != 0, np.diff(values)
+    in_runs = count >= _LEAST_SOURCES and changes.sum() < count
+    return bool(in_runs and np.median(gaps[changes]) < 3 * np.median(gaps[~changes]))
 
 
 def _doubts(free: Sequence[Column], features: Sequence[Column]) -> Iterator[Notice]:
@@ -106,6 +125,14 @@ def _doubts(free: Sequence[Column], features: Sequence[Column]) -> Iterator[Noti
             "whole-number-features",
             f"The whole numbers in {listed(whole)} are taken as features.",
             "If they are ids or conditions, name the features with --feature.",
+        )
+    if derived := [
+        c.name for c in features if _DERIVED.fullmatch((known.words(c.name) or [""])[-1])
+    ]:
+        yield warning(
+            "derived-features",
+            f"Going by the names, {listed(derived)} may be totals or uncertainties, and are taken as features.",
+            "To say which are meant, pass --feature.",
         )
     for column in free:
         if not column.numeric and column.share(_has_decimals) > 0:
