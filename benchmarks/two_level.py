@@ -33,6 +33,19 @@ def tasks():
     zadora = read("glass-zadora.csv").groupby(["item", "fragment"], sort=False).mean().reset_index()
     yield "Zadora: two fragments against two", zadora, "item", list(zadora.columns[2:]), 0.34
     yield "The same, on Na, Si and Ca", zadora, "item", ["logNaO", "logSiO", "logCaO"], 0.43
+    copied = (
+        read("glass-zadora.csv")
+        .groupby("item")
+        .filter(lambda own: own.iloc[:, 2:].duplicated().any())
+    )
+    clean = zadora[~zadora.item.isin(copied.item)]
+    yield (
+        f"Zadora's {clean.item.nunique()} items with no copied row",
+        clean,
+        "item",
+        list(zadora.columns[2:]),
+        "",
+    )
     formants = ["f0", "f1", "f2", "f3"]
     wide = read("vowels-pb52.csv").pivot(index=["speaker", "repetition"], columns="vowel")[formants]
     wide = pd.DataFrame(np.log(wide.to_numpy(float)), wide.index).add_prefix("x").reset_index()

@@ -90,7 +90,11 @@ def combined(columns: Sequence[Coded]) -> IntArray:
     """One number for each distinct combination of values."""
     ids = columns[0].codes.astype(np.int64)
     for column in columns[1:]:
-        ids = np.unique(ids * len(column.values) + column.codes, return_inverse=True)[1]
+        ids = ids * len(column.values) + column.codes
+        if ids.max(initial=0) > 2 * len(ids):
+            ids = np.unique(ids, return_inverse=True)[1]
+        else:  # the same with no sort, since most combinations occur, as in a full trial list
+            ids = (np.cumsum(np.bincount(ids) > 0) - 1)[ids]
     return ids
 
 

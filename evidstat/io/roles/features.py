@@ -131,7 +131,8 @@ def _doubts(free: Sequence[Column], features: Sequence[Column]) -> Iterator[Noti
     ]:
         yield warning(
             "derived-features",
-            f"Going by the names, {listed(derived)} may be totals or uncertainties, and are taken as features.",
+            f"Going by the names, {listed(derived)} may be totals or uncertainties, and are "
+            "taken as features.",
             "To say which are meant, pass --feature.",
         )
     for column in free:
