@@ -113,7 +113,7 @@ def test_an_ambiguous_comma(cli, figures):
 
 def test_a_missing_and_an_extra_trial_are_both_named(cli):
     error = cli("evaluate", saved("a c 1"), "--key", saved("a b target", "k"), status=2).stderr
-    assert "1 trial in the key with no score: the first is 'a b' (k, line 1)" in error
+    assert "1 trial in the key with no score in s.csv: the first is 'a b' (k, line 1)" in error
     assert "1 extra score with no key: the first is 'a c' (s.csv, line 1)" in error
 
 
