@@ -56,6 +56,8 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
     call_: str | None = None
     casework_: Any = None  # the FrozenModel that a loaded estimator came from
     training_: TrainingRows | None = None  # None once loaded
+    # If the fit validated itself: the log-likelihoods of the first rows that `inner_split` tests.
+    held_out_: FloatArray | None = None
 
     def fit(self, X: ArrayLike, y: ArrayLike, sources: ArrayLike | None = None) -> Self:
         """Fit to labelled scores.
@@ -174,6 +176,18 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.call_ = self.casework_ = None
         self.notices_ = self._fit_inputs(*self.training_)
         return self
+
+    def joined_to(self, whole: "Estimator") -> Self:
+        """Take the classes and the rows of a model that this one is a member of."""
+        self.name_parts(whole.classes_, whole.inputs_)
+        for name in ("counts_", "basis_", "priors_", "range_", "means_", "training_"):
+            setattr(self, name, getattr(whole, name))
+        self.notices_ = []
+        return self
+
+    def fit_joined(self) -> None:
+        """Fit a member to the rows that it took in `joined_to`."""
+        self.notices_ = self._fit_inputs(*self.training_rows())
 
     def name_parts(self, classes: np.ndarray, inputs: Inputs) -> None:
         """Set the classes and the score columns."""

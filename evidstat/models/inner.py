@@ -1,21 +1,23 @@
 """Held-out rows inside a model's own training data, for stopping and for choosing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.arrays import FloatArray, IntArray, log_softmax
 from evidstat.core.folds import make_folds, trains_every_class
 from evidstat.core.notices import Notice, note
-from evidstat.core.sources import Sources
+from evidstat.core.sources import Sources, covariance_of_sum
 
 HISTORY = ["step", "train_loss", "held_out_loss"]
 
 _FOLDS = 5
 _PLENTY = 40_000
 _HELD_OUT_ROWS = 10_000
+_ENOUGH_HELD_OUT_ROWS = 2000
+_MOST_INNER_ROWS = 8000
 _LOG_SCALE_SPREAD = 0.2
 
 
@@ -26,6 +28,7 @@ class HeldOutLoss:
     scale: float
     loss: float
     losses: FloatArray
+    logits: FloatArray  # as scaled
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,12 @@ class InnerSplit:
     test: list[IntArray]
     codes: IntArray  # of the held-out rows, in order
     balanced: bool
+    sources: Sources | None = None  # of all the rows
+
+    @property
+    def folds(self) -> list[tuple[IntArray, IntArray]]:
+        """The rows to train on and to test, for each copy that is validated."""
+        return list(zip(self.train, self.test, strict=False))
 
     @cached_property
     def weights(self) -> FloatArray:
@@ -56,7 +65,17 @@ class InnerSplit:
         if count >= len(ends):
             return self
         train = [*self.train[:count], self.train[-1]]
-        return InnerSplit(train, self.test[:count], self.codes[: ends[count - 1]], self.balanced)
+        return replace(
+            self, train=train, test=self.test[:count], codes=self.codes[: ends[count - 1]]
+        )
+
+    def folds_of(self, rows: int) -> int:
+        """How many of the first copies test so many rows."""
+        return int(np.searchsorted(np.cumsum([len(own) for own in self.test]), rows)) + 1
+
+    def enough(self) -> "InnerSplit":
+        """As many of the first copies as give a precise loss."""
+        return self.first(-(-_ENOUGH_HELD_OUT_ROWS // len(self.test[0])))
 
     def stack(self, x: FloatArray) -> FloatArray:
         """Each copy's held-out rows of `x`, padded to one length: (copies, rows, columns)."""
@@ -70,22 +89,34 @@ class InnerSplit:
         return np.concatenate([v[: len(rows)] for v, rows in zip(values, self.test, strict=False)])
 
     def error(self, values: FloatArray) -> float:
-        """The standard error of the weighted mean of a value for each held-out row."""
-        return float(np.linalg.norm(self.weights * (values - self.weights @ values)))
+        """The standard error of the weighted mean of a value for each held-out row.
 
-    def fit_temperature(
-        self, logits: FloatArray, smoothing: FloatArray | None = None
-    ) -> HeldOutLoss:
-        """The best scale for held-out logits, found with labels smoothed as in training.
+        Rows that share a source count together, unless that would make the error smaller.
+        """
+        terms = (self.weights * (values - self.weights @ values))[:, None]
+        groupings = (None, self._held_out_sources)
+        return max(covariance_of_sum(terms, own).item() for own in groupings) ** 0.5
+
+    @cached_property
+    def _held_out_sources(self) -> Sources | None:
+        return self.sources[np.concatenate(self.test)] if self.sources else None
+
+    def loss(self, logits: FloatArray) -> HeldOutLoss:
+        """The loss of held-out logits as they are."""
+        losses = -log_softmax(logits)[np.arange(len(logits)), self.codes]
+        return HeldOutLoss(1.0, float(self.weights @ losses), losses, logits)
+
+    def fit_temperature(self, logits: FloatArray) -> HeldOutLoss:
+        """The best scale for held-out logits.
 
         A Student prior on its log keeps the scale near 1 where the rows say little, and finite
         where the classes are separated.
         """
         if not np.isfinite(logits).all():
-            return HeldOutLoss(1.0, np.inf, np.zeros(len(logits)))
+            return HeldOutLoss(1.0, np.inf, np.zeros(len(logits)), np.zeros_like(logits))
         gaps = np.ascontiguousarray((logits - logits.max(axis=1, keepdims=True)).T)
         own = gaps[self.codes, np.arange(len(logits))]
-        smoothed = self.weights @ (own if smoothing is None else own + smoothing @ (gaps - own))
+        mean_own = self.weights @ own
         one_row = self.weights @ self.weights
 
         def normaliser(log_scale: float) -> FloatArray:
@@ -95,20 +126,23 @@ class InnerSplit:
             return 2 * one_row * np.log1p((log_scale / _LOG_SCALE_SPREAD) ** 2 / 3)
 
         best = minimize_scalar(
-            lambda s: self.weights @ normaliser(s) - np.exp(s) * smoothed + prior(s),
+            lambda s: self.weights @ normaliser(s) - np.exp(s) * mean_own + prior(s),
             bounds=(-14, 3),
             method="bounded",
             options={"xatol": 2e-3},
         ).x
         losses = normaliser(best) - np.exp(best) * own
-        return HeldOutLoss(float(np.exp(best)), float(self.weights @ losses + prior(best)), losses)
+        scale, loss = float(np.exp(best)), float(self.weights @ losses + prior(best))
+        return HeldOutLoss(scale, loss, losses, scale * logits)
 
     def restrict(self, whole: HeldOutLoss) -> HeldOutLoss:
         """A loss that was found on more folds, cut down to these."""
         if len(whole.losses) == len(self.codes):
             return whole
         losses = whole.losses[: len(self.codes)]
-        return HeldOutLoss(whole.scale, float(self.weights @ losses), losses)
+        return HeldOutLoss(
+            whole.scale, float(self.weights @ losses), losses, whole.logits[: len(losses)]
+        )
 
     def beats(self, one: HeldOutLoss, other: HeldOutLoss, errors: float) -> bool:
         """Whether `one` has the lower loss by so many standard errors of the difference."""
@@ -137,7 +171,7 @@ def inner_split(codes: IntArray, sources: Sources | None, balanced: bool) -> Inn
         tests, trains = tests[:1], trains[:1]
     if balanced:
         tests = [thinned(rows, codes, _HELD_OUT_ROWS // len(tests), rng) for rows in tests]
-    return InnerSplit(trains, tests, codes[np.concatenate(tests)], balanced)
+    return InnerSplit(trains, tests, codes[np.concatenate(tests)], balanced, sources)
 
 
 def divergence_notices(diverged_at: int | None, kept: int) -> list[Notice]:
@@ -149,6 +183,11 @@ def divergence_notices(diverged_at: int | None, kept: int) -> list[Notice]:
         "Try a lower learning_rate."
     )
     return [note("training-diverged", text)]
+
+
+def fewer_rows(rows: IntArray, codes: IntArray, most: int = _MOST_INNER_ROWS) -> IntArray:
+    """`thinned` with a fixed seed; by default, to as many as a copy that only validates needs."""
+    return thinned(rows, codes, most, np.random.default_rng(0))
 
 
 def thinned(rows: IntArray, codes: IntArray, most: int, rng: np.random.Generator) -> IntArray:

@@ -43,12 +43,6 @@ class NormalClasses:
         ]
         return np.linalg.slogdet(self.class_whiten)[1] - np.column_stack(squares) / 2
 
-    def sample(self, codes: IntArray, rng: np.random.Generator) -> FloatArray:
-        white = rng.standard_normal((len(codes), len(self.whiten)))
-        for code, matrix in enumerate(np.linalg.inv(self.class_whiten)):
-            white[codes == code] = white[codes == code] @ matrix + self.centres[code]
-        return white @ np.linalg.inv(self.whiten)
-
 
 def whitening(
     deviations: FloatArray, dof: int, shrinkage: Shrinkage, scaled: bool = True

@@ -1,6 +1,6 @@
 """CDA's invertible map from scores to a space where class i is N(mᵢ, I)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -77,7 +77,9 @@ class Flow(Ensemble):
         """Give each member its fence, taming, whiten, shift and means."""
         for name in starts[0]:
             tensor = getattr(self, name)
-            tensor.data = torch.tensor(np.stack([s[name] for s in starts]), dtype=tensor.dtype)
+            # Fused Adam pairs weights with gradients by their place in memory.
+            values = np.ascontiguousarray([start[name] for start in starts])
+            tensor.data = torch.tensor(values, dtype=tensor.dtype)
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The image u of x, and the log of the absolute Jacobian determinant."""
@@ -109,30 +111,15 @@ class Flow(Ensemble):
         """The class log-likelihoods of u, less the term that all classes share."""
         return u @ self.means.mT - (self.means**2).sum(dim=-1)[:, None] / 2
 
-    def loss(
-        self,
-        x: Tensor,
-        codes: Tensor,
-        entropy_weight: float,
-        smoothing: FloatArray,
-        teacher: Callable[[FloatArray], FloatArray] | None = None,
-    ) -> Tensor:
-        """The negative log-likelihood a column, plus a weight times the cross-entropy.
-
-        Every label gives each class its share in `smoothing`. A single member can take its labels
-        from a `teacher`, which gives each row's probabilities.
-        """
+    def loss(self, x: Tensor, codes: Tensor, entropy_weight: float) -> Tensor:
+        """The negative log-likelihood a column, plus a weight times the cross-entropy."""
         u, log_det = self(x)
         logits = self.logits(u).mT  # classes before rows: torch reduces a short last axis slowly
-        if teacher is None:
-            own = logits.gather(1, codes[:, None])[:, 0]
-        else:
-            own = (logits * torch.from_numpy(teacher(x[0].cpu().numpy()).T).to(x)).sum(dim=1)
+        own = logits.gather(1, codes[:, None])[:, 0]
         nll = ((u * u).sum(dim=-1) / 2 - own - log_det).mean() / self.size.columns
         if not entropy_weight:
             return nll
-        smoothed = torch.from_numpy(smoothing).to(x) @ logits + (1 - float(smoothing.sum())) * own
-        entropy = logits.logsumexp(dim=1) - smoothed
+        entropy = logits.logsumexp(dim=1) - own
         return nll + entropy_weight * entropy.mean()
 
     def push(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:

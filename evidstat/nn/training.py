@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils import get_total_norm
+from torch.optim.adam import adam
 
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.nn.ensemble import Ensemble, as_device
@@ -70,7 +71,7 @@ def train(
     average = copy.deepcopy(network).requires_grad_(False)
     weights: list[Tensor] = list(network.parameters())
     averaged: list[Tensor] = list(average.parameters())
-    optimiser = torch.optim.Adam(weights, betas=(0.9, 0.99), fused=True)
+    optimiser = _Adam(weights)
     batches = _Batches(x, codes, member_rows, schedule, device)
     best = held_out_loss(average)
     outcome = Outcome(copy.deepcopy(average), history=[(0, math.nan, best)])
@@ -80,15 +81,13 @@ def train(
         with torch.enable_grad():
             value = loss(network, *batches.draw())
             gradients = torch.autograd.grad(value, weights, materialize_grads=True)
-        gradients = tuple(gradient.contiguous() for gradient in gradients)
         total, norm = total + value.item(), get_total_norm(gradients).item()
         if not math.isfinite(total + norm):
             outcome.diverged_at = step
             break
-        for weight, gradient in zip(weights, gradients, strict=True):
-            weight.grad = gradient * min(_LARGEST_NORM / (norm + 1e-12), 1.0)
-        optimiser.param_groups[0]["lr"] = schedule.learning_rate * min(step / _WARM_UP_STEPS, 1.0)
-        optimiser.step()
+        clip = min(_LARGEST_NORM / (norm + 1e-12), 1.0)
+        clipped = [(own if clip == 1 else clip * own).contiguous() for own in gradients]
+        optimiser.step(clipped, schedule.learning_rate * min(step / _WARM_UP_STEPS, 1.0))
         for mean, weight in zip(averaged, weights, strict=True):
             mean.lerp_(weight.detach(), min(_AVERAGING / step, 1.0))
         if step >= max(last_check * growth, last_check + 20) or step == schedule.steps:
@@ -101,6 +100,34 @@ def train(
             if stale >= _PATIENCE and step >= _LEAST_STEPS and not schedule.keep_last:
                 break
     return outcome
+
+
+class _Adam:
+    """Adam through torch's function. Its class imports the compiler, which takes longer than a small fit."""
+
+    def __init__(self, weights: list[Tensor]) -> None:
+        self.weights = weights
+        self.means, self.squares = ([torch.zeros_like(own) for own in weights] for _ in range(2))
+        self.steps = [torch.zeros((), dtype=torch.float32, device=own.device) for own in weights]
+
+    def step(self, gradients: list[Tensor], learning_rate: float) -> None:
+        with torch.no_grad():
+            adam(
+                self.weights,
+                gradients,
+                self.means,
+                self.squares,
+                [],
+                self.steps,
+                fused=True,
+                amsgrad=False,
+                beta1=0.9,
+                beta2=0.99,
+                lr=learning_rate,
+                weight_decay=0.0,
+                eps=1e-8,
+                maximize=False,
+            )
 
 
 class _Batches:

@@ -9,6 +9,8 @@ from scipy import stats
 
 import evidstat as es
 from datasets import OTHER, REAL, halves
+from evidstat.core.sources import Sources
+from evidstat.models.inner import inner_split
 from support import blobs, quiet
 
 
@@ -188,13 +190,34 @@ def test_a_wild_new_score_counts_only_by_its_logarithm():
     assert flow(row[None, None])[1].item() == pytest.approx(jacobian.slogdet()[1].item())
 
 
-def test_it_comes_close_to_qda_where_that_is_true_and_still_samples():
+def test_it_gains_on_lda_where_qda_is_true_and_still_samples():
     x, y, test, truth = OTHER["unequal covariances, 3 classes, 8 scores"](5)
-    cda, qda = es.CDA(random_state=0).fit(x, y), es.QDA().fit(x, y)
-    ours, theirs = (es.metrics.multiclass_cllr(m.evidence(test), truth) for m in (cda, qda))
-    assert ours < 1.025 * theirs
+    cda, lda = es.CDA(random_state=0).fit(x, y), es.LDA().fit(x, y)
+    ours, theirs = (es.metrics.multiclass_cllr(m.evidence(test), truth) for m in (cda, lda))
+    assert ours < 0.75 * theirs
+    assert cda.selected_ == "flow"
+    assert "Selected: the trained flow" in str(cda)
     drawn = cda.sample(2000, 0, random_state=0)
     assert drawn.shape == (2000, 8)
     assert np.abs(drawn).max() < 3 * np.abs(x).max()
     with pytest.raises(es.InputError, match="too large"):
         cda.from_base(np.full((1, 8), 1e9))
+
+
+def test_it_says_when_it_is_only_logistic_regression(data):
+    x, y, *_ = REAL["cartridge"]()
+    model = es.CDA(random_state=0).fit(x, y)
+    assert (model.selected_, model.n_steps_) == ("logistic", 0)
+    assert "Selected: the flow's start, logistic regression" in str(model)
+    assert es.CDA(max_steps=0).fit(x, y).selected_ == "lda"
+
+
+def test_a_gain_that_a_few_sources_share_is_not_taken_for_a_sure_one():
+    rng = np.random.default_rng(0)
+    speaker, codes = np.arange(2000) // 100, np.arange(2000) % 2
+    gain = rng.normal(size=20)[speaker]
+    by_source, by_row = (
+        inner_split(codes, own, True) for own in (Sources.from_ids(speaker, 2000), None)
+    )
+    errors = [split.error(gain[np.concatenate(split.test)]) for split in (by_source, by_row)]
+    assert_allclose(errors, [gain.std() / 20**0.5, gain.std() / 2000**0.5])

@@ -15,6 +15,7 @@ from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence, Prior
 from evidstat.idempotence.family import CalibratedNormal
 from evidstat.models.base import EvidenceModel
+from evidstat.models.cda.recipe import RECIPE, Recipe
 from evidstat.models.inner import HISTORY
 from evidstat.models.settings import check_size
 
@@ -32,7 +33,7 @@ class CDA(EvidenceModel):
     Parameters
     ----------
     objective : {"hybrid", "likelihood"}, default "hybrid"
-        "hybrid" adds the class-balanced cross-entropy to the likelihood, smooths the labels and
+        "hybrid" adds the class-balanced cross-entropy to the likelihood, and
         fits a temperature on held-out rows. "likelihood" is pure maximum likelihood, as published:
         the better density model, and the weaker calibration.
     couplings, width : int or "auto"
@@ -59,12 +60,17 @@ class CDA(EvidenceModel):
         The base distribution of the evidence.
     covariance_, divergences_ : ndarray
         Its Σ, and its divergences between classes in nats.
+    selected_ : str
+        The model that held-out rows kept: "flow", or the linear start that the flow did not beat,
+        which is "lda" or "logistic". A file that does not say which gives "linear".
     history_ : data frame
         The training and held-out loss at each check; `n_steps_` is the step that was kept.
     """
 
     title = "Compositional discriminant analysis"
     saved_shapes: ClassVar = {"_rebuild": "rc", "_history": "hk", "_kept_step": ""}
+    recipe: ClassVar[Recipe] = RECIPE
+    _start: FloatArray | None = None  # 1 if it is logistic regression, and 1 if the tails are tamed
 
     def __init__(
         self,
@@ -97,10 +103,11 @@ class CDA(EvidenceModel):
             raise InputError(f"objective is 'hybrid' or 'likelihood'; found {self.objective!r}.")
         for name in ("couplings", "width", "max_steps", "noise", "learning_rate"):
             check_size(getattr(self, name), name, whole=name not in ("noise", "learning_rate"))
-        outcome, notices = fit_flow(self, z, codes, sources, as_generator(self.random_state))
+        fit = fit_flow(self, z, codes, sources, as_generator(self.random_state))
+        outcome, self._start, self.held_out_ = fit.outcome, np.array(fit.start, float), fit.held_out
         self.flow_, self._kept_step = outcome.network, np.float64(outcome.step)
         self._history = np.array(outcome.history).reshape(-1, len(HISTORY))
-        return notices
+        return fit.notices
 
     def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         """Also learn how to rebuild the dropped columns, for `from_base`."""
@@ -129,6 +136,18 @@ class CDA(EvidenceModel):
     @property
     def history_(self) -> pd.DataFrame:
         return pd.DataFrame(self._history, columns=HISTORY).astype({"step": int})
+
+    @property
+    def selected_(self) -> str:
+        if self.n_steps_:
+            return "flow"
+        if self._start is None:
+            return "linear"
+        return "logistic" if self._start[0] else "lda"
+
+    @property
+    def tames_tails(self) -> bool:
+        return self._start is not None and bool(self._start[1])
 
     @property
     def n_steps_(self) -> int:
@@ -282,12 +301,15 @@ class CDA(EvidenceModel):
 
     def to_arrays(self) -> dict[str, FloatArray]:
         arrays = super().to_arrays() | {f"flow.{k}": v for k, v in self.flow_.arrays().items()}
+        if self._start is not None:
+            arrays["start"] = self._start
         return arrays | {"flow_size": np.array(astuple(self.flow_.size)[2:], dtype=float)}
 
     def restore_arrays(self, arrays: dict[str, FloatArray]) -> None:
         from evidstat.nn.flow import Flow, FlowSize
 
         super().restore_arrays(arrays)
+        self._start = arrays.pop("start").reshape(2) if "start" in arrays else None
         couplings, width = arrays.pop("flow_size").astype(int).tolist()
         weights = {key.removeprefix("flow."): arrays.pop(key) for key in list(arrays)}
         if couplings and weights[f"couplings.{couplings - 1}.weights.1"].shape != (width, width):

@@ -7,7 +7,8 @@ import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray, class_means
 from evidstat.core.logit import fit_guarded_logit
-from evidstat.models.inner import HeldOutLoss, InnerSplit, thinned
+from evidstat.models.cda.recipe import Recipe
+from evidstat.models.inner import HeldOutLoss, InnerSplit, fewer_rows
 from evidstat.models.normal import whitening
 
 _NO_KNEE = 1e12  # so far out that the taming is the identity to rounding
@@ -63,20 +64,18 @@ class LinearFits:
 
     @cached_property
     def _logistic(self) -> tuple[FloatArray, FloatArray]:
-        rows = thinned(np.arange(len(self.y)), self.codes, _MOST_ROWS, np.random.default_rng(0))
+        rows = fewer_rows(np.arange(len(self.y)), self.codes, _MOST_ROWS)
         weights, _ = fit_guarded_logit(self.y[rows], self.codes[rows], self.classes)
         weights = np.vstack([weights, np.zeros(weights.shape[1])])
         weights -= weights.mean(axis=0)
         slopes = np.linalg.solve(self.whiten, weights[:, :-1].T).T
         return slopes, weights[:, -1] + weights[:, :-1] @ self.centre
 
-    def state(self, logistic: float) -> dict[str, FloatArray]:
-        """The flow's buffers and means for a blend of the two models."""
+    def state(self, logistic: bool) -> dict[str, FloatArray]:
+        """The flow's buffers and means for one of the two models."""
         means, shift = self.means, np.zeros(len(self.centre))
         if logistic:
-            slopes, offsets = self._logistic
-            means = (1 - logistic) * means + logistic * slopes
-            offsets = logistic * offsets - (1 - logistic) * (self.means**2).sum(axis=1) / 2
+            means, offsets = self._logistic
             # Normal classes have offsets -‖m‖²/2; a shift of the space supplies what is missing.
             missing = offsets + (means**2).sum(axis=1) / 2
             shift = np.linalg.lstsq(means, missing - missing.mean(), rcond=0.01)[0]
@@ -84,7 +83,7 @@ class LinearFits:
         tails = {"fence": self.fence, "taming": self.taming}
         return tails | {"whiten": self.whiten, "shift": shift[None], "means": means}
 
-    def logits(self, z: FloatArray, logistic: float) -> FloatArray:
+    def logits(self, z: FloatArray, logistic: bool) -> FloatArray:
         """The class log-likelihoods that the flow would give from that state."""
         state = self.state(logistic)
         u = self.tame(z) @ state["whiten"] + state["shift"]
@@ -93,34 +92,33 @@ class LinearFits:
 
 @dataclass(frozen=True)
 class Start:
-    """The fits of each copy, the share of logistic in the blend, and how that did when held out."""
+    """The fits of each copy, which of their models to start from, and how that did when held out."""
 
     fits: list[LinearFits]
-    logistic: float
+    logistic: bool
+    tamed: bool
     validated: HeldOutLoss
     refutes_lda: bool
 
 
-def choose_start(z: FloatArray, codes: IntArray, classes: int, split: InnerSplit) -> Start:
-    """Of LDA, logistic and their mean, each with tails tamed or not, the best on held-out rows.
-
-    A rival must beat LDA by half a standard error.
-    """
+def choose_start(
+    z: FloatArray, codes: IntArray, classes: int, split: InnerSplit, recipe: Recipe
+) -> Start:
+    """Of the recipe's linear models, the best on held-out rows."""
     starts: list[Start] = []
-    plain = Tails.of(z)
-    for tails in (plain, replace(plain, tamed=True)):
-        fits = [LinearFits(z[rows], codes[rows], classes, tails) for rows in split.train]
-        for logistic in (0.0, 0.5, 1.0):
+    tails = Tails.of(z)
+    for tamed in recipe.tamed_tails:
+        own = replace(tails, tamed=tamed)
+        fits = [LinearFits(z[rows], codes[rows], classes, own) for rows in split.train]
+        for logistic in recipe.logistic_starts:
             pairs = zip(fits, split.test, strict=False)
             validated = split.fit_temperature(
                 np.concatenate([fit.logits(z[rows], logistic) for fit, rows in pairs])
             )
             lda = starts[0].validated if starts else validated
-            starts.append(Start(fits, logistic, validated, split.beats(validated, lda, 2.0)))
-    return min(
-        starts,
-        key=lambda s: s.validated.loss + split.error(s.validated.losses - lda.losses) / 2,
-    )
+            refutes = split.beats(validated, lda, recipe.clear_errors)
+            starts.append(Start(fits, logistic, tamed, validated, refutes))
+    return min(starts, key=lambda start: start.validated.loss)
 
 
 def _bent(x: FloatArray, knee: FloatArray) -> FloatArray:
