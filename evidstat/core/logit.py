@@ -3,7 +3,7 @@
 Weights have shape (N-1, d+1): the log-odds of each class against the last, intercept last.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -17,6 +17,7 @@ NOT_CONVERGED = "The fit did not converge"
 _RUNAWAY_WEIGHT = 5
 _ROWS_PER_SLOPE = 10
 _WARM_START_ROWS = 20_000
+_MOST_PATH_WEIGHTS = 60  # past this, a rough fit is quicker by gradients than by Newton's method
 
 
 def newton(
@@ -60,7 +61,7 @@ def fit_logit(
     shape = (classes - 1, x.shape[1] + 1)
     start = np.zeros(shape[0] * shape[1])
     if len(start) > MOST_NEWTON_WEIGHTS:
-        return _fit_by_gradient(x, codes, shape, ridge)
+        return _fit_by_gradient(x, codes, start.reshape(shape), ridge)
     if classes == 2:
         if len(x) > 4 * _WARM_START_ROWS:
             counts = class_counts(codes, 2)
@@ -93,6 +94,23 @@ def fit_guarded_logit(
             reason = "The classes are separated" if runs_off else NOT_CONVERGED
     weights, _, found = fit_logit(x, codes, classes, 1 / len(x))
     return weights, reason if found else NOT_CONVERGED
+
+
+def ridge_path(
+    x: FloatArray, codes: IntArray, classes: int, ridges: Iterable[float]
+) -> Iterator[FloatArray]:
+    """Nearly the weights of `fit_logit` for each positive ridge in turn, each found from the last."""
+    weights = np.zeros((classes - 1, x.shape[1] + 1))
+    shape = weights.shape[0], weights.shape[1]
+    for ridge in ridges:
+        if weights.size > _MOST_PATH_WEIGHTS:
+            weights = _fit_by_gradient(x, codes, weights, ridge, tolerance=1e-7)[0]
+        elif classes == 2:
+            weights = newton(partial(binary, x, codes, ridge), weights[0])[0][None]
+        else:
+            objective = partial(multinomial, x, codes, shape, ridge)
+            weights = newton(objective, weights.ravel())[0].reshape(shape)
+        yield weights
 
 
 def balancing_weights(codes: IntArray, classes: int) -> FloatArray:
@@ -157,12 +175,13 @@ def _penalty(shape: tuple[int, int], ridge: float, point: FloatArray) -> Derivat
 
 
 def _fit_by_gradient(
-    x: FloatArray, codes: IntArray, shape: tuple[int, int], ridge: float
+    x: FloatArray, codes: IntArray, start: FloatArray, ridge: float, tolerance: float = 1e-11
 ) -> tuple[FloatArray, float, bool]:
     """For too many weights to hold a Hessian. It cannot tell separation, so it needs a ridge."""
     from scipy.linalg import helmert
     from scipy.optimize import minimize
 
+    shape = start.shape
     if ridge == 0:
         return np.zeros(shape), np.inf, False
     basis = helmert(shape[0] + 1)
@@ -180,8 +199,7 @@ def _fit_by_gradient(
         value = row_weights @ loss + ridge * (weights[:, :-1] ** 2).sum() / 2
         return value, (gradient @ precondition.T).ravel()
 
-    options = {"maxiter": 2000, "ftol": 1e-11, "gtol": 1e-7}
-    found = minimize(
-        objective, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options
-    )
+    options = {"maxiter": 2000, "ftol": tolerance, "gtol": 1e-7}
+    first = np.linalg.solve(to_odds, start) @ np.linalg.inv(precondition)
+    found = minimize(objective, first.ravel(), jac=True, method="L-BFGS-B", options=options)
     return to_odds @ found.x.reshape(shape) @ precondition, float(found.fun), True

@@ -1,12 +1,13 @@
-"""Two-class calibrations of one score that are a table of points: PAV and kernel densities."""
+"""Two-class calibrations of one score that are a table of points: PAV, kernel densities, bi-Gaussianized."""
 
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import expit, logsumexp, ndtr
 
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.errors import InputError
+from evidstat.core.logit import fit_logit
 from evidstat.core.notices import Notice
 from evidstat.core.sources import Sources
 from evidstat.metrics.binary import Evaluation
@@ -14,6 +15,7 @@ from evidstat.models.base import EvidenceModel
 
 _KERNELS = 4000
 _KNOTS = 300
+_FINE_POINTS = 200_001
 
 
 class _Curve(EvidenceModel):
@@ -76,6 +78,46 @@ class KDE(_Curve):
         n, m = np.log(len(first)), np.log(len(second))
         above = np.logaddexp(a + n, b) - np.logaddexp(n, 0)
         return knots, above - (np.logaddexp(b + m, a) - np.logaddexp(m, 0))
+
+
+class BiGaussian(_Curve):
+    """Logistic calibration, warped so that its LLRs are as two calibrated normals (Morrison 2024).
+
+    The normals have the logistic fit's Cllr. Each score keeps its rank, with the classes weighted equally.
+    """
+
+    title = "Bi-Gaussianized calibration"
+
+    def _curve(self, first: FloatArray, second: FloatArray) -> tuple[FloatArray, FloatArray]:
+        scores, codes = np.r_[first, second], np.repeat([0, 1], [len(first), len(second)])
+        ((slope, offset),) = _logistic(scores[:, None], codes)
+        if abs(slope) < 1e-12:
+            return np.zeros(1), np.zeros(1)
+        cllr = Evaluation(slope * first + offset, slope * second + offset).cllr
+        # Morrison's fit of the variance to the Cllr, which has no value below 2.2e-8.
+        variance = -np.log1p(np.log(np.clip(cllr, 1e-7, 1 - 1e-12)) / 17.6653968) / 0.00933383
+
+        sign = np.sign(slope)
+        values, position = np.unique(sign * scores, return_inverse=True)
+        weights = 0.5 / (np.bincount(codes) + 1)
+        ranks = np.cumsum(np.bincount(position, weights[codes]))
+        if len(values) > _KERNELS:  # keep every score in the tails, where the map is steep
+            kept = len(values) * expit(np.linspace(-1, 1, _KERNELS) * np.log(2 * len(values)))
+            values, ranks = (own[np.unique(kept.astype(int))] for own in (values, ranks))
+
+        # The ranks are joined by lines. Knots between the scores let the table follow their inverse.
+        mean, deviation = variance / 2, variance**0.5
+        fine = np.linspace(-1, 1, _FINE_POINTS) * (mean + 7 * deviation)
+        below = (ndtr((fine - mean) / deviation) + ndtr((fine + mean) / deviation)) / 2
+        knots = np.union1d(values, np.interp(below[:: _FINE_POINTS // _KERNELS], ranks, values))
+        llrs = np.interp(np.interp(knots, values, ranks), below, fine)
+        return (knots, llrs) if sign > 0 else (-knots[::-1], llrs[::-1])
+
+
+def _logistic(z: FloatArray, codes: IntArray) -> FloatArray:
+    """Plain maximum likelihood, as Morrison has it, unless the classes are separated."""
+    weights, _, found = fit_logit(z, codes, 2)
+    return weights if found else fit_logit(z, codes, 2, ridge=1 / len(z))[0]
 
 
 def _log_density(scores: FloatArray, knots: FloatArray) -> FloatArray:
