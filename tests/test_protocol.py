@@ -43,6 +43,8 @@ CASES = {
         [*FIT, "std.error", "statistic", "p.value", "conf.low", "conf.high"],
     ),
     "cda": (lambda: es.cda("kind ~ .", FRAME, max_steps=10, random_state=0), FRAME, FIT),
+    "spline": (lambda: es.spline("kind ~ .", FRAME), FRAME, FIT),
+    "blend": (lambda: es.blend("kind ~ .", FRAME, max_steps=10, random_state=0), FRAME, FIT[1:]),
     "copoc": (lambda: es.copoc("label ~ .", GRADES, max_steps=10, random_state=0), GRADES, FIT),
     "calibration_test": (lambda: tested(es.idempotence.calibration_test), FRAME, TEST),
     "gaussian_test": (lambda: tested(es.idempotence.gaussian_test), FRAME, TEST),

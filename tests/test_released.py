@@ -23,6 +23,7 @@ def parameters(function):
     for place, own in enumerate(inspect.signature(function).parameters.values()):
         default = "" if own.default is own.empty else f"={own.default!r}"
         at = "" if own.kind is own.KEYWORD_ONLY else f" at {place}"
+        default = default.replace(",blend", "")  # the default methods may grow, and none may go
         found += dict.fromkeys([own.name + default + at, own.name + at])  # it may gain a default
     return found
 

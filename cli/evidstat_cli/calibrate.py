@@ -16,8 +16,8 @@ from evidstat_cli.output import run_and_report
 @click.option(
     "--methods",
     metavar="LIST",
-    default="lda,qda,logistic,cda",
-    help="For two classes and one score, also pav and kde.",
+    default="lda,qda,logistic,cda,blend",
+    help="Also spline and, for two classes and one score, pav, kde and bigaussian.",
 )
 @click.option(
     "--condition",

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import numpy as np
 
 from evidstat.casework.comparer import Comparer
-from evidstat.casework.estimator_entries import are_names, array_entries, arrays_of, standardizer_of
+from evidstat.casework.estimator_entries import are_names, array_entries, arrays_of
 from evidstat.casework.model_file import Document, expect, finite
 from evidstat.casework.preparation import TRANSFORMS, Preparation
 from evidstat.casework.support import Support
@@ -13,6 +13,7 @@ from evidstat.core.arrays import FloatArray
 from evidstat.core.items import Items
 from evidstat.core.notices import note
 from evidstat.io.measurements import Columns
+from evidstat.models.standardizer import standardizer_of
 from evidstat.models.two_level.estimator import BETWEEN, TwoLevel
 from evidstat.models.two_level.moments import Moments
 from evidstat.models.two_level.population import Population

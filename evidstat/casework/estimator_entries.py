@@ -21,7 +21,7 @@ from evidstat.models.base import EvidenceModel
 from evidstat.models.conditional.estimator import Conditional
 from evidstat.models.inputs import Inputs
 from evidstat.models.methods import METHODS, method_of
-from evidstat.models.standardizer import Standardizer
+from evidstat.models.standardizer import standardizer_of
 
 AS_GIVEN = "as given"  # the scale of scores that were fitted as they came
 _CHECKED_MEANS = 5
@@ -139,19 +139,9 @@ def arrays_of(parameters: Document) -> dict[str, FloatArray]:
     }
 
 
-def standardizer_of(arrays: dict[str, FloatArray], columns: int) -> Standardizer:
-    """That of so many columns, which it removes from `arrays`."""
-    kept = arrays.pop("kept").astype(int)
-    possible = np.intersect1d(kept, range(columns))
-    expect(kept.ndim == 1 and np.array_equal(kept, possible), "the columns in use")
-    centre, scale = (finite(arrays.pop(name), kept.shape, name) for name in ("centre", "scale"))
-    expect(bool(scale.all()), "scale")
-    return Standardizer(kept, centre, scale)
-
-
 def _restore_parameters(model: EvidenceModel, parameters: Document) -> None:
     arrays = arrays_of(parameters)
-    learnt = (array for name, array in arrays.items() if name != "history")
+    learnt = (array for name, array in arrays.items() if not name.endswith("history"))
     expect(all(np.isfinite(array).all() for array in learnt), "the parameters")
     model.basis_ = as_basis(arrays.pop("basis"), len(model.classes_))
     model.standardizer_ = standardizer_of(arrays, model.range_.shape[1])

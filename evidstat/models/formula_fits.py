@@ -9,11 +9,13 @@ import pandas as pd
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.frames import as_pandas, is_frame
 from evidstat.models.base import EvidenceModel
+from evidstat.models.blend.estimator import Blend
 from evidstat.models.cda.estimator import CDA
 from evidstat.models.discriminant import LDA, QDA
 from evidstat.models.formula import parse_formula
 from evidstat.models.linear import Logistic
 from evidstat.models.ordinal.copoc import COPOC
+from evidstat.models.spline import Spline
 
 Model = TypeVar("Model", bound=EvidenceModel)
 Names = str | Sequence[str] | None
@@ -85,6 +87,40 @@ def cda(formula: str, data: pd.DataFrame, sources: Names = None, **params: Any) 
         The parameters of `CDA`.
     """
     return _fit(CDA(**params), formula, data, sources)
+
+
+def spline(formula: str, data: pd.DataFrame, sources: Names = None, **params: Any) -> Spline:
+    """An additive logistic model, with a smooth curve for each term.
+
+    Parameters
+    ----------
+    formula : str
+        As ``label ~ a + b``, ``label ~ .`` or ``label ~ . - id``. It only names columns.
+    data : data frame
+        The labelled rows.
+    sources : str or list, optional
+        One or two columns of ids, which ``.`` then leaves out.
+    **params
+        The parameters of `Spline`.
+    """
+    return _fit(Spline(**params), formula, data, sources)
+
+
+def blend(formula: str, data: pd.DataFrame, sources: Names = None, **params: Any) -> Blend:
+    """A blend of the other methods, which prints their weights.
+
+    Parameters
+    ----------
+    formula : str
+        As ``label ~ a + b``, ``label ~ .`` or ``label ~ . - id``. It only names columns.
+    data : data frame
+        The labelled rows.
+    sources : str or list, optional
+        One or two columns of ids, which ``.`` then leaves out.
+    **params
+        The parameters of `Blend`.
+    """
+    return _fit(Blend(**params), formula, data, sources)
 
 
 def copoc(formula: str, data: pd.DataFrame, sources: Names = None, **params: Any) -> COPOC:

@@ -9,13 +9,15 @@ from typing import Any
 
 from evidstat.core.errors import InputError
 from evidstat.models.base import EvidenceModel
+from evidstat.models.blend.estimator import MEMBERS, Blend
 from evidstat.models.cda.estimator import CDA
 from evidstat.models.conditional.estimator import Conditional
-from evidstat.models.curves import KDE, PAV
+from evidstat.models.curves import KDE, PAV, BiGaussian
 from evidstat.models.discriminant import LDA, QDA
 from evidstat.models.linear import Logistic
 from evidstat.models.ordinal.copoc import COPOC, Softmax
 from evidstat.models.ordinal.polr import ProportionalOdds
+from evidstat.models.spline import Spline
 from evidstat.models.two_level.calibrator import ShrunkLogistic
 
 
@@ -35,7 +37,7 @@ class Method:
     `description` follows "<name> is" in a report. Of two methods that do equally well, the one with
     the lower `rank` is the simpler. One that `needs_torch` is slow, and trains in other processes.
     A `linear` one can be written as a formula. A `refittable` one is quick and smooth enough for
-    refits to give an interval on a case's LR.
+    refits to give an interval on a case's LR. A fit of one with `members` holds a fit of each of those.
     """
 
     name: str
@@ -46,6 +48,7 @@ class Method:
     needs_torch: bool = False
     linear: bool = False
     refittable: bool = False
+    members: tuple[str, ...] = ()
 
     def build(self, **settings: Any) -> EvidenceModel:
         """An unfitted estimator, with those of `settings` that it has."""
@@ -83,14 +86,30 @@ METHODS = [
     ),
     Method("qda", QDA, "quadratic discriminant analysis", rank=3, refittable=True),
     Method("conditional", Conditional, "logistic regression that follows the conditions", rank=3.5),
+    Method(
+        "bigaussian",
+        BiGaussian,
+        "logistic regression warped to two normals",
+        3.7,
+        Accepts.ONE_SCORE,
+    ),
     Method("pav", PAV, "the best monotone map", rank=4, accepts=Accepts.ONE_SCORE),
     Method("kde", KDE, "a ratio of kernel densities", rank=5, accepts=Accepts.ONE_SCORE),
+    Method("spline", Spline, "an additive logistic model of smooth curves", rank=5.5),
     Method(
         "cda",
         CDA,
         "compositional discriminant analysis, an invertible flow",
         rank=6,
         needs_torch=True,
+    ),
+    Method(
+        "blend",
+        Blend,
+        "a weighted combination of the other methods' evidence",
+        rank=7,
+        needs_torch=True,
+        members=MEMBERS,
     ),
     Method(
         "copoc",

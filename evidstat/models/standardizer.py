@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray, class_means
-from evidstat.core.errors import listed
+from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.wild import fences
 
@@ -25,6 +25,20 @@ class Standardizer:
         z = (x if len(self.kept) == x.shape[1] else x[:, self.kept]) - self.centre
         z /= self.scale
         return z
+
+
+def standardizer_of(arrays: dict[str, FloatArray], columns: int) -> Standardizer:
+    """The saved standardizer of so many columns, which it removes from `arrays`."""
+    kept, centre, scale = arrays.pop("kept").astype(int), arrays.pop("centre"), arrays.pop("scale")
+    if kept.ndim != 1 or not np.array_equal(kept, np.intersect1d(kept, range(columns))):
+        raise InputError("the columns in use cannot be right")
+    if not (
+        kept.shape == centre.shape == scale.shape
+        and np.isfinite([centre, scale]).all()
+        and scale.all()
+    ):
+        raise InputError("the centre and scale of the columns cannot be right")
+    return Standardizer(kept, centre, scale)
 
 
 def fit_standardizer(

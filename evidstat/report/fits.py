@@ -9,10 +9,12 @@ from sklearn.utils.validation import check_is_fitted
 from evidstat.core.arrays import LN2, FloatArray
 from evidstat.core.logit import MOST_NEWTON_WEIGHTS
 from evidstat.models.base import EvidenceModel
+from evidstat.models.blend.estimator import Blend
 from evidstat.models.cda.estimator import CDA
 from evidstat.models.discriminant import LDA
 from evidstat.models.linear import Logistic
 from evidstat.models.ordinal.base import OrderedModel
+from evidstat.models.spline import Spline
 from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.report.text import (
     SIGNIFICANCE_CODES,
@@ -26,6 +28,12 @@ from evidstat.report.text import (
 )
 
 Fit = EvidenceModel | TwoLevel
+_SELECTED = {
+    "flow": "the trained flow",
+    "linear": "the flow's linear start",
+    "lda": "the flow's start, LDA",
+    "logistic": "the flow's start, logistic regression",
+}
 
 
 def printout(model: Fit) -> Summary:
@@ -87,8 +95,20 @@ def _(model: CDA) -> Blocks:
     flow = f"Flow: {size.couplings} couplings of width {size.width}; {model.objective} objective"
     if len(steps):
         flow += f"; kept step {model.n_steps_} of {steps.iloc[-1]}"
+    flow += f"\nSelected: {_SELECTED[model.selected_]}" + ", on tamed tails" * model.tames_tails
     rows = [[n, *map(number, row)] for n, row in zip(names, model.divergences_ / LN2, strict=True)]
     return [*_groups(model), flow, TextTable(["", *names], rows, "Divergences (bits):")]
+
+
+@_description.register
+def _(model: Spline) -> Blocks:
+    return [*_groups(model), f"A cubic spline of each term's rank, with penalty {model.penalty_:g}"]
+
+
+@_description.register
+def _(model: Blend) -> Blocks:
+    weights = [["", *map(number, model.weights_)]]
+    return [*_groups(model), TextTable(["", *model.members_], weights, "Weights of the members:")]
 
 
 @_description.register

@@ -60,21 +60,31 @@ def cross_fit(
 ) -> tuple[dict[str, list[Output]], list[Notice]]:
     """Each method's output on each split, and what the fits had to say.
 
-    The networks train in other processes while this one fits the rest.
+    The networks train in other processes while this one fits the rest. A method that is a member of
+    another is not fitted twice.
     """
-    tasks = [(method, split) for method in methods for split in splits]
+    names = [method.name for method in methods]
+    members = {name for method in methods for name in method.members}
+    tasks = [
+        (method, split) for method in methods if method.name not in members for split in splits
+    ]
     workers = min(jobs or cpu_count(), sum(method.needs_torch for method, _ in tasks))
     away = [task for task in tasks if task[0].needs_torch and workers > 1]
     home = [task for task in tasks if not task[0].needs_torch or workers <= 1]
-    run = partial(_fit_and_score, fitter, scorer)
-    outputs: dict[str, list[Output]] = {method.name: [] for method in methods}
-    said_by: dict[Notice, list[str]] = {}
+    run = partial(_fit_and_score, fitter, scorer, names)
+
+    outputs: dict[str, list[Output]] = {name: [] for name in names}
+    said: dict[str, list[Notice]] = {name: [] for name in names}
     with in_processes([partial(run, *task) for task in away], workers) as remote:
-        done = progress(chain((run(*task) for task in home), remote), len(tasks), "Fitting")
-        for (method, _), (output, notices) in zip(home + away, done, strict=True):
-            outputs[method.name].append(output)
-            for notice in notices:
-                said_by.setdefault(notice, []).append(method.name)
+        for done in progress(chain((run(*task) for task in home), remote), len(tasks), "Fitting"):
+            for name, (output, notices) in done.items():
+                outputs[name].append(output)
+                said[name] += notices
+
+    said_by: dict[Notice, list[str]] = {}
+    for name, notices in said.items():
+        for notice in notices:
+            said_by.setdefault(notice, []).append(name)
     return outputs, [_attributed(notice, names, len(splits)) for notice, names in said_by.items()]
 
 
@@ -84,11 +94,16 @@ def in_trial_order(parts: Sequence[np.ndarray], splits: Sequence[Split]) -> np.n
 
 
 def _fit_and_score(
-    fitter: Fitter, scorer: Scorer[Output], method: Method, split: Split
-) -> tuple[Output, list[Notice]]:
-    model = fitter.fit(method, split.train)
-    output, notices = scorer(model, split)
-    return output, model.notices_ + notices
+    fitter: Fitter, scorer: Scorer[Output], names: Collection[str], method: Method, split: Split
+) -> dict[str, tuple[Output, list[Notice]]]:
+    """The output and the notices of the method, and of each of its members that is in `names`."""
+    whole = fitter.fit(method, split.train)
+    models = {name: whole.members_[name] for name in method.members if name in names}
+    done = {}
+    for name, model in (models | {method.name: whole}).items():
+        output, notices = scorer(model, split)
+        done[name] = output, model.notices_ + notices
+    return done
 
 
 def _attributed(notice: Notice, names: list[str], splits: int) -> Notice:

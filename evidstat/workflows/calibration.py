@@ -33,7 +33,7 @@ def calibrate(
     call: Call,
     data: "Data | None" = None,
     *,
-    methods: Names = "lda,qda,logistic,cda",
+    methods: Names = "lda,qda,logistic,cda,blend",
     folds: int = 5,
     test: "Data | None" = None,
     test_key: "Data | None" = None,
@@ -67,8 +67,9 @@ def calibrate(
     data : path or data frame
         The trials, a row each. The roles of the columns are detected.
     {reading}
-    methods : str or list, default "lda,qda,logistic,cda"
-        The methods to compare. For two classes and one score there are also "pav" and "kde".
+    methods : str or list, default "lda,qda,logistic,cda,blend"
+        The methods to compare. There is also "spline" and, for two classes and one score, "pav", "kde"
+        and "bigaussian".
     folds : int, default 5
         Groups for cross-validation.
     test, test_key : path or data frame, optional

@@ -27,7 +27,7 @@ def test_every_model_comes_back(here, method):
         grades(200)[:2]
         if method in ("copoc", "softmax", "polr")
         else blobs(2, 1)[:2]
-        if method in ("pav", "kde", "shrunk-logistic")
+        if method in ("pav", "kde", "bigaussian", "shrunk-logistic")
         else blobs(3, 3)[:2]
     )
     if method == "cda":

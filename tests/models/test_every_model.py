@@ -11,13 +11,20 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import evidstat as es
-from evidstat.models.curves import KDE, PAV
+from evidstat.models.curves import KDE, PAV, BiGaussian
 from support import blob_frame, blobs, quiet
 
-MODELS = [es.LDA(), es.QDA(), es.Logistic(), es.CDA(max_steps=30, random_state=0)]
+MODELS = [
+    es.LDA(),
+    es.QDA(),
+    es.Logistic(),
+    es.Spline(),
+    es.CDA(max_steps=30, random_state=0),
+    es.Blend(max_steps=10, random_state=0),
+]
 each = pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
 each_binary = pytest.mark.parametrize(
-    "model", [*MODELS, PAV(), KDE()], ids=lambda m: type(m).__name__
+    "model", [*MODELS, PAV(), KDE(), BiGaussian()], ids=lambda m: type(m).__name__
 )
 
 EXCEPTIONS = {
@@ -29,7 +36,8 @@ EXCEPTIONS = {
 @pytest.mark.parametrize(
     "model",
     [
-        *MODELS[:3],
+        *MODELS[:4],
+        es.Blend(max_steps=0),
         es.CDA(max_steps=2, couplings=1),
         es.COPOC(max_steps=60, width=8, learning_rate=0.05),
     ],
@@ -84,7 +92,8 @@ def test_separated_classes_give_finite_lrs(model):
     x = np.r_[np.linspace(0, 1, 30), np.linspace(5, 6, 30)][:, None]
     llr = clone(model).fit(x, x[:, 0] > 3).evidence(x).llr(True, False)
     assert np.isfinite(llr).all()
-    assert ((llr > 0) == (x[:, 0] > 3)).all()
+    assert (llr * np.sign(x[:, 0] - 3) > -1e-6).all()  # by ranks, the middle score has LR 1
+    assert llr[0] < -1 < 1 < llr[-1]
 
 
 @each
@@ -106,7 +115,7 @@ def test_fewer_rows_than_columns(model):
     x, y, _ = blobs(3, 30, 106)
     fit = clone(model).fit(x[:18], y[:18])
     assert es.metrics.multiclass_cllr(fit.evidence(x[18:]), y[18:]) < 0.5
-    assert fit.notes_ or isinstance(fit, es.CDA)
+    assert fit.notes_ or isinstance(fit, es.CDA | es.Spline | es.Blend)
 
 
 @quiet
