@@ -1,6 +1,6 @@
-"""Held-out Cllr of CDA and its peers, on the real sets and on others.
+"""Held-out Cllr of the blend and CDA, beside their peers.
 
-Usage: EVIDSTAT_DATA=... python benchmarks/board.py [real] [other]
+Usage: EVIDSTAT_DATA=... python benchmarks/board.py [real] [tuning] [aside] [other]
 """
 
 import sys
@@ -8,70 +8,47 @@ import warnings
 
 import numpy as np
 from joblib import Parallel, delayed
-from scipy.optimize import minimize_scalar
-from sklearn.model_selection import train_test_split
-from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 import evidstat as es
 from datasets import OTHER, REAL
+from keel import SET_ASIDE, TUNING
+from peers import PEERS
+
+OWN_PEERS = {"LDA": "lda", "QDA": "qda", "Logistic": "logistic"}
+COLUMNS = [*OWN_PEERS, *PEERS, "CDA", "Blend"]
+BOARDS = {"real": REAL, "tuning": TUNING, "aside": SET_ASIDE, "other": OTHER}
+SEEDS_OF_OTHERS = 3
 
 
-def scaled_mlp(x, y, test, seed):
-    """Log-likelihoods from a 128×128 perceptron, with a temperature fitted on a held-out fifth."""
-    codes = np.unique(y, return_inverse=True)[1]
-    x, spare, codes, labels = train_test_split(
-        x, codes, test_size=0.2, stratify=codes, random_state=seed
-    )
-    stop = len(x) > 1000  # with fewer rows, scikit-learn's early stopping quits far too soon
-    network = MLPClassifier((128, 128), early_stopping=stop, max_iter=300, random_state=seed)
-    model = make_pipeline(StandardScaler(), network).fit(x, codes)
-
-    def logs(rows):
-        return np.log(model.predict_proba(rows).clip(1e-300)) - np.log(np.bincount(codes))
-
-    held = logs(spare)
-    scale = minimize_scalar(
-        lambda s: es.metrics.multiclass_cllr(s * held, labels), bounds=(0.01, 3)
-    ).x
-    return es.Evidence.from_log_likelihoods(scale * logs(test), np.unique(y))
-
-
-def one_run(name, seed):
-    x, y, test, truth = REAL[name]() if name in REAL else OTHER[name](seed)
+def one_run(name, load, seed):
+    x, y, test, truth = load(seed) if name in OTHER else load()
     with warnings.catch_warnings(action="ignore"):
-        models = (es.LDA(), es.QDA(), es.Logistic(), es.CDA(random_state=seed))
-        evidence = [model.fit(x, y).evidence(test) for model in models]
-        evidence.insert(3, scaled_mlp(x, y, test, seed))
-    return [es.metrics.multiclass_cllr(e, truth) for e in evidence]
+        blend = es.Blend(random_state=seed).fit(x, y)
+        evidence = [blend.members_[member].evidence(test) for member in OWN_PEERS.values()]
+        evidence += [peer(x, y, test) for peer in PEERS.values()]
+        evidence += [blend.members_["cda"].evidence(test), blend.evidence(test)]
+    return [np.nan if own is None else es.metrics.multiclass_cllr(own, truth) for own in evidence]
 
 
-def board(names, seeds, last_columns, describe):
-    print(f"\n| Data | LDA | QDA | Logistic | MLP | CDA | {' | '.join(last_columns)} |")
-    print("|---" + "|--:" * (5 + len(last_columns)) + "|")
-    tasks = (delayed(one_run)(name, seed) for name in names for seed in range(seeds))
-    results = Parallel(-1, return_as="generator")(tasks)
-    for name in names:
-        costs = np.array([next(results) for _ in range(seeds)])
-        cells = [f"{cost:.3f}" for cost in costs.mean(axis=0)] + describe(costs)
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+def board(sets, seeds):
+    print(f"\n| Data | {' | '.join(COLUMNS)} | Blend over the best peer |")
+    print("|---" + "|--:" * (len(COLUMNS) + 1) + "|")
+    tasks = (delayed(one_run)(*own, seed) for own in sets.items() for seed in range(seeds))
+    results, ratios = Parallel(-1, return_as="generator")(tasks), []
+    for name in sets:
+        costs = np.mean([next(results) for _ in range(seeds)], axis=0)
+        ratios.append(costs[-2:] / np.nanmin(costs[:-2]))
+        cells = ["" if np.isnan(cost) else f"{cost:.3f}" for cost in costs]
+        ratio = f"**{ratios[-1][1]:.2f}**" if ratios[-1][1] > 1.02 else f"{ratios[-1][1]:.2f}"
+        print(f"| {name} | {' | '.join(cells)} | {ratio} |", flush=True)
     list(results)
-
-
-def over_seeds(costs):
-    return [f"{costs[:, 4].min():.4f}–{costs[:, 4].max():.4f}"]
-
-
-def against_peers(costs):
-    means = costs.mean(axis=0)
-    excess = means[4] / means[:3].min() - 1
-    return [f"**{excess:+.1%}**" if excess > 0.02 else f"{excess:+.1%}"]
+    for method, own in zip(COLUMNS[-2:], np.transpose(ratios), strict=True):
+        mean = np.exp(np.log(own).mean())
+        print(
+            f"{method}: geometric mean {mean:.3f}, median {np.median(own):.3f}, worst {own.max():.2f}"
+        )
 
 
 if __name__ == "__main__":
-    wanted = sys.argv[1:] or ["real", "other"]
-    if "real" in wanted:
-        board(REAL, 4, ["CDA, range"], over_seeds)
-    if "other" in wanted:
-        board(OTHER, 12, ["CDA against the best of the first three"], against_peers)
+    for wanted in sys.argv[1:] or BOARDS:
+        board(BOARDS[wanted], SEEDS_OF_OTHERS if wanted == "other" else 1)
