@@ -12,6 +12,7 @@ from typing import Self
 
 import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 
 from evidstat.core.arrays import FloatArray
@@ -75,11 +76,12 @@ def as_device(name: str) -> torch.device:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Hold torch to one thread for the block, and then put its setting back."""
+    """Hold torch and numpy to one thread for the block, and then put their settings back."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        yield
+        with threadpool_limits(1, "blas"):
+            yield
     finally:
         torch.set_num_threads(before)
 
