@@ -1,4 +1,4 @@
-"""Streamed `evaluate` on simulated Parquet parts, with its address space capped at 2 GiB.
+"""Streamed `evaluate` on simulated Parquet parts, with its address space capped at 2 GiB; and on Dask.
 
 Usage: python benchmarks/scale.py [MILLIONS OF TRIALS]
 """
@@ -6,14 +6,16 @@ Usage: python benchmarks/scale.py [MILLIONS OF TRIALS]
 import json
 import sys
 import tempfile
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
+from distributed import LocalCluster
 from numpy.testing import assert_allclose
 
 import evidstat as es
-from measure import EVIDSTAT, command
+from measure import EVIDSTAT, command, timed
 
 PART_ROWS = 5_000_000
 
@@ -31,6 +33,12 @@ if __name__ == "__main__":
         seconds, peak, output = command(
             [*EVIDSTAT, "evaluate", folder, "--json", "--no-report"], cap=2 << 30
         )
+        streamed = partial(es.evaluate, folder, stream=True)
+        places = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+        with LocalCluster(n_workers=2, threads_per_worker=1, **places) as cluster:
+            on_cluster = timed(partial(streamed, scheduler=cluster.scheduler_address), 2)[0]
+        plain = timed(streamed, 2)[0]
+    print(f"In one program: {plain:.1f} s streamed, {on_cluster:.1f} s on two local Dask workers.")
     found, whole = (
         json.loads(output),
         es.metrics.evaluate(np.concatenate(targets), np.concatenate(nontargets)),

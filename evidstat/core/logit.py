@@ -187,16 +187,21 @@ def _fit_by_gradient(
     basis = helmert(shape[0] + 1)
     to_odds = (basis[:, :-1] - basis[:, -1:]).T
     design = np.column_stack([x, np.ones(len(x))])
-    row_weights = balancing_weights(codes, shape[0] + 1)
+    rows, row_weights = np.arange(len(x)), balancing_weights(codes, shape[0] + 1)
     curvature = (design.T * row_weights) @ design / (shape[0] + 1) + ridge * np.eye(shape[1])
     precondition = np.linalg.inv(np.linalg.cholesky(curvature))
 
     def objective(point: FloatArray) -> tuple[float, FloatArray]:
         weights = point.reshape(shape) @ precondition
-        loss, _, residual = residuals(design, codes, to_odds @ weights)
-        gradient = to_odds.T @ ((residual * row_weights[:, None]).T @ design)
+        # Classes before rows, and in place: with many classes, the time goes on this one array.
+        p = (basis.T @ weights) @ design.T
+        p -= p.max(axis=0)
+        own = p[codes, rows]
+        total = np.exp(np.maximum(p, -100, out=p), out=p).sum(axis=0)
+        p[codes, rows] -= total
+        gradient = basis @ (p @ (design * (row_weights / total)[:, None]))
         gradient[:, :-1] += ridge * weights[:, :-1]
-        value = row_weights @ loss + ridge * (weights[:, :-1] ** 2).sum() / 2
+        value = row_weights @ (np.log(total) - own) + ridge * (weights[:, :-1] ** 2).sum() / 2
         return value, (gradient @ precondition.T).ravel()
 
     options = {"maxiter": 2000, "ftol": tolerance, "gtol": 1e-7}

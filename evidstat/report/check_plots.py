@@ -15,16 +15,15 @@ _MOST_ROWS = 2_000_000
 
 
 def evidence_of_evidence(
-    evidence: Evidence, codes: IntArray, code: int
+    posterior: FloatArray, codes: IntArray, code: int
 ) -> tuple[FloatArray, FloatArray]:
     """The stated and the observed LLR of one class against the rest, in bins of the stated one.
 
     Bins are narrow where the class is uncertain and wide where it is clear: each holds an equal
     sum of sqrt(p (1 - p)). So a bin has trials of both sides, wherever that is possible. One that
-    does not has an infinite observed LLR.
+    does not has an infinite observed LLR. The `posterior` is under equal priors.
     """
-    count = len(evidence.classes)
-    p = np.exp(log_softmax(evidence.log_likelihoods)[:, code])
+    count, p = posterior.shape[1], posterior[:, code]
     order = np.argsort(p)
     p, own, weights = p[order], codes[order] == code, balancing_weights(codes, count)[order]
     uncertainty = np.cumsum(weights * np.sqrt(p * (1 - p)))
@@ -46,8 +45,9 @@ def idempotence_figure(evidence: Evidence, codes: IntArray) -> Figure:
     figure, (ax,) = canvas()
     count = len(evidence.classes)
     step = slice(None, None, -(-len(codes) // _MOST_ROWS) | 1)
+    posterior = np.exp(log_softmax(evidence[step].log_likelihoods))
     for code in range(count if count > 2 else 1):
-        stated, observed = evidence_of_evidence(evidence[step], codes[step], code)
+        stated, observed = evidence_of_evidence(posterior, codes[step], code)
         label = literal(evidence.classes[code])
         seen, style = np.isfinite(observed), line(code, count)
         style.update(marker=marker(code), markersize=3.5)

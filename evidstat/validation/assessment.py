@@ -41,7 +41,7 @@ class Assessment:
     def evidence(self) -> Evidence:
         return self.sample.evidence
 
-    @property
+    @cached_property
     def worst(self) -> Worst | None:
         return worst_misleading(self.sample)
 

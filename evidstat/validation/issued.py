@@ -8,7 +8,7 @@ import numpy as np
 from evidstat.core.arrays import LN10, BoolArray, FloatArray, IntArray
 from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence, evidence_of_ratios
-from evidstat.validation.performance import Performance, measure_sample
+from evidstat.validation.performance import Performance, measure_some
 from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Sample
 
@@ -48,5 +48,5 @@ def as_issued(
         held[group == own] = in_range[group == own].bounded(bounds * LN10).log_ratios
     bounded = moved | (held != in_range.log_ratios).any(axis=1)
     sample = replace(free, evidence=evidence_of_ratios(held, in_range.classes))
-    performance = measure_sample(sample, sources, setting)
+    performance = measure_some(sample, sources, setting, ("cllr", "worst_misleading_log10"))
     return AsIssued(sample, performance, float(bounded.mean()), free.bounds_log10)

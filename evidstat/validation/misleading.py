@@ -1,6 +1,5 @@
 """How often evidence misled, how badly, and whether the trials refute an LR."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,19 +64,15 @@ def share_interval(flagged: BoolArray, sources: Sources | None) -> Interval:
 
 def worst_misleading(sample: Sample) -> Worst | None:
     """The strongest LR against a trial's own class, if any LR is."""
-    candidates = []
-    for (first, second), pair in sample.pairs.items():
-        for llr, true, favoured, trials in (
-            (-pair.targets[0], first, second, len(pair.targets)),
-            (pair.nontargets[-1], second, first, len(pair.nontargets)),
-        ):
-            chances = 2 * len(sample.pairs) * trials
-            refuted = llr > math.log(chances / _REFUTING_LEVEL)
-            candidates.append(Worst(float(llr) / LN10, true, favoured, bool(refuted)))
-    worst = max(candidates, key=lambda own: own.log10, default=None)
-    if worst is None or worst.log10 <= 0:
+    pairs = sample.pairs.values()
+    llrs = np.array([(-own.targets[0], own.nontargets[-1]) for own in pairs]).ravel()
+    if llrs.max(initial=0) <= 0:
         return None
-    return Worst(worst.log10, worst.true, worst.favoured, any(own.refuted for own in candidates))
+    trials = np.array([(len(own.targets), len(own.nontargets)) for own in pairs]).ravel()
+    refuted = (llrs > np.log(len(llrs) * trials / _REFUTING_LEVEL)).any()
+    pair, side = divmod(int(llrs.argmax()), 2)
+    names = list(sample.pairs)[pair]
+    return Worst(float(llrs.max()) / LN10, names[side], names[1 - side], bool(refuted))
 
 
 def _effective_trials(wrong: BoolArray, sources: Sources) -> float:

@@ -1,14 +1,15 @@
 """The measures of one set of trials, with their intervals."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from evidstat.core.arrays import FloatArray
 from evidstat.core.sources import Sources
+from evidstat.metrics.many_pairs import pair_measures
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.validation.bootstrap import NO_INTERVAL, Bootstrap, Interval
 from evidstat.validation.measures import Measure, Needs, measures_for
@@ -89,13 +90,23 @@ class Performance:
                 figures[f"mean_{measure.key}"] = self[measure.key]
         if "elub_lower" in self.estimates:
             figures["elub_log10"] = self["elub_lower"], self["elub_upper"]
-        return figures | {"pairs": [asdict(pair) for pair in self.pairs]}
+        return figures | {"pairs": [vars(pair).copy() for pair in self.pairs]}
 
 
 def measure_sample(sample: Sample, sources: Sources | None, setting: Setting) -> Performance:
     """Every measure that needs only these trials. If a class has none, few are defined."""
+    figures = pair_measures(sample.pairs.values()).tolist()
+    pairs = [Pair(names, *own) for names, own in zip(sample.pairs, figures, strict=True)]
+    return replace(measure_some(sample, sources, setting), pairs=pairs)
+
+
+def measure_some(
+    sample: Sample, sources: Sources | None, setting: Setting, keys: Collection[str] = ()
+) -> Performance:
+    """`measure_sample` without the pairs and, if there are `keys`, for those measures alone."""
     complete = bool(sample.counts.all())
     measures = [m for m in measures_for(len(sample.counts)) if complete or m.classes == "any"]
+    measures = [m for m in measures if m.key in keys or not keys]
     estimates: Estimates = {}
     bootstrap = None
     if complete and setting.replicates:
@@ -106,8 +117,7 @@ def measure_sample(sample: Sample, sources: Sources | None, setting: Setting) ->
         if bootstrap and (own := [m for m in own if m.interval and m.key in estimates]):
             draws = bootstrap.totals(setting) if own[0].streamable else bootstrap.samples()
             estimates |= _with_intervals(own, estimates, bootstrap, draws, setting)
-    pairs = [Pair(names, e.cllr, e.cllr_min, e.eer) for names, e in sample.pairs.items()]
-    return Performance(sample.counts.tolist(), pairs, setting, estimates)
+    return Performance(sample.counts.tolist(), [], setting, estimates)
 
 
 def measure_totals(totals: Totals, classes: tuple[str, str], setting: Setting) -> Performance:

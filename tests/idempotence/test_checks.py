@@ -67,7 +67,9 @@ def test_not_normal_is_not_miscalibrated():
     assert calibration_test(evidence, y).pvalue > 0.05
     assert max(normal.pvalue, normal.box_m.pvalue) < 1e-6
     assert "not miscalibration" in str(normal)
-    assert_allclose(*evidence_of_evidence(evidence, y, 0), atol=0.45)
+    assert_allclose(
+        *evidence_of_evidence(evidence.posterior([1] * len(evidence.classes)), y, 0), atol=0.45
+    )
 
 
 def test_likelihood_ratio_by_its_definition():
@@ -85,7 +87,9 @@ def test_likelihood_ratio_by_its_definition():
 
 def test_overstated_evidence_falls_below_the_diagonal():
     logs, y = independent(np.random.default_rng(0), 2, 20_000)
-    stated, observed = evidence_of_evidence(Evidence.from_log_likelihoods(2 * logs), y, 0)
+    stated, observed = evidence_of_evidence(
+        Evidence.from_log_likelihoods(2 * logs).posterior([1, 1]), y, 0
+    )
     assert np.polyfit(stated, observed, 1)[0] == pytest.approx(0.5, abs=0.1)
 
 
