@@ -17,26 +17,24 @@ from evidstat.validation.recommendation import recommend
 SETS = ("sasv", "cartridge", "sre08-tno", "vowels-pb52", "agnews-gpt2")
 ROWS_A_CLASS = (40, 200)
 MARGINS = (0.0, 0.01, 0.02, 0.05, 0.1)
-MODELS = {"lda": es.LDA, "logistic": es.Logistic, "qda": es.QDA, "cda": es.CDA}  # simplest first
+MODELS = ("lda", "logistic", "qda", "cda", "blend")  # simplest first
 
 
 def one_run(name, size, seed):
-    """Each rule's regret as a share of the best fresh Cllr, and whether it chose CDA."""
+    """Each rule's regret as a share of the best fresh Cllr, and whether it chose CDA or the blend."""
     x, y, test, truth = REAL[name]()
     rng = np.random.default_rng([seed, size])
     rows = np.concatenate([rng.permutation(np.flatnonzero(y == c))[:size] for c in np.unique(y)])
     frame = pd.DataFrame(x[rows]).add_prefix("score").assign(label=y[rows])
     with warnings.catch_warnings(action="ignore"):
         result = es.calibrate(frame, seed=seed, bootstrap=0, jobs=1)
-        fresh = {}
-        for method, kind in MODELS.items():
-            model = kind(random_state=seed) if method == "cda" else kind()
-            evidence = model.fit(x[rows], y[rows]).evidence(test)
-            fresh[method] = es.metrics.multiclass_cllr(evidence, truth)
+        blend = es.Blend(random_state=seed).fit(x[rows], y[rows])
+        fits = blend.members_ | {"blend": blend}
+        fresh = {m: es.metrics.multiclass_cllr(fits[m].evidence(test), truth) for m in MODELS}
     costs = {method: result.methods[method].performance["cllr"] for method in MODELS}
     choices = [next(method for method in MODELS if not result.differences[method].measurable)]
     choices += [recommend(costs, list(MODELS), margin=margin)[0] for margin in MARGINS]
-    return [(fresh[choice] / min(fresh.values()) - 1, choice == "cda") for choice in choices]
+    return [(fresh[choice] / min(fresh.values()) - 1, choice in MODELS[-2:]) for choice in choices]
 
 
 if __name__ == "__main__":
@@ -44,7 +42,7 @@ if __name__ == "__main__":
     runs = [(n, size, seed) for n in SETS for size in ROWS_A_CLASS for seed in range(draws)]
     table = np.array(Parallel(jobs)(delayed(one_run)(*run) for run in runs))
     print(
-        f"{len(runs)} runs\n| Rule | Mean regret | Median | Worst | Chose CDA |\n|---|--:|--:|--:|--:|"
+        f"{len(runs)} runs\n| Rule | Mean regret | Median | Worst | Chose CDA or the blend |\n|---|--:|--:|--:|--:|"
     )
     rules = ["Not significantly worse", *(f"Within {margin:.0%}" for margin in MARGINS)]
     for rule, (regret, flow) in zip(rules, table.transpose(1, 2, 0), strict=True):
