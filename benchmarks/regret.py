@@ -41,9 +41,8 @@ if __name__ == "__main__":
     draws, jobs = (*map(int, sys.argv[1:]), *(4, -1)[len(sys.argv) - 1 :])
     runs = [(n, size, seed) for n in SETS for size in ROWS_A_CLASS for seed in range(draws)]
     table = np.array(Parallel(jobs)(delayed(one_run)(*run) for run in runs))
-    print(
-        f"{len(runs)} runs\n| Rule | Mean regret | Median | Worst | Chose CDA or the blend |\n|---|--:|--:|--:|--:|"
-    )
+    print(f"{len(runs)} runs\n| Rule | Mean regret | Median | Worst | Chose CDA or the blend |")
+    print("|---|--:|--:|--:|--:|")
     rules = ["Not significantly worse", *(f"Within {margin:.0%}" for margin in MARGINS)]
     for rule, (regret, flow) in zip(rules, table.transpose(1, 2, 0), strict=True):
         figures = regret.mean(), np.median(regret), regret.max()

@@ -45,6 +45,16 @@ def summary(model: Fit, notes: bool) -> Summary:
     return Summary([_call(model), *_in_full(model), *(_notes(model) if notes else [])])
 
 
+def what_was_kept(model: EvidenceModel) -> str | None:
+    """For a method that chooses among models or weighs them, the outcome."""
+    if isinstance(model, CDA):
+        return f"Selected: {_SELECTED[model.selected_]}" + ", on tamed tails" * model.tames_tails
+    if isinstance(model, Blend):
+        weights = (f"{name} {number(weight)}" for name, weight in model.weights_.items())
+        return f"Weights of the members: {', '.join(weights)}"
+    return None
+
+
 def _call(model: Fit) -> str:
     return f"Call:\n{model.call_ or ' '.join(repr(model).split())}"
 
@@ -95,7 +105,7 @@ def _(model: CDA) -> Blocks:
     flow = f"Flow: {size.couplings} couplings of width {size.width}; {model.objective} objective"
     if len(steps):
         flow += f"; kept step {model.n_steps_} of {steps.iloc[-1]}"
-    flow += f"\nSelected: {_SELECTED[model.selected_]}" + ", on tamed tails" * model.tames_tails
+    flow += f"\n{what_was_kept(model)}"
     rows = [[n, *map(number, row)] for n, row in zip(names, model.divergences_ / LN2, strict=True)]
     return [*_groups(model), flow, TextTable(["", *names], rows, "Divergences (bits):")]
 
@@ -107,8 +117,7 @@ def _(model: Spline) -> Blocks:
 
 @_description.register
 def _(model: Blend) -> Blocks:
-    weights = [["", *map(number, model.weights_)]]
-    return [*_groups(model), TextTable(["", *model.members_], weights, "Weights of the members:")]
+    return [*_groups(model), what_was_kept(model)]
 
 
 @_description.register

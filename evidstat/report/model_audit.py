@@ -8,6 +8,7 @@ from evidstat.casework.about import FACTS
 from evidstat.casework.findings import Cost, Findings
 from evidstat.core.scales import SCALES
 from evidstat.report import tables
+from evidstat.report.fits import what_was_kept
 from evidstat.report.text import Blocks, TextTable, linear_formula, number, percent, significant
 from evidstat.results.inspection import ModelInspection
 
@@ -46,6 +47,8 @@ def _heading(model: "FrozenModel") -> Iterator[str]:
     if model.comparer:
         yield from _two_level(model.comparer)
     yield f"{'Its calibration' if model.comparer else 'A saved model'}: {estimator.title}"
+    if kept := what_was_kept(estimator):
+        yield kept
     yield f"Fitted on {tables.trials_line(counts)}"
     scale = SCALES.get(model.scale, "used as given, on whatever scale they had")
     yield f"Scores: {tables.names(estimator.inputs_.names)} ({scale})"

@@ -87,6 +87,9 @@ def test_many_class_scores_lean_on_matrix_scaling(here):
     assert cost(model, x[200:], y[200:]) < 1.06 * es.metrics.multiclass_cllr(logs[200:], y[200:])
     es.save(model, "m.json")
     assert np.array_equal(es.load("m.json").transform(x), model.transform(x))
+    assert (
+        f"{model.weights_['matrix-scaling']:.3f}" in str(es.inspect("m.json")).split("Fitted on")[0]
+    )
 
 
 @pytest.mark.parametrize(
