@@ -97,13 +97,17 @@ class OrdinalNetwork(Ensemble):
             members, (size.columns, size.width, size.width, size.levels), generator, 0.1
         )
 
-    def start_at(self, shares: FloatArray) -> None:
-        """Start near the levels' shares, with the mode where the data have it."""
+    def start_at(self, shares: FloatArray, slopes: FloatArray) -> None:
+        """Start near the levels' shares, with the mode where the data have it.
+
+        As in proportional odds, the mode moves with one linear score. `slopes` are each member's, in levels.
+        """
         bias = torch.tensor(np.log(shares), dtype=torch.float32)
         if self.head is not None:
             step = _function(self.head.phi, PHI)(torch.ones(1)).item()
             bias = torch.ones_like(bias)
             bias[0] = -step * float(shares @ np.arange(len(shares)))
+            self.linear.weights[0].data[:, :, 0] = torch.tensor(-step * slopes)
         self.linear.biases[0].data += bias
 
     def forward(self, x: Tensor) -> Tensor:

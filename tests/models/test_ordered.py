@@ -143,3 +143,11 @@ def test_cross_validation_warns_that_unsorted_levels_mislead_its_scorers():
         cross_val_score(model, x, WORDS[y], cv=2, scoring="neg_log_loss")
     numbered = cross_val_score(model.set_params(order=None), x, y, cv=2, scoring="neg_log_loss")
     assert numbered.min() > -np.log(5)
+
+
+def test_copoc_starts_with_its_mode_on_the_least_squares_line():
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 4, (600, 3)).astype(float)
+    y = np.digitize(x @ [1, -1, 0.5] + rng.logistic(size=600) / 2, [-1, 0.3, 1.3, 2.5])
+    start = es.COPOC(max_steps=0, random_state=0).fit(x, y)
+    assert np.corrcoef(start.predict(x), y)[0, 1] > 0.75

@@ -131,7 +131,9 @@ class COPOC(OrderedModel):
 
         size = OrdinalSize(z.shape[1], len(self.classes_), max(chosen(self.width, _WIDTH), 1))
         network = OrdinalNetwork(size, self._head(), len(split.train), schedule.seed)
-        network.start_at(self.priors_)
+        design = np.column_stack([z, np.ones(len(z))])
+        lines = np.array([np.linalg.lstsq(design[rows], codes[rows])[0] for rows in split.train])
+        network.start_at(self.priors_, lines[:, :-1])
         outcome = train(
             network, OrdinalNetwork.loss, held_out_loss, z, codes, split.train, schedule
         )
