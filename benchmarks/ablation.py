@@ -23,6 +23,7 @@ CHANGES = {
     "No tamed tails": {"tamed_tails": (False,)},
     "No cross-entropy": {"entropy_weight": 0.0},
     "No noise": {"noise": 0.0},
+    "No label smoothing": {"smoothing": 0.0},
     "No margin for the start": {"flow_errors": 0.0},
     "No trust in plenty of rows": {"plenty": np.inf},
     "One width, 32": {"widths": (32, 32, 32)},

@@ -44,10 +44,10 @@ def cost_table(evidence, y):
 def spaces(x, y, evidence):
     figure, axes = canvas(len(evidence) + 1, 3, (3.4, 2.9))
     plane(axes[0], x[:, :2], y - 1, CLASSES, ["x1", "x2"])
-    axes[0].set_title("Data (two of three columns)")
+    axes[0].set_title("Data\n(2 of 3 columns)", loc="left")
     for ax, (name, e) in zip(axes[1:], evidence.items(), strict=True):
         plane(ax, e.coordinates, y - 1, CLASSES, e.labels)
-        ax.set_title(name)
+        ax.set_title(name.replace(", ", ",\n"), loc="left")
     return figure
 
 

@@ -39,7 +39,7 @@ def embeddings(model, x, y):
         axes, ("Evidence", "Residual"), (model.transform(x), model.residual(x)), strict=True
     ):
         plane(ax, TSNE(random_state=0).fit_transform(points), y, range(10), ["", ""])
-        ax.set_title(title)
+        ax.set_title(title, loc="left")
     return figure
 
 

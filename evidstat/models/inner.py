@@ -106,8 +106,10 @@ class InnerSplit:
         losses = -log_softmax(logits)[np.arange(len(logits)), self.codes]
         return HeldOutLoss(1.0, float(self.weights @ losses), losses, logits)
 
-    def fit_temperature(self, logits: FloatArray) -> HeldOutLoss:
-        """The best scale for held-out logits.
+    def fit_temperature(
+        self, logits: FloatArray, smoothing: FloatArray | None = None
+    ) -> HeldOutLoss:
+        """The best scale for held-out logits, found with labels smoothed as in training.
 
         A Student prior on its log keeps the scale near 1 where the rows say little, and finite
         where the classes are separated.
@@ -116,7 +118,7 @@ class InnerSplit:
             return HeldOutLoss(1.0, np.inf, np.zeros(len(logits)), np.zeros_like(logits))
         gaps = np.ascontiguousarray((logits - logits.max(axis=1, keepdims=True)).T)
         own = gaps[self.codes, np.arange(len(logits))]
-        mean_own = self.weights @ own
+        smoothed = self.weights @ (own if smoothing is None else own + smoothing @ (gaps - own))
         one_row = self.weights @ self.weights
 
         def normaliser(log_scale: float) -> FloatArray:
@@ -126,7 +128,7 @@ class InnerSplit:
             return 2 * one_row * np.log1p((log_scale / _LOG_SCALE_SPREAD) ** 2 / 3)
 
         best = minimize_scalar(
-            lambda s: self.weights @ normaliser(s) - np.exp(s) * mean_own + prior(s),
+            lambda s: self.weights @ normaliser(s) - np.exp(s) * smoothed + prior(s),
             bounds=(-14, 3),
             method="bounded",
             options={"xatol": 2e-3},

@@ -111,15 +111,21 @@ class Flow(Ensemble):
         """The class log-likelihoods of u, less the term that all classes share."""
         return u @ self.means.mT - (self.means**2).sum(dim=-1)[:, None] / 2
 
-    def loss(self, x: Tensor, codes: Tensor, entropy_weight: float) -> Tensor:
-        """The negative log-likelihood a column, plus a weight times the cross-entropy."""
+    def loss(
+        self, x: Tensor, codes: Tensor, entropy_weight: float, smoothing: FloatArray
+    ) -> Tensor:
+        """The negative log-likelihood a column, plus a weight times the cross-entropy.
+
+        Every label gives each class its share in `smoothing`.
+        """
         u, log_det = self(x)
         logits = self.logits(u).mT  # classes before rows: torch reduces a short last axis slowly
         own = logits.gather(1, codes[:, None])[:, 0]
         nll = ((u * u).sum(dim=-1) / 2 - own - log_det).mean() / self.size.columns
         if not entropy_weight:
             return nll
-        entropy = logits.logsumexp(dim=1) - own
+        smoothed = torch.from_numpy(smoothing).to(x) @ logits + (1 - float(smoothing.sum())) * own
+        entropy = logits.logsumexp(dim=1) - smoothed
         return nll + entropy_weight * entropy.mean()
 
     def push(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -221,3 +221,9 @@ def test_a_gain_that_a_few_sources_share_is_not_taken_for_a_sure_one():
     )
     errors = [split.error(gain[np.concatenate(split.test)]) for split in (by_source, by_row)]
     assert_allclose(errors, [gain.std() / 20**0.5, gain.std() / 2000**0.5])
+
+
+@quiet
+def test_classes_that_are_almost_separated_do_not_make_it_wildly_sure():
+    x, y, test, truth = OTHER["wine"](1)
+    assert es.metrics.multiclass_cllr(es.CDA(random_state=1).fit(x, y).evidence(test), truth) < 0.25

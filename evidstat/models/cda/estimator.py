@@ -33,7 +33,7 @@ class CDA(EvidenceModel):
     Parameters
     ----------
     objective : {"hybrid", "likelihood"}, default "hybrid"
-        "hybrid" adds the class-balanced cross-entropy to the likelihood, and
+        "hybrid" adds the class-balanced cross-entropy to the likelihood, smooths the labels and
         fits a temperature on held-out rows. "likelihood" is pure maximum likelihood, as published:
         the better density model, and the weaker calibration.
     couplings, width : int or "auto"

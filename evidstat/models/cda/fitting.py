@@ -41,6 +41,7 @@ class _Plan:
     schedule: Schedule
     copies: int
     entropy_weight: float
+    smoothing: FloatArray
     plenty: bool  # of rows in every class, so that the flow can hardly overfit
 
 
@@ -71,7 +72,7 @@ def fit_flow(
 
     split = split.first(plan.copies)
     states = [lda(z[rows], codes[rows]).state(False) for rows in split.train]
-    loss = partial(Flow.loss, entropy_weight=0.0)
+    loss = partial(Flow.loss, entropy_weight=0.0, smoothing=plan.smoothing)
     validate = partial(_density_loss, split, split.stack(z))
     outcome = train(_copies(plan, states), loss, validate, z, codes, split.train, plan.schedule)
     outcome.network = outcome.network.member(-1)
@@ -87,13 +88,13 @@ def _fit_hybrid(plan: _Plan, z: FloatArray, codes: IntArray, folds: InnerSplit) 
     held_out = split.stack(z)
 
     def validate(flow: Flow) -> HeldOutLoss:
-        return split.fit_temperature(split.unstack(flow.evaluate(held_out)[0]))
+        return split.fit_temperature(split.unstack(flow.evaluate(held_out)[0]), plan.smoothing)
 
     # Where the flow cannot overfit and the data are clearly not LDA's, held-out rows can hardly
-    # rank good models. The flow may then lose a little and be kept: it also fits the density, which
-    # keeps its LRs sound where no held-out row has been.
+    # rank good models. The flow may then lose a little and be kept: it also fits the density, and
+    # its smoothed labels keep its LRs moderate where no training row has been.
     trusted = plan.plenty and start.refutes_lda
-    loss = partial(Flow.loss, entropy_weight=plan.entropy_weight)
+    loss = partial(Flow.loss, entropy_weight=plan.entropy_weight, smoothing=plan.smoothing)
     schedule = replace(plan.schedule, keep_last=trusted)
     outcome = train(
         _copies(plan, states), loss, lambda f: validate(f).loss, z, codes, split.train, schedule
@@ -179,5 +180,6 @@ def _plan(model: "CDA", z: FloatArray, codes: IntArray, rng: np.random.Generator
         schedule,
         copies,
         entropy_weight=recipe.entropy_weight / max(columns, 1) ** 0.5,
+        smoothing=recipe.smoothing / (classes * (model.counts_ + 2)),
         plenty=smallest >= recipe.plenty * columns**2,
     )

@@ -29,6 +29,9 @@ class Recipe:
     learning_rate: float = 0.3  # over the width
     entropy_weight: float = 20.0  # over √d: with many columns, the likelihood is the regulariser
     noise: float = 0.4  # times n^(-1/(d+4)) for the smallest class, as a kernel's bandwidth
+    # Laplace's rule: n rows cannot show that a class is rarer than 1/n anywhere. It costs a little on
+    # most sets, and keeps a flow from growing wildly sure of classes that are almost separated.
+    smoothing: float = 1.0
 
     # The gate. With plenty of rows and LDA clearly wrong, the flow may lose a little and be kept.
     flow_errors: float = 1.0  # the standard errors by which it must otherwise beat its start
