@@ -8,7 +8,6 @@ from evidstat.casework.about import FACTS
 from evidstat.casework.findings import Cost, Findings
 from evidstat.core.scales import SCALES
 from evidstat.report import tables
-from evidstat.report.fits import what_was_kept
 from evidstat.report.text import Blocks, TextTable, linear_formula, number, percent, significant
 from evidstat.results.inspection import ModelInspection
 
@@ -42,6 +41,8 @@ def model_blocks(found: ModelInspection) -> Blocks:
 
 
 def _heading(model: "FrozenModel") -> Iterator[str]:
+    from evidstat.report.fits import what_was_kept  # late, since it loads scikit-learn
+
     estimator = model.estimator
     counts = dict(zip(map(str, model.classes), estimator.counts_.tolist(), strict=True))
     if model.comparer:
