@@ -60,7 +60,7 @@ def cross_fit(
 ) -> tuple[dict[str, list[Output]], list[Notice]]:
     """Each method's output on each split, and what the fits had to say.
 
-    Other processes share the training of the networks. A method that is a member of
+    The networks train in other processes while this one fits the rest. A method that is a member of
     another is not fitted twice.
     """
     names = [method.name for method in methods]
@@ -68,16 +68,14 @@ def cross_fit(
     tasks = [
         (method, split) for method in methods if method.name not in members for split in splits
     ]
-    slow = [task for task in tasks if task[0].needs_torch]
-    processes = jobs or cpu_count()
-    # This process is ready first, so it takes the first of the networks, and the largest share.
-    share = len(slow) // processes + 1
-    home, away = [task for task in tasks if not task[0].needs_torch] + slow[:share], slow[share:]
+    workers = min(jobs or cpu_count(), sum(method.needs_torch for method, _ in tasks))
+    away = [task for task in tasks if task[0].needs_torch and workers > 1]
+    home = [task for task in tasks if not task[0].needs_torch or workers <= 1]
     run = partial(_fit_and_score, fitter, scorer, names)
 
     outputs: dict[str, list[Output]] = {name: [] for name in names}
     said: dict[str, list[Notice]] = {name: [] for name in names}
-    with in_processes([partial(run, *task) for task in away], processes - 1) as remote:
+    with in_processes([partial(run, *task) for task in away], workers) as remote:
         for done in progress(chain((run(*task) for task in home), remote), len(tasks), "Fitting"):
             for name, (output, notices) in done.items():
                 outputs[name].append(output)

@@ -1,18 +1,18 @@
 """Calls in other processes, which end quietly when this one is interrupted or fails."""
 
 import signal
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from typing import TypeVar
 
-from joblib.externals.loky import get_reusable_executor
+from joblib import Parallel, delayed, parallel_config
 
 from evidstat.core.errors import InputError
 from evidstat.core.signals import handled
 
 Output = TypeVar("Output")
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
 @contextmanager
@@ -22,16 +22,18 @@ def in_processes(calls: Sequence[Callable[[], Output]], workers: int) -> Iterato
         yield iter(())
         return
     # The workers inherit a deafness to Ctrl-C, so that only their parent answers it.
-    with handled([signal.SIGINT], signal.SIG_IGN):
-        pool = get_reusable_executor(min(workers, len(calls)), env=_ONE_THREAD)
-        futures = [pool.submit(call) for call in calls]
+    deaf = handled([signal.SIGINT], signal.SIG_IGN)
+    with parallel_config("loky", inner_max_num_threads=1), deaf:
+        pool = Parallel(
+            workers, return_as="generator", max_nbytes=None, pre_dispatch=workers, batch_size=1
+        )
+        results = pool(delayed(call)() for call in calls)
     try:
-        yield (future.result() for future in futures)
+        yield results
     except BrokenProcessPool:
         raise InputError(
             "A worker process was killed, most likely for lack of memory. Run again with --jobs 1."
         ) from None
     finally:
-        # Workers that are done exit while this process goes on.
-        finished = all(future.done() for future in futures)
-        pool.shutdown(wait=not finished, kill_workers=not finished)
+        with warnings.catch_warnings(action="ignore"):  # that unfinished calls were cancelled
+            results.close()

@@ -80,7 +80,7 @@ def test_output_that_cannot_be_written(sink, words):
 
 def stopped(stop):
     """The status and stderr of a run that is stopped as its workers start, and which outlive it."""
-    words = [*COMMAND, "calibrate", EXAMPLE, "--jobs", "3"]  # the command itself, and two workers
+    words = [*COMMAND, "calibrate", EXAMPLE, "--jobs", "2"]
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, start_new_session=True) as run:
         while run.poll() is None and len(psutil.Process(run.pid).children()) < 3:
             time.sleep(0.1)
