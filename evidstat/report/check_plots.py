@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.special import ndtr, ndtri
 
-from evidstat.core.arrays import LN10, FloatArray, IntArray, log_softmax
+from evidstat.core.arrays import LN10, FloatArray, IntArray, softmax
 from evidstat.core.logit import balancing_weights
 from evidstat.evidence import Evidence
 from evidstat.report.canvas import GREY, canvas, class_legend, diagonal, line, literal, marker
@@ -45,7 +45,7 @@ def idempotence_figure(evidence: Evidence, codes: IntArray) -> Figure:
     figure, (ax,) = canvas()
     count = len(evidence.classes)
     step = slice(None, None, -(-len(codes) // _MOST_ROWS) | 1)
-    posterior = np.exp(log_softmax(evidence[step].log_likelihoods))
+    posterior = softmax(evidence[step].log_likelihoods)
     for code in range(count if count > 2 else 1):
         stated, observed = evidence_of_evidence(posterior, codes[step], code)
         label = literal(evidence.classes[code])

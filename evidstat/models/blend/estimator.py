@@ -96,10 +96,10 @@ class Blend(EvidenceModel):
         return pd.DataFrame({"term": self.weights_.index, "estimate": self._weights})
 
     def evidence_of_inputs(self, x: FloatArray, side: SideInformation | None = None) -> Evidence:
-        logs = np.zeros((len(x), len(self.classes_)))
+        x, logs = self._in_range(x), np.zeros((len(x), len(self.classes_)))
         for weight, member in zip(self._weights, self.members_.values(), strict=True):
             if weight:
-                logs += weight * self._floored(member, self._in_range(x))
+                logs += weight * self._floored(member, x)
         return Evidence.from_log_likelihoods(logs, list(self.classes_), self.basis_)
 
     def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 
 from evidstat.aitchison.bases import as_basis
-from evidstat.core.arrays import FloatArray, IntArray, log_softmax
+from evidstat.core.arrays import FloatArray, IntArray, log_softmax, softmax
 from evidstat.core.logit import balancing_weights
 from evidstat.core.notices import Notice
 from evidstat.core.sources import Sources
@@ -58,7 +58,7 @@ class MatrixScaling(EvidenceModel):
 
     def _smoothed(self, x: FloatArray) -> FloatArray:
         """Log-probabilities at the temperature, with one row's worth shared among the classes."""
-        shares = np.exp(log_softmax(self._factor * _class_logs(x)))
+        shares = softmax(self._factor * _class_logs(x))
         return np.log((self._rows * shares + 1 / shares.shape[1]) / (self._rows + 1))
 
     def _log_likelihoods(self, z: FloatArray) -> FloatArray:
