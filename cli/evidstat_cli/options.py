@@ -113,7 +113,7 @@ jobs = click.option(
     "--jobs",
     metavar="N",
     type=int,
-    help="Processes that train networks, on one thread each; by default one a core.",
+    help="Processes that train networks; by default one a core, and none for a lone score.",
 )
 verbal_scale = click.option(
     "--verbal-scale", metavar="SCALE", help="As '1=no support;10=some support;…'."

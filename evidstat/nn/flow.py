@@ -38,6 +38,17 @@ class FlowSize:
     width: int
 
 
+class _SharedSpline(MonotonicRQSTransform):
+    """A spline whose knots, (members, 1, columns, knots), are the same for every row."""
+
+    def bin(self, k: Tensor) -> tuple[Tensor, ...]:
+        """As zuko's, without broadcasting: for that, torch imports sympy, which outlasts a small fit."""
+        knots = torch.stack([self.horizontal, self.vertical, self.derivatives])[:, :, 0].mT
+        left = (k % self.bins).expand(3, *k.shape)
+        (x0, y0, d0), (x1, y1, d1) = knots.gather(2, left), knots.gather(2, left + 1)
+        return (k >= 0) & (k < self.bins), x0, x1, y0, y1, d0, d1, (y1 - y0) / (x1 - x0)
+
+
 class Flow(Ensemble):
     """Fence and tame the tails, bend each column, whiten, couple, and mix.
 
@@ -162,11 +173,11 @@ class Flow(Ensemble):
         inside = x.clamp(low, high)
         return inside, (x - inside) / knee, knee
 
-    def _spline(self) -> MonotonicRQSTransform | IdentityTransform:
+    def _spline(self) -> _SharedSpline | IdentityTransform:
         if not self.spline.numel():
             return IdentityTransform()
         widths, heights, slopes = self.spline.split([_BINS, _BINS, _BINS - 1], dim=-1)
-        return MonotonicRQSTransform(widths, heights, slopes, _SPLINE_BOUND, _LEAST_SPLINE_SLOPE)
+        return _SharedSpline(widths, heights, slopes, _SPLINE_BOUND, _LEAST_SPLINE_SLOPE)
 
     def _mix(self) -> Tensor:
         return self.mix + torch.eye(self.size.columns).to(self.mix)

@@ -60,7 +60,8 @@ def cross_fit(
 ) -> tuple[dict[str, list[Output]], list[Notice]]:
     """Each method's output on each split, and what the fits had to say.
 
-    The networks train in other processes while this one fits the rest. A method that is a member of
+    The networks train in other processes while this one fits the rest, but by default not those of a
+    lone score, which take less time than a process does to start. A method that is a member of
     another is not fitted twice.
     """
     names = [method.name for method in methods]
@@ -68,7 +69,8 @@ def cross_fit(
     tasks = [
         (method, split) for method in methods if method.name not in members for split in splits
     ]
-    workers = min(jobs or cpu_count(), sum(method.needs_torch for method, _ in tasks))
+    jobs = jobs or (cpu_count() if len(fitter.rows.inputs.terms) > 1 else 1)
+    workers = min(jobs, sum(method.needs_torch for method, _ in tasks))
     away = [task for task in tasks if task[0].needs_torch and workers > 1]
     home = [task for task in tasks if not task[0].needs_torch or workers <= 1]
     run = partial(_fit_and_score, fitter, scorer, names)

@@ -108,7 +108,7 @@ def calibrate(
     force : bool, default False
         Replace files that exist already.
     jobs : int, optional
-        Processes that train networks; by default one a core.
+        Processes that train networks; by default one a core, and none for a lone score.
     progress : bool, default False
         Show progress bars, if stderr is a terminal.
 

@@ -85,7 +85,7 @@ def ordinal(
     force : bool, default False
         Replace files that exist already.
     jobs : int, optional
-        Processes that train networks; by default one a core.
+        Processes that train networks; by default one a core, and none for a lone score.
     progress : bool, default False
         Show progress bars, if stderr is a terminal.
 

@@ -166,9 +166,7 @@ def _plan(model: "CDA", z: FloatArray, codes: IntArray, rng: np.random.Generator
     schedule = Schedule(
         steps=chosen(model.max_steps, recipe.steps(rows, columns, classes)),
         batch=recipe.batch // 2 if copies > 1 and columns > 1 else recipe.batch,
-        learning_rate=chosen(
-            model.learning_rate, recipe.learning_rate / max(width, recipe.widths[0])
-        ),
+        learning_rate=chosen(model.learning_rate, recipe.step_size(columns, width)),
         noise=chosen(model.noise, bandwidth if model.objective == "hybrid" else 0.0) * deviation,
         balanced=True,
         seed=int(rng.integers(2**31)),

@@ -27,6 +27,9 @@ class Recipe:
     steps_a_column_and_class: int = 64
     step_limits: tuple[int, int] = (400, 9000)
     learning_rate: float = 0.3  # over the width
+    # A lone score's flow is one spline, whose few numbers settle in a few long steps.
+    one_score_steps: int = 40
+    one_score_learning_rate: float = 0.06
     entropy_weight: float = 20.0  # over √d: with many columns, the likelihood is the regulariser
     noise: float = 0.4  # times n^(-1/(d+4)) for the smallest class, as a kernel's bandwidth
     # Laplace's rule: n rows cannot show that a class is rarer than 1/n anywhere. It costs a little on
@@ -49,8 +52,15 @@ class Recipe:
         return 1 if columns > self.wide_columns and rows > self.one_copy_rows else 5
 
     def steps(self, rows: int, columns: int, classes: int) -> int:
+        if columns == 1:
+            return self.one_score_steps
         by_shape = self.steps_a_column_and_class * columns * classes
         return int(np.clip(min(self.epochs * rows / self.batch, by_shape), *self.step_limits))
+
+    def step_size(self, columns: int, width: int) -> float:
+        if columns == 1:
+            return self.one_score_learning_rate
+        return self.learning_rate / max(width, self.widths[0])
 
 
 RECIPE = Recipe()
