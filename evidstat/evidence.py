@@ -114,6 +114,12 @@ class Evidence:
         evidence._fill(_checked(ratios), classes, as_basis(basis, ratios.shape[-1] + 1))
         return evidence
 
+    def _with_ratios(self, ratios: FloatArray) -> Self:
+        """Other evidence about the same classes, in the same basis."""
+        evidence: Self = type(self).__new__(type(self))
+        evidence._fill(_checked(ratios), self.classes, self.basis)
+        return evidence
+
     def _fill(self, ratios: FloatArray, classes: Sequence[Any] | None, basis: FloatArray) -> None:
         count = basis.shape[1]
         names = range(count) if classes is None else classes
@@ -233,7 +239,7 @@ class Evidence:
             )
         refuse(~(matrix >= 0), matrix, "A bound on an LLR must be at least 0")
         held = within_bounds(self._ratios.reshape(-1, count - 1), closed(matrix))
-        return self._from_ratios(held.reshape(self._ratios.shape), self.classes, self.basis)
+        return self._with_ratios(held.reshape(self._ratios.shape))
 
     def posterior(self, prior: Prior) -> FloatArray:
         """Bayes' rule, ``likelihood ⊕ prior``.
@@ -302,7 +308,7 @@ class Evidence:
         theirs = np.stack([other.llr(c, self.classes[-1]) for c in self.classes[:-1]], axis=-1)
         check_broadcast(self._ratios, theirs)
         with np.errstate(invalid="ignore"):
-            return self._from_ratios(self._ratios + theirs, self.classes, self.basis)
+            return self._with_ratios(self._ratios + theirs)
 
     def __sub__(self, other: "Evidence") -> Self:
         return self + -other if isinstance(other, Evidence) else NotImplemented
@@ -311,7 +317,7 @@ class Evidence:
         if not isinstance(scalar, Real):
             return NotImplemented
         with np.errstate(invalid="ignore"):
-            return self._from_ratios(float(scalar) * self._ratios, self.classes, self.basis)
+            return self._with_ratios(float(scalar) * self._ratios)
 
     __rmul__ = __mul__
 
@@ -323,7 +329,7 @@ class Evidence:
 
     def __getitem__(self, rows: Any) -> Self:
         index = (*rows, slice(None)) if isinstance(rows, tuple) else (rows, slice(None))
-        return self._from_ratios(self._ratios[index], self.classes, self.basis)
+        return self._with_ratios(self._ratios[index])
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Any:
         return np.asarray(self.coordinates, dtype=dtype)

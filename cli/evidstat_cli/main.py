@@ -1,5 +1,7 @@
 """The entry point: the commands, and how failures end."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -85,3 +87,4 @@ def main() -> None:
 
     Exit status: 0 done, 1 a --require criterion failed, 2 any other failure, 130 interrupted.
     """
+    atexit.register(gc.freeze)  # or Python spends a second on freeing the libraries' objects

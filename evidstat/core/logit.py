@@ -51,6 +51,20 @@ def newton(
     return point, value, False
 
 
+def descend(
+    objective: Callable[[FloatArray], tuple[float, FloatArray]], start: FloatArray, tolerance: float
+) -> tuple[FloatArray, float]:
+    """The minimum of a function given its value and gradient, by L-BFGS: the point and the value."""
+    from scipy.optimize import minimize
+    from threadpoolctl import threadpool_limits
+
+    options = {"maxiter": 2000, "ftol": tolerance, "gtol": 1e-7}
+    # numpy and scipy each have their own threads, which would spend most of the time on each other.
+    with threadpool_limits(1, "blas"):
+        found = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+    return found.x, float(found.fun)
+
+
 def fit_logit(
     x: FloatArray, codes: IntArray, classes: int, ridge: float = 0.0
 ) -> tuple[FloatArray, float, bool]:
@@ -169,8 +183,9 @@ def residuals(
 
 
 def _penalty(shape: tuple[int, int], ridge: float, point: FloatArray) -> Derivatives:
-    centring = np.eye(shape[0]) - 1 / (shape[0] + 1)
-    hessian = ridge * np.kron(centring, np.diag([1.0] * (shape[1] - 1) + [0.0]))
+    centring, slopes = np.eye(shape[0]) - 1 / (shape[0] + 1), np.eye(shape[1])
+    slopes[-1, -1] = 0
+    hessian = ridge * np.einsum("ij,kl->ikjl", centring, slopes).reshape(len(point), -1)
     return float(point @ hessian @ point / 2), hessian @ point, hessian
 
 
@@ -179,7 +194,6 @@ def _fit_by_gradient(
 ) -> tuple[FloatArray, float, bool]:
     """For too many weights to hold a Hessian. It cannot tell separation, so it needs a ridge."""
     from scipy.linalg import helmert
-    from scipy.optimize import minimize
 
     shape = start.shape
     if ridge == 0:
@@ -187,24 +201,28 @@ def _fit_by_gradient(
     basis = helmert(shape[0] + 1)
     to_odds = (basis[:, :-1] - basis[:, -1:]).T
     design = np.column_stack([x, np.ones(len(x))])
-    rows, row_weights = np.arange(len(x)), balancing_weights(codes, shape[0] + 1)
+    row_weights = balancing_weights(codes, shape[0] + 1)
     curvature = (design.T * row_weights) @ design / (shape[0] + 1) + ridge * np.eye(shape[1])
     precondition = np.linalg.inv(np.linalg.cholesky(curvature))
 
     def objective(point: FloatArray) -> tuple[float, FloatArray]:
         weights = point.reshape(shape) @ precondition
-        # Classes before rows, and in place: with many classes, the time goes on this one array.
-        p = (basis.T @ weights) @ design.T
-        p -= p.max(axis=0)
-        own = p[codes, rows]
-        total = np.exp(np.maximum(p, -100, out=p), out=p).sum(axis=0)
-        p[codes, rows] -= total
-        gradient = basis @ (p @ (design * (row_weights / total)[:, None]))
+        by_class = basis.T @ weights
+        value, gradient = ridge * (weights[:, :-1] ** 2).sum() / 2, np.zeros(by_class.shape)
+        for rows in chunks(len(x), len(by_class) // 4 + 1):
+            # Classes before rows, and in place: with many classes, the time goes on this one array.
+            p = by_class @ design[rows].T
+            p -= p.max(axis=0)
+            own = codes[rows], np.arange(p.shape[1])
+            value -= row_weights[rows] @ p[own]
+            total = np.exp(np.maximum(p, -100, out=p), out=p).sum(axis=0)
+            p[own] -= total
+            value += row_weights[rows] @ np.log(total)
+            gradient += p @ (design[rows] * (row_weights[rows] / total)[:, None])
+        gradient = basis @ gradient
         gradient[:, :-1] += ridge * weights[:, :-1]
-        value = row_weights @ (np.log(total) - own) + ridge * (weights[:, :-1] ** 2).sum() / 2
         return value, (gradient @ precondition.T).ravel()
 
-    options = {"maxiter": 2000, "ftol": tolerance, "gtol": 1e-7}
     first = np.linalg.solve(to_odds, start) @ np.linalg.inv(precondition)
-    found = minimize(objective, first.ravel(), jac=True, method="L-BFGS-B", options=options)
-    return to_odds @ found.x.reshape(shape) @ precondition, float(found.fun), True
+    point, value = descend(objective, first.ravel(), tolerance)
+    return to_odds @ point.reshape(shape) @ precondition, value, True

@@ -78,7 +78,7 @@ class Spline(EvidenceModel):
             penalty, validated = self._best_penalty(z, codes, split.enough())
             self.held_out_ = validated.logits
 
-        path = [own / len(rows) for own in (*_PENALTIES, penalty) if own >= penalty]
+        path = [own / len(rows) for own in _PENALTIES if own > penalty] + [penalty / len(rows)]
         *_, weights = ridge_path(self._design(z[rows]), codes[rows], classes, path)
         weights = np.vstack([weights, np.zeros(weights.shape[1])])
         self._curves = weights[:, :-1].reshape(classes, z.shape[1], _splines().n_features_out_)

@@ -11,7 +11,7 @@ _FORMULA = re.compile(r"\s*[=@]|[\t\r]|\s*[+-](?!([\d.,]+([eE][+-]?\d+)?|inf)?\s
 
 def csv_text(frame: "pd.DataFrame") -> str:
     """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
-    safe = frame.copy()
+    safe = frame.astype(object)  # Python writes a float's digits sooner than numpy does
     for name, column in frame.items():
         if column.dtype.kind not in "biuf":
             safe[name] = column.map({text: _inert(text) for text in column.unique()})

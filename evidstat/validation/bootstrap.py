@@ -38,13 +38,13 @@ class Bootstrap:
         if sample.weighting:
             self.units = min(self.units, effective_units(self.codes, sources, sample.weights))
 
-    def totals(self, setting: Setting) -> Iterator[Totals]:
+    def totals(self, setting: Setting, cllr_alone: bool = False) -> Iterator[Totals]:
         """The totals of each replicate that has trials of every class."""
         codes, classes, cuts = self.codes.astype(np.intp), self.classes, setting.thresholds
         correct = likeliest(self.sample.evidence) == codes
         wanted = [(codes, classes, self.sample.losses()), (2 * codes + correct, 2 * classes, None)]
         kinds, count = self.sample.kinds
-        if classes == 2:
+        if classes == 2 and not cllr_alone:
             llr = self.sample.evidence.llr(*self.sample.evidence.classes)
             for edges in (_run_edges(self.sample.pair), np.array(cuts)):
                 bins = len(edges) + 1
@@ -57,7 +57,7 @@ class Bootstrap:
                 if not counts.all():
                     continue
                 found = counts, decisions[1::2].sum(), (losses / counts).mean()
-                if classes > 2:
+                if not binned:
                     yield Totals(*found)
                     continue
                 steps, at_cuts = (sums.reshape(count, -1).cumsum(axis=1) for sums in binned)

@@ -115,7 +115,10 @@ def measure_some(
         own = [measure for measure in measures if measure.needs is needs]
         estimates |= estimate(own, given, setting)
         if bootstrap and (own := [m for m in own if m.interval and m.key in estimates]):
-            draws = bootstrap.totals(setting) if own[0].streamable else bootstrap.samples()
+            cllr_alone = [m.key for m in own] == ["cllr"]
+            draws = (
+                bootstrap.totals(setting, cllr_alone) if own[0].streamable else bootstrap.samples()
+            )
             estimates |= _with_intervals(own, estimates, bootstrap, draws, setting)
     return Performance(sample.counts.tolist(), [], setting, estimates)
 

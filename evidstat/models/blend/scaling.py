@@ -3,11 +3,11 @@
 from typing import ClassVar
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
+from scipy.optimize import minimize_scalar
 
 from evidstat.aitchison.bases import as_basis
 from evidstat.core.arrays import FloatArray, IntArray, log_softmax, softmax
-from evidstat.core.logit import balancing_weights
+from evidstat.core.logit import balancing_weights, descend
 from evidstat.core.notices import Notice
 from evidstat.core.sources import Sources
 from evidstat.models.base import EvidenceModel
@@ -51,8 +51,7 @@ class MatrixScaling(EvidenceModel):
             gradient = step * ((residual.T * weights) @ design)
             return float(point @ point - weights @ log_p[own]), gradient.ravel() + 2 * point
 
-        found = minimize(objective, np.zeros(step.size), jac=True, method="L-BFGS-B", tol=1e-7)
-        change = step * found.x.reshape(step.shape)
+        change = step * descend(objective, np.zeros(step.size), 1e-7)[0].reshape(step.shape)
         self._matrix, self._offsets = np.eye(classes) + change[:, :-1], change[:, -1]
         return []
 
