@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from evidstat.core.arrays import BoolArray, FloatArray, log_softmax
 from evidstat.models.inner import HeldOutLoss, InnerSplit
 
-_PULL = 2.0  # towards equal weights, in rows
+_PULL = 16.0  # towards equal weights, in rows
 # A turning LR must beat a monotone one by so many standard errors, and by so many nats over all the rows.
 _TURN_ERRORS = 2.5
 _TURN_NATS = 6.0
