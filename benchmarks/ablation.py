@@ -1,6 +1,6 @@
 """What each part of CDA's recipe is worth: the change in held-out Cllr without it.
 
-The last column is the geometric mean over the tables that the blend was tuned on.
+The last column is the geometric mean over every other one of the tables that the blend was tuned on.
 
 Usage: EVIDSTAT_DATA=... python benchmarks/ablation.py
 """
@@ -13,9 +13,9 @@ from joblib import Parallel, delayed
 
 import evidstat as es
 from datasets import REAL
-from keel import TUNING
+from tables import TUNING
 
-SETS = REAL | TUNING
+SETS = REAL | dict(list(TUNING.items())[::2])
 
 CHANGES = {
     "The recipe": {},

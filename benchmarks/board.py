@@ -11,8 +11,8 @@ from joblib import Parallel, delayed
 
 import evidstat as es
 from datasets import OTHER, REAL
-from keel import SET_ASIDE, TUNING
 from peers import PEERS
+from tables import SET_ASIDE, TUNING
 
 OWN_PEERS = {"LDA": "lda", "QDA": "qda", "Logistic": "logistic"}
 COLUMNS = [*OWN_PEERS, *PEERS, "CDA", "Blend"]
