@@ -11,7 +11,7 @@ from evidstat.core.notices import Notice, note
 from evidstat.core.sources import Sources
 from evidstat.evidence import Prior
 from evidstat.models.base import EvidenceModel
-from evidstat.models.normal import NormalClasses, Shrinkage, whitening
+from evidstat.models.normal import NormalClasses, Shrinkage, never_deviates, pooled_whitening
 from evidstat.models.settings import check_share
 
 _POOLED_SHRUNK = note(
@@ -37,7 +37,7 @@ class _Discriminant(EvidenceModel):
         """The class means, and a note on any column that does not vary about them."""
         check_share(self.shrinkage, "shrinkage")
         means = class_means(z, codes, len(self.classes_))
-        exact = np.array(self.kept_terms())[np.abs(z - means[codes]).max(axis=0) < 1e-9]
+        exact = np.array(self.kept_terms())[never_deviates(z - means[codes])]
         text = (
             f"{listed(exact)} separates the classes with no spread inside them, so the LRs are "
             "extreme. Check that it is a score, and not the label under another name."
@@ -69,7 +69,7 @@ class LDA(_Discriminant):
 
     def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         means, notices = self._class_means(z, codes)
-        self._whiten, used = whitening(z - means[codes], len(z) - len(means), self.shrinkage)
+        self._whiten, used = pooled_whitening(z - means[codes], len(z) - len(means), self.shrinkage)
         self._centres = means @ self._whiten
         if used and self.shrinkage == "auto":
             notices.append(_POOLED_SHRUNK)

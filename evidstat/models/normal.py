@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from sklearn.covariance import oas
 
-from evidstat.core.arrays import FloatArray, IntArray, class_means
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray, class_means
 
 Shrinkage = float | Literal["auto"]
 
@@ -29,7 +29,7 @@ class NormalClasses:
     ) -> "NormalClasses":
         means = class_means(z, codes, classes)
         deviations = z - means[codes]
-        whiten, pooled = whitening(deviations, len(z) - classes, "auto")
+        whiten, pooled = pooled_whitening(deviations, len(z) - classes, "auto")
         groups = (deviations[codes == code] @ whiten for code in range(classes))
         fits = [whitening(group, len(group) - 1, shrinkage, scaled=False) for group in groups]
         matrices, used = zip(*fits, strict=True)
@@ -42,6 +42,22 @@ class NormalClasses:
             for centre, matrix in zip(self.centres, self.class_whiten, strict=True)
         ]
         return np.linalg.slogdet(self.class_whiten)[1] - np.column_stack(squares) / 2
+
+
+def pooled_whitening(
+    deviations: FloatArray, dof: int, shrinkage: Shrinkage
+) -> tuple[FloatArray, float]:
+    """`whitening` for the deviations of standardised columns from their class means.
+
+    A column that never deviates is given one stray of 1. Rows cannot show that none ever will, and the
+    first that did would get an LR without limit.
+    """
+    strays = np.eye(deviations.shape[1])[never_deviates(deviations)]
+    return whitening(np.vstack([deviations, strays]) if len(strays) else deviations, dof, shrinkage)
+
+
+def never_deviates(deviations: FloatArray) -> BoolArray:
+    return np.abs(deviations).max(axis=0) < 1e-9
 
 
 def whitening(

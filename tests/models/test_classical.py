@@ -114,3 +114,12 @@ def test_curves_are_near_the_truth_and_finite(model):
     assert_allclose(llr[:3], [-2, 0, 2], atol=0.35)
     assert -10 < llr[3] < -3
     assert 3 < llr[4] < 10
+
+
+@pytest.mark.filterwarnings("ignore::evidstat.EvidstatWarning")
+@pytest.mark.parametrize("model", [es.LDA(), es.QDA(), es.CDA(max_steps=0)], ids=type)
+def test_a_column_with_no_spread_counts_as_if_one_row_had_strayed(model):
+    y = np.arange(102) % 2
+    llr = model.fit(y[:, None], y).evidence([[1]]).llr(1, 0)[0]
+    # The gap is 2 deviations, and the variance 1/100. QDA shrinks that by 1/51 again.
+    assert llr == pytest.approx(200 * (51 if type(model) is es.QDA else 1))

@@ -9,7 +9,7 @@ from evidstat.core.arrays import FloatArray, IntArray, class_means
 from evidstat.core.logit import fit_guarded_logit
 from evidstat.models.cda.recipe import Recipe
 from evidstat.models.inner import HeldOutLoss, InnerSplit, fewer_rows
-from evidstat.models.normal import whitening
+from evidstat.models.normal import pooled_whitening
 
 _NO_KNEE = 1e12  # so far out that the taming is the identity to rounding
 _MOST_ROWS = 20_000
@@ -51,7 +51,7 @@ class LinearFits:
         self.codes, self.classes = codes, classes
         self.y = self.tame(z)
         means = class_means(self.y, codes, classes)
-        whiten, _ = whitening(self.y - means[codes], len(z) - classes, "auto")
+        whiten, _ = pooled_whitening(self.y - means[codes], len(z) - classes, "auto")
         self.centre = means.mean(axis=0)
         self.whiten = whiten @ _discriminant_axes((means - self.centre) @ whiten)
         self.means = (means - self.centre) @ self.whiten
