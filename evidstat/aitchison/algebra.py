@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidstat.aitchison.labels import aligned, labels_of, row_order
 from evidstat.aitchison.transforms import as_parts, clr
 from evidstat.core.arrays import FloatArray, as_finite, softmax
 from evidstat.core.errors import InputError
@@ -32,7 +33,7 @@ def perturb(x: ArrayLike, y: ArrayLike) -> FloatArray:
     Parameters
     ----------
     x, y : array-like, (..., N)
-        Compositions, in shapes that broadcast.
+        Compositions, in shapes that broadcast. If both have labels, `y` is put in the order of `x`.
     """
     return softmax(np.add(*_both_clr(x, y)))
 
@@ -43,7 +44,7 @@ def perturb_inv(x: ArrayLike, y: ArrayLike) -> FloatArray:
     Parameters
     ----------
     x, y : array-like, (..., N)
-        Compositions, in shapes that broadcast.
+        Compositions, in shapes that broadcast. If both have labels, `y` is put in the order of `x`.
     """
     return softmax(np.subtract(*_both_clr(x, y)))
 
@@ -59,6 +60,8 @@ def power(x: ArrayLike, a: ArrayLike) -> FloatArray:
         The exponent, or one for each composition.
     """
     logs, exponent = clr(x), as_finite(a, "The exponent")[..., None]
+    if hasattr(a, "iloc"):
+        exponent = exponent[row_order(getattr(a, "index", None), labels_of(x).index)]
     check_broadcast(logs[..., :1], exponent)
     return softmax(exponent * logs)
 
@@ -69,7 +72,7 @@ def inner(x: ArrayLike, y: ArrayLike) -> FloatArray:
     Parameters
     ----------
     x, y : array-like, (..., N)
-        Compositions, in shapes that broadcast.
+        Compositions, in shapes that broadcast. If both have labels, `y` is put in the order of `x`.
     """
     return np.multiply(*_both_clr(x, y)).sum(axis=-1)
 
@@ -91,7 +94,7 @@ def distance(x: ArrayLike, y: ArrayLike) -> FloatArray:
     Parameters
     ----------
     x, y : array-like, (..., N)
-        Compositions, in shapes that broadcast.
+        Compositions, in shapes that broadcast. If both have labels, `y` is put in the order of `x`.
     """
     return np.linalg.norm(np.subtract(*_both_clr(x, y)), axis=-1)
 
@@ -110,6 +113,17 @@ def center(x: ArrayLike) -> FloatArray:
     return softmax(logs.reshape(-1, logs.shape[-1]).mean(axis=0))
 
 
+def centralize(x: ArrayLike) -> FloatArray:
+    """``x ⊖ center(x)``: the compositions, moved so that their centre is the uniform one.
+
+    Parameters
+    ----------
+    x : array-like, (..., N)
+        Compositions: positive parts, which need not sum to one.
+    """
+    return perturb_inv(x, center(x))
+
+
 def check_broadcast(x: FloatArray, y: FloatArray) -> None:
     """Refuse two batches that cannot be combined row by row."""
     try:
@@ -122,6 +136,7 @@ def check_broadcast(x: FloatArray, y: FloatArray) -> None:
 
 
 def _both_clr(x: ArrayLike, y: ArrayLike) -> tuple[FloatArray, FloatArray]:
-    x, y = clr(x), clr(y)
-    check_broadcast(x, y)
-    return x, y
+    """Their centred log-ratios, in the order of the first's labels."""
+    first, second = clr(x), aligned(clr(y), labels_of(y), labels_of(x))
+    check_broadcast(first, second)
+    return first, second

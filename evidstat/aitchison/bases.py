@@ -1,12 +1,17 @@
 """Orthonormal bases of the simplex, and names for their coordinates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidstat.aitchison.labels import Names, labels_of, part_order, positions, refuse_repeats
 from evidstat.core.arrays import FloatArray, as_finite
-from evidstat.core.errors import InputError
+from evidstat.core.errors import InputError, listed, quoted
+
+# A matrix with a row for each coordinate, or a partition as nested pairs of names.
+Basis = ArrayLike | Sequence[Any]
 
 _TOLERANCE = 1e-8
 
@@ -31,21 +36,47 @@ def gram_schmidt_basis(n: int) -> FloatArray:
     return ((part < k) - k * (part == k)) / np.sqrt(k * (k + 1))
 
 
-def sbp_basis(signs: ArrayLike) -> FloatArray:
+def pivot_basis(n: int) -> FloatArray:
+    """The basis of pivot coordinates for `n` parts, (n-1, n): row k weighs part k against all later ones.
+
+    So the first coordinate holds all that the composition says of its first part (Fišerová and Hron 2011).
+
+    Parameters
+    ----------
+    n : int
+        The number of parts, at least 2.
+
+    Examples
+    --------
+    >>> pivot_basis(3).round(3).tolist()
+    [[0.816, -0.408, -0.408], [0.0, 0.707, -0.707]]
+    """
+    return 0.0 - gram_schmidt_basis(n)[::-1, ::-1]
+
+
+def sbp_basis(signs: Basis, parts: Sequence[Any] | None = None) -> FloatArray:
     """The basis of a sequential binary partition.
 
     Parameters
     ----------
-    signs : array-like, (N-1, N)
+    signs : array-like, (N-1, N), or nested pairs of names
         Each row marks the parts in the numerator with 1, those in the denominator with -1 and the
-        others with 0.
+        others with 0. In nested pairs, the first of each pair is the numerator, and the outermost
+        pair is the first row.
+    parts : sequence, optional
+        The names of the parts, in the order of the basis's columns. Nested pairs need them.
 
     Examples
     --------
     >>> sbp_basis([[1, -1, -1], [0, 1, -1]]).round(3).tolist()
     [[0.816, -0.408, -0.408], [0.0, 0.707, -0.707]]
+    >>> sbp_basis((("sand", "silt"), "clay"), ["clay", "sand", "silt"]).round(3).tolist()
+    [[-0.816, 0.408, 0.408], [0.0, 0.707, -0.707]]
     """
-    signs = as_finite(signs, "A partition")
+    names = None if parts is None else list(parts)
+    if _is_nested_pairs(signs, len(names or ())):
+        signs = _signs_of_pairs(signs, names)
+    signs = _by_name(signs, names, "A partition")
     if signs.ndim != 2 or len(signs) != signs.shape[1] - 1 or not np.isin(signs, (-1, 0, 1)).all():
         raise InputError(
             f"A partition of N parts is an (N-1, N) array of 1, -1 and 0; found shape {signs.shape}"
@@ -65,7 +96,7 @@ def sbp_basis(signs: ArrayLike) -> FloatArray:
     return basis
 
 
-def coordinate_labels(parts: Sequence[object], basis: ArrayLike | None = None) -> list[str]:
+def coordinate_labels(parts: Sequence[object], basis: Basis | None = None) -> list[str]:
     """The parts on the two sides of each coordinate, which is a balance of their geometric means.
 
     Parameters
@@ -83,15 +114,17 @@ def coordinate_labels(parts: Sequence[object], basis: ArrayLike | None = None) -
     names = np.array([str(part) for part in parts], dtype=object)
     return [
         f"{', '.join(names[row > _TOLERANCE])} vs {', '.join(names[row < -_TOLERANCE])}"
-        for row in as_basis(basis, len(names))
+        for row in as_basis(basis, len(names), list(parts))
     ]
 
 
-def as_basis(basis: ArrayLike | None, parts: int) -> FloatArray:
-    """A checked basis for `parts` parts; the default one for None."""
+def as_basis(basis: Basis | None, parts: int, names: Names | None = None) -> FloatArray:
+    """A checked basis for so many parts, in the order of their `names`; the default one for None."""
     if basis is None:
         return gram_schmidt_basis(parts)
-    basis = as_finite(basis, "A basis")
+    if _is_nested_pairs(basis, parts):
+        return sbp_basis(basis, range(parts) if names is None else names)
+    basis = _by_name(basis, names, "A basis")
     if basis.shape != (parts - 1, parts):
         raise InputError(
             f"A basis for {parts} parts has shape {(parts - 1, parts)}, one coordinate a row; "
@@ -108,6 +141,56 @@ def as_basis(basis: ArrayLike | None, parts: int) -> FloatArray:
             "gram_schmidt_basis, and do not round it."
         )
     return basis
+
+
+def _by_name(matrix: Any, names: Names | None, what: str) -> FloatArray:
+    """A matrix with a column for each part. A data frame's are put in the order of `names`."""
+    values = as_finite(matrix, what)
+    return values[:, part_order(labels_of(matrix).names, names)] if values.ndim == 2 else values
+
+
+def _is_nested_pairs(given: Any, parts: int) -> bool:
+    """Names that are numbers are told from a matrix by their count, which is that of the parts."""
+    if not isinstance(given, tuple | list):
+        return False
+    leaves = _leaves(given)
+    return any(isinstance(own, str) for own in leaves) or (len(given) == 2 and len(leaves) == parts)
+
+
+def _leaves(node: Any) -> list[Any]:
+    if not isinstance(node, tuple | list | np.ndarray):
+        return [node]
+    return [leaf for branch in node for leaf in _leaves(branch)]
+
+
+def _signs_of_pairs(pairs: Any, names: Names | None) -> FloatArray:
+    if names is None:
+        raise InputError("A partition by names needs the order of the parts. Give parts=[...] too.")
+    named = positions(_leaves(pairs), names, len(names))
+    refuse_repeats(named, names)
+    if lacking := [name for position, name in enumerate(names) if position not in named]:
+        raise InputError(
+            f"The partition leaves out {listed(lacking)}. Name every part, or take a subcomposition."
+        )
+    signs = np.zeros((len(names) - 1, len(names)))
+    for row, pair in zip(signs, _pairs(pairs), strict=True):
+        for sign, side in zip((1, -1), pair, strict=True):
+            row[positions(_leaves(side), names, len(names))] = sign
+    return signs
+
+
+def _pairs(node: Any) -> Iterator[Any]:
+    """Every pair, each before those within it."""
+    if isinstance(node, tuple | list) and len(node) == 1:
+        yield from _pairs(node[0])
+    elif isinstance(node, tuple | list):
+        if len(node) != 2:
+            raise InputError(
+                f"A partition splits each group in two, as (('a', 'b'), 'c'); found {quoted(node)}."
+            )
+        yield node
+        for side in node:
+            yield from _pairs(side)
 
 
 def _is_orthonormal(basis: FloatArray) -> bool:

@@ -1,16 +1,74 @@
 """Changes to the parts of compositions."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evidstat.aitchison.algebra import closure
+from evidstat.aitchison.labels import (
+    Labels,
+    Names,
+    aligned,
+    labels_of,
+    positions,
+    refuse_repeats,
+    values_of,
+)
 from evidstat.core.arrays import FloatArray, as_finite, refuse
-from evidstat.core.errors import InputError
+from evidstat.core.errors import InputError, quoted
+
+# One number for all the parts, or one for each, in their order or by name.
+ByPart = ArrayLike | Mapping[Any, float]
+Groups = Mapping[Any, Any] | Sequence[Any]
 
 SHARE_OF_DETECTION_LIMIT = 0.65
 
 
+def subcomposition(x: ArrayLike, parts: Sequence[Any]) -> FloatArray:
+    """Some of the parts, closed again. Their ratios stay as they are.
+
+    Parameters
+    ----------
+    x : array-like, (..., N)
+        Compositions. A part that is left out may be zero or missing.
+    parts : sequence
+        Two or more parts in the order wanted, by position or, if `x` has labels, by name.
+
+    Examples
+    --------
+    >>> subcomposition({"sand": 2, "silt": 6, "clay": 0}, ["silt", "sand"]).tolist()
+    [0.75, 0.25]
+    """
+    values = np.atleast_1d(values_of(x, "A composition"))
+    return closure(values[..., chosen_parts(parts, labels_of(x).names, values.shape[-1])])
+
+
+def amalgamate(x: ArrayLike, groups: Groups) -> FloatArray:
+    """The sum of each group of parts, followed by the parts that are in no group, closed.
+
+    Sums are not linear in the simplex: unlike a subcomposition, this does not commute with ⊕ or ⊙.
+
+    Parameters
+    ----------
+    x : array-like, (..., N)
+        Compositions. A part may be zero if its group's sum is not.
+    groups : dict or sequence
+        The parts of each group, by position or, if `x` has labels, by name.
+
+    Examples
+    --------
+    >>> amalgamate({"sand": 2, "silt": 6, "clay": 0}, {"mud": ["silt", "clay"]}).tolist()
+    [0.75, 0.25]
+    """
+    values = _amounts(x)
+    members = grouped_parts(groups, labels_of(x).names, values.shape[-1])
+    return closure(np.stack([values[..., own].sum(axis=-1) for own in members], axis=-1))
+
+
 def replace_zeros(
-    x: ArrayLike, delta: ArrayLike | None = None, detection_limit: ArrayLike | None = None
+    x: ArrayLike, delta: ByPart | None = None, detection_limit: ByPart | None = None
 ) -> FloatArray:
     """Close the parts, set each zero to δ, and scale the other parts by ``1 - Σδ``.
 
@@ -21,32 +79,31 @@ def replace_zeros(
     ----------
     x : array-like, (..., N)
         Parts that are positive or zero, and need not sum to one.
-    delta : float or array-like, optional
+    delta : float, array-like or dict, optional
         δ as a share of the whole, or one for each part. By default it is ``1/N²``, which is far
         too large for trace elements.
-    detection_limit : float or array-like, optional
+    detection_limit : float, array-like or dict, optional
         In place of `delta`: the least amount that could be detected, in the units of `x`, or one
-        for each part. δ is 0.65 of it.
+        for each part. δ is 0.65 of it. A dict or a series is taken by name, and need only name the
+        parts that have zeros.
 
     Examples
     --------
     >>> replace_zeros([0, 0.3, 0.7], 0.01).round(3).tolist()
     [0.01, 0.297, 0.693]
     """
-    parts = as_finite(x, "A composition")
-    if parts.ndim == 0 or parts.shape[-1] < 2:
-        raise InputError(f"The last axis must hold at least 2; found shape {parts.shape}.")
-    refuse(parts < 0, parts, "The parts of a composition cannot be negative")
+    parts, labels = _amounts(x), labels_of(x)
     totals = parts.sum(axis=-1, keepdims=True)
     refuse(totals[..., 0] == 0, totals[..., 0], "A composition needs a total above zero")
     if delta is not None and detection_limit is not None:
         raise InputError("Give delta or detection_limit, but not both.")
     if detection_limit is not None:
-        small = (
-            SHARE_OF_DETECTION_LIMIT * _for_each(detection_limit, parts, "detection_limit") / totals
-        )
+        limits = _for_each(detection_limit, parts, labels, "detection_limit")
+        small = SHARE_OF_DETECTION_LIMIT * limits / totals
     else:
-        small = _for_each(parts.shape[-1] ** -2.0 if delta is None else delta, parts, "delta")
+        small = _for_each(
+            parts.shape[-1] ** -2.0 if delta is None else delta, parts, labels, "delta"
+        )
     added = np.where(parts == 0, small, 0.0)
     rest = 1 - added.sum(axis=-1, keepdims=True)
     if (rest <= 0).any():
@@ -57,9 +114,47 @@ def replace_zeros(
     return added + rest * parts / totals
 
 
-def _for_each(given: ArrayLike, parts: FloatArray, name: str) -> FloatArray:
+def chosen_parts(parts: Sequence[Any], names: Names | None, count: int) -> list[int]:
+    """The positions of a subcomposition's parts."""
+    chosen = positions(parts, names, count)
+    refuse_repeats(chosen, names)
+    if len(chosen) < 2:
+        raise InputError(f"A subcomposition needs two or more parts; found {len(chosen)}.")
+    return chosen
+
+
+def grouped_parts(groups: Groups, names: Names | None, count: int) -> list[list[int]]:
+    """The positions of the parts in each group, and then of each other part alone."""
+    given = groups.values() if isinstance(groups, Mapping) else groups
+    members = [positions(own, names, count) for own in given]
+    used = [position for own in members for position in own]
+    refuse_repeats(used, names)
+    members += [[position] for position in range(count) if position not in used]
+    is_flat = not isinstance(groups, Mapping) and all(np.ndim(own) == 0 for own in groups)
+    if is_flat or not all(members) or len(members) < 2:
+        raise InputError(
+            "Give a list of parts for each sum, as {'mud': ['silt', 'clay']}, and leave two or more parts."
+        )
+    return members
+
+
+def _amounts(x: ArrayLike) -> FloatArray:
+    """Parts that may be zero."""
+    parts = as_finite(values_of(x, "A composition"), "A composition")
+    if parts.ndim == 0 or parts.shape[-1] < 2:
+        raise InputError(f"The last axis must hold at least 2; found shape {parts.shape}.")
+    refuse(parts < 0, parts, "The parts of a composition cannot be negative")
+    return parts
+
+
+def _for_each(given: ByPart, parts: FloatArray, labels: Labels, name: str) -> FloatArray:
     """A setting for each part. It must be positive wherever it is used."""
-    values = as_finite(given, name)
+    values, own = as_finite(values_of(given, name), name), labels_of(given)
+    if values.ndim == 1 and isinstance(own.names, tuple):
+        named, values = values, np.zeros(parts.shape[-1])
+        values[positions(own.names, labels.names, len(values))] = named
+    elif values.ndim:
+        values = aligned(values, own, labels)
     try:
         values = np.broadcast_to(values, parts.shape)
     except ValueError:
@@ -67,5 +162,7 @@ def _for_each(given: ArrayLike, parts: FloatArray, name: str) -> FloatArray:
             f"{name} is one number, or one for each of the {parts.shape[-1]} parts; found shape "
             f"{values.shape}."
         ) from None
-    refuse((values <= 0) & (parts == 0), values, f"{name} must be above zero")
+    for *_, part in np.argwhere((values <= 0) & (parts == 0))[:1]:
+        lacking = part if labels.names is None else labels.names[part]
+        raise InputError(f"The part {quoted(lacking)} has zeros, so it needs a {name} above zero.")
     return values

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evidstat.aitchison.bases import as_basis
-from evidstat.core.arrays import FloatArray, as_finite, as_floats, chunks, refuse, softmax
+from evidstat.aitchison.bases import Basis, as_basis
+from evidstat.aitchison.labels import Names, labels_of, values_of
+from evidstat.core.arrays import FloatArray, as_finite, chunks, refuse, softmax
 from evidstat.core.errors import InputError
 
 _MOST_PARTS_FOR_MATMUL = 64
@@ -14,13 +15,14 @@ _MOST_PARTS_FOR_MATMUL = 64
 
 def as_parts(x: ArrayLike) -> FloatArray:
     """`x` as an array of compositions, which need not be closed."""
-    x = _with_parts(as_floats(x, "A composition"), 2)
+    x = _with_parts(values_of(x, "A composition"), 2)
     if x.size and not (x.min() > 0 and x.max() < np.inf):
         refuse(
             ~((x > 0) & (x < np.inf)),
             x,
             "The parts of a composition must be positive and finite",
-            "Replace zeros with replace_zeros; if the values are logs, use ilr_from_log or clr_inv.",
+            "Replace zeros with replace_zeros, or give Composition or ILR a detection_limit. If the values "
+            "are logs, use ilr_from_log or clr_inv.",
         )
     return x
 
@@ -82,46 +84,48 @@ def alr_inv(y: ArrayLike, ref_idx: int = 0) -> FloatArray:
     return softmax(np.insert(y, _reference(ref_idx, y.shape[-1] + 1), 0.0, axis=-1))
 
 
-def ilr(x: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
+def ilr(x: ArrayLike, basis: Basis | None = None) -> FloatArray:
     """Isometric log-ratios ``Ψ ln x``, (..., N-1).
 
     Parameters
     ----------
     x : array-like, (..., N)
         Compositions: positive parts, which need not sum to one.
-    basis : array-like, (N-1, N), optional
-        An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
+    basis : array-like, (N-1, N), or nested pairs of names, optional
+        An orthonormal basis, a row for each coordinate, or a partition as `sbp_basis` takes one; by
+        default `gram_schmidt_basis`.
 
     Examples
     --------
     >>> ilr([0.1, 0.3, 0.4, 0.2]).round(4).tolist()
     [-0.7768, -0.6834, 0.117]
     """
-    x = _with_parts(as_floats(x, "A composition"), 2)
-    coordinates = _project(x, basis, np.log)
+    names, x = labels_of(x).names, _with_parts(values_of(x, "A composition"), 2)
+    coordinates = _project(x, basis, names, np.log)
     # Every part enters the default basis's last coordinate, so a bad one shows there.
     if basis is not None or not np.isfinite(coordinates[..., -1]).all():
         as_parts(x)
     return coordinates
 
 
-def ilr_from_log(log_x: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
+def ilr_from_log(log_x: ArrayLike, basis: Basis | None = None) -> FloatArray:
     """The ilr of ``exp(log_x)``, without leaving logs.
 
     Parameters
     ----------
     log_x : array-like, (..., N)
         Natural logs of the parts, such as log-likelihoods.
-    basis : array-like, (N-1, N), optional
-        An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
+    basis : array-like, (N-1, N), or nested pairs of names, optional
+        An orthonormal basis, a row for each coordinate, or a partition as `sbp_basis` takes one; by
+        default `gram_schmidt_basis`.
 
     Examples
     --------
     >>> ilr_from_log([-10_000, -10_800]).round(2).tolist()
     [565.69]
     """
-    log_x = _with_parts(as_finite(log_x, "Log-likelihoods"), 2)
-    return _project(log_x, basis, lambda rows: rows - rows[:, :1])
+    logs = _with_parts(as_finite(log_x, "Log-likelihoods"), 2)
+    return _project(logs, basis, labels_of(log_x).names, lambda rows: rows - rows[:, :1])
 
 
 def ilr_inv(y: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
@@ -139,14 +143,17 @@ def ilr_inv(y: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
 
 
 def _project(
-    x: FloatArray, basis: ArrayLike | None, to_logs: Callable[[FloatArray], FloatArray]
+    x: FloatArray,
+    basis: Basis | None,
+    names: Names | None,
+    to_logs: Callable[[FloatArray], FloatArray],
 ) -> FloatArray:
     """``to_logs(x) @ basis.T``. With many parts, the default basis needs only running sums."""
     parts = x.shape[-1]
     rows = x.reshape(-1, parts)
     out = np.empty((len(rows), parts - 1))
     by_sums = basis is None and parts > _MOST_PARTS_FOR_MATMUL
-    transposed = None if by_sums else np.ascontiguousarray(as_basis(basis, parts).T)
+    transposed = None if by_sums else np.ascontiguousarray(as_basis(basis, parts, names).T)
     k = np.arange(1.0, parts)
     with np.errstate(divide="ignore", invalid="ignore"):
         for chunk in chunks(len(rows), parts):

@@ -1,0 +1,146 @@
+"""The names of parts and rows, and how two labelled operands are matched.
+
+Labels that pandas made up, 0, 1, …, are held as a `range`. They match the same numbers in any order,
+and otherwise count as no labels.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evidstat.core.arrays import FloatArray, as_floats
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.frames import as_pandas, is_frame
+
+Names = Sequence[Any]
+_BY_POSITION = "To pair them by position, pass plain arrays, as with .to_numpy()."
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The names of the parts and the pandas index of the rows. Either may be unknown."""
+
+    names: Names | None = None
+    index: Any = None
+
+    def or_else(self, other: "Labels") -> "Labels":
+        return Labels(_first_known(self.names, other.names), _first_known(self.index, other.index))
+
+
+class Labelled:
+    """One of evidstat's own objects that keeps labels."""
+
+    part_labels: Labels
+
+
+def labels_of(x: Any) -> Labels:
+    """Those of a data frame, of a series or a dict with an entry for each part, or of a `Labelled`."""
+    if isinstance(x, Labelled):
+        return x.part_labels
+    if is_frame(x):
+        frame = as_pandas(x)
+        return Labels(_as_names(frame.columns), frame.index)
+    return Labels(_as_names(x.keys())) if hasattr(x, "keys") else Labels()
+
+
+def values_of(x: Any, what: str) -> FloatArray:
+    """The numbers of anything that `labels_of` takes, with the parts on the last axis."""
+    if isinstance(x, Mapping):
+        return np.moveaxis(as_floats([_unindexed(own, x) for own in x.values()], what), 0, -1)
+    return as_floats(x, what)
+
+
+def aligned(values: FloatArray, own: Labels, wanted: Labels) -> FloatArray:
+    """Values that have the labels `own`, with their parts and rows in the order of `wanted`."""
+    values = values[..., part_order(own.names, wanted.names)]
+    return values[row_order(own.index, wanted.index)]
+
+
+def part_order(own: Names | None, wanted: Names | None) -> list[int] | slice:
+    """Where each wanted part is among `own`. Names that differ are refused."""
+    if own is None or wanted is None:
+        return slice(None)
+    if set(own) == set(wanted):
+        return _reordering(own, wanted, "part")
+    if isinstance(own, range) or isinstance(wanted, range):
+        return slice(None)
+    extra, lacking = ([n for n in a if n not in b] for a, b in ((own, wanted), (wanted, own)))
+    found = [f"{listed(extra)} is not among them"] * bool(extra)
+    found += [f"{listed(lacking)} is missing"] * bool(lacking)
+    raise InputError(
+        f"The names do not match {listed(wanted)}: {', and '.join(found)}. {_BY_POSITION}"
+    )
+
+
+def row_order(own: Any, wanted: Any) -> list[int] | slice:
+    """Where each wanted row is in the index `own`.
+
+    One row goes with every row. Two tables that share no label are of different things, and are paired
+    by position.
+    """
+    if own is None or wanted is None or 1 in (len(own), len(wanted)) or own.equals(wanted):
+        return slice(None)
+    own, wanted = _as_names(own), _as_names(wanted)
+    if set(own) == set(wanted):
+        return _reordering(own, wanted, "row")
+    if isinstance(own, range) or isinstance(wanted, range) or set(own).isdisjoint(wanted):
+        return slice(None)
+    alone = sorted(set(own) ^ set(wanted), key=str)
+    raise InputError(
+        f"The rows do not match: only one side has {listed(alone)}. Keep the same rows in both. "
+        f"{_BY_POSITION}"
+    )
+
+
+def positions(chosen: Any, names: Names | None, count: int) -> list[int]:
+    """The positions of one part or several, given by name or, unless names are numbers, by position."""
+    items = [chosen] if isinstance(chosen, str) or not isinstance(chosen, Iterable) else chosen
+    names = list(range(count) if names is None else names)
+    by_number = not any(isinstance(name, int) for name in names) or names == list(range(count))
+    found = []
+    for item in items:
+        is_truth = isinstance(item, bool | np.bool_) and not isinstance(names[0], bool)
+        if not is_truth and names.count(item) == 1:
+            found.append(names.index(item))
+        elif by_number and not is_truth and item in range(-count, count):
+            found.append(int(item) % count)
+        else:
+            raise InputError(f"{quoted(item)} does not name one of the parts {listed(names)}.")
+    return found
+
+
+def refuse_repeats(chosen: Sequence[int], names: Names | None) -> None:
+    for position in (own for own in chosen if chosen.count(own) > 1):
+        name = position if names is None else names[position]
+        raise InputError(f"The part {quoted(name)} is named twice. Name each part once.")
+
+
+def _as_names(index: Any) -> Names:
+    if getattr(index, "start", None) == 0 and index.step == 1:
+        return range(len(index))
+    return tuple(name.item() if isinstance(name, np.generic) else name for name in index)
+
+
+def _first_known(first: Any, second: Any) -> Any:
+    return second if first is None else first
+
+
+def _reordering(own: Names, wanted: Names, what: str) -> list[int] | slice:
+    if list(own) == list(wanted):
+        return slice(None)
+    place = {name: position for position, name in enumerate(own)}
+    if not len(own) == len(wanted) == len(place):
+        raise InputError(
+            f"Some {what}s share a label, so they cannot be matched. Give each its own. {_BY_POSITION}"
+        )
+    return [place[name] for name in wanted]
+
+
+def _unindexed(column: Any, columns: Mapping[Any, Any]) -> Any:
+    """A dict's column, unless it is a series whose rows are not those of the first."""
+    first = next(iter(columns.values()))
+    if hasattr(column, "iloc") and hasattr(first, "iloc") and not column.index.equals(first.index):
+        raise InputError("The columns have different rows. Put them in a data frame first.")
+    return column
