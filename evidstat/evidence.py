@@ -8,18 +8,19 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from evidstat.aitchison.algebra import check_broadcast
-from evidstat.aitchison.bases import as_basis, coordinate_labels
+from evidstat.aitchison.bases import Basis, as_basis, coordinate_labels
 from evidstat.aitchison.composition import Composition
+from evidstat.aitchison.labels import labels_of, part_order
+from evidstat.core import generics
 from evidstat.core.arrays import FloatArray, IntArray, as_floats, refuse, refuse_missing, softmax
 from evidstat.core.errors import InputError, listed, quoted
-from evidstat.core.frames import column_names
 from evidstat.core.groups import Group, Weights, group_weights, refuse_overlap
 from evidstat.core.pair_bounds import closed, within_bounds
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Prior = ArrayLike | Mapping[Any, float]
+Prior = ArrayLike | Mapping[Any, float] | Composition
 
 
 class Evidence:
@@ -61,7 +62,7 @@ class Evidence:
         basis: ArrayLike | None = None,
     ) -> None:
         coordinates = _checked(np.atleast_1d(as_floats(coordinates, "Coordinates")))
-        basis = as_basis(basis, coordinates.shape[-1] + 1)
+        basis = as_basis(basis, coordinates.shape[-1] + 1, classes)
         self._fill(coordinates @ (basis[:, :-1] - basis[:, -1:]), classes, basis)
 
     @classmethod
@@ -82,14 +83,14 @@ class Evidence:
         basis : array-like, (N-1, N), optional
             An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
         """
-        columns = column_names(log_likelihoods)
+        columns = list(labels_of(log_likelihoods).names or ())
         logs = as_floats(log_likelihoods, "Log-likelihoods")
         if logs.ndim == 0 or logs.shape[-1] < 2:
             raise InputError(f"Log-likelihoods need a column for each class; found {logs.shape}.")
-        if columns and classes is None:
+        if columns and classes is None and logs.ndim > 1:
             classes = columns
         elif columns and classes is not None and set(columns) == set(classes):
-            logs = logs[:, [columns.index(name) for name in classes]]
+            logs = logs[..., [columns.index(name) for name in classes]]
         with np.errstate(invalid="ignore"):
             return cls._from_ratios(logs[..., :-1] - logs[..., -1:], classes, basis)
 
@@ -108,10 +109,10 @@ class Evidence:
 
     @classmethod
     def _from_ratios(
-        cls, ratios: FloatArray, classes: Sequence[Any] | None, basis: ArrayLike | None
+        cls, ratios: FloatArray, classes: Sequence[Any] | None, basis: Basis | None
     ) -> Self:
         evidence: Self = cls.__new__(cls)
-        evidence._fill(_checked(ratios), classes, as_basis(basis, ratios.shape[-1] + 1))
+        evidence._fill(_checked(ratios), classes, as_basis(basis, ratios.shape[-1] + 1, classes))
         return evidence
 
     def _with_ratios(self, ratios: FloatArray) -> Self:
@@ -246,27 +247,26 @@ class Evidence:
 
         Parameters
         ----------
-        prior : array-like or dict
-            Positive shares, in class order or keyed by class.
+        prior : array-like, dict, series or Composition
+            Positive shares, in class order or keyed by class. A data frame has a prior for each row.
         """
-        if hasattr(prior, "keys"):
-            named: Any = prior
-            if set(named.keys()) != set(self.classes):
-                raise InputError(
-                    f"The prior names {listed(named.keys())}; it must name {listed(self.classes)}."
-                )
-            prior = [named[name] for name in self.classes]
-        logs, prior_logs = self.log_likelihoods, Composition(prior).clr()
+        names = labels_of(prior).names
+        if isinstance(names, tuple) and set(names) != set(self.classes):
+            raise InputError(
+                f"The prior names {listed(names)}; it must name {listed(self.classes)}."
+            )
+        logs = self.log_likelihoods
+        prior_logs = Composition(prior).clr()[..., part_order(names, self.classes)]
         check_broadcast(logs, prior_logs)
         return softmax(logs + prior_logs)
 
-    def in_basis(self, basis: ArrayLike | None) -> Self:
+    def in_basis(self, basis: Basis | None) -> Self:
         """The same evidence, with coordinates in another basis.
 
         Parameters
         ----------
-        basis : array-like, (N-1, N), or None
-            An orthonormal basis; None for the default one.
+        basis : array-like, (N-1, N), nested pairs of classes, or None
+            An orthonormal basis, or a partition such as ``(("a", "b"), "c")``; None for the default one.
         """
         return self._from_ratios(self._ratios, self.classes, basis)
 
@@ -275,6 +275,29 @@ class Evidence:
         import pandas as pd
 
         return pd.DataFrame(self.coordinates.reshape(-1, len(self.basis)), columns=self.labels)
+
+    def plot(
+        self,
+        prior: Prior | None = None,
+        groups: ArrayLike | None = None,
+        ax: "generics.Axes | None" = None,
+    ) -> "generics.Figure":
+        """The likelihoods as compositions, drawn as `Composition.plot` draws them.
+
+        Parameters
+        ----------
+        prior : array-like, dict or Composition, optional
+            One prior. The posteriors are then drawn, with the paths that lead there.
+        groups : array-like, (rows,), optional
+            The group of each row, such as its true class, which gives its colour.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default in a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        return generics.plot(self, prior, groups, ax)
 
     def _pair_llr(self, numerator: Any, denominator: Any) -> FloatArray:
         i, j = self.classes.index(numerator), self.classes.index(denominator)

@@ -10,7 +10,8 @@ from scipy.stats import multivariate_normal
 
 import evidstat as es
 from evidstat.report.canvas import canvas, colour
-from evidstat.report.evidence_plots import CORNERS, plane, triangle
+from evidstat.report.evidence_plots import plane
+from evidstat.report.points import CORNERS, triangle
 
 OUT = Path("reports/gaussians")
 CLASSES = [1, 2, 3]

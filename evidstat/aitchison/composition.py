@@ -1,45 +1,77 @@
-"""Compositions with operators."""
+"""Compositions with operators, which keep the names of their parts and rows."""
 
+from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from evidstat.aitchison.algebra import check_broadcast
+from evidstat.aitchison.bases import Basis, as_basis, coordinate_labels, pivot_basis
+from evidstat.aitchison.labels import Labelled, Labels, aligned, labels_of, shared_labels
+from evidstat.aitchison.parts import ByPart, Groups, chosen_parts, grouped_parts, replace_zeros
+from evidstat.aitchison.spread import principal_balances, variation
 from evidstat.aitchison.transforms import clr, ilr_from_log
+from evidstat.core import generics
 from evidstat.core.arrays import FloatArray, as_finite, softmax
+from evidstat.core.errors import InputError, listed, quoted
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-class Composition:
+class Composition(Labelled):
     """A point on the simplex, or a batch of them: ``+`` is ⊕, ``-`` is ⊖ and ``*`` is ⊙.
 
-    It is held in logs, so a part too small for a float survives further arithmetic.
+    It keeps the names of its parts and the index of its rows, and matches two operands by them. It is
+    held in logs, so a part too small for a float survives further arithmetic.
 
     Parameters
     ----------
-    parts : array-like, (..., N)
-        Positive parts, which need not sum to one.
+    parts : array-like, (..., N), data frame, series or dict
+        Positive parts, which need not sum to one. A data frame has a row for each composition; a series
+        or a dict has an entry for each part.
+    delta, detection_limit : float, array-like or dict, optional
+        With either, zeros are replaced as in `replace_zeros`. With neither, they are refused.
 
     Examples
     --------
     >>> Composition([0.7, 0.2, 0.1]) + Composition([1, 1, 5])
     Composition([0.5   , 0.1429, 0.3571])
+    >>> Composition({"a": 3, "b": 1}) + Composition({"b": 1, "a": 3})
+    Composition({'a': 0.9, 'b': 0.1})
     """
 
     __array_ufunc__ = None  # so that `numpy_scalar * composition` reaches __rmul__
 
-    def __init__(self, parts: ArrayLike) -> None:
+    _clr: FloatArray
+
+    def __init__(
+        self, parts: Any, *, delta: ByPart | None = None, detection_limit: ByPart | None = None
+    ) -> None:
+        self.part_labels = labels_of(parts)
+        if delta is not None or detection_limit is not None:
+            parts = replace_zeros(parts, delta, detection_limit)
         self._clr = parts.clr() if isinstance(parts, Composition) else clr(parts)
         self._clr.flags.writeable = False
 
-    _clr: FloatArray
-
     @classmethod
-    def _from_clr(cls, logs: FloatArray) -> Self:
+    def _from_logs(cls, logs: FloatArray, labels: Labels) -> Self:
         composition: Self = cls.__new__(cls)
-        composition._clr = as_finite(logs, "Log-ratios")
+        composition._clr = as_finite(logs, "Log-ratios") - logs.mean(axis=-1, keepdims=True)
+        composition.part_labels = labels
         return composition
+
+    @property
+    def names(self) -> tuple[Any, ...]:
+        """The names of the parts; by default 0, 1, …."""
+        return tuple(self.part_labels.names or range(self._clr.shape[-1]))
+
+    @property
+    def index(self) -> "pd.Index | None":
+        """The labels of the rows, if they came from a data frame."""
+        return self.part_labels.index
 
     @property
     def parts(self) -> FloatArray:
@@ -50,15 +82,100 @@ class Composition:
         """Centred log-ratios."""
         return self._clr.copy()
 
-    def ilr(self, basis: ArrayLike | None = None) -> FloatArray:
+    def ilr(self, basis: Basis | None = None) -> FloatArray:
         """Isometric log-ratios.
 
         Parameters
         ----------
-        basis : array-like, (N-1, N), optional
-            An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
+        basis : optional
+            As in `balances`.
         """
-        return ilr_from_log(self._clr, basis)
+        return ilr_from_log(self._clr, basis if basis is None else basis_for(self, basis))
+
+    def balances(self, basis: Basis | None = None) -> "pd.DataFrame":
+        """The ilr coordinates as a data frame, each under the parts on its two sides.
+
+        Parameters
+        ----------
+        basis : "pivot", "principal", nested pairs of names or array-like, optional
+            `pivot_basis`, the `principal_balances` of these rows, a partition such as
+            ``(("sand", "silt"), "clay")``, or an orthonormal basis. By default `gram_schmidt_basis`.
+        """
+        matrix = basis_for(self, basis)
+        return self._frame(self.ilr(matrix), coordinate_labels(self.names, matrix))
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The parts under their names, with a row for each composition."""
+        return self._frame(self.parts, self.names)
+
+    def subcomposition(self, parts: Sequence[Any]) -> Self:
+        """Some of the parts. Their ratios stay as they are.
+
+        Parameters
+        ----------
+        parts : sequence
+            Two or more names, in the order wanted.
+        """
+        chosen = chosen_parts(parts, self.names, len(self.names))
+        names = self.part_labels.names and tuple(self.names[own] for own in chosen)
+        return self._from_logs(self._clr[..., chosen], Labels(names, self.index))
+
+    def amalgamate(self, groups: Groups) -> Self:
+        """The sum of each group of parts, followed by the parts that are in no group.
+
+        Parameters
+        ----------
+        groups : dict or sequence
+            The parts of each group, as ``{"mud": ["silt", "clay"]}``.
+        """
+        members = grouped_parts(groups, self.names, len(self.names))
+        names = [
+            "+".join(str(self.names[i]) for i in own) if own[1:] else self.names[own[0]]
+            for own in members
+        ]
+        if isinstance(groups, Mapping):
+            names[: len(groups)] = groups
+        if len(set(names)) < len(names):
+            raise InputError(f"Two of {listed(names)} have one name. Give the group another.")
+        logs = [np.logaddexp.reduce(self._clr[..., own], axis=-1) for own in members]
+        return self._from_logs(np.stack(logs, axis=-1), Labels(tuple(names), self.index))
+
+    def center(self) -> Self:
+        """The closed geometric mean of the rows. Subtract it to centre them."""
+        rows = self._clr.reshape(-1, len(self.names))
+        return self._from_logs(rows.mean(axis=0), Labels(self.part_labels.names))
+
+    def variation(self) -> "pd.DataFrame":
+        """The variance of the log-ratio of each two parts."""
+        import pandas as pd
+
+        return pd.DataFrame(variation(self), list(self.names), list(self.names))
+
+    def summary(self) -> "generics.Summary":
+        """The quartiles and centre of each part, the variation matrix and the total variance."""
+        return generics.summary(self)
+
+    def plot(
+        self, prior: Any = None, groups: ArrayLike | None = None, ax: "generics.Axes | None" = None
+    ) -> "generics.Figure":
+        """A ternary diagram of three parts, a clr biplot of more, or a histogram of the ratio of two.
+
+        One or two rows are too few for a biplot or a histogram, and are drawn part by part.
+
+        Parameters
+        ----------
+        prior : Composition, dict or array-like, optional
+            One composition. The rows are then drawn as ``prior ⊕ row``, with the paths that lead there.
+        groups : array-like, (rows,), optional
+            The group of each row, which gives its colour. A series is matched by its index.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default in a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        return generics.plot(self, prior, groups, ax)
 
     def inner(self, other: "Composition") -> FloatArray:
         """The Aitchison inner product.
@@ -66,7 +183,7 @@ class Composition:
         Parameters
         ----------
         other : Composition
-            With the same number of parts.
+            With the same parts.
         """
         return (self._clr * self._matched(other)).sum(axis=-1)
 
@@ -80,19 +197,27 @@ class Composition:
         Parameters
         ----------
         other : Composition
-            With the same number of parts.
+            With the same parts.
         """
         return np.linalg.norm(self._clr - self._matched(other), axis=-1)
 
     def _matched(self, other: "Composition") -> FloatArray:
-        logs = Composition(other).clr()
+        """The other's centred log-ratios, in the order of this one's labels."""
+        other = Composition(other)
+        logs = aligned(other._clr, other.part_labels, self.part_labels)
         check_broadcast(self._clr, logs)
         return logs
+
+    def _frame(self, values: FloatArray, columns: Sequence[Any]) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(values.reshape(-1, len(columns)), self.index, list(columns))
 
     def __add__(self, other: "Composition") -> Self:
         if not isinstance(other, Composition):
             return NotImplemented
-        return self._from_clr(self._clr + self._matched(other))
+        logs = self._clr + self._matched(other)
+        return self._from_logs(logs, shared_labels(self.part_labels, other.part_labels, logs.shape))
 
     def __sub__(self, other: "Composition") -> Self:
         return self + -other if isinstance(other, Composition) else NotImplemented
@@ -100,24 +225,46 @@ class Composition:
     def __mul__(self, scalar: float) -> Self:
         if not isinstance(scalar, Real):
             return NotImplemented
-        return self._from_clr(float(scalar) * self._clr)
+        return self._from_logs(float(scalar) * self._clr, self.part_labels)
 
     __rmul__ = __mul__
 
     def __neg__(self) -> Self:
-        return self._from_clr(-self._clr)
+        return self * -1
 
     def __eq__(self, other: object) -> bool:
-        """Equal to within rounding: 1e-12 in every log-ratio."""
+        """Equal, part by part, to within rounding: 1e-12 in every log-ratio."""
         if not isinstance(other, Composition):
             return NotImplemented
-        return self._clr.shape == other._clr.shape and np.allclose(
-            self._clr, other._clr, rtol=1e-12, atol=1e-12
+        try:
+            logs = self._matched(other)
+        except InputError:
+            return False
+        return self._clr.shape == logs.shape and np.allclose(
+            self._clr, logs, rtol=1e-12, atol=1e-12
         )
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Any:
         return np.asarray(self.parts, dtype=dtype)
 
     def __repr__(self) -> str:
+        if self.part_labels.names and self._clr.ndim == 1:
+            shares = (
+                f"{name!r}: {own:.4g}" for name, own in zip(self.names, self.parts, strict=True)
+            )
+            return f"Composition({{{', '.join(shares)}}})"
+        if self.part_labels.names:
+            return f"Composition of {len(self.names)} parts\n{self.to_frame()}"
         parts = np.array2string(self.parts, precision=4, separator=", ", prefix="Composition(")
         return f"Composition({parts})"
+
+
+def basis_for(rows: Composition, basis: Basis | None) -> FloatArray:
+    """The matrix of any basis that `Composition.balances` takes."""
+    if not isinstance(basis, str):
+        return as_basis(basis, len(rows.names), rows.part_labels.names)
+    if basis not in ("pivot", "principal"):
+        raise InputError(
+            f"The basis is 'pivot', 'principal', a partition or a matrix; found {quoted(basis)}."
+        )
+    return pivot_basis(len(rows.names)) if basis == "pivot" else principal_balances(rows)

@@ -25,9 +25,6 @@ class Labels:
     names: Names | None = None
     index: Any = None
 
-    def or_else(self, other: "Labels") -> "Labels":
-        return Labels(_first_known(self.names, other.names), _first_known(self.index, other.index))
-
 
 class Labelled:
     """One of evidstat's own objects that keeps labels."""
@@ -56,6 +53,15 @@ def aligned(values: FloatArray, own: Labels, wanted: Labels) -> FloatArray:
     """Values that have the labels `own`, with their parts and rows in the order of `wanted`."""
     values = values[..., part_order(own.names, wanted.names)]
     return values[row_order(own.index, wanted.index)]
+
+
+def shared_labels(first: Labels, second: Labels, shape: tuple[int, ...]) -> Labels:
+    """The labels of a result of this shape: the first operand's, or else the second's."""
+    names = first.names
+    if not isinstance(names, tuple) and second.names and set(second.names) != set(names or ()):
+        names = second.names
+    indexes = (own.index for own in (first, second) if own.index is not None)
+    return Labels(names, next((own for own in indexes if shape[:-1] == (len(own),)), None))
 
 
 def part_order(own: Names | None, wanted: Names | None) -> list[int] | slice:
@@ -121,10 +127,6 @@ def _as_names(index: Any) -> Names:
     if getattr(index, "start", None) == 0 and index.step == 1:
         return range(len(index))
     return tuple(name.item() if isinstance(name, np.generic) else name for name in index)
-
-
-def _first_known(first: Any, second: Any) -> Any:
-    return second if first is None else first
 
 
 def _reordering(own: Names, wanted: Names, what: str) -> list[int] | slice:

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from evidstat.aitchison.bases import as_basis
+from evidstat.aitchison.composition import Composition
 from evidstat.casework.model_file import Document, expect, finite
 from evidstat.core.arrays import FloatArray
 from evidstat.core.conditions import Condition
@@ -170,7 +171,7 @@ def _settings(model: EvidenceModel) -> dict[str, Any]:
     settings = model.get_params()
     if not isinstance(settings.get("random_state", 0), int | np.integer):
         settings["random_state"] = None
-    if hasattr(settings.get("priors"), "keys"):
+    if hasattr(settings.get("priors"), "keys") or isinstance(settings.get("priors"), Composition):
         settings["priors"] = model.priors_
     return {k: list(v) if isinstance(v, range) else v for k, v in settings.items()}
 

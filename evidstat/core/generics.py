@@ -1,4 +1,4 @@
-"""``print``, `summary`, `plot` and `write_report`, for every fit, test and result.
+"""``print``, `summary`, `plot` and `write_report`, for every fit, test and result, and for compositions.
 
 As with R's generics, the object is only handed to `evidstat.report`, which goes by its type. These
 are the only imports in the package that point upward. They are late, so that computing loads no
@@ -10,8 +10,27 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from evidstat.report.canvas import Figure
-    from evidstat.report.text import Summary
+    from evidstat.report.canvas import Axes as Axes
+    from evidstat.report.canvas import Figure as Figure
+    from evidstat.report.text import Summary as Summary
+
+
+def summary(thing: Any, notes: bool = True) -> "Summary":
+    from evidstat.report import summaries
+
+    return summaries.summary(thing, notes)
+
+
+def printout(thing: Any) -> "Summary":
+    from evidstat.report import summaries
+
+    return summaries.printout(thing)
+
+
+def plot(thing: Any, *args: Any, **kwargs: Any) -> "Figure":
+    from evidstat.report import figures
+
+    return figures.plot(thing, *args, **kwargs)
 
 
 class Reportable:
@@ -30,8 +49,6 @@ class Reportable:
         Summary
             It prints as text, and a notebook shows it as HTML.
         """
-        from evidstat.report.summaries import summary
-
         return summary(self, notes)
 
     def plot(self, *args: Any, **kwargs: Any) -> "Figure":
@@ -46,8 +63,6 @@ class Reportable:
         -------
         matplotlib.figure.Figure
         """
-        from evidstat.report.figures import plot
-
         return plot(self, *args, **kwargs)
 
     def write_report(self, out: str | os.PathLike[str], force: bool = False) -> Path:
@@ -70,6 +85,4 @@ class Reportable:
         return write_report(self, Path(out), force)
 
     def __str__(self) -> str:
-        from evidstat.report.summaries import printout
-
         return str(printout(self))

@@ -161,7 +161,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         """`fit` for checked rows. It keeps the classes in their order, and warns of nothing."""
         self.name_parts(rows.classes, rows.inputs)
         self.counts_ = class_counts(rows.codes, len(rows.classes))
-        self.basis_ = as_basis(self.basis, len(rows.classes))
+        self.basis_ = as_basis(self.basis, len(rows.classes), rows.classes.tolist())
         self.priors_ = Evidence(np.zeros(len(self.basis_)), list(rows.classes)).posterior(
             np.maximum(self.counts_, 0.5) if self.priors is None else self.priors
         )

@@ -4,13 +4,14 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from typing import Any, cast
 
 import matplotlib.style
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes as Axes
+from matplotlib.figure import Figure as Figure
 from matplotlib.transforms import ScaledTranslation
 
+from evidstat.core.errors import InputError
 from evidstat.report.text import plain, shorten
 
 GREY = "#6b7280"
@@ -49,6 +50,16 @@ def canvas(
         ax.set_axisbelow(True)
         ax.tick_params(labelsize=9)
     return figure, axes
+
+
+def given_or_new(ax: Axes | None, size: tuple[float, float]) -> tuple[Figure, Axes]:
+    """The user's axes and their figure, or else a new figure of one panel."""
+    if ax is None:
+        figure, (ax,) = canvas(size=size)
+        return figure, ax
+    if not isinstance(ax, Axes):
+        raise InputError(f"ax must be one matplotlib Axes; found {type(ax).__name__}.")
+    return cast(Figure, ax.get_figure(root=True)), ax
 
 
 def colour(index: int, count: int = 0) -> Any:

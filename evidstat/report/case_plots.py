@@ -10,7 +10,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from evidstat.casework.verbal_scale import rounded_lr
 from evidstat.core.arrays import LN10, FloatArray, softmax
 from evidstat.report.canvas import GREY, canvas, legend, line, literal
-from evidstat.report.evidence_plots import CORNERS, simplex
+from evidstat.report.evidence_plots import simplex
+from evidstat.report.points import CORNERS
 from evidstat.results.casework import Case, Casework
 from evidstat.validation.totals import Sample
 

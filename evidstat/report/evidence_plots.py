@@ -1,6 +1,6 @@
 """Plots of evidence about any number of classes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,9 @@ from matplotlib.figure import Figure
 
 from evidstat.core.arrays import LN10, FloatArray, IntArray, class_means, softmax
 from evidstat.evidence import Evidence
-from evidstat.report.canvas import GREY, canvas, class_legend, colour, legend, literal, marker
+from evidstat.report.canvas import GREY, canvas, class_legend, colour, legend, literal
+from evidstat.report.points import CORNERS, scatter, shown_rows, triangle
 
-CORNERS = np.array([[0.0, 0.0], [1.0, 0.0], [0.5, np.sqrt(3) / 2]])
-
-_MOST_POINTS = 3000
 _MOST_NAMED_CELLS = 40
 
 
@@ -22,7 +20,10 @@ def evidence_figure(evidence: Evidence, codes: IntArray, title: str = "") -> Fig
     count = len(evidence.classes)
     figure, axes = canvas(2 if count == 3 else 1, 2, (4.6, 3.9) if count <= 3 else (7.5, 5))
     if count == 2:
-        histograms(axes[0], evidence, codes)
+        label = f"log₁₀ LR, {literal(evidence.labels[0])}"
+        histograms(axes[0], evidence.log_ratios[:, 0] / LN10, codes, evidence.classes)
+        axes[0].set(xlabel=label, ylabel="Trials (%)")
+        legend(axes[0])
     elif count == 3:
         simplex(axes[0], evidence, codes, evidence.classes)
         labels = [f"Balance: {label}" for label in evidence.labels]
@@ -38,63 +39,43 @@ def evidence_figure(evidence: Evidence, codes: IntArray, title: str = "") -> Fig
     return figure
 
 
-def histograms(ax: Axes, evidence: Evidence, codes: IntArray) -> None:
-    """The distribution of the LR in each of two classes."""
-    values = evidence.llr(*evidence.classes) / LN10
-    edges = np.histogram_bin_edges(values, 40, tuple(np.quantile(values, [0.002, 0.998])))
-    for code, name in enumerate(evidence.classes):
+def histograms(ax: Axes, values: FloatArray, codes: IntArray, groups: Sequence[object]) -> None:
+    """The distribution of a log-ratio in each group, in percent. The far tails join the end bins."""
+    finite = values[np.isfinite(values)]
+    low, high = np.quantile(finite, [0.002, 0.998]) if len(finite) else (-1, 1)
+    edges = np.histogram_bin_edges(finite, 40, (low, high))
+    for code, name in enumerate(groups):
         own = values[codes == code].clip(edges[0], edges[-1])
         shares = np.histogram(own, edges)[0] / max(len(own), 1)
         ax.stairs(
-            100 * shares, edges, fill=True, alpha=0.5, color=colour(code), label=literal(name)
+            100 * shares,
+            edges,
+            fill=True,
+            alpha=0.5,
+            color=colour(code, len(groups)),
+            label=literal(name),
         )
     ax.axvline(0, color=GREY, linestyle=":", linewidth=1)
-    ax.set(xlabel=f"log₁₀ LR, {literal(evidence.labels[0])}", ylabel="Trials (%)")
-    legend(ax)
 
 
 def simplex(ax: Axes, evidence: Evidence, codes: IntArray, names: Sequence[object]) -> None:
     """Each trial's normalised likelihoods, in the triangle whose corners are the classes."""
     triangle(ax, names)
-    for code, rows in _shown(codes, 3):
-        _scatter(ax, softmax(evidence[rows].log_likelihoods) @ CORNERS, code, 3)
-
-
-def triangle(ax: Axes, classes: Sequence[object]) -> None:
-    """An empty simplex of three classes, with the borders where the likeliest class changes."""
-    ax.fill(*CORNERS.T, fill=False, edgecolor=GREY, linewidth=1)
-    for code, (corner, name) in enumerate(zip(CORNERS, classes, strict=True)):
-        ax.plot(
-            *np.array([CORNERS.mean(axis=0), (CORNERS.sum(axis=0) - corner) / 2]).T,
-            ":",
-            c=GREY,
-            lw=1,
-        )
-        offset, side = (
-            ((-6, -14), "left")
-            if code == 0
-            else ((6, -14), "right")
-            if code == 1
-            else ((0, 7), "center")
-        )
-        ax.annotate(
-            literal(name, 24), corner, offset, textcoords="offset points", ha=side, c=colour(code)
-        )
-    ax.set(aspect="equal", xlim=(-0.06, 1.06), ylim=(-0.08, 0.95))
-    ax.axis("off")
+    for code, rows in shown_rows(codes, 3):
+        scatter(ax, softmax(evidence[rows].log_likelihoods) @ CORNERS, code, 3)
 
 
 def plane(
     ax: Axes, points: FloatArray, codes: IntArray, classes: Sequence[object], labels: Sequence[str]
 ) -> None:
     """Points in two coordinates, by class. The farthest 1% are drawn on the edge, and counted."""
-    shown = list(_shown(codes, len(classes)))
+    shown = list(shown_rows(codes, len(classes)))
     drawn = points[np.concatenate([rows for _, rows in shown])]
     low, high = np.quantile(drawn, [0.005, 0.995], axis=0)
     margin = 0.08 * (high - low) + 1e-3
     low, high = low - margin, high + margin
     for code, rows in shown:
-        _scatter(ax, points[rows].clip(low, high), code, len(classes), literal(classes[code], 20))
+        scatter(ax, points[rows].clip(low, high), code, len(classes), literal(classes[code], 20))
     ax.set(xlabel=literal(labels[0]), ylabel=literal(labels[1]))
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     if far := int(((drawn < low) | (drawn > high)).any(axis=1).sum()):
@@ -135,24 +116,3 @@ def heat_map(
     ax.set(xlabel=labels[0], ylabel=labels[1])
     figure.colorbar(image, ax=ax, shrink=0.7, label=labels[2])
     return figure
-
-
-def _shown(codes: IntArray, count: int) -> Iterator[tuple[int, IntArray]]:
-    """Evenly spaced rows of each class, few enough to draw."""
-    for code in range(count):
-        rows = np.flatnonzero(codes == code)
-        yield code, rows[:: max(-(-len(rows) * count // _MOST_POINTS), 1)]
-
-
-def _scatter(ax: Axes, points: FloatArray, code: int, count: int, label: str | None = None) -> None:
-    style: dict[str, Any] = {"color": colour(code, count), "marker": marker(code), "alpha": 0.5}
-    ax.scatter(
-        points[:, 0],
-        points[:, 1],
-        s=8,
-        linewidths=0,
-        rasterized=True,
-        clip_on=False,
-        label=label,
-        **style,
-    )

@@ -1,20 +1,24 @@
-"""The main picture of each fit, test and result: what its `plot` returns."""
+"""The main picture of each fit, test, result and composition: what its `plot` returns."""
 
 from collections.abc import Mapping
 from functools import singledispatch
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from evidstat.aitchison import Composition
+from evidstat.aitchison.labels import Labels
 from evidstat.core.errors import InputError, listed, quoted
-from evidstat.evidence import label_codes
+from evidstat.evidence import Evidence, label_codes
 from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.normality import GaussianTest
 from evidstat.report import binary_plots
 from evidstat.report.canvas import GREY, canvas, colour, legend, literal
 from evidstat.report.check_plots import idempotence_figure, quantile_figure
+from evidstat.report.composition_plots import Cloud, composition_figure
 from evidstat.report.evidence_plots import evidence_figure
 from evidstat.report.pages import page
 from evidstat.results.base import Result
@@ -34,6 +38,19 @@ def plot(model: Any, X: ArrayLike | None = None, y: ArrayLike | None = None) -> 
         codes = label_codes(np.asarray(y), list(model.classes_), len(x))
     title = f"{model.title}: evidence" + (" of the training rows" if X is None else "")
     return evidence_figure(model.evidence_of_inputs(x), codes, title)
+
+
+@plot.register
+def _(sample: Composition, prior: Any, groups: Any, ax: Axes | None) -> Figure:
+    return composition_figure(
+        Cloud.of(sample.clr(), sample.part_labels, prior, groups), ax, "Share"
+    )
+
+
+@plot.register
+def _(evidence: Evidence, prior: Any, groups: Any, ax: Axes | None) -> Figure:
+    cloud = Cloud.of(evidence.log_likelihoods, Labels(evidence.classes), prior, groups)
+    return composition_figure(cloud, ax, "Likelihood" if prior is None else "Posterior")
 
 
 @plot.register

@@ -3,10 +3,12 @@
 from functools import singledispatch
 from typing import Any
 
+from evidstat.aitchison import Composition
 from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.htest import HTest
 from evidstat.idempotence.normality import GaussianTest
 from evidstat.report import checks, conclusion, detection, drift, inspections, model_audit, tables
+from evidstat.report.compositions import composition_blocks
 from evidstat.report.text import Blocks, Summary, TextTable, number
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
@@ -38,6 +40,11 @@ def printout(model: Any) -> Summary:
     from evidstat.report import fits
 
     return fits.printout(model)
+
+
+@summary.register
+def _(sample: Composition, notes: bool) -> Summary:
+    return Summary(composition_blocks(sample))
 
 
 @printout.register

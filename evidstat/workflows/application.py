@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evidstat.aitchison.composition import Composition
 from evidstat.casework.about import AboutSource
 from evidstat.casework.frozen import FrozenModel, Issued
 from evidstat.casework.statements import Weighed, Wording
@@ -191,7 +192,7 @@ def _by_class(prefix: str, evidence: Evidence, values: np.ndarray) -> Columns:
 
 
 def _as_prior(
-    prior: str | Sequence[float] | Mapping[Any, float], model: EvidenceModel
+    prior: str | Sequence[float] | Mapping[Any, float] | Composition, model: EvidenceModel
 ) -> dict[Any, float]:
     """Shares by class, from a mapping, from values in the model's order, or from either as text."""
     classes = model.classes_.tolist()
@@ -204,6 +205,8 @@ def _as_prior(
                 if "=" in prior
                 else values
             )
+        if isinstance(prior, Composition):
+            prior = dict(zip(prior.part_labels.names or classes, prior.parts, strict=True))
         named = dict(prior) if hasattr(prior, "keys") else dict(zip(classes, prior, strict=True))
         by_text = {str(name): float(share) for name, share in named.items()}
         shares = {name: by_text.pop(str(name)) for name in classes}

@@ -1,0 +1,180 @@
+"""Pictures of compositions, and of evidence as compositions: what their `plot` draws."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from evidstat.aitchison import Composition
+from evidstat.aitchison.labels import Labels, part_order, row_order
+from evidstat.core.arrays import LN10, FloatArray, IntArray, refuse_missing, softmax
+from evidstat.core.errors import InputError
+from evidstat.report.canvas import GREY, class_legend, colour, given_or_new, literal, marker
+from evidstat.report.evidence_plots import histograms
+from evidstat.report.points import CORNERS, scatter, shown_rows, triangle
+
+_FEW_ROWS = 300
+_MOST_PATHS = 30
+_MOST_RAYS = 20
+_GRID = (0.2, 0.4, 0.6, 0.8)
+_PRIOR: dict[str, Any] = {"color": "black", "marker": "*", "s": 90, "zorder": 4, "label": "Prior"}
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """The logs of each row's parts, with any prior added, and the row's group."""
+
+    logs: FloatArray
+    names: Sequence[Any]
+    codes: IntArray
+    groups: Sequence[Any]  # empty if the rows are not grouped
+    prior: FloatArray | None
+
+    @classmethod
+    def of(cls, logs: FloatArray, labels: Labels, prior: Any, groups: Any) -> "Cloud":
+        names = list(labels.names or range(logs.shape[-1]))
+        logs = logs.reshape(-1, len(names))
+        if not len(logs):
+            raise InputError("There are no rows to draw.")
+        start = None if prior is None else _prior_logs(Composition(prior), labels, len(names))
+        codes, found = _group_codes(groups, labels.index, len(logs), names)
+        return cls(logs if start is None else logs + start, names, codes, found, start)
+
+    def path(self, row: int) -> FloatArray:
+        """The straight line of the simplex from the prior to a row, in logs. It is dense near the prior."""
+        assert self.prior is not None
+        return self.prior + np.linspace(0, 1, 200)[:, None] ** 3 * (self.logs[row] - self.prior)
+
+
+def composition_figure(cloud: Cloud, ax: Axes | None, what: str) -> Figure:
+    """`what` says what the parts are, for the labels of the axes."""
+    rows, parts = cloud.logs.shape
+    by_part = parts != 3 and rows < 3
+    figure, ax = given_or_new(ax, (5.2, min(1.5 + 0.28 * parts, 12) if by_part else 4.6))
+    if parts == 3:
+        _ternary(ax, cloud)
+    elif by_part:
+        _part_by_part(ax, cloud)
+        ax.set_xlabel(f"{what} (% of the total)")
+    elif parts == 2:
+        _ratios(ax, cloud, what)
+    else:
+        _biplot(ax, cloud)
+    if cloud.groups or cloud.prior is not None:
+        class_legend(ax)
+    return figure
+
+
+def _ternary(ax: Axes, cloud: Cloud) -> None:
+    triangle(ax, cloud.names, coloured=cloud.groups == cloud.names)
+    for share in _GRID:
+        for corner, *others in (np.roll(CORNERS, -turn, axis=0) for turn in range(3)):
+            ends = share * corner + (1 - share) * np.array(others)
+            ax.plot(*ends.T, color="#e5e7eb", linewidth=0.6, zorder=0)
+        x, y = share * CORNERS[2] + (1 - share) * CORNERS[1] + [0.015, 0]
+        ax.text(x, y, f"{share:.0%}", va="center", size=7, color=GREY)
+    _points(ax, cloud, lambda logs: softmax(logs) @ CORNERS)
+
+
+def _biplot(ax: Axes, cloud: Cloud) -> None:
+    """The covariance biplot (Aitchison and Greenacre 2002): the ends of rays that vary together are near."""
+    centre = cloud.logs.mean(axis=0)
+    _, spreads, axes = np.linalg.svd(cloud.logs - centre, full_matrices=False)
+    axes = axes[:2] * np.sign(axes[[0, 1], np.abs(axes[:2]).argmax(axis=1)])[:, None]
+    spreads = np.maximum(spreads / np.sqrt(len(cloud.logs) - 1), 1e-9)
+    _points(ax, cloud, lambda logs: (logs - centre) @ axes.T / spreads[:2])
+
+    rays = axes.T * spreads[:2]
+    lengths = np.linalg.norm(rays, axis=1)
+    for part in np.argsort(-lengths)[:_MOST_RAYS]:
+        x, y = 2.5 * rays[part] / lengths.max()
+        ax.plot([0, x], [0, y], color="#b91c1c", linewidth=1, zorder=4)
+        sides = {"ha": "left" if x > 0 else "right", "va": "bottom" if y > 0 else "top"}
+        paper = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
+        style: dict[str, Any] = sides | {"color": "#b91c1c", "size": 9, "bbox": paper, "zorder": 5}
+        ax.text(x, y, literal(cloud.names[part], 16), **style)
+    if len(rays) > _MOST_RAYS:
+        ax.set_title(f"The {_MOST_RAYS} longest of {len(rays)} rays", fontsize=7, loc="right")
+    first, second = spreads[:2] ** 2 / (spreads @ spreads)
+    ax.set(
+        xlabel=f"First clr component ({first:.0%} of the variance)", ylabel=f"Second ({second:.0%})"
+    )
+    ax.margins(0.1)
+    ax.set_aspect("equal", adjustable="datalim")
+
+
+def _points(ax: Axes, cloud: Cloud, project: Callable[[FloatArray], FloatArray]) -> None:
+    """The rows, the prior and the paths between, at the places that `project` gives their logs."""
+    count, few = max(len(cloud.groups), 1), len(cloud.logs) <= _FEW_ROWS
+    for code, rows in shown_rows(cloud.codes, count):
+        if len(rows):
+            scatter(ax, project(cloud.logs[rows]), code, count, _label(cloud, code), few)
+    if cloud.prior is not None:
+        ax.scatter(*project(cloud.prior), **_PRIOR)
+        for row in range(0, len(cloud.logs), -(-len(cloud.logs) // _MOST_PATHS)):
+            shade = colour(int(cloud.codes[row]), count)
+            ax.plot(*project(cloud.path(row)).T, color=shade, linewidth=0.9, alpha=0.6)
+
+
+def _ratios(ax: Axes, cloud: Cloud, what: str) -> None:
+    groups = cloud.groups or [_label(cloud, 0) or ""]
+    histograms(ax, cloud.logs @ [1, -1] / LN10, cloud.codes, groups)
+    if cloud.prior is not None:
+        ax.axvline(float(cloud.prior @ [1, -1]) / LN10, color="black", linewidth=1.2, label="Prior")
+    first, second = (literal(name, 20) for name in cloud.names)
+    ax.set(xlabel=f"log₁₀ of the {what.lower()} ratio, {first} to {second}", ylabel="Rows (%)")
+
+
+def _part_by_part(ax: Axes, cloud: Cloud) -> None:
+    places, count = np.arange(len(cloud.names)), max(len(cloud.groups), 1)
+    start = 0 * places if cloud.prior is None else 100 * softmax(cloud.prior)
+    if cloud.prior is not None:
+        ax.scatter(start, places, **_PRIOR)
+    for row, (code, shares) in enumerate(zip(cloud.codes, 100 * softmax(cloud.logs), strict=True)):
+        shade, heights = colour(int(code), count), places + 0.25 * row
+        label = None if code in cloud.codes[:row] else _label(cloud, code)
+        ax.hlines(heights, start, shares, color=shade, linewidth=1)
+        ax.scatter(shares, heights, color=shade, marker=marker(code), label=label, zorder=3)
+    ax.set_yticks(places, [literal(name, 24) for name in cloud.names])
+    ax.set(xlim=(-3, 103), ylim=(len(places) - 0.4, -0.6))
+
+
+def _label(cloud: Cloud, code: int) -> str | None:
+    if cloud.groups:
+        return literal(cloud.groups[code], 20)
+    return None if cloud.prior is None else "Posterior"
+
+
+def _prior_logs(prior: Composition, labels: Labels, parts: int) -> FloatArray:
+    logs = prior.clr()[..., part_order(prior.part_labels.names, labels.names)].ravel()
+    if len(logs) != parts:
+        raise InputError(
+            f"A plot takes one prior of {parts} parts; found {len(logs)} values. If they name each row's "
+            "group, pass them as groups=."
+        )
+    return logs
+
+
+def _group_codes(
+    groups: Any, index: Any, rows: int, names: list[Any]
+) -> tuple[IntArray, list[Any]]:
+    """Groups that are all named after parts, as true classes are, take the order of the parts."""
+    if groups is None:
+        return np.zeros(rows, dtype=np.intp), []
+    refuse_missing(groups, "group")
+    values = np.atleast_1d(np.asarray(groups))
+    if isinstance(groups, pd.Series):
+        values = values[row_order(groups.index, index)]
+    if values.shape != (rows,):
+        raise InputError(f"{rows} rows need {rows} groups; found shape {values.shape}.")
+    found = pd.unique(values).tolist()
+    found = (
+        names
+        if set(found) <= set(names)
+        else sorted(found, key=lambda own: (isinstance(own, str), own))
+    )
+    return pd.Index(found).get_indexer(values), found
