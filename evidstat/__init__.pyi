@@ -19,6 +19,7 @@ from .models.formula_fits import lda as lda
 from .models.formula_fits import logistic as logistic
 from .models.formula_fits import qda as qda
 from .models.formula_fits import spline as spline
+from .models.ilr import ILR as ILR
 from .models.linear import Logistic as Logistic
 from .models.ordinal.conformal import Conformal as Conformal
 from .models.ordinal.copoc import COPOC as COPOC
