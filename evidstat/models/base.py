@@ -2,13 +2,19 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from evidstat.core.arrays import FloatArray, as_generator
+from evidstat.core.errors import InputError
 from evidstat.core.frames import as_pandas
 from evidstat.core.generics import Reportable
+from evidstat.evidence import Evidence
 from evidstat.models.estimator import Estimator
+from evidstat.models.explanation import Explanation
+from evidstat.models.shapley import shapley
 
 if TYPE_CHECKING:
     from evidstat.core.generics import Figure
@@ -53,6 +59,62 @@ class EvidenceModel(Reportable, Estimator):
         frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(x, columns=terms)
         kept = frame.drop(columns=list(added), errors="ignore")
         return pd.concat([kept, pd.DataFrame(added, index=frame.index)], axis=1)
+
+    def explain(
+        self,
+        X: ArrayLike,
+        background: ArrayLike | None = None,
+        *,
+        orders: int | None = None,
+        random_state: int | np.random.Generator | None = 0,
+    ) -> Explanation:
+        """Split each row's evidence among the columns, as Shapley compositions (Noé et al. 2024).
+
+        Up to twelve columns, every subset of them is tried. The time grows with the background's rows.
+
+        Parameters
+        ----------
+        X : array-like or data frame, (rows, columns)
+            The scores to explain.
+        background : array-like or data frame, (rows, columns), optional
+            The rows whose scores stand in for a column that is left out. By default they are the
+            means of the classes, which a saved model holds too.
+        orders : int, optional
+            Sample at least so many orders of the columns; by default 256, if there are over twelve.
+        random_state : int or Generator, default 0
+            The seed of that sampling.
+
+        Returns
+        -------
+        Explanation
+            An `Evidence` for each column, by its name, with `tidy`, `summary` and `plot`.
+        """
+        X, x = as_pandas(X), self.to_inputs(X)
+        if not (orders is None or (isinstance(orders, int | np.integer) and orders > 0)):
+            raise InputError(f"orders is a whole number above 0; found {orders!r}.")
+        others = self.usual_background() if background is None else self.to_inputs(background)
+        inputs, classes = self.inputs_, list(self.classes_)
+
+        def logs(values: FloatArray) -> FloatArray:
+            return self.evidence_of_inputs(inputs.from_columns(values)).log_likelihoods
+
+        def as_evidence(own: FloatArray) -> Evidence:
+            return Evidence.from_log_likelihoods(own, classes, self.basis_)
+
+        evidence, rng = self.evidence_of_inputs(x), as_generator(random_state)
+        found = shapley(logs, inputs.by_column(x), inputs.by_column(others), orders, rng)
+        shares = map(as_evidence, found.values.swapaxes(0, 1))
+        return Explanation(
+            evidence,
+            as_evidence(found.baseline),
+            dict(zip(inputs.columns or inputs.names, shares, strict=True)),
+            found.errors,
+            X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(x)),
+        )
+
+    def usual_background(self) -> FloatArray:
+        """For the rest of evidstat: the mean inputs of each class that had training rows."""
+        return self.means_[self.counts_ > 0]
 
     def plot(self, X: ArrayLike | None = None, y: ArrayLike | None = None) -> "Figure":
         """The evidence of labelled rows.

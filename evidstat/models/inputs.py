@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evidstat.aitchison import ilr_from_log
+from evidstat.aitchison import gram_schmidt_basis, ilr_from_log
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.conditions import SideInformation
 from evidstat.core.scales import Scale
@@ -26,6 +26,14 @@ class Inputs:
     def __call__(self, scores: FloatArray) -> FloatArray:
         logs = self.scale.to_logs(scores)
         return ilr_from_log(logs) if self.scale.per_class else logs
+
+    def by_column(self, x: FloatArray) -> FloatArray:
+        """Inputs with one value for each score column. Class scores become their centred logs."""
+        return x @ gram_schmidt_basis(self.count) if self.scale.per_class else x
+
+    def from_columns(self, values: FloatArray) -> FloatArray:
+        """The inverse of `by_column`."""
+        return ilr_from_log(values) if self.scale.per_class else values
 
     @property
     def names(self) -> list[str]:

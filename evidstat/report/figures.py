@@ -15,11 +15,13 @@ from evidstat.core.errors import InputError, listed, quoted
 from evidstat.evidence import Evidence, label_codes
 from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.normality import GaussianTest
+from evidstat.models.explanation import Explanation
 from evidstat.report import binary_plots
 from evidstat.report.canvas import GREY, canvas, colour, legend, literal
 from evidstat.report.check_plots import idempotence_figure, quantile_figure
 from evidstat.report.composition_plots import Cloud, composition_figure
 from evidstat.report.evidence_plots import evidence_figure
+from evidstat.report.explanation_plots import explanation_figure
 from evidstat.report.pages import page
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
@@ -51,6 +53,9 @@ def _(sample: Composition, prior: Any, groups: Any, ax: Axes | None) -> Figure:
 def _(evidence: Evidence, prior: Any, groups: Any, ax: Axes | None) -> Figure:
     cloud = Cloud.of(evidence.log_likelihoods, Labels(evidence.classes), prior, groups)
     return composition_figure(cloud, ax, "Likelihood" if prior is None else "Posterior")
+
+
+plot.register(Explanation, explanation_figure)
 
 
 @plot.register

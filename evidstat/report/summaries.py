@@ -7,8 +7,10 @@ from evidstat.aitchison import Composition
 from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.htest import HTest
 from evidstat.idempotence.normality import GaussianTest
+from evidstat.models.explanation import Explanation
 from evidstat.report import checks, conclusion, detection, drift, inspections, model_audit, tables
 from evidstat.report.compositions import composition_blocks
+from evidstat.report.explanations import explanation_blocks
 from evidstat.report.text import Blocks, Summary, TextTable, number
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
@@ -45,6 +47,11 @@ def printout(model: Any) -> Summary:
 @summary.register
 def _(sample: Composition, notes: bool) -> Summary:
     return Summary(composition_blocks(sample))
+
+
+@summary.register
+def _(found: Explanation, notes: bool) -> Summary:
+    return Summary(explanation_blocks(found))
 
 
 @printout.register

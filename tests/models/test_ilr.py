@@ -15,9 +15,7 @@ TABLE = pd.DataFrame(np.exp(LOGS), 7 + np.arange(200), list("abcd"))
 
 @parametrize_with_checks([es.ILR(delta=0.001)])
 def test_scikit_learns_checks(estimator, check):
-    if (
-        "dtypes" in check.func.__name__
-    ):  # it rounds the parts, which leaves rows of nothing but zeros
+    if check.func.__name__ == "check_estimators_dtypes":  # its rounding leaves rows of zeros alone
         with pytest.raises(es.InputError, match="total above zero"):
             check(estimator)
     else:
