@@ -39,8 +39,8 @@ class _Discriminant(EvidenceModel):
         means = class_means(z, codes, len(self.classes_))
         exact = np.array(self.kept_terms())[never_deviates(z - means[codes])]
         text = (
-            f"{listed(exact)} separates the classes with no spread inside them, so the LRs are "
-            "extreme. Check that it is a score, and not the label under another name."
+            f"{listed(exact)} separates the classes with no spread inside them, so its LRs rest on "
+            "an assumed one. Check that it is a score, and not the label under another name."
         )
         return means, [note("separating-column", text)] if len(exact) else []
 
@@ -69,7 +69,7 @@ class LDA(_Discriminant):
 
     def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         means, notices = self._class_means(z, codes)
-        self._whiten, used = pooled_whitening(z - means[codes], len(z) - len(means), self.shrinkage)
+        self._whiten, used = pooled_whitening(z - means[codes], means, self.shrinkage)
         self._centres = means @ self._whiten
         if used and self.shrinkage == "auto":
             notices.append(_POOLED_SHRUNK)

@@ -29,7 +29,7 @@ class NormalClasses:
     ) -> "NormalClasses":
         means = class_means(z, codes, classes)
         deviations = z - means[codes]
-        whiten, pooled = pooled_whitening(deviations, len(z) - classes, "auto")
+        whiten, pooled = pooled_whitening(deviations, means, "auto")
         groups = (deviations[codes == code] @ whiten for code in range(classes))
         fits = [whitening(group, len(group) - 1, shrinkage, scaled=False) for group in groups]
         matrices, used = zip(*fits, strict=True)
@@ -45,15 +45,18 @@ class NormalClasses:
 
 
 def pooled_whitening(
-    deviations: FloatArray, dof: int, shrinkage: Shrinkage
+    deviations: FloatArray, means: FloatArray, shrinkage: Shrinkage
 ) -> tuple[FloatArray, float]:
-    """`whitening` for the deviations of standardised columns from their class means.
+    """`whitening` for the deviations of rows from their class `means`.
 
-    A column that never deviates is given one stray of 1. Rows cannot show that none ever will, and the
-    first that did would get an LR without limit.
+    A column that never deviates would give LRs without limit, and n rows support about n to 1. So it
+    gets the variance at which its two farthest means have that LR.
     """
-    strays = np.eye(deviations.shape[1])[never_deviates(deviations)]
-    return whitening(np.vstack([deviations, strays]) if len(strays) else deviations, dof, shrinkage)
+    dof, exact = len(deviations) - len(means), never_deviates(deviations)
+    if exact.any():
+        spreads = np.ptp(means, axis=0) / np.sqrt(2 * np.log(len(deviations)))
+        deviations = np.vstack([deviations, np.diag(spreads * np.sqrt(dof))[exact]])
+    return whitening(deviations, dof, shrinkage)
 
 
 def never_deviates(deviations: FloatArray) -> BoolArray:

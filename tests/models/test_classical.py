@@ -118,8 +118,8 @@ def test_curves_are_near_the_truth_and_finite(model):
 
 @pytest.mark.filterwarnings("ignore::evidstat.EvidstatWarning")
 @pytest.mark.parametrize("model", [es.LDA(), es.QDA(), es.CDA(max_steps=0)], ids=type)
-def test_a_column_with_no_spread_counts_as_if_one_row_had_strayed(model):
+def test_a_column_with_no_spread_gives_an_lr_that_its_rows_support(model):
     y = np.arange(102) % 2
     llr = model.fit(y[:, None], y).evidence([[1]]).llr(1, 0)[0]
-    # The gap is 2 deviations, and the variance 1/100. QDA shrinks that by 1/51 again.
-    assert llr == pytest.approx(200 * (51 if type(model) is es.QDA else 1))
+    # QDA shrinks each class's variance, which is zero, by a share of 1/51 towards the pooled one.
+    assert llr == pytest.approx(np.log(102) * (51 if type(model) is es.QDA else 1))

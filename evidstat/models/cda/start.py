@@ -51,7 +51,7 @@ class LinearFits:
         self.codes, self.classes = codes, classes
         self.y = self.tame(z)
         means = class_means(self.y, codes, classes)
-        whiten, _ = pooled_whitening(self.y - means[codes], len(z) - classes, "auto")
+        whiten, _ = pooled_whitening(self.y - means[codes], means, "auto")
         self.centre = means.mean(axis=0)
         self.whiten = whiten @ _discriminant_axes((means - self.centre) @ whiten)
         self.means = (means - self.centre) @ self.whiten
