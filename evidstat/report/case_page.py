@@ -11,7 +11,12 @@ from evidstat.casework.about import About
 from evidstat.casework.findings import Findings
 from evidstat.casework.statements import BOUND_FLAGS
 from evidstat.models.methods import method_of
-from evidstat.report.case_plots import TippettCurves, simplex_figure, tippett_figure
+from evidstat.report.case_plots import (
+    TippettCurves,
+    contributions_figure,
+    simplex_figure,
+    tippett_figure,
+)
 from evidstat.report.page import Page, Plot, Section
 from evidstat.report.text import number, shorten, significant
 from evidstat.results.casework import Case, Casework
@@ -36,7 +41,7 @@ class CasePages:
         plots = self._plots(case)
         sections = [
             Section(say("question"), facts=list(self._question(case))),
-            Section(say("position"), [] if plots else [say("no_plot")], plots),
+            Section(say("position"), [] if self.curves else [say("no_plot")], plots),
             Section(say("validation"), facts=list(self._validation())),
             Section(say("limitations"), list(self._limitations(case))),
             Section(say("provenance"), facts=list(self._provenance())),
@@ -104,6 +109,8 @@ class CasePages:
             draws["tippett"] = partial(tippett_figure, self.work, case, self.curves)
             if len(trials.counts) == 3:
                 draws["simplex"] = partial(simplex_figure, self.work, case, trials)
+        if case.contributions:
+            draws["contributions"] = partial(contributions_figure, self.work, case.contributions)
         return [
             Plot(name, self.say(name), own, self.say(f"{name}_reading"))
             for name, own in draws.items()

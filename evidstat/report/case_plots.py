@@ -1,22 +1,26 @@
-"""A case among the held-out trials of its model's validation."""
+"""A case report's plots: the case among the validation's trials, and what its scores contributed."""
 
 import textwrap
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from evidstat.casework.contributions import Contributions
 from evidstat.casework.verbal_scale import rounded_lr
 from evidstat.core.arrays import LN10, FloatArray, softmax
 from evidstat.report.canvas import GREY, canvas, legend, line, literal
 from evidstat.report.evidence_plots import simplex
+from evidstat.report.explanation_plots import largest, waterfall
 from evidstat.report.points import CORNERS
 from evidstat.results.casework import Case, Casework
 from evidstat.validation.totals import Sample
 
 _CASE = "#b91c1c"
 _WIDEST_LINEAR_LOG10 = 12
+_MOST_STEPS = 6
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,22 @@ def simplex_figure(work: Casework, case: Case, trials: Sample) -> Figure:
     label = literal(about.say("report", "this_case"))
     ax.plot(*point, "*", color=_CASE, mec="white", mew=0.6, ms=15, label=label, clip_on=False)
     ax.legend(loc="upper right", fontsize=8, edgecolor=GREY)
+    return figure
+
+
+def contributions_figure(work: Casework, found: Contributions) -> Figure:
+    about, say = work.wording.about, partial(work.wording.about.say, "report")
+    named = [(about.name(name), step) for name, step in found.steps.items()]
+    steps = largest(named, _MOST_STEPS, lambda count: say("more_columns", count=count))
+    figure, (ax,) = canvas(size=(4.8, 1.1 + 0.2 * len(steps)))
+
+    def text(log10: float, is_step: bool) -> str:
+        return "× " * is_step + work.wording.lr(log10)
+
+    waterfall(ax, (say("baseline"), found.baseline), steps, say("this_case"), text)
+    ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda log10, _: about.number(_tick(log10))))
+    ax.set_xlabel(textwrap.fill(literal(say("tippett_x"), 90), 45), fontsize=9)
     return figure
 
 

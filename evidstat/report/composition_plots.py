@@ -41,6 +41,8 @@ class Cloud:
         if not len(logs):
             raise InputError("There are no rows to draw.")
         start = None if prior is None else _prior_logs(Composition(prior), labels, len(names))
+        if groups is None and len(logs) == 2:
+            groups = [f"Row {own}" for own in (range(2) if labels.index is None else labels.index)]
         codes, found = _group_codes(groups, labels.index, len(logs), names)
         return cls(logs if start is None else logs + start, names, codes, found, start)
 

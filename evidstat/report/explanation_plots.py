@@ -62,6 +62,8 @@ def waterfall(
 
     `text` words a value, given whether it is a step.
     """
+    ax.use_sticky_edges = False
+    ax.update_datalim([(-1, 0), (1, 0)])
     sizes = [size for _, size in steps]
     reached = start[1] + np.cumsum([0, *sizes])
     for place, (before, size) in enumerate(zip(reached, sizes, strict=False), start=1):
@@ -78,7 +80,6 @@ def waterfall(
     texts = [text(start[1], False), *(text(size, True) for size in sizes), text(reached[-1], False)]
     for place, own in enumerate(texts):
         ax.text(1.02, place, literal(own), transform=ax.get_yaxis_transform(), va="center", size=9)
-    ax.use_sticky_edges = False
     ax.set_ylim(len(reached) + 0.6, -0.6)
     ax.grid(False, axis="y")
 

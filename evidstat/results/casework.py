@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from evidstat.casework.contributions import Contributions
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.statements import Weighed, Wording
 from evidstat.evidence import Evidence
@@ -28,6 +29,7 @@ class Case:
     weighed: Weighed
     evidence: Evidence
     items: Sequence[MeasuredItem] = ()  # in place of the cells, for a model from `compare`
+    contributions: Contributions | None = None  # for a fusion
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from evidstat.casework.contributions import contributions
 from evidstat.casework.frozen import FrozenModel, Issued
 from evidstat.casework.statements import Weighed, Wording
 from evidstat.io import vocabulary as known
@@ -37,7 +38,10 @@ def report_cases(
         name = cells.get(id_column) if id_column else None
         name = " / ".join(Path(item.file.name).stem for item in cases.items) or name
         line = int(cases.lines[index])
-        own.append(Case(name, line, cells, weighed[index], evidence[index], cases.items))
+        alone = slice(index, index + 1)
+        side = cases.side and cases.side[alone]
+        split = contributions(frozen, cases.scores[alone], wording.sides, unbounded, side)
+        own.append(Case(name, line, cells, weighed[index], evidence[index], cases.items, split))
     write_case_reports(work, own, Path(call.get("report")), call.input_paths(), call.get("force"))
 
 

@@ -5,10 +5,14 @@ import html
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import evidstat as es
+from evidstat.casework.contributions import contributions
+from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.verbal_scale import rounded_lr
 from support import ROOT, blob_frame, blobs, llr_frame, pictures, quiet, saved
 
 pytestmark = quiet
@@ -41,6 +45,7 @@ def test_what_a_page_holds(cli, model):
     assert [own for own in (*expected, *hashes) if own not in first] == []
     assert pd.read_csv("o.csv").statement[0] in first
     assert "A-18" not in first
+    assert "contributed" not in first
     assert "at least" not in first.partition("Second proposition")[0]
     assert all(own in second for own in ("is at least", "at most 1/", "outside the range"))
     assert not re.search("posterior|probability", first)
@@ -127,3 +132,26 @@ def test_the_figures_of_many_classes_say_what_they_cover(here):
     page = words(next(Path("out").glob("*.html")))
     assert all(own in page for own in ("all 8 classes", "and 2 more", "Another class likeliest"))
     assert "Misleading evidence" not in page
+
+
+@pytest.mark.parametrize("nontarget", ["cedar", ["birch", "cedar"]])
+def test_a_fusion_shows_contributions_that_add_up_to_the_issued_lr(here, nontarget):
+    es.calibrate(blob_frame(), methods="qda", bootstrap=0, save="m.json")
+    frozen, case = es.load("m.json").casework_, pd.DataFrame({"f1": [-40.0], "f2": [0.5]})
+    issued = es.apply("m.json", case, target="ash", nontarget=nontarget, report="out")
+    page = words(next(Path("out").glob("*.html")))
+    found = contributions(frozen, case.to_numpy(), frozen.sides("ash", nontarget), False, None)
+    assert issued.bounded[0]
+    assert found.baseline + sum(found.steps.values()) == pytest.approx(issued.log10_lr[0])
+    assert "What each score contributed" in page
+    assert all(f"× {rounded_lr(step)}" in page for step in found.steps.values())
+
+
+def test_unbounded_contributions_are_those_of_explain():
+    fit, case = es.qda("kind ~ .", blob_frame()), np.array([[1.0, 2.0]])
+    frozen = FrozenModel.of(fit)
+    found = contributions(frozen, case, frozen.sides("ash", "birch"), True, None)
+    expected = {
+        name: own.llr("ash", "birch")[0] / np.log(10) for name, own in fit.explain(case).items()
+    }
+    assert found.steps == pytest.approx(expected)

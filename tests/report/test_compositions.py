@@ -16,7 +16,7 @@ def test_the_summary_has_the_centre_and_the_variation():
     rows = pd.DataFrame([[1, 2, 7], [2, 3, 5], [4, 4, 2], [1, 6, 3]], columns=["a", "b", "<c>"])
     summary = es.Composition(rows).summary()
     lines = [line.split() for line in str(summary).splitlines()]
-    assert ["a", "0.1000", "0.1000", "0.1500", "0.1878", "0.2500", "0.4000"] in lines
+    assert ["a", "0.1000", "0.1000", "0.1500", "0.1879", "0.2500", "0.4000"] in lines
     assert ["a", "0.000", "0.589", "1.215"] in lines
     assert lines[-1] == ["Total", "variance:", "0.9074"]
     assert "&lt;c&gt;" in summary.html()

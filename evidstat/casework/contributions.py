@@ -1,0 +1,46 @@
+"""What each score of a fusion contributes to the LR that a case is given."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.sides import Sides
+from evidstat.core.arrays import LN10, FloatArray
+from evidstat.core.conditions import SideInformation
+from evidstat.models.shapley import shapley
+
+
+@dataclass(frozen=True)
+class Contributions:
+    """A baseline and a step for each score column, in log10. They add up to the issued LR."""
+
+    baseline: float
+    steps: dict[str, float]
+
+
+def contributions(
+    frozen: FrozenModel,
+    scores: FloatArray,
+    sides: Sides,
+    unbounded: bool,
+    side: SideInformation | None,
+) -> Contributions | None:
+    """For one row of `scores`, if the model is a fusion. Any side information stays the case's own.
+
+    The method is that of the estimator's `explain`, but what it splits is the LR within its limits. So
+    a report never shows an LR that the validation does not support.
+    """
+    model = frozen.estimator
+    if model.inputs_.count < 2 or model.inputs_.scale.per_class:
+        return None
+
+    def log10_lr(x: FloatArray) -> FloatArray:
+        same_side = side and side[np.zeros(len(x), dtype=np.intp)]
+        return frozen.llr(model.evidence_of_inputs(x, same_side), sides, unbounded)[:, None] / LN10
+
+    x = model.inputs_(scores)
+    x = x if unbounded else frozen.within_range(x)[0]
+    found = shapley(log10_lr, x, model.usual_background(), None, np.random.default_rng(0))
+    steps = dict(zip(model.inputs_.names, found.values.ravel().tolist(), strict=True))
+    return Contributions(found.baseline.item(), steps)
