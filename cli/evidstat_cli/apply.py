@@ -11,9 +11,10 @@ from evidstat.core.errors import InputError, counted
 from evidstat.core.notices import EvidstatWarning
 from evidstat_cli import options
 from evidstat_cli.output import show, tell
+from evidstat_cli.topics import ByTopic
 
 
-@click.command(short_help="Evidence for new trials, from a saved model.")
+@click.command(cls=ByTopic, short_help="Evidence for new trials, from a saved model.")
 @click.argument("model")
 @click.argument("scores", required=False)
 @click.option(

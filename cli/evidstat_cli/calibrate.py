@@ -7,9 +7,10 @@ import click
 import evidstat
 from evidstat_cli import options
 from evidstat_cli.output import run_and_report
+from evidstat_cli.topics import ByTopic
 
 
-@click.command(short_help="Fit and compare calibrations on held-out trials.")
+@click.command(cls=ByTopic, short_help="Fit and compare calibrations on held-out trials.")
 @click.argument("scores", required=False)
 @options.reading("columns", "classes", "systems")
 @options.measuring

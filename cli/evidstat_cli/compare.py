@@ -7,9 +7,10 @@ import click
 import evidstat
 from evidstat_cli import options
 from evidstat_cli.output import run_and_report
+from evidstat_cli.topics import ByTopic
 
 
-@click.command(short_help="Validated LRs from replicate measurements.")
+@click.command(cls=ByTopic, short_help="Validated LRs from replicate measurements.")
 @click.argument("measurements")
 @click.option("--source", metavar="COL", help="The item or person that a row was measured on.")
 @click.option("--sample", metavar="COL", help="The fragment or recording, whose rows are averaged.")

@@ -7,9 +7,10 @@ import click
 import evidstat
 from evidstat_cli import options
 from evidstat_cli.output import run_and_report
+from evidstat_cli.topics import ByTopic
 
 
-@click.command(short_help="Judge values that already claim to be LRs or likelihoods.")
+@click.command(cls=ByTopic, short_help="Judge values that already claim to be LRs or likelihoods.")
 @click.argument("scores", nargs=-1)
 @options.reading("columns", "classes", "systems")
 @click.option(

@@ -7,9 +7,10 @@ import click
 import evidstat
 from evidstat_cli import options
 from evidstat_cli.output import show, tell_notices, with_sources
+from evidstat_cli.topics import ByTopic
 
 
-@click.command(short_help="Show how a table would be read, or what a model holds.")
+@click.command(cls=ByTopic, short_help="Show how a table would be read, or what a model holds.")
 @click.argument("file", required=False)
 @options.reading("columns", "classes", "systems")
 @options.by

@@ -7,9 +7,12 @@ import click
 import evidstat
 from evidstat_cli import options
 from evidstat_cli.output import run_and_report
+from evidstat_cli.topics import ByTopic
 
 
-@click.command(short_help="Unimodal predictions and conformal sets for ordered classes.")
+@click.command(
+    cls=ByTopic, short_help="Unimodal predictions and conformal sets for ordered classes."
+)
 @click.argument("data")
 @options.reading("columns")
 @click.option(

@@ -121,3 +121,13 @@ def test_an_option_that_is_not_text(cli, option):
     models = ROOT / "tests" / "io" / "models" / "v1"
     run = cli("apply", models / "lda.json", models / "cases.csv", option, "caf\udce9", status=2)
     assert run.stderr.startswith(f"Error: {option} holds a byte that is not UTF-8")
+
+
+@pytest.mark.parametrize(
+    "name", ["calibrate", "evaluate", "compare", "apply", "ordinal", "inspect"]
+)
+def test_help_shows_every_option_under_a_topic(cli, name):
+    topics, _, others = cli(name, "--help").stdout.partition("Other options:")
+    flags = [own.opts[0] for own in main.commands[name].params if own.opts[0].startswith("--")]
+    assert [flag for flag in flags if f"\n  {flag} " not in topics] == []
+    assert others.split()[:2] == ["-h,", "--help"]
