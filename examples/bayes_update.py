@@ -6,7 +6,7 @@ import evidstat as es
 from evidstat import aitchison
 
 languages = ["Danish", "Norwegian", "Swedish"]
-prior = es.Composition([0.2, 0.2, 0.6])
+prior = es.Composition({"Danish": 0.2, "Norwegian": 0.2, "Swedish": 0.6})
 likelihood = es.Composition([0.08, 0.02, 0.01])
 
 print("posterior:", prior + likelihood)

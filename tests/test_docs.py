@@ -18,7 +18,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 @pytest.mark.parametrize(
     ("script", "expected"),
     [
-        ("bayes_update", "Composition([0.6154, 0.1538, 0.2308])"),
+        ("bayes_update", "Composition({'Danish': 0.6154, 'Norwegian': 0.1538, 'Swedish': 0.2308})"),
+        ("compositions", "Shapley compositions of 1 row (exact)"),
         ("r_style", "Coefficients of linear discriminants:"),
         ("party", "Held-out coverage"),
     ],

@@ -75,7 +75,7 @@ def waterfall(
     ax.axvline(0, color=GREY, linestyle=":", linewidth=1)
     ax.set_yticks(
         range(len(reached) + 1),
-        [literal(n, 28) for n in (start[0], *(name for name, _ in steps), end)],
+        [literal(n, 32) for n in (start[0], *(name for name, _ in steps), end)],
     )
     texts = [text(start[1], False), *(text(size, True) for size in sizes), text(reached[-1], False)]
     for place, own in enumerate(texts):
@@ -90,7 +90,7 @@ def _spreads(ax: Axes, values: dict[Any, Any]) -> None:
     ax.boxplot(
         [values[name] for name in names],
         orientation="horizontal",
-        tick_labels=[literal(name, 28) for name in names],
+        tick_labels=[literal(name, 32) for name in names],
         widths=0.55,
         medianprops={"color": colour(0)},
         flierprops={"markersize": 2, "rasterized": True},
