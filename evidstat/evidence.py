@@ -78,6 +78,7 @@ class Evidence:
         ----------
         log_likelihoods : array-like or data frame, (..., N)
             The columns of a data frame name the classes, and are matched to `classes` by name.
+            Classes with other names take the columns in order.
         classes : sequence, optional
             The names of the N classes; by default 0, 1, ….
         basis : array-like, (N-1, N), optional
@@ -91,6 +92,8 @@ class Evidence:
             classes = columns
         elif columns and classes is not None and set(columns) == set(classes):
             logs = logs[..., [columns.index(name) for name in classes]]
+        elif classes is not None and isinstance(labels_of(log_likelihoods).names, tuple):
+            _refuse_misplaced(columns, list(classes))
         with np.errstate(invalid="ignore"):
             return cls._from_ratios(logs[..., :-1] - logs[..., -1:], classes, basis)
 
@@ -401,6 +404,14 @@ def labelled_evidence(
     if evidence.log_ratios.ndim != 2:
         raise InputError("The evidence must have one row for each trial.")
     return evidence, label_codes(labels, evidence.classes, len(evidence))
+
+
+def _refuse_misplaced(columns: list[Any], classes: list[Any]) -> None:
+    """Columns may be given new names in their order, but not the name of another column."""
+    if any(name in columns and name != own for own, name in zip(columns, classes, strict=False)):
+        raise InputError(
+            f"The columns are {listed(columns)}, and the classes {listed(classes)}. Make the names agree."
+        )
 
 
 def _checked(values: FloatArray) -> FloatArray:

@@ -10,7 +10,7 @@ from evidstat.aitchison.labels import Names, labels_of, part_order, positions, r
 from evidstat.core.arrays import FloatArray, as_finite
 from evidstat.core.errors import InputError, listed, quoted
 
-# A matrix with a row for each coordinate, or a partition as nested pairs of names.
+# A matrix with a row for each coordinate, a partition as nested pairs of names, or "pivot".
 Basis = ArrayLike | Sequence[Any]
 
 _TOLERANCE = 1e-8
@@ -82,6 +82,10 @@ def sbp_basis(signs: Basis, parts: Sequence[Any] | None = None) -> FloatArray:
             f"A partition of N parts is an (N-1, N) array of 1, -1 and 0; found shape {signs.shape}"
             f" with values {np.unique(signs)[:6].tolist()}."
         )
+    if names is not None and len(names) != signs.shape[1]:
+        raise InputError(
+            f"The partition has {signs.shape[1]} parts, and there are {len(names)} names."
+        )
     above, below = signs > 0, signs < 0
     r, s = above.sum(axis=1, keepdims=True), below.sum(axis=1, keepdims=True)
     if not (r * s).all():
@@ -104,7 +108,7 @@ def coordinate_labels(parts: Sequence[object], basis: Basis | None = None) -> li
     parts : sequence
         The names of the N parts.
     basis : array-like, (N-1, N), optional
-        An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
+        As `ilr` takes it; by default `gram_schmidt_basis`.
 
     Examples
     --------
@@ -122,6 +126,13 @@ def as_basis(basis: Basis | None, parts: int, names: Names | None = None) -> Flo
     """A checked basis for so many parts, in the order of their `names`; the default one for None."""
     if basis is None:
         return gram_schmidt_basis(parts)
+    if isinstance(basis, str):
+        if basis != "pivot":
+            raise InputError(
+                f"A basis is a matrix, a partition, 'pivot' or, for Composition and ILR, 'principal'; "
+                f"found {quoted(basis)}."
+            )
+        return pivot_basis(parts)
     if _is_nested_pairs(basis, parts):
         return sbp_basis(basis, range(parts) if names is None else names)
     basis = _by_name(basis, names, "A basis")

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from evidstat.aitchison.algebra import check_broadcast
-from evidstat.aitchison.bases import Basis, as_basis, coordinate_labels, pivot_basis
+from evidstat.aitchison.bases import Basis, as_basis, coordinate_labels
 from evidstat.aitchison.labels import Labelled, Labels, aligned, labels_of, shared_labels
 from evidstat.aitchison.parts import ByPart, Groups, chosen_parts, grouped_parts, replace_zeros
 from evidstat.aitchison.spread import principal_balances, variation
 from evidstat.aitchison.transforms import clr, ilr_from_log
 from evidstat.core import generics
 from evidstat.core.arrays import FloatArray, as_finite, softmax
-from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.errors import InputError, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -261,10 +261,6 @@ class Composition(Labelled):
 
 def basis_for(rows: Composition, basis: Basis | None) -> FloatArray:
     """The matrix of any basis that `Composition.balances` takes."""
-    if not isinstance(basis, str):
-        return as_basis(basis, len(rows.names), rows.part_labels.names)
-    if basis not in ("pivot", "principal"):
-        raise InputError(
-            f"The basis is 'pivot', 'principal', a partition or a matrix; found {quoted(basis)}."
-        )
-    return pivot_basis(len(rows.names)) if basis == "pivot" else principal_balances(rows)
+    if isinstance(basis, str) and basis == "principal":
+        return principal_balances(rows)
+    return as_basis(basis, len(rows.names), rows.part_labels.names)

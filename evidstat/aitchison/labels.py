@@ -1,7 +1,7 @@
 """The names of parts and rows, and how two labelled operands are matched.
 
-Labels that pandas made up, 0, 1, …, are held as a `range`. They match the same numbers in any order,
-and otherwise count as no labels.
+Names of parts that pandas made up, 0, 1, …, are held as a `range`. They match the same numbers in any
+order, and otherwise count as no names. A pandas index always labels its rows.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -29,23 +29,35 @@ class Labels:
 class Labelled:
     """One of evidstat's own objects that keeps labels."""
 
-    part_labels: Labels
+    part_labels: Labels = Labels()
 
 
 def labels_of(x: Any) -> Labels:
-    """Those of a data frame, of a series or a dict with an entry for each part, or of a `Labelled`."""
+    """Those of a data frame, a `Labelled`, a series or dict of parts, or the first in a list of these."""
     if isinstance(x, Labelled):
         return x.part_labels
     if is_frame(x):
-        frame = as_pandas(x)
-        return Labels(_as_names(frame.columns), frame.index)
+        return Labels(_as_names(as_pandas(x).columns), _index_of(x))
+    if isinstance(x, Mapping):
+        return Labels(_as_names(x), _index_of(next(iter(x.values()), None)))
+    if isinstance(x, list | tuple) and x:
+        return Labels(labels_of(x[0]).names)
     return Labels(_as_names(x.keys())) if hasattr(x, "keys") else Labels()
 
 
 def values_of(x: Any, what: str) -> FloatArray:
     """The numbers of anything that `labels_of` takes, with the parts on the last axis."""
+    labels = labels_of(x)
+    if hasattr(x, "log_ratios"):
+        raise InputError("Evidence is not a composition. Its posterior under a prior is one.")
     if isinstance(x, Mapping):
-        return np.moveaxis(as_floats([_unindexed(own, x) for own in x.values()], what), 0, -1)
+        columns = [
+            as_floats(own, what)[row_order(_index_of(own), labels.index)] if np.ndim(own) else own
+            for own in x.values()
+        ]
+        return np.moveaxis(as_floats(columns, what), 0, -1)
+    if isinstance(x, list | tuple) and labels.names:
+        x = [aligned(values_of(own, what), labels_of(own), labels) for own in x]
     return as_floats(x, what)
 
 
@@ -91,7 +103,7 @@ def row_order(own: Any, wanted: Any) -> list[int] | slice:
     own, wanted = _as_names(own), _as_names(wanted)
     if set(own) == set(wanted):
         return _reordering(own, wanted, "row")
-    if isinstance(own, range) or isinstance(wanted, range) or set(own).isdisjoint(wanted):
+    if set(own).isdisjoint(wanted):
         return slice(None)
     alone = sorted(set(own) ^ set(wanted), key=str)
     raise InputError(
@@ -113,7 +125,15 @@ def positions(chosen: Any, names: Names | None, count: int) -> list[int]:
         elif by_number and not is_truth and item in range(-count, count):
             found.append(int(item) % count)
         else:
-            raise InputError(f"{quoted(item)} does not name one of the parts {listed(names)}.")
+            cure = "Give the parts names of their own, as in a data frame, or give their positions."
+            raise InputError(
+                f"{quoted(item)} does not name one of the parts {listed(names)}. "
+                + (
+                    cure
+                    if names.count(item) > 1 or names == list(range(count))
+                    else "Check its spelling."
+                )
+            )
     return found
 
 
@@ -140,9 +160,6 @@ def _reordering(own: Names, wanted: Names, what: str) -> list[int] | slice:
     return [place[name] for name in wanted]
 
 
-def _unindexed(column: Any, columns: Mapping[Any, Any]) -> Any:
-    """A dict's column, unless it is a series whose rows are not those of the first."""
-    first = next(iter(columns.values()))
-    if hasattr(column, "iloc") and hasattr(first, "iloc") and not column.index.equals(first.index):
-        raise InputError("The columns have different rows. Put them in a data frame first.")
-    return column
+def _index_of(x: Any) -> Any:
+    """Only pandas labels its rows."""
+    return x.index if hasattr(x, "iloc") else None

@@ -18,6 +18,7 @@ from evidstat.aitchison.labels import (
 )
 from evidstat.core.arrays import FloatArray, as_finite, refuse
 from evidstat.core.errors import InputError, quoted
+from evidstat.core.frames import as_pandas, is_frame
 
 # One number for all the parts, or one for each, in their order or by name.
 ByPart = ArrayLike | Mapping[Any, float]
@@ -32,7 +33,7 @@ def subcomposition(x: ArrayLike, parts: Sequence[Any]) -> FloatArray:
     Parameters
     ----------
     x : array-like, (..., N)
-        Compositions. A part that is left out may be zero or missing.
+        Compositions. A part that is left out may be zero, missing or, in a data frame, text.
     parts : sequence
         Two or more parts in the order wanted, by position or, if `x` has labels, by name.
 
@@ -41,6 +42,10 @@ def subcomposition(x: ArrayLike, parts: Sequence[Any]) -> FloatArray:
     >>> subcomposition({"sand": 2, "silt": 6, "clay": 0}, ["silt", "sand"]).tolist()
     [0.75, 0.25]
     """
+    if is_frame(x):
+        table = as_pandas(x)
+        names = list(table.columns)
+        return closure(table.iloc[:, chosen_parts(parts, names, len(names))])
     values = np.atleast_1d(values_of(x, "A composition"))
     return closure(values[..., chosen_parts(parts, labels_of(x).names, values.shape[-1])])
 
@@ -140,7 +145,13 @@ def grouped_parts(groups: Groups, names: Names | None, count: int) -> list[list[
 
 def _amounts(x: ArrayLike) -> FloatArray:
     """Parts that may be zero."""
-    parts = as_finite(values_of(x, "A composition"), "A composition")
+    parts = values_of(x, "A composition")
+    refuse(
+        ~np.isfinite(parts),
+        parts,
+        "A part cannot be NaN or inf",
+        "Leave out that row or that part.",
+    )
     if parts.ndim == 0 or parts.shape[-1] < 2:
         raise InputError(f"The last axis must hold at least 2; found shape {parts.shape}.")
     refuse(parts < 0, parts, "The parts of a composition cannot be negative")

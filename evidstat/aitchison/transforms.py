@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evidstat.aitchison.bases import Basis, as_basis
-from evidstat.aitchison.labels import Names, labels_of, values_of
+from evidstat.aitchison.labels import Names, labels_of, positions, values_of
 from evidstat.core.arrays import FloatArray, as_finite, chunks, refuse, softmax
 from evidstat.core.errors import InputError
 
@@ -17,10 +17,12 @@ def as_parts(x: ArrayLike) -> FloatArray:
     """`x` as an array of compositions, which need not be closed."""
     x = _with_parts(values_of(x, "A composition"), 2)
     if x.size and not (x.min() > 0 and x.max() < np.inf):
+        rule = "The parts of a composition must be positive and finite"
+        refuse(np.isnan(x), x, rule, "NaN is a missing part. Leave out that row or that part.")
         refuse(
             ~((x > 0) & (x < np.inf)),
             x,
-            "The parts of a composition must be positive and finite",
+            rule,
             "Replace zeros with replace_zeros, or give Composition or ILR a detection_limit. If the values "
             "are logs, use ilr_from_log or clr_inv.",
         )
@@ -55,17 +57,19 @@ def clr_inv(y: ArrayLike) -> FloatArray:
     return softmax(_with_parts(as_finite(y, "Log-ratios"), 2))
 
 
-def alr(x: ArrayLike, ref_idx: int = 0) -> FloatArray:
+def alr(x: ArrayLike, ref_idx: int | str = 0) -> FloatArray:
     """Additive log-ratios of the other parts to part `ref_idx`, (..., N-1).
 
     Parameters
     ----------
     x : array-like, (..., N)
         Compositions: positive parts, which need not sum to one.
-    ref_idx : int, default 0
-        The position of the reference part.
+    ref_idx : int or str, default 0
+        The position of the reference part, or its name.
     """
     logs = np.log(as_parts(x))
+    if isinstance(ref_idx, str):
+        (ref_idx,) = positions(ref_idx, labels_of(x).names, logs.shape[-1])
     index = _reference(ref_idx, logs.shape[-1])
     return np.delete(logs, index, axis=-1) - logs[..., index, None]
 
@@ -91,7 +95,7 @@ def ilr(x: ArrayLike, basis: Basis | None = None) -> FloatArray:
     ----------
     x : array-like, (..., N)
         Compositions: positive parts, which need not sum to one.
-    basis : array-like, (N-1, N), or nested pairs of names, optional
+    basis : array-like, (N-1, N), nested pairs of names or "pivot", optional
         An orthonormal basis, a row for each coordinate, or a partition as `sbp_basis` takes one; by
         default `gram_schmidt_basis`.
 
@@ -115,7 +119,7 @@ def ilr_from_log(log_x: ArrayLike, basis: Basis | None = None) -> FloatArray:
     ----------
     log_x : array-like, (..., N)
         Natural logs of the parts, such as log-likelihoods.
-    basis : array-like, (N-1, N), or nested pairs of names, optional
+    basis : array-like, (N-1, N), nested pairs of names or "pivot", optional
         An orthonormal basis, a row for each coordinate, or a partition as `sbp_basis` takes one; by
         default `gram_schmidt_basis`.
 
@@ -124,7 +128,7 @@ def ilr_from_log(log_x: ArrayLike, basis: Basis | None = None) -> FloatArray:
     >>> ilr_from_log([-10_000, -10_800]).round(2).tolist()
     [565.69]
     """
-    logs = _with_parts(as_finite(log_x, "Log-likelihoods"), 2)
+    logs = _with_parts(as_finite(values_of(log_x, "Log-likelihoods"), "Log-likelihoods"), 2)
     return _project(logs, basis, labels_of(log_x).names, lambda rows: rows - rows[:, :1])
 
 

@@ -14,6 +14,7 @@ from evidstat.casework.model_file import Document, expect, finite
 from evidstat.core.arrays import FloatArray
 from evidstat.core.conditions import Condition
 from evidstat.core.errors import InputError, listed
+from evidstat.core.frames import is_frame
 from evidstat.core.notices import note
 from evidstat.core.scales import SCALES, Scale
 from evidstat.core.versions import versions
@@ -173,6 +174,8 @@ def _settings(model: EvidenceModel) -> dict[str, Any]:
         settings["random_state"] = None
     if hasattr(settings.get("priors"), "keys") or isinstance(settings.get("priors"), Composition):
         settings["priors"] = model.priors_
+    if is_frame(settings.get("basis")):
+        settings["basis"] = model.basis_
     return {k: list(v) if isinstance(v, range) else v for k, v in settings.items()}
 
 

@@ -165,6 +165,8 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.priors_ = Evidence(np.zeros(len(self.basis_)), list(rows.classes)).posterior(
             np.maximum(self.counts_, 0.5) if self.priors is None else self.priors
         )
+        if self.priors_.ndim > 1:
+            raise InputError("priors is one share for each class. Give a list, a dict or a series.")
         x = np.array(rows.inputs(rows.scores))
         self.range_ = np.array([x.min(axis=0), x.max(axis=0)])
         if np.abs(self.range_).max() > 1e300:

@@ -63,7 +63,9 @@ class ILR(TransformerMixin, BaseEstimator):
             scikit-learn passes it.
         """
         X = _as_table(X)
-        parts = validate_data(self, X, ensure_min_features=2, ensure_non_negative=True)
+        parts = validate_data(
+            self, X, ensure_min_features=2, ensure_non_negative=True, ensure_all_finite=False
+        )
         self._names = labels_of(X).names
         self.basis_ = basis_for(self._compositions(parts, X), self.basis)
         return self
@@ -80,7 +82,9 @@ class ILR(TransformerMixin, BaseEstimator):
         X = _as_table(X)
         if isinstance(X, pd.DataFrame):
             X = X.iloc[:, part_order(labels_of(X).names, self._names)]
-        return self._compositions(validate_data(self, X, reset=False), X).ilr(self.basis_)
+        return self._compositions(
+            validate_data(self, X, reset=False, ensure_all_finite=False), X
+        ).ilr(self.basis_)
 
     def inverse_transform(self, X: ArrayLike) -> FloatArray:
         """The compositions with these coordinates, (rows, N). They sum to one.
@@ -91,7 +95,12 @@ class ILR(TransformerMixin, BaseEstimator):
             Coordinates. A data frame's columns are taken by name.
         """
         order = part_order(labels_of(X).names, list(self.get_feature_names_out()))
-        return ilr_inv(as_floats(X, "Coordinates")[..., order], self.basis_)
+        coordinates = np.atleast_1d(as_floats(X, "Coordinates"))[..., order]
+        if coordinates.shape[-1] != len(self.basis_):
+            raise InputError(
+                f"There are {len(self.basis_)} coordinates; found shape {coordinates.shape}."
+            )
+        return ilr_inv(coordinates, self.basis_)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         """The parts on the two sides of each coordinate.

@@ -14,6 +14,7 @@ from evidstat import aitchison as ai
 from support import blob_frame, quiet
 
 SOIL = pd.DataFrame([[7, 2, 1], [1, 4, 5], [2, 2, 6]], list("xyz"), ["sand", "silt", "clay"])
+NUMBERED = SOIL.reset_index(drop=True)
 PARTITION = (("sand", "silt"), "clay")
 
 
@@ -94,6 +95,19 @@ def test_a_partition_by_names_gives_the_same_balances_in_any_order():
     assert evidence.labels == ["sand, silt vs clay", "sand vs silt"]
 
 
+def test_labels_inside_lists_and_dicts_count_too():
+    rows = [Composition({"a": 1, "b": 3}), pd.Series({"b": 3, "a": 1}), {"b": 3, "a": 1}]
+    assert Composition(rows).to_frame().a.tolist() == pytest.approx([0.25] * 3)
+    columns = {"clay": SOIL.clay[::-1], "sand": SOIL.sand, "silt": SOIL.silt}
+    assert_allclose(ai.distance(SOIL, columns), 0, atol=1e-12)
+    assert_allclose(ai.alr(SOIL, "clay"), ai.alr(SOIL, 2))
+    assert_allclose(ai.subcomposition(SOIL.assign(site="x"), ["sand", "clay"])[0], [7 / 8, 1 / 8])
+
+
+def test_polars_rows_have_no_labels():
+    assert_allclose(ai.distance(NUMBERED[::-1], pl.from_pandas(NUMBERED[::-1])), 0)
+
+
 def test_rows_that_share_no_label_are_paired_in_order():
     other = SOIL[::-1].set_axis(list("pqr"))
     assert_allclose(ai.distance(SOIL, other), ai.distance(SOIL.to_numpy(), other.to_numpy()))
@@ -105,6 +119,10 @@ def test_rows_that_share_no_label_are_paired_in_order():
         (lambda: ai.perturb(SOIL, SOIL.rename(columns={"clay": "mud"})), "'mud' is not among them"),
         (lambda: Composition(SOIL) + Composition({"sand": 1, "silt": 1}), "'clay' is missing"),
         (lambda: ai.perturb({0: 1, 1: 2}, {1: 1, 2: 2}), "do not match"),
+        (lambda: ai.distance(NUMBERED[:2], NUMBERED[1:]), "only one side has '0', '2'"),
+        (lambda: Evidence.from_log_likelihoods(SOIL, ["silt", "sand", "mud"]), "names agree"),
+        (lambda: Composition(Evidence.from_log_likelihoods([3, 2, 1])), "not a composition"),
+        (lambda: ai.sbp_basis([[1, -1]], "abc"), "3 names"),
         (lambda: ai.perturb(SOIL[:2], SOIL[1:]), "only one side has 'x', 'z'"),
         (
             lambda: ai.perturb(SOIL.set_axis(list("xxy")), SOIL.set_axis(list("xyx"))),
@@ -115,7 +133,7 @@ def test_rows_that_share_no_label_are_paired_in_order():
         (lambda: ai.ilr(SOIL, (("sand", "silt"), "sand")), "named twice"),
         (lambda: ai.ilr([1, 2, 3], PARTITION), "'sand' does not name"),
         (lambda: ai.sbp_basis(PARTITION), "order of the parts"),
-        (lambda: Composition(SOIL).ilr("pca"), "'pivot', 'principal'"),
+        (lambda: Composition(SOIL).ilr("pca"), "'pivot' or"),
         (lambda: Composition(SOIL).amalgamate({"sand": ["silt", "clay"]}), "one name"),
         (lambda: Composition(SOIL - 1), "detection_limit"),
     ],
