@@ -28,8 +28,8 @@ def contributions(
 ) -> Contributions | None:
     """For one row of `scores`, if the model is a fusion. Any side information stays the case's own.
 
-    The method is that of the estimator's `explain`, but what it splits is the LR within its limits. So
-    a report never shows an LR that the validation does not support.
+    The method is that of the estimator's `explain`, but what it splits is the LR within its limits, so
+    that a report explains the LR that it states.
     """
     model = frozen.estimator
     if model.inputs_.count < 2 or model.inputs_.scale.per_class:

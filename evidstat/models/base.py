@@ -1,6 +1,6 @@
 """The base of every model: an `Estimator` that also answers as a fit does in R."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -75,7 +75,7 @@ class EvidenceModel(Reportable, Estimator):
         Parameters
         ----------
         X : array-like or data frame, (rows, columns)
-            The scores to explain.
+            The scores to explain. A series is one row.
         background : array-like or data frame, (rows, columns), optional
             The rows whose scores stand in for a column that is left out. By default they are the
             means of the classes, which a saved model holds too.
@@ -89,7 +89,8 @@ class EvidenceModel(Reportable, Estimator):
         Explanation
             An `Evidence` for each column, by its name, with `tidy`, `summary` and `plot`.
         """
-        X, x = as_pandas(X), self.to_inputs(X)
+        X, background = _as_rows(X), _as_rows(background)
+        x = self.to_inputs(X)
         if not (orders is None or (isinstance(orders, int | np.integer) and orders > 0)):
             raise InputError(f"orders is a whole number above 0; found {orders!r}.")
         others = self.usual_background() if background is None else self.to_inputs(background)
@@ -134,3 +135,7 @@ class EvidenceModel(Reportable, Estimator):
 
     def __str__(self) -> str:
         return super().__str__() if self.__sklearn_is_fitted__() else repr(self)
+
+
+def _as_rows(X: Any) -> Any:
+    return X.to_frame().T if isinstance(X, pd.Series) else as_pandas(X)

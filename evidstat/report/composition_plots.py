@@ -1,6 +1,6 @@
 """Pictures of compositions, and of evidence as compositions: what their `plot` draws."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,15 +10,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from evidstat.aitchison import Composition
-from evidstat.aitchison.labels import Labels, part_order, row_order
+from evidstat.aitchison.labels import Labels, labels_of, part_order, row_order
 from evidstat.core.arrays import LN10, FloatArray, IntArray, refuse_missing, softmax
 from evidstat.core.errors import InputError
 from evidstat.report.canvas import GREY, class_legend, colour, given_or_new, literal, marker
 from evidstat.report.evidence_plots import histograms
-from evidstat.report.points import CORNERS, scatter, shown_rows, triangle
+from evidstat.report.points import CORNERS, scatter, triangle
 
 _FEW_ROWS = 300
 _MOST_PATHS = 30
+_MOST_INNER_ENTRIES = 6
+_MOST_ROWS = 5000
 _MOST_RAYS = 20
 _GRID = (0.2, 0.4, 0.6, 0.8)
 _PRIOR: dict[str, Any] = {"color": "black", "marker": "*", "s": 90, "zorder": 4, "label": "Prior"}
@@ -40,7 +42,7 @@ class Cloud:
         logs = logs.reshape(-1, len(names))
         if not len(logs):
             raise InputError("There are no rows to draw.")
-        start = None if prior is None else _prior_logs(Composition(prior), labels, len(names))
+        start = None if prior is None else _prior_logs(prior, labels, len(names))
         if groups is None and len(logs) == 2:
             groups = [f"Row {own}" for own in (range(2) if labels.index is None else labels.index)]
         codes, found = _group_codes(groups, labels.index, len(logs), names)
@@ -54,8 +56,8 @@ class Cloud:
 
 def composition_figure(cloud: Cloud, ax: Axes | None, what: str) -> Figure:
     """`what` says what the parts are, for the labels of the axes."""
-    rows, parts = cloud.logs.shape
-    by_part = parts != 3 and rows < 3
+    (rows, parts), is_own = cloud.logs.shape, ax is None
+    by_part = parts != 3 and (rows < 3 or np.allclose(cloud.logs, cloud.logs[0], 0, 1e-9))
     figure, ax = given_or_new(ax, (5.2, min(1.5 + 0.28 * parts, 12) if by_part else 4.6))
     if parts == 3:
         _ternary(ax, cloud)
@@ -66,8 +68,11 @@ def composition_figure(cloud: Cloud, ax: Axes | None, what: str) -> Figure:
         _ratios(ax, cloud, what)
     else:
         _biplot(ax, cloud)
-    if cloud.groups or cloud.prior is not None:
+    entries = len(ax.get_legend_handles_labels()[1])
+    if entries > _MOST_INNER_ENTRIES or (entries and is_own and parts != 3):
         class_legend(ax)
+    elif entries:  # the user's figure may have no room beside the axes
+        ax.legend(loc="upper left" if parts == 3 else "best", fontsize=8, frameon=parts != 3)
     return figure
 
 
@@ -87,8 +92,9 @@ def _biplot(ax: Axes, cloud: Cloud) -> None:
     centre = cloud.logs.mean(axis=0)
     _, spreads, axes = np.linalg.svd(cloud.logs - centre, full_matrices=False)
     axes = axes[:2] * np.sign(axes[[0, 1], np.abs(axes[:2]).argmax(axis=1)])[:, None]
-    spreads = np.maximum(spreads / np.sqrt(len(cloud.logs) - 1), 1e-9)
-    _points(ax, cloud, lambda logs: (logs - centre) @ axes.T / spreads[:2])
+    spreads = spreads / np.sqrt(len(cloud.logs) - 1)
+    units = np.maximum(spreads[:2], spreads[0] / 100)
+    _points(ax, cloud, lambda logs: (logs - centre) @ axes.T / units)
 
     rays = axes.T * spreads[:2]
     lengths = np.linalg.norm(rays, axis=1)
@@ -112,8 +118,11 @@ def _biplot(ax: Axes, cloud: Cloud) -> None:
 def _points(ax: Axes, cloud: Cloud, project: Callable[[FloatArray], FloatArray]) -> None:
     """The rows, the prior and the paths between, at the places that `project` gives their logs."""
     count, few = max(len(cloud.groups), 1), len(cloud.logs) <= _FEW_ROWS
-    for code, rows in shown_rows(cloud.codes, count):
-        if len(rows):
+    step = -(-len(cloud.logs) // _MOST_ROWS)
+    if step > 1:
+        ax.set_title(f"One row in {step} is drawn", fontsize=7, loc="left")
+    for code in range(count):
+        if len(rows := np.flatnonzero(cloud.codes == code)[::step]):
             scatter(ax, project(cloud.logs[rows]), code, count, _label(cloud, code), few)
     if cloud.prior is not None:
         ax.scatter(*project(cloud.prior), **_PRIOR)
@@ -124,10 +133,11 @@ def _points(ax: Axes, cloud: Cloud, project: Callable[[FloatArray], FloatArray])
 
 def _ratios(ax: Axes, cloud: Cloud, what: str) -> None:
     groups = cloud.groups or [_label(cloud, 0) or ""]
-    histograms(ax, cloud.logs @ [1, -1] / LN10, cloud.codes, groups)
+    present, codes = np.unique(cloud.codes, return_inverse=True)
+    histograms(ax, cloud.logs @ [1, -1] / LN10, codes, [groups[code] for code in present])
     if cloud.prior is not None:
         ax.axvline(float(cloud.prior @ [1, -1]) / LN10, color="black", linewidth=1.2, label="Prior")
-    first, second = (literal(name, 20) for name in cloud.names)
+    first, second = (literal(name, 14) for name in cloud.names)
     ax.set(xlabel=f"log₁₀ of the {what.lower()} ratio, {first} to {second}", ylabel="Rows (%)")
 
 
@@ -136,13 +146,16 @@ def _part_by_part(ax: Axes, cloud: Cloud) -> None:
     start = 0 * places if cloud.prior is None else 100 * softmax(cloud.prior)
     if cloud.prior is not None:
         ax.scatter(start, places, **_PRIOR)
-    for row, (code, shares) in enumerate(zip(cloud.codes, 100 * softmax(cloud.logs), strict=True)):
+    for row, (code, shares) in enumerate(
+        zip(cloud.codes, 100 * softmax(cloud.logs[:2]), strict=False)
+    ):
         shade, heights = colour(int(code), count), places + 0.25 * row
         label = None if code in cloud.codes[:row] else _label(cloud, code)
         ax.hlines(heights, start, shares, color=shade, linewidth=1)
         ax.scatter(shares, heights, color=shade, marker=marker(code), label=label, zorder=3)
     ax.set_yticks(places, [literal(name, 24) for name in cloud.names])
-    ax.set(xlim=(-3, 103), ylim=(len(places) - 0.4, -0.6))
+    ax.update_datalim([(0, 0)])
+    ax.set_ylim(len(places) - 0.4, -0.6)
 
 
 def _label(cloud: Cloud, code: int) -> str | None:
@@ -151,14 +164,13 @@ def _label(cloud: Cloud, code: int) -> str | None:
     return None if cloud.prior is None else "Posterior"
 
 
-def _prior_logs(prior: Composition, labels: Labels, parts: int) -> FloatArray:
-    logs = prior.clr()[..., part_order(prior.part_labels.names, labels.names)].ravel()
-    if len(logs) != parts:
+def _prior_logs(prior: Any, labels: Labels, parts: int) -> FloatArray:
+    if (size := len(prior) if isinstance(prior, Mapping) else np.size(prior)) != parts:
         raise InputError(
-            f"A plot takes one prior of {parts} parts; found {len(logs)} values. If they name each row's "
+            f"A plot takes one prior of {parts} parts; found {size} values. If they name each row's "
             "group, pass them as groups=."
         )
-    return logs
+    return Composition(prior).clr().ravel()[part_order(labels_of(prior).names, labels.names)]
 
 
 def _group_codes(
@@ -168,15 +180,12 @@ def _group_codes(
     if groups is None:
         return np.zeros(rows, dtype=np.intp), []
     refuse_missing(groups, "group")
-    values = np.atleast_1d(np.asarray(groups))
     if isinstance(groups, pd.Series):
-        values = values[row_order(groups.index, index)]
-    if values.shape != (rows,):
-        raise InputError(f"{rows} rows need {rows} groups; found shape {values.shape}.")
-    found = pd.unique(values).tolist()
-    found = (
-        names
-        if set(found) <= set(names)
-        else sorted(found, key=lambda own: (isinstance(own, str), own))
-    )
-    return pd.Index(found).get_indexer(values), found
+        groups = groups.iloc[row_order(groups.index, index)]
+    if np.ndim(groups) > 1 or np.size(groups) != rows:
+        raise InputError(f"{rows} rows need {rows} groups; found shape {np.shape(groups)}.")
+    codes, found = pd.factorize(pd.Series(groups), sort=True)
+    places = {str(name): place for place, name in enumerate(names)}
+    if all(str(own) in places for own in found):
+        return np.array([places[str(own)] for own in found])[codes], names
+    return codes, list(found)

@@ -56,6 +56,9 @@ def histograms(ax: Axes, values: FloatArray, codes: IntArray, groups: Sequence[o
             label=literal(name),
         )
     ax.axvline(0, color=GREY, linestyle=":", linewidth=1)
+    width = edges[1] - edges[0]
+    if far := int(((values < edges[0] - width) | (values > edges[-1] + width)).sum()):
+        ax.set_title(f"{far} in the end bins lie far beyond them", fontsize=7, loc="right")
 
 
 def simplex(ax: Axes, evidence: Evidence, codes: IntArray, names: Sequence[object]) -> None:

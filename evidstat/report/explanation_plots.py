@@ -23,7 +23,7 @@ def explanation_figure(
 ) -> Figure:
     rows = len(found.evidence)
     row = 0 if row is None and rows == 1 else row
-    if row is not None and row not in range(-rows, rows):
+    if row is not None and not (isinstance(row, int | np.integer) and -rows <= row < rows):
         raise InputError(f"row is a position from 0 to {rows - 1}; found {row!r}.")
     pair = pair_of(found, row, classes)
     figure, ax = given_or_new(ax, (5.6, 1.5 + 0.3 * min(len(found), _MOST_BARS)))

@@ -135,3 +135,11 @@ def test_printing_and_drawing():
     ):
         with pytest.raises(es.InputError):
             call()
+
+
+def test_a_series_is_one_row():
+    frame = blob_frame()
+    fit = es.qda("kind ~ .", frame)
+    found = fit.explain(frame.iloc[7], frame[["f1", "f2"]].mean())
+    assert set(found.tidy().row) == {7}
+    assert_allclose(found.evidence.coordinates, fit.transform(frame[7:8]))

@@ -74,3 +74,17 @@ def test_infinite_evidence_is_drawn_at_the_edge():
 def test_what_cannot_be_drawn(options, message):
     with pytest.raises(es.InputError, match=message):
         es.Composition(TABLE).plot(**options)
+
+
+@pytest.mark.parametrize(
+    "values", [[False, True], pd.to_datetime(["2020", "2021"]), [1, 0], [0.5, 7]]
+)
+def test_groups_of_any_type_lose_no_row(values):
+    ax = es.Composition(TABLE.to_numpy()).plot(groups=np.resize(values, 40)).axes[0]
+    assert [len(own.get_offsets()) for own in ax.collections] == [20, 20]
+
+
+def test_a_picture_neither_hides_far_rows_nor_invents_variance():
+    far = es.Evidence.from_llr([*np.linspace(-1, 1, 1000), 80, -np.inf]).plot()
+    assert far.axes[0].get_title("right").startswith("2 in the end bins")
+    assert "variance" not in es.Composition(np.ones((5, 5))).plot().axes[0].get_xlabel()
