@@ -3,8 +3,8 @@ from . import idempotence as idempotence
 from . import metrics as metrics
 from . import nn as nn
 from .aitchison import Composition as Composition
-from .casework.frozen import load as load
-from .casework.frozen import save as save
+from .casework.saving import load as load
+from .casework.saving import save as save
 from .core.errors import InputError as InputError
 from .core.notices import EvidstatWarning as EvidstatWarning
 from .evidence import Evidence as Evidence

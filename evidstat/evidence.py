@@ -12,8 +12,8 @@ from evidstat.aitchison.bases import Basis, as_basis, coordinate_labels
 from evidstat.aitchison.composition import Composition
 from evidstat.aitchison.labels import labels_of, part_order
 from evidstat.core import generics
-from evidstat.core.arrays import FloatArray, IntArray, as_floats, refuse, refuse_missing, softmax
-from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.arrays import FloatArray, as_floats, refuse, softmax
+from evidstat.core.errors import InputError, listed
 from evidstat.core.groups import Group, Weights, group_weights, refuse_overlap
 from evidstat.core.pair_bounds import closed, within_bounds
 
@@ -370,40 +370,6 @@ def evidence_of_ratios(log_ratios: FloatArray, classes: Sequence[Any]) -> Eviden
     """The evidence whose `log_ratios` these are, a row for each trial."""
     logs = np.column_stack([log_ratios, np.zeros(len(log_ratios))])
     return Evidence.from_log_likelihoods(logs, classes)
-
-
-def label_codes(
-    labels: ArrayLike, classes: Sequence[Any], rows: int, complete: bool = True
-) -> IntArray:
-    """The position in `classes` of each label. If `complete`, every class must occur."""
-    refuse_missing(labels, "label")
-    labels = np.asarray(labels)
-    if labels.shape != (rows,):
-        raise InputError(f"{rows} trials need {rows} labels; found shape {labels.shape}.")
-    codes = np.full(rows, -1)
-    for code, name in enumerate(classes):
-        codes[labels == name] = code
-    if (codes < 0).any():
-        row = int(np.argmin(codes))
-        raise InputError(
-            f"Label {quoted(labels[row])} at index {row} is not one of the classes "
-            f"{listed(classes)}."
-        )
-    absent = [name for code, name in enumerate(classes) if code not in codes]
-    if absent and complete:
-        raise InputError(f"There is no trial of {listed(absent)}; every class needs trials.")
-    return codes
-
-
-def labelled_evidence(
-    evidence: Evidence | ArrayLike, labels: ArrayLike
-) -> tuple[Evidence, IntArray]:
-    """A batch of evidence, from itself or from log-likelihoods, with the class code of each row."""
-    if not isinstance(evidence, Evidence):
-        evidence = Evidence.from_log_likelihoods(evidence)
-    if evidence.log_ratios.ndim != 2:
-        raise InputError("The evidence must have one row for each trial.")
-    return evidence, label_codes(labels, evidence.classes, len(evidence))
 
 
 def _refuse_misplaced(columns: list[Any], classes: list[Any]) -> None:

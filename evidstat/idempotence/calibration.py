@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from evidstat.core.arrays import FloatArray, IntArray, chunks, class_counts, softmax
 from evidstat.core.sources import Sources, covariance_of_sum
 from evidstat.core.weighting import effective_counts
-from evidstat.evidence import Evidence, labelled_evidence
+from evidstat.evidence import Evidence
 from evidstat.idempotence.htest import HTest, quadratic_form, too_few_sources
+from evidstat.metrics.labels import labelled_evidence
 from evidstat.metrics.multiclass import balanced_mean, best_affine_cost, trial_losses
 
 _LEAST_ERRORS = 10

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from evidstat.aitchison.bases import as_basis
 from evidstat.core.arrays import FloatArray, IntArray, as_finite, chunks, class_counts, class_means
 from evidstat.core.errors import InputError
-from evidstat.evidence import Evidence, labelled_evidence
+from evidstat.evidence import Evidence
+from evidstat.metrics.labels import labelled_evidence
 
 _ROUNDING = 1e-9
 

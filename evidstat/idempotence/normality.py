@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from evidstat.core.arrays import LN2, FloatArray, IntArray
 from evidstat.core.errors import InputError
 from evidstat.core.sources import Sources, covariance_of_sum
-from evidstat.evidence import Evidence, labelled_evidence
+from evidstat.evidence import Evidence
 from evidstat.idempotence.family import (
     CalibratedNormal,
     class_moments,
@@ -21,6 +21,7 @@ from evidstat.idempotence.family import (
     means_from,
 )
 from evidstat.idempotence.htest import HTest, quadratic_form, too_few_sources
+from evidstat.metrics.labels import labelled_evidence
 
 _TRIALS_PER_CLASS = 5
 _MOST_CLASSES = 100

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from evidstat.core.arrays import LN10, FloatArray, IntArray, class_counts
 from evidstat.core.pair_bounds import closed, pair_matrix
 from evidstat.core.weighting import as_effective_trials
-from evidstat.evidence import Evidence, labelled_evidence
+from evidstat.evidence import Evidence
 from evidstat.metrics.binary import Evaluation
+from evidstat.metrics.labels import labelled_evidence
 from evidstat.metrics.weighted import evaluation_of
 
 

@@ -18,8 +18,9 @@ from evidstat.core.arrays import (
 )
 from evidstat.core.logit import Derivatives, balancing_weights, fit_logit, newton
 from evidstat.core.wild import fenced, fences
-from evidstat.evidence import Evidence, labelled_evidence
+from evidstat.evidence import Evidence
 from evidstat.metrics.binary import Evaluation
+from evidstat.metrics.labels import labelled_evidence
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.metrics.weighted import evaluation_of
 

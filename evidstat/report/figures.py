@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 from evidstat.aitchison import Composition
 from evidstat.aitchison.labels import Labels
 from evidstat.core.errors import InputError, listed, quoted
-from evidstat.evidence import Evidence, label_codes
+from evidstat.evidence import Evidence
 from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.normality import GaussianTest
+from evidstat.metrics.labels import label_codes
 from evidstat.models.explanation import Explanation
 from evidstat.report import binary_plots
 from evidstat.report.canvas import GREY, canvas, colour, legend, literal

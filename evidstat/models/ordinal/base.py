@@ -11,7 +11,7 @@ from evidstat.core.arrays import BoolArray, FloatArray, IntArray, as_generator, 
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, note, warn, warning
 from evidstat.core.sources import Sources
-from evidstat.evidence import label_codes
+from evidstat.metrics.labels import label_codes
 from evidstat.models.base import EvidenceModel
 from evidstat.models.ordinal.conformal import Conformal
 from evidstat.models.standardizer import fit_standardizer

@@ -11,7 +11,7 @@ from evidstat.core.arrays import BoolArray, FloatArray, as_finite, as_generator
 from evidstat.core.errors import InputError, listed
 from evidstat.core.frames import column_names
 from evidstat.core.notices import Notice, warn, warning
-from evidstat.evidence import label_codes
+from evidstat.metrics.labels import label_codes
 
 
 class Conformal:
