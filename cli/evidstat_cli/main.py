@@ -87,4 +87,6 @@ def main() -> None:
 
     Exit status: 0 done, 1 a --require criterion failed, 2 any other failure, 130 interrupted.
     """
-    atexit.register(gc.freeze)  # or Python spends a second on freeing the libraries' objects
+    # Python would spend a second or two on searching the libraries' objects for garbage.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

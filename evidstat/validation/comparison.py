@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -79,16 +80,18 @@ def compare_replicates(
 def _differences(
     costs: Mapping[str, float], best: str, pvalues: Mapping[str, float]
 ) -> dict[str, Difference]:
-    from statsmodels.stats.multitest import multipletests
-
-    tested = {name: p for name, p in pvalues.items() if not math.isnan(p)}
-    if tested:
-        corrected = multipletests(list(tested.values()), method="holm")[1]
-        tested = dict(zip(tested, corrected.tolist(), strict=True))
+    tested = holm({name: p for name, p in pvalues.items() if not math.isnan(p)})
     return {
         name: Difference(0.0 if name == best else cost - costs[best], tested.get(name, math.nan))
         for name, cost in costs.items()
     }
+
+
+def holm(pvalues: Mapping[str, float]) -> dict[str, float]:
+    """Holm's correction: the least p-value times their number, the next times one fewer, and so on."""
+    names = sorted(pvalues, key=lambda name: pvalues[name])
+    scaled = (min(pvalues[name] * (len(names) - rank), 1.0) for rank, name in enumerate(names))
+    return dict(zip(names, accumulate(scaled, max), strict=True))
 
 
 def _has_errors(losses: FloatArray, codes: IntArray) -> bool:

@@ -4,13 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 from evidstat import Evidence, InputError, metrics
 from evidstat.core.folds import make_folds
 from evidstat.core.sources import Sources, covariance_of_sum
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.validation.bootstrap import Bootstrap
-from evidstat.validation.comparison import compare, paired_pvalue
+from evidstat.validation.comparison import compare, holm, paired_pvalue
 from evidstat.validation.criteria import Criterion
 from evidstat.validation.measures import measures_for
 from evidstat.validation.performance import Estimate, Performance, measure_sample, measure_totals
@@ -162,3 +163,11 @@ def test_few_errors_raise_the_upper_end_and_give_no_paired_test():
     assert below <= 2
     losses = {"a": sample.losses(), "b": Sample(Evidence.from_llr(llr + 1), codes).losses()}
     assert all(np.isnan(own.pvalue) for own in compare(losses, codes, None)[1].values())
+
+
+@pytest.mark.parametrize("pvalues", [[0.3], [0.04, 0.01, 0.011, 0.6], [0.5, 0.5, 0.9]])
+def test_holms_correction_is_that_of_statsmodels(pvalues):
+    found = holm(dict(enumerate(pvalues)))
+    assert [found[k] for k in sorted(found)] == pytest.approx(
+        multipletests(pvalues, method="holm")[1]
+    )
