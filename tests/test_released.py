@@ -92,10 +92,14 @@ def json_keys():
 
 def attributes():
     frame, network = blob_frame(), {"max_steps": 1, "random_state": 0}
-    things = {fit.__name__: fit("kind ~ .", frame) for fit in (es.lda, es.qda, es.logistic)}
+    fits = (es.lda, es.qda, es.logistic, es.spline)
+    things = {fit.__name__: fit("kind ~ .", frame) for fit in fits}
+    things["blend"] = es.blend("kind ~ .", frame, random_state=0)
     things["cda"] = es.cda("kind ~ .", frame, **network)
     things["copoc"] = es.copoc("kind ~ .", frame, order=["ash", "birch", "cedar"], **network)
     things["Evidence"] = evidence = things["lda"].evidence(frame)
+    things["Explanation"] = things["lda"].explain(frame)
+    things["ILR"] = es.ILR().fit([[1, 2], [2, 1]])
     things["Composition"] = es.Composition([1, 2])
     things["Evaluation"] = es.metrics.evaluate([1], [0])
     things["CalibratedNormal"] = es.idempotence.CalibratedNormal([[1.0]])
