@@ -1,4 +1,4 @@
-"""`calibrate` now and at the last release, side by side.
+"""`calibrate` in this version and in the first release, side by side.
 
 Usage: EVIDSTAT_DATA=... python benchmarks/against_release.py [REPEATS]
 """
