@@ -120,7 +120,7 @@ def test_other_formats_are_refused_with_the_list(here, write):
         ('{"score": 1.5, "label": "SS"}\n{"label": "DS"}\n', "line 2, column 'score'"),
         ("é\n".encode() * 9 + CSV + b"\xe9", "--encoding"),
     ],
-    ids=lambda value: value[:12],
+    ids=["two tables in a zip", "cut bzip2", "cut JSON", "missing JSON key", "mixed encodings"],
 )
 def test_damage_is_named(here, content, message):
     with pytest.raises(es.InputError, match=message):
