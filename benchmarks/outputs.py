@@ -50,11 +50,32 @@ apply odd.json odd.csv --drop-missing --verbal-scale '1=a;10=b'
 apply three.json more.csv --prior ash=1,birch=2,cedar=3
 apply classes.json classes.csv
 apply grades.json grades.csv --alpha 0.001
+apply two.json cases.csv --interval --report casework
+apply two.json scores.csv --submit submitted.csv
+apply three.json far.csv --target ash --nontarget birch=2 --nontarget cedar=1 --report three
+apply classes.json classes.csv --submit logs.csv
+calibrate scores.csv --methods logistic --condition channel --use conditional --save channel.json
+apply channel.json channels.csv --report channels
+evaluate more.csv --model three.json --bootstrap 50
+evaluate scores.csv --model channel.json --where channel=phone --require 'cllr<1' --bootstrap 50
+evaluate three.csv --score f2 --target birch --nontarget ash=3 --nontarget cedar=1 --equalise room
+example panes.csv --measurements
+compare panes.csv --transform log10 --require 'cllr<0.5' --save glass.json
+compare items.csv --recovered again.csv --background others.csv --folds 3 --save items.json
+apply glass.json --control window.csv --recovered coat.csv --interval --report glass
+apply glass.json --control window.csv --recovered window.csv --unbounded --prior 1,9
+inspect scores.csv --by channel
+inspect bare.txt --key key.txt --json
+inspect channel.json
+inspect glass.json
+inspect glass.json --json
+inspect three.json --json
 """
 REAL = """
 calibrate data/cartridge.csv --methods lda,logistic,pav --scale log10 --save cartridge.json
 calibrate data/sasv-dev.csv --test data/sasv-eval.csv.gz --methods lda,qda --bootstrap 50
 calibrate data/vowels-pb52.csv --label vowel --methods lda,qda --bootstrap 50
+compare data/glass-zadora.csv --bootstrap 50
 evaluate data/voxceleb1-o.csv.gz --bootstrap 50
 evaluate data/agnews-gpt2.csv.gz --bootstrap 50
 evaluate --targets data/cartridge/LLR_KM.csv --nontargets data/cartridge/LLR_KNM.csv
@@ -81,6 +102,16 @@ def write_inputs():
     grade = np.digitize(x[:, 0] + rng.normal(size=600), [-1, 0.5, 2])
     pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "grade": grade}).to_csv("grades.csv", index=False)
     Path("cases.csv").write_text("case,score,bounded\nA,0.62,x\n=B,0.05,y\nC,7.5,z\n")
+    Path("far.csv").write_text("case,f1,f2\nA,1,0\nB,900,-40\n")
+    Path("channels.csv").write_text("score,channel\n0.6,phone\n0.4,radio\n")
+    elements = "K,Ti,Mn,Sr,Zr\n"
+    Path("window.csv").write_text(f"{elements}900,300,110,55,45\n930,290,115,54,47\n")
+    Path("coat.csv").write_text(f"{elements}910,305,108,56,44\n400,700,0,20,90\n")
+    means = 3 * rng.normal(size=(40, 3)).repeat(3, axis=0)
+    for name, centres in {"items": means, "again": means, "others": -means}.items():
+        measured = pd.DataFrame(centres + rng.normal(size=means.shape), columns=list("KLM"))
+        ids = [f"{'b' if name == 'others' else 'g'}{row // 3}" for row in range(len(means))]
+        measured.assign(item=ids).to_csv(f"{name}.csv", index=False)
 
 
 def library_printouts():
@@ -102,7 +133,8 @@ def steady(text):
     if text.startswith("{"):
         document = {key: value for key, value in json.loads(text).items() if key != "sha256"}
         text = json.dumps(document, indent=1, sort_keys=True)
-    text = re.sub(r'base64,([^"]+)"', lambda found: base64.b64decode(found[1]).decode(), text)
+    text = re.sub(r'xml;base64,([^"]+)"', lambda found: base64.b64decode(found[1]).decode(), text)
+    text = re.sub(r"\b[0-9a-f]{64}\b", "HASH", text)  # the files themselves are recorded
     text = re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d UTC", "", text)
     return re.sub(r"\d+\.\d{9,}(e-?\d+)?", lambda found: f"{round(float(found[0]), 11):.9g}", text)
 
@@ -116,7 +148,8 @@ def record(folder):
         lines += REAL.strip().splitlines()
     for number, line in enumerate(lines):
         words = shlex.split(line)
-        words += [] if words[0] in ("example", "apply") else ["--out", f"out{number}"]
+        if words[0] not in ("example", "apply", "inspect"):
+            words += ["--out", f"out{number}"]
         before = set(Path().rglob("*.*"))
         run = CliRunner().invoke(main, words, catch_exceptions=False)
         texts = {"stdout": run.stdout, "stderr": f"{line}\nstatus {run.exit_code}\n{run.stderr}"}

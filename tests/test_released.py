@@ -12,7 +12,7 @@ import pytest
 
 import evidstat as es
 from evidstat_cli.main import main
-from support import blob_frame, grades, llr_frame, quiet
+from support import blob_frame, grades, llr_frame, measurement_frame, quiet
 
 RELEASED = Path(__file__).with_name("released.json")
 
@@ -81,12 +81,18 @@ def results():
         "evaluate, three classes": es.evaluate(three, **options),
         "evaluate, streamed": es.evaluate("two.csv", stream=True),
         "ordinal": es.ordinal(pd.DataFrame(x).assign(grade=y), methods="polr"),
+        "compare": es.compare(measurement_frame(20), methods="normal", save="c.json", **options),
+        "evaluate, a model": es.evaluate(llr_frame(seed=1), model="m.json", **options),
+        "inspect": es.inspect("two.csv"),
+        "inspect, a model": es.inspect("m.json"),
+        "inspect, a model from compare": es.inspect("c.json"),
     }
 
 
 def json_keys():
     documents = {name: result.to_dict() for name, result in results().items()}
     documents["model"] = json.loads(Path("m.json").read_text())
+    documents["model from compare"] = json.loads(Path("c.json").read_text())
     return {name: sorted(set(key_paths(document))) for name, document in documents.items()}
 
 

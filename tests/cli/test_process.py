@@ -26,12 +26,16 @@ def test_the_example_is_the_one_in_the_repository(cli):
     assert "--force" in cli("example", status=2).stderr
 
 
-@pytest.mark.parametrize("name", ["calibrate", "evaluate", "ordinal"])
+@pytest.mark.parametrize(
+    "name", ["calibrate", "evaluate", "compare", "apply", "ordinal", "inspect"]
+)
 def test_options_and_keywords_agree(name):
-    options = {p.name: p.default for p in main.commands[name].params[1:]}
+    flags = [p for p in main.commands[name].params if p.opts[0].startswith("--")]
+    options = {p.name: p.default for p in flags}
     parameters = inspect.signature(getattr(evidstat, name)).parameters.values()
-    keywords = {own.name: own.default for own in parameters if own.kind is own.KEYWORD_ONLY}
-    assert set(options) - {"as_json", "no_report", "no_source"} == set(keywords) - {"progress"}
+    keywords = {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
+    terminal_only = {"as_json", "no_report", "no_source", *(["out"] if name == "apply" else [])}
+    assert set(options) - terminal_only == set(keywords) - {"progress"}
     assert all(options[key] == value for key, value in keywords.items() if value)
 
 
