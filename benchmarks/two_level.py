@@ -14,8 +14,8 @@ from evidstat.core.items import Items
 from evidstat.models.methods import TWO_LEVEL_CALIBRATION
 from evidstat.models.two_level.calibrator import as_scores
 from evidstat.models.two_level.estimator import BETWEEN
-from evidstat.validation.chains import ChainFitter, Study
-from evidstat.validation.cross_fitting import Fitter
+from evidstat.validation.held_out.cross_fitting import Fitter
+from evidstat.validation.held_out.pairs import ChainFitter, Study
 from measure import EVIDSTAT, command, timed
 
 DATA = Path(os.environ["EVIDSTAT_DATA"])

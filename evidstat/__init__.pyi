@@ -3,8 +3,8 @@ from . import idempotence as idempotence
 from . import metrics as metrics
 from . import nn as nn
 from .aitchison import Composition as Composition
-from .casework.saving import load as load
-from .casework.saving import save as save
+from .casework.file.saving import load as load
+from .casework.file.saving import save as save
 from .core.errors import InputError as InputError
 from .core.notices import EvidstatWarning as EvidstatWarning
 from .evidence import Evidence as Evidence
@@ -25,11 +25,11 @@ from .models.ordinal.conformal import Conformal as Conformal
 from .models.ordinal.copoc import COPOC as COPOC
 from .models.spline import Spline as Spline
 from .models.two_level.estimator import TwoLevel as TwoLevel
-from .workflows.application import apply as apply
-from .workflows.calibration import calibrate as calibrate
-from .workflows.comparison import compare as compare
-from .workflows.evaluation import evaluate as evaluate
-from .workflows.inspection import inspect as inspect
+from .workflows.apply.command import apply as apply
+from .workflows.calibrate import calibrate as calibrate
+from .workflows.compare.command import compare as compare
+from .workflows.evaluate.command import evaluate as evaluate
+from .workflows.inspect import inspect as inspect
 from .workflows.ordinal import ordinal as ordinal
 
 __version__: str

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.stats import multivariate_normal
 
 import evidstat as es
-from evidstat.report.canvas import canvas, colour
-from evidstat.report.evidence_plots import plane
-from evidstat.report.points import CORNERS, triangle
+from evidstat.report.plots.canvas import canvas, colour
+from evidstat.report.plots.evidence_plots import plane
+from evidstat.report.plots.points import CORNERS, triangle
 
 OUT = Path("reports/gaussians")
 CLASSES = [1, 2, 3]

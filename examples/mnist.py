@@ -15,8 +15,8 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 
 import evidstat as es
-from evidstat.report.canvas import canvas
-from evidstat.report.evidence_plots import plane
+from evidstat.report.plots.canvas import canvas
+from evidstat.report.plots.evidence_plots import plane
 
 OUT = Path("reports/mnist")
 PUBLISHED = {"LDA": "0.544, 87.67%", "QDA": "0.856, 96.24%", "CDA, likelihood": "0.223, 94.43%"}

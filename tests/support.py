@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evidstat.io.options import Reading
 from evidstat.io.reader import read_trials
+from evidstat.io.reading import Reading
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "scores.csv"

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import evidstat as es
-from evidstat.report.canvas import render
+from evidstat.report.plots.canvas import render
 from support import blob_frame, grades, llr_frame, quiet
 
 FIT = ["y.level", "term", "estimate"]

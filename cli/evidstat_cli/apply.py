@@ -69,8 +69,8 @@ def apply(model: str, scores: str | None, out: str | None, force: bool, **settin
     A model from 'evidstat compare' takes --control and --recovered in place of SCORES.
     """
     from evidstat.io.writing import check_writable, write_atomically
-    from evidstat.report.folder import is_among
-    from evidstat.report.spreadsheet import csv_file, csv_text
+    from evidstat.report.files.folder import is_among
+    from evidstat.report.files.spreadsheet import csv_file, csv_text
 
     if out is not None:
         inputs = [model, scores, *(settings[name] for name in ("about", "control", "recovered"))]

@@ -17,7 +17,7 @@ def example(file: str | None, measurements: bool, force: bool) -> None:
 
     If the name ends in .toml, write the English wording instead, to edit and pass to --about.
     """
-    from evidstat.casework.about import english_file
+    from evidstat.casework.wording.about import english_file
     from evidstat.io.writing import write_atomically
     from evidstat.workflows.example import example_csv, measurements_csv
 

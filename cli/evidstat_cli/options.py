@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from evidstat.io.options import Topic, options_of
+from evidstat.io.reading import Topic, options_of
 
 Decorator = Callable[[Any], Any]
 

@@ -12,7 +12,7 @@ import click
 
 def tell(message: str) -> None:
     """A note, a warning or an error, with no character that could steer the terminal."""
-    from evidstat.report.text import plain
+    from evidstat.report.document.text import plain
 
     with suppress(OSError):
         click.echo(plain(message), err=True)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtri
 
-from evidstat.casework.preparation import Preparation
 from evidstat.casework.support import Support
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.items import Items
@@ -15,7 +14,8 @@ from evidstat.core.sources import Sources
 from evidstat.io.measurements import Measurements
 from evidstat.models.two_level.calibrator import as_scores
 from evidstat.models.two_level.estimator import TwoLevel
-from evidstat.validation.chains import Study
+from evidstat.validation.held_out.pairs import Study
+from evidstat.validation.preparation import Preparation
 
 _SCATTERED_SHARE = 0.01  # of the validation's sources
 _SCATTERED_BY_CHANCE = 0.001  # for normal replicates

@@ -7,7 +7,7 @@ import numpy as np
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.sides import Sides
 from evidstat.core.arrays import LN10, FloatArray
-from evidstat.core.conditions import SideInformation
+from evidstat.core.conditions import Covariates
 from evidstat.models.shapley import shapley
 
 
@@ -24,7 +24,7 @@ def contributions(
     scores: FloatArray,
     sides: Sides,
     unbounded: bool,
-    side: SideInformation | None,
+    covariates: Covariates | None,
 ) -> Contributions | None:
     """For one row of `scores`, if the model is a fusion. Any side information stays the case's own.
 
@@ -36,8 +36,11 @@ def contributions(
         return None
 
     def log10_lr(x: FloatArray) -> FloatArray:
-        same_side = side and side[np.zeros(len(x), dtype=np.intp)]
-        return frozen.llr(model.evidence_of_inputs(x, same_side), sides, unbounded)[:, None] / LN10
+        same_covariates = covariates and covariates[np.zeros(len(x), dtype=np.intp)]
+        return (
+            frozen.llr(model.evidence_of_inputs(x, same_covariates), sides, unbounded)[:, None]
+            / LN10
+        )
 
     x = model.inputs_(scores)
     x = x if unbounded else frozen.within_range(x)[0]

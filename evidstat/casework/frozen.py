@@ -7,32 +7,32 @@ from typing import Any
 
 import numpy as np
 
-from evidstat.casework import model_file
-from evidstat.casework.about import About
 from evidstat.casework.comparer import Comparer
-from evidstat.casework.comparer_entries import check_values
-from evidstat.casework.estimator_entries import (
+from evidstat.casework.file import document as model_file
+from evidstat.casework.file.comparer_entries import check_values
+from evidstat.casework.file.estimator_entries import (
     from_entries,
     gives_saved_evidence,
     matches_check,
     scale_name,
     to_entries,
 )
+from evidstat.casework.file.record import long_entries, read_record, record_entries
 from evidstat.casework.findings import Findings
-from evidstat.casework.record import long_entries, read_record, record_entries
 from evidstat.casework.refits import Refits
 from evidstat.casework.sides import Sides, find_class
 from evidstat.casework.support import Support
 from evidstat.casework.turns import turned_ranges
+from evidstat.casework.wording.about import About
 from evidstat.core.arrays import LN10, BoolArray, FloatArray
-from evidstat.core.conditions import SideInformation
+from evidstat.core.conditions import Covariates
 from evidstat.core.errors import InputError
 from evidstat.core.groups import Group
 from evidstat.core.pair_bounds import pair_matrix, pair_range
 from evidstat.evidence import Evidence
 from evidstat.io.labels import find_classes
 from evidstat.io.limits import Limits
-from evidstat.io.options import FilePath
+from evidstat.io.reading import FilePath
 from evidstat.models.base import EvidenceModel
 from evidstat.models.conditional.estimator import Conditional
 from evidstat.models.ordinal.base import OrderedModel
@@ -229,7 +229,7 @@ class FrozenModel:
         scores: FloatArray,
         sides: Sides | None,
         unbounded: bool = False,
-        side: SideInformation | None = None,
+        covariates: Covariates | None = None,
     ) -> Issued:
         """The evidence of scores that are on the model's scale.
 
@@ -240,7 +240,7 @@ class FrozenModel:
         if unbounded and np.isinf(x).any():
             raise InputError("An infinite score has no unbounded evidence. Leave out --unbounded.")
         within, outside = self.within_range(x)
-        evidence = self.estimator.evidence_of_inputs(x if unbounded else within, side)
+        evidence = self.estimator.evidence_of_inputs(x if unbounded else within, covariates)
         beyond = None if self.bounds_log10 is None else self.beyond_bounds(evidence)
         llr: FloatArray = np.empty(0)
         moved = outside & (not unbounded)
@@ -250,7 +250,7 @@ class FrozenModel:
             free = sides.llr(evidence)
             limited = np.abs(llr - free) > 1e-9
             if moved.any():
-                free = sides.llr(self.estimator.evidence_of_inputs(self._tamed(x), side))
+                free = sides.llr(self.estimator.evidence_of_inputs(self._tamed(x), covariates))
             at_least = (moved | limited) & (np.sign(llr) * free >= np.abs(llr) - 1e-9)
             if unbounded:
                 held = np.inf if beyond is None else self.llr(evidence, sides, unbounded=False)
@@ -261,9 +261,9 @@ class FrozenModel:
             turn |= (within[:, 0] >= low) & (within[:, 0] <= high)
         unlike = ~self.support.holds(x) if self.support else outside
         pooled = odd = np.zeros_like(turn)
-        if side and isinstance(self.estimator, Conditional):
-            pooled = self.estimator.falls_back(side)
-            odd = self.estimator.is_beyond(side) & ~pooled
+        if covariates and isinstance(self.estimator, Conditional):
+            pooled = self.estimator.falls_back(covariates)
+            odd = self.estimator.is_beyond(covariates) & ~pooled
         return Issued(
             evidence, llr, moved, limited, at_least, unsupported, beyond, unlike, turn, pooled, odd
         )

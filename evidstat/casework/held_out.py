@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evidstat.casework.model_file import Document, expect, finite
+from evidstat.casework.file.document import Document, expect, finite
 from evidstat.evidence import evidence_of_ratios
 from evidstat.validation.totals import Sample
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from evidstat.casework.estimator_entries import parameter_entries, with_parameters
-from evidstat.casework.model_file import Document, expect
+from evidstat.casework.file.document import Document, expect
+from evidstat.casework.file.estimator_entries import parameter_entries, with_parameters
 from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError
 from evidstat.models.base import EvidenceModel
 from evidstat.models.methods import Method
-from evidstat.validation.cross_fitting import Fitter, Progress
+from evidstat.validation.held_out.cross_fitting import Fitter, Progress
 from evidstat.validation.resampling import Resampler
 
 REFITS = 200

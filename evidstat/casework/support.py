@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evidstat.casework.model_file import expect, finite
+from evidstat.casework.file.document import expect, finite
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.folds import make_folds
 from evidstat.core.sources import Sources

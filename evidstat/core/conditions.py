@@ -16,13 +16,13 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class SideInformation:
+class Covariates:
     """For each trial and condition, a number or the position of a level. NaN is unknown."""
 
     conditions: tuple[Condition, ...]
     values: "FloatArray"
 
-    def __getitem__(self, rows: Any) -> "SideInformation":
+    def __getitem__(self, rows: Any) -> "Covariates":
         return replace(self, values=self.values[rows])
 
     @property

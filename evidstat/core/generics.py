@@ -10,25 +10,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from evidstat.report.canvas import Axes as Axes
-    from evidstat.report.canvas import Figure as Figure
-    from evidstat.report.text import Summary as Summary
+    from evidstat.report.document.text import Summary as Summary
+    from evidstat.report.plots.canvas import Axes as Axes
+    from evidstat.report.plots.canvas import Figure as Figure
 
 
 def summary(thing: Any, notes: bool = True) -> "Summary":
-    from evidstat.report import summaries
+    from evidstat.report.content import summaries
 
     return summaries.summary(thing, notes)
 
 
 def printout(thing: Any) -> "Summary":
-    from evidstat.report import summaries
+    from evidstat.report.content import summaries
 
     return summaries.printout(thing)
 
 
 def plot(thing: Any, *args: Any, **kwargs: Any) -> "Figure":
-    from evidstat.report import figures
+    from evidstat.report.plots import figures
 
     return figures.plot(thing, *args, **kwargs)
 
@@ -80,7 +80,7 @@ class Reportable:
         pathlib.Path
             The report's page.
         """
-        from evidstat.report.files import write_report
+        from evidstat.report.files.contents import write_report
 
         return write_report(self, Path(out), force)
 

@@ -14,8 +14,8 @@ from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded
 from evidstat.io.formats.source import TableSource
 from evidstat.io.numbers import decimal_mark
-from evidstat.io.options import Data, Reading
 from evidstat.io.pieces import blank_rows, score_matrix
+from evidstat.io.reading import Data, Reading
 from evidstat.io.roles.features import find_features, find_source
 from evidstat.io.selection import selected
 from evidstat.io.table import Table

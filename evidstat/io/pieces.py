@@ -10,14 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, chunks
-from evidstat.core.conditions import SideInformation
+from evidstat.core.conditions import Covariates
 from evidstat.core.errors import InputError, counted, quoted
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, Column, same_ids, to_numpy
+from evidstat.io.covariates import read_covariates
 from evidstat.io.numbers import to_numbers
-from evidstat.io.options import Reading
+from evidstat.io.reading import Reading
 from evidstat.io.roles import Roles
-from evidstat.io.side_information import side_information
 from evidstat.io.table import Table
 
 
@@ -62,7 +62,7 @@ class Piece:
     first_use: dict[str, str]  # the place of each label's first row
     dropped: int = 0
     unit: str = "line"
-    side: SideInformation | None = None
+    covariates: Covariates | None = None
 
     @classmethod
     def of(cls, table: Table, roles: Roles, reading: Reading, decimal: str) -> "Piece":
@@ -77,19 +77,26 @@ class Piece:
             missing |= blank_rows(table.columns[name], "source", known.MISSING, reading)
         ids = {name: table.columns[name].coded for name in (*roles.sources, *roles.grouping)}
         lines = table.columns[roles.scores[0]].lines
-        side = side_information(table, roles.conditions, reading)
+        covariates = read_covariates(table, roles.conditions, reading)
         rows: IntArray | range = range(len(scores))
         if missing.any():
             rows = np.flatnonzero(~missing)
             ids = {name: coded[rows] for name, coded in ids.items()}
             scores, labels, lines = scores[rows], labels[rows], lines[rows]
-            side = side and side[rows]
+            covariates = covariates and covariates[rows]
         first_use = {
             label: column.where(rows[int(np.argmax(labels.codes == code))])
             for code, label in enumerate(labels.values.to_pylist())
         }
         return cls(
-            scores, labels, ids, Lines.of(lines), first_use, int(missing.sum()), column.unit, side
+            scores,
+            labels,
+            ids,
+            Lines.of(lines),
+            first_use,
+            int(missing.sum()),
+            column.unit,
+            covariates,
         )
 
     def followed_by(self, other: "Piece") -> "Piece":

@@ -12,18 +12,18 @@ from evidstat.core.notices import Notice, note
 from evidstat.io.class_scores import doubts_about_label, with_class_scores
 from evidstat.io.column import Coded
 from evidstat.io.formats.source import TableSource
-from evidstat.io.join import join_key
+from evidstat.io.keys.join import join_key
+from evidstat.io.keys.long_form import widened_if_long
+from evidstat.io.keys.systems import side_by_side, system_roles
 from evidstat.io.labels import find_classes
 from evidstat.io.layouts import recognised, refuse_unfit
-from evidstat.io.long_form import widened_if_long
 from evidstat.io.numbers import decimal_mark
-from evidstat.io.options import Data, Reading
 from evidstat.io.pieces import Lines, Piece, score_matrix
+from evidstat.io.reading import Data, Reading
 from evidstat.io.roles import Roles, find_roles
 from evidstat.io.roles.scores import unlabelled_scores
 from evidstat.io.selection import selected
 from evidstat.io.source_ids import with_sources
-from evidstat.io.systems import side_by_side, system_roles
 from evidstat.io.table import Table
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import scale_in_name
@@ -181,7 +181,7 @@ def _labelled(
     codes = np.array(classes.code_of, piece.labels.codes.dtype)[piece.labels.codes]
     trials = Trials(
         piece.scores, codes, classes.names, classes.target, roles, files, piece.lines, places=(),
-        conditions={name: piece.ids[name] for name in roles.grouping}, side=piece.side,
+        conditions={name: piece.ids[name] for name in roles.grouping}, covariates=piece.covariates,
         notices=tuple(notices),
     )  # fmt: skip
     for code, (name, count) in enumerate(trials.counts.items()):

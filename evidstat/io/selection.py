@@ -7,7 +7,7 @@ import numpy as np
 from evidstat.core.arrays import BoolArray
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.notices import Notice, note
-from evidstat.io.options import Clause
+from evidstat.io.reading import Clause
 from evidstat.io.table import Table
 
 

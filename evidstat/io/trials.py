@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, class_counts
-from evidstat.core.conditions import SideInformation
+from evidstat.core.conditions import Covariates
 from evidstat.core.errors import InputError, counted, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.core.scales import RANGES, Scale, off_scale
 from evidstat.core.sources import Sources
 from evidstat.io.column import Coded
-from evidstat.io.ids import combined
+from evidstat.io.keys.ids import combined
 from evidstat.io.labels import in_natural_order
 from evidstat.io.limits import Limits
 from evidstat.io.pieces import Lines
@@ -37,7 +37,7 @@ class Trials:
     sources: Sources | None = None
     source_ids: pa.Array | None = None
     conditions: dict[str, Coded] = field(default_factory=dict)
-    side: SideInformation | None = None
+    covariates: Covariates | None = None
     class_scores: bool = False  # the score columns are the classes', in their order
     probabilities: bool = False  # each row of scores sums to one
     order: tuple[str, ...] | None = None  # of labels that are an ordered categorical
@@ -115,7 +115,7 @@ class Trials:
             sources=self.sources[rows] if self.sources else None,
             source_ids=ids,
             conditions={name: coded[rows] for name, coded in self.conditions.items()},
-            side=self.side and self.side[rows],
+            covariates=self.covariates and self.covariates[rows],
         )
 
     def condition_rows(self, limits: Limits) -> dict[tuple[str, str], IntArray]:

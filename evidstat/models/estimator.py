@@ -20,7 +20,7 @@ from evidstat.core.arrays import (
     refuse_masked,
     refuse_missing,
 )
-from evidstat.core.conditions import Condition, SideInformation
+from evidstat.core.conditions import Condition, Covariates
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.frames import as_pandas
 from evidstat.core.notices import Notice, warn
@@ -212,10 +212,10 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
             scores = validate_data(self, X, dtype=np.float64, reset=False)
         return as_finite(self.inputs_(scores), "Scores")
 
-    def evidence_of_inputs(self, x: FloatArray, side: SideInformation | None = None) -> Evidence:
-        """`evidence` for inputs that are already checked. Only a conditional model heeds `side`."""
+    def evidence_of_inputs(self, x: FloatArray, covariates: Covariates | None = None) -> Evidence:
+        """`evidence` for inputs that are already checked. Only a conditional model heeds `covariates`."""
         with np.errstate(over="ignore", invalid="ignore"):
-            logs = self._log_likelihoods_given(self.standardizer_(x), side)
+            logs = self._log_likelihoods_given(self.standardizer_(x), covariates)
         if not np.isfinite(logs).all():
             row = int(np.argmin(np.isfinite(logs).all(axis=1)))
             raise InputError(f"The scores at index {row} are too far outside the training range.")
@@ -261,7 +261,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         """Natural log-likelihoods up to a constant for each row, (rows, N)."""
         raise NotImplementedError
 
-    def _log_likelihoods_given(self, z: FloatArray, side: SideInformation | None) -> FloatArray:
+    def _log_likelihoods_given(self, z: FloatArray, covariates: Covariates | None) -> FloatArray:
         return self._log_likelihoods(z)
 
     def _classes(self, y: Any, labels: np.ndarray) -> tuple[np.ndarray, IntArray]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from evidstat.aitchison import gram_schmidt_basis, ilr_from_log
 from evidstat.core.arrays import FloatArray, IntArray
-from evidstat.core.conditions import SideInformation
+from evidstat.core.conditions import Covariates
 from evidstat.core.scales import Scale
 from evidstat.core.sources import Sources
 
@@ -57,13 +57,17 @@ class LabelledScores:
     classes: np.ndarray
     inputs: Inputs
     sources: Sources | None = None
-    side: SideInformation | None = None
+    covariates: Covariates | None = None
 
     def __getitem__(self, rows: IntArray | slice) -> "LabelledScores":
         sources = self.sources[rows] if self.sources else None
-        side = self.side and self.side[rows]
+        covariates = self.covariates and self.covariates[rows]
         return replace(
-            self, scores=self.scores[rows], codes=self.codes[rows], sources=sources, side=side
+            self,
+            scores=self.scores[rows],
+            codes=self.codes[rows],
+            sources=sources,
+            covariates=covariates,
         )
 
 

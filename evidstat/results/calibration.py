@@ -8,10 +8,10 @@ from evidstat.core.errors import InputError, listed, quoted
 from evidstat.evidence import Evidence
 from evidstat.io.trials import Trials
 from evidstat.results.base import Result
-from evidstat.results.comparison import comparison_figures, tidy_comparison
 from evidstat.results.rows import evidence_columns, trial_rows
+from evidstat.results.side_by_side import comparison_figures, tidy_comparison
 from evidstat.validation.assessment import Assessment
-from evidstat.validation.comparison import Difference
+from evidstat.validation.paired_tests import Difference
 
 if TYPE_CHECKING:
     import pandas as pd

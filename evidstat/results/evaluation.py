@@ -9,10 +9,10 @@ from evidstat.io.trials import Trials
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.results.base import Result
-from evidstat.results.comparison import comparison_figures, tidy_comparison
 from evidstat.results.rows import evidence_columns, trial_rows
+from evidstat.results.side_by_side import comparison_figures, tidy_comparison
 from evidstat.validation.assessment import Assessment
-from evidstat.validation.comparison import Difference
+from evidstat.validation.paired_tests import Difference
 from evidstat.validation.performance import Performance
 
 if TYPE_CHECKING:

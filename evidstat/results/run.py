@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from evidstat.casework.about import About
+from evidstat.casework.wording.about import About
 from evidstat.core.notices import Notice
 from evidstat.io.roles import Roles
 

@@ -7,27 +7,27 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evidstat.casework.about import AboutSource
 from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.wording.about import AboutSource
 from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice
 from evidstat.core.scales import Scale
 from evidstat.io.labels import are_numbers, merged_spellings
-from evidstat.io.options import Data, FilePath, Names, Reading
 from evidstat.io.reader import read_trials
+from evidstat.io.reading import Data, FilePath, Names, Reading
 from evidstat.io.trials import Trials
 from evidstat.models.methods import methods_for
 from evidstat.models.ordinal.base import OrderedModel
 from evidstat.models.ordinal.conformal import Conformal, check_alpha
 from evidstat.report.progress import ProgressBar
 from evidstat.results.ordinal import OrdinalResult
-from evidstat.validation.cross_fitting import Fitter, Split, cross_fit, in_trial_order
+from evidstat.validation.held_out.cross_fitting import Fitter, Split, cross_fit, in_trial_order
 from evidstat.validation.ordinal import OrdinalAssessment
-from evidstat.workflows.command import Call, command
-from evidstat.workflows.fitting import chosen_methods, labelled_scores, save_model
-from evidstat.workflows.outputs import check_outputs, deliver
-from evidstat.workflows.plan import cross_validation
+from evidstat.workflows.steps.command import Call, command
+from evidstat.workflows.steps.methods import chosen_methods, labelled_scores, save_model
+from evidstat.workflows.steps.outputs import check_outputs, deliver
+from evidstat.workflows.steps.splits import cross_validation
 
 
 @command("columns", "parsing")

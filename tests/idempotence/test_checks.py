@@ -5,7 +5,7 @@ from scipy import stats
 
 from evidstat import Evidence, Logistic, aitchison, metrics
 from evidstat.idempotence import CalibratedNormal, calibration_test, gaussian_test
-from evidstat.report.check_plots import evidence_of_evidence
+from evidstat.report.plots.check_plots import evidence_of_evidence
 from simulation import dominant, independent, lognormal, two_sided
 
 

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from evidstat import InputError, metrics
-from evidstat.io.options import Reading
 from evidstat.io.reader import read_trials
+from evidstat.io.reading import Reading
 from support import by_class, llr_frame, saved
 
 FRAME = llr_frame()

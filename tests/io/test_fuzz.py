@@ -14,8 +14,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from evidstat import InputError
-from evidstat.io.options import Reading
 from evidstat.io.reader import read_trials
+from evidstat.io.reading import Reading
 from support import llr_frame
 
 MANY = settings(max_examples=5 * settings.default.max_examples)

@@ -4,7 +4,7 @@ import pytest
 
 import evidstat as es
 from evidstat.io.measurements import Columns, read_measurements
-from evidstat.io.options import Reading
+from evidstat.io.reading import Reading
 from support import codes_of, measurement_frame, saved
 
 ITEM, PIECE = np.repeat(np.arange(60), 4), np.tile(np.arange(4), 60)

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 
 import evidstat as es
 from evidstat.models.shapley import shapley
-from evidstat.report.canvas import render
+from evidstat.report.plots.canvas import render
 from support import ROOT, blob_frame, quiet
 
 pytestmark = quiet

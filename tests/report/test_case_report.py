@@ -12,7 +12,7 @@ import pytest
 import evidstat as es
 from evidstat.casework.contributions import contributions
 from evidstat.casework.frozen import FrozenModel
-from evidstat.casework.verbal_scale import rounded_lr
+from evidstat.casework.wording.verbal_scale import rounded_lr
 from support import ROOT, blob_frame, blobs, llr_frame, pictures, quiet, saved
 
 pytestmark = quiet

@@ -5,8 +5,8 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
 import evidstat as es
-from evidstat.report.canvas import render
-from evidstat.report.points import CORNERS
+from evidstat.report.plots.canvas import render
+from evidstat.report.plots.points import CORNERS
 
 NAMES = ["$a_$", "_b", "<c>", "d", "e"]
 TABLE = pd.DataFrame(np.exp(np.random.default_rng(0).normal(size=(40, 5))), columns=NAMES)

@@ -13,7 +13,7 @@ import pytest
 
 import evidstat as es
 from evidstat.core.signals import STOPS, handled
-from evidstat.report import folder
+from evidstat.report.files import folder
 from support import blobs, by_class, llr_frame, pictures, quiet
 
 pytestmark = quiet

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import evidstat as es
-from evidstat.validation.repeats import repeated_share, shared_trials
+from evidstat.validation.checks.repeats import repeated_share, shared_trials
 from support import EXAMPLE, blobs, codes_of, llr_frame, quiet
 
 ROUNDINGS = {

@@ -11,9 +11,9 @@ from evidstat.core.folds import make_folds
 from evidstat.core.sources import Sources, covariance_of_sum
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.validation.bootstrap import Bootstrap
-from evidstat.validation.comparison import compare, holm, paired_pvalue
 from evidstat.validation.criteria import Criterion
 from evidstat.validation.measures import measures_for
+from evidstat.validation.paired_tests import compare, holm, paired_pvalue
 from evidstat.validation.performance import Estimate, Performance, measure_sample, measure_totals
 from evidstat.validation.recommendation import recommend
 from evidstat.validation.setting import Setting

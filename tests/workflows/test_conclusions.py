@@ -10,8 +10,9 @@ import pytest
 from scipy import stats
 
 import evidstat as es
-from evidstat.report import binary_plots, pages
-from evidstat.report.canvas import canvas
+from evidstat.report.content import pages
+from evidstat.report.plots import binary_plots
+from evidstat.report.plots.canvas import canvas
 from simulation import two_sided
 from support import blob_frame, by_class, codes_of, llr_frame, quiet
 

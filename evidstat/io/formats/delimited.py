@@ -18,7 +18,7 @@ from evidstat.io.column import Column, to_numpy
 from evidstat.io.formats.dialect import Dialect, detect_dialect
 from evidstat.io.formats.header import COMMENT
 from evidstat.io.formats.text import Block
-from evidstat.io.options import Reading
+from evidstat.io.reading import Reading
 from evidstat.io.table import Table
 
 _BLOCKS_AHEAD = 3

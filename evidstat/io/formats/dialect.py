@@ -9,7 +9,7 @@ from functools import partial
 from evidstat.core.errors import InputError
 from evidstat.io import vocabulary as known
 from evidstat.io.formats.header import SAMPLE_LINES, Header, Row, find_header
-from evidstat.io.options import Reading
+from evidstat.io.reading import Reading
 
 _DELIMITERS = ("\t", ";", "|", ",", " ")
 _NO_DELIMITER = "\x1f"

@@ -20,7 +20,7 @@ from evidstat.io.formats.stored import ZIP, StoredFile
 from evidstat.io.formats.text import encoding_of, text_blocks
 from evidstat.io.formats.typed import frame_table, parquet_tables
 from evidstat.io.formats.workbook import XLS, workbook_table
-from evidstat.io.options import Data, Reading
+from evidstat.io.reading import Data, Reading
 from evidstat.io.table import Table
 
 _PARQUET = b"PAR1"

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from evidstat.core.errors import InputError, listed
 from evidstat.io.limits import Limits
-from evidstat.io.options import FilePath
+from evidstat.io.reading import FilePath
 
 ZIP = b"PK\x03\x04"
 _CODECS = {b"\x1f\x8b": "gzip"} | {b"BZh%d1AY" % level: "bz2" for level in range(1, 10)}

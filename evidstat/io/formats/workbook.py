@@ -13,7 +13,7 @@ from evidstat.io.formats.header import SAMPLE_LINES, find_header, is_comment
 from evidstat.io.formats.stored import not_a_table
 from evidstat.io.formats.typed import cell_text, from_cells
 from evidstat.io.limits import Limits
-from evidstat.io.options import Reading
+from evidstat.io.reading import Reading
 from evidstat.io.table import Table
 
 XLS = b"\xd0\xcf\x11\xe0"

@@ -14,12 +14,12 @@ from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
-from evidstat.io.options import Reading
+from evidstat.io.covariates import find_conditions
+from evidstat.io.reading import Reading
 from evidstat.io.roles.checks import ids_behind_labels
 from evidstat.io.roles.label import find_label
 from evidstat.io.roles.scores import find_scores
 from evidstat.io.roles.sources import find_sources
-from evidstat.io.side_information import find_conditions
 from evidstat.io.table import Table
 
 
@@ -72,14 +72,14 @@ def find_roles(table: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     sources = tuple(table.require(name, "for --source") for name in reading.source or ())
     crossings = tuple(_crossed(table, text, "for --by") for text in reading.by)
     equalise = tuple(chain(*(_crossed(table, text, "for --equalise") for text in reading.equalise)))
-    side = find_conditions(table, reading)
-    grouping = {*chain(*crossings), *equalise, *(own.name for own in side)}
+    followed = find_conditions(table, reading)
+    grouping = {*chain(*crossings), *equalise, *(own.name for own in followed)}
     conditions = {*grouping, *(table.find(clause.column) or "" for clause in reading.where)}
 
     label = find_label(table, reading, scores, sources, conditions)
     if label.column in (*scores, *sources) or set(scores) & set(sources):
         raise InputError("A column can have one role only. Check --label, --score and --source.")
-    if clash := [own.name for own in side if own.name in (label.column, *scores)]:
+    if clash := [own.name for own in followed if own.name in (label.column, *scores)]:
         raise InputError(f"{listed(clash)} is the label or a score, so it cannot be a --condition.")
     notices, used = list(label.notices), {label.column, *label.equal, label.attack}
 
@@ -107,7 +107,7 @@ def find_roles(table: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     roles = Roles(
         label.column, scores, sources, by, ignored, label.equal, label.attack, table.layout
     )
-    return replace(roles, crossings=crossings, equalise=equalise, conditions=side), notices
+    return replace(roles, crossings=crossings, equalise=equalise, conditions=followed), notices
 
 
 def _mixed_subsets(columns: Sequence[Column]) -> Iterator[Notice]:

@@ -11,7 +11,7 @@ from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Level, Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, Column, same_ids
-from evidstat.io.options import Reading
+from evidstat.io.reading import Reading
 from evidstat.io.roles import checks
 from evidstat.io.table import Table
 

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from evidstat.core.arrays import FloatArray, IntArray, log_softmax
-from evidstat.core.conditions import SideInformation
+from evidstat.core.conditions import Covariates
 from evidstat.core.errors import InputError
 from evidstat.core.logit import balancing_weights
 from evidstat.core.notices import Notice, note
@@ -95,7 +95,7 @@ class Blend(EvidenceModel):
         """The weight of each member: `term`, `estimate`."""
         return pd.DataFrame({"term": self.weights_.index, "estimate": self._weights})
 
-    def evidence_of_inputs(self, x: FloatArray, side: SideInformation | None = None) -> Evidence:
+    def evidence_of_inputs(self, x: FloatArray, covariates: Covariates | None = None) -> Evidence:
         x, logs = self._in_range(x), np.zeros((len(x), len(self.classes_)))
         for weight, member in zip(self._weights, self.members_.values(), strict=True):
             if weight:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
-from evidstat.core.conditions import SideInformation
+from evidstat.core.conditions import Covariates
 from evidstat.core.errors import InputError, counted, listed
 from evidstat.core.folds import make_folds
 from evidstat.core.notices import Notice, note
@@ -43,41 +43,41 @@ class Conditional(Logistic):
     }
 
     def fit_rows(self, rows: LabelledScores) -> Self:
-        if rows.side is None:
+        if rows.covariates is None:
             raise InputError(
                 "A conditional calibration needs side information. Use calibrate(condition=...)."
             )
-        self.conditions_, self._side = rows.side.conditions, rows.side
+        self.conditions_, self._covariates = rows.covariates.conditions, rows.covariates
         return super().fit_rows(rows)
 
     def to_inputs(self, X: ArrayLike) -> NoReturn:
         names = listed(own.name for own in self.conditions_)
         raise InputError(f"This model also needs {names}. Give it a data frame through apply.")
 
-    def falls_back(self, side: SideInformation) -> BoolArray:
+    def falls_back(self, covariates: Covariates) -> BoolArray:
         """The rows that get the pooled fit."""
-        return cell_of(self.cells_, side) < 0
+        return cell_of(self.cells_, covariates) < 0
 
-    def is_beyond(self, side: SideInformation) -> BoolArray:
+    def is_beyond(self, covariates: Covariates) -> BoolArray:
         """The rows with a number beyond those of the training trials."""
         low, high = self.spans_.T
-        return np.asarray(((side.numbers < low) | (side.numbers > high)).any(axis=1))
+        return np.asarray(((covariates.numbers < low) | (covariates.numbers > high)).any(axis=1))
 
     def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         notices, count = super()._fit(z, codes, sources), len(self.classes_)
-        self.cells_ = complete_cells(self._side, codes, count)
+        self.cells_ = complete_cells(self._covariates, codes, count)
         if not len(self.cells_):
             raise InputError(
                 f"No value of {listed(own.name for own in self.conditions_)} has trials of every "
                 "class, so it gives the label away. A --condition must be known for a new trial."
             )
-        cell = cell_of(self.cells_, self._side)
+        cell = cell_of(self.cells_, self._covariates)
         rows = np.flatnonzero(cell >= 0)
         if len(rows) < len(cell):
             text = "Trials in a condition that is blank, or that lacks a class, get the pooled fit."
             notices.append(note("condition-unused", text))
-        balance = balanced_within_conditions(self._side, codes, count)[rows]
-        cell, z, codes, numbers = cell[rows], z[rows], codes[rows], self._side.numbers[rows]
+        balance = balanced_within_conditions(self._covariates, codes, count)[rows]
+        cell, z, codes, numbers = cell[rows], z[rows], codes[rows], self._covariates.numbers[rows]
         self.knots_ = design.knots_of(numbers, _KNOTS)
         self.spans_ = np.column_stack([numbers.min(axis=0), numbers.max(axis=0)])
 
@@ -99,12 +99,14 @@ class Conditional(Logistic):
         self.by_knot_ = by_term[of_cells.shape[1] :]
         return notices
 
-    def _log_likelihoods_given(self, z: FloatArray, side: SideInformation | None) -> FloatArray:
+    def _log_likelihoods_given(self, z: FloatArray, covariates: Covariates | None) -> FloatArray:
         logs = self._log_likelihoods(z)
-        if side is not None:
-            cell = cell_of(self.cells_, side)
+        if covariates is not None:
+            cell = cell_of(self.cells_, covariates)
             rows = np.flatnonzero(cell >= 0)
-            by_number = np.tensordot(design.hats(side.numbers[rows], self.knots_), self.by_knot_, 1)
+            by_number = np.tensordot(
+                design.hats(covariates.numbers[rows], self.knots_), self.by_knot_, 1
+            )
             weights = self.by_cell_[cell[rows]] + by_number
             logs[rows] = np.einsum("rcd,rd->rc", weights[:, :, :-1], z[rows]) + weights[:, :, -1]
         return logs

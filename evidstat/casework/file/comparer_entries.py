@@ -1,0 +1,95 @@
+"""A `Comparer` as the entry ``measurements`` of a model file, and back."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from evidstat.casework.comparer import Comparer
+from evidstat.casework.file.document import Document, expect, finite
+from evidstat.casework.file.estimator_entries import are_names, array_entries, arrays_of
+from evidstat.casework.support import Support
+from evidstat.core.arrays import FloatArray
+from evidstat.core.items import Items
+from evidstat.core.notices import note
+from evidstat.io.measurements import Columns
+from evidstat.models.standardizer import standardizer_of
+from evidstat.models.two_level.estimator import BETWEEN, TwoLevel
+from evidstat.models.two_level.moments import Moments
+from evidstat.models.two_level.population import Population
+from evidstat.validation.preparation import TRANSFORMS, Preparation
+
+
+def to_entry(comparer: Comparer) -> Document:
+    two_level, moments = comparer.two_level, comparer.two_level.moments_
+    pooled = {f"pooled_{name}": getattr(moments, name) for name in ("mean", "whiten", "between")}
+    arrays = asdict(two_level.standardizer_) | pooled | asdict(two_level.population_)
+    return comparer.description() | {
+        "support": asdict(comparer.support),
+        "parameters": array_entries(arrays),
+        "check": check_values(comparer),
+    }
+
+
+def from_entry(entry: Document) -> Comparer:
+    """Call it inside `damage_reported`."""
+    features, transform = entry["features"], entry["transform"]
+    roles = (entry["source"], entry["sample"] or "", *features)
+    expect(are_names(features) and all(isinstance(name, str) for name in roles), "the features")
+    expect(transform in (None, *TRANSFORMS) and entry["between"] in BETWEEN, "the two-level model")
+    shape = (len(features) if transform else 0,)
+    limits = finite(entry["detection_limits"], shape, "the detection limits")
+    expect(bool((limits > 0).all()), "the detection limits")
+    preparation = Preparation(
+        Columns(entry["source"], entry["sample"], tuple(features)),
+        transform,
+        limits,
+        finite(entry["had_zeros"], shape, "the detection limits") > 0,
+    )
+    return Comparer(
+        preparation,
+        _two_level(entry, preparation.terms),
+        Support.from_entry(entry["support"], len(preparation.terms)),
+        float(finite(entry["most_scatter"], (), "the scatter")),
+        finite(entry["replicates"], (2, 2), "the replicates").astype(int),
+    )
+
+
+def check_values(comparer: Comparer) -> FloatArray:
+    """The LLRs of the mean against itself, and against one deviation within sources above it."""
+    two_level, rows = comparer.two_level, np.zeros((2, comparer.two_level.n_features_in_))
+    rows[:, two_level.standardizer_.kept] = two_level.mean_
+    rows[1, two_level.standardizer_.kept] += np.sqrt(np.diag(two_level.within_))
+    items = Items(rows, np.arange(2))
+    return two_level.llrs(items, items, np.zeros(2, dtype=np.intp), np.arange(2))
+
+
+def _two_level(entry: Document, terms: tuple[str, ...]) -> TwoLevel:
+    two_level, arrays = TwoLevel(entry["between"], entry["seed"]), arrays_of(entry["parameters"])
+    two_level.columns_, two_level.n_features_in_ = terms, len(terms)
+    two_level.n_sources_, two_level.n_rows_ = (
+        int(entry["fitted_sources"]),
+        int(entry["fitted_rows"]),
+    )
+    two_level.standardizer_ = standardizer_of(arrays, len(terms))
+    p, (types, count), scales = (
+        len(two_level.features_),
+        arrays["centres"].shape[:2],
+        len(arrays["scales"]),
+    )
+
+    def taken(**shapes: tuple[int, ...]) -> list[FloatArray]:
+        return [finite(arrays[name], shape, name) for name, shape in shapes.items()]
+
+    mean, whiten, between = taken(pooled_mean=(p,), pooled_whiten=(p, p), pooled_between=(p,))
+    two_level.moments_ = Moments(mean, whiten, between)
+    two_level.population_ = Population(
+        *taken(
+            whiten=(types, p, p),
+            between=(types, p),
+            centres=(types, count, p),
+            scales=(scales,),
+            log_shares=(types, scales),
+        )
+    )
+    two_level.notices_ = [note("saved-note", str(text)) for text in entry["notes"]]
+    return two_level

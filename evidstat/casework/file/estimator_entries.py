@@ -1,0 +1,184 @@
+"""An estimator as entries of a model file, and back. Nothing from the file is run as code."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from evidstat.aitchison.bases import as_basis
+from evidstat.aitchison.composition import Composition
+from evidstat.casework.file.document import Document, expect, finite
+from evidstat.core.arrays import FloatArray
+from evidstat.core.conditions import Condition
+from evidstat.core.errors import InputError, listed
+from evidstat.core.frames import is_frame
+from evidstat.core.notices import note
+from evidstat.core.scales import SCALES, Scale
+from evidstat.core.versions import versions
+from evidstat.io.limits import Limits
+from evidstat.models.base import EvidenceModel
+from evidstat.models.conditional.estimator import Conditional
+from evidstat.models.inputs import Inputs
+from evidstat.models.methods import METHODS, method_of
+from evidstat.models.standardizer import standardizer_of
+
+AS_GIVEN = "as given"  # the scale of scores that were fitted as they came
+_CHECKED_MEANS = 5
+_TOLERANCE = 1e-6
+
+
+def to_entries(model: EvidenceModel, stated_scale: str | None, record: Document) -> Document:
+    """The entries of a fitted estimator, with `record` near the top where a reader will see it."""
+    method = method_of(model)
+    if method is None:
+        raise InputError(f"Only evidstat's own models can be saved; found {type(model).__name__}.")
+    check_is_fitted(model)
+    return {
+        "method": method.name,
+        "classes": model.classes_,
+        "columns": model.inputs_.columns,
+        "scale": scale_name(model, stated_scale),
+        "class_scores": model.inputs_.scale.per_class,
+        **({"conditions": list(map(asdict, model.conditions_))} if model.conditions_ else {}),
+        **record,
+        "training": {
+            "counts": model.counts_,
+            "priors": model.priors_,
+            "range": model.range_,
+            "means": model.means_,
+        },
+        "call": model.call_,
+        "notes": model.notes_,
+        "settings": _settings(model),
+        "versions": versions(),
+        "parameters": parameter_entries(model) | array_entries({"basis": model.basis_}),
+        "check": _check_values(model),
+    }
+
+
+def parameter_entries(model: EvidenceModel) -> Document:
+    """What a fit has learnt, as named arrays."""
+    return array_entries({**asdict(model.standardizer_), **model.to_arrays()})
+
+
+def with_parameters(model: EvidenceModel, parameters: Document) -> EvidenceModel:
+    """The estimator as another fit left it. Call it inside `damage_reported`."""
+    other = copy(model)
+    _restore_parameters(other, parameters | array_entries({"basis": model.basis_}))
+    return other
+
+
+def array_entries(arrays: Mapping[str, Any]) -> Document:
+    return {name: {"shape": np.shape(own), "values": np.ravel(own)} for name, own in arrays.items()}
+
+
+def scale_name(model: EvidenceModel, stated: str | None) -> str:
+    """Scores that nobody put on a scale are fitted as natural logs are, but need not be logs."""
+    name = model.inputs_.scale.name
+    return name if stated or name != "ln" else AS_GIVEN
+
+
+def from_entries(document: Document, limits: Limits) -> EvidenceModel:
+    """The estimator that a document describes. Call it inside `damage_reported`."""
+    estimators = {method.name: method.estimator for method in METHODS}
+    model = estimators[document["method"]](**document["settings"])
+    _restore_training(model, document, limits)
+    _restore_parameters(model, document["parameters"])
+    if isinstance(model, Conditional):
+        _restore_conditions(model, document["conditions"])
+    model.call_ = document["call"]
+    model.notices_ = [note("saved-note", str(text)) for text in document["notes"]]
+    return model
+
+
+def gives_saved_evidence(model: EvidenceModel, document: Document) -> bool:
+    """Whether the estimator computes here what it computed when it was saved."""
+    return matches_check(_check_values(model), document)
+
+
+def matches_check(found: FloatArray, entries: Document) -> bool:
+    expected = finite(entries["check"], found.shape, "the check values")
+    return bool(np.abs(found - expected).max() <= _TOLERANCE * max(np.abs(expected).max(), 1.0))
+
+
+def _check_values(model: EvidenceModel) -> FloatArray:
+    """The log-likelihoods at the first few class means, and at both ends of the training range."""
+    x = np.vstack([model.means_[:_CHECKED_MEANS], model.range_])
+    return model.evidence_of_inputs(x).log_likelihoods
+
+
+def _restore_training(model: EvidenceModel, document: Document, limits: Limits) -> None:
+    """The classes, the score columns, and what is kept of the training rows."""
+    classes, columns, training = document["classes"], document["columns"], document["training"]
+    name = "ln" if document["scale"] == AS_GIVEN else document["scale"]
+    scale = Scale(name, document["class_scores"])
+    limits.check("classes", len(classes), f"it has {len(classes)} classes")
+    expect(are_names(classes) and len(classes) > 1, "the classes")
+    expect(scale.name in SCALES and isinstance(scale.per_class, bool), "the scale")
+    model.range_ = finite(training["range"], (2, len(training["range"][0])), "the training range")
+    terms = model.range_.shape[1]
+    count = terms + scale.per_class
+    expect(columns is None or (are_names(columns) and len(columns) == count), "the columns")
+    model.name_parts(
+        np.array(classes, dtype=object if isinstance(classes[0], str) else None),
+        Inputs(count, None if columns is None else tuple(columns), scale),
+    )
+    model.means_ = finite(training["means"], (len(classes), terms), "the means")
+    model.counts_ = finite(training["counts"], (len(classes),), "the counts").astype(int)
+    model.priors_ = finite(training["priors"], (len(classes),), "the priors")
+    expect(model.counts_.min() >= 0 and model.priors_.min() > 0, "the classes' sizes")
+    expect((model.range_[0] <= model.range_[1]).all(), "the training range")
+
+
+def arrays_of(parameters: Document) -> dict[str, FloatArray]:
+    """The inverse of `array_entries`."""
+    return {
+        name: np.array(array["values"], dtype=float).reshape(array["shape"])
+        for name, array in parameters.items()
+    }
+
+
+def _restore_parameters(model: EvidenceModel, parameters: Document) -> None:
+    arrays = arrays_of(parameters)
+    learnt = (array for name, array in arrays.items() if not name.endswith("history"))
+    expect(all(np.isfinite(array).all() for array in learnt), "the parameters")
+    model.basis_ = as_basis(arrays.pop("basis"), len(model.classes_))
+    model.standardizer_ = standardizer_of(arrays, model.range_.shape[1])
+    model.restore_arrays(arrays)
+    if arrays:
+        raise ValueError(f"it has unknown parameters {listed(arrays)}")
+
+
+def _restore_conditions(model: Conditional, entries: list[Document]) -> None:
+    levels = [own["levels"] for own in entries]
+    texts = [own["name"] for own in entries] + [level for own in levels for level in own or ()]
+    expect(bool(entries) and all(isinstance(text, str) for text in texts), "the conditions")
+    model.conditions_ = tuple(
+        Condition(own["name"], None if own["levels"] is None else tuple(own["levels"]))
+        for own in entries
+    )
+    numbers, terms = levels.count(None), len(model.standardizer_.kept) + 1
+    sizes = model.cells_.shape[1], model.spans_.shape, len(model.by_knot_), model.by_cell_.shape[2]
+    expect(
+        sizes == (len(levels) - numbers, (numbers, 2), model.knots_.size, terms), "the conditions"
+    )
+
+
+def _settings(model: EvidenceModel) -> dict[str, Any]:
+    """The constructor's arguments. A generator cannot be saved, and is not needed to score."""
+    settings = model.get_params()
+    if not isinstance(settings.get("random_state", 0), int | np.integer):
+        settings["random_state"] = None
+    if hasattr(settings.get("priors"), "keys") or isinstance(settings.get("priors"), Composition):
+        settings["priors"] = model.priors_
+    if is_frame(settings.get("basis")):
+        settings["basis"] = model.basis_
+    return {k: list(v) if isinstance(v, range) else v for k, v in settings.items()}
+
+
+def are_names(names: Any) -> bool:
+    plain = isinstance(names, list) and all(isinstance(n, str | int | float) for n in names)
+    return plain and len(set(names)) == len(names)

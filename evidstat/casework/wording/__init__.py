@@ -1,0 +1,1 @@
+"""The laboratory's words, and the propositions and statements that are made from them."""

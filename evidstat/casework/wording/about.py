@@ -1,0 +1,202 @@
+"""A laboratory's own words, from the TOML of ``--about``. about.toml holds the English."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from evidstat.casework.wording.verbal_scale import VerbalScale
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.notices import Notice, warning
+from evidstat.io.formats.stored import unreadable
+from evidstat.io.formats.text import encoding_of
+from evidstat.io.reading import FilePath
+
+AboutSource: TypeAlias = FilePath | Mapping[str, Any] | None
+
+FACTS = ("title", "laboratory", "author", "population", "conditions", "grounds")
+_TEMPLATES = ("statement", "report", "measurements", "warnings")
+_SET_WHOLE = ("propositions", "verbal_scale")
+_NAME = re.compile(r"\{([^{}]*)\}")
+# Without these, a sentence would not say how far and which way the evidence points, or on what assumption.
+_ESSENTIAL = {"favoured", "other", "times", "weights"}
+_MOST_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class About:
+    """What the laboratory has `given`, checked. Whatever it left out is in English."""
+
+    given: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, source: AboutSource) -> "About":
+        """From a TOML file, or from a dict of the same shape."""
+        if source is None:
+            return cls()
+        place = "about" if isinstance(source, Mapping) else str(source)
+        entries = source if isinstance(source, Mapping) else _parsed(source)
+        if not (entries or isinstance(source, Mapping)):
+            raise InputError(f"{place} holds no entries. Fill it in, or leave out --about.")
+        try:
+            about = cls({key: _checked(key, value) for key, value in entries.items()})
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+        if about.text("decimal_mark") in ("", about.text("thousands_mark")):
+            raise InputError(f"{place}: set decimal_mark and thousands_mark, so that they differ.")
+        return about
+
+    def updated(self, newer: "About") -> "About":
+        """With the entries of `newer`. A change of language drops the earlier sentences."""
+        kept = self.given
+        if "language" in newer.given and newer.language != self.language:
+            kept = {key: value for key, value in kept.items() if key in (*FACTS, *_SET_WHOLE)}
+        merged = {
+            key: kept.get(key, {}) | value
+            for key, value in newer.given.items()
+            if isinstance(value, dict) and not (key in _SET_WHOLE and value)
+        }
+        return About(kept | newer.given | merged)
+
+    def with_scale(self, text: str | None) -> "About":
+        """With the scale of ``--verbal-scale``, if there is one."""
+        return (
+            About(self.given | {"verbal_scale": VerbalScale.parse(text).table()}) if text else self
+        )
+
+    def text(self, key: str) -> str:
+        """A top-level entry, which is empty if it is not known."""
+        return self.given.get(key, english().get(key, ""))
+
+    @property
+    def language(self) -> str:
+        """Without its region, so that "en-GB" is "en"."""
+        return re.split(r"[\W_]", self.text("language").strip().lower())[0]
+
+    @property
+    def propositions(self) -> dict[str, str]:
+        return self.given.get("propositions", {})
+
+    @property
+    def verbal_scale(self) -> VerbalScale:
+        return VerbalScale.of(self.given.get("verbal_scale") or english()["verbal_scale"])
+
+    def name(self, name: object) -> str:
+        """How to show a class or a column."""
+        return self.given.get("names", {}).get(str(name), str(name))
+
+    def method(self, name: str) -> str:
+        return (english()["names"] | self.given.get("names", {})).get(name, name)
+
+    def say(self, table: str, key: str, /, **values: object) -> str:
+        """A text with its names filled in. What is filled in is never read as a template itself."""
+        template = self.given.get(table, {}).get(key) or english()[table][key]
+        return _NAME.sub(lambda found: str(values[found[1]]), template)
+
+    def flag(self, key: str) -> str:
+        """What must be said beside an LR."""
+        return self.say("statement" if key in english()["statement"] else "measurements", key)
+
+    def warning(self, code: str, text: str) -> str:
+        """A warning of the validation, in the laboratory's words."""
+        known = code in self.given.get("warnings", {}) or code in english()["warnings"]
+        return self.say("warnings", code if known else "other", text=text, code=code)
+
+    def number(self, text: str) -> str:
+        """A number that is written as in English, with the laboratory's marks."""
+        marks = {".": self.text("decimal_mark"), ",": self.text("thousands_mark")}
+        return "".join(marks.get(character, character) for character in text)
+
+    def untranslated(self, *tables: str) -> Iterator[Notice]:
+        """A warning if another language leaves some text of these tables in English."""
+        missing = [] if self.given.get("verbal_scale") else ["verbal_scale"]
+        for table in tables:
+            own = self.given.get(table, {})
+            missing += [f"{table}.{key}" for key in english()[table] if key not in own]
+        if missing and self.language != "en":
+            text = f"The language is {quoted(self.text('language'))}, but {listed(missing, 4)}"
+            yield warning("untranslated", f"{text} stay in English.", "Add them to --about.")
+
+
+def english_file() -> str:
+    """The file that users copy."""
+    return resources.files(__package__).joinpath("about.toml").read_text(encoding="utf-8")
+
+
+@cache
+def english() -> dict[str, Any]:
+    return tomllib.loads(english_file())
+
+
+def _parsed(path: FilePath) -> dict[str, Any]:
+    try:
+        with Path(path).open("rb") as stream:
+            content = stream.read(_MOST_BYTES + 1)
+    except OSError as error:
+        raise unreadable(str(path), error) from None
+    if len(content) > _MOST_BYTES:
+        raise InputError(f"{path} is far too large for a file of wording. Check --about.")
+    try:
+        return tomllib.loads(content.decode(encoding_of(content)))
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f'{path} is not TOML: {error}. Write each entry as name = "text", with straight '
+            "quotes. 'evidstat example lab.toml' writes a file to start from."
+        ) from None
+
+
+def _checked(key: str, value: Any) -> str | dict[str, str]:
+    _require_known(key, [*FACTS, *english()], "")
+    if key == "verbal_scale" and isinstance(value, str):
+        return VerbalScale.parse(value).table()
+    if not isinstance(english().get(key), dict):
+        return _as_text(key, value)
+    if not isinstance(value, Mapping):
+        raise InputError(f"{key} must be a table: put its entries below a line [{key}].")
+    table = {str(name): _as_text(f"{key}.{name}", text) for name, text in value.items()}
+    for name, text in table.items():
+        if not text.strip():
+            raise InputError(f"{key}.{name} is empty. Give it a text, or leave it out.")
+        if name in FACTS and key != "names":
+            raise InputError(f"{name} stands in the table [{key}]. Move it above the first table.")
+        if key in _TEMPLATES:
+            _check_template(key, name, text)
+    return VerbalScale.of(table).table() if key == "verbal_scale" and table else table
+
+
+def _as_text(key: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{key} must be text in quotes. A name with a dot in it needs quotes too.")
+    return value
+
+
+def _check_template(table: str, key: str, text: str) -> None:
+    if table == "warnings":  # any code may be given words
+        offered = {"text", "code"}
+    else:
+        _require_known(key, list(english()[table]), f" in [{table}]")
+        offered = set(_NAME.findall(english()[table][key]))
+    if re.search("[{}]", _NAME.sub("", text)):
+        raise InputError(f"{table}.{key} has a brace without its partner. Add that, or remove it.")
+    used = set(_NAME.findall(text))
+    if unknown := sorted(used - offered):
+        raise InputError(
+            f"{table}.{key} asks for {listed(unknown)} in braces. It can fill in "
+            f"{listed(sorted(offered)) or 'nothing'}."
+        )
+    if lacking := sorted((offered & _ESSENTIAL) - used):
+        raise InputError(f"{table}.{key} must show {listed(lacking)}. Add that, in braces.")
+
+
+def _require_known(key: str, known: list[str], place: str) -> None:
+    if key not in known:
+        near = get_close_matches(str(key), known, 1)
+        cure = f"Did you mean {quoted(near[0])}?" if near else "Check its name and its table."
+        raise InputError(
+            f"there is no entry {quoted(key)}{place}. {cure} 'evidstat example lab.toml' lists them."
+        )

@@ -1,0 +1,79 @@
+"""Likelihood ratios in words. A statement weighs the evidence, and never the propositions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from evidstat.casework.sides import Sides
+from evidstat.casework.wording.about import About
+from evidstat.casework.wording.verbal_scale import VerbalScale, rounded_lr
+from evidstat.core.errors import InputError, quoted
+
+BOUND_FLAGS = frozenset({"bounded", "bounded_by_class"})
+
+
+@dataclass(frozen=True)
+class Weighed:
+    """One case's LR, and what must be said beside it. `flags` are what `About.flag` takes."""
+
+    log10_lr: float
+    at_least: bool = False
+    flags: Sequence[str] = ()
+    interval_log10: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The sentences for the LRs of two `sides`, which are called by their `propositions`."""
+
+    about: About
+    sides: Sides
+    propositions: tuple[str, str]
+
+    def __post_init__(self) -> None:
+        if self.propositions[0] == self.propositions[1]:
+            raise InputError(
+                f"Both propositions are {quoted(self.propositions[0])}. Make them differ."
+            )
+
+    def statement(self, case: Weighed) -> str:
+        return " ".join([*self.finding(case), *self.flags(case)])
+
+    def finding(self, case: Weighed) -> list[str]:
+        """How much more probable the evidence is under one proposition, and on what weights."""
+        sign = 1 if case.log10_lr >= 0 else -1
+        favoured, other = self.propositions[::sign]
+        times = self.lr(abs(case.log10_lr))
+        key = "neutral" if times == "1" else "lr_at_least" if case.at_least else "lr"
+        support = self._scale.phrase(case.log10_lr)
+        sentences = [self._say(key, times=times, favoured=favoured, other=other, support=support)]
+        if case.interval_log10:
+            low, high = (self.lr(sign * end) for end in case.interval_log10[::sign])
+            is_hidden = low == high and not BOUND_FLAGS.isdisjoint(case.flags)
+            key = "interval_at_limit" if is_hidden else "interval"
+            sentences.append(self._say(key, low=low, high=high))
+        return sentences + self._weights
+
+    def flags(self, case: Weighed) -> list[str]:
+        return [self.about.flag(flag) for flag in case.flags]
+
+    def lr(self, log10_lr: float) -> str:
+        return self.about.number(rounded_lr(log10_lr))
+
+    @cached_property
+    def _scale(self) -> VerbalScale:
+        return self.about.verbal_scale
+
+    @cached_property
+    def _weights(self) -> list[str]:
+        sentences, about = [], self.about
+        sides = self.sides.numerator, self.sides.denominator
+        for proposition, side in zip(self.propositions, sides, strict=True):
+            if len(side) > 1:
+                parts = (f"{about.name(c)} {about.number(f'{w:.3g}')}" for c, w in side.items())
+                weights = "; ".join(parts)
+                sentences.append(self._say("weights", proposition=proposition, weights=weights))
+        return sentences
+
+    def _say(self, key: str, **values: str) -> str:
+        return self.about.say("statement", key, **values)

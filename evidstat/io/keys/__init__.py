@@ -1,0 +1,1 @@
+"""Rows that are matched by their ids: scores with a key, systems, and long-form tables."""

@@ -1,0 +1,132 @@
+"""Scores joined to their key by id, in any row order."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evidstat.core.arrays import BoolArray, IntArray
+from evidstat.core.errors import InputError, counted, listed
+from evidstat.core.notices import Notice, note
+from evidstat.io import selection
+from evidstat.io.column import Column, Role, describe
+from evidstat.io.keys.ids import IdPair, has_repeats, matching_ids, stated_ids, trial_ids
+from evidstat.io.keys.long_form import class_column, widened
+from evidstat.io.reading import Reading
+from evidstat.io.roles.label import key_label
+from evidstat.io.table import Table
+
+
+def join_key(scores: Table, key: Table, reading: Reading) -> Table:
+    """The key's trials that ``--where`` keeps, in the order of their scores."""
+    label = key_label(key, _in_key(key, reading.label), reading.grades)
+    pairs = _ids(scores, key, label, reading)
+    if has_repeats(trial_ids(pairs)[0]):  # perhaps a row for each class
+        others = [column for column in scores if all(column is not pair.own for pair in pairs)]
+        if by_class := class_column(others, key.columns[label]):
+            scores = widened(scores, [pair.own for pair in pairs], by_class, reading)
+            pairs = [replace(pair, own=scores.columns[pair.own.name]) for pair in pairs]
+    added = key.with_columns(_key_columns(key, label, pairs, scores))
+    own = list(_score_columns(scores, pairs))
+    for clause in reading.where:
+        scores.with_columns([*own, *added]).require(clause.column, "for --where")
+    on_key = [clause for clause in reading.where if added.find(clause.column)]
+    rows = score_rows(pairs, needed=selection.meets(added, on_key))
+
+    scored = np.flatnonzero(rows >= 0)
+    order = scored[np.argsort(rows[scored])]
+    own = [column.take(rows[order]) for column in own]
+    joined = replace(
+        scores.with_columns([*own, *added.take(order)]), layout=key.layout or scores.layout
+    )
+    joined = joined.noting(*key.notices, *join_notices(pairs, len(scores) - len(order)))
+    return selection.selected(joined, reading.where, unscored=added.take(np.flatnonzero(rows < 0)))
+
+
+def score_rows(pairs: Sequence[IdPair], needed: BoolArray | None = None) -> IntArray:
+    """The row of the scores for each trial of the key, or -1 for one that is not `needed`."""
+    ours, theirs = trial_ids(pairs)
+    own_ids, key_ids = [pair.own for pair in pairs], [pair.other for pair in pairs]
+    refuse_repeats(ours, own_ids)
+    refuse_repeats(theirs, key_ids)
+    row_of = np.full(max(ours.max(), theirs.max()) + 1, -1)
+    row_of[ours] = np.arange(len(ours))
+    rows = row_of[theirs]
+    lacking = rows < 0 if needed is None else (rows < 0) & needed
+    if lacking.any():
+        message = (
+            f"{counted(int(lacking.sum()), 'trial')} in the key with no score in {own_ids[0].file}: "
+            f"the first is {describe(key_ids, int(lacking.argmax()))}."
+        )
+        if (extra := ~np.isin(ours, theirs)).any():
+            message += (
+                f" {counted(int(extra.sum()), 'extra score')} with no key: the first is "
+                f"{describe(own_ids, int(extra.argmax()))}."
+            )
+        raise InputError(
+            f"{message} Score every trial in the key, choose a part of it with --where, or name "
+            "the ids with --on."
+        )
+    return rows
+
+
+def join_notices(pairs: Sequence[IdPair], extra: int) -> Iterator[Notice]:
+    yield note("joined", f"Joined to {pairs[0].other.file} on {listed(p.own.name for p in pairs)}.")
+    if stripped := [pair.own.name for pair in pairs if pair.stripped]:
+        text = f"The ids in {listed(stripped)} were matched without their audio suffix."
+        yield note("audio-suffix", text)
+    if extra:
+        yield note(
+            "extra-scores", f"Left out {counted(extra, 'score')} that the key does not list."
+        )
+
+
+def refuse_repeats(ids: IntArray, columns: Sequence[Column]) -> None:
+    repeated = np.bincount(ids)[ids] > 1
+    if repeated.any():
+        first, second = np.flatnonzero(ids == ids[repeated.argmax()])[:2]
+        raise InputError(
+            f"The trial {describe(columns, first)} occurs again at {columns[0].unit} "
+            f"{columns[0].lines[second]}. Keep one of them, or name more ids with --on."
+        )
+
+
+def _in_key(key: Table, name: str | None) -> str | None:
+    """A column by its name in the key, or by that in the joined table."""
+    return name if name is None or key.find(name) else name.removeprefix("key.")
+
+
+def _ids(scores: Table, key: Table, label: str, reading: Reading) -> list[IdPair]:
+    if reading.on:
+        return stated_ids(scores, key, reading.on)
+    return matching_ids(scores, key, label, reading.score)
+
+
+def _score_columns(scores: Table, pairs: Sequence[IdPair]) -> Iterator[Column]:
+    """An id with no name or role takes those that it has in the key. The key's label prevails."""
+    others = {pair.own.name: pair.other for pair in pairs}
+    for column in scores:
+        if other := others.get(column.name):
+            role = other.role or column.role
+            if column.unnamed and not other.unnamed and other.name not in scores.columns:
+                column = replace(column, name=other.name, unnamed=False)
+            yield column.as_role(role if role not in (None, "index") else "side")
+        else:
+            yield column.as_role(None) if column.role == "label" else column
+
+
+def _key_columns(
+    key: Table, label: str, pairs: Sequence[IdPair], scores: Table
+) -> Iterator[Column]:
+    """The key's columns but its ids, under names that the scores do not have."""
+    for column in key:
+        if all(column is not pair.other for pair in pairs):
+            name = column.name
+            if column.unnamed or name in scores.columns:
+                is_free = name == label and "label" not in scores.columns
+                name = "label" if is_free else f"key.{name}"
+            role: Role = "source" if column.role == "source" else "other"
+            role = "key" if column.name == label else role
+            yield replace(
+                column, name=name, unnamed=column.unnamed and not column.counts, role=role
+            )

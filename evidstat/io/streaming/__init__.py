@@ -1,0 +1,1 @@
+"""Trials that are too many for memory, read a part at a time."""

@@ -1,0 +1,169 @@
+"""The parts of a large set of two-class trials, each reduced to sums in bounded memory."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.errors import InputError
+from evidstat.core.notices import Notice
+from evidstat.core.scales import RANGES, off_scale, to_llr
+from evidstat.io import selection
+from evidstat.io.formats.source import TableSource
+from evidstat.io.numbers import decimal_mark
+from evidstat.io.pieces import Piece
+from evidstat.io.reading import Clause, Reading
+from evidstat.io.roles import Roles
+from evidstat.io.streaming.fingerprint import Fingerprint
+from evidstat.io.table import Table
+from evidstat.metrics.binary import total_loss
+
+_SORTED_ROWS = 4_000_000
+_ALWAYS_KEPT = 100_000
+
+
+@dataclass(frozen=True)
+class Part:
+    path: Path
+    roles: Roles
+    reading: Reading
+    scale: str
+    ids: tuple[str, ...]  # the columns that tell its trials apart
+    negated: bool
+
+
+@dataclass
+class Sums:
+    """Of one label: its trials, their loss as targets and as non-targets, and how many are below each cut."""
+
+    below: IntArray
+    count: int = 0
+    losses: FloatArray = field(default_factory=lambda: np.zeros(2))
+
+
+@dataclass
+class Tally:
+    """What the first pass finds in a part, by label as typed."""
+
+    by_label: dict[str, Sums] = field(default_factory=dict)
+    kept: dict[str, FloatArray] = field(default_factory=dict)  # the LLRs of rare labels
+    first_use: dict[str, str] = field(default_factory=dict)
+    certain: dict[tuple[str, int], str] = field(default_factory=dict)  # first -inf (0), +inf (1)
+    fingerprint: Fingerprint = field(default_factory=Fingerprint)
+    notices: tuple[Notice, ...] = ()
+    seen: dict[Clause, set[str]] = field(default_factory=dict)  # some values of --where's columns
+    left_out: int = 0
+    dropped: int = 0
+    sha256: str = ""
+
+
+def tally(part: Part, cuts: FloatArray) -> Tally:
+    """The first pass. A label's LLRs are kept until it proves the commoner one in this part."""
+    found, source, rows = Tally(), TableSource(part.path, part.reading), 0
+    kept: dict[str, list[FloatArray]] = {}
+    for piece, llr in _llrs(part, _observed(source.batches(), part, found)):
+        found.fingerprint.add_labels(piece.labels.codes)
+        found.first_use, rows = piece.first_use | found.first_use, rows + len(llr)
+        found.dropped += piece.dropped
+        finding = f"{part.path} has at least {len(found.first_use)} distinct labels"
+        part.reading.limits.check("classes", len(found.first_use), finding)
+        for code, label in enumerate(piece.labels.values.to_pylist()):
+            chosen = piece.labels.codes == code
+            own = llr[chosen]
+            if label not in found.by_label:
+                found.by_label[label], kept[label] = Sums(np.zeros(len(cuts), dtype=np.int64)), []
+            sums = found.by_label[label]
+            sums.count += len(own)
+            sums.losses += total_loss(own, -1), total_loss(own, 1)
+            sums.below += [np.count_nonzero(own < cut) for cut in cuts]
+            if sums.count > max(rows / 2, _ALWAYS_KEPT):
+                kept.pop(label, None)
+            kept.get(label, []).append(own)
+            for side in np.flatnonzero(np.isinf(sums.losses)).tolist():
+                for row in np.flatnonzero(chosen & (llr == (np.inf if side else -np.inf)))[:1]:
+                    found.certain.setdefault(
+                        (label, side), f"{part.path}, {piece.unit} {piece.lines[row]}"
+                    )
+    found.kept = {
+        k: np.concatenate(v) for k, v in kept.items() if found.by_label[k].count <= rows / 2
+    }
+    found.sha256 = source.sha256
+    return found
+
+
+def scores_of(part: Part, labels: Collection[str]) -> FloatArray:
+    """Every LLR with one of these labels."""
+    return np.concatenate(list(_chosen(part, TableSource(part.path, part.reading), labels)))
+
+
+def count_below(part: Part, task: tuple[Collection[str], FloatArray, bool]) -> tuple[IntArray, str]:
+    """How many LLRs of some labels are below (or also at) each sorted value; and the part's hash."""
+    labels, values, inclusive = task
+    source, gaps = TableSource(part.path, part.reading), np.zeros(len(values) + 1, dtype=np.int64)
+    for llr in _chosen(part, source, labels):
+        llr.sort()  # sorted keys make the search several times faster
+        np.add.at(gaps, np.searchsorted(values, llr, "left" if inclusive else "right"), 1)
+    return np.cumsum(gaps, out=gaps)[:-1], source.sha256
+
+
+def _chosen(part: Part, source: TableSource, labels: Collection[str]) -> Iterator[FloatArray]:
+    """The LLRs with these labels, a few million at a time."""
+    held = [np.empty(0)]
+    for piece, llr in _llrs(part, source.batches()):
+        wanted = np.array(
+            [label in labels for label in piece.labels.values.to_pylist()], dtype=bool
+        )
+        held.append(llr[wanted.take(piece.labels.codes)])
+        if sum(map(len, held)) > _SORTED_ROWS:
+            yield np.concatenate(held)
+            held = [np.empty(0)]
+    yield np.concatenate(held)
+
+
+def _observed(batches: Iterator[Table], part: Part, found: Tally) -> Iterator[Table]:
+    """The batches, with what must be said of them taken down in the tally."""
+    said, clauses = Table(str(part.path), {}), part.reading.where
+    for batch in batches:
+        remarks = tuple(dict.fromkeys(said.remarks + batch.remarks))
+        said = replace(said, remarks=remarks, comments=said.comments + batch.comments)
+        for clause in clauses:
+            values = selection.values_of(batch, clause)
+            found.seen.setdefault(clause, set()).update(
+                values[:1], set(clause.values) & set(values)
+            )
+        kept = _selected(batch, clauses)
+        found.left_out += len(batch) - len(kept)
+        found.fingerprint.add(kept, part.ids)
+        yield batch
+    found.notices = said.notices
+
+
+def _selected(batch: Table, clauses: Sequence[Clause]) -> Table:
+    return batch.take(np.flatnonzero(selection.meets(batch, clauses))) if clauses else batch
+
+
+def _llrs(part: Part, batches: Iterator[Table]) -> Iterator[tuple[Piece, FloatArray]]:
+    """The decimal mark is settled on the first batch."""
+    decimal = part.reading.decimal
+    for batch in filter(len, (_selected(batch, part.reading.where) for batch in batches)):
+        table = _like_the_first(batch, part.roles)
+        decimal = decimal or decimal_mark(table, part.roles.scores)
+        piece = Piece.of(table, part.roles, part.reading, decimal)
+        values = piece.scores[:, 0]
+        if part.scale in RANGES and (bad := off_scale(values, part.scale)).any():
+            place = f"{part.path}, {piece.unit} {piece.lines[bad.argmax()]}"
+            raise InputError(
+                f"{place}: {values[bad.argmax()]:g} is not {RANGES[part.scale]}. Check --scale."
+            )
+        llr = to_llr(values, part.scale)
+        yield piece, -llr if part.negated else llr
+
+
+def _like_the_first(table: Table, roles: Roles) -> Table:
+    needed = [*roles.scores, *roles.labelling]
+    return Table(
+        table.file,
+        {name: table.columns[table.require(name, "like the first part")] for name in needed},
+    )

@@ -1,0 +1,148 @@
+"""The first box of a report, in plain words.
+
+Its order is fixed: the criteria, the method, the range of LRs, how often the evidence misled, the
+strongest misleading LR, and then the cost and the calibration.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from evidstat.report.content import tables
+from evidstat.report.document.text import likelihood_ratio, number, p_clause, percent
+from evidstat.validation.assessment import Assessment
+from evidstat.validation.criteria import Verdict
+from evidstat.validation.misleading import Misled, Worst, worst_misleading
+from evidstat.validation.paired_tests import LEVEL
+from evidstat.validation.performance import Performance
+
+_SLIGHT_LOSS = 0.01
+_MOST_CLASSES = 4
+_MOST_CLASSES_BY_PAIR = 3
+
+
+def criteria_sentence(verdicts: Sequence[Verdict]) -> str:
+    if not verdicts:
+        return "No criteria were set, so this report neither passes nor fails the system."
+    failed = [f"{v.criterion} ({v.system}: {number(v.value, 4)})" for v in verdicts if not v.passed]
+    if failed:
+        return f"FAILED. Required criteria NOT met: {'; '.join(failed)}."
+    met = dict.fromkeys(verdict.criterion for verdict in verdicts)
+    return f"Every required criterion is met: {'; '.join(met)}."
+
+
+def evidence_sentences(assessment: Assessment, held_out: bool) -> list[str]:
+    """From the range of LRs onward."""
+    cost = cost_sentence(assessment.performance, held_out)
+    if issued := assessment.issued:
+        own = issued.performance
+        cost += (
+            f" As it would be issued, with {percent(issued.share_bounded)} of the values held at a "
+            f"limit, it is {number(own['cllr'])} bits{_within(own)}."
+        )
+    return [
+        range_sentence(assessment),
+        misled_sentence(assessment.misled),
+        worst_sentence(assessment, held_out),
+        cost,
+        calibration_sentence(assessment),
+    ]
+
+
+def range_sentence(assessment: Assessment) -> str:
+    if (bounds := assessment.bounds_log10) is None:
+        return "The saved model has no bounds on its LRs, so a strong one may be overstated."
+    if not bounds.any():
+        return "These trials support no LR other than 1, so none can be reported."
+    beyond = "is held at that limit" if assessment.issued else "is more than these trials support"
+    if len(bounds) > _MOST_CLASSES_BY_PAIR:
+        limits = bounds[~np.eye(len(bounds), dtype=bool)]
+        least, most = (
+            likelihood_ratio(end, towards_one=True) for end in (min(limits), max(limits))
+        )
+        reach = (
+            f"The greatest LR that can be reported is {least} to {most}, by the pair of classes."
+        )
+        return f"{reach} A stronger one {beyond}."
+    first, *others = (
+        (
+            " against ".join(map(tables.as_word, pair)),
+            tables.lr_range(assessment.range_log10(*pair)),
+        )
+        for pair in assessment.sample.pairs
+    )
+    rest = "".join(f"; for {pair}, from {span}" for pair, span in others)
+    return f"LRs for {first[0]} can be reported from {first[1]}{rest}. A stronger one {beyond}."
+
+
+def misled_sentence(classes: Sequence[Misled]) -> str:
+    def share(own: Misled) -> str:
+        low, high = (percent(end, 2 if own.interval[1] < 0.01 else 1) for end in own.interval)
+        trials = f"{own.count:,} of {own.trials:,} {tables.as_word(own.name)} trials"
+        return f"{trials} (95% interval {low} to {high})"
+
+    if len(classes) <= _MOST_CLASSES:
+        *others, last = map(share, classes)
+        return f"The evidence misled on {', on '.join(others)} and on {last}."
+    count, trials = (sum(getattr(own, key) for own in classes) for key in ("count", "trials"))
+    most = max(classes, key=lambda own: own.count / own.trials)
+    return f"The evidence misled on {count:,} of {trials:,} trials; most often on {share(most)}."
+
+
+def worst_sentence(assessment: Assessment, held_out: bool) -> str:
+    if (worst := assessment.worst) is None:
+        return "No LR favoured a wrong class."
+    held = worst_misleading(assessment.issued.sample) if assessment.issued else None
+    if held and held.log10 < worst.log10 - 0.01:
+        limits = "the limits that the other trials set" if held_out else "the model's limits"
+        return (
+            f"The strongest misleading LR is {_described(held, at_limit=True)}, under {limits}. "
+            f"With no limits it is {_described(worst)}."
+        )
+    return f"The strongest misleading LR is {_described(worst)}."
+
+
+def cost_sentence(performance: Performance, held_out: bool) -> str:
+    neutral = math.log2(len(performance.counts))
+    opening = "On trials that it was not fitted to, its Cllr" if held_out else "The Cllr"
+    figure = f"{opening} is {number(performance['cllr'])} bits{_within(performance)}"
+    if performance["cllr"] >= neutral:
+        return f"{figure}. That is no better than ignoring the evidence, which costs {neutral:.4g}."
+    return f"{figure}, where 0 is perfect and {neutral:.4g} is no information."
+
+
+def calibration_sentence(assessment: Assessment) -> str:
+    test = assessment.calibration
+    lost = f"the best change of scale and offsets would gain {number(test.bits_lost)} bits"
+    p, refuted = p_clause(test.pvalue), refutation(assessment)
+    if test.reason:
+        ending = "." if math.isnan(test.bits_lost) else f"; {lost}."
+        sentence = f"Calibration could not be tested, because {test.reason}{ending}"
+    elif test.pvalue < LEVEL:
+        size = "slight" if test.bits_lost < _SLIGHT_LOSS and not refuted else "real"
+        sentence = f"The calibration test finds a {size} miscalibration ({p}): {lost}."
+    elif refuted:
+        sentence = f"The test of scale and offsets ({p}) cannot see a fault that lies in the tails."
+    else:
+        sentence = f"The calibration test detects no fault ({p}); {lost}."
+    return f"{refuted} {sentence}".lstrip()
+
+
+def refutation(assessment: Assessment) -> str:
+    if not (assessment.worst and assessment.worst.refuted):
+        return ""
+    is_bounded = assessment.issued and assessment.bounds_log10 is not None
+    which = "strongest unbounded LRs" if is_bounded else "strongest LRs"
+    return f"The trials refute the {which}: calibrated evidence would not have misled so strongly."
+
+
+def _described(worst: Worst, at_limit: bool = False) -> str:
+    favoured, true = map(tables.as_word, (worst.favoured, worst.true))
+    return (
+        f"{likelihood_ratio(worst.log10, at_limit)} in favour of {favoured}, on a trial of {true}"
+    )
+
+
+def _within(performance: Performance) -> str:
+    return tables.within(performance.interval("cllr"))

@@ -1,0 +1,213 @@
+"""The tables that evaluators read: detection costs, thresholds, systems side by side, and conditions."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from evidstat.metrics.operating import OperatingPoint
+from evidstat.report.content.tables import CAVG, as_word, names
+from evidstat.report.document.text import (
+    TextTable,
+    linear_formula,
+    number,
+    p_value,
+    significant,
+    stars,
+)
+from evidstat.results.calibration import Fusion
+from evidstat.validation.assessment import Assessment
+from evidstat.validation.paired_tests import Difference
+from evidstat.validation.performance import Estimate, Performance
+
+RANKING = (
+    "These do not depend on calibration. Pr(>|t|) tests each system against the best in that "
+    "measure, on the same resampled trials, with Holm's correction."
+)
+
+_BORROWS = "†"
+_MOST_WEIGHTS = 12
+
+
+def measures_table(title: str, performance: Performance) -> TextTable:
+    """The measures of two classes, with their intervals if any has one."""
+    rows = list(_measure_rows(performance))
+    cells = [
+        [
+            name,
+            number(own.value, 4),
+            *("" if math.isnan(end) else number(end, 4) for end in own.interval),
+        ]
+        for name, own in rows
+    ]
+    columns = 4 if any(not math.isnan(own.interval[0]) for _, own in rows) else 2
+    header = ["", "Estimate", "2.5 %", "97.5 %"]
+    return TextTable(header[:columns], [row[:columns] for row in cells], title)
+
+
+def side_by_side(
+    assessments: Mapping[str, Assessment], but: Sequence[str], title: str
+) -> TextTable:
+    """The measures of two classes, `but` for some, with a column for each system or method."""
+    columns = [list(_measure_rows(own.performance, but)) for own in assessments.values()]
+    rows = [
+        [row[0][0], *(number(own.value, 4) for _, own in row)] for row in zip(*columns, strict=True)
+    ]
+    return TextTable(["", *assessments], rows, title)
+
+
+def _measure_rows(
+    performance: Performance, but: Sequence[str] = ()
+) -> Iterator[tuple[str, Estimate]]:
+    """Those of each operating point are together. What streaming cannot give is left out."""
+    shown = [m for m in performance.measures if "two" in m.tables and m.key not in but]
+    shown = [m for m in shown if m.streamable or not math.isnan(performance[m.key])]
+    for at in dict.fromkeys(measure.at for measure in shown):
+        measures = [measure for measure in shown if measure.at == at]
+        places = getattr(performance.setting, at) if at else [None]
+        for index, place in enumerate(places):
+            for measure in measures:
+                yield measure.label + _where(place), performance.estimates[measure.key][index]
+        if at == "points" and len(places) > 1:
+            yield from ((f"Mean {m.label}", Estimate(performance[m.key])) for m in measures)
+
+
+def _where(place: Any) -> str:
+    if isinstance(place, OperatingPoint):
+        costs = (
+            "" if place.c_miss == place.c_fa == 1 else f", costs {place.c_miss:g}:{place.c_fa:g}"
+        )
+        return f" (p = {place.p_target:g}{costs})"
+    return f" at {100 * place:g}% false alarms" if isinstance(place, float) else ""
+
+
+def thresholds_line(performance: Performance, system: str = "") -> str:
+    """Natural LLRs, which are the scores themselves unless they had another scale or were negated."""
+    if math.isnan(performance["eer_threshold"]):
+        return ""
+    several = len(performance.points) > 1
+    places = ["at the empirical EER"]
+    places += [f"at minDCF{_where(point) * several}" for point in performance.points]
+    places += [_where(rate).lstrip() for rate in performance.setting.false_alarms]
+    keys = ("eer_threshold", "dcf_threshold", "miss_threshold")
+    values = [own.value for key in keys for own in performance.estimates.get(key, ())]
+    parts = (
+        f"{significant(value, 7)} {place}" for value, place in zip(values, places, strict=True)
+    )
+    return f"Thresholds{f' of {system}' * bool(system)}, as ln LR after any negation: {'; '.join(parts)}."
+
+
+def fusion_line(fusion: Fusion | None) -> str | None:
+    if fusion is None:
+        return None
+    if len(fusion.weights) > _MOST_WEIGHTS:
+        return f"--json has the {len(fusion.weights)} weights of the fusion by {fusion.method}."
+    formula = linear_formula(fusion.offset, fusion.weights, 4)
+    return f"Fusion weights of {fusion.method}, on all the training trials:\n  ln LR = {formula}"
+
+
+def ranking_table(
+    systems: Mapping[str, Assessment], rankings: Mapping[str, Mapping[str, Difference]]
+) -> TextTable:
+    """Each system's EER and minDCF, against the best in each."""
+    rows = []
+    for name, assessment in systems.items():
+        row = [name]
+        for key, by_system in rankings.items():
+            own = by_system[name]
+            test = [number(own.estimate, 4), f"{p_value(own.pvalue)} {stars(own.pvalue)}"]
+            row += [
+                number(assessment.performance[key], 4),
+                *(test if own.estimate else ["best", ""]),
+            ]
+        rows.append(row)
+    header = ["", "EER", "vs best", "Pr(>|t|)    ", "minDCF", "vs best", "Pr(>|t|)    "]
+    return TextTable(header, rows, f"Discrimination (EER on the hull{_mean(assessment)}):")
+
+
+def condition_tables(name: str, assessment: Assessment) -> list[TextTable]:
+    """A table for each column of conditions, with the pooled figures last."""
+    pooled = assessment.performance
+    measures = [m for m in pooled.measures if "by" in m.tables and m.key != "cllr"]
+    columns = {} if pooled.two_classes else {"accuracy": "Accuracy"}
+    columns |= {measure.key: measure.short_label or measure.label for measure in measures}
+    sizes = assessment.evidence.classes if pooled.two_classes else ["Trials"]
+    header = ["", *sizes, "Cllr", "2.5 %", "97.5 %", *columns.values()]
+    tables = []
+    for column, parts in _conditions(assessment).items():
+        rows = []
+        for value, own in parts:
+            counts = own.counts if own.two_classes else [sum(own.counts)]
+            figures = own["cllr"], *own.interval("cllr"), *(own[key] for key in columns)
+            rows.append([value, *map(str, counts), *map(number, figures)])
+        tables.append(
+            TextTable(
+                header,
+                rows,
+                f"{name} by {column}{_legend(assessment)}:",
+                _footer(assessment, column),
+            )
+        )
+    return tables
+
+
+def systems_by_condition(systems: Mapping[str, Assessment]) -> list[TextTable]:
+    """For each column of conditions, every system's EER and minDCF."""
+    first, by_system = next(iter(systems.values())), [_conditions(own) for own in systems.values()]
+    header = ["", *(f"{label} {name}" for label in ("EER", "minDCF") for name in systems)]
+    tables = []
+    for column in by_system[0]:
+        rows = [
+            [parts[0][0], *(number(own[key], 4) for key in ("eer", "min_dcf") for _, own in parts)]
+            for parts in zip(*(own[column] for own in by_system), strict=True)
+        ]
+        tables.append(
+            TextTable(header, rows, f"By {column}{_legend(first)}:", _footer(first, column))
+        )
+    return tables
+
+
+def _conditions(assessment: Assessment) -> dict[str, list[tuple[str, Performance]]]:
+    found: dict[str, list[tuple[str, Performance]]] = {}
+    for (column, value), own in assessment.conditions.items():
+        mark, parts = (
+            f" {_BORROWS}" * ((column, value) in assessment.against_all),
+            found.setdefault(column, []),
+        )
+        if not (mark and own.counts == assessment.performance.counts):  # or it is the pooled row
+            parts.append((value + mark, own))
+    return {
+        column: [*parts, ("(pooled)", assessment.performance)] for column, parts in found.items()
+    }
+
+
+def _mean(assessment: Assessment) -> str:
+    count = len(assessment.performance.points)
+    return f"; costs are means over {count} operating points" * (count > 1)
+
+
+def _legend(assessment: Assessment) -> str:
+    parts = ("EER on the hull" * assessment.performance.two_classes + _mean(assessment)).lstrip(
+        "; "
+    )
+    return f" ({parts})" * bool(parts)
+
+
+def _footer(assessment: Assessment, column: str) -> str:
+    classes, lines = assessment.evidence.classes, []
+    borrowed = {
+        name
+        for condition, name in assessment.against_all.items()
+        if condition[0] == column
+        and assessment.conditions[condition].counts != assessment.performance.counts
+    }
+    if borrowed:
+        other = as_word(borrowed.pop()) if len(borrowed) == 1 else "the other class"
+        lines.append(f"{_BORROWS} One class alone, measured against all trials of {other}.")
+    lacking = [
+        f" {value} has no {names([c for c, n in zip(classes, own.counts, strict=True) if not n])}."
+        for (name, value), own in assessment.conditions.items()
+        if name == column and not all(own.counts)
+    ]
+    if lacking:
+        lines.append("NA: a cost needs trials of every class." + lacking[0] * (len(lacking) == 1))
+    return "\n".join(lines + [CAVG] * (len(classes) > 2))

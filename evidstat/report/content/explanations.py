@@ -1,0 +1,54 @@
+"""What an explanation prints, and the numbers that it draws."""
+
+from typing import Any
+
+import numpy as np
+
+from evidstat.core.arrays import LN10, FloatArray
+from evidstat.core.errors import InputError, counted, listed
+from evidstat.models.explanation import Explanation
+from evidstat.report.document.text import Blocks, TextTable, number
+
+
+def explanation_blocks(found: Explanation) -> Blocks:
+    how = "exact" if found.exact else "sampled"
+    heading = f"Shapley compositions of {counted(len(found.evidence), 'row')} ({how})"
+    if not found.exact:
+        error = number(found.tidy()["std.error"].max())
+        heading += f"\nThe largest standard error is {error}, in natural logs."
+    if len(found.evidence) > 1:
+        sizes = {str(name): own.mean() for name, own in norms(found).items()}
+        rows = [
+            [name, number(round(sizes[name], 12))]
+            for name in sorted(sizes, key=lambda n: -sizes[n])
+        ]
+        return [heading, TextTable(["", "Mean norm"], rows, "Size of each column's contribution:")]
+    pair = pair_of(found, 0, None)
+    start, end = (own.llr(*pair).item() / LN10 for own in (found.baseline, found.evidence))
+    steps = [(str(name), own.item()) for name, own in log10_lrs(found, pair).items()]
+    rows = [
+        [name, number(round(own, 12))]
+        for name, own in [("(Baseline)", start), *steps, ("(Total)", end)]
+    ]
+    return [heading, TextTable(["", "log10 LR"], rows, f"For {pair[0]} against {pair[1]}:")]
+
+
+def norms(found: Explanation) -> dict[Any, FloatArray]:
+    return {name: np.linalg.norm(own.coordinates, axis=-1) for name, own in found.items()}
+
+
+def log10_lrs(found: Explanation, pair: tuple[Any, Any]) -> dict[Any, FloatArray]:
+    return {name: own.llr(*pair) / LN10 for name, own in found.items()}
+
+
+def pair_of(found: Explanation, row: int | None, given: Any) -> tuple[Any, Any]:
+    """The two classes as given, or else the likeliest of the row, or else the first."""
+    classes = found.evidence.classes
+    if given is None:
+        order = (0, 1) if row is None else np.argsort(-found.evidence[row].log_likelihoods)
+        return classes[order[0]], classes[order[1]]
+    # The LR of a group of classes is not linear in the evidence, so its shares would not add up.
+    given = given if isinstance(given, tuple | list) else [given]
+    if len(given) != 2 or any(own not in classes for own in given):
+        raise InputError(f"classes names two of {listed(classes)}; found {listed(given)}.")
+    return given[0], given[1]

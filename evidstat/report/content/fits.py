@@ -1,0 +1,218 @@
+"""What a fitted model prints, after R's ``lda`` and ``glm``."""
+
+from collections.abc import Sequence
+from functools import singledispatch
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from evidstat.core.arrays import LN2, FloatArray
+from evidstat.core.logit import MOST_NEWTON_WEIGHTS
+from evidstat.models.base import EvidenceModel
+from evidstat.models.blend.estimator import Blend
+from evidstat.models.cda.estimator import CDA
+from evidstat.models.discriminant import LDA
+from evidstat.models.linear import Logistic
+from evidstat.models.ordinal.base import OrderedModel
+from evidstat.models.spline import Spline
+from evidstat.models.two_level.estimator import TwoLevel
+from evidstat.report.document.text import (
+    SIGNIFICANCE_CODES,
+    Blocks,
+    Summary,
+    TextTable,
+    number,
+    p_value,
+    significant,
+    stars,
+)
+
+Fit = EvidenceModel | TwoLevel
+_SELECTED = {
+    "flow": "the trained flow",
+    "linear": "the flow's linear start",
+    "lda": "the flow's start, LDA",
+    "logistic": "the flow's start, logistic regression",
+}
+
+
+def printout(model: Fit) -> Summary:
+    return Summary([_call(model), *_description(model), *_notes(model)])
+
+
+def summary(model: Fit, notes: bool) -> Summary:
+    check_is_fitted(model)
+    return Summary([_call(model), *_in_full(model), *(_notes(model) if notes else [])])
+
+
+def what_was_kept(model: EvidenceModel) -> str | None:
+    """For a method that chooses among models or weighs them, the outcome."""
+    if isinstance(model, CDA):
+        return f"Selected: {_SELECTED[model.selected_]}" + ", on tamed tails" * model.tames_tails
+    if isinstance(model, Blend):
+        weights = (f"{name} {number(weight)}" for name, weight in model.weights_.items())
+        return f"Weights of the members: {', '.join(weights)}"
+    return None
+
+
+def _call(model: Fit) -> str:
+    return f"Call:\n{model.call_ or ' '.join(repr(model).split())}"
+
+
+def _notes(model: Fit) -> list[str]:
+    return [f"Note: {text}" for text in model.notes_]
+
+
+@singledispatch
+def _description(model: EvidenceModel) -> Blocks:
+    """What ``print`` shows after the call."""
+    return _groups(model)
+
+
+@_description.register
+def _(model: LDA) -> Blocks:
+    scaling, shares = model.discriminant_axes()
+    axes = [f"LD{k + 1}" for k in range(len(shares))]
+    trace = [["", *(f"{share:.4f}" for share in shares)]]
+    return [
+        *_groups(model),
+        _matrix("Coefficients of linear discriminants:", model.kept_terms(), axes, scaling),
+        TextTable(["", *axes], trace, "Proportion of trace:") if len(axes) > 1 else None,
+    ]
+
+
+@_description.register
+def _(model: Logistic) -> Blocks:
+    sign, levels, against = _logistic_sides(model)
+    terms = ["(Intercept)", *model.kept_terms()]
+    title = (
+        f"Coefficients{' of the pooled fit' * bool(model.conditions_)} (ln LR against {against}):"
+    )
+    return [_matrix(title, levels, terms, sign * model.coefficients())]
+
+
+def _logistic_sides(model: Logistic) -> tuple[int, list[str], str]:
+    """The later classes against the first, as in R. A saved model of two keeps its own numerator."""
+    (first, *later), saved = _classes(model), model.casework_
+    if saved and saved.two_classes and str(saved.sides().classes[0]) == first:
+        return -1, [first], later[0]
+    return 1, later, first
+
+
+@_description.register
+def _(model: CDA) -> Blocks:
+    size, names, steps = model.flow_.size, _classes(model), model.history_.step
+    flow = f"Flow: {size.couplings} couplings of width {size.width}; {model.objective} objective"
+    if len(steps):
+        flow += f"; kept step {model.n_steps_} of {steps.iloc[-1]}"
+    flow += f"\n{what_was_kept(model)}"
+    rows = [[n, *map(number, row)] for n, row in zip(names, model.divergences_ / LN2, strict=True)]
+    return [*_groups(model), flow, TextTable(["", *names], rows, "Divergences (bits):")]
+
+
+@_description.register
+def _(model: Spline) -> Blocks:
+    return [*_groups(model), f"A cubic spline of each term's rank, with penalty {model.penalty_:g}"]
+
+
+@_description.register
+def _(model: Blend) -> Blocks:
+    return [*_groups(model), what_was_kept(model)]
+
+
+@_description.register
+def _(model: OrderedModel) -> Blocks:
+    scope = "for each level" if model.per_class else "overall"
+    rows = len(model.conformal_predictor().scores_)
+    return [
+        "Levels: " + " < ".join(_classes(model)),
+        *_groups(model),
+        f"Conformal sets: {model.conformal.upper()}, {scope}, from {rows} calibration rows",
+    ]
+
+
+@singledispatch
+def _in_full(model: EvidenceModel) -> Blocks:
+    """What `summary` shows after the call."""
+    return [_counts(model), *_description(model)]
+
+
+@_in_full.register
+def _(model: CDA) -> Blocks:
+    names = [f"ilr{k + 1}" for k in range(len(model.basis_))]
+    covariance = _matrix("Covariance of the evidence:", names, names, model.covariance_)
+    return [_counts(model), *_description(model), covariance]
+
+
+@_in_full.register
+def _(model: Logistic) -> Blocks:
+    sign, levels, against = _logistic_sides(model)
+    groups = (rows for _, rows in model.tidy().groupby("y.level", sort=False))
+    tables = [
+        TextTable(
+            ["", "Estimate", "Std. Error", "z value", "Pr(>|z|)", ""],
+            [
+                [
+                    term,
+                    significant(sign * b),
+                    significant(se),
+                    number(sign * z),
+                    p_value(p),
+                    stars(p),
+                ]
+                for _, term, b, se, z, p, *_ in rows.itertuples(index=False)
+            ],
+            f"Coefficients (ln LR of {level} against {against}):",
+            SIGNIFICANCE_CODES if level == levels[-1] else "",
+        )
+        for level, rows in zip(levels, groups, strict=True)
+    ]
+    if model.training_ is None:
+        errors = "A saved model holds no rows, so it has no standard errors."
+    elif not model.has_standard_errors():
+        errors = f"Standard errors are not computed past {MOST_NEWTON_WEIGHTS} coefficients."
+    elif sources := model.training_.sources:
+        errors = f"Standard errors are cluster-robust, over {sources.count} sources."
+    else:
+        errors = "Standard errors are robust (HC0), and assume independent rows."
+    counts = ", ".join(f"{c} {n}" for c, n in zip(model.classes_, model.counts_, strict=True))
+    footer = f"Classes are weighted equally. {errors}\n{model.counts_.sum()} rows: {counts}"
+    if model.penalty_:
+        footer += "\nThe penalty pulls the slopes towards zero; the errors leave that bias out."
+    return [*tables, footer]
+
+
+@_description.register
+@_in_full.register
+def _(model: TwoLevel) -> Blocks:
+    deviations = np.sqrt([np.diag(model.within_), np.diag(model.between_)])
+    columns = ["Mean", "SD within", "SD between"]
+    return [
+        f"Two-level {model.between} model, from {model.n_rows_} rows of {model.n_sources_} sources",
+        _matrix("Features:", model.features_, columns, np.vstack([model.mean_, deviations]).T),
+    ]
+
+
+def _classes(model: EvidenceModel) -> list[str]:
+    return [str(name) for name in model.classes_]
+
+
+def _counts(model: EvidenceModel) -> TextTable:
+    return TextTable(["", *_classes(model)], [["rows", *map(str, model.counts_)]], "Counts:")
+
+
+def _groups(model: EvidenceModel) -> Blocks:
+    return [
+        _matrix("Prior probabilities of groups:", [""], _classes(model), model.priors_[None]),
+        _matrix("Group means:", _classes(model), model.inputs_.terms, model.means_),
+    ]
+
+
+def _matrix(
+    title: str, rows: Sequence[str], columns: Sequence[str], values: FloatArray
+) -> TextTable:
+    """A matrix with named rows and columns, to seven significant digits as R prints it."""
+    cells = [
+        [name, *(significant(v, 7) for v in row)] for name, row in zip(rows, values, strict=True)
+    ]
+    return TextTable(["", *columns], cells, title)

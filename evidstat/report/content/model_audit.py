@@ -1,0 +1,167 @@
+"""What `inspect` prints of a saved model."""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from evidstat.casework.findings import Cost, Findings
+from evidstat.casework.wording.about import FACTS
+from evidstat.core.scales import SCALES
+from evidstat.report.content import tables
+from evidstat.report.document.text import (
+    Blocks,
+    TextTable,
+    linear_formula,
+    number,
+    percent,
+    significant,
+)
+from evidstat.results.inspection import ModelInspection
+
+if TYPE_CHECKING:
+    from evidstat.casework.comparer import Comparer
+    from evidstat.casework.formula import Curve, Formula
+    from evidstat.casework.frozen import FrozenModel
+
+_MOST_PAIRS = 6
+_MOST_CLASSES = 12
+
+
+def model_blocks(found: ModelInspection) -> Blocks:
+    model = found.model
+    more = len(found.curves) - _MOST_PAIRS
+    return [
+        "\n".join(_heading(model)),
+        *map(_formula, found.formulas[:_MOST_PAIRS]),
+        None
+        if found.formulas and len(found.curves[0].inputs[0]) > 1
+        else _curves(model, found.curves),
+        f"--json has the {more} other pairs of classes." if more > 0 else None,
+        _range(model),
+        _bounds(model),
+        "\n".join(_validation(model.findings)) if model.findings else _other_validation(model),
+        "\n".join(
+            f"{key.capitalize()}: {model.about.text(key)}" for key in FACTS if model.about.text(key)
+        ),
+        "\n".join(_provenance(model)),
+    ]
+
+
+def _heading(model: "FrozenModel") -> Iterator[str]:
+    from evidstat.report.content.fits import what_was_kept  # late, since it loads scikit-learn
+
+    estimator = model.estimator
+    counts = dict(zip(map(str, model.classes), estimator.counts_.tolist(), strict=True))
+    if model.comparer:
+        yield from _two_level(model.comparer)
+    yield f"{'Its calibration' if model.comparer else 'A saved model'}: {estimator.title}"
+    if kept := what_was_kept(estimator):
+        yield kept
+    yield f"Fitted on {tables.trials_line(counts)}"
+    scale = SCALES.get(model.scale, "used as given, on whatever scale they had")
+    yield f"Scores: {tables.names(estimator.inputs_.names)} ({scale})"
+    if estimator.conditions_:
+        names = tables.names([own.name for own in estimator.conditions_])
+        yield f"It follows the conditions {names}. The LRs below are of its pooled fit."
+    if estimator.inputs_.scale.per_class:
+        yield "They are turned into natural logs, whose ilr coordinates are the terms below."
+    if model.two_classes:
+        yield f"It weighs {model.sides()}."
+    lack = f"none, because {model.refits.lack}"
+    yield f"Refits for a case's interval: {len(model.refits.estimators) or lack}"
+
+
+def _two_level(comparer: "Comparer") -> Iterator[str]:
+    fit, preparation = comparer.two_level, comparer.preparation
+    columns, transform = preparation.columns, preparation.transform
+    yield f"A saved model: {fit.title}, {fit.between}"
+    yield f"Fitted on {fit.n_rows_} replicates of {fit.n_sources_} sources"
+    taken = f", after {transform}" if transform else ""
+    averaged = f", averaged by {columns.sample}" if columns.sample else ""
+    yield f"Features: {tables.names(columns.features)}{taken}{averaged}"
+    yield "Replicates in its validation: {} against {}".format(*comparer.usual_replicates())
+    yield from (f"Note: {text}" for text in fit.notes_)
+    yield ""
+
+
+def _formula(formula: "Formula") -> str:
+    line = linear_formula(formula.intercept, formula.slopes, 7)
+    pair = f"{formula.numerator} against {formula.denominator}"
+    return f"log10 LR of {pair}, before any bounds:\n  {line}"
+
+
+def _curves(model: "FrozenModel", curves: list["Curve"]) -> TextTable:
+    terms, columns = model.estimator.inputs_.terms, {}
+    for curve in curves[:_MOST_PAIRS]:
+        name = "Unbounded" if len(curves) == 1 else f"vs {curve.denominator}"
+        columns[name] = curve.unbounded
+        if curve.issued and len(curves) == 1:
+            columns["Issued"] = curve.issued
+    first, points = terms[0], [significant(x[0], 7) for x in curves[0].inputs]
+    if len(terms) > 1:
+        first, points = "At the mean scores of", [str(name) for name in model.classes]
+    rows = [
+        [point, *map(number, own)] for point, *own in zip(points, *columns.values(), strict=False)
+    ]
+    other = f" against {curves[0].denominator}" if len(curves) == 1 else ", unbounded"
+    return TextTable([first, *columns], rows, f"log10 LR of {curves[0].numerator}{other}:")
+
+
+def _range(model: "FrozenModel") -> TextTable:
+    estimator = model.estimator
+    ends = zip(estimator.inputs_.terms, estimator.range_.T, strict=True)
+    rows = [[term, *(significant(end, 7) for end in own)] for term, own in ends]
+    return TextTable(
+        ["", "Lowest", "Highest"], rows, "Training range, within which a term is held:"
+    )
+
+
+def _bounds(model: "FrozenModel") -> str | TextTable | None:
+    bounds, names = model.bounds_log10, [str(name) for name in model.classes]
+    if bounds is None:
+        return None if model.ordered else "Bounds: none, since the file is of format version 1."
+    basis = "ELUB bounds" if model.findings else "Bounds, from the numbers of training rows alone"
+    if model.two_classes and (ends := model.range_log10(*model.sides().classes)):
+        return f"{basis}: log10 LR {ends[0]:.2f} to {ends[1]:.2f}, or LR {tables.lr_range(ends)}."
+    if len(names) > _MOST_CLASSES:
+        return f"{basis}: log10 LR up to {bounds.max():.2f}. --json has those of each pair."
+    rows = [
+        [name, *(f"{bound:.2f}" for bound in own)] for name, own in zip(names, bounds, strict=True)
+    ]
+    return TextTable(["", *names], rows, f"{basis} (greatest log10 LR of row against column):")
+
+
+def _validation(found: Findings) -> Iterator[str]:
+    sources = f"{found.sources} sources" if found.sources else "unknown sources"
+    yield f"Validated on {tables.trials_line(found.counts)}, from {sources}"
+    yield from found.design
+    yield f"Held-out Cllr: {_cost(found.unbounded)}"
+    if found.issued:
+        yield f"As issued: {_cost(found.issued)}, with {percent(found.share_bounded)} at a limit"
+    if not math.isnan(found.eer):
+        yield f"Cllr-min: {number(found.cllr_min)}   EER: {percent(found.eer, 2)}"
+    for verdict in found.verdicts:
+        outcome = "met" if verdict.passed else "NOT met"
+        yield f"Criterion {verdict.criterion}: {outcome}, at {number(verdict.value, 4)}"
+    yield from (f"It warned: {text}" for _, text in found.warnings)
+
+
+def _other_validation(model: "FrozenModel") -> str:
+    figures = (
+        f"{key} {number(own)}" for key, own in model.validation.items() if isinstance(own, float)
+    )
+    return (
+        f"Held-out figures: {', '.join(figures)}" if model.validation else "It was not validated."
+    )
+
+
+def _cost(cost: Cost) -> str:
+    return number(cost.value) + tables.within(cost.interval)
+
+
+def _provenance(model: "FrozenModel") -> Iterator[str]:
+    if made_by := model.provenance.get("call"):
+        yield f"Made by: {made_by}"
+    yield from (f"From: {name}, SHA-256 {digest}" for name, digest in model.training_files.items())
+    yield "Saved with: " + ", ".join(f"{name} {own}" for name, own in model.versions.items())
+    yield f"This file: SHA-256 {model.sha256}"

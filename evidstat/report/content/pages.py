@@ -1,0 +1,267 @@
+"""The page of each command."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial, singledispatch
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evidstat.core.errors import InputError
+from evidstat.core.notices import findings
+from evidstat.idempotence.htest import HTest
+from evidstat.report.content import detection, drift, sections, summaries, tables
+from evidstat.report.content.conclusion import cost_sentence, criteria_sentence, evidence_sentences
+from evidstat.report.document.page import Folded, Page, Plot, Section
+from evidstat.report.document.text import TextTable, number, percent
+from evidstat.report.plots import binary_plots
+from evidstat.report.plots.evidence_plots import heat_map
+from evidstat.results.base import Result
+from evidstat.results.calibration import CalibrateResult
+from evidstat.results.evaluation import InMemoryResult, StreamedResult
+from evidstat.results.model_check import ModelCheckResult
+from evidstat.results.ordinal import OrdinalResult
+
+
+@singledispatch
+def page(thing: Any) -> Page:
+    """A fit or a test: its summary, and its picture if it still has the rows for one."""
+    title = thing.method if isinstance(thing, HTest) else thing.title
+    plots = []
+    with suppress(InputError):
+        figure = thing.plot()
+        plots.append(Plot("evidence", title, lambda: figure, ""))
+    return Page(title, "evidstat", [], [Section("Summary", thing.summary().blocks, plots)])
+
+
+def _page(
+    title: str,
+    result: Result,
+    box: Sequence[str],
+    parts: Sequence[Section | None],
+    headline: Sequence[tuple[str, str]],
+) -> Page:
+    subject = tables.names([Path(name).name for name in result.run.files])
+    warnings = findings(result.notices, "warning")
+    if own_title := result.run.about.text("title"):
+        title, subject = own_title, f"{title}, {subject}"
+    parts = [sections.scope(result.run), *parts]
+    return Page(title, subject, box, parts, headline, warnings, failed=not result.passed)
+
+
+def _described(descriptions: Mapping[str, str]) -> str:
+    return "; ".join(f"{name} is {description}" for name, description in descriptions.items())
+
+
+@page.register
+def _(result: CalibrateResult) -> Page:
+    name, methods, run = result.method, result.methods, result.run
+    performance = methods[name].performance
+    method = f"The method is {name}: {result.descriptions[name]}."
+    if name != result.recommended:
+        method += " It was asked for by name."
+        if result.passed or result.passing:
+            method += f" The comparison favours {result.recommended}, because {result.reason}."
+    else:
+        method += f" It was chosen because {result.reason}."
+    if not (result.passed or result.passing):
+        method += " No method that was tried meets the criteria."
+    box = [criteria_sentence(result.verdicts), method, *evidence_sentences(methods[name], True)]
+    plots = sections.pair_plots(methods, name)
+    if result.curves and name in result.curves.llrs:
+        bounds = methods[name].range_log10(*result.classes)
+        draw = partial(binary_plots.score_curves, result.curves, name, bounds)
+        reading = (
+            "The LR that each method gives to a score. Shading "
+            "spans the folds: where it is wide, or the methods disagree, the data settle little. "
+            f"Grey bands lie beyond the bounds of {name}."
+        )
+        plots.append(Plot("score-to-lr", "From score to LR", draw, reading))
+    costs: list[str | TextTable | Folded | None] = [
+        *sections.pair_blocks(methods, name),
+        sections.CLLR,
+        tables.comparison_table("Held-out Cllr", methods, result.best, result.differences),
+        f"{sections.COMPARISON} Here {_described(result.descriptions)}.",
+        tables.issued_table(methods),
+        sections.ISSUED,
+        detection.fusion_line(result.fusion),
+    ]
+    detail = Section("Other costs", [tables.multiclass_table(methods)])
+    if performance.two_classes:
+        table = detection.measures_table("Held-out measures:", performance)
+        detail = Section(
+            f"Performance of {name}", [table, *tables.reliability_lines(performance, run)]
+        )
+    lenient = (
+        "These methods were fitted to trials like the ones tested, so a pass says nothing of "
+        "other conditions."
+    )
+    parts = [
+        sections.criteria(result.verdicts),
+        Section("The methods compared", costs),
+        detail,
+        sections.conditions({name: methods[name]}),
+        Section("Plots", plots=plots + sections.class_plots(name, methods[name])),
+        sections.checks(methods, name, lenient),
+        sections.verbal_scale(run),
+        sections.provenance(run),
+    ]
+    headline = [("Method", name), *sections.headline(run, performance)]
+    title = "Validation report" if run.roles.features else "Calibration report"
+    return _page(title, result, box, parts, headline)
+
+
+@page.register
+def _(result: InMemoryResult) -> Page:
+    return _evaluation("Evaluation report", result, _systems_sentence(result))
+
+
+@page.register
+def _(result: ModelCheckResult) -> Page:
+    opening = f"A frozen model is judged on new trials. {drift.drift_sentence(result)}"
+    table = drift.drift_table(result)
+    beside = Section("Has the model drifted?", [table, drift.METHOD]) if table else None
+    return _evaluation("Check of a frozen model", result, opening, beside)
+
+
+def _evaluation(
+    title: str, result: InMemoryResult, opening: str, first: Section | None = None
+) -> Page:
+    name, systems, run = result.best, result.systems, result.run
+    performance = systems[name].performance
+    box = [criteria_sentence(result.verdicts), opening]
+    box += evidence_sentences(systems[name], held_out=False)
+    if performance.two_classes:
+        box.append(
+            f"Perfect calibration would leave {number(performance['cllr_min'])} bits, and the "
+            f"equal error rate is {percent(performance['eer'], 2)}."
+        )
+    costs: list[str | TextTable | Folded | None] = [
+        *sections.pair_blocks(systems, name),
+        sections.CLLR,
+    ]
+    if len(systems) > 1 or not performance.two_classes:
+        costs.append(tables.comparison_table("Cllr", systems, name, result.differences))
+    if len(systems) > 1:
+        ranking = detection.ranking_table(systems, result.rankings)
+        costs += [sections.COMPARISON, ranking, detection.RANKING]
+    for system, assessment in systems.items():
+        own = assessment.performance
+        if own.two_classes:
+            costs.append(detection.measures_table(f"{system}:", own))
+            costs += [detection.thresholds_line(own), *tables.reliability_lines(own, run)]
+        else:
+            costs += [tables.multiclass_table(systems), tables.confusion_table(assessment)]
+    plots = sections.pair_plots(systems, name, result.points if performance.two_classes else ())
+    parts = [
+        sections.criteria(result.verdicts),
+        first,
+        Section("Costs", costs),
+        sections.conditions(systems),
+        Section("Plots", plots=plots + sections.class_plots(name, systems[name])),
+        sections.checks(systems, name),
+        sections.verbal_scale(run),
+        sections.provenance(run),
+    ]
+    return _page(title, result, box, parts, sections.headline(run, performance))
+
+
+def _systems_sentence(result: InMemoryResult) -> str:
+    name, systems = result.best, result.systems
+    if len(systems) == 1:
+        return f"The values of {name} are judged as they came; nothing was fitted."
+    worse = [other for other, difference in result.differences.items() if difference.measurable]
+    sentence = (
+        f"Of {len(systems)} systems, {name} has the lowest Cllr, and the figures here are its own. "
+        f"Measurably worse: {tables.names(worse) or 'none'}."
+    )
+    least = {system: own.performance["cllr_min"] for system, own in systems.items()}
+    sharpest = min(least, key=lambda system: least[system])
+    if least[sharpest] < 0.9 * least[name]:
+        sentence += (
+            f" But {sharpest} separates the classes better, with a Cllr-min of "
+            f"{number(least[sharpest])} against {number(least[name])}: it loses on calibration."
+        )
+    return sentence
+
+
+@page.register
+def _(result: StreamedResult) -> Page:
+    box = [criteria_sentence(result.verdicts), cost_sentence(result.performance, held_out=False)]
+    box.append(summaries.STREAMING_LACKS)
+    parts = [
+        sections.criteria(result.verdicts),
+        Section(
+            "Costs",
+            [*summaries.streamed_measures(result), sections.CLLR],
+            [Plot("det", "DET plot", result.plot, sections.DET)],
+        ),
+        sections.provenance(result.run),
+    ]
+    headline = sections.headline(result.run, result.performance)
+    return _page("Evaluation report", result, box, parts, headline)
+
+
+@page.register
+def _(result: OrdinalResult) -> Page:
+    name, own, run = result.method, result.methods[result.method], result.run
+    best = min(result.methods, key=lambda method: result.methods[method].cross_entropy)
+    worst = min(
+        (level for level, n in run.counts.items() if n),
+        key=lambda level: own.coverage_by_class[level],
+    )
+    gaps = (
+        f"{percent(own.gapped_share)} of them have a gap" if own.gapped_share else "none has a gap"
+    )
+    conclusion = [
+        f"On held-out rows, {name}'s sets hold the true level {percent(own.coverage)} of the "
+        f"time, against an aim of {percent(1 - result.alpha)}. They have {own.mean_set_size:.2f} "
+        f"levels on average, and {gaps}.",
+        f"Coverage is lowest for level {worst}, at {percent(own.coverage_by_class[worst])}.",
+        f"The lowest cross-entropy is {best}'s, {number(result.methods[best].cross_entropy)} nats.",
+    ]
+    fits, sets, levels = summaries.blocks(result)
+    methods = (
+        f"{_described(result.descriptions)}. MAE is the mean distance from the median level, and "
+        "RPS the ranked probability score. Lower is better for all but accuracy."
+    )
+    promise = (
+        "Coverage is promised on average over cases like these, and for each level only if the "
+        "sets were made for each level. It is never promised for one case."
+    )
+    shares = 100 * own.confusion / np.maximum(own.confusion.sum(axis=1, keepdims=True), 1)
+    confusion = partial(
+        heat_map,
+        shares,
+        result.levels,
+        ["Likeliest level", "True level", "Share of the row (%)"],
+        "{:.0f}",
+    )
+    plots = [
+        Plot(
+            "sets",
+            "Sets",
+            result.plot,
+            "Left: how often each level's own rows are covered; the dotted line is the aim. "
+            "Right: how large the sets are. At equal coverage, smaller is better.",
+        ),
+        Plot(
+            "confusion",
+            f"Confusion ({name})",
+            confusion,
+            "Each row shows the likeliest level for rows of one true level. Errors should lie "
+            "next to the diagonal.",
+        ),
+    ]
+    parts = [
+        Section("The methods compared", [fits, methods, sets, levels, promise]),
+        Section("Plots", plots=plots),
+        sections.provenance(run),
+    ]
+    headline = [
+        ("Coverage", percent(own.coverage)),
+        ("Mean set size", f"{own.mean_set_size:.2f}"),
+        ("Rows", f"{sum(run.counts.values()):,}"),
+    ]
+    return _page("Ordinal prediction report", result, conclusion, parts, headline)

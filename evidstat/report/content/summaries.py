@@ -1,0 +1,223 @@
+"""What each fit, test and result prints."""
+
+from functools import singledispatch
+from typing import Any
+
+from evidstat.aitchison import Composition
+from evidstat.idempotence.calibration import CalibrationTest
+from evidstat.idempotence.htest import HTest
+from evidstat.idempotence.normality import GaussianTest
+from evidstat.models.explanation import Explanation
+from evidstat.report.content import (
+    checks,
+    conclusion,
+    detection,
+    drift,
+    inspections,
+    model_audit,
+    tables,
+)
+from evidstat.report.content.compositions import composition_blocks
+from evidstat.report.content.explanations import explanation_blocks
+from evidstat.report.document.text import Blocks, Summary, TextTable, number
+from evidstat.results.base import Result
+from evidstat.results.calibration import CalibrateResult
+from evidstat.results.evaluation import InMemoryResult, StreamedResult
+from evidstat.results.inspection import Inspection
+from evidstat.results.model_check import ModelCheckResult
+from evidstat.results.ordinal import OrdinalResult
+from evidstat.validation.assessment import Assessment
+
+STREAMING_LACKS = (
+    "Streaming gives no intervals, ELUB bounds, devPAV, empirical EER, thresholds, a-DCF, "
+    "idempotence checks, equalising or results by condition, and no plot but the DET."
+)
+_MOST_PAIRS = 6
+_POINT_OPTIONS = ("p_target", "c_miss", "c_fa", "preset")
+
+
+@singledispatch
+def summary(model: Any, notes: bool) -> Summary:
+    """A fitted model is the default case, since to name its type would load scikit-learn."""
+    from evidstat.report.content import fits
+
+    return fits.summary(model, notes)
+
+
+@singledispatch
+def printout(model: Any) -> Summary:
+    """What ``print`` shows. For a fit or a test, it is shorter than the summary."""
+    from evidstat.report.content import fits
+
+    return fits.printout(model)
+
+
+@summary.register
+def _(sample: Composition, notes: bool) -> Summary:
+    return Summary(composition_blocks(sample))
+
+
+@summary.register
+def _(found: Explanation, notes: bool) -> Summary:
+    return Summary(explanation_blocks(found))
+
+
+@printout.register
+def _(test: HTest) -> Summary:
+    return Summary(checks.headline(test))
+
+
+@summary.register
+def _(test: CalibrationTest, notes: bool) -> Summary:
+    return Summary([*checks.headline(test), checks.class_table(test)])
+
+
+@summary.register
+def _(test: GaussianTest, notes: bool) -> Summary:
+    return Summary([*checks.headline(test), checks.box_table(test)])
+
+
+@printout.register
+def _(result: Result | Inspection) -> Summary:
+    return summary(result, True)
+
+
+@summary.register
+def _(result: Result, notes: bool) -> Summary:
+    run = result.run
+    model = [f"Model: {run.model}"] if run.model else []
+    header = "\n".join(
+        [tables.trials_line(run.counts), tables.roles_lines(run), *run.design, *model]
+    )
+    failure = None if result.passed else conclusion.criteria_sentence(result.verdicts)
+    return Summary(
+        [failure, f"Call:\n{run.call}", header, *blocks(result), _remarks(result) * notes]
+    )
+
+
+@summary.register
+def _(found: Inspection, notes: bool) -> Summary:
+    return Summary([*blocks(found), _remarks(found) * notes])
+
+
+def _remarks(own: Result | Inspection) -> str:
+    return "\n".join([*(f"Note: {n}" for n in own.notes), *(f"Warning: {w}" for w in own.warnings)])
+
+
+@singledispatch
+def blocks(result: Any) -> Blocks:
+    """What a command prints between the description of its input and its notes."""
+    raise NotImplementedError
+
+
+blocks.register(inspections.table_blocks)
+blocks.register(model_audit.model_blocks)
+
+
+@blocks.register
+def _(result: StreamedResult) -> Blocks:
+    return [*streamed_measures(result), tables.verdict_table(result.verdicts), STREAMING_LACKS]
+
+
+def streamed_measures(result: StreamedResult) -> Blocks:
+    table = detection.measures_table(f"{result.best}:", result.performance)
+    return [table, *tables.reliability_lines(result.performance, result.run)]
+
+
+@blocks.register
+def _(result: CalibrateResult) -> Blocks:
+    name = result.method
+    assessment = result.methods[name]
+    own = assessment.performance
+    bounds = conclusion.range_sentence(assessment)
+    detail: Blocks = [tables.pair_table(result.methods, name, _MOST_PAIRS)]
+    if not own.two_classes and any(result.run.options.get(key) for key in _POINT_OPTIONS):
+        detail.append(tables.multiclass_table(result.methods))
+    if own.two_classes:
+        but = ("cllr", "cllr_cal", "eer_empirical")
+        detail = [detection.side_by_side(result.methods, but, "Other held-out measures:")]
+        bounds = "\n".join(tables.reliability_lines(own, result.run))
+    ending = f"Recommended: {result.recommended}, because {result.reason}."
+    if not (result.passed or result.passing):
+        ending = "No method meets the criteria, so none is recommended for use."
+    ending += "" if name == result.recommended else f"\nUsed, as asked: {name}."
+    return [
+        tables.comparison_table("Held-out Cllr", result.methods, result.best, result.differences),
+        tables.issued_table(result.methods),
+        *detail,
+        detection.fusion_line(result.fusion),
+        *detection.condition_tables(name, assessment),
+        f"{tables.checks_blocks(name, assessment)}\n{bounds}",
+        _worst(assessment, held_out=True),
+        tables.verdict_table(result.verdicts),
+        ending,
+    ]
+
+
+def _worst(assessment: Assessment, held_out: bool) -> str:
+    worst = conclusion.worst_sentence(assessment, held_out)
+    return f"{worst} {conclusion.refutation(assessment)}".rstrip()
+
+
+@blocks.register
+def _(result: ModelCheckResult) -> Blocks:
+    return [*_evaluation(result), drift.drift_table(result), drift.drift_sentence(result)]
+
+
+@blocks.register
+def _evaluation(result: InMemoryResult) -> Blocks:
+    systems, best = result.systems, result.systems[result.best]
+    name, own = result.best, best.performance
+    costs = tables.comparison_table("Cllr", systems, name, result.differences)
+    checks = [tables.checks_blocks(name, best), _worst(best, held_out=False)]
+    found: Blocks
+    if len(systems) > 1:
+        thresholds = (detection.thresholds_line(a.performance, n) for n, a in systems.items())
+        found = [
+            costs,
+            detection.ranking_table(systems, result.rankings),
+            detection.side_by_side(systems, ("cllr", "cllr_cal", "eer"), "Other measures:"),
+            "\n".join(thresholds),
+            *detection.systems_by_condition(systems),
+            tables.checks_table(systems),
+        ]
+    elif own.two_classes:
+        lines = [detection.thresholds_line(own), *tables.reliability_lines(own, result.run)]
+        table = detection.measures_table(f"{name}:", own)
+        found = [table, "\n".join(lines), *detection.condition_tables(name, best), *checks]
+    else:
+        found = [
+            costs,
+            tables.multiclass_table(systems),
+            tables.pair_table(systems, name, _MOST_PAIRS),
+        ]
+        found += [tables.confusion_table(best), *detection.condition_tables(name, best), *checks]
+    return [*found, tables.verdict_table(result.verdicts)]
+
+
+@blocks.register
+def _(result: OrdinalResult) -> Blocks:
+    methods = result.methods
+    fits = [
+        [n, *map(number, (m.cross_entropy, m.accuracy, m.mae, m.rps))] for n, m in methods.items()
+    ]
+    sets = [
+        [n, *map(number, (m.coverage, m.mean_set_size, m.gapped_share))] for n, m in methods.items()
+    ]
+    levels = [
+        [level, str(count), *(number(m.coverage_by_class[level]) for m in methods.values())]
+        for level, count in result.run.counts.items()
+    ]
+    return [
+        TextTable(
+            ["", "Cross-entropy", "Accuracy", "MAE", "RPS"],
+            fits,
+            "Held-out predictions (nats; MAE in levels):",
+        ),
+        TextTable(
+            ["", "Coverage", "Mean size", "With gaps"],
+            sets,
+            f"Prediction sets (aiming at {1 - result.alpha:.4g}):",
+        ),
+        TextTable(["", "Rows", *methods], levels, "Coverage by level:"),
+    ]

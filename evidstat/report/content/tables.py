@@ -1,0 +1,272 @@
+"""The tables and lines that the terminal summaries and the pages share."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from evidstat.io.layouts import TITLES
+from evidstat.report.document.text import (
+    SIGNIFICANCE_CODES,
+    TextTable,
+    likelihood_ratio,
+    number,
+    p_clause,
+    p_value,
+    percent,
+    stars,
+)
+from evidstat.results.run import Run
+from evidstat.validation.assessment import Assessment
+from evidstat.validation.bootstrap import Interval
+from evidstat.validation.criteria import Verdict
+from evidstat.validation.paired_tests import Difference
+from evidstat.validation.performance import Performance
+
+CAVG = (
+    "Cavg(β) is Pmiss + β Pfa, as NIST's LRE has had it since 2017. The older form,\n"
+    "with weights of 0.5 on each, is half of Cavg(1)."
+)
+
+_MOST_NAMES = 12
+_MOST_FEATURES = 60
+
+
+def trials_line(counts: Mapping[str, int], noun: str = "trials") -> str:
+    sizes = counts.values()
+    if len(counts) > _MOST_NAMES:
+        return f"{sum(sizes)} {noun} in {len(counts)} classes of {min(sizes)} to {max(sizes)}"
+    return f"{sum(sizes)} {noun}: " + ", ".join(
+        f"{as_word(name)} {count}" for name, count in counts.items()
+    )
+
+
+def as_word(name: str) -> str:
+    """A class name that will not be read as a count."""
+    return name if name[:1].isalpha() else f"'{name}'"
+
+
+def names(values: Sequence[str], most: int = _MOST_NAMES) -> str:
+    """Names with commas, and a count in place of too many."""
+    if len(values) <= most:
+        return ", ".join(values)
+    return f"{values[0]}, {values[1]}, …, {values[-1]} ({len(values)})"
+
+
+def roles_lines(run: Run) -> str:
+    """What each column was taken for."""
+    roles = run.roles
+    label = roles.label or (" = ".join(roles.equal) if roles.equal else "by file")
+    label += f", unless {roles.attack}" if roles.attack else ""
+    first = [f"Label: {label}", f"Scores: {names(roles.scores)}"]
+    first += [f"Target: {run.target}"] if run.target else []
+    if roles.features:
+        first = [f"Features: {names(roles.features, _MOST_FEATURES)}"]
+    second = [f"Source: {names(roles.sources)} ({run.sources})" if run.sources else "Source: none"]
+    second += [f"Averaged by: {roles.sample}"] if roles.sample else []
+    if roles.conditions:
+        kinds = (
+            "a number" if c.levels is None else f"{len(c.levels)} levels" for c in roles.conditions
+        )
+        shown = [f"{c.name} ({kind})" for c, kind in zip(roles.conditions, kinds, strict=True)]
+        second.append(f"Conditions: {names(shown)}")
+    second += [f"Ignored: {names(roles.ignored)}"] if roles.ignored else []
+    layout = [f"Layout: {TITLES.get(roles.layout, roles.layout)}"] if roles.layout else []
+    return "\n".join([*layout, "   ".join(first), "   ".join(second)])
+
+
+def span(interval: Interval) -> str:
+    return "NA" if math.isnan(interval[0]) else f"{number(interval[0])} to {number(interval[1])}"
+
+
+def within(interval: Interval) -> str:
+    """What follows a figure in a sentence: its interval, if it has one."""
+    return "" if math.isnan(interval[0]) else f" (95% interval {span(interval)})"
+
+
+def lr_range(log10: tuple[float, float] | None) -> str:
+    """The least and the greatest LR that can be reported."""
+    ends = log10 or (-math.inf, math.inf)
+    return " to ".join(likelihood_ratio(end, towards_one=True) for end in ends)
+
+
+def comparison_table(
+    title: str,
+    assessments: Mapping[str, Assessment],
+    best: str,
+    differences: Mapping[str, Difference],
+) -> TextTable:
+    rows = []
+    for name, assessment in assessments.items():
+        performance, difference = assessment.performance, differences[name]
+        test = [number(difference.estimate), p_value(difference.pvalue), stars(difference.pvalue)]
+        figures = map(
+            number, (performance["cllr"], *performance.interval("cllr"), performance["accuracy"])
+        )
+        rows.append([name, *figures, *(["best", "", ""] if name == best else test)])
+    header = ["", "Cllr", "2.5 %", "97.5 %", "Accuracy", "vs best", "Pr(>|t|)", ""]
+    count = len(next(iter(assessments.values())).evidence.classes)
+    title = f"{title} (bits; {math.log2(count):.4g} means no information):"
+    if len(rows) == 1:
+        return TextTable(header[:5], [rows[0][:5]], title)
+    return TextTable(header, rows, title, SIGNIFICANCE_CODES)
+
+
+def issued_table(assessments: Mapping[str, Assessment]) -> TextTable:
+    """Each method as its saved model would run."""
+    rows = [
+        [
+            name,
+            *map(number, (own.performance["cllr"], *own.performance.interval("cllr"))),
+            percent(own.share_bounded),
+            likelihood_ratio(own.performance["worst_misleading_log10"]),
+        ]
+        for name, assessment in assessments.items()
+        if (own := assessment.issued)
+    ]
+    header = ["", "Cllr", "2.5 %", "97.5 %", "At a limit", "Worst misleading LR"]
+    return TextTable(header, rows, "As issued, within the training range and the bounds:")
+
+
+def hardest_pairs(assessment: Assessment, most: int) -> list[int]:
+    """The positions of all the pairs or, if they are too many, of those that cost most."""
+    pairs = assessment.performance.pairs
+    everything = list(range(len(pairs)))
+    return (
+        everything
+        if len(pairs) <= most
+        else sorted(everything, key=lambda i: -pairs[i].cllr)[:most]
+    )
+
+
+def drawn_pairs(assessment: Assessment) -> list[tuple[str, str]]:
+    """The pairs of classes that get plots of their own."""
+    return [assessment.performance.pairs[i].classes for i in hardest_pairs(assessment, 3)]
+
+
+def pair_table(assessments: Mapping[str, Assessment], lead: str, most: int) -> TextTable:
+    pairs, chosen = assessments[lead].performance.pairs, hardest_pairs(assessments[lead], most)
+    rows = [
+        [
+            " vs ".join(pairs[i].classes),
+            *(
+                f"{number(p.cllr)} / {number(p.cllr_min)}"
+                for p in (a.performance.pairs[i] for a in assessments.values())
+            ),
+        ]
+        for i in chosen
+    ]
+    title = (
+        "Pairs"
+        if len(chosen) == len(pairs)
+        else f"The {most} hardest of {len(pairs)} pairs for {lead}"
+    )
+    return TextTable(["", *assessments], rows, f"{title} (Cllr / Cllr-min):")
+
+
+def checks_table(assessments: Mapping[str, Assessment]) -> TextTable:
+    rows = [
+        [
+            name,
+            *(
+                cell
+                for test in (a.calibration, a.normality)
+                for cell in (number(test.bits_lost), p_value(test.pvalue))
+            ),
+        ]
+        for name, a in assessments.items()
+    ]
+    header = ["", "Calibration: bits lost", "p-value", "Normal family: bits", "p-value"]
+    return TextTable(header, rows, "Idempotence checks:")
+
+
+def check_remarks(assessments: Mapping[str, Assessment]) -> list[str]:
+    """Why a check has no p-value, or only a rough one."""
+    causes: dict[tuple[str, str], list[str]] = {}
+    for name, assessment in assessments.items():
+        for title, test in (
+            ("calibration", assessment.calibration),
+            ("normal-family", assessment.normality),
+        ):
+            if test.reason:
+                causes.setdefault((title, test.reason), []).append(name)
+    remarks = [
+        f"No {title} p-value{'' if len(who) == len(assessments) else ' for ' + names(who)}: "
+        f"{reason}."
+        for (title, reason), who in causes.items()
+    ]
+    cautions = (t.caution for a in assessments.values() for t in (a.calibration, a.normality))
+    return remarks + [caution for caution in dict.fromkeys(cautions) if caution]
+
+
+def checks_blocks(name: str, assessment: Assessment) -> str:
+    """The two checks on one system, for a terminal."""
+    lines = [f"Checks on {name}:"]
+    for title, test in (
+        ("Calibrated?", assessment.calibration),
+        ("Normal family?", assessment.normality),
+    ):
+        p = p_clause(test.pvalue) + (" (rough)" if test.caution else "")
+        outcome = f"no p-value: {test.reason}" if test.reason else p
+        lines.append(f"  {title:<15}{number(test.bits_lost)} bits lost, {outcome}")
+    return "\n".join([*lines, "  Evidence that is not normal can still be calibrated."])
+
+
+def reliability_lines(performance: Performance, run: Run) -> list[str]:
+    """Misleading evidence, the ELUB bounds and devPAV."""
+    first, second = map(as_word, performance.pairs[0].classes)
+    low, high = (
+        percent(performance[f"misleading_{side}"], 2) for side in ("targets", "nontargets")
+    )
+    lines = [
+        f"Misleading evidence: {low} of {first} trials have LR < 1, and {high} of {second} trials "
+        "have LR > 1."
+    ]
+    if not math.isnan(performance["elub_lower"]):
+        basis = f"from {run.sources} sources" if run.sources else "taken as independent"
+        lines.append(
+            f"ELUB bounds: log10 LR {performance['elub_lower']:.2f} to "
+            f"{performance['elub_upper']:.2f}, counting trials {basis}. "
+            f"devPAV: {number(performance['dev_pav'])}."
+        )
+    return lines
+
+
+def verdict_table(verdicts: Sequence[Verdict]) -> TextTable | None:
+    rows = [
+        [v.criterion, v.system, number(v.value, 4), "pass" if v.passed else "FAIL"]
+        for v in verdicts
+    ]
+    return (
+        TextTable(["", "System", "Value", "Result"], rows, "Required criteria:") if rows else None
+    )
+
+
+def multiclass_table(assessments: Mapping[str, Assessment]) -> TextTable:
+    """The measures of more than two classes, with a row for each system."""
+    first = next(iter(assessments.values())).overall
+    measures = [measure for measure in first.measures if "more" in measure.tables]
+    header = [""]
+    for measure in measures:
+        at_points = [f"{measure.label}({point.beta:.3g})" for point in first.points]
+        header += at_points if measure.at else [measure.label]
+    rows = [
+        [name, *(number(own.value) for m in measures for own in a.overall.estimates[m.key])]
+        for name, a in assessments.items()
+    ]
+    if len(first.points) > 1:
+        header.append("Mean Cavg")
+        for row, own in zip(rows, assessments.values(), strict=True):
+            row.append(number(own.performance["cavg"]))
+    return TextTable(header, rows, "Multiclass costs:", CAVG)
+
+
+def confusion_table(assessment: Assessment) -> TextTable | None:
+    classes = assessment.evidence.classes
+    if len(classes) > _MOST_NAMES:
+        return None
+    rows = [
+        [name, *map(str, row)]
+        for name, row in zip(classes, assessment.sample.confusion, strict=True)
+    ]
+    return TextTable(
+        ["", *classes], rows, "Confusion (rows: true class; columns: likeliest class):"
+    )

@@ -1,0 +1,1 @@
+"""Pages, sections and tables as data, and their rendering as text and HTML."""

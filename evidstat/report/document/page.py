@@ -1,0 +1,100 @@
+"""A report as one HTML file that needs nothing else."""
+
+import base64
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from importlib import resources
+from typing import TYPE_CHECKING
+
+from evidstat.report.document.text import TextTable, shorten
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_WIDE_INCHES = 5.5
+_MOST_COLUMNS = 9
+_MOST_UNBROKEN_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure that is drawn when first wanted, with a sentence on how to read it.
+
+    Its `name` is that of its SVG file, and the one that ``result.plot`` takes.
+    """
+
+    name: str
+    title: str
+    draw: Callable[[], "Figure"]
+    reading: str
+
+    @cached_property
+    def figure(self) -> "Figure":
+        return self.draw()
+
+    @cached_property
+    def svg(self) -> str:
+        from evidstat.report.plots.canvas import render
+
+        return render(self.figure, "svg").decode()
+
+
+@dataclass(frozen=True)
+class Folded:
+    """A long table that opens on request, and is left out of print."""
+
+    title: str
+    table: TextTable
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[str | TextTable | Folded | None] = ()
+    plots: Sequence[Plot] = ()
+    facts: Sequence[tuple[str, str]] = ()
+    blanks: Sequence[str] = ()  # lines to fill in by hand
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    subject: str
+    conclusion: Sequence[str]
+    sections: Sequence[Section | None]
+    headline: Sequence[tuple[str, str]] = ()
+    warnings: Sequence[str] = field(default_factory=list)
+    failed: bool = False
+    language: str = "en"
+    conclusion_title: str = "Conclusion"
+    warnings_title: str = "Warnings"
+
+    @property
+    def plots(self) -> dict[str, Plot]:
+        return {plot.name: plot for section in self.sections if section for plot in section.plots}
+
+    def html(self) -> str:
+        import jinja2
+
+        environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+        environment.filters["source"] = _data_address
+        environment.filters["css"] = _css_text
+        environment.tests["long"] = lambda table: len(table.rows) > _MOST_UNBROKEN_ROWS
+        environment.tests["wide"] = lambda figure: figure.get_figwidth() > _WIDE_INCHES
+        environment.tests["folded"] = lambda block: isinstance(block, Folded)
+        environment.tests["crowded"] = lambda table: len(table.header) > _MOST_COLUMNS
+        text = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+        date = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
+        return environment.from_string(text).render(page=self, date=date)
+
+
+def _css_text(text: str) -> str:
+    """Text for a CSS string, in which nothing but letters and digits stands for itself."""
+    safe = (c if c.isascii() and c.isalnum() else f"\\{ord(c):x} " for c in shorten(text, 90))
+    return "".join(safe)
+
+
+def _data_address(plot: Plot) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(plot.svg.encode()).decode()

@@ -1,0 +1,1 @@
+"""What is written to disk: the report folder, the case reports, and CSV."""

@@ -1,0 +1,63 @@
+"""The folder of case reports. One may have been signed, so none is replaced without ``--force``."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from evidstat.core.errors import InputError
+from evidstat.core.signals import stops_held
+from evidstat.io.writing import check_writable, replace_together, writing
+from evidstat.report.content.case_page import CasePages
+from evidstat.report.files.folder import is_among
+from evidstat.report.files.spreadsheet import csv_file
+from evidstat.report.plots.canvas import own_style
+from evidstat.results.application import Case, Casework
+
+_LONGEST_ID = 50
+
+
+def write_case_reports(
+    work: Casework, cases: Sequence[Case], out: Path, inputs: Collection[str], force: bool
+) -> None:
+    """A page for each case, and its figures, all together or not at all."""
+    if os.path.lexists(out) and not out.is_dir():
+        raise InputError(f"{out} is a file. Give a folder with --report.")
+    stems, pages, files = _stems(cases), CasePages(work), {}
+    _check(out, [f"{stem}.html" for stem in stems], inputs, force)
+    with own_style():
+        for stem, case in zip(stems, cases, strict=True):
+            page = pages.page(case)
+            files[f"{stem}.html"] = page.html()
+            files |= {f"figures/{stem}-{name}.svg": own.svg for name, own in page.plots.items()}
+            if curves := pages.curves:
+                files[f"figures/{stem}-tippett.csv"] = csv_file(pd.DataFrame(vars(curves)))
+    _check(out, files, inputs, force)
+    with writing(out), stops_held():
+        replace_together(
+            out, {name: text.encode(errors="backslashreplace") for name, text in files.items()}
+        )
+
+
+def _check(out: Path, names: Collection[str], inputs: Collection[str], force: bool) -> None:
+    for path in (out / name for name in names):
+        if is_among(path, inputs):
+            raise InputError(
+                f"The report would replace its own input, {path}. Use another --report."
+            )
+        check_writable(path, force)
+
+
+def _stems(cases: Sequence[Case]) -> list[str]:
+    """File names that are safe on any system, and differ even where capitals do not count."""
+    ids = [re.sub(r"[^\w]+", "-", case.id or "")[:_LONGEST_ID].strip("-") for case in cases]
+    uses = Counter(own.casefold() for own in ids)
+    stems = []
+    for own, case in zip(ids, cases, strict=True):
+        # No id is left with two hyphens in a row, so a line's number is never taken for part of one.
+        ending = "" if own and uses[own.casefold()] == 1 else f"--line-{case.line}"
+        stems.append(f"case-{own}{ending}" if own else f"case{ending}")
+    return stems

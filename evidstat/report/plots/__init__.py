@@ -1,0 +1,1 @@
+"""The figures. `figures` gives the main one of each kind of object."""

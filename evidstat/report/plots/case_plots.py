@@ -1,0 +1,101 @@
+"""A case report's plots: the case among the validation's trials, and what its scores contributed."""
+
+import textwrap
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from evidstat.casework.contributions import Contributions
+from evidstat.casework.wording.verbal_scale import rounded_lr
+from evidstat.core.arrays import LN10, FloatArray, softmax
+from evidstat.report.plots.canvas import GREY, canvas, legend, line, literal
+from evidstat.report.plots.evidence_plots import simplex
+from evidstat.report.plots.explanation_plots import largest, waterfall
+from evidstat.report.plots.points import CORNERS
+from evidstat.results.application import Case, Casework
+from evidstat.validation.totals import Sample
+
+_CASE = "#b91c1c"
+_WIDEST_LINEAR_LOG10 = 12
+_MOST_STEPS = 6
+
+
+@dataclass(frozen=True)
+class TippettCurves:
+    """At each LR, the share of each side's trials that reach it, with the classes as weighted."""
+
+    log10_lr: FloatArray
+    numerator: FloatArray
+    denominator: FloatArray
+
+    @classmethod
+    def of(cls, work: Casework, trials: Sample) -> "TippettCurves":
+        sides, classes = work.wording.sides, trials.evidence.classes
+        values = (work.model.llr(trials.evidence, sides, work.unbounded) / LN10).round(9)
+        own = {name: np.sort(values[trials.codes == classes.index(name)]) for name in sides.classes}
+        grid = np.unique(np.concatenate(list(own.values())))
+        reached = {name: 1 - lrs.searchsorted(grid) / len(lrs) for name, lrs in own.items()}
+        first, second = (
+            np.sum([weight * reached[name] for name, weight in side.items()], axis=0)
+            for side in (sides.numerator, sides.denominator)
+        )
+        return cls(grid, first, second)
+
+
+def tippett_figure(work: Casework, case: Case, curves: TippettCurves) -> Figure:
+    about, (figure, (ax,)) = work.wording.about, canvas(size=(4.8, 3.2))
+    lr, interval = case.weighed.log10_lr, case.weighed.interval_log10
+    shown = np.r_[curves.log10_lr, lr, interval or (), -1, 1]
+    left, right = np.array([shown.min(), shown.max()]) + 0.05 * np.ptp(shown) * np.array([-1, 1])
+    for index, key in enumerate(("numerator", "denominator")):
+        x, y = np.r_[left, curves.log10_lr, right], np.r_[1, getattr(curves, key), 0]
+        ax.step(x, 100 * y, where="pre", label=literal(about.say("report", key)), **line(index))
+    ax.axvline(0, color=GREY, linestyle=":", linewidth=1)
+    ax.axvline(lr, color=_CASE, linewidth=2, label=literal(about.say("report", "this_case")))
+    if interval:
+        label = literal(about.say("report", "sensitivity"))
+        ax.axvspan(*interval, color=_CASE, alpha=0.12, linewidth=0, label=label)
+    if right - left > 2 * _WIDEST_LINEAR_LOG10:
+        ax.set_xscale("asinh", linear_width=3)
+        ax.set_xticks([tick for tick in (-1e3, -100, -10, 0, 10, 100, 1e3) if left < tick < right])
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(7, integer=True))
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda log10, _: about.number(_tick(log10))))
+    for axis, key, width in ((ax.xaxis, "tippett_x", 60), (ax.yaxis, "tippett_y", 30)):
+        axis.set_label_text(textwrap.fill(literal(about.say("report", key), 90), width), fontsize=9)
+    ax.set(xlim=(left, right), ylim=(-3, 103))
+    legend(ax)
+    return figure
+
+
+def simplex_figure(work: Casework, case: Case, trials: Sample) -> Figure:
+    about, (figure, (ax,)) = work.wording.about, canvas(size=(4.8, 3.2))
+    simplex(ax, trials.evidence, trials.codes, [about.name(c) for c in trials.evidence.classes])
+    point = softmax(case.evidence.log_likelihoods) @ CORNERS
+    label = literal(about.say("report", "this_case"))
+    ax.plot(*point, "*", color=_CASE, mec="white", mew=0.6, ms=15, label=label, clip_on=False)
+    ax.legend(loc="upper right", fontsize=8, edgecolor=GREY)
+    return figure
+
+
+def contributions_figure(work: Casework, found: Contributions) -> Figure:
+    about, say = work.wording.about, partial(work.wording.about.say, "report")
+    named = [(about.name(name), step) for name, step in found.steps.items()]
+    steps = largest(named, _MOST_STEPS, lambda count: say("more_columns", count=count))
+    figure, (ax,) = canvas(size=(4.8, 1.1 + 0.2 * len(steps)))
+
+    def text(log10: float, is_step: bool) -> str:
+        return "× " * is_step + work.wording.lr(log10)
+
+    waterfall(ax, (say("baseline"), found.baseline), steps, say("this_case"), text)
+    ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda log10, _: about.number(_tick(log10))))
+    ax.set_xlabel(textwrap.fill(literal(say("tippett_x"), 90), 45), fontsize=9)
+    return figure
+
+
+def _tick(log10: float) -> str:
+    return rounded_lr(log10) if abs(log10) <= 4 else f"$10^{{{log10:.0f}}}$"

@@ -1,0 +1,191 @@
+"""Pictures of compositions, and of evidence as compositions: what their `plot` draws."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from evidstat.aitchison import Composition
+from evidstat.aitchison.labels import Labels, labels_of, part_order, row_order
+from evidstat.core.arrays import LN10, FloatArray, IntArray, refuse_missing, softmax
+from evidstat.core.errors import InputError
+from evidstat.report.plots.canvas import GREY, class_legend, colour, given_or_new, literal, marker
+from evidstat.report.plots.evidence_plots import histograms
+from evidstat.report.plots.points import CORNERS, scatter, triangle
+
+_FEW_ROWS = 300
+_MOST_PATHS = 30
+_MOST_INNER_ENTRIES = 6
+_MOST_ROWS = 5000
+_MOST_RAYS = 20
+_GRID = (0.2, 0.4, 0.6, 0.8)
+_PRIOR: dict[str, Any] = {"color": "black", "marker": "*", "s": 90, "zorder": 4, "label": "Prior"}
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """The logs of each row's parts, with any prior added, and the row's group."""
+
+    logs: FloatArray
+    names: Sequence[Any]
+    codes: IntArray
+    groups: Sequence[Any]  # empty if the rows are not grouped
+    prior: FloatArray | None
+
+    @classmethod
+    def of(cls, logs: FloatArray, labels: Labels, prior: Any, groups: Any) -> "Cloud":
+        names = list(labels.names or range(logs.shape[-1]))
+        logs = logs.reshape(-1, len(names))
+        if not len(logs):
+            raise InputError("There are no rows to draw.")
+        start = None if prior is None else _prior_logs(prior, labels, len(names))
+        if groups is None and len(logs) == 2:
+            groups = [f"Row {own}" for own in (range(2) if labels.index is None else labels.index)]
+        codes, found = _group_codes(groups, labels.index, len(logs), names)
+        return cls(logs if start is None else logs + start, names, codes, found, start)
+
+    def path(self, row: int) -> FloatArray:
+        """The straight line of the simplex from the prior to a row, in logs. It is dense near the prior."""
+        assert self.prior is not None
+        return self.prior + np.linspace(0, 1, 200)[:, None] ** 3 * (self.logs[row] - self.prior)
+
+
+def composition_figure(cloud: Cloud, ax: Axes | None, what: str) -> Figure:
+    """`what` says what the parts are, for the labels of the axes."""
+    (rows, parts), is_own = cloud.logs.shape, ax is None
+    by_part = parts != 3 and (rows < 3 or np.allclose(cloud.logs, cloud.logs[0], 0, 1e-9))
+    figure, ax = given_or_new(ax, (5.2, min(1.5 + 0.28 * parts, 12) if by_part else 4.6))
+    if parts == 3:
+        _ternary(ax, cloud)
+    elif by_part:
+        _part_by_part(ax, cloud)
+        ax.set_xlabel(f"{what} (% of the total)")
+    elif parts == 2:
+        _ratios(ax, cloud, what)
+    else:
+        _biplot(ax, cloud)
+    entries = len(ax.get_legend_handles_labels()[1])
+    if entries > _MOST_INNER_ENTRIES or (entries and is_own and parts != 3):
+        class_legend(ax)
+    elif entries:  # the user's figure may have no room beside the axes
+        ax.legend(loc="upper left" if parts == 3 else "best", fontsize=8, frameon=parts != 3)
+    return figure
+
+
+def _ternary(ax: Axes, cloud: Cloud) -> None:
+    triangle(ax, cloud.names, coloured=cloud.groups == cloud.names)
+    for share in _GRID:
+        for corner, *others in (np.roll(CORNERS, -turn, axis=0) for turn in range(3)):
+            ends = share * corner + (1 - share) * np.array(others)
+            ax.plot(*ends.T, color="#e5e7eb", linewidth=0.6, zorder=0)
+        x, y = share * CORNERS[2] + (1 - share) * CORNERS[1] + [0.015, 0]
+        ax.text(x, y, f"{share:.0%}", va="center", size=7, color=GREY)
+    _points(ax, cloud, lambda logs: softmax(logs) @ CORNERS)
+
+
+def _biplot(ax: Axes, cloud: Cloud) -> None:
+    """The covariance biplot (Aitchison and Greenacre 2002): the ends of rays that vary together are near."""
+    centre = cloud.logs.mean(axis=0)
+    _, spreads, axes = np.linalg.svd(cloud.logs - centre, full_matrices=False)
+    axes = axes[:2] * np.sign(axes[[0, 1], np.abs(axes[:2]).argmax(axis=1)])[:, None]
+    spreads = spreads / np.sqrt(len(cloud.logs) - 1)
+    units = np.maximum(spreads[:2], spreads[0] / 100)
+    _points(ax, cloud, lambda logs: (logs - centre) @ axes.T / units)
+
+    rays = axes.T * spreads[:2]
+    lengths = np.linalg.norm(rays, axis=1)
+    for part in np.argsort(-lengths)[:_MOST_RAYS]:
+        x, y = 2.5 * rays[part] / lengths.max()
+        ax.plot([0, x], [0, y], color="#b91c1c", linewidth=1, zorder=4)
+        sides = {"ha": "left" if x > 0 else "right", "va": "bottom" if y > 0 else "top"}
+        paper = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
+        style: dict[str, Any] = sides | {"color": "#b91c1c", "size": 9, "bbox": paper, "zorder": 5}
+        ax.text(x, y, literal(cloud.names[part], 16), **style)
+    if len(rays) > _MOST_RAYS:
+        ax.set_title(f"The {_MOST_RAYS} longest of {len(rays)} rays", fontsize=7, loc="right")
+    first, second = spreads[:2] ** 2 / (spreads @ spreads)
+    ax.set(
+        xlabel=f"First clr component ({first:.0%} of the variance)", ylabel=f"Second ({second:.0%})"
+    )
+    ax.margins(0.1)
+    ax.set_aspect("equal", adjustable="datalim")
+
+
+def _points(ax: Axes, cloud: Cloud, project: Callable[[FloatArray], FloatArray]) -> None:
+    """The rows, the prior and the paths between, at the places that `project` gives their logs."""
+    count, few = max(len(cloud.groups), 1), len(cloud.logs) <= _FEW_ROWS
+    step = -(-len(cloud.logs) // _MOST_ROWS)
+    if step > 1:
+        ax.set_title(f"One row in {step} is drawn", fontsize=7, loc="left")
+    for code in range(count):
+        if len(rows := np.flatnonzero(cloud.codes == code)[::step]):
+            scatter(ax, project(cloud.logs[rows]), code, count, _label(cloud, code), few)
+    if cloud.prior is not None:
+        ax.scatter(*project(cloud.prior), **_PRIOR)
+        for row in range(0, len(cloud.logs), -(-len(cloud.logs) // _MOST_PATHS)):
+            shade = colour(int(cloud.codes[row]), count)
+            ax.plot(*project(cloud.path(row)).T, color=shade, linewidth=0.9, alpha=0.6)
+
+
+def _ratios(ax: Axes, cloud: Cloud, what: str) -> None:
+    groups = cloud.groups or [_label(cloud, 0) or ""]
+    present, codes = np.unique(cloud.codes, return_inverse=True)
+    histograms(ax, cloud.logs @ [1, -1] / LN10, codes, [groups[code] for code in present])
+    if cloud.prior is not None:
+        ax.axvline(float(cloud.prior @ [1, -1]) / LN10, color="black", linewidth=1.2, label="Prior")
+    first, second = (literal(name, 14) for name in cloud.names)
+    ax.set(xlabel=f"log₁₀ of the {what.lower()} ratio, {first} to {second}", ylabel="Rows (%)")
+
+
+def _part_by_part(ax: Axes, cloud: Cloud) -> None:
+    places, count = np.arange(len(cloud.names)), max(len(cloud.groups), 1)
+    start = 0 * places if cloud.prior is None else 100 * softmax(cloud.prior)
+    if cloud.prior is not None:
+        ax.scatter(start, places, **_PRIOR)
+    for row, (code, shares) in enumerate(
+        zip(cloud.codes, 100 * softmax(cloud.logs[:2]), strict=False)
+    ):
+        shade, heights = colour(int(code), count), places + 0.25 * row
+        label = None if code in cloud.codes[:row] else _label(cloud, code)
+        ax.hlines(heights, start, shares, color=shade, linewidth=1)
+        ax.scatter(shares, heights, color=shade, marker=marker(code), label=label, zorder=3)
+    ax.set_yticks(places, [literal(name, 24) for name in cloud.names])
+    ax.update_datalim([(0, 0)])
+    ax.set_ylim(len(places) - 0.4, -0.6)
+
+
+def _label(cloud: Cloud, code: int) -> str | None:
+    if cloud.groups:
+        return literal(cloud.groups[code], 20)
+    return None if cloud.prior is None else "Posterior"
+
+
+def _prior_logs(prior: Any, labels: Labels, parts: int) -> FloatArray:
+    if (size := len(prior) if isinstance(prior, Mapping) else np.size(prior)) != parts:
+        raise InputError(
+            f"A plot takes one prior of {parts} parts; found {size} values. If they name each row's "
+            "group, pass them as groups=."
+        )
+    return Composition(prior).clr().ravel()[part_order(labels_of(prior).names, labels.names)]
+
+
+def _group_codes(
+    groups: Any, index: Any, rows: int, names: list[Any]
+) -> tuple[IntArray, list[Any]]:
+    """Groups that are all named after parts, as true classes are, take the order of the parts."""
+    if groups is None:
+        return np.zeros(rows, dtype=np.intp), []
+    refuse_missing(groups, "group")
+    if isinstance(groups, pd.Series):
+        groups = groups.iloc[row_order(groups.index, index)]
+    if np.ndim(groups) > 1 or np.size(groups) != rows:
+        raise InputError(f"{rows} rows need {rows} groups; found shape {np.shape(groups)}.")
+    codes, found = pd.factorize(pd.Series(groups), sort=True)
+    places = {str(name): place for place, name in enumerate(names)}
+    if all(str(own) in places for own in found):
+        return np.array([places[str(own)] for own in found])[codes], names
+    return codes, list(found)

@@ -1,0 +1,43 @@
+"""What the case reports of `apply` are made from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evidstat.casework.contributions import Contributions
+from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.wording.statements import Weighed, Wording
+from evidstat.evidence import Evidence
+from evidstat.results.run import HashedFile
+
+
+@dataclass(frozen=True)
+class MeasuredItem:
+    """The control or the recovered item of a case, with the mean of each feature as it came."""
+
+    file: HashedFile
+    replicates: int
+    means: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Case:
+    """One row of the input: its id if it has one, its cells with the scores first, and its LR."""
+
+    id: str | None
+    line: int
+    data: dict[str, str]
+    weighed: Weighed
+    evidence: Evidence
+    items: Sequence[MeasuredItem] = ()  # in place of the cells, for a model from `compare`
+    contributions: Contributions | None = None  # for a fusion
+
+
+@dataclass(frozen=True)
+class Casework:
+    """What the cases of one run share."""
+
+    model: FrozenModel
+    wording: Wording
+    unbounded: bool
+    model_file: HashedFile
+    input_files: Sequence[HashedFile]

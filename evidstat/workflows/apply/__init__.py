@@ -1,0 +1,1 @@
+"""`apply` and its own steps. Start at `command`."""

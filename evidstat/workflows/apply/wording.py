@@ -1,0 +1,110 @@
+"""The steps of `apply` that make an LR of two sides, and put it into words."""
+
+from collections.abc import Iterator, Sequence
+from itertools import compress
+
+import numpy as np
+
+from evidstat.casework.frozen import FrozenModel, Issued
+from evidstat.casework.sides import Sides
+from evidstat.casework.wording.about import About
+from evidstat.casework.wording.propositions import propositions
+from evidstat.casework.wording.statements import Weighed, Wording
+from evidstat.core.arrays import LN10, FloatArray
+from evidstat.core.errors import InputError, listed
+from evidstat.core.notices import Notice, note, warning
+from evidstat.workflows.steps.command import Call
+
+_FEW_UNITS = 20  # the fewest at which the intervals are known to cover as they should
+_LR_OPTIONS = ("target", "nontarget", "hp", "hd", "verbal_scale", "about", "interval", "report")
+
+
+def wording_of(frozen: FrozenModel, call: Call) -> Wording | None:
+    """The sides and their words. More than two classes give an LR only if an option asks for one."""
+    asked = [name for name in _LR_OPTIONS if call.get(name) is not None]
+    asked = [name for name in asked if name != "interval" or call.get(name)]
+    if frozen.ordered and asked:
+        raise InputError(
+            f"--{asked[0].replace('_', '-')} is for an LR, which an ordinal model does not give. "
+            "Leave it out."
+        )
+    if not (asked or frozen.two_classes):
+        return None
+    sides, about = (
+        frozen.sides(call.get("target"), call.get("nontarget")),
+        frozen.wording(call.about),
+    )
+    hp, hd = call.get("hp"), call.get("hd")
+    if (hp is None) != (hd is None):
+        raise InputError("Give both propositions, --hp and --hd, or neither.")
+    if hp is None:
+        return Wording(
+            about, sides, propositions(about, sides, frozen.classes, frozen.target_class())
+        )
+    if sides.assumed:
+        classes = listed(frozen.classes)
+        raise InputError(f"--hp could stand for either of {classes}. Say which with --target.")
+    return Wording(about, sides, (hp, hd))
+
+
+def side_notices(frozen: FrozenModel, wording: Wording, worded: bool) -> Iterator[Notice]:
+    """Which way round the LR is, wherever that could be in doubt, and what bounds it."""
+    sides = wording.sides
+    if worded or wording.about.propositions or sides.assumed or frozen.elub_log10 is None:
+        rescaled = " The weights were scaled to sum to one." * sides.rescaled
+        yield note("lr-sides", f"The LRs weigh {sides}.{rescaled}")
+    if frozen.findings is None:
+        yield note(
+            "not-validated",
+            "This model was not validated by 'evidstat calibrate', so only its numbers of training "
+            "rows bound its LRs.",
+        )
+    saved = frozen.wording(About())
+    if saved.given.get("verbal_scale") and saved.verbal_scale != wording.about.verbal_scale:
+        yield note("scale-replaced", "The verbal scale is not the one that the model remembers.")
+    yield from wording.about.untranslated("statement", *["measurements"] * bool(frozen.comparer))
+
+
+def interval_notices(frozen: FrozenModel) -> Iterator[Notice]:
+    if frozen.refits.units < _FEW_UNITS:
+        yield warning(
+            "few-sources",
+            f"A class rests on only {frozen.refits.units} effective sources or trials, so the "
+            "intervals may be too narrow.",
+        )
+    if frozen.findings and not frozen.findings.sources:
+        yield warning(
+            "sources-unknown",
+            "The model's sources are unknown, so its refits resampled trials. If some share a person "
+            "or an item, the intervals are too narrow.",
+            "Calibrate again with --source.",
+        )
+
+
+def weighed_cases(
+    issued: Issued, sides: Sides, intervals: FloatArray | None, common_flags: Sequence[str]
+) -> list[Weighed]:
+    """Each case's LR with its flags. `intervals` are natural logs, (cases, 2)."""
+    flagged = {
+        "bounded_by_class" if sides.grouped else "bounded": issued.limited,
+        "moved": issued.moved,
+        "unbounded": issued.unsupported,
+        "out_of_range": issued.unlike,
+        "turn": issued.turn,
+        "pooled": issued.pooled,
+        "condition_out_of_range": issued.odd_condition,
+    }
+    rows = np.column_stack(list(flagged.values())).tolist()
+    flags = ([*compress(flagged, row), *common_flags] for row in rows)
+    ends: list[tuple[float, float] | None] = [None] * len(rows)
+    if intervals is not None:  # skewed refits must not leave out the LR itself
+        low, high = np.minimum(intervals[:, 0], issued.llr), np.maximum(intervals[:, 1], issued.llr)
+        ends = list(zip(_log10(low), _log10(high), strict=True))
+    columns = _log10(issued.llr), issued.at_least.tolist(), flags, ends
+    return [Weighed(*own) for own in zip(*columns, strict=True)]
+
+
+def _log10(llr: FloatArray) -> list:
+    """Rounded, so that an LR at a bound has exactly the bound's value."""
+    log10 = llr / LN10
+    return (np.where(np.abs(log10) < 1e3, log10.clip(-1e3, 1e3).round(12), log10) + 0.0).tolist()

@@ -1,0 +1,1 @@
+"""`compare` and its own steps. Start at `command`."""

@@ -1,0 +1,174 @@
+"""The files of `compare`, as the items to compare and the trials that they make."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from evidstat.core.errors import InputError, counted, listed
+from evidstat.core.items import Items
+from evidstat.core.notices import Notice, note
+from evidstat.io.column import Coded
+from evidstat.io.measurements import Columns, Measurements, read_measurements, refuse_unused_clauses
+from evidstat.io.pieces import Lines
+from evidstat.io.reading import Reading, as_names
+from evidstat.io.roles import Roles
+from evidstat.io.trials import Trials
+from evidstat.validation.held_out.pairs import CLASSES, INNER_FOLDS, Study
+from evidstat.validation.preparation import TRANSFORMS, Preparation
+from evidstat.workflows.compare import study_cautions
+from evidstat.workflows.steps.command import Call
+
+LEAST_SOURCES = 8
+
+
+@dataclass(frozen=True)
+class ReadStudy:
+    """A study, how its rows were prepared, its comparisons as yet without scores, and its design."""
+
+    study: Study
+    preparation: Preparation
+    trials: Trials
+    design: list[str]
+
+
+def read_study(call: Call, reading: Reading) -> ReadStudy:
+    main, second, other = _read(call, reading)
+    files = [own for own in (main, second, other) if own]
+    preparation = Preparation.of(files, call.get("transform"))
+    control, recovered, whole, ids = _items(preparation, main, second)
+    background = preparation.items(other, other.sources.codes) if other else None
+    most, seed = reading.limits.comparisons, call.get("seed")
+    study = Study(control, recovered, whole, background, preparation.terms, most, seed)
+
+    notices = [n for own in files for n in (*own.table.notices, *preparation.notices(own))]
+    notices += _left_out(study, ids, second is not None)
+    notices += study_cautions.about_features(main, preparation)
+    notices += [
+        n for own in files for n in study_cautions.about_odd_rows(own, bool(preparation.transform))
+    ]
+    notices += study_cautions.about_copies(files)
+    if other:
+        notices += study_cautions.about_background(study, ids, other)
+    return ReadStudy(
+        study,
+        preparation,
+        _trials(study, files, ids, notices),
+        _design(study, preparation, second, other),
+    )
+
+
+def _read(
+    call: Call, reading: Reading
+) -> tuple[Measurements, Measurements | None, Measurements | None]:
+    """The measurements, and any second set and background, in the columns of the first."""
+    sources, samples = as_names(call.get("source")), as_names(call.get("sample"))
+    if max(len(sources), len(samples)) > 1:
+        raise InputError("A measurement has one source and one sample. Name one column for each.")
+    source, sample = (own[0] if own else None for own in (sources, samples))
+    stated = Columns(source, sample, as_names(call.get("feature")))
+    main = read_measurements(call.get("data"), reading, stated, "first")
+    second, other = (
+        None
+        if call.get(name) is None
+        else read_measurements(call.get(name), reading, main.columns, name)
+        for name in ("recovered", "background")
+    )
+    refuse_unused_clauses(reading, [own for own in (main, second, other) if own])
+    return main, second, other
+
+
+def _items(
+    preparation: Preparation, main: Measurements, second: Measurements | None
+) -> tuple[Items, Items, Items, list[str]]:
+    """The controls, the recovered items, and the whole sources with their ids, as `Study` has them."""
+    files = [own for own in (main, second) if own]
+    ids = Coded.join([own.sources for own in files])
+    codes = np.split(ids.codes, [len(main.values)])
+    parts = [preparation.items(own, item) for own, item in zip(files, codes, strict=False)]
+    whole = Items(
+        np.concatenate([own.rows for own in parts]), np.concatenate([own.item for own in parts])
+    )
+    compared = np.intersect1d(codes[0], codes[1]) if second else np.flatnonzero(whole.sizes > 1)
+    if len(compared) < LEAST_SOURCES:
+        unit = "sample" if main.columns.sample else "row"
+        which = f"in both {main.file} and {second.file}" if second else f"with more than one {unit}"
+        raise InputError(
+            f"There are {counted(len(compared), 'source')} {which}, going by the ids in "
+            f"{listed([main.columns.source])}, and a validation needs at least {LEAST_SOURCES}. Check "
+            "--source, or measure more."
+        )
+    order = np.r_[compared, np.setdiff1d(np.arange(len(whole)), compared)]
+    control, recovered = (own[compared] for own in parts) if second else whole[compared].halves()
+    return control, recovered, whole[order], ids.values.take(order).to_pylist()
+
+
+def _left_out(study: Study, ids: list[str], has_second: bool) -> Iterator[Notice]:
+    count = len(study.control)
+    if spare := ids[count:]:
+        why = "in one file only" if has_second else "with one replicate"
+        use = "" if study.background else " They only help to fit the two-level model."
+        text = f"Not compared: {counted(len(spare), 'source')} {why}, {listed(spare, 4)}.{use}"
+        yield note("sources-not-compared", text)
+    if (made := len(study.codes) - count) < count * (count - 1):
+        yield note(
+            "comparisons-sampled",
+            f"Sampled {made} of the {count * (count - 1)} different-source comparisons, the same "
+            "number for each source.",
+            "For more, pass --limit comparisons=N.",
+        )
+
+
+def _trials(
+    study: Study, files: list[Measurements], ids: list[str], notices: list[Notice]
+) -> Trials:
+    main, count = files[0], len(study.codes)
+    columns = main.columns
+    roles = Roles(
+        None,
+        (),
+        (columns.source or "",),
+        ignored=main.ignored,
+        features=columns.features,
+        sample=columns.sample,
+    )
+    return Trials(
+        scores=np.empty((count, 0)),
+        codes=study.codes,
+        classes=CLASSES,
+        target=CLASSES[0],
+        roles=roles,
+        files={own.file: own.sha256 for own in files},
+        lines=Lines.of(np.arange(1, count + 1)),
+        places=("comparison",) * 2,
+        sources=study.pairs,
+        source_ids=pa.array(ids[: len(study.control)], pa.large_string()),
+        notices=tuple(notices),
+    )
+
+
+def _design(
+    study: Study, preparation: Preparation, second: Measurements | None, other: Measurements | None
+) -> list[str]:
+    first, rest = (
+        " to ".join(map(str, np.unique([own.sizes.min(), own.sizes.max()])))
+        for own in (study.control, study.recovered)
+    )
+    if second:
+        lines = [f"Replicates in a comparison: {first} against {rest} from {second.file}"]
+    else:
+        lines = [
+            f"Replicates in a comparison: {first} (a first half) against {rest} (a second half)"
+        ]
+    if preparation.transform:
+        lines.append(f"The features are taken {TRANSFORMS[preparation.transform]}")
+    if other and study.background:
+        return [
+            *lines,
+            f"Models fitted to {len(study.background)} sources in {other.file}; calibrated in each fold",
+        ]
+    return [
+        *lines,
+        f"Models fitted in each fold; calibrated on {INNER_FOLDS} inner folds of its sources",
+    ]

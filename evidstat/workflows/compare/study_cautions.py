@@ -1,0 +1,208 @@
+"""What a reader must know of the measurements that `compare` was given."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+from scipy.special import bdtrc, fdtrc
+
+from evidstat.casework.comparer import support_of
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.errors import counted, listed, quoted
+from evidstat.core.items import Items
+from evidstat.core.notices import Notice, note, warning
+from evidstat.io.column import Coded
+from evidstat.io.measurements import Measurements
+from evidstat.report.document.text import percent
+from evidstat.validation.checks.repeats import shared_trials
+from evidstat.validation.held_out.pairs import Study
+from evidstat.validation.preparation import Preparation
+
+_LEVEL = 1e-4
+_TIMES_CHANCE = 20
+_FLOORED_SHARE = 0.05
+_WIDE_RANGE = 10
+_WILD_SPREADS = 5
+_CENTRAL_SHARE = 0.1  # of rows, in one feature, that lie at their mean by chance
+_LEAST_ROWS = 20
+_UNLIKE_SHARE = 0.1
+
+
+def about_features(measured: Measurements, preparation: Preparation) -> Iterator[Notice]:
+    values, names = measured.values, np.array(measured.columns.features)
+    if floored := names[[_has_floor(column) for column in values.T]].tolist():
+        yield note(
+            "non-detects",
+            f"Many values of {listed(floored)} are at one floor, as non-detects are. They are taken "
+            "as measured, which suits the mixture better than the other models.",
+        )
+    if preparation.transform is None and values.min() >= 0:
+        yield from _maybe_transform(values, names)
+    if measured.columns.sample is None:
+        yield from _maybe_samples(measured)
+
+
+def about_odd_rows(measured: Measurements, in_logs: bool) -> Iterator[Notice]:
+    """Values far from the rest of their source, as slips and codes are; and rows that are means."""
+    values, sources = (
+        measured.values,
+        Items(measured.values, measured.sources.codes.astype(np.intp)),
+    )
+    usual = pd.DataFrame(values).groupby(sources.item).transform("median").to_numpy()
+    usual = np.where((sources.sizes > 2)[sources.item, None], usual, np.median(values, axis=0))
+    spread = np.ptp(np.quantile(values, [0.05, 0.95], axis=0), axis=0)
+    wild = np.abs(values - usual) > _WILD_SPREADS * np.where(spread > 0, spread, np.inf)
+    wild &= (
+        np.abs(values - sources.means[sources.item])
+        > spread * (sources.sizes > 1)[sources.item, None]
+    )
+    if in_logs:
+        wild &= values > _WILD_SPREADS * usual
+    if len(values) >= _LEAST_ROWS and wild.any():
+        yield warning(
+            "wild-measurement",
+            f"{measured.first_of(wild)} is far beyond the usual values "
+            f"({counted(int(wild.sum()), 'such value')}), and may rule the fit.",
+            "If it is a slip or a code for a missing value, fix it or leave its row out.",
+        )
+    features, sizes = values.shape[1], sources.sizes[sources.sizes > 2]
+    by_chance = np.minimum(sizes * _CENTRAL_SHARE**features, 1)
+    is_coarse = len(np.unique(values, axis=0)) < 0.9 * len(values)
+    if (
+        not is_coarse
+        and len(sizes) > 2
+        and sources.has_mean_row().sum() > (len(sizes) + by_chance.sum()) / 2
+    ):
+        yield warning(
+            "mean-rows",
+            f"In {measured.file}, most sources have a row that is the mean of their others. It is no "
+            "replicate, and makes the figures too optimistic.",
+            "Leave those rows out.",
+        )
+
+
+def about_copies(files: Sequence[Measurements]) -> Iterator[Notice]:
+    """Rows that occur twice, in one file or in two, where chance ties do not explain it."""
+    for own in files:
+        if len(rows := _copies([own])):
+            yield warning(
+                "rows-repeated",
+                f"{own.file} has {counted(len(rows), 'row')} identical to an earlier one in every "
+                f"feature{_first_at(own, rows)}. Copies make the figures too optimistic.",
+                "Keep one of each.",
+            )
+    for first, second in combinations(files, 2):
+        rows = _copies([first, second])
+        if count := len(rows) or _rounded_copies(first.values, second.values):
+            yield warning(
+                "files-share-rows",
+                f"{second.file} shares {counted(count, 'identical row')} with {first.file}"
+                f"{_first_at(second, rows)}. Rows that are in both make the figures too optimistic.",
+                "Check that the files are separate.",
+            )
+
+
+def about_background(study: Study, ids: Sequence[str], measured: Measurements) -> Iterator[Notice]:
+    """Whether the background holds the sources that are compared, or is unlike them."""
+    if (background := study.background) is None:
+        return
+    compared = study.whole.means[: len(study.control)]
+    place = {name: code for code, name in enumerate(measured.sources.values.to_pylist())}
+    namesakes = np.array([place.get(name, -1) for name in ids[: len(compared)]])
+    if shared := int((namesakes >= 0).sum()):
+        unit = background.means.std(axis=0) + 1e-300
+        near = max(len(background) // 10, 1)
+        nearest = KDTree(background.means / unit).query(compared / unit, [*range(1, near + 1)])[1]
+        alike = int((nearest == namesakes[:, None]).sum())
+        if bdtrc(alike - 1, shared, near / len(background)) < _LEVEL:
+            yield warning(
+                "background-shares-sources",
+                f"{measured.file} has {counted(shared, 'source id')} of the compared sources, and they "
+                "measure alike. If they are the same sources, the figures are too optimistic.",
+                "Take them out of the background.",
+            )
+    if (unlike := 1 - support_of(background).holds(compared).mean()) > _UNLIKE_SHARE:
+        yield warning(
+            "background-unlike",
+            f"Of the compared sources, {percent(unlike)} are unlike any in {measured.file}.",
+            "Check that the files have the same units, and come from one population.",
+        )
+
+
+def _has_floor(values: FloatArray) -> bool:
+    counts = np.unique(values, return_counts=True)[1]
+    return len(counts) > 1 and counts[0] > max(_FLOORED_SHARE * len(values), 3 * counts[1:].max())
+
+
+def _maybe_transform(values: FloatArray, names: np.ndarray) -> Iterator[Notice]:
+    totals, (low, high) = values.sum(axis=1), np.quantile(values, [0.05, 0.95], axis=0)
+    is_steady = np.ptp(totals) < 0.01 * totals.mean()
+    is_skewed = values.mean(axis=0) > 1.5 * np.median(values, axis=0)
+    if is_steady and 3 * totals.std() < values.std(axis=0).max():
+        text = "Every row has the same total, as the parts of a composition do."
+        yield note("maybe-composition", text, "--transform ilr suits those better.")
+    elif wide := names[is_skewed & (high > _WIDE_RANGE * low)].tolist():
+        text = f"The values of {listed(wide)} are skewed over a wide range, and fitted as they are."
+        yield note("maybe-concentrations", text, "Try --transform log10.")
+
+
+def _maybe_samples(measured: Measurements) -> Iterator[Notice]:
+    """A column that groups a source's rows, so that rows of one group are nearer than others."""
+    sources = Items(measured.values, measured.sources.codes.astype(np.intp))
+    for name in measured.ignored:
+        cells = np.column_stack([sources.item, measured.table.columns[name].coded.codes])
+        groups = Items(sources.rows, np.unique(cells, axis=0, return_inverse=True)[1].ravel())
+        among, within = len(groups) - len(sources), groups.degrees_of_freedom
+        if min(among, within) < len(sources) / 2:
+            continue
+        total, rest = ((own.residuals**2).sum(axis=0) for own in (sources, groups))
+        ratios = (total - rest)[rest > 0] / among / (rest[rest > 0] / within)
+        if (
+            len(ratios)
+            and np.median(ratios) > 2
+            and fdtrc(among, within, np.median(ratios)) < _LEVEL
+        ):
+            yield warning(
+                "maybe-samples",
+                f"Rows with the same {quoted(name)} are more alike than others of their source, but "
+                "all count as independent replicates.",
+                f"If it names fragments or recordings, pass --sample {name}. If it names what was "
+                "measured, give each of its values a column of its own.",
+            )
+
+
+def _first_at(measured: Measurements, rows: IntArray) -> str:
+    column = measured.table.columns[measured.columns.features[0]]
+    return f", first at its {column.unit} {column.lines[rows[0]]}" if len(rows) else ""
+
+
+def _rounded_copies(first: FloatArray, second: FloatArray) -> int:
+    return shared_trials(first, np.zeros(len(first), int), second, np.zeros(len(second), int))
+
+
+def _copies(files: Sequence[Measurements]) -> IntArray:
+    """The rows of one file that equal an earlier row, or of the second of two that are in the first.
+
+    There are none if rows would tie that often by chance. That is judged from each feature alone:
+    among all the rows, and among those of one source.
+    """
+    values = np.concatenate([own.values for own in files])
+    ids, start = Coded.join([own.sources for own in files]), len(values) - len(files[-1].values)
+    _, distinct, rows = np.unique(values, axis=0, return_index=True, return_inverse=True)
+    earliest = distinct[rows.ravel()][start:]
+    found = np.flatnonzero(earliest < (start or np.arange(len(values))))
+    if not len(found):
+        return found
+    expected = 0.0
+    for groups in (np.zeros(len(values), dtype=np.intp), ids.codes.astype(np.intp)):
+        cells = (np.column_stack([groups, column]) for column in values.T)
+        ties = [_pairs(np.unique(own, axis=0, return_inverse=True)[1].ravel()) for own in cells]
+        expected += _pairs(groups) * float(np.prod(np.divide(ties, max(_pairs(groups), 1))))
+    return found if len(found) > _TIMES_CHANCE * expected else found[:0]
+
+
+def _pairs(groups: IntArray) -> float:
+    sizes = np.bincount(groups).astype(float)
+    return float(sizes @ (sizes - 1) / 2)

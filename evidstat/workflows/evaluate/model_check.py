@@ -1,0 +1,179 @@
+"""``evaluate --model``: a frozen model on new labelled trials, beside its validation."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evidstat.casework.drift import Drift
+from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.sides import find_class
+from evidstat.core.arrays import BoolArray, FloatArray
+from evidstat.core.conditions import Covariates
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.notices import Notice, note, warning
+from evidstat.evidence import Evidence
+from evidstat.io.reader import read_input, read_trials, trials_of
+from evidstat.io.reading import Data, Reading
+from evidstat.io.trials import Trials
+from evidstat.io.vocabulary import is_made_up
+from evidstat.report.content.drift import drift_sentence
+from evidstat.results.base import with_notices
+from evidstat.results.model_check import ModelCheckResult
+from evidstat.validation.issued import AsIssued
+from evidstat.validation.misleading import share_interval
+from evidstat.validation.paired_tests import Difference
+from evidstat.validation.performance import measure_sample
+from evidstat.workflows.apply.cases import (
+    check_stand_ins,
+    named_scores,
+    on_the_models_scale,
+    stand_in_note,
+)
+from evidstat.workflows.apply.reports import model_file
+from evidstat.workflows.steps import cautions
+from evidstat.workflows.steps.command import Call
+from evidstat.workflows.steps.measures import Measuring
+from evidstat.workflows.steps.pooling import Pooling
+
+_NAME = "model"
+
+
+def check_model(call: Call, data: "Data | None", reading: Reading) -> ModelCheckResult:
+    frozen = FrozenModel.given(call.get("model"), reading.limits)
+    _refuse_unusable(frozen, reading)
+    if call.get("negate") or call.get("nontarget"):
+        raise InputError(
+            "A model has its own classes and direction. Leave out --negate and --nontarget."
+        )
+    trials, scores = _read(data, frozen, replace(reading, conditions=frozen.estimator.conditions_))
+    order, renamed = _classes_in_order(frozen, trials)
+    measuring = Measuring.of(call, Pooling(trials, trials), reading.limits)
+
+    def renamed_classes(evidence: Evidence) -> Evidence:
+        return evidence.merge(dict(zip(trials.classes, order, strict=True)))
+
+    free, held, bounded, out_of_range = _evidence(frozen, scores, trials.covariates)
+    issued, bounds = measuring.sample(renamed_classes(held)), frozen.bounds_among(order)
+    performance = measure_sample(issued, trials.sources, measuring.setting)
+    as_issued = AsIssued(issued, performance, bounded.mean(), bounds)
+    assessment = replace(measuring.assess(renamed_classes(free)), issued=as_issued)
+    share = share_interval(out_of_range, trials.sources)
+
+    design = [f"{frozen.estimator.title}, as saved; {measuring.resampling}", *measuring.design]
+    design += ["Criteria are held against the unbounded LRs"] * bool(measuring.criteria)
+    notices = [
+        *renamed,
+        *measuring.notices,
+        *_reused(frozen, trials, call),
+        *cautions.about_sample(trials),
+    ]
+    run = call.record(trials, design, [*notices, *cautions.about_errors(_NAME, assessment)])
+    result = ModelCheckResult(
+        run=replace(
+            run, model=model_file(call.get("model"), frozen), about=frozen.wording(call.about)
+        ),
+        best=_NAME,
+        performance=assessment.performance,
+        trials=trials,
+        systems={_NAME: assessment},
+        differences={_NAME: Difference(0.0)},
+        rankings={},
+        verdicts=[criterion.judge(_NAME, assessment.overall) for criterion in measuring.criteria],
+        validation=frozen.validation,
+        findings=frozen.findings,
+        drift=Drift.of(frozen.findings, assessment, share) if frozen.findings else None,
+        share_out_of_range=float(out_of_range.mean()),
+    )
+    advice = "Validate it again before further use."
+    drifted = [warning("model-drifted", drift_sentence(result), advice)] if result.drifted else []
+    return with_notices(result, drifted)
+
+
+def _refuse_unusable(frozen: FrozenModel, reading: Reading) -> None:
+    if frozen.ordered:
+        raise InputError("--model takes a model of LRs, and this one is of ordered classes.")
+    if frozen.comparer:
+        raise InputError(
+            "--model takes a model of scores, and this one is of measurements. Validate it afresh "
+            "with 'evidstat compare NEW --background OLD'."
+        )
+    if reading.scale not in (None, frozen.scale):
+        raise InputError(
+            f"The scores must be on the model's own scale ({frozen.scale}), so --scale "
+            f"{reading.scale} cannot apply. Convert them if need be, and leave it out."
+        )
+
+
+def _read(data: "Data | None", frozen: FrozenModel, reading: Reading) -> tuple[Trials, FloatArray]:
+    """The trials, and their scores in the model's order and on its scale."""
+    names: Sequence[str] = ()
+    if reading.targets is None and reading.nontargets is None:
+        given = read_input(data, reading)
+        table, wanted = given.table, frozen.estimator.inputs_.names
+        # A key lends its headings to scores that have none.
+        only_key_has_names = reading.key is not None and any(map(is_made_up, table.columns))
+        if reading.score or all(map(table.find, wanted)) or not only_key_has_names:
+            names = named_scores(table, frozen, reading)
+        trials = trials_of(given, replace(reading, score=tuple(names)))
+    else:
+        trials = read_trials(data, reading)
+    if not names:
+        names = trials.roles.scores
+        trials = trials.noting(stand_in_note(names, frozen))
+    check_stand_ins(names, frozen, next(iter(trials.files)))
+    scores, converted = on_the_models_scale(
+        trials.scores[:, [trials.roles.scores.index(name) for name in names]],
+        frozen,
+        lambda row, column: f"{trials.where(row)}, column {quoted(names[column])}",
+    )
+    return trials.noting(*converted), scores
+
+
+def _classes_in_order(frozen: FrozenModel, trials: Trials) -> tuple[list[object], list[Notice]]:
+    """The model's class for each of the trials'. Two go by their targets, if their names differ."""
+    order = [find_class(name, frozen.classes) for name in trials.classes]
+    if set(order) == set(frozen.classes) and len(order) == len(frozen.classes):
+        return order, []
+    are_two = frozen.two_classes and len(order) == 2
+    if are_two and trials.target is not None and not (sides := frozen.sides()).assumed:
+        by_name = zip(order, sides.classes, strict=True)
+        if all(found in (None, own) for found, own in by_name):
+            text = (
+                f"Took the labels {listed(trials.classes)} as the model's {listed(sides.classes)}."
+            )
+            return sides.classes, [note("labels-matched", text)]
+    cure = "Use the model's labels; --where can leave a class out."
+    if are_two and trials.target is None and not frozen.sides().assumed:
+        cure = "Name the target with --target."
+    raise InputError(
+        f"The model has the classes {listed(frozen.classes)}, and the new trials have "
+        f"{listed(trials.classes)}. They must be the same. {cure}"
+    )
+
+
+def _evidence(
+    frozen: FrozenModel, scores: FloatArray, covariates: Covariates | None
+) -> tuple[Evidence, Evidence, BoolArray, BoolArray]:
+    """Unbounded and as issued, and the trials that were held at a limit or are out of range."""
+    x = frozen.estimator.inputs_(scores)
+    free = frozen.estimator.evidence_of_inputs(
+        np.where(np.isinf(x), frozen.within_range(x)[0], x), covariates
+    )
+    issued = frozen.issue(scores, sides=None, covariates=covariates)
+    if issued.beyond_bounds is None:
+        return free, issued.evidence, issued.bounded, issued.out_of_range
+    bounded = issued.bounded | issued.beyond_bounds
+    return free, frozen.bounded(issued.evidence), bounded, issued.out_of_range
+
+
+def _reused(frozen: FrozenModel, trials: Trials, call: Call) -> Iterator[Notice]:
+    """Another ``--where`` on the same file may well choose new trials."""
+    same_rows = frozen.option("where") in (None, str(call.options()["where"]))
+    if same_rows and set(trials.files.values()) <= set(frozen.training_files.values()):
+        yield warning(
+            "trials-not-new",
+            "The model was fitted to this file or validated on it, so these figures are too "
+            "optimistic and say nothing of drift.",
+            "Give new trials.",
+        )

@@ -1,0 +1,249 @@
+"""Two-class `evaluate` past memory: exact costs from counts that add up across parts.
+
+The first pass counts the classes, sums the losses and keeps the scores of the rarer class. The
+second counts how many scores of the other class fall below each of those. Each part is an
+independent task in both passes, on this machine or on a Dask cluster.
+"""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evidstat.core.arrays import LN2, IntArray
+from evidstat.core.errors import InputError, counted, listed
+from evidstat.core.notices import Notice, note, warning
+from evidstat.core.versions import versions
+from evidstat.io import selection
+from evidstat.io.labels import Classes, find_classes
+from evidstat.io.reading import Reading, as_names
+from evidstat.io.streaming.fingerprint import repeating, trial_id_columns
+from evidstat.io.streaming.part_files import find_parts, opening_of, streamed_roles
+from evidstat.io.streaming.parts import Part, Tally, count_below, scores_of, tally
+from evidstat.metrics.hull import Hull
+from evidstat.metrics.steps import Steps
+from evidstat.report.progress import ProgressBar
+from evidstat.results.evaluation import StreamedResult
+from evidstat.results.run import Run
+from evidstat.validation.performance import Performance, measure_totals
+from evidstat.validation.setting import Setting
+from evidstat.validation.totals import Totals
+from evidstat.workflows.evaluate.systems import directions
+from evidstat.workflows.steps import cautions
+from evidstat.workflows.steps.command import Call
+from evidstat.workflows.steps.measures import parse_criteria, preset_notices
+from evidstat.workflows.steps.score_scale import require_target, scale_of_evidence
+
+Mapper = Callable[..., Iterator[tuple[int, Any]]]
+
+
+def evaluate_parts(
+    call: Call,
+    paths: Sequence[Any],
+    reading: Reading,
+    setting: Setting,
+    scheduler: str | None,
+    progress: ProgressBar,
+) -> StreamedResult:
+    """Evaluate the trials of all these files and folders as one set."""
+    _check_streamable(call, paths, reading)
+    criteria = parse_criteria(call.get("require"), setting, 2, streamed=True)
+    if "file_bytes" not in (call.get("limits") or {}):
+        reading = replace(reading, limits=replace(reading.limits, file_bytes=sys.maxsize))
+    files, passed_over = find_parts([Path(path) for path in paths], reading)
+    opening = opening_of(files[0], reading)
+    roles, guesses = streamed_roles(opening, reading)
+    (name,), ids = roles.scores, trial_id_columns(opening, roles) if len(files) > 1 else ()
+    settled = scale_of_evidence(name, reading.scale, opening.scale)
+    places = [file.absolute() if scheduler else file for file in files]
+    (sign,), turned = directions(as_names(call.get("negate")), roles.scores)
+    parts = [Part(place, roles, reading, settled.scale.name, ids, sign < 0) for place in places]
+
+    cuts = setting.thresholds
+    with _mapper(scheduler, progress) as over:
+        by_index = dict(over(tally, parts, np.array(cuts)))
+        tallies: list[Tally] = [by_index[index] for index in range(len(parts))]
+        selected = list(_selection(tallies, reading))
+        classes, sides = _classes(tallies, reading)
+        totals = _totals(tallies, sides, cuts)
+        below = _cuts(over, parts, tallies, sides, totals.counts.tolist())
+    first, second = classes.names
+    hull, steps = (
+        Hull.from_cuts(*below),
+        Steps(np.array(below, dtype=float)) if setting.needs_steps else None,
+    )
+    performance = measure_totals(replace(totals, hull=hull, steps=steps), (first, second), setting)
+
+    where = f"Streamed from {counted(len(parts), 'part')}" + " on a Dask cluster" * bool(scheduler)
+    run = Run(
+        call.line(),
+        call.options(),
+        files={str(file): own.sha256 for file, own in zip(files, tallies, strict=True)},
+        roles=roles,
+        counts=dict(zip(classes.names, performance.counts, strict=True)),
+        target=classes.target,
+        sources=None,
+        design=(*settled.design, *turned, where),
+        notices=(
+            *passed_over,
+            # The opening rows may be apart by chance, where the whole is not.
+            *(n for n in guesses if n.code != "label-is-threshold" or performance["eer"] == 0),
+            *selected,
+            *_repeats(files, tallies),
+            *settled.notices,
+            *preset_notices(call),
+            *_remarks(name, tallies, sides, performance, sign < 0),
+        ),
+        versions=versions(),
+        about=call.about,
+    )
+    verdicts = [criterion.judge(name, performance) for criterion in criteria]
+    return StreamedResult(run, name, performance, hull, verdicts=verdicts)
+
+
+def _check_streamable(call: Call, paths: Sequence[Any], reading: Reading) -> None:
+    used = [name for name in ("key", "targets", "nontargets") if getattr(reading, name) is not None]
+    used += [
+        name for name in ("by", "equalise", "source", "on", "systems") if getattr(reading, name)
+    ]
+    if used := used + ["nontarget"] * bool(call.get("nontarget")):
+        raise InputError(
+            "Several files, a folder or --stream are read as one set of labelled trials, which "
+            f"cannot take --{used[0].replace('systems', 'system')}. Give one file; to compare "
+            "systems, pass each as --system NAME=FILE."
+        )
+    if not all(isinstance(path, str | os.PathLike) and path != "-" for path in paths) or not paths:
+        raise InputError(
+            "Streaming reads each part twice, so it needs files, not a pipe or a data frame."
+        )
+
+
+def _totals(tallies: list[Tally], sides: list[set[str]], cuts: list[float]) -> Totals:
+    """The sums of all the parts, as yet without the hull."""
+    sums = [[t.by_label[s] for t in tallies for s in t.by_label if s in side] for side in sides]
+    counts = np.array([sum(own.count for own in side) for side in sums])
+    nats = sum(sum(own.losses[c] for own in side) / counts[c] for c, side in enumerate(sums))
+    by_side = [np.sum([own.below for own in side], axis=0) for side in sums]
+    below = dict(zip(cuts, np.transpose(by_side), strict=True))
+    misses, rejections = below[0.0]
+    return Totals(counts, counts[0] - misses + rejections, nats / (2 * LN2), below=below)
+
+
+def _classes(tallies: list[Tally], reading: Reading) -> tuple[Classes, list[set[str]]]:
+    """The two classes, and the spellings of each."""
+    counts: Counter[str] = Counter()
+    places: dict[str, str] = {}
+    for found in tallies:
+        counts.update({label: sums.count for label, sums in found.by_label.items()})
+        places = found.first_use | places
+    spellings = list(counts)
+    classes = find_classes(
+        spellings, list(counts.values()), reading.target, lambda i: places[spellings[i]]
+    )
+    sides = [
+        {s for s, code in zip(spellings, classes.code_of, strict=True) if code == side}
+        for side in (0, 1)
+    ]
+    if len(classes.names) != 2 or min(sum(counts[s] for s in side) for side in sides) < 2:
+        raise InputError(
+            "Streaming needs two classes of at least two trials; the parts have "
+            f"{listed(classes.names)}."
+        )
+    require_target(classes.target, classes.names)
+    return classes, sides
+
+
+def _cuts(
+    over: Mapper, parts: list[Part], tallies: list[Tally], sides: list[set[str]], counts: list[int]
+) -> list[IntArray]:
+    """The targets and the non-targets below each threshold that could be the best."""
+    rare = int(counts[1] < counts[0])
+    kept, again = [], []
+    for part, found in zip(parts, tallies, strict=True):
+        labels = sides[rare] & set(found.by_label)
+        if labels <= set(found.kept):
+            kept += [found.kept[label] for label in labels]
+        else:  # in this part, the rarer class is the commoner one
+            again.append(part)
+        found.kept.clear()
+    kept += [scores for _, scores in over(scores_of, again, sides[rare])]
+    values, repeats = np.unique(np.concatenate(kept), return_counts=True)
+    del kept
+    other: IntArray = np.zeros(len(values), dtype=np.int64)
+    for index, (below, digest) in over(count_below, parts, (sides[1 - rare], values, bool(rare))):
+        if digest != tallies[index].sha256:
+            raise InputError(f"{parts[index].path} changed while it was being read. Run again.")
+        other += below
+    own = np.cumsum(repeats) - (0 if rare else repeats)
+    cuts = np.r_[0, own, counts[rare]], np.r_[0, other, counts[1 - rare]]
+    return list(cuts[:: -1 if rare else 1])
+
+
+def _selection(tallies: list[Tally], reading: Reading) -> Iterator[Notice]:
+    for clause in reading.where:
+        selection.refuse_absent(clause, {value for own in tallies for value in own.seen[clause]})
+    if reading.where:
+        kept = sum(sums.count for found in tallies for sums in found.by_label.values())
+        yield selection.left_out(sum(found.left_out for found in tallies), kept, reading.where)
+
+
+def _repeats(files: list[Path], tallies: list[Tally]) -> Iterator[Notice]:
+    if len({found.sha256 for found in tallies}) < len(tallies):
+        text = "Some parts are identical files, so their trials count more than once."
+        yield warning("parts-identical", text)
+    elif pair := repeating([found.fingerprint for found in tallies]):
+        yield warning(
+            "parts-repeat-trials",
+            f"{files[pair[0]]} and {files[pair[1]]} seem to hold the same trials, and all parts are "
+            "pooled. If they are different systems, these figures describe none of them.",
+            "Pass each as --system NAME=FILE.",
+        )
+
+
+def _remarks(
+    name: str, tallies: list[Tally], sides: list[set[str]], performance: Performance, negated: bool
+) -> Iterator[Notice]:
+    yield from dict.fromkeys(notice for found in tallies for notice in found.notices)
+    if dropped := sum(found.dropped for found in tallies):
+        yield note("rows-dropped", f"Dropped {counted(dropped, 'row')} with a missing value.")
+    wrong = [
+        t.certain[s, code]
+        for t in tallies
+        for code, side in enumerate(sides)
+        for s in side
+        if (s, code) in t.certain
+    ]
+    if wrong:
+        yield cautions.certain_and_wrong(name, f"at {wrong[0]}")
+    if performance["eer"] > 0.49 and performance["cllr"] > 1:
+        yield cautions.looks_reversed(name, performance.pairs[0].classes[0], [name] * negated)
+
+
+@contextmanager
+def _mapper(scheduler: str | None, progress: ProgressBar) -> Iterator[Mapper]:
+    """A way to run ``function(part, argument)`` on every part, giving (index, result) as they end."""
+
+    def local(
+        function: Callable[..., Any], parts: list[Part], argument: Any
+    ) -> Iterator[tuple[int, Any]]:
+        return ((index, function(part, argument)) for index, part in enumerate(parts))
+
+    def with_progress(
+        run: Mapper, function: Callable[..., Any], parts: list[Part], argument: Any
+    ) -> Any:
+        return progress(run(function, parts, argument), len(parts), "Reading parts")
+
+    if scheduler is None:
+        yield partial(with_progress, local)
+    else:
+        from evidstat.workflows.evaluate.cluster import connected, on_cluster
+
+        with connected(scheduler) as client:
+            yield partial(with_progress, partial(on_cluster, client))

@@ -1,0 +1,81 @@
+"""`inspect`: how a table would be read, or what a model holds. It computes nothing."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from evidstat.casework.file.document import is_model_file
+from evidstat.core.notices import warn
+from evidstat.io.column import Column
+from evidstat.io.reader import read_input, read_trials, trials_of
+from evidstat.io.reading import Data, Names, Reading, as_names
+from evidstat.io.roles import Roles
+from evidstat.io.table import Table
+from evidstat.results.inspection import ColumnSummary, Inspection, ModelInspection, TableInspection
+from evidstat.workflows.steps.command import Call, command
+
+
+@command("columns", "classes", "systems", "parsing")
+def inspect(
+    call: Call, data: "Data | None" = None, *, by: Names = None, **options: Any
+) -> Inspection:
+    """Show how `evaluate` and `calibrate` would read a table, or what a saved model holds.
+
+    The keywords are the options of ``evidstat inspect``. Where a table cannot be read, the error is
+    the one that those commands would give.
+
+    Parameters
+    ----------
+    data : path or data frame
+        A table of trials, or a model file.
+    {reading}
+    by : str or list, optional
+        Columns of conditions.
+
+    Returns
+    -------
+    Inspection
+        It prints as a summary, and has `kind`, `notices` and `to_dict`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> trials = pd.DataFrame({"llr": [2.5, -0.5, 0.5, -3.5], "truth": ["SS", "SS", "DS", "DS"]})
+    >>> inspect(trials).to_dict()["counts"]
+    {'SS': 2, 'DS': 2}
+    """
+    reading = Reading.from_keywords(options, by=as_names(by))
+    if isinstance(data, str | os.PathLike) and is_model_file(data):
+        from evidstat.casework.formula import curves, formulas  # late: they load scikit-learn
+        from evidstat.casework.frozen import FrozenModel
+
+        frozen = FrozenModel.load(data, reading.limits)
+        return ModelInspection("model", (), frozen, formulas(frozen), curves(frozen))
+    if reading.targets is None and reading.nontargets is None:
+        given = read_input(data, reading)
+        trials = trials_of(given, reading)
+        columns = list(_summaries(given.table, trials.roles))
+    else:
+        trials, columns = read_trials(data, reading), []
+    warn((notice for notice in trials.notices if notice.level == "warning"), stacklevel=3)
+    return TableInspection("table", trials.notices, call.record(trials, [], []), columns)
+
+
+def _summaries(table: Table, roles: Roles) -> Iterator[ColumnSummary]:
+    named = {
+        "label": roles.labelling,
+        "score": roles.scores,
+        "source": roles.sources,
+        "by": roles.grouping,
+    }
+    for column in table:
+        role = ", ".join(role for role, names in named.items() if column.name in names)
+        distinct = None if column.fractional else len(column.coded.values)
+        examples = tuple(value for value, _ in column.counts.most_common(2))
+        yield ColumnSummary(column.name, role or "ignored", _holds(column), distinct, examples)
+
+
+def _holds(column: Column) -> str:
+    if column.numeric:
+        return "numbers" if column.fractional else "whole numbers"
+    return "text" if column.counts else "nothing"

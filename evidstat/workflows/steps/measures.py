@@ -1,0 +1,144 @@
+"""How a command measures evidence about its trials: the setting, the weights and the conditions."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evidstat.core.arrays import BoolArray, IntArray, as_floats
+from evidstat.core.errors import InputError, quoted
+from evidstat.core.notices import Notice, note
+from evidstat.core.weighting import Weighting
+from evidstat.evidence import Evidence
+from evidstat.io.limits import Limits
+from evidstat.io.reading import Names, as_names
+from evidstat.io.trials import Trials
+from evidstat.metrics.operating import EQUALISED_PRESETS, operating_points
+from evidstat.metrics.steps import AsvRates
+from evidstat.report.progress import ProgressBar
+from evidstat.validation.assessment import Assessment, assess
+from evidstat.validation.criteria import Criterion
+from evidstat.validation.measures import measures_for
+from evidstat.validation.setting import Setting
+from evidstat.validation.totals import Sample
+from evidstat.workflows.steps.command import Call
+from evidstat.workflows.steps.pooling import Pooling
+
+
+@dataclass(frozen=True)
+class Measuring:
+    """It is made before any fit, so that a faulty option costs no time."""
+
+    trials: Trials
+    setting: Setting
+    criteria: list[Criterion]
+    conditions: Mapping[tuple[str, str], IntArray]
+    weighting: Weighting | None
+    spoofed: BoolArray | None
+    notices: list[Notice]
+
+    @classmethod
+    def of(cls, call: Call, pooling: Pooling, limits: Limits) -> "Measuring":
+        trials, given, spoof = pooling.trials, pooling.given, pooling.spoof_class
+        setting = setting_of(call, len(trials.classes))
+        if spoof:
+            setting = replace(setting, spoof_class=[spoof])
+        elif setting.asv_rates and pooling.rows:
+            raise InputError("--asv-rates needs one class of spoofs. Name it with --nontarget.")
+        return cls(
+            trials,
+            setting,
+            parse_criteria(call.get("require"), setting, len(trials.classes)),
+            pooling.rows | trials.condition_rows(limits),
+            _weighting(pooling, limits),
+            given.codes == given.classes.index(spoof) if spoof else None,
+            [*preset_notices(call), *_tandem_notices(setting, trials)],
+        )
+
+    def sample(self, evidence: Evidence) -> Sample:
+        return Sample(evidence, self.trials.codes, self.trials.target, self.weighting, self.spoofed)
+
+    def assess(self, evidence: Evidence) -> Assessment:
+        return assess(self.sample(evidence), self.trials.sources, self.conditions, self.setting)
+
+    def assess_each(
+        self, evidence: Mapping[str, Evidence], bar: ProgressBar
+    ) -> dict[str, Assessment]:
+        return {
+            name: self.assess(own)
+            for name, own in bar(evidence.items(), len(evidence), "Measuring")
+        }
+
+    @property
+    def resampling(self) -> str:
+        """How the intervals are made, in a few words."""
+        if not self.setting.replicates:
+            return "no intervals"
+        return f"intervals resample {'sources' if self.trials.sources else 'trials'}"
+
+    @property
+    def design(self) -> list[str]:
+        if not (self.trials.roles.equalise and self.weighting):
+            return []
+        columns = ":".join(self.trials.roles.equalise)
+        return [f"Equalised: the {self.weighting.partitions} partitions by {columns} weigh equally"]
+
+
+def setting_of(call: Call, classes: int) -> Setting:
+    points = operating_points(classes, *map(call.get, ("p_target", "c_miss", "c_fa", "preset")))
+    given, asv = call.get("at_false_alarm"), call.get("asv_rates")
+    rates = [] if given is None else as_floats(given, "--at-false-alarm").ravel().tolist()
+    if not all(0 <= rate < 1 for rate in rates):
+        raise InputError(
+            f"--at-false-alarm is a share below 1, such as 0.01 for 1%; found {given}."
+        )
+    if classes > 2 and (rates or asv is not None):
+        raise InputError(
+            "--at-false-alarm and --asv-rates are for two classes. Choose two sides with --target "
+            "and --nontarget."
+        )
+    asv_rates = [] if asv is None else [AsvRates.of(asv)]
+    return Setting(points, call.get("bootstrap"), call.get("seed"), rates, asv_rates)
+
+
+def parse_criteria(
+    require: Names, setting: Setting, classes: int, streamed: bool = False
+) -> list[Criterion]:
+    known = [
+        measure
+        for measure in measures_for(classes)
+        if (measure.streamable or not streamed) and (not measure.at or getattr(setting, measure.at))
+    ]
+    return [Criterion.parse(text, known) for text in as_names(require)]
+
+
+def preset_notices(call: Call) -> Iterator[Notice]:
+    if call.get("preset") in EQUALISED_PRESETS and not call.get("equalise"):
+        yield note(
+            "not-equalised",
+            f"These trials are pooled, but the official figure of {call.get('preset')} is equalised "
+            "over partitions such as gender.",
+            "For that, name their columns with --equalise.",
+        )
+
+
+def _tandem_notices(setting: Setting, trials: Trials) -> Iterator[Notice]:
+    if setting.asv_rates:
+        target, spoof = trials.classes[0], (*setting.spoof_class, trials.classes[1])[0]
+        text = f"The t-DCF takes {quoted(target)} as bona fide, and {quoted(spoof)} as spoofed."
+        if (target, spoof) != ("bonafide", "spoof"):
+            yield note("t-dcf-sides", text)
+
+
+def _weighting(pooling: Pooling, limits: Limits) -> Weighting | None:
+    trials, shares = pooling.trials, pooling.shares
+    if shares is None and not trials.roles.equalise:
+        return None
+    partition: IntArray = np.zeros(len(trials.codes), dtype=np.intp)
+    if trials.roles.equalise:
+        partition = trials.cells(trials.roles.equalise, "--equalise", limits)[0]
+    if shares is None:
+        count = len(trials.classes)
+        return Weighting.of(trials.codes, partition, np.ones(count), np.arange(count))
+    sides = np.array([name != trials.target for name in pooling.given.classes], dtype=np.intp)
+    return Weighting.of(pooling.given.codes, partition, shares, sides)

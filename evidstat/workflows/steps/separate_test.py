@@ -1,0 +1,105 @@
+"""The separate test trials of ``calibrate --test``."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from evidstat.core.errors import InputError, counted, listed
+from evidstat.core.notices import Notice, note, warning
+from evidstat.core.scales import Scale
+from evidstat.io.reader import read_trials
+from evidstat.io.reading import Data, Reading, as_systems
+from evidstat.io.trials import Trials
+from evidstat.io.vocabulary import is_made_up
+from evidstat.report.content.tables import trials_line
+from evidstat.validation.checks.repeats import shared_trials
+from evidstat.validation.held_out.cross_fitting import Split
+from evidstat.workflows.steps import cautions
+from evidstat.workflows.steps.command import Call
+from evidstat.workflows.steps.score_scale import finite_scores
+from evidstat.workflows.steps.splits import Plan
+
+
+def read_test(call: Call, trials: Trials, reading: Reading) -> Trials:
+    """The test trials, with the columns and the classes of the training trials."""
+    roles, key, systems = trials.roles, call.get("test_key"), _test_systems(call, trials)
+    same_roles = replace(
+        reading, target=trials.target, key=key, on=() if key is None else reading.on
+    )
+    same_roles = replace(
+        same_roles, systems=systems, targets=None, nontargets=None, conditions=roles.conditions
+    )
+    if systems:
+        same_roles = replace(same_roles, score=reading.score if reading.systems else ())
+    elif (roles.label or roles.equal) and not any(map(is_made_up, roles.scores)):
+        label = None if key is not None else roles.label or reading.label
+        same_roles = replace(same_roles, score=roles.scores, label=label)
+    judged = read_trials(call.get("test"), same_roles)
+    if judged.classes != trials.classes or len(judged.roles.scores) != len(roles.scores):
+        raise InputError(
+            f"The test file has the classes {listed(judged.classes)} and the scores "
+            f"{listed(judged.roles.scores)}, but the training file has {listed(trials.classes)} "
+            f"and {listed(roles.scores)}. They must agree."
+        )
+    if judged.probabilities != trials.probabilities and reading.scale is None:
+        raise InputError(
+            "Only one of the training and test files holds probabilities. Put both on one scale."
+        )
+    if judged.roles.scores != roles.scores:
+        text = f"The test file's {listed(judged.roles.scores)} stands for {listed(roles.scores)}."
+        judged = judged.noting(note("test-columns", text))
+    if np.array_equal(judged.scores, trials.scores):
+        raise InputError(
+            "The test trials are the training trials. Leave out --test to cross-validate."
+        )
+    notices = tuple(dict.fromkeys(trials.notices + judged.notices))
+    files = trials.files | {
+        name + " (test)" * (name in trials.files): h for name, h in judged.files.items()
+    }
+    return replace(judged, notices=notices, files=files)
+
+
+def _test_systems(call: Call, trials: Trials) -> dict[str, Data]:
+    """In the order of the training scores, whose names they must have."""
+    given, names = as_systems(call.get("test_systems") or {}), trials.roles.scores
+    if given and call.get("test") is not None:
+        raise InputError("Give the test trials as --test, or as each --test-system, but not both.")
+    if len(given) == len(names) == 1 or not given:
+        return given
+    if set(given) != set(names):
+        raise InputError(
+            f"--test-system names {listed(given)}, and the training scores are {listed(names)}. "
+            "Give one for each, under the same name."
+        )
+    return {name: given[name] for name in names}
+
+
+def separate_test(trials: Trials, judged: Trials, scale: Scale) -> Plan:
+    """One fit to all the training trials, judged on all the test trials."""
+    scale, notices = judged.checked_scale(scale.name)
+    scores, moved = finite_scores(judged, trials, scale)
+    design = [f"Fitted on {trials_line(trials.counts)}", "Figures are for the separate test trials"]
+    split = Split(slice(None), scores, np.arange(len(scores)), judged.covariates)
+    return Plan([split], design, [*_overlap(trials, judged), *notices, *moved])
+
+
+def _overlap(trials: Trials, judged: Trials) -> Iterator[Notice]:
+    if trials.source_ids is not None and judged.source_ids is not None:
+        shared = pc.is_in(judged.source_ids, trials.source_ids).true_count
+        if shared:
+            yield warning(
+                "test-shares-sources",
+                f"The test trials share {counted(shared, 'source id')} with the training trials. "
+                "If they are the same sources, the figures are too optimistic.",
+            )
+    if count := shared_trials(trials.scores, trials.codes, judged.scores, judged.codes):
+        yield warning(
+            "test-shares-trials",
+            f"Of the {len(judged.codes)} test trials, {count} have the scores and the class of a "
+            "training trial, far more than chance explains. The overlap makes the figures too "
+            "optimistic.",
+            "Check that the files are separate.",
+        )
+    yield from cautions.about_repeats(trials, "training trials")

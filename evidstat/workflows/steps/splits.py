@@ -1,0 +1,71 @@
+"""Which trials each model is fitted to and judged on: folds, or a separate test set."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evidstat.core.arrays import FloatArray
+from evidstat.core.errors import InputError, listed
+from evidstat.core.folds import Fold, make_folds, trains_every_class
+from evidstat.core.notices import Notice, note
+from evidstat.io.trials import Trials
+from evidstat.validation.held_out.cross_fitting import Split
+
+_DEALS = 20  # with few sources, some deals leave a class out and others do not
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The splits, and the lines that describe them."""
+
+    splits: list[Split]
+    design: list[str]
+    notices: list[Notice]
+
+
+def cross_validation(
+    trials: Trials, scores: FloatArray, count: int, seed: int, every_class: bool
+) -> Plan:
+    """About `count` folds of the trials, whose scores for fitting are `scores`."""
+    sources, notices = trials.sources, []
+    units = sources.count if sources else len(trials.codes)
+    two_sided = bool(sources and sources.two_sided)
+    if two_sided and count < 3:
+        raise InputError(
+            "With two sources a trial, two groups are held out at once: use --folds 3 or more."
+        )
+    if count > units:
+        kind, count = "sources" if sources else "trials", units
+        notices.append(
+            note("few-folds", f"There are only {units} {kind}, so as many folds were made.")
+        )
+    folds = _usable_folds(trials, max(count, 2), seed, every_class)
+    design = f"{count}-fold cross-validation" + (
+        f" by {trials.roles.sources[0]}" if sources else ""
+    )
+    if two_sided:
+        design = f"Cross-validation by source, in {len(folds)} pairs of {count} groups"
+    splits = [
+        Split(f.train, scores[f.test], f.test, trials.covariates and trials.covariates[f.test])
+        for f in folds
+    ]
+    return Plan(splits, [design], notices)
+
+
+def _usable_folds(trials: Trials, count: int, seed: int, every_class: bool) -> list[Fold]:
+    """Folds that each train on two classes or, if so asked, on every class."""
+    rng = np.random.default_rng(seed)
+    for _ in range(_DEALS):
+        folds = make_folds(trials.codes, trials.sources, count, rng)
+        if all(len(np.unique(trials.codes[fold.train])) > 1 for fold in folds) and (
+            not every_class or trains_every_class(folds, trials.codes)
+        ):
+            return folds
+    cause = f"{len(trials.codes)} trials"
+    cure = "Try more --folds" + (", or give separate trials with --test." if every_class else ".")
+    if trials.sources:
+        cause = f"the {trials.sources.count} sources in {listed(trials.roles.sources)}"
+        cure += " If those are not sources, pass --no-source."
+    raise InputError(
+        f"Cannot cross-validate on {cause}: a fold leaves a class with nothing to train on. {cure}"
+    )

@@ -1,0 +1,152 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import evidstat as es
+from evidstat.casework.file.document import checksum
+from support import ROOT, llr_frame, measurement_frame, quiet
+
+pytestmark = quiet
+FEATURES = ["K", "L", "M"]
+FRAME, NEW = measurement_frame(), measurement_frame(40, seed=1)
+CONTROL, RECOVERED = NEW[:2], NEW[2:4]
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("compared") / "model.json"
+    es.compare(FRAME, methods="mixture", bootstrap=20, save=path)
+    return path
+
+
+def case(model, control=CONTROL, recovered=RECOVERED, **options):
+    return es.apply(model, control=control, recovered=recovered, **options).iloc[0]
+
+
+def test_the_lr_is_the_two_level_one_calibrated_and_bounded(model):
+    (line,) = es.inspect(model).formulas
+    raw = es.TwoLevel().fit(FRAME[FEATURES], FRAME.item).llr(CONTROL, RECOVERED)
+    expected = line.intercept + sum(line.slopes.values()) * 10 * np.arcsinh(raw / 10)
+    found = case(model, interval=True)
+    assert_allclose(
+        [found.log10_lr, case(model, RECOVERED, CONTROL.iloc[:, ::-1]).log10_lr], expected
+    )
+    assert found.log10_lr_low < found.log10_lr < found.log10_lr_high
+    assert not found.out_of_range
+    far = case(model, recovered=RECOVERED.assign(K=RECOVERED.K + 12))
+    assert (far.log10_lr, far.bounded) == (json.loads(model.read_text())["elub_log10"][0], True)
+    assert "if the items have different sources than" in far.statement
+
+
+@pytest.mark.parametrize(
+    ("items", "said"),
+    [
+        (
+            (CONTROL.assign(K=CONTROL.K + 40), RECOVERED),
+            "The control item is unlike the background",
+        ),
+        (
+            (CONTROL, RECOVERED.assign(L=RECOVERED.L + np.array([-6, 6]))),
+            "recovered item are more scattered",
+        ),
+        ((CONTROL[:1], RECOVERED), "numbers of replicates are unlike"),
+        ((CONTROL, RECOVERED.iloc[[0, 0]]), "recovered item is a copy or the mean"),
+        ((CONTROL, CONTROL), "a measurement in common"),
+    ],
+)
+def test_flags(model, items, said):
+    with pytest.warns(es.EvidstatWarning, match=said):
+        found = case(model, *items)
+    assert said in found.statement
+    assert found.out_of_range
+
+
+def test_ordinary_cases_are_seldom_flagged(model):
+    loaded = es.load(model)
+    found = pd.DataFrame(case(loaded, own[:2], own[2:]) for _, own in NEW.groupby("item"))
+    assert found.out_of_range.mean() < 0.11
+    assert found.log10_lr.median() > 1
+
+
+def test_the_case_report(cli, model):
+    CONTROL.to_csv("window.csv", index=False)
+    RECOVERED[FEATURES].to_excel("coat.xlsx", index=False)
+    words = ["apply", model, "--control", "window.csv", "--recovered", "coat.xlsx"]
+    assert len(cli(*words, "--interval", "--report", "en").stdout.splitlines()) == 2
+    page = Path("en/case-window-coat.html").read_text()
+    for text in (
+        "Two-level mixture model",
+        "coat.xlsx, SHA-256",
+        "2 against 2",
+        f"K: {CONTROL.K.mean():.4g}",
+    ):
+        assert text in page
+    assert (
+        "Warning"
+        not in cli(*words, "--report=de", "--about", ROOT / "examples/about-de.toml").stderr
+    )
+    assert "Zweistufiges Mischungsmodell" in Path("de/case-window-coat.html").read_text()
+    assert "would replace the input" in cli(*words, "--out=window.csv", "--force", status=2).stderr
+    assert "Features: K, L, M" in cli("inspect", model).stdout
+
+
+def test_a_case_is_prepared_as_the_validation_was(here):
+    frame = measurement_frame(20, rows=8).assign(part=np.tile(list("aabbccdd"), 20))
+    es.compare(frame, sample="part", methods="kernel", bootstrap=0, save="plain.json")
+    amounts = frame.assign(**10 ** frame[FEATURES])
+    es.compare(
+        amounts, sample="part", transform="log10", methods="kernel", bootstrap=0, save="log.json"
+    )
+    found = case("log.json", amounts[:4], amounts[4:8])
+    assert_allclose(found.log10_lr, case("plain.json", frame[:4], frame[4:8]).log10_lr)
+    assert (found.control_replicates, found.out_of_range) == (2, False)
+    assert (
+        "recovered item is unlike"
+        in case("log.json", amounts[:4], amounts[4:8].assign(K=0.0)).statement
+    )
+    with pytest.raises(es.InputError, match="no column 'part' to say which rows to average"):
+        case("plain.json")
+
+
+def test_a_loaded_model_is_saved_whole(here, model):
+    es.save(es.load(model), "again.json")
+    assert Path("again.json").read_text() == model.read_text()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda own: own["features"].pop(), "damaged"),
+        (lambda own: own["parameters"].pop("scales"), "damaged"),
+        (lambda own: own.update(transform="exp"), "damaged"),
+        (lambda own: own.update(check=[0.0, 1.0]), "computes differently"),
+    ],
+)
+def test_damage_is_reported(here, model, change, message):
+    document = json.loads(model.read_text())
+    change(document["measurements"])
+    del document["sha256"]
+    Path("m.json").write_text(json.dumps(document | {"sha256": checksum(document)}))
+    with pytest.raises(es.InputError, match=message):
+        es.load("m.json")
+
+
+def test_refusals(here, model):
+    es.calibrate(llr_frame(), methods="lda", bootstrap=0, save="scores.json")
+    two = es.TwoLevel().fit(FRAME[FEATURES], FRAME.item)
+    for call, message in [
+        (lambda: case(model, NEW[:6]), "must be one item, and 'item' holds 'g0', 'g1'"),
+        (lambda: case(model, CONTROL.drop(columns="M")), "no column 'M' that the model needs"),
+        (lambda: es.apply(model, CONTROL), "Give one file as --control"),
+        (lambda: es.apply(model, control=CONTROL), "Give one file as --control"),
+        (lambda: case("scores.json"), "takes one table of scores"),
+        (lambda: es.apply("scores.json"), "takes one table of scores"),
+        (lambda: es.evaluate(llr_frame(), model=model), "is of measurements"),
+        (lambda: es.save(two, "two.json"), "saved with its calibration"),
+    ]:
+        with pytest.raises(es.InputError, match=message):
+            call()
