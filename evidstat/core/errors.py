@@ -1,10 +1,46 @@
 """The package's one error, and help in wording it."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Place:
+    """A file, and as much as is known of a cell in it. `unit` is what `line` counts.
+
+    >>> str(Place("scores.csv", 412, "score"))
+    "scores.csv, line 412, column 'score'"
+    """
+
+    file: str
+    line: int | None = None
+    column: str | None = None
+    unit: str = "line"
+
+    def __str__(self) -> str:
+        line = "" if self.line is None else f", {self.unit} {self.line}"
+        return self.file + line + ("" if self.column is None else f", column {quoted(self.column)}")
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message names the cause and the cure."""
+    """Input that cannot be used. The message names the place, the cause and the cure.
+
+    Attributes
+    ----------
+    cause, cure : str
+        What is wrong, and what to do about it in a terminal.
+    place : Place or None
+        The `file`, `line` and `column` of the fault, as far as it has them.
+    option : str or None
+        The keyword of the option to give, change or leave out, if that is the cure.
+    """
+
+    def __init__(
+        self, cause: str = "", cure: str = "", place: Place | None = None, option: str | None = None
+    ) -> None:
+        message = f"{cause} {cure}" if cure else cause
+        super().__init__(f"{place}: {message}" if place else message)
+        self.cause, self.cure, self.place, self.option = cause, cure, place, option
 
 
 def quoted(value: object, width: int = 60) -> str:
