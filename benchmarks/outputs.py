@@ -135,7 +135,7 @@ def steady(text):
         text = json.dumps(document, indent=1, sort_keys=True)
     text = re.sub(r'xml;base64,([^"]+)"', lambda found: base64.b64decode(found[1]).decode(), text)
     text = re.sub(r"\b[0-9a-f]{64}\b", "HASH", text)  # the files themselves are recorded
-    text = re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d UTC", "", text)
+    text = re.sub(r"\d{4}(-|\\2d )\d\d.{10,30}?UTC", "", text)  # also as CSS spells it
     return re.sub(r"\d+\.\d{9,}(e-?\d+)?", lambda found: f"{round(float(found[0]), 11):.9g}", text)
 
 

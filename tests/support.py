@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from evidstat.io.reader import read_trials
-from evidstat.io.reading import Reading
+from evidstat.workflows.options import InspectOptions
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "scores.csv"
@@ -59,9 +59,9 @@ def saved(content, name="s.csv"):
     return name
 
 
-def read(data, by=(), **options):
+def read(data, **options):
     """The trials that a command would read with these options."""
-    return read_trials(data, Reading.from_keywords(options, by=by))
+    return read_trials(data, InspectOptions(**options).reading())
 
 
 def speaker_trials(seed=0):

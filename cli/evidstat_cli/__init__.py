@@ -1,1 +1,1 @@
-"""The evidstat command. Each module parses options, calls the library and prints."""
+"""The evidstat command. It parses options, calls the library and prints."""

@@ -17,13 +17,7 @@ from evidstat import __version__
 from evidstat.core.errors import InputError
 from evidstat.core.notices import EvidstatWarning
 from evidstat.core.signals import handled
-from evidstat_cli.apply import apply
-from evidstat_cli.calibrate import calibrate
-from evidstat_cli.compare import compare
-from evidstat_cli.evaluate import evaluate
-from evidstat_cli.example import example
-from evidstat_cli.inspect import inspect
-from evidstat_cli.ordinal import ordinal
+from evidstat_cli.commands import apply, calibrate, compare, evaluate, example, inspect, ordinal
 from evidstat_cli.output import tell
 
 FAILED = 2  # 1 is kept for a criterion that is not met
@@ -74,7 +68,7 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     commands=[calibrate, evaluate, compare, apply, ordinal, inspect, example],
-    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="evidstat")
 def main() -> None:

@@ -1,10 +1,7 @@
 """Results to stdout; everything else to stderr."""
 
-import re
 import sys
-from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import click
@@ -30,41 +27,3 @@ def tell_notices(result: Any) -> None:
     for kind, messages in (("Note", result.notes), ("Warning", result.warnings)):
         for message in messages:
             tell(f"{kind}: {message}")
-
-
-def with_sources(options: dict[str, Any]) -> dict[str, Any]:
-    """The options as keywords of the library, where --no-source is ``source=False``."""
-    keywords = dict(options)
-    if keywords.pop("no_source", False):
-        if keywords["source"]:
-            raise click.UsageError("--source and --no-source contradict each other.")
-        keywords["source"] = False
-    return keywords
-
-
-def run_and_report(function: Callable[..., Any], data: Any, options: dict[str, Any]) -> None:
-    """Call the library with a command's options, and print what it returns."""
-    as_json, no_report = options.pop("as_json"), options.pop("no_report")
-    if no_report and options["out"]:
-        raise click.UsageError("--out and --no-report contradict each other.")
-    if not no_report and options["out"] is None:
-        first = data[0] if isinstance(data, tuple) and data else data
-        first = first or options.get("targets") or "-".join(options.get("systems") or "-")
-        options["out"] = str(Path("reports") / _stem(first))
-    result = function(data, **with_sources(options), progress=True)
-    tell_notices(result)
-    report = "" if no_report else f"Report: {Path(options['out']) / 'report.html'}"
-    if as_json and report:
-        tell(report)
-    show(
-        f"{result.to_json()}\n"
-        if as_json
-        else f"{result.summary(notes=False)}\n{report}".rstrip() + "\n"
-    )
-    if not result.passed:
-        raise click.exceptions.Exit(1)
-
-
-def _stem(name: str) -> str:
-    stem = Path(re.sub(r"(?i)\.(gz|bz2|zip)$", "", Path(name).absolute().name)).stem
-    return "stdin" if name == "-" else stem.strip(".") or "scores"

@@ -13,7 +13,8 @@ from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError
 from evidstat.models.base import EvidenceModel
 from evidstat.models.methods import Method
-from evidstat.validation.held_out.cross_fitting import Fitter, Progress
+from evidstat.validation.held_out.cross_fitting import Fitter
+from evidstat.validation.progress import Progress, tracked
 from evidstat.validation.resampling import Resampler
 
 REFITS = 200
@@ -40,7 +41,7 @@ class Refits:
         if lack := _obstacle(model, method, resampler.units):
             return cls(lack=lack)
         estimators = []
-        for rows in progress(resampler.rows(REFITS), REFITS, "Refitting"):
+        for rows in tracked(resampler.rows(REFITS), REFITS, "Refitting", progress):
             with suppress(InputError):  # only its parameters are kept, and not its rows
                 estimators.append(
                     with_parameters(model, parameter_entries(fitter.fit(method, rows)))

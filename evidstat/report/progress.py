@@ -1,22 +1,28 @@
-"""A progress bar on stderr."""
+"""Progress as a bar on stderr."""
 
 import sys
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any
 
-Item = TypeVar("Item")
+from evidstat.validation.progress import Progress, silent
 
 
-@dataclass(frozen=True)
 class ProgressBar:
-    """Passes items through, and counts them on a bar if that is `wanted` and stderr is a terminal."""
+    """A `Progress` that draws a bar for each step, and clears it at the step's end."""
 
-    wanted: bool
+    _bar: Any
 
-    def __call__(self, items: Iterable[Item], total: int, caption: str) -> Iterable[Item]:
-        if not (self.wanted and sys.stderr.isatty()):
-            return items
+    def __call__(self, step: str, done: int, total: int) -> None:
         from tqdm import tqdm
 
-        return tqdm(items, caption, total, leave=False)
+        if done == 0:
+            self._bar = tqdm(desc=step, total=total, leave=False)
+        self._bar.update(done - self._bar.n)
+        if done == total:
+            self._bar.close()
+
+
+def as_progress(wanted: bool | Progress) -> Progress:
+    """The caller's own callback; or bars, if they are wanted and stderr is a terminal."""
+    if callable(wanted):
+        return wanted
+    return ProgressBar() if wanted and sys.stderr.isatty() else silent

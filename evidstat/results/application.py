@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
 from evidstat.casework.contributions import Contributions
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.wording.statements import Weighed, Wording
+from evidstat.core.notices import Notice
 from evidstat.evidence import Evidence
 from evidstat.results.run import HashedFile
 
@@ -41,3 +44,9 @@ class Casework:
     unbounded: bool
     model_file: HashedFile
     input_files: Sequence[HashedFile]
+
+
+@dataclass(frozen=True)
+class ApplyResult:
+    frame: pd.DataFrame
+    notices: tuple[Notice, ...]

@@ -1,6 +1,6 @@
 """The results of `inspect`: how a table would be read, or what a model holds."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from evidstat.core.errors import InputError
@@ -31,6 +31,7 @@ class Inspection(Reportable):
 
     kind: str
     notices: tuple[Notice, ...]
+    undecided: InputError | None = field(default=None, kw_only=True)
 
     @property
     def notes(self) -> list[str]:

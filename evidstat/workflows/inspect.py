@@ -2,35 +2,26 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any
 
 from evidstat.casework.file.document import is_model_file
 from evidstat.core.notices import warn
 from evidstat.io.column import Column
 from evidstat.io.reader import read_input, read_trials, trials_of
-from evidstat.io.reading import Data, Names, Reading, as_names
 from evidstat.io.roles import Roles
 from evidstat.io.table import Table
 from evidstat.results.inspection import ColumnSummary, Inspection, ModelInspection, TableInspection
-from evidstat.workflows.steps.command import Call, command
+from evidstat.workflows.options import InspectOptions
+from evidstat.workflows.steps.command import command, record
 
 
-@command("columns", "classes", "systems", "parsing")
-def inspect(
-    call: Call, data: "Data | None" = None, *, by: Names = None, **options: Any
-) -> Inspection:
+@command(InspectOptions)
+def inspect(options: InspectOptions) -> Inspection:
     """Show how `evaluate` and `calibrate` would read a table, or what a saved model holds.
 
     The keywords are the options of ``evidstat inspect``. Where a table cannot be read, the error is
     the one that those commands would give.
 
-    Parameters
-    ----------
-    data : path or data frame
-        A table of trials, or a model file.
-    {reading}
-    by : str or list, optional
-        Columns of conditions.
+    {parameters}
 
     Returns
     -------
@@ -44,7 +35,7 @@ def inspect(
     >>> inspect(trials).to_dict()["counts"]
     {'SS': 2, 'DS': 2}
     """
-    reading = Reading.from_keywords(options, by=as_names(by))
+    data, reading = options.data, options.reading()
     if isinstance(data, str | os.PathLike) and is_model_file(data):
         from evidstat.casework.formula import curves, formulas  # late: they load scikit-learn
         from evidstat.casework.frozen import FrozenModel
@@ -58,7 +49,7 @@ def inspect(
     else:
         trials, columns = read_trials(data, reading), []
     warn((notice for notice in trials.notices if notice.level == "warning"), stacklevel=3)
-    return TableInspection("table", trials.notices, call.record(trials, [], []), columns)
+    return TableInspection("table", trials.notices, record(options, trials, [], []), columns)
 
 
 def _summaries(table: Table, roles: Roles) -> Iterator[ColumnSummary]:

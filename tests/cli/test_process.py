@@ -1,6 +1,5 @@
 """The command as a real process, where pipes, signals and exit statuses are real."""
 
-import inspect
 import os
 import shlex
 import signal
@@ -13,7 +12,6 @@ import psutil
 import pytest
 from click.testing import CliRunner
 
-import evidstat
 from evidstat_cli.main import main
 from support import EXAMPLE, ROOT
 
@@ -24,19 +22,6 @@ def test_the_example_is_the_one_in_the_repository(cli):
     cli("example")
     assert Path("scores.csv").read_bytes() == EXAMPLE.read_bytes()
     assert "--force" in cli("example", status=2).stderr
-
-
-@pytest.mark.parametrize(
-    "name", ["calibrate", "evaluate", "compare", "apply", "ordinal", "inspect"]
-)
-def test_options_and_keywords_agree(name):
-    flags = [p for p in main.commands[name].params if p.opts[0].startswith("--")]
-    options = {p.name: p.default for p in flags}
-    parameters = inspect.signature(getattr(evidstat, name)).parameters.values()
-    keywords = {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
-    terminal_only = {"as_json", "no_report", "no_source", *(["out"] if name == "apply" else [])}
-    assert set(options) - terminal_only == set(keywords) - {"progress"}
-    assert all(options[key] == value for key, value in keywords.items() if value)
 
 
 def test_the_recorded_call_repeats_the_run(figures):
@@ -125,13 +110,3 @@ def test_an_option_that_is_not_text(cli, option):
     models = ROOT / "tests" / "io" / "models" / "v1"
     run = cli("apply", models / "lda.json", models / "cases.csv", option, "caf\udce9", status=2)
     assert run.stderr.startswith(f"Error: {option} holds a byte that is not UTF-8")
-
-
-@pytest.mark.parametrize(
-    "name", ["calibrate", "evaluate", "compare", "apply", "ordinal", "inspect"]
-)
-def test_help_shows_every_option_under_a_topic(cli, name):
-    topics, _, others = cli(name, "--help").stdout.partition("Other options:")
-    flags = [own.opts[0] for own in main.commands[name].params if own.opts[0].startswith("--")]
-    assert [flag for flag in flags if f"\n  {flag} " not in topics] == []
-    assert others.split()[:2] == ["-h,", "--help"]

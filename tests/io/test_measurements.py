@@ -4,7 +4,7 @@ import pytest
 
 import evidstat as es
 from evidstat.io.measurements import Columns, read_measurements
-from evidstat.io.reading import Reading
+from evidstat.workflows.options import InspectOptions
 from support import codes_of, measurement_frame, saved
 
 ITEM, PIECE = np.repeat(np.arange(60), 4), np.tile(np.arange(4), 60)
@@ -12,7 +12,9 @@ RNG = np.random.default_rng(0)
 
 
 def read(data, stated=None, **options):
-    return read_measurements(data, Reading.from_keywords(options), stated or Columns(), "first")
+    return read_measurements(
+        data, InspectOptions(**options).reading(), stated or Columns(), "first"
+    )
 
 
 @pytest.mark.parametrize("shuffled", [False, True])

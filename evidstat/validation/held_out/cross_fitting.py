@@ -1,6 +1,6 @@
 """Fitting on some trials and scoring others."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,12 +16,11 @@ from evidstat.core.notices import Notice
 from evidstat.models.inputs import LabelledScores
 from evidstat.models.methods import Method
 from evidstat.validation.held_out.processes import in_processes
+from evidstat.validation.progress import Progress, tracked
 
 Output = TypeVar("Output")
 # From a fitted model and a split whose trials it did not see, an output and any notices.
 Scorer = Callable[[Any, "Split"], tuple[Output, list[Notice]]]
-# The items, their number and a caption, to the same items: the caller may show a progress bar.
-Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,9 @@ def cross_fit(
     outputs: dict[str, list[Output]] = {name: [] for name in names}
     said: dict[str, list[Notice]] = {name: [] for name in names}
     with in_processes([partial(run, *task) for task in away], workers) as remote:
-        for done in progress(chain((run(*task) for task in home), remote), len(tasks), "Fitting"):
+        for done in tracked(
+            chain((run(*task) for task in home), remote), len(tasks), "Fitting", progress
+        ):
             for name, (output, notices) in done.items():
                 outputs[name].append(output)
                 said[name] += notices

@@ -1,6 +1,7 @@
 """`apply`: evidence for new trials, from a saved model."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,18 @@ import pandas as pd
 
 from evidstat.aitchison.composition import Composition
 from evidstat.casework.frozen import FrozenModel, Issued
-from evidstat.casework.wording.about import AboutSource
 from evidstat.casework.wording.statements import Weighed, Wording
 from evidstat.core.arrays import set_ends
 from evidstat.core.errors import InputError, listed, quoted
-from evidstat.core.groups import Group
 from evidstat.core.notices import Notice, note, warn
 from evidstat.evidence import Evidence
-from evidstat.io.reading import Data, FilePath, Names, Reading
+from evidstat.io.reading import Reading
+from evidstat.io.writing import check_writable, write_atomically
 from evidstat.models.base import EvidenceModel
 from evidstat.models.ordinal.base import OrderedModel
+from evidstat.report.files.folder import is_among
+from evidstat.report.files.spreadsheet import csv_file
+from evidstat.results.application import ApplyResult
 from evidstat.workflows.apply.cases import Cases, range_notices, read_cases
 from evidstat.workflows.apply.measured_case import read_measured_case
 from evidstat.workflows.apply.reports import report_cases
@@ -28,74 +31,19 @@ from evidstat.workflows.apply.wording import (
     weighed_cases,
     wording_of,
 )
-from evidstat.workflows.steps.command import Call, command
+from evidstat.workflows.options import ApplyOptions
+from evidstat.workflows.steps.command import command
 
 Columns = dict[str, Any]
 
 
-@command("systems", "parsing")
-def apply(
-    call: Call,
-    model: EvidenceModel | FilePath,
-    data: "Data | None" = None,
-    *,
-    control: "Data | None" = None,
-    recovered: "Data | None" = None,
-    score: Names = None,
-    target: Group = None,
-    nontarget: Group = None,
-    unbounded: bool = False,
-    prior: str | Sequence[float] | Mapping[Any, float] | None = None,
-    alpha: float | None = None,
-    hp: str | None = None,
-    hd: str | None = None,
-    verbal_scale: str | None = None,
-    about: AboutSource = None,
-    interval: bool = False,
-    report: FilePath | None = None,
-    submit: FilePath | None = None,
-    force: bool = False,
-    **options: Any,
-) -> pd.DataFrame:
+@command(ApplyOptions)
+def apply(options: ApplyOptions) -> pd.DataFrame:
     """Give new trials their evidence from a frozen model. No labels are needed.
 
     The keywords are the options of ``evidstat apply``.
 
-    Parameters
-    ----------
-    model : path or estimator
-        A model file, or a fitted or loaded estimator.
-    data : path or data frame
-        The new trials, a row each.
-    control, recovered : path or data frame, optional
-        In place of `data`, for a model from `compare`: the replicates of the two items of one case.
-    score : str or list, optional
-        The score columns in the model's order, if their names differ from the model's.
-    target, nontarget : str, list or dict, optional
-        The classes of the numerator and of the denominator, with equal weights or as
-        ``{class: weight}``. By default they are the saved target and all the other classes.
-    unbounded : bool, default False
-        Extrapolate beyond the training range, and lift the bounds on the LR.
-    prior : dict, list or str, optional
-        Add posteriors under this prior, given by class or in the model's order.
-    alpha : float, optional
-        For an ordinal model, the share of sets that may miss; by default the saved one.
-    hp, hd : str, optional
-        The propositions of the numerator and the denominator, each to follow the word "if".
-    verbal_scale : str, optional
-        The wording of LRs, as ``"1=no support;10=some support"``; by default the saved one.
-    about : path or dict, optional
-        The laboratory's own words, as TOML, over those that the model remembers.
-    interval : bool, default False
-        Add `log10_lr_low` and `log10_lr_high`: how far the LR depends on the calibration sample.
-    report : path, optional
-        A folder in which to write a report to sign for each row.
-    submit : path, optional
-        Write the input again, in its own layout and order, with unbounded natural-log LRs in place
-        of its scores. That table is then what is returned.
-    force : bool, default False
-        Replace files that exist already.
-    {reading}
+    {parameters}
 
     Returns
     -------
@@ -105,18 +53,42 @@ def apply(
         `beyond_bounds`, and with a `target` those of two classes too. An ordinal model also gives
         its probabilities and its set.
     """
-    reading = Reading.from_keywords(options | {"score": score})
-    frozen = FrozenModel.given(model, reading.limits)
-    if submit is not None:
-        check_submission(call, frozen)
-        frame, said = submitted(call, frozen, _read(call, frozen, reading))
-        warn(said, stacklevel=3)
-        return frame
-    estimator, wording = frozen.estimator, wording_of(frozen, call)
+    result = apply_model(options)
+    warn(result.notices, stacklevel=3)
+    return result.frame
+
+
+def apply_model(options: ApplyOptions) -> ApplyResult:
+    """`apply`, with its notices as data."""
+    _check_output(options)
+    result = _weighed(options)
+    if options.out is not None:
+        write_atomically(Path(options.out), csv_file(result.frame).encode(), options.force)
+    return result
+
+
+def _check_output(options: ApplyOptions) -> None:
+    if options.out is not None:
+        taken = [*options.input_paths(), *([str(options.submit)] if options.submit else [])]
+        if is_among(Path(options.out), taken):
+            cause = f"--out would replace the input {options.out}."
+            raise InputError(cause, "Choose another name.", option="out")
+        check_writable(Path(options.out), options.force)
+
+
+def _weighed(options: ApplyOptions) -> ApplyResult:
+    reading, alpha, prior, report = options.reading(), options.alpha, options.prior, options.report
+    unbounded, interval, hp = options.unbounded, options.interval, options.hp
+    frozen = FrozenModel.given(options.model, reading.limits)
+    if options.submit is not None:
+        check_submission(options, frozen)
+        frame, said = submitted(options, frozen, _read(options, frozen, reading))
+        return ApplyResult(frame, tuple(said))
+    estimator, wording = frozen.estimator, wording_of(frozen, options)
     if alpha is not None and not frozen.ordered:
         raise InputError("--alpha is for ordinal models, and this is not one. Leave it out.")
     shares = None if prior is None else _as_prior(prior, estimator)
-    cases = _read(call, frozen, reading)
+    cases = _read(options, frozen, reading)
     if report is not None:
         count = len(cases.frame)
         reading.limits.check("case_reports", count, f"--report would write {count} reports")
@@ -139,19 +111,19 @@ def apply(
         added["out_of_range"] = issued.out_of_range | bool(cases.flags)
         if report is not None:
             notices += wording.about.untranslated("report", "warnings")
-            report_cases(call, frozen, wording, cases, issued, weighed)
+            report_cases(options, frozen, wording, cases, issued, weighed)
     if estimator.conditions_:
         added["condition_unseen"] = issued.pooled
     if shares is not None:
         added |= _by_class("posterior", issued.evidence, issued.evidence.posterior(shares))
 
     frame, renamed = _without_clashes(cases.frame, added)
-    warn(notices + renamed, stacklevel=3)
-    return pd.concat([frame, pd.DataFrame(added, index=frame.index)], axis=1)
+    frame = pd.concat([frame, pd.DataFrame(added, index=frame.index)], axis=1)
+    return ApplyResult(frame, (*notices, *renamed))
 
 
-def _read(call: Call, frozen: FrozenModel, reading: Reading) -> Cases:
-    data, control, recovered = map(call.get, ("data", "control", "recovered"))
+def _read(options: ApplyOptions, frozen: FrozenModel, reading: Reading) -> Cases:
+    data, control, recovered = options.data, options.control, options.recovered
     if frozen.comparer is None:
         if (data is None) != bool(reading.systems) or control is not None or recovered is not None:
             raise InputError(

@@ -14,11 +14,11 @@ from evidstat.io import vocabulary as known
 from evidstat.results.application import Case, Casework
 from evidstat.results.run import HashedFile
 from evidstat.workflows.apply.cases import Cases
-from evidstat.workflows.steps.command import Call
+from evidstat.workflows.options import ApplyOptions
 
 
 def report_cases(
-    call: Call,
+    options: ApplyOptions,
     frozen: FrozenModel,
     wording: Wording,
     cases: Cases,
@@ -29,8 +29,8 @@ def report_cases(
         write_case_reports,  # late, since it loads matplotlib
     )
 
-    unbounded, frame = call.get("unbounded"), cases.frame.rename(columns=str)
-    work = Casework(frozen, wording, unbounded, model_file(call.get("model"), frozen), cases.files)
+    unbounded, frame = options.unbounded, cases.frame.rename(columns=str)
+    work = Casework(frozen, wording, unbounded, model_file(options.model, frozen), cases.files)
     evidence = issued.evidence if unbounded else frozen.bounded(issued.evidence)
     id_column = _id_column(frame, cases.score_names)
     order = sorted(frame.columns, key=lambda name: name not in cases.score_names)
@@ -44,7 +44,7 @@ def report_cases(
         covariates = cases.covariates and cases.covariates[alone]
         split = contributions(frozen, cases.scores[alone], wording.sides, unbounded, covariates)
         own.append(Case(name, line, cells, weighed[index], evidence[index], cases.items, split))
-    write_case_reports(work, own, Path(call.get("report")), call.input_paths(), call.get("force"))
+    write_case_reports(work, own, Path(options.report or ""), options.input_paths(), options.force)
 
 
 def model_file(given: Any, frozen: FrozenModel) -> HashedFile:

@@ -12,32 +12,38 @@ from evidstat.casework.wording.propositions import propositions
 from evidstat.casework.wording.statements import Weighed, Wording
 from evidstat.core.arrays import LN10, FloatArray
 from evidstat.core.errors import InputError, listed
+from evidstat.core.groups import Group
 from evidstat.core.notices import Notice, note, warning
-from evidstat.workflows.steps.command import Call
+from evidstat.workflows.options import ApplyOptions
 
 _FEW_UNITS = 20  # the fewest at which the intervals are known to cover as they should
-_LR_OPTIONS = ("target", "nontarget", "hp", "hd", "verbal_scale", "about", "interval", "report")
 
 
-def wording_of(frozen: FrozenModel, call: Call) -> Wording | None:
+def wording_of(frozen: FrozenModel, options: ApplyOptions) -> Wording | None:
     """The sides and their words. More than two classes give an LR only if an option asks for one."""
-    asked = [name for name in _LR_OPTIONS if call.get(name) is not None]
-    asked = [name for name in asked if name != "interval" or call.get(name)]
-    if frozen.ordered and asked:
-        raise InputError(
-            f"--{asked[0].replace('_', '-')} is for an LR, which an ordinal model does not give. "
-            "Leave it out."
-        )
+    sides_and_words = {
+        "target": _named(options.target) is not None,
+        "nontarget": _named(options.nontarget) is not None,
+        "hp": options.hp is not None,
+        "hd": options.hd is not None,
+        "verbal_scale": options.verbal_scale,
+        "about": options.about is not None,
+    }
+    for_an_lr = sides_and_words | {"interval": options.interval, "report": options.report}
+    if frozen.ordered:
+        cause = "{flag} is for an LR, which an ordinal model does not give."
+        options.refuse_given(for_an_lr, cause, "Leave it out.")
+    asked = any(for_an_lr.values())
     if not (asked or frozen.two_classes):
         return None
     sides, about = (
-        frozen.sides(call.get("target"), call.get("nontarget")),
-        frozen.wording(call.about),
+        sides_of(frozen, options),
+        frozen.wording(options.words),
     )
-    hp, hd = call.get("hp"), call.get("hd")
+    hp, hd = options.hp, options.hd
     if (hp is None) != (hd is None):
         raise InputError("Give both propositions, --hp and --hd, or neither.")
-    if hp is None:
+    if hp is None or hd is None:
         return Wording(
             about, sides, propositions(about, sides, frozen.classes, frozen.target_class())
         )
@@ -45,6 +51,15 @@ def wording_of(frozen: FrozenModel, call: Call) -> Wording | None:
         classes = listed(frozen.classes)
         raise InputError(f"--hp could stand for either of {classes}. Say which with --target.")
     return Wording(about, sides, (hp, hd))
+
+
+def sides_of(frozen: FrozenModel, options: ApplyOptions) -> Sides:
+    return frozen.sides(_named(options.target), _named(options.nontarget))
+
+
+def _named(group: Group) -> Group:
+    """A command line gives an option that was left out as an empty tuple."""
+    return None if isinstance(group, tuple) and not group else group
 
 
 def side_notices(frozen: FrozenModel, wording: Wording, worded: bool) -> Iterator[Notice]:

@@ -18,7 +18,7 @@ from evidstat.io.trials import Trials
 from evidstat.validation.held_out.pairs import CLASSES, INNER_FOLDS, Study
 from evidstat.validation.preparation import TRANSFORMS, Preparation
 from evidstat.workflows.compare import study_cautions
-from evidstat.workflows.steps.command import Call
+from evidstat.workflows.options import CompareOptions
 
 LEAST_SOURCES = 8
 
@@ -33,13 +33,13 @@ class ReadStudy:
     design: list[str]
 
 
-def read_study(call: Call, reading: Reading) -> ReadStudy:
-    main, second, other = _read(call, reading)
+def read_study(options: CompareOptions, reading: Reading) -> ReadStudy:
+    main, second, other = _read(options, reading)
     files = [own for own in (main, second, other) if own]
-    preparation = Preparation.of(files, call.get("transform"))
+    preparation = Preparation.of(files, options.transform)
     control, recovered, whole, ids = _items(preparation, main, second)
     background = preparation.items(other, other.sources.codes) if other else None
-    most, seed = reading.limits.comparisons, call.get("seed")
+    most, seed = reading.limits.comparisons, options.seed
     study = Study(control, recovered, whole, background, preparation.terms, most, seed)
 
     notices = [n for own in files for n in (*own.table.notices, *preparation.notices(own))]
@@ -60,20 +60,18 @@ def read_study(call: Call, reading: Reading) -> ReadStudy:
 
 
 def _read(
-    call: Call, reading: Reading
+    options: CompareOptions, reading: Reading
 ) -> tuple[Measurements, Measurements | None, Measurements | None]:
     """The measurements, and any second set and background, in the columns of the first."""
-    sources, samples = as_names(call.get("source")), as_names(call.get("sample"))
+    sources, samples = as_names(options.source), as_names(options.sample)
     if max(len(sources), len(samples)) > 1:
         raise InputError("A measurement has one source and one sample. Name one column for each.")
     source, sample = (own[0] if own else None for own in (sources, samples))
-    stated = Columns(source, sample, as_names(call.get("feature")))
-    main = read_measurements(call.get("data"), reading, stated, "first")
+    stated = Columns(source, sample, as_names(options.feature))
+    main = read_measurements(options.data, reading, stated, "first")
     second, other = (
-        None
-        if call.get(name) is None
-        else read_measurements(call.get(name), reading, main.columns, name)
-        for name in ("recovered", "background")
+        None if data is None else read_measurements(data, reading, main.columns, name)
+        for name, data in (("recovered", options.recovered), ("background", options.background))
     )
     refuse_unused_clauses(reading, [own for own in (main, second, other) if own])
     return main, second, other

@@ -31,24 +31,32 @@ from evidstat.workflows.apply.cases import (
     stand_in_note,
 )
 from evidstat.workflows.apply.reports import model_file
+from evidstat.workflows.options import EvaluateOptions, Model
 from evidstat.workflows.steps import cautions
-from evidstat.workflows.steps.command import Call
-from evidstat.workflows.steps.measures import Measuring
+from evidstat.workflows.steps.command import record
+from evidstat.workflows.steps.measures import Measuring, detection_setting, preset_notices
 from evidstat.workflows.steps.pooling import Pooling
 
 _NAME = "model"
 
 
-def check_model(call: Call, data: "Data | None", reading: Reading) -> ModelCheckResult:
-    frozen = FrozenModel.given(call.get("model"), reading.limits)
+def check_model(
+    options: EvaluateOptions, model: Model, data: "Data | None", reading: Reading
+) -> ModelCheckResult:
+    frozen = FrozenModel.given(model, reading.limits)
     _refuse_unusable(frozen, reading)
-    if call.get("negate") or call.get("nontarget"):
+    if options.negate or options.nontarget:
         raise InputError(
             "A model has its own classes and direction. Leave out --negate and --nontarget."
         )
     trials, scores = _read(data, frozen, replace(reading, conditions=frozen.estimator.conditions_))
     order, renamed = _classes_in_order(frozen, trials)
-    measuring = Measuring.of(call, Pooling(trials, trials), reading.limits)
+    measuring = Measuring.of(
+        options,
+        Pooling(trials, trials),
+        detection_setting(options, len(trials.classes)),
+        preset_notices(options),
+    )
 
     def renamed_classes(evidence: Evidence) -> Evidence:
         return evidence.merge(dict(zip(trials.classes, order, strict=True)))
@@ -65,14 +73,12 @@ def check_model(call: Call, data: "Data | None", reading: Reading) -> ModelCheck
     notices = [
         *renamed,
         *measuring.notices,
-        *_reused(frozen, trials, call),
+        *_reused(frozen, trials, options),
         *cautions.about_sample(trials),
     ]
-    run = call.record(trials, design, [*notices, *cautions.about_errors(_NAME, assessment)])
+    run = record(options, trials, design, [*notices, *cautions.about_errors(_NAME, assessment)])
     result = ModelCheckResult(
-        run=replace(
-            run, model=model_file(call.get("model"), frozen), about=frozen.wording(call.about)
-        ),
+        run=replace(run, model=model_file(model, frozen), about=frozen.wording(options.words)),
         best=_NAME,
         performance=assessment.performance,
         trials=trials,
@@ -167,9 +173,9 @@ def _evidence(
     return free, frozen.bounded(issued.evidence), bounded, issued.out_of_range
 
 
-def _reused(frozen: FrozenModel, trials: Trials, call: Call) -> Iterator[Notice]:
+def _reused(frozen: FrozenModel, trials: Trials, options: EvaluateOptions) -> Iterator[Notice]:
     """Another ``--where`` on the same file may well choose new trials."""
-    same_rows = frozen.option("where") in (None, str(call.options()["where"]))
+    same_rows = frozen.option("where") in (None, str(options.recorded()["where"]))
     if same_rows and set(trials.files.values()) <= set(frozen.training_files.values()):
         yield warning(
             "trials-not-new",

@@ -29,15 +29,15 @@ from evidstat.io.streaming.part_files import find_parts, opening_of, streamed_ro
 from evidstat.io.streaming.parts import Part, Tally, count_below, scores_of, tally
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.steps import Steps
-from evidstat.report.progress import ProgressBar
 from evidstat.results.evaluation import StreamedResult
 from evidstat.results.run import Run
 from evidstat.validation.performance import Performance, measure_totals
+from evidstat.validation.progress import Progress, tracked
 from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Totals
 from evidstat.workflows.evaluate.systems import directions
+from evidstat.workflows.options import EvaluateOptions
 from evidstat.workflows.steps import cautions
-from evidstat.workflows.steps.command import Call
 from evidstat.workflows.steps.measures import parse_criteria, preset_notices
 from evidstat.workflows.steps.score_scale import require_target, scale_of_evidence
 
@@ -45,17 +45,17 @@ Mapper = Callable[..., Iterator[tuple[int, Any]]]
 
 
 def evaluate_parts(
-    call: Call,
+    options: EvaluateOptions,
     paths: Sequence[Any],
     reading: Reading,
     setting: Setting,
     scheduler: str | None,
-    progress: ProgressBar,
+    progress: Progress,
 ) -> StreamedResult:
     """Evaluate the trials of all these files and folders as one set."""
-    _check_streamable(call, paths, reading)
-    criteria = parse_criteria(call.get("require"), setting, 2, streamed=True)
-    if "file_bytes" not in (call.get("limits") or {}):
+    _check_streamable(options, paths, reading)
+    criteria = parse_criteria(options.require, setting, 2, streamed=True)
+    if "file_bytes" not in (options.limits or {}):
         reading = replace(reading, limits=replace(reading.limits, file_bytes=sys.maxsize))
     files, passed_over = find_parts([Path(path) for path in paths], reading)
     opening = opening_of(files[0], reading)
@@ -63,7 +63,7 @@ def evaluate_parts(
     (name,), ids = roles.scores, trial_id_columns(opening, roles) if len(files) > 1 else ()
     settled = scale_of_evidence(name, reading.scale, opening.scale)
     places = [file.absolute() if scheduler else file for file in files]
-    (sign,), turned = directions(as_names(call.get("negate")), roles.scores)
+    (sign,), turned = directions(as_names(options.negate), roles.scores)
     parts = [Part(place, roles, reading, settled.scale.name, ids, sign < 0) for place in places]
 
     cuts = setting.thresholds
@@ -83,8 +83,8 @@ def evaluate_parts(
 
     where = f"Streamed from {counted(len(parts), 'part')}" + " on a Dask cluster" * bool(scheduler)
     run = Run(
-        call.line(),
-        call.options(),
+        options.command_line(),
+        options.recorded(),
         files={str(file): own.sha256 for file, own in zip(files, tallies, strict=True)},
         roles=roles,
         counts=dict(zip(classes.names, performance.counts, strict=True)),
@@ -98,27 +98,26 @@ def evaluate_parts(
             *selected,
             *_repeats(files, tallies),
             *settled.notices,
-            *preset_notices(call),
+            *preset_notices(options),
             *_remarks(name, tallies, sides, performance, sign < 0),
         ),
         versions=versions(),
-        about=call.about,
+        about=options.words,
     )
     verdicts = [criterion.judge(name, performance) for criterion in criteria]
     return StreamedResult(run, name, performance, hull, verdicts=verdicts)
 
 
-def _check_streamable(call: Call, paths: Sequence[Any], reading: Reading) -> None:
-    used = [name for name in ("key", "targets", "nontargets") if getattr(reading, name) is not None]
-    used += [
-        name for name in ("by", "equalise", "source", "on", "systems") if getattr(reading, name)
-    ]
-    if used := used + ["nontarget"] * bool(call.get("nontarget")):
-        raise InputError(
-            "Several files, a folder or --stream are read as one set of labelled trials, which "
-            f"cannot take --{used[0].replace('systems', 'system')}. Give one file; to compare "
-            "systems, pass each as --system NAME=FILE."
-        )
+def _check_streamable(options: EvaluateOptions, paths: Sequence[Any], reading: Reading) -> None:
+    tables = {"key": reading.key, "targets": reading.targets, "nontargets": reading.nontargets}
+    columns = {"by": reading.by, "equalise": reading.equalise, "source": reading.source}
+    others = {"on": reading.on, "systems": reading.systems, "nontarget": options.nontarget}
+    options.refuse_given(
+        {name: data is not None for name, data in tables.items()} | columns | others,
+        "Several files, a folder or --stream are read as one set of labelled trials, which cannot "
+        "take {flag}.",
+        "Give one file; to compare systems, pass each as --system NAME=FILE.",
+    )
     if not all(isinstance(path, str | os.PathLike) and path != "-" for path in paths) or not paths:
         raise InputError(
             "Streaming reads each part twice, so it needs files, not a pipe or a data frame."
@@ -227,7 +226,7 @@ def _remarks(
 
 
 @contextmanager
-def _mapper(scheduler: str | None, progress: ProgressBar) -> Iterator[Mapper]:
+def _mapper(scheduler: str | None, progress: Progress) -> Iterator[Mapper]:
     """A way to run ``function(part, argument)`` on every part, giving (index, result) as they end."""
 
     def local(
@@ -238,7 +237,7 @@ def _mapper(scheduler: str | None, progress: ProgressBar) -> Iterator[Mapper]:
     def with_progress(
         run: Mapper, function: Callable[..., Any], parts: list[Part], argument: Any
     ) -> Any:
-        return progress(run(function, parts, argument), len(parts), "Reading parts")
+        return tracked(run(function, parts, argument), len(parts), "Reading parts", progress)
 
     if scheduler is None:
         yield partial(with_progress, local)

@@ -15,11 +15,11 @@ from evidstat.io.trials import Trials
 from evidstat.models.base import EvidenceModel
 from evidstat.models.inputs import LabelledScores
 from evidstat.models.methods import Method
-from evidstat.report.progress import ProgressBar
 from evidstat.results.calibration import Curves
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.held_out.cross_fitting import Fitter, Split, cross_fit, in_trial_order
 from evidstat.validation.issued import as_issued
+from evidstat.validation.progress import Progress
 from evidstat.validation.setting import Setting
 from evidstat.workflows.steps.splits import Plan
 
@@ -40,13 +40,15 @@ class HeldOut:
 
 
 def held_out_evidence(
-    fitter: Fitter, methods: Mapping[str, Method], plan: Plan, jobs: int | None, bar: ProgressBar
+    fitter: Fitter, methods: Mapping[str, Method], plan: Plan, jobs: int | None, progress: Progress
 ) -> HeldOut:
     rows, splits = fitter.rows, plan.splits
     for method in methods.values():
         method.check_classes(len(rows.classes))
     grid = _grid(rows)
-    outputs, notices = cross_fit(fitter, methods.values(), splits, partial(scored, grid), jobs, bar)
+    outputs, notices = cross_fit(
+        fitter, methods.values(), splits, partial(scored, grid), jobs, progress
+    )
     held_out = gathered(outputs, splits, [*rows.classes], notices)
     if grid is None:
         return held_out

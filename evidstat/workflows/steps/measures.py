@@ -1,6 +1,6 @@
 """How a command measures evidence about its trials: the setting, the weights and the conditions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,13 +15,13 @@ from evidstat.io.reading import Names, as_names
 from evidstat.io.trials import Trials
 from evidstat.metrics.operating import EQUALISED_PRESETS, operating_points
 from evidstat.metrics.steps import AsvRates
-from evidstat.report.progress import ProgressBar
 from evidstat.validation.assessment import Assessment, assess
 from evidstat.validation.criteria import Criterion
 from evidstat.validation.measures import measures_for
+from evidstat.validation.progress import Progress, tracked
 from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Sample
-from evidstat.workflows.steps.command import Call
+from evidstat.workflows.options import CostOptions, CriteriaOptions, EvaluateOptions
 from evidstat.workflows.steps.pooling import Pooling
 
 
@@ -38,9 +38,11 @@ class Measuring:
     notices: list[Notice]
 
     @classmethod
-    def of(cls, call: Call, pooling: Pooling, limits: Limits) -> "Measuring":
+    def of(
+        cls, options: CriteriaOptions, pooling: Pooling, setting: Setting, notices: Iterable[Notice]
+    ) -> "Measuring":
         trials, given, spoof = pooling.trials, pooling.given, pooling.spoof_class
-        setting = setting_of(call, len(trials.classes))
+        limits = options.reading().limits
         if spoof:
             setting = replace(setting, spoof_class=[spoof])
         elif setting.asv_rates and pooling.rows:
@@ -48,11 +50,11 @@ class Measuring:
         return cls(
             trials,
             setting,
-            parse_criteria(call.get("require"), setting, len(trials.classes)),
+            parse_criteria(options.require, setting, len(trials.classes)),
             pooling.rows | trials.condition_rows(limits),
             _weighting(pooling, limits),
             given.codes == given.classes.index(spoof) if spoof else None,
-            [*preset_notices(call), *_tandem_notices(setting, trials)],
+            [*notices, *_tandem_notices(setting, trials)],
         )
 
     def sample(self, evidence: Evidence) -> Sample:
@@ -62,11 +64,11 @@ class Measuring:
         return assess(self.sample(evidence), self.trials.sources, self.conditions, self.setting)
 
     def assess_each(
-        self, evidence: Mapping[str, Evidence], bar: ProgressBar
+        self, evidence: Mapping[str, Evidence], progress: Progress
     ) -> dict[str, Assessment]:
         return {
             name: self.assess(own)
-            for name, own in bar(evidence.items(), len(evidence), "Measuring")
+            for name, own in tracked(evidence.items(), len(evidence), "Measuring", progress)
         }
 
     @property
@@ -84,9 +86,17 @@ class Measuring:
         return [f"Equalised: the {self.weighting.partitions} partitions by {columns} weigh equally"]
 
 
-def setting_of(call: Call, classes: int) -> Setting:
-    points = operating_points(classes, *map(call.get, ("p_target", "c_miss", "c_fa", "preset")))
-    given, asv = call.get("at_false_alarm"), call.get("asv_rates")
+def setting_of(options: CostOptions, classes: int) -> Setting:
+    points = operating_points(
+        classes, options.p_target, options.c_miss, options.c_fa, options.preset
+    )
+    return Setting(points, options.bootstrap, options.seed)
+
+
+def detection_setting(options: EvaluateOptions, classes: int) -> Setting:
+    """`setting_of`, with the measures that only `evaluate` offers."""
+    setting = setting_of(options, classes)
+    given, asv = options.at_false_alarm, options.asv_rates
     rates = [] if given is None else as_floats(given, "--at-false-alarm").ravel().tolist()
     if not all(0 <= rate < 1 for rate in rates):
         raise InputError(
@@ -98,7 +108,7 @@ def setting_of(call: Call, classes: int) -> Setting:
             "and --nontarget."
         )
     asv_rates = [] if asv is None else [AsvRates.of(asv)]
-    return Setting(points, call.get("bootstrap"), call.get("seed"), rates, asv_rates)
+    return replace(setting, false_alarms=rates, asv_rates=asv_rates)
 
 
 def parse_criteria(
@@ -112,11 +122,11 @@ def parse_criteria(
     return [Criterion.parse(text, known) for text in as_names(require)]
 
 
-def preset_notices(call: Call) -> Iterator[Notice]:
-    if call.get("preset") in EQUALISED_PRESETS and not call.get("equalise"):
+def preset_notices(options: CostOptions) -> Iterator[Notice]:
+    if options.preset in EQUALISED_PRESETS and not options.equalise:
         yield note(
             "not-equalised",
-            f"These trials are pooled, but the official figure of {call.get('preset')} is equalised "
+            f"These trials are pooled, but the official figure of {options.preset} is equalised "
             "over partitions such as gender.",
             "For that, name their columns with --equalise.",
         )

@@ -9,19 +9,20 @@ from evidstat.io.writing import check_writable
 from evidstat.report.files import folder
 from evidstat.report.files.contents import file_names
 from evidstat.results.base import Outcome, Result, with_notices
-from evidstat.workflows.steps.command import Call
+from evidstat.workflows.options import FittingOptions, ReportOptions
 
 
-def check_outputs(call: Call, kind: type) -> None:
+def check_outputs(options: ReportOptions, kind: type) -> None:
     """Refuse an `out` or a `save` that cannot be written, or that would replace an input."""
-    out, save, force = call.get("out"), call.get("save"), call.get("force")
-    inputs = call.input_paths()
+    out, force, _ = options.out, options.force, options.words  # a bad file of words stops here too
+    save = options.save if isinstance(options, FittingOptions) else None
+    inputs = options.input_paths()
     if out is not None:
         folder.check_folder(Path(out), file_names(kind), inputs, force)
     if save is not None:
         if folder.is_among(Path(save), inputs):
             raise InputError(f"--save would replace the input {save}. Choose another name.")
-        taken = [] if out is None else [out, *(Path(out) / name for name in file_names(kind))]
+        taken = [] if out is None else [Path(out), *(Path(out) / name for name in file_names(kind))]
         if folder.is_among(Path(save), taken):
             raise InputError(
                 f"The report would take the place of {save}. Choose another name for --save."
@@ -29,21 +30,21 @@ def check_outputs(call: Call, kind: type) -> None:
         check_writable(Path(save), force)
 
 
-def deliver(call: Call, result: Outcome) -> Outcome:
+def deliver(options: ReportOptions, result: Outcome) -> Outcome:
     """Write the report if one was asked for, and pass the warnings to the command's caller."""
-    if (out := call.get("out")) is not None:
-        replaced = list(_replacement(Path(out), call, result))
-        result.write_report(out, call.get("force"))
+    if (out := options.out) is not None:
+        replaced = list(_replacement(Path(out), options, result))
+        result.write_report(out, options.force)
         result = with_notices(result, replaced)  # after the writing: it is no part of the report
     warn((notice for notice in result.notices if notice.level == "warning"), stacklevel=4)
     return result
 
 
-def _replacement(out: Path, call: Call, result: Result) -> Iterator[Notice]:
+def _replacement(out: Path, options: ReportOptions, result: Result) -> Iterator[Notice]:
     """A note if the folder holds the report of another command, or of other data."""
     if earlier := folder.earlier_run(out):
         line, hashes = earlier
-        if line.split()[1:2] != [call.name] or hashes != set(result.run.files.values()):
+        if line.split()[1:2] != [options.command] or hashes != set(result.run.files.values()):
             yield note(
                 "report-replaced",
                 f"Replaced the report in {out}, which came from other data or another command "

@@ -1,21 +1,23 @@
 """From each method's held-out evidence to a recommendation: what `calibrate` and `compare` share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from evidstat.casework.wording.propositions import check_propositions
 from evidstat.core.arrays import FloatArray
+from evidstat.core.notices import Notice
 from evidstat.evidence import Evidence
-from evidstat.io.limits import Limits
 from evidstat.io.trials import Trials
 from evidstat.models.conditional.balance import balanced_within_conditions
-from evidstat.report.progress import ProgressBar
+from evidstat.report.progress import as_progress
 from evidstat.results.base import with_notices
 from evidstat.results.calibration import CalibrateResult
 from evidstat.validation.paired_tests import compare
 from evidstat.validation.recommendation import recommend
+from evidstat.validation.setting import Setting
+from evidstat.workflows.options import ValidationOptions
 from evidstat.workflows.steps import cautions
-from evidstat.workflows.steps.command import Call
+from evidstat.workflows.steps.command import record
 from evidstat.workflows.steps.held_out import HeldOut, with_issued
 from evidstat.workflows.steps.measures import Measuring
 from evidstat.workflows.steps.pooling import Pooling
@@ -26,13 +28,15 @@ from evidstat.workflows.steps.splits import Plan
 class Judging:
     """How a call's methods are to be judged. It is made first, so that no long fit is in vain."""
 
-    call: Call
+    options: ValidationOptions
     measuring: Measuring
 
     @classmethod
-    def of(cls, call: Call, trials: Trials, limits: Limits) -> "Judging":
-        check_propositions(call.about, trials.classes, trials.target)
-        return cls(call, Measuring.of(call, Pooling(trials, trials), limits))
+    def of(
+        cls, options: ValidationOptions, trials: Trials, setting: Setting, notices: Iterable[Notice]
+    ) -> "Judging":
+        check_propositions(options.words, trials.classes, trials.target)
+        return cls(options, Measuring.of(options, Pooling(trials, trials), setting, notices))
 
     def result(
         self,
@@ -45,9 +49,7 @@ class Judging:
     ) -> CalibrateResult:
         """`descriptions` go from the simplest method. `raw` evidence is measured, and never chosen."""
         methods, measuring = held_out.evidence, self.measuring
-        assessments = measuring.assess_each(
-            {**raw, **methods}, ProgressBar(self.call.get("progress"))
-        )
+        assessments = measuring.assess_each({**raw, **methods}, as_progress(self.options.progress))
         assessments = with_issued(assessments, held_out, trials, measuring.setting)
         losses = {name: own.sample.losses() for name, own in assessments.items()}
         weights = measuring.weighting.weights if measuring.weighting else None
@@ -65,7 +67,7 @@ class Judging:
             if fairer != recommended:
                 doubts = [cautions.shares_flatter(recommended, fairer, balanced)]
                 recommended, reason = fairer, f"{why}, with the classes balanced in each condition"
-        method = self.call.get("use") or recommended
+        method = self.options.use or recommended
 
         design = [
             *plan.design[:-1],
@@ -80,7 +82,7 @@ class Judging:
             *doubts,
         ]
         result = kind(
-            run=self.call.record(trials, design, notices),
+            run=record(self.options, trials, design, notices),
             trials=trials,
             methods=assessments,
             descriptions=dict.fromkeys(raw, "the values as they came")

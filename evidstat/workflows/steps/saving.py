@@ -9,11 +9,11 @@ from evidstat.casework.held_out import thinned
 from evidstat.casework.refits import Refits
 from evidstat.core.notices import warning
 from evidstat.models.methods import Method
-from evidstat.report.progress import ProgressBar
 from evidstat.results.base import with_notices
 from evidstat.results.calibration import CalibrateResult
 from evidstat.validation.held_out.cross_fitting import Fitter
-from evidstat.workflows.steps.command import Call
+from evidstat.validation.progress import Progress
+from evidstat.workflows.options import ValidationOptions
 from evidstat.workflows.steps.methods import save_model
 
 
@@ -21,19 +21,20 @@ def freeze(
     result: CalibrateResult,
     fitter: Fitter,
     method: Method,
-    call: Call,
-    bar: ProgressBar,
+    options: ValidationOptions,
+    progress: Progress,
     comparer: Comparer | None = None,
 ) -> CalibrateResult:
     """Save the method with the record of its validation, unless a criterion failed."""
-    path = call.get("save")
+    path = options.save
+    assert path is not None
     if not result.passed:
         text = f"No model was saved to {path}, because a required criterion failed."
         return with_notices(result, [warning("model-not-saved", text)])
     assessment, two_classes = result.methods[result.method], len(result.classes) == 2
     model, refits = fitter.fit(method), Refits(lack="it was saved with --bootstrap 0")
-    if call.get("bootstrap"):
-        refits = Refits.of(model, fitter, method, call.get("seed"), bar)
+    if options.bootstrap:
+        refits = Refits.of(model, fitter, method, options.seed, progress)
     frozen = FrozenModel.fitted(
         model,
         target=result.run.target,
@@ -46,7 +47,7 @@ def freeze(
         refits=refits,
         comparer=comparer,
     )
-    return save_model(result, frozen, path, call.get("force"))
+    return save_model(result, frozen, path, options.force)
 
 
 def _validation(result: CalibrateResult) -> dict[str, Any]:

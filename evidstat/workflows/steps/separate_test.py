@@ -16,15 +16,15 @@ from evidstat.io.vocabulary import is_made_up
 from evidstat.report.content.tables import trials_line
 from evidstat.validation.checks.repeats import shared_trials
 from evidstat.validation.held_out.cross_fitting import Split
+from evidstat.workflows.options import CalibrateOptions
 from evidstat.workflows.steps import cautions
-from evidstat.workflows.steps.command import Call
 from evidstat.workflows.steps.score_scale import finite_scores
 from evidstat.workflows.steps.splits import Plan
 
 
-def read_test(call: Call, trials: Trials, reading: Reading) -> Trials:
+def read_test(options: CalibrateOptions, trials: Trials, reading: Reading) -> Trials:
     """The test trials, with the columns and the classes of the training trials."""
-    roles, key, systems = trials.roles, call.get("test_key"), _test_systems(call, trials)
+    roles, key, systems = trials.roles, options.test_key, _test_systems(options, trials)
     same_roles = replace(
         reading, target=trials.target, key=key, on=() if key is None else reading.on
     )
@@ -36,7 +36,7 @@ def read_test(call: Call, trials: Trials, reading: Reading) -> Trials:
     elif (roles.label or roles.equal) and not any(map(is_made_up, roles.scores)):
         label = None if key is not None else roles.label or reading.label
         same_roles = replace(same_roles, score=roles.scores, label=label)
-    judged = read_trials(call.get("test"), same_roles)
+    judged = read_trials(options.test, same_roles)
     if judged.classes != trials.classes or len(judged.roles.scores) != len(roles.scores):
         raise InputError(
             f"The test file has the classes {listed(judged.classes)} and the scores "
@@ -61,10 +61,10 @@ def read_test(call: Call, trials: Trials, reading: Reading) -> Trials:
     return replace(judged, notices=notices, files=files)
 
 
-def _test_systems(call: Call, trials: Trials) -> dict[str, Data]:
+def _test_systems(options: CalibrateOptions, trials: Trials) -> dict[str, Data]:
     """In the order of the training scores, whose names they must have."""
-    given, names = as_systems(call.get("test_systems") or {}), trials.roles.scores
-    if given and call.get("test") is not None:
+    given, names = as_systems(options.test_systems or {}), trials.roles.scores
+    if given and options.test is not None:
         raise InputError("Give the test trials as --test, or as each --test-system, but not both.")
     if len(given) == len(names) == 1 or not given:
         return given

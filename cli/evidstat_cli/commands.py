@@ -1,0 +1,146 @@
+"""The commands. Each makes one call of the library, and prints what it returns."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+import evidstat
+from evidstat.core.errors import counted
+from evidstat.workflows import options as declared
+from evidstat_cli.flags import Flag, subcommand
+from evidstat_cli.output import show, tell, tell_notices
+
+JSON = Flag(["--json", "as_json"], is_flag=True, help="Print JSON in place of the summary.")
+NO_REPORT = Flag(["--no-report"], is_flag=True, help="Write no report folder.")
+
+
+@subcommand(
+    declared.CalibrateOptions, "Fit and compare calibrations on held-out trials.", NO_REPORT, JSON
+)
+def calibrate(options: declared.CalibrateOptions, **switches: bool) -> None:
+    """Turn the labelled SCORES into likelihood ratios by several methods, and compare those.
+    SCORES is text, JSON Lines, a workbook or Parquet; - is standard input.
+    """
+    _run_and_report(evidstat.calibrate, options, **switches)
+
+
+@subcommand(
+    declared.EvaluateOptions,
+    "Judge values that already claim to be LRs or likelihoods.",
+    NO_REPORT,
+    JSON,
+)
+def evaluate(options: declared.EvaluateOptions, **switches: bool) -> None:
+    """Measure the likelihood ratios, or the class likelihoods, in SCORES. Nothing is fitted. With
+    two classes, each score column is a system. Several files, or a folder, are streamed as one set
+    of trials, which gives exact costs but no intervals.
+    """
+    _run_and_report(evidstat.evaluate, options, **switches)
+
+
+@subcommand(declared.CompareOptions, "Validated LRs from replicate measurements.", NO_REPORT, JSON)
+def compare(options: declared.CompareOptions, **switches: bool) -> None:
+    """Turn MEASUREMENTS, a row for each replicate, into validated likelihood ratios for one source
+    against two. Unless --recovered is given, the first half of each source's rows is compared with
+    the second half of every source.
+    """
+    _run_and_report(evidstat.compare, options, **switches)
+
+
+@subcommand(
+    declared.OrdinalOptions,
+    "Unimodal predictions and conformal sets for ordered classes.",
+    NO_REPORT,
+    JSON,
+)
+def ordinal(options: declared.OrdinalOptions, **switches: bool) -> None:
+    """Compare COPOC, a softmax network and proportional odds on the ordered classes of DATA."""
+    _run_and_report(evidstat.ordinal, options, **switches)
+
+
+@subcommand(declared.ApplyOptions, "Evidence for new trials, from a saved model.")
+def apply(options: declared.ApplyOptions) -> None:
+    """Print the rows of SCORES as CSV, with the evidence that MODEL gives each. A model from
+    'evidstat compare' takes --control and --recovered in place of SCORES.
+    """
+    from evidstat.report.files.spreadsheet import csv_text
+    from evidstat.workflows.apply.command import apply_model
+
+    result = apply_model(options)
+    for notice in result.notices:
+        tell(f"{notice.level.capitalize()}: {notice.text}")
+    if options.report:
+        tell(f"Wrote {counted(len(result.frame), 'case report')} to {options.report}")
+    if options.out is None and options.submit is None:
+        show(csv_text(result.frame), "utf-8")
+
+
+@subcommand(declared.InspectOptions, "Show how a table would be read, or what a model holds.", JSON)
+def inspect(options: declared.InspectOptions, as_json: bool) -> None:
+    """Show the layout of FILE, the role of each column and the classes. Nothing is computed. The
+    options are those of 'evaluate' and 'calibrate', so that you can try them here first. FILE may
+    also be a saved model.
+    """
+    found = evidstat.inspect(**options.keywords())
+    tell_notices(found)
+    show(f"{found.to_json() if as_json else found.summary(notes=False)}\n")
+    if found.undecided:
+        raise found.undecided
+
+
+@click.command(short_help="Write simulated scores or measurements, or a file of wording to edit.")
+@click.argument("file", required=False)
+@click.option("--measurements", is_flag=True, help="Write measurements of glass, for 'compare'.")
+@click.option("--force", is_flag=True, help="Replace a file that exists already.")
+def example(file: str | None, measurements: bool, force: bool) -> None:
+    """Write simulated speaker trials to FILE: by default scores.csv, or stdout for -.
+
+    If the name ends in .toml, write the English wording instead, to edit and pass to --about.
+    """
+    from evidstat.casework.wording.about import english_file
+    from evidstat.io.writing import write_atomically
+    from evidstat.workflows.example import example_csv, measurements_csv
+
+    file = file or ("measurements.csv" if measurements else "scores.csv")
+    if measurements:
+        text = measurements_csv()
+        said = f"simulated measurements to {file}. Next: evidstat compare {file} --transform log10"
+    elif Path(file).suffix.lower() == ".toml":
+        text = english_file()
+        said = f"the English wording to {file}. Edit it, and pass it with --about {file}"
+    else:
+        text = example_csv()
+        said = f"simulated speaker trials to {file}. Next: evidstat calibrate {file}"
+    if file == "-":
+        show(text, "utf-8")
+    else:
+        write_atomically(Path(file), text.encode(), force)
+        tell(f"Wrote {said}")
+
+
+def _run_and_report(
+    function: Callable[..., Any], options: declared.ReportOptions, as_json: bool, no_report: bool
+) -> None:
+    if no_report and options.out:
+        raise click.UsageError("--out and --no-report contradict each other.")
+    out = None if no_report else options.out or str(Path("reports") / _stem(options))
+    result = function(**replace(options, out=out, progress=True).keywords())
+    tell_notices(result)
+    report = f"Report: {Path(out) / 'report.html'}" if out else ""
+    if as_json and report:
+        tell(report)
+    text = result.to_json() if as_json else f"{result.summary(notes=False)}\n{report}".rstrip()
+    show(f"{text}\n")
+    if not result.passed:
+        raise click.exceptions.Exit(1)
+
+
+def _stem(options: declared.ReportOptions) -> str:
+    """The name of the default report folder: that of the systems, or else of the first input."""
+    name = "-".join(options.reading().systems) or next(iter(options.input_paths()), "-")
+    stem = Path(re.sub(r"(?i)\.(gz|bz2|zip)$", "", Path(name).absolute().name)).stem
+    return "stdin" if name == "-" else stem.strip(".") or "scores"

@@ -1,0 +1,356 @@
+"""Every option of every command, declared once.
+
+An option is one field: its name, type and default, and an `Option`. Its flag, keyword, help, docstring,
+check and provenance follow from that. A command's class takes the groups that it shares with others.
+"""
+
+import codecs
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeAlias
+
+from evidstat.core.errors import listed, quoted
+from evidstat.core.groups import Group
+from evidstat.io.limits import Limits
+from evidstat.io.reading import Clause, Data, FilePath, Names, as_names, as_systems
+from evidstat.workflows.option_types import Kind, Option, Options, Topic
+
+if TYPE_CHECKING:
+    from evidstat.casework.wording.about import About
+    from evidstat.models.base import EvidenceModel
+
+OptionalData: TypeAlias = "Data | None"
+Model: TypeAlias = "EvidenceModel | FilePath"
+Numbers: TypeAlias = float | Sequence[float] | None
+
+INPUT, COLUMNS, FILES, METHODS, MEASURES, SETS, WORDING, OUTPUT, PARSING = Topic
+
+SWITCH = Kind("", "bool", for_reader=bool)
+COLUMN = Kind("COL", for_reader=str)
+COLUMN_LIST = Kind("COL", "str or list", "several", for_reader=as_names)
+LIST = Kind("LIST", "str or list", "commas")
+GROUP = Kind("LABEL[=WEIGHT]", "str, list or dict", "several")
+TABLE = Kind("FILE", "path or data frame", for_reader=lambda data: data, file="input")
+MODEL = Kind("FILE", "path or estimator", file="input")
+SYSTEMS = Kind("NAME=FILE", "dict", "pairs", for_reader=as_systems, file="input")
+NEW_FILE = Kind("FILE", "path", file="output")
+NEW_FOLDER = Kind("DIR", "path", file="output")
+
+
+def text(metavar: str) -> Kind:
+    return Kind(metavar, for_reader=str)
+
+
+def texts(metavar: str, for_reader: Callable[[Any], Any] = as_names) -> Kind:
+    return Kind(metavar, "str or list", "several", for_reader=for_reader)
+
+
+def number(metavar: str) -> Kind:
+    return Kind(metavar, "float", from_text=float)
+
+
+def numbers(metavar: str) -> Kind:
+    return Kind(metavar, "float or list", "several", float)
+
+
+def whole(least: int) -> Kind:
+    return Kind("N", "int", from_text=int, least=least)
+
+
+def choice(*choices: str) -> Kind:
+    return Kind("NAME", "{" + ", ".join(map(repr, choices)) + "}", for_reader=str, choices=choices)
+
+
+def _as_sources(names: Names | Literal[False]) -> tuple[str, ...] | None:
+    return () if names is False else as_names(names) or None
+
+
+def _at_most_two(names: Names | Literal[False]) -> str | None:
+    sources = _as_sources(names) or ()
+    return f"names {listed(sources)}. A trial has one or two sources." if sources[2:] else None
+
+
+def _known_delimiter(delimiter: str) -> str | None:
+    is_known = delimiter in (*",;|:\t ", "tab", "space")
+    return None if is_known else f"is one of , ; | : tab space; found {delimiter!r}."
+
+
+def _known_encoding(encoding: str) -> str | None:
+    try:
+        codecs.getincrementaldecoder(str(encoding))
+        b"\0\0\0\0".decode(str(encoding), "ignore")
+    except (LookupError, ValueError):
+        return f"is unknown: there is no encoding {quoted(encoding)}. Try utf-8."
+    return None
+
+
+def _enough_replicates(count: int) -> str | None:
+    return "20 is the very least for an interval. Use 0 for none." if 0 < count < 20 else None
+
+
+# fmt: off
+@dataclass(frozen=True, kw_only=True)
+class ParsingOptions(Options):
+    """How any table is read."""
+
+    layout: Annotated[str | None, Option(
+        PARSING, text("NAME"), "A known layout, such as kaldi or bob, or none to try none.")] = None
+    where: Annotated[Names, Option(
+        PARSING, texts("COL=A,B", Clause.parse_each),
+        "Keep only these rows; COL!=A leaves those out.")] = None
+    drop_missing: Annotated[bool, Option(
+        PARSING, SWITCH, "Drop rows with an empty or NaN value, and count them.")] = False
+    delimiter: Annotated[str | None, Option(
+        PARSING, text("CHAR"), "One of , ; | : tab space.", check=_known_delimiter)] = None
+    decimal: Annotated[str | None, Option(PARSING, choice(".", ","), "The decimal mark.")] = None
+    encoding: Annotated[str | None, Option(
+        PARSING, text("NAME"), "The text encoding.", check=_known_encoding)] = None
+    sheet: Annotated[str | None, Option(PARSING, text("NAME"), "The sheet of a workbook.")] = None
+    limits: Annotated[Mapping[str, int] | None, Option(
+        PARSING, Kind("NAME=N", "dict", "pairs", lambda count: int(float(count)), Limits.from_mapping),
+        "Raise a limit on the input.", flag="limit")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnOptions(ParsingOptions):
+    """The roles of the columns of labelled trials."""
+
+    label: Annotated[str | None, Option(
+        COLUMNS, COLUMN, "The column of true classes, or A=B for two ids that agree on targets.",
+        everyday=True)] = None
+    score: Annotated[Names, Option(COLUMNS, COLUMN_LIST, "A score column.", everyday=True)] = None
+    source: Annotated[Names | Literal[False], Option(
+        COLUMNS, replace(COLUMN_LIST, accepts="str, list or False", for_reader=_as_sources),
+        "A column of speakers or items; one or two.", everyday=True,
+        negation="Take the trials as independent.", check=_at_most_two)] = None
+    key: Annotated[OptionalData, Option(FILES, TABLE, "Labels in a separate table, joined by id.")] = None
+    on: Annotated[Names, Option(FILES, texts("COL[=KEYCOL]"), "An id to join the key on.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SystemOptions(ParsingOptions):
+    systems: Annotated[Mapping[str, Data] | None, Option(
+        FILES, SYSTEMS, "One system's scores, in place of a table with a column for each.",
+        flag="system")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialOptions(SystemOptions, ColumnOptions):
+    """All that can be said of trials whose classes have no order."""
+
+    target: Annotated[str | None, Option(
+        COLUMNS, text("LABEL"), "The class in the numerator.", everyday=True)] = None
+    targets: Annotated[OptionalData, Option(FILES, TABLE, "Bare target scores, in place of a table.")] = None
+    nontargets: Annotated[OptionalData, Option(FILES, TABLE, "Bare non-target scores, likewise.")] = None
+    scale: Annotated[str | None, Option(
+        COLUMNS, choice("ln", "log10", "lr", "prob"), "What the values are.")] = None
+    by: Annotated[Names, Option(
+        MEASURES, COLUMN_LIST, "A column of conditions, each with its own figures; a:b crosses two.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class WritingOptions(ParsingOptions):
+    """Those of a command that writes files."""
+
+    about: Annotated[FilePath | Mapping[str, Any] | None, Option(
+        WORDING, Kind("FILE", "path or dict", file="input"),
+        "Your own words, as TOML; see 'evidstat example lab.toml'.")] = None
+    force: Annotated[bool, Option(
+        OUTPUT, SWITCH, "Replace files that exist already.", recorded=False)] = False
+
+    @cached_property
+    def words(self) -> "About":
+        """The laboratory's words, as these options give them."""
+        from evidstat.casework.wording.about import About
+
+        return About.read(self.about)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WordingOptions(WritingOptions):
+    verbal_scale: Annotated[str | None, Option(
+        WORDING, text("SCALE"), "The wording of LRs, as '1=no support;10=some support'.")] = None
+
+    @cached_property
+    def words(self) -> "About":
+        return super().words.with_scale(self.verbal_scale)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportOptions(WritingOptions):
+    """Those of a command that has a report folder."""
+
+    seed: Annotated[int, Option(METHODS, whole(0), "The seed of everything random.")] = 0
+    out: Annotated[FilePath | None, Option(
+        OUTPUT, NEW_FOLDER, "The report folder. A terminal's default is reports/<file stem>.",
+        everyday=True, recorded=False)] = None
+    progress: Annotated[bool | Callable[[str, int, int], object], Option(
+        OUTPUT, Kind("", "bool or callable"),
+        "Show progress bars if stderr is a terminal, or else call progress(step, done, total).",
+        flag=None, recorded=False)] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class CriteriaOptions(ReportOptions, WordingOptions):
+    """Those of a command that measures LRs."""
+
+    bootstrap: Annotated[int, Option(
+        MEASURES, whole(0), "Replicates for the intervals; 0 for none.", check=_enough_replicates)] = 1000
+    require: Annotated[Names, Option(
+        MEASURES, texts("RULE"), "A criterion such as 'cllr<0.3'.", everyday=True)] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CostOptions(CriteriaOptions, TrialOptions):
+    """How the trials are weighted, and where the detection cost is taken."""
+
+    equalise: Annotated[Names, Option(
+        MEASURES, COLUMN_LIST, "A column whose partitions weigh equally, as in NIST's SRE.")] = None
+    p_target: Annotated[Numbers, Option(
+        MEASURES, numbers("P"), "A prior for the DCF; by default 0.01, or 0.5 for Cavg.")] = None
+    c_miss: Annotated[float | None, Option(MEASURES, number("C"), "The cost of a miss; by default 1.")] = None
+    c_fa: Annotated[float | None, Option(
+        MEASURES, number("C"), "The cost of a false alarm; by default 1.")] = None
+    preset: Annotated[str | None, Option(
+        MEASURES, text("NAME"), "Operating points: sre08, sre10, sre18, sre19, sre21 or asvspoof5.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FittingOptions(ReportOptions):
+    """Those of a command that compares methods on held-out trials."""
+
+    folds: Annotated[int, Option(METHODS, whole(2), "Groups for cross-validation.")] = 5
+    use: Annotated[str | None, Option(
+        METHODS, text("METHOD"), "The method to check and save, in place of the default.")] = None
+    jobs: Annotated[int | None, Option(
+        METHODS, whole(1), "Processes for the slow methods; by default one a core, or none for a small job.",
+        recorded=False)] = None
+    save: Annotated[FilePath | None, Option(
+        OUTPUT, NEW_FILE, "Refit one method on all rows, and save it.", everyday=True)] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidationOptions(FittingOptions, CriteriaOptions):
+    """Those of a command that validates LRs."""
+
+
+@dataclass(frozen=True)
+class CalibrateOptions(ValidationOptions, CostOptions):
+    command: ClassVar = "calibrate"
+    data: Annotated[OptionalData, Option(
+        INPUT, TABLE, "The trials, a row each. The roles of the columns are detected.", flag="scores")] = None
+    _: KW_ONLY
+    methods: Annotated[Names, Option(
+        METHODS, LIST, "The methods to compare. There are also spline, pav, kde and bigaussian.",
+        everyday=True)] = "lda,qda,logistic,cda,blend"
+    test: Annotated[OptionalData, Option(
+        METHODS, TABLE, "Judge on these trials in place of cross-validating.", everyday=True)] = None
+    test_key: Annotated[OptionalData, Option(METHODS, TABLE, "The key of the test trials.")] = None
+    test_systems: Annotated[Mapping[str, Data] | None, Option(
+        METHODS, SYSTEMS, "One system's test scores, in place of a test table.", flag="test-system")] = None
+    condition: Annotated[Names, Option(
+        METHODS, COLUMN_LIST, "A covariate for the method 'conditional', which this adds.")] = None
+
+
+@dataclass(frozen=True)
+class EvaluateOptions(CostOptions):
+    command: ClassVar = "evaluate"
+    data: Annotated["Data | Sequence[FilePath] | None", Option(
+        INPUT, replace(TABLE, accepts="path, list of paths, or data frame", form="several"),
+        "The trials, a row each. Several files or a folder are streamed as one set.", flag="scores")] = None
+    _: KW_ONLY
+    negate: Annotated[Names, Option(
+        COLUMNS, texts("NAME"), "A score or system whose lower values favour the target.")] = None
+    nontarget: Annotated[Group, Option(
+        COLUMNS, GROUP, "A class to weigh the target against; others are left out.")] = None
+    model: Annotated["Model | None", Option(
+        FILES, MODEL, "Judge this saved model, and check for drift.", everyday=True)] = None
+    at_false_alarm: Annotated[Numbers, Option(
+        MEASURES, numbers("RATE"), "A false-alarm rate at which to give the miss rate and threshold.")] = None
+    asv_rates: Annotated[str | Sequence[float] | None, Option(
+        MEASURES, replace(LIST, metavar="MISS,FA,SPOOF"),
+        "For the t-DCF: a speaker system's rates of misses, false alarms and spoofs accepted.")] = None
+    stream: Annotated[bool, Option(PARSING, SWITCH, "Stream even one file, for trials past memory.")] = False
+    scheduler: Annotated[str | None, Option(PARSING, text("ADDRESS"), "Stream on this Dask cluster.")] = None
+
+
+@dataclass(frozen=True)
+class CompareOptions(ValidationOptions):
+    command: ClassVar = "compare"
+    data: Annotated[Data, Option(
+        INPUT, TABLE, "The measurements, a row for each replicate.", flag="measurements")]
+    _: KW_ONLY
+    source: Annotated[str | None, Option(
+        COLUMNS, Kind("COL"), "The item or person that a row was measured on.", everyday=True)] = None
+    sample: Annotated[str | None, Option(
+        COLUMNS, COLUMN, "The fragment or recording, whose rows are averaged.", everyday=True)] = None
+    feature: Annotated[Names, Option(
+        COLUMNS, COLUMN_LIST, "A measured column; by default all numbers but ids.", everyday=True)] = None
+    transform: Annotated[Literal["log10", "ilr"] | None, Option(
+        COLUMNS, choice("log10", "ilr"), "For concentrations, or for closed compositions.",
+        everyday=True)] = None
+    recovered: Annotated[OptionalData, Option(
+        FILES, TABLE, "A second set of measurements of the same sources.", everyday=True)] = None
+    background: Annotated[OptionalData, Option(
+        FILES, TABLE, "Other sources, to fit the two-level models to in place of each fold's.")] = None
+    methods: Annotated[Names, Option(METHODS, LIST, "The models to compare.")] = "normal,kernel,mixture"
+
+
+@dataclass(frozen=True)
+class OrdinalOptions(FittingOptions, ColumnOptions):
+    command: ClassVar = "ordinal"
+    data: Annotated[Data, Option(INPUT, TABLE, "The rows. Every numeric column that is no id is a feature.")]
+    _: KW_ONLY
+    order: Annotated[str | Sequence[object] | None, Option(
+        COLUMNS, LIST, "The levels from lowest to highest, unless they are numbers.", everyday=True)] = None
+    methods: Annotated[Names, Option(METHODS, LIST, "The methods to compare.")] = "copoc,softmax,polr"
+    alpha: Annotated[float, Option(
+        SETS, number("A"), "The share of sets that may miss the true level.", everyday=True)] = 0.1
+    conformal: Annotated[Literal["lac", "aps"], Option(
+        SETS, choice("lac", "aps"), "The conformal score.")] = "lac"
+    per_class: Annotated[bool, Option(SETS, SWITCH, "Aim at the coverage within every level.")] = False
+
+
+@dataclass(frozen=True)
+class ApplyOptions(WordingOptions, SystemOptions):
+    command: ClassVar = "apply"
+    model: Annotated[Model, Option(INPUT, MODEL, "A model file, or a fitted or loaded estimator.")]
+    data: Annotated[OptionalData, Option(INPUT, TABLE, "The new trials, a row each.", flag="scores")] = None
+    _: KW_ONLY
+    score: Annotated[Names, Option(
+        COLUMNS, COLUMN_LIST, "The scores, in the model's order, if their names differ.")] = None
+    target: Annotated[Group, Option(
+        COLUMNS, GROUP, "A class in the numerator; by default the saved one.", everyday=True)] = None
+    nontarget: Annotated[Group, Option(
+        COLUMNS, GROUP, "A class in the denominator; by default all the others, equally.")] = None
+    control: Annotated[OptionalData, Option(
+        FILES, TABLE, "The replicates of the known item.", everyday=True)] = None
+    recovered: Annotated[OptionalData, Option(
+        FILES, TABLE, "The replicates of the questioned item.", everyday=True)] = None
+    alpha: Annotated[float | None, Option(
+        SETS, number("A"), "The share of an ordinal model's sets that may miss, if not as saved.")] = None
+    hp: Annotated[str | None, Option(
+        WORDING, text("TEXT"), "The numerator's proposition, to follow 'if'.", everyday=True)] = None
+    hd: Annotated[str | None, Option(
+        WORDING, text("TEXT"), "The denominator's proposition, likewise.", everyday=True)] = None
+    interval: Annotated[bool, Option(
+        WORDING, SWITCH, "Add how far the LR depends on the calibration sample.", everyday=True)] = False
+    unbounded: Annotated[bool, Option(WORDING, SWITCH, "Extrapolate, and lift the bounds on the LR.")] = False
+    prior: Annotated[str | Sequence[float] | Mapping[Any, float] | None, Option(
+        WORDING, replace(LIST, accepts="dict, list or str"),
+        "Add posteriors under this prior, as a=0.2,b=0.8 or in the model's order.")] = None
+    report: Annotated[FilePath | None, Option(
+        OUTPUT, NEW_FOLDER, "A folder for a report to sign on each case.", everyday=True)] = None
+    submit: Annotated[FilePath | None, Option(
+        OUTPUT, NEW_FILE, "Write the input's own layout here, with unbounded ln LRs as its scores.")] = None
+    out: Annotated[FilePath | None, Option(
+        OUTPUT, NEW_FILE, "Write the rows here, as CSV.", everyday=True, recorded=False)] = None
+
+
+@dataclass(frozen=True)
+class InspectOptions(TrialOptions):
+    command: ClassVar = "inspect"
+    data: Annotated[OptionalData, Option(
+        INPUT, TABLE, "A table of trials, or a model file.", flag="file")] = None
+# fmt: on
