@@ -12,11 +12,11 @@ from evidstat import Evidence
 from evidstat.core.sources import FEW_SOURCES, Sources
 from evidstat.idempotence import calibration_test, gaussian_test
 from evidstat.metrics.multiclass import trial_losses
+from evidstat.validation.checks.figures import has_few_errors
 from evidstat.validation.paired_tests import compare
 from evidstat.validation.performance import measure_sample
 from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Sample
-from evidstat.workflows.steps.cautions import has_few_errors
 from simulation import (
     divergence_for,
     dominant,

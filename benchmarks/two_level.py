@@ -11,11 +11,9 @@ import pandas as pd
 import evidstat as es
 from datasets import read
 from evidstat.core.items import Items
-from evidstat.models.methods import TWO_LEVEL_CALIBRATION
-from evidstat.models.two_level.calibrator import as_scores
-from evidstat.models.two_level.estimator import BETWEEN
-from evidstat.validation.held_out.cross_fitting import Fitter
-from evidstat.validation.held_out.pairs import ChainFitter, Study
+from evidstat.models.two_level.methods import pair_methods
+from evidstat.validation.held_out.cross_fitting import Split
+from evidstat.validation.held_out.pairs import PairFitter, Study
 from measure import EVIDSTAT, command, timed
 
 DATA = Path(os.environ["EVIDSTAT_DATA"])
@@ -64,7 +62,7 @@ def odd_against_even(whole, between):
         *whole.halves(), whole, None, tuple(map(str, range(whole.rows.shape[1]))), 10**6, 0
     )
     fitter, pairs, llrs = (
-        ChainFitter(study, between),
+        PairFitter(study),
         study.pairs,
         np.full(len(study.codes), np.nan),
     )
@@ -72,11 +70,8 @@ def odd_against_even(whole, between):
         train, test = (
             np.flatnonzero((pairs.a % 2 == h) & (pairs.b % 2 == h)) for h in (half, 1 - half)
         )
-        chain = fitter.fit(train)
-        calibration = Fitter(chain.calibration, {}).fit(TWO_LEVEL_CALIBRATION)
-        llrs[test] = calibration.evidence(as_scores(fitter.llrs(chain, test))).llr(
-            "same", "different"
-        )
+        fit = fitter.fit_split(pair_methods()[between], Split(train, np.empty(0), test))[between]
+        llrs[test] = fit.estimator.evidence(fit.scores).llr("same", "different")
     return es.metrics.cllr(*(llrs[(study.codes == code) & ~np.isnan(llrs)] for code in (0, 1)))
 
 
@@ -98,7 +93,9 @@ def accuracy():
     nfi = [costs(DATA / "glass-nfi-duplo.csv", seed=seed, **NFI) for seed in range(5)]
     row("NFI: duplo against triplo, with a background", nfi[0], 0.006, f"{nfi[0][2]:.3g}")
     for name, frame, source, features, target in tasks():
-        halves = [odd_against_even(items_of(frame, source, features), own) for own in BETWEEN]
+        halves = [
+            odd_against_even(items_of(frame, source, features), own) for own in pair_methods()
+        ]
         (own,) = costs(frame, source=source, feature=features, methods="mixture")
         row(name, halves, target, f"{own:.3g}")
     row("NFI's mixture, with seeds 0 to 4", [own[2] for own in nfi])
@@ -134,7 +131,7 @@ def speed(folder):
         )
     )
     a, b = np.indices((len(first), len(second))).reshape(2, -1)
-    for between in BETWEEN:
+    for between in pair_methods():
         two = es.TwoLevel(between).fit(background.rows, background.item)
         print(
             f"{between}: {len(a)} pairs in {timed(lambda two=two: two.llrs(first, second, a, b))[0]:.2f} s"

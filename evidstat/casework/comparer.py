@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtri
 
-from evidstat.casework.support import Support
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.items import Items
-from evidstat.core.sources import Sources
 from evidstat.io.measurements import Measurements
 from evidstat.models.two_level.calibrator import as_scores
 from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.validation.held_out.pairs import Study
 from evidstat.validation.preparation import Preparation
+from evidstat.validation.support import Support
 
 _SCATTERED_SHARE = 0.01  # of the validation's sources
 _SCATTERED_BY_CHANCE = 0.001  # for normal replicates
@@ -44,7 +43,7 @@ class Comparer:
         scatter = np.quantile(study.unseen_scatter(), 1 - _SCATTERED_SHARE, method="higher")
         sizes = np.sort([study.control.sizes, study.recovered.sizes], axis=0)
         usual = np.quantile(sizes, [0.025, 0.975], axis=1, method="nearest").T
-        support = support_of(study.background or study.whole)
+        support = Support.of_items(study.background or study.whole)
         return cls(preparation, two_level, support, float(scatter), usual)
 
     def item(self, measured: Measurements) -> Items:
@@ -107,9 +106,3 @@ def _has_made_up_rows(values: FloatArray) -> bool:
     if (rows - len(np.unique(values, axis=0))) * (features - 1) >= _LEAST_VALUES_NOT_TO_TIE - 1:
         return True
     return features >= _LEAST_VALUES_NOT_TO_TIE and bool(Items.each_of([values]).has_mean_row()[0])
-
-
-def support_of(sources: Items) -> Support:
-    """An ellipsoid round all the rows, whose radius is set on sources that it did not see."""
-    ids = Sources(sources.item, sources.item, len(sources))
-    return Support.of(sources.rows, np.zeros(len(sources.rows), dtype=np.intp), ids)

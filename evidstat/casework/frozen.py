@@ -21,7 +21,6 @@ from evidstat.casework.file.record import long_entries, read_record, record_entr
 from evidstat.casework.findings import Findings
 from evidstat.casework.refits import Refits
 from evidstat.casework.sides import Sides, find_class
-from evidstat.casework.support import Support
 from evidstat.casework.turns import turned_ranges
 from evidstat.casework.wording.about import About
 from evidstat.core.arrays import LN10, BoolArray, FloatArray
@@ -36,6 +35,7 @@ from evidstat.io.reading import FilePath
 from evidstat.models.base import EvidenceModel
 from evidstat.models.conditional.estimator import Conditional
 from evidstat.models.ordinal.base import OrderedModel
+from evidstat.validation.support import Support
 from evidstat.validation.totals import Sample
 
 _FAR = 1e6  # times the training range

@@ -13,7 +13,7 @@ from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError
 from evidstat.models.base import EvidenceModel
 from evidstat.models.methods import Method
-from evidstat.validation.held_out.cross_fitting import Fitter
+from evidstat.validation.held_out.cross_fitting import ScoreFitter
 from evidstat.validation.progress import Progress, tracked
 from evidstat.validation.resampling import Resampler
 
@@ -34,7 +34,12 @@ class Refits:
 
     @classmethod
     def of(
-        cls, model: EvidenceModel, fitter: Fitter, method: Method, seed: int, progress: Progress
+        cls,
+        model: EvidenceModel,
+        fitter: ScoreFitter,
+        method: Method,
+        seed: int,
+        progress: Progress,
     ) -> "Refits":
         """For the `model` that `fitter` made from all its rows."""
         resampler = Resampler(fitter.rows.codes, fitter.rows.sources, seed)

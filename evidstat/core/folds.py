@@ -43,6 +43,22 @@ def make_folds(
     return [fold for fold in folds if len(fold.test)]
 
 
+def inner_folds(
+    codes: IntArray | None, sources: Sources | None, count: int, rng: np.random.Generator
+) -> list[Fold]:
+    """Folds within a model's own training rows, on which to choose or to calibrate it.
+
+    Rows stay together by their first source, so every fold keeps most of them to train on. Rows that
+    have no class `codes` need no stratifying, so their sources are shuffled and cut into equal parts.
+    """
+    first = Sources(sources.a, sources.a, sources.count) if sources else None
+    if codes is not None:
+        return make_folds(codes, first, count, rng)
+    assert first is not None
+    parts = (np.isin(first.a, part) for part in np.array_split(rng.permutation(first.count), count))
+    return [Fold(np.flatnonzero(~unseen), np.flatnonzero(unseen)) for unseen in parts]
+
+
 def trains_every_class(folds: list[Fold], codes: IntArray, least: int = 1) -> bool:
     """Whether every fold keeps at least so many training rows of each class that occurs."""
     present = np.bincount(codes) > 0

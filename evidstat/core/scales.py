@@ -1,5 +1,6 @@
-"""From values as users hold them to the natural logs that the library works in."""
+"""From values as users hold them to the natural logs that the library works in, and back."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,6 +58,22 @@ class Scale:
         if self.name in RANGES:
             refuse(off_scale(values, self.name), values, f"A score must be {RANGES[self.name]}")
         return (to_log_likelihoods if self.per_class else to_llr)(values, self.name)
+
+
+def likelihood_ratio(log10: float, towards_one: bool = False) -> str:
+    """An LR from its log10, to two digits, and as a fraction below 1.
+
+    >>> [likelihood_ratio(log10) for log10 in (0.2, 3.01, -2.19, 15.93)]
+    ['1.6', '1,000', '1/150', '10^15.9']
+    """
+    size = abs(log10)
+    if size == math.inf:
+        return "infinity" if log10 > 0 else "0"
+    if size >= 6:
+        return f"10^{log10:.1f}" if size < 1e4 else f"10^({log10:.1e})"
+    unit = 10.0 ** (math.floor(size) - 1)
+    digits = f"{(math.floor if towards_one else round)(10**size / unit + 1e-9) * unit:,.7g}"
+    return digits if log10 >= 0 or digits == "1" else f"1/{digits}"
 
 
 def _to_logs(values: FloatArray, scale: str) -> FloatArray:

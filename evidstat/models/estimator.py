@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evidstat.aitchison.bases import as_basis, coordinate_labels
 from evidstat.core.arrays import (
+    BoolArray,
     FloatArray,
     IntArray,
     as_finite,
@@ -52,7 +53,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     priors: Any
     basis: Any
-    conditions_: tuple[Condition, ...] = ()  # the side information that it follows
+    conditions_: tuple[Condition, ...] = ()  # the covariates that it follows
     call_: str | None = None
     casework_: Any = None  # the FrozenModel that a loaded estimator came from
     training_: TrainingRows | None = None  # None once loaded
@@ -246,6 +247,17 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
             ):
                 raise InputError(f"parameter {quoted(name.strip('_'))} has the wrong shape")
             setattr(self, name, array)
+
+    def restore_conditions(self, conditions: tuple[Condition, ...]) -> None:
+        """Take back the covariates that a saved model follows, if it is of a kind that does."""
+
+    def falls_back(self, covariates: Covariates) -> BoolArray:
+        """The rows whose covariates the fit cannot follow, and which get its pooled calibration."""
+        return np.zeros(len(covariates.values), dtype=bool)
+
+    def is_beyond(self, covariates: Covariates) -> BoolArray:
+        """The rows with a numeric covariate beyond those of the training trials."""
+        return np.zeros(len(covariates.values), dtype=bool)
 
     # For subclasses.
 

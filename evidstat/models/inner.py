@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from evidstat.core.arrays import FloatArray, IntArray, log_softmax
-from evidstat.core.folds import make_folds, trains_every_class
+from evidstat.core.folds import inner_folds, trains_every_class
 from evidstat.core.notices import Notice, note
 from evidstat.core.sources import Sources, covariance_of_sum
 
@@ -71,7 +71,7 @@ class InnerSplit:
 
     def folds_of(self, rows: int) -> int:
         """How many of the first copies test so many rows."""
-        return int(np.searchsorted(np.cumsum([len(own) for own in self.test]), rows)) + 1
+        return int(np.searchsorted(np.cumsum([len(test) for test in self.test]), rows)) + 1
 
     def enough(self) -> "InnerSplit":
         """As many of the first copies as give a precise loss."""
@@ -95,7 +95,7 @@ class InnerSplit:
         """
         terms = (self.weights * (values - self.weights @ values))[:, None]
         groupings = (None, self._held_out_sources)
-        return max(covariance_of_sum(terms, own).item() for own in groupings) ** 0.5
+        return max(covariance_of_sum(terms, grouping).item() for grouping in groupings) ** 0.5
 
     @cached_property
     def _held_out_sources(self) -> Sources | None:
@@ -117,8 +117,10 @@ class InnerSplit:
         if not np.isfinite(logits).all():
             return HeldOutLoss(1.0, np.inf, np.zeros(len(logits)), np.zeros_like(logits))
         gaps = np.ascontiguousarray((logits - logits.max(axis=1, keepdims=True)).T)
-        own = gaps[self.codes, np.arange(len(logits))]
-        smoothed = self.weights @ (own if smoothing is None else own + smoothing @ (gaps - own))
+        true_class = gaps[self.codes, np.arange(len(logits))]
+        smoothed = self.weights @ (
+            true_class if smoothing is None else true_class + smoothing @ (gaps - true_class)
+        )
         one_row = self.weights @ self.weights
 
         def normaliser(log_scale: float) -> FloatArray:
@@ -133,7 +135,7 @@ class InnerSplit:
             method="bounded",
             options={"xatol": 2e-3},
         ).x
-        losses = normaliser(best) - np.exp(best) * own
+        losses = normaliser(best) - np.exp(best) * true_class
         scale, loss = float(np.exp(best)), float(self.weights @ losses + prior(best))
         return HeldOutLoss(scale, loss, losses, scale * logits)
 
@@ -159,9 +161,8 @@ def inner_split(codes: IntArray, sources: Sources | None, balanced: bool) -> Inn
     """
     rng = np.random.default_rng(0)
     spare = len(codes) > _PLENTY and np.bincount(codes).min() > _PLENTY / 10
-    one_sided = [Sources(sources.a, sources.a, sources.count)] if sources else []
-    for grouping in (*one_sided, None):
-        folds = make_folds(codes, grouping, 12 if spare else _FOLDS, rng)
+    for grouping in [sources, None] if sources else [None]:
+        folds = inner_folds(codes, grouping, 12 if spare else _FOLDS, rng)
         if len(folds) > 1 and trains_every_class(folds, codes):
             break
     else:

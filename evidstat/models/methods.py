@@ -26,6 +26,7 @@ class Accepts(StrEnum):
 
     ANY = "any classes and scores"
     ONE_SCORE = "two classes and one score"
+    COVARIATES = "any classes and scores, with covariates"
     ORDERED = "ordered classes"
     TWO_LEVEL = "the LLRs of a two-level model"
 
@@ -59,8 +60,9 @@ class Method:
         """Refuse, before anything is fitted, classes that the method cannot take."""
         if self.accepts is Accepts.ONE_SCORE and count != 2:
             raise InputError(
-                f"{self.estimator.title} needs {self.accepts}, and there are {count} classes. "
-                f"Leave {self.name} out of --methods."
+                f"{self.estimator.title} needs {self.accepts}, and there are {count} classes.",
+                f"Leave {self.name} out of --methods.",
+                option="methods",
             )
 
 
@@ -85,7 +87,13 @@ METHODS = [
         refittable=True,
     ),
     Method("qda", QDA, "quadratic discriminant analysis", rank=3, refittable=True),
-    Method("conditional", Conditional, "logistic regression that follows the conditions", rank=3.5),
+    Method(
+        "conditional",
+        Conditional,
+        "logistic regression that follows the conditions",
+        3.5,
+        Accepts.COVARIATES,
+    ),
     Method(
         "bigaussian",
         BiGaussian,
@@ -139,5 +147,5 @@ def method_of(model: EvidenceModel) -> Method | None:
 
 def methods_for(ordered: bool) -> dict[str, Method]:
     """Those that `ordinal` offers, or else those of `calibrate`."""
-    kinds = [Accepts.ORDERED] if ordered else [Accepts.ANY, Accepts.ONE_SCORE]
+    kinds = [Accepts.ORDERED] if ordered else [Accepts.ANY, Accepts.ONE_SCORE, Accepts.COVARIATES]
     return {method.name: method for method in METHODS if method.accepts in kinds}

@@ -8,18 +8,47 @@ from typing import Any
 
 import numpy as np
 
-from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.pair_bounds import pair_matrix, pair_range
 from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence
 from evidstat.idempotence.calibration import CalibrationTest, check_calibration
 from evidstat.idempotence.normality import GaussianTest, check_normality
-from evidstat.validation.issued import AsIssued
 from evidstat.validation.measures import Needs, measures_for
 from evidstat.validation.misleading import Misled, Worst, misled, worst_misleading
-from evidstat.validation.performance import Performance, estimate, measure_sample
+from evidstat.validation.performance import Performance, estimate, measure_sample, measure_some
 from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Sample
+
+
+@dataclass(frozen=True)
+class AsIssued:
+    """The evidence that would be issued, its measures, and the share that was held at a limit."""
+
+    sample: Sample
+    performance: Performance
+    share_bounded: float
+    bounds_log10: FloatArray | None  # those of the saved model, for each class against each other
+
+    @classmethod
+    def of(
+        cls,
+        sample: Sample,
+        at_a_limit: BoolArray,
+        bounds_log10: FloatArray | None,
+        sources: Sources | None,
+        setting: Setting,
+    ) -> "AsIssued":
+        performance = measure_some(sample, sources, setting, ("cllr", "worst_misleading_log10"))
+        return cls(sample, performance, float(at_a_limit.mean()), bounds_log10)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "cllr": self.performance["cllr"],
+            "cllr_ci": self.performance.interval("cllr"),
+            "share_bounded": self.share_bounded,
+            "worst_misleading_log10": self.performance["worst_misleading_log10"],
+        }
 
 
 @dataclass(frozen=True)
@@ -32,9 +61,7 @@ class Assessment:
     calibration: CalibrationTest
     normality: GaussianTest
     misled: list[Misled]
-    against_all: dict[
-        tuple[str, str], str
-    ]  # for a condition of one class, the class that it borrows
+    against_all: dict[tuple[str, str], str]  # the class that a condition of one class borrows
     issued: AsIssued | None = None  # for a method, as its saved model would run
 
     @property

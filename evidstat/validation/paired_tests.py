@@ -12,6 +12,7 @@ from evidstat.core.logit import balancing_weights
 from evidstat.core.sources import Sources, covariance_of_sum
 from evidstat.core.weighting import effective_units
 from evidstat.metrics.multiclass import balanced_mean
+from evidstat.validation.assessment import Assessment
 from evidstat.validation.performance import Estimate
 
 LEVEL = 0.05
@@ -49,6 +50,26 @@ def compare(
         and _has_errors(np.maximum(values, losses[best]), codes)
     }
     return best, _differences(costs, best, pvalues)
+
+
+def compare_systems(
+    systems: dict[str, Assessment], codes: IntArray, sources: Sources | None
+) -> tuple[str, dict[str, Difference], dict[str, dict[str, Difference]]]:
+    """The system of least Cllr; and how each differs from the best, in Cllr and in each rank measure."""
+    first = next(iter(systems))
+    if len(systems) == 1:
+        return first, {first: Difference(0.0)}, {}
+    weights = systems[first].sample.weights
+    losses = {name: system.sample.losses() for name, system in systems.items()}
+    best, differences = compare(losses, codes, sources, weights=weights)
+    units = effective_units(codes, sources, weights)
+    rankings = {
+        key: compare_replicates(
+            {n: system.performance.estimates[key] for n, system in systems.items()}, units
+        )
+        for key in ("eer", "min_dcf")
+    }
+    return best, differences, rankings
 
 
 def compare_replicates(

@@ -1,28 +1,33 @@
 """`calibrate`: fit several calibrations, and compare them on trials that they did not see."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
-from evidstat.core.errors import InputError
+from evidstat.casework.formula import formulas
+from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.wording.propositions import check_propositions
+from evidstat.core.arrays import LN10
+from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, note
 from evidstat.core.scales import Scale
 from evidstat.evidence import Evidence
 from evidstat.io.reader import read_trials
-from evidstat.io.reading import Names, Reading, as_names
+from evidstat.io.reading import Reading, as_names
 from evidstat.io.trials import Trials
 from evidstat.models.inputs import LabelledScores
-from evidstat.models.methods import Method, methods_for
-from evidstat.report.progress import as_progress
-from evidstat.results.calibration import CalibrateResult
-from evidstat.validation.held_out.cross_fitting import Fitter
+from evidstat.models.methods import Accepts, Method, methods_for
+from evidstat.results.calibration import CalibrateResult, Fusion
+from evidstat.validation.checks.trials import about_direction
+from evidstat.validation.held_out.cross_fitting import ScoreFitter
 from evidstat.workflows.options import CalibrateOptions
 from evidstat.workflows.steps.command import command
-from evidstat.workflows.steps.held_out import held_out_evidence
-from evidstat.workflows.steps.measures import preset_notices, setting_of
-from evidstat.workflows.steps.methods import chosen_methods, fusion_weights, labelled_scores
+from evidstat.workflows.steps.measures import Measurer, preset_notices, setting_of
+from evidstat.workflows.steps.methods import chosen_methods, labelled_scores
 from evidstat.workflows.steps.outputs import check_outputs, deliver
-from evidstat.workflows.steps.pipeline import Judging
-from evidstat.workflows.steps.saving import freeze
-from evidstat.workflows.steps.score_scale import directions, finite_scores, scale_of_scores
+from evidstat.workflows.steps.pipeline import validate
+from evidstat.workflows.steps.pooling import Pooling
+from evidstat.workflows.steps.saving import save_validated
+from evidstat.workflows.steps.score_scale import finite_scores, scale_of_scores
 from evidstat.workflows.steps.separate_test import read_test, separate_test
 from evidstat.workflows.steps.splits import Plan, cross_validation
 
@@ -49,36 +54,35 @@ def calibrate(options: CalibrateOptions) -> CalibrateResult:
     'lda'
     """
     reading = replace(options.reading(), conditions=as_names(options.condition))
-    progress = as_progress(options.progress)
-    chosen = _methods(options.methods, options.use, bool(reading.conditions))
+    methods = _methods(options)
     check_outputs(options, CalibrateResult)
     trials, judged = _read(options, reading)
-    judging = Judging.of(
-        options, judged, setting_of(options, len(judged.classes)), preset_notices(options)
-    )
-
+    check_propositions(options.words, judged.classes, judged.target)
+    setting = setting_of(options, len(judged.classes))
+    measurer = Measurer.of(options, Pooling(judged, judged), setting, preset_notices(options))
     rows, plan = _plan(trials, judged, reading.scale, options.folds, options.seed)
-    fitter = Fitter(rows, {"random_state": options.seed})
-    held_out = held_out_evidence(fitter, chosen, plan, options.jobs, progress)
-    raw, raw_notices = _raw_evidence(judged, reading.scale)
-    held_out = replace(held_out, notices=held_out.notices + raw_notices)
+    for method in methods.values():
+        method.check_classes(len(rows.classes))
 
-    by_simplicity = sorted(chosen.values(), key=lambda method: method.rank)
-    descriptions = {method.name: method.description for method in by_simplicity}
-    result = judging.result(judged, plan, held_out, descriptions, raw)
-    result = replace(result, fusion=fusion_weights(fitter, chosen, result.method))
+    fitter = ScoreFitter(rows, {"random_state": options.seed})
+    raw, raw_notices = _raw_evidence(judged, reading.scale)
+    plan = replace(plan, notices=plan.notices + raw_notices)
+    result = validate(options, fitter, methods, plan, measurer, raw)
+    result = replace(result, fusion=_fusion(fitter, methods, result.method))
     if options.save is not None:
-        result = freeze(result, fitter, chosen[result.method], options, progress)
+        result = save_validated(result, options, fitter, methods[result.method])
     return deliver(options, result)
 
 
-def _methods(names: Names, use: str | None, has_conditions: bool) -> dict[str, Method]:
-    wanted = [*as_names(names), *["conditional"] * has_conditions]
-    chosen = chosen_methods(wanted, use, methods_for(ordered=False))
-    if "conditional" in chosen and not has_conditions:
-        raise InputError(
-            "The method 'conditional' needs side information. Name it with --condition."
-        )
+def _methods(options: CalibrateOptions) -> dict[str, Method]:
+    """Those of ``--methods``. With ``--condition``, also those that follow covariates."""
+    known = methods_for(ordered=False)
+    followers = [name for name, method in known.items() if method.accepts is Accepts.COVARIATES]
+    wanted = [*as_names(options.methods), *(followers if options.condition else [])]
+    chosen = chosen_methods(wanted, options.use, known)
+    if not options.condition and (idle := [name for name in followers if name in chosen]):
+        cause = f"The method {listed(idle)} needs side information."
+        raise InputError(cause, "Name it with --condition.", option="condition")
     return chosen
 
 
@@ -89,7 +93,7 @@ def _read(options: CalibrateOptions, reading: Reading) -> tuple[Trials, Trials]:
         trials = read_trials(options.data, replace(reading, by=(), equalise=()))
         return trials, read_test(options, trials, reading)
     if options.test_key is not None:
-        raise InputError("--test-key labels the trials of --test, which is missing.")
+        raise InputError("--test-key labels the trials of --test, which is missing.", option="test")
     trials = read_trials(options.data, reading)
     return trials, trials
 
@@ -104,7 +108,7 @@ def _plan(
         plan = cross_validation(trials, scores, folds, seed, every_class=True)
     else:
         plan = separate_test(trials, judged, settled.scale)
-    notices = [*settled.notices, *moved, *directions(trials, settled.scale), *plan.notices]
+    notices = [*settled.notices, *moved, *about_direction(trials, settled.scale), *plan.notices]
     rows = replace(labelled_scores(trials, settled.scale), scores=scores)
     return rows, Plan(plan.splits, settled.design + plan.design, notices)
 
@@ -120,3 +124,13 @@ def _raw_evidence(trials: Trials, scale: str | None) -> tuple[dict[str, Evidence
         return {"raw": Evidence.from_llr(logs[:, 0], trials.classes)}, []
     text = "There is no raw row: that needs one LR for a known target, or a column for each class."
     return {}, [note("no-raw-row", text)]
+
+
+def _fusion(fitter: ScoreFitter, methods: Mapping[str, Method], lead: str) -> Fusion | None:
+    """For several scores and two classes, the weights of `lead` or else of another linear method."""
+    rows, linear = fitter.rows, [name for name in (lead, "logistic", *methods) if name in methods]
+    linear = [name for name in linear if methods[name].linear]
+    if len(rows.classes) > 2 or len(rows.inputs.terms) < 2 or not linear:
+        return None
+    (line,) = formulas(FrozenModel(fitter.fit(methods[linear[0]]), target=rows.classes[0]))
+    return Fusion(linear[0], line.intercept * LN10, {k: v * LN10 for k, v in line.slopes.items()})

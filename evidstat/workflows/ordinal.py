@@ -15,16 +15,21 @@ from evidstat.io.labels import are_numbers, merged_spellings
 from evidstat.io.reader import read_trials
 from evidstat.io.trials import Trials
 from evidstat.models.methods import methods_for
-from evidstat.models.ordinal.base import OrderedModel
 from evidstat.models.ordinal.conformal import check_alpha
 from evidstat.report.progress import as_progress
 from evidstat.results.ordinal import OrdinalResult
-from evidstat.validation.held_out.cross_fitting import Fitter, Split, cross_fit, in_trial_order
+from evidstat.validation.held_out.cross_fitting import (
+    FoldFit,
+    ScoreFitter,
+    cross_fit,
+    in_trial_order,
+)
 from evidstat.validation.ordinal import OrdinalAssessment
 from evidstat.workflows.options import OrdinalOptions
 from evidstat.workflows.steps.command import command, record
-from evidstat.workflows.steps.methods import chosen_methods, labelled_scores, save_model
+from evidstat.workflows.steps.methods import chosen_methods, labelled_scores
 from evidstat.workflows.steps.outputs import check_outputs, deliver
+from evidstat.workflows.steps.saving import save_model
 from evidstat.workflows.steps.splits import cross_validation
 
 
@@ -55,7 +60,7 @@ def ordinal(options: OrdinalOptions) -> OrdinalResult:
         "conformal": options.conformal,
         "per_class": options.per_class,
     }
-    fitter = Fitter(labelled_scores(trials, Scale()), settings)
+    fitter = ScoreFitter(labelled_scores(trials, Scale()), settings)
     outputs, notices = cross_fit(
         fitter,
         chosen.values(),
@@ -129,9 +134,7 @@ def _in_order(trials: Trials, order: str | Sequence[object] | None) -> Trials:
     )
 
 
-def _score(
-    alpha: float, model: OrderedModel, split: Split
-) -> tuple[tuple[FloatArray, BoolArray], list[Notice]]:
-    log_p = model.log_posterior(split.scores)
-    sets, notices = model.prediction_sets(np.exp(log_p), alpha)
+def _score(alpha: float, fit: FoldFit) -> tuple[tuple[FloatArray, BoolArray], list[Notice]]:
+    log_p = fit.estimator.log_posterior(fit.scores)
+    sets, notices = fit.estimator.prediction_sets(np.exp(log_p), alpha)
     return (log_p, sets), notices

@@ -6,14 +6,19 @@ import numpy as np
 
 from evidstat.casework.comparer import Comparer
 from evidstat.casework.file.document import Document, expect, finite
-from evidstat.casework.file.estimator_entries import are_names, array_entries, arrays_of
-from evidstat.casework.support import Support
+from evidstat.casework.file.estimator_entries import (
+    are_names,
+    array_entries,
+    arrays_of,
+    support_from_entry,
+)
 from evidstat.core.arrays import FloatArray
 from evidstat.core.items import Items
 from evidstat.core.notices import note
 from evidstat.io.measurements import Columns
 from evidstat.models.standardizer import standardizer_of
-from evidstat.models.two_level.estimator import BETWEEN, TwoLevel
+from evidstat.models.two_level.estimator import TwoLevel
+from evidstat.models.two_level.methods import pair_methods
 from evidstat.models.two_level.moments import Moments
 from evidstat.models.two_level.population import Population
 from evidstat.validation.preparation import TRANSFORMS, Preparation
@@ -35,7 +40,10 @@ def from_entry(entry: Document) -> Comparer:
     features, transform = entry["features"], entry["transform"]
     roles = (entry["source"], entry["sample"] or "", *features)
     expect(are_names(features) and all(isinstance(name, str) for name in roles), "the features")
-    expect(transform in (None, *TRANSFORMS) and entry["between"] in BETWEEN, "the two-level model")
+    expect(
+        transform in (None, *TRANSFORMS) and entry["between"] in pair_methods(),
+        "the two-level model",
+    )
     shape = (len(features) if transform else 0,)
     limits = finite(entry["detection_limits"], shape, "the detection limits")
     expect(bool((limits > 0).all()), "the detection limits")
@@ -48,7 +56,7 @@ def from_entry(entry: Document) -> Comparer:
     return Comparer(
         preparation,
         _two_level(entry, preparation.terms),
-        Support.from_entry(entry["support"], len(preparation.terms)),
+        support_from_entry(entry["support"], len(preparation.terms)),
         float(finite(entry["most_scatter"], (), "the scatter")),
         finite(entry["replicates"], (2, 2), "the replicates").astype(int),
     )

@@ -20,10 +20,10 @@ from evidstat.core.scales import SCALES, Scale
 from evidstat.core.versions import versions
 from evidstat.io.limits import Limits
 from evidstat.models.base import EvidenceModel
-from evidstat.models.conditional.estimator import Conditional
 from evidstat.models.inputs import Inputs
 from evidstat.models.methods import METHODS, method_of
 from evidstat.models.standardizer import standardizer_of
+from evidstat.validation.support import Support
 
 AS_GIVEN = "as given"  # the scale of scores that were fitted as they came
 _CHECKED_MEANS = 5
@@ -87,8 +87,7 @@ def from_entries(document: Document, limits: Limits) -> EvidenceModel:
     model = estimators[document["method"]](**document["settings"])
     _restore_training(model, document, limits)
     _restore_parameters(model, document["parameters"])
-    if isinstance(model, Conditional):
-        _restore_conditions(model, document["conditions"])
+    model.restore_conditions(tuple(map(_condition, document.get("conditions", ()))))
     model.call_ = document["call"]
     model.notices_ = [note("saved-note", str(text)) for text in document["notes"]]
     return model
@@ -152,19 +151,17 @@ def _restore_parameters(model: EvidenceModel, parameters: Document) -> None:
         raise ValueError(f"it has unknown parameters {listed(arrays)}")
 
 
-def _restore_conditions(model: Conditional, entries: list[Document]) -> None:
-    levels = [own["levels"] for own in entries]
-    texts = [own["name"] for own in entries] + [level for own in levels for level in own or ()]
-    expect(bool(entries) and all(isinstance(text, str) for text in texts), "the conditions")
-    model.conditions_ = tuple(
-        Condition(own["name"], None if own["levels"] is None else tuple(own["levels"]))
-        for own in entries
-    )
-    numbers, terms = levels.count(None), len(model.standardizer_.kept) + 1
-    sizes = model.cells_.shape[1], model.spans_.shape, len(model.by_knot_), model.by_cell_.shape[2]
-    expect(
-        sizes == (len(levels) - numbers, (numbers, 2), model.knots_.size, terms), "the conditions"
-    )
+def support_from_entry(entry: Document, columns: int) -> Support:
+    count, shape = len(entry["radii"]), np.shape(entry["whiten"])
+    expect(shape in ((count, columns), (count, columns, columns)), "the support")
+    shapes = {"centres": (count, columns), "whiten": shape, "radii": (count,)}
+    return Support(**{key: finite(entry[key], shapes[key], "the support") for key in shapes})
+
+
+def _condition(entry: Document) -> Condition:
+    name, levels = entry["name"], entry["levels"]
+    expect(all(isinstance(text, str) for text in (name, *(levels or ()))), "the conditions")
+    return Condition(name, None if levels is None else tuple(levels))
 
 
 def _settings(model: EvidenceModel) -> dict[str, Any]:

@@ -8,8 +8,8 @@ import numpy as np
 from evidstat.casework import held_out
 from evidstat.casework.file import comparer_entries
 from evidstat.casework.file.document import Document, expect, finite
+from evidstat.casework.file.estimator_entries import support_from_entry
 from evidstat.casework.refits import Refits
-from evidstat.casework.support import Support
 from evidstat.casework.wording.about import About
 from evidstat.core.strict_json import strict
 from evidstat.models.base import EvidenceModel
@@ -68,7 +68,7 @@ def read_record(document: Document, estimator: EvidenceModel) -> dict[str, Any]:
         "provenance": dict(document["provenance"]),
         "support": None
         if support is None
-        else Support.from_entry(support, estimator.range_.shape[1]),
+        else support_from_entry(support, estimator.range_.shape[1]),
         "training_files": {
             str(own["name"]): str(own["sha256"]) for own in document["provenance"].get("files", ())
         },

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
-from evidstat.core.conditions import Covariates
+from evidstat.core.conditions import Condition, Covariates
 from evidstat.core.errors import InputError, counted, listed
-from evidstat.core.folds import make_folds
+from evidstat.core.folds import inner_folds
 from evidstat.core.notices import Notice, note
 from evidstat.core.sources import Sources
 from evidstat.models.conditional import design
@@ -51,15 +51,21 @@ class Conditional(Logistic):
         return super().fit_rows(rows)
 
     def to_inputs(self, X: ArrayLike) -> NoReturn:
-        names = listed(own.name for own in self.conditions_)
+        names = listed(condition.name for condition in self.conditions_)
         raise InputError(f"This model also needs {names}. Give it a data frame through apply.")
 
+    def restore_conditions(self, conditions: tuple[Condition, ...]) -> None:
+        numbers = sum(condition.levels is None for condition in conditions)
+        categories, terms = len(conditions) - numbers, len(self.standardizer_.kept) + 1
+        sizes = self.cells_.shape[1], self.spans_.shape, len(self.by_knot_), self.by_cell_.shape[2]
+        if not conditions or sizes != (categories, (numbers, 2), self.knots_.size, terms):
+            raise InputError("the conditions cannot be right")
+        self.conditions_ = conditions
+
     def falls_back(self, covariates: Covariates) -> BoolArray:
-        """The rows that get the pooled fit."""
         return cell_of(self.cells_, covariates) < 0
 
     def is_beyond(self, covariates: Covariates) -> BoolArray:
-        """The rows with a number beyond those of the training trials."""
         low, high = self.spans_.T
         return np.asarray(((covariates.numbers < low) | (covariates.numbers > high)).any(axis=1))
 
@@ -68,7 +74,7 @@ class Conditional(Logistic):
         self.cells_ = complete_cells(self._covariates, codes, count)
         if not len(self.cells_):
             raise InputError(
-                f"No value of {listed(own.name for own in self.conditions_)} has trials of every "
+                f"No value of {listed(condition.name for condition in self.conditions_)} has trials of every "
                 "class, so it gives the label away. A --condition must be known for a new trial."
             )
         cell = cell_of(self.cells_, self._covariates)
@@ -123,17 +129,13 @@ def _shrunk_fit(
     shape, centre = centre.shape, centre.reshape(len(centre), -1)
     is_common = np.arange(centre.shape[1]) % shape[2] == 0
     priors = [np.where(is_common, _WEAK_PRECISION, deviation**-2) for deviation in _DEVIATIONS]
-    by_first_source = Sources(sources.a, sources.a, sources.count)[:] if sources else None
-    folds, losses = (
-        make_folds(codes, by_first_source, _INNER_FOLDS, np.random.default_rng(0)),
-        np.zeros(len(priors)),
-    )
+    folds = inner_folds(codes, sources, _INNER_FOLDS, np.random.default_rng(0))
+    losses = np.zeros(len(priors))
     for train, test in folds if len(folds) > 1 else ():
         fit, found = design.fitter(x[train], codes[train], weights[train], centre), centre
         for index, prior in enumerate(priors):
             found = fit(prior, found)
             log_p = design.log_probabilities(x[test], found)
             losses[index] -= weights[test] @ log_p[np.arange(len(test)), codes[test]]
-    return design.fitter(x, codes, weights, centre)(priors[int(losses.argmin())], centre).reshape(
-        shape
-    )
+    fit = design.fitter(x, codes, weights, centre)
+    return fit(priors[int(losses.argmin())], centre).reshape(shape)

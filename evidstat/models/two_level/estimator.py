@@ -18,15 +18,8 @@ from evidstat.core.items import Items
 from evidstat.core.notices import Notice, note, warn, warning
 from evidstat.core.sources import Sources
 from evidstat.models.standardizer import Standardizer, fit_standardizer
-from evidstat.models.two_level.mixture import fit_mixture
+from evidstat.models.two_level.methods import pair_methods
 from evidstat.models.two_level.moments import Moments
-
-# From the simplest. Each text follows "a two-level model" in a report.
-BETWEEN = {
-    "normal": "in which the sources' means are normal",
-    "kernel": "in which the sources' means have a kernel density",
-    "mixture": "with several types of source, and noise that differs by source",
-}
 
 
 class TwoLevel(Reportable, BaseEstimator):
@@ -151,8 +144,8 @@ class TwoLevel(Reportable, BaseEstimator):
 
     def fit_items(self, sources: Items, columns: Sequence[Any] | None) -> Self:
         """`fit` for checked rows. It warns of nothing."""
-        if self.between not in BETWEEN:
-            raise InputError(f"between is one of {listed(BETWEEN)}; found {quoted(self.between)}.")
+        if self.between not in (methods := pair_methods()):
+            raise InputError(f"between is one of {listed(methods)}; found {quoted(self.between)}.")
         if len(sources) < 2 or not sources.degrees_of_freedom:
             raise InputError(
                 f"There are {counted(len(sources.rows), 'row')} of {counted(len(sources), 'source')}. "
@@ -164,10 +157,7 @@ class TwoLevel(Reportable, BaseEstimator):
         self.standardizer_, notices = _usable_features(sources, self._names)
         z = self._standardised(sources)
         self.moments_ = moments = Moments.of(z)
-        if self.between == "mixture":
-            self.population_ = fit_mixture(z, moments, rng)
-        else:
-            self.population_ = moments.normal() if self.between == "normal" else moments.kernel(z)
+        self.population_ = methods[self.between].fit(z, moments, rng)
         self.notices_ = notices + moments.notices()
         return self
 

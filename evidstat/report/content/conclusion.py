@@ -9,8 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from evidstat.core.scales import likelihood_ratio
 from evidstat.report.content import tables
-from evidstat.report.document.text import likelihood_ratio, number, p_clause, percent
+from evidstat.report.document.text import number, p_clause, percent
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.criteria import Verdict
 from evidstat.validation.misleading import Misled, Worst, worst_misleading

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from evidstat.core.scales import likelihood_ratio
 from evidstat.io.layouts import TITLES
 from evidstat.report.document.text import (
     SIGNIFICANCE_CODES,
     TextTable,
-    likelihood_ratio,
     number,
     p_clause,
     p_value,

@@ -108,22 +108,6 @@ def percent(share: float, decimals: int = 1) -> str:
     return "NA" if math.isnan(share) else f"{100 * share:.{decimals}f}%"
 
 
-def likelihood_ratio(log10: float, towards_one: bool = False) -> str:
-    """An LR from its log10, to two digits, and as a fraction below 1.
-
-    >>> [likelihood_ratio(log10) for log10 in (0.2, 3.01, -2.19, 15.93)]
-    ['1.6', '1,000', '1/150', '10^15.9']
-    """
-    size = abs(log10)
-    if size == math.inf:
-        return "infinity" if log10 > 0 else "0"
-    if size >= 6:
-        return f"10^{log10:.1f}" if size < 1e4 else f"10^({log10:.1e})"
-    unit = 10.0 ** (math.floor(size) - 1)
-    digits = f"{(math.floor if towards_one else round)(10**size / unit + 1e-9) * unit:,.7g}"
-    return digits if log10 >= 0 or digits == "1" else f"1/{digits}"
-
-
 def p_value(p: float) -> str:
     """A p-value as R prints it."""
     return "<2e-16" if p < 2e-16 else significant(p, 3)

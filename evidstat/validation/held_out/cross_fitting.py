@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from joblib import cpu_count
@@ -15,17 +15,17 @@ from evidstat.core.conditions import Covariates
 from evidstat.core.notices import Notice
 from evidstat.models.inputs import LabelledScores
 from evidstat.models.methods import Method
+from evidstat.models.two_level.methods import PairMethod
 from evidstat.validation.held_out.processes import in_processes
 from evidstat.validation.progress import Progress, tracked
 
 Output = TypeVar("Output")
-# From a fitted model and a split whose trials it did not see, an output and any notices.
-Scorer = Callable[[Any, "Split"], tuple[Output, list[Notice]]]
+Entry = TypeVar("Entry", bound=Method | PairMethod, contravariant=True)
 
 
 @dataclass(frozen=True)
 class Split:
-    """The training rows to fit on; the scores to judge then, and the row numbers of their trials."""
+    """The rows to fit on; and the trials to judge then, with their scores and their row numbers."""
 
     train: IntArray | slice
     scores: FloatArray
@@ -34,8 +34,38 @@ class Split:
 
 
 @dataclass(frozen=True)
-class Fitter:
-    """Fits any method to these rows, with those of `settings` that its estimator has."""
+class FoldFit:
+    """An estimator that did not see a split's trials, and those trials as it takes them.
+
+    If a model of pairs made the scores, `raw_llrs` are its LLRs before calibration.
+    """
+
+    estimator: Any
+    scores: FloatArray
+    covariates: Covariates | None
+    notices: list[Notice]
+    raw_llrs: FloatArray | None = None
+
+
+class Fitter(Protocol[Entry]):
+    """Data that the methods of one registry can be fitted to. It is sent to other processes."""
+
+    def fit_split(self, method: Entry, split: Split) -> dict[str, FoldFit]:
+        """The fit of the method, and that of each of its members, by name."""
+
+    def is_slow(self, method: Entry) -> bool:
+        """Whether the method is worth a process of its own."""
+
+    def is_small(self) -> bool:
+        """Whether even the slow methods take less time than a process does to start."""
+
+    def grid(self) -> tuple[FloatArray, str] | None:
+        """Where to draw the map from a lone score to the LR, and that score's name."""
+
+
+@dataclass(frozen=True)
+class ScoreFitter:
+    """Fits any `Method` to these rows, with those of `settings` that its estimator has."""
 
     rows: LabelledScores
     settings: Mapping[str, Any]
@@ -48,38 +78,59 @@ class Fitter:
         with threads():
             return method.build(**self.settings).fit_rows(self.rows[rows])
 
+    def fit_split(self, method: Method, split: Split) -> dict[str, FoldFit]:
+        whole = self.fit(method, split.train)
+        models = (whole.members_ if method.members else {}) | {method.name: whole}
+        return {
+            name: FoldFit(model, split.scores, split.covariates, model.notices_)
+            for name, model in models.items()
+        }
+
+    def is_slow(self, method: Method) -> bool:
+        return method.needs_torch
+
+    def is_small(self) -> bool:
+        return len(self.rows.inputs.terms) == 1
+
+    def grid(self) -> tuple[FloatArray, str] | None:
+        rows = self.rows
+        if len(rows.classes) != 2 or rows.inputs.count != 1:
+            return None
+        x = rows.inputs(rows.scores)[:, 0]
+        ends = np.array([np.quantile(x[rows.codes == code], [0.001, 0.999]) for code in (0, 1)])
+        even = np.linspace(ends.min(), ends.max(), 150)
+        return np.union1d(even, np.quantile(x, np.linspace(0.01, 0.99, 99))), rows.inputs.terms[0]
+
 
 def cross_fit(
-    fitter: Fitter,
-    methods: Collection[Method],
+    fitter: Fitter[Entry],
+    methods: Collection[Entry],
     splits: Sequence[Split],
-    scorer: Scorer[Output],
+    scorer: Callable[[FoldFit], tuple[Output, list[Notice]]],
     jobs: int | None,
     progress: Progress,
 ) -> tuple[dict[str, list[Output]], list[Notice]]:
-    """Each method's output on each split, and what the fits had to say.
+    """What `scorer` makes of each method's fit on each split, and what the fits had to say.
 
-    The networks train in other processes while this one fits the rest, but by default not those of a
-    lone score, which take less time than a process does to start. A method that is a member of
-    another is not fitted twice.
+    The slow methods are fitted in other processes while this one fits the rest. A method that is a
+    member of another is not fitted twice.
     """
     names = [method.name for method in methods]
     members = {name for method in methods for name in method.members}
-    tasks = [
-        (method, split) for method in methods if method.name not in members for split in splits
-    ]
-    jobs = jobs or (cpu_count() if len(fitter.rows.inputs.terms) > 1 else 1)
-    workers = min(jobs, sum(method.needs_torch for method, _ in tasks))
-    away = [task for task in tasks if task[0].needs_torch and workers > 1]
-    home = [task for task in tasks if not task[0].needs_torch or workers <= 1]
-    run = partial(_fit_and_score, fitter, scorer, names)
+    jobs = jobs or (1 if fitter.is_small() else cpu_count())
+    home: list[Callable] = []
+    away: list[Callable] = []
+    for method in (method for method in methods if method.name not in members):
+        tasks = away if fitter.is_slow(method) and jobs > 1 else home
+        tasks += [partial(_fit_and_score, fitter, scorer, names, method, split) for split in splits]
+    if len(away) == 1:
+        home, away = home + away, []
 
     outputs: dict[str, list[Output]] = {name: [] for name in names}
     said: dict[str, list[Notice]] = {name: [] for name in names}
-    with in_processes([partial(run, *task) for task in away], workers) as remote:
-        for done in tracked(
-            chain((run(*task) for task in home), remote), len(tasks), "Fitting", progress
-        ):
+    with in_processes(away, min(jobs, len(away))) as remote:
+        finished = chain((task() for task in home), remote)
+        for done in tracked(finished, len(home) + len(away), "Fitting", progress):
             for name, (output, notices) in done.items():
                 outputs[name].append(output)
                 said[name] += notices
@@ -92,20 +143,19 @@ def cross_fit(
 
 
 def in_trial_order(parts: Sequence[np.ndarray], splits: Sequence[Split]) -> np.ndarray:
-    """An array for each split, as one in the order of the trials."""
+    """Join each fold's output in trial order."""
     return np.concatenate(parts)[np.argsort(np.concatenate([split.test for split in splits]))]
 
 
 def _fit_and_score(
-    fitter: Fitter, scorer: Scorer[Output], names: Collection[str], method: Method, split: Split
-) -> dict[str, tuple[Output, list[Notice]]]:
+    fitter: Fitter, scorer: Callable, names: Collection[str], method: Any, split: Split
+) -> dict[str, tuple[Any, list[Notice]]]:
     """The output and the notices of the method, and of each of its members that is in `names`."""
-    whole = fitter.fit(method, split.train)
-    models = {name: whole.members_[name] for name in method.members if name in names}
     done = {}
-    for name, model in (models | {method.name: whole}).items():
-        output, notices = scorer(model, split)
-        done[name] = output, model.notices_ + notices
+    for name, fit in fitter.fit_split(method, split).items():
+        if name in names:
+            output, notices = scorer(fit)
+            done[name] = output, fit.notices + notices
     return done
 
 

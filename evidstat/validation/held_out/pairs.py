@@ -1,20 +1,25 @@
 """A two-level model and its calibration, each fitted to sources that the next step does not see."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.folds import inner_folds
 from evidstat.core.items import Items
 from evidstat.core.sources import Sources
 from evidstat.models.inputs import Inputs, LabelledScores
+from evidstat.models.methods import TWO_LEVEL_CALIBRATION
 from evidstat.models.two_level.calibrator import SCORE, as_scores
 from evidstat.models.two_level.estimator import TwoLevel
+from evidstat.models.two_level.methods import PairMethod
+from evidstat.validation.held_out.cross_fitting import FoldFit, ScoreFitter, Split
 
 CLASSES = ("same", "different")
 INNER_FOLDS = 4
 LEAST_TO_CALIBRATE = 4  # sources: two inner folds of two
+_SMALL_STUDY = 3000  # measured values
 
 
 @dataclass(frozen=True)
@@ -55,9 +60,9 @@ class Study:
 
     def inner_folds(self, sources: IntArray) -> list[tuple[IntArray, IntArray]]:
         """The sources to fit to, and those that are then unseen."""
-        dealt = np.random.default_rng([self.seed, 4]).permutation(sources)
-        groups = np.array_split(dealt, min(INNER_FOLDS, len(sources) // 2))
-        return [(np.setdiff1d(sources, own), np.sort(own)) for own in groups]
+        count, rng = min(INNER_FOLDS, len(sources) // 2), np.random.default_rng([self.seed, 4])
+        folds = inner_folds(None, Sources.one_each(len(sources)), count, rng)
+        return [(sources[fold.train], sources[fold.test]) for fold in folds]
 
     def unseen_scatter(self) -> FloatArray:
         """`TwoLevel.scatter` of each source, by a model that did not see it."""
@@ -69,44 +74,51 @@ class Study:
 
 
 @dataclass(frozen=True)
-class Chain:
-    """A two-level model, and comparisons that it was not fitted to, to calibrate it on."""
-
-    two_level: TwoLevel
-    calibration: LabelledScores
-
-
-@dataclass(frozen=True)
-class ChainFitter:
-    """Fits chains of one between-source model to some of a study's comparisons."""
+class PairFitter:
+    """Fits any `PairMethod`, and then its calibration, to some of a study's comparisons."""
 
     study: Study
-    between: str
+    _on_background: dict[str, tuple[TwoLevel, FloatArray]] = field(default_factory=dict)
 
-    def fit(self, rows: IntArray | slice = slice(None)) -> Chain:
-        """Only the sources in these comparisons are used."""
+    def fit(
+        self, method: PairMethod, rows: IntArray | slice = slice(None)
+    ) -> tuple[TwoLevel, ScoreFitter]:
+        """A model of the sources in these comparisons, and LLRs of unseen ones to calibrate it on."""
         study, pairs = self.study, self.study.pairs
         if study.background:
-            two_level, llrs = self._on_background
-            return Chain(two_level, _labelled(llrs[rows], pairs.a[rows], pairs.b[rows]))
+            two_level, llrs = self._background_fit(method)
+            return two_level, _calibration(llrs[rows], pairs.a[rows], pairs.b[rows])
         sources, parts = np.unique(pairs.a[rows]), []
         for seen, new in study.inner_folds(sources):
             a, b = pairs_among(new, study.most_pairs // INNER_FOLDS**2, study.seed)
-            parts.append((self._llrs(study.fit(self.between, seen), a, b), a, b))
-        calibration = _labelled(*map(np.concatenate, zip(*parts, strict=True)))
-        return Chain(study.fit(self.between, sources), calibration)
+            parts.append((self._llrs(study.fit(method.name, seen), a, b), a, b))
+        calibration = _calibration(*map(np.concatenate, zip(*parts, strict=True)))
+        return study.fit(method.name, sources), calibration
 
-    def llrs(self, chain: Chain, rows: IntArray) -> FloatArray:
-        """The chain's LLRs for some comparisons, before calibration."""
+    def fit_split(self, method: PairMethod, split: Split) -> dict[str, FoldFit]:
+        (two_level, calibration), pairs = self.fit(method, split.train), self.study.pairs
         if self.study.background:
-            return self._on_background[1][rows]
-        return self._llrs(chain.two_level, self.study.pairs.a[rows], self.study.pairs.b[rows])
+            llrs = self._background_fit(method)[1][split.test]
+        else:
+            llrs = self._llrs(two_level, pairs.a[split.test], pairs.b[split.test])
+        estimator = calibration.fit(TWO_LEVEL_CALIBRATION)
+        return {method.name: FoldFit(estimator, as_scores(llrs), None, two_level.notices_, llrs)}
 
-    @cached_property
-    def _on_background(self) -> tuple[TwoLevel, FloatArray]:
-        """One fit serves every fold."""
-        two_level = self.study.fit(self.between, np.arange(0))
-        return two_level, self._llrs(two_level, self.study.pairs.a, self.study.pairs.b)
+    def is_slow(self, method: PairMethod) -> bool:
+        return method.slow and not self.study.background
+
+    def is_small(self) -> bool:
+        return self.study.whole.rows.size < _SMALL_STUDY
+
+    def grid(self) -> None:
+        """Each model of pairs has a score of its own, so no one grid serves them."""
+
+    def _background_fit(self, method: PairMethod) -> tuple[TwoLevel, FloatArray]:
+        """One fit, with its LLRs for all the comparisons, serves every fold."""
+        if method.name not in self._on_background:
+            two_level, pairs = self.study.fit(method.name, np.arange(0)), self.study.pairs
+            self._on_background[method.name] = two_level, self._llrs(two_level, pairs.a, pairs.b)
+        return self._on_background[method.name]
 
     def _llrs(self, two_level: TwoLevel, a: IntArray, b: IntArray) -> FloatArray:
         used, places = np.unique([a, b], return_inverse=True)
@@ -127,7 +139,8 @@ def pairs_among(sources: IntArray, most: int, seed: int) -> tuple[IntArray, IntA
     return a[order], b[order]
 
 
-def _labelled(llrs: FloatArray, a: IntArray, b: IntArray) -> LabelledScores:
+def _calibration(llrs: FloatArray, a: IntArray, b: IntArray) -> ScoreFitter:
     sources = Sources(a, b, int(max(a.max(), b.max())) + 1)[:]
     classes, codes = np.array(CLASSES, dtype=object), (a != b).astype(np.intp)
-    return LabelledScores(as_scores(llrs), codes, classes, Inputs(1, (SCORE,)), sources)
+    rows = LabelledScores(as_scores(llrs), codes, classes, Inputs(1, (SCORE,)), sources)
+    return ScoreFitter(rows, {})

@@ -15,9 +15,9 @@ from evidstat.io.pieces import Lines
 from evidstat.io.reading import Reading, as_names
 from evidstat.io.roles import Roles
 from evidstat.io.trials import Trials
+from evidstat.validation.checks import measurements as checks
 from evidstat.validation.held_out.pairs import CLASSES, INNER_FOLDS, Study
 from evidstat.validation.preparation import TRANSFORMS, Preparation
-from evidstat.workflows.compare import study_cautions
 from evidstat.workflows.options import CompareOptions
 
 LEAST_SOURCES = 8
@@ -33,7 +33,8 @@ class ReadStudy:
     design: list[str]
 
 
-def read_study(options: CompareOptions, reading: Reading) -> ReadStudy:
+def read_study(options: CompareOptions) -> ReadStudy:
+    reading = options.reading()
     main, second, other = _read(options, reading)
     files = [own for own in (main, second, other) if own]
     preparation = Preparation.of(files, options.transform)
@@ -44,13 +45,11 @@ def read_study(options: CompareOptions, reading: Reading) -> ReadStudy:
 
     notices = [n for own in files for n in (*own.table.notices, *preparation.notices(own))]
     notices += _left_out(study, ids, second is not None)
-    notices += study_cautions.about_features(main, preparation)
-    notices += [
-        n for own in files for n in study_cautions.about_odd_rows(own, bool(preparation.transform))
-    ]
-    notices += study_cautions.about_copies(files)
+    notices += checks.about_features(main, preparation)
+    notices += [n for own in files for n in checks.about_odd_rows(own, bool(preparation.transform))]
+    notices += checks.about_copies(files)
     if other:
-        notices += study_cautions.about_background(study, ids, other)
+        notices += checks.about_background(study, ids, other)
     return ReadStudy(
         study,
         preparation,

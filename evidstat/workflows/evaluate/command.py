@@ -6,20 +6,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evidstat.core.errors import InputError
-from evidstat.core.weighting import effective_units
 from evidstat.io.reader import read_trials
 from evidstat.io.reading import as_names
-from evidstat.io.trials import Trials
 from evidstat.report.progress import as_progress
 from evidstat.results.evaluation import EvaluateResult, InMemoryResult
-from evidstat.validation.assessment import Assessment
-from evidstat.validation.paired_tests import Difference, compare, compare_replicates
+from evidstat.validation.checks.figures import (
+    about_system,
+)
+from evidstat.validation.checks.trials import about_sample
+from evidstat.validation.paired_tests import compare_systems
 from evidstat.workflows.evaluate.streaming import evaluate_parts
 from evidstat.workflows.evaluate.systems import claimed_evidence
 from evidstat.workflows.options import EvaluateOptions
-from evidstat.workflows.steps import cautions
 from evidstat.workflows.steps.command import command, record
-from evidstat.workflows.steps.measures import Measuring, detection_setting, preset_notices
+from evidstat.workflows.steps.measures import Measurer, detection_setting, preset_notices
 from evidstat.workflows.steps.outputs import check_outputs, deliver
 from evidstat.workflows.steps.pooling import Pooling
 
@@ -69,9 +69,9 @@ def evaluate(options: EvaluateOptions) -> EvaluateResult:
         )
 
     pooling = Pooling.of(read_trials(parts[0] if parts else None, reading), options.nontarget)
-    trials, measuring = (
+    trials, measurer = (
         pooling.trials,
-        Measuring.of(
+        Measurer.of(
             options,
             pooling,
             detection_setting(options, len(pooling.trials.classes)),
@@ -79,20 +79,20 @@ def evaluate(options: EvaluateOptions) -> EvaluateResult:
         ),
     )
     evidence, design, notices = claimed_evidence(pooling, reading.scale, as_names(options.negate))
-    systems = measuring.assess_each(evidence, progress)
-    best, differences, rankings = _compared(systems, trials)
+    systems = measurer.assess_each(evidence, progress)
+    best, differences, rankings = compare_systems(systems, trials.codes, trials.sources)
 
     faults = [
         n
         for name, own in systems.items()
-        for n in cautions.about_system(name, own, trials, as_names(options.negate))
+        for n in about_system(name, own, trials, as_names(options.negate))
     ]
     result = InMemoryResult(
         run=record(
             options,
             replace(pooling.given, notices=trials.notices),
-            [*design, measuring.resampling.capitalize(), *measuring.design],
-            [*notices, *measuring.notices, *cautions.about_sample(trials), *faults],
+            [*design, measurer.resampling.capitalize(), *measurer.design],
+            [*notices, *measurer.notices, *about_sample(trials), *faults],
         ),
         best=best,
         performance=systems[best].performance,
@@ -100,28 +100,6 @@ def evaluate(options: EvaluateOptions) -> EvaluateResult:
         systems=systems,
         differences=differences,
         rankings=rankings,
-        verdicts=[
-            c.judge(n, own.overall) for c in measuring.criteria for n, own in systems.items()
-        ],
+        verdicts=[c.judge(n, own.overall) for c in measurer.criteria for n, own in systems.items()],
     )
     return deliver(options, result)
-
-
-def _compared(
-    systems: dict[str, Assessment], trials: Trials
-) -> tuple[str, dict[str, Difference], dict[str, dict[str, Difference]]]:
-    """The system of least Cllr; and how each differs from the best, in Cllr and in each rank measure."""
-    first = next(iter(systems))
-    if len(systems) == 1:
-        return first, {first: Difference(0.0)}, {}
-    weights = systems[first].sample.weights
-    losses = {name: own.sample.losses() for name, own in systems.items()}
-    best, differences = compare(losses, trials.codes, trials.sources, weights=weights)
-    units = effective_units(trials.codes, trials.sources, weights)
-    rankings = {
-        key: compare_replicates(
-            {n: own.performance.estimates[key] for n, own in systems.items()}, units
-        )
-        for key in ("eer", "min_dcf")
-    }
-    return best, differences, rankings

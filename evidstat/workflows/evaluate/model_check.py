@@ -20,7 +20,11 @@ from evidstat.io.vocabulary import is_made_up
 from evidstat.report.content.drift import drift_sentence
 from evidstat.results.base import with_notices
 from evidstat.results.model_check import ModelCheckResult
-from evidstat.validation.issued import AsIssued
+from evidstat.validation.assessment import AsIssued
+from evidstat.validation.checks.figures import (
+    about_errors,
+)
+from evidstat.validation.checks.trials import about_sample
 from evidstat.validation.misleading import share_interval
 from evidstat.validation.paired_tests import Difference
 from evidstat.validation.performance import measure_sample
@@ -32,9 +36,8 @@ from evidstat.workflows.apply.cases import (
 )
 from evidstat.workflows.apply.reports import model_file
 from evidstat.workflows.options import EvaluateOptions, Model
-from evidstat.workflows.steps import cautions
 from evidstat.workflows.steps.command import record
-from evidstat.workflows.steps.measures import Measuring, detection_setting, preset_notices
+from evidstat.workflows.steps.measures import Measurer, detection_setting, preset_notices
 from evidstat.workflows.steps.pooling import Pooling
 
 _NAME = "model"
@@ -51,7 +54,7 @@ def check_model(
         )
     trials, scores = _read(data, frozen, replace(reading, conditions=frozen.estimator.conditions_))
     order, renamed = _classes_in_order(frozen, trials)
-    measuring = Measuring.of(
+    measurer = Measurer.of(
         options,
         Pooling(trials, trials),
         detection_setting(options, len(trials.classes)),
@@ -62,21 +65,21 @@ def check_model(
         return evidence.merge(dict(zip(trials.classes, order, strict=True)))
 
     free, held, bounded, out_of_range = _evidence(frozen, scores, trials.covariates)
-    issued, bounds = measuring.sample(renamed_classes(held)), frozen.bounds_among(order)
-    performance = measure_sample(issued, trials.sources, measuring.setting)
+    issued, bounds = measurer.sample(renamed_classes(held)), frozen.bounds_among(order)
+    performance = measure_sample(issued, trials.sources, measurer.setting)
     as_issued = AsIssued(issued, performance, bounded.mean(), bounds)
-    assessment = replace(measuring.assess(renamed_classes(free)), issued=as_issued)
+    assessment = replace(measurer.assess(renamed_classes(free)), issued=as_issued)
     share = share_interval(out_of_range, trials.sources)
 
-    design = [f"{frozen.estimator.title}, as saved; {measuring.resampling}", *measuring.design]
-    design += ["Criteria are held against the unbounded LRs"] * bool(measuring.criteria)
+    design = [f"{frozen.estimator.title}, as saved; {measurer.resampling}", *measurer.design]
+    design += ["Criteria are held against the unbounded LRs"] * bool(measurer.criteria)
     notices = [
         *renamed,
-        *measuring.notices,
+        *measurer.notices,
         *_reused(frozen, trials, options),
-        *cautions.about_sample(trials),
+        *about_sample(trials),
     ]
-    run = record(options, trials, design, [*notices, *cautions.about_errors(_NAME, assessment)])
+    run = record(options, trials, design, [*notices, *about_errors(_NAME, assessment)])
     result = ModelCheckResult(
         run=replace(run, model=model_file(model, frozen), about=frozen.wording(options.words)),
         best=_NAME,
@@ -85,7 +88,7 @@ def check_model(
         systems={_NAME: assessment},
         differences={_NAME: Difference(0.0)},
         rankings={},
-        verdicts=[criterion.judge(_NAME, assessment.overall) for criterion in measuring.criteria],
+        verdicts=[criterion.judge(_NAME, assessment.overall) for criterion in measurer.criteria],
         validation=frozen.validation,
         findings=frozen.findings,
         drift=Drift.of(frozen.findings, assessment, share) if frozen.findings else None,

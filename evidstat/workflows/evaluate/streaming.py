@@ -31,13 +31,16 @@ from evidstat.metrics.hull import Hull
 from evidstat.metrics.steps import Steps
 from evidstat.results.evaluation import StreamedResult
 from evidstat.results.run import Run
+from evidstat.validation.checks.figures import (
+    certain_and_wrong,
+    looks_reversed,
+)
 from evidstat.validation.performance import Performance, measure_totals
 from evidstat.validation.progress import Progress, tracked
 from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Totals
 from evidstat.workflows.evaluate.systems import directions
 from evidstat.workflows.options import EvaluateOptions
-from evidstat.workflows.steps import cautions
 from evidstat.workflows.steps.measures import parse_criteria, preset_notices
 from evidstat.workflows.steps.score_scale import require_target, scale_of_evidence
 
@@ -220,9 +223,9 @@ def _remarks(
         if (s, code) in t.certain
     ]
     if wrong:
-        yield cautions.certain_and_wrong(name, f"at {wrong[0]}")
+        yield certain_and_wrong(name, f"at {wrong[0]}")
     if performance["eer"] > 0.49 and performance["cllr"] > 1:
-        yield cautions.looks_reversed(name, performance.pairs[0].classes[0], [name] * negated)
+        yield looks_reversed(name, performance.pairs[0].classes[0], [name] * negated)
 
 
 @contextmanager

@@ -26,8 +26,8 @@ from evidstat.workflows.steps.pooling import Pooling
 
 
 @dataclass(frozen=True)
-class Measuring:
-    """It is made before any fit, so that a faulty option costs no time."""
+class Measurer:
+    """Measures evidence about some trials. It is made before any fit, so that a fault costs no time."""
 
     trials: Trials
     setting: Setting
@@ -40,7 +40,7 @@ class Measuring:
     @classmethod
     def of(
         cls, options: CriteriaOptions, pooling: Pooling, setting: Setting, notices: Iterable[Notice]
-    ) -> "Measuring":
+    ) -> "Measurer":
         trials, given, spoof = pooling.trials, pooling.given, pooling.spoof_class
         limits = options.reading().limits
         if spoof:

@@ -1,113 +1,124 @@
-"""From each method's held-out evidence to a recommendation: what `calibrate` and `compare` share."""
+"""The held-out pipeline of `calibrate` and `compare`: fit in each fold, measure, and choose a method."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 
-from evidstat.casework.wording.propositions import check_propositions
-from evidstat.core.arrays import FloatArray
+import numpy as np
+
+from evidstat.casework.issuing import evidence_in_range, issued_in_validation
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray
+from evidstat.core.folds import make_folds
 from evidstat.core.notices import Notice
 from evidstat.evidence import Evidence
 from evidstat.io.trials import Trials
-from evidstat.models.conditional.balance import balanced_within_conditions
 from evidstat.report.progress import as_progress
-from evidstat.results.base import with_notices
-from evidstat.results.calibration import CalibrateResult
-from evidstat.validation.paired_tests import compare
-from evidstat.validation.recommendation import recommend
-from evidstat.validation.setting import Setting
+from evidstat.results.calibration import CalibrateResult, Curves
+from evidstat.validation.checks.trials import about_sample
+from evidstat.validation.held_out.cross_fitting import (
+    Entry,
+    Fitter,
+    FoldFit,
+    cross_fit,
+    in_trial_order,
+)
+from evidstat.validation.recommendation import about_method, choose_method
 from evidstat.workflows.options import ValidationOptions
-from evidstat.workflows.steps import cautions
 from evidstat.workflows.steps.command import record
-from evidstat.workflows.steps.held_out import HeldOut, with_issued
-from evidstat.workflows.steps.measures import Measuring
-from evidstat.workflows.steps.pooling import Pooling
+from evidstat.workflows.steps.measures import Measurer
 from evidstat.workflows.steps.splits import Plan
+
+_GROUPS_OF_A_TEST = 5
 
 
 @dataclass(frozen=True)
-class Judging:
-    """How a call's methods are to be judged. It is made first, so that no long fit is in vain."""
+class _FoldScores:
+    """What is kept of one fit: log-likelihoods with no limits and within the training range, and more."""
 
-    options: ValidationOptions
-    measuring: Measuring
-
-    @classmethod
-    def of(
-        cls, options: ValidationOptions, trials: Trials, setting: Setting, notices: Iterable[Notice]
-    ) -> "Judging":
-        check_propositions(options.words, trials.classes, trials.target)
-        return cls(options, Measuring.of(options, Pooling(trials, trials), setting, notices))
-
-    def result(
-        self,
-        trials: Trials,
-        plan: Plan,
-        held_out: HeldOut,
-        descriptions: Mapping[str, str],
-        raw: Mapping[str, Evidence],
-        kind: type[CalibrateResult] = CalibrateResult,
-    ) -> CalibrateResult:
-        """`descriptions` go from the simplest method. `raw` evidence is measured, and never chosen."""
-        methods, measuring = held_out.evidence, self.measuring
-        assessments = measuring.assess_each({**raw, **methods}, as_progress(self.options.progress))
-        assessments = with_issued(assessments, held_out, trials, measuring.setting)
-        losses = {name: own.sample.losses() for name, own in assessments.items()}
-        weights = measuring.weighting.weights if measuring.weighting else None
-        best, differences = compare(losses, trials.codes, trials.sources, methods, weights)
-
-        verdicts = {
-            n: [c.judge(n, assessments[n].overall) for c in measuring.criteria] for n in methods
-        }
-        passing = [name for name in methods if all(verdict.passed for verdict in verdicts[name])]
-        costs = {name: assessments[name].performance["cllr"] for name in methods}
-        recommended, reason = recommend(costs, list(descriptions), passing)
-        doubts = []
-        if balanced := _balanced_costs({name: losses[name] for name in methods}, trials):
-            fairer, why = recommend(balanced, list(descriptions), passing)
-            if fairer != recommended:
-                doubts = [cautions.shares_flatter(recommended, fairer, balanced)]
-                recommended, reason = fairer, f"{why}, with the classes balanced in each condition"
-        method = self.options.use or recommended
-
-        design = [
-            *plan.design[:-1],
-            f"{plan.design[-1]}; {measuring.resampling}",
-            *measuring.design,
-        ]
-        notices = [
-            *plan.notices,
-            *measuring.notices,
-            *cautions.about_sample(trials),
-            *held_out.notices,
-            *doubts,
-        ]
-        result = kind(
-            run=record(self.options, trials, design, notices),
-            trials=trials,
-            methods=assessments,
-            descriptions=dict.fromkeys(raw, "the values as they came")
-            | {name: descriptions[name] for name in methods},
-            best=best,
-            differences=differences,
-            recommended=recommended,
-            reason=reason,
-            method=method,
-            fold=held_out.fold,
-            curves=held_out.curves,
-            passing=passing,
-            verdicts=verdicts[method],
-        )
-        return with_notices(result, cautions.about_calibration(result))
+    free: FloatArray
+    in_range: FloatArray
+    moved: BoolArray
+    curve: FloatArray | None
+    raw_llrs: FloatArray | None
 
 
-def _balanced_costs(losses: Mapping[str, FloatArray], trials: Trials) -> dict[str, float]:
-    """Each Cllr where the conditions of ``--condition`` say nothing of the class, if there are any.
+def validate(
+    options: ValidationOptions,
+    fitter: Fitter[Entry],
+    methods: Mapping[str, Entry],
+    plan: Plan,
+    measurer: Measurer,
+    raw: Mapping[str, Evidence],
+    kind: type[CalibrateResult] = CalibrateResult,
+) -> CalibrateResult:
+    """Compare the methods on the measurer's trials. Any `raw` evidence is measured, and never chosen."""
+    trials, splits, progress = measurer.trials, plan.splits, as_progress(options.progress)
+    grid, score_name = fitter.grid() or (None, "")
+    outputs, fit_notices = cross_fit(
+        fitter, methods.values(), splits, partial(_score, grid), options.jobs, progress
+    )
+    fold = in_trial_order([np.full(len(s.test), k) for k, s in enumerate(splits, start=1)], splits)
 
-    Scores that betray a condition let a pooled method gain from its share of targets.
-    """
-    if trials.covariates is None:
-        return {}
-    weights = balanced_within_conditions(trials.covariates, trials.codes, len(trials.classes))
-    return {
-        name: float(weights @ own / weights.sum()) for name, own in losses.items() if weights.any()
-    }
+    def joined(logs: list[FloatArray]) -> Evidence:
+        return Evidence.from_log_likelihoods(in_trial_order(logs, splits), trials.classes)
+
+    free = {name: joined([part.free for part in parts]) for name, parts in outputs.items()}
+    assessments = measurer.assess_each({**raw, **free}, progress)
+    group = _groups(fold, trials, options.seed)
+    curves: dict[str, FloatArray] = {}
+    raw_llrs: dict[str, FloatArray] = {}
+    for name, parts in outputs.items():
+        moved = in_trial_order([part.moved for part in parts], splits)
+        in_range = joined([part.in_range for part in parts]), moved
+        sample, setting = assessments[name].sample, measurer.setting
+        issued = issued_in_validation(sample, in_range, group, trials.sources, setting)
+        assessments[name] = replace(assessments[name], issued=issued)
+        if parts[0].curve is not None:
+            curves[name] = np.array([part.curve for part in parts])
+        if llrs := [part.raw_llrs for part in parts if part.raw_llrs is not None]:
+            raw_llrs[name] = in_trial_order(llrs, splits)
+    if raw_llrs:
+        roles = replace(trials.roles, scores=tuple(raw_llrs))
+        trials = replace(trials, scores=np.column_stack(list(raw_llrs.values())), roles=roles)
+
+    ranks = {name: method.rank for name, method in methods.items()}
+    choice = choose_method(assessments, ranks, measurer.criteria, trials)
+    used = options.use or choice.recommended
+    design = [*plan.design[:-1], f"{plan.design[-1]}; {measurer.resampling}", *measurer.design]
+    notices = [*plan.notices, *measurer.notices, *about_sample(trials), *fit_notices]
+    notices += [*choice.notices, *about_method(used, assessments, choice)]
+    return kind(
+        run=record(options, trials, design, notices),
+        trials=trials,
+        methods=assessments,
+        descriptions=dict.fromkeys(raw, "the values as they came")
+        | {name: method.description for name, method in methods.items()},
+        best=choice.best,
+        differences=choice.differences,
+        recommended=choice.recommended,
+        reason=choice.reason,
+        method=used,
+        fold=fold,
+        curves=None if grid is None else Curves(grid, curves, score_name),
+        passing=choice.passing,
+        verdicts=choice.verdicts[used],
+    )
+
+
+def _score(grid: FloatArray | None, fit: FoldFit) -> tuple[_FoldScores, list[Notice]]:
+    model, x, curve = fit.estimator, fit.estimator.inputs_(fit.scores), None
+    if grid is not None and not model.conditions_:  # with covariates, there is no one map to draw
+        curve = model.evidence_of_inputs(grid[:, None]).llr(*model.classes_)
+    free = model.evidence_of_inputs(x, fit.covariates).log_likelihoods
+    in_range, moved = evidence_in_range(model, x, fit.covariates)
+    return _FoldScores(free, in_range.log_likelihoods, moved, curve, fit.raw_llrs), []
+
+
+def _groups(fold: IntArray, trials: Trials, seed: int) -> IntArray:
+    """The groups that set each other's bounds: the folds, or else some parts of the test trials."""
+    if fold.max() > 1:
+        return fold
+    group, rng = fold.copy(), np.random.default_rng(seed)
+    for k, part in enumerate(make_folds(trials.codes, trials.sources, _GROUPS_OF_A_TEST, rng)):
+        group[part.test] = k
+    return group

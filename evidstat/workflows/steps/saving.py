@@ -1,28 +1,30 @@
 """``--save``: one method, refitted on all rows, with all that casework needs beside it."""
 
-from dataclasses import asdict
+from collections.abc import Iterator
+from dataclasses import asdict, replace
 from typing import Any
 
 from evidstat.casework.comparer import Comparer
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.held_out import thinned
 from evidstat.casework.refits import Refits
-from evidstat.core.notices import warning
+from evidstat.core.errors import quoted
+from evidstat.core.notices import Notice, note, warning
+from evidstat.io.reading import FilePath
 from evidstat.models.methods import Method
-from evidstat.results.base import with_notices
+from evidstat.report.progress import as_progress
+from evidstat.results.base import Outcome, with_notices
 from evidstat.results.calibration import CalibrateResult
-from evidstat.validation.held_out.cross_fitting import Fitter
-from evidstat.validation.progress import Progress
+from evidstat.results.run import HashedFile
+from evidstat.validation.held_out.cross_fitting import ScoreFitter
 from evidstat.workflows.options import ValidationOptions
-from evidstat.workflows.steps.methods import save_model
 
 
-def freeze(
+def save_validated(
     result: CalibrateResult,
-    fitter: Fitter,
-    method: Method,
     options: ValidationOptions,
-    progress: Progress,
+    fitter: ScoreFitter,
+    method: Method,
     comparer: Comparer | None = None,
 ) -> CalibrateResult:
     """Save the method with the record of its validation, unless a criterion failed."""
@@ -34,7 +36,7 @@ def freeze(
     assessment, two_classes = result.methods[result.method], len(result.classes) == 2
     model, refits = fitter.fit(method), Refits(lack="it was saved with --bootstrap 0")
     if options.bootstrap:
-        refits = Refits.of(model, fitter, method, options.seed, progress)
+        refits = Refits.of(model, fitter, method, options.seed, as_progress(options.progress))
     frozen = FrozenModel.fitted(
         model,
         target=result.run.target,
@@ -67,3 +69,27 @@ def _validation(result: CalibrateResult) -> dict[str, Any]:
         "warnings": result.warnings,
         "notices": [{"code": notice.code, "finding": notice.finding} for notice in warnings],
     }
+
+
+def save_model(result: Outcome, frozen: FrozenModel, path: FilePath, force: bool) -> Outcome:
+    """Save a model that was refitted on all the training rows. The result then names its file."""
+    model = frozen.estimator
+    model.call_ = frozen.provenance["call"]
+    file = HashedFile(str(path), frozen.save(path, force))
+    basis, said = f"{model.counts_.sum()} rows", model.notices_
+    if frozen.comparer:
+        basis, said = "the sources", [*frozen.comparer.two_level.notices_, *said]
+    saved = f"Saved {result.lead}, refitted on all {basis}, to {path}."
+    own = [replace(notice, text=f"The saved model: {notice.text}") for notice in said]
+    result = replace(result, run=replace(result.run, model=file))
+    return with_notices(result, [*own, *_turns(frozen), note("model-saved", saved)])
+
+
+def _turns(frozen: FrozenModel) -> Iterator[Notice]:
+    for low, high in frozen.turns():
+        yield warning(
+            "map-turns",
+            f"The saved model's map turns round: for {quoted(frozen.estimator.inputs_.terms[0])} "
+            f"from {low:.4g} to {high:.4g}, the LR moves the wrong way. Such cases will be flagged.",
+            "Unless that is real, save a monotone method with --use logistic.",
+        )

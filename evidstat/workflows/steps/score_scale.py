@@ -1,6 +1,6 @@
-"""What the scores are taken to be: their scale and their direction."""
+"""What the scores are taken to be: their scale."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +10,8 @@ from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import SCALES, Scale
 from evidstat.io.trials import Trials
-from evidstat.io.vocabulary import PROBABILITY, scale_in_name, words
-from evidstat.metrics.binary import Evaluation
+from evidstat.io.vocabulary import scale_in_name
+from evidstat.validation.checks.trials import about_scale
 
 _ASSUMED = note(
     "scale-assumed",
@@ -58,27 +58,7 @@ def scale_of_scores(trials: Trials, stated: str | None) -> Settled:
     scale, notices = trials.checked_scale(stated)
     if stated or trials.probabilities:
         return Settled(scale, [f"The scores are read as {SCALES[scale.name]}"], notices)
-    ratios = [name for name in trials.roles.scores if scale_in_name(name) == "lr"]
-    if ratios and trials.scores.min() >= 0:
-        text = f"{listed(ratios)} may hold LRs and not their logs, and is fitted as it is."
-        advice = "If so, pass --scale lr: the fit will be far better."
-        notices.append(warning("maybe-lr", text, advice))
-    columns = zip(trials.roles.scores, trials.scores.T, strict=True)
-    if shares := [name for name, values in columns if _look_like_probabilities(name, values)]:
-        text = (
-            f"The values of {listed(shares)} look like probabilities, and are fitted as they are."
-        )
-        advice = "If they are, pass --scale prob: a fit on their log odds is usually better."
-        notices.append(warning("maybe-probabilities", text, advice))
-    return Settled(scale, [], notices)
-
-
-def _look_like_probabilities(name: str, values: FloatArray) -> bool:
-    """Between 0 and 1, and either named so or crowded against the ends, as a cosine is not."""
-    if values.min() < 0 or values.max() > 1 or not ((values > 0) & (values < 1)).any():
-        return False
-    crowded = ((values < 0.05) | (values > 0.95)).mean() > 0.2 and np.ptp(values) > 0.95
-    return bool(crowded or PROBABILITY.search(" ".join(words(name))))
+    return Settled(scale, [], [*notices, *about_scale(trials)])
 
 
 def finite_scores(
@@ -97,22 +77,6 @@ def finite_scores(
         f"for fitting; the first is {trials.first_of(infinite)}."
     )
     return np.where(infinite, held, trials.scores), [note("infinite-score", text)]
-
-
-def directions(trials: Trials, scale: Scale) -> Iterator[Notice]:
-    """With two classes, which is the numerator, and which scores fall as it gets likelier."""
-    if len(trials.classes) != 2:
-        return
-    first, second = map(quoted, trials.classes)
-    if trials.target is None:
-        yield note(
-            "target-assumed", f"LRs weigh {first} against {second}.", "Change that with --target."
-        )
-    for name, column in zip(trials.roles.scores, trials.scores.T, strict=True):
-        sides = column[trials.codes == 0], column[trials.codes == 1]
-        if not scale.per_class and Evaluation(*sides[::-1]).eer < Evaluation(*sides).eer - 0.05:
-            text = f"Lower values of {quoted(name)} favour {first}, as with a distance."
-            yield note("distance", text)
 
 
 def require_target(target: str | None, classes: Sequence[str]) -> None:

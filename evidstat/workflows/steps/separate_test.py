@@ -1,23 +1,20 @@
 """The separate test trials of ``calibrate --test``."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import pyarrow.compute as pc
 
-from evidstat.core.errors import InputError, counted, listed
-from evidstat.core.notices import Notice, note, warning
+from evidstat.core.errors import InputError, listed
+from evidstat.core.notices import note
 from evidstat.core.scales import Scale
 from evidstat.io.reader import read_trials
 from evidstat.io.reading import Data, Reading, as_systems
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import is_made_up
 from evidstat.report.content.tables import trials_line
-from evidstat.validation.checks.repeats import shared_trials
+from evidstat.validation.checks.trials import about_test
 from evidstat.validation.held_out.cross_fitting import Split
 from evidstat.workflows.options import CalibrateOptions
-from evidstat.workflows.steps import cautions
 from evidstat.workflows.steps.score_scale import finite_scores
 from evidstat.workflows.steps.splits import Plan
 
@@ -82,24 +79,4 @@ def separate_test(trials: Trials, judged: Trials, scale: Scale) -> Plan:
     scores, moved = finite_scores(judged, trials, scale)
     design = [f"Fitted on {trials_line(trials.counts)}", "Figures are for the separate test trials"]
     split = Split(slice(None), scores, np.arange(len(scores)), judged.covariates)
-    return Plan([split], design, [*_overlap(trials, judged), *notices, *moved])
-
-
-def _overlap(trials: Trials, judged: Trials) -> Iterator[Notice]:
-    if trials.source_ids is not None and judged.source_ids is not None:
-        shared = pc.is_in(judged.source_ids, trials.source_ids).true_count
-        if shared:
-            yield warning(
-                "test-shares-sources",
-                f"The test trials share {counted(shared, 'source id')} with the training trials. "
-                "If they are the same sources, the figures are too optimistic.",
-            )
-    if count := shared_trials(trials.scores, trials.codes, judged.scores, judged.codes):
-        yield warning(
-            "test-shares-trials",
-            f"Of the {len(judged.codes)} test trials, {count} have the scores and the class of a "
-            "training trial, far more than chance explains. The overlap makes the figures too "
-            "optimistic.",
-            "Check that the files are separate.",
-        )
-    yield from cautions.about_repeats(trials, "training trials")
+    return Plan([split], design, [*about_test(trials, judged), *notices, *moved])

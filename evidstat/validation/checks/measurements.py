@@ -8,17 +8,16 @@ import pandas as pd
 from scipy.spatial import KDTree
 from scipy.special import bdtrc, fdtrc
 
-from evidstat.casework.comparer import support_of
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.errors import counted, listed, quoted
 from evidstat.core.items import Items
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io.column import Coded
 from evidstat.io.measurements import Measurements
-from evidstat.report.document.text import percent
 from evidstat.validation.checks.repeats import shared_trials
 from evidstat.validation.held_out.pairs import Study
 from evidstat.validation.preparation import Preparation
+from evidstat.validation.support import Support
 
 _LEVEL = 1e-4
 _TIMES_CHANCE = 20
@@ -123,10 +122,10 @@ def about_background(study: Study, ids: Sequence[str], measured: Measurements) -
                 "measure alike. If they are the same sources, the figures are too optimistic.",
                 "Take them out of the background.",
             )
-    if (unlike := 1 - support_of(background).holds(compared).mean()) > _UNLIKE_SHARE:
+    if (unlike := 1 - Support.of_items(background).holds(compared).mean()) > _UNLIKE_SHARE:
         yield warning(
             "background-unlike",
-            f"Of the compared sources, {percent(unlike)} are unlike any in {measured.file}.",
+            f"Of the compared sources, {unlike:.1%} are unlike any in {measured.file}.",
             "Check that the files have the same units, and come from one population.",
         )
 

@@ -1,13 +1,12 @@
 """Where the training rows lie, with their columns taken together."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from evidstat.casework.file.document import expect, finite
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.folds import make_folds
+from evidstat.core.items import Items
 from evidstat.core.sources import Sources
 
 _MISSED = 0.004  # of a class's ordinary cases
@@ -47,19 +46,18 @@ class Support:
         radii = np.array([_radius(distances[code], x.shape[1]) for code in present])
         return cls(centres * size, whiten / (size if diagonal else size[:, None]), radii)
 
+    @classmethod
+    def of_items(cls, sources: Items) -> "Support":
+        """One ellipsoid round all the replicates, whose radius is set on sources that it did not see."""
+        ids = Sources(sources.item, sources.item, len(sources))
+        return cls.of(sources.rows, np.zeros(len(sources.rows), dtype=np.intp), ids)
+
     def holds(self, x: FloatArray) -> BoolArray:
         inside = np.zeros(len(x), dtype=bool)
         with np.errstate(all="ignore"):
             for centre, whiten, radius in zip(self.centres, self.whiten, self.radii, strict=True):
                 inside |= _distances(x, centre, whiten) <= radius
         return inside
-
-    @classmethod
-    def from_entry(cls, entry: dict[str, Any], columns: int) -> "Support":
-        count, shape = len(entry["radii"]), np.shape(entry["whiten"])
-        expect(shape in ((count, columns), (count, columns, columns)), "the support")
-        shapes = {"centres": (count, columns), "whiten": shape, "radii": (count,)}
-        return cls(**{key: finite(entry[key], own, "the support") for key, own in shapes.items()})
 
 
 def _ellipsoid(

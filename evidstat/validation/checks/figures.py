@@ -1,0 +1,86 @@
+"""Signs in a validation's figures that they rest on little, or that the input was misread."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from evidstat.core.errors import counted, quoted
+from evidstat.core.notices import Notice, warning
+from evidstat.core.scales import likelihood_ratio
+from evidstat.io.trials import Trials
+from evidstat.io.vocabulary import normal
+from evidstat.metrics.binary import Evaluation
+from evidstat.validation.assessment import Assessment
+from evidstat.validation.performance import Performance
+
+_FEW_ERRORS = 10
+
+
+def about_errors(name: str, assessment: Assessment) -> Iterator[Notice]:
+    if has_few_errors(assessment.performance):
+        yield warning(
+            "few-errors",
+            f"In some class, {name} misled on under {_FEW_ERRORS} trials. The figures rest on those "
+            "few, and the intervals of Cllr-min and the EER may be too low.",
+        )
+
+
+def has_few_errors(performance: Performance) -> bool:
+    """Whether some class of two has so few misleading LRs that the costs rest on a handful of trials."""
+    if not performance.two_classes:
+        return False
+    rates = performance["misleading_targets"], performance["misleading_nontargets"]
+    return min(np.multiply(rates, performance.counts)) < _FEW_ERRORS - 0.5
+
+
+def about_system(
+    name: str, assessment: Assessment, trials: Trials, negated: Sequence[str]
+) -> Iterator[Notice]:
+    """Signs that a system's values are not what they were taken for."""
+    yield from about_errors(name, assessment)
+    if (worst := assessment.worst) and worst.refuted and worst.log10 < np.inf:
+        yield warning(
+            "lr-refuted",
+            f"A trial of {quoted(worst.true)} has an LR of {likelihood_ratio(worst.log10)} in favour "
+            f"of {quoted(worst.favoured)} from {quoted(name)}. These trials refute LRs so strong.",
+        )
+    if len(trials.classes) > 2:
+        return
+    pair = assessment.sample.pair
+    first, second = pair.targets, pair.nontargets
+    if pair.cllr == np.inf:
+        llr = assessment.evidence.llr(*trials.classes)
+        rows = np.flatnonzero(llr == np.where(trials.codes == 0, -np.inf, np.inf))
+        if len(rows):
+            where = f"on {counted(len(rows), 'trial')}, first at {trials.where(rows[0])}"
+            yield certain_and_wrong(name, where)
+    if pair.eer > 0.3 and Evaluation(second, first).eer < pair.eer - 0.05:
+        yield looks_reversed(name, trials.classes[0], negated)
+    elif min(first[0], second[0]) >= 0 and max(first[-1], second[-1]) > 0:
+        yield warning(
+            "no-lr-below-one",
+            f"No value of {quoted(name)} gives an LR below 1.",
+            "If they are LRs or probabilities, pass --scale; "
+            "if they are plain scores, use 'evidstat calibrate'.",
+        )
+
+
+def certain_and_wrong(column: str, where: str) -> Notice:
+    return warning(
+        "certain-and-wrong",
+        f"Cllr is infinite: {quoted(column)} is certain and wrong {where}. The rank measures still "
+        "hold.",
+    )
+
+
+def looks_reversed(column: str, target: str, negated: Sequence[str]) -> Notice:
+    flag = f"--negate {shlex.quote(column)}"
+    is_negated = normal(column) in map(normal, negated)
+    return warning(
+        "looks-reversed",
+        f"The values of {quoted(column)} look reversed: they do not rise with {quoted(target)}.",
+        f"Leave out {flag}."
+        if is_negated
+        else f"If lower ones favour it, as distances do, pass {flag}.",
+    )
