@@ -85,8 +85,9 @@ def part_order(own: Names | None, wanted: Names | None) -> list[int] | slice:
     if isinstance(own, range) or isinstance(wanted, range):
         return slice(None)
     extra, lacking = ([n for n in a if n not in b] for a, b in ((own, wanted), (wanted, own)))
-    found = [f"{listed(extra)} is not among them"] * bool(extra)
-    found += [f"{listed(lacking)} is missing"] * bool(lacking)
+    found = [f"{listed(extra)} is not among them"] if extra else []
+    if lacking:
+        found.append(f"{listed(lacking)} is missing")
     raise InputError(
         f"The names do not match {listed(wanted)}: {', and '.join(found)}. {_BY_POSITION}"
     )

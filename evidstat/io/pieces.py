@@ -144,8 +144,9 @@ def blank_rows(column: Column, role: str, words: Collection[str], reading: Readi
     blank = _holds(column, words)
     if blank.any() and not reading.drop_missing:
         value = column.text()[row := int(blank.argmax())].as_py()
+        shown = f" ({quoted(value)})" if value else ""
         raise InputError(
-            f"{column.where(row)}: the {role} is empty or NA{f' ({quoted(value)})' * bool(value)}, "
+            f"{column.where(row)}: the {role} is empty or NA{shown}, "
             f"in {counted(int(blank.sum()), 'row')}. Fill it in, or pass --drop-missing."
         )
     return blank

@@ -59,7 +59,7 @@ def _sides(free: Sequence[Column]) -> list[Column]:
     enrolments = [column for column in varied if known.named(known.ENROLMENT, column.name)]
     probes = [column for column in varied if known.named(known.PROBE, column.name)]
     if len(enrolments) == 1:
-        return enrolments + probes[: len(probes) == 1]
+        return enrolments + probes if len(probes) == 1 else enrolments
     unnamed = [c for c in free if c.unnamed and c.role is None and not c.numeric]
     ids = [c for c in free if c.unnamed and c.role in ("side", "identity")] or unnamed
     return ids if len(ids) == 2 and any(map(_is_varied, ids)) else []

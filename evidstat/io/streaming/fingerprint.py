@@ -50,10 +50,10 @@ def repeating(prints: Sequence[Fingerprint]) -> tuple[int, int] | None:
     """Two files that share most of their trials, if there are any."""
     holders: dict[object, list[int]] = {}
     shared: dict[tuple[int, int], int] = {}
-    for index, own in enumerate(prints):
-        marks = (
-            own.ids if len(set(own.ids)) == len(own.ids) > 3 else [own.labels] * bool(own.labels)
-        )
+    for index, fingerprint in enumerate(prints):
+        marks: Sequence[object] = fingerprint.ids
+        if not len(set(marks)) == len(marks) > 3:
+            marks = [fingerprint.labels] if fingerprint.labels else []
         for mark in marks:
             for other in holders.setdefault(mark, [])[:10]:
                 shared[other, index] = shared.get((other, index), 0) + 1

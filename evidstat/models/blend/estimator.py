@@ -114,10 +114,10 @@ class Blend(EvidenceModel):
     def _join_members(self, class_scores: bool) -> None:
         cda = CDA(max_steps=self.max_steps, random_state=self.random_state)
         members: list[EvidenceModel] = [LDA(), QDA(), Logistic(), Spline(), cda]
-        members += [MatrixScaling()] * (class_scores and len(self.classes_) > 2)
-        self.members_ = {
-            name: own.joined_to(self) for name, own in zip(MEMBERS, members, strict=False)
-        }
+        if class_scores and len(self.classes_) > 2:
+            members.append(MatrixScaling())
+        named = zip(MEMBERS, members, strict=False)
+        self.members_ = {name: member.joined_to(self) for name, member in named}
 
     def _shared_notices(self) -> Iterator[Notice]:
         """What the members say of the columns, and any warning. Their own shrinkage is weighed already."""
@@ -145,7 +145,7 @@ class Blend(EvidenceModel):
         grid = _along(x, self.standardizer_.kept[0])
         maps = np.array([self._floored(own, grid) @ [1, -1] for own in members])
         self._weights, turns = fit_monotone_weights(logs, split, maps)
-        return [_TURNS] * turns
+        return [_TURNS] if turns else []
 
     def _held_out(
         self, member: EvidenceModel, x: FloatArray, codes: IntArray, split: InnerSplit

@@ -114,9 +114,8 @@ def _fit_hybrid(plan: _Plan, z: FloatArray, codes: IntArray, folds: InnerSplit) 
     notices = divergence_notices(outcome.diverged_at, outcome.step)
     if z.shape[1] == 1:
         qda = _held_out_qda(z, codes, split)
-        notices += [_MONOTONE] * all(
-            split.beats(qda, own, recipe.clear_errors) for own in (flow, linear)
-        )
+        if all(split.beats(qda, rival, recipe.clear_errors) for rival in (flow, linear)):
+            notices.append(_MONOTONE)
     return FlowFit(outcome, (start.logistic, start.tamed), notices, kept.logits)
 
 

@@ -86,14 +86,13 @@ def thresholds_line(performance: Performance, system: str = "") -> str:
         return ""
     several = len(performance.points) > 1
     places = ["at the empirical EER"]
-    places += [f"at minDCF{_where(point) * several}" for point in performance.points]
+    places += ["at minDCF" + (_where(point) if several else "") for point in performance.points]
     places += [_where(rate).lstrip() for rate in performance.setting.false_alarms]
     keys = ("eer_threshold", "dcf_threshold", "miss_threshold")
     values = [own.value for key in keys for own in performance.estimates.get(key, ())]
-    parts = (
-        f"{significant(value, 7)} {place}" for value, place in zip(values, places, strict=True)
-    )
-    return f"Thresholds{f' of {system}' * bool(system)}, as ln LR after any negation: {'; '.join(parts)}."
+    parts = (f"{significant(value, 7)} {at}" for value, at in zip(values, places, strict=True))
+    title = f"Thresholds of {system}" if system else "Thresholds"
+    return f"{title}, as ln LR after any negation: {'; '.join(parts)}."
 
 
 def fusion_line(fusion: Fusion | None) -> str | None:
@@ -167,29 +166,27 @@ def systems_by_condition(systems: Mapping[str, Assessment]) -> list[TextTable]:
 
 
 def _conditions(assessment: Assessment) -> dict[str, list[tuple[str, Performance]]]:
+    """For each column of conditions, the performance at each value and then the pooled one."""
+    pooled = assessment.performance
     found: dict[str, list[tuple[str, Performance]]] = {}
-    for (column, value), own in assessment.conditions.items():
-        mark, parts = (
-            f" {_BORROWS}" * ((column, value) in assessment.against_all),
-            found.setdefault(column, []),
-        )
-        if not (mark and own.counts == assessment.performance.counts):  # or it is the pooled row
-            parts.append((value + mark, own))
-    return {
-        column: [*parts, ("(pooled)", assessment.performance)] for column, parts in found.items()
-    }
+    for (column, value), performance in assessment.conditions.items():
+        parts = found.setdefault(column, [])
+        if (column, value) not in assessment.against_all:
+            parts.append((value, performance))
+        elif performance.counts != pooled.counts:  # or it would repeat the pooled row
+            parts.append((f"{value} {_BORROWS}", performance))
+    return {column: [*parts, ("(pooled)", pooled)] for column, parts in found.items()}
 
 
 def _mean(assessment: Assessment) -> str:
     count = len(assessment.performance.points)
-    return f"; costs are means over {count} operating points" * (count > 1)
+    return f"; costs are means over {count} operating points" if count > 1 else ""
 
 
 def _legend(assessment: Assessment) -> str:
-    parts = ("EER on the hull" * assessment.performance.two_classes + _mean(assessment)).lstrip(
-        "; "
-    )
-    return f" ({parts})" * bool(parts)
+    hull = "EER on the hull" if assessment.performance.two_classes else ""
+    parts = (hull + _mean(assessment)).lstrip("; ")
+    return f" ({parts})" if parts else ""
 
 
 def _footer(assessment: Assessment, column: str) -> str:
@@ -209,5 +206,6 @@ def _footer(assessment: Assessment, column: str) -> str:
         if name == column and not all(own.counts)
     ]
     if lacking:
-        lines.append("NA: a cost needs trials of every class." + lacking[0] * (len(lacking) == 1))
-    return "\n".join(lines + [CAVG] * (len(classes) > 2))
+        example = lacking[0] if len(lacking) == 1 else ""
+        lines.append(f"NA: a cost needs trials of every class.{example}")
+    return "\n".join([*lines, CAVG] if len(classes) > 2 else lines)

@@ -48,7 +48,8 @@ def summary(model: Fit, notes: bool) -> Summary:
 def what_was_kept(model: EvidenceModel) -> str | None:
     """For a method that chooses among models or weighs them, the outcome."""
     if isinstance(model, CDA):
-        return f"Selected: {_SELECTED[model.selected_]}" + ", on tamed tails" * model.tames_tails
+        tails = ", on tamed tails" if model.tames_tails else ""
+        return f"Selected: {_SELECTED[model.selected_]}{tails}"
     if isinstance(model, Blend):
         weights = (f"{name} {number(weight)}" for name, weight in model.weights_.items())
         return f"Weights of the members: {', '.join(weights)}"
@@ -85,9 +86,8 @@ def _(model: LDA) -> Blocks:
 def _(model: Logistic) -> Blocks:
     sign, levels, against = _logistic_sides(model)
     terms = ["(Intercept)", *model.kept_terms()]
-    title = (
-        f"Coefficients{' of the pooled fit' * bool(model.conditions_)} (ln LR against {against}):"
-    )
+    pooled = " of the pooled fit" if model.conditions_ else ""
+    title = f"Coefficients{pooled} (ln LR against {against}):"
     return [_matrix(title, levels, terms, sign * model.coefficients())]
 
 

@@ -106,7 +106,7 @@ def pair_plots(
 ) -> list[Plot]:
     """The field's plots, for the one pair of classes or for the three hardest."""
     own, bounds = assessments[lead].sample.pairs, assessments[lead].range_log10
-    limits = " Grey bands lie beyond the bounds." * (assessments[lead].bounds_log10 is not None)
+    limits = "" if assessments[lead].bounds_log10 is None else " Grey bands lie beyond the bounds."
     pairs = tables.drawn_pairs(assessments[lead])
 
     def plot(name: str, title: str, draw: Callable[[Axes, Pair], None], reading: str) -> Plot:

@@ -34,9 +34,7 @@ def explanation_figure(
             [(str(n), own[row]) for n, own in values.items()], _MOST_BARS, "{} others".format
         )
         start = "Baseline", float(found.baseline.llr(*pair)) / LN10
-        waterfall(
-            ax, start, steps, "This row", lambda log10, is_step: f"{log10:{'+' * is_step}.2f}"
-        )
+        waterfall(ax, start, steps, "This row", lambda x, step: f"{x:+.2f}" if step else f"{x:.2f}")
     elif classes is None and len(found.evidence.classes) > 2:
         _spreads(ax, norms(found))
         label = "Aitchison norm of the contribution"
