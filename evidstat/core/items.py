@@ -69,9 +69,8 @@ class Items:
         """Each item's first rows, and the rest. The second half gets an odd one. Each needs two."""
         order = np.argsort(self.item, kind="stable")
         place = np.empty(len(order), dtype=np.intp)
-        place[order] = (
-            np.arange(len(order)) - (np.cumsum(self.sizes) - self.sizes)[self.item[order]]
-        )
+        starts = np.cumsum(self.sizes) - self.sizes
+        place[order] = np.arange(len(order)) - starts[self.item[order]]
         is_first = place < self.sizes[self.item] // 2
         first, second = (Items(self.rows[own], self.item[own]) for own in (is_first, ~is_first))
         return first, second

@@ -35,9 +35,8 @@ class Sources:
                 f"{rows} trials need one or two columns of {rows} source ids; found shape "
                 f"{np.shape(array)}."
             )
-        names, codes = np.unique(
-            array.astype(str) if array.dtype == object else array, return_inverse=True
-        )
+        array = array.astype(str) if array.dtype == object else array
+        names, codes = np.unique(array, return_inverse=True)
         codes = codes.reshape(rows, -1)
         return cls(codes[:, 0], codes[:, -1], len(names))
 
@@ -78,9 +77,8 @@ class Sources:
             own = self[codes == code]
             shares = own.shares(None if weights is None else weights[codes == code])
             short_side = min(np.count_nonzero(np.bincount(side)) for side in (own.a, own.b))
-            counts.append(
-                min(shares.sum() ** 2 / (shares @ shares), shares.max() ** -2, short_side)
-            )
+            kish = shares.sum() ** 2 / (shares @ shares)
+            counts.append(min(kish, shares.max() ** -2, short_side))
         return round(min(counts))
 
     def shares(self, weights: FloatArray | None = None) -> FloatArray:
@@ -99,9 +97,8 @@ class Sources:
         for code in np.flatnonzero(np.bincount(codes)):
             own = self[codes == code]
             shares = np.minimum(own.shares(), _LARGEST_SHARE)
-            factors[codes == code] = (1 - shares.mean()) / (
-                1 - np.maximum(shares[own.a], shares[own.b])
-            )
+            larger = np.maximum(shares[own.a], shares[own.b])
+            factors[codes == code] = (1 - shares.mean()) / (1 - larger)
         return factors
 
 
@@ -120,9 +117,8 @@ def covariance_of_sum(terms: FloatArray, sources: Sources | None) -> FloatArray:
     if not sources.two_sided:
         return within
     across = by_pair[low != high]
-    by_source = _totals(by_pair, low, sources.count) + _totals(
-        across, high[low != high], sources.count
-    )
+    as_high = _totals(across, high[low != high], sources.count)
+    by_source = _totals(by_pair, low, sources.count) + as_high
     extra = by_source.T @ by_source - across.T @ across - within
     unit = np.sqrt(np.maximum(np.diag(within), 1e-300))
     values, vectors = np.linalg.eigh(extra / unit / unit[:, None])

@@ -22,9 +22,8 @@ def fences(x: FloatArray, codes: IntArray) -> FloatArray:
         if len(own) < _LEAST_ROWS:  # a rare class
             own = np.flatnonzero(codes == code)[:_SAMPLE_ROWS]
         if len(own):
-            spread = np.maximum(
-                spread, np.quantile(np.abs(x[own] - centre), 0.75, axis=0, method="lower")
-            )
+            typical = np.quantile(np.abs(x[own] - centre), 0.75, axis=0, method="lower")
+            spread = np.maximum(spread, typical)
     with np.errstate(over="ignore"):
         return centre + _SPREADS * np.where(spread > 0, spread, np.inf) * np.array([[-1], [1]])
 

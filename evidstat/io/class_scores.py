@@ -41,11 +41,8 @@ def with_class_scores(trials: Trials, scale: str | None) -> Trials:
             )
     if columns or closed:
         why = "sum to one" if closed else "are named after the classes"
-        trials = trials.noting(
-            note(
-                "class-scores", f"The score columns {why}, so each row is one likelihood function."
-            )
-        )
+        text = f"The score columns {why}, so each row is one likelihood function."
+        trials = trials.noting(note("class-scores", text))
     return replace(trials, probabilities=closed)
 
 

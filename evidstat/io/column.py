@@ -124,9 +124,8 @@ class Column:
 
     def share(self, test: Callable[[str], object]) -> float:
         """The share of the rows with a value whose value passes a test."""
-        return sum(n for value, n in self.counts.items() if test(value)) / (
-            self.counts.total() or 1
-        )
+        passed = sum(n for value, n in self.counts.items() if test(value))
+        return passed / (self.counts.total() or 1)
 
     @cached_property
     def numeric(self) -> bool:
@@ -148,9 +147,8 @@ class Column:
     @property
     def is_unique(self) -> bool:
         """Whether no value occurs twice."""
-        return len(self.counts) == self.counts.total() and len(self.coded.values) == len(
-            self.values
-        )
+        in_sample = len(self.counts) == self.counts.total()
+        return in_sample and len(self.coded.values) == len(self.values)
 
     def as_role(self, role: Role | None) -> Self:
         """The column in another role. What has been worked out of its values is kept."""
@@ -165,10 +163,9 @@ class Column:
         typed = None if self.typed is None else self.typed[rows]
         if len(self.chunks) > 1 and (rows[1:] >= rows[:-1]).all():  # with no copy of the whole
             starts = np.cumsum([0, *map(len, self.chunks[:-1])])
-            parts = zip(
-                self.chunks, starts, np.split(rows, rows.searchsorted(starts[1:])), strict=True
-            )
-            chunks = tuple(chunk.take(_indices(own - start)) for chunk, start, own in parts)
+            by_chunk = np.split(rows, rows.searchsorted(starts[1:]))
+            parts = zip(self.chunks, starts, by_chunk, strict=True)
+            chunks = tuple(chunk.take(_indices(taken - start)) for chunk, start, taken in parts)
         else:
             chunks = (self.values.take(_indices(rows)),)
         return replace(self, chunks=chunks, lines=self.lines[rows], typed=typed)
@@ -230,9 +227,8 @@ def _coded(chunk: pa.Array) -> Coded:
     encoded = (chunk.indices if is_coded else chunk).dictionary_encode(null_encoding="encode")
     values = _trimmed(chunk.dictionary.take(encoded.dictionary) if is_coded else encoded.dictionary)
     if pc.string_is_ascii(values).false_count:  # é is one name, however it was typed
-        values = pa.array(
-            [unicodedata.normalize("NFC", v) for v in values.to_pylist()], values.type
-        )
+        composed = [unicodedata.normalize("NFC", value) for value in values.to_pylist()]
+        values = pa.array(composed, values.type)
     return Coded(to_numpy(encoded.indices), values)
 
 

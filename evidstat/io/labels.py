@@ -67,9 +67,8 @@ def are_numbers(names: Sequence[str]) -> bool:
 def merged_spellings(spellings: Sequence[str]) -> list[str]:
     """One name for 1 and 1.0, and for the known words in any case. Other names keep their case."""
     if all(re.fullmatch(r"[+\-−]?\d+([.,]\d+)?", s) for s in spellings):
-        return [
-            re.sub(r"^\+|[.,]0+$", "", s).replace("−", "-").replace(",", ".") for s in spellings
-        ]
+        trimmed = (re.sub(r"^\+|[.,]0+$", "", spelling) for spelling in spellings)
+        return [number.replace("−", "-").replace(",", ".") for number in trimmed]
     if _has_both_sides(spellings) or all(map(known.spelling, spellings)):
         return [known.spelling(s) or s for s in spellings]
     return list(spellings)
@@ -78,9 +77,7 @@ def merged_spellings(spellings: Sequence[str]) -> list[str]:
 def _has_both_sides(names: Sequence[str]) -> bool:
     """Whether the labels speak of targets and non-targets, and do not just count classes from 0."""
     usual = {known.spelling(name) for name in names}
-    if len(names) > 2 and (
-        are_numbers(names) or sum(bool(re.search(r"\d$", n)) for n in names) == len(names)
-    ):
+    if len(names) > 2 and (are_numbers(names) or all(re.search(r"\d$", name) for name in names)):
         return len(usual) == 2 and None not in usual
     return not (usual.isdisjoint(known.TARGETS) or usual.isdisjoint(known.NONTARGETS))
 

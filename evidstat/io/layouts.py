@@ -44,9 +44,8 @@ class Layout:
         roles = {field.role for field in self.fields}
         if kind == "key":
             return "label" in roles and "score" not in roles
-        return "score" in roles and (
-            kind == "scores" or not roles.isdisjoint({"label", "identity"})
-        )
+        labelled = "label" in roles or "identity" in roles
+        return "score" in roles and (kind == "scores" or labelled)
 
     def place(self, table: Table) -> dict[Column, Field] | None:
         """The field of each column that has one, if the table has this layout's shape."""

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -59,9 +58,8 @@ class Measurements:
     @property
     def ignored(self) -> tuple[str, ...]:
         used = (self.columns.source, self.columns.sample, *self.columns.features)
-        return tuple(
-            c.name for c in self.table if c.name not in used and (c.counts or not c.unnamed)
-        )
+        unused = (column for column in self.table if column.name not in used)
+        return tuple(column.name for column in unused if column.counts or not column.unnamed)
 
     def first_of(self, flagged: BoolArray) -> str:
         """The place and value of the first flagged measurement, (rows, features)."""
@@ -138,9 +136,8 @@ def _measurements(table: Table, sha256: str, columns: Columns, reading: Reading)
     if missing.all():
         raise InputError(f"{table.file}: every row has a missing value, so none is left.")
     if missing.any():
-        text = (
-            f"Dropped {counted(int(missing.sum()), 'row')} with a missing value from {table.file}."
-        )
+        rows = counted(int(missing.sum()), "row")
+        text = f"Dropped {rows} with a missing value from {table.file}."
         table = table.take(np.flatnonzero(~missing)).noting(note("rows-dropped", text))
     found = Measurements(table, sha256, columns, values[~missing])
     if (huge := np.abs(found.values) > _LARGEST).any():
@@ -157,9 +154,8 @@ def _refuse_summaries(table: Table, features: tuple[str, ...]) -> None:
         values = column.coded.values.to_pylist()
         found = [value for value in values if _SUMMARY.fullmatch(known.normal(value))]
         if 0 < len(found) < len(values):
-            found += [
-                value for value in values if value.upper() == "SD"
-            ]  # alone, it may be initials
+            # "SD" counts only beside another summary, since alone it may be someone's initials.
+            found += [value for value in values if value.upper() == "SD"]
             raise InputError(
                 f"{column.where(int(np.argmax(column.coded.codes == values.index(found[0]))))}: "
                 f"{quoted(found[0])} marks a summary of other rows, and not a replicate. Leave those "
@@ -169,13 +165,12 @@ def _refuse_summaries(table: Table, features: tuple[str, ...]) -> None:
 
 def _refuse_censored(table: Table, features: tuple[str, ...]) -> None:
     for column in (table.columns[name] for name in features):
-        for value in _non_detects(column.counts) if column.numbers is None else ():
+        for value in filter(_is_non_detect, column.counts) if column.numbers is None else ():
             raise InputError(
                 f"{column.where(column.text().to_pylist().index(value))}: {quoted(value)} is not a "
                 "number. Write a non-detect as its detection limit or, with --transform, as 0."
             )
 
 
-def _non_detects(values: Iterable[str]) -> Iterator[str]:
-    words = ("nd", "bdl", "lod", "loq")
-    return (value for value in values if value[0] in "<≤" or known.normal(value) in words)
+def _is_non_detect(value: str) -> bool:
+    return value[0] in "<≤" or known.normal(value) in ("nd", "bdl", "lod", "loq")

@@ -54,8 +54,7 @@ def to_numbers(column: Column, decimal: str, drop_missing: bool, stated: bool) -
     Unless the decimal mark was `stated`, a value such as 1,234 among decimal points is refused.
     """
     numbers, unreadable = _parse(_written(column), decimal, stated)
-    if column.typed is not None:
-        numbers = np.where(np.isnan(column.typed), numbers, column.typed)
+    numbers = _with_typed(numbers, column)
     bad = unreadable if drop_missing else np.isnan(numbers)
     if bad.any():
         row = int(bad.argmax())
@@ -100,6 +99,11 @@ def _written(column: Column) -> Column:
     return column.with_values(pc.if_else(np.isnan(column.typed), column.text(), "0"))
 
 
+def _with_typed(numbers: FloatArray, column: Column) -> FloatArray:
+    typed = column.typed
+    return numbers if typed is None else np.where(np.isnan(typed), numbers, typed)
+
+
 def _matches(text: pa.Array, pattern: str) -> BoolArray:
     return to_numpy(pc.match_substring_regex(text, f"^({pattern})$"))
 
@@ -108,6 +112,4 @@ def readable_numbers(column: Column) -> FloatArray:
     """A first look at the numbers, with NaN for whatever is none. It refuses nothing."""
     has_commas = column.numbers is None and column.share(lambda value: "," in value) > 0.5
     numbers = _parse(column, "," if has_commas else ".", stated=True)[0]
-    return (
-        numbers if column.typed is None else np.where(np.isnan(column.typed), numbers, column.typed)
-    )
+    return _with_typed(numbers, column)

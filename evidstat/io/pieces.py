@@ -41,9 +41,8 @@ class Lines:
     @classmethod
     def join(cls, parts: Sequence["Lines"]) -> "Lines":
         starts = np.cumsum([0, *(part.count for part in parts)])
-        rows = np.concatenate(
-            [part.rows + start for part, start in zip(parts, starts, strict=False)]
-        )
+        shifted = [part.rows + start for part, start in zip(parts, starts, strict=False)]
+        rows = np.concatenate(shifted)
         return cls(rows, np.concatenate([part.lines for part in parts]), int(starts[-1]))
 
     def __getitem__(self, rows: Any) -> Any:
@@ -88,15 +87,9 @@ class Piece:
             label: column.where(rows[int(np.argmax(labels.codes == code))])
             for code, label in enumerate(labels.values.to_pylist())
         }
+        dropped = int(missing.sum())
         return cls(
-            scores,
-            labels,
-            ids,
-            Lines.of(lines),
-            first_use,
-            int(missing.sum()),
-            column.unit,
-            covariates,
+            scores, labels, ids, Lines.of(lines), first_use, dropped, column.unit, covariates
         )
 
     def followed_by(self, other: "Piece") -> "Piece":

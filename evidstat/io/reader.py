@@ -104,16 +104,11 @@ def trials_of(given: Input, reading: Reading) -> Trials:
 
 
 def _from_two_files(data: "Data | None", reading: Reading) -> Trials:
-    if data is not None or any((file is None) for file in (reading.targets, reading.nontargets)):
+    if data is not None or reading.targets is None or reading.nontargets is None:
         raise _not_one_input()
     names = reading.label, reading.source, reading.by, reading.score, reading.where, reading.on
-    if (
-        any(names)
-        or reading.equalise
-        or reading.conditions
-        or reading.systems
-        or reading.key is not None
-    ):
+    others = reading.equalise, reading.conditions, reading.systems
+    if any(names) or any(others) or reading.key is not None:
         raise InputError("--targets and --nontargets are bare scores, with no columns to name.")
     pieces, files, places, notices, headings = [], {}, [], list[Notice](), []
     for label, own in (("target", reading.targets), ("nontarget", reading.nontargets)):
@@ -143,9 +138,8 @@ def _one_score(table: Table) -> Table:
     names = tuple(column.name for column in table if column.role != "index")
     if len(names) > 1:
         names, notices = unlabelled_scores(table)
-        if len(names) > 1 or any(
-            column.has_known_labels for column in table if column.role is None
-        ):
+        labelled = (column.has_known_labels for column in table if column.role is None)
+        if len(names) > 1 or any(labelled):
             raise InputError(
                 f"{table.file} must be one column of scores; it has {listed(table.columns)}."
             )

@@ -51,6 +51,5 @@ def left_out(count: int, kept: int, clauses: Sequence[Clause]) -> Notice:
     rule = " and ".join(map(str, clauses))
     if not kept:
         raise InputError(f"No row has {rule}. Check --where.")
-    return note(
-        "rows-selected", f"Kept the rows with {rule}, and left out {counted(count, 'row')}."
-    )
+    text = f"Kept the rows with {rule}, and left out {counted(count, 'row')}."
+    return note("rows-selected", text)

@@ -40,12 +40,10 @@ class InputLayout:
         return filled.with_columns(column if own.name == first else own for own in kept)
 
     def with_columns(self, values: Mapping[str, FloatArray]) -> Table:
-        return self.table.with_columns(
-            replace(own, chunks=(pa.array(values[own.name]),), typed=None)
-            if own.name in values
-            else own
-            for own in self.table
-        )
+        columns = dict(self.table.columns)
+        for name in columns.keys() & values.keys():
+            columns[name] = replace(columns[name], chunks=(pa.array(values[name]),), typed=None)
+        return replace(self.table, columns=columns)
 
 
 def file_content(table: Table, path: Path) -> bytes:

@@ -46,9 +46,8 @@ class Trials:
 
     @property
     def counts(self) -> dict[str, int]:
-        return dict(
-            zip(self.classes, class_counts(self.codes, len(self.classes)).tolist(), strict=True)
-        )
+        counts = class_counts(self.codes, len(self.classes)).tolist()
+        return dict(zip(self.classes, counts, strict=True))
 
     def with_score(self, index: int) -> "Trials":
         """The trials with one of their score columns."""

@@ -79,11 +79,8 @@ class _Body:
         self.columns = list(zip(*rows[len(rows) // 2 :], strict=True))
         self.width, self.delimiter = len(self.columns), delimiter
         self.numeric = [i for i, c in enumerate(self.columns) if _mostly(c, known.is_number_like)]
-        self.labels = [
-            i
-            for i, c in enumerate(self.columns)
-            if i not in self.numeric and _mostly(c, known.spelling)
-        ]
+        self.texts = [i for i in range(self.width) if i not in self.numeric]
+        self.labels = [i for i in self.texts if _mostly(self.columns[i], known.spelling)]
         firsts = [row[0] for row in rows]
         distinct = len(set(firsts[1:])) == len(firsts) - 1 > 0
         self.numbered = distinct and all(map(known.is_whole, firsts[1:]))
@@ -102,26 +99,18 @@ class _Body:
 
     def is_heading(self, cells: Row) -> bool:
         filled = [cell for cell in cells if cell]
-        if (
-            self.numbered
-            and len(cells) == 2
-            and cells[1:] == filled
-            and not _has_decimals(cells[1])
-        ):
+        over_second_only = len(cells) == 2 and cells[1:] == filled
+        if self.numbered and over_second_only and not _has_decimals(cells[1]):
             return True  # one vector with its index, as R and pandas write it
-        if len(filled) < 2 and (
-            self.width - self.ends_in_delimiter > 1 or len("".join(filled).split()) > 2
-        ):
+        several_columns = self.width - self.ends_in_delimiter > 1
+        if len(filled) < 2 and (several_columns or len("".join(filled).split()) > 2):
             return False  # a title
         if any(self._is_in_place(i, cells[i]) for i in self.numeric):
             return False
         if labels := [cells[i].lower() for i in self.labels if known.spelling(cells[i])]:
             named = self.numeric or any(known.named(known.ENROLMENT, cell) for cell in cells)
-            return (
-                labels == ["target"]
-                and bool(named)
-                and not any(_is_value(cells[i]) for i in self.numeric)
-            )
+            has_value = any(_is_value(cells[i]) for i in self.numeric)
+            return labels == ["target"] and bool(named) and not has_value
         return any(
             known.is_column_name(cell) and (len(column) == 1 or cell not in column)
             for cell, column in zip(cells, self.columns, strict=True)
@@ -151,8 +140,7 @@ class _Body:
         values = [row[i] for i in self.numeric]
         if sum(map(bool, row)) < 2 and not labelled:
             return any(cell and _is_value(cell) for cell in values)
-        texts = (i for i in range(self.width) if i not in self.numeric)
-        recurs = any(row[i] and row[i] in self.columns[i] for i in texts)
+        recurs = any(row[i] and row[i] in self.columns[i] for i in self.texts)
         return recurs or all(map(_is_value, values)) or any(map(_has_decimals, values))
 
     def _has_row_names(self, short: Row) -> bool:

@@ -22,9 +22,8 @@ def json_tables(blocks: Iterator[Block], file: str, limits: Limits) -> Iterator[
     """A table for each block, with a column for every key that has occurred so far."""
     names: dict[str, Any] = {}
     for block in blocks:
-        lines = {
-            n: text for n, text in enumerate(block.text.split(b"\n"), block.line) if text.strip()
-        }
+        numbered = enumerate(block.text.split(b"\n"), block.line)
+        lines = {n: text for n, text in numbered if text.strip()}
         trials = (n for n, text in lines.items() if not text.lstrip().startswith((b"#", b"//")))
         records = {line: _record(lines[line], file, line) for line in trials}
         for record in records.values():
@@ -35,9 +34,8 @@ def json_tables(blocks: Iterator[Block], file: str, limits: Limits) -> Iterator[
             from_cells([record.get(name) for record in records.values()], file, numbers, "line")
             for name in names
         ]
-        yield Table.named(
-            file, list(names), columns, comments=len(lines) - len(records), form="json"
-        )
+        comments = len(lines) - len(records)
+        yield Table.named(file, list(names), columns, comments, form="json")
 
 
 def _record(text: bytes, file: str, line: int) -> dict[str, Any]:

@@ -12,16 +12,8 @@ from evidstat.io.formats.stored import not_a_table
 from evidstat.io.limits import Limits
 
 BLOCK_CHARACTERS = 2 << 20
-_UNICODE = [
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "utf-32-le",
-    "utf-32-be",
-]
+_UTF_16 = ["utf-16", "utf-16-le", "utf-16-be"]
+_UTF_32 = ["utf-32", "utf-32-le", "utf-32-be"]
 _MOST_QUOTED_LINES = 1000
 
 
@@ -39,7 +31,7 @@ def encoding_of(content: bytes) -> str:
     found = chardet.detect(
         content,
         max_bytes=len(content) + 1,
-        include_encodings=["ascii", *_UNICODE, "cp1252"],
+        include_encodings=["ascii", "utf-8", "utf-8-sig", *_UTF_16, *_UTF_32, "cp1252"],
         compat_names=False,
     )["encoding"]
     return "utf-8" if found is None or found == "ascii" else found

@@ -36,9 +36,8 @@ def join_key(scores: Table, key: Table, reading: Reading) -> Table:
     scored = np.flatnonzero(rows >= 0)
     order = scored[np.argsort(rows[scored])]
     own = [column.take(rows[order]) for column in own]
-    joined = replace(
-        scores.with_columns([*own, *added.take(order)]), layout=key.layout or scores.layout
-    )
+    joined = scores.with_columns([*own, *added.take(order)])
+    joined = replace(joined, layout=key.layout or scores.layout)
     joined = joined.noting(*key.notices, *join_notices(pairs, len(scores) - len(order)))
     return selection.selected(joined, reading.where, unscored=added.take(np.flatnonzero(rows < 0)))
 
@@ -76,9 +75,8 @@ def join_notices(pairs: Sequence[IdPair], extra: int) -> Iterator[Notice]:
         text = f"The ids in {listed(stripped)} were matched without their audio suffix."
         yield note("audio-suffix", text)
     if extra:
-        yield note(
-            "extra-scores", f"Left out {counted(extra, 'score')} that the key does not list."
-        )
+        text = f"Left out {counted(extra, 'score')} that the key does not list."
+        yield note("extra-scores", text)
 
 
 def refuse_repeats(ids: IntArray, columns: Sequence[Column]) -> None:
@@ -127,6 +125,5 @@ def _key_columns(
                 name = "label" if is_free else f"key.{name}"
             role: Role = "source" if column.role == "source" else "other"
             role = "key" if column.name == label else role
-            yield replace(
-                column, name=name, unnamed=column.unnamed and not column.counts, role=role
-            )
+            unnamed = column.unnamed and not column.counts
+            yield replace(column, name=name, unnamed=unnamed, role=role)

@@ -63,12 +63,8 @@ def widened(table: Table, ids: Sequence[Column], by_class: Column, reading: Read
         for column in table
         if column.name != scores[0] and not np.ptp(column.coded.codes[rows], axis=1).any()
     ]
-    wide = [
-        replace(
-            table.columns[scores[0]].take(rows[:, code]), name=name, unnamed=False, role="score"
-        )
-        for code, name in enumerate(names)
-    ]
+    score = replace(table.columns[scores[0]], unnamed=False, role="score")
+    wide = [replace(score.take(rows[:, code]), name=name) for code, name in enumerate(names)]
     if clash := {column.name for column in kept} & set(names):
         raise InputError(
             f"{table.file} has a class and a column called {listed(clash)}. Rename one."

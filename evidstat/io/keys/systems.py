@@ -40,12 +40,10 @@ def system_roles(table: Table, reading: Reading, labelled: bool) -> Roles:
     """Those of one system's table, which has one score. Only the first need have the conditions."""
     if labelled:
         wanted = (*reading.by, *reading.equalise, *reading.condition_names)
-        present = tuple(
-            name for text in wanted for name in (text, *text.split(":")) if table.find(name)
-        )
-        roles = find_roles(
-            table, replace(reading, source=(), by=present, equalise=(), conditions=())
-        )[0]
+        names = (name for text in wanted for name in (text, *text.split(":")))
+        present = tuple(name for name in names if table.find(name))
+        reading = replace(reading, source=(), by=present, equalise=(), conditions=())
+        roles, _ = find_roles(table, reading)
     else:
         named = tuple(table.require(name, "for --score") for name in reading.score)
         others = [table.find(name) for name in reading.condition_names]
@@ -71,10 +69,9 @@ def _rows_like(first: Table, lead: Roles, table: Table, roles: Roles) -> IntArra
     _refuse_unshared(theirs, columns[1], ours, table.file)
     _refuse_unshared(ours, columns[0], theirs, first.file)
     rows = _places(theirs, ours)
-    if (
-        lead.labelling
-        and (differ := _class_names(table, roles)[rows] != _class_names(first, lead)).any()
-    ):
+    if not lead.labelling:
+        return rows
+    if (differ := _class_names(table, roles)[rows] != _class_names(first, lead)).any():
         raise InputError(
             f"{table.file} has another label for {counted(int(differ.sum()), 'trial')}: the first "
             f"is {describe(columns[1], int(differ.argmax()))}. Give the true labels with --key."

@@ -54,9 +54,8 @@ class Roles:
     @property
     def grouping(self) -> tuple[str, ...]:
         """The columns that divide the trials into conditions or partitions."""
-        return tuple(
-            dict.fromkeys(chain(*self.crossings, self.equalise, (c.name for c in self.conditions)))
-        )
+        followed = (condition.name for condition in self.conditions)
+        return tuple(dict.fromkeys(chain(*self.crossings, self.equalise, followed)))
 
     def to_dict(self) -> dict[str, Any]:
         keys = ("label", "scores", "sources", "by", "equalise", "ignored")
@@ -115,14 +114,12 @@ def _mixed_subsets(columns: Sequence[Column]) -> Iterator[Notice]:
     for column in columns:
         names = sorted(column.counts) if 1 < len(column.counts) < 10 else []
         if names and all(known.named(known.SUBSET, name) for name in names):
-            usual = next(
-                (name for name in names if name.lower().startswith(("eval", "test"))), names[0]
-            )
+            official = (name for name in names if name.lower().startswith(("eval", "test")))
             yield warning(
                 "subsets-mixed",
                 f"{column.file} mixes the subsets {listed(names)} in {quoted(column.name)}, and all are "
                 "pooled. An official figure is of one.",
-                f"Choose with --where {column.name}={usual}.",
+                f"Choose with --where {column.name}={next(official, names[0])}.",
             )
 
 

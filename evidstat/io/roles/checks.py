@@ -59,9 +59,8 @@ def _matches(columns: Sequence[Column], label: Coded) -> Iterator[tuple[str, Pai
     ends = np.cumsum([len(rows) for rows in groups])[:-1]
     ids = Coded.join([column.take(rows).coded for column in columns for rows in groups])
     for separator in SEPARATORS:
-        codes = dict(
-            zip(columns, np.split(owners(ids, separator).codes, len(columns)), strict=True)
-        )
+        by_column = np.split(owners(ids, separator).codes, len(columns))
+        codes = dict(zip(columns, by_column, strict=True))
         for a, b in combinations(columns, 2):
             if separator and (a.numeric or b.numeric):
                 continue
@@ -89,9 +88,8 @@ def yes_rows(column: Column) -> BoolArray:
     values = column.coded.values.to_pylist()
     if column.has_known_labels:
         return np.array([known.spelling(v) in known.TARGETS for v in values])[column.coded.codes]
-    return np.array([value == min(column.counts, default="") for value in values])[
-        column.coded.codes
-    ]
+    first = min(column.counts, default="")
+    return np.array([value == first for value in values])[column.coded.codes]
 
 
 def goes_with(first: BoolArray, second: BoolArray) -> bool:
@@ -115,18 +113,19 @@ def threshold_on(answers: Column, scores: Sequence[Column]) -> Column | None:
 
 def is_tight_cut(yes: BoolArray, score: Column) -> bool:
     """Whether a threshold falls in the thick of the scores, where two true classes would leave a gap."""
-    values = readable_numbers(score)
-    low, high = sorted(
-        (np.sort(values[rows & ~np.isnan(values)]) for rows in (yes, ~yes)), key=np.min
-    )
+    low, high = sorted(map(np.sort, _by_answer(readable_numbers(score), yes)), key=np.min)
     if min(len(low), len(high)) < 20:
         return False
     return bool(high[0] - low[-1] < min(high[10] - high[0], low[-1] - low[-11]) / 2)
 
 
+def _by_answer(values: FloatArray, yes: BoolArray) -> list[FloatArray]:
+    return [values[rows & ~np.isnan(values)] for rows in (yes, ~yes)]
+
+
 def _overlap(values: FloatArray, yes: BoolArray) -> bool | None:
     """Whether the two answers' ranges overlap, or None if one has no values."""
-    first, second = (values[rows & ~np.isnan(values)] for rows in (yes, ~yes))
+    first, second = _by_answer(values, yes)
     if not (len(first) and len(second)):
         return None
     return bool(first.min() <= second.max() and second.min() <= first.max())

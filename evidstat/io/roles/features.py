@@ -126,9 +126,8 @@ def _doubts(free: Sequence[Column], features: Sequence[Column]) -> Iterator[Noti
             f"The whole numbers in {listed(whole)} are taken as features.",
             "If they are ids or conditions, name the features with --feature.",
         )
-    if derived := [
-        c.name for c in features if _DERIVED.fullmatch((known.words(c.name) or [""])[-1])
-    ]:
+    last_words = {column.name: (known.words(column.name) or [""])[-1] for column in features}
+    if derived := [name for name, word in last_words.items() if _DERIVED.fullmatch(word)]:
         yield warning(
             "derived-features",
             f"Going by the names, {listed(derived)} may be totals or uncertainties, and are "

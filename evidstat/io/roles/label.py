@@ -46,9 +46,8 @@ def find_label(
     if reading.label is not None:
         return _stated(table, reading.label)
     free = [c for c in _possible(table) if c.name not in (*scores, *sources)]
-    measured = [
-        c for c in table if c.name in scores or (c.fractional and c.role in (None, "score"))
-    ]
+    unclaimed = (None, "score")
+    measured = [c for c in table if c.name in scores or (c.fractional and c.role in unclaimed)]
     strong = _named_or_worded(free, reading.grades)
     free = [column for column in free if column.name not in conditions]
     if not strong and (pair := _id_pair(table)):
@@ -98,16 +97,10 @@ def _stated(table: Table, label: str) -> Label:
 
 
 def _possible(table: Table) -> list[Column]:
-    return [
-        column
-        for column in table
-        if column.role == "label"
-        or (
-            column.role is None
-            and not column.fractional
-            and not known.named(known.DECISION, column.name)
-        )
-    ]
+    """The columns that a layout calls the label, or that have no role and could be one."""
+    free = [c for c in table if c.role is None and not c.fractional]
+    free = [c for c in free if not known.named(known.DECISION, c.name)]
+    return [column for column in table if column.role == "label" or column in free]
 
 
 def _named_or_worded(free: Sequence[Column], grades: bool) -> list[Column]:
@@ -134,9 +127,8 @@ def _by_contents(free: Sequence[Column]) -> list[Column]:
     """
     answers = [column for column in free if column.has_known_labels]
     answers = [column for column in answers if known.names_a_class(column.name)] or answers
-    few = [
-        c for c in free if checks.is_few_valued(c) and not (c.numeric or known.is_id_name(c.name))
-    ]
+    few = [c for c in free if checks.is_few_valued(c) and not c.numeric]
+    few = [column for column in few if not known.is_id_name(column.name)]
     named = [column for column in free if known.named(known.LABEL, column.name)]
     return [column for column in answers if not column.numeric] or answers or few or named
 
@@ -201,9 +193,7 @@ def _agreeing_pairs(table: Table) -> list[checks.Pair]:
 
 
 def _attack(table: Table) -> str | None:
-    return next(
-        (column.name for column in table if column.role == "attack" and column.counts), None
-    )
+    return next((c.name for c in table if c.role == "attack" and c.counts), None)
 
 
 def _answers(columns: Sequence[Column]) -> list[Column]:
@@ -254,9 +244,8 @@ def _passed_over(
     yes = checks.yes_rows(label)
     rivals = _rivals(others, yes, scores)
     unlike = (column for column in others if _differs(column, yes))
-    level: Level = (
-        "note" if _is_vouched_for(label) or known.names_a_class(label.name) else "warning"
-    )
+    is_sure = _is_vouched_for(label) or known.names_a_class(label.name)
+    level: Level = "note" if is_sure else "warning"
     return {c.name: _unused(c, "warning" if c in rivals else level) for c in unlike}
 
 

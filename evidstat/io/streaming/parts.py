@@ -86,9 +86,8 @@ def tally(part: Part, cuts: FloatArray) -> Tally:
                     found.certain.setdefault(
                         (label, side), f"{part.path}, {piece.unit} {piece.lines[row]}"
                     )
-    found.kept = {
-        k: np.concatenate(v) for k, v in kept.items() if found.by_label[k].count <= rows / 2
-    }
+    rare = (label for label in kept if found.by_label[label].count <= rows / 2)
+    found.kept = {label: np.concatenate(kept[label]) for label in rare}
     found.sha256 = source.sha256
     return found
 
@@ -112,9 +111,8 @@ def _chosen(part: Part, source: TableSource, labels: Collection[str]) -> Iterato
     """The LLRs with these labels, a few million at a time."""
     held = [np.empty(0)]
     for piece, llr in _llrs(part, source.batches()):
-        wanted = np.array(
-            [label in labels for label in piece.labels.values.to_pylist()], dtype=bool
-        )
+        spellings = piece.labels.values.to_pylist()
+        wanted = np.array([label in labels for label in spellings], dtype=bool)
         held.append(llr[wanted.take(piece.labels.codes)])
         if sum(map(len, held)) > _SORTED_ROWS:
             yield np.concatenate(held)
@@ -130,9 +128,8 @@ def _observed(batches: Iterator[Table], part: Part, found: Tally) -> Iterator[Ta
         said = replace(said, remarks=remarks, comments=said.comments + batch.comments)
         for clause in clauses:
             values = selection.values_of(batch, clause)
-            found.seen.setdefault(clause, set()).update(
-                values[:1], set(clause.values) & set(values)
-            )
+            seen = found.seen.setdefault(clause, set())
+            seen.update(values[:1], set(clause.values) & set(values))
         kept = _selected(batch, clauses)
         found.left_out += len(batch) - len(kept)
         found.fingerprint.add(kept, part.ids)
@@ -163,7 +160,5 @@ def _llrs(part: Part, batches: Iterator[Table]) -> Iterator[tuple[Piece, FloatAr
 
 def _like_the_first(table: Table, roles: Roles) -> Table:
     needed = [*roles.scores, *roles.labelling]
-    return Table(
-        table.file,
-        {name: table.columns[table.require(name, "like the first part")] for name in needed},
-    )
+    columns = {name: table.columns[table.require(name, "like the first part")] for name in needed}
+    return Table(table.file, columns)
