@@ -18,16 +18,14 @@ def composition_blocks(sample: Composition) -> Blocks:
     if len(parts) == 1:
         return [heading, TextTable(["", "Share"], _rows(names, parts.T))]
 
-    columns = np.insert(
-        np.quantile(parts, [0, 0.25, 0.5, 0.75, 1], axis=0), 3, sample.center().parts, 0
-    )
+    quartiles = np.quantile(parts, [0, 0.25, 0.5, 0.75, 1], axis=0)
+    columns = np.insert(quartiles, 3, sample.center().parts, 0)
     header = ["", "Min.", "1st Qu.", "Median", "Centre", "3rd Qu.", "Max."]
     title = "Shares (the centre is the closed geometric mean):"
     matrix: str | TextTable = "The variation matrix is too large to print; variation() gives it."
     if len(names) <= _MOST_PARTS:
-        cells = [
-            [name, *map(number, row)] for name, row in zip(names, variation(sample), strict=True)
-        ]
+        rows = zip(names, variation(sample), strict=True)
+        cells = [[name, *map(number, row)] for name, row in rows]
         matrix = TextTable(["", *names], cells, "Variation matrix (variances of log-ratios):")
     total = f"Total variance: {significant(total_variance(sample), 4)}"
     return [heading, TextTable(header, _rows(names, columns.T), title), matrix, total]

@@ -30,28 +30,23 @@ _MOST_WEIGHTS = 12
 
 def measures_table(title: str, performance: Performance) -> TextTable:
     """The measures of two classes, with their intervals if any has one."""
-    rows = list(_measure_rows(performance))
-    cells = [
-        [
-            name,
-            number(own.value, 4),
-            *("" if math.isnan(end) else number(end, 4) for end in own.interval),
-        ]
-        for name, own in rows
-    ]
-    columns = 4 if any(not math.isnan(own.interval[0]) for _, own in rows) else 2
+    rows = []
+    for name, estimate in _measure_rows(performance):
+        ends = ("" if math.isnan(end) else number(end, 4) for end in estimate.interval)
+        rows.append([name, number(estimate.value, 4), *ends])
+    columns = 4 if any(low for _, _, low, _ in rows) else 2
     header = ["", "Estimate", "2.5 %", "97.5 %"]
-    return TextTable(header[:columns], [row[:columns] for row in cells], title)
+    return TextTable(header[:columns], [row[:columns] for row in rows], title)
 
 
 def side_by_side(
     assessments: Mapping[str, Assessment], but: Sequence[str], title: str
 ) -> TextTable:
     """The measures of two classes, `but` for some, with a column for each system or method."""
-    columns = [list(_measure_rows(own.performance, but)) for own in assessments.values()]
-    rows = [
-        [row[0][0], *(number(own.value, 4) for _, own in row)] for row in zip(*columns, strict=True)
-    ]
+    columns = [_measure_rows(system.performance, but) for system in assessments.values()]
+    rows = []
+    for row in zip(*columns, strict=True):
+        rows.append([row[0][0], *(number(estimate.value, 4) for _, estimate in row)])
     return TextTable(["", *assessments], rows, title)
 
 
@@ -73,9 +68,8 @@ def _measure_rows(
 
 def _where(place: Any) -> str:
     if isinstance(place, OperatingPoint):
-        costs = (
-            "" if place.c_miss == place.c_fa == 1 else f", costs {place.c_miss:g}:{place.c_fa:g}"
-        )
+        are_one = place.c_miss == place.c_fa == 1
+        costs = "" if are_one else f", costs {place.c_miss:g}:{place.c_fa:g}"
         return f" (p = {place.p_target:g}{costs})"
     return f" at {100 * place:g}% false alarms" if isinstance(place, float) else ""
 
@@ -112,12 +106,10 @@ def ranking_table(
     for name, assessment in systems.items():
         row = [name]
         for key, by_system in rankings.items():
-            own = by_system[name]
-            test = [number(own.estimate, 4), f"{p_value(own.pvalue)} {stars(own.pvalue)}"]
-            row += [
-                number(assessment.performance[key], 4),
-                *(test if own.estimate else ["best", ""]),
-            ]
+            gap = by_system[name]
+            test = [number(gap.estimate, 4), f"{p_value(gap.pvalue)} {stars(gap.pvalue)}"]
+            row.append(number(assessment.performance[key], 4))
+            row += test if gap.estimate else ["best", ""]
         rows.append(row)
     header = ["", "EER", "vs best", "Pr(>|t|)    ", "minDCF", "vs best", "Pr(>|t|)    "]
     return TextTable(header, rows, f"Discrimination (EER on the hull{_mean(assessment)}):")
@@ -138,14 +130,8 @@ def condition_tables(name: str, assessment: Assessment) -> list[TextTable]:
             counts = own.counts if own.two_classes else [sum(own.counts)]
             figures = own["cllr"], *own.interval("cllr"), *(own[key] for key in columns)
             rows.append([value, *map(str, counts), *map(number, figures)])
-        tables.append(
-            TextTable(
-                header,
-                rows,
-                f"{name} by {column}{_legend(assessment)}:",
-                _footer(assessment, column),
-            )
-        )
+        title = f"{name} by {column}{_legend(assessment)}:"
+        tables.append(TextTable(header, rows, title, _footer(assessment, column)))
     return tables
 
 
@@ -159,9 +145,8 @@ def systems_by_condition(systems: Mapping[str, Assessment]) -> list[TextTable]:
             [parts[0][0], *(number(own[key], 4) for key in ("eer", "min_dcf") for _, own in parts)]
             for parts in zip(*(own[column] for own in by_system), strict=True)
         ]
-        tables.append(
-            TextTable(header, rows, f"By {column}{_legend(first)}:", _footer(first, column))
-        )
+        title = f"By {column}{_legend(first)}:"
+        tables.append(TextTable(header, rows, title, _footer(first, column)))
     return tables
 
 

@@ -18,18 +18,14 @@ def explanation_blocks(found: Explanation) -> Blocks:
         heading += f"\nThe largest standard error is {error}, in natural logs."
     if len(found.evidence) > 1:
         sizes = {str(name): own.mean() for name, own in norms(found).items()}
-        rows = [
-            [name, number(round(sizes[name], 12))]
-            for name in sorted(sizes, key=lambda n: -sizes[n])
-        ]
+        largest_first = sorted(sizes, key=lambda name: -sizes[name])
+        rows = [[name, number(round(sizes[name], 12))] for name in largest_first]
         return [heading, TextTable(["", "Mean norm"], rows, "Size of each column's contribution:")]
     pair = pair_of(found, 0, None)
     start, end = (own.llr(*pair).item() / LN10 for own in (found.baseline, found.evidence))
     steps = [(str(name), own.item()) for name, own in log10_lrs(found, pair).items()]
-    rows = [
-        [name, number(round(own, 12))]
-        for name, own in [("(Baseline)", start), *steps, ("(Total)", end)]
-    ]
+    steps = [("(Baseline)", start), *steps, ("(Total)", end)]
+    rows = [[name, number(round(log10, 12))] for name, log10 in steps]
     return [heading, TextTable(["", "log10 LR"], rows, f"For {pair[0]} against {pair[1]}:")]
 
 

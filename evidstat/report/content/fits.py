@@ -148,25 +148,16 @@ def _(model: CDA) -> Blocks:
 def _(model: Logistic) -> Blocks:
     sign, levels, against = _logistic_sides(model)
     groups = (rows for _, rows in model.tidy().groupby("y.level", sort=False))
-    tables = [
-        TextTable(
-            ["", "Estimate", "Std. Error", "z value", "Pr(>|z|)", ""],
-            [
-                [
-                    term,
-                    significant(sign * b),
-                    significant(se),
-                    number(sign * z),
-                    p_value(p),
-                    stars(p),
-                ]
-                for _, term, b, se, z, p, *_ in rows.itertuples(index=False)
-            ],
-            f"Coefficients (ln LR of {level} against {against}):",
-            SIGNIFICANCE_CODES if level == levels[-1] else "",
-        )
-        for level, rows in zip(levels, groups, strict=True)
-    ]
+    header = ["", "Estimate", "Std. Error", "z value", "Pr(>|z|)", ""]
+    tables = []
+    for level, terms in zip(levels, groups, strict=True):
+        rows = [
+            [term, significant(sign * b), significant(se), number(sign * z), p_value(p), stars(p)]
+            for _, term, b, se, z, p, *_ in terms.itertuples(index=False)
+        ]
+        title = f"Coefficients (ln LR of {level} against {against}):"
+        legend = SIGNIFICANCE_CODES if level == levels[-1] else ""
+        tables.append(TextTable(header, rows, title, legend))
     if model.training_ is None:
         errors = "A saved model holds no rows, so it has no standard errors."
     elif not model.has_standard_errors():
@@ -212,7 +203,6 @@ def _matrix(
     title: str, rows: Sequence[str], columns: Sequence[str], values: FloatArray
 ) -> TextTable:
     """A matrix with named rows and columns, to seven significant digits as R prints it."""
-    cells = [
-        [name, *(significant(v, 7) for v in row)] for name, row in zip(rows, values, strict=True)
-    ]
+    named = zip(rows, values, strict=True)
+    cells = [[name, *(significant(value, 7) for value in row)] for name, row in named]
     return TextTable(["", *columns], cells, title)

@@ -6,17 +6,15 @@ from functools import partial, singledispatch
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from evidstat.core.errors import InputError
 from evidstat.core.notices import findings
 from evidstat.idempotence.htest import HTest
 from evidstat.report.content import detection, drift, sections, summaries, tables
 from evidstat.report.content.conclusion import cost_sentence, criteria_sentence, evidence_sentences
-from evidstat.report.document.page import Folded, Page, Plot, Section
-from evidstat.report.document.text import TextTable, number, percent
+from evidstat.report.document.page import Block, Page, Plot, Section
+from evidstat.report.document.text import number, percent
 from evidstat.report.plots import binary_plots
-from evidstat.report.plots.evidence_plots import heat_map
+from evidstat.report.plots.evidence_plots import confusion_figure
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
 from evidstat.results.evaluation import InMemoryResult, StreamedResult
@@ -78,7 +76,7 @@ def _(result: CalibrateResult) -> Page:
             f"Grey bands lie beyond the bounds of {name}."
         )
         plots.append(Plot("score-to-lr", "From score to LR", draw, reading))
-    costs: list[str | TextTable | Folded | None] = [
+    costs: list[Block] = [
         *sections.pair_blocks(methods, name),
         sections.CLLR,
         tables.comparison_table("Held-out Cllr", methods, result.best, result.differences),
@@ -90,9 +88,8 @@ def _(result: CalibrateResult) -> Page:
     detail = Section("Other costs", [tables.multiclass_table(methods)])
     if performance.two_classes:
         table = detection.measures_table("Held-out measures:", performance)
-        detail = Section(
-            f"Performance of {name}", [table, *tables.reliability_lines(performance, run)]
-        )
+        lines = tables.reliability_lines(performance, run)
+        detail = Section(f"Performance of {name}", [table, *lines])
     lenient = (
         "These methods were fitted to trials like the ones tested, so a pass says nothing of "
         "other conditions."
@@ -137,10 +134,7 @@ def _evaluation(
             f"Perfect calibration would leave {number(performance['cllr_min'])} bits, and the "
             f"equal error rate is {percent(performance['eer'], 2)}."
         )
-    costs: list[str | TextTable | Folded | None] = [
-        *sections.pair_blocks(systems, name),
-        sections.CLLR,
-    ]
+    costs: list[Block] = [*sections.pair_blocks(systems, name), sections.CLLR]
     if len(systems) > 1 or not performance.two_classes:
         costs.append(tables.comparison_table("Cllr", systems, name, result.differences))
     if len(systems) > 1:
@@ -190,15 +184,9 @@ def _systems_sentence(result: InMemoryResult) -> str:
 def _(result: StreamedResult) -> Page:
     box = [criteria_sentence(result.verdicts), cost_sentence(result.performance, held_out=False)]
     box.append(summaries.STREAMING_LACKS)
-    parts = [
-        sections.criteria(result.verdicts),
-        Section(
-            "Costs",
-            [*summaries.streamed_measures(result), sections.CLLR],
-            [Plot("det", "DET plot", result.plot, sections.DET)],
-        ),
-        sections.provenance(result.run),
-    ]
+    det = Plot("det", "DET plot", result.plot, sections.DET)
+    costs = Section("Costs", [*summaries.streamed_measures(result), sections.CLLR], [det])
+    parts = [sections.criteria(result.verdicts), costs, sections.provenance(result.run)]
     headline = sections.headline(result.run, result.performance)
     return _page("Evaluation report", result, box, parts, headline)
 
@@ -207,13 +195,10 @@ def _(result: StreamedResult) -> Page:
 def _(result: OrdinalResult) -> Page:
     name, own, run = result.method, result.methods[result.method], result.run
     best = min(result.methods, key=lambda method: result.methods[method].cross_entropy)
-    worst = min(
-        (level for level, n in run.counts.items() if n),
-        key=lambda level: own.coverage_by_class[level],
-    )
-    gaps = (
-        f"{percent(own.gapped_share)} of them have a gap" if own.gapped_share else "none has a gap"
-    )
+    present = (level for level, count in run.counts.items() if count)
+    worst = min(present, key=lambda level: own.coverage_by_class[level])
+    gapped = own.gapped_share
+    gaps = f"{percent(gapped)} of them have a gap" if gapped else "none has a gap"
     conclusion = [
         f"On held-out rows, {name}'s sets hold the true level {percent(own.coverage)} of the "
         f"time, against an aim of {percent(1 - result.alpha)}. They have {own.mean_set_size:.2f} "
@@ -230,14 +215,6 @@ def _(result: OrdinalResult) -> Page:
         "Coverage is promised on average over cases like these, and for each level only if the "
         "sets were made for each level. It is never promised for one case."
     )
-    shares = 100 * own.confusion / np.maximum(own.confusion.sum(axis=1, keepdims=True), 1)
-    confusion = partial(
-        heat_map,
-        shares,
-        result.levels,
-        ["Likeliest level", "True level", "Share of the row (%)"],
-        "{:.0f}",
-    )
     plots = [
         Plot(
             "sets",
@@ -249,7 +226,7 @@ def _(result: OrdinalResult) -> Page:
         Plot(
             "confusion",
             f"Confusion ({name})",
-            confusion,
+            partial(confusion_figure, own.confusion, result.levels, "level"),
             "Each row shows the likeliest level for rows of one true level. Errors should lie "
             "next to the diagonal.",
         ),

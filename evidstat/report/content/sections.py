@@ -15,7 +15,7 @@ from evidstat.report.document.page import Folded, Plot, Section
 from evidstat.report.document.text import TextTable, number, p_value, percent
 from evidstat.report.plots import binary_plots
 from evidstat.report.plots.canvas import canvas, literal
-from evidstat.report.plots.evidence_plots import evidence_figure, heat_map
+from evidstat.report.plots.evidence_plots import confusion_figure, evidence_figure, heat_map
 from evidstat.results.run import Run
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.criteria import Verdict
@@ -53,21 +53,16 @@ Pair = tuple[str, str]
 def headline(run: Run, performance: Performance) -> list[tuple[str, str]]:
     figures = [("Cllr (bits)", number(performance["cllr"]))]
     if performance.two_classes:
-        figures += [
-            ("Cllr-min", number(performance["cllr_min"])),
-            ("EER", percent(performance["eer"], 2)),
-        ]
+        figures.append(("Cllr-min", number(performance["cllr_min"])))
+        figures.append(("EER", percent(performance["eer"], 2)))
     else:
-        figures += [
-            ("Accuracy", percent(performance["accuracy"])),
-            ("Classes", str(len(performance.counts))),
-        ]
-    return [
-        *figures,
-        ("Trials", f"{sum(performance.counts):,}"),
-        ("Sources", f"{run.sources:,}" if run.sources else "unknown"),
-        *([("Effective sources", f"{run.effective_sources:,}")] if run.effective_sources else []),
-    ]
+        figures.append(("Accuracy", percent(performance["accuracy"])))
+        figures.append(("Classes", str(len(performance.counts))))
+    figures.append(("Trials", f"{sum(performance.counts):,}"))
+    figures.append(("Sources", f"{run.sources:,}" if run.sources else "unknown"))
+    if run.effective_sources:
+        figures.append(("Effective sources", f"{run.effective_sources:,}"))
+    return figures
 
 
 def scope(run: Run) -> Section | None:
@@ -79,9 +74,8 @@ def scope(run: Run) -> Section | None:
 
 
 def criteria(verdicts: Sequence[Verdict]) -> Section | None:
-    return (
-        Section("The laboratory's criteria", [tables.verdict_table(verdicts)]) if verdicts else None
-    )
+    table = tables.verdict_table(verdicts)
+    return Section("The laboratory's criteria", [table]) if verdicts else None
 
 
 def pair_blocks(assessments: Mapping[str, Assessment], lead: str) -> list[TextTable | Folded]:
@@ -93,11 +87,9 @@ def pair_blocks(assessments: Mapping[str, Assessment], lead: str) -> list[TextTa
 
 
 def conditions(assessments: Mapping[str, Assessment]) -> Section | None:
-    blocks = [
-        table for name, a in assessments.items() for table in detection.condition_tables(name, a)
-    ]
-    if len(assessments) > 1:
-        blocks[:0] = detection.systems_by_condition(assessments)
+    blocks = detection.systems_by_condition(assessments) if len(assessments) > 1 else []
+    for name, assessment in assessments.items():
+        blocks += detection.condition_tables(name, assessment)
     return Section("By condition", blocks) if blocks else None
 
 
@@ -147,16 +139,14 @@ def pair_plots(
         ),
     ]
     if points:
-        plots.append(
-            plot(
-                "bayes-error",
-                "Normalised Bayes error",
-                lambda ax, pair: binary_plots.bayes_error(ax, every(pair), points),
-                "The cost of deciding by the LRs under each prior (bold), and at the best "
-                "threshold (thin). Above 1, they do more harm than good. Vertical lines mark "
-                "the operating points.",
-            )
+        bayes_error = plot(
+            "bayes-error",
+            "Normalised Bayes error",
+            lambda ax, pair: binary_plots.bayes_error(ax, every(pair), points),
+            "The cost of deciding by the LRs under each prior (bold), and at the best threshold "
+            "(thin). Above 1, they do more harm than good. Vertical lines mark the operating points.",
         )
+        plots.append(bayes_error)
     return plots
 
 
@@ -173,15 +163,10 @@ def class_plots(name: str, assessment: Assessment) -> list[Plot]:
     classes, codes = assessment.evidence.classes, assessment.sample.codes
     if len(classes) == 2:
         return []
-    shares = (
-        100 * assessment.sample.confusion / assessment.sample.confusion.sum(axis=1, keepdims=True)
-    )
     confusion = Plot(
         "confusion",
         f"Confusion ({name})",
-        lambda: heat_map(
-            shares, classes, ["Likeliest class", "True class", "Share of the row (%)"], "{:.0f}"
-        ),
+        partial(confusion_figure, assessment.sample.confusion, classes, "class"),
         "Each row shows which class the evidence favours for trials of one class. A dark "
         "diagonal is good.",
     )
@@ -225,15 +210,14 @@ def checks(assessments: Mapping[str, Assessment], lead: str, remark: str = "") -
         )
         plots.append(Plot("qq", f"Normal Q-Q plot ({lead})", assessment.normality.plot, reading))
     box = assessment.normality.box_m
-    equal = (
-        f"Box's M for equal covariances ({lead}): X-squared = {number(box.statistic, 1)} on "
-        f"{box.df} df"
-    )
-    equal += (
-        "; no p-value, as it needs many independent trials."
-        if math.isnan(box.pvalue)
-        else f", p-value {p_value(box.pvalue)}."
-    )
+    remarks = tables.check_remarks(assessments)
+    if not math.isnan(box.statistic):
+        figures = f"X-squared = {number(box.statistic, 1)} on {box.df} df"
+        if math.isnan(box.pvalue):
+            figures += "; no p-value, as it needs many independent trials"
+        else:
+            figures += f", p-value {p_value(box.pvalue)}"
+        remarks.append(f"Box's M for equal covariances ({lead}): {figures}.")
     blocks: list[str | TextTable] = [
         "Evidence is calibrated when it is idempotent: weighing the LR itself as evidence gives "
         "the same LR back. The calibration test asks whether another scale or offset would fit "
@@ -242,9 +226,7 @@ def checks(assessments: Mapping[str, Assessment], lead: str, remark: str = "") -
         "The second test asks only whether the evidence also has the simple normal form of "
         "calibrated evidence. Failing it is not miscalibration, and its bits are no part of Cllr.",
         tables.checks_table(assessments),
-        " ".join(
-            [*tables.check_remarks(assessments), *([] if math.isnan(box.statistic) else [equal])]
-        ),
+        " ".join(remarks),
     ]
     return Section("Is the evidence calibrated?", blocks, plots)
 

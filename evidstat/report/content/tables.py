@@ -34,9 +34,8 @@ def trials_line(counts: Mapping[str, int], noun: str = "trials") -> str:
     sizes = counts.values()
     if len(counts) > _MOST_NAMES:
         return f"{sum(sizes)} {noun} in {len(counts)} classes of {min(sizes)} to {max(sizes)}"
-    return f"{sum(sizes)} {noun}: " + ", ".join(
-        f"{as_word(name)} {count}" for name, count in counts.items()
-    )
+    by_class = ", ".join(f"{as_word(name)} {count}" for name, count in counts.items())
+    return f"{sum(sizes)} {noun}: {by_class}"
 
 
 def as_word(name: str) -> str:
@@ -63,10 +62,10 @@ def roles_lines(run: Run) -> str:
     second = [f"Source: {names(roles.sources)} ({run.sources})" if run.sources else "Source: none"]
     second += [f"Averaged by: {roles.sample}"] if roles.sample else []
     if roles.conditions:
-        kinds = (
-            "a number" if c.levels is None else f"{len(c.levels)} levels" for c in roles.conditions
-        )
-        shown = [f"{c.name} ({kind})" for c, kind in zip(roles.conditions, kinds, strict=True)]
+        shown = [
+            f"{c.name} (a number)" if c.levels is None else f"{c.name} ({len(c.levels)} levels)"
+            for c in roles.conditions
+        ]
         second.append(f"Conditions: {names(shown)}")
     second += [f"Ignored: {names(roles.ignored)}"] if roles.ignored else []
     layout = [f"Layout: {TITLES.get(roles.layout, roles.layout)}"] if roles.layout else []
@@ -98,10 +97,8 @@ def comparison_table(
     for name, assessment in assessments.items():
         performance, difference = assessment.performance, differences[name]
         test = [number(difference.estimate), p_value(difference.pvalue), stars(difference.pvalue)]
-        figures = map(
-            number, (performance["cllr"], *performance.interval("cllr"), performance["accuracy"])
-        )
-        rows.append([name, *figures, *(["best", "", ""] if name == best else test)])
+        figures = performance["cllr"], *performance.interval("cllr"), performance["accuracy"]
+        rows.append([name, *map(number, figures), *(["best", "", ""] if name == best else test)])
     header = ["", "Cllr", "2.5 %", "97.5 %", "Accuracy", "vs best", "Pr(>|t|)", ""]
     count = len(next(iter(assessments.values())).evidence.classes)
     title = f"{title} (bits; {math.log2(count):.4g} means no information):"
@@ -112,16 +109,12 @@ def comparison_table(
 
 def issued_table(assessments: Mapping[str, Assessment]) -> TextTable:
     """Each method as its saved model would run."""
-    rows = [
-        [
-            name,
-            *map(number, (own.performance["cllr"], *own.performance.interval("cllr"))),
-            percent(own.share_bounded),
-            likelihood_ratio(own.performance["worst_misleading_log10"]),
-        ]
-        for name, assessment in assessments.items()
-        if (own := assessment.issued)
-    ]
+    rows = []
+    for name, assessment in assessments.items():
+        if issued := assessment.issued:
+            cllr = issued.performance["cllr"], *issued.performance.interval("cllr")
+            worst = likelihood_ratio(issued.performance["worst_misleading_log10"])
+            rows.append([name, *map(number, cllr), percent(issued.share_bounded), worst])
     header = ["", "Cllr", "2.5 %", "97.5 %", "At a limit", "Worst misleading LR"]
     return TextTable(header, rows, "As issued, within the training range and the bounds:")
 
@@ -129,12 +122,9 @@ def issued_table(assessments: Mapping[str, Assessment]) -> TextTable:
 def hardest_pairs(assessment: Assessment, most: int) -> list[int]:
     """The positions of all the pairs or, if they are too many, of those that cost most."""
     pairs = assessment.performance.pairs
-    everything = list(range(len(pairs)))
-    return (
-        everything
-        if len(pairs) <= most
-        else sorted(everything, key=lambda i: -pairs[i].cllr)[:most]
-    )
+    if len(pairs) <= most:
+        return list(range(len(pairs)))
+    return sorted(range(len(pairs)), key=lambda i: -pairs[i].cllr)[:most]
 
 
 def drawn_pairs(assessment: Assessment) -> list[tuple[str, str]]:
@@ -144,36 +134,23 @@ def drawn_pairs(assessment: Assessment) -> list[tuple[str, str]]:
 
 def pair_table(assessments: Mapping[str, Assessment], lead: str, most: int) -> TextTable:
     pairs, chosen = assessments[lead].performance.pairs, hardest_pairs(assessments[lead], most)
-    rows = [
-        [
-            " vs ".join(pairs[i].classes),
-            *(
-                f"{number(p.cllr)} / {number(p.cllr_min)}"
-                for p in (a.performance.pairs[i] for a in assessments.values())
-            ),
-        ]
-        for i in chosen
-    ]
-    title = (
-        "Pairs"
-        if len(chosen) == len(pairs)
-        else f"The {most} hardest of {len(pairs)} pairs for {lead}"
-    )
+    rows = []
+    for i in chosen:
+        by_system = (assessment.performance.pairs[i] for assessment in assessments.values())
+        costs = (f"{number(pair.cllr)} / {number(pair.cllr_min)}" for pair in by_system)
+        rows.append([" vs ".join(pairs[i].classes), *costs])
+    hardest = f"The {most} hardest of {len(pairs)} pairs for {lead}"
+    title = "Pairs" if len(chosen) == len(pairs) else hardest
     return TextTable(["", *assessments], rows, f"{title} (Cllr / Cllr-min):")
 
 
 def checks_table(assessments: Mapping[str, Assessment]) -> TextTable:
-    rows = [
-        [
-            name,
-            *(
-                cell
-                for test in (a.calibration, a.normality)
-                for cell in (number(test.bits_lost), p_value(test.pvalue))
-            ),
-        ]
-        for name, a in assessments.items()
-    ]
+    rows = []
+    for name, assessment in assessments.items():
+        row = [name]
+        for test in (assessment.calibration, assessment.normality):
+            row += [number(test.bits_lost), p_value(test.pvalue)]
+        rows.append(row)
     header = ["", "Calibration: bits lost", "p-value", "Normal family: bits", "p-value"]
     return TextTable(header, rows, "Idempotence checks:")
 
@@ -182,10 +159,8 @@ def check_remarks(assessments: Mapping[str, Assessment]) -> list[str]:
     """Why a check has no p-value, or only a rough one."""
     causes: dict[tuple[str, str], list[str]] = {}
     for name, assessment in assessments.items():
-        for title, test in (
-            ("calibration", assessment.calibration),
-            ("normal-family", assessment.normality),
-        ):
+        tests = {"calibration": assessment.calibration, "normal-family": assessment.normality}
+        for title, test in tests.items():
             if test.reason:
                 causes.setdefault((title, test.reason), []).append(name)
     remarks = [
@@ -200,10 +175,8 @@ def check_remarks(assessments: Mapping[str, Assessment]) -> list[str]:
 def checks_blocks(name: str, assessment: Assessment) -> str:
     """The two checks on one system, for a terminal."""
     lines = [f"Checks on {name}:"]
-    for title, test in (
-        ("Calibrated?", assessment.calibration),
-        ("Normal family?", assessment.normality),
-    ):
+    tests = {"Calibrated?": assessment.calibration, "Normal family?": assessment.normality}
+    for title, test in tests.items():
         p = p_clause(test.pvalue) + (" (rough)" if test.caution else "")
         outcome = f"no p-value: {test.reason}" if test.reason else p
         lines.append(f"  {title:<15}{number(test.bits_lost)} bits lost, {outcome}")
@@ -213,9 +186,8 @@ def checks_blocks(name: str, assessment: Assessment) -> str:
 def reliability_lines(performance: Performance, run: Run) -> list[str]:
     """Misleading evidence, the ELUB bounds and devPAV."""
     first, second = map(as_word, performance.pairs[0].classes)
-    low, high = (
-        percent(performance[f"misleading_{side}"], 2) for side in ("targets", "nontargets")
-    )
+    low = percent(performance["misleading_targets"], 2)
+    high = percent(performance["misleading_nontargets"], 2)
     lines = [
         f"Misleading evidence: {low} of {first} trials have LR < 1, and {high} of {second} trials "
         "have LR > 1."
@@ -235,9 +207,8 @@ def verdict_table(verdicts: Sequence[Verdict]) -> TextTable | None:
         [v.criterion, v.system, number(v.value, 4), "pass" if v.passed else "FAIL"]
         for v in verdicts
     ]
-    return (
-        TextTable(["", "System", "Value", "Result"], rows, "Required criteria:") if rows else None
-    )
+    header = ["", "System", "Value", "Result"]
+    return TextTable(header, rows, "Required criteria:") if rows else None
 
 
 def multiclass_table(assessments: Mapping[str, Assessment]) -> TextTable:
@@ -263,10 +234,7 @@ def confusion_table(assessment: Assessment) -> TextTable | None:
     classes = assessment.evidence.classes
     if len(classes) > _MOST_NAMES:
         return None
-    rows = [
-        [name, *map(str, row)]
-        for name, row in zip(classes, assessment.sample.confusion, strict=True)
-    ]
-    return TextTable(
-        ["", *classes], rows, "Confusion (rows: true class; columns: likeliest class):"
-    )
+    counts = zip(classes, assessment.sample.confusion, strict=True)
+    rows = [[name, *map(str, row)] for name, row in counts]
+    title = "Confusion (rows: true class; columns: likeliest class):"
+    return TextTable(["", *classes], rows, title)

@@ -49,10 +49,13 @@ class Folded:
     table: TextTable
 
 
+Block = str | TextTable | Folded | None
+
+
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: Sequence[str | TextTable | Folded | None] = ()
+    blocks: Sequence[Block] = ()
     plots: Sequence[Plot] = ()
     facts: Sequence[tuple[str, str]] = ()
     blanks: Sequence[str] = ()  # lines to fill in by hand

@@ -15,11 +15,10 @@ def file_names(kind: type) -> tuple[str, ...]:
 
 
 def write_report(thing: Any, out: Path, force: bool) -> Path:
+    # Imported late, so that a run with no report loads no drawing code.
     from evidstat.report.content.pages import page
     from evidstat.report.files.curves import curve_tables
-    from evidstat.report.plots.canvas import (
-        own_style,  # late, so that a run with no report draws nothing
-    )
+    from evidstat.report.plots.canvas import own_style
 
     with own_style():
         shown = page(thing)

@@ -76,9 +76,8 @@ def _unchanged(folder: Path) -> set[str]:
     except (OSError, ValueError, TypeError):
         return set()
     present = (name for name in _NAMES if (folder / name).is_file())
-    return {
-        n for n in present if hashlib.sha256((folder / n).read_bytes()).hexdigest() == hashes.get(n)
-    }
+    digests = {name: hashlib.sha256((folder / name).read_bytes()).hexdigest() for name in present}
+    return {name for name, digest in digests.items() if digest == hashes.get(name)}
 
 
 def is_among(path: Path, inputs: Collection[str | Path]) -> bool:

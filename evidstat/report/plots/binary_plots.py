@@ -31,9 +31,8 @@ def tippett(ax: Axes, evaluation: Evaluation, classes: Sequence[str], bounds: Bo
     grid = np.union1d(np.linspace(low, high, 300), _landmarks(evaluation).clip(low, high))
     misses, alarms = evaluation.error_rates(np.nextafter(grid, np.inf))
     for index, share in enumerate((1 - misses, alarms)):
-        ax.step(
-            grid / LN10, 100 * share, where="post", label=literal(classes[index]), **line(index)
-        )
+        label = literal(classes[index])
+        ax.step(grid / LN10, 100 * share, where="post", label=label, **line(index))
     ends = [(evaluation.targets[0], 100, low, 0.0), (evaluation.nontargets[-1], 0, 0.0, high)]
     if worst := [(llr / LN10, height) for llr, height, left, right in ends if left < llr < right]:
         x, y = np.transpose(worst)
@@ -56,20 +55,12 @@ def det(ax: Axes, hulls: Mapping[str, Hull]) -> None:
         balance = hull.p_miss - hull.p_fa
         along = np.unique(np.r_[balance, np.interp(rates, hull.p_miss, balance)])
         along = np.union1d(along, np.interp(rates, hull.p_fa[::-1], balance[::-1]))
-        x, y = (
-            ndtri(np.interp(along, balance, p).clip(1e-9, 1 - 1e-9))
-            for p in (hull.p_fa, hull.p_miss)
-        )
+        errors = [np.interp(along, balance, p) for p in (hull.p_fa, hull.p_miss)]
+        x, y = ndtri(np.clip(errors, 1e-9, 1 - 1e-9))
         ax.plot(x, y, label=literal(name), **line(index, len(hulls)))
     if all(hull.eer == 0 for hull in hulls.values()):
-        ax.text(
-            0.5,
-            0.5,
-            "No errors: the classes are separated",
-            ha="center",
-            transform=ax.transAxes,
-            fontsize=9,
-        )
+        text = "No errors: the classes are separated"
+        ax.text(0.5, 0.5, text, ha="center", transform=ax.transAxes, fontsize=9)
     ticks = [tick for tick in _DET_TICKS if tick / 100 >= least]
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_ticks(ndtri(np.array(ticks) / 100), [f"{tick:g}" for tick in ticks])
@@ -162,10 +153,8 @@ def score_curves(maps: Curves, lead: str, bounds: Bounds) -> Figure:
 
 def _count_beyond(ax: Axes, evaluation: Evaluation) -> None:
     """Above each end of an axis of LRs, how many lie beyond it and how far they go."""
-    both, (left, right) = (
-        (evaluation.targets, evaluation.nontargets),
-        np.multiply(ax.get_xlim(), LN10),
-    )
+    both = evaluation.targets, evaluation.nontargets
+    left, right = np.multiply(ax.get_xlim(), LN10)
     below = sum(int(own.searchsorted(left)) for own in both), min(own[0] for own in both)
     higher = sum(len(own) - int(own.searchsorted(right, "right")) for own in both)
     above = higher, max(own[-1] for own in both)
@@ -173,15 +162,8 @@ def _count_beyond(ax: Axes, evaluation: Evaluation) -> None:
         if count:
             text = form.format(f"{count:,} more, to {llr / LN10:.3g}")
             corner = (float(side == "right"), 1.0)
-            ax.annotate(
-                text,
-                corner,
-                (0, 3),
-                xycoords="axes fraction",
-                textcoords="offset points",
-                ha=side,
-                size=7,
-            )
+            units: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+            ax.annotate(text, corner, (0, 3), ha=side, size=7, **units)
 
 
 def _fit_height(ax: Axes, curves: Sequence[FloatArray], usual: float) -> None:
@@ -196,11 +178,8 @@ def _fit_height(ax: Axes, curves: Sequence[FloatArray], usual: float) -> None:
 def _landmarks(evaluation: Evaluation) -> FloatArray:
     """Finite LLRs from all through both classes."""
     ranks = np.linspace(0, 1, 201)
-    picks = [
-        s[np.round(ranks * (len(s) - 1)).astype(int)]
-        for s in (evaluation.targets, evaluation.nontargets)
-    ]
-    both = np.concatenate(picks)
+    sides = evaluation.targets, evaluation.nontargets
+    both = np.concatenate([llrs[np.round(ranks * (len(llrs) - 1)).astype(int)] for llrs in sides])
     return both[np.isfinite(both)]
 
 

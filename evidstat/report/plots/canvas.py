@@ -2,8 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from typing import Any, cast
 
 import matplotlib.style
@@ -79,11 +78,8 @@ def literal(text: object, width: int = 44) -> str:
 
 def line(index: int, count: int = 0) -> dict[str, Any]:
     """The style of the curve of series `index` among `count`."""
-    return {
-        "color": colour(index, count),
-        "linestyle": _DASHES[index % len(_DASHES)],
-        "linewidth": 1.4,
-    }
+    dashes = _DASHES[index % len(_DASHES)]
+    return {"color": colour(index, count), "linestyle": dashes, "linewidth": 1.4}
 
 
 def marker(index: int) -> str:
@@ -97,12 +93,15 @@ def legend(ax: Axes) -> None:
     room = 17 * figure.get_figwidth() / max(len(figure.axes), 1)  # in letters
     columns = max(int(room // (max(map(len, labels), default=0) + 7)), 1)
     below = ax.transAxes + ScaledTranslation(0, -0.42, figure.dpi_scale_trans)
-    place: dict[str, Any] = {
-        "loc": "upper center",
-        "bbox_to_anchor": (0.5, 0),
-        "bbox_transform": below,
+    style: dict[str, Any] = {
+        "fontsize": 8,
+        "frameon": False,
+        "columnspacing": 1,
+        "handlelength": 2.6,
     }
-    ax.legend(**place, ncols=columns, fontsize=8, frameon=False, columnspacing=1, handlelength=2.6)
+    ax.legend(
+        loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=below, ncols=columns, **style
+    )
 
 
 def shade_beyond(ax: Axes, bounds: tuple[float, float] | None, axis: str = "x") -> None:
@@ -139,21 +138,14 @@ def diagonal(ax: Axes) -> None:
 def render(figure: Figure, kind: str) -> bytes:
     """The figure as PNG, or as SVG whose text stays text and so needs no font of ours."""
     buffer = io.BytesIO()
-    with _rendering():
-        figure.savefig(
-            buffer, format=kind, dpi=130, metadata={"Date": None} if kind == "svg" else {}
-        )
+    style: Any = {"svg.fonttype": "none", "svg.hashsalt": "evidstat"}
+    metadata = {"Date": None} if kind == "svg" else {}
+    with warnings.catch_warnings(), matplotlib.rc_context(style):
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(buffer, format=kind, dpi=130, metadata=metadata)
     return buffer.getvalue()
 
 
 def own_style() -> AbstractContextManager[None]:
     """Draw without the user's matplotlibrc, so that a report is the same on every machine."""
     return matplotlib.style.context("default")
-
-
-@contextmanager
-def _rendering() -> Iterator[None]:
-    style: Any = {"svg.fonttype": "none", "svg.hashsalt": "evidstat"}
-    with warnings.catch_warnings(), matplotlib.rc_context(style):
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        yield

@@ -108,9 +108,8 @@ def _biplot(ax: Axes, cloud: Cloud) -> None:
     if len(rays) > _MOST_RAYS:
         ax.set_title(f"The {_MOST_RAYS} longest of {len(rays)} rays", fontsize=7, loc="right")
     first, second = spreads[:2] ** 2 / (spreads @ spreads)
-    ax.set(
-        xlabel=f"First clr component ({first:.0%} of the variance)", ylabel=f"Second ({second:.0%})"
-    )
+    ax.set_xlabel(f"First clr component ({first:.0%} of the variance)")
+    ax.set_ylabel(f"Second ({second:.0%})")
     ax.margins(0.1)
     ax.set_aspect("equal", adjustable="datalim")
 
@@ -146,9 +145,8 @@ def _part_by_part(ax: Axes, cloud: Cloud) -> None:
     start = 0 * places if cloud.prior is None else 100 * softmax(cloud.prior)
     if cloud.prior is not None:
         ax.scatter(start, places, **_PRIOR)
-    for row, (code, shares) in enumerate(
-        zip(cloud.codes, 100 * softmax(cloud.logs[:2]), strict=False)
-    ):
+    for row, shares in enumerate(100 * softmax(cloud.logs[:2])):
+        code = cloud.codes[row]
         shade, heights = colour(int(code), count), places + 0.25 * row
         label = None if code in cloud.codes[:row] else _label(cloud, code)
         ax.hlines(heights, start, shares, color=shade, linewidth=1)

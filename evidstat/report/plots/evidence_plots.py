@@ -47,14 +47,8 @@ def histograms(ax: Axes, values: FloatArray, codes: IntArray, groups: Sequence[o
     for code, name in enumerate(groups):
         own = values[codes == code].clip(edges[0], edges[-1])
         shares = np.histogram(own, edges)[0] / max(len(own), 1)
-        ax.stairs(
-            100 * shares,
-            edges,
-            fill=True,
-            alpha=0.5,
-            color=colour(code, len(groups)),
-            label=literal(name),
-        )
+        shade = colour(code, len(groups))
+        ax.stairs(100 * shares, edges, fill=True, alpha=0.5, color=shade, label=literal(name))
     ax.axvline(0, color=GREY, linestyle=":", linewidth=1)
     width = edges[1] - edges[0]
     if far := int(((values < edges[0] - width) | (values > edges[-1] + width)).sum()):
@@ -86,6 +80,13 @@ def plane(
     class_legend(ax)
 
 
+def confusion_figure(counts: IntArray, classes: Sequence[object], noun: str) -> Figure:
+    """Each row of a confusion matrix in percent. `noun` is "class" or "level"."""
+    shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    labels = [f"Likeliest {noun}", f"True {noun}", "Share of the row (%)"]
+    return heat_map(shares, classes, labels, "{:.0f}")
+
+
 def heat_map(
     values: FloatArray, classes: Sequence[object], labels: Sequence[str], form: str
 ) -> Figure:
@@ -96,25 +97,22 @@ def heat_map(
     finite = values[np.isfinite(values)]
     top = max(float(finite.max(initial=0.0)), 1e-9)
     shown = np.minimum(values, top)
+    shading: dict[str, Any] = {"cmap": "Blues", "vmin": 0, "vmax": top}
     if count <= _MOST_NAMED_CELLS:
         edges = np.arange(count + 1) - 0.5
-        image = ax.pcolormesh(
-            edges, edges, shown, cmap="Blues", vmin=0, vmax=top, rasterized=count > 12
-        )
+        image = ax.pcolormesh(edges, edges, shown, rasterized=count > 12, **shading)
         names = [literal(name, 18) for name in classes]
-        slanted: dict[str, Any] = (
-            {"rotation": 45, "ha": "right"} if max(map(len, names)) > 3 else {}
-        )
+        are_long = max(map(len, names)) > 3
+        slanted: dict[str, Any] = {"rotation": 45, "ha": "right"} if are_long else {}
         ax.set_xticks(range(count), names, **slanted)
         ax.set_yticks(range(count), names)
         ax.set_ylim(count - 0.5, -0.5)
     else:
-        image = ax.imshow(shown, cmap="Blues", vmin=0, vmax=top)  # type: ignore[assignment]
+        image = ax.imshow(shown, **shading)  # type: ignore[assignment]
     for row, column in np.argwhere(~np.isnan(values)) if count <= 12 else ():
         shade = "white" if values[row, column] > 0.6 * top else "black"
-        ax.text(
-            column, row, form.format(values[row, column]), ha="center", va="center", c=shade, size=8
-        )
+        text = form.format(values[row, column])
+        ax.text(column, row, text, ha="center", va="center", c=shade, size=8)
     ax.grid(False)
     ax.set(xlabel=labels[0], ylabel=labels[1])
     figure.colorbar(image, ax=ax, shrink=0.7, label=labels[2])

@@ -30,9 +30,8 @@ def explanation_figure(
     values = log10_lrs(found, pair)
     label = f"log₁₀ LR, {literal(pair[0], 20)} vs {literal(pair[1], 20)}"
     if row is not None:
-        steps = largest(
-            [(str(n), own[row]) for n, own in values.items()], _MOST_BARS, "{} others".format
-        )
+        by_column = [(str(name), llrs[row]) for name, llrs in values.items()]
+        steps = largest(by_column, _MOST_BARS, "{} others".format)
         start = "Baseline", float(found.baseline.llr(*pair)) / LN10
         waterfall(ax, start, steps, "This row", lambda x, step: f"{x:+.2f}" if step else f"{x:.2f}")
     elif classes is None and len(found.evidence.classes) > 2:
@@ -71,10 +70,8 @@ def waterfall(
     ax.vlines(reached, places, places + 1, color=GREY, linewidth=0.8)
     ax.plot(reached[[0, -1]], [0, len(reached)], "D", color="black", markersize=5)
     ax.axvline(0, color=GREY, linestyle=":", linewidth=1)
-    ax.set_yticks(
-        range(len(reached) + 1),
-        [literal(n, 32) for n in (start[0], *(name for name, _ in steps), end)],
-    )
+    names = [start[0], *(name for name, _ in steps), end]
+    ax.set_yticks(range(len(names)), [literal(name, 32) for name in names])
     texts = [text(start[1], False), *(text(size, True) for size in sizes), text(reached[-1], False)]
     for place, own in enumerate(texts):
         ax.text(1.02, place, literal(own), transform=ax.get_yaxis_transform(), va="center", size=9)

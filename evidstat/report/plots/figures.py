@@ -45,9 +45,8 @@ def plot(model: Any, X: ArrayLike | None = None, y: ArrayLike | None = None) -> 
 
 @plot.register
 def _(sample: Composition, prior: Any, groups: Any, ax: Axes | None) -> Figure:
-    return composition_figure(
-        Cloud.of(sample.clr(), sample.part_labels, prior, groups), ax, "Share"
-    )
+    cloud = Cloud.of(sample.clr(), sample.part_labels, prior, groups)
+    return composition_figure(cloud, ax, "Share")
 
 
 @plot.register
@@ -132,7 +131,6 @@ def _overview(assessments: Mapping[str, Assessment], lead: str) -> Figure:
     figure, (left, right) = canvas(2, 2)
     classes = sample.evidence.classes
     binary_plots.tippett(left, sample.pair, classes, assessments[lead].range_log10(*classes))
-    binary_plots.cross_entropy(
-        right, {name: a.sample.pair for name, a in assessments.items()}, lead
-    )
+    pairs = {name: assessment.sample.pair for name, assessment in assessments.items()}
+    binary_plots.cross_entropy(right, pairs, lead)
     return figure
