@@ -384,10 +384,7 @@ def _checked(values: FloatArray) -> FloatArray:
     if values.shape[-1] == 1:
         refuse(np.isnan(values), values, "Evidence must be a number", "Remove or fix that trial.")
     else:
-        refuse(
-            ~np.isfinite(values),
-            values,
-            "With more than two classes, evidence must be finite",
-            "A likelihood of zero is off the simplex: give it a small floor.",
-        )
+        rule = "With more than two classes, evidence must be finite"
+        cure = "A likelihood of zero is off the simplex: give it a small floor."
+        refuse(~np.isfinite(values), values, rule, cure)
     return values

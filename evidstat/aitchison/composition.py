@@ -240,18 +240,16 @@ class Composition(Labelled):
             logs = self._matched(other)
         except InputError:
             return False
-        return self._clr.shape == logs.shape and np.allclose(
-            self._clr, logs, rtol=1e-12, atol=1e-12
-        )
+        same_shape = self._clr.shape == logs.shape
+        return same_shape and np.allclose(self._clr, logs, rtol=1e-12, atol=1e-12)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Any:
         return np.asarray(self.parts, dtype=dtype)
 
     def __repr__(self) -> str:
         if self.part_labels.names and self._clr.ndim == 1:
-            shares = (
-                f"{name!r}: {own:.4g}" for name, own in zip(self.names, self.parts, strict=True)
-            )
+            named = zip(self.names, self.parts, strict=True)
+            shares = (f"{name!r}: {share:.4g}" for name, share in named)
             return f"Composition({{{', '.join(shares)}}})"
         if self.part_labels.names:
             return f"Composition of {len(self.names)} parts\n{self.to_frame()}"

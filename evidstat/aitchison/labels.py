@@ -127,13 +127,10 @@ def positions(chosen: Any, names: Names | None, count: int) -> list[int]:
             found.append(int(item) % count)
         else:
             cure = "Give the parts names of their own, as in a data frame, or give their positions."
+            if names.count(item) < 2 and names != list(range(count)):
+                cure = "Check its spelling."
             raise InputError(
-                f"{quoted(item)} does not name one of the parts {listed(names)}. "
-                + (
-                    cure
-                    if names.count(item) > 1 or names == list(range(count))
-                    else "Check its spelling."
-                )
+                f"{quoted(item)} does not name one of the parts {listed(names)}.", cure
             )
     return found
 

@@ -16,6 +16,7 @@ from evidstat.aitchison.labels import (
     refuse_repeats,
     values_of,
 )
+from evidstat.aitchison.transforms import with_parts
 from evidstat.core.arrays import FloatArray, as_finite, refuse
 from evidstat.core.errors import InputError, quoted
 from evidstat.core.frames import as_pandas, is_frame
@@ -106,9 +107,8 @@ def replace_zeros(
         limits = _for_each(detection_limit, parts, labels, "detection_limit")
         small = SHARE_OF_DETECTION_LIMIT * limits / totals
     else:
-        small = _for_each(
-            parts.shape[-1] ** -2.0 if delta is None else delta, parts, labels, "delta"
-        )
+        delta = parts.shape[-1] ** -2.0 if delta is None else delta
+        small = _for_each(delta, parts, labels, "delta")
     added = np.where(parts == 0, small, 0.0)
     rest = 1 - added.sum(axis=-1, keepdims=True)
     if (rest <= 0).any():
@@ -146,15 +146,9 @@ def grouped_parts(groups: Groups, names: Names | None, count: int) -> list[list[
 def _amounts(x: ArrayLike) -> FloatArray:
     """Parts that may be zero."""
     parts = values_of(x, "A composition")
-    refuse(
-        ~np.isfinite(parts),
-        parts,
-        "A part cannot be NaN or inf",
-        "Leave out that row or that part.",
-    )
-    if parts.ndim == 0 or parts.shape[-1] < 2:
-        raise InputError(f"The last axis must hold at least 2; found shape {parts.shape}.")
-    refuse(parts < 0, parts, "The parts of a composition cannot be negative")
+    cure = "Leave out that row or that part."
+    refuse(~np.isfinite(parts), parts, "A part cannot be NaN or inf", cure)
+    refuse(with_parts(parts, 2) < 0, parts, "The parts of a composition cannot be negative")
     return parts
 
 

@@ -15,17 +15,15 @@ _MOST_PARTS_FOR_MATMUL = 64
 
 def as_parts(x: ArrayLike) -> FloatArray:
     """`x` as an array of compositions, which need not be closed."""
-    x = _with_parts(values_of(x, "A composition"), 2)
+    x = with_parts(values_of(x, "A composition"), 2)
     if x.size and not (x.min() > 0 and x.max() < np.inf):
         rule = "The parts of a composition must be positive and finite"
         refuse(np.isnan(x), x, rule, "NaN is a missing part. Leave out that row or that part.")
-        refuse(
-            ~((x > 0) & (x < np.inf)),
-            x,
-            rule,
+        cure = (
             "Replace zeros with replace_zeros, or give Composition or ILR a detection_limit. If the values "
-            "are logs, use ilr_from_log or clr_inv.",
+            "are logs, use ilr_from_log or clr_inv."
         )
+        refuse(~((x > 0) & (x < np.inf)), x, rule, cure)
     return x
 
 
@@ -54,7 +52,7 @@ def clr_inv(y: ArrayLike) -> FloatArray:
     >>> clr_inv([1000, 0, -1000]).tolist()
     [1.0, 0.0, 0.0]
     """
-    return softmax(_with_parts(as_finite(y, "Log-ratios"), 2))
+    return softmax(with_parts(as_finite(y, "Log-ratios"), 2))
 
 
 def alr(x: ArrayLike, ref_idx: int | str = 0) -> FloatArray:
@@ -84,7 +82,7 @@ def alr_inv(y: ArrayLike, ref_idx: int = 0) -> FloatArray:
     ref_idx : int, default 0
         The position of the reference part.
     """
-    y = _with_parts(as_finite(y, "Log-ratios"), 1)
+    y = with_parts(as_finite(y, "Log-ratios"), 1)
     return softmax(np.insert(y, _reference(ref_idx, y.shape[-1] + 1), 0.0, axis=-1))
 
 
@@ -104,7 +102,7 @@ def ilr(x: ArrayLike, basis: Basis | None = None) -> FloatArray:
     >>> ilr([0.1, 0.3, 0.4, 0.2]).round(4).tolist()
     [-0.7768, -0.6834, 0.117]
     """
-    names, x = labels_of(x).names, _with_parts(values_of(x, "A composition"), 2)
+    names, x = labels_of(x).names, with_parts(values_of(x, "A composition"), 2)
     coordinates = _project(x, basis, names, np.log)
     # Every part enters the default basis's last coordinate, so a bad one shows there.
     if basis is not None or not np.isfinite(coordinates[..., -1]).all():
@@ -128,7 +126,7 @@ def ilr_from_log(log_x: ArrayLike, basis: Basis | None = None) -> FloatArray:
     >>> ilr_from_log([-10_000, -10_800]).round(2).tolist()
     [565.69]
     """
-    logs = _with_parts(as_finite(values_of(log_x, "Log-likelihoods"), "Log-likelihoods"), 2)
+    logs = with_parts(as_finite(values_of(log_x, "Log-likelihoods"), "Log-likelihoods"), 2)
     return _project(logs, basis, labels_of(log_x).names, lambda rows: rows - rows[:, :1])
 
 
@@ -142,7 +140,7 @@ def ilr_inv(y: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
     basis : array-like, (N-1, N), optional
         An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
     """
-    y = _with_parts(as_finite(y, "Coordinates"), 1)
+    y = with_parts(as_finite(y, "Coordinates"), 1)
     return softmax(y @ as_basis(basis, y.shape[-1] + 1))
 
 
@@ -169,7 +167,7 @@ def _project(
     return out.reshape(*x.shape[:-1], parts - 1)
 
 
-def _with_parts(x: FloatArray, least: int) -> FloatArray:
+def with_parts(x: FloatArray, least: int) -> FloatArray:
     if x.ndim == 0 or x.shape[-1] < least:
         raise InputError(f"The last axis must hold at least {least}; found shape {x.shape}.")
     return x

@@ -95,9 +95,8 @@ def check_calibration(
         return replace(test, reason="some of the evidence is infinite")
     score = None if recalibrated < 1e-6 else _score(evidence, codes, sources, weights)
     cost = cllr() if cllr else balanced_mean(trial_losses(evidence, codes), codes, weights)
-    test = replace(
-        test, bits_lost=max(cost - recalibrated, 0.0), recalibrated=min(recalibrated, cost)
-    )
+    lost = max(cost - recalibrated, 0.0)
+    test = replace(test, bits_lost=lost, recalibrated=min(recalibrated, cost))
     if score is None:
         return replace(test, reason="the classes are separated")
     if cost > _WILD_BITS:

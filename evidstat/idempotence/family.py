@@ -274,14 +274,8 @@ def likeliest_covariance(
 
     bounds = [(-12, 12) if i == j else (None, None) for i, j in zip(*lower, strict=True)]
     options = {"ftol": 1e-15, "gtol": 1e-9, "maxiter": 2000}
-    found = minimize(
-        objective,
-        np.zeros(len(bounds)),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=bounds,
-        options=options,
-    )
+    start = np.zeros(len(bounds))
+    found = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     full = root @ factor(found.x)
     return full @ full.T
 

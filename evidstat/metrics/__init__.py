@@ -2,12 +2,7 @@
 
 from evidstat.metrics.binary import Evaluation, act_dcf, cllr, cllr_min, eer, evaluate, min_dcf, pav
 from evidstat.metrics.bounds import dev_pav, elub_log10, elub_matrix
-from evidstat.metrics.multiclass import (
-    cavg,
-    multiclass_cllr,
-    pairwise_cllr,
-    recalibrated_cllr,
-)
+from evidstat.metrics.multiclass import cavg, multiclass_cllr, pairwise_cllr, recalibrated_cllr
 from evidstat.metrics.steps import a_dcf, t_dcf
 
 __all__ = [

@@ -94,10 +94,8 @@ class Evaluation:
     def pav_blocks(self) -> tuple[FloatArray, FloatArray, FloatArray]:
         """The lowest score, the highest score and the PAV LLR of each block."""
         low, high = (np.full(len(self.hull.llrs), end) for end in (np.inf, -np.inf))
-        for scores, cuts in (
-            (self.targets, self._places(0, self.hull.targets)),
-            (self.nontargets, self._places(1, self.hull.nontargets)),
-        ):
+        for side, scores in enumerate((self.targets, self.nontargets)):
+            cuts = self._places(side, self.hull.nontargets if side else self.hull.targets)
             held = np.diff(cuts) > 0
             low = np.minimum(low, np.where(held, scores.take(cuts[:-1], mode="clip"), np.inf))
             high = np.maximum(high, np.where(held, scores.take(cuts[1:] - 1, mode="clip"), -np.inf))

@@ -118,10 +118,9 @@ def _upper_bounds(logs: FloatArray, codes: IntArray, weights: FloatArray, code: 
         counts = np.bincount(cells.ravel(), worth, len(sizes) * (len(grid) + 1)).astype(float)
         return counts.reshape(len(sizes), -1).cumsum(axis=1)[:, :-1]
 
-    own = logs[codes == code]
-    misses = at_most(
-        own[:, [code]] - own, np.arange(len(sizes)), weights[codes == code].repeat(len(sizes))
-    )
+    members = logs[codes == code]
+    member_weights = weights[codes == code].repeat(len(sizes))
+    misses = at_most(members[:, [code]] - members, np.arange(len(sizes)), member_weights)
     against = logs[:, code] - logs[np.arange(len(codes)), codes]
     alarms = sizes[:, None] - at_most(against, codes.astype(np.intp), weights)
     cost = (misses + 1) / (sizes[code] + 1) + 10**grid * (alarms + 1) / (sizes[:, None] + 1)

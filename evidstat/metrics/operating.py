@@ -66,6 +66,5 @@ def operating_points(
             raise InputError(f"There is no preset {quoted(preset)}. Choose from {listed(PRESETS)}.")
         return PRESETS[preset]
     costs = [1.0 if cost is None else cost for cost in (c_miss, c_fa)]
-    return tuple(
-        OperatingPoint(prior, *costs) for prior in priors or [0.01 if classes == 2 else 0.5]
-    )
+    priors = priors or [0.01 if classes == 2 else 0.5]
+    return tuple(OperatingPoint(prior, *costs) for prior in priors)

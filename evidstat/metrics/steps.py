@@ -73,9 +73,8 @@ class Steps:
         return float(self._rejected(0)[allowed].min())
 
     def a_dcf(self) -> float:
-        accepted = _FALSE_ALARM * (1 - self._rejected(1)) + _SPOOF_ACCEPTED * (
-            1 - self._rejected(2)
-        )
+        nontargets, spoofs = 1 - self._rejected(1), 1 - self._rejected(2)
+        accepted = _FALSE_ALARM * nontargets + _SPOOF_ACCEPTED * spoofs
         least = (_MISS * self._rejected(0) + accepted).min()
         return float(least) / min(_MISS, _FALSE_ALARM + _SPOOF_ACCEPTED)
 

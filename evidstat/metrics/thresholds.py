@@ -29,9 +29,7 @@ def min_dcf_threshold(evaluation: Evaluation, point: OperatingPoint) -> float:
     hull = evaluation.hull
     vertex = np.argmin(point.cost(hull.p_miss, hull.p_fa))
     least, most = hull.p_miss[vertex] - ROUNDING, hull.p_fa[vertex] + ROUNDING
-    score = _lowest_score(
-        evaluation, lambda miss, false_alarm: miss >= least and false_alarm <= most
-    )
+    score = _lowest_score(evaluation, lambda p_miss, p_fa: p_miss >= least and p_fa <= most)
     return _just_below(evaluation, score)
 
 

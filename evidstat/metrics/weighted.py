@@ -30,10 +30,8 @@ class WeightedEvaluation(Evaluation):
         return self._weights[side]
 
     def below(self, cuts: FloatArray, side: Literal["left", "right"] = "left") -> list[Counts]:
-        places = super().below(cuts, side)
-        return [
-            own.take(at.astype(np.intp)) for own, at in zip(self._cumulative, places, strict=True)
-        ]
+        sides = zip(self._cumulative, super().below(cuts, side), strict=True)
+        return [cumulative.take(places.astype(np.intp)) for cumulative, places in sides]
 
     @cached_property
     def hull(self) -> Hull:
@@ -44,9 +42,7 @@ class WeightedEvaluation(Evaluation):
     def cllr(self) -> float:
         losses = np.logaddexp(0, -self.targets), np.logaddexp(0, self.nontargets)
         with np.errstate(over="ignore"):
-            means = [
-                np.average(own, weights=w) for own, w in zip(losses, self._weights, strict=True)
-            ]
+            means = [np.average(losses[side], weights=self._weights[side]) for side in (0, 1)]
         return float(np.mean(means)) / LN2
 
     def _places(self, side: int, cuts: Counts) -> IntArray:

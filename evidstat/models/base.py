@@ -34,9 +34,8 @@ class EvidenceModel(Reportable, Estimator):
         """One row: `method`, `nobs`, `n.classes`, and `n.terms` in use."""
         check_is_fitted(self)
         sizes = [int(self.counts_.sum()), len(self.classes_), len(self.standardizer_.kept)]
-        return pd.DataFrame(
-            [[self.title, *sizes]], columns=["method", "nobs", "n.classes", "n.terms"]
-        )
+        columns = ["method", "nobs", "n.classes", "n.terms"]
+        return pd.DataFrame([[self.title, *sizes]], columns=columns)
 
     def augment(self, data: pd.DataFrame | ArrayLike | None = None) -> pd.DataFrame:
         """Rows of scores, followed by `.fitted`, `.probability` and `.ilr1`, `.ilr2`, ….
@@ -50,10 +49,8 @@ class EvidenceModel(Reportable, Estimator):
         x = self.training_rows().x if data is None else self.to_inputs(data)
         evidence = self.evidence_of_inputs(x)
         posterior = evidence.posterior(self.priors_)
-        added = {
-            ".fitted": self.classes_[posterior.argmax(axis=1)],
-            ".probability": posterior.max(1),
-        }
+        fitted = self.classes_[posterior.argmax(axis=1)]
+        added = {".fitted": fitted, ".probability": posterior.max(axis=1)}
         added |= {f".ilr{k}": column for k, column in enumerate(evidence.coordinates.T, start=1)}
         terms = self.inputs_.terms
         frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(x, columns=terms)

@@ -44,15 +44,14 @@ class Explanation(Mapping[Any, Evidence]):
         """
         logs = np.stack([own.log_likelihoods for own in self.values()], axis=1)
         row, term, level = np.indices(logs.shape).reshape(3, -1)
-        return pd.DataFrame(
-            {
-                "row": self.index.to_flat_index()[row],
-                "term": pd.Index(list(self), tupleize_cols=False)[term],
-                "y.level": pd.Index(self.evidence.classes)[level],
-                "estimate": logs.ravel(),
-                "std.error": 0.0 if self._errors is None else self._errors.ravel(),
-            }
-        )
+        columns = {
+            "row": self.index.to_flat_index()[row],
+            "term": pd.Index(list(self), tupleize_cols=False)[term],
+            "y.level": pd.Index(self.evidence.classes)[level],
+            "estimate": logs.ravel(),
+            "std.error": 0.0 if self._errors is None else self._errors.ravel(),
+        }
+        return pd.DataFrame(columns)
 
     def summary(self) -> "generics.Summary":
         """The typical size of each column's contribution or, for one row, its log10 LR."""

@@ -17,9 +17,8 @@ def parse_formula(formula: str, columns: Sequence[str]) -> tuple[str, list[str]]
     >>> parse_formula("y ~ . - id", ["id", "a", "b c", "y"])
     ('y', ['a', 'b c'])
     """
-    tokens = [
-        (match.lastgroup, match[match.lastgroup or 0]) for match in _TOKEN.finditer(formula.strip())
-    ]
+    matches = _TOKEN.finditer(formula.strip())
+    tokens = [(match.lastgroup, match[match.lastgroup or 0]) for match in matches]
     if other := next((text for kind, text in tokens if kind == "other"), None):
         raise InputError(
             f"The formula {quoted(formula)} has {quoted(other)}. It may only name columns, joined "

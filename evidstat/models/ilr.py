@@ -82,9 +82,8 @@ class ILR(TransformerMixin, BaseEstimator):
         X = _as_table(X)
         if isinstance(X, pd.DataFrame):
             X = X.iloc[:, part_order(labels_of(X).names, self._names)]
-        return self._compositions(
-            validate_data(self, X, reset=False, ensure_all_finite=False), X
-        ).ilr(self.basis_)
+        parts = validate_data(self, X, reset=False, ensure_all_finite=False)
+        return self._compositions(parts, X).ilr(self.basis_)
 
     def inverse_transform(self, X: ArrayLike) -> FloatArray:
         """The compositions with these coordinates, (rows, N). They sum to one.

@@ -62,13 +62,8 @@ class LabelledScores:
     def __getitem__(self, rows: IntArray | slice) -> "LabelledScores":
         sources = self.sources[rows] if self.sources else None
         covariates = self.covariates and self.covariates[rows]
-        return replace(
-            self,
-            scores=self.scores[rows],
-            codes=self.codes[rows],
-            sources=sources,
-            covariates=covariates,
-        )
+        scores, codes = self.scores[rows], self.codes[rows]
+        return replace(self, scores=scores, codes=codes, sources=sources, covariates=covariates)
 
 
 class TrainingRows(NamedTuple):

@@ -75,9 +75,8 @@ class Logistic(EvidenceModel):
             penalty = float(reason is not None)
             if reason:
                 text = f"{reason}, so a ridge penalty keeps the logistic LRs moderate."
-                notices.append(
-                    (warning if reason == NOT_CONVERGED else note)("ridge-penalty", text)
-                )
+                notice = warning if reason == NOT_CONVERGED else note
+                notices.append(notice("ridge-penalty", text))
         else:
             penalty = self.penalty
             weights, _, found = fit_logit(z, codes, classes, penalty / len(z))

@@ -32,11 +32,8 @@ def standardizer_of(arrays: dict[str, FloatArray], columns: int) -> Standardizer
     kept, centre, scale = arrays.pop("kept").astype(int), arrays.pop("centre"), arrays.pop("scale")
     if kept.ndim != 1 or not np.array_equal(kept, np.intersect1d(kept, range(columns))):
         raise InputError("the columns in use cannot be right")
-    if not (
-        kept.shape == centre.shape == scale.shape
-        and np.isfinite([centre, scale]).all()
-        and scale.all()
-    ):
+    same_shape = kept.shape == centre.shape == scale.shape
+    if not (same_shape and np.isfinite([centre, scale]).all() and scale.all()):
         raise InputError("the centre and scale of the columns cannot be right")
     return Standardizer(kept, centre, scale)
 

@@ -93,9 +93,8 @@ class OrdinalNetwork(Ensemble):
         self.size, self.head = size, head
         generator = torch.Generator().manual_seed(seed)
         self.linear = MLP(members, (size.columns, size.levels), generator)
-        self.hidden = MLP(
-            members, (size.columns, size.width, size.width, size.levels), generator, 0.1
-        )
+        layers = size.columns, size.width, size.width, size.levels
+        self.hidden = MLP(members, layers, generator, gain=0.1)
 
     def start_at(self, shares: FloatArray, slopes: FloatArray) -> None:
         """Start near the levels' shares, with the mode where the data have it.

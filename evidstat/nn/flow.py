@@ -72,14 +72,10 @@ class Flow(Ensemble):
         bent = d if d <= _MOST_BENT_COLUMNS else 0
         self.spline = nn.Parameter(zeros(1, bent, 3 * _BINS - 1))
         self.masks = _masks(size)
-        self.couplings = nn.ModuleList(
-            MLP(
-                members,
-                (int(mask.sum()), size.width, size.width, 2 * int((~mask).sum())),
-                generator,
-            )
-            for mask in self.masks
-        )
+        self.couplings = nn.ModuleList()
+        for mask in self.masks:
+            layers = int(mask.sum()), size.width, size.width, 2 * int((~mask).sum())
+            self.couplings.append(MLP(members, layers, generator))
         self.mix = nn.Parameter(zeros(d, d))
         self.offset = nn.Parameter(zeros(1, d))
         self.means = nn.Parameter(zeros(size.classes, d))

@@ -28,9 +28,8 @@ def fit_weights(
             log_p = log_softmax(np.tensordot(point, used, 1))
             residual = np.exp(log_p)
             residual[own] -= 1
-            gradient = np.tensordot(used, residual * split.weights[:, None]) + 2 * pull * (
-                point - equal
-            )
+            gradient = np.tensordot(used, residual * split.weights[:, None])
+            gradient += 2 * pull * (point - equal)
             return pull * ((point - equal) ** 2).sum() - split.weights @ log_p[own], gradient
 
         bounds, options = [(0, None)] * len(used), {"ftol": 1e-13, "gtol": 1e-8}

@@ -45,13 +45,10 @@ def balanced_within_conditions(covariates: Covariates, codes: IntArray, classes:
     weights: FloatArray = np.ones(len(rows))
     if numbers.size:
         hats = design.hats(numbers, design.knots_of(numbers, _KNOTS))
-        terms = sparse.hstack(
-            [sparse.eye_array(len(cells), format="csr")[cell], hats], format="csr"
-        )
-        zero, prior = (
-            np.zeros((classes - 1, terms.shape[1])),
-            np.full(terms.shape[1], _WEAK_PRECISION),
-        )
+        indicators = sparse.eye_array(len(cells), format="csr")[cell]
+        terms = sparse.hstack([indicators, hats], format="csr")
+        zero = np.zeros((classes - 1, terms.shape[1]))
+        prior = np.full(terms.shape[1], _WEAK_PRECISION)
         shares = design.fitter(terms, codes, weights, zero)(prior, zero)
         inverses = np.exp(-design.log_probabilities(terms, shares))
         weights = inverses[np.arange(len(rows)), codes] / inverses.sum(axis=1)

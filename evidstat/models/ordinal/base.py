@@ -16,6 +16,8 @@ from evidstat.models.base import EvidenceModel
 from evidstat.models.ordinal.conformal import Conformal
 from evidstat.models.standardizer import fit_standardizer
 
+TOO_FEW_ROWS = "Too few rows are left to train on. Lower calibration_size, or add rows."
+
 
 class OrderedModel(EvidenceModel):
     """A posterior over ordered levels, and conformal sets from rows that it did not train on."""
@@ -103,10 +105,8 @@ class OrderedModel(EvidenceModel):
 
     def restore_arrays(self, arrays: dict[str, FloatArray]) -> None:
         super().restore_arrays(arrays)
-        if not (
-            np.isin(self._set_codes, range(len(self.classes_))).all()
-            and 0 <= self._set_seed < 2**31
-        ):
+        are_classes = np.isin(self._set_codes, range(len(self.classes_))).all()
+        if not (are_classes and 0 <= self._set_seed < 2**31):
             raise InputError("the conformal scores cannot be right")
         self.conformal_predictor()
 
@@ -130,9 +130,8 @@ class OrderedModel(EvidenceModel):
         if order is None and isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
             order = dtype.categories.tolist()
         if order is None:
-            if not all(
-                isinstance(label, int | float | np.number) for label in set(labels.tolist())
-            ):
+            distinct = set(labels.tolist())
+            if not all(isinstance(label, int | float | np.number) for label in distinct):
                 raise InputError(
                     f"The order of {listed(dict.fromkeys(labels))} is not known, and the alphabet "
                     "is no guide. Pass order=[lowest, …, highest], or an ordered categorical."
@@ -155,9 +154,7 @@ class OrderedModel(EvidenceModel):
         a, b = spared[units.a], spared[units.b]
         train, held = np.flatnonzero(~a & ~b), np.flatnonzero(a & b)
         if len(np.unique(codes[train])) < 2:
-            raise InputError(
-                "Too few rows are left to train on. Lower calibration_size, or add rows."
-            )
+            raise InputError(TOO_FEW_ROWS)
         self.calibration_rows_ = held
         self.standardizer_, z, notices = fit_standardizer(
             x[train], codes[train], self.inputs_.terms

@@ -12,7 +12,7 @@ from evidstat.core.errors import InputError
 from evidstat.core.notices import Notice
 from evidstat.core.sources import Sources
 from evidstat.models.inner import HISTORY, divergence_notices, inner_split
-from evidstat.models.ordinal.base import OrderedModel
+from evidstat.models.ordinal.base import TOO_FEW_ROWS, OrderedModel
 from evidstat.models.settings import check_size, chosen
 
 if TYPE_CHECKING:
@@ -110,9 +110,7 @@ class COPOC(OrderedModel):
             check_size(getattr(self, name), name, whole=name in ("width", "max_steps"))
         folds = inner_split(codes, sources, balanced=False)
         if folds is None:
-            raise InputError(
-                "Too few rows are left to train on. Lower calibration_size, or add rows."
-            )
+            raise InputError(TOO_FEW_ROWS)
         split = folds.first(5 if len(z) < 10_000 else 1)
         held_out = split.stack(z)
         schedule = Schedule(

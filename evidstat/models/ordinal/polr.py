@@ -17,8 +17,7 @@ class ProportionalOdds(OrderedModel):
     """McCullagh's proportional-odds model, as R's ``MASS::polr``, fitted by statsmodels."""
 
     title = "Proportional-odds logistic regression"
-    saved_shapes: ClassVar = {
-        **OrderedModel.saved_shapes,
+    saved_shapes: ClassVar = OrderedModel.saved_shapes | {
         "_slopes": "d",
         "_cuts": "t",
         "_seen": "N",
@@ -30,8 +29,7 @@ class ProportionalOdds(OrderedModel):
         from statsmodels.miscmodels.ordinal_model import OrderedModel as Polr
 
         self._seen = (np.bincount(codes, minlength=len(self.classes_)) > 0).astype(float)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with warnings.catch_warnings(action="ignore"):
             try:
                 model = Polr(codes, z if z.shape[1] else None, distr="logit")
             except ValueError as error:

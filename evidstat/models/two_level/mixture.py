@@ -86,14 +86,12 @@ def _maximised(sources: Items, between: FloatArray, belongs: FloatArray) -> Popu
     scatters = np.array([(sources.residuals.T * own) @ sources.residuals for own in precisions])
     total, dof = scatters.sum(axis=0), sources.degrees_of_freedom
     common = (total + np.trace(total) / dof * np.eye(features)) / (dof + features)
-    noises = (scatters + features * common) / (weights @ (sources.sizes - 1) + features)[
-        :, None, None
-    ]
+    type_dof = weights @ (sources.sizes - 1) + features
+    noises = (scatters + features * common) / type_dof[:, None, None]
 
     whiten, spread = diagonalised(np.linalg.inv(np.linalg.cholesky(noises)).mT, spreads)
-    return Population(
-        whiten, spread, centres[:, None] @ whiten, _NOISE_SCALES, _log_shares(belongs)
-    )
+    centres = centres[:, None] @ whiten
+    return Population(whiten, spread, centres, _NOISE_SCALES, _log_shares(belongs))
 
 
 def _log_shares(belongs: FloatArray) -> FloatArray:
