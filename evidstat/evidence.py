@@ -202,9 +202,9 @@ class Evidence:
         """
         if not isinstance(groups, Mapping) or len(groups) < 2:
             raise InputError("Give two or more groups, as {'a': 'a', 'other': ['b', 'c']}.")
-        *others, last = weights = [group_weights(own, self.classes) for own in groups.values()]
+        *others, last = weights = [group_weights(group, self.classes) for group in groups.values()]
         refuse_overlap(weights)
-        ratios = np.stack([self.llr(own, last) for own in others], axis=-1)
+        ratios = np.stack([self.llr(group, last) for group in others], axis=-1)
         return self._from_ratios(ratios, list(groups), None)
 
     def subset(self, classes: Sequence[Any]) -> Self:
@@ -374,7 +374,9 @@ def evidence_of_ratios(log_ratios: FloatArray, classes: Sequence[Any]) -> Eviden
 
 def _refuse_misplaced(columns: list[Any], classes: list[Any]) -> None:
     """Columns may be given new names in their order, but not the name of another column."""
-    if any(name in columns and name != own for own, name in zip(columns, classes, strict=False)):
+    if any(
+        name in columns and name != column for column, name in zip(columns, classes, strict=False)
+    ):
         raise InputError(
             f"The columns are {listed(columns)}, and the classes {listed(classes)}. Make the names agree."
         )

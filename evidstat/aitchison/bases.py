@@ -165,7 +165,8 @@ def _is_nested_pairs(given: Any, parts: int) -> bool:
     if not isinstance(given, tuple | list):
         return False
     leaves = _leaves(given)
-    return any(isinstance(own, str) for own in leaves) or (len(given) == 2 and len(leaves) == parts)
+    has_text = any(isinstance(leaf, str) for leaf in leaves)
+    return has_text or (len(given) == 2 and len(leaves) == parts)
 
 
 def _leaves(node: Any) -> list[Any]:

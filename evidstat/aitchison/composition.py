@@ -117,7 +117,7 @@ class Composition(Labelled):
             Two or more names, in the order wanted.
         """
         chosen = chosen_parts(parts, self.names, len(self.names))
-        names = self.part_labels.names and tuple(self.names[own] for own in chosen)
+        names = self.part_labels.names and tuple(self.names[part] for part in chosen)
         return self._from_logs(self._clr[..., chosen], Labels(names, self.index))
 
     def amalgamate(self, groups: Groups) -> Self:
@@ -130,14 +130,14 @@ class Composition(Labelled):
         """
         members = grouped_parts(groups, self.names, len(self.names))
         names = [
-            "+".join(str(self.names[i]) for i in own) if own[1:] else self.names[own[0]]
-            for own in members
+            "+".join(str(self.names[i]) for i in group) if group[1:] else self.names[group[0]]
+            for group in members
         ]
         if isinstance(groups, Mapping):
             names[: len(groups)] = groups
         if len(set(names)) < len(names):
             raise InputError(f"Two of {listed(names)} have one name. Give the group another.")
-        logs = [np.logaddexp.reduce(self._clr[..., own], axis=-1) for own in members]
+        logs = [np.logaddexp.reduce(self._clr[..., group], axis=-1) for group in members]
         return self._from_logs(np.stack(logs, axis=-1), Labels(tuple(names), self.index))
 
     def center(self) -> Self:

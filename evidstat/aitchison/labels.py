@@ -52,19 +52,21 @@ def values_of(x: Any, what: str) -> FloatArray:
         raise InputError("Evidence is not a composition. Its posterior under a prior is one.")
     if isinstance(x, Mapping):
         columns = [
-            as_floats(own, what)[row_order(_index_of(own), labels.index)] if np.ndim(own) else own
-            for own in x.values()
+            as_floats(part, what)[row_order(_index_of(part), labels.index)]
+            if np.ndim(part)
+            else part
+            for part in x.values()
         ]
         return np.moveaxis(as_floats(columns, what), 0, -1)
     if isinstance(x, list | tuple) and labels.names:
-        x = [aligned(values_of(own, what), labels_of(own), labels) for own in x]
+        x = [aligned(values_of(row, what), labels_of(row), labels) for row in x]
     return as_floats(x, what)
 
 
-def aligned(values: FloatArray, own: Labels, wanted: Labels) -> FloatArray:
-    """Values that have the labels `own`, with their parts and rows in the order of `wanted`."""
-    values = values[..., part_order(own.names, wanted.names)]
-    return values[row_order(own.index, wanted.index)]
+def aligned(values: FloatArray, given: Labels, wanted: Labels) -> FloatArray:
+    """Values that have the labels `given`, with their parts and rows in the order of `wanted`."""
+    values = values[..., part_order(given.names, wanted.names)]
+    return values[row_order(given.index, wanted.index)]
 
 
 def shared_labels(first: Labels, second: Labels, shape: tuple[int, ...]) -> Labels:
@@ -72,19 +74,19 @@ def shared_labels(first: Labels, second: Labels, shape: tuple[int, ...]) -> Labe
     names = first.names
     if not isinstance(names, tuple) and second.names and set(second.names) != set(names or ()):
         names = second.names
-    indexes = (own.index for own in (first, second) if own.index is not None)
-    return Labels(names, next((own for own in indexes if shape[:-1] == (len(own),)), None))
+    indexes = (labels.index for labels in (first, second) if labels.index is not None)
+    return Labels(names, next((index for index in indexes if shape[:-1] == (len(index),)), None))
 
 
-def part_order(own: Names | None, wanted: Names | None) -> list[int] | slice:
-    """Where each wanted part is among `own`. Names that differ are refused."""
-    if own is None or wanted is None:
+def part_order(given: Names | None, wanted: Names | None) -> list[int] | slice:
+    """Where each wanted part is among `given`. Names that differ are refused."""
+    if given is None or wanted is None:
         return slice(None)
-    if set(own) == set(wanted):
-        return _reordering(own, wanted, "part")
-    if isinstance(own, range) or isinstance(wanted, range):
+    if set(given) == set(wanted):
+        return _reordering(given, wanted, "part")
+    if isinstance(given, range) or isinstance(wanted, range):
         return slice(None)
-    extra, lacking = ([n for n in a if n not in b] for a, b in ((own, wanted), (wanted, own)))
+    extra, lacking = ([n for n in a if n not in b] for a, b in ((given, wanted), (wanted, given)))
     found = [f"{listed(extra)} is not among them"] if extra else []
     if lacking:
         found.append(f"{listed(lacking)} is missing")
@@ -93,20 +95,20 @@ def part_order(own: Names | None, wanted: Names | None) -> list[int] | slice:
     )
 
 
-def row_order(own: Any, wanted: Any) -> list[int] | slice:
-    """Where each wanted row is in the index `own`.
+def row_order(given: Any, wanted: Any) -> list[int] | slice:
+    """Where each wanted row is in the index `given`.
 
     One row goes with every row. Two tables that share no label are of different things, and are paired
     by position.
     """
-    if own is None or wanted is None or 1 in (len(own), len(wanted)) or own.equals(wanted):
+    if given is None or wanted is None or 1 in (len(given), len(wanted)) or given.equals(wanted):
         return slice(None)
-    own, wanted = _as_names(own), _as_names(wanted)
-    if set(own) == set(wanted):
-        return _reordering(own, wanted, "row")
-    if set(own).isdisjoint(wanted):
+    given, wanted = _as_names(given), _as_names(wanted)
+    if set(given) == set(wanted):
+        return _reordering(given, wanted, "row")
+    if set(given).isdisjoint(wanted):
         return slice(None)
-    alone = sorted(set(own) ^ set(wanted), key=str)
+    alone = sorted(set(given) ^ set(wanted), key=str)
     raise InputError(
         f"The rows do not match: only one side has {listed(alone)}. Keep the same rows in both. "
         f"{_BY_POSITION}"
@@ -136,7 +138,7 @@ def positions(chosen: Any, names: Names | None, count: int) -> list[int]:
 
 
 def refuse_repeats(chosen: Sequence[int], names: Names | None) -> None:
-    for position in (own for own in chosen if chosen.count(own) > 1):
+    for position in (place for place in chosen if chosen.count(place) > 1):
         name = position if names is None else names[position]
         raise InputError(f"The part {quoted(name)} is named twice. Name each part once.")
 
@@ -147,11 +149,11 @@ def _as_names(index: Any) -> Names:
     return tuple(name.item() if isinstance(name, np.generic) else name for name in index)
 
 
-def _reordering(own: Names, wanted: Names, what: str) -> list[int] | slice:
-    if list(own) == list(wanted):
+def _reordering(given: Names, wanted: Names, what: str) -> list[int] | slice:
+    if list(given) == list(wanted):
         return slice(None)
-    place = {name: position for position, name in enumerate(own)}
-    if not len(own) == len(wanted) == len(place):
+    place = {name: position for position, name in enumerate(given)}
+    if not len(given) == len(wanted) == len(place):
         raise InputError(
             f"Some {what}s share a label, so they cannot be matched. Give each its own. {_BY_POSITION}"
         )

@@ -70,7 +70,7 @@ def amalgamate(x: ArrayLike, groups: Groups) -> FloatArray:
     """
     values = _amounts(x)
     members = grouped_parts(groups, labels_of(x).names, values.shape[-1])
-    return closure(np.stack([values[..., own].sum(axis=-1) for own in members], axis=-1))
+    return closure(np.stack([values[..., group].sum(axis=-1) for group in members], axis=-1))
 
 
 def replace_zeros(
@@ -131,11 +131,11 @@ def chosen_parts(parts: Sequence[Any], names: Names | None, count: int) -> list[
 def grouped_parts(groups: Groups, names: Names | None, count: int) -> list[list[int]]:
     """The positions of the parts in each group, and then of each other part alone."""
     given = groups.values() if isinstance(groups, Mapping) else groups
-    members = [positions(own, names, count) for own in given]
-    used = [position for own in members for position in own]
+    members = [positions(group, names, count) for group in given]
+    used = [position for group in members for position in group]
     refuse_repeats(used, names)
     members += [[position] for position in range(count) if position not in used]
-    is_flat = not isinstance(groups, Mapping) and all(np.ndim(own) == 0 for own in groups)
+    is_flat = not isinstance(groups, Mapping) and all(np.ndim(group) == 0 for group in groups)
     if is_flat or not all(members) or len(members) < 2:
         raise InputError(
             "Give a list of parts for each sum, as {'mud': ['silt', 'clay']}, and leave two or more parts."
@@ -154,12 +154,12 @@ def _amounts(x: ArrayLike) -> FloatArray:
 
 def _for_each(given: ByPart, parts: FloatArray, labels: Labels, name: str) -> FloatArray:
     """A setting for each part. It must be positive wherever it is used."""
-    values, own = as_finite(values_of(given, name), name), labels_of(given)
-    if values.ndim == 1 and isinstance(own.names, tuple):
+    values, given_labels = as_finite(values_of(given, name), name), labels_of(given)
+    if values.ndim == 1 and isinstance(given_labels.names, tuple):
         named, values = values, np.zeros(parts.shape[-1])
-        values[positions(own.names, labels.names, len(values))] = named
+        values[positions(given_labels.names, labels.names, len(values))] = named
     elif values.ndim:
-        values = aligned(values, own, labels)
+        values = aligned(values, given_labels, labels)
     try:
         values = np.broadcast_to(values, parts.shape)
     except ValueError:

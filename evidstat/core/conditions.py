@@ -27,8 +27,8 @@ class Covariates:
 
     @property
     def categories(self) -> "FloatArray":
-        return self.values[:, [own.levels is not None for own in self.conditions]]
+        return self.values[:, [condition.levels is not None for condition in self.conditions]]
 
     @property
     def numbers(self) -> "FloatArray":
-        return self.values[:, [own.levels is None for own in self.conditions]]
+        return self.values[:, [condition.levels is None for condition in self.conditions]]

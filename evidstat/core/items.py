@@ -19,7 +19,7 @@ class Items:
     @classmethod
     def each_of(cls, replicates: Sequence[FloatArray]) -> "Items":
         """An item for each array of (replicates, features)."""
-        sizes = [len(own) for own in replicates]
+        sizes = [len(rows) for rows in replicates]
         return cls(np.concatenate(replicates), np.repeat(np.arange(len(sizes)), sizes))
 
     def __len__(self) -> int:
@@ -72,5 +72,5 @@ class Items:
         starts = np.cumsum(self.sizes) - self.sizes
         place[order] = np.arange(len(order)) - starts[self.item[order]]
         is_first = place < self.sizes[self.item] // 2
-        first, second = (Items(self.rows[own], self.item[own]) for own in (is_first, ~is_first))
+        first, second = (Items(self.rows[half], self.item[half]) for half in (is_first, ~is_first))
         return first, second

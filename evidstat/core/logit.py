@@ -138,9 +138,9 @@ def binary(x: FloatArray, codes: IntArray, ridge: float, point: FloatArray) -> D
     shares = 0.5 / np.maximum(class_counts(codes, 2), 1)
     for rows in chunks(len(x), len(point) - 1 or 1):
         for code, sign in enumerate((1.0, -1.0)):
-            own = np.compress(codes[rows] == code, x[rows], axis=0)
-            design = np.ones((len(point), len(own)))
-            design[:-1] = own.T
+            members = np.compress(codes[rows] == code, x[rows], axis=0)
+            design = np.ones((len(point), len(members)))
+            design[:-1] = members.T
             wrong = (-sign * point) @ design
             capped = np.minimum(wrong, 600.0)
             odds = np.exp(capped)
@@ -213,10 +213,10 @@ def _fit_by_gradient(
             # Classes before rows, and in place: with many classes, the time goes on this one array.
             p = by_class @ design[rows].T
             p -= p.max(axis=0)
-            own = codes[rows], np.arange(p.shape[1])
-            value -= row_weights[rows] @ p[own]
+            true_class = codes[rows], np.arange(p.shape[1])
+            value -= row_weights[rows] @ p[true_class]
             total = np.exp(np.maximum(p, -100, out=p), out=p).sum(axis=0)
-            p[own] -= total
+            p[true_class] -= total
             value += row_weights[rows] @ np.log(total)
             gradient += p @ (design[rows] * (row_weights[rows] / total)[:, None])
         gradient = basis @ gradient

@@ -34,7 +34,7 @@ def within_bounds(log_ratios: FloatArray, bounds: FloatArray) -> FloatArray:
     raised = logs.copy()
     # A class this far below the likeliest can raise no other as far as the likeliest does.
     lowest = logs.max(axis=1) - bounds.max()
-    for own, column in zip(bounds, logs.T, strict=True):
+    for limits, column in zip(bounds, logs.T, strict=True):
         rows = np.flatnonzero(column >= lowest)
-        raised[rows] = np.maximum(raised[rows], column[rows, None] - own)
+        raised[rows] = np.maximum(raised[rows], column[rows, None] - limits)
     return raised[:, :-1] - raised[:, -1:]

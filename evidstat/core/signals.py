@@ -18,8 +18,8 @@ def handled(signals: Sequence[signal.Signals], handler: Any) -> Iterator[None]:
     try:
         yield
     finally:
-        for number, own in previous.items():
-            signal.signal(number, own)
+        for number, earlier in previous.items():
+            signal.signal(number, earlier)
 
 
 @contextmanager

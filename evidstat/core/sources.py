@@ -74,9 +74,10 @@ class Sources:
         """
         counts = []
         for code in np.flatnonzero(np.bincount(codes)):
-            own = self[codes == code]
-            shares = own.shares(None if weights is None else weights[codes == code])
-            short_side = min(np.count_nonzero(np.bincount(side)) for side in (own.a, own.b))
+            in_class = self[codes == code]
+            shares = in_class.shares(None if weights is None else weights[codes == code])
+            sides = in_class.a, in_class.b
+            short_side = min(np.count_nonzero(np.bincount(side)) for side in sides)
             kish = shares.sum() ** 2 / (shares @ shares)
             counts.append(min(kish, shares.max() ** -2, short_side))
         return round(min(counts))
@@ -95,9 +96,9 @@ class Sources:
         """
         factors = np.ones(len(codes))
         for code in np.flatnonzero(np.bincount(codes)):
-            own = self[codes == code]
-            shares = np.minimum(own.shares(), _LARGEST_SHARE)
-            larger = np.maximum(shares[own.a], shares[own.b])
+            in_class = self[codes == code]
+            shares = np.minimum(in_class.shares(), _LARGEST_SHARE)
+            larger = np.maximum(shares[in_class.a], shares[in_class.b])
             factors[codes == code] = (1 - shares.mean()) / (1 - larger)
         return factors
 

@@ -52,7 +52,7 @@ class Weighting:
         present = counts > 0
         parts = present * self.shares[:, None, None] / np.maximum(present.sum(1, keepdims=True), 1)
         same_class = (self.classes == self.classes[:, None]).astype(float)
-        trials, whole = (same_class @ own.sum(axis=1) for own in (counts, parts))
+        trials, whole = (same_class @ array.sum(axis=1) for array in (counts, parts))
         parts *= (trials / np.maximum(whole, 1e-300))[:, None]
         return (parts / np.maximum(counts, 1)).reshape(self.strata, -1)
 

@@ -18,11 +18,11 @@ def fences(x: FloatArray, codes: IntArray) -> FloatArray:
     rows = np.arange(0, len(x), max(len(x) // _SAMPLE_ROWS, 1) | 1)
     centre, spread = np.median(x[rows], axis=0), np.zeros(x.shape[1])
     for code in range(int(codes.max()) + 1):
-        own = rows[codes[rows] == code]
-        if len(own) < _LEAST_ROWS:  # a rare class
-            own = np.flatnonzero(codes == code)[:_SAMPLE_ROWS]
-        if len(own):
-            typical = np.quantile(np.abs(x[own] - centre), 0.75, axis=0, method="lower")
+        members = rows[codes[rows] == code]
+        if len(members) < _LEAST_ROWS:  # a rare class
+            members = np.flatnonzero(codes == code)[:_SAMPLE_ROWS]
+        if len(members):
+            typical = np.quantile(np.abs(x[members] - centre), 0.75, axis=0, method="lower")
             spread = np.maximum(spread, typical)
     with np.errstate(over="ignore"):
         return centre + _SPREADS * np.where(spread > 0, spread, np.inf) * np.array([[-1], [1]])

@@ -135,7 +135,7 @@ def _score(
     are_few = errors < _MANY_ERRORS and count <= _MOST_CLASSES_FOR_NULL
     if sources or are_few or weights is not None:
         each = np.ones(len(codes)) if weights is None else weights
-        terms = np.concatenate([own.T for own, *_ in _terms(evidence, codes, weights)])
+        terms = np.concatenate([chunk.T for chunk, *_ in _terms(evidence, codes, weights)])
         terms -= means[codes] * each[:, None]
         for code, expected in enumerate(_null_covariances(evidence, counts, each)):
             terms[codes == code] = _rescaled(terms[codes == code], expected / effective[code])
@@ -178,8 +178,8 @@ def _null_covariances(
     logs = evidence.log_likelihoods
     p, shares = softmax(logs), evidence.posterior(counts) * each[:, None]
     spread = logs - (p * logs).sum(axis=1, keepdims=True)
-    for code, own in enumerate(np.eye(len(counts))):
-        terms = np.column_stack([(own - p)[:, :-1], spread[:, code]])
+    for code, onehot in enumerate(np.eye(len(counts))):
+        terms = np.column_stack([(onehot - p)[:, :-1], spread[:, code]])
         weights = shares[:, code] / max(shares[:, code].sum(), 1e-300)
         terms -= weights @ terms
         yield (terms.T * weights) @ terms

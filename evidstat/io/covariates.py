@@ -27,7 +27,8 @@ def find_conditions(table: Table, reading: Reading) -> tuple[Condition, ...]:
         elif column.fractional or (column.numeric and len(column.counts) > _MOST_WHOLE_LEVELS):
             found.append(Condition(column.name, None))
         else:
-            levels = [own for own in column.coded.values.to_pylist() if own not in known.MISSING]
+            values = column.coded.values.to_pylist()
+            levels = [value for value in values if value not in known.MISSING]
             finding = f"--condition {column.name} has {len(levels)} distinct values"
             reading.limits.check("classes", len(levels), finding)
             found.append(Condition(column.name, tuple(in_natural_order(levels))))
@@ -39,7 +40,7 @@ def read_covariates(
 ) -> Covariates | None:
     if not conditions:
         return None
-    values = [_values(table, own, reading) for own in conditions]
+    values = [_values(table, condition, reading) for condition in conditions]
     return Covariates(tuple(conditions), np.column_stack(values))
 
 

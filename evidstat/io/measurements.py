@@ -107,7 +107,7 @@ def read_item(data: Data, reading: Reading, saved: Columns, what: str) -> Measur
 def refuse_unused_clauses(reading: Reading, files: list[Measurements]) -> None:
     """``--where`` acts on each file that has its column, and some file must."""
     for clause in reading.where:
-        if not any(own.table.find(clause.column) for own in files):
+        if not any(file.table.find(clause.column) for file in files):
             files[0].table.require(clause.column, "for --where")
 
 
@@ -120,7 +120,7 @@ def _table(data: Data, reading: Reading, what: str) -> tuple[Table, str]:
     table = source.whole()
     clauses = [clause for clause in reading.where if table.find(clause.column)]
     chosen = selected(replace(table, remarks=()), clauses)
-    remarks = (replace(own, text=f"{table.file}: {own.text}") for own in chosen.remarks)
+    remarks = (replace(remark, text=f"{table.file}: {remark.text}") for remark in chosen.remarks)
     return replace(chosen, remarks=(*table.remarks, *remarks)), source.sha256
 
 
@@ -150,7 +150,7 @@ def _measurements(table: Table, sha256: str, columns: Columns, reading: Reading)
 
 def _refuse_summaries(table: Table, features: tuple[str, ...]) -> None:
     """An instrument may follow an item's replicates with their mean."""
-    for column in (own for own in table if own.name not in features):
+    for column in (c for c in table if c.name not in features):
         values = column.coded.values.to_pylist()
         found = [value for value in values if _SUMMARY.fullmatch(known.normal(value))]
         if 0 < len(found) < len(values):

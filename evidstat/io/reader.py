@@ -58,7 +58,7 @@ def read_input(data: "Data | None", reading: Reading) -> Input:
     tables = {name: _row_a_trial(file.whole(), key, reading) for name, file in files.items()}
     table = next(iter(tables.values()))
     if reading.systems:
-        roles = {name: system_roles(own, reading, labelled=True) for name, own in tables.items()}
+        roles = {name: system_roles(tables[name], reading, labelled=True) for name in tables}
         table = side_by_side(tables, roles)
     return Input(table, {source.name: source.sha256 for source in sources})
 
@@ -68,8 +68,8 @@ def input_files(data: "Data | None", reading: Reading) -> dict[str, TableSource]
     if not reading.systems:
         return {"": TableSource(data, reading)}
     return {
-        name: TableSource(own, reading, frame_name=f"the data frame of {name}")
-        for name, own in reading.systems.items()
+        name: TableSource(scores, reading, frame_name=f"the data frame of {name}")
+        for name, scores in reading.systems.items()
     }
 
 
@@ -111,8 +111,8 @@ def _from_two_files(data: "Data | None", reading: Reading) -> Trials:
     if any(names) or any(others) or reading.key is not None:
         raise InputError("--targets and --nontargets are bare scores, with no columns to name.")
     pieces, files, places, notices, headings = [], {}, [], list[Notice](), []
-    for label, own in (("target", reading.targets), ("nontarget", reading.nontargets)):
-        source = TableSource(own, reading, bare=True)
+    for label, file in (("target", reading.targets), ("nontarget", reading.nontargets)):
+        source = TableSource(file, reading, bare=True)
         table = _one_score(source.whole())
         pieces.append(_bare_piece(table, label, reading))
         files[source.name] = source.sha256

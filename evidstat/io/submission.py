@@ -36,8 +36,8 @@ class InputLayout:
         is_misnamed = others or known.scale_in_name(first) not in (None, "ln")
         if is_misnamed and not column.unnamed and "llr" not in table.columns:
             column = replace(column, name="llr")
-        kept = (own for own in filled if own.name not in others)
-        return filled.with_columns(column if own.name == first else own for own in kept)
+        kept = (other for other in filled if other.name not in others)
+        return filled.with_columns(column if other.name == first else other for other in kept)
 
     def with_columns(self, values: Mapping[str, FloatArray]) -> Table:
         columns = dict(self.table.columns)
@@ -52,7 +52,8 @@ def file_content(table: Table, path: Path) -> bytes:
         import pyarrow.parquet
 
         buffer = io.BytesIO()
-        pyarrow.parquet.write_table(pa.table({own.name: own.values for own in table}), buffer)
+        columns = {column.name: column.values for column in table}
+        pyarrow.parquet.write_table(pa.table(columns), buffer)
         content = buffer.getvalue()
     else:
         content = (_json_lines(table) if table.form == "json" else _delimited(table)).encode()
@@ -64,9 +65,9 @@ def _delimited(table: Table) -> str:
     text = io.StringIO()
     writer = csv.writer(text, delimiter=table.form, lineterminator="\n")
     if table.headed:
-        names = ["" if own.unnamed else own.name for own in table]
+        names = ["" if column.unnamed else column.name for column in table]
         writer.writerow(filter(None, names) if table.form == " " else names)
-    writer.writerows(zip(*(own.values.to_pylist() for own in table), strict=True))
+    writer.writerows(zip(*(column.values.to_pylist() for column in table), strict=True))
     return text.getvalue()
 
 

@@ -134,7 +134,7 @@ class Trials:
         finding = f"{flag} {quoted(':'.join(columns))} has {len(first)} distinct values"
         limits.check("classes", len(first), finding)
         texts = [part.values.take(part.codes[first]).to_pylist() for part in parts]
-        ranks = [list(map(in_natural_order(list(set(own))).index, own)) for own in texts]
+        ranks = [list(map(in_natural_order(list(set(column))).index, column)) for column in texts]
         order = np.lexsort(ranks[::-1])
-        values = [":".join(own[k] or "(blank)" for own in texts) for k in order]
+        values = [":".join(column[k] or "(blank)" for column in texts) for k in order]
         return np.argsort(order)[cell], values

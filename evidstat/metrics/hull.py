@@ -52,8 +52,10 @@ class Hull:
         """
 
         def cuts_at(values: FloatArray) -> tuple[IntArray, IntArray]:
-            own, other = (np.searchsorted(scores, values, side) for scores in (rare, common))  # type: ignore[call-overload]
-            return np.r_[0, own, len(rare)], np.r_[0, other, len(common)]
+            in_rare, in_common = (
+                np.searchsorted(scores, values, side) for scores in (rare, common)
+            )  # type: ignore[call-overload]
+            return np.r_[0, in_rare, len(rare)], np.r_[0, in_common, len(common)]
 
         if len(rare) < 100 * _STRIDE:
             return cuts_at(rare)

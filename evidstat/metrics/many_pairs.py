@@ -13,17 +13,17 @@ _MOST_TRIALS_A_PAIR = 2000
 
 def pair_measures(pairs: Collection[Evaluation]) -> FloatArray:
     """The three measures of each pair, (pairs, 3)."""
-    trials = sum(len(own.targets) + len(own.nontargets) for own in pairs)
-    unweighted = all(type(own) is Evaluation for own in pairs)
+    trials = sum(len(pair.targets) + len(pair.nontargets) for pair in pairs)
+    unweighted = all(type(pair) is Evaluation for pair in pairs)
     if unweighted and len(pairs) >= _LEAST_PAIRS and trials <= _MOST_TRIALS_A_PAIR * len(pairs):
         return _together(pairs)
-    return np.array([(own.cllr, own.cllr_min, own.eer) for own in pairs]).reshape(-1, 3)
+    return np.array([(pair.cllr, pair.cllr_min, pair.eer) for pair in pairs]).reshape(-1, 3)
 
 
 def _together(pairs: Collection[Evaluation]) -> FloatArray:
     from scipy.optimize import isotonic_regression
 
-    sides = [side for own in pairs for side in (own.targets, own.nontargets)]
+    sides = [side for each in pairs for side in (each.targets, each.nontargets)]
     sizes = np.array([len(side) for side in sides])
     llr, side = np.concatenate(sides), np.repeat(np.arange(len(sides)), sizes)
     pair, is_target = side // 2, side % 2 == 0

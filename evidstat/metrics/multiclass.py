@@ -147,8 +147,8 @@ def pair_evaluations(
     found = {}
     for i, j in combinations(sorted(present, key=lambda code: evidence.classes[code] != target), 2):
         rows = np.concatenate([groups[i], groups[j]])
-        own = None if weights is None else weights[rows]
-        pair = evaluation_of(logs[rows, i] - logs[rows, j], codes[rows] == i, own)
+        pair_weights = None if weights is None else weights[rows]
+        pair = evaluation_of(logs[rows, i] - logs[rows, j], codes[rows] == i, pair_weights)
         found[evidence.classes[i], evidence.classes[j]] = pair
     return found
 
@@ -193,12 +193,12 @@ def _affine_objective(
 ) -> Derivatives:
     """The balanced cross-entropy of ``point[0]·logs`` plus offsets, the first fixed at zero."""
     log_p = log_softmax(point[0] * logs + np.r_[0.0, point[1:]])
-    p, own = np.exp(log_p), (np.arange(len(codes)), codes)
+    p, true_class = np.exp(log_p), (np.arange(len(codes)), codes)
     spread = logs - (p * logs).sum(axis=1, keepdims=True)
     weighted = p * weights[:, None]
     gradient = weighted.sum(axis=0) - 1 / len(point)
     hessian = np.diag(weighted.sum(axis=0)) - weighted.T @ p
-    gradient[0] = -weights @ spread[own]
+    gradient[0] = -weights @ spread[true_class]
     hessian[0] = hessian[:, 0] = (weighted * spread).sum(axis=0)
     hessian[0, 0] = (weighted * spread**2).sum()
-    return float(-weights @ log_p[own]), gradient, hessian
+    return float(-weights @ log_p[true_class]), gradient, hessian

@@ -32,13 +32,13 @@ class AsvRates:
                 "The ASV rates are three shares from 0 to 1: the misses, the false alarms and the "
                 f"spoofs accepted, as in 0.02,0.02,0.5. Found {given!r}."
             )
-        own = cls(*rates.tolist())
-        if own.floor > _MISS or own.floor + own.spoof_acceptance == 0:
+        asv = cls(*rates.tolist())
+        if asv.floor > _MISS or asv.floor + asv.spoof_acceptance == 0:
             raise InputError(
                 f"With the ASV rates {given!r}, no countermeasure could change the cost. Check their "
                 "order: the misses, the false alarms and the spoofs accepted."
             )
-        return own
+        return asv
 
     @property
     def floor(self) -> float:
@@ -130,5 +130,5 @@ def t_dcf(bonafide: ArrayLike, spoofs: ArrayLike, asv_rates: ArrayLike) -> float
 
 def _steps(**by_kind: ArrayLike) -> Steps:
     scores = [checked_scores(values, name) for name, values in by_kind.items()]
-    kinds = np.repeat(np.arange(len(scores)), [len(own) for own in scores])
+    kinds = np.repeat(np.arange(len(scores)), [len(of_kind) for of_kind in scores])
     return Steps.of(np.concatenate(scores), kinds, len(scores))

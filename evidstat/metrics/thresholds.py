@@ -21,7 +21,7 @@ def empirical_eer(evaluation: Evaluation) -> tuple[float, float]:
     before = _highest_below(evaluation, past)
     rates = {score: _rates(evaluation, score) for score in (before, past) if score is not None}
     options = [*rates.items(), *([(None, (1.0, 0.0))] if past is None else [])]
-    score, closest = min(options, key=lambda own: round(abs(own[1][0] - own[1][1]), 12))
+    score, closest = min(options, key=lambda option: round(abs(option[1][0] - option[1][1]), 12))
     return sum(closest) / 2, _just_below(evaluation, score)
 
 
@@ -56,8 +56,8 @@ def _lowest_score(evaluation: Evaluation, holds: Callable[[float, float], bool])
 def _highest_below(evaluation: Evaluation, score: float | None) -> float | None:
     """With no `score`, the highest of all."""
     sides = evaluation.targets, evaluation.nontargets
-    lower = (own if score is None else own[: own.searchsorted(score)] for own in sides)
-    return max((float(own[-1]) for own in lower if len(own)), default=None)
+    lower = (side if score is None else side[: side.searchsorted(score)] for side in sides)
+    return max((float(side[-1]) for side in lower if len(side)), default=None)
 
 
 def _just_below(evaluation: Evaluation, score: float | None) -> float:

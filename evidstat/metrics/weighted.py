@@ -17,10 +17,10 @@ class WeightedEvaluation(Evaluation):
     def __init__(self, llr: FloatArray, is_target: BoolArray, weights: FloatArray) -> None:
         order = np.argsort(llr, kind="stable")
         rows = order[is_target[order]], order[~is_target[order]]
-        self.targets, self.nontargets = (llr[own] for own in rows)
+        self.targets, self.nontargets = (llr[side] for side in rows)
         worth = as_effective_trials(weights, is_target.astype(np.intp))
-        self._weights = [worth[own] for own in rows]
-        self._cumulative = [np.r_[0, own.cumsum()] for own in self._weights]
+        self._weights = [worth[side] for side in rows]
+        self._cumulative = [np.r_[0, side.cumsum()] for side in self._weights]
 
     @property
     def totals(self) -> tuple[float, float]:
@@ -36,7 +36,7 @@ class WeightedEvaluation(Evaluation):
     @cached_property
     def hull(self) -> Hull:
         cuts = zip(self.below(np.unique(self.targets)), self.totals, strict=True)
-        return Hull.from_cuts(*(np.r_[0, own, total] for own, total in cuts))
+        return Hull.from_cuts(*(np.r_[0, below, total] for below, total in cuts))
 
     @cached_property
     def cllr(self) -> float:

@@ -96,8 +96,8 @@ class EvidenceModel(Reportable, Estimator):
         def logs(values: FloatArray) -> FloatArray:
             return self.evidence_of_inputs(inputs.from_columns(values)).log_likelihoods
 
-        def as_evidence(own: FloatArray) -> Evidence:
-            return Evidence.from_log_likelihoods(own, classes, self.basis_)
+        def as_evidence(values: FloatArray) -> Evidence:
+            return Evidence.from_log_likelihoods(values, classes, self.basis_)
 
         evidence, rng = self.evidence_of_inputs(x), as_generator(random_state)
         found = shapley(logs, inputs.by_column(x), inputs.by_column(others), orders, rng)

@@ -103,7 +103,7 @@ class BiGaussian(_Curve):
         ranks = np.cumsum(np.bincount(position, weights[codes]))
         if len(values) > _KERNELS:  # keep every score in the tails, where the map is steep
             kept = len(values) * expit(np.linspace(-1, 1, _KERNELS) * np.log(2 * len(values)))
-            values, ranks = (own[np.unique(kept.astype(int))] for own in (values, ranks))
+            values, ranks = (array[np.unique(kept.astype(int))] for array in (values, ranks))
 
         # The ranks are joined by lines. Knots between the scores let the table follow their inverse.
         mean, deviation = variance / 2, variance**0.5

@@ -42,7 +42,7 @@ class Explanation(Mapping[Any, Evidence]):
         The estimate is a natural log-likelihood, centred over the classes. So the difference of two
         classes' estimates is the term's contribution to their LLR. The error is that of sampling alone.
         """
-        logs = np.stack([own.log_likelihoods for own in self.values()], axis=1)
+        logs = np.stack([share.log_likelihoods for share in self.values()], axis=1)
         row, term, level = np.indices(logs.shape).reshape(3, -1)
         columns = {
             "row": self.index.to_flat_index()[row],

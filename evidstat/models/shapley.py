@@ -46,7 +46,7 @@ def _exact(function: Function, x: FloatArray, background: FloatArray) -> FloatAr
     subsets = (np.arange(2**columns)[:, None] >> np.arange(columns) & 1).astype(bool)
     by_others = np.array([1 / (columns * comb(columns - 1, size)) for size in range(columns)])
     weights = np.where(subsets, 1, -1) * by_others[subsets.sum(axis=1, keepdims=True) - subsets]
-    totals = (_weighted_sums(function, x, own, subsets, weights) for own in background)
+    totals = (_weighted_sums(function, x, row, subsets, weights) for row in background)
     return sum(totals, np.zeros(1)) / len(background)
 
 
@@ -65,8 +65,9 @@ def _sampled(
         for count in range(1, pairs + 1):
             turn = rng.permutation(columns)
             turns = turn, columns - 1 - turn
-            subsets = np.vstack([own < steps for own in turns])
-            weights = np.vstack([(own + 1 == steps) / 2 - (own == steps) / 2 for own in turns])
+            subsets = np.vstack([order < steps for order in turns])
+            gains = [(order + 1 == steps) / 2 - (order == steps) / 2 for order in turns]
+            weights = np.vstack(gains)
             gap = _weighted_sums(function, x, start, subsets, weights) - mean
             mean, squares = mean + gap / count, squares + gap**2 * (count - 1) / count
         total, variance = total + mean, variance + squares / (pairs * (pairs - 1))

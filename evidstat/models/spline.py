@@ -78,7 +78,8 @@ class Spline(EvidenceModel):
             penalty, validated = self._best_penalty(z, codes, split.enough())
             self.held_out_ = validated.logits
 
-        path = [own / len(rows) for own in _PENALTIES if own > penalty] + [penalty / len(rows)]
+        stronger = [ridge for ridge in _PENALTIES if ridge > penalty]
+        path = [ridge / len(rows) for ridge in (*stronger, penalty)]
         *_, weights = ridge_path(self._design(z[rows]), codes[rows], classes, path)
         weights = np.vstack([weights, np.zeros(weights.shape[1])])
         self._curves = weights[:, :-1].reshape(classes, z.shape[1], _splines().n_features_out_)

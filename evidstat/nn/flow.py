@@ -127,11 +127,12 @@ class Flow(Ensemble):
         """
         u, log_det = self(x)
         logits = self.logits(u).mT  # classes before rows: torch reduces a short last axis slowly
-        own = logits.gather(1, codes[:, None])[:, 0]
-        nll = ((u * u).sum(dim=-1) / 2 - own - log_det).mean() / self.size.columns
+        true_logit = logits.gather(1, codes[:, None])[:, 0]
+        nll = ((u * u).sum(dim=-1) / 2 - true_logit - log_det).mean() / self.size.columns
         if not entropy_weight:
             return nll
-        smoothed = torch.from_numpy(smoothing).to(x) @ logits + (1 - float(smoothing.sum())) * own
+        shared = torch.from_numpy(smoothing).to(x) @ logits
+        smoothed = shared + (1 - float(smoothing.sum())) * true_logit
         entropy = logits.logsumexp(dim=1) - smoothed
         return nll + entropy_weight * entropy.mean()
 

@@ -86,7 +86,7 @@ def train(
             outcome.diverged_at = step
             break
         clip = min(_LARGEST_NORM / (norm + 1e-12), 1.0)
-        clipped = [(own if clip == 1 else clip * own).contiguous() for own in gradients]
+        clipped = [(grad if clip == 1 else clip * grad).contiguous() for grad in gradients]
         optimiser.step(clipped, schedule.learning_rate * min(step / _WARM_UP_STEPS, 1.0))
         for mean, weight in zip(averaged, weights, strict=True):
             mean.lerp_(weight.detach(), min(_AVERAGING / step, 1.0))
@@ -107,8 +107,9 @@ class _Adam:
 
     def __init__(self, weights: list[Tensor]) -> None:
         self.weights = weights
-        self.means, self.squares = ([torch.zeros_like(own) for own in weights] for _ in range(2))
-        self.steps = [torch.zeros((), dtype=torch.float32, device=own.device) for own in weights]
+        self.means = [torch.zeros_like(weight) for weight in weights]
+        self.squares = [torch.zeros_like(weight) for weight in weights]
+        self.steps = [weight.new_zeros((), dtype=torch.float32) for weight in weights]
 
     def step(self, gradients: list[Tensor], learning_rate: float) -> None:
         with torch.no_grad():

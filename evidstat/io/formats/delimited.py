@@ -83,7 +83,7 @@ def _parse(block: Block, dialect: Dialect, file: str) -> Table:
     notices: list[Notice] = []
     if has_quotes and (len(records) != block.count or text.count(b'"') % 2):
         lines, notices = _past_line_breaks(values, lines, text, file)
-    columns = [Column("", (_compact(own),), file, lines) for own in values]
+    columns = [Column("", (_compact(cells),), file, lines) for cells in values]
     parsed = Table.named(file, dialect.header.names, columns, comments, dialect.delimiter)
     parsed, blank = parsed.noting(*dialect.header.notices, *notices), _blank_rows(values)
     return parsed.take(np.flatnonzero(~blank)) if blank.any() else parsed

@@ -55,7 +55,7 @@ class TableSource:
             return self._file.sha256
         import pandas as pd
 
-        nested = {name: str for name, own in self.frame.items() if own.dtype.kind in "OV"}
+        nested = {name: str for name, series in self.frame.items() if series.dtype.kind in "OV"}
         rows = pd.util.hash_pandas_object(self.frame.astype(nested), index=False).to_numpy()
         return hashlib.sha256(repr(list(self.frame.columns)).encode() + rows.tobytes()).hexdigest()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pyarrow.compute as pc
@@ -20,22 +21,23 @@ _AUDIO_SUFFIX = r"(?i)\.(wav|flac|sph|mp3|m4a|ogg|opus|aac|wma|aiff?|pcm|amr)$"
 class IdPair:
     """A column of the scores and its match in the key, which may differ by an audio suffix."""
 
-    own: Column
-    other: Column
+    in_scores: Column
+    in_key: Column
     stripped: bool
     overlap: float  # the share of the smaller set of ids that is in the other
 
     @classmethod
-    def of(cls, own: Column, other: Column) -> "IdPair":
-        plain = cls(own, other, False, _overlap(own.coded, other.coded))
-        if plain.overlap == 1 or not any("." in value for c in (own, other) for value in c.counts):
+    def of(cls, in_scores: Column, in_key: Column) -> "IdPair":
+        plain = cls(in_scores, in_key, False, _overlap(in_scores.coded, in_key.coded))
+        values = chain(in_scores.counts, in_key.counts)
+        if plain.overlap == 1 or not any("." in value for value in values):
             return plain
         stripped = replace(plain, stripped=True)
         overlap = _overlap(*stripped.sides())
         return replace(stripped, overlap=overlap) if overlap > plain.overlap else plain
 
     def sides(self) -> list[Coded]:
-        both = [self.own.coded, self.other.coded]
+        both = [self.in_scores.coded, self.in_key.coded]
         return [_without_suffix(ids) for ids in both] if self.stripped else both
 
 
@@ -43,11 +45,11 @@ def stated_ids(scores: Table, key: Table, on: Sequence[str]) -> list[IdPair]:
     """The pairs of ``--on COL[=KEYCOL]``."""
     pairs = []
     for text in on:
-        own, _, other = (text, "", "") if scores.find(text) else text.partition("=")
-        other = other or own
-        other = other if key.find(other) else other.removeprefix("key.")
-        names = scores.require(own, "for --on"), key.require(other, "for --on")
-        pairs.append(IdPair.of(scores.columns[names[0]], key.columns[names[1]]))
+        name, _, key_name = (text, "", "") if scores.find(text) else text.partition("=")
+        key_name = key_name or name
+        key_name = key_name if key.find(key_name) else key_name.removeprefix("key.")
+        name, key_name = scores.require(name, "for --on"), key.require(key_name, "for --on")
+        pairs.append(IdPair.of(scores.columns[name], key.columns[key_name]))
     return pairs
 
 
@@ -72,7 +74,7 @@ def matching_ids(
         )
     chosen: list[IdPair] = []
     classes = key.columns[label].coded.codes if label else None
-    for pair in sorted(pairs, key=lambda p: (p.overlap <= 0.5, -len(p.other.coded.values))):
+    for pair in sorted(pairs, key=lambda p: (p.overlap <= 0.5, -len(p.in_key.coded.values))):
         spare = bool(chosen) and not has_repeats(trial_ids(chosen)[1])
         if not (spare and _says_nothing_more(pair, classes)):
             chosen.append(pair)
@@ -82,7 +84,7 @@ def matching_ids(
 def trial_ids(pairs: Sequence[IdPair]) -> tuple[IntArray, IntArray]:
     """One number for each distinct combination of ids, in the scores and in the key."""
     ids = combined([Coded.join(pair.sides()) for pair in pairs])
-    count = len(pairs[0].own.lines)
+    count = len(pairs[0].in_scores.lines)
     return ids[:count], ids[count:]
 
 
@@ -117,19 +119,19 @@ def _paired(ours: Sequence[Column], theirs: Sequence[Column]) -> list[IdPair]:
     """The best match of the columns: by name, then by content, then by order."""
     from scipy.optimize import linear_sum_assignment
 
-    pairs = [[IdPair.of(own, other) for other in theirs] for own in ours]
+    pairs = [[IdPair.of(in_scores, in_key) for in_key in theirs] for in_scores in ours]
     fit = np.zeros((len(ours), len(theirs)))
     for i, j in np.ndindex(fit.shape):
-        own, other, overlap = ours[i], theirs[j], pairs[i][j].overlap
+        in_scores, in_key, overlap = ours[i], theirs[j], pairs[i][j].overlap
         # Two ids that name the same speakers are told apart by how many each has.
-        sizes = sorted(len(column.coded.values) for column in (own, other))
+        sizes = sorted(len(column.coded.values) for column in (in_scores, in_key))
         likeness = overlap * (1 + sizes[0] / sizes[1]) / 2
-        if not (own.unnamed or other.unnamed):
-            same_name = known.normal(own.name) == known.normal(other.name)
+        if not (in_scores.unnamed or in_key.unnamed):
+            same_name = known.normal(in_scores.name) == known.normal(in_key.name)
             fit[i, j] = 2 if same_name else likeness * (overlap > 0.5 and sizes[0] > 2)
         else:
             in_place = i == j and len(ours) >= len(theirs)
-            alike = own.numeric == other.numeric and (overlap > 0 or in_place)
+            alike = in_scores.numeric == in_key.numeric and (overlap > 0 or in_place)
             fit[i, j] = (likeness + 0.01) * (overlap > 0.5 or alike)
     in_order = -1e-9 * (np.arange(len(ours))[:, None] - np.arange(len(theirs))) ** 2
     chosen = zip(*linear_sum_assignment(fit + in_order, maximize=True), strict=True)
@@ -137,11 +139,11 @@ def _paired(ours: Sequence[Column], theirs: Sequence[Column]) -> list[IdPair]:
 
 
 def _says_nothing_more(pair: IdPair, classes: IntArray | None) -> bool:
-    if "other" in (pair.own.role, pair.other.role):
+    if "other" in (pair.in_scores.role, pair.in_key.role):
         return True
-    if classes is None or 2 * len(pair.other.coded.values) > len(classes):
+    if classes is None or 2 * len(pair.in_key.coded.values) > len(classes):
         return False
-    return values_by_class(pair.other, classes) is not None
+    return values_by_class(pair.in_key, classes) is not None
 
 
 def _overlap(first: Coded, second: Coded) -> float:

@@ -22,21 +22,22 @@ def join_key(scores: Table, key: Table, reading: Reading) -> Table:
     label = key_label(key, _in_key(key, reading.label), reading.grades)
     pairs = _ids(scores, key, label, reading)
     if has_repeats(trial_ids(pairs)[0]):  # perhaps a row for each class
-        others = [column for column in scores if all(column is not pair.own for pair in pairs)]
+        ids = [pair.in_scores for pair in pairs]
+        others = [column for column in scores if column not in ids]
         if by_class := class_column(others, key.columns[label]):
-            scores = widened(scores, [pair.own for pair in pairs], by_class, reading)
-            pairs = [replace(pair, own=scores.columns[pair.own.name]) for pair in pairs]
+            scores = widened(scores, ids, by_class, reading)
+            pairs = [replace(pair, in_scores=scores.columns[pair.in_scores.name]) for pair in pairs]
     added = key.with_columns(_key_columns(key, label, pairs, scores))
-    own = list(_score_columns(scores, pairs))
+    columns = list(_score_columns(scores, pairs))
     for clause in reading.where:
-        scores.with_columns([*own, *added]).require(clause.column, "for --where")
+        scores.with_columns([*columns, *added]).require(clause.column, "for --where")
     on_key = [clause for clause in reading.where if added.find(clause.column)]
     rows = score_rows(pairs, needed=selection.meets(added, on_key))
 
     scored = np.flatnonzero(rows >= 0)
     order = scored[np.argsort(rows[scored])]
-    own = [column.take(rows[order]) for column in own]
-    joined = scores.with_columns([*own, *added.take(order)])
+    columns = [column.take(rows[order]) for column in columns]
+    joined = scores.with_columns([*columns, *added.take(order)])
     joined = replace(joined, layout=key.layout or scores.layout)
     joined = joined.noting(*key.notices, *join_notices(pairs, len(scores) - len(order)))
     return selection.selected(joined, reading.where, unscored=added.take(np.flatnonzero(rows < 0)))
@@ -45,8 +46,8 @@ def join_key(scores: Table, key: Table, reading: Reading) -> Table:
 def score_rows(pairs: Sequence[IdPair], needed: BoolArray | None = None) -> IntArray:
     """The row of the scores for each trial of the key, or -1 for one that is not `needed`."""
     ours, theirs = trial_ids(pairs)
-    own_ids, key_ids = [pair.own for pair in pairs], [pair.other for pair in pairs]
-    refuse_repeats(ours, own_ids)
+    score_ids, key_ids = [pair.in_scores for pair in pairs], [pair.in_key for pair in pairs]
+    refuse_repeats(ours, score_ids)
     refuse_repeats(theirs, key_ids)
     row_of = np.full(max(ours.max(), theirs.max()) + 1, -1)
     row_of[ours] = np.arange(len(ours))
@@ -54,13 +55,13 @@ def score_rows(pairs: Sequence[IdPair], needed: BoolArray | None = None) -> IntA
     lacking = rows < 0 if needed is None else (rows < 0) & needed
     if lacking.any():
         message = (
-            f"{counted(int(lacking.sum()), 'trial')} in the key with no score in {own_ids[0].file}: "
+            f"{counted(int(lacking.sum()), 'trial')} in the key with no score in {score_ids[0].file}: "
             f"the first is {describe(key_ids, int(lacking.argmax()))}."
         )
         if (extra := ~np.isin(ours, theirs)).any():
             message += (
                 f" {counted(int(extra.sum()), 'extra score')} with no key: the first is "
-                f"{describe(own_ids, int(extra.argmax()))}."
+                f"{describe(score_ids, int(extra.argmax()))}."
             )
         raise InputError(
             f"{message} Score every trial in the key, choose a part of it with --where, or name "
@@ -70,8 +71,9 @@ def score_rows(pairs: Sequence[IdPair], needed: BoolArray | None = None) -> IntA
 
 
 def join_notices(pairs: Sequence[IdPair], extra: int) -> Iterator[Notice]:
-    yield note("joined", f"Joined to {pairs[0].other.file} on {listed(p.own.name for p in pairs)}.")
-    if stripped := [pair.own.name for pair in pairs if pair.stripped]:
+    names = listed(pair.in_scores.name for pair in pairs)
+    yield note("joined", f"Joined to {pairs[0].in_key.file} on {names}.")
+    if stripped := [pair.in_scores.name for pair in pairs if pair.stripped]:
         text = f"The ids in {listed(stripped)} were matched without their audio suffix."
         yield note("audio-suffix", text)
     if extra:
@@ -102,7 +104,7 @@ def _ids(scores: Table, key: Table, label: str, reading: Reading) -> list[IdPair
 
 def _score_columns(scores: Table, pairs: Sequence[IdPair]) -> Iterator[Column]:
     """An id with no name or role takes those that it has in the key. The key's label prevails."""
-    others = {pair.own.name: pair.other for pair in pairs}
+    others = {pair.in_scores.name: pair.in_key for pair in pairs}
     for column in scores:
         if other := others.get(column.name):
             role = other.role or column.role
@@ -118,7 +120,7 @@ def _key_columns(
 ) -> Iterator[Column]:
     """The key's columns but its ids, under names that the scores do not have."""
     for column in key:
-        if all(column is not pair.other for pair in pairs):
+        if all(column is not pair.in_key for pair in pairs):
             name = column.name
             if column.unnamed or name in scores.columns:
                 is_free = name == label and "label" not in scores.columns

@@ -59,12 +59,12 @@ def system_roles(table: Table, reading: Reading, labelled: bool) -> Roles:
 
 def _rows_like(first: Table, lead: Roles, table: Table, roles: Roles) -> IntArray:
     """The row in `table` of each trial of the first system. They must have the same trials."""
-    keyed = [column.lines for own in (first, table) for column in own if column.role == "key"]
+    keyed = [column.lines for system in (first, table) for column in system if column.role == "key"]
     if keyed:  # each has every trial of the key, so its lines there match them
         return _places(*keyed)
     ids = table.with_columns(column for column in table if column.name != roles.label)
     pairs = matching_ids(ids, first, lead.label, roles.scores)
-    columns = [pair.own for pair in pairs], [pair.other for pair in pairs]
+    columns = [pair.in_scores for pair in pairs], [pair.in_key for pair in pairs]
     ours, theirs = trial_ids(pairs)
     _refuse_unshared(theirs, columns[1], ours, table.file)
     _refuse_unshared(ours, columns[0], theirs, first.file)

@@ -60,7 +60,7 @@ class Roles:
     def to_dict(self) -> dict[str, Any]:
         keys = ("label", "scores", "sources", "by", "equalise", "ignored")
         found = {key: getattr(self, key) for key in keys}
-        found["conditions"] = [own.name for own in self.conditions]
+        found["conditions"] = [condition.name for condition in self.conditions]
         measured = {"scores": self.features, "features": self.features, "sample": self.sample}
         return found | measured if self.features else found
 
@@ -72,13 +72,15 @@ def find_roles(table: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     crossings = tuple(_crossed(table, text, "for --by") for text in reading.by)
     equalise = tuple(chain(*(_crossed(table, text, "for --equalise") for text in reading.equalise)))
     followed = find_conditions(table, reading)
-    grouping = {*chain(*crossings), *equalise, *(own.name for own in followed)}
+    grouping = {*chain(*crossings), *equalise, *(condition.name for condition in followed)}
     conditions = {*grouping, *(table.find(clause.column) or "" for clause in reading.where)}
 
     label = find_label(table, reading, scores, sources, conditions)
     if label.column in (*scores, *sources) or set(scores) & set(sources):
         raise InputError("A column can have one role only. Check --label, --score and --source.")
-    if clash := [own.name for own in followed if own.name in (label.column, *scores)]:
+    if clash := [
+        condition.name for condition in followed if condition.name in (label.column, *scores)
+    ]:
         raise InputError(f"{listed(clash)} is the label or a score, so it cannot be a --condition.")
     notices, used = list(label.notices), {label.column, *label.equal, label.attack}
 

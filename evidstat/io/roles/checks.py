@@ -97,7 +97,7 @@ def goes_with(first: BoolArray, second: BoolArray) -> bool:
     if first.all() or not first.any():
         return False
     shares = np.array([second[first].mean(), second[~first].mean()])
-    return any(0 <= 3 * own.min() < own.max() for own in (shares, 1 - shares))
+    return any(0 <= 3 * rates.min() < rates.max() for rates in (shares, 1 - shares))
 
 
 def threshold_on(answers: Column, scores: Sequence[Column]) -> Column | None:

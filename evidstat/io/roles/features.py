@@ -54,7 +54,7 @@ def find_features(
         note(
             "feature-unused",
             f"Not taken as a feature, being {reason}: "
-            f"{listed(c.name for c, own in reasons.items() if own == reason)}.",
+            f"{listed(c.name for c, why in reasons.items() if why == reason)}.",
             "To choose the features, pass --feature.",
         )
         for reason in dict.fromkeys(filter(None, reasons.values()))

@@ -83,9 +83,9 @@ def key_label(key: Table, stated: str | None, grades: bool) -> str:
 
 def _of_key(table: Table, label: Column) -> Label:
     """A key has the last word, but labels among the scores that contradict it are pointed out."""
-    own = _answers(_possible(table)) if label.has_known_labels else []
+    answers = _answers(_possible(table)) if label.has_known_labels else []
     scores = [column for column in table if column.fractional]
-    return Label(label.name, passed_over=_passed_over(own, label, scores))
+    return Label(label.name, passed_over=_passed_over(answers, label, scores))
 
 
 def _stated(table: Table, label: str) -> Label:
@@ -212,11 +212,11 @@ def _is_vouched_for(label: Column) -> bool:
     return in_words or label.role == "key" or known.named(known.LABEL, label.name)
 
 
-def _follows_from(own: Coded, codes: IntArray) -> bool:
+def _follows_from(column: Coded, codes: IntArray) -> bool:
     """Whether rows with equal `codes` always have one value."""
-    value_of = np.zeros(int(codes.max()) + 1, own.codes.dtype)
-    value_of[codes] = own.codes
-    return bool((value_of[codes] == own.codes).all())
+    value_of = np.zeros(int(codes.max()) + 1, column.codes.dtype)
+    value_of[codes] = column.codes
+    return bool((value_of[codes] == column.codes).all())
 
 
 def _decided_from(column: Column, scores: Sequence[Column]) -> Column | None:

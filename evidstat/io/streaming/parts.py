@@ -71,16 +71,16 @@ def tally(part: Part, cuts: FloatArray) -> Tally:
         part.reading.limits.check("classes", len(found.first_use), finding)
         for code, label in enumerate(piece.labels.values.to_pylist()):
             chosen = piece.labels.codes == code
-            own = llr[chosen]
+            scores = llr[chosen]
             if label not in found.by_label:
                 found.by_label[label], kept[label] = Sums(np.zeros(len(cuts), dtype=np.int64)), []
             sums = found.by_label[label]
-            sums.count += len(own)
-            sums.losses += total_loss(own, -1), total_loss(own, 1)
-            sums.below += [np.count_nonzero(own < cut) for cut in cuts]
+            sums.count += len(scores)
+            sums.losses += total_loss(scores, -1), total_loss(scores, 1)
+            sums.below += [np.count_nonzero(scores < cut) for cut in cuts]
             if sums.count > max(rows / 2, _ALWAYS_KEPT):
                 kept.pop(label, None)
-            kept.get(label, []).append(own)
+            kept.get(label, []).append(scores)
             for side in np.flatnonzero(np.isinf(sums.losses)).tolist():
                 for row in np.flatnonzero(chosen & (llr == (np.inf if side else -np.inf)))[:1]:
                     found.certain.setdefault(

@@ -122,28 +122,31 @@ class Blend(EvidenceModel):
     def _shared_notices(self) -> Iterator[Notice]:
         """What the members say of the columns, and any warning. Their own shrinkage is weighed already."""
         said = {notice: None for member in self.members_.values() for notice in member.notices_}
-        return (own for own in said if own.level == "warning" or own.code.endswith("-column"))
+        for notice in said:
+            if notice.level == "warning" or notice.code.endswith("-column"):
+                yield notice
 
     def _weigh(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         members = list(self.members_.values())
         one_score = len(self.classes_) == 2 and len(self.standardizer_.kept) == 1
         split = inner_split(codes, sources, balanced=True)
         if split is None:
-            usable = np.array([not (one_score and type(own) in (QDA, Spline)) for own in members])
+            can_turn = np.array([type(member) in (QDA, Spline) for member in members])
+            usable = ~(one_score & can_turn)
             self._weights = usable / usable.sum()
             return [_UNWEIGHED]
 
         # Members that validated themselves did so on the first folds. All are weighed on those.
-        known = [len(own.held_out_) for own in members if own.held_out_ is not None]
+        known = [len(member.held_out_) for member in members if member.held_out_ is not None]
         split = split.first(split.folds_of(min(known, default=len(split.codes))))
-        logs = np.array([self._held_out(own, x, codes, split) for own in members])
+        logs = np.array([self._held_out(member, x, codes, split) for member in members])
         logs = np.maximum(np.array(list(map(log_softmax, logs))), self._floor)
         if not one_score:
             self._weights, _ = fit_weights(logs, split, np.ones(len(logs), dtype=bool))
             return []
 
         grid = _along(x, self.standardizer_.kept[0])
-        maps = np.array([self._floored(own, grid) @ [1, -1] for own in members])
+        maps = np.array([self._floored(member, grid) @ [1, -1] for member in members])
         self._weights, turns = fit_monotone_weights(logs, split, maps)
         return [_TURNS] if turns else []
 
@@ -169,8 +172,8 @@ class Blend(EvidenceModel):
     def to_arrays(self) -> dict[str, FloatArray]:
         arrays = super().to_arrays()
         for name, member in self.members_.items():
-            own: dict[str, Any] = asdict(member.standardizer_) | member.to_arrays()
-            arrays |= {f"{name}.{key}": array for key, array in own.items()}
+            saved: dict[str, Any] = asdict(member.standardizer_) | member.to_arrays()
+            arrays |= {f"{name}.{key}": array for key, array in saved.items()}
         return arrays
 
     def restore_arrays(self, arrays: dict[str, FloatArray]) -> None:
@@ -180,10 +183,10 @@ class Blend(EvidenceModel):
             raise InputError("the blend's weights cannot be right")
         for name, member in self.members_.items():
             keys = [key for key in arrays if key.startswith(f"{name}.")]
-            own = {key.removeprefix(f"{name}."): arrays.pop(key) for key in keys}
-            member.standardizer_ = standardizer_of(own, self.range_.shape[1])
-            member.restore_arrays(own)
-            arrays |= {f"{name}.{key}": array for key, array in own.items()}
+            saved = {key.removeprefix(f"{name}."): arrays.pop(key) for key in keys}
+            member.standardizer_ = standardizer_of(saved, self.range_.shape[1])
+            member.restore_arrays(saved)
+            arrays |= {f"{name}.{key}": array for key, array in saved.items()}
 
 
 def _along(x: FloatArray, column: int) -> FloatArray:

@@ -28,13 +28,13 @@ class MatrixScaling(EvidenceModel):
         """The coordinates are left as they are, since they already point to their classes."""
         columns = x.shape[1]
         self.standardizer_ = Standardizer(np.arange(columns), np.zeros(columns), np.ones(columns))
-        classes, own = columns + 1, (np.arange(len(x)), codes)
+        classes, true_class = columns + 1, (np.arange(len(x)), codes)
         weights, logs = balancing_weights(codes, classes), _class_logs(x)
         self._rows = 1 / (weights @ weights)
 
         unit = np.abs(logs).mean()
         log_scale = minimize_scalar(
-            lambda s: -weights @ log_softmax(np.exp(s) * logs / unit)[own], bounds=(-12, 8)
+            lambda s: -weights @ log_softmax(np.exp(s) * logs / unit)[true_class], bounds=(-12, 8)
         ).x
         self._factor = np.exp(log_scale) / unit
 
@@ -47,9 +47,9 @@ class MatrixScaling(EvidenceModel):
         def objective(point: FloatArray) -> tuple[float, FloatArray]:
             log_p = log_softmax(smoothed + design @ (step * point.reshape(step.shape)).T)
             residual = np.exp(log_p)
-            residual[own] -= 1
+            residual[true_class] -= 1
             gradient = step * ((residual.T * weights) @ design)
-            return float(point @ point - weights @ log_p[own]), gradient.ravel() + 2 * point
+            return float(point @ point - weights @ log_p[true_class]), gradient.ravel() + 2 * point
 
         change = step * descend(objective, np.zeros(step.size), 1e-7)[0].reshape(step.shape)
         self._matrix, self._offsets = np.eye(classes) + change[:, :-1], change[:, -1]

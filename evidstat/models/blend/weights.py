@@ -22,15 +22,15 @@ def fit_weights(
     weights, used = np.zeros(len(logs)), logs[allowed]
     if len(used):
         equal, pull = np.full(len(used), 1 / len(used)), _PULL * split.weights @ split.weights
-        own = np.arange(len(split.codes)), split.codes
+        true_class = np.arange(len(split.codes)), split.codes
 
         def objective(point: FloatArray) -> tuple[float, FloatArray]:
             log_p = log_softmax(np.tensordot(point, used, 1))
             residual = np.exp(log_p)
-            residual[own] -= 1
+            residual[true_class] -= 1
             gradient = np.tensordot(used, residual * split.weights[:, None])
             gradient += 2 * pull * (point - equal)
-            return pull * ((point - equal) ** 2).sum() - split.weights @ log_p[own], gradient
+            return pull * ((point - equal) ** 2).sum() - split.weights @ log_p[true_class], gradient
 
         bounds, options = [(0, None)] * len(used), {"ftol": 1e-13, "gtol": 1e-8}
         weights[allowed] = minimize(objective, equal, jac=True, bounds=bounds, options=options).x

@@ -108,8 +108,8 @@ def choose_start(
     starts: list[Start] = []
     tails = Tails.of(z)
     for tamed in recipe.tamed_tails:
-        own = replace(tails, tamed=tamed)
-        fits = [LinearFits(z[rows], codes[rows], classes, own) for rows in split.train]
+        variant = replace(tails, tamed=tamed)
+        fits = [LinearFits(z[rows], codes[rows], classes, variant) for rows in split.train]
         for logistic in recipe.logistic_starts:
             pairs = zip(fits, split.test, strict=False)
             validated = split.fit_temperature(

@@ -19,9 +19,9 @@ def knots_of(numbers: FloatArray, count: int) -> FloatArray:
 def hats(numbers: FloatArray, knots: FloatArray) -> FloatArray:
     """A term for each knot. Together they make any line that bends at the knots and is flat beyond."""
     terms = [
-        np.interp(column, own, peak)
-        for column, own in zip(numbers.T, knots, strict=True)
-        for peak in np.eye(len(own))
+        np.interp(column, points, peak)
+        for column, points in zip(numbers.T, knots, strict=True)
+        for peak in np.eye(len(points))
     ]
     return np.reshape(terms, (knots.size, len(numbers))).T
 

@@ -31,7 +31,8 @@ def fit_mixture(sources: Items, moments: Moments, rng: np.random.Generator) -> P
     most = min(distinct, 2 * distinct // features)
     fits = [_normal_with_noise_scales(white, moments.between)]
     if most > 1:
-        fits += [_fit_types(white, moments.between, min(own, most), rng) for own in _TYPES_BY_FIT]
+        for types in _TYPES_BY_FIT:
+            fits.append(_fit_types(white, moments.between, min(types, most), rng))
     pooled = Population.pooled(fits)
     whiten = moments.whiten @ pooled.whiten
     return replace(pooled, whiten=whiten, centres=pooled.centres + (moments.mean @ whiten)[:, None])
@@ -83,7 +84,7 @@ def _maximised(sources: Items, between: FloatArray, belongs: FloatArray) -> Popu
 
     # W_k has p more rows, which are as noisy as all the types together. That is shrunk likewise.
     precisions = (belongs @ (1 / _NOISE_SCALES))[:, sources.item]
-    scatters = np.array([(sources.residuals.T * own) @ sources.residuals for own in precisions])
+    scatters = np.array([(sources.residuals.T * row) @ sources.residuals for row in precisions])
     total, dof = scatters.sum(axis=0), sources.degrees_of_freedom
     common = (total + np.trace(total) / dof * np.eye(features)) / (dof + features)
     type_dof = weights @ (sources.sizes - 1) + features

@@ -38,7 +38,7 @@ class Population:
     @classmethod
     def pooled(cls, fits: Sequence["Population"]) -> "Population":
         """Several with the same scales, as one in which they weigh equally."""
-        names = [own.name for own in fields(cls) if own.name != "scales"]
+        names = [array.name for array in fields(cls) if array.name != "scales"]
         joined = {name: np.concatenate([getattr(fit, name) for fit in fits]) for name in names}
         joined["log_shares"] -= np.log(len(fits))
         return cls(scales=fits[0].scales, **joined)
@@ -64,10 +64,10 @@ class Population:
     def _alone(self, items: Items) -> tuple[FloatArray, FloatArray, FloatArray]:
         """The items' means and scatters in each basis, and the log density of each item."""
         means, scatters = items.means @ self.whiten, self._scatters(items)
-        densities = [
-            _log_sum(self._log_joint(means[:, own], scatters[:, own], items.sizes[own]), (0, 2))
-            for own in self._blocks(len(items))
-        ]
+        densities = []
+        for block in self._blocks(len(items)):
+            joint = self._log_joint(means[:, block], scatters[:, block], items.sizes[block])
+            densities.append(_log_sum(joint, (0, 2)))
         return means, scatters, np.concatenate(densities)
 
     def _scatters(self, items: Items) -> FloatArray:
@@ -80,17 +80,17 @@ class Population:
         types, count, features = self.centres.shape
         found = self.log_shares[:, None] - scatters[:, :, None] / (2 * self.scales)
         for n in np.unique(sizes):
-            own = slice(None) if sizes.min() == sizes.max() else sizes == n
+            of_size = slice(None) if sizes.min() == sizes.max() else sizes == n
             precision = 1 / (self.between[:, None] + self.scales[:, None] / n)  # (K, S, p)
             constant = np.log(precision / n).sum(axis=2) / 2 + n * self._log_det[:, None]
             constant -= (n - 1) * features * np.log(self.scales) / 2 + np.log(count)
             # -(y - c)²/2 is expanded, so that one product serves every centre.
-            y, pull = means[:, own], precision[:, :, None] * self.centres[:, None]
+            y, pull = means[:, of_size], precision[:, :, None] * self.centres[:, None]
             near = y @ pull.reshape(types, -1, features).mT
             near -= (pull * self.centres[:, None]).sum(axis=3).reshape(types, 1, -1) / 2
             if count > 1:
                 near = _log_sum(near.reshape(*y.shape[:2], -1, count), 3)
-            found[:, own] += constant[:, None] + near - y**2 @ precision.mT / 2
+            found[:, of_size] += constant[:, None] + near - y**2 @ precision.mT / 2
         return found
 
     @cached_property

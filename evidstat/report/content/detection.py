@@ -83,7 +83,7 @@ def thresholds_line(performance: Performance, system: str = "") -> str:
     places += ["at minDCF" + (_where(point) if several else "") for point in performance.points]
     places += [_where(rate).lstrip() for rate in performance.setting.false_alarms]
     keys = ("eer_threshold", "dcf_threshold", "miss_threshold")
-    values = [own.value for key in keys for own in performance.estimates.get(key, ())]
+    values = [estimate.value for key in keys for estimate in performance.estimates.get(key, ())]
     parts = (f"{significant(value, 7)} {at}" for value, at in zip(values, places, strict=True))
     title = f"Thresholds of {system}" if system else "Thresholds"
     return f"{title}, as ln LR after any negation: {'; '.join(parts)}."
@@ -126,9 +126,9 @@ def condition_tables(name: str, assessment: Assessment) -> list[TextTable]:
     tables = []
     for column, parts in _conditions(assessment).items():
         rows = []
-        for value, own in parts:
-            counts = own.counts if own.two_classes else [sum(own.counts)]
-            figures = own["cllr"], *own.interval("cllr"), *(own[key] for key in columns)
+        for value, part in parts:
+            counts = part.counts if part.two_classes else [sum(part.counts)]
+            figures = part["cllr"], *part.interval("cllr"), *(part[key] for key in columns)
             rows.append([value, *map(str, counts), *map(number, figures)])
         title = f"{name} by {column}{_legend(assessment)}:"
         tables.append(TextTable(header, rows, title, _footer(assessment, column)))
@@ -137,14 +137,15 @@ def condition_tables(name: str, assessment: Assessment) -> list[TextTable]:
 
 def systems_by_condition(systems: Mapping[str, Assessment]) -> list[TextTable]:
     """For each column of conditions, every system's EER and minDCF."""
-    first, by_system = next(iter(systems.values())), [_conditions(own) for own in systems.values()]
+    first = next(iter(systems.values()))
+    by_system = [_conditions(system) for system in systems.values()]
     header = ["", *(f"{label} {name}" for label in ("EER", "minDCF") for name in systems)]
     tables = []
     for column in by_system[0]:
-        rows = [
-            [parts[0][0], *(number(own[key], 4) for key in ("eer", "min_dcf") for _, own in parts)]
-            for parts in zip(*(own[column] for own in by_system), strict=True)
-        ]
+        rows = []
+        for parts in zip(*(system[column] for system in by_system), strict=True):
+            figures = (part[key] for key in ("eer", "min_dcf") for _, part in parts)
+            rows.append([parts[0][0], *(number(figure, 4) for figure in figures)])
         title = f"By {column}{_legend(first)}:"
         tables.append(TextTable(header, rows, title, _footer(first, column)))
     return tables
@@ -186,9 +187,9 @@ def _footer(assessment: Assessment, column: str) -> str:
         other = as_word(borrowed.pop()) if len(borrowed) == 1 else "the other class"
         lines.append(f"{_BORROWS} One class alone, measured against all trials of {other}.")
     lacking = [
-        f" {value} has no {names([c for c, n in zip(classes, own.counts, strict=True) if not n])}."
-        for (name, value), own in assessment.conditions.items()
-        if name == column and not all(own.counts)
+        f" {value} has no {names([c for c, n in zip(classes, part.counts, strict=True) if not n])}."
+        for (name, value), part in assessment.conditions.items()
+        if name == column and not all(part.counts)
     ]
     if lacking:
         example = lacking[0] if len(lacking) == 1 else ""

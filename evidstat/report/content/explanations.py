@@ -17,24 +17,25 @@ def explanation_blocks(found: Explanation) -> Blocks:
         error = number(found.tidy()["std.error"].max())
         heading += f"\nThe largest standard error is {error}, in natural logs."
     if len(found.evidence) > 1:
-        sizes = {str(name): own.mean() for name, own in norms(found).items()}
+        sizes = {str(name): norm.mean() for name, norm in norms(found).items()}
         largest_first = sorted(sizes, key=lambda name: -sizes[name])
         rows = [[name, number(round(sizes[name], 12))] for name in largest_first]
         return [heading, TextTable(["", "Mean norm"], rows, "Size of each column's contribution:")]
     pair = pair_of(found, 0, None)
-    start, end = (own.llr(*pair).item() / LN10 for own in (found.baseline, found.evidence))
-    steps = [(str(name), own.item()) for name, own in log10_lrs(found, pair).items()]
+    start = found.baseline.llr(*pair).item() / LN10
+    end = found.evidence.llr(*pair).item() / LN10
+    steps = [(str(name), log10.item()) for name, log10 in log10_lrs(found, pair).items()]
     steps = [("(Baseline)", start), *steps, ("(Total)", end)]
     rows = [[name, number(round(log10, 12))] for name, log10 in steps]
     return [heading, TextTable(["", "log10 LR"], rows, f"For {pair[0]} against {pair[1]}:")]
 
 
 def norms(found: Explanation) -> dict[Any, FloatArray]:
-    return {name: np.linalg.norm(own.coordinates, axis=-1) for name, own in found.items()}
+    return {name: np.linalg.norm(share.coordinates, axis=-1) for name, share in found.items()}
 
 
 def log10_lrs(found: Explanation, pair: tuple[Any, Any]) -> dict[Any, FloatArray]:
-    return {name: own.llr(*pair) / LN10 for name, own in found.items()}
+    return {name: share.llr(*pair) / LN10 for name, share in found.items()}
 
 
 def pair_of(found: Explanation, row: int | None, given: Any) -> tuple[Any, Any]:
@@ -45,6 +46,6 @@ def pair_of(found: Explanation, row: int | None, given: Any) -> tuple[Any, Any]:
         return classes[order[0]], classes[order[1]]
     # The LR of a group of classes is not linear in the evidence, so its shares would not add up.
     given = given if isinstance(given, tuple | list) else [given]
-    if len(given) != 2 or any(own not in classes for own in given):
+    if len(given) != 2 or any(name not in classes for name in given):
         raise InputError(f"classes names two of {listed(classes)}; found {listed(given)}.")
     return given[0], given[1]

@@ -42,8 +42,8 @@ def _page(
 ) -> Page:
     subject = tables.names([Path(name).name for name in result.run.files])
     warnings = findings(result.notices, "warning")
-    if own_title := result.run.about.text("title"):
-        title, subject = own_title, f"{title}, {subject}"
+    if given_title := result.run.about.text("title"):
+        title, subject = given_title, f"{title}, {subject}"
     parts = [sections.scope(result.run), *parts]
     return Page(title, subject, box, parts, headline, warnings, failed=not result.passed)
 
@@ -141,10 +141,10 @@ def _evaluation(
         ranking = detection.ranking_table(systems, result.rankings)
         costs += [sections.COMPARISON, ranking, detection.RANKING]
     for system, assessment in systems.items():
-        own = assessment.performance
-        if own.two_classes:
-            costs.append(detection.measures_table(f"{system}:", own))
-            costs += [detection.thresholds_line(own), *tables.reliability_lines(own, run)]
+        measured = assessment.performance
+        if measured.two_classes:
+            costs.append(detection.measures_table(f"{system}:", measured))
+            costs += [detection.thresholds_line(measured), *tables.reliability_lines(measured, run)]
         else:
             costs += [tables.multiclass_table(systems), tables.confusion_table(assessment)]
     plots = sections.pair_plots(systems, name, result.points if performance.two_classes else ())
@@ -170,7 +170,7 @@ def _systems_sentence(result: InMemoryResult) -> str:
         f"Of {len(systems)} systems, {name} has the lowest Cllr, and the figures here are its own. "
         f"Measurably worse: {tables.names(worse) or 'none'}."
     )
-    least = {system: own.performance["cllr_min"] for system, own in systems.items()}
+    least = {system: assessment.performance["cllr_min"] for system, assessment in systems.items()}
     sharpest = min(least, key=lambda system: least[system])
     if least[sharpest] < 0.9 * least[name]:
         sentence += (
@@ -193,17 +193,17 @@ def _(result: StreamedResult) -> Page:
 
 @page.register
 def _(result: OrdinalResult) -> Page:
-    name, own, run = result.method, result.methods[result.method], result.run
+    name, lead, run = result.method, result.methods[result.method], result.run
     best = min(result.methods, key=lambda method: result.methods[method].cross_entropy)
     present = (level for level, count in run.counts.items() if count)
-    worst = min(present, key=lambda level: own.coverage_by_class[level])
-    gapped = own.gapped_share
+    worst = min(present, key=lambda level: lead.coverage_by_class[level])
+    gapped = lead.gapped_share
     gaps = f"{percent(gapped)} of them have a gap" if gapped else "none has a gap"
     conclusion = [
-        f"On held-out rows, {name}'s sets hold the true level {percent(own.coverage)} of the "
-        f"time, against an aim of {percent(1 - result.alpha)}. They have {own.mean_set_size:.2f} "
+        f"On held-out rows, {name}'s sets hold the true level {percent(lead.coverage)} of the "
+        f"time, against an aim of {percent(1 - result.alpha)}. They have {lead.mean_set_size:.2f} "
         f"levels on average, and {gaps}.",
-        f"Coverage is lowest for level {worst}, at {percent(own.coverage_by_class[worst])}.",
+        f"Coverage is lowest for level {worst}, at {percent(lead.coverage_by_class[worst])}.",
         f"The lowest cross-entropy is {best}'s, {number(result.methods[best].cross_entropy)} nats.",
     ]
     fits, sets, levels = summaries.blocks(result)
@@ -226,7 +226,7 @@ def _(result: OrdinalResult) -> Page:
         Plot(
             "confusion",
             f"Confusion ({name})",
-            partial(confusion_figure, own.confusion, result.levels, "level"),
+            partial(confusion_figure, lead.confusion, result.levels, "level"),
             "Each row shows the likeliest level for rows of one true level. Errors should lie "
             "next to the diagonal.",
         ),
@@ -237,8 +237,8 @@ def _(result: OrdinalResult) -> Page:
         sections.provenance(run),
     ]
     headline = [
-        ("Coverage", percent(own.coverage)),
-        ("Mean set size", f"{own.mean_set_size:.2f}"),
+        ("Coverage", percent(lead.coverage)),
+        ("Mean set size", f"{lead.mean_set_size:.2f}"),
         ("Rows", f"{sum(run.counts.values()):,}"),
     ]
     return _page("Ordinal prediction report", result, conclusion, parts, headline)

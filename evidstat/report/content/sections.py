@@ -97,7 +97,7 @@ def pair_plots(
     assessments: Mapping[str, Assessment], lead: str, points: Sequence[OperatingPoint] = ()
 ) -> list[Plot]:
     """The field's plots, for the one pair of classes or for the three hardest."""
-    own, bounds = assessments[lead].sample.pairs, assessments[lead].range_log10
+    evaluations, bounds = assessments[lead].sample.pairs, assessments[lead].range_log10
     limits = "" if assessments[lead].bounds_log10 is None else " Grey bands lie beyond the bounds."
     pairs = tables.drawn_pairs(assessments[lead])
 
@@ -111,7 +111,7 @@ def pair_plots(
         plot(
             "tippett",
             f"Tippett plot ({lead})",
-            lambda ax, pair: binary_plots.tippett(ax, own[pair], pair, bounds(*pair)),
+            lambda ax, pair: binary_plots.tippett(ax, evaluations[pair], pair, bounds(*pair)),
             "The share of each class's LRs above each value. The farther apart the curves, the "
             "stronger the evidence; where they cross the dotted line shows how often it "
             f"misleads. An arrow counts any LRs beyond the axis.{limits}",
@@ -132,7 +132,7 @@ def pair_plots(
         plot(
             "pav",
             f"PAV plot ({lead})",
-            lambda ax, pair: binary_plots.pav(ax, own[pair], bounds(*pair)),
+            lambda ax, pair: binary_plots.pav(ax, evaluations[pair], bounds(*pair)),
             "Each LR against the value that these trials support. Calibrated LRs follow the "
             "dotted diagonal; a flatter line means overstated LRs. Bars on the edges mark LRs seen "
             f"in one class only.{limits}",

@@ -219,14 +219,14 @@ def multiclass_table(assessments: Mapping[str, Assessment]) -> TextTable:
     for measure in measures:
         at_points = [f"{measure.label}({point.beta:.3g})" for point in first.points]
         header += at_points if measure.at else [measure.label]
-    rows = [
-        [name, *(number(own.value) for m in measures for own in a.overall.estimates[m.key])]
-        for name, a in assessments.items()
-    ]
+    rows = []
+    for name, assessment in assessments.items():
+        estimates = (e for measure in measures for e in assessment.overall.estimates[measure.key])
+        rows.append([name, *(number(estimate.value) for estimate in estimates)])
     if len(first.points) > 1:
         header.append("Mean Cavg")
-        for row, own in zip(rows, assessments.values(), strict=True):
-            row.append(number(own.performance["cavg"]))
+        for row, assessment in zip(rows, assessments.values(), strict=True):
+            row.append(number(assessment.performance["cavg"]))
     return TextTable(header, rows, "Multiclass costs:", CAVG)
 
 

@@ -30,7 +30,7 @@ def write_report(thing: Any, out: Path, force: bool) -> Path:
         }
         files = {name: makers[name]() for name in _main_names(type(thing))}
         files |= {f"figures/{name}.svg": plot.svg for name, plot in shown.plots.items()}
-    files |= {f"figures/{name}.csv": csv_file(own) for name, own in curve_tables(thing).items()}
+    files |= {f"figures/{name}.csv": csv_file(table) for name, table in curve_tables(thing).items()}
     folder.write_folder(out, files, thing.run.files if isinstance(thing, Result) else (), force)
     return out / folder.PAGE
 

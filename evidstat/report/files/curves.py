@@ -42,13 +42,13 @@ def _(result: StreamedResult) -> dict[str, pd.DataFrame]:
 
 def _both(assessments: Mapping[str, Assessment], lead: str) -> dict[str, pd.DataFrame]:
     curves = [
-        (name, pair, own.sample.pairs[pair])
-        for name, own in assessments.items()
+        (name, pair, assessment.sample.pairs[pair])
+        for name, assessment in assessments.items()
         for pair in drawn_pairs(assessments[lead])
     ]
     return {
-        "tippett": pd.concat(_named(name, pair, _tippett(own)) for name, pair, own in curves),
-        "det": pd.concat(_named(name, pair, _det(own.hull)) for name, pair, own in curves),
+        "tippett": pd.concat(_named(name, pair, _tippett(curve)) for name, pair, curve in curves),
+        "det": pd.concat(_named(name, pair, _det(curve.hull)) for name, pair, curve in curves),
     }
 
 

@@ -155,9 +155,9 @@ def _count_beyond(ax: Axes, evaluation: Evaluation) -> None:
     """Above each end of an axis of LRs, how many lie beyond it and how far they go."""
     both = evaluation.targets, evaluation.nontargets
     left, right = np.multiply(ax.get_xlim(), LN10)
-    below = sum(int(own.searchsorted(left)) for own in both), min(own[0] for own in both)
-    higher = sum(len(own) - int(own.searchsorted(right, "right")) for own in both)
-    above = higher, max(own[-1] for own in both)
+    below = sum(int(llrs.searchsorted(left)) for llrs in both), min(llrs[0] for llrs in both)
+    higher = sum(len(llrs) - int(llrs.searchsorted(right, "right")) for llrs in both)
+    above = higher, max(llrs[-1] for llrs in both)
     for (count, llr), form, side in ((below, "← {}", "left"), (above, "{} →", "right")):
         if count:
             text = form.format(f"{count:,} more, to {llr / LN10:.3g}")

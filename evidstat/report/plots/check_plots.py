@@ -25,16 +25,16 @@ def evidence_of_evidence(
     """
     count, p = posterior.shape[1], posterior[:, code]
     order = np.argsort(p)
-    p, own, weights = p[order], codes[order] == code, balancing_weights(codes, count)[order]
+    p, is_class, weights = p[order], codes[order] == code, balancing_weights(codes, count)[order]
     uncertainty = np.cumsum(weights * np.sqrt(p * (1 - p)))
-    bins = int(np.clip(np.sqrt(min(own.sum(), (~own).sum())) / 2, 3, 15))
+    bins = int(np.clip(np.sqrt(min(is_class.sum(), (~is_class).sum())) / 2, 3, 15))
     index = (bins * uncertainty / max(uncertainty[-1], 1e-300)).astype(int).clip(max=bins - 1)
     index = index[np.searchsorted(p, p)]  # tied trials share a bin
     with np.errstate(divide="ignore", invalid="ignore"):
         stated, observed = (
             np.log(np.bincount(index, weights * share) * (count - 1))
             - np.log(np.bincount(index, weights * (1 - share)))
-            for share in (p, own.astype(float))
+            for share in (p, is_class.astype(float))
         )
     known = np.isfinite(stated) & ~np.isnan(observed)
     return stated[known], observed[known]

@@ -44,7 +44,7 @@ class Cloud:
             raise InputError("There are no rows to draw.")
         start = None if prior is None else _prior_logs(prior, labels, len(names))
         if groups is None and len(logs) == 2:
-            groups = [f"Row {own}" for own in (range(2) if labels.index is None else labels.index)]
+            groups = [f"Row {row}" for row in (range(2) if labels.index is None else labels.index)]
         codes, found = _group_codes(groups, labels.index, len(logs), names)
         return cls(logs if start is None else logs + start, names, codes, found, start)
 
@@ -56,7 +56,7 @@ class Cloud:
 
 def composition_figure(cloud: Cloud, ax: Axes | None, what: str) -> Figure:
     """`what` says what the parts are, for the labels of the axes."""
-    (rows, parts), is_own = cloud.logs.shape, ax is None
+    (rows, parts), is_new = cloud.logs.shape, ax is None
     by_part = parts != 3 and (rows < 3 or np.allclose(cloud.logs, cloud.logs[0], 0, 1e-9))
     figure, ax = given_or_new(ax, (5.2, min(1.5 + 0.28 * parts, 12) if by_part else 4.6))
     if parts == 3:
@@ -69,7 +69,7 @@ def composition_figure(cloud: Cloud, ax: Axes | None, what: str) -> Figure:
     else:
         _biplot(ax, cloud)
     entries = len(ax.get_legend_handles_labels()[1])
-    if entries > _MOST_INNER_ENTRIES or (entries and is_own and parts != 3):
+    if entries > _MOST_INNER_ENTRIES or (entries and is_new and parts != 3):
         class_legend(ax)
     elif entries:  # the user's figure may have no room beside the axes
         ax.legend(loc="upper left" if parts == 3 else "best", fontsize=8, frameon=parts != 3)
@@ -184,6 +184,6 @@ def _group_codes(
         raise InputError(f"{rows} rows need {rows} groups; found shape {np.shape(groups)}.")
     codes, found = pd.factorize(pd.Series(groups), sort=True)
     places = {str(name): place for place, name in enumerate(names)}
-    if all(str(own) in places for own in found):
-        return np.array([places[str(own)] for own in found])[codes], names
+    if all(str(group) in places for group in found):
+        return np.array([places[str(group)] for group in found])[codes], names
     return codes, list(found)

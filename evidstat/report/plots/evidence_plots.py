@@ -45,8 +45,8 @@ def histograms(ax: Axes, values: FloatArray, codes: IntArray, groups: Sequence[o
     low, high = np.quantile(finite, [0.002, 0.998]) if len(finite) else (-1, 1)
     edges = np.histogram_bin_edges(finite, 40, (low, high))
     for code, name in enumerate(groups):
-        own = values[codes == code].clip(edges[0], edges[-1])
-        shares = np.histogram(own, edges)[0] / max(len(own), 1)
+        in_group = values[codes == code].clip(edges[0], edges[-1])
+        shares = np.histogram(in_group, edges)[0] / max(len(in_group), 1)
         shade = colour(code, len(groups))
         ax.stairs(100 * shares, edges, fill=True, alpha=0.5, color=shade, label=literal(name))
     ax.axvline(0, color=GREY, linestyle=":", linewidth=1)

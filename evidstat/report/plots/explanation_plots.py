@@ -73,8 +73,9 @@ def waterfall(
     names = [start[0], *(name for name, _ in steps), end]
     ax.set_yticks(range(len(names)), [literal(name, 32) for name in names])
     texts = [text(start[1], False), *(text(size, True) for size in sizes), text(reached[-1], False)]
-    for place, own in enumerate(texts):
-        ax.text(1.02, place, literal(own), transform=ax.get_yaxis_transform(), va="center", size=9)
+    beside = ax.get_yaxis_transform()
+    for place, wording in enumerate(texts):
+        ax.text(1.02, place, literal(wording), transform=beside, va="center", size=9)
     ax.set_ylim(len(reached) + 0.6, -0.6)
     ax.grid(False, axis="y")
 
