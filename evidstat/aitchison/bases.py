@@ -161,7 +161,7 @@ def _by_name(matrix: Any, names: Names | None, what: str) -> FloatArray:
 
 
 def _is_nested_pairs(given: Any, parts: int) -> bool:
-    """Names that are numbers are told from a matrix by their count, which is that of the parts."""
+    """Whether this is nested pairs and not a matrix: it has text, or just one number for each part."""
     if not isinstance(given, tuple | list):
         return False
     leaves = _leaves(given)

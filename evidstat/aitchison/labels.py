@@ -33,7 +33,7 @@ class Labelled:
 
 
 def labels_of(x: Any) -> Labels:
-    """Those of a data frame, a `Labelled`, a series or dict of parts, or the first in a list of these."""
+    """The labels of a data frame, a `Labelled`, a series or dict of parts, or the first in a list."""
     if isinstance(x, Labelled):
         return x.part_labels
     if is_frame(x):
@@ -161,5 +161,5 @@ def _reordering(given: Names, wanted: Names, what: str) -> list[int] | slice:
 
 
 def _index_of(x: Any) -> Any:
-    """Only pandas labels its rows."""
+    """The index of a pandas object, or None for anything else."""
     return x.index if hasattr(x, "iloc") else None

@@ -58,7 +58,7 @@ def refuse(bad: BoolArray, values: FloatArray, rule: str, cure: str = "") -> Non
 
 
 def refuse_masked(values: object, what: str) -> None:
-    """numpy and scikit-learn would use the values that a masked array hides."""
+    """Refuse a masked array, whose hidden values numpy and scikit-learn would use."""
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise InputError(f"{what} must have no masked values. Leave those rows out.")
 

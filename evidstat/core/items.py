@@ -41,7 +41,7 @@ class Items:
 
     @property
     def degrees_of_freedom(self) -> int:
-        """Those of the residuals."""
+        """The degrees of freedom of the residuals."""
         return len(self.rows) - len(self)
 
     def totals(self, values: FloatArray) -> FloatArray:

@@ -192,7 +192,7 @@ def _penalty(shape: tuple[int, int], ridge: float, point: FloatArray) -> Derivat
 def _fit_by_gradient(
     x: FloatArray, codes: IntArray, start: FloatArray, ridge: float, tolerance: float = 1e-11
 ) -> tuple[FloatArray, float, bool]:
-    """For too many weights to hold a Hessian. It cannot tell separation, so it needs a ridge."""
+    """`fit_logit` by L-BFGS, for a Hessian too large to hold. Blind to separation, it needs a ridge."""
     from scipy.linalg import helmert
 
     shape = start.shape

@@ -42,7 +42,7 @@ class Sources:
 
     @classmethod
     def one_each(cls, rows: int) -> "Sources":
-        """For independent trials."""
+        """A separate source for each trial, so that all are independent."""
         return cls(np.arange(rows), np.arange(rows), rows)
 
     def __getitem__(self, rows: Any) -> Self:

@@ -17,7 +17,7 @@ from evidstat.metrics.multiclass import balanced_mean, best_affine_cost, trial_l
 
 _LEAST_ERRORS = 10
 _WILD_BITS = 1000
-_MANY_ERRORS = 1000  # with so many, the covariance that is seen is steady
+_MANY_ERRORS = 1000  # with this many errors, the sample covariance is reliable
 _MOST_CLASSES_FOR_NULL = 30
 
 
@@ -147,7 +147,7 @@ def _score(
 def _terms(
     evidence: Evidence, codes: IntArray, trial_weights: FloatArray | None
 ) -> Iterator[tuple[FloatArray, FloatArray, FloatArray]]:
-    """For some trials at a time: U over its class's size, the classes, and the errors expected."""
+    """For each chunk of trials: U divided by its class's size, class indicators, and expected errors."""
     count = len(evidence.classes)
     sizes = class_counts(codes, count)
     for rows in chunks(len(codes), count):

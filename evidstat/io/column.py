@@ -187,7 +187,7 @@ def describe(ids: Sequence[Column], row: int) -> str:
 
 
 def sample_of(rows: int) -> IntArray:
-    """All of so many rows, or a fixed random few thousand, which no sorting of a file can bias."""
+    """Every row of a small table, or else a fixed random sample, which a sorted file cannot bias."""
     if rows <= _SAMPLE:
         return np.arange(rows)
     return np.sort(np.random.default_rng(0).choice(rows, _SAMPLE, replace=False))
@@ -201,7 +201,7 @@ def to_numpy(values: pa.Array) -> np.ndarray:
 
 
 def _indices(rows: IntArray) -> pa.Array:
-    """``pa.array`` would import pandas to do this."""
+    """Row numbers as an Arrow array, made without ``pa.array``, which would import pandas."""
     return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows.astype(np.int64))])
 
 

@@ -17,7 +17,7 @@ _MOST_WHOLE_LEVELS = 20  # more whole numbers than this are a measurement
 
 
 def find_conditions(table: Table, reading: Reading) -> tuple[Condition, ...]:
-    """Those of the reading, under their names in this table."""
+    """The conditions that the options ask for, under their column names in this table."""
     found = []
     for given, name in zip(reading.conditions, reading.condition_names, strict=True):
         purpose = "for --condition" if isinstance(given, str) else "for the calibration to follow"

@@ -29,8 +29,8 @@ class Layout:
     """One kind of file of a tool or a campaign. Its score files and its keys share their `name`.
 
     `fields` go by place in a file with no header, and by heading in a file with one. `scale` is
-    what the tool's scores are on, if not on natural logs. A `closed` layout has headings so common
-    that they tell it only if there is no other plain column.
+    what the tool's scores are on, if not on natural logs. A `closed` layout has such common headings
+    that it is recognised only in a table with no further columns, lists and records aside.
     """
 
     name: str

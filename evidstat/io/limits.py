@@ -45,7 +45,7 @@ class Limits:
             self.refuse(name, finding)
 
     def check_size(self, file: str, stored: int, expanded: int) -> None:
-        """Refuse a file that has given so many bytes from so many stored ones."""
+        """Refuse a file that is too large once unpacked, or that expands too far beyond its stored size."""
         self.check("file_bytes", expanded, f"{file} holds at least {expanded} bytes")
         if expanded > max(32 * _MIB, self.expansion * stored):
             self.refuse("expansion", f"{file} expands {expanded // max(stored, 1)}-fold")

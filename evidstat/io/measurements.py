@@ -149,7 +149,7 @@ def _measurements(table: Table, sha256: str, columns: Columns, reading: Reading)
 
 
 def _refuse_summaries(table: Table, features: tuple[str, ...]) -> None:
-    """An instrument may follow an item's replicates with their mean."""
+    """Refuse rows such as "mean", which an instrument may write after an item's replicates."""
     for column in (c for c in table if c.name not in features):
         values = column.coded.values.to_pylist()
         found = [value for value in values if _SUMMARY.fullmatch(known.normal(value))]

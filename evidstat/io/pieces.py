@@ -122,7 +122,7 @@ def labels_of(table: Table, roles: Roles) -> Coded:
 
 
 def _missing_labels(labels: Column, reading: Reading) -> Collection[str]:
-    """A word such as None is a class if the user names it as one, and so is a minus beside a plus."""
+    """The words for a missing label, except any that the user names as a class, and "-" beside "+"."""
     signs = ["-"] if "+" in labels.counts else []
     return known.MISSING - {reading.target, *reading.classes, *(labels.order or ()), *signs} | {""}
 

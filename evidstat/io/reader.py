@@ -64,7 +64,7 @@ def read_input(data: "Data | None", reading: Reading) -> Input:
 
 
 def input_files(data: "Data | None", reading: Reading) -> dict[str, TableSource]:
-    """That of each system, or else the one table under no name."""
+    """Each system's file by the system's name. A single input has an empty name."""
     if not reading.systems:
         return {"": TableSource(data, reading)}
     return {

@@ -16,7 +16,7 @@ from evidstat.io.column import Column
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of one length by name, and what must be said of how they were read."""
+    """Columns of one length by name, with the notices from reading them."""
 
     file: str
     columns: dict[str, Column]

@@ -111,7 +111,7 @@ class Evaluation:
         return len(self.targets), len(self.nontargets)
 
     def weights(self, side: int) -> FloatArray | None:
-        """Those of the sorted trials, unless they are all 1."""
+        """The weights of one side's sorted trials, or None if they are all 1."""
         return None
 
     def below(self, cuts: FloatArray, side: Literal["left", "right"] = "left") -> list[Counts]:
@@ -119,7 +119,7 @@ class Evaluation:
         return [scores.searchsorted(cuts, side) for scores in (self.targets, self.nontargets)]
 
     def _places(self, side: int, cuts: Counts) -> IntArray:
-        """Where so many of one side's trials end."""
+        """The positions in one side's sorted trials at which these counts are reached."""
         return cuts.astype(int)
 
 

@@ -60,7 +60,7 @@ class Steps:
     def of(
         cls, scores: FloatArray, kinds: IntArray, count: int, weights: FloatArray | None = None
     ) -> "Steps":
-        """With a threshold at each target."""
+        """The steps of some trials, with a threshold at each target's score."""
         edges = np.unique(scores[kinds == 0])
         cells = np.searchsorted(edges, scores, "right") + (len(edges) + 1) * kinds.astype(np.intp)
         totals = np.bincount(cells, weights, count * (len(edges) + 1)).astype(float)
@@ -79,13 +79,13 @@ class Steps:
         return float(least) / min(_MISS, _FALSE_ALARM + _SPOOF_ACCEPTED)
 
     def t_dcf(self, asv: AsvRates) -> float:
-        """Of the first kind against the last."""
+        """The least t-DCF, with the first kind as bona fide and the last as spoofs."""
         miss, spoof = _MISS - asv.floor, _SPOOF_ACCEPTED * asv.spoof_acceptance
         least = (miss * self._rejected(0) + spoof * (1 - self._rejected(-1))).min()
         return (asv.floor + float(least)) / (asv.floor + min(miss, spoof))
 
     def _rejected(self, kind: int) -> FloatArray:
-        """NaN for a kind that has no trials."""
+        """The share of one kind's trials below each threshold, or NaN if it has none."""
         return self.below[kind] / (self.below[kind, -1] or np.nan)
 
 

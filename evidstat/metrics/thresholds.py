@@ -34,7 +34,7 @@ def min_dcf_threshold(evaluation: Evaluation, point: OperatingPoint) -> float:
 
 
 def false_alarm_threshold(evaluation: Evaluation, rate: float) -> float:
-    """The lowest with no more false alarms than this."""
+    """The lowest threshold whose false-alarm rate is at most `rate`."""
     score = _lowest_score(evaluation, lambda _, false_alarm: false_alarm <= rate + ROUNDING)
     return _just_below(evaluation, score)
 
@@ -45,7 +45,7 @@ def _rates(evaluation: Evaluation, threshold: float) -> tuple[float, float]:
 
 
 def _lowest_score(evaluation: Evaluation, holds: Callable[[float, float], bool]) -> float | None:
-    """The lowest that, as a threshold, gives error rates that pass a test. Higher ones must pass too."""
+    """The lowest score whose error rates, as a threshold, pass `holds`. Higher ones must pass too."""
     found = []
     for scores in (evaluation.targets, evaluation.nontargets):
         place = bisect_left(scores, True, key=lambda score: holds(*_rates(evaluation, score)))
@@ -54,7 +54,7 @@ def _lowest_score(evaluation: Evaluation, holds: Callable[[float, float], bool])
 
 
 def _highest_below(evaluation: Evaluation, score: float | None) -> float | None:
-    """With no `score`, the highest of all."""
+    """The highest score below `score` or, for None, the highest of all."""
     sides = evaluation.targets, evaluation.nontargets
     lower = (side if score is None else side[: side.searchsorted(score)] for side in sides)
     return max((float(side[-1]) for side in lower if len(side)), default=None)

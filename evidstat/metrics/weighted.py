@@ -12,7 +12,7 @@ from evidstat.metrics.hull import Counts, Hull
 
 
 class WeightedEvaluation(Evaluation):
-    """Each class counts as so many equal trials as it is worth."""
+    """An evaluation whose weights sum, in each class, to that class's effective number of trials."""
 
     def __init__(self, llr: FloatArray, is_target: BoolArray, weights: FloatArray) -> None:
         order = np.argsort(llr, kind="stable")
@@ -50,7 +50,7 @@ class WeightedEvaluation(Evaluation):
 
 
 def evaluation_of(llr: FloatArray, is_target: BoolArray, weights: FloatArray | None) -> Evaluation:
-    """From checked LLRs of both classes."""
+    """The evaluation of LLRs that are already checked, weighted if there are weights."""
     if weights is None:
         return Evaluation.from_labels(llr, is_target)
     return WeightedEvaluation(llr, is_target, weights)

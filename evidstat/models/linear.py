@@ -62,7 +62,7 @@ class Logistic(EvidenceModel):
         self.basis = basis
 
     def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
-        """A wild score is moved in first. Right or wrong, it then weighs as it would have."""
+        """Fit with wild scores clipped to their fences, where they still weigh on the fit as before."""
         tame = fenced(x, codes)
         said = [] if tame is x else wild_scores(x, codes, self.inputs_.terms)
         return list(dict.fromkeys(said + super()._fit_inputs(tame, codes, sources)))
@@ -124,7 +124,7 @@ class Logistic(EvidenceModel):
         return pd.DataFrame(columns, index).reset_index()
 
     def has_standard_errors(self) -> bool:
-        """They need the training rows, and a Hessian small enough to hold."""
+        """Whether the model has its training rows, and a Hessian small enough to hold."""
         return self.training_ is not None and self._weights().size <= MOST_NEWTON_WEIGHTS
 
     def _to_user_terms(self) -> tuple[FloatArray, FloatArray]:

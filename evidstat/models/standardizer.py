@@ -95,7 +95,7 @@ def _independent(correlation: FloatArray, rows: int) -> list[int]:
 
 
 def _orientation(z: FloatArray, codes: IntArray) -> FloatArray:
-    """Signs that a negated column would flip, so that even a flow sees the same inputs."""
+    """A sign for each column that flips if the column is negated, so that negation changes no fit."""
     step = max(len(z) // 50_000, 1)
     z, codes = z[::step], codes[::step]
     clues = np.vstack([class_means(z, codes, max(codes.max() + 1, 2)), z[:100]])

@@ -86,7 +86,7 @@ def _delimiter(lines: list[str]) -> str:
 
 
 def _plausibility(lines: list[str], delimiter: str) -> tuple[bool, bool]:
-    """Whether the delimiter frees a usual heading at the top, and a value at the bottom."""
+    """Whether splitting on the delimiter gives a usual heading at the top, and a value at the bottom."""
     top, bottom = ([_split(line, delimiter) for line in part] for part in (lines[:5], lines[-3:]))
     headings = (cell for row in top if len(row) == len(bottom[-1]) for cell in row)
     values = (known.is_number_like(cell) or known.spelling(cell) for row in bottom for cell in row)

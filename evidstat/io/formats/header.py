@@ -37,7 +37,7 @@ def find_header(rows: dict[int, Row], width: int, delimiter: str, file: str, uni
     """The header among the first rows, which are given by their numbers from 0."""
     full = [row for row in rows.values() if len(row) == width]
     trials = [row for row in full if not is_comment(row[0])]
-    # One line alone that is no comment is the header over ids such as '# 12'.
+    # If all lines but one look like comments, that one is the header and the rest have ids like '# 12'.
     hashed_ids = len(trials) < 2 and len(full) - len(trials) > 3
     body = _Body(full if hashed_ids else trials or full, delimiter, hashed_ids)
     line, names, first = _search(rows, body, file)
@@ -117,7 +117,7 @@ class _Body:
         )
 
     def is_short_heading(self, row: Row) -> bool:
-        """Whether a line that is no header was still meant as one."""
+        """Whether a line looks like a header that has too few names."""
         if not 1 < len(row) < self.width or _starts_hashed(row):
             return False
         usual = [known.is_column_name(cell) and len(cell.split()) < 3 for cell in row]

@@ -25,7 +25,7 @@ from evidstat.io.table import Table
 
 _PARQUET = b"PAR1"
 _CHUNK_BYTES = 1 << 20
-_STREAMED_BYTES = 64 << 20  # of a streamed file, so much settles the encoding
+_STREAMED_BYTES = 64 << 20  # how much of a streamed file is read to detect its encoding
 
 
 class TableSource:

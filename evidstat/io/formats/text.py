@@ -19,7 +19,7 @@ _MOST_QUOTED_LINES = 1000
 
 @dataclass(frozen=True)
 class Block:
-    """So many lines in UTF-8, each ended by a line feed, and the number of the first."""
+    """Whole lines of UTF-8 text, with the number of the first line and the count of lines."""
 
     text: bytes
     line: int

@@ -103,7 +103,7 @@ def _ids(scores: Table, key: Table, label: str, reading: Reading) -> list[IdPair
 
 
 def _score_columns(scores: Table, pairs: Sequence[IdPair]) -> Iterator[Column]:
-    """An id with no name or role takes those that it has in the key. The key's label prevails."""
+    """The score file's columns, with each id named as in the key if it had no name, and no label."""
     others = {pair.in_scores.name: pair.in_key for pair in pairs}
     for column in scores:
         if other := others.get(column.name):

@@ -37,7 +37,7 @@ def side_by_side(tables: Mapping[str, Table], roles: Mapping[str, Roles]) -> Tab
 
 
 def system_roles(table: Table, reading: Reading, labelled: bool) -> Roles:
-    """Those of one system's table, which has one score. Only the first need have the conditions."""
+    """The roles in one system's table, which has one score. Only the first system needs the conditions."""
     if labelled:
         wanted = (*reading.by, *reading.equalise, *reading.condition_names)
         names = (name for text in wanted for name in (text, *text.split(":")))
@@ -60,7 +60,7 @@ def system_roles(table: Table, reading: Reading, labelled: bool) -> Roles:
 def _rows_like(first: Table, lead: Roles, table: Table, roles: Roles) -> IntArray:
     """The row in `table` of each trial of the first system. They must have the same trials."""
     keyed = [column.lines for system in (first, table) for column in system if column.role == "key"]
-    if keyed:  # each has every trial of the key, so its lines there match them
+    if keyed:  # both have every trial of the key, so the key's line numbers match them up
         return _places(*keyed)
     ids = table.with_columns(column for column in table if column.name != roles.label)
     pairs = matching_ids(ids, first, lead.label, roles.scores)

@@ -71,7 +71,7 @@ def _matches(columns: Sequence[Column], label: Coded) -> Iterator[tuple[str, Pai
 
 
 def _is_various(codes: IntArray) -> bool:
-    """Two measurements may well be equal where both are zero. Ids are equal on many values."""
+    """Whether the matches span many values, as ids do. Two measurements may match only at zero."""
     counts = np.unique(codes, return_counts=True)[1]
     return len(counts) > 2 and counts.max() < 0.8 * len(codes)
 
@@ -93,7 +93,7 @@ def yes_rows(column: Column) -> BoolArray:
 
 
 def goes_with(first: BoolArray, second: BoolArray) -> bool:
-    """Whether two answers are bound up as two labels would be, and unlike a label and a condition."""
+    """Whether two yes/no columns are as strongly associated as two versions of one label would be."""
     if first.all() or not first.any():
         return False
     shares = np.array([second[first].mean(), second[~first].mean()])
@@ -145,7 +145,7 @@ def values_by_class(column: Column, classes: IntArray) -> IntArray | None:
 def why_no_source(column: Column, classes: IntArray, least: int) -> str | None:
     """The reason why a column cannot hold sources, if there is one.
 
-    One that is nested in the label can, if each class has at `least` so many: each speaker may
+    One that is nested in the label can, if each class has `least` values or more: each speaker may
     have one language.
     """
     if len(column.counts) == 1:

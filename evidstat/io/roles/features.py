@@ -94,7 +94,7 @@ def _only_rises(values: FloatArray, sources: IntArray) -> bool:
 def _counts_within_sources(cells: FloatArray, counts: IntArray) -> bool:
     """Whether a source's values go up by one fixed step, as the numbers of its pieces do.
 
-    `cells` are the distinct (source, value), in order, with so many rows each. A coarse measurement
+    `cells` are the distinct (source, value), in order, and `counts` their rows. A coarse measurement
     steps by its last digit too, but it starts anywhere and its values recur unevenly.
     """
     sources = cells[:, 0].astype(np.intp)

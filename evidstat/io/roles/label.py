@@ -18,7 +18,7 @@ from evidstat.io.table import Table
 
 @dataclass(frozen=True)
 class Label:
-    """A `column` of classes, or else two ids that are `equal` on targets, but for any `attack`."""
+    """A `column` of classes, or two ids that are `equal` on targets, except where `attack` has a value."""
 
     column: str | None = None
     equal: tuple[str, ...] = ()
@@ -63,7 +63,7 @@ def find_label(
 
 
 def possible_labels(table: Table, stated: str | None, grades: bool) -> list[Column]:
-    """The likeliest columns for the label, before the data have had their say."""
+    """The likeliest columns for the label, before they are checked against the scores."""
     if stated is not None:
         return [column for column in table if column.name == table.find(stated)]
     return _named_or_worded(_possible(table), grades) or _by_contents(_possible(table))
@@ -230,7 +230,7 @@ def _differs(column: Column, yes: BoolArray) -> bool:
 
 
 def _rivals(others: Sequence[Column], yes: BoolArray, scores: Sequence[Column]) -> list[Column]:
-    """The columns that mostly say what the label says, but not always, and are no decisions."""
+    """The columns that mostly agree with the label, and are not thresholds on a score."""
     near = [c for c in others if _differs(c, yes) and checks.goes_with(yes, checks.yes_rows(c))]
     return [column for column in near if not _decided_from(column, scores)]
 
@@ -238,7 +238,7 @@ def _rivals(others: Sequence[Column], yes: BoolArray, scores: Sequence[Column]) 
 def _passed_over(
     others: Sequence[Column], label: Column, scores: Sequence[Column]
 ) -> dict[str, Notice]:
-    """A remark on each column that looks like a label, and says other than the label does."""
+    """A notice for each column that looks like a label but disagrees with the chosen one."""
     if not others:
         return {}
     yes = checks.yes_rows(label)

@@ -20,7 +20,7 @@ def find_sources(
     conditions: Collection[str],
     with_test: bool,
 ) -> tuple[tuple[str, ...], list[Notice]]:
-    """None, one or two columns. `equal` are ids that define the label, and `pairs` that give it."""
+    """The source columns, at most two. `equal` define the label, and `pairs` only agree with it."""
     if equal:
         return equal, []
     free = [column for column in free if not column.fractional and column.counts]

@@ -20,7 +20,7 @@ _KEPT = 50
 
 @dataclass
 class Fingerprint:
-    """The first ids in the alphabet, whatever the rows' order; and the pattern of the first labels."""
+    """A file's alphabetically first ids, and a hash of the order of its first labels."""
 
     ids: list[tuple[str, ...]] = field(default_factory=list)
     labels: str | None = None
@@ -32,7 +32,7 @@ class Fingerprint:
             self.ids = sorted([*self.ids, *zip(*first.to_pydict().values(), strict=True)])[:_KEPT]
 
     def add_labels(self, codes: IntArray) -> None:
-        """Only labels that alternate irregularly are unlikely to be alike by chance or by design."""
+        """Hash the order of the first labels, unless it is so regular that another file could share it."""
         runs = np.diff(np.flatnonzero(np.diff(codes[:1000])))
         if self.labels is None:
             is_irregular = len(runs) > 20 and len(set(runs.tolist())) > 3

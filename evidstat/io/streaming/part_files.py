@@ -58,7 +58,7 @@ def streamed_roles(opening: Table, reading: Reading) -> tuple[Roles, list[Notice
 
 
 def _in_folder(folder: Path) -> tuple[list[Path], list[Notice]]:
-    """Names that start with . or _ are no parts: cluster jobs leave their own files so."""
+    """The tables in a folder, except names that start with . or _, as cluster jobs' own files do."""
     files = [path for path in sorted(folder.rglob("*")) if path.is_file()]
     hidden = {p for p in files if any(name[0] in "._" for name in p.relative_to(folder).parts)}
     found = [path for path in files if path not in hidden]

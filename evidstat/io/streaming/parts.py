@@ -36,7 +36,7 @@ class Part:
 
 @dataclass
 class Sums:
-    """Of one label: its trials, their loss as targets and as non-targets, and how many are below each cut."""
+    """One label's count of trials, their loss as targets and as non-targets, and the count below each cut."""
 
     below: IntArray
     count: int = 0
@@ -121,7 +121,7 @@ def _chosen(part: Part, source: TableSource, labels: Collection[str]) -> Iterato
 
 
 def _observed(batches: Iterator[Table], part: Part, found: Tally) -> Iterator[Table]:
-    """The batches, with what must be said of them taken down in the tally."""
+    """Pass the batches on, recording their notices, --where values and ids in the tally."""
     said, clauses = Table(str(part.path), {}), part.reading.where
     for batch in batches:
         remarks = tuple(dict.fromkeys(said.remarks + batch.remarks))
@@ -142,7 +142,7 @@ def _selected(batch: Table, clauses: Sequence[Clause]) -> Table:
 
 
 def _llrs(part: Part, batches: Iterator[Table]) -> Iterator[tuple[Piece, FloatArray]]:
-    """The decimal mark is settled on the first batch."""
+    """Each batch's selected rows and their LLRs. The first batch settles the decimal mark."""
     decimal = part.reading.decimal
     for batch in filter(len, (_selected(batch, part.reading.where) for batch in batches)):
         table = _like_the_first(batch, part.roles)

@@ -1,1 +1,1 @@
-"""The blend: the estimator, how its members are weighed, and the member that is its alone."""
+"""The blend: the estimator, how its members are weighed, and matrix scaling, which only it uses."""

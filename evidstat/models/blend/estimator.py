@@ -120,7 +120,7 @@ class Blend(EvidenceModel):
         self.members_ = {name: member.joined_to(self) for name, member in named}
 
     def _shared_notices(self) -> Iterator[Notice]:
-        """What the members say of the columns, and any warning. Their own shrinkage is weighed already."""
+        """The members' warnings and notes on columns. Their shrinkage already shows in their weights."""
         said = {notice: None for member in self.members_.values() for notice in member.notices_}
         for notice in said:
             if notice.level == "warning" or notice.code.endswith("-column"):

@@ -92,7 +92,7 @@ class LinearFits:
 
 @dataclass(frozen=True)
 class Start:
-    """The fits of each copy, which of their models to start from, and how that did when held out."""
+    """The linear fits of each validation copy, the model chosen as the start, and its held-out loss."""
 
     fits: list[LinearFits]
     logistic: bool

@@ -12,7 +12,7 @@ _WEAK_PRECISION = 0.01
 
 
 def complete_cells(covariates: Covariates, codes: IntArray, classes: int) -> FloatArray:
-    """Those that have trials of every class, (cells, categories)."""
+    """The cells that have trials of every class, (cells, categories)."""
     known = ~np.isnan(covariates.values).any(axis=1)
     seen = np.unique(np.column_stack([covariates.categories, codes])[known], axis=0)
     seen[:, -1] = 0  # the column stays, since there may be no categories

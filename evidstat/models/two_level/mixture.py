@@ -55,7 +55,7 @@ def _normal_with_noise_scales(sources: Items, between: FloatArray) -> Population
 def _fit_types(
     sources: Items, between: FloatArray, types: int, rng: np.random.Generator
 ) -> Population:
-    with warnings.catch_warnings(action="ignore"):  # that a cluster is empty
+    with warnings.catch_warnings(action="ignore"):  # kmeans2 warns of empty clusters
         start = kmeans2(sources.means, types, minit="++", seed=rng)[1]
     belongs: FloatArray = np.zeros((types, len(sources), len(_NOISE_SCALES)))
     belongs[start, np.arange(len(sources)), _NOISE_SCALES.searchsorted(1.0)] = 1
@@ -77,12 +77,12 @@ def _maximised(sources: Items, between: FloatArray, belongs: FloatArray) -> Popu
     sizes = weights.sum(axis=1)
     centres = weights @ sources.means / np.maximum(sizes, 1e-9)[:, None]
 
-    # B_k has one more source, which is spread as a kernel of the kernel model is.
+    # Shrink B_k by adding one source that has the spread of the kernel model's kernel.
     gaps = sources.means - centres[:, None]
     kernel = squared_bandwidth(sources) * np.diag(between)
     spreads = ((gaps * weights[:, :, None]).mT @ gaps + kernel) / (sizes[:, None, None] + 1)
 
-    # W_k has p more rows, which are as noisy as all the types together. That is shrunk likewise.
+    # Shrink W_k by adding p rows that have the pooled noise of all types, itself shrunk likewise.
     precisions = (belongs @ (1 / _NOISE_SCALES))[:, sources.item]
     scatters = np.array([(sources.residuals.T * row) @ sources.residuals for row in precisions])
     total, dof = scatters.sum(axis=0), sources.degrees_of_freedom

@@ -48,7 +48,7 @@ class Moments:
         return Population(self.whiten[None], self.between[None], centre[None, None])
 
     def kernel(self, sources: Items) -> Population:
-        """They have a kernel density, with a kernel on each source that was measured."""
+        """The sources' means have a kernel density, with a kernel on each source that was measured."""
         between = squared_bandwidth(sources) * self.between
         return Population(self.whiten[None], between[None], (sources.means @ self.whiten)[None])
 
@@ -67,6 +67,6 @@ class Moments:
 
 
 def squared_bandwidth(sources: Items) -> float:
-    """By Silverman's rule."""
+    """The square of the kernel's bandwidth, by Silverman's rule."""
     features = sources.rows.shape[1]
     return float((4 / ((features + 2) * len(sources))) ** (2 / (features + 4)))

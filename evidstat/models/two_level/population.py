@@ -37,7 +37,7 @@ class Population:
 
     @classmethod
     def pooled(cls, fits: Sequence["Population"]) -> "Population":
-        """Several with the same scales, as one in which they weigh equally."""
+        """An equal mixture of populations that have the same noise scales."""
         names = [array.name for array in fields(cls) if array.name != "scales"]
         joined = {name: np.concatenate([getattr(fit, name) for fit in fits]) for name in names}
         joined["log_shares"] -= np.log(len(fits))
@@ -76,7 +76,7 @@ class Population:
         return items.totals(np.transpose(squares)).T
 
     def _log_joint(self, means: FloatArray, scatters: FloatArray, sizes: IntArray) -> FloatArray:
-        """It leaves out a power of 2π, which cancels in every ratio."""
+        """`log_joint` from means and scatters, without a power of 2π that cancels in every ratio."""
         types, count, features = self.centres.shape
         found = self.log_shares[:, None] - scatters[:, :, None] / (2 * self.scales)
         for n in np.unique(sizes):
@@ -110,7 +110,7 @@ def diagonalised(whiten: FloatArray, between: FloatArray) -> tuple[FloatArray, F
 
 
 def _log_sum(logs: FloatArray, axes: int | tuple[int, ...]) -> FloatArray:
-    """``ln Σ exp``, which uses up `logs`. Terms are floored, since an underflow is very slow."""
+    """``ln Σ exp``, which overwrites `logs`. Terms are floored, since an underflow is very slow."""
     top = logs.max(axis=axes, keepdims=True)
     logs -= top
     np.exp(np.maximum(logs, -60, out=logs), out=logs)

@@ -53,7 +53,7 @@ def side_by_side(
 def _measure_rows(
     performance: Performance, but: Sequence[str] = ()
 ) -> Iterator[tuple[str, Estimate]]:
-    """Those of each operating point are together. What streaming cannot give is left out."""
+    """Each measure's label and estimate, grouped by operating point, without any that streaming lacks."""
     shown = [m for m in performance.measures if "two" in m.tables and m.key not in but]
     shown = [m for m in shown if m.streamable or not math.isnan(performance[m.key])]
     for at in dict.fromkeys(measure.at for measure in shown):
@@ -75,7 +75,7 @@ def _where(place: Any) -> str:
 
 
 def thresholds_line(performance: Performance, system: str = "") -> str:
-    """Natural LLRs, which are the scores themselves unless they had another scale or were negated."""
+    """The thresholds as natural LLRs, which equal the scores unless those were rescaled or negated."""
     if math.isnan(performance["eer_threshold"]):
         return ""
     several = len(performance.points) > 1

@@ -36,7 +36,7 @@ def write_report(thing: Any, out: Path, force: bool) -> Path:
 
 
 def _main_names(kind: type) -> tuple[str, ...]:
-    """A command has its JSON too, and one that fits models has their held-out evidence."""
+    """The page and the summary; for a command also its JSON and, if it fits models, their evidence."""
     if not issubclass(kind, Result):
         return folder.PAGE, folder.SUMMARY
     rows = () if issubclass(kind, EvaluateResult) else (folder.EVIDENCE,)

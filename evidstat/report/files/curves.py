@@ -21,7 +21,7 @@ _TAIL_POINTS = 50
 
 @singledispatch
 def curve_tables(thing: Any) -> dict[str, pd.DataFrame]:
-    """By the name of their plot."""
+    """The table of each curve, by the name of its plot."""
     return {}
 
 

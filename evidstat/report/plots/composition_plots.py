@@ -55,7 +55,7 @@ class Cloud:
 
 
 def composition_figure(cloud: Cloud, ax: Axes | None, what: str) -> Figure:
-    """`what` says what the parts are, for the labels of the axes."""
+    """The picture that suits the number of parts and rows. `what` names the parts on the axes."""
     (rows, parts), is_new = cloud.logs.shape, ax is None
     by_part = parts != 3 and (rows < 3 or np.allclose(cloud.logs, cloud.logs[0], 0, 1e-9))
     figure, ax = given_or_new(ax, (5.2, min(1.5 + 0.28 * parts, 12) if by_part else 4.6))

@@ -33,7 +33,7 @@ from evidstat.validation.assessment import Assessment
 
 @singledispatch
 def plot(model: Any, X: ArrayLike | None = None, y: ArrayLike | None = None) -> Figure:
-    """A fitted model is the default case, since to name its type would load scikit-learn."""
+    """Plot a fitted model. It is the default case because registering its type would load scikit-learn."""
     if X is None:
         x, codes, _ = model.training_rows()
     else:
