@@ -8,6 +8,8 @@ from dataclasses import dataclass
 class Place:
     """A file, and as much as is known of a cell in it. `unit` is what `line` counts.
 
+    Rows that come from no file, as the trials of `compare` do, have an empty `file`.
+
     >>> str(Place("scores.csv", 412, "score"))
     "scores.csv, line 412, column 'score'"
     """
@@ -18,8 +20,9 @@ class Place:
     unit: str = "line"
 
     def __str__(self) -> str:
-        line = "" if self.line is None else f", {self.unit} {self.line}"
-        return self.file + line + ("" if self.column is None else f", column {quoted(self.column)}")
+        line = None if self.line is None else f"{self.unit} {self.line}"
+        column = None if self.column is None else f"column {quoted(self.column)}"
+        return ", ".join(filter(None, (self.file, line, column)))
 
 
 class InputError(ValueError):

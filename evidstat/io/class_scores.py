@@ -36,8 +36,11 @@ def with_class_scores(trials: Trials, scale: str | None) -> Trials:
         if columns and not closed and scale is None:
             row = int(excess.argmax())
             raise InputError(
-                f"{trials.where(row)}: the scores look like probabilities, but this row sums to "
-                f"{shares[row].sum():.4g}. Fix it, or say what they are with --scale."
+                "the scores look like probabilities, but this row sums to "
+                f"{shares[row].sum():.4g}.",
+                "Fix it, or say what they are with --scale.",
+                trials.where(row),
+                option="scale",
             )
     if columns or closed:
         why = "sum to one" if closed else "are named after the classes"

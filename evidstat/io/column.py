@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, chunks
-from evidstat.core.errors import quoted
+from evidstat.core.errors import InputError, Place, quoted
 from evidstat.io import vocabulary as known
 
 Role = Literal[
@@ -156,8 +156,8 @@ class Column:
         object.__setattr__(column, "role", role)
         return column
 
-    def where(self, row: int) -> str:
-        return f"{self.file}, {self.unit} {self.lines[row]}, column {quoted(self.name)}"
+    def where(self, row: int) -> Place:
+        return Place(self.file, int(self.lines[row]), self.name, self.unit)
 
     def take(self, rows: IntArray) -> Self:
         typed = None if self.typed is None else self.typed[rows]
@@ -172,6 +172,25 @@ class Column:
 
     def with_values(self, values: pa.Array) -> Self:
         return replace(self, chunks=(values,))
+
+
+class LocatedValues:
+    """A matrix of numbers, (rows, columns), that knows where in its file each one was."""
+
+    def cell(self, row: int, column: int) -> tuple[Place, float]:
+        raise NotImplementedError
+
+    def first_of(self, flagged: BoolArray) -> str:
+        """The place and value of the first flagged number, for a notice."""
+        place, value = self.cell(*np.argwhere(flagged)[0])
+        return f"{place}: {value:g}"
+
+    def error_at(
+        self, flagged: BoolArray, fault: str, cure: str = "", option: str | None = None
+    ) -> InputError:
+        """An error at the first flagged number. Its cause is that number and then `fault`, unspaced."""
+        place, value = self.cell(*np.argwhere(flagged)[0])
+        return InputError(f"{value:g}{fault}", cure, place, option=option)
 
 
 def same_ids(first: Column, second: Column) -> BoolArray:

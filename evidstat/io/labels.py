@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.errors import InputError, Place, counted, listed, quoted
 from evidstat.io import vocabulary as known
 
 
@@ -19,7 +19,10 @@ class Classes:
 
 
 def find_classes(
-    spellings: Sequence[str], counts: Sequence[int], target: str | None, where: Callable[[int], str]
+    spellings: Sequence[str],
+    counts: Sequence[int],
+    target: str | None,
+    where: Callable[[int], Place],
 ) -> Classes:
     """The classes among distinct labels. `where` gives the place of a spelling's first use."""
     names = merged_spellings(spellings)
@@ -29,17 +32,17 @@ def find_classes(
     if slip := _slip(totals):
         index = names.index(slip[0])
         raise InputError(
-            f"{where(index)}: the label {quoted(spellings[index])} "
-            f"({counted(totals[slip[0]], 'row')}) looks like a slip for {listed(slip[1])}. Fix it; "
-            "if it is a class, give it a name that is clearly its own."
+            f"the label {quoted(spellings[index])} ({counted(totals[slip[0]], 'row')}) looks like "
+            f"a slip for {listed(slip[1])}.",
+            "Fix it; if it is a class, give it a name that is clearly its own.",
+            where(index),
         )
     ordered = in_natural_order(list(totals))
     if target is not None:
         chosen = class_named(target, ordered)
         if chosen is None:
-            raise InputError(
-                f"--target {quoted(target)} is not one of the labels {listed(ordered)}."
-            )
+            cause = f"--target {quoted(target)} is not one of the labels {listed(ordered)}."
+            raise InputError(cause, option="target")
     else:
         targets = [name for name in ordered if known.spelling(name) in known.TARGETS]
         chosen = targets[0] if len(targets) == 1 and _has_both_sides(ordered) else None

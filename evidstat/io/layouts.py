@@ -150,7 +150,8 @@ def recognised(table: Table, kind: Kind, stated: str | None) -> Table:
     A layout that is `stated` need only have the right shape. It may be that of the key alone.
     """
     if stated not in (None, *NAMES):
-        raise InputError(f"There is no layout {quoted(stated)}. Choose from {listed(NAMES, 20)}.")
+        cause = f"There is no layout {quoted(stated)}."
+        raise InputError(cause, f"Choose from {listed(NAMES, 20)}.", option="layout")
     possible = [one for one in LAYOUTS if one.serves_as(kind) and stated in (None, one.name)]
     shaped = [(layout, fields) for layout in possible if (fields := layout.place(table))]
     fitting = [(layout, fields) for layout, fields in shaped if _fits(fields)]
@@ -166,7 +167,9 @@ def refuse_unfit(table: Table, stated: str | None) -> None:
     if stated not in (None, "none", table.layout):
         raise InputError(
             f"{table.file}, with the columns {listed(table.columns)}, has no form of the layout "
-            f"{quoted(stated)}. Check whether it needs a --key, or leave out --layout."
+            f"{quoted(stated)}.",
+            "Check whether it needs a --key, or leave out --layout.",
+            option="layout",
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import NoReturn
 
-from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.errors import InputError, Place, listed, quoted
 
 _MIB = 1 << 20
 
@@ -27,22 +27,21 @@ class Limits:
         names = [item.name for item in fields(cls)]
         for name, value in (changes or {}).items():
             if name not in names:
-                raise InputError(
-                    f"There is no limit {quoted(name)}. The limits are {listed(names)}."
-                )
+                cause = f"There is no limit {quoted(name)}. The limits are {listed(names)}."
+                raise InputError(cause, option="limits")
             if not isinstance(value, int) or value < 1:
-                raise InputError(f"Limit {name} must be a whole number above 0; found {value!r}.")
+                cause = f"Limit {name} must be a whole number above 0; found {value!r}."
+                raise InputError(cause, option="limits")
         return cls(**(changes or {}))
 
-    def refuse(self, name: str, finding: str) -> NoReturn:
-        raise InputError(
-            f"{finding}, past the limit {name}={getattr(self, name)}. If the file is right, raise "
-            f"it with --limit {name}=N."
-        )
+    def refuse(self, name: str, finding: str, place: Place | None = None) -> NoReturn:
+        cause = f"{finding}, past the limit {name}={getattr(self, name)}."
+        cure = f"If the file is right, raise it with --limit {name}=N."
+        raise InputError(cause, cure, place, option="limits")
 
-    def check(self, name: str, value: int, finding: str) -> None:
+    def check(self, name: str, value: int, finding: str, place: Place | None = None) -> None:
         if value > getattr(self, name):
-            self.refuse(name, finding)
+            self.refuse(name, finding, place)
 
     def check_size(self, file: str, stored: int, expanded: int) -> None:
         """Refuse a file that is too large once unpacked, or that expands too far beyond its stored size."""

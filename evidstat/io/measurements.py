@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evidstat.core.arrays import BoolArray, FloatArray, IntArray
-from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.errors import InputError, Place, counted, listed, quoted
 from evidstat.core.notices import note
 from evidstat.io import vocabulary as known
-from evidstat.io.column import Coded
+from evidstat.io.column import Coded, LocatedValues
 from evidstat.io.formats.source import TableSource
 from evidstat.io.numbers import decimal_mark
 from evidstat.io.pieces import blank_rows, score_matrix
@@ -33,7 +33,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Measurements:
+class Measurements(LocatedValues):
     """The rows that are used: their table, and their `values` of the features, as they came."""
 
     table: Table
@@ -61,11 +61,9 @@ class Measurements:
         unused = (column for column in self.table if column.name not in used)
         return tuple(column.name for column in unused if column.counts or not column.unnamed)
 
-    def first_of(self, flagged: BoolArray) -> str:
-        """The place and value of the first flagged measurement, (rows, features)."""
-        row, column = np.argwhere(flagged)[0]
-        place = self.table.columns[self.columns.features[column]].where(row)
-        return f"{place}: {self.values[row, column]:g}"
+    def cell(self, row: int, column: int) -> tuple[Place, float]:
+        feature = self.table.columns[self.columns.features[column]]
+        return feature.where(row), self.values[row, column]
 
 
 def read_measurements(data: Data, reading: Reading, stated: Columns, what: str) -> Measurements:
@@ -73,13 +71,14 @@ def read_measurements(data: Data, reading: Reading, stated: Columns, what: str) 
     table, sha256 = _table(data, reading, what)
     source = find_source(table, stated.source)
     sample = stated.sample and table.require(stated.sample, "for --sample")
-    features = tuple(table.require(name, "for a feature") for name in stated.features)
+    features = tuple(table.require(name, "for a feature", "feature") for name in stated.features)
     if not features:
         conditions = [table.find(clause.column) for clause in reading.where]
         features, notices = find_features(table, source, [sample, *conditions])
         table = table.noting(*notices)
     if len({source, sample, *features}) < len(features) + 2:
-        raise InputError("A column can have one role only. Check --source, --sample and --feature.")
+        cause = "A column can have one role only."
+        raise InputError(cause, "Check --source, --sample and --feature.", option="source")
     return _measurements(table, sha256, Columns(source, sample, features), reading)
 
 
@@ -95,10 +94,9 @@ def read_item(data: Data, reading: Reading, saved: Columns, what: str) -> Measur
         features = tuple(table.require(name, "that the model needs") for name in saved.features)
     source = table.find(saved.source or "")
     if source and source not in features and len(ids := table.columns[source].counts) > 1:
-        raise InputError(
-            f"{table.file} must be one item, and {quoted(source)} holds {listed(ids, 4)}. Keep one of "
-            "them or, if they are known to have one source, give them one id."
-        )
+        cause = f"{table.file} must be one item, and {quoted(source)} holds {listed(ids, 4)}."
+        cure = "Keep one of them or, if they are known to have one source, give them one id."
+        raise InputError(cause, cure)
     purpose = "to say which rows to average, as in the validation"
     sample = saved.sample and table.require(saved.sample, purpose)
     return _measurements(table, sha256, Columns(None, sample, features), reading)
@@ -113,9 +111,8 @@ def refuse_unused_clauses(reading: Reading, files: list[Measurements]) -> None:
 
 def _table(data: Data, reading: Reading, what: str) -> tuple[Table, str]:
     if reading.layout not in (None, "none"):
-        raise InputError(
-            "--layout is for files of scores, and these are measurements. Leave it out."
-        )
+        cause = "--layout is for files of scores, and these are measurements."
+        raise InputError(cause, "Leave it out.", option="layout")
     source = TableSource(data, reading, frame_name=f"the {what} data frame")
     table = source.whole()
     clauses = [clause for clause in reading.where if table.find(clause.column)]
@@ -134,17 +131,15 @@ def _measurements(table: Table, sha256: str, columns: Columns, reading: Reading)
         if name:
             missing |= blank_rows(table.columns[name], role, known.MISSING, reading)
     if missing.all():
-        raise InputError(f"{table.file}: every row has a missing value, so none is left.")
+        raise InputError("every row has a missing value, so none is left.", place=Place(table.file))
     if missing.any():
         rows = counted(int(missing.sum()), "row")
         text = f"Dropped {rows} with a missing value from {table.file}."
         table = table.take(np.flatnonzero(~missing)).noting(note("rows-dropped", text))
     found = Measurements(table, sha256, columns, values[~missing])
     if (huge := np.abs(found.values) > _LARGEST).any():
-        raise InputError(
-            f"{found.first_of(huge)} is no measurement. Fix it; if it is the log of a non-detect, write the "
-            "log of the detection limit."
-        )
+        cure = "Fix it; if it is the log of a non-detect, write the log of the detection limit."
+        raise found.error_at(huge, " is no measurement.", cure)
     return found
 
 
@@ -156,20 +151,23 @@ def _refuse_summaries(table: Table, features: tuple[str, ...]) -> None:
         if 0 < len(found) < len(values):
             # "SD" counts only beside another summary, since alone it may be someone's initials.
             found += [value for value in values if value.upper() == "SD"]
+            row = int(np.argmax(column.coded.codes == values.index(found[0])))
             raise InputError(
-                f"{column.where(int(np.argmax(column.coded.codes == values.index(found[0]))))}: "
-                f"{quoted(found[0])} marks a summary of other rows, and not a replicate. Leave those "
-                f"out with --where {shlex.quote(f'{column.name}!=' + ','.join(found))}."
+                f"{quoted(found[0])} marks a summary of other rows, and not a replicate.",
+                "Leave those out with --where "
+                f"{shlex.quote(f'{column.name}!=' + ','.join(found))}.",
+                column.where(row),
+                option="where",
             )
 
 
 def _refuse_censored(table: Table, features: tuple[str, ...]) -> None:
     for column in (table.columns[name] for name in features):
         for value in filter(_is_non_detect, column.counts) if column.numbers is None else ():
-            raise InputError(
-                f"{column.where(column.text().to_pylist().index(value))}: {quoted(value)} is not a "
-                "number. Write a non-detect as its detection limit or, with --transform, as 0."
-            )
+            row = column.text().to_pylist().index(value)
+            cause = f"{quoted(value)} is not a number."
+            cure = "Write a non-detect as its detection limit or, with --transform, as 0."
+            raise InputError(cause, cure, column.where(row), option="transform")
 
 
 def _is_non_detect(value: str) -> bool:

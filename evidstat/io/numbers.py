@@ -42,8 +42,10 @@ def decimal_mark(table: Table, scores: tuple[str, ...]) -> str:
             row = int(unclear.argmax())
             value = text[row].as_py()
             raise InputError(
-                f"{column.where(row)}: {quoted(value)} could be {value.replace(',', '.')} or "
-                f"{value.replace(',', '')}. Say which with --decimal , or --decimal ."
+                f"{quoted(value)} could be {value.replace(',', '.')} or {value.replace(',', '')}.",
+                "Say which with --decimal , or --decimal .",
+                column.where(row),
+                option="decimal",
             )
     return "."
 
@@ -59,15 +61,14 @@ def to_numbers(column: Column, decimal: str, drop_missing: bool, stated: bool) -
     if bad.any():
         row = int(bad.argmax())
         value = column.text()[row].as_py()
-        cure = "Fix it." if unreadable[row] else "Fix it, or pass --drop-missing."
-        if unreadable[row] and re.fullmatch(r"[+-]?[\d.,]+", value):
-            cure = (
-                f"The other values have {quoted(decimal)} as their decimal mark. Fix it, or pass "
-                "--decimal."
-            )
         problem = f"{quoted(value)} is not a number" if value else "the value is empty or NaN"
-        count = counted(int(bad.sum()), "such value")
-        raise InputError(f"{column.where(row)}: {problem} ({count}). {cure}")
+        cause, place = f"{problem} ({counted(int(bad.sum()), 'such value')}).", column.where(row)
+        if not unreadable[row]:
+            raise InputError(cause, "Fix it, or pass --drop-missing.", place, option="drop_missing")
+        if re.fullmatch(r"[+-]?[\d.,]+", value):
+            cause += f" The other values have {quoted(decimal)} as their decimal mark."
+            raise InputError(cause, "Fix it, or pass --decimal.", place, option="decimal")
+        raise InputError(cause, "Fix it.", place)
     return numbers
 
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, chunks
 from evidstat.core.conditions import Covariates
-from evidstat.core.errors import InputError, counted, quoted
+from evidstat.core.errors import InputError, Place, counted, quoted
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, Column, same_ids, to_numpy
 from evidstat.io.covariates import read_covariates
@@ -58,7 +58,7 @@ class Piece:
     labels: Coded
     ids: dict[str, Coded]
     lines: Lines
-    first_use: dict[str, str]  # the place of each label's first row
+    first_use: dict[str, Place]  # the place of each label's first row
     dropped: int = 0
     unit: str = "line"
     covariates: Covariates | None = None
@@ -68,7 +68,7 @@ class Piece:
         scores = score_matrix(table, roles.scores, reading, decimal)
         labels, column = labels_of(table, roles), table.columns[roles.labelling[0]]
         finding = f"the label column {quoted(column.name)} has {len(labels.values)} distinct values"
-        reading.limits.check("classes", len(labels.values), f"{table.file}: {finding}")
+        reading.limits.check("classes", len(labels.values), finding, Place(table.file))
         missing = np.isnan(scores).any(axis=1)
         if roles.label:
             missing |= blank_rows(column, "label", _missing_labels(column, reading), reading)
@@ -91,6 +91,9 @@ class Piece:
         return cls(
             scores, labels, ids, Lines.of(lines), first_use, dropped, column.unit, covariates
         )
+
+    def where(self, file: str, row: int) -> Place:
+        return Place(file, int(self.lines[row]), unit=self.unit)
 
     def followed_by(self, other: "Piece") -> "Piece":
         """Two pieces without ids, end to end."""
@@ -138,8 +141,7 @@ def blank_rows(column: Column, role: str, words: Collection[str], reading: Readi
     if blank.any() and not reading.drop_missing:
         value = column.text()[row := int(blank.argmax())].as_py()
         shown = f" ({quoted(value)})" if value else ""
-        raise InputError(
-            f"{column.where(row)}: the {role} is empty or NA{shown}, "
-            f"in {counted(int(blank.sum()), 'row')}. Fill it in, or pass --drop-missing."
-        )
+        cause = f"the {role} is empty or NA{shown}, in {counted(int(blank.sum()), 'row')}."
+        cure = "Fill it in, or pass --drop-missing."
+        raise InputError(cause, cure, column.where(row), option="drop_missing")
     return blank

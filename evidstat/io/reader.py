@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from evidstat.core.arrays import class_counts
-from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.errors import InputError, Place, counted, listed, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.io.class_scores import doubts_about_label, with_class_scores
 from evidstat.io.column import Coded
@@ -49,7 +49,7 @@ def read_input(data: "Data | None", reading: Reading) -> Input:
     if (data is None) != bool(reading.systems):
         raise _not_one_input()
     if reading.on and reading.key is None:
-        raise InputError("--on names the ids that join a --key, and there is none.")
+        raise InputError("--on names the ids that join a --key, and there is none.", option="key")
     files = input_files(data, reading)
     sources, key = list(files.values()), None
     if reading.key is not None:
@@ -91,7 +91,7 @@ def trials_of(given: Input, reading: Reading) -> Trials:
     trials = _labelled(piece, roles, reading, given.files, [*table.notices, *notices])
     trials = replace(
         trials,
-        places=(f"{score.file}, {score.unit}",) * len(trials.classes),
+        places=(Place(score.file, unit=score.unit),) * len(trials.classes),
         order=table.columns[roles.label].order if roles.label else None,
         layout_scale=table.scale,
     )
@@ -109,14 +109,15 @@ def _from_two_files(data: "Data | None", reading: Reading) -> Trials:
     names = reading.label, reading.source, reading.by, reading.score, reading.where, reading.on
     others = reading.equalise, reading.conditions, reading.systems
     if any(names) or any(others) or reading.key is not None:
-        raise InputError("--targets and --nontargets are bare scores, with no columns to name.")
+        cause = "--targets and --nontargets are bare scores, with no columns to name."
+        raise InputError(cause, option="targets")
     pieces, files, places, notices, headings = [], {}, [], list[Notice](), []
     for label, file in (("target", reading.targets), ("nontarget", reading.nontargets)):
         source = TableSource(file, reading, bare=True)
         table = _one_score(source.whole())
         pieces.append(_bare_piece(table, label, reading))
         files[source.name] = source.sha256
-        places.append(f"{source.name}, {table.first.unit}")
+        places.append(Place(source.name, unit=table.first.unit))
         notices += table.notices
         if not table.first.unnamed:
             headings.append(table.first.name)
@@ -124,9 +125,8 @@ def _from_two_files(data: "Data | None", reading: Reading) -> Trials:
             notices.append(note("bare-header", text))
     stated = {scale: name for name in headings if (scale := scale_in_name(name))}
     if len(stated) > 1:
-        raise InputError(
-            f"The headers {listed(headings)} name different scales. Put both files on one."
-        )
+        cause = f"The headers {listed(headings)} name different scales."
+        raise InputError(cause, "Put both files on one.")
     roles = Roles(None, (*stated.values(), *headings, "score")[:1], layout=table.layout)
     trials = _labelled(pieces[0].followed_by(pieces[1]), roles, reading, files, notices)
     return replace(trials, places=tuple(places[:: 1 if trials.classes[0] == "target" else -1]))
@@ -153,7 +153,7 @@ def _bare_piece(table: Table, label: str, reading: Reading) -> Piece:
     rows = np.flatnonzero(~np.isnan(scores[:, 0]))
     labels = Coded(np.zeros(len(rows), np.int8), pa.array([label], pa.large_string()))[:]
     lines, dropped = Lines.of(table.first.lines[rows]), len(scores) - len(rows)
-    return Piece(scores[rows], labels, {}, lines, {label: table.file}, dropped)
+    return Piece(scores[rows], labels, {}, lines, {label: Place(table.file)}, dropped)
 
 
 def _labelled(
@@ -162,16 +162,15 @@ def _labelled(
     file = next(iter(files))
     spellings = piece.labels.values.to_pylist()
     if not spellings:
-        raise InputError(f"{file}: every row has a missing value, so no trial is left.")
+        raise InputError("every row has a missing value, so no trial is left.", place=Place(file))
     counts = class_counts(piece.labels.codes, len(spellings)).tolist()
     classes = find_classes(
         spellings, counts, reading.target, lambda i: piece.first_use[spellings[i]]
     )
     if len(classes.names) < 2:
-        raise InputError(
-            f"{file} has only one class, {quoted(classes.names[0])}. Weighing evidence needs "
-            "trials of at least two; check --label."
-        )
+        cause = f"{file} has only one class, {quoted(classes.names[0])}."
+        cure = "Weighing evidence needs trials of at least two; check --label."
+        raise InputError(cause, cure, option="label")
     codes = np.array(classes.code_of, piece.labels.codes.dtype)[piece.labels.codes]
     trials = Trials(
         piece.scores, codes, classes.names, classes.target, roles, files, piece.lines, places=(),
@@ -180,10 +179,9 @@ def _labelled(
     )  # fmt: skip
     for code, (name, count) in enumerate(trials.counts.items()):
         if count < 2 and not reading.grades:
-            raise InputError(
-                f"{piece.first_use[spellings[classes.code_of.index(code)]]}: the class "
-                f"{quoted(name)} has only one trial. Fix the label, or add trials of that class."
-            )
+            place = piece.first_use[spellings[classes.code_of.index(code)]]
+            cause = f"the class {quoted(name)} has only one trial."
+            raise InputError(cause, "Fix the label, or add trials of that class.", place)
     if piece.dropped:
         text = f"Dropped {counted(piece.dropped, 'row')} with a missing value from {file}."
         return trials.noting(note("rows-dropped", text))
@@ -191,6 +189,5 @@ def _labelled(
 
 
 def _not_one_input() -> InputError:
-    return InputError(
-        "Give one score file, or in its place each --system, or --targets and --nontargets."
-    )
+    cause = "Give one score file, or in its place each --system, or --targets and --nontargets."
+    return InputError(cause, option="systems")

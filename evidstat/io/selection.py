@@ -43,13 +43,14 @@ def refuse_absent(clause: Clause, present: Collection[str]) -> None:
     if absent := [value for value in clause.values if value not in present]:
         raise InputError(
             f"--where {clause}: the column {quoted(clause.column)} never holds {listed(absent)}. "
-            f"It has {listed(sorted(present), 20)}."
+            f"It has {listed(sorted(present), 20)}.",
+            option="where",
         )
 
 
 def left_out(count: int, kept: int, clauses: Sequence[Clause]) -> Notice:
     rule = " and ".join(map(str, clauses))
     if not kept:
-        raise InputError(f"No row has {rule}. Check --where.")
+        raise InputError(f"No row has {rule}.", "Check --where.", option="where")
     text = f"Kept the rows with {rule}, and left out {counted(count, 'row')}."
     return note("rows-selected", text)

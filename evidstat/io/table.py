@@ -39,9 +39,8 @@ class Table:
         headings = [" ".join(heading.split()) for heading in headings]
         names = [heading or f"V{place}" for place, heading in enumerate(headings, start=1)]
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
-            raise InputError(
-                f"{file} has more than one column called {listed(repeated)}. Rename one."
-            )
+            cause = f"{file} has more than one column called {listed(repeated)}."
+            raise InputError(cause, "Rename one.")
         named, headed = {}, any(headings)
         for name, heading, column in zip(names, headings, columns, strict=True):
             is_index = (headed and not heading) or name.startswith("__index_level_")
@@ -78,12 +77,14 @@ class Table:
         close = [c for c in self.columns if known.normal(c) == known.normal(name) != ""]
         return close[0] if len(close) == 1 else None
 
-    def require(self, name: str, purpose: str) -> str:
+    def require(self, name: str, purpose: str, option: str | None = None) -> str:
+        """`find`, or else an error. Its `option` is by default the flag that ends `purpose`, if any."""
         found = self.find(name)
         if found is None:
             raise InputError(
                 f"{self.file} has no column {quoted(name)} {purpose}. Its columns are "
-                f"{listed(self.columns, 20)}."
+                f"{listed(self.columns, 20)}.",
+                option=option or purpose.partition("--")[2] or None,
             )
         return found
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
-from evidstat.core.arrays import BoolArray, FloatArray, IntArray, class_counts
+from evidstat.core.arrays import FloatArray, IntArray, class_counts
 from evidstat.core.conditions import Covariates
-from evidstat.core.errors import InputError, counted, quoted
+from evidstat.core.errors import Place, counted, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.core.scales import RANGES, Scale, off_scale
 from evidstat.core.sources import Sources
-from evidstat.io.column import Coded
+from evidstat.io.column import Coded, LocatedValues
 from evidstat.io.keys.ids import combined
 from evidstat.io.labels import in_natural_order
 from evidstat.io.limits import Limits
@@ -23,7 +23,7 @@ _LARGEST = 1e100
 
 
 @dataclass(frozen=True)
-class Trials:
+class Trials(LocatedValues):
     """Labelled scores, with all that is known of where they came from."""
 
     scores: FloatArray
@@ -33,7 +33,7 @@ class Trials:
     roles: Roles
     files: dict[str, str]  # SHA-256 by name
     lines: Lines
-    places: tuple[str, ...]  # the file and unit that `lines` refer to, for each class
+    places: tuple[Place, ...]  # the file and unit that `lines` refer to, for each class
     sources: Sources | None = None
     source_ids: pa.Array | None = None
     conditions: dict[str, Coded] = field(default_factory=dict)
@@ -54,34 +54,30 @@ class Trials:
         roles = replace(self.roles, scores=self.roles.scores[index : index + 1])
         return replace(self, scores=self.scores[:, index : index + 1], roles=roles)
 
-    def where(self, row: int) -> str:
-        return f"{self.places[self.codes[row]]} {self.lines[row]}"
+    def where(self, row: int) -> Place:
+        return replace(self.places[self.codes[row]], line=int(self.lines[row]))
 
-    def first_of(self, flagged: BoolArray) -> str:
-        """The place and value of the first flagged score, (rows, columns)."""
-        row, column = np.argwhere(flagged)[0]
-        name = quoted(self.roles.scores[column])
-        return f"{self.where(row)}, column {name}: {self.scores[row, column]:g}"
+    def cell(self, row: int, column: int) -> tuple[Place, float]:
+        return replace(self.where(row), column=self.roles.scores[column]), self.scores[row, column]
 
     def checked_scale(self, scale: str | None) -> tuple[Scale, list[Notice]]:
         """How to read the scores on a scale, having checked that they fit it."""
         scale = scale or ("prob" if self.probabilities else "ln")
         if scale in RANGES and (bad := off_scale(self.scores, scale)).any():
-            raise InputError(f"{self.first_of(bad)} is not {RANGES[scale]}. Check --scale.")
+            raise self.error_at(bad, f" is not {RANGES[scale]}.", "Check --scale.", option="scale")
         if scale not in RANGES and max(self.scores.max(), -self.scores.min()) > _LARGEST:
             size = np.abs(self.scores)
             if (bad := (size > _LARGEST) & (size < np.inf)).any():
-                raise InputError(
-                    f"{self.first_of(bad)} is too large to compute with. If the values are "
-                    "likelihood ratios, pass --scale lr; if it stands for infinity, write inf."
+                cure = (
+                    "If the values are likelihood ratios, pass --scale lr; if it stands for "
+                    "infinity, write inf."
                 )
+                raise self.error_at(bad, " is too large to compute with.", cure, option="scale")
         found = Scale(scale, self.class_scores or self.probabilities)
         if found.per_class:
             zero = self.scores == (0 if scale in RANGES else -np.inf)
             if (bad := (self.scores == np.inf) | zero.all(axis=1, keepdims=True)).any():
-                raise InputError(
-                    f"{self.first_of(bad)} leaves that row no likelihood function. Fix it."
-                )
+                raise self.error_at(bad, " leaves that row no likelihood function.", "Fix it.")
             if zero.any():
                 text = (
                     f"Raised {counted(int(zero.sum()), 'zero')} to at most 1e-12 of the row's "

@@ -14,7 +14,7 @@ def check_writable(path: Path, force: bool) -> None:
     """Refuse, before any long work, a file that could not or must not be written."""
     with writing(path):
         if path.is_dir():
-            raise InputError(f"{path} is a folder. Give the name of a file.")
+            raise InputError(f"{path} is a folder.", "Give the name of a file.")
         if not force and os.path.lexists(path):
             raise _exists(path)
         folder = next((parent for parent in path.absolute().parents if parent.exists()), None)
@@ -101,9 +101,8 @@ def writing(path: Path) -> Iterator[None]:
     except OSError as error:
         maybe_locked = isinstance(error, PermissionError) and os.path.isfile(path)  # noqa: PTH113
         cure = "Close it in any program that has it open" if maybe_locked else "Fix that"
-        raise InputError(
-            f"Cannot write {path}: {error.strerror or error}. {cure}, or choose another place."
-        ) from None
+        cause = f"Cannot write {path}: {error.strerror or error}."
+        raise InputError(cause, f"{cure}, or choose another place.") from None
 
 
 def _linked(temporary: Path, path: Path) -> bool:
@@ -121,4 +120,5 @@ def _linked(temporary: Path, path: Path) -> bool:
 
 
 def _exists(path: Path) -> InputError:
-    return InputError(f"{path} exists already. Choose another name, or pass --force to replace it.")
+    cause = f"{path} exists already."
+    return InputError(cause, "Choose another name, or pass --force to replace it.", option="force")

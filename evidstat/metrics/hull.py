@@ -52,10 +52,8 @@ class Hull:
         """
 
         def cuts_at(values: FloatArray) -> tuple[IntArray, IntArray]:
-            in_rare, in_common = (
-                np.searchsorted(scores, values, side) for scores in (rare, common)
-            )  # type: ignore[call-overload]
-            return np.r_[0, in_rare, len(rare)], np.r_[0, in_common, len(common)]
+            below = [np.searchsorted(scores, values, side) for scores in (rare, common)]  # type: ignore[call-overload]
+            return np.r_[0, below[0], len(rare)], np.r_[0, below[1], len(common)]
 
         if len(rare) < 100 * _STRIDE:
             return cuts_at(rare)

@@ -61,7 +61,8 @@ def operating_points(
     priors = [] if p_target is None else as_floats(p_target, "p_target").ravel().tolist()
     if preset is not None:
         if priors or c_miss is not None or c_fa is not None:
-            raise InputError("Give --preset, or --p-target with its costs, but not both.")
+            cause = "Give --preset, or --p-target with its costs, but not both."
+            raise InputError(cause, option="preset")
         if preset not in PRESETS:
             raise InputError(f"There is no preset {quoted(preset)}. Choose from {listed(PRESETS)}.")
         return PRESETS[preset]

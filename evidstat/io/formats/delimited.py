@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from evidstat.core.arrays import BoolArray
-from evidstat.core.errors import InputError, counted, quoted
+from evidstat.core.errors import InputError, Place, counted, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.io.column import Column, to_numpy
 from evidstat.io.formats.dialect import Dialect, detect_dialect
@@ -101,10 +101,10 @@ def _past_line_breaks(
     breaks = np.sum([to_numpy(pc.count_substring(column, "\n")) for column in values], axis=0)
     if not breaks.any():
         return lines, []
-    first = lines[np.flatnonzero(breaks)[0]]
+    place = Place(file, int(lines[np.flatnonzero(breaks)[0]]))
     if block.count(b'"') % 2:
-        raise InputError(f"{file}, line {first}: a quote is never closed. Close it or remove it.")
-    text = f"{file}, line {first}: a quoted cell runs over several lines."
+        raise InputError("a quote is never closed.", "Close it or remove it.", place)
+    text = f"{place}: a quoted cell runs over several lines."
     return lines + np.cumsum(breaks) - breaks, [note("multiline-cell", text)]
 
 
@@ -112,11 +112,12 @@ def _ragged(row: pyarrow.csv.InvalidRow, block: bytes, line: int, file: str) -> 
     text = row.text.split("\n")[0]
     lines = block.split(b"\n")
     found = (n for n in range(row.number - 1, len(lines)) if lines[n] == text.encode())
-    cure = "Close its quote." if text.count('"') % 2 else "Fix it, or check --delimiter."
-    return InputError(
-        f"{file}, line {line + next(found, row.number - 1)}: {quoted(text)} has "
-        f"{counted(row.actual_columns, 'cell')}, but the table has {row.expected_columns}. {cure}"
-    )
+    place = Place(file, line + next(found, row.number - 1))
+    cells = counted(row.actual_columns, "cell")
+    cause = f"{quoted(text)} has {cells}, but the table has {row.expected_columns}."
+    if text.count('"') % 2:
+        return InputError(cause, "Close its quote.", place)
+    return InputError(cause, "Fix it, or check --delimiter.", place, option="delimiter")
 
 
 def _is_filler(text: str) -> bool:

@@ -30,7 +30,7 @@ def detect_dialect(text: bytes, file: str, reading: Reading, bare: bool) -> Dial
     sample = text[start:].split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES]
     lines = {n: line.decode() for n, line in enumerate(sample, start) if line.strip(b' \t,;|"')}
     if not lines:
-        raise InputError(f"{file} is empty. It needs a line for each trial.")
+        raise InputError(f"{file} is empty.", "It needs a line for each trial.")
     most = max(len(re.findall(r"[,;|\t]", line)) for line in lines.values()) + 1
     if most > 2 * reading.limits.columns:
         reading.limits.refuse("columns", f"{file} has about {most} columns")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from evidstat.core.errors import InputError, counted
+from evidstat.core.errors import InputError, Place, counted
 from evidstat.core.notices import Notice, note
 from evidstat.io import vocabulary as known
 
@@ -60,9 +60,10 @@ def _search(rows: dict[int, Row], body: "_Body", file: str) -> tuple[int | None,
         if body.is_trial(row):
             if header is None and body.is_short_heading(previous[1]):
                 raise InputError(
-                    f"{file}, line {previous[0] + 1}: the header has {len(previous[1])} names, but "
-                    f"the rows have {body.width} cells. Name every column, and quote any number "
-                    "that has a decimal comma."
+                    f"the header has {len(previous[1])} names, but the rows have {body.width} "
+                    "cells.",
+                    "Name every column, and quote any number that has a decimal comma.",
+                    Place(file, previous[0] + 1),
                 )
             return header, names, n if header is None else header + 1
         if cells and sum(map(bool, cells)) >= min(body.width, 2):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evidstat.core.errors import InputError
+from evidstat.core.errors import InputError, Place
 from evidstat.io.formats.text import Block
 from evidstat.io.formats.typed import from_cells
 from evidstat.io.limits import Limits
@@ -44,8 +44,6 @@ def _record(text: bytes, file: str, line: int) -> dict[str, Any]:
     except (ValueError, RecursionError):
         record = None
     if not isinstance(record, dict):
-        raise InputError(
-            f"{file}, line {line}: this is not one whole JSON object. JSON Lines has one for each "
-            "trial, on a line of its own."
-        )
+        cure = "JSON Lines has one for each trial, on a line of its own."
+        raise InputError("this is not one whole JSON object.", cure, Place(file, line))
     return record

@@ -101,7 +101,7 @@ class TableSource:
     def _text(self, stream: io.BufferedReader | io.BytesIO, encoding: str) -> Iterator[Table]:
         blocks = text_blocks(stream, encoding, self.name, self.reading.limits)
         if (first := next(blocks, None)) is None:
-            raise InputError(f"{self.name} is empty. It needs a line for each trial.")
+            raise InputError(f"{self.name} is empty.", "It needs a line for each trial.")
         blocks = chain([first], blocks)
         if is_json(first):
             tables = json_tables(blocks, self.name, self.reading.limits)
@@ -124,7 +124,8 @@ class TableSource:
         return parquet_tables(content, file.stored_bytes, self.name, self.reading.limits)
 
     def _no_trials(self) -> InputError:
-        return InputError(f"{self.name} has no trials. It needs a row for each, below any header.")
+        cause = f"{self.name} has no trials."
+        return InputError(cause, "It needs a row for each, below any header.")
 
 
 def _read(stream: io.BufferedReader, longest_line: float = float("inf")) -> bytes:

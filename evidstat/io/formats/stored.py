@@ -12,7 +12,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from evidstat.core.errors import InputError, listed
+from evidstat.core.errors import InputError, Place, listed
 from evidstat.io.limits import Limits
 from evidstat.io.reading import FilePath
 
@@ -50,9 +50,8 @@ class StoredFile:
             raise
         except _DAMAGE as error:
             if self.packing:
-                raise InputError(
-                    f"{self.name} is a damaged {self.packing} file ({error}). Copy it again."
-                ) from None
+                cause = f"{self.name} is a damaged {self.packing} file ({error})."
+                raise InputError(cause, "Copy it again.") from None
             if isinstance(error, OSError):
                 raise unreadable(self.name, error) from None
             raise
@@ -73,11 +72,10 @@ class StoredFile:
         names = [name for name in archive.namelist() if not name.endswith("/")]
         names = [name for name in names if not Path(name).name.startswith(".")]
         if any(name.endswith(".npy") for name in names):
-            raise not_a_table(self.name)
+            raise not_a_table(Place(self.name))
         if len(names) != 1:
-            raise InputError(
-                f"{self.name} must hold one table, and holds {listed(names) or 'none'}. Unpack it."
-            )
+            cause = f"{self.name} must hold one table, and holds {listed(names) or 'none'}."
+            raise InputError(cause, "Unpack it.")
         return archive.open(names[0])
 
     def _on_stored(self, chunk: memoryview) -> None:
@@ -110,12 +108,14 @@ def unreadable(name: str, error: OSError) -> InputError:
     cure = "Check the path."
     if isinstance(error, IsADirectoryError):
         cure = "Name a file; only the scores of 'evidstat evaluate' can be a folder."
-    return InputError(f"Cannot read {name}: {error.strerror or error}. {cure}")
+    return InputError(f"Cannot read {name}: {error.strerror or error}.", cure)
 
 
-def not_a_table(place: str) -> InputError:
+def not_a_table(place: Place) -> InputError:
     return InputError(
-        f"{place}: this is not text, nor a table format that is read. Those are CSV and other "
-        "delimited text, JSON Lines, xlsx, xls and Parquet, each plain or in gzip, bzip2 or zip. "
-        "Export the table as one of them; if it is text, name its encoding with --encoding."
+        "this is not text, nor a table format that is read. Those are CSV and other delimited "
+        "text, JSON Lines, xlsx, xls and Parquet, each plain or in gzip, bzip2 or zip.",
+        "Export the table as one of them; if it is text, name its encoding with --encoding.",
+        place,
+        option="encoding",
     )

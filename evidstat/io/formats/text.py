@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import chardet
 import numpy as np
 
-from evidstat.core.errors import InputError
+from evidstat.core.errors import InputError, Place
 from evidstat.io.formats.stored import not_a_table
 from evidstat.io.limits import Limits
 
@@ -54,11 +54,10 @@ def text_blocks(
                 line += count
         except UnicodeError as error:
             if b"\0" in getattr(error, "object", b"") and "utf-8" in encoding:
-                raise not_a_table(file) from None
-            raise InputError(
-                f"{file} is not {encoding} text throughout. Save it as UTF-8, or name its encoding "
-                "with --encoding."
-            ) from None
+                raise not_a_table(Place(file)) from None
+            cause = f"{file} is not {encoding} text throughout."
+            cure = "Save it as UTF-8, or name its encoding with --encoding."
+            raise InputError(cause, cure, option="encoding") from None
 
 
 def _next_block(lines: io.TextIOWrapper, longest: int) -> str:
@@ -74,11 +73,11 @@ def _next_block(lines: io.TextIOWrapper, longest: int) -> str:
 def _check_lines(content: bytes, line: int, file: str, limits: Limits) -> None:
     if b"\0" in content:
         line += content.count(b"\n", 0, content.index(b"\0"))
-        raise not_a_table(f"{file}, line {line}")
+        raise not_a_table(Place(file, line))
     start = 0
     while len(content) - start > limits.line_bytes:
         end = content.rfind(b"\n", start, start + limits.line_bytes + 1)
         if end < 0:
             line += content.count(b"\n", 0, start)
-            limits.refuse("line_bytes", f"{file}, line {line}: the line is too long")
+            limits.refuse("line_bytes", "the line is too long", Place(file, line))
         start = end + 1

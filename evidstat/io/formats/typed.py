@@ -39,7 +39,7 @@ def parquet_tables(content: Any, stored: int, file: str, limits: Limits) -> Iter
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
-        raise InputError(f"{file} is a damaged Parquet file ({error}). Copy it again.") from None
+        raise InputError(f"{file} is a damaged Parquet file ({error}).", "Copy it again.") from None
 
 
 def frame_table(frame: "pd.DataFrame", file: str) -> Table:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import note
 from evidstat.io.formats.header import SAMPLE_LINES, find_header, is_comment
 from evidstat.io.formats.stored import not_a_table
@@ -32,22 +32,18 @@ def workbook_table(content: bytes, file: str, reading: Reading) -> Table:
     except (InputError, KeyboardInterrupt, MemoryError):
         raise
     except BaseException as error:  # calamine's panics are not Exceptions
-        raise InputError(
-            f"{file} is not a readable workbook ({error}). Remove any password, and save it again "
-            "as xlsx or CSV."
-        ) from None
+        cause = f"{file} is not a readable workbook ({error})."
+        raise InputError(cause, "Remove any password, and save it again as xlsx or CSV.") from None
     if reading.sheet is not None:
         if reading.sheet not in sheets:
-            raise InputError(
-                f"{file} has no sheet {quoted(reading.sheet)}; it has {listed(sheets)}."
-            )
+            cause = f"{file} has no sheet {quoted(reading.sheet)}; it has {listed(sheets)}."
+            raise InputError(cause, option="sheet")
         sheets = {reading.sheet: sheets[reading.sheet]}
     filled = [name for name, rows in sheets.items() if rows]
     tables = [name for name in filled if _has_numbers(sheets[name])] or filled
     if len(tables) > 1:
-        raise InputError(
-            f"{file} has data in the sheets {listed(tables)}. Choose one with --sheet."
-        )
+        cause = f"{file} has data in the sheets {listed(tables)}."
+        raise InputError(cause, "Choose one with --sheet.", option="sheet")
     table = _sheet_table(sheets[tables[0]] if tables else [], file)
     if len(filled) > 1:
         text = f"Read the sheet {quoted(tables[0])} of {file}, the only one with numbers."
@@ -62,7 +58,7 @@ def _zipped_sheets(content: bytes, file: str, limits: Limits) -> dict[str, Sheet
     marked = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(content)) as archive, zipfile.ZipFile(marked, "w") as copy:
         if "[Content_Types].xml" not in archive.namelist() and "mimetype" not in archive.namelist():
-            raise not_a_table(file)
+            raise not_a_table(Place(file))
         limits.check_size(file, len(content), sum(m.file_size for m in archive.infolist()))
         for name in dict.fromkeys(archive.namelist()):
             part = archive.read(name)
@@ -106,7 +102,7 @@ def _has_numbers(sheet: Sheet) -> bool:
 def _sheet_table(sheet: Sheet, file: str) -> Table:
     filled = [n for n, row in enumerate(sheet) if any(str(cell).strip() for cell in row)]
     if not filled:
-        raise InputError(f"{file} is empty. It needs a row for each trial.")
+        raise InputError(f"{file} is empty.", "It needs a row for each trial.")
     top = {n: [" ".join(cell_text(c).split()) for c in sheet[n]] for n in filled[:SAMPLE_LINES]}
     header = find_header(top, len(sheet[0]), ",", file, "row")
     below = [n for n in filled if n >= header.first]

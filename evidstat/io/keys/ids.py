@@ -70,7 +70,9 @@ def matching_ids(
     else:
         raise InputError(
             f"{scores.file} and {key.file} share no id column: they have {listed(scores.columns)} "
-            f"and {listed(key.columns)}. Name the ids with --on COL=KEYCOL."
+            f"and {listed(key.columns)}.",
+            "Name the ids with --on COL=KEYCOL.",
+            option="on",
         )
     chosen: list[IdPair] = []
     classes = key.columns[label].coded.codes if label else None

@@ -63,10 +63,8 @@ def score_rows(pairs: Sequence[IdPair], needed: BoolArray | None = None) -> IntA
                 f" {counted(int(extra.sum()), 'extra score')} with no key: the first is "
                 f"{describe(score_ids, int(extra.argmax()))}."
             )
-        raise InputError(
-            f"{message} Score every trial in the key, choose a part of it with --where, or name "
-            "the ids with --on."
-        )
+        cure = "Score every trial in the key, choose a part of it with --where, or name the ids with --on."
+        raise InputError(message, cure, option="on")
     return rows
 
 
@@ -87,7 +85,9 @@ def refuse_repeats(ids: IntArray, columns: Sequence[Column]) -> None:
         first, second = np.flatnonzero(ids == ids[repeated.argmax()])[:2]
         raise InputError(
             f"The trial {describe(columns, first)} occurs again at {columns[0].unit} "
-            f"{columns[0].lines[second]}. Keep one of them, or name more ids with --on."
+            f"{columns[0].lines[second]}.",
+            "Keep one of them, or name more ids with --on.",
+            option="on",
         )
 
 

@@ -39,13 +39,11 @@ def widened_if_long(table: Table, reading: Reading) -> Table:
 
 def widened(table: Table, ids: Sequence[Column], by_class: Column, reading: Reading) -> Table:
     """A row for each trial, with the columns that are the same on all its rows."""
-    scores = [table.require(name, "for the scores") for name in reading.score]
+    scores = [table.require(name, "for the scores", "score") for name in reading.score]
     scores = scores or list(unlabelled_scores(table)[0])
     if len(scores) > 1:
-        raise InputError(
-            f"{table.file} has a row for each class, so it can have one score. Choose from "
-            f"{listed(scores)} with --score."
-        )
+        cause = f"{table.file} has a row for each class, so it can have one score."
+        raise InputError(cause, f"Choose from {listed(scores)} with --score.", option="score")
     trial, names = combined([column.coded for column in ids]), by_class.coded.values.to_pylist()
     cells = trial * len(names) + by_class.coded.codes
     counts = np.bincount(cells, minlength=(trial.max() + 1) * len(names))
@@ -53,8 +51,8 @@ def widened(table: Table, ids: Sequence[Column], by_class: Column, reading: Read
         odd, code = divmod(int(np.argmax(counts != 1)), len(names))
         raise InputError(
             f"The trial {describe(ids, int(np.argmax(trial == odd)))} has "
-            f"{counts[odd * len(names) + code]} scores for {quoted(names[code])}. Give every trial "
-            "one score for each class."
+            f"{counts[odd * len(names) + code]} scores for {quoted(names[code])}.",
+            "Give every trial one score for each class.",
         )
     rows = np.argsort(cells).reshape(-1, len(names))
     rows = rows[np.argsort(rows.min(axis=1))]
@@ -66,9 +64,8 @@ def widened(table: Table, ids: Sequence[Column], by_class: Column, reading: Read
     score = replace(table.columns[scores[0]], unnamed=False, role="score")
     wide = [replace(score.take(rows[:, code]), name=name) for code, name in enumerate(names)]
     if clash := {column.name for column in kept} & set(names):
-        raise InputError(
-            f"{table.file} has a class and a column called {listed(clash)}. Rename one."
-        )
+        cause = f"{table.file} has a class and a column called {listed(clash)}."
+        raise InputError(cause, "Rename one.")
     text = f"{table.file} has a row for each trial and each class in {quoted(by_class.name)}."
     return table.with_columns([*kept, *wide]).noting(note("long-form", text))
 

@@ -23,9 +23,8 @@ def side_by_side(tables: Mapping[str, Table], roles: Mapping[str, Roles]) -> Tab
     first, lead = next(iter(tables.values())), next(iter(roles.values()))
     shared = first.with_columns(column for column in first if column.name not in lead.scores)
     if clash := [name for name in tables if shared.find(name)]:
-        raise InputError(
-            f"{first.file} has a column {listed(clash)}. Call that --system otherwise."
-        )
+        cause = f"{first.file} has a column {listed(clash)}."
+        raise InputError(cause, "Call that --system otherwise.", option="systems")
     scores, notices = [], list(first.remarks)
     for name, table in tables.items():
         column = table.columns[roles[name].scores[0]]
@@ -50,10 +49,8 @@ def system_roles(table: Table, reading: Reading, labelled: bool) -> Roles:
         free = table.with_columns(column for column in table if column.name not in others)
         roles = Roles(None, named or unlabelled_scores(free)[0])
     if len(roles.scores) > 1:
-        raise InputError(
-            f"A --system has one score, and {table.file} has {listed(roles.scores)}. Choose with "
-            "--score."
-        )
+        cause = f"A --system has one score, and {table.file} has {listed(roles.scores)}."
+        raise InputError(cause, "Choose with --score.", option="score")
     return roles
 
 
@@ -74,7 +71,9 @@ def _rows_like(first: Table, lead: Roles, table: Table, roles: Roles) -> IntArra
     if (differ := _class_names(table, roles)[rows] != _class_names(first, lead)).any():
         raise InputError(
             f"{table.file} has another label for {counted(int(differ.sum()), 'trial')}: the first "
-            f"is {describe(columns[1], int(differ.argmax()))}. Give the true labels with --key."
+            f"is {describe(columns[1], int(differ.argmax()))}.",
+            "Give the true labels with --key.",
+            option="key",
         )
     return rows
 
@@ -90,8 +89,9 @@ def _refuse_unshared(ids: IntArray, columns: Sequence[Column], others: IntArray,
     if (lacking := ~np.isin(ids, others)).any():
         raise InputError(
             f"{quoted(file)} lacks {counted(int(lacking.sum()), 'trial')}: the first is "
-            f"{describe(columns, int(lacking.argmax()))}. Score the same trials with every system, "
-            "or list the shared ones in a --key."
+            f"{describe(columns, int(lacking.argmax()))}.",
+            "Score the same trials with every system, or list the shared ones in a --key.",
+            option="key",
         )
 
 

@@ -67,7 +67,7 @@ class Roles:
 
 def find_roles(table: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     """The roles that the options give, and the rest from the table."""
-    scores = tuple(table.require(name, "for the scores") for name in reading.score)
+    scores = tuple(table.require(name, "for the scores", "score") for name in reading.score)
     sources = tuple(table.require(name, "for --source") for name in reading.source or ())
     crossings = tuple(_crossed(table, text, "for --by") for text in reading.by)
     equalise = tuple(chain(*(_crossed(table, text, "for --equalise") for text in reading.equalise)))
@@ -77,11 +77,13 @@ def find_roles(table: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
 
     label = find_label(table, reading, scores, sources, conditions)
     if label.column in (*scores, *sources) or set(scores) & set(sources):
-        raise InputError("A column can have one role only. Check --label, --score and --source.")
+        cause = "A column can have one role only."
+        raise InputError(cause, "Check --label, --score and --source.", option="label")
     if clash := [
         condition.name for condition in followed if condition.name in (label.column, *scores)
     ]:
-        raise InputError(f"{listed(clash)} is the label or a score, so it cannot be a --condition.")
+        cause = f"{listed(clash)} is the label or a score, so it cannot be a --condition."
+        raise InputError(cause, option="condition")
     notices, used = list(label.notices), {label.column, *label.equal, label.attack}
 
     # These are ids even if the options name other sources, or none.

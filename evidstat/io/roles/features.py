@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray
-from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
@@ -30,10 +30,9 @@ def find_source(table: Table, stated: str | None) -> str:
         return table.require(stated, "for --source")
     named = [column.name for column in table if known.named(known.SOURCE, column.name)]
     if len(named) != 1:
-        raise InputError(
-            f"{table.file}: which column says what item or person a row was measured on? Choose "
-            f"from {listed(named or table.columns, 20)} with --source."
-        )
+        cause = "which column says what item or person a row was measured on?"
+        cure = f"Choose from {listed(named or table.columns, 20)} with --source."
+        raise InputError(cause, cure, Place(table.file), option="source")
     return named[0]
 
 
@@ -46,10 +45,9 @@ def find_features(
     reasons = {column: _why_no_feature(column, sources) for column in free if column.numeric}
     features = [column for column, reason in reasons.items() if not reason]
     if not features:
-        raise InputError(
-            f"{table.file}: no column looks like a measurement among {listed(table.columns, 20)}. "
-            "Features are numbers that vary within a source; name them with --feature."
-        )
+        cause = f"no column looks like a measurement among {listed(table.columns, 20)}."
+        cure = "Features are numbers that vary within a source; name them with --feature."
+        raise InputError(cause, cure, Place(table.file), option="feature")
     notices = [
         note(
             "feature-unused",

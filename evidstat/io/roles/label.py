@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from evidstat.core.arrays import BoolArray, IntArray
-from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Level, Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, Column, same_ids
@@ -72,7 +72,7 @@ def possible_labels(table: Table, stated: str | None, grades: bool) -> list[Colu
 def key_label(key: Table, stated: str | None, grades: bool) -> str:
     """The column of a key that holds the class. With no header and no clue, it is the last."""
     if stated is not None:
-        return key.require(stated, "for the label")
+        return key.require(stated, "for the label", "label")
     found = possible_labels(key, None, grades)
     if not key.headed and not any(c.has_known_labels or c.role == "label" for c in found):
         return list(key.columns)[-1]
@@ -91,9 +91,11 @@ def _of_key(table: Table, label: Column) -> Label:
 def _stated(table: Table, label: str) -> Label:
     first, sign, second = label.partition("=")
     if sign and not table.find(label):
-        equal = tuple(table.require(name.strip(), "for the label") for name in (first, second))
+        equal = tuple(
+            table.require(name.strip(), "for the label", "label") for name in (first, second)
+        )
         return Label(equal=equal, attack=_attack(table), notices=[_same_means(equal)])
-    return Label(table.require(label, "for the label"))
+    return Label(table.require(label, "for the label", "label"))
 
 
 def _possible(table: Table) -> list[Column]:
@@ -152,9 +154,11 @@ def _chosen(
         yes = checks.yes_rows(label)
         if rivals := _rivals(others, yes, scores):
             raise InputError(
-                f"{table.file}: {quoted(label.name)} is a threshold on {quoted(score.name)}, so it "
-                f"may be a decision, and {listed(c.name for c in rivals)} the label. Choose with "
-                "--label."
+                f"{quoted(label.name)} is a threshold on {quoted(score.name)}, so it may be a "
+                f"decision, and {listed(c.name for c in rivals)} the label.",
+                "Choose with --label.",
+                Place(table.file),
+                option="label",
             )
         if not _is_vouched_for(label) or checks.is_tight_cut(yes, score):
             notices.append(_maybe_decision(label, score))
@@ -168,9 +172,11 @@ def _by_equality(
     others = [column for column in free if column.name not in pair]
     if rivals := _rivals(_answers(others), same, scores):
         raise InputError(
-            f"{table.file}: the label could be {listed(c.name for c in rivals)}, or whether the "
-            f"ids in {listed(pair)} agree. Choose with --label {rivals[0].name} or --label "
-            f"{'='.join(pair)}."
+            f"the label could be {listed(c.name for c in rivals)}, or whether the ids in "
+            f"{listed(pair)} agree.",
+            f"Choose with --label {rivals[0].name} or --label {'='.join(pair)}.",
+            Place(table.file),
+            option="label",
         )
     notices = [_same_means(pair), *([] if attack else _marked_targets(others, same))]
     doubts = {c.name: _unused(c, "warning") for c in _answers(others) if _differs(c, same)}
@@ -265,19 +271,16 @@ def _marked_targets(others: Sequence[Column], same: BoolArray) -> Iterator[Notic
 
 def _only_one(table: Table, found: Sequence[Column]) -> Column:
     if len(found) > 1:
-        raise InputError(
-            f"{table.file}: the label could be in {listed(c.name for c in found)}. Choose with "
-            "--label."
-        )
+        cause = f"the label could be in {listed(c.name for c in found)}."
+        raise InputError(cause, "Choose with --label.", Place(table.file), option="label")
     return found[0]
 
 
 def _no_label(table: Table, pairs: Sequence[checks.Pair]) -> InputError:
     hint = f" If equal ids mark the targets, pass --label {'='.join(pairs[0])}." if pairs else ""
-    return InputError(
-        f"{table.file}: no column looks like a label; the columns are {listed(table.columns, 20)}. "
-        f"Name it with --label, or give the labels in a file with --key.{hint}"
-    )
+    cause = f"no column looks like a label; the columns are {listed(table.columns, 20)}."
+    cure = f"Name it with --label, or give the labels in a file with --key.{hint}"
+    return InputError(cause, cure, Place(table.file), option="label")
 
 
 def _same_means(pair: Sequence[str]) -> Notice:

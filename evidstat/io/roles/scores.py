@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
@@ -31,16 +31,16 @@ def find_scores(
         if len(scores) > 1 and not scores[0].fractional:
             raise InputError(
                 f"{file} has no header, and any of {listed(c.name for c in scores)} could be the "
-                "score. Choose with --score."
+                "score.",
+                "Choose with --score.",
+                option="score",
             )
     unfit = [c for c in free if c.file == file and _is_named(c) and not _has_some_number(c)]
     _refuse_unfit(unfit, scores, features)
     if not scores:
         among = f" among {listed(c.name for c in free)}" if free else ""
-        raise InputError(
-            f"{file}: no column looks like a score{among}. Scores are numbers; name their column "
-            "with --score."
-        )
+        cure = "Scores are numbers; name their column with --score."
+        raise InputError(f"no column looks like a score{among}.", cure, Place(file), option="score")
     doubts = [] if features or by_class else _whole_among_measured(scores)
     passed = [column for column in free if column in unfit or _might_be_score(column, measured)]
     unused = [_unused(column) for column in passed if column not in scores]
@@ -102,10 +102,9 @@ def _refuse_unfit(unfit: Sequence[Column], scores: Sequence[Column], features: b
         sure = column.role == "score" or known.is_only_a_score_name(column.name)
         if sure or not any(score.fractional for score in scores):
             holds = f"text such as {quoted(min(column.counts))}" if column.counts else "no values"
-            raise InputError(
-                f"{column.file}: the column {quoted(column.name)} is named as a score, but holds "
-                f"{holds}. Give it numbers, or name the scores with --score."
-            )
+            cause = f"the column {quoted(column.name)} is named as a score, but holds {holds}."
+            cure = "Give it numbers, or name the scores with --score."
+            raise InputError(cause, cure, Place(column.file), option="score")
 
 
 def _whole_among_measured(scores: Sequence[Column]) -> Iterator[Notice]:

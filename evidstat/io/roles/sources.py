@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from evidstat.core.arrays import IntArray
-from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
@@ -34,16 +34,18 @@ def find_sources(
         return (persons[0].name,), []  # they may be in both files
     persons, notices = _unrefuted(persons, classes)
     if len(persons) > 2:
-        raise InputError(
-            f"{persons[0].file}: the sources could be in {listed(c.name for c in persons)}. Choose "
-            "one or two with --source."
-        )
+        cause = f"the sources could be in {listed(c.name for c in persons)}."
+        cure = "Choose one or two with --source."
+        raise InputError(cause, cure, Place(persons[0].file), option="source")
     # Beside the two sides of a trial, a lone 'source' can as well be a corpus or a kind of item.
     if len(sides) == 2 and len(persons) == 1 and _is_vague(persons[0]):
         if persons[0].name not in conditions:
             raise InputError(
-                f"{persons[0].file}: the sources could be in {quoted(persons[0].name)}, or in "
-                f"{listed(c.name for c in sides)}. Choose with --source."
+                f"the sources could be in {quoted(persons[0].name)}, or in "
+                f"{listed(c.name for c in sides)}.",
+                "Choose with --source.",
+                Place(persons[0].file),
+                option="source",
             )
         persons = []
     if persons:

@@ -30,7 +30,8 @@ def find_parts(paths: Sequence[Path], reading: Reading) -> tuple[list[Path], lis
         else:
             parts.append(path)
     if len({part.resolve() for part in parts}) < len(parts):
-        raise InputError("A part is named twice, so its trials would count twice. Name each once.")
+        cause = "A part is named twice, so its trials would count twice."
+        raise InputError(cause, "Name each once.")
     small = [part for part in parts if part.is_file() and part.stat().st_size < _HEADER_BYTES]
     empty = {part for part in small if not TableSource(part, reading).has_rows()}
     if len(empty) in (0, len(parts)):
@@ -50,10 +51,8 @@ def opening_of(path: Path, reading: Reading) -> Table:
 def streamed_roles(opening: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     roles, notices = find_roles(opening, replace(reading, source=()))
     if len(roles.scores) > 1:
-        raise InputError(
-            f"Streaming takes one system at a time. Choose from {listed(roles.scores)} with "
-            "--score."
-        )
+        cause = "Streaming takes one system at a time."
+        raise InputError(cause, f"Choose from {listed(roles.scores)} with --score.", option="score")
     return roles, notices
 
 
@@ -65,7 +64,7 @@ def _in_folder(folder: Path) -> tuple[list[Path], list[Notice]]:
     others = [path.name for path in found if path.suffix.lower() not in _SUFFIXES]
     if others or not found:
         holds = f"other files too: {listed(others)}" if others else "no tables"
-        raise InputError(f"The folder {folder} holds {holds}. Name the parts themselves.")
+        raise InputError(f"The folder {folder} holds {holds}.", "Name the parts themselves.")
     tables = sorted(path.relative_to(folder) for path in hidden if path.suffix.lower() in _SUFFIXES)
     text = f"Passed over {listed(tables, 3)} in {folder}, for a name that starts with . or _."
     advice = "To read such a part, name it beside the folder."

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray
-from evidstat.core.errors import InputError
+from evidstat.core.errors import InputError, Place
 from evidstat.core.notices import Notice
 from evidstat.core.scales import RANGES, off_scale, to_llr
 from evidstat.io import selection
@@ -49,8 +49,8 @@ class Tally:
 
     by_label: dict[str, Sums] = field(default_factory=dict)
     kept: dict[str, FloatArray] = field(default_factory=dict)  # the LLRs of rare labels
-    first_use: dict[str, str] = field(default_factory=dict)
-    certain: dict[tuple[str, int], str] = field(default_factory=dict)  # first -inf (0), +inf (1)
+    first_use: dict[str, Place] = field(default_factory=dict)
+    certain: dict[tuple[str, int], Place] = field(default_factory=dict)  # first -inf (0), +inf (1)
     fingerprint: Fingerprint = field(default_factory=Fingerprint)
     notices: tuple[Notice, ...] = ()
     seen: dict[Clause, set[str]] = field(default_factory=dict)  # some values of --where's columns
@@ -83,9 +83,7 @@ def tally(part: Part, cuts: FloatArray) -> Tally:
             kept.get(label, []).append(scores)
             for side in np.flatnonzero(np.isinf(sums.losses)).tolist():
                 for row in np.flatnonzero(chosen & (llr == (np.inf if side else -np.inf)))[:1]:
-                    found.certain.setdefault(
-                        (label, side), f"{part.path}, {piece.unit} {piece.lines[row]}"
-                    )
+                    found.certain.setdefault((label, side), piece.where(str(part.path), row))
     rare = (label for label in kept if found.by_label[label].count <= rows / 2)
     found.kept = {label: np.concatenate(kept[label]) for label in rare}
     found.sha256 = source.sha256
@@ -150,10 +148,9 @@ def _llrs(part: Part, batches: Iterator[Table]) -> Iterator[tuple[Piece, FloatAr
         piece = Piece.of(table, part.roles, part.reading, decimal)
         values = piece.scores[:, 0]
         if part.scale in RANGES and (bad := off_scale(values, part.scale)).any():
-            place = f"{part.path}, {piece.unit} {piece.lines[bad.argmax()]}"
-            raise InputError(
-                f"{place}: {values[bad.argmax()]:g} is not {RANGES[part.scale]}. Check --scale."
-            )
+            cause = f"{values[bad.argmax()]:g} is not {RANGES[part.scale]}."
+            place = piece.where(str(part.path), int(bad.argmax()))
+            raise InputError(cause, "Check --scale.", place, option="scale")
         llr = to_llr(values, part.scale)
         yield piece, -llr if part.negated else llr
 
