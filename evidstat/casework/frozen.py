@@ -25,7 +25,7 @@ from evidstat.casework.turns import turned_ranges
 from evidstat.casework.wording.about import About
 from evidstat.core.arrays import LN10, BoolArray, FloatArray
 from evidstat.core.conditions import Covariates
-from evidstat.core.errors import InputError
+from evidstat.core.errors import InputError, Place
 from evidstat.core.groups import Group
 from evidstat.core.pair_bounds import pair_matrix, pair_range
 from evidstat.evidence import Evidence
@@ -169,7 +169,9 @@ class FrozenModel:
         """The class that the file or the labels make the target, if any."""
         name = self.target
         if name is None and self.two_classes:
-            name = find_classes(list(map(str, self.classes)), [1, 1], None, str).target
+            name = find_classes(
+                list(map(str, self.classes)), [1, 1], None, lambda _: Place("")
+            ).target
         return None if name is None else find_class(str(name), self.classes)
 
     def sides(self, target: Group = None, nontarget: Group = None) -> Sides:

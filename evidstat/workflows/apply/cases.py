@@ -11,7 +11,7 @@ from evidstat.casework.file.estimator_entries import AS_GIVEN
 from evidstat.casework.frozen import FrozenModel, Issued
 from evidstat.core.arrays import LN10, BoolArray, FloatArray, IntArray
 from evidstat.core.conditions import Covariates
-from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.errors import InputError, Place, counted, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import RANGES, Scale, off_scale
 from evidstat.io import vocabulary as known
@@ -160,7 +160,7 @@ def check_stand_ins(names: Sequence[str], frozen: FrozenModel, file: str) -> Non
 
 
 def on_the_models_scale(
-    values: FloatArray, frozen: FrozenModel, place: Callable[[int, int], str]
+    values: FloatArray, frozen: FrozenModel, place: Callable[[int, int], Place]
 ) -> tuple[FloatArray, list[Notice]]:
     """Class probabilities become logs for a model of logits. Any other misfit is refused."""
     scale = frozen.estimator.inputs_.scale

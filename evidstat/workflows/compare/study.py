@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from evidstat.core.errors import InputError, counted, listed
+from evidstat.core.errors import InputError, Place, counted, listed
 from evidstat.core.items import Items
 from evidstat.core.notices import Notice, note
 from evidstat.io.column import Coded
@@ -138,7 +138,7 @@ def _trials(
         roles=roles,
         files={own.file: own.sha256 for own in files},
         lines=Lines.of(np.arange(1, count + 1)),
-        places=("comparison",) * 2,
+        places=(Place("", unit="comparison"),) * 2,
         sources=study.pairs,
         source_ids=pa.array(ids[: len(study.control)], pa.large_string()),
         notices=tuple(notices),

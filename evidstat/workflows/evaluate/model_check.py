@@ -10,7 +10,7 @@ from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.sides import find_class
 from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.core.conditions import Covariates
-from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.evidence import Evidence
 from evidstat.io.reader import read_input, read_trials, trials_of
@@ -134,7 +134,7 @@ def _read(data: "Data | None", frozen: FrozenModel, reading: Reading) -> tuple[T
     scores, converted = on_the_models_scale(
         trials.scores[:, [trials.roles.scores.index(name) for name in names]],
         frozen,
-        lambda row, column: f"{trials.where(row)}, column {quoted(names[column])}",
+        lambda row, column: replace(trials.where(row), column=names[column]),
     )
     return trials.noting(*converted), scores
 

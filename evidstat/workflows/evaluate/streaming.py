@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from evidstat.core.arrays import LN2, IntArray
-from evidstat.core.errors import InputError, counted, listed
+from evidstat.core.errors import InputError, Place, counted, listed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.versions import versions
 from evidstat.io import selection
@@ -141,7 +141,7 @@ def _totals(tallies: list[Tally], sides: list[set[str]], cuts: list[float]) -> T
 def _classes(tallies: list[Tally], reading: Reading) -> tuple[Classes, list[set[str]]]:
     """The two classes, and the spellings of each."""
     counts: Counter[str] = Counter()
-    places: dict[str, str] = {}
+    places: dict[str, Place] = {}
     for found in tallies:
         counts.update({label: sums.count for label, sums in found.by_label.items()})
         places = found.first_use | places
