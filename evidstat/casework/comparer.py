@@ -1,14 +1,16 @@
-"""The first part of a model from `compare`: from two items' measurements to a score."""
+"""A model from `compare`, which turns two items' measurements into a score before it calibrates that."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import chdtri
 
+from evidstat.casework.frozen import FrozenModel
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.items import Items
+from evidstat.core.notices import Notice
 from evidstat.io.measurements import Measurements
 from evidstat.models.two_level.calibrator import as_scores
 from evidstat.models.two_level.estimator import TwoLevel
@@ -46,32 +48,10 @@ class Comparer:
         support = Support.of_items(study.background or study.whole)
         return cls(preparation, two_level, support, float(scatter), usual)
 
-    def item(self, measured: Measurements) -> Items:
-        return self.preparation.items(measured, np.zeros(len(measured.values), dtype=np.intp))
-
     def scores(self, control: Items, recovered: Items) -> FloatArray:
         """The one score of a case, as its calibration takes it."""
         only = np.zeros(1, dtype=np.intp)
         return as_scores(self.two_level.llrs(control, recovered, only, only))
-
-    def flags(self, control: Measurements, recovered: Measurements) -> Iterator[str]:
-        """The ways in which a case is beyond the validation, as keys of [measurements]."""
-        items = self.item(control), self.item(recovered)
-        for side, measured, item in zip(
-            ("control", "recovered"), (control, recovered), items, strict=True
-        ):
-            if not self.support.holds(item.means)[0] or self.preparation.has_new_zeros(measured):
-                yield f"{side}_unlike"
-            if self._is_scattered(item):
-                yield f"{side}_scattered"
-            if _has_made_up_rows(measured.values):
-                yield f"{side}_copies"
-        sizes = np.sort([len(item.rows) for item in items])
-        if ((sizes < self.replicates[:, 0]) | (sizes > self.replicates[:, 1])).any():
-            yield "unusual_replicates"
-        first, second = (set(map(tuple, own.values.tolist())) for own in (control, recovered))
-        if len(first & second) * control.values.shape[1] >= _LEAST_VALUES_NOT_TO_TIE:
-            yield "shared_rows"
 
     def usual_replicates(self) -> list[str]:
         """`replicates` as two numbers or ranges."""
@@ -94,15 +74,68 @@ class Comparer:
             "replicates": self.replicates,
         }
 
-    def _is_scattered(self, item: Items) -> bool:
-        dof = item.degrees_of_freedom * len(self.two_level.features_)
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MeasurementModel(FrozenModel):
+    """A model from `compare`. Its `comparer` gives a case the one score that its estimator calibrates."""
+
+    comparer: Comparer = field(repr=False)
+
+    takes: ClassVar = "measurements"
+    wording_tables: ClassVar = ("statement", "measurements")
+
+    @property
+    def method_name(self) -> str:
+        return self.comparer.two_level.between
+
+    @property
+    def fitted_to(self) -> str:
+        return "the sources"
+
+    @property
+    def fit_notices(self) -> list[Notice]:
+        return [*self.comparer.two_level.notices_, *self.estimator.notices_]
+
+    def measurements(self) -> dict[str, Any]:
+        return self.comparer.description()
+
+
+@dataclass(frozen=True)
+class MeasuredItem:
+    """The control or the recovered item of a case, and how it stands to a comparer's validation."""
+
+    comparer: Comparer
+    measured: Measurements
+
+    @cached_property
+    def replicates(self) -> Items:
+        one_item = np.zeros(len(self.measured.values), dtype=np.intp)
+        return self.comparer.preparation.items(self.measured, one_item)
+
+    def is_unlike(self) -> bool:
+        is_supported = self.comparer.support.holds(self.replicates.means)[0]
+        return not is_supported or self.comparer.preparation.has_new_zeros(self.measured)
+
+    def is_scattered(self) -> bool:
+        two_level = self.comparer.two_level
+        dof = self.replicates.degrees_of_freedom * len(two_level.features_)
         by_chance = chdtri(dof, _SCATTERED_BY_CHANCE) / dof if dof else np.inf
-        return bool(self.two_level.scatter(item)[0] > max(self.most_scatter, by_chance))
+        most = max(self.comparer.most_scatter, by_chance)
+        return bool(two_level.scatter(self.replicates)[0] > most)
 
+    def has_made_up_rows(self) -> bool:
+        """Whether a row is a copy of another, or the mean of the others."""
+        values = self.measured.values
+        (rows, features), least = values.shape, _LEAST_VALUES_NOT_TO_TIE
+        if (rows - len(np.unique(values, axis=0))) * (features - 1) >= least - 1:
+            return True
+        return features >= least and bool(Items.each_of([values]).has_mean_row()[0])
 
-def _has_made_up_rows(values: FloatArray) -> bool:
-    """Whether a row of one item is a copy of another, or the mean of the others."""
-    rows, features = values.shape
-    if (rows - len(np.unique(values, axis=0))) * (features - 1) >= _LEAST_VALUES_NOT_TO_TIE - 1:
-        return True
-    return features >= _LEAST_VALUES_NOT_TO_TIE and bool(Items.each_of([values]).has_mean_row()[0])
+    def has_unusual_size_beside(self, other: "MeasuredItem") -> bool:
+        sizes = np.sort([len(item.replicates.rows) for item in (self, other)])
+        least, most = self.comparer.replicates.T
+        return bool(((sizes < least) | (sizes > most)).any())
+
+    def shares_rows_with(self, other: "MeasuredItem") -> bool:
+        first, second = (set(map(tuple, item.measured.values.tolist())) for item in (self, other))
+        return len(first & second) * self.measured.values.shape[1] >= _LEAST_VALUES_NOT_TO_TIE

@@ -26,7 +26,7 @@ def contributions(
     unbounded: bool,
     covariates: Covariates | None,
 ) -> Contributions | None:
-    """For one row of `scores`, if the model is a fusion. Any side information stays the case's own.
+    """For one row of `scores`, if the model is a fusion. Any covariates stay the case's own.
 
     The method is that of the estimator's `explain`, but what it splits is the LR within its limits, so
     that a report explains the LR that it states.
@@ -43,7 +43,7 @@ def contributions(
         )
 
     x = model.inputs_(scores)
-    x = x if unbounded else frozen.within_range(x)[0]
+    x = x if unbounded else x.clip(*model.range_)
     found = shapley(log10_lr, x, model.usual_background(), None, np.random.default_rng(0))
     steps = dict(zip(model.inputs_.names, found.values.ravel().tolist(), strict=True))
     return Contributions(found.baseline.item(), steps)

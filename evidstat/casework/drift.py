@@ -32,8 +32,8 @@ class Drift:
 
         `out_of_range` is the interval of the share of new trials that the validation did not cover.
         """
-        own = now.issued.performance if before.issued and now.issued else now.performance
-        change, interval = _difference(Cost.of(own), before.cost)
+        measured = now.issued if before.issued and now.issued else now
+        change, interval = _difference(Cost.of(measured.performance), before.cost)
         # Beyond the ends of n training rows, 2 in n + 1 ordinary cases are expected.
         usual = max(_USUAL_OUT_OF_RANGE, 3 * 2 / (sum(before.counts.values()) + 1))
         test, more_lost = now.calibration, now.calibration.bits_lost - before.bits_lost
@@ -56,7 +56,7 @@ class Drift:
 
 
 def _difference(new: Cost, old: Cost) -> tuple[float, Interval]:
-    """Of independent estimates, by Zou and Donner's (2008) recovery of variances from intervals."""
+    """The difference of independent costs, with Zou and Donner's (2008) interval from theirs."""
     change = new.value - old.value
     below = math.hypot(new.value - new.interval[0], old.interval[1] - old.value)
     above = math.hypot(new.interval[1] - new.value, old.value - old.interval[0])

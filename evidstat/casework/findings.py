@@ -1,12 +1,17 @@
-"""What a saved model's validation found, read back from its record."""
+"""What a saved model keeps of its validation: the findings, and a few of the held-out trials."""
 
-import math
 from dataclasses import dataclass
-from typing import Any
 
-from evidstat.validation.bootstrap import NO_INTERVAL, Interval
+import numpy as np
+
+from evidstat.validation.bootstrap import Interval
 from evidstat.validation.criteria import Verdict
 from evidstat.validation.performance import Performance
+from evidstat.validation.totals import Sample
+
+MOST_TRIALS_A_CLASS = 500
+_LEAST_TRIALS_A_CLASS = 20
+_MOST_VALUES = 100_000
 
 
 @dataclass(frozen=True)
@@ -19,11 +24,6 @@ class Cost:
     @classmethod
     def of(cls, performance: Performance) -> "Cost":
         return cls(performance["cllr"], performance.interval("cllr"))
-
-    @classmethod
-    def from_entry(cls, entry: dict[str, Any]) -> "Cost":
-        low, high = map(_number, entry.get("cllr_ci") or NO_INTERVAL)
-        return cls(_number(entry["cllr"]), (low, high))
 
 
 @dataclass(frozen=True)
@@ -43,34 +43,22 @@ class Findings:
     verdicts: list[Verdict]
     warnings: list[tuple[str, str]]  # each one's code, or "", and what it says
 
-    @classmethod
-    def from_entry(cls, entry: dict[str, Any]) -> "Findings":
-        issued, notices = entry.get("issued"), entry.get("notices")
-        if notices is None:
-            notices = [{"code": "", "finding": text} for text in entry["warnings"]]
-        return cls(
-            counts={str(name): int(count) for name, count in entry["counts"].items()},
-            sources=entry["sources"] and int(entry["sources"]),
-            design=[str(line) for line in entry["design"]],
-            unbounded=Cost.from_entry(entry),
-            issued=Cost.from_entry(issued) if issued else None,
-            share_bounded=_number(issued["share_bounded"] if issued else None),
-            cllr_min=_number(entry.get("cllr_min")),
-            eer=_number(entry.get("eer")),
-            bits_lost=_number(entry.get("bits_lost", entry.get("cllr_cal"))),
-            misled={str(own["class"]): int(own["count"]) for own in entry.get("misleading", ())},
-            verdicts=[
-                Verdict(str(own["criterion"]), "", _number(own["value"]), bool(own["passed"]))
-                for own in entry["requirements"]
-            ],
-            warnings=[(str(own["code"]), str(own["finding"])) for own in notices],
-        )
-
     @property
     def cost(self) -> Cost:
         """That of the LRs as issued, where it was measured."""
         return self.issued or self.unbounded
 
 
-def _number(value: Any) -> float:
-    return math.nan if value is None else float(value)
+def thinned(sample: Sample) -> Sample | None:
+    """Trials at even steps from each class's worst to its best. Very many classes keep none."""
+    evidence, count = sample.evidence, len(sample.counts)
+    most = min(MOST_TRIALS_A_CLASS, _MOST_VALUES // (count * (count - 1)))
+    if most < _LEAST_TRIALS_A_CLASS:
+        return None
+    kept = []
+    for code in range(count):
+        rows = np.flatnonzero(sample.codes == code)
+        logs = evidence[rows].log_likelihoods
+        rows = rows[np.argsort(logs[:, code] - np.delete(logs, code, axis=1).max(axis=1))]
+        kept.append(rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)])
+    return sample[np.concatenate(kept)]

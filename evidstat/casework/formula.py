@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.issuing import issue
 from evidstat.casework.sides import Sides
 from evidstat.core.arrays import LN10, FloatArray
 from evidstat.models.methods import method_of
@@ -47,7 +48,7 @@ def pairs_of(frozen: FrozenModel) -> list[tuple[Any, Any]]:
 
 
 def formulas(frozen: FrozenModel) -> list[Formula]:
-    """Those of a linear method. They are read off its evidence, and so cannot disagree with it."""
+    """The formulas of a linear method. They are read off its evidence, and so cannot disagree with it."""
     model, method = frozen.estimator, method_of(frozen.estimator)
     if not (method and method.linear):
         return []
@@ -84,6 +85,6 @@ def _useful_inputs(frozen: FrozenModel) -> FloatArray:
     low, high = frozen.estimator.range_
     free = grid = np.linspace(low, high, _GRID_POINTS)
     if frozen.bounds_log10 is not None:
-        beyond = frozen.beyond_bounds(frozen.estimator.evidence_of_inputs(grid))
+        beyond = issue(frozen.estimator.evidence_of_inputs(grid), frozen.bounds_log10).beyond_bounds
         free = grid if beyond.all() else grid[~beyond]
     return np.unique([low, *np.linspace(free[0], free[-1], _CURVE_POINTS), high], axis=0)

@@ -1,83 +1,31 @@
-"""A model that is fixed for casework, and the one definition of the LRs that it issues."""
+"""A model that is fixed for casework."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from evidstat.casework.comparer import Comparer
-from evidstat.casework.file import document as model_file
-from evidstat.casework.file.comparer_entries import check_values
-from evidstat.casework.file.estimator_entries import (
-    from_entries,
-    gives_saved_evidence,
-    matches_check,
-    scale_name,
-    to_entries,
-)
-from evidstat.casework.file.record import long_entries, read_record, record_entries
 from evidstat.casework.findings import Findings
+from evidstat.casework.issuing import issue
 from evidstat.casework.refits import Refits
 from evidstat.casework.sides import Sides, find_class
-from evidstat.casework.turns import turned_ranges
-from evidstat.casework.wording.about import About
-from evidstat.core.arrays import LN10, BoolArray, FloatArray
-from evidstat.core.conditions import Covariates
+from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError, Place
 from evidstat.core.groups import Group
+from evidstat.core.notices import Notice
 from evidstat.core.pair_bounds import pair_matrix, pair_range
 from evidstat.evidence import Evidence
 from evidstat.io.labels import find_classes
-from evidstat.io.limits import Limits
-from evidstat.io.reading import FilePath
 from evidstat.models.base import EvidenceModel
-from evidstat.models.conditional.estimator import Conditional
+from evidstat.models.methods import method_of
 from evidstat.models.ordinal.base import OrderedModel
 from evidstat.validation.support import Support
 from evidstat.validation.totals import Sample
 
-_FAR = 1e6  # times the training range
-
-
-@dataclass(frozen=True)
-class Issued:
-    """The evidence of some cases, their LLRs if two sides were given, and a flag of each kind.
-
-    Attributes
-    ----------
-    evidence : Bounded for two classes. For more, only the scores were held within their range.
-    moved, limited : A score was held within its range; the LR was held within its bounds.
-    at_least : Without the limits, the LR would be no weaker.
-    unsupported : The bounds were lifted, and the LR is beyond them or there are none.
-    beyond_bounds : Some LR of the unbounded evidence is beyond its bound. None with no bounds.
-    unlike, turn : The scores are unlike the training rows, or lie where the map turns round.
-    pooled, odd_condition : A conditional model fell back on its pooled fit, or met a number beyond
-        its training range.
-    """
-
-    evidence: Evidence
-    llr: FloatArray
-    moved: BoolArray
-    limited: BoolArray
-    at_least: BoolArray
-    unsupported: BoolArray
-    beyond_bounds: BoolArray | None
-    unlike: BoolArray
-    turn: BoolArray
-    pooled: BoolArray
-    odd_condition: BoolArray
-
-    @property
-    def bounded(self) -> BoolArray:
-        """The cases that were held at either limit."""
-        return self.moved | self.limited
-
-    @property
-    def out_of_range(self) -> BoolArray:
-        """The cases of which the validation says nothing."""
-        return self.unlike | self.turn | self.pooled | self.odd_condition
+AS_GIVEN = "as given"  # the scale of scores that were fitted as they came
+_GRID_POINTS = 2001
+_LEAST_TURN = float(np.log(2))  # a smaller turn is a wiggle
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +38,9 @@ class FrozenModel:
     elub_log10 : For two classes, the bounds on the LR of the estimator's first to its second.
     elub_matrix_log10 : For more, the greatest LR of each class to each other.
     alpha : The error rate of an ordinal model's sets.
-    about : The laboratory's own words.
+    words : The entries of the laboratory's `About`.
+    validation, findings : The record of its validation as the file has it, and as it is read.
     support : Where several scores lay together, unless the model was saved without that.
-    comparer : For a model from `compare`, what turns measurements into the estimator's one score.
     held_out, refits : Some of the validation's trials, and the fits behind a case's interval.
     training_files, versions, sha256 : Of a model that was read from a file: the hashes of its
         inputs by name, the libraries that saved it, and the file's own hash.
@@ -103,19 +51,22 @@ class FrozenModel:
     elub_log10: tuple[float, float] | None = None
     elub_matrix_log10: FloatArray | None = field(default=None, repr=False)
     alpha: float | None = None
-    about: About = field(default_factory=About, repr=False)
+    words: dict[str, Any] = field(default_factory=dict, repr=False)
     validation: dict[str, Any] = field(default_factory=dict)
+    findings: Findings | None = field(default=None, repr=False)
     provenance: dict[str, Any] = field(default_factory=dict)
     support: Support | None = field(default=None, repr=False)
     held_out: Sample | None = field(default=None, repr=False)
     refits: Refits = field(default_factory=Refits, repr=False)
-    comparer: Comparer | None = field(default=None, repr=False)
     training_files: dict[str, str] = field(default_factory=dict, repr=False)
     versions: dict[str, str] = field(default_factory=dict, repr=False)
     sha256: str | None = None
 
+    takes: ClassVar = "scores"
+    wording_tables: ClassVar[tuple[str, ...]] = ("statement",)  # those that its statements draw on
+
     @classmethod
-    def fitted(cls, estimator: EvidenceModel, **record: Any) -> "FrozenModel":
+    def fitted(cls, estimator: EvidenceModel, **record: Any) -> Self:
         """From an estimator that may still have its training rows."""
         rows = getattr(estimator, "training_", None)
         support = Support.of(*rows) if rows and rows.x.shape[1] > 1 else None
@@ -126,11 +77,6 @@ class FrozenModel:
         """An estimator with the record that it was loaded with, or else with none."""
         loaded = getattr(estimator, "casework_", None)
         return cls.fitted(estimator) if loaded is None else replace(loaded, estimator=estimator)
-
-    @classmethod
-    def given(cls, model: EvidenceModel | FilePath, limits: Limits) -> "FrozenModel":
-        """The model that a command was given, as an estimator or as a file."""
-        return cls.of(model) if isinstance(model, EvidenceModel) else cls.load(model, limits)
 
     @property
     def classes(self) -> list[Any]:
@@ -148,22 +94,31 @@ class FrozenModel:
     @property
     def scale(self) -> str:
         """What the score columns hold, if that was ever said or seen."""
-        return scale_name(self.estimator, self.option("scale"))
+        name = self.estimator.inputs_.scale.name
+        return name if self.option("scale") or name != "ln" else AS_GIVEN
 
-    @cached_property
-    def findings(self) -> Findings | None:
-        """What `calibrate` found, if the model comes from there."""
-        return Findings.from_entry(self.validation) if "cllr" in self.validation else None
+    @property
+    def method_name(self) -> str:
+        method = method_of(self.estimator)
+        return method.name if method else self.estimator.title
+
+    @property
+    def fitted_to(self) -> str:
+        return f"{self.estimator.counts_.sum()} rows"
+
+    @property
+    def fit_notices(self) -> list[Notice]:
+        return self.estimator.notices_
+
+    def measurements(self) -> dict[str, Any] | None:
+        """How the model turns measurements into its score, if it does, for JSON."""
+        return None
 
     def option(self, name: str) -> str | None:
         """An option of the command that saved the model."""
         options = self.provenance.get("options")
         value = options.get(name) if isinstance(options, dict) else None
         return str(value) if value else None
-
-    def wording(self, newer: About) -> About:
-        """The remembered words, of which a version 1 file has only the scale, and then `newer`."""
-        return self.about.with_scale(self.option("verbal_scale")).updated(newer)
 
     def target_class(self) -> Any:
         """The class that the file or the labels make the target, if any."""
@@ -177,7 +132,7 @@ class FrozenModel:
     def sides(self, target: Group = None, nontarget: Group = None) -> Sides:
         """The sides as stated, or else the target against the other classes."""
         usual = self.target_class()
-        if self.two_classes and all(own is None for own in (target, nontarget, usual)):
+        if self.two_classes and all(group is None for group in (target, nontarget, usual)):
             # A plain fit has scikit-learn's order, with the positive class last.
             first, second = self.classes[:: -1 if self.elub_log10 is None else 1]
             return Sides({first: 1.0}, {second: 1.0}, assumed=True)
@@ -202,121 +157,38 @@ class FrozenModel:
             return None
         return pair_range(self.bounds_log10, *map(self.classes.index, (numerator, denominator)))
 
-    def bounds_among(self, classes: Sequence[Any]) -> FloatArray | None:
-        """`bounds_log10` for these classes, in their order."""
-        own = [self.classes.index(name) for name in classes]
-        return None if self.bounds_log10 is None else self.bounds_log10[np.ix_(own, own)]
+    def llr(self, evidence: Evidence, sides: Sides, unbounded: bool) -> FloatArray:
+        """The LLR of two sides, as it is issued."""
+        return issue(evidence, self.bounds_to_issue(unbounded), sides).llr
 
-    def bounded(self, evidence: Evidence) -> Evidence:
-        """Evidence about all of the classes or some, within their bounds."""
-        if (bounds := self.bounds_among(evidence.classes)) is None:
+    def bounds_to_issue(self, unbounded: bool) -> FloatArray | None:
+        """Those of an LR. A model that has none gives an LR only if they are lifted anyway."""
+        if self.bounds_log10 is None and not unbounded:
             raise InputError(
                 "This model was saved in format version 1, which has no bounds for more than two "
-                "classes. Run 'evidstat calibrate --save' again, or accept LRs that no validation "
-                "limits with --unbounded."
+                "classes.",
+                "Run 'evidstat calibrate --save' again, or accept LRs that no validation limits with "
+                "--unbounded.",
+                option="unbounded",
             )
-        return evidence.bounded(bounds * LN10)
-
-    def beyond_bounds(self, evidence: Evidence) -> BoolArray:
-        """The rows in which the LR of some two classes is beyond its bound."""
-        return (self.bounded(evidence).log_ratios != evidence.log_ratios).any(axis=1)
-
-    def llr(self, evidence: Evidence, sides: Sides, unbounded: bool) -> FloatArray:
-        """The LLR of two sides. The classes in neither are dropped before the rest are bounded."""
-        own = evidence.subset(sides.classes)
-        return sides.llr(own if unbounded else self.bounded(own))
-
-    def issue(
-        self,
-        scores: FloatArray,
-        sides: Sides | None,
-        unbounded: bool = False,
-        covariates: Covariates | None = None,
-    ) -> Issued:
-        """The evidence of scores that are on the model's scale.
-
-        Unless `unbounded`, a score beyond the training range counts as the nearest one within it,
-        and an LR is held within the bounds.
-        """
-        x = self.estimator.inputs_(scores)
-        if unbounded and np.isinf(x).any():
-            raise InputError("An infinite score has no unbounded evidence. Leave out --unbounded.")
-        within, outside = self.within_range(x)
-        evidence = self.estimator.evidence_of_inputs(x if unbounded else within, covariates)
-        beyond = None if self.bounds_log10 is None else self.beyond_bounds(evidence)
-        llr: FloatArray = np.empty(0)
-        moved = outside & (not unbounded)
-        limited = at_least = unsupported = np.zeros_like(outside)
-        if sides is not None:
-            llr = self.llr(evidence, sides, unbounded)
-            free = sides.llr(evidence)
-            limited = np.abs(llr - free) > 1e-9
-            if moved.any():
-                free = sides.llr(self.estimator.evidence_of_inputs(self._tamed(x), covariates))
-            at_least = (moved | limited) & (np.sign(llr) * free >= np.abs(llr) - 1e-9)
-            if unbounded:
-                held = np.inf if beyond is None else self.llr(evidence, sides, unbounded=False)
-                unsupported = np.abs(llr - held) > 1e-9
-            evidence = Evidence.from_llr(llr, sides.classes) if self.two_classes else evidence
-        turn = np.zeros(len(x), dtype=bool)
-        for low, high in self.turns():
-            turn |= (within[:, 0] >= low) & (within[:, 0] <= high)
-        unlike = ~self.support.holds(x) if self.support else outside
-        pooled = odd = np.zeros_like(turn)
-        if covariates and isinstance(self.estimator, Conditional):
-            pooled = self.estimator.falls_back(covariates)
-            odd = self.estimator.is_beyond(covariates) & ~pooled
-        return Issued(
-            evidence, llr, moved, limited, at_least, unsupported, beyond, unlike, turn, pooled, odd
-        )
-
-    def interval(self, scores: FloatArray, sides: Sides, unbounded: bool = False) -> FloatArray:
-        """For each case, a 95% interval from the LLRs that the refits give under the same limits."""
-        x = self.estimator.inputs_(scores)
-        x = x if unbounded else self.within_range(x)[0]
-        return self.refits.interval(
-            lambda refit, rows: self.llr(refit.evidence_of_inputs(x[rows]), sides, unbounded),
-            len(x),
-        )
-
-    def within_range(self, x: FloatArray) -> tuple[FloatArray, BoolArray]:
-        """Inputs, each held within its training range, and the rows in which that moved one."""
-        within = x.clip(*self.estimator.range_)
-        return within, (within != x).any(axis=1)
-
-    def _tamed(self, x: FloatArray) -> FloatArray:
-        """Inputs as they are, unless so far out that they could not be computed with."""
-        (low, high), reach = self.estimator.range_, _FAR * np.ptp(self.estimator.range_, axis=0)
-        return x.clip(low - reach, high + reach)
+        return None if unbounded else self.bounds_log10
 
     def turns(self) -> list[tuple[float, float]]:
-        """For two classes and one input, where the LR moves the wrong way."""
-        if not self.two_classes or self.estimator.range_.shape[1] > 1:
+        """For two classes and one input, the stretches in which the issued LR moves the wrong way.
+
+        The LR should rise all the way from one class's mean to the other's, and on beyond both. Going
+        out from the middle, a score is on a turn if the LR has come back by more than a factor of two.
+        """
+        model = self.estimator
+        if not self.two_classes or model.range_.shape[1] > 1:
             return []
-        return turned_ranges(self.estimator, np.array(self.range_log10(*self.classes)))
-
-    def save(self, path: FilePath, force: bool = False) -> str:
-        """Write the model file, and return its hash."""
-        entries = to_entries(self.estimator, self.option("scale"), record_entries(self))
-        return model_file.write_document(entries | long_entries(self), path, force)
-
-    @classmethod
-    def load(cls, path: FilePath, limits: Limits) -> "FrozenModel":
-        """The model in a file. Its estimator keeps the record, in `casework_`."""
-        document, sha256 = model_file.read_document(path, limits)
-        with model_file.damage_reported(path):
-            estimator = from_entries(document, limits)
-            frozen: FrozenModel = cls(estimator, sha256=sha256, **read_record(document, estimator))
-            if frozen.findings and frozen.two_classes:
-                model_file.expect(frozen.elub_log10 is not None, "the bounds")
-            unchanged = gives_saved_evidence(frozen.estimator, document)
-            if frozen.comparer:
-                unchanged &= matches_check(check_values(frozen.comparer), document["measurements"])
-        if not unchanged:
-            raise InputError(
-                f"{path} does not give the evidence that it gave when it was saved: a library "
-                "computes differently here. Install the 'versions' that the file lists."
-            )
-        if any(record_entries(frozen).values()):
-            frozen.estimator.casework_ = frozen
-        return frozen
+        (low, high), (first, second) = model.range_[:, 0], model.means_[:, 0]
+        grid = np.linspace(low, high, _GRID_POINTS)
+        evidence = issue(model.evidence_of_inputs(grid[:, None]), self.bounds_log10).evidence
+        rising = evidence.llr(*self.classes) * (1 if first >= second else -1)
+        middle = int(np.searchsorted(grid, (first + second) / 2))
+        below, above = rising[:middle][::-1], rising[middle:]
+        fallen_back = np.maximum.accumulate(above) - above
+        back = np.r_[(below - np.minimum.accumulate(below))[::-1], fallen_back]
+        edges = np.flatnonzero(np.diff(np.r_[0, back > _LEAST_TURN, 0])).reshape(-1, 2)
+        return [(float(grid[start]), float(grid[end - 1])) for start, end in edges]

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from evidstat.casework.file.document import Document, expect
-from evidstat.casework.file.estimator_entries import parameter_entries, with_parameters
 from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError
 from evidstat.models.base import EvidenceModel
@@ -18,7 +16,7 @@ from evidstat.validation.progress import Progress, tracked
 from evidstat.validation.resampling import Resampler
 
 REFITS = 200
-_LEAST_UNITS = 5
+LEAST_UNITS = 5
 _MOST_WORK = 5e6  # about half a minute for all the refits of one score
 _MOST_VALUES = 2500  # in one refit
 _CASES_AT_ONCE = 20_000
@@ -26,7 +24,7 @@ _CASES_AT_ONCE = 20_000
 
 @dataclass(frozen=True)
 class Refits:
-    """Estimators that were fitted to resampled `units`, or else the `lack` that rules them out."""
+    """Bootstrap refits and the number of `units` that they resampled, or why there are none."""
 
     estimators: list[EvidenceModel] = field(default_factory=list)
     units: int = 0
@@ -47,10 +45,9 @@ class Refits:
             return cls(lack=lack)
         estimators = []
         for rows in tracked(resampler.rows(REFITS), REFITS, "Refitting", progress):
-            with suppress(InputError):  # only its parameters are kept, and not its rows
-                estimators.append(
-                    with_parameters(model, parameter_entries(fitter.fit(method, rows)))
-                )
+            with suppress(InputError):
+                estimators.append(fitter.fit(method, rows))
+                estimators[-1].training_ = None  # only its parameters are kept
         if len(estimators) < 0.9 * REFITS:
             return cls(lack="too many resamples of its trials could not be fitted")
         return cls(estimators, resampler.units, "")
@@ -59,12 +56,14 @@ class Refits:
         """A 95% interval for each case's LLR, (cases, 2). `llr` gives one refit's, for some cases."""
         if not self.estimators:
             raise InputError(
-                f"This model cannot give an interval, because {self.lack}. Leave out --interval. "
-                "It needs lda, qda, logistic or a model from 'compare', saved without --bootstrap 0."
+                f"This model cannot give an interval, because {self.lack}.",
+                "Leave out --interval. It needs lda, qda, logistic or a model from 'compare', saved "
+                "without --bootstrap 0.",
+                option="interval",
             )
         parts = []
         for start in range(0, cases, _CASES_AT_ONCE):
-            values = [llr(own, slice(start, start + _CASES_AT_ONCE)) for own in self.estimators]
+            values = [llr(refit, slice(start, start + _CASES_AT_ONCE)) for refit in self.estimators]
             parts.append(np.quantile(values, self._levels(), axis=0, method="weibull").T)
         return np.concatenate(parts)
 
@@ -73,26 +72,16 @@ class Refits:
         widened = np.sqrt(self.units / (self.units - 1)) * stdtrit(self.units - 1, 0.025)
         return [float(ndtr(widened)), float(ndtr(-widened))]
 
-    def to_entry(self) -> Document:
-        parameters = [parameter_entries(own) for own in self.estimators]
-        return {"units": self.units, "lack": self.lack, "parameters": parameters}
-
-    @classmethod
-    def from_entry(cls, entry: Document, model: EvidenceModel) -> "Refits":
-        estimators = [with_parameters(model, own) for own in entry["parameters"]]
-        expect(not estimators or min(len(estimators), entry["units"]) >= _LEAST_UNITS, "the refits")
-        return cls(estimators, int(entry["units"]), str(entry["lack"]))
-
 
 def _obstacle(model: EvidenceModel, method: Method, units: int) -> str:
     if method.needs_torch:
         return f"{method.name} is too slow to refit {REFITS} times"
     if not method.refittable:
         return f"refits of {method.name} are not known to give a true interval"
-    if units < _LEAST_UNITS:
-        return f"a class rests on under {_LEAST_UNITS} effective sources or trials"
+    if units < LEAST_UNITS:
+        return f"a class rests on under {LEAST_UNITS} effective sources or trials"
     weights = (len(model.classes_) - 1) * (model.range_.shape[1] + 1)
-    values = sum(np.size(own) for own in model.to_arrays().values())
+    values = sum(np.size(array) for array in model.to_arrays().values())
     if model.counts_.sum() * (weights + weights**2 / 20) > _MOST_WORK or values > _MOST_VALUES:
         return f"it has too many rows or parameters to refit {REFITS} times"
     return ""

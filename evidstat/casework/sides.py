@@ -31,22 +31,21 @@ class Sides:
 
         The numerator is by default the `usual` target, and the denominator all the other classes.
         """
-        above, below = _side(target, classes, "--target"), _side(nontarget, classes, "--nontarget")
+        above, below = _side(target, classes, "target"), _side(nontarget, classes, "nontarget")
         rescaled = any(
-            isinstance(own, dict) and not math.isclose(sum(own.values()), 1, abs_tol=1e-6)
-            for own in (above, below)
+            isinstance(side, dict) and not math.isclose(sum(side.values()), 1, abs_tol=1e-6)
+            for side in (above, below)
         )
         if not above:
             above = [name for name in classes if name not in below]
             above = [usual] if usual in above else above
             if len(above) != 1:
-                raise InputError(
-                    f"An LR needs two sides. Name the numerator, among {listed(classes)}, with "
-                    "--target."
-                )
+                cure = f"Name the numerator, among {listed(classes)}, with --target."
+                raise InputError("An LR needs two sides.", cure, option="target")
         below = below or [name for name in classes if name not in above]
         if not below:
-            raise InputError("--target names every class. Leave one for the denominator.")
+            cause = "--target names every class."
+            raise InputError(cause, "Leave one for the denominator.", option="target")
         weights = [group_weights(side, classes) for side in (above, below)]
         refuse_overlap(weights)
         return cls(weights[0], weights[1], rescaled=rescaled)
@@ -64,13 +63,13 @@ class Sides:
         return evidence.llr(self.numerator, self.denominator)
 
     def __str__(self) -> str:
-        first, second = (
-            " or ".join(
-                quoted(name) + f" ({weight:.3g})" * (len(side) > 1) for name, weight in side.items()
-            )
-            for side in (self.numerator, self.denominator)
-        )
-        return f"{first} against {second}"
+        return f"{_in_words(self.numerator)} against {_in_words(self.denominator)}"
+
+
+def _in_words(side: Weights) -> str:
+    if len(side) == 1:
+        return listed(side)
+    return " or ".join(f"{quoted(name)} ({weight:.3g})" for name, weight in side.items())
 
 
 def find_class(text: str, classes: Sequence[Any]) -> Any:
@@ -82,7 +81,7 @@ def find_class(text: str, classes: Sequence[Any]) -> Any:
     return None
 
 
-def _side(given: Any, classes: Sequence[Any], flag: str) -> list[Any] | Weights:
+def _side(given: Any, classes: Sequence[Any], option: str) -> list[Any] | Weights:
     """Classes, or classes with their weights, from names that may each end in ``=WEIGHT``."""
     if hasattr(given, "items"):
         pairs = [(str(name), weight) for name, weight in given.items()]
@@ -93,14 +92,17 @@ def _side(given: Any, classes: Sequence[Any], flag: str) -> list[Any] | Weights:
     names = [find_class(name, classes) for name, _ in pairs]
     for (text, _), name in zip(pairs, names, strict=True):
         if name is None:
-            raise InputError(f"{flag} {quoted(text)} is not one of the labels {listed(classes)}.")
+            cause = f"--{option} {quoted(text)} is not one of the labels {listed(classes)}."
+            raise InputError(cause, option=option)
     if len(set(names)) < len(names):
-        raise InputError(f"{flag} names a class twice, in {listed(names)}. Name each once.")
+        cause = f"--{option} names a class twice, in {listed(names)}."
+        raise InputError(cause, "Name each once.", option=option)
     weights = [weight for _, weight in pairs if weight is not None]
     if not weights:
         return names
     if len(weights) < len(names):
-        raise InputError(f"Give every {flag} a weight, as in {names[0]}=0.7, or none of them.")
+        cause = f"Give every --{option} a weight, as in {names[0]}=0.7, or none of them."
+        raise InputError(cause, option=option)
     group_weights(dict(zip(names, weights, strict=True)), classes)  # refuses what is no weight
     return dict(zip(names, map(float, weights), strict=True))
 

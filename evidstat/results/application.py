@@ -1,10 +1,11 @@
-"""What the case reports of `apply` are made from."""
+"""The result of `apply`, and what its case reports are made from."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
+from evidstat.casework.comparer import MeasuredItem
 from evidstat.casework.contributions import Contributions
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.wording.statements import Weighed, Wording
@@ -13,13 +14,13 @@ from evidstat.evidence import Evidence
 from evidstat.results.run import HashedFile
 
 
-@dataclass(frozen=True)
-class MeasuredItem:
-    """The control or the recovered item of a case, with the mean of each feature as it came."""
+@dataclass(frozen=True, eq=False)
+class ApplyResult:
+    """The input's rows with their evidence, and the notices. If there are LRs, each row's is `weighed`."""
 
-    file: HashedFile
-    replicates: int
-    means: dict[str, float]
+    frame: pd.DataFrame
+    notices: tuple[Notice, ...]
+    weighed: Sequence[Weighed] = ()
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,3 @@ class Casework:
     unbounded: bool
     model_file: HashedFile
     input_files: Sequence[HashedFile]
-
-
-@dataclass(frozen=True)
-class ApplyResult:
-    frame: pd.DataFrame
-    notices: tuple[Notice, ...]

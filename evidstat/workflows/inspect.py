@@ -37,10 +37,10 @@ def inspect(options: InspectOptions) -> Inspection:
     """
     data, reading = options.data, options.reading()
     if isinstance(data, str | os.PathLike) and is_model_file(data):
+        from evidstat.casework.file.saving import read_model
         from evidstat.casework.formula import curves, formulas  # late: they load scikit-learn
-        from evidstat.casework.frozen import FrozenModel
 
-        frozen = FrozenModel.load(data, reading.limits)
+        frozen = read_model(data, reading.limits)
         return ModelInspection("model", (), frozen, formulas(frozen), curves(frozen))
     if reading.targets is None and reading.nontargets is None:
         given = read_input(data, reading)

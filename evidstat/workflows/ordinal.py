@@ -93,7 +93,7 @@ def ordinal(options: OrdinalOptions) -> OrdinalResult:
         frozen = FrozenModel.fitted(
             model,
             alpha=options.alpha,
-            about=run.about,
+            words=run.about.given,
             validation=validation,
             provenance=run.provenance(),
         )

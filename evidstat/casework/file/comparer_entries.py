@@ -74,16 +74,11 @@ def check_values(comparer: Comparer) -> FloatArray:
 def _two_level(entry: Document, terms: tuple[str, ...]) -> TwoLevel:
     two_level, arrays = TwoLevel(entry["between"], entry["seed"]), arrays_of(entry["parameters"])
     two_level.columns_, two_level.n_features_in_ = terms, len(terms)
-    two_level.n_sources_, two_level.n_rows_ = (
-        int(entry["fitted_sources"]),
-        int(entry["fitted_rows"]),
-    )
+    two_level.n_sources_ = int(entry["fitted_sources"])
+    two_level.n_rows_ = int(entry["fitted_rows"])
     two_level.standardizer_ = standardizer_of(arrays, len(terms))
-    p, (types, count), scales = (
-        len(two_level.features_),
-        arrays["centres"].shape[:2],
-        len(arrays["scales"]),
-    )
+    p, scales = len(two_level.features_), len(arrays["scales"])
+    types, count = arrays["centres"].shape[:2]
 
     def taken(**shapes: tuple[int, ...]) -> list[FloatArray]:
         return [finite(arrays[name], shape, name) for name, shape in shapes.items()]

@@ -71,7 +71,10 @@ def read_document(path: FilePath, limits: Limits) -> tuple[Document, str]:
             f"{path} is not a saved model, or is damaged: it is not JSON ({error})."
         ) from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise InputError(f"{path} is not a saved model. Make one with 'evidstat calibrate --save'.")
+        raise InputError(
+            f"{path} is not a saved model. Make one with 'evidstat calibrate --save'.",
+            option="model",
+        )
     version = document.get("format_version")
     if isinstance(version, int) and version > VERSION:
         raise InputError(

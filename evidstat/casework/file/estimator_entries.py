@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from evidstat.aitchison.bases import as_basis
 from evidstat.aitchison.composition import Composition
 from evidstat.casework.file.document import Document, expect, finite
+from evidstat.casework.frozen import AS_GIVEN
 from evidstat.core.arrays import FloatArray
 from evidstat.core.conditions import Condition
 from evidstat.core.errors import InputError, listed
@@ -25,12 +26,11 @@ from evidstat.models.methods import METHODS, method_of
 from evidstat.models.standardizer import standardizer_of
 from evidstat.validation.support import Support
 
-AS_GIVEN = "as given"  # the scale of scores that were fitted as they came
 _CHECKED_MEANS = 5
 _TOLERANCE = 1e-6
 
 
-def to_entries(model: EvidenceModel, stated_scale: str | None, record: Document) -> Document:
+def to_entries(model: EvidenceModel, scale: str, record: Document) -> Document:
     """The entries of a fitted estimator, with `record` near the top where a reader will see it."""
     method = method_of(model)
     if method is None:
@@ -40,7 +40,7 @@ def to_entries(model: EvidenceModel, stated_scale: str | None, record: Document)
         "method": method.name,
         "classes": model.classes_,
         "columns": model.inputs_.columns,
-        "scale": scale_name(model, stated_scale),
+        "scale": scale,
         "class_scores": model.inputs_.scale.per_class,
         **({"conditions": list(map(asdict, model.conditions_))} if model.conditions_ else {}),
         **record,
@@ -72,13 +72,10 @@ def with_parameters(model: EvidenceModel, parameters: Document) -> EvidenceModel
 
 
 def array_entries(arrays: Mapping[str, Any]) -> Document:
-    return {name: {"shape": np.shape(own), "values": np.ravel(own)} for name, own in arrays.items()}
-
-
-def scale_name(model: EvidenceModel, stated: str | None) -> str:
-    """Scores that nobody put on a scale are fitted as natural logs are, but need not be logs."""
-    name = model.inputs_.scale.name
-    return name if stated or name != "ln" else AS_GIVEN
+    return {
+        name: {"shape": np.shape(array), "values": np.ravel(array)}
+        for name, array in arrays.items()
+    }
 
 
 def from_entries(document: Document, limits: Limits) -> EvidenceModel:

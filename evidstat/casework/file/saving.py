@@ -1,9 +1,33 @@
-"""`save` and `load`: an estimator to a model file, and back."""
+"""`save` and `load`: a frozen model to its file, and back."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
 
+import numpy as np
+
+from evidstat.casework.comparer import MeasurementModel
+from evidstat.casework.file import comparer_entries, validation_entries
+from evidstat.casework.file.document import (
+    Document,
+    damage_reported,
+    expect,
+    finite,
+    read_document,
+    write_document,
+)
+from evidstat.casework.file.estimator_entries import (
+    from_entries,
+    gives_saved_evidence,
+    matches_check,
+    support_from_entry,
+    to_entries,
+)
 from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.refits import Refits
+from evidstat.casework.wording.about import About
 from evidstat.core.errors import InputError
+from evidstat.core.strict_json import strict
 from evidstat.io.limits import Limits
 from evidstat.io.reading import FilePath
 from evidstat.models.base import EvidenceModel
@@ -24,7 +48,7 @@ def save(model: EvidenceModel, path: FilePath, force: bool = False) -> None:
     """
     if isinstance(model, TwoLevel):
         raise InputError("A two-level model is saved with its calibration. Use compare(save=...).")
-    FrozenModel.of(model).save(path, force)
+    write_model(FrozenModel.of(model), path, force)
 
 
 def load(path: FilePath, limits: Mapping[str, int] | None = None) -> EvidenceModel:
@@ -43,4 +67,96 @@ def load(path: FilePath, limits: Mapping[str, int] | None = None) -> EvidenceMod
         It gives the same evidence as before, unbounded. `apply` adds the bounds. For a model from
         `compare` it is the calibration, which keeps the two-level model for `apply` and `save`.
     """
-    return FrozenModel.load(path, Limits.from_mapping(limits)).estimator
+    return read_model(path, Limits.from_mapping(limits)).estimator
+
+
+def given_model(model: EvidenceModel | FilePath, limits: Limits) -> FrozenModel:
+    """The model that a command was given, as an estimator or as a file."""
+    return FrozenModel.of(model) if isinstance(model, EvidenceModel) else read_model(model, limits)
+
+
+def write_model(frozen: FrozenModel, path: FilePath, force: bool) -> str:
+    """Write the model file, with its long entries last, and return its hash."""
+    entries = to_entries(frozen.estimator, frozen.scale, _record_entries(frozen))
+    entries["held_out"] = frozen.held_out and validation_entries.trials_entry(frozen.held_out)
+    has_refits = frozen.refits != Refits()
+    entries["refits"] = validation_entries.refits_entry(frozen.refits) if has_refits else None
+    if isinstance(frozen, MeasurementModel):
+        entries["measurements"] = comparer_entries.to_entry(frozen.comparer)
+    return write_document(entries, path, force)
+
+
+def read_model(path: FilePath, limits: Limits) -> FrozenModel:
+    """The model in a file. Its estimator keeps the record, in `casework_`."""
+    document, sha256 = read_document(path, limits)
+    with damage_reported(path):
+        estimator = from_entries(document, limits)
+        record: dict[str, Any] = _read_record(document, estimator) | {"sha256": sha256}
+        frozen, unchanged = (
+            FrozenModel(estimator, **record),
+            gives_saved_evidence(estimator, document),
+        )
+        if (entry := document.get("measurements")) is not None:
+            expect(frozen.two_classes and estimator.inputs_.count == 1, "the calibration")
+            comparer = comparer_entries.from_entry(entry)
+            frozen = MeasurementModel(estimator, comparer=comparer, **record)
+            unchanged &= matches_check(comparer_entries.check_values(comparer), entry)
+        if frozen.findings and frozen.two_classes:
+            expect(frozen.elub_log10 is not None, "the bounds")
+    if not unchanged:
+        raise InputError(
+            f"{path} does not give the evidence that it gave when it was saved: a library "
+            "computes differently here.",
+            "Install the 'versions' that the file lists.",
+        )
+    if any(_record_entries(frozen).values()):
+        estimator.casework_ = frozen
+    return frozen
+
+
+def _record_entries(frozen: FrozenModel) -> Document:
+    """What a reader of the file looks for first."""
+    return {
+        "target": frozen.target,
+        "elub_log10": frozen.elub_log10,
+        "elub_matrix_log10": strict(frozen.elub_matrix_log10),
+        "alpha": frozen.alpha,
+        "about": frozen.words,
+        "validation": frozen.validation,
+        "provenance": frozen.provenance,
+    } | ({"support": asdict(frozen.support)} if frozen.support else {})
+
+
+def _read_record(document: Document, estimator: EvidenceModel) -> dict[str, Any]:
+    """The fields of a `FrozenModel` beside its estimator."""
+    bounds, matrix, alpha = document["elub_log10"], document["elub_matrix_log10"], document["alpha"]
+    classes, count = document["classes"], len(estimator.classes_)
+    if bounds is not None:
+        low, high = finite(bounds, (2,), "the bounds").tolist()
+        expect(count == 2 and low <= 0 <= high, "the bounds")
+        bounds = low, high
+    if matrix is not None:
+        matrix = finite(matrix, (count, count), "the bounds")
+        expect(matrix.min() >= 0 and not np.diag(matrix).any(), "the bounds")
+    expect(document["target"] in (None, *classes), "the target")
+    expect(alpha is None or 0 < alpha < 1, "alpha")
+    files = document["provenance"].get("files", ())
+    record = {
+        "target": document["target"],
+        "elub_log10": bounds,
+        "elub_matrix_log10": matrix,
+        "alpha": alpha,
+        "words": About.read(dict(document["about"] or {})).given,
+        "validation": dict(document["validation"]),
+        "findings": validation_entries.read_findings(dict(document["validation"])),
+        "provenance": dict(document["provenance"]),
+        "training_files": {str(file["name"]): str(file["sha256"]) for file in files},
+        "versions": dict(document["versions"]),
+    }
+    if (entry := document.get("support")) is not None:
+        record["support"] = support_from_entry(entry, estimator.range_.shape[1])
+    if (entry := document["held_out"]) is not None:
+        record["held_out"] = validation_entries.read_trials(entry, classes)
+    if (entry := document["refits"]) is not None:
+        record["refits"] = validation_entries.read_refits(entry, estimator)
+    return record

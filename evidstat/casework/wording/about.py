@@ -1,5 +1,6 @@
 """A laboratory's own words, from the TOML of ``--about``. about.toml holds the English."""
 
+import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -8,14 +9,18 @@ from difflib import get_close_matches
 from functools import cache
 from importlib import resources
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from evidstat.casework.flags import FLAGS
 from evidstat.casework.wording.verbal_scale import VerbalScale
-from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, warning
 from evidstat.io.formats.stored import unreadable
 from evidstat.io.formats.text import encoding_of
 from evidstat.io.reading import FilePath
+
+if TYPE_CHECKING:
+    from evidstat.casework.frozen import FrozenModel
 
 AboutSource: TypeAlias = FilePath | Mapping[str, Any] | None
 
@@ -30,7 +35,7 @@ _MOST_BYTES = 1 << 20
 
 @dataclass(frozen=True)
 class About:
-    """What the laboratory has `given`, checked. Whatever it left out is in English."""
+    """The entries that the laboratory has `given`, checked. Whatever it left out is in English."""
 
     given: dict[str, Any] = field(default_factory=dict)
 
@@ -42,13 +47,16 @@ class About:
         place = "about" if isinstance(source, Mapping) else str(source)
         entries = source if isinstance(source, Mapping) else _parsed(source)
         if not (entries or isinstance(source, Mapping)):
-            raise InputError(f"{place} holds no entries. Fill it in, or leave out --about.")
+            raise InputError(
+                f"{place} holds no entries.", "Fill it in, or leave out --about.", option="about"
+            )
         try:
             about = cls({key: _checked(key, value) for key, value in entries.items()})
         except InputError as error:
-            raise InputError(f"{place}: {error}") from None
+            raise InputError(error.cause, error.cure, Place(place), "about") from None
         if about.text("decimal_mark") in ("", about.text("thousands_mark")):
-            raise InputError(f"{place}: set decimal_mark and thousands_mark, so that they differ.")
+            cause = "set decimal_mark and thousands_mark, so that they differ."
+            raise InputError(cause, place=Place(place), option="about")
         return about
 
     def updated(self, newer: "About") -> "About":
@@ -62,6 +70,11 @@ class About:
             if isinstance(value, dict) and not (key in _SET_WHOLE and value)
         }
         return About(kept | newer.given | merged)
+
+    @classmethod
+    def remembered(cls, model: "FrozenModel") -> "About":
+        """The words that a model was saved with. A version 1 file has only its verbal scale."""
+        return cls(model.words).with_scale(model.option("verbal_scale"))
 
     def with_scale(self, text: str | None) -> "About":
         """With the scale of ``--verbal-scale``, if there is one."""
@@ -98,10 +111,6 @@ class About:
         template = self.given.get(table, {}).get(key) or english()[table][key]
         return _NAME.sub(lambda found: str(values[found[1]]), template)
 
-    def flag(self, key: str) -> str:
-        """What must be said beside an LR."""
-        return self.say("statement" if key in english()["statement"] else "measurements", key)
-
     def warning(self, code: str, text: str) -> str:
         """A warning of the validation, in the laboratory's words."""
         known = code in self.given.get("warnings", {}) or code in english()["warnings"]
@@ -116,16 +125,20 @@ class About:
         """A warning if another language leaves some text of these tables in English."""
         missing = [] if self.given.get("verbal_scale") else ["verbal_scale"]
         for table in tables:
-            own = self.given.get(table, {})
-            missing += [f"{table}.{key}" for key in english()[table] if key not in own]
+            given = self.given.get(table, {})
+            missing += [f"{table}.{key}" for key in english()[table] if key not in given]
         if missing and self.language != "en":
             text = f"The language is {quoted(self.text('language'))}, but {listed(missing, 4)}"
             yield warning("untranslated", f"{text} stay in English.", "Add them to --about.")
 
 
 def english_file() -> str:
-    """The file that users copy."""
-    return resources.files(__package__).joinpath("about.toml").read_text(encoding="utf-8")
+    """The file that users copy: about.toml, with each flag's sentence at the end of its table."""
+    text = resources.files(__package__).joinpath("about.toml").read_text(encoding="utf-8")
+    for flag in FLAGS:
+        end = text.index("\n\n", text.index(f"\n[{flag.table}]"))
+        text = f"{text[:end]}\n{flag.wording_key} = {json.dumps(flag.sentence)}{text[end:]}"
+    return text
 
 
 @cache
@@ -140,7 +153,9 @@ def _parsed(path: FilePath) -> dict[str, Any]:
     except OSError as error:
         raise unreadable(str(path), error) from None
     if len(content) > _MOST_BYTES:
-        raise InputError(f"{path} is far too large for a file of wording. Check --about.")
+        raise InputError(
+            f"{path} is far too large for a file of wording.", "Check --about.", option="about"
+        )
     try:
         return tomllib.loads(content.decode(encoding_of(content)))
     except (ValueError, RecursionError) as error:

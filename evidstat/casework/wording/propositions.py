@@ -21,9 +21,11 @@ def propositions(
         return _hp_and_hd(about, sides, classes, target)
     texts, joint = _by_class(about, classes), f" {about.say('statement', 'or')} "
     if missing := [name for name in sides.classes if name not in texts]:
-        raise InputError(f"[propositions] has none for {listed(missing)}. Add it to --about.")
+        raise InputError(
+            f"[propositions] has none for {listed(missing)}.", "Add it to --about.", option="about"
+        )
     first, second = (
-        joint.join(texts[c] for c in own) for own in (sides.numerator, sides.denominator)
+        joint.join(texts[c] for c in side) for side in (sides.numerator, sides.denominator)
     )
     return first, second
 
@@ -60,15 +62,18 @@ def _hp_and_hd(about: About, sides: Sides, classes: Sequence[Any], target: Any) 
     if not is_usual:
         raise InputError(
             f"In [propositions], hp and hd stand for {quoted(target)} and all the other classes, "
-            f"but this LR weighs {sides}. Give a proposition for each class, or pass --hp and --hd."
+            f"but this LR weighs {sides}.",
+            "Give a proposition for each class, or pass --hp and --hd.",
+            option="hp",
         )
     return about.propositions["hp"], about.propositions["hd"]
 
 
 def _whose(classes: Sequence[Any]) -> InputError:
     return InputError(
-        f"In [propositions], hp could stand for any of {listed(classes)}. "
-        "Name each proposition by its class instead, or calibrate with --target."
+        f"In [propositions], hp could stand for any of {listed(classes)}.",
+        "Name each proposition by its class instead, or calibrate with --target.",
+        option="target",
     )
 
 
@@ -78,7 +83,7 @@ def _plain(about: About, sides: Sides) -> tuple[str, str]:
         return about.say("statement", "same_source"), about.say("statement", "different_sources")
     joint = f" {about.say('statement', 'or')} "
     first, second = (
-        about.say("statement", "class", name=joint.join(map(about.name, own)))
-        for own in (sides.numerator, sides.denominator)
+        about.say("statement", "class", name=joint.join(map(about.name, side)))
+        for side in (sides.numerator, sides.denominator)
     )
     return first, second

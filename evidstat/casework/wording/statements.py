@@ -1,25 +1,29 @@
 """Likelihood ratios in words. A statement weighs the evidence, and never the propositions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from evidstat.casework.flags import Flag
 from evidstat.casework.sides import Sides
 from evidstat.casework.wording.about import About
 from evidstat.casework.wording.verbal_scale import VerbalScale, rounded_lr
 from evidstat.core.errors import InputError, quoted
 
-BOUND_FLAGS = frozenset({"bounded", "bounded_by_class"})
-
 
 @dataclass(frozen=True)
 class Weighed:
-    """One case's LR, and what must be said beside it. `flags` are what `About.flag` takes."""
+    """One case's LR, and what must be said beside it."""
 
     log10_lr: float
     at_least: bool = False
-    flags: Sequence[str] = ()
+    flags: Sequence[Flag] = ()
     interval_log10: tuple[float, float] | None = None
+
+    @property
+    def bound_flags(self) -> list[Flag]:
+        """Those which only say that the LR is at a bound."""
+        return [flag for flag in self.flags if flag.key.startswith("bounded")]
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Wording:
             )
 
     def statement(self, case: Weighed) -> str:
-        return " ".join([*self.finding(case), *self.flags(case)])
+        return " ".join([*self.finding(case), *self.sentences(case.flags)])
 
     def finding(self, case: Weighed) -> list[str]:
         """How much more probable the evidence is under one proposition, and on what weights."""
@@ -49,13 +53,13 @@ class Wording:
         sentences = [self._say(key, times=times, favoured=favoured, other=other, support=support)]
         if case.interval_log10:
             low, high = (self.lr(sign * end) for end in case.interval_log10[::sign])
-            is_hidden = low == high and not BOUND_FLAGS.isdisjoint(case.flags)
+            is_hidden = low == high and case.bound_flags
             key = "interval_at_limit" if is_hidden else "interval"
             sentences.append(self._say(key, low=low, high=high))
         return sentences + self._weights
 
-    def flags(self, case: Weighed) -> list[str]:
-        return [self.about.flag(flag) for flag in case.flags]
+    def sentences(self, flags: Iterable[Flag]) -> list[str]:
+        return [self.about.say(flag.table, flag.wording_key) for flag in flags]
 
     def lr(self, log10_lr: float) -> str:
         return self.about.number(rounded_lr(log10_lr))

@@ -21,7 +21,8 @@ class VerbalScale:
             return cls(steps)
         raise InputError(
             f"--verbal-scale {quoted(text)} must be LR=phrase pairs that rise from 1, as in "
-            "'1=no support;10=some support;1000=strong support'."
+            "'1=no support;10=some support;1000=strong support'.",
+            option="verbal_scale",
         )
 
     @classmethod
@@ -63,7 +64,7 @@ def rounded_lr(log10_lr: float) -> str:
 
 
 def _steps(pairs: Iterable[Iterable[str]]) -> tuple[tuple[float, str], ...]:
-    """Nothing, unless the pairs make a scale."""
+    """The steps of a scale, or none if the pairs do not make one."""
     try:
         steps = tuple((float(least), phrase.strip()) for least, phrase in pairs)
     except ValueError:

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import product
+from pathlib import Path
 
 from evidstat import __version__
 from evidstat.casework.findings import Findings
 from evidstat.casework.wording.about import About
-from evidstat.casework.wording.statements import BOUND_FLAGS
-from evidstat.models.methods import method_of
 from evidstat.report.document.page import Page, Plot, Section
 from evidstat.report.document.text import number, shorten, significant
 from evidstat.report.plots.case_plots import (
@@ -42,19 +41,23 @@ class CasePages:
         sections = [
             Section(say("question"), facts=list(self._question(case))),
             Section(say("position"), [] if self.curves else [say("no_plot")], plots),
-            Section(say("validation"), facts=list(self._validation())),
+            Section(say("validation"), facts=list(self._validation(case))),
             Section(say("limitations"), list(self._limitations(case))),
             Section(say("provenance"), facts=list(self._provenance())),
             Section(say("signature"), blanks=self._blanks()),
         ]
-        doubts = [about.flag(f) for f in case.weighed.flags if f not in BOUND_FLAGS]
+        doubts = wording.sentences(
+            f for f in case.weighed.flags if f not in case.weighed.bound_flags
+        )
+        if self.work.model.findings is None:
+            doubts.append(say("not_validated"))
         return Page(
             title or say("heading"),
             " · ".join(filter(None, [title and say("heading"), subject])),
             [wording.statement(case.weighed)],
             sections,
             [(say("lr"), self._lr(case))],
-            doubts + [say("not_validated")] * (self.work.model.findings is None),
+            doubts,
             language=about.text("language"),
             conclusion_title=say("result"),
             warnings_title=say("warning"),
@@ -84,15 +87,18 @@ class CasePages:
         yield from self._stated(["laboratory", "author"], always=False)
         yield self.say("numerator"), wording.propositions[0]
         yield self.say("denominator"), wording.propositions[1]
-        for side, item in zip(("control", "recovered"), case.items, strict=False):
-            means = self._cells(
-                {n: self.about.number(significant(v, 4)) for n, v in item.means.items()}
-            )
-            text = self._measured("item", file=item.file.name, count=item.replicates, means=means)
-            yield self._measured(side), text
+        for role, item in zip(("control", "recovered"), case.items, strict=False):
+            measured, count = item.measured, len(item.replicates.rows)
+            means = zip(measured.columns.features, measured.values.mean(axis=0), strict=True)
+            cells = self._cells({name: self.about.number(significant(v, 4)) for name, v in means})
+            text = self._measured("item", file=Path(measured.file).name, count=count, means=cells)
+            yield self._measured(role), text
         if not case.items:
             yield self.say("data"), self._cells(case.data)
-        yield self.say("flags"), " ".join(wording.flags(case.weighed)) or self.say("no_flags")
+        yield (
+            self.say("flags"),
+            " ".join(wording.sentences(case.weighed.flags)) or self.say("no_flags"),
+        )
 
     def _cells(self, data: dict[str, str]) -> str:
         cells = [f"{self.about.name(name)}: {shorten(text, 60)}" for name, text in data.items()]
@@ -112,18 +118,15 @@ class CasePages:
         if case.contributions:
             draws["contributions"] = partial(contributions_figure, self.work, case.contributions)
         return [
-            Plot(name, self.say(name), own, self.say(f"{name}_reading"))
-            for name, own in draws.items()
+            Plot(name, self.say(name), draw, self.say(f"{name}_reading"))
+            for name, draw in draws.items()
         ]
 
-    def _validation(self) -> Facts:
-        model, method = self.work.model, method_of(self.work.model.estimator)
-        name = method.name if method else model.estimator.title
-        if comparer := model.comparer:
-            name = comparer.two_level.between
-        yield self.say("method"), self.about.method(name)
-        if comparer:
-            first, second = comparer.usual_replicates()
+    def _validation(self, case: Case) -> Facts:
+        model = self.work.model
+        yield self.say("method"), self.about.method(model.method_name)
+        if case.items:
+            first, second = case.items[0].comparer.usual_replicates()
             usual = self._measured("replicates_value", first=first, second=second)
             yield self._measured("replicates"), usual
         yield from self._stated(["population", "conditions", "grounds"], always=True)
@@ -154,7 +157,7 @@ class CasePages:
 
     def _cost(self, found: Findings) -> Iterator[str]:
         cost, classes = found.unbounded if self.work.unbounded else found.cost, len(found.counts)
-        cllr, low, high = (self.about.number(number(own)) for own in (cost.value, *cost.interval))
+        cllr, low, high = (self.about.number(number(bits)) for bits in (cost.value, *cost.interval))
         yield self.say(
             "cost_value", cllr=cllr, neutral=self.about.number(f"{math.log2(classes):.4g}")
         )
@@ -175,9 +178,8 @@ class CasePages:
     def _few(self, parts: list[str]) -> str:
         """The first few of a list by class, and a count of the rest."""
         more = len(parts) - _MOST_CLASSES
-        return "; ".join(
-            [*parts[:_MOST_CLASSES], *[self.say("more_classes", count=more)] * (more > 0)]
-        )
+        rest = [self.say("more_classes", count=more)] if more > 0 else []
+        return "; ".join([*parts[:_MOST_CLASSES], *rest])
 
     def _limitations(self, case: Case) -> Iterator[str]:
         applies = {

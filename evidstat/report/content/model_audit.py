@@ -2,12 +2,16 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from functools import singledispatch
 
+from evidstat.casework.comparer import MeasurementModel
 from evidstat.casework.findings import Cost, Findings
+from evidstat.casework.formula import Curve, Formula
+from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.wording.about import FACTS
 from evidstat.core.scales import SCALES
 from evidstat.report.content import tables
+from evidstat.report.content.fits import what_was_kept
 from evidstat.report.document.text import (
     Blocks,
     TextTable,
@@ -17,11 +21,6 @@ from evidstat.report.document.text import (
     significant,
 )
 from evidstat.results.inspection import ModelInspection
-
-if TYPE_CHECKING:
-    from evidstat.casework.comparer import Comparer
-    from evidstat.casework.formula import Curve, Formula
-    from evidstat.casework.frozen import FrozenModel
 
 _MOST_PAIRS = 6
 _MOST_CLASSES = 12
@@ -41,27 +40,28 @@ def model_blocks(found: ModelInspection) -> Blocks:
         _bounds(model),
         "\n".join(_validation(model.findings)) if model.findings else _other_validation(model),
         "\n".join(
-            f"{key.capitalize()}: {model.about.text(key)}" for key in FACTS if model.about.text(key)
+            f"{key.capitalize()}: {model.words[key]}" for key in FACTS if model.words.get(key)
         ),
         "\n".join(_provenance(model)),
     ]
 
 
-def _heading(model: "FrozenModel") -> Iterator[str]:
-    from evidstat.report.content.fits import what_was_kept  # late, since it loads scikit-learn
+@singledispatch
+def _title(model: FrozenModel) -> Iterator[str]:
+    yield f"A saved model: {model.estimator.title}"
 
+
+def _heading(model: FrozenModel) -> Iterator[str]:
     estimator = model.estimator
     counts = dict(zip(map(str, model.classes), estimator.counts_.tolist(), strict=True))
-    if model.comparer:
-        yield from _two_level(model.comparer)
-    yield f"{'Its calibration' if model.comparer else 'A saved model'}: {estimator.title}"
+    yield from _title(model)
     if kept := what_was_kept(estimator):
         yield kept
     yield f"Fitted on {tables.trials_line(counts)}"
     scale = SCALES.get(model.scale, "used as given, on whatever scale they had")
     yield f"Scores: {tables.names(estimator.inputs_.names)} ({scale})"
     if estimator.conditions_:
-        names = tables.names([own.name for own in estimator.conditions_])
+        names = tables.names([condition.name for condition in estimator.conditions_])
         yield f"It follows the conditions {names}. The LRs below are of its pooled fit."
     if estimator.inputs_.scale.per_class:
         yield "They are turned into natural logs, whose ilr coordinates are the terms below."
@@ -71,7 +71,9 @@ def _heading(model: "FrozenModel") -> Iterator[str]:
     yield f"Refits for a case's interval: {len(model.refits.estimators) or lack}"
 
 
-def _two_level(comparer: "Comparer") -> Iterator[str]:
+@_title.register
+def _two_level(model: MeasurementModel) -> Iterator[str]:
+    comparer = model.comparer
     fit, preparation = comparer.two_level, comparer.preparation
     columns, transform = preparation.columns, preparation.transform
     yield f"A saved model: {fit.title}, {fit.between}"
@@ -81,16 +83,16 @@ def _two_level(comparer: "Comparer") -> Iterator[str]:
     yield f"Features: {tables.names(columns.features)}{taken}{averaged}"
     yield "Replicates in its validation: {} against {}".format(*comparer.usual_replicates())
     yield from (f"Note: {text}" for text in fit.notes_)
-    yield ""
+    yield f"\nIts calibration: {model.estimator.title}"
 
 
-def _formula(formula: "Formula") -> str:
+def _formula(formula: Formula) -> str:
     line = linear_formula(formula.intercept, formula.slopes, 7)
     pair = f"{formula.numerator} against {formula.denominator}"
     return f"log10 LR of {pair}, before any bounds:\n  {line}"
 
 
-def _curves(model: "FrozenModel", curves: list["Curve"]) -> TextTable:
+def _curves(model: FrozenModel, curves: list[Curve]) -> TextTable:
     terms, columns = model.estimator.inputs_.terms, {}
     for curve in curves[:_MOST_PAIRS]:
         name = "Unbounded" if len(curves) == 1 else f"vs {curve.denominator}"
@@ -101,22 +103,23 @@ def _curves(model: "FrozenModel", curves: list["Curve"]) -> TextTable:
     if len(terms) > 1:
         first, points = "At the mean scores of", [str(name) for name in model.classes]
     rows = [
-        [point, *map(number, own)] for point, *own in zip(points, *columns.values(), strict=False)
+        [point, *map(number, values)]
+        for point, *values in zip(points, *columns.values(), strict=False)
     ]
     other = f" against {curves[0].denominator}" if len(curves) == 1 else ", unbounded"
     return TextTable([first, *columns], rows, f"log10 LR of {curves[0].numerator}{other}:")
 
 
-def _range(model: "FrozenModel") -> TextTable:
+def _range(model: FrozenModel) -> TextTable:
     estimator = model.estimator
     ends = zip(estimator.inputs_.terms, estimator.range_.T, strict=True)
-    rows = [[term, *(significant(end, 7) for end in own)] for term, own in ends]
+    rows = [[term, *(significant(end, 7) for end in span)] for term, span in ends]
     return TextTable(
         ["", "Lowest", "Highest"], rows, "Training range, within which a term is held:"
     )
 
 
-def _bounds(model: "FrozenModel") -> str | TextTable | None:
+def _bounds(model: FrozenModel) -> str | TextTable | None:
     bounds, names = model.bounds_log10, [str(name) for name in model.classes]
     if bounds is None:
         return None if model.ordered else "Bounds: none, since the file is of format version 1."
@@ -126,7 +129,7 @@ def _bounds(model: "FrozenModel") -> str | TextTable | None:
     if len(names) > _MOST_CLASSES:
         return f"{basis}: log10 LR up to {bounds.max():.2f}. --json has those of each pair."
     rows = [
-        [name, *(f"{bound:.2f}" for bound in own)] for name, own in zip(names, bounds, strict=True)
+        [name, *(f"{bound:.2f}" for bound in row)] for name, row in zip(names, bounds, strict=True)
     ]
     return TextTable(["", *names], rows, f"{basis} (greatest log10 LR of row against column):")
 
@@ -146,9 +149,11 @@ def _validation(found: Findings) -> Iterator[str]:
     yield from (f"It warned: {text}" for _, text in found.warnings)
 
 
-def _other_validation(model: "FrozenModel") -> str:
+def _other_validation(model: FrozenModel) -> str:
     figures = (
-        f"{key} {number(own)}" for key, own in model.validation.items() if isinstance(own, float)
+        f"{key} {number(value)}"
+        for key, value in model.validation.items()
+        if isinstance(value, float)
     )
     return (
         f"Held-out figures: {', '.join(figures)}" if model.validation else "It was not validated."
@@ -159,9 +164,11 @@ def _cost(cost: Cost) -> str:
     return number(cost.value) + tables.within(cost.interval)
 
 
-def _provenance(model: "FrozenModel") -> Iterator[str]:
+def _provenance(model: FrozenModel) -> Iterator[str]:
     if made_by := model.provenance.get("call"):
         yield f"Made by: {made_by}"
     yield from (f"From: {name}, SHA-256 {digest}" for name, digest in model.training_files.items())
-    yield "Saved with: " + ", ".join(f"{name} {own}" for name, own in model.versions.items())
+    yield "Saved with: " + ", ".join(
+        f"{name} {version}" for name, version in model.versions.items()
+    )
     yield f"This file: SHA-256 {model.sha256}"

@@ -14,7 +14,6 @@ from evidstat.report.content import (
     detection,
     drift,
     inspections,
-    model_audit,
     tables,
 )
 from evidstat.report.content.compositions import composition_blocks
@@ -23,7 +22,7 @@ from evidstat.report.document.text import Blocks, Summary, TextTable, number
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
 from evidstat.results.evaluation import InMemoryResult, StreamedResult
-from evidstat.results.inspection import Inspection
+from evidstat.results.inspection import Inspection, ModelInspection
 from evidstat.results.model_check import ModelCheckResult
 from evidstat.results.ordinal import OrdinalResult
 from evidstat.validation.assessment import Assessment
@@ -91,17 +90,18 @@ def _(result: Result, notes: bool) -> Summary:
     )
     failure = None if result.passed else conclusion.criteria_sentence(result.verdicts)
     return Summary(
-        [failure, f"Call:\n{run.call}", header, *blocks(result), _remarks(result) * notes]
+        [failure, f"Call:\n{run.call}", header, *blocks(result), _remarks(result, notes)]
     )
 
 
 @summary.register
 def _(found: Inspection, notes: bool) -> Summary:
-    return Summary([*blocks(found), _remarks(found) * notes])
+    return Summary([*blocks(found), _remarks(found, notes)])
 
 
-def _remarks(own: Result | Inspection) -> str:
-    return "\n".join([*(f"Note: {n}" for n in own.notes), *(f"Warning: {w}" for w in own.warnings)])
+def _remarks(result: Result | Inspection, wanted: bool) -> str:
+    lines = [*(f"Note: {n}" for n in result.notes), *(f"Warning: {w}" for w in result.warnings)]
+    return "\n".join(lines) if wanted else ""
 
 
 @singledispatch
@@ -111,7 +111,13 @@ def blocks(result: Any) -> Blocks:
 
 
 blocks.register(inspections.table_blocks)
-blocks.register(model_audit.model_blocks)
+
+
+@blocks.register
+def _(found: ModelInspection) -> Blocks:
+    from evidstat.report.content.model_audit import model_blocks  # late: it loads scikit-learn
+
+    return model_blocks(found)
 
 
 @blocks.register
@@ -128,15 +134,15 @@ def streamed_measures(result: StreamedResult) -> Blocks:
 def _(result: CalibrateResult) -> Blocks:
     name = result.method
     assessment = result.methods[name]
-    own = assessment.performance
+    performance = assessment.performance
     bounds = conclusion.range_sentence(assessment)
     detail: Blocks = [tables.pair_table(result.methods, name, _MOST_PAIRS)]
-    if not own.two_classes and any(result.run.options.get(key) for key in _POINT_OPTIONS):
+    if not performance.two_classes and any(result.run.options.get(key) for key in _POINT_OPTIONS):
         detail.append(tables.multiclass_table(result.methods))
-    if own.two_classes:
+    if performance.two_classes:
         but = ("cllr", "cllr_cal", "eer_empirical")
         detail = [detection.side_by_side(result.methods, but, "Other held-out measures:")]
-        bounds = "\n".join(tables.reliability_lines(own, result.run))
+        bounds = "\n".join(tables.reliability_lines(performance, result.run))
     ending = f"Recommended: {result.recommended}, because {result.reason}."
     if not (result.passed or result.passing):
         ending = "No method meets the criteria, so none is recommended for use."
@@ -167,7 +173,7 @@ def _(result: ModelCheckResult) -> Blocks:
 @blocks.register
 def _evaluation(result: InMemoryResult) -> Blocks:
     systems, best = result.systems, result.systems[result.best]
-    name, own = result.best, best.performance
+    name, performance = result.best, best.performance
     costs = tables.comparison_table("Cllr", systems, name, result.differences)
     checks = [tables.checks_blocks(name, best), _worst(best, held_out=False)]
     found: Blocks
@@ -181,9 +187,12 @@ def _evaluation(result: InMemoryResult) -> Blocks:
             *detection.systems_by_condition(systems),
             tables.checks_table(systems),
         ]
-    elif own.two_classes:
-        lines = [detection.thresholds_line(own), *tables.reliability_lines(own, result.run)]
-        table = detection.measures_table(f"{name}:", own)
+    elif performance.two_classes:
+        lines = [
+            detection.thresholds_line(performance),
+            *tables.reliability_lines(performance, result.run),
+        ]
+        table = detection.measures_table(f"{name}:", performance)
         found = [table, "\n".join(lines), *detection.condition_tables(name, best), *checks]
     else:
         found = [

@@ -3,26 +3,25 @@
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
+from evidstat.casework.flags import RaisedFlags
 from evidstat.casework.frozen import FrozenModel
-from evidstat.core.errors import InputError, counted
-from evidstat.core.notices import Notice, note
+from evidstat.core.errors import InputError, Place, counted
+from evidstat.core.notices import note
 from evidstat.io.roles.scores import class_columns
 from evidstat.io.submission import file_content
-from evidstat.io.writing import check_writable, write_atomically
-from evidstat.report.files.folder import is_among
-from evidstat.workflows.apply.cases import Cases, as_frame, range_notices
+from evidstat.io.writing import write_atomically
+from evidstat.results.application import ApplyResult
+from evidstat.workflows.apply.cases import as_frame, read_cases
 from evidstat.workflows.apply.wording import sides_of
 from evidstat.workflows.options import ApplyOptions
+from evidstat.workflows.steps.outputs import check_new_file
 
 
-def check_submission(options: ApplyOptions, frozen: FrozenModel) -> None:
-    path = Path(options.submit or "")
-    if frozen.ordered or frozen.comparer:
-        raise InputError(
-            "--submit is for a model of scores from 'evidstat calibrate'. Leave it out."
-        )
+def _check(frozen: FrozenModel, options: ApplyOptions, path: Path) -> None:
+    if frozen.ordered or frozen.takes != "scores":
+        cause = "--submit is for a model of scores from 'evidstat calibrate'."
+        raise InputError(cause, "Leave it out.", option="submit")
     for_cases = {
         "report": options.report, "interval": options.interval, "prior": options.prior is not None,
         "alpha": options.alpha is not None, "hp": options.hp, "hd": options.hd,
@@ -30,43 +29,29 @@ def check_submission(options: ApplyOptions, frozen: FrozenModel) -> None:
     }  # fmt: skip
     cause = "A submission holds only LLRs, so it cannot take {flag}."
     options.refuse_given(for_cases, cause, "Run them apart.")
-    if is_among(path, options.input_paths()):
-        raise InputError(f"--submit would replace the input {path}. Choose another name.")
-    check_writable(path, options.force)
+    check_new_file(path, "submit", options.input_paths(), options.force)
 
 
-def submitted(
-    options: ApplyOptions, frozen: FrozenModel, cases: Cases
-) -> tuple[pd.DataFrame, list[Notice]]:
+def submit(frozen: FrozenModel, options: ApplyOptions, path: Path) -> ApplyResult:
     """Write the file. A score for each class stays so, unless two sides are named."""
-    assert cases.layout is not None
-    path, named = Path(options.submit or ""), (options.target, options.nontarget)
-    model = frozen.estimator
-    by_class = class_columns(model.inputs_.names, list(map(str, frozen.classes)))
-    if by_class and len(cases.layout.scores) > 1 and named in ((None, None), ((), ())):
-        issued = frozen.issue(cases.scores, None, unbounded=True, covariates=cases.covariates)
-        columns = [cases.layout.scores[model.inputs_.names.index(name)] for name in by_class]
-        table = cases.layout.with_columns(
-            dict(zip(columns, issued.evidence.log_likelihoods.T, strict=True))
-        )
-        what = "natural log-likelihoods"
+    _check(frozen, options, path)
+    given, names = read_cases(frozen, options), frozen.estimator.inputs_.names
+    assert given.layout is not None
+    by_class = class_columns(names, list(map(str, frozen.classes)))
+    is_named = any(group not in (None, ()) for group in (options.target, options.nontarget))
+    if by_class and len(given.layout.scores) > 1 and not is_named:
+        cases, what = given.weighed(frozen, None, unbounded=True), "natural log-likelihoods"
+        columns = [given.layout.scores[names.index(name)] for name in by_class]
+        logs = cases.evidence.log_likelihoods.T
+        table = given.layout.with_columns(dict(zip(columns, logs, strict=True)))
     else:
-        sides = sides_of(frozen, options)
-        issued = frozen.issue(
-            _finite(cases, frozen), sides, unbounded=True, covariates=cases.covariates
-        )
-        table, what = cases.layout.with_llr(issued.llr), f"natural-log LRs of {sides}"
+        cases = given.weighed(frozen, sides_of(frozen, options), unbounded=True)
+        if (infinite := np.isinf(cases.inputs).any(axis=1)).any():  # as a probability of 1 is
+            place = Place(given.files[0].name, int(given.lines[infinite.argmax()]), unit=given.unit)
+            cause = "the score is infinite on the model's scale, so it has no unbounded LR."
+            raise InputError(cause, "Give it a finite value.", place)
+        table, what = given.layout.with_llr(cases.issued.llr), f"natural-log LRs of {cases.sides}"
     write_atomically(path, file_content(table, path), options.force)
     wrote = f"Wrote {counted(len(table), 'row')} to {path}, with unbounded {what}."
-    doubts = [own for own in range_notices(cases, issued, frozen) if "bounds" not in own.code]
-    return as_frame(table), [*cases.notices, *doubts, note("submitted", wrote)]
-
-
-def _finite(cases: Cases, frozen: FrozenModel) -> np.ndarray:
-    """An infinite score, such as a probability of 1, has no unbounded LLR."""
-    if (infinite := np.isinf(frozen.estimator.inputs_(cases.scores)).any(axis=1)).any():
-        raise InputError(
-            f"{cases.files[0].name}, {cases.unit} {cases.lines[infinite.argmax()]}: the score is "
-            "infinite on the model's scale, so it has no unbounded LR. Give it a finite value."
-        )
-    return cases.scores
+    doubts = RaisedFlags.on(cases).notices(given.described)
+    return ApplyResult(as_frame(table), (*given.notices, *doubts, note("submitted", wrote)))

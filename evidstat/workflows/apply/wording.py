@@ -1,11 +1,11 @@
-"""The steps of `apply` that make an LR of two sides, and put it into words."""
+"""The two sides of the LRs of `apply`, and their words."""
 
-from collections.abc import Iterator, Sequence
-from itertools import compress
+from collections.abc import Iterator
 
 import numpy as np
 
-from evidstat.casework.frozen import FrozenModel, Issued
+from evidstat.casework.flags import RaisedFlags
+from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.sides import Sides
 from evidstat.casework.wording.about import About
 from evidstat.casework.wording.propositions import propositions
@@ -36,20 +36,19 @@ def wording_of(frozen: FrozenModel, options: ApplyOptions) -> Wording | None:
     asked = any(for_an_lr.values())
     if not (asked or frozen.two_classes):
         return None
-    sides, about = (
-        sides_of(frozen, options),
-        frozen.wording(options.words),
-    )
+    sides, about = sides_of(frozen, options), About.remembered(frozen).updated(options.words)
     hp, hd = options.hp, options.hd
     if (hp is None) != (hd is None):
-        raise InputError("Give both propositions, --hp and --hd, or neither.")
+        raise InputError(
+            "Give both propositions, --hp and --hd, or neither.", option="hd" if hp else "hp"
+        )
     if hp is None or hd is None:
         return Wording(
             about, sides, propositions(about, sides, frozen.classes, frozen.target_class())
         )
     if sides.assumed:
-        classes = listed(frozen.classes)
-        raise InputError(f"--hp could stand for either of {classes}. Say which with --target.")
+        cause = f"--hp could stand for either of {listed(frozen.classes)}."
+        raise InputError(cause, "Say which with --target.", option="target")
     return Wording(about, sides, (hp, hd))
 
 
@@ -62,11 +61,13 @@ def _named(group: Group) -> Group:
     return None if isinstance(group, tuple) and not group else group
 
 
-def side_notices(frozen: FrozenModel, wording: Wording, worded: bool) -> Iterator[Notice]:
-    """Which way round the LR is, wherever that could be in doubt, and what bounds it."""
-    sides = wording.sides
-    if worded or wording.about.propositions or sides.assumed or frozen.elub_log10 is None:
-        rescaled = " The weights were scaled to sum to one." * sides.rescaled
+def wording_notices(
+    frozen: FrozenModel, wording: Wording, options: ApplyOptions
+) -> Iterator[Notice]:
+    """Which way round the LR is, wherever that could be in doubt, and what its words rest on."""
+    sides, about, saved = wording.sides, wording.about, About.remembered(frozen)
+    if options.hp is not None or about.propositions or sides.assumed or frozen.elub_log10 is None:
+        rescaled = " The weights were scaled to sum to one." if sides.rescaled else ""
         yield note("lr-sides", f"The LRs weigh {sides}.{rescaled}")
     if frozen.findings is None:
         yield note(
@@ -74,13 +75,16 @@ def side_notices(frozen: FrozenModel, wording: Wording, worded: bool) -> Iterato
             "This model was not validated by 'evidstat calibrate', so only its numbers of training "
             "rows bound its LRs.",
         )
-    saved = frozen.wording(About())
-    if saved.given.get("verbal_scale") and saved.verbal_scale != wording.about.verbal_scale:
+    if saved.given.get("verbal_scale") and saved.verbal_scale != about.verbal_scale:
         yield note("scale-replaced", "The verbal scale is not the one that the model remembers.")
-    yield from wording.about.untranslated("statement", *["measurements"] * bool(frozen.comparer))
+    yield from about.untranslated(*frozen.wording_tables)
+    if options.interval:
+        yield from _interval_notices(frozen)
+    if options.report is not None:
+        yield from about.untranslated("report", "warnings")
 
 
-def interval_notices(frozen: FrozenModel) -> Iterator[Notice]:
+def _interval_notices(frozen: FrozenModel) -> Iterator[Notice]:
     if frozen.refits.units < _FEW_UNITS:
         yield warning(
             "few-sources",
@@ -96,27 +100,15 @@ def interval_notices(frozen: FrozenModel) -> Iterator[Notice]:
         )
 
 
-def weighed_cases(
-    issued: Issued, sides: Sides, intervals: FloatArray | None, common_flags: Sequence[str]
-) -> list[Weighed]:
-    """Each case's LR with its flags. `intervals` are natural logs, (cases, 2)."""
-    flagged = {
-        "bounded_by_class" if sides.grouped else "bounded": issued.limited,
-        "moved": issued.moved,
-        "unbounded": issued.unsupported,
-        "out_of_range": issued.unlike,
-        "turn": issued.turn,
-        "pooled": issued.pooled,
-        "condition_out_of_range": issued.odd_condition,
-    }
-    rows = np.column_stack(list(flagged.values())).tolist()
-    flags = ([*compress(flagged, row), *common_flags] for row in rows)
-    ends: list[tuple[float, float] | None] = [None] * len(rows)
-    if intervals is not None:  # skewed refits must not leave out the LR itself
-        low, high = np.minimum(intervals[:, 0], issued.llr), np.maximum(intervals[:, 1], issued.llr)
-        ends = list(zip(_log10(low), _log10(high), strict=True))
-    columns = _log10(issued.llr), issued.at_least.tolist(), flags, ends
-    return [Weighed(*own) for own in zip(*columns, strict=True)]
+def weighed_cases(flags: RaisedFlags, with_interval: bool) -> list[Weighed]:
+    """Each case's LR with its flags."""
+    cases, llr = flags.cases, flags.cases.issued.llr
+    ends: list[tuple[float, float] | None] = [None] * len(llr)
+    if with_interval:  # skewed refits must not leave out the LR itself
+        low, high = cases.interval().T
+        ends = list(zip(_log10(np.minimum(low, llr)), _log10(np.maximum(high, llr)), strict=True))
+    columns = _log10(llr), cases.at_least().tolist(), map(flags.of_case, range(len(llr))), ends
+    return [Weighed(*case) for case in zip(*columns, strict=True)]
 
 
 def _log10(llr: FloatArray) -> list:

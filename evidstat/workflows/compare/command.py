@@ -1,10 +1,11 @@
 """`compare`: from replicate measurements to LRs, validated on sources that no step saw."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from evidstat.casework.comparer import Comparer
+from evidstat.casework.comparer import Comparer, MeasurementModel
 from evidstat.casework.wording.propositions import check_propositions
 from evidstat.core.errors import InputError
 from evidstat.metrics.operating import operating_points
@@ -51,7 +52,8 @@ def compare(options: CompareOptions) -> CalibrateResult:
     if options.save is not None:
         two_level, calibration = fitter.fit(methods[result.method])
         comparer = Comparer.of(read.preparation, two_level, read.study)
-        result = save_validated(result, options, calibration, TWO_LEVEL_CALIBRATION, comparer)
+        freeze = partial(MeasurementModel.fitted, comparer=comparer)
+        result = save_validated(result, options, calibration, TWO_LEVEL_CALIBRATION, freeze)
     return deliver(options, result)
 
 

@@ -5,11 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from evidstat.casework.cases import WeighedCases
 from evidstat.casework.drift import Drift
+from evidstat.casework.file.saving import given_model
+from evidstat.casework.flags import RaisedFlags
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.sides import find_class
-from evidstat.core.arrays import BoolArray, FloatArray
-from evidstat.core.conditions import Covariates
+from evidstat.casework.wording.about import About
+from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.evidence import Evidence
@@ -27,17 +30,16 @@ from evidstat.validation.checks.figures import (
 from evidstat.validation.checks.trials import about_sample
 from evidstat.validation.misleading import share_interval
 from evidstat.validation.paired_tests import Difference
-from evidstat.validation.performance import measure_sample
-from evidstat.workflows.apply.cases import (
+from evidstat.workflows.options import EvaluateOptions, Model
+from evidstat.workflows.steps.command import record
+from evidstat.workflows.steps.measures import Measurer, detection_setting, preset_notices
+from evidstat.workflows.steps.model_scores import (
     check_stand_ins,
+    model_file,
     named_scores,
     on_the_models_scale,
     stand_in_note,
 )
-from evidstat.workflows.apply.reports import model_file
-from evidstat.workflows.options import EvaluateOptions, Model
-from evidstat.workflows.steps.command import record
-from evidstat.workflows.steps.measures import Measurer, detection_setting, preset_notices
 from evidstat.workflows.steps.pooling import Pooling
 
 _NAME = "model"
@@ -46,12 +48,13 @@ _NAME = "model"
 def check_model(
     options: EvaluateOptions, model: Model, data: "Data | None", reading: Reading
 ) -> ModelCheckResult:
-    frozen = FrozenModel.given(model, reading.limits)
+    frozen = given_model(model, reading.limits)
     _refuse_unusable(frozen, reading)
-    if options.negate or options.nontarget:
-        raise InputError(
-            "A model has its own classes and direction. Leave out --negate and --nontarget."
-        )
+    options.refuse_given(
+        {"negate": options.negate, "nontarget": options.nontarget},
+        "A model has its own classes and direction.",
+        "Leave out --negate and --nontarget.",
+    )
     trials, scores = _read(data, frozen, replace(reading, conditions=frozen.estimator.conditions_))
     order, renamed = _classes_in_order(frozen, trials)
     measurer = Measurer.of(
@@ -64,15 +67,24 @@ def check_model(
     def renamed_classes(evidence: Evidence) -> Evidence:
         return evidence.merge(dict(zip(trials.classes, order, strict=True)))
 
-    free, held, bounded, out_of_range = _evidence(frozen, scores, trials.covariates)
-    issued, bounds = measurer.sample(renamed_classes(held)), frozen.bounds_among(order)
-    performance = measure_sample(issued, trials.sources, measurer.setting)
-    as_issued = AsIssued(issued, performance, bounded.mean(), bounds)
+    cases = WeighedCases(frozen, scores, trials.covariates)
+    out_of_range, issued = RaisedFlags.on(cases).column("out_of_range"), cases.issued
+    x, bounds = cases.inputs, frozen.bounds_log10
+    finite = np.where(np.isinf(x), x.clip(*frozen.estimator.range_), x)
+    free = frozen.estimator.evidence_of_inputs(finite, trials.covariates)
+    if bounds is not None:
+        places = [frozen.classes.index(name) for name in order]
+        bounds = bounds[np.ix_(places, places)]
+    held, at_a_limit = measurer.sample(renamed_classes(issued.evidence)), issued.beyond_bounds
+    as_issued = AsIssued.of(
+        held, at_a_limit | cases.moved, bounds, trials.sources, measurer.setting
+    )
     assessment = replace(measurer.assess(renamed_classes(free)), issued=as_issued)
     share = share_interval(out_of_range, trials.sources)
 
     design = [f"{frozen.estimator.title}, as saved; {measurer.resampling}", *measurer.design]
-    design += ["Criteria are held against the unbounded LRs"] * bool(measurer.criteria)
+    if measurer.criteria:
+        design.append("Criteria are held against the unbounded LRs")
     notices = [
         *renamed,
         *measurer.notices,
@@ -80,8 +92,9 @@ def check_model(
         *about_sample(trials),
     ]
     run = record(options, trials, design, [*notices, *about_errors(_NAME, assessment)])
+    words = About.remembered(frozen).updated(options.words)
     result = ModelCheckResult(
-        run=replace(run, model=model_file(model, frozen), about=frozen.wording(options.words)),
+        run=replace(run, model=model_file(model, frozen), about=words),
         best=_NAME,
         performance=assessment.performance,
         trials=trials,
@@ -101,16 +114,18 @@ def check_model(
 
 def _refuse_unusable(frozen: FrozenModel, reading: Reading) -> None:
     if frozen.ordered:
-        raise InputError("--model takes a model of LRs, and this one is of ordered classes.")
-    if frozen.comparer:
-        raise InputError(
-            "--model takes a model of scores, and this one is of measurements. Validate it afresh "
-            "with 'evidstat compare NEW --background OLD'."
-        )
+        cause = "--model takes a model of LRs, and this one is of ordered classes."
+        raise InputError(cause, option="model")
+    if frozen.takes != "scores":
+        cause = f"--model takes a model of scores, and this one is of {frozen.takes}."
+        cure = "Validate it afresh with 'evidstat compare NEW --background OLD'."
+        raise InputError(cause, cure, option="model")
     if reading.scale not in (None, frozen.scale):
         raise InputError(
             f"The scores must be on the model's own scale ({frozen.scale}), so --scale "
-            f"{reading.scale} cannot apply. Convert them if need be, and leave it out."
+            f"{reading.scale} cannot apply.",
+            "Convert them if need be, and leave it out.",
+            option="scale",
         )
 
 
@@ -147,33 +162,18 @@ def _classes_in_order(frozen: FrozenModel, trials: Trials) -> tuple[list[object]
     are_two = frozen.two_classes and len(order) == 2
     if are_two and trials.target is not None and not (sides := frozen.sides()).assumed:
         by_name = zip(order, sides.classes, strict=True)
-        if all(found in (None, own) for found, own in by_name):
+        if all(found in (None, name) for found, name in by_name):
             text = (
                 f"Took the labels {listed(trials.classes)} as the model's {listed(sides.classes)}."
             )
             return sides.classes, [note("labels-matched", text)]
-    cure = "Use the model's labels; --where can leave a class out."
+    cure, option = "Use the model's labels; --where can leave a class out.", "where"
     if are_two and trials.target is None and not frozen.sides().assumed:
-        cure = "Name the target with --target."
+        cure, option = "Name the target with --target.", "target"
+    cause = f"The model has the classes {listed(frozen.classes)}, and the new trials have"
     raise InputError(
-        f"The model has the classes {listed(frozen.classes)}, and the new trials have "
-        f"{listed(trials.classes)}. They must be the same. {cure}"
+        f"{cause} {listed(trials.classes)}. They must be the same.", cure, option=option
     )
-
-
-def _evidence(
-    frozen: FrozenModel, scores: FloatArray, covariates: Covariates | None
-) -> tuple[Evidence, Evidence, BoolArray, BoolArray]:
-    """Unbounded and as issued, and the trials that were held at a limit or are out of range."""
-    x = frozen.estimator.inputs_(scores)
-    free = frozen.estimator.evidence_of_inputs(
-        np.where(np.isinf(x), frozen.within_range(x)[0], x), covariates
-    )
-    issued = frozen.issue(scores, sides=None, covariates=covariates)
-    if issued.beyond_bounds is None:
-        return free, issued.evidence, issued.bounded, issued.out_of_range
-    bounded = issued.bounded | issued.beyond_bounds
-    return free, frozen.bounded(issued.evidence), bounded, issued.out_of_range
 
 
 def _reused(frozen: FrozenModel, trials: Trials, options: EvaluateOptions) -> Iterator[Notice]:

@@ -1,6 +1,6 @@
 """What a command writes: checked before the long work, and written after it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from evidstat.core.errors import InputError
@@ -20,14 +20,18 @@ def check_outputs(options: ReportOptions, kind: type) -> None:
     if out is not None:
         folder.check_folder(Path(out), file_names(kind), inputs, force)
     if save is not None:
-        if folder.is_among(Path(save), inputs):
-            raise InputError(f"--save would replace the input {save}. Choose another name.")
         taken = [] if out is None else [Path(out), *(Path(out) / name for name in file_names(kind))]
         if folder.is_among(Path(save), taken):
-            raise InputError(
-                f"The report would take the place of {save}. Choose another name for --save."
-            )
-        check_writable(Path(save), force)
+            cause = f"The report would take the place of {save}."
+            raise InputError(cause, "Choose another name for --save.", option="save")
+        check_new_file(Path(save), "save", inputs, force)
+
+
+def check_new_file(path: Path, option: str, inputs: Collection[str], force: bool) -> None:
+    if folder.is_among(path, inputs):
+        cause = f"--{option} would replace the input {path}."
+        raise InputError(cause, "Choose another name.", option=option)
+    check_writable(path, force)
 
 
 def deliver(options: ReportOptions, result: Outcome) -> Outcome:

@@ -1,12 +1,12 @@
 """``--save``: one method, refitted on all rows, with all that casework needs beside it."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, replace
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
-from evidstat.casework.comparer import Comparer
+from evidstat.casework.file.saving import write_model
+from evidstat.casework.file.validation_entries import validation_entry
+from evidstat.casework.findings import thinned
 from evidstat.casework.frozen import FrozenModel
-from evidstat.casework.held_out import thinned
 from evidstat.casework.refits import Refits
 from evidstat.core.errors import quoted
 from evidstat.core.notices import Notice, note, warning
@@ -25,7 +25,7 @@ def save_validated(
     options: ValidationOptions,
     fitter: ScoreFitter,
     method: Method,
-    comparer: Comparer | None = None,
+    freeze: Callable[..., FrozenModel] = FrozenModel.fitted,
 ) -> CalibrateResult:
     """Save the method with the record of its validation, unless a criterion failed."""
     path = options.save
@@ -37,52 +37,30 @@ def save_validated(
     model, refits = fitter.fit(method), Refits(lack="it was saved with --bootstrap 0")
     if options.bootstrap:
         refits = Refits.of(model, fitter, method, options.seed, as_progress(options.progress))
-    frozen = FrozenModel.fitted(
+    run = result.run
+    trials = {"design": run.design, "counts": run.counts, "sources": run.sources}
+    frozen = freeze(
         model,
-        target=result.run.target,
+        target=run.target,
         elub_log10=assessment.range_log10(*result.classes) if two_classes else None,
         elub_matrix_log10=None if two_classes else assessment.bounds_log10,
-        about=result.run.about,
-        validation=_validation(result),
-        provenance=result.run.provenance(),
+        words=run.about.given,
+        validation=validation_entry(assessment, trials, result.verdicts, result.notices),
+        provenance=run.provenance(),
         held_out=thinned(assessment.sample),
         refits=refits,
-        comparer=comparer,
     )
     return save_model(result, frozen, path, options.force)
 
 
-def _validation(result: CalibrateResult) -> dict[str, Any]:
-    """The record that `Findings` reads back."""
-    run, assessment = result.run, result.methods[result.method]
-    figures = assessment.to_dict()
-    warnings = [notice for notice in result.notices if notice.level == "warning"]
-    return {
-        "design": run.design,
-        "counts": run.counts,
-        "sources": run.sources,
-        **assessment.performance.to_dict(),
-        "issued": figures["issued"],
-        "misleading": figures["misleading"],
-        "bits_lost": assessment.calibration.bits_lost,
-        "requirements": [asdict(verdict) for verdict in result.verdicts],
-        "warnings": result.warnings,
-        "notices": [{"code": notice.code, "finding": notice.finding} for notice in warnings],
-    }
-
-
 def save_model(result: Outcome, frozen: FrozenModel, path: FilePath, force: bool) -> Outcome:
     """Save a model that was refitted on all the training rows. The result then names its file."""
-    model = frozen.estimator
-    model.call_ = frozen.provenance["call"]
-    file = HashedFile(str(path), frozen.save(path, force))
-    basis, said = f"{model.counts_.sum()} rows", model.notices_
-    if frozen.comparer:
-        basis, said = "the sources", [*frozen.comparer.two_level.notices_, *said]
-    saved = f"Saved {result.lead}, refitted on all {basis}, to {path}."
-    own = [replace(notice, text=f"The saved model: {notice.text}") for notice in said]
+    frozen.estimator.call_ = frozen.provenance["call"]
+    file = HashedFile(str(path), write_model(frozen, path, force))
+    saved = f"Saved {result.lead}, refitted on all {frozen.fitted_to}, to {path}."
+    said = [replace(n, text=f"The saved model: {n.text}") for n in frozen.fit_notices]
     result = replace(result, run=replace(result.run, model=file))
-    return with_notices(result, [*own, *_turns(frozen), note("model-saved", saved)])
+    return with_notices(result, [*said, *_turns(frozen), note("model-saved", saved)])
 
 
 def _turns(frozen: FrozenModel) -> Iterator[Notice]:

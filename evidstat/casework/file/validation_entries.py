@@ -1,0 +1,99 @@
+"""A model's validation as entries of its file, and back: its figures, its trials and its refits."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from evidstat.casework.file.document import Document, expect, finite
+from evidstat.casework.file.estimator_entries import parameter_entries, with_parameters
+from evidstat.casework.findings import MOST_TRIALS_A_CLASS, Cost, Findings
+from evidstat.casework.refits import LEAST_UNITS, Refits
+from evidstat.core.notices import Notice
+from evidstat.evidence import evidence_of_ratios
+from evidstat.models.base import EvidenceModel
+from evidstat.validation.assessment import Assessment
+from evidstat.validation.bootstrap import NO_INTERVAL
+from evidstat.validation.criteria import Verdict
+from evidstat.validation.totals import Sample
+
+
+def validation_entry(
+    assessment: Assessment,
+    trials: Mapping[str, Any],
+    verdicts: Iterable[Verdict],
+    notices: Sequence[Notice],
+) -> Document:
+    """The record that `read_findings` reads. `trials` has the `design`, `counts` and `sources`."""
+    figures = assessment.to_dict()
+    warnings = [notice for notice in notices if notice.level == "warning"]
+    return {
+        **trials,
+        **assessment.performance.to_dict(),
+        "issued": figures["issued"],
+        "misleading": figures["misleading"],
+        "bits_lost": assessment.calibration.bits_lost,
+        "requirements": [asdict(verdict) for verdict in verdicts],
+        "warnings": [notice.text for notice in warnings],
+        "notices": [{"code": notice.code, "finding": notice.finding} for notice in warnings],
+    }
+
+
+def read_findings(entry: Document) -> Findings | None:
+    """There are none for a model that was not validated, or that is of ordered classes."""
+    if "cllr" not in entry:
+        return None
+    issued, notices = entry.get("issued"), entry.get("notices")
+    if notices is None:
+        notices = [{"code": "", "finding": text} for text in entry["warnings"]]
+    return Findings(
+        counts={str(name): int(count) for name, count in entry["counts"].items()},
+        sources=entry["sources"] and int(entry["sources"]),
+        design=[str(line) for line in entry["design"]],
+        unbounded=_cost(entry),
+        issued=_cost(issued) if issued else None,
+        share_bounded=_number(issued["share_bounded"] if issued else None),
+        cllr_min=_number(entry.get("cllr_min")),
+        eer=_number(entry.get("eer")),
+        bits_lost=_number(entry.get("bits_lost", entry.get("cllr_cal"))),
+        misled={str(row["class"]): int(row["count"]) for row in entry.get("misleading", ())},
+        verdicts=[
+            Verdict(str(row["criterion"]), "", _number(row["value"]), bool(row["passed"]))
+            for row in entry["requirements"]
+        ],
+        warnings=[(str(notice["code"]), str(notice["finding"])) for notice in notices],
+    )
+
+
+def trials_entry(sample: Sample) -> Document:
+    return {"counts": sample.counts, "log_ratios": sample.evidence.log_ratios.ravel().round(4)}
+
+
+def read_trials(entry: Document, classes: list[object]) -> Sample:
+    counts = finite(entry["counts"], (len(classes),), "the held-out trials").astype(int)
+    expect(counts.min() > 0 and counts.max() <= MOST_TRIALS_A_CLASS, "the held-out trials")
+    size = counts.sum() * (len(classes) - 1)
+    ratios = finite(entry["log_ratios"], (size,), "the held-out trials").reshape(counts.sum(), -1)
+    return Sample(evidence_of_ratios(ratios, classes), np.repeat(range(len(classes)), counts))
+
+
+def refits_entry(refits: Refits) -> Document:
+    parameters = [parameter_entries(estimator) for estimator in refits.estimators]
+    return {"units": refits.units, "lack": refits.lack, "parameters": parameters}
+
+
+def read_refits(entry: Document, model: EvidenceModel) -> Refits:
+    estimators = [with_parameters(model, parameters) for parameters in entry["parameters"]]
+    expect(not estimators or min(len(estimators), entry["units"]) >= LEAST_UNITS, "the refits")
+    return Refits(estimators, int(entry["units"]), str(entry["lack"]))
+
+
+def _cost(entry: Document) -> Cost:
+    low, high = map(_number, entry.get("cllr_ci") or NO_INTERVAL)
+    return Cost(_number(entry["cllr"]), (low, high))
+
+
+def _number(value: Any) -> float:
+    return math.nan if value is None else float(value)

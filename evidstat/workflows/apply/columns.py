@@ -1,0 +1,104 @@
+"""The columns that `apply` adds to its input."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evidstat.aitchison.composition import Composition
+from evidstat.casework.cases import WeighedCases
+from evidstat.casework.flags import RaisedFlags
+from evidstat.casework.wording.statements import Weighed, Wording
+from evidstat.core.arrays import set_ends
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.notices import Notice, note
+from evidstat.evidence import Evidence
+from evidstat.models.base import EvidenceModel
+from evidstat.models.ordinal.base import OrderedModel
+
+Columns = dict[str, Any]
+
+
+def likelihood_ratios(flags: RaisedFlags, weighed: list[Weighed], wording: Wording) -> Columns:
+    columns: Columns = {"log10_lr": np.array([case.log10_lr for case in weighed])}
+    if weighed[0].interval_log10:
+        low, high = np.array([case.interval_log10 for case in weighed]).T
+        columns |= {"log10_lr_low": low, "log10_lr_high": high}
+    columns |= {name: flags.column(name) for name in ("bounded", "out_of_range")}
+    return columns | {"statement": [wording.statement(case) for case in weighed]}
+
+
+def by_class(flags: RaisedFlags) -> Columns:
+    cases, evidence = flags.cases, flags.cases.evidence
+    columns = {f"ilr_{k}": column for k, column in enumerate(evidence.coordinates.T, start=1)}
+    columns |= _named("ll", evidence, evidence.log_likelihoods)
+    columns["out_of_range"] = flags.column("out_of_range")
+    if cases.model.bounds_log10 is not None:
+        columns["beyond_bounds"] = cases.within_bounds.beyond_bounds
+    return columns
+
+
+def posteriors(cases: WeighedCases, prior: dict[Any, float]) -> Columns:
+    """With two classes they follow from the LR as it is issued."""
+    evidence = cases.evidence
+    if cases.sides and cases.model.two_classes:
+        evidence = Evidence.from_llr(cases.issued.llr, cases.sides.classes)
+    return _named("posterior", evidence, evidence.posterior(prior))
+
+
+def ordinal(model: OrderedModel, evidence: Evidence, alpha: float) -> tuple[Columns, list[Notice]]:
+    p = evidence.posterior(model.priors_)
+    sets, notices = model.prediction_sets(p, alpha)
+    low, high = model.classes_[set_ends(sets)].T
+    columns = {"predicted": model.classes_[p.argmax(axis=1)], "set_low": low, "set_high": high}
+    return columns | _named("p", evidence, p), notices
+
+
+def _named(prefix: str, evidence: Evidence, values: np.ndarray) -> Columns:
+    return {
+        f"{prefix}_{name}": column for name, column in zip(evidence.classes, values.T, strict=True)
+    }
+
+
+def as_prior(
+    prior: str | Sequence[float] | Mapping[Any, float] | Composition, model: EvidenceModel
+) -> dict[Any, float]:
+    """Shares by class, from a mapping, from values in the model's order, or from either as text."""
+    classes = model.classes_.tolist()
+    try:
+        if isinstance(prior, str):
+            parts = [part.rpartition("=") for part in prior.split(",")]
+            values = [float(value) for *_, value in parts]
+            names = [name.strip() for name, *_ in parts]
+            prior = dict(zip(names, values, strict=True)) if "=" in prior else values
+        if isinstance(prior, Composition):
+            prior = dict(zip(prior.part_labels.names or classes, prior.parts, strict=True))
+        named = dict(prior) if hasattr(prior, "keys") else dict(zip(classes, prior, strict=True))
+        by_text = {str(name): float(share) for name, share in named.items()}
+        shares = {name: by_text.pop(str(name)) for name in classes}
+    except (ValueError, KeyError, TypeError):
+        shares = by_text = {}
+    if by_text or not shares or not all(0 < share < np.inf for share in shares.values()):
+        raise InputError(
+            f"--prior needs a positive share for each of {listed(classes, 30)}, in that order or "
+            f"by name, as in '{classes[0]}=0.2,{classes[1]}=0.8'.",
+            option="prior",
+        )
+    return shares
+
+
+def joined(frame: pd.DataFrame, added: Columns) -> tuple[pd.DataFrame, list[Notice]]:
+    """The input's columns and then the new ones. An input column whose name clashes is renamed."""
+    renamed = {}
+    for name in (name for name in frame.columns if name in added):
+        renamed[name] = f"input_{name}"
+        while renamed[name] in frame.columns:
+            renamed[name] = f"input_{renamed[name]}"
+    notices = [
+        note("column-renamed", f"The input's column {quoted(old)} is kept as {quoted(new)}.")
+        for old, new in renamed.items()
+    ]
+    return pd.concat(
+        [frame.rename(columns=renamed), pd.DataFrame(added, frame.index)], axis=1
+    ), notices
