@@ -1,20 +1,30 @@
-"""A new measure, or a new method, is one entry and its own code."""
+"""A new measure, method, model of pairs, case flag or option is one entry and its own code."""
 
+import inspect
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from scipy import stats
 
 import evidstat as es
+from evidstat.casework.flags import FLAGS, Consequence, Flag
+from evidstat.casework.wording.about import english
 from evidstat.core.arrays import class_means
 from evidstat.core.notices import note
 from evidstat.models.base import EvidenceModel
 from evidstat.models.methods import METHODS, Method
+from evidstat.models.two_level.methods import PAIR_METHODS, PairMethod
 from evidstat.validation.measures import MEASURES, Measure, Needs
-from support import by_class, llr_frame, quiet
+from evidstat.workflows.option_types import Option, Topic
+from evidstat.workflows.options import CalibrateOptions, whole
+from evidstat.workflows.steps.command import command
+from evidstat_cli.flags import subcommand
+from support import by_class, llr_frame, measurement_frame, quiet
 
 pytestmark = quiet
 FRAME = llr_frame(200, 400).assign(room=["hall", "attic"] * 300)
@@ -27,11 +37,13 @@ def add():
 
     def append(registry, entry):
         registry.append(entry)
+        english.cache_clear()
         added.append(registry)
 
     yield append
     for registry in added:
         registry.pop()
+    english.cache_clear()
 
 
 def hter(t, n):
@@ -99,3 +111,67 @@ def test_a_new_method(cli, add):
     llr = (first - second) * (1 - (first + second) / 2) / FRAME.score.var(ddof=0)
     issued = es.apply("m", pd.DataFrame({"score": [1.0]})).log10_lr[0]
     assert issued == pytest.approx(llr / np.log(10))
+
+
+def widened(sources, moments, rng):
+    normal = moments.normal()
+    return replace(normal, between=2 * normal.between)
+
+
+def test_a_new_model_of_pairs(cli, add):
+    add(PAIR_METHODS, PairMethod("wide", widened, "a normal model with twice its B", rank=0))
+    frame = measurement_frame(20)
+    frame.to_csv("s.csv", index=False)
+    options = "--methods", "normal,wide", "--use", "wide", "--bootstrap", 0, "--save", "m"
+    cli("compare", "s.csv", *options)
+    assert "wide is a normal model with twice its B" in Path("reports/s/report.html").read_text()
+    rows = pd.read_csv("reports/s/evidence.csv").query("label == 'same'")
+    assert (rows.wide_uncalibrated_log10_lr - rows.normal_uncalibrated_log10_lr).median() > 0.05
+    assert es.inspect("m").to_dict()["measurements"]["between"] == "wide"
+    assert es.apply("m", control=frame[:2], recovered=frame[2:4]).log10_lr[0] > 0
+
+
+def test_a_new_case_flag(cli, add):
+    sentence = "The score is a whole number."
+    flag = Flag("whole", lambda cases: cases.scores[:, 0] % 1 == 0, sentence, Consequence.WARN)
+    add(FLAGS, flag)
+    es.calibrate(FRAME, methods="lda", bootstrap=0, save="m")
+    cases = pd.DataFrame({"score": [1.0, 1.5]})
+    with pytest.warns(es.EvidstatWarning) as caught:
+        found = es.apply("m", cases, report="out")
+    assert [(w.message.notice.level, w.message.notice.code) for w in caught] == [
+        ("warning", "whole")
+    ]
+    assert (
+        [sentence in text for text in found.statement] == list(found.out_of_range) == [True, False]
+    )
+    assert [sentence in page.read_text() for page in sorted(Path("out").glob("*.html"))] == [1, 0]
+    assert f'whole = "{sentence}"' in (cli("example", "a.toml") and Path("a.toml").read_text())
+    assert "Ganz." in es.apply("m", cases, about={"statement": {"whole": "Ganz."}}).statement[0]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LongerOptions(CalibrateOptions):
+    deal_count: Annotated[int, Option(Topic.METHODS, whole(1), "Deals of the folds.")] = 1
+
+
+def test_a_new_option():
+    @command(LongerOptions)
+    def function(options):
+        """{parameters}"""
+        return options
+
+    @subcommand(LongerOptions, "")
+    def run(options):
+        print(options.command_line())
+
+    assert inspect.signature(function).parameters["deal_count"].default == 1
+    assert "deal_count : int, default 1\n    Deals of the folds." in function.__doc__
+    assert function(deal_count=3).recorded()["deal_count"] == 3
+    with pytest.raises(es.InputError, match="--deal-count must be a whole number of at least 1"):
+        function(deal_count=0)
+    line = CliRunner().invoke(run, ["s.csv", "--deal-count", "3"]).stdout
+    assert line == "evidstat calibrate s.csv --deal-count 3\n"
+    topic = CliRunner().invoke(run, ["--help-all"]).stdout.split(Topic.METHODS)[1].split("\n\n")[0]
+    assert "--deal-count N" in topic
+    assert "--deal-count" not in CliRunner().invoke(run, ["--help"]).stdout

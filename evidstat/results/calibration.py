@@ -82,7 +82,7 @@ class CalibrateResult(Result):
 
     def tidy(self) -> "pd.DataFrame":
         """A row for each method: its Cllr with an interval, and its test against the best."""
-        performances = {name: own.performance for name, own in self.methods.items()}
+        performances = {name: method.performance for name, method in self.methods.items()}
         return tidy_comparison(performances, self.differences)
 
     def augment(self, data: "pd.DataFrame | None" = None) -> "pd.DataFrame":
@@ -116,6 +116,6 @@ class CompareResult(CalibrateResult):
         """
         if data is not None:
             raise InputError("The rows are comparisons, and not measurements. Leave out the data.")
-        own = zip(self.trials.roles.scores, self.trials.scores.T / LN10, strict=True)
-        before = {f"{name}_uncalibrated_log10_lr": llrs for name, llrs in own}
+        raw = zip(self.trials.roles.scores, self.trials.scores.T / LN10, strict=True)
+        before = {f"{name}_uncalibrated_log10_lr": llrs for name, llrs in raw}
         return super().augment().drop(columns="line").assign(**before)

@@ -64,7 +64,7 @@ class InMemoryResult(EvaluateResult):
 
     def tidy(self) -> "pd.DataFrame":
         """A row for each system: its Cllr with an interval, and its test against the best."""
-        performances = {name: own.performance for name, own in self.systems.items()}
+        performances = {name: system.performance for name, system in self.systems.items()}
         return tidy_comparison(performances, self.differences)
 
     def augment(self, data: "pd.DataFrame | None" = None) -> "pd.DataFrame":
@@ -75,10 +75,10 @@ class InMemoryResult(EvaluateResult):
         for name, assessment in self.systems.items():
             systems[name] |= self._pairs(assessment)
             for key, by_system in self.rankings.items():
-                own = by_system[name]
+                difference = by_system[name]
                 systems[name] |= {
-                    f"{key}_vs_best": own.estimate,
-                    f"{key}_vs_best_pvalue": own.pvalue,
+                    f"{key}_vs_best": difference.estimate,
+                    f"{key}_vs_best_pvalue": difference.pvalue,
                 }
         best = self.systems[self.best]
         return {"best": self.best, **best.to_dict(), **self._pairs(best), "systems": systems}
@@ -86,10 +86,10 @@ class InMemoryResult(EvaluateResult):
     def _pairs(self, assessment: Assessment) -> dict[str, Any]:
         """Where the other classes were pooled, the target against each."""
         pairs = [
-            asdict(own.pairs[0])
-            | {"classes": (self.run.target, name), "eer_empirical": own["eer_empirical"]}
-            for (column, name), own in assessment.conditions.items()
-            if column == AGAINST and len(self.classes) > len(own.counts)
+            asdict(pair.pairs[0])
+            | {"classes": (self.run.target, name), "eer_empirical": pair["eer_empirical"]}
+            for (column, name), pair in assessment.conditions.items()
+            if column == AGAINST and len(self.classes) > len(pair.counts)
         ]
         return {"pairs": pairs} if pairs else {}
 

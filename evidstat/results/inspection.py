@@ -27,7 +27,7 @@ class ColumnSummary:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Inspection(Reportable):
-    """What `inspect` returns. `kind` is "table" or "model"."""
+    """What `inspect` returns. `kind` is "table" or "model". `undecided` is why a table gives no trials."""
 
     kind: str
     notices: tuple[Notice, ...]
@@ -73,7 +73,9 @@ class TableInspection(Inspection):
 
     def _contents(self) -> dict[str, Any]:
         classes = {"classes": list(self.run.counts), "counts": self.run.counts}
-        return self.run.reading() | classes | {"columns": [asdict(own) for own in self.columns]}
+        error, columns = self.undecided, [asdict(column) for column in self.columns]
+        undecided = error and vars(error) | {"place": error.place and asdict(error.place)}
+        return self.run.reading() | classes | {"columns": columns, "undecided": undecided}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -88,12 +90,12 @@ class ModelInspection(Inspection):
             "method": model.estimator.title,
             "classes": model.estimator.classes_.tolist(),
             "columns": inputs.names,
-            "conditions": [asdict(own) for own in model.estimator.conditions_],
+            "conditions": [asdict(condition) for condition in model.estimator.conditions_],
             "scale": model.scale,
             "terms": inputs.terms,
             "range": model.estimator.range_,
-            "formulas": [asdict(own) for own in self.formulas],
-            "curves": [asdict(own) for own in self.curves],
+            "formulas": [asdict(formula) for formula in self.formulas],
+            "curves": [asdict(curve) for curve in self.curves],
             "target": model.target,
             "elub_log10": model.elub_log10,
             "elub_matrix_log10": model.bounds_log10,

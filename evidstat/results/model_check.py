@@ -32,9 +32,9 @@ class ModelCheckResult(InMemoryResult):
             "drifted": self.drifted,
             "share_out_of_range": self.share_out_of_range,
         }
-        if own := self.drift:
-            drift |= {"cllr_change": own.change, "cllr_change_ci": own.change_interval}
+        if signs := self.drift:
+            drift |= {"cllr_change": signs.change, "cllr_change_ci": signs.change_interval}
             drift |= {
-                key: getattr(own, key) for key in ("costs_more", "out_of_range", "miscalibrated")
+                key: getattr(signs, key) for key in ("costs_more", "out_of_range", "miscalibrated")
             }
         return super()._figures() | {"validation": self.validation, "drift": drift}

@@ -40,19 +40,19 @@ class OrdinalResult(Result):
 
         return pd.DataFrame(
             {"method": name}
-            | {key.replace("_", "."): getattr(own, key) for key in ORDINAL_MEASURES}
-            for name, own in self.methods.items()
+            | {key.replace("_", "."): getattr(method, key) for key in ORDINAL_MEASURES}
+            for name, method in self.methods.items()
         )
 
     def augment(self, data: "pd.DataFrame | None" = None) -> "pd.DataFrame":
         columns: dict[str, Any] = {}
-        for name, own in self.methods.items():
-            by_level = zip(self.levels, own.probabilities.T, strict=True)
+        for name, method in self.methods.items():
+            by_level = zip(self.levels, method.probabilities.T, strict=True)
             columns |= {f"{name}_p_{level}": p for level, p in by_level}
-            low, high = np.array(self.levels, dtype=object)[set_ends(own.sets)].T
+            low, high = np.array(self.levels, dtype=object)[set_ends(method.sets)].T
             columns |= {f"{name}_set_low": low, f"{name}_set_high": high}
         return trial_rows(self.trials, columns, data)
 
     def _figures(self) -> dict[str, Any]:
-        methods = {name: own.to_dict() for name, own in self.methods.items()}
+        methods = {name: method.to_dict() for name, method in self.methods.items()}
         return {"levels": self.levels, "alpha": self.alpha, "methods": methods}

@@ -47,8 +47,8 @@ def _identity_columns(trials: Trials) -> dict[str, Any]:
         )
         columns |= {name: ids[side] for name, side in sides.items()}
     for name, coded in trials.conditions.items():
-        own = f"by_{name}" if name in (*columns, "fold") else name
-        columns[own] = np.array(coded.values.to_pylist(), dtype=object)[coded.codes]
+        heading = f"by_{name}" if name in (*columns, "fold") else name
+        columns[heading] = np.array(coded.values.to_pylist(), dtype=object)[coded.codes]
     return columns
 
 

@@ -19,16 +19,16 @@ def tidy_comparison(
     return pd.DataFrame(
         {
             "method": name,
-            "cllr": own["cllr"],
-            "conf.low": own.interval("cllr")[0],
-            "conf.high": own.interval("cllr")[1],
-            "cllr.min": own["cllr_min"],
-            "eer": own["eer"],
-            "accuracy": own["accuracy"],
+            "cllr": performance["cllr"],
+            "conf.low": performance.interval("cllr")[0],
+            "conf.high": performance.interval("cllr")[1],
+            "cllr.min": performance["cllr_min"],
+            "eer": performance["eer"],
+            "accuracy": performance["accuracy"],
             "difference": differences[name].estimate,
             "p.value": differences[name].pvalue,
         }
-        for name, own in performances.items()
+        for name, performance in performances.items()
     )
 
 

@@ -77,8 +77,8 @@ class Assessment:
         """The saved model's bounds or, with no model, those that these trials support."""
         if self.issued:
             return self.issued.bounds_log10
-        if (own := self.performance).two_classes:
-            return pair_matrix(own["elub_lower"], own["elub_upper"])
+        if (pooled := self.performance).two_classes:
+            return pair_matrix(pooled["elub_lower"], pooled["elub_upper"])
         return self.sample.bounds_log10
 
     def range_log10(self, numerator: str, denominator: str) -> tuple[float, float] | None:
@@ -90,17 +90,24 @@ class Assessment:
     @cached_property
     def overall(self) -> Performance:
         """`performance`, and also the measures that exist only for the pooled trials."""
-        own = self.performance
-        measures = [m for m in measures_for(len(own.counts)) if m.needs is Needs.ASSESSMENT]
-        return replace(own, estimates=own.estimates | estimate(measures, self, own.setting))
+        pooled = self.performance
+        measures = [m for m in measures_for(len(pooled.counts)) if m.needs is Needs.ASSESSMENT]
+        return replace(
+            pooled, estimates=pooled.estimates | estimate(measures, self, pooled.setting)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return self.overall.to_dict() | {
             "confusion": self.sample.confusion.tolist(),
             "elub_matrix_log10": self.bounds_log10,
             "misleading": [
-                {"class": own.name, "count": own.count, "trials": own.trials, "ci": own.interval}
-                for own in self.misled
+                {
+                    "class": errors.name,
+                    "count": errors.count,
+                    "trials": errors.trials,
+                    "ci": errors.interval,
+                }
+                for errors in self.misled
             ],
             "issued": self.issued and self.issued.to_dict(),
             "calibration_test": self.calibration.to_dict(),
@@ -111,9 +118,9 @@ class Assessment:
                     "value": value,
                     "against_all": self.against_all.get((column, value)),
                 }
-                | {"counts": dict(zip(self.evidence.classes, own.counts, strict=True))}
-                | own.to_dict()
-                for (column, value), own in self.conditions.items()
+                | {"counts": dict(zip(self.evidence.classes, performance.counts, strict=True))}
+                | performance.to_dict()
+                for (column, value), performance in self.conditions.items()
             ],
         }
 

@@ -62,7 +62,8 @@ class Bootstrap:
                     continue
                 steps, at_cuts = (sums.reshape(count, -1).cumsum(axis=1) for sums in binned)
                 by_run, by_cut = (
-                    np.add.reduceat(own, [0, 1]) if count > 2 else own for own in (steps, at_cuts)
+                    np.add.reduceat(sums, [0, 1]) if count > 2 else sums
+                    for sums in (steps, at_cuts)
                 )
                 hull = Hull.from_cuts(*np.hstack([np.zeros((2, 1)), by_run]))
                 yield Totals(*found, hull, dict(zip(cuts, by_cut.T, strict=False)), Steps(steps))

@@ -38,19 +38,22 @@ class Criterion:
         found = _FORM.fullmatch(text)
         if not found:
             raise InputError(
-                f"--require {quoted(text)} is not a measure, one of < <= > >=, and a number. Write "
-                "it as 'cllr<0.3', with the quotes."
+                f"--require {quoted(text)} is not a measure, one of < <= > >=, and a number.",
+                "Write it as 'cllr<0.3', with the quotes.",
+                option="require",
             )
         measure = found[1].lower().replace("-", "_")
         if measure not in measures:
             raise InputError(
-                f"--require {quoted(text)}: there is no measure {quoted(found[1])} here. Choose "
-                f"from {listed(measures, 20)}."
+                f"--require {quoted(text)}: there is no measure {quoted(found[1])} here.",
+                f"Choose from {listed(measures, 20)}.",
+                option="require",
             )
         if measures[measure].rate and not found[4] and float(found[3]) > measures[measure].highest:
             raise InputError(
-                f"--require {quoted(text)} would say nothing, since {measure} is a share. For a "
-                f"percentage, write {quoted(text.strip() + '%')}."
+                f"--require {quoted(text)} would say nothing, since {measure} is a share.",
+                f"For a percentage, write {quoted(text.strip() + '%')}.",
+                option="require",
             )
         return cls(text.strip(), measure, found[2], float(found[3]) / (100 if found[4] else 1))
 

@@ -48,8 +48,8 @@ def misled(sample: Sample, sources: Sources | None) -> list[Misled]:
         else:
             rows = sample.codes == code
             ratios = sample.evidence[rows].log_ratios  # against the last class
-            own = ratios[:, code] if code < ratios.shape[1] else 0.0
-            wrong = own < ratios.max(axis=1, initial=0.0)
+            true_class = ratios[:, code] if code < ratios.shape[1] else 0.0
+            wrong = true_class < ratios.max(axis=1, initial=0.0)
             count = int(np.count_nonzero(wrong))
             size = _effective_trials(wrong, sources[rows]) if sources else trials
         found.append(Misled(name, count, trials, _interval(count / trials, size)))
@@ -65,10 +65,10 @@ def share_interval(flagged: BoolArray, sources: Sources | None) -> Interval:
 def worst_misleading(sample: Sample) -> Worst | None:
     """The strongest LR against a trial's own class, if any LR is."""
     pairs = sample.pairs.values()
-    llrs = np.array([(-own.targets[0], own.nontargets[-1]) for own in pairs]).ravel()
+    llrs = np.array([(-pair.targets[0], pair.nontargets[-1]) for pair in pairs]).ravel()
     if llrs.max(initial=0) <= 0:
         return None
-    trials = np.array([(len(own.targets), len(own.nontargets)) for own in pairs]).ravel()
+    trials = np.array([(len(pair.targets), len(pair.nontargets)) for pair in pairs]).ravel()
     refuted = (llrs > np.log(len(llrs) * trials / _REFUTING_LEVEL)).any()
     pair, side = divmod(int(llrs.argmax()), 2)
     names = list(sample.pairs)[pair]

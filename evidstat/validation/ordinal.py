@@ -43,22 +43,22 @@ class OrdinalAssessment:
     def of(
         cls, log_p: FloatArray, sets: BoolArray, codes: IntArray, levels: Sequence[str]
     ) -> "OrdinalAssessment":
-        p, own, count = np.exp(log_p), (np.arange(len(codes)), codes), len(levels)
+        p, truth, count = np.exp(log_p), (np.arange(len(codes)), codes), len(levels)
         below, sizes = np.cumsum(p, axis=1)[:, :-1], sets.sum(axis=1)
         confusion = np.bincount(codes * count + p.argmax(axis=1), minlength=count**2).reshape(
             count, count
         )
-        covered = class_means(sets[own][:, None].astype(float), codes, count)[:, 0]
+        covered = class_means(sets[truth][:, None].astype(float), codes, count)[:, 0]
         covered[confusion.sum(axis=1) == 0] = np.nan
         return cls(
             probabilities=p,
             sets=sets,
             confusion=confusion,
-            cross_entropy=float(-log_p[own].mean()),
+            cross_entropy=float(-log_p[truth].mean()),
             accuracy=float(np.trace(confusion) / len(codes)),
             mae=float(np.abs((below < 0.5).sum(axis=1) - codes).mean()),
             rps=float(((below - (codes[:, None] <= np.arange(count - 1))) ** 2).mean()),
-            coverage=float(sets[own].mean()),
+            coverage=float(sets[truth].mean()),
             mean_set_size=float(sizes.mean()),
             gapped_share=float((np.ptp(set_ends(sets), axis=1) + 1 > sizes).mean()),
             coverage_by_class=dict(zip(levels, covered.tolist(), strict=True)),

@@ -82,13 +82,14 @@ def compare_replicates(
     from scipy.special import stdtr
 
     costs = {
-        name: float(np.mean([own.value for own in found])) for name, found in estimates.items()
+        name: float(np.mean([estimate.value for estimate in found]))
+        for name, found in estimates.items()
     }
     best, pvalues = min(costs, key=lambda name: costs[name]), {}
     draws = {
-        name: np.array([own.replicates for own in found]).mean(axis=0)
+        name: np.array([estimate.replicates for estimate in found]).mean(axis=0)
         for name, found in estimates.items()
-        if units >= 3 and all(own.replicates is not None for own in found)
+        if units >= 3 and all(estimate.replicates is not None for estimate in found)
     }
     for name in (name for name in draws if name != best):
         gaps = draws[name] - draws[best]

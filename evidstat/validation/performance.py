@@ -75,7 +75,7 @@ class Performance:
             "points": ("dcf", [asdict(point) for point in self.points]),
             "false_alarms": (
                 "at_false_alarm",
-                [{"rate": own} for own in self.setting.false_alarms],
+                [{"rate": rate} for rate in self.setting.false_alarms],
             ),
         }
         if not self.two_classes:
@@ -96,7 +96,7 @@ class Performance:
 def measure_sample(sample: Sample, sources: Sources | None, setting: Setting) -> Performance:
     """Every measure that needs only these trials. If a class has none, few are defined."""
     figures = pair_measures(sample.pairs.values()).tolist()
-    pairs = [Pair(names, *own) for names, own in zip(sample.pairs, figures, strict=True)]
+    pairs = [Pair(names, *values) for names, values in zip(sample.pairs, figures, strict=True)]
     return replace(measure_some(sample, sources, setting), pairs=pairs)
 
 
@@ -112,14 +112,16 @@ def measure_some(
     if complete and setting.replicates:
         bootstrap = Bootstrap(sample, sources, setting.replicates, setting.seed)
     for needs, given in ((Needs.TOTALS, sample.totals(setting)), (Needs.TRIALS, sample)):
-        own = [measure for measure in measures if measure.needs is needs]
-        estimates |= estimate(own, given, setting)
-        if bootstrap and (own := [m for m in own if m.interval and m.key in estimates]):
-            cllr_alone = [m.key for m in own] == ["cllr"]
+        group = [measure for measure in measures if measure.needs is needs]
+        estimates |= estimate(group, given, setting)
+        if bootstrap and (group := [m for m in group if m.interval and m.key in estimates]):
+            cllr_alone = [m.key for m in group] == ["cllr"]
             draws = (
-                bootstrap.totals(setting, cllr_alone) if own[0].streamable else bootstrap.samples()
+                bootstrap.totals(setting, cllr_alone)
+                if group[0].streamable
+                else bootstrap.samples()
             )
-            estimates |= _with_intervals(own, estimates, bootstrap, draws, setting)
+            estimates |= _with_intervals(group, estimates, bootstrap, draws, setting)
     return Performance(sample.counts.tolist(), [], setting, estimates)
 
 
@@ -137,12 +139,12 @@ def measure_totals(totals: Totals, classes: tuple[str, str], setting: Setting) -
 def estimate(measures: Iterable[Measure], given: Any, setting: Setting) -> Estimates:
     """Measures from what they need, with no intervals."""
     found = {m.key: [Estimate(value) for value in _values(m, given, setting)] for m in measures}
-    return {key: own for key, own in found.items() if own}
+    return {key: values for key, values in found.items() if values}
 
 
 def _places(measure: Measure, setting: Setting) -> list[tuple[Any, ...]]:
     """The further arguments of `compute`, for each of the measure's values."""
-    return [(own,) for own in getattr(setting, measure.at)] if measure.at else [()]
+    return [(place,) for place in getattr(setting, measure.at)] if measure.at else [()]
 
 
 def _values(measure: Measure, given: Any, setting: Setting) -> list[float]:
@@ -160,8 +162,8 @@ def _with_intervals(
     found: Estimates = {}
     for measure in measures:
         found[measure.key] = []
-        for index, own in enumerate(estimates[measure.key]):
+        for index, point in enumerate(estimates[measure.key]):
             values = np.array([replicate[measure.key][index] for replicate in replicates])
-            interval = bootstrap.interval(own.value, values, measure.interval, measure.highest)
-            found[measure.key].append(Estimate(own.value, interval, values))
+            interval = bootstrap.interval(point.value, values, measure.interval, measure.highest)
+            found[measure.key].append(Estimate(point.value, interval, values))
     return found

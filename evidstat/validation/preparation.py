@@ -8,7 +8,7 @@ import numpy as np
 from evidstat.aitchison import ilr, replace_zeros
 from evidstat.aitchison.parts import SHARE_OF_DETECTION_LIMIT
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
-from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.errors import InputError, counted, listed
 from evidstat.core.items import Items
 from evidstat.core.notices import Notice, note
 from evidstat.io.measurements import Columns, Measurements
@@ -34,17 +34,21 @@ class Preparation:
         columns = files[0].columns
         if transform is None:
             return cls(columns, None, np.empty(0), np.empty(0, dtype=bool))
-        if transform not in TRANSFORMS:
-            raise InputError(
-                f"--transform is one of {listed(TRANSFORMS)}; found {quoted(transform)}."
-            )
         if transform == "ilr" and len(columns.features) < 2:
-            raise InputError("--transform ilr needs two or more parts. For one, use log10.")
-        amounts = np.concatenate([_amounts(own, transform) for own in files])
+            raise InputError(
+                "--transform ilr needs two or more parts.",
+                "For one, use log10.",
+                option="transform",
+            )
+        amounts = np.concatenate([_amounts(file, transform) for file in files])
         limits = np.where(amounts > 0, amounts, np.inf).min(axis=0)
         if np.isinf(limits).any():
             names = listed(np.array(columns.features)[np.isinf(limits)])
-            raise InputError(f"{names} is zero in every row. Name the others with --feature.")
+            raise InputError(
+                f"{names} is zero in every row.",
+                "Name the others with --feature.",
+                option="feature",
+            )
         return cls(columns, transform, limits, (amounts == 0).any(axis=0))
 
     @property
@@ -90,13 +94,13 @@ def _amounts(measured: Measurements, transform: str) -> FloatArray:
     """Values that have logs, or are zero. For "ilr", each row is closed."""
     values = measured.values
     if (values < 0).any():
-        raise InputError(
-            f"{measured.first_of(values < 0)} is negative, so it has no log. If it is a non-detect, "
-            "write 0; if the values are logs already, leave out --transform."
+        cure = (
+            "If it is a non-detect, write 0; if the values are logs already, leave out --transform."
         )
+        raise measured.error_at(values < 0, " is negative, so it has no log.", cure, "transform")
     if transform == "log10":
         return values
     totals = values.sum(axis=1, keepdims=True)
     if not totals.all():
-        raise InputError(f"{measured.first_of(totals == 0)}, and so is all the row. Leave it out.")
+        raise measured.error_at(totals == 0, ", and so is all the row.", "Leave it out.")
     return values / totals

@@ -2,14 +2,19 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 from evidstat.casework.file.document import is_model_file
+from evidstat.core.errors import InputError
 from evidstat.core.notices import warn
 from evidstat.io.column import Column
-from evidstat.io.reader import read_input, read_trials, trials_of
-from evidstat.io.roles import Roles
+from evidstat.io.reader import Input, read_input, read_trials, trials_of
+from evidstat.io.roles import Roles, find_roles
+from evidstat.io.roles.label import find_label
 from evidstat.io.table import Table
 from evidstat.results.inspection import ColumnSummary, Inspection, ModelInspection, TableInspection
+from evidstat.results.run import Run
 from evidstat.workflows.options import InspectOptions
 from evidstat.workflows.steps.command import command, record
 
@@ -18,15 +23,15 @@ from evidstat.workflows.steps.command import command, record
 def inspect(options: InspectOptions) -> Inspection:
     """Show how `evaluate` and `calibrate` would read a table, or what a saved model holds.
 
-    The keywords are the options of ``evidstat inspect``. Where a table cannot be read, the error is
-    the one that those commands would give.
+    The keywords are the options of ``evidstat inspect``. A table whose roles cannot be settled
+    still shows its columns, and `undecided` is then the error that those commands would give.
 
     {parameters}
 
     Returns
     -------
     Inspection
-        It prints as a summary, and has `kind`, `notices` and `to_dict`.
+        It prints as a summary, and has `kind`, `notices`, `undecided` and `to_dict`.
 
     Examples
     --------
@@ -44,26 +49,42 @@ def inspect(options: InspectOptions) -> Inspection:
         return ModelInspection("model", (), frozen, formulas(frozen), curves(frozen))
     if reading.targets is None and reading.nontargets is None:
         given = read_input(data, reading)
-        trials = trials_of(given, reading)
-        columns = list(_summaries(given.table, trials.roles))
+        try:
+            trials = trials_of(given, reading)
+        except InputError as error:
+            return _undecided(options, given, error)
+        columns = list(_summaries(given.table, trials.roles, "ignored"))
     else:
         trials, columns = read_trials(data, reading), []
     warn((notice for notice in trials.notices if notice.level == "warning"), stacklevel=3)
     return TableInspection("table", trials.notices, record(options, trials, [], []), columns)
 
 
-def _summaries(table: Table, roles: Roles) -> Iterator[ColumnSummary]:
-    named = {
-        "label": roles.labelling,
-        "score": roles.scores,
-        "source": roles.sources,
-        "by": roles.grouping,
-    }
+def _undecided(options: InspectOptions, given: Input, error: InputError) -> TableInspection:
+    """A table that gives no trials, with whatever roles could be settled."""
+    table, reading = given.table, options.reading()
+    scores, sources = (
+        tuple(filter(None, map(table.find, names)))
+        for names in (reading.score, reading.source or ())
+    )
+    roles = Roles(None, scores, sources, layout=table.layout)
+    with suppress(InputError):
+        label = find_label(table, reading, scores, sources, ())
+        roles = replace(roles, label=label.column, equal=label.equal, attack=label.attack)
+        roles = find_roles(table, reading)[0]
+    run = Run(options.command_line(), options.recorded(), given.files, roles, {}, None, None)
+    columns = list(_summaries(table, roles, "undecided"))
+    return TableInspection("table", table.notices, run, columns, undecided=error)
+
+
+def _summaries(table: Table, roles: Roles, otherwise: str) -> Iterator[ColumnSummary]:
+    named = {"label": roles.labelling, "score": roles.scores, "source": roles.sources}
+    named |= {"by": roles.grouping, "ignored": roles.ignored}
     for column in table:
         role = ", ".join(role for role, names in named.items() if column.name in names)
         distinct = None if column.fractional else len(column.coded.values)
         examples = tuple(value for value, _ in column.counts.most_common(2))
-        yield ColumnSummary(column.name, role or "ignored", _holds(column), distinct, examples)
+        yield ColumnSummary(column.name, role or otherwise, _holds(column), distinct, examples)
 
 
 def _holds(column: Column) -> str:

@@ -85,6 +85,14 @@ def _known_encoding(encoding: str) -> str | None:
     return None
 
 
+def _shares_below_one(given: Any) -> str | None:
+    from evidstat.core.arrays import as_floats
+
+    if all(0 <= rate < 1 for rate in as_floats(given, "--at-false-alarm").ravel()):
+        return None
+    return f"is a share below 1, such as 0.01 for 1%; found {given}."
+
+
 def _enough_replicates(count: int) -> str | None:
     return "20 is the very least for an interval. Use 0 for none." if 0 < count < 20 else None
 
@@ -267,7 +275,8 @@ class EvaluateOptions(CostOptions):
     model: Annotated["Model | None", Option(
         FILES, MODEL, "Judge this saved model, and check for drift.", everyday=True)] = None
     at_false_alarm: Annotated[Numbers, Option(
-        MEASURES, numbers("RATE"), "A false-alarm rate at which to give the miss rate and threshold.")] = None
+        MEASURES, numbers("RATE"), "A false-alarm rate at which to give the miss rate and threshold.",
+        check=_shares_below_one)] = None
     asv_rates: Annotated[str | Sequence[float] | None, Option(
         MEASURES, replace(LIST, metavar="MISS,FA,SPOOF"),
         "For the t-DCF: a speaker system's rates of misses, false alarms and spoofs accepted.")] = None

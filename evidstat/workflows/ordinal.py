@@ -52,7 +52,7 @@ def ordinal(options: OrdinalOptions) -> OrdinalResult:
 
     trials = _in_order(read_trials(options.data, reading), options.order)
     if (infinite := np.isinf(trials.scores)).any():
-        raise InputError(f"{trials.first_of(infinite)} is not finite. Fix it.")
+        raise trials.error_at(infinite, " is not finite.", "Fix it.")
     plan = cross_validation(trials, trials.scores, options.folds, options.seed, every_class=False)
 
     settings = {
@@ -85,7 +85,7 @@ def ordinal(options: OrdinalOptions) -> OrdinalResult:
         record(options, trials, design, plan.notices + notices),
         options.use or next(iter(chosen)),
     )
-    descriptions = {name: own.description for name, own in chosen.items()}
+    descriptions = {name: entry.description for name, entry in chosen.items()}
     result = OrdinalResult(run, trials, assessments, descriptions, method, options.alpha)
     if options.save is not None:
         validation = {"design": design, "counts": run.counts} | assessments[method].to_dict()
@@ -111,19 +111,21 @@ def _in_order(trials: Trials, order: str | Sequence[object] | None) -> Trials:
     if order is None and trials.order is None:
         if not are_numbers(trials.classes):
             raise InputError(
-                f"The order of {listed(trials.classes)} is not known, and the alphabet is no "
-                "guide. Give it from lowest to highest, as --order low,medium,high."
+                f"The order of {listed(trials.classes)} is not known, and the alphabet is no guide.",
+                "Give it from lowest to highest, as --order low,medium,high.",
+                option="order",
             )
         levels = sorted(trials.classes, key=float)
     else:
         levels = merged_spellings(_levels(trials.order if order is None else order))
     if missing := [name for name in trials.classes if name not in levels]:
         row = int(np.argmax(trials.codes == trials.classes.index(missing[0])))
-        raise InputError(
-            f"{trials.where(row)}: --order lacks {listed(missing)}. Add every level to it."
-        )
+        cause = f"--order lacks {listed(missing)}."
+        raise InputError(cause, "Add every level to it.", trials.where(row), "order")
     if len(set(levels)) != len(levels):
-        raise InputError(f"--order must name each level once; found {listed(levels, 20)}.")
+        raise InputError(
+            f"--order must name each level once; found {listed(levels, 20)}.", option="order"
+        )
     codes = np.array([levels.index(name) for name in trials.classes])[trials.codes]
     return replace(
         trials,

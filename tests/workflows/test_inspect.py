@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evidstat as es
-from support import EXAMPLE, ROOT, llr_frame, quiet
+from support import EXAMPLE, ROOT, llr_frame, quiet, saved
 
 pytestmark = quiet
 MODELS = sorted((ROOT / "tests" / "io" / "models").glob("v*/*.json"))
@@ -61,3 +61,28 @@ def test_a_loaded_summary_weighs_the_target_against_the_other(here):
     text = str(es.load("m.json").summary())
     assert "ln LR of SS against DS" in text
     assert f" {es.logistic('label ~ score', frame).coef_[0, 0]:.5g} " in text
+
+
+@pytest.mark.parametrize(
+    ("table", "roles", "option"),
+    [
+        ("a,b\n1.5,2.5\n2.5,3.5\n3.5,0.5\n0.1,0.2\n", ["undecided", "undecided"], "label"),
+        ("label,note\nSS,x\nSS,y\nDS,z\nDS,w\n", ["label", "undecided"], "score"),
+    ],
+    ids=["no label", "no score"],
+)
+def test_a_table_whose_roles_cannot_be_settled_shows_its_columns(cli, table, roles, option):
+    found = es.inspect(saved(table)).to_dict()
+    assert [column["role"] for column in found["columns"]] == roles
+    assert found["undecided"]["option"] == option
+    run, refusal = cli("inspect", "s.csv", status=2), cli("evaluate", "s.csv", status=2)
+    assert run.stderr == refusal.stderr
+    assert all(column["name"] in run.stdout for column in found["columns"])
+    assert es.inspect(EXAMPLE).to_dict()["undecided"] is None
+
+
+def test_an_error_has_its_place_and_its_curing_option(here):
+    error = es.inspect(saved("score,label\n1.5,SS\n2.5,SS\n,DS\n0.5,DS\n0.7,DS\n")).undecided
+    assert (error.place.file, error.place.line, error.place.column) == ("s.csv", 4, "score")
+    assert error.option == "drop_missing"
+    assert str(error) == f"s.csv, line 4, column 'score': {error.cause} {error.cure}"

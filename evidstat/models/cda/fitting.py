@@ -7,7 +7,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
@@ -23,15 +23,24 @@ from evidstat.nn.ensemble import as_device
 from evidstat.nn.flow import Flow, FlowSize
 from evidstat.nn.training import Outcome, Schedule, train
 
-if TYPE_CHECKING:
-    from evidstat.models.cda.estimator import CDA
-
-
 _MONOTONE = note(
     "cda-monotone",
     "With one score, CDA's LR can only rise or only fall. QDA did better on held-out rows, so the true "
     "LR may turn back.",
 )
+
+
+class Settings(Protocol):
+    """The parameters of a `CDA`, which describes them."""
+
+    recipe: ClassVar[Recipe]
+    objective: Any
+    couplings: Any
+    width: Any
+    max_steps: Any
+    noise: Any
+    learning_rate: Any
+    device: str
 
 
 @dataclass(frozen=True)
@@ -56,10 +65,14 @@ class FlowFit:
 
 
 def fit_flow(
-    model: "CDA", z: FloatArray, codes: IntArray, sources: Sources | None, rng: np.random.Generator
+    settings: Settings,
+    z: FloatArray,
+    codes: IntArray,
+    sources: Sources | None,
+    rng: np.random.Generator,
 ) -> FlowFit:
-    as_device(model.device)
-    plan = _plan(model, z, codes, rng)
+    as_device(settings.device)
+    plan = _plan(settings, z, codes, rng)
     trainable = plan.schedule.steps and z.shape[1]
     split = inner_split(codes, sources, balanced=True) if trainable else None
     lda = partial(LinearFits, classes=plan.size.classes)
@@ -67,7 +80,7 @@ def fit_flow(
         few = "A class has too few rows to hold any out, so CDA stays at its start, which is LDA."
         notices = [note("cda-untrained", few)] if trainable else []
         return FlowFit(Outcome(_single(plan, lda(z, codes).state(False))), (False, False), notices)
-    if model.objective == "hybrid":
+    if settings.objective == "hybrid":
         return _fit_hybrid(plan, z, codes, split)
 
     split = split.first(plan.copies)
@@ -152,24 +165,26 @@ def _density_loss(split: InnerSplit, held_out: FloatArray, flow: Flow) -> float:
     return float(np.log(2 * np.pi) / 2 - split.weights @ log_density / flow.size.columns)
 
 
-def _plan(model: "CDA", z: FloatArray, codes: IntArray, rng: np.random.Generator) -> _Plan:
-    (rows, columns), classes, smallest = z.shape, len(model.classes_), int(model.counts_.min())
-    recipe = model.recipe
+def _plan(settings: Settings, z: FloatArray, codes: IntArray, rng: np.random.Generator) -> _Plan:
+    counts = np.bincount(codes)
+    (rows, columns), classes, smallest = z.shape, len(counts), int(counts.min())
+    recipe = settings.recipe
     size, copies = recipe.size(rows, columns), recipe.copies(rows, columns)
-    couplings = chosen(model.couplings, recipe.couplings[size]) if columns > 1 else 0
-    width = max(chosen(model.width, recipe.widths[size]), 1)
+    couplings = chosen(settings.couplings, recipe.couplings[size]) if columns > 1 else 0
+    width = max(chosen(settings.width, recipe.widths[size]), 1)
 
     gaps = np.abs(z - class_means(z, codes, classes)[codes])
     deviation = np.minimum(np.sqrt((gaps**2).mean(axis=0)), 1.5 * gaps.mean(axis=0))
     bandwidth = recipe.noise * smallest ** (-1 / (columns + 4))
     schedule = Schedule(
-        steps=chosen(model.max_steps, recipe.steps(rows, columns, classes)),
+        steps=chosen(settings.max_steps, recipe.steps(rows, columns, classes)),
         batch=recipe.batch // 2 if copies > 1 and columns > 1 else recipe.batch,
-        learning_rate=chosen(model.learning_rate, recipe.step_size(columns, width)),
-        noise=chosen(model.noise, bandwidth if model.objective == "hybrid" else 0.0) * deviation,
+        learning_rate=chosen(settings.learning_rate, recipe.step_size(columns, width)),
+        noise=chosen(settings.noise, bandwidth if settings.objective == "hybrid" else 0.0)
+        * deviation,
         balanced=True,
         seed=int(rng.integers(2**31)),
-        device=model.device,
+        device=settings.device,
     )
     return _Plan(
         recipe,
@@ -177,6 +192,6 @@ def _plan(model: "CDA", z: FloatArray, codes: IntArray, rng: np.random.Generator
         schedule,
         copies,
         entropy_weight=recipe.entropy_weight / max(columns, 1) ** 0.5,
-        smoothing=recipe.smoothing / (classes * (model.counts_ + 2)),
+        smoothing=recipe.smoothing / (classes * (counts + 2)),
         plenty=smallest >= recipe.plenty * columns**2,
     )

@@ -74,8 +74,10 @@ class Conditional(Logistic):
         self.cells_ = complete_cells(self._covariates, codes, count)
         if not len(self.cells_):
             raise InputError(
-                f"No value of {listed(condition.name for condition in self.conditions_)} has trials of every "
-                "class, so it gives the label away. A --condition must be known for a new trial."
+                f"No value of {listed(c.name for c in self.conditions_)} has trials of every "
+                "class, so it gives the label away.",
+                "A --condition must be known for a new trial.",
+                option="condition",
             )
         cell = cell_of(self.cells_, self._covariates)
         rows = np.flatnonzero(cell >= 0)

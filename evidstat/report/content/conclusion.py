@@ -37,10 +37,10 @@ def evidence_sentences(assessment: Assessment, held_out: bool) -> list[str]:
     """From the range of LRs onward."""
     cost = cost_sentence(assessment.performance, held_out)
     if issued := assessment.issued:
-        own = issued.performance
+        performance = issued.performance
         cost += (
             f" As it would be issued, with {percent(issued.share_bounded)} of the values held at a "
-            f"limit, it is {number(own['cllr'])} bits{_within(own)}."
+            f"limit, it is {number(performance['cllr'])} bits{_within(performance)}."
         )
     return [
         range_sentence(assessment),
@@ -78,16 +78,16 @@ def range_sentence(assessment: Assessment) -> str:
 
 
 def misled_sentence(classes: Sequence[Misled]) -> str:
-    def share(own: Misled) -> str:
-        low, high = (percent(end, 2 if own.interval[1] < 0.01 else 1) for end in own.interval)
-        trials = f"{own.count:,} of {own.trials:,} {tables.as_word(own.name)} trials"
+    def share(misled: Misled) -> str:
+        low, high = (percent(end, 2 if misled.interval[1] < 0.01 else 1) for end in misled.interval)
+        trials = f"{misled.count:,} of {misled.trials:,} {tables.as_word(misled.name)} trials"
         return f"{trials} (95% interval {low} to {high})"
 
     if len(classes) <= _MOST_CLASSES:
         *others, last = map(share, classes)
         return f"The evidence misled on {', on '.join(others)} and on {last}."
-    count, trials = (sum(getattr(own, key) for own in classes) for key in ("count", "trials"))
-    most = max(classes, key=lambda own: own.count / own.trials)
+    count, trials = (sum(getattr(misled, key) for misled in classes) for key in ("count", "trials"))
+    most = max(classes, key=lambda misled: misled.count / misled.trials)
     return f"The evidence misled on {count:,} of {trials:,} trials; most often on {share(most)}."
 
 

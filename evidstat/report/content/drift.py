@@ -47,7 +47,10 @@ def drift_table(result: ModelCheckResult) -> TextTable | None:
         ["Trials", f"{sum(before.counts.values()):,}", f"{sum(result.run.counts.values()):,}"],
         [
             "Sources",
-            *(f"{own:,}" if own else "unknown" for own in (before.sources, result.run.sources)),
+            *(
+                f"{count:,}" if count else "unknown"
+                for count in (before.sources, result.run.sources)
+            ),
         ],
         ["Cllr, unbounded", _cost(before.unbounded), _cost(Cost.of(now.performance))],
         ["Cllr, as issued", _cost(before.issued), _cost(Cost.of(now.issued.performance))],

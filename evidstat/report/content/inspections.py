@@ -22,7 +22,9 @@ def table_blocks(found: TableInspection) -> Blocks:
     more = len(found.columns) - len(rows)
     header = ["", "Role", "Holds", "Values", "Such as"]
     return [
-        f"{tables.trials_line(run.counts)}\n{tables.roles_lines(run)}",
-        TextTable(header, rows, "Columns:", f"and {more} more" * bool(more)) if rows else None,
+        f"Undecided: {found.undecided}"
+        if found.undecided
+        else f"{tables.trials_line(run.counts)}\n{tables.roles_lines(run)}",
+        TextTable(header, rows, "Columns:", f"and {more} more" if more else "") if rows else None,
         "To change a role, pass --label, --score, --source, --no-source or --layout.",
     ]

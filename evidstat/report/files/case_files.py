@@ -25,14 +25,14 @@ def write_case_reports(
 ) -> None:
     """A page for each case, and its figures, all together or not at all."""
     if os.path.lexists(out) and not out.is_dir():
-        raise InputError(f"{out} is a file. Give a folder with --report.")
+        raise InputError(f"{out} is a file.", "Give a folder with --report.", option="report")
     stems, pages, files = _stems(cases), CasePages(work), {}
     _check(out, [f"{stem}.html" for stem in stems], inputs, force)
     with own_style():
         for stem, case in zip(stems, cases, strict=True):
             page = pages.page(case)
             files[f"{stem}.html"] = page.html()
-            files |= {f"figures/{stem}-{name}.svg": own.svg for name, own in page.plots.items()}
+            files |= {f"figures/{stem}-{name}.svg": plot.svg for name, plot in page.plots.items()}
             if curves := pages.curves:
                 files[f"figures/{stem}-tippett.csv"] = csv_file(pd.DataFrame(vars(curves)))
     _check(out, files, inputs, force)
@@ -46,7 +46,9 @@ def _check(out: Path, names: Collection[str], inputs: Collection[str], force: bo
     for path in (out / name for name in names):
         if is_among(path, inputs):
             raise InputError(
-                f"The report would replace its own input, {path}. Use another --report."
+                f"The report would replace its own input, {path}.",
+                "Use another --report.",
+                option="report",
             )
         check_writable(path, force)
 
@@ -54,10 +56,10 @@ def _check(out: Path, names: Collection[str], inputs: Collection[str], force: bo
 def _stems(cases: Sequence[Case]) -> list[str]:
     """File names that are safe on any system, and differ even where capitals do not count."""
     ids = [re.sub(r"[^\w]+", "-", case.id or "")[:_LONGEST_ID].strip("-") for case in cases]
-    uses = Counter(own.casefold() for own in ids)
+    uses = Counter(name.casefold() for name in ids)
     stems = []
-    for own, case in zip(ids, cases, strict=True):
+    for name, case in zip(ids, cases, strict=True):
         # No id is left with two hyphens in a row, so a line's number is never taken for part of one.
-        ending = "" if own and uses[own.casefold()] == 1 else f"--line-{case.line}"
-        stems.append(f"case-{own}{ending}" if own else f"case{ending}")
+        ending = "" if name and uses[name.casefold()] == 1 else f"--line-{case.line}"
+        stems.append(f"case-{name}{ending}" if name else f"case{ending}")
     return stems

@@ -35,9 +35,11 @@ class TippettCurves:
     def of(cls, work: Casework, trials: Sample) -> "TippettCurves":
         sides, classes = work.wording.sides, trials.evidence.classes
         values = (work.model.llr(trials.evidence, sides, work.unbounded) / LN10).round(9)
-        own = {name: np.sort(values[trials.codes == classes.index(name)]) for name in sides.classes}
-        grid = np.unique(np.concatenate(list(own.values())))
-        reached = {name: 1 - lrs.searchsorted(grid) / len(lrs) for name, lrs in own.items()}
+        by_class = {
+            name: np.sort(values[trials.codes == classes.index(name)]) for name in sides.classes
+        }
+        grid = np.unique(np.concatenate(list(by_class.values())))
+        reached = {name: 1 - lrs.searchsorted(grid) / len(lrs) for name, lrs in by_class.items()}
         first, second = (
             np.sum([weight * reached[name] for name, weight in side.items()], axis=0)
             for side in (sides.numerator, sides.denominator)
@@ -88,7 +90,7 @@ def contributions_figure(work: Casework, found: Contributions) -> Figure:
     figure, (ax,) = canvas(size=(4.8, 1.1 + 0.2 * len(steps)))
 
     def text(log10: float, is_step: bool) -> str:
-        return "× " * is_step + work.wording.lr(log10)
+        return ("× " if is_step else "") + work.wording.lr(log10)
 
     waterfall(ax, (say("baseline"), found.baseline), steps, say("this_case"), text)
     ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))

@@ -84,12 +84,12 @@ def about_odd_rows(measured: Measurements, in_logs: bool) -> Iterator[Notice]:
 
 def about_copies(files: Sequence[Measurements]) -> Iterator[Notice]:
     """Rows that occur twice, in one file or in two, where chance ties do not explain it."""
-    for own in files:
-        if len(rows := _copies([own])):
+    for file in files:
+        if len(rows := _copies([file])):
             yield warning(
                 "rows-repeated",
-                f"{own.file} has {counted(len(rows), 'row')} identical to an earlier one in every "
-                f"feature{_first_at(own, rows)}. Copies make the figures too optimistic.",
+                f"{file.file} has {counted(len(rows), 'row')} identical to an earlier one in every "
+                f"feature{_first_at(file, rows)}. Copies make the figures too optimistic.",
                 "Keep one of each.",
             )
     for first, second in combinations(files, 2):
@@ -156,7 +156,7 @@ def _maybe_samples(measured: Measurements) -> Iterator[Notice]:
         among, within = len(groups) - len(sources), groups.degrees_of_freedom
         if min(among, within) < len(sources) / 2:
             continue
-        total, rest = ((own.residuals**2).sum(axis=0) for own in (sources, groups))
+        total, rest = ((items.residuals**2).sum(axis=0) for items in (sources, groups))
         ratios = (total - rest)[rest > 0] / among / (rest[rest > 0] / within)
         if (
             len(ratios)
@@ -187,8 +187,8 @@ def _copies(files: Sequence[Measurements]) -> IntArray:
     There are none if rows would tie that often by chance. That is judged from each feature alone:
     among all the rows, and among those of one source.
     """
-    values = np.concatenate([own.values for own in files])
-    ids, start = Coded.join([own.sources for own in files]), len(values) - len(files[-1].values)
+    values = np.concatenate([file.values for file in files])
+    ids, start = Coded.join([file.sources for file in files]), len(values) - len(files[-1].values)
     _, distinct, rows = np.unique(values, axis=0, return_index=True, return_inverse=True)
     earliest = distinct[rows.ravel()][start:]
     found = np.flatnonzero(earliest < (start or np.arange(len(values))))
@@ -197,7 +197,7 @@ def _copies(files: Sequence[Measurements]) -> IntArray:
     expected = 0.0
     for groups in (np.zeros(len(values), dtype=np.intp), ids.codes.astype(np.intp)):
         cells = (np.column_stack([groups, column]) for column in values.T)
-        ties = [_pairs(np.unique(own, axis=0, return_inverse=True)[1].ravel()) for own in cells]
+        ties = [_pairs(np.unique(cell, axis=0, return_inverse=True)[1].ravel()) for cell in cells]
         expected += _pairs(groups) * float(np.prod(np.divide(ties, max(_pairs(groups), 1))))
     return found if len(found) > _TIMES_CHANCE * expected else found[:0]
 

@@ -33,7 +33,9 @@ def repeated_share(scores: FloatArray, codes: IntArray, sources: Sources | None)
     sizes = np.diff(starts, append=len(rows))
     alike = np.minimum.reduceat(kind, starts) == np.maximum.reduceat(kind, starts)
     like_next = kind[starts] == np.roll(kind[starts], -1)
-    more, fewer = (int((own & (alike != like_next))[sizes > 1].sum()) for own in (alike, like_next))
+    more, fewer = (
+        int((agree & (alike != like_next))[sizes > 1].sum()) for agree in (alike, like_next)
+    )
     kinds = np.unique(kind, return_inverse=True)[1]
     copies = np.unique(np.cumsum(is_first) * len(rows) + kinds, return_counts=True)[1]
     multiplied = len(copies) >= 10 and np.gcd.reduce(copies) > 1
@@ -56,14 +58,17 @@ def shared_trials(
     keys = pd.util.hash_pandas_object(pd.DataFrame(columns), index=False).to_numpy()
     found, expected, variance = 0, 0.0, 0.0
     for code in np.unique(test_codes):
-        own, new = keys[: len(train)][train_codes == code], keys[len(train) :][test_codes == code]
-        counts = np.unique(own, return_counts=True)[1]
-        chance = (counts[counts > 1].sum() + 0.5) / (len(own) + 1)
-        found += int(np.isin(new, own).sum())
+        fitted, new = (
+            keys[: len(train)][train_codes == code],
+            keys[len(train) :][test_codes == code],
+        )
+        counts = np.unique(fitted, return_counts=True)[1]
+        chance = (counts[counts > 1].sum() + 0.5) / (len(fitted) + 1)
+        found += int(np.isin(new, fitted).sum())
         expected += len(new) * chance
         spread = len(new) * chance * (1 - chance)
         # The second term allows for a test set that is spread somewhat otherwise.
-        variance += spread * (1 + 2 * len(new) / len(own)) + (0.1 * spread) ** 2
+        variance += spread * (1 + 2 * len(new) / len(fitted)) + (0.1 * spread) ** 2
     return found if found > expected + 3.5 * variance**0.5 else 0
 
 
@@ -84,7 +89,7 @@ def _rounded_alike(first: FloatArray, second: FloatArray) -> FloatArray:
     fitting = [
         rounding
         for rounding in _roundings()
-        if any(np.allclose(rounding(own), own, rtol=1e-12, atol=0) for own in starts)
+        if any(np.allclose(rounding(start), start, rtol=1e-12, atol=0) for start in starts)
     ]
     rounded = (rounding(both) + 0.0 for rounding in fitting or [partial(_to_digits, digits=6)])
     return min(rounded, key=lambda values: len(np.unique(values[:5000])))

@@ -36,17 +36,19 @@ class ReadStudy:
 def read_study(options: CompareOptions) -> ReadStudy:
     reading = options.reading()
     main, second, other = _read(options, reading)
-    files = [own for own in (main, second, other) if own]
+    files = [file for file in (main, second, other) if file]
     preparation = Preparation.of(files, options.transform)
     control, recovered, whole, ids = _items(preparation, main, second)
     background = preparation.items(other, other.sources.codes) if other else None
     most, seed = reading.limits.comparisons, options.seed
     study = Study(control, recovered, whole, background, preparation.terms, most, seed)
 
-    notices = [n for own in files for n in (*own.table.notices, *preparation.notices(own))]
+    notices = [n for file in files for n in (*file.table.notices, *preparation.notices(file))]
     notices += _left_out(study, ids, second is not None)
     notices += checks.about_features(main, preparation)
-    notices += [n for own in files for n in checks.about_odd_rows(own, bool(preparation.transform))]
+    notices += [
+        n for file in files for n in checks.about_odd_rows(file, bool(preparation.transform))
+    ]
     notices += checks.about_copies(files)
     if other:
         notices += checks.about_background(study, ids, other)
@@ -65,14 +67,14 @@ def _read(
     sources, samples = as_names(options.source), as_names(options.sample)
     if max(len(sources), len(samples)) > 1:
         raise InputError("A measurement has one source and one sample. Name one column for each.")
-    source, sample = (own[0] if own else None for own in (sources, samples))
+    source, sample = (names[0] if names else None for names in (sources, samples))
     stated = Columns(source, sample, as_names(options.feature))
     main = read_measurements(options.data, reading, stated, "first")
     second, other = (
         None if data is None else read_measurements(data, reading, main.columns, name)
         for name, data in (("recovered", options.recovered), ("background", options.background))
     )
-    refuse_unused_clauses(reading, [own for own in (main, second, other) if own])
+    refuse_unused_clauses(reading, [file for file in (main, second, other) if file])
     return main, second, other
 
 
@@ -80,12 +82,12 @@ def _items(
     preparation: Preparation, main: Measurements, second: Measurements | None
 ) -> tuple[Items, Items, Items, list[str]]:
     """The controls, the recovered items, and the whole sources with their ids, as `Study` has them."""
-    files = [own for own in (main, second) if own]
-    ids = Coded.join([own.sources for own in files])
+    files = [file for file in (main, second) if file]
+    ids = Coded.join([file.sources for file in files])
     codes = np.split(ids.codes, [len(main.values)])
-    parts = [preparation.items(own, item) for own, item in zip(files, codes, strict=False)]
+    parts = [preparation.items(file, item) for file, item in zip(files, codes, strict=False)]
     whole = Items(
-        np.concatenate([own.rows for own in parts]), np.concatenate([own.item for own in parts])
+        np.concatenate([part.rows for part in parts]), np.concatenate([part.item for part in parts])
     )
     compared = np.intersect1d(codes[0], codes[1]) if second else np.flatnonzero(whole.sizes > 1)
     if len(compared) < LEAST_SOURCES:
@@ -93,11 +95,12 @@ def _items(
         which = f"in both {main.file} and {second.file}" if second else f"with more than one {unit}"
         raise InputError(
             f"There are {counted(len(compared), 'source')} {which}, going by the ids in "
-            f"{listed([main.columns.source])}, and a validation needs at least {LEAST_SOURCES}. Check "
-            "--source, or measure more."
+            f"{listed([main.columns.source])}, and a validation needs at least {LEAST_SOURCES}.",
+            "Check --source, or measure more.",
+            option="source",
         )
     order = np.r_[compared, np.setdiff1d(np.arange(len(whole)), compared)]
-    control, recovered = (own[compared] for own in parts) if second else whole[compared].halves()
+    control, recovered = (part[compared] for part in parts) if second else whole[compared].halves()
     return control, recovered, whole[order], ids.values.take(order).to_pylist()
 
 
@@ -136,7 +139,7 @@ def _trials(
         classes=CLASSES,
         target=CLASSES[0],
         roles=roles,
-        files={own.file: own.sha256 for own in files},
+        files={file.file: file.sha256 for file in files},
         lines=Lines.of(np.arange(1, count + 1)),
         places=(Place("", unit="comparison"),) * 2,
         sources=study.pairs,
@@ -149,8 +152,8 @@ def _design(
     study: Study, preparation: Preparation, second: Measurements | None, other: Measurements | None
 ) -> list[str]:
     first, rest = (
-        " to ".join(map(str, np.unique([own.sizes.min(), own.sizes.max()])))
-        for own in (study.control, study.recovered)
+        " to ".join(map(str, np.unique([items.sizes.min(), items.sizes.max()])))
+        for items in (study.control, study.recovered)
     )
     if second:
         lines = [f"Replicates in a comparison: {first} against {rest} from {second.file}"]

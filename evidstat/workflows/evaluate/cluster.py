@@ -16,7 +16,9 @@ from evidstat.core.errors import InputError, quoted
 try:
     import distributed
 except ImportError:
-    raise InputError("--scheduler needs Dask. Install evidstat with its 'dask' extra.") from None
+    raise InputError(
+        "--scheduler needs Dask.", "Install evidstat with its 'dask' extra.", option="scheduler"
+    ) from None
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_OF_PATIENCE = 60  # for a silent scheduler, or for a first or a new worker
@@ -50,8 +52,9 @@ def connected(address: str) -> Iterator[distributed.Client]:
             raise
         except (Exception, CancelledError) as error:
             raise InputError(
-                f"The Dask cluster at {quoted(address)} failed or was lost ({_gist(error)}). "
-                "Restart it, or run without --scheduler."
+                f"The Dask cluster at {quoted(address)} failed or was lost ({_gist(error)}).",
+                "Restart it, or run without --scheduler.",
+                option="scheduler",
             ) from None
         finally:
             with suppress(Exception):

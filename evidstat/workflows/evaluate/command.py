@@ -59,7 +59,11 @@ def evaluate(options: EvaluateOptions) -> EvaluateResult:
         )
 
         if streamed:
-            raise InputError("--model takes one table of trials, and cannot stream. Give one file.")
+            raise InputError(
+                "--model takes one table of trials, and cannot stream.",
+                "Give one file.",
+                option="model",
+            )
         return deliver(
             options, check_model(options, options.model, parts[0] if parts else None, reading)
         )
@@ -84,8 +88,8 @@ def evaluate(options: EvaluateOptions) -> EvaluateResult:
 
     faults = [
         n
-        for name, own in systems.items()
-        for n in about_system(name, own, trials, as_names(options.negate))
+        for name, system in systems.items()
+        for n in about_system(name, system, trials, as_names(options.negate))
     ]
     result = InMemoryResult(
         run=record(
@@ -100,6 +104,8 @@ def evaluate(options: EvaluateOptions) -> EvaluateResult:
         systems=systems,
         differences=differences,
         rankings=rankings,
-        verdicts=[c.judge(n, own.overall) for c in measurer.criteria for n, own in systems.items()],
+        verdicts=[
+            c.judge(n, system.overall) for c in measurer.criteria for n, system in systems.items()
+        ],
     )
     return deliver(options, result)

@@ -1,9 +1,4 @@
-"""Two-class `evaluate` past memory: exact costs from counts that add up across parts.
-
-The first pass counts the classes, sums the losses and keeps the scores of the rarer class. The
-second counts how many scores of the other class fall below each of those. Each part is an
-independent task in both passes, on this machine or on a Dask cluster.
-"""
+"""Two-class `evaluate` past memory. Each part is a task, on this machine or on a Dask cluster."""
 
 import os
 import sys
@@ -17,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from evidstat.core.arrays import LN2, IntArray
 from evidstat.core.errors import InputError, Place, counted, listed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.versions import versions
@@ -26,9 +20,7 @@ from evidstat.io.labels import Classes, find_classes
 from evidstat.io.reading import Reading, as_names
 from evidstat.io.streaming.fingerprint import repeating, trial_id_columns
 from evidstat.io.streaming.part_files import find_parts, opening_of, streamed_roles
-from evidstat.io.streaming.parts import Part, Tally, count_below, scores_of, tally
-from evidstat.metrics.hull import Hull
-from evidstat.metrics.steps import Steps
+from evidstat.io.streaming.parts import Part, Tally, tally
 from evidstat.results.evaluation import StreamedResult
 from evidstat.results.run import Run
 from evidstat.validation.checks.figures import (
@@ -38,13 +30,11 @@ from evidstat.validation.checks.figures import (
 from evidstat.validation.performance import Performance, measure_totals
 from evidstat.validation.progress import Progress, tracked
 from evidstat.validation.setting import Setting
-from evidstat.validation.totals import Totals
+from evidstat.validation.streamed import Mapper, streamed_totals
 from evidstat.workflows.evaluate.systems import directions
 from evidstat.workflows.options import EvaluateOptions
 from evidstat.workflows.steps.measures import parse_criteria, preset_notices
 from evidstat.workflows.steps.score_scale import require_target, scale_of_evidence
-
-Mapper = Callable[..., Iterator[tuple[int, Any]]]
 
 
 def evaluate_parts(
@@ -69,26 +59,22 @@ def evaluate_parts(
     (sign,), turned = directions(as_names(options.negate), roles.scores)
     parts = [Part(place, roles, reading, settled.scale.name, ids, sign < 0) for place in places]
 
-    cuts = setting.thresholds
     with _mapper(scheduler, progress) as over:
-        by_index = dict(over(tally, parts, np.array(cuts)))
+        by_index = dict(over(tally, parts, np.array(setting.thresholds)))
         tallies: list[Tally] = [by_index[index] for index in range(len(parts))]
         selected = list(_selection(tallies, reading))
         classes, sides = _classes(tallies, reading)
-        totals = _totals(tallies, sides, cuts)
-        below = _cuts(over, parts, tallies, sides, totals.counts.tolist())
+        totals = streamed_totals(over, parts, tallies, sides, setting)
     first, second = classes.names
-    hull, steps = (
-        Hull.from_cuts(*below),
-        Steps(np.array(below, dtype=float)) if setting.needs_steps else None,
-    )
-    performance = measure_totals(replace(totals, hull=hull, steps=steps), (first, second), setting)
+    performance = measure_totals(totals, (first, second), setting)
+    assert totals.hull is not None
 
-    where = f"Streamed from {counted(len(parts), 'part')}" + " on a Dask cluster" * bool(scheduler)
+    where = f"Streamed from {counted(len(parts), 'part')}"
+    where += " on a Dask cluster" if scheduler else ""
     run = Run(
         options.command_line(),
         options.recorded(),
-        files={str(file): own.sha256 for file, own in zip(files, tallies, strict=True)},
+        files={str(file): found.sha256 for file, found in zip(files, tallies, strict=True)},
         roles=roles,
         counts=dict(zip(classes.names, performance.counts, strict=True)),
         target=classes.target,
@@ -108,7 +94,7 @@ def evaluate_parts(
         about=options.words,
     )
     verdicts = [criterion.judge(name, performance) for criterion in criteria]
-    return StreamedResult(run, name, performance, hull, verdicts=verdicts)
+    return StreamedResult(run, name, performance, totals.hull, verdicts=verdicts)
 
 
 def _check_streamable(options: EvaluateOptions, paths: Sequence[Any], reading: Reading) -> None:
@@ -125,17 +111,6 @@ def _check_streamable(options: EvaluateOptions, paths: Sequence[Any], reading: R
         raise InputError(
             "Streaming reads each part twice, so it needs files, not a pipe or a data frame."
         )
-
-
-def _totals(tallies: list[Tally], sides: list[set[str]], cuts: list[float]) -> Totals:
-    """The sums of all the parts, as yet without the hull."""
-    sums = [[t.by_label[s] for t in tallies for s in t.by_label if s in side] for side in sides]
-    counts = np.array([sum(own.count for own in side) for side in sums])
-    nats = sum(sum(own.losses[c] for own in side) / counts[c] for c, side in enumerate(sums))
-    by_side = [np.sum([own.below for own in side], axis=0) for side in sums]
-    below = dict(zip(cuts, np.transpose(by_side), strict=True))
-    misses, rejections = below[0.0]
-    return Totals(counts, counts[0] - misses + rejections, nats / (2 * LN2), below=below)
 
 
 def _classes(tallies: list[Tally], reading: Reading) -> tuple[Classes, list[set[str]]]:
@@ -162,35 +137,11 @@ def _classes(tallies: list[Tally], reading: Reading) -> tuple[Classes, list[set[
     return classes, sides
 
 
-def _cuts(
-    over: Mapper, parts: list[Part], tallies: list[Tally], sides: list[set[str]], counts: list[int]
-) -> list[IntArray]:
-    """The targets and the non-targets below each threshold that could be the best."""
-    rare = int(counts[1] < counts[0])
-    kept, again = [], []
-    for part, found in zip(parts, tallies, strict=True):
-        labels = sides[rare] & set(found.by_label)
-        if labels <= set(found.kept):
-            kept += [found.kept[label] for label in labels]
-        else:  # in this part, the rarer class is the commoner one
-            again.append(part)
-        found.kept.clear()
-    kept += [scores for _, scores in over(scores_of, again, sides[rare])]
-    values, repeats = np.unique(np.concatenate(kept), return_counts=True)
-    del kept
-    other: IntArray = np.zeros(len(values), dtype=np.int64)
-    for index, (below, digest) in over(count_below, parts, (sides[1 - rare], values, bool(rare))):
-        if digest != tallies[index].sha256:
-            raise InputError(f"{parts[index].path} changed while it was being read. Run again.")
-        other += below
-    own = np.cumsum(repeats) - (0 if rare else repeats)
-    cuts = np.r_[0, own, counts[rare]], np.r_[0, other, counts[1 - rare]]
-    return list(cuts[:: -1 if rare else 1])
-
-
 def _selection(tallies: list[Tally], reading: Reading) -> Iterator[Notice]:
     for clause in reading.where:
-        selection.refuse_absent(clause, {value for own in tallies for value in own.seen[clause]})
+        selection.refuse_absent(
+            clause, {value for found in tallies for value in found.seen[clause]}
+        )
     if reading.where:
         kept = sum(sums.count for found in tallies for sums in found.by_label.values())
         yield selection.left_out(sum(found.left_out for found in tallies), kept, reading.where)
@@ -225,13 +176,11 @@ def _remarks(
     if wrong:
         yield certain_and_wrong(name, f"at {wrong[0]}")
     if performance["eer"] > 0.49 and performance["cllr"] > 1:
-        yield looks_reversed(name, performance.pairs[0].classes[0], [name] * negated)
+        yield looks_reversed(name, performance.pairs[0].classes[0], [name] if negated else [])
 
 
 @contextmanager
 def _mapper(scheduler: str | None, progress: Progress) -> Iterator[Mapper]:
-    """A way to run ``function(part, argument)`` on every part, giving (index, result) as they end."""
-
     def local(
         function: Callable[..., Any], parts: list[Part], argument: Any
     ) -> Iterator[tuple[int, Any]]:

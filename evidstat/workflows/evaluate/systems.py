@@ -22,7 +22,8 @@ def claimed_evidence(
     if trials.class_scores:
         if np.ptp(signs):
             raise InputError(
-                f"Class scores go together, so --negate must name all of {listed(columns)}."
+                f"Class scores go together, so --negate must name all of {listed(columns)}.",
+                option="negate",
             )
         settled = scale_of_evidence(
             "the class scores", stated or ("prob" if trials.probabilities else None)
@@ -36,14 +37,16 @@ def claimed_evidence(
     if len(classes) > 2 or trials.probabilities:
         raise InputError(
             f"To evaluate the classes {listed(classes)}, name a score column after each; found "
-            f"{listed(columns)}. For one class against the rest, pass --target. To turn other "
-            "scores into evidence, use 'evidstat calibrate'."
+            f"{listed(columns)}.",
+            "For one class against the rest, pass --target. To turn other scores into evidence, use "
+            "'evidstat calibrate'.",
+            option="target",
         )
     require_target(trials.target, classes)
     systems, scales = {}, [scale_of_evidence(name, stated, trials.layout_scale) for name in columns]
     for index, (name, settled) in enumerate(zip(columns, scales, strict=True)):
-        own = trials.with_score(index)
-        llrs = own.checked_scale(settled.scale.name)[0].to_logs(own.scores)[:, 0]
+        system = trials.with_score(index)
+        llrs = system.checked_scale(settled.scale.name)[0].to_logs(system.scores)[:, 0]
         systems[name] = Evidence.from_llr(-llrs if signs[index] < 0 else llrs, classes)
     doubts = dict.fromkeys(notice for settled in scales for notice in settled.notices)
     return systems, [line for settled in scales for line in settled.design] + turned, list(doubts)
@@ -53,12 +56,13 @@ def directions(negate: Sequence[str], columns: Sequence[str]) -> tuple[list[int]
     """The sign of each score after ``--negate``, and a line that says so."""
     signs = [1] * len(columns)
     for name in negate:
-        found = [k for k, own in enumerate(columns) if own == name]
-        found = found or [k for k, own in enumerate(columns) if normal(own) == normal(name)]
+        found = [k for k, column in enumerate(columns) if column == name]
+        found = found or [k for k, column in enumerate(columns) if normal(column) == normal(name)]
         if len(found) != 1:
             raise InputError(
-                f"--negate {quoted(name)} is not one of the scores, {listed(columns)}."
+                f"--negate {quoted(name)} is not one of the scores, {listed(columns)}.",
+                option="negate",
             )
         signs[found[0]] = -1
     names = ", ".join(name for name, sign in zip(columns, signs, strict=True) if sign < 0)
-    return signs, [f"Negated, so that lower values favour the target: {names}"] * bool(names)
+    return signs, [f"Negated, so that lower values favour the target: {names}"] if names else []

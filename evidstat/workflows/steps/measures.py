@@ -46,7 +46,11 @@ class Measurer:
         if spoof:
             setting = replace(setting, spoof_class=[spoof])
         elif setting.asv_rates and pooling.rows:
-            raise InputError("--asv-rates needs one class of spoofs. Name it with --nontarget.")
+            raise InputError(
+                "--asv-rates needs one class of spoofs.",
+                "Name it with --nontarget.",
+                option="nontarget",
+            )
         return cls(
             trials,
             setting,
@@ -67,8 +71,8 @@ class Measurer:
         self, evidence: Mapping[str, Evidence], progress: Progress
     ) -> dict[str, Assessment]:
         return {
-            name: self.assess(own)
-            for name, own in tracked(evidence.items(), len(evidence), "Measuring", progress)
+            name: self.assess(system)
+            for name, system in tracked(evidence.items(), len(evidence), "Measuring", progress)
         }
 
     @property
@@ -98,14 +102,11 @@ def detection_setting(options: EvaluateOptions, classes: int) -> Setting:
     setting = setting_of(options, classes)
     given, asv = options.at_false_alarm, options.asv_rates
     rates = [] if given is None else as_floats(given, "--at-false-alarm").ravel().tolist()
-    if not all(0 <= rate < 1 for rate in rates):
-        raise InputError(
-            f"--at-false-alarm is a share below 1, such as 0.01 for 1%; found {given}."
-        )
     if classes > 2 and (rates or asv is not None):
         raise InputError(
-            "--at-false-alarm and --asv-rates are for two classes. Choose two sides with --target "
-            "and --nontarget."
+            "--at-false-alarm and --asv-rates are for two classes.",
+            "Choose two sides with --target and --nontarget.",
+            option="target",
         )
     asv_rates = [] if asv is None else [AsvRates.of(asv)]
     return replace(setting, false_alarms=rates, asv_rates=asv_rates)

@@ -20,11 +20,13 @@ def chosen_methods(names: Names, use: str | None, known: Mapping[str, Known]) ->
     wanted = list(dict.fromkeys(parts))
     if not wanted or not set(wanted) <= set(known):
         raise InputError(
-            f"--methods takes some of {listed(known, 20)}; found {listed(wanted) or 'none'}."
+            f"--methods takes some of {listed(known, 20)}; found {listed(wanted) or 'none'}.",
+            option="methods",
         )
     if use is not None and use not in wanted:
         raise InputError(
-            f"--use {quoted(use)} is not among the methods compared, {listed(wanted)}."
+            f"--use {quoted(use)} is not among the methods compared, {listed(wanted)}.",
+            option="use",
         )
     return {name: known[name] for name in wanted}
 

@@ -37,8 +37,9 @@ def scale_of_evidence(column: str, stated: str | None, usual: str | None = None)
     name = stated or scale_in_name(column)
     if name == "log2":
         raise InputError(
-            f"Going by its name, {quoted(column)} holds base-2 logs. Multiply them by ln 2, or say "
-            "what they are with --scale."
+            f"Going by its name, {quoted(column)} holds base-2 logs.",
+            "Multiply them by ln 2, or say what they are with --scale.",
+            option="scale",
         )
     ground = "" if stated else ", going by the name" if name else " (assumed)"
     line = f"Scale of {column}: {SCALES[name or 'ln']}{ground}"
@@ -69,7 +70,7 @@ def finite_scores(
         return trials.scores, []
     usable = np.isfinite(scale.to_logs(training.scores))
     if not usable.any(axis=0).all():
-        raise InputError(f"{trials.first_of(infinite)}: that column has no finite value to fit.")
+        raise trials.error_at(infinite, ": that column has no finite value to fit.")
     finite = np.where(usable, training.scores, np.nan)
     held = trials.scores.clip(np.nanmin(finite, 0), np.nanmax(finite, 0))
     text = (
@@ -82,6 +83,7 @@ def finite_scores(
 def require_target(target: str | None, classes: Sequence[str]) -> None:
     if target is None:
         raise InputError(
-            f"High values could favour either of {listed(classes)}. Name the numerator with "
-            "--target."
+            f"High values could favour either of {listed(classes)}.",
+            "Name the numerator with --target.",
+            option="target",
         )

@@ -49,11 +49,14 @@ def read_test(options: CalibrateOptions, trials: Trials, reading: Reading) -> Tr
         judged = judged.noting(note("test-columns", text))
     if np.array_equal(judged.scores, trials.scores):
         raise InputError(
-            "The test trials are the training trials. Leave out --test to cross-validate."
+            "The test trials are the training trials.",
+            "Leave out --test to cross-validate.",
+            option="test",
         )
     notices = tuple(dict.fromkeys(trials.notices + judged.notices))
     files = trials.files | {
-        name + " (test)" * (name in trials.files): h for name, h in judged.files.items()
+        f"{name} (test)" if name in trials.files else name: digest
+        for name, digest in judged.files.items()
     }
     return replace(judged, notices=notices, files=files)
 
@@ -62,13 +65,16 @@ def _test_systems(options: CalibrateOptions, trials: Trials) -> dict[str, Data]:
     """In the order of the training scores, whose names they must have."""
     given, names = as_systems(options.test_systems or {}), trials.roles.scores
     if given and options.test is not None:
-        raise InputError("Give the test trials as --test, or as each --test-system, but not both.")
+        raise InputError(
+            "Give the test trials as --test, or as each --test-system, but not both.", option="test"
+        )
     if len(given) == len(names) == 1 or not given:
         return given
     if set(given) != set(names):
         raise InputError(
-            f"--test-system names {listed(given)}, and the training scores are {listed(names)}. "
-            "Give one for each, under the same name."
+            f"--test-system names {listed(given)}, and the training scores are {listed(names)}.",
+            "Give one for each, under the same name.",
+            option="test_systems",
         )
     return {name: given[name] for name in names}
 

@@ -32,7 +32,8 @@ def cross_validation(
     two_sided = bool(sources and sources.two_sided)
     if two_sided and count < 3:
         raise InputError(
-            "With two sources a trial, two groups are held out at once: use --folds 3 or more."
+            "With two sources a trial, two groups are held out at once: use --folds 3 or more.",
+            option="folds",
         )
     if count > units:
         kind, count = "sources" if sources else "trials", units
@@ -61,11 +62,10 @@ def _usable_folds(trials: Trials, count: int, seed: int, every_class: bool) -> l
             not every_class or trains_every_class(folds, trials.codes)
         ):
             return folds
-    cause = f"{len(trials.codes)} trials"
+    units = f"{len(trials.codes)} trials"
     cure = "Try more --folds" + (", or give separate trials with --test." if every_class else ".")
     if trials.sources:
-        cause = f"the {trials.sources.count} sources in {listed(trials.roles.sources)}"
+        units = f"the {trials.sources.count} sources in {listed(trials.roles.sources)}"
         cure += " If those are not sources, pass --no-source."
-    raise InputError(
-        f"Cannot cross-validate on {cause}: a fold leaves a class with nothing to train on. {cure}"
-    )
+    cause = f"Cannot cross-validate on {units}: a fold leaves a class with nothing to train on."
+    raise InputError(cause, cure, option="folds")
