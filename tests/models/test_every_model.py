@@ -30,6 +30,15 @@ each_binary = pytest.mark.parametrize(
 EXCEPTIONS = {
     "COPOC": {"check_classifiers_classes": "Text labels have no order unless one is given."}
 }
+# The last three always regularise, so they have nothing to say of it.
+SHRINKAGE_NOTES = {
+    "LDA": {"pooled-covariance-shrunk"},
+    "QDA": {"pooled-covariance-shrunk", "class-covariance-shrunk"},
+    "Logistic": {"ridge-penalty"},
+    "Spline": set(),
+    "CDA": set(),
+    "Blend": set(),
+}
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -115,7 +124,11 @@ def test_fewer_rows_than_columns(model):
     x, y, _ = blobs(3, 30, 106)
     fit = clone(model).fit(x[:18], y[:18])
     assert es.metrics.multiclass_cllr(fit.evidence(x[18:]), y[18:]) < 0.5
-    assert fit.notes_ or isinstance(fit, es.CDA | es.Spline | es.Blend)
+    assert {notice.code for notice in fit.notices_} == SHRINKAGE_NOTES[type(model).__name__]
+    # In so few rows, most columns are sums of the others. None may be dropped for that.
+    centre = x[:18].mean(axis=0, keepdims=True)
+    moves = fit.transform(centre + np.eye(30)) - fit.transform(centre)
+    assert np.abs(moves).max(axis=1).min() > 1e-3
 
 
 @quiet
@@ -147,4 +160,5 @@ def test_pipeline_and_grid_search(model):
     grid = {f"{pipeline.steps[1][0]}__priors": [None, [0.98, 0.01, 0.01]]}
     search = GridSearchCV(pipeline, grid, cv=2, scoring="neg_log_loss").fit(x, y)
     assert list(search.best_params_.values()) == [None]
+    assert search.cv_results_["rank_test_score"].tolist() == [1, 2]  # None would also win a tie
     assert (search.predict(x) == logs.argmax(axis=1)).mean() > 0.9
