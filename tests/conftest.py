@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from pathlib import Path
@@ -17,6 +18,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# Python would spend seconds on searching the libraries' objects for garbage.
+gc.set_threshold(100_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -51,10 +59,11 @@ def cli(here):
 
 @pytest.fixture
 def figures(cli):
-    """Run the command for its JSON, which must be strict."""
+    """Run the command for its JSON, which must be strict. It draws 20 replicates unless told."""
 
-    def run(*words, **options):
-        text = cli(*words, "--json", "--no-report", **options).stdout
+    def run(command, *words, **options):
+        few = ["--bootstrap=20"] if command in ("calibrate", "compare", "evaluate") else []
+        text = cli(command, *few, *words, "--json", "--no-report", **options).stdout
         return json.loads(text, parse_constant=pytest.fail)
 
     return run
