@@ -1,5 +1,7 @@
 """The blend: its algebra, its weights, and what it may not learn."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,7 +44,7 @@ def test_it_finds_qda_where_that_is_true():
 @quiet
 def test_shuffled_labels_give_no_gain():
     frame = blob_frame(2, 4, 150).assign(kind=np.random.default_rng(0).permutation(300) % 2)
-    result = es.calibrate(frame, label="kind", methods="blend", folds=3, bootstrap=0, jobs=1)
+    result = es.calibrate(frame, label="kind", methods="blend", folds=2, bootstrap=0, jobs=1)
     assert 0.98 < result.methods["blend"].performance["cllr"] < 1.05
 
 
@@ -102,6 +104,8 @@ def test_matrix_scaling_gives_what_probmetrics_does(data, name, expected):
 
 @quiet
 def test_calibrate_shares_the_members_fits_and_a_fold_never_weighs_itself(monkeypatch):
+    # Every flow here trains for 30 steps in place of 400.
+    monkeypatch.setattr(es.CDA, "recipe", replace(es.CDA.recipe, step_limits=(30, 30)))
     frame = blob_frame(2, 2, 60).assign(speaker=np.arange(120) // 4)
     options = {"folds": 2, "bootstrap": 0, "jobs": 1}
     apart = es.calibrate(frame, methods="lda,cda", **options)

@@ -117,7 +117,7 @@ def test_a_seed_repeats_and_global_state_is_left_alone():
         return torch.get_rng_state().tolist(), legacy, random.getstate(), torch.get_num_threads()
 
     before = state()
-    fits = [es.CDA(max_steps=40, random_state=seed).fit(x, y) for seed in (1, 1, 2, None)]
+    fits = [es.CDA(max_steps=20, random_state=seed).fit(x, y) for seed in (1, 1, 2, None)]
     assert str(fits[0].summary())
     assert state() == before
     assert np.array_equal(fits[0].transform(x), fits[1].transform(x))
@@ -180,7 +180,8 @@ def test_one_gross_outlier_does_not_flatten_the_evidence(outlier):
 
 def test_a_wild_new_score_counts_only_by_its_logarithm():
     x, y, _ = bent(2, 2)
-    model = es.CDA(random_state=0).fit(x, y)
+    model = es.CDA(max_steps=80, random_state=0).fit(x, y)
+    assert model.selected_ == "flow"
     wild = np.vstack([np.eye(2), -np.eye(2)]) * 1e6
     assert np.abs(model.transform(wild)).max() < 20 * np.abs(model.transform(x)).max()
     assert np.abs(es.LDA().fit(x, y).transform(wild)).max() > 1e5

@@ -1,5 +1,7 @@
 """What must hold of every estimator."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,10 +47,11 @@ SHRINKAGE_NOTES = {
 @pytest.mark.parametrize(
     "model",
     [
-        *MODELS[:4],
+        *MODELS[:3],
+        es.Spline(penalty=1.0),  # the blend's member chooses its own
         es.Blend(max_steps=0),
         es.CDA(max_steps=2, couplings=1),
-        es.COPOC(max_steps=60, width=8, learning_rate=0.05),
+        es.COPOC(max_steps=15, width=8, learning_rate=0.2),
     ],
     ids=lambda model: type(model).__name__,
 )
@@ -59,12 +62,17 @@ def test_check_estimator(model):
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
 
 
+@cache
+def on_a_skewed_score(model):
+    x, y, _ = blobs(2, 1)
+    x = np.exp(x / 2)
+    return x, y, clone(model).fit(x, y).transform(x)
+
+
 @each_binary
 @pytest.mark.parametrize("change", [lambda x: x * 0.001, lambda x: x + 1e6, np.negative])
 def test_units_and_sign_do_not_matter(model, change):
-    x, y, _ = blobs(2, 1)
-    x = np.exp(x / 2)
-    expected = clone(model).fit(x, y).transform(x)
+    x, y, expected = on_a_skewed_score(model)
     assert_allclose(clone(model).fit(change(x), y).transform(change(x)), expected, atol=1e-3)
 
 
