@@ -3,6 +3,7 @@
 import hashlib
 import html
 import re
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
@@ -28,10 +29,18 @@ def words(file):
     )
 
 
+@pytest.fixture(scope="module")
+def model_bytes(tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("validated")):
+        es.calibrate(
+            llr_frame(), methods="logistic", bootstrap=20, require="cllr<0.9", save="m.json"
+        )
+        return Path("m.json").read_bytes()
+
+
 @pytest.fixture
-def model(here):
-    es.calibrate(llr_frame(), methods="logistic", bootstrap=20, require="cllr<0.9", save="m.json")
-    return "m.json"
+def model(here, model_bytes):
+    return saved(model_bytes, "m.json")
 
 
 def test_what_a_page_holds(cli, model):

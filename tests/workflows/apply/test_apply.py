@@ -18,9 +18,8 @@ FRAME = llr_frame(200, 400).replace({"target": "SS", "nontarget": "DS"})
 
 @pytest.fixture
 def model(here):
-    es.calibrate(
-        FRAME.assign(score=np.exp(FRAME.score)), scale="lr", methods="logistic", save="m.json"
-    )
+    lrs = FRAME.assign(score=np.exp(FRAME.score))
+    es.calibrate(lrs, scale="lr", methods="logistic", bootstrap=0, save="m.json")
     return "m.json"
 
 
@@ -63,7 +62,7 @@ def test_two_classes(cli, model):
 
 def test_a_far_score_cannot_turn_qda_round(here):
     frame = FRAME.assign(score=np.where(FRAME.label == "SS", 3 + FRAME.score / 4, FRAME.score - 2))
-    es.calibrate(frame, methods="qda", save="m.json")
+    es.calibrate(frame, methods="qda", bootstrap=0, save="m.json")
     far = pd.DataFrame({"score": [1e4]})
     assert (
         es.apply("m.json", far, unbounded=True).log10_lr[0]
@@ -76,7 +75,7 @@ def test_the_wording_can_be_replaced(cli, model):
     words = ("--hp", "it was he", "--hd", "it was another", "--verbal-scale", "1=a little;5=a lot")
     statement = table(cli("apply", model, "-", *words, stdin="score\n20\n")).statement[0]
     assert "if it was he than if it was another: a lot for" in statement
-    es.calibrate(FRAME, methods="lda", verbal_scale="1=our words", save="own.json")
+    es.calibrate(FRAME, methods="lda", bootstrap=0, verbal_scale="1=our words", save="own.json")
     assert ": our words for" in es.apply("own.json", pd.DataFrame({"score": [3.0]})).statement[0]
 
 
@@ -99,7 +98,7 @@ def test_statements_never_overstate(lr, words):
 
 def test_more_classes(here):
     frame = blob_frame()
-    es.calibrate(frame, methods="qda", save="m.json")
+    es.calibrate(frame, methods="qda", bootstrap=0, save="m.json")
     out = es.apply("m.json", frame[["f2", "f1"]], prior=[0.5, 0.3, 0.2])
     evidence = es.qda("kind ~ .", frame).evidence(frame)
     assert_allclose(out[["ilr_1", "ilr_2"]], evidence.coordinates)
@@ -135,6 +134,7 @@ def test_glass_from_validation_to_statement(data, cli):
         data / "glass-pairs.csv.gz",
         "--methods",
         "logistic",
+        "--bootstrap=0",
         "--save",
         "m.json",
         "--no-report",
@@ -151,7 +151,10 @@ def test_glass_from_validation_to_statement(data, cli):
 
 def test_propositions_are_never_tied_to_classes_by_the_alphabet(here):
     es.calibrate(
-        FRAME.replace({"SS": "same gun", "DS": "different gun"}), methods="lda", save="m.json"
+        FRAME.replace({"SS": "same gun", "DS": "different gun"}),
+        methods="lda",
+        bootstrap=0,
+        save="m.json",
     )
     case, words = pd.DataFrame({"score": [99.0]}), {"hp": "it is one gun", "hd": "it is two"}
     with pytest.raises(es.InputError, match="Say which with --target"):
@@ -167,7 +170,9 @@ def test_propositions_are_never_tied_to_classes_by_the_alphabet(here):
 
 def test_a_model_from_a_file_with_no_header(cli):
     FRAME.to_csv("bare.txt", sep=" ", header=False, index=False)
-    cli("calibrate", "bare.txt", "--methods", "lda", "--save", "m.json", "--no-report")
+    cli(
+        "calibrate", "bare.txt", "--methods=lda", "--bootstrap=0", "--save", "m.json", "--no-report"
+    )
     values = [
         table(cli("apply", "m.json", "-", stdin=case)).log10_lr[0]
         for case in ("-1.2", "17 -1.2", "score\n-1.2")

@@ -29,8 +29,9 @@ def simulated(seed):
 def test_it_is_as_wide_as_new_samples_vary_and_widens_with_sources(here):
     offsets = [es.logistic("label ~ score", simulated(seed)).intercept_[0] for seed in range(150)]
     frame = simulated(0)
-    assert width(frame) == pytest.approx(2 * 1.96 * np.std(offsets), rel=0.3)
-    assert width(frame) > 1.4 * width(frame, source=False)
+    by_source = width(frame)
+    assert by_source == pytest.approx(2 * 1.96 * np.std(offsets), rel=0.3)
+    assert by_source > 1.4 * width(frame, source=False)
 
 
 def test_it_is_off_by_default_and_keeps_the_bounds_and_the_direction(here):

@@ -19,7 +19,7 @@ CONTROL, RECOVERED = NEW[:2], NEW[2:4]
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     path = tmp_path_factory.mktemp("compared") / "model.json"
-    es.compare(FRAME, methods="mixture", bootstrap=20, save=path)
+    es.compare(FRAME, methods="mixture", folds=3, bootstrap=20, save=path)
     return path
 
 

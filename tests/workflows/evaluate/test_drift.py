@@ -1,6 +1,8 @@
 """A frozen model, judged on new labelled trials."""
 
+from contextlib import chdir
 from pathlib import Path
+from shutil import copytree
 
 import numpy as np
 import pandas as pd
@@ -13,15 +15,23 @@ pytestmark = quiet
 NEW = llr_frame(300, 700, seed=1)
 
 
+@pytest.fixture(scope="module")
+def validated(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("validated")
+    with chdir(folder):
+        llr_frame(300, 700).to_csv("train.csv", index=False)
+        es.calibrate("train.csv", methods="logistic", bootstrap=200, save="m.json")
+    return folder
+
+
 @pytest.fixture
-def model(here):
-    llr_frame(300, 700).to_csv("train.csv", index=False)
-    es.calibrate("train.csv", methods="logistic", bootstrap=200, save="m.json")
+def model(here, validated):
+    copytree(validated, here, dirs_exist_ok=True)
     return "m.json"
 
 
 def test_its_figures_are_those_of_what_apply_issues(model):
-    found = es.evaluate(NEW, model=model).to_dict()
+    found = es.evaluate(NEW, model=model, bootstrap=100).to_dict()
     for figures, unbounded in ((found, True), (found["issued"], False)):
         llrs = by_class(es.apply(model, NEW, unbounded=unbounded), "log10_lr")
         assert figures["cllr"] == pytest.approx(
@@ -48,30 +58,30 @@ def test_each_sign_of_drift(model, scores, sign):
 
 def test_the_command_and_its_criteria(cli, model):
     NEW.replace({"target": "SS", "nontarget": "DS"}).to_csv("new.csv", index=False)
-    run = cli("evaluate", "new.csv", "--model", model, "--require", "cllr<0.1", status=1)
+    options = ("--model", model, "--bootstrap=100")
+    run = cli("evaluate", "new.csv", *options, "--require", "cllr<0.1", status=1)
     assert "No drift is detected" in run.stdout
     assert "Took the labels 'SS', 'DS' as the model's 'target', 'nontarget'" in run.stderr
     page = Path("reports/new/report.html").read_text()
     assert es.inspect(model).to_dict()["sha256"] in page
     assert "Has the model drifted?" in page
-    assert (
-        "say nothing of drift"
-        in cli("evaluate", "train.csv", "--model", model, "--no-report").stderr
-    )
+    assert "say nothing of drift" in cli("evaluate", "train.csv", *options, "--no-report").stderr
 
 
 def test_what_cannot_be_judged_is_said(model):
     assert "cannot be judged" in str(es.evaluate(NEW, model=model, bootstrap=0))
-    assert "never validated" in str(es.evaluate(NEW, model=es.lda("label ~ score", llr_frame())))
+    fit = es.lda("label ~ score", llr_frame())
+    assert "never validated" in str(es.evaluate(NEW, model=fit, bootstrap=20))
     old = ROOT / "tests" / "io" / "models" / "v1" / "lda.json"
-    assert "before any bounds" in str(es.evaluate(NEW, model=old))
+    assert "before any bounds" in str(es.evaluate(NEW, model=old, bootstrap=20))
 
 
 def test_only_new_rows_can_show_that_there_is_no_drift(here):
     llr_frame(300, 700).assign(year=[1, 2] * 500).to_csv("all.csv", index=False)
     es.calibrate("all.csv", where="year=1", methods="lda", bootstrap=50, save="m.json")
     found = [
-        es.evaluate("all.csv", where=f"year={year}", model="m.json").drifted for year in (1, 2)
+        es.evaluate("all.csv", where=f"year={year}", model="m.json", bootstrap=100).drifted
+        for year in (1, 2)
     ]
     assert found == [None, False]
 
@@ -80,9 +90,8 @@ def test_scores_with_no_header_and_a_key(model):
     ids = NEW.assign(a=[f"m{k % 40}" for k in range(1000)], b=[f"t{k}" for k in range(1000)])
     for name, column in (("s.txt", "score"), ("key.txt", "label")):
         ids[["a", "b", column]].to_csv(name, sep=" ", header=False, index=False)
-    assert (
-        es.evaluate("s.txt", key="key.txt", model=model).cllr == es.evaluate(NEW, model=model).cllr
-    )
+    keyed = es.evaluate("s.txt", key="key.txt", model=model, bootstrap=0)
+    assert keyed.cllr == es.evaluate(NEW, model=model, bootstrap=0).cllr
 
 
 def test_class_scores_go_by_name_in_any_order(here):
@@ -92,9 +101,12 @@ def test_class_scores_go_by_name_in_any_order(here):
 
     es.calibrate(frame(0), methods="lda", bootstrap=0, save="m.json")
     own, mixed = (
-        es.evaluate(frame(1)[[*order, "label"]], model="m.json") for order in ("abc", "cab")
+        es.evaluate(frame(1)[[*order, "label"]], model="m.json", bootstrap=0)
+        for order in ("abc", "cab")
     )
-    assert own.cllr == mixed.cllr == pytest.approx(es.evaluate(frame(1)).cllr, abs=0.05)
+    assert (
+        own.cllr == mixed.cllr == pytest.approx(es.evaluate(frame(1), bootstrap=0).cllr, abs=0.05)
+    )
 
 
 @pytest.mark.parametrize(
@@ -122,6 +134,7 @@ def test_cartridge_from_validation_to_a_german_report_and_a_drift_check(data, cl
         "first.csv",
         "--methods",
         "logistic",
+        "--bootstrap=100",
         "--about",
         about,
         "--save",
@@ -130,7 +143,8 @@ def test_cartridge_from_validation_to_a_german_report_and_a_drift_check(data, cl
     )
     cli("apply", "m.json", "-", "--report", "out", stdin="Fall;log10_lr\n417;2,1\n")
     assert "Unterstützung für die Hypothese" in Path("out/case-417.html").read_text("utf-8")
-    assert "No drift" in cli("evaluate", "later.csv", "--model", "m.json", "--no-report").stdout
+    check = cli("evaluate", "later.csv", "--model", "m.json", "--bootstrap=100", "--no-report")
+    assert "No drift" in check.stdout
 
 
 @pytest.mark.parametrize("spare", ["", "V1"])
