@@ -13,6 +13,11 @@ import evidstat as es
 from support import ROOT, quiet
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+QUICKER = {
+    "calibrate": ["--bootstrap=30", "--folds=3", "--jobs=1"],
+    "compare": ["--bootstrap=30", "--folds=3"],
+    "evaluate": ["--bootstrap=30"],
+}
 
 
 @pytest.mark.parametrize(
@@ -41,7 +46,7 @@ def test_the_commands_of_the_guides(cli, page):
             Path(words[2]).write_text(words[0].replace("\\n", "\n"))
         else:
             assert program == "evidstat"
-            cli(*words, *(["--jobs", 1] if words[0] == "calibrate" else []))
+            cli(*words, *QUICKER.get(words[0], []))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -48,8 +48,8 @@ CASES = {
     "copoc": (lambda: es.copoc("label ~ .", GRADES, max_steps=10, random_state=0), GRADES, FIT),
     "calibration_test": (lambda: tested(es.idempotence.calibration_test), FRAME, TEST),
     "gaussian_test": (lambda: tested(es.idempotence.gaussian_test), FRAME, TEST),
-    "calibrate": (lambda: es.calibrate(FRAME, methods="lda,qda"), FRAME, RUN),
-    "evaluate": (lambda: es.evaluate(SCORES), SCORES, RUN),
+    "calibrate": (lambda: es.calibrate(FRAME, methods="lda,qda", bootstrap=20), FRAME, RUN),
+    "evaluate": (lambda: es.evaluate(SCORES, bootstrap=20), SCORES, RUN),
     "ordinal": (
         lambda: es.ordinal(GRADES, methods="polr"),
         GRADES,

@@ -15,7 +15,8 @@ from support import by_class, llr_frame, saved
 FRAME = llr_frame()
 CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
-FAST = ("--methods", "lda,qda,logistic,pav,kde", "--bootstrap", 0)
+FAST = ("--methods", "lda,qda,logistic,pav,kde", "--folds", 2, "--bootstrap", 0)
+FEW = "--bootstrap=20"
 
 
 def with_line(number, text, base=CLEAN):
@@ -169,7 +170,7 @@ def test_errors_name_the_cause(cli, content, message):
 
 def test_distances(figures):
     FRAME.assign(score=20 - FRAME.score).to_csv("d.csv", index=False)
-    turned, plain = figures("calibrate", "d.csv", *FAST), figures("calibrate", saved(CLEAN), *FAST)
+    turned, plain = (figures("calibrate", file, *FAST) for file in ("d.csv", saved(CLEAN)))
     assert any("Lower values of 'score' favour 'target'" in note for note in turned["notes"])
     for name, method in plain["methods"].items():
         assert turned["methods"][name]["cllr"] == pytest.approx(method["cllr"])
@@ -179,13 +180,13 @@ def test_distances(figures):
 
 def test_separated_classes(cli):
     FRAME.assign(score=FRAME.score + 99 * (FRAME.label == "target")).to_csv("s.csv", index=False)
-    assert "Perfectly separated" in cli("calibrate", "s.csv", "--jobs", 1).stderr
+    assert "Perfectly separated" in cli("calibrate", "s.csv", "--folds=2", "--jobs=1", FEW).stderr
     assert np.isfinite(pd.read_csv("reports/s/evidence.csv").filter(like="log10_lr")).all(axis=None)
 
 
 def test_a_constant_score(cli):
     llr_frame(20, 180).assign(score=0.7).to_csv("s.csv", index=False)
-    assert "constant: 'score'" in cli("calibrate", "s.csv", "--jobs", 1).stderr
+    assert "constant: 'score'" in cli("calibrate", "s.csv", "--folds=2", "--jobs=1", FEW).stderr
     assert np.allclose(pd.read_csv("reports/s/evidence.csv").filter(like="log10_lr"), 0)
 
 
@@ -193,7 +194,7 @@ def test_odd_columns_are_named(cli):
     FRAME.assign(score2=2 * FRAME.score, score3=np.where(FRAME.label == "target", 2.5, 0.5)).to_csv(
         "s.csv"
     )
-    notes = cli("calibrate", "s.csv", "--methods", "lda,qda", "--no-report").stderr
+    notes = cli("calibrate", "s.csv", "--methods", "lda,qda", "--no-report", FEW).stderr
     assert "copies or sums of other columns: 'score2'" in notes
     assert "'score3' separates the classes" in notes
 
@@ -205,7 +206,7 @@ def test_a_certain_and_wrong_lr(cli, figures):
     assert found["cllr"] == "inf"
     assert found["eer"] == pytest.approx(metrics.eer(*by_class(pd.read_csv("s.csv"))))
     assert any("s.csv, line 30" in warning for warning in found["warnings"])
-    assert "Report:" in cli("evaluate", "s.csv", "--scale", "lr").stdout
+    assert "Report:" in cli("evaluate", "s.csv", "--scale", "lr", FEW).stdout
     fitted = figures("calibrate", "s.csv", "--scale", "lr", *FAST)
     assert fitted["methods"]["raw"]["cllr"] == "inf"
     assert fitted["methods"]["logistic"]["cllr"] < 1
@@ -277,7 +278,7 @@ def test_unquoted_decimal_commas_do_not_shift_the_columns(cli):
 def test_probabilities_with_one_bad_row(cli):
     saved("p0,p1,label\n0.9,0.1,0\n0.8,0.2,0\n0.1,0.9,1\n0.2,0.83,1")
     assert "line 5: the scores look like probabilities" in cli("evaluate", "s.csv", status=2).stderr
-    assert "0.234" in cli("evaluate", "s.csv", "--scale", "prob", "--no-report").stdout
+    assert "0.234" in cli("evaluate", "s.csv", "--scale", "prob", "--no-report", FEW).stdout
 
 
 def test_the_headers_of_two_bare_files_share_a_scale(cli, figures):

@@ -68,7 +68,7 @@ def test_layouts_with_no_header(here, scores, key, layout, sources):
 def test_the_summary_names_the_layout(cli, figures):
     assert (
         "Layout: ASVspoof 2019"
-        in cli("evaluate", write("utt attack cm score"), "--no-report").stdout
+        in cli("evaluate", write("utt attack cm score"), "--no-report", "--bootstrap=0").stdout
     )
     assert figures("evaluate", "s", "--layout", "none")["layout"] is None
     assert (
@@ -172,7 +172,7 @@ def test_attacks_are_a_third_class(cli, figures):
         "attack": es.metrics.eer(genuine, T.score[attack]),
         "different": es.metrics.eer(genuine, T.score[~SAME]),
     }
-    assert "score by other class" in cli("evaluate", "s.csv").stdout
+    assert "score by other class" in cli("evaluate", "s.csv", "--bootstrap=20").stdout
 
 
 @pytest.mark.parametrize("keyed", [True, False])
@@ -184,7 +184,8 @@ def test_systems_in_separate_files(cli, figures, keyed):
     found = figures("evaluate", *words)["systems"]
     for name, rows in (("A", T), ("B", other)):
         assert found[name]["cllr"] == pytest.approx(es.metrics.cllr(*by_class(rows)))
-    assert "--system A=a --system B=b" in cli("calibrate", *words, "--methods", "lda").stdout
+    text = cli("calibrate", *words, "--methods=lda", "--bootstrap=0", "--no-report").stdout
+    assert "--system A=a --system B=b" in text
     write(columns, "b", other[1:])
     assert other.utt.iloc[0] in cli("evaluate", *words, status=2).stderr
     if not keyed:

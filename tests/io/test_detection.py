@@ -90,7 +90,7 @@ def test_scale(cli, figures, name, options, convert, said):
     assert figures("evaluate", "s.csv", *options)["cllr"] == pytest.approx(
         metrics.cllr(*by_class(FRAME))
     )
-    assert said in cli("evaluate", "s.csv", "--no-report", *options).output
+    assert said in cli("evaluate", "s.csv", "--no-report", "--bootstrap=0", *options).output
 
 
 def test_evaluate_never_guesses_the_target(cli, figures):

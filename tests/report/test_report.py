@@ -20,10 +20,12 @@ pytestmark = quiet
 FILES = {folder.PAGE: "page", folder.SUMMARY: "summary"}
 
 
-def report(classes, **options):
+def report(classes, bootstrap=20):
     x, y, _ = blobs(len(classes), rows=40)
     frame = pd.DataFrame(x, columns=["<i>a", "b"]).assign(label=np.array(classes)[y])
-    return es.calibrate(frame, methods="lda,qda", **options).write_report("out").read_text()
+    return (
+        es.calibrate(frame, methods="lda,qda", bootstrap=bootstrap).write_report("out").read_text()
+    )
 
 
 @pytest.mark.parametrize("classes", [["<b>", "$a_$", "_x"], ["=1+1", "话者"]])
@@ -38,7 +40,7 @@ def test_labels_stay_text(here, classes):
 def test_the_page_is_self_contained_and_explains_each_plot(here):
     frame = llr_frame()
     frame.to_csv("s.csv", index=False)
-    result = es.calibrate("s.csv", methods="lda,logistic", out="out")
+    result = es.calibrate("s.csv", methods="lda,logistic", bootstrap=20, out="out")
     page = Path("out/report.html").read_text()
     assert not re.search(r"<script|<link|https?:", page)
     assert page.index("Conclusion") < page.index("<table>")
@@ -134,7 +136,8 @@ def test_a_locked_file_leaves_the_old_report(here, monkeypatch, files):
 def test_csv_files_keep_their_accents_in_excel(cli):
     frame = llr_frame().replace({"target": "même", "nontarget": "différent"})
     frame.to_csv("s.csv", index=False)
-    cli("calibrate", "s.csv", "--methods", "lda", "--target", "même", "--save", "m", "--out", "o")
+    quick = ("--methods=lda", "--bootstrap=0")
+    cli("calibrate", "s.csv", *quick, "--target", "même", "--save", "m", "--out", "o")
     cli("apply", "m", "s.csv", "--out", "applied.csv")
     for name in ("o/evidence.csv", "applied.csv"):
         assert Path(name).read_bytes().startswith(codecs.BOM_UTF8)

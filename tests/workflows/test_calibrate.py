@@ -13,9 +13,8 @@ pytestmark = quiet
 
 
 def test_the_report_holds_the_evidence_behind_its_figures(cli):
-    text = cli(
-        "calibrate", EXAMPLE, "--methods", "lda,qda,logistic,pav,kde", "--by", "channel"
-    ).stdout
+    options = ("--methods=lda,qda,logistic,pav,kde", "--by=channel", "--folds=3", "--bootstrap=20")
+    text = cli("calibrate", EXAMPLE, *options).stdout
     folder = Path("reports/scores")
     results, rows = (
         json.loads((folder / "results.json").read_text()),
@@ -43,30 +42,32 @@ def test_each_trial_is_scored_by_a_model_fitted_without_its_source():
 
 
 def test_the_simplest_good_method_is_recommended():
-    assert es.calibrate(llr_frame(600, 1400), methods="kde,qda,lda").recommended == "lda"
+    result = es.calibrate(llr_frame(600, 1400), methods="kde,qda,lda", folds=2, bootstrap=0)
+    assert result.recommended == "lda"
     frame = llr_frame(500, 500)
     frame["score"] *= np.where(frame.label == "target", 5, 1)
-    result = es.calibrate(frame, methods="lda,logistic,qda")
+    result = es.calibrate(frame, methods="lda,logistic,qda", bootstrap=0)
     assert result.recommended == "qda"
     assert result.differences["lda"].pvalue < 1e-3
 
 
 def test_unknown_sources_warn():
     with pytest.warns(es.EvidstatWarning, match="sources are unknown"):
-        es.calibrate(llr_frame(), methods="lda")
+        es.calibrate(llr_frame(), methods="lda", bootstrap=0)
 
 
 def test_a_seed_repeats_in_one_process_or_two():
     frame = llr_frame().assign(score=lambda f: np.exp(f.score / 2))
     first, second = (
-        es.calibrate(frame, methods="cda", folds=2, jobs=jobs).to_dict() for jobs in (1, 2)
+        es.calibrate(frame, methods="cda", folds=2, bootstrap=20, jobs=jobs).to_dict()
+        for jobs in (1, 2)
     )
     assert first == second
 
 
 def test_a_separate_test_file():
     train, test = blob_frame(), blob_frame(seed=1)
-    result = es.calibrate(train, test=test[["kind", "f2", "f1"]], methods="lda")
+    result = es.calibrate(train, test=test[["kind", "f2", "f1"]], methods="lda", bootstrap=0)
     assert_allclose(result.evidence().coordinates, es.lda("kind ~ .", train).transform(test))
     with pytest.raises(es.InputError, match="must agree"):
         es.calibrate(train, test=test[test.kind != "ash"], methods="lda")
@@ -76,6 +77,7 @@ def test_a_separate_test_file():
         train.assign(item=np.arange(300)),
         test=test.assign(item=np.arange(300) + 290),
         methods="lda",
+        bootstrap=0,
     )
     assert "share 10 source ids" in shared.warnings[0]
 
@@ -86,6 +88,7 @@ def test_a_failed_criterion_sets_the_status_and_saves_nothing(cli):
         EXAMPLE,
         "--methods",
         "lda",
+        "--bootstrap=0",
         "--no-report",
         "--save",
         "m.json",
@@ -122,7 +125,7 @@ def test_one_source_cannot_be_cross_validated():
 
 
 def test_sasv(data, figures):
-    held_out = figures("calibrate", data / "sasv-dev.csv", "--folds", 2, "--jobs", 1)
+    held_out = figures("calibrate", data / "sasv-dev.csv", "--folds=2", "--jobs=1", "--bootstrap=0")
     assert held_out["input"]["ignored"] == ["utterance", "attack"]
     costs = {name: method["cllr"] for name, method in held_out["methods"].items()}
     assert costs["cda"] < min(costs["lda"], costs["qda"])
@@ -134,6 +137,7 @@ def test_sasv(data, figures):
         data / "sasv-eval.csv.gz",
         "--methods",
         "lda,qda",
+        "--bootstrap=0",
     )
     assert [round(method["cllr"], 3) for method in tested["methods"].values()] == [0.273, 0.313]
 
@@ -162,7 +166,9 @@ def test_real_files_are_understood(data, file, options, scores, sources):
 
 def test_the_report_never_replaces_the_saved_model(here):
     with pytest.raises(es.InputError, match="another name for --save"):
-        es.calibrate(llr_frame(), methods="lda", save="o/results.json", out="o", force=True)
+        es.calibrate(
+            llr_frame(), methods="lda", bootstrap=0, save="o/results.json", out="o", force=True
+        )
 
 
 def test_a_test_file_on_another_scale():

@@ -116,9 +116,11 @@ def test_counts_of_misleading_evidence_have_intervals():
 @pytest.mark.parametrize(
     "run",
     [
-        lambda: es.evaluate(FRAME.assign(score=9 - FRAME.score, age=0.5), p_target=[0.1, 0.5]),
         lambda: es.evaluate(
-            FRAME.assign(label=1 * (FRAME.score > 0)).rename(columns={"label": "x"})
+            FRAME.assign(score=9 - FRAME.score, age=0.5), p_target=[0.1, 0.5], bootstrap=50
+        ),
+        lambda: es.evaluate(
+            FRAME.assign(label=1 * (FRAME.score > 0)).rename(columns={"label": "x"}), bootstrap=50
         ),
         lambda: es.calibrate(
             FRAME.assign(score=stats.norm.cdf(FRAME.score)), require=["eer<0.5"], **QUICK

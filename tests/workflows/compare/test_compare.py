@@ -29,7 +29,7 @@ def test_the_command_reports_as_calibrate_does(cli):
     measurement_frame(30).assign(id=range(120), piece=[1, 2, 3, 4] * 30).to_csv(
         "m.csv", index=False
     )
-    text = cli("compare", "m.csv", "--require", "cllr<0.9", "--bootstrap", 50).stdout
+    text = cli("compare", "m.csv", "--require", "cllr<0.9", "--bootstrap=50", "--folds=3").stdout
     assert "900 trials: same 30, different 870\nFeatures: K, L, M\n" in text
     assert "Recommended: " in text
     found = json.loads(Path("reports/m/results.json").read_text())
@@ -39,7 +39,8 @@ def test_the_command_reports_as_calibrate_does(cli):
     rows = pd.read_csv("reports/m/evidence.csv")
     assert ((rows.source_a == rows.source_b) == (rows.label == "same")).all()
     assert "Validation report" in Path("reports/m/report.html").read_text()
-    cli("compare", "m.csv", "--methods=normal", "--require=cllr<0.001", "--save=x.json", status=1)
+    quick = ("--methods=normal", "--folds=3", "--bootstrap=0", "--no-report")
+    cli("compare", "m.csv", *quick, "--require=cllr<0.001", "--save=x.json", status=1)
     assert not Path("x.json").exists()
 
 
@@ -110,7 +111,7 @@ def test_no_step_sees_the_sources_that_it_is_judged_on(monkeypatch):
 def test_shuffled_sources_give_no_information():
     frame = measurement_frame(50)
     frame["item"] = np.random.default_rng(0).permutation(frame.item)
-    assert_allclose(compare(frame, "normal,kernel,mixture").tidy().cllr, 1, atol=0.06)
+    assert_allclose(compare(frame, "normal,kernel,mixture", folds=3).tidy().cllr, 1, atol=0.06)
 
 
 def test_it_comes_near_the_true_lr():
@@ -153,16 +154,18 @@ def test_many_pairs_are_sampled_evenly():
 
 
 @pytest.mark.parametrize(
-    ("sources", "rows", "features"), [(8, 2, 1), (9, 3, 12), (16, np.arange(16) % 4 + 1, 2)]
+    ("sources", "rows", "features", "folds"),
+    [(8, 2, 1, 5), (9, 3, 12, 5), (16, np.arange(16) % 4 + 1, 2, 3)],
 )
-def test_small_wide_and_ragged_studies_work(sources, rows, features):
-    found = compare(measurement_frame(sources, rows, features), "normal,kernel,mixture")
+def test_small_wide_and_ragged_studies_work(sources, rows, features, folds):
+    frame = measurement_frame(sources, rows, features)
+    found = compare(frame, "normal,kernel,mixture", folds=folds)
     assert (found.tidy().cllr < 1).all()
     assert "few-sources" in codes_of(found)
 
 
 def warned(frame, **options):
-    return codes_of(compare(frame, **options), "warning") - {
+    return codes_of(compare(frame, folds=3, **options), "warning") - {
         "few-errors",
         "few-sources",
         "few-trials",
@@ -192,9 +195,9 @@ def test_chance_ties_are_no_copies(features):
 def test_a_slip_of_the_decimal_mark_is_warned_of():
     frame = measurement_frame(30)
     frame.loc[5, "L"] = 240.7
-    assert "row 6, column 'L': 240.7 is far beyond" in " ".join(compare(frame).warnings)
+    assert "row 6, column 'L': 240.7 is far beyond" in " ".join(compare(frame, folds=3).warnings)
     frame.loc[[9, 30, 61, 66], "L"] = -999
-    assert "5 such values" in " ".join(compare(frame).warnings)
+    assert "5 such values" in " ".join(compare(frame, folds=3).warnings)
 
 
 @pytest.mark.parametrize("features", [1, 3])
@@ -212,10 +215,10 @@ def test_hints_at_other_options():
     twice[FEATURES] += np.random.default_rng(0).normal(0, 0.1, (240, 3))
     assert warned(twice) == {"maybe-samples"}
     amounts = np.exp(frame[FEATURES] / 2)
-    assert "maybe-concentrations" in codes_of(compare(frame.assign(**amounts)))
+    assert "maybe-concentrations" in codes_of(compare(frame.assign(**amounts), folds=3))
     shares = amounts.div(amounts.sum(axis=1), axis=0)
-    assert "maybe-composition" in codes_of(compare(frame.assign(**shares)))
-    assert "non-detects" in codes_of(compare(frame.assign(K=frame.K.clip(-1))))
+    assert "maybe-composition" in codes_of(compare(frame.assign(**shares), folds=3))
+    assert "non-detects" in codes_of(compare(frame.assign(K=frame.K.clip(-1)), folds=3))
 
 
 @pytest.mark.parametrize(

@@ -91,9 +91,8 @@ def test_more_classes_are_equalised_and_have_cavg_by_condition(cli):
     short = np.mean([es.metrics.cavg(logs[:60], y[:60], beta) for beta in (1, 9)])
     assert_allclose(found["by"][1]["mean_cavg"], short)
     frame.to_csv("s.csv", index=False)
-    text = cli(
-        "evaluate", "s.csv", "--by=set", "--p-target=0.5", "--p-target=0.1", "--bootstrap=0"
-    ).stdout
+    options = ("--by=set", "--p-target=0.5", "--p-target=0.1", "--bootstrap=0", "--no-report")
+    text = cli("evaluate", "s.csv", *options).stdout
     assert all(part in text for part in ("Mean Cavg", "half of Cavg(1)", f"{short:.3f}"))
 
 
@@ -110,12 +109,13 @@ def test_calibrate_takes_operating_points_and_partitions(cli):
 
 def test_spoofs_give_three_eers_and_both_costs(figures, cli):
     spoofed().to_csv("s.csv", index=False)
-    found = figures("evaluate", "s.csv", "--asv-rates", "0.02,0.02,0.5", "--require", "a_dcf<0.7")
+    words = ("evaluate", "s.csv", "--bootstrap=50")
+    found = figures(*words, "--asv-rates", "0.02,0.02,0.5", "--require", "a_dcf<0.7")
     assert_allclose([found["a_dcf"], found["t_dcf"]], [0.645168, 0.769126], atol=1e-6)
     assert found["a_dcf_ci"][0] < found["a_dcf"] < found["a_dcf_ci"][1]
     assert [own["eer_empirical"] for own in (*found["pairs"], found)] == [0.25, 0.25, 0.25]
-    assert "min a-DCF" in cli("evaluate", "s.csv").stdout
-    two = figures("evaluate", "s.csv", "--nontarget=spoof", "--asv-rates=0.02,0.02,0.5")
+    assert "min a-DCF" in cli(*words).stdout
+    two = figures(*words, "--nontarget=spoof", "--asv-rates=0.02,0.02,0.5")
     assert (two["counts"], two["a_dcf"], two["t_dcf"]) == (
         {"target": 4, "spoof": 4},
         None,
@@ -146,17 +146,17 @@ def test_an_attack_is_measured_against_all_bona_fide_trials(cli, figures):
     assert by["attack", "A9"]["eer"] == es.metrics.eer(bona_fide, attack)
     assert by["codec:attack", "y:A9"]["against_all"] == "bonafide"
     assert len(by) == 3 + 9
-    assert (
-        "measured against all trials of bonafide" in cli("evaluate", "s.csv", "--by=attack").stdout
-    )
+    text = cli("evaluate", "s.csv", "--by=attack", "--bootstrap=20", "--no-report").stdout
+    assert "measured against all trials of bonafide" in text
 
 
 @pytest.mark.parametrize("stream", [[], ["--stream"]])
 def test_negate(cli, figures, stream):
     frame = llr_frame(200, 300)
     frame.assign(score=-frame.score).to_csv("s.csv", index=False)
-    assert "pass --negate score" in cli("evaluate", "s.csv", "--no-report", *stream).stderr
-    found = figures("evaluate", "s.csv", "--negate=score", "--at-false-alarm=0.05", *stream)
+    words = ("evaluate", "s.csv", "--bootstrap=20", *stream)
+    assert "pass --negate score" in cli(*words, "--no-report").stderr
+    found = figures(*words, "--negate=score", "--at-false-alarm=0.05")
     expected = evaluate(frame, at_false_alarm=0.05)
     keys = ("cllr", "eer", "mean_min_dcf", "mean_act_dcf")
     assert_allclose(picked(found, keys), picked(expected, keys))

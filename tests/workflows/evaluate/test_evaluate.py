@@ -12,21 +12,20 @@ FRAME = llr_frame(300, 700)
 
 def test_operating_points():
     t, n = by_class(FRAME)
-    costs = es.evaluate(FRAME, p_target=[0.05, 0.5], c_miss=10).to_dict()["dcf"]
+    costs = es.evaluate(FRAME, p_target=[0.05, 0.5], c_miss=10, bootstrap=50).to_dict()["dcf"]
     assert [(c["p_target"], c["c_miss"], c["c_fa"]) for c in costs] == [(0.05, 10, 1), (0.5, 10, 1)]
     assert costs[0]["actual"] == es.metrics.act_dcf(t, n, 0.05, 10)
     assert costs[0]["min_ci"][0] < costs[0]["min"] < costs[0]["min_ci"][1]
     mean = (es.metrics.min_dcf(t, n, 0.01) + es.metrics.min_dcf(t, n, 0.05)) / 2
-    assert es.evaluate(FRAME, preset="sre21", require="min_dcf<1").verdicts[
-        0
-    ].value == pytest.approx(mean)
+    result = es.evaluate(FRAME, preset="sre21", require="min_dcf<1", bootstrap=0)
+    assert result.verdicts[0].value == pytest.approx(mean)
     for bad in ({"p_target": 1}, {"c_fa": 0}, {"preset": "x"}, {"preset": "sre08", "c_fa": 2}):
         with pytest.raises(es.InputError):
             es.evaluate(FRAME, **bad)
 
 
 def test_misleading_evidence_leaves_out_lr_one():
-    found = es.evaluate(FRAME.assign(score=FRAME.score.round())).to_dict()
+    found = es.evaluate(FRAME.assign(score=FRAME.score.round()), bootstrap=0).to_dict()
     t, n = (scores.round() for scores in by_class(FRAME))
     assert (found["misleading_targets"], found["misleading_nontargets"]) == (
         (t < 0).mean(),
@@ -35,7 +34,7 @@ def test_misleading_evidence_leaves_out_lr_one():
 
 
 def test_columns_are_systems_compared_on_paired_losses():
-    result = es.evaluate(FRAME.assign(score_loud=3 * FRAME.score), require="cllr<0.6")
+    result = es.evaluate(FRAME.assign(score_loud=3 * FRAME.score), require="cllr<0.6", bootstrap=20)
     assert result.best == "score"
     assert result.differences["score_loud"].measurable
     assert [verdict.passed for verdict in result.verdicts] == [True, False]
@@ -43,7 +42,7 @@ def test_columns_are_systems_compared_on_paired_losses():
 
 def test_a_condition_that_lacks_a_class_is_marked():
     room = np.where((FRAME.label == "nontarget") & (FRAME.index < 100), "attic", "hall")
-    result = es.evaluate(FRAME.assign(room=room), by="room")
+    result = es.evaluate(FRAME.assign(room=room), by="room", bootstrap=20)
     attic, hall = result.to_dict()["by"]
     assert (attic["counts"]["target"], attic["against_all"]) == (len(by_class(FRAME)[0]), "target")
     assert hall["cllr"] == pytest.approx(es.metrics.cllr(*by_class(FRAME[room == "hall"])))
@@ -76,10 +75,10 @@ def test_more_reference_values(data, figures):
         "--nontargets",
         data / "cartridge/LLR_KNM.csv",
     )
-    assert figures("evaluate", *files, "--scale", "log10")["elub_log10"] == [-0.84, 1.55]
-    assert figures("evaluate", data / "cifar10-resnet20.csv.gz")["cllr"] == pytest.approx(
-        0.406151, abs=1e-6
-    )
+    found = figures("evaluate", *files, "--scale", "log10", "--bootstrap=0")
+    assert found["elub_log10"] == [-0.84, 1.55]
+    found = figures("evaluate", data / "cifar10-resnet20.csv.gz", "--bootstrap=0")
+    assert found["cllr"] == pytest.approx(0.406151, abs=1e-6)
 
 
 def test_augment_keeps_each_row_with_its_evidence():
