@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,10 @@ from evidstat_cli.output import show, tell, tell_notices
 
 JSON = Flag(["--json", "as_json"], is_flag=True, help="Print JSON in place of the summary.")
 NO_REPORT = Flag(["--no-report"], is_flag=True, help="Write no report folder.")
+reporting = partial(subcommand, switches=[NO_REPORT, JSON])
 
 
-@subcommand(
-    declared.CalibrateOptions, "Fit and compare calibrations on held-out trials.", NO_REPORT, JSON
-)
+@reporting(declared.CalibrateOptions, "Fit and compare calibrations on held-out trials.")
 def calibrate(options: declared.CalibrateOptions, **switches: bool) -> None:
     """Turn the labelled SCORES into likelihood ratios by several methods, and compare those.
     SCORES is text, JSON Lines, a workbook or Parquet; - is standard input.
@@ -28,12 +28,7 @@ def calibrate(options: declared.CalibrateOptions, **switches: bool) -> None:
     _run_and_report(evidstat.calibrate, options, **switches)
 
 
-@subcommand(
-    declared.EvaluateOptions,
-    "Judge values that already claim to be LRs or likelihoods.",
-    NO_REPORT,
-    JSON,
-)
+@reporting(declared.EvaluateOptions, "Judge values that claim to be LRs or likelihoods.")
 def evaluate(options: declared.EvaluateOptions, **switches: bool) -> None:
     """Measure the likelihood ratios, or the class likelihoods, in SCORES. Nothing is fitted. With
     two classes, each score column is a system. Several files, or a folder, are streamed as one set
@@ -42,7 +37,7 @@ def evaluate(options: declared.EvaluateOptions, **switches: bool) -> None:
     _run_and_report(evidstat.evaluate, options, **switches)
 
 
-@subcommand(declared.CompareOptions, "Validated LRs from replicate measurements.", NO_REPORT, JSON)
+@reporting(declared.CompareOptions, "Validated LRs from replicate measurements.")
 def compare(options: declared.CompareOptions, **switches: bool) -> None:
     """Turn MEASUREMENTS, a row for each replicate, into validated likelihood ratios for one source
     against two. Unless --recovered is given, the first half of each source's rows is compared with
@@ -51,12 +46,7 @@ def compare(options: declared.CompareOptions, **switches: bool) -> None:
     _run_and_report(evidstat.compare, options, **switches)
 
 
-@subcommand(
-    declared.OrdinalOptions,
-    "Unimodal predictions and conformal sets for ordered classes.",
-    NO_REPORT,
-    JSON,
-)
+@reporting(declared.OrdinalOptions, "Predictions and conformal sets for ordered classes.")
 def ordinal(options: declared.OrdinalOptions, **switches: bool) -> None:
     """Compare COPOC, a softmax network and proportional odds on the ordered classes of DATA."""
     _run_and_report(evidstat.ordinal, options, **switches)
@@ -79,7 +69,7 @@ def apply(options: declared.ApplyOptions) -> None:
         show(csv_text(result.frame), "utf-8")
 
 
-@subcommand(declared.InspectOptions, "Show how a table would be read, or what a model holds.", JSON)
+@subcommand(declared.InspectOptions, "Show how a table is read, or a saved model.", [JSON])
 def inspect(options: declared.InspectOptions, as_json: bool) -> None:
     """Show the layout of FILE, the role of each column and the classes. Nothing is computed. The
     options are those of 'evaluate' and 'calibrate', so that you can try them here first. FILE may

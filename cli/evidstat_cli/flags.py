@@ -1,6 +1,6 @@
 """A command's flags and its two levels of help, made from the library's declared options."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import MISSING
 from functools import partial
 from typing import Any
@@ -40,7 +40,7 @@ class Command(click.Command):
 
 
 def subcommand(
-    options_type: type[Options], short_help: str, *switches: Flag
+    options_type: type[Options], short_help: str, switches: Sequence[Flag] = ()
 ) -> Callable[[Callable[..., None]], Command]:
     """Decorate ``run(options, **switches)``. The `switches` concern the terminal alone."""
     declarations = [entry for entry in options_type.declarations() if entry.option.flag is not None]

@@ -131,9 +131,8 @@ def positions(chosen: Any, names: Names | None, count: int) -> list[int]:
             cure = "Give the parts names of their own, as in a data frame, or give their positions."
             if names.count(item) < 2 and names != list(range(count)):
                 cure = "Check its spelling."
-            raise InputError(
-                f"{quoted(item)} does not name one of the parts {listed(names)}.", cure
-            )
+            cause = f"{quoted(item)} does not name one of the parts {listed(names)}."
+            raise InputError(cause, cure)
     return found
 
 

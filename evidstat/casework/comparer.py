@@ -31,7 +31,7 @@ class Comparer:
     ----------
     support : Where the rows lay that the two-level model was fitted to.
     most_scatter : The `TwoLevel.scatter` that few of the validation's sources exceeded.
-    replicates : The least and the most that were usual, of the smaller item and then of the larger.
+    replicates : The usual range of the number of replicates, of the smaller item and of the larger.
     """
 
     preparation: Preparation

@@ -7,6 +7,7 @@ notices of `apply`, and among the sentences that ``--about`` can reword.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -54,62 +55,54 @@ class Flag:
         return self.key or self.code.replace("-", "_")
 
 
-def _limit_flag(key: str, test: "Callable[[WeighedCases], BoolArray]", sentence: str) -> Flag:
-    return Flag(
-        "bounded",
-        test,
-        sentence,
-        Consequence.NOTE,
-        column="bounded",
-        summary="Bounded, at the limit that the validation supports: {rows}.",
-        advice="--unbounded lifts the bounds, and so does --submit.",
-        key=key,
+# A score or an LR was held at a limit. One notice covers all such flags.
+_limit_flag = partial(
+    Flag,
+    "bounded",
+    consequence=Consequence.NOTE,
+    column="bounded",
+    summary="Bounded, at the limit that the validation supports: {rows}.",
+    advice="--unbounded lifts the bounds, and so does --submit.",
+)
+# A warning that only a model from `compare` is tested for.
+_measured_flag = partial(Flag, consequence=Consequence.WARN, table="measurements")
+
+
+def _item_flags(index: int, name: str) -> Iterator[Flag]:
+    yield _measured_flag(
+        f"{name}-unlike",
+        lambda cases: cases.items[index].is_unlike(),
+        f"The {name} item is unlike the background sources, so the value should not be relied on.",
+        advice="Check its units and its columns.",
     )
-
-
-def _item_flags(index: int, name: str) -> list[Flag]:
-    return [
-        Flag(
-            f"{name}-unlike",
-            lambda cases: cases.items[index].is_unlike(),
-            f"The {name} item is unlike the background sources, so the value should not be relied on.",
-            Consequence.WARN,
-            "measurements",
-            advice="Check its units and its columns.",
-        ),
-        Flag(
-            f"{name}-scattered",
-            lambda cases: cases.items[index].is_scattered(),
-            f"The replicates of the {name} item are more scattered than is usual for one source.",
-            Consequence.WARN,
-            "measurements",
-            advice="If they come from several sources, compare each apart.",
-        ),
-        Flag(
-            f"{name}-copies",
-            lambda cases: cases.items[index].has_made_up_rows(),
-            f"A row of the {name} item is a copy or the mean of others, so it is no replicate.",
-            Consequence.WARN,
-            "measurements",
-        ),
-    ]
+    yield _measured_flag(
+        f"{name}-scattered",
+        lambda cases: cases.items[index].is_scattered(),
+        f"The replicates of the {name} item are more scattered than is usual for one source.",
+        advice="If they come from several sources, compare each apart.",
+    )
+    yield _measured_flag(
+        f"{name}-copies",
+        lambda cases: cases.items[index].has_made_up_rows(),
+        f"A row of the {name} item is a copy or the mean of others, so it is no replicate.",
+    )
 
 
 FLAGS = [
     _limit_flag(
-        "bounded",
         lambda cases: cases.issued.limited & bool(cases.sides and not cases.sides.grouped),
         "The value is held at the limit that the validation data can support.",
+        key="bounded",
     ),
     _limit_flag(
-        "bounded_by_class",
         lambda cases: cases.issued.limited & bool(cases.sides and cases.sides.grouped),
         "The LR of every two classes is held within the limits that the validation data can support.",
+        key="bounded_by_class",
     ),
     _limit_flag(
-        "moved",
         lambda cases: cases.moved,
         "A score beyond the training range was replaced by the nearest value within it.",
+        key="moved",
     ),
     Flag(
         "unbounded",
@@ -152,22 +145,18 @@ FLAGS = [
     ),
     *_item_flags(0, "control"),
     *_item_flags(1, "recovered"),
-    Flag(
+    _measured_flag(
         "unusual-replicates",
         lambda cases: cases.items[0].has_unusual_size_beside(cases.items[1]),
         "The numbers of replicates are unlike those of the validation.",
-        Consequence.WARN,
-        "measurements",
         advice=lambda cases: "It had {} against {}.".format(
             *cases.items[0].comparer.usual_replicates()
         ),
     ),
-    Flag(
+    _measured_flag(
         "shared-rows",
         lambda cases: cases.items[0].shares_rows_with(cases.items[1]),
         "The two items have a measurement in common, so they were not measured independently.",
-        Consequence.WARN,
-        "measurements",
     ),
 ]
 

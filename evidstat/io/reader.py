@@ -23,9 +23,8 @@ from evidstat.io.reading import Data, Reading
 from evidstat.io.roles import Roles, find_roles
 from evidstat.io.roles.scores import unlabelled_scores
 from evidstat.io.selection import selected
-from evidstat.io.source_ids import with_sources
 from evidstat.io.table import Table
-from evidstat.io.trials import Trials
+from evidstat.io.trials import Trials, with_sources
 from evidstat.io.vocabulary import scale_in_name
 
 

@@ -128,5 +128,5 @@ def _log_density(scores: FloatArray, knots: FloatArray) -> FloatArray:
         cell = np.unique(np.round(10 * scores / bandwidth), return_inverse=True)[1]
         weights = np.bincount(cell).astype(float)
         centres = np.bincount(cell, scores) / weights
-    logs = [logsumexp(-(((knot - centres) / bandwidth) ** 2) / 2, b=weights) for knot in knots]
-    return np.array(logs) - np.log(len(scores) * bandwidth)
+    exponents = -(((knots[:, None] - centres) / bandwidth) ** 2) / 2
+    return logsumexp(exponents, axis=1, b=weights) - np.log(len(scores) * bandwidth)

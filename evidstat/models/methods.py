@@ -59,11 +59,8 @@ class Method:
     def check_classes(self, count: int) -> None:
         """Refuse, before anything is fitted, classes that the method cannot take."""
         if self.accepts is Accepts.ONE_SCORE and count != 2:
-            raise InputError(
-                f"{self.estimator.title} needs {self.accepts}, and there are {count} classes.",
-                f"Leave {self.name} out of --methods.",
-                option="methods",
-            )
+            cause = f"{self.estimator.title} needs {self.accepts}, and there are {count} classes."
+            raise InputError(cause, f"Leave {self.name} out of --methods.", option="methods")
 
 
 TWO_LEVEL_CALIBRATION = Method(

@@ -8,8 +8,12 @@ from evidstat.core.errors import InputError, listed, quoted
 from evidstat.evidence import Evidence
 from evidstat.io.trials import Trials
 from evidstat.results.base import Result
-from evidstat.results.rows import evidence_columns, trial_rows
-from evidstat.results.side_by_side import comparison_figures, tidy_comparison
+from evidstat.results.tables import (
+    comparison_figures,
+    evidence_columns,
+    tidy_comparison,
+    trial_rows,
+)
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.paired_tests import Difference
 

@@ -1,16 +1,22 @@
-"""The results of `evaluate`, in memory and streamed."""
+"""The results of `evaluate`: in memory, streamed, and of a frozen model."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
+from evidstat.casework.drift import Drift
+from evidstat.casework.findings import Findings
 from evidstat.core.errors import InputError
 from evidstat.io.trials import Trials
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.results.base import Result
-from evidstat.results.rows import evidence_columns, trial_rows
-from evidstat.results.side_by_side import comparison_figures, tidy_comparison
+from evidstat.results.tables import (
+    comparison_figures,
+    evidence_columns,
+    tidy_comparison,
+    trial_rows,
+)
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.paired_tests import Difference
 from evidstat.validation.performance import Performance
@@ -109,3 +115,35 @@ class StreamedResult(EvaluateResult):
 
     def _figures(self) -> dict[str, Any]:
         return {"best": self.best, **self.performance.to_dict(), "streamed": True}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ModelCheckResult(InMemoryResult):
+    """A frozen model's evidence for new trials. One that was never validated has no `drift`."""
+
+    validation: dict[str, Any]
+    findings: Findings | None
+    drift: Drift | None
+    share_out_of_range: float
+
+    @property
+    def drifted(self) -> bool | None:
+        """Whether the model does worse than in its validation. None if that cannot be told."""
+        drifted = self.drift.drifted if self.drift else None
+        return None if drifted is False and self.trials_reused else drifted
+
+    @property
+    def trials_reused(self) -> bool:
+        return any(notice.code == "trials-not-new" for notice in self.notices)
+
+    def _figures(self) -> dict[str, Any]:
+        drift: dict[str, Any] = {
+            "drifted": self.drifted,
+            "share_out_of_range": self.share_out_of_range,
+        }
+        if signs := self.drift:
+            drift |= {"cllr_change": signs.change, "cllr_change_ci": signs.change_interval}
+            drift |= {
+                key: getattr(signs, key) for key in ("costs_more", "out_of_range", "miscalibrated")
+            }
+        return super()._figures() | {"validation": self.validation, "drift": drift}

@@ -8,7 +8,7 @@ import numpy as np
 from evidstat.core.arrays import set_ends
 from evidstat.io.trials import Trials
 from evidstat.results.base import Result
-from evidstat.results.rows import trial_rows
+from evidstat.results.tables import trial_rows
 from evidstat.validation.ordinal import ORDINAL_MEASURES, OrdinalAssessment
 
 if TYPE_CHECKING:

@@ -37,18 +37,12 @@ class Criterion:
         measures = {measure.key: measure for measure in known}
         found = _FORM.fullmatch(text)
         if not found:
-            raise InputError(
-                f"--require {quoted(text)} is not a measure, one of < <= > >=, and a number.",
-                "Write it as 'cllr<0.3', with the quotes.",
-                option="require",
-            )
+            cause = f"--require {quoted(text)} is not a measure, one of < <= > >=, and a number."
+            raise InputError(cause, "Write it as 'cllr<0.3', with the quotes.", option="require")
         measure = found[1].lower().replace("-", "_")
         if measure not in measures:
-            raise InputError(
-                f"--require {quoted(text)}: there is no measure {quoted(found[1])} here.",
-                f"Choose from {listed(measures, 20)}.",
-                option="require",
-            )
+            cause = f"--require {quoted(text)}: there is no measure {quoted(found[1])} here."
+            raise InputError(cause, f"Choose from {listed(measures, 20)}.", option="require")
         if measures[measure].rate and not found[4] and float(found[3]) > measures[measure].highest:
             raise InputError(
                 f"--require {quoted(text)} would say nothing, since {measure} is a share.",

@@ -37,7 +37,7 @@ class Worst:
 
 
 def misled(sample: Sample, sources: Sources | None) -> list[Misled]:
-    """For each class. The interval is Clopper and Pearson's, on the effective number of trials."""
+    """The misleading trials of each class. The interval is Clopper and Pearson's, on the effective number of trials."""
     found = []
     for code, name in enumerate(sample.evidence.classes):
         trials = int(sample.counts[code])
@@ -57,7 +57,7 @@ def misled(sample: Sample, sources: Sources | None) -> list[Misled]:
 
 
 def share_interval(flagged: BoolArray, sources: Sources | None) -> Interval:
-    """The same interval, for the share of any flag."""
+    """The interval of `misled`, for the share of trials that are flagged in any way."""
     size = _effective_trials(flagged, sources) if sources else len(flagged)
     return _interval(float(flagged.mean()), size)
 

@@ -35,20 +35,14 @@ class Preparation:
         if transform is None:
             return cls(columns, None, np.empty(0), np.empty(0, dtype=bool))
         if transform == "ilr" and len(columns.features) < 2:
-            raise InputError(
-                "--transform ilr needs two or more parts.",
-                "For one, use log10.",
-                option="transform",
-            )
+            cause = "--transform ilr needs two or more parts."
+            raise InputError(cause, "For one, use log10.", option="transform")
         amounts = np.concatenate([_amounts(file, transform) for file in files])
         limits = np.where(amounts > 0, amounts, np.inf).min(axis=0)
         if np.isinf(limits).any():
             names = listed(np.array(columns.features)[np.isinf(limits)])
-            raise InputError(
-                f"{names} is zero in every row.",
-                "Name the others with --feature.",
-                option="feature",
-            )
+            cause = f"{names} is zero in every row."
+            raise InputError(cause, "Name the others with --feature.", option="feature")
         return cls(columns, transform, limits, (amounts == 0).any(axis=0))
 
     @property

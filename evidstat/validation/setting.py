@@ -16,10 +16,10 @@ class Setting:
 
     Attributes
     ----------
-    points : Those of the detection cost.
+    points : The operating points of the detection cost.
     false_alarms : The rates at which to give the miss rate.
-    asv_rates : None or one, for the t-DCF.
-    spoof_class : None or one: the class, pooled with the non-targets, that the a-DCF tells apart.
+    asv_rates : A speaker system's rates for the t-DCF, or none.
+    spoof_class : The class of spoofs that the a-DCF tells from the other non-targets, or none.
     """
 
     points: Sequence[OperatingPoint]

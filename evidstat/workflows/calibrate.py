@@ -22,14 +22,13 @@ from evidstat.validation.held_out.cross_fitting import ScoreFitter
 from evidstat.workflows.options import CalibrateOptions
 from evidstat.workflows.steps.command import command
 from evidstat.workflows.steps.measures import Measurer, preset_notices, setting_of
-from evidstat.workflows.steps.methods import chosen_methods, labelled_scores
 from evidstat.workflows.steps.outputs import check_outputs, deliver
 from evidstat.workflows.steps.pipeline import validate
+from evidstat.workflows.steps.plan import Plan, chosen_methods, cross_validation, labelled_scores
 from evidstat.workflows.steps.pooling import Pooling
 from evidstat.workflows.steps.saving import save_validated
 from evidstat.workflows.steps.score_scale import finite_scores, scale_of_scores
 from evidstat.workflows.steps.separate_test import read_test, separate_test
-from evidstat.workflows.steps.splits import Plan, cross_validation
 
 
 @command(CalibrateOptions)
@@ -75,7 +74,7 @@ def calibrate(options: CalibrateOptions) -> CalibrateResult:
 
 
 def _methods(options: CalibrateOptions) -> dict[str, Method]:
-    """Those of ``--methods``. With ``--condition``, also those that follow covariates."""
+    """The methods of ``--methods``. With ``--condition``, also those that follow covariates."""
     known = methods_for(ordered=False)
     followers = [name for name, method in known.items() if method.accepts is Accepts.COVARIATES]
     wanted = [*as_names(options.methods), *(followers if options.condition else [])]

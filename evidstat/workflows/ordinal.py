@@ -27,10 +27,9 @@ from evidstat.validation.held_out.cross_fitting import (
 from evidstat.validation.ordinal import OrdinalAssessment
 from evidstat.workflows.options import OrdinalOptions
 from evidstat.workflows.steps.command import command, record
-from evidstat.workflows.steps.methods import chosen_methods, labelled_scores
 from evidstat.workflows.steps.outputs import check_outputs, deliver
+from evidstat.workflows.steps.plan import chosen_methods, cross_validation, labelled_scores
 from evidstat.workflows.steps.saving import save_model
-from evidstat.workflows.steps.splits import cross_validation
 
 
 @command(OrdinalOptions)
@@ -55,19 +54,13 @@ def ordinal(options: OrdinalOptions) -> OrdinalResult:
         raise trials.error_at(infinite, " is not finite.", "Fix it.")
     plan = cross_validation(trials, trials.scores, options.folds, options.seed, every_class=False)
 
-    settings = {
-        "random_state": options.seed,
-        "conformal": options.conformal,
-        "per_class": options.per_class,
-    }
-    fitter = ScoreFitter(labelled_scores(trials, Scale()), settings)
+    settings = {"conformal": options.conformal, "per_class": options.per_class}
+    fitter = ScoreFitter(
+        labelled_scores(trials, Scale()), settings | {"random_state": options.seed}
+    )
+    score, progress = partial(_score, options.alpha), as_progress(options.progress)
     outputs, notices = cross_fit(
-        fitter,
-        chosen.values(),
-        plan.splits,
-        partial(_score, options.alpha),
-        options.jobs,
-        as_progress(options.progress),
+        fitter, chosen.values(), plan.splits, score, options.jobs, progress
     )
     assessments = {}
     for name, parts in outputs.items():
@@ -81,10 +74,8 @@ def ordinal(options: OrdinalOptions) -> OrdinalResult:
         f"{options.conformal.upper()} sets {extent}, from a fifth of each training fold that is "
         "kept for them",
     ]
-    run, method = (
-        record(options, trials, design, plan.notices + notices),
-        options.use or next(iter(chosen)),
-    )
+    run = record(options, trials, design, plan.notices + notices)
+    method = options.use or next(iter(chosen))
     descriptions = {name: entry.description for name, entry in chosen.items()}
     result = OrdinalResult(run, trials, assessments, descriptions, method, options.alpha)
     if options.save is not None:
@@ -123,17 +114,11 @@ def _in_order(trials: Trials, order: str | Sequence[object] | None) -> Trials:
         cause = f"--order lacks {listed(missing)}."
         raise InputError(cause, "Add every level to it.", trials.where(row), "order")
     if len(set(levels)) != len(levels):
-        raise InputError(
-            f"--order must name each level once; found {listed(levels, 20)}.", option="order"
-        )
+        cause = f"--order must name each level once; found {listed(levels, 20)}."
+        raise InputError(cause, option="order")
     codes = np.array([levels.index(name) for name in trials.classes])[trials.codes]
-    return replace(
-        trials,
-        classes=tuple(levels),
-        codes=codes,
-        target=None,
-        places=trials.places[:1] * len(levels),
-    )
+    places = trials.places[:1] * len(levels)
+    return replace(trials, classes=tuple(levels), codes=codes, target=None, places=places)
 
 
 def _score(alpha: float, fit: FoldFit) -> tuple[tuple[FloatArray, BoolArray], list[Notice]]:

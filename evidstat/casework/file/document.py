@@ -33,9 +33,8 @@ def write_document(entries: Document, path: FilePath, force: bool) -> str:
         document = strict({"format": FORMAT, "format_version": VERSION} | entries)
         text = json_text(document | {"sha256": checksum(document)})
     except TypeError as error:
-        raise InputError(
-            f"Classes and column names must be text or numbers to be saved: {error}"
-        ) from None
+        cause = f"Classes and column names must be text or numbers to be saved: {error}"
+        raise InputError(cause) from None
     content = f"{text}\n".encode()
     write_atomically(Path(path), content, force)
     return hashlib.sha256(content).hexdigest()
@@ -67,14 +66,11 @@ def read_document(path: FilePath, limits: Limits) -> tuple[Document, str]:
     try:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{path} is not a saved model, or is damaged: it is not JSON ({error})."
-        ) from None
+        cause = f"{path} is not a saved model, or is damaged: it is not JSON ({error})."
+        raise InputError(cause) from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise InputError(
-            f"{path} is not a saved model. Make one with 'evidstat calibrate --save'.",
-            option="model",
-        )
+        cause = f"{path} is not a saved model. Make one with 'evidstat calibrate --save'."
+        raise InputError(cause, option="model")
     version = document.get("format_version")
     if isinstance(version, int) and version > VERSION:
         raise InputError(
@@ -96,9 +92,8 @@ def damage_reported(path: FilePath) -> Iterator[None]:
             yield
     except _DAMAGE as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise InputError(
-            f"{path} is damaged: {cause}. Restore it, or save the model again."
-        ) from None
+        cure = "Restore it, or save the model again."
+        raise InputError(f"{path} is damaged: {cause}.", cure) from None
 
 
 def checksum(document: Document) -> str:

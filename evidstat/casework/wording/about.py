@@ -47,9 +47,8 @@ class About:
         place = "about" if isinstance(source, Mapping) else str(source)
         entries = source if isinstance(source, Mapping) else _parsed(source)
         if not (entries or isinstance(source, Mapping)):
-            raise InputError(
-                f"{place} holds no entries.", "Fill it in, or leave out --about.", option="about"
-            )
+            cause = f"{place} holds no entries."
+            raise InputError(cause, "Fill it in, or leave out --about.", option="about")
         try:
             about = cls({key: _checked(key, value) for key, value in entries.items()})
         except InputError as error:
@@ -153,9 +152,8 @@ def _parsed(path: FilePath) -> dict[str, Any]:
     except OSError as error:
         raise unreadable(str(path), error) from None
     if len(content) > _MOST_BYTES:
-        raise InputError(
-            f"{path} is far too large for a file of wording.", "Check --about.", option="about"
-        )
+        cause = f"{path} is far too large for a file of wording."
+        raise InputError(cause, "Check --about.", option="about")
     try:
         return tomllib.loads(content.decode(encoding_of(content)))
     except (ValueError, RecursionError) as error:

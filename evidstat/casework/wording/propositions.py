@@ -21,9 +21,8 @@ def propositions(
         return _hp_and_hd(about, sides, classes, target)
     texts, joint = _by_class(about, classes), f" {about.say('statement', 'or')} "
     if missing := [name for name in sides.classes if name not in texts]:
-        raise InputError(
-            f"[propositions] has none for {listed(missing)}.", "Add it to --about.", option="about"
-        )
+        cause = f"[propositions] has none for {listed(missing)}."
+        raise InputError(cause, "Add it to --about.", option="about")
     first, second = (
         joint.join(texts[c] for c in side) for side in (sides.numerator, sides.denominator)
     )
@@ -55,7 +54,7 @@ def _by_class(about: About, classes: Sequence[Any]) -> dict[Any, str]:
 
 
 def _hp_and_hd(about: About, sides: Sides, classes: Sequence[Any], target: Any) -> tuple[str, str]:
-    """A file is used again and again, so its hp must not follow whatever ``--target`` names."""
+    """The file's hp and hd. A file serves many cases, so its hp always means the model's target."""
     if target is None:
         raise _whose(classes)
     is_usual = list(sides.numerator) == [target] and len(sides.classes) == len(classes)

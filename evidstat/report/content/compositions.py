@@ -1,9 +1,13 @@
-"""What `Composition.summary` prints."""
+"""What compositions and Shapley compositions print, and the numbers that the latter draw."""
+
+from typing import Any
 
 import numpy as np
 
 from evidstat.aitchison import Composition, total_variance, variation
-from evidstat.core.errors import InputError, counted
+from evidstat.core.arrays import LN10, FloatArray
+from evidstat.core.errors import InputError, counted, listed
+from evidstat.models.explanation import Explanation
 from evidstat.report.document.text import Blocks, TextTable, number, significant
 
 _MOST_PARTS = 20  # for the variation matrix
@@ -36,3 +40,44 @@ def _rows(names: list[str], shares: np.ndarray) -> list[list[str]]:
     decimals = np.clip(2 - np.floor(np.log10(np.median(shares, axis=1) + 1e-300)), 4, 8).astype(int)
     rows = zip(names, shares, decimals.tolist(), strict=True)
     return [[name, *(number(share, digits) for share in row)] for name, row, digits in rows]
+
+
+def explanation_blocks(found: Explanation) -> Blocks:
+    how = "exact" if found.exact else "sampled"
+    heading = f"Shapley compositions of {counted(len(found.evidence), 'row')} ({how})"
+    if not found.exact:
+        error = number(found.tidy()["std.error"].max())
+        heading += f"\nThe largest standard error is {error}, in natural logs."
+    if len(found.evidence) > 1:
+        sizes = {str(name): norm.mean() for name, norm in norms(found).items()}
+        largest_first = sorted(sizes, key=lambda name: -sizes[name])
+        rows = [[name, number(round(sizes[name], 12))] for name in largest_first]
+        return [heading, TextTable(["", "Mean norm"], rows, "Size of each column's contribution:")]
+    pair = pair_of(found, 0, None)
+    start = found.baseline.llr(*pair).item() / LN10
+    end = found.evidence.llr(*pair).item() / LN10
+    steps = [(str(name), log10.item()) for name, log10 in log10_lrs(found, pair).items()]
+    steps = [("(Baseline)", start), *steps, ("(Total)", end)]
+    rows = [[name, number(round(log10, 12))] for name, log10 in steps]
+    return [heading, TextTable(["", "log10 LR"], rows, f"For {pair[0]} against {pair[1]}:")]
+
+
+def norms(found: Explanation) -> dict[Any, FloatArray]:
+    return {name: np.linalg.norm(share.coordinates, axis=-1) for name, share in found.items()}
+
+
+def log10_lrs(found: Explanation, pair: tuple[Any, Any]) -> dict[Any, FloatArray]:
+    return {name: share.llr(*pair) / LN10 for name, share in found.items()}
+
+
+def pair_of(found: Explanation, row: int | None, given: Any) -> tuple[Any, Any]:
+    """The two classes as given, or else the likeliest of the row, or else the first."""
+    classes = found.evidence.classes
+    if given is None:
+        order = (0, 1) if row is None else np.argsort(-found.evidence[row].log_likelihoods)
+        return classes[order[0]], classes[order[1]]
+    # The LR of a group of classes is not linear in the evidence, so its shares would not add up.
+    given = given if isinstance(given, tuple | list) else [given]
+    if len(given) != 2 or any(name not in classes for name in given):
+        raise InputError(f"classes names two of {listed(classes)}; found {listed(given)}.")
+    return given[0], given[1]

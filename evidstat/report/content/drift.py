@@ -6,7 +6,7 @@ from evidstat.casework.drift import Drift
 from evidstat.casework.findings import Cost
 from evidstat.report.content import tables
 from evidstat.report.document.text import TextTable, number, percent
-from evidstat.results.model_check import ModelCheckResult
+from evidstat.results.evaluation import ModelCheckResult
 
 METHOD = (
     "The model has drifted if its Cllr is measurably higher than in its validation, if measurably "

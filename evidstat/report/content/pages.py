@@ -17,8 +17,7 @@ from evidstat.report.plots import binary_plots
 from evidstat.report.plots.evidence_plots import confusion_figure
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
-from evidstat.results.evaluation import InMemoryResult, StreamedResult
-from evidstat.results.model_check import ModelCheckResult
+from evidstat.results.evaluation import InMemoryResult, ModelCheckResult, StreamedResult
 from evidstat.results.ordinal import OrdinalResult
 
 

@@ -8,22 +8,13 @@ from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.htest import HTest
 from evidstat.idempotence.normality import GaussianTest
 from evidstat.models.explanation import Explanation
-from evidstat.report.content import (
-    checks,
-    conclusion,
-    detection,
-    drift,
-    inspections,
-    tables,
-)
-from evidstat.report.content.compositions import composition_blocks
-from evidstat.report.content.explanations import explanation_blocks
+from evidstat.report.content import checks, conclusion, detection, drift, inspections, tables
+from evidstat.report.content.compositions import composition_blocks, explanation_blocks
 from evidstat.report.document.text import Blocks, Summary, TextTable, number
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
-from evidstat.results.evaluation import InMemoryResult, StreamedResult
+from evidstat.results.evaluation import InMemoryResult, ModelCheckResult, StreamedResult
 from evidstat.results.inspection import Inspection, ModelInspection
-from evidstat.results.model_check import ModelCheckResult
 from evidstat.results.ordinal import OrdinalResult
 from evidstat.validation.assessment import Assessment
 

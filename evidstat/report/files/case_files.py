@@ -45,11 +45,8 @@ def write_case_reports(
 def _check(out: Path, names: Collection[str], inputs: Collection[str], force: bool) -> None:
     for path in (out / name for name in names):
         if is_among(path, inputs):
-            raise InputError(
-                f"The report would replace its own input, {path}.",
-                "Use another --report.",
-                option="report",
-            )
+            cause = f"The report would replace its own input, {path}."
+            raise InputError(cause, "Use another --report.", option="report")
         check_writable(path, force)
 
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from evidstat.core.arrays import LN10
 from evidstat.core.errors import InputError
 from evidstat.models.explanation import Explanation
-from evidstat.report.content.explanations import log10_lrs, norms, pair_of
+from evidstat.report.content.compositions import log10_lrs, norms, pair_of
 from evidstat.report.plots.canvas import GREY, colour, given_or_new, literal
 
 Step = tuple[str, float]

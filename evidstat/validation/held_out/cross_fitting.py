@@ -71,7 +71,7 @@ class ScoreFitter:
     settings: Mapping[str, Any]
 
     def fit(self, method: Method, rows: IntArray | slice = slice(None)) -> Any:
-        """A network gets one thread: a second gains little, and on a busy machine slows it badly."""
+        """Fit to some rows. A network gets one thread: a second slows it badly on a busy machine."""
         threads: Any = nullcontext
         if method.needs_torch:
             from evidstat.nn.ensemble import one_thread as threads
@@ -118,19 +118,16 @@ def cross_fit(
     names = [method.name for method in methods]
     members = {name for method in methods for name in method.members}
     jobs = jobs or (1 if fitter.is_small() else cpu_count())
-    home: list[Callable] = []
-    away: list[Callable] = []
-    for method in (method for method in methods if method.name not in members):
-        tasks = away if fitter.is_slow(method) and jobs > 1 else home
-        tasks += [partial(_fit_and_score, fitter, scorer, names, method, split) for split in splits]
-    if len(away) == 1:
-        home, away = home + away, []
+    tasks = [(m, split) for m in methods if m.name not in members for split in splits]
+    workers = min(jobs, sum(fitter.is_slow(method) for method, _ in tasks))
+    run = partial(_fit_and_score, fitter, scorer, names)
+    away = [partial(run, *task) for task in tasks if fitter.is_slow(task[0]) and workers > 1]
+    home = (run(*task) for task in tasks if not fitter.is_slow(task[0]) or workers <= 1)
 
     outputs: dict[str, list[Output]] = {name: [] for name in names}
     said: dict[str, list[Notice]] = {name: [] for name in names}
-    with in_processes(away, min(jobs, len(away))) as remote:
-        finished = chain((task() for task in home), remote)
-        for done in tracked(finished, len(home) + len(away), "Fitting", progress):
+    with in_processes(away, workers) as remote:
+        for done in tracked(chain(home, remote), len(tasks), "Fitting", progress):
             for name, (output, notices) in done.items():
                 outputs[name].append(output)
                 said[name] += notices

@@ -53,7 +53,7 @@ class Study:
         return (self.pairs.a != self.pairs.b).astype(np.int8)
 
     def fit(self, between: str, sources: IntArray) -> TwoLevel:
-        """To the background or, if there is none, to these sources and those not compared."""
+        """Fit to the background or, if there is none, to these sources and those not compared."""
         spare = np.arange(len(self.control), len(self.whole))
         rows = self.background or self.whole[np.r_[sources, spare]]
         return TwoLevel(between, self.seed).fit_items(rows, self.terms)

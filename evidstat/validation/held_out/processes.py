@@ -31,11 +31,8 @@ def in_processes(calls: Sequence[Callable[[], Output]], workers: int) -> Iterato
     try:
         yield results
     except BrokenProcessPool:
-        raise InputError(
-            "A worker process was killed, most likely for lack of memory.",
-            "Run again with --jobs 1.",
-            option="jobs",
-        ) from None
+        cause = "A worker process was killed, most likely for lack of memory."
+        raise InputError(cause, "Run again with --jobs 1.", option="jobs") from None
     finally:
         with warnings.catch_warnings(action="ignore"):  # that unfinished calls were cancelled
             results.close()

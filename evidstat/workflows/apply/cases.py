@@ -165,11 +165,8 @@ def _system_columns(frozen: FrozenModel, reading: Reading) -> tuple[str, ...]:
     if len(wanted) == len(given) == 1:
         return given
     if set(wanted) != set(given):
-        raise InputError(
-            f"The model needs the systems {listed(wanted)}, and --system names {listed(given)}.",
-            "Give one for each, under the same name.",
-            option="systems",
-        )
+        cause = f"The model needs the systems {listed(wanted)}, and --system names {listed(given)}."
+        raise InputError(cause, "Give one for each, under the same name.", option="systems")
     return tuple(wanted)
 
 

@@ -39,9 +39,8 @@ def wording_of(frozen: FrozenModel, options: ApplyOptions) -> Wording | None:
     sides, about = sides_of(frozen, options), About.remembered(frozen).updated(options.words)
     hp, hd = options.hp, options.hd
     if (hp is None) != (hd is None):
-        raise InputError(
-            "Give both propositions, --hp and --hd, or neither.", option="hd" if hp else "hp"
-        )
+        cause = "Give both propositions, --hp and --hd, or neither."
+        raise InputError(cause, option="hd" if hp else "hp")
     if hp is None or hd is None:
         return Wording(
             about, sides, propositions(about, sides, frozen.classes, frozen.target_class())

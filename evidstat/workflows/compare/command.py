@@ -18,12 +18,11 @@ from evidstat.workflows.compare.study import ReadStudy, read_study
 from evidstat.workflows.options import CompareOptions
 from evidstat.workflows.steps.command import command
 from evidstat.workflows.steps.measures import Measurer
-from evidstat.workflows.steps.methods import chosen_methods
 from evidstat.workflows.steps.outputs import check_outputs, deliver
 from evidstat.workflows.steps.pipeline import validate
+from evidstat.workflows.steps.plan import Plan, chosen_methods, cross_validation
 from evidstat.workflows.steps.pooling import Pooling
 from evidstat.workflows.steps.saving import save_validated
-from evidstat.workflows.steps.splits import Plan, cross_validation
 
 
 @command(CompareOptions)

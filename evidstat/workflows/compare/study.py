@@ -1,7 +1,7 @@
 """The files of `compare`, as the items to compare and the trials that they make."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -46,18 +46,13 @@ def read_study(options: CompareOptions) -> ReadStudy:
     notices = [n for file in files for n in (*file.table.notices, *preparation.notices(file))]
     notices += _left_out(study, ids, second is not None)
     notices += checks.about_features(main, preparation)
-    notices += [
-        n for file in files for n in checks.about_odd_rows(file, bool(preparation.transform))
-    ]
+    for file in files:
+        notices += checks.about_odd_rows(file, bool(preparation.transform))
     notices += checks.about_copies(files)
     if other:
         notices += checks.about_background(study, ids, other)
-    return ReadStudy(
-        study,
-        preparation,
-        _trials(study, files, ids, notices),
-        _design(study, preparation, second, other),
-    )
+    trials = _trials(study, files, ids, notices)
+    return ReadStudy(study, preparation, trials, _design(study, preparation, second, other))
 
 
 def _read(
@@ -125,14 +120,8 @@ def _trials(
 ) -> Trials:
     main, count = files[0], len(study.codes)
     columns = main.columns
-    roles = Roles(
-        None,
-        (),
-        (columns.source or "",),
-        ignored=main.ignored,
-        features=columns.features,
-        sample=columns.sample,
-    )
+    roles = Roles(None, (), (columns.source or "",), ignored=main.ignored)
+    roles = replace(roles, features=columns.features, sample=columns.sample)
     return Trials(
         scores=np.empty((count, 0)),
         codes=study.codes,
@@ -155,20 +144,12 @@ def _design(
         " to ".join(map(str, np.unique([items.sizes.min(), items.sizes.max()])))
         for items in (study.control, study.recovered)
     )
-    if second:
-        lines = [f"Replicates in a comparison: {first} against {rest} from {second.file}"]
-    else:
-        lines = [
-            f"Replicates in a comparison: {first} (a first half) against {rest} (a second half)"
-        ]
+    halves = f"{first} (a first half) against {rest} (a second half)"
+    sizes = f"{first} against {rest} from {second.file}" if second else halves
+    lines = [f"Replicates in a comparison: {sizes}"]
     if preparation.transform:
         lines.append(f"The features are taken {TRANSFORMS[preparation.transform]}")
+    fits = f"in each fold; calibrated on {INNER_FOLDS} inner folds of its sources"
     if other and study.background:
-        return [
-            *lines,
-            f"Models fitted to {len(study.background)} sources in {other.file}; calibrated in each fold",
-        ]
-    return [
-        *lines,
-        f"Models fitted in each fold; calibrated on {INNER_FOLDS} inner folds of its sources",
-    ]
+        fits = f"to {len(study.background)} sources in {other.file}; calibrated in each fold"
+    return [*lines, f"Models fitted {fits}"]

@@ -16,9 +16,8 @@ from evidstat.core.errors import InputError, quoted
 try:
     import distributed
 except ImportError:
-    raise InputError(
-        "--scheduler needs Dask.", "Install evidstat with its 'dask' extra.", option="scheduler"
-    ) from None
+    cause = "--scheduler needs Dask."
+    raise InputError(cause, "Install evidstat with its 'dask' extra.", option="scheduler") from None
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_OF_PATIENCE = 60  # for a silent scheduler, or for a first or a new worker

@@ -3,16 +3,13 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from evidstat.core.errors import InputError
 from evidstat.io.reader import read_trials
 from evidstat.io.reading import as_names
 from evidstat.report.progress import as_progress
 from evidstat.results.evaluation import EvaluateResult, InMemoryResult
-from evidstat.validation.checks.figures import (
-    about_system,
-)
+from evidstat.validation.checks.figures import about_system
 from evidstat.validation.checks.trials import about_sample
 from evidstat.validation.paired_tests import compare_systems
 from evidstat.workflows.evaluate.streaming import evaluate_parts
@@ -22,9 +19,6 @@ from evidstat.workflows.steps.command import command, record
 from evidstat.workflows.steps.measures import Measurer, detection_setting, preset_notices
 from evidstat.workflows.steps.outputs import check_outputs, deliver
 from evidstat.workflows.steps.pooling import Pooling
-
-if TYPE_CHECKING:
-    pass
 
 
 @command(EvaluateOptions)
@@ -53,51 +47,31 @@ def evaluate(options: EvaluateOptions) -> EvaluateResult:
     parts = list(data) if isinstance(data, list | tuple) else [data]
     in_folder = any(isinstance(part, str | os.PathLike) and Path(part).is_dir() for part in parts)
     streamed = options.stream or options.scheduler or in_folder or len(parts) > 1
+    table = parts[0] if parts else None
     if options.model is not None:
-        from evidstat.workflows.evaluate.model_check import (
-            check_model,  # late, since it loads scikit-learn
-        )
+        from evidstat.workflows.evaluate import model_check  # late, since it loads scikit-learn
 
         if streamed:
-            raise InputError(
-                "--model takes one table of trials, and cannot stream.",
-                "Give one file.",
-                option="model",
-            )
-        return deliver(
-            options, check_model(options, options.model, parts[0] if parts else None, reading)
-        )
+            cause = "--model takes one table of trials, and cannot stream."
+            raise InputError(cause, "Give one file.", option="model")
+        return deliver(options, model_check.check_model(options, options.model, table, reading))
     if streamed:
-        return deliver(
-            options, evaluate_parts(options, parts, reading, setting, options.scheduler, progress)
-        )
+        return deliver(options, evaluate_parts(options, parts, reading, setting, progress))
 
-    pooling = Pooling.of(read_trials(parts[0] if parts else None, reading), options.nontarget)
-    trials, measurer = (
-        pooling.trials,
-        Measurer.of(
-            options,
-            pooling,
-            detection_setting(options, len(pooling.trials.classes)),
-            preset_notices(options),
-        ),
-    )
-    evidence, design, notices = claimed_evidence(pooling, reading.scale, as_names(options.negate))
+    pooling = Pooling.of(read_trials(table, reading), options.nontarget)
+    trials, negated = pooling.trials, as_names(options.negate)
+    setting = detection_setting(options, len(trials.classes))
+    measurer = Measurer.of(options, pooling, setting, preset_notices(options))
+    evidence, design, notices = claimed_evidence(pooling, reading.scale, negated)
     systems = measurer.assess_each(evidence, progress)
     best, differences, rankings = compare_systems(systems, trials.codes, trials.sources)
 
-    faults = [
-        n
-        for name, system in systems.items()
-        for n in about_system(name, system, trials, as_names(options.negate))
-    ]
+    design += [measurer.resampling.capitalize(), *measurer.design]
+    notices = [*notices, *measurer.notices, *about_sample(trials)]
+    for name, system in systems.items():
+        notices += about_system(name, system, trials, negated)
     result = InMemoryResult(
-        run=record(
-            options,
-            replace(pooling.given, notices=trials.notices),
-            [*design, measurer.resampling.capitalize(), *measurer.design],
-            [*notices, *measurer.notices, *about_sample(trials), *faults],
-        ),
+        run=record(options, replace(pooling.given, notices=trials.notices), design, notices),
         best=best,
         performance=systems[best].performance,
         trials=pooling.given,

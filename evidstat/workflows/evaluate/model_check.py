@@ -22,11 +22,9 @@ from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import is_made_up
 from evidstat.report.content.drift import drift_sentence
 from evidstat.results.base import with_notices
-from evidstat.results.model_check import ModelCheckResult
+from evidstat.results.evaluation import ModelCheckResult
 from evidstat.validation.assessment import AsIssued
-from evidstat.validation.checks.figures import (
-    about_errors,
-)
+from evidstat.validation.checks.figures import about_errors
 from evidstat.validation.checks.trials import about_sample
 from evidstat.validation.misleading import share_interval
 from evidstat.validation.paired_tests import Difference

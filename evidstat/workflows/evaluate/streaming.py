@@ -23,10 +23,7 @@ from evidstat.io.streaming.part_files import find_parts, opening_of, streamed_ro
 from evidstat.io.streaming.parts import Part, Tally, tally
 from evidstat.results.evaluation import StreamedResult
 from evidstat.results.run import Run
-from evidstat.validation.checks.figures import (
-    certain_and_wrong,
-    looks_reversed,
-)
+from evidstat.validation.checks.figures import certain_and_wrong, looks_reversed
 from evidstat.validation.performance import Performance, measure_totals
 from evidstat.validation.progress import Progress, tracked
 from evidstat.validation.setting import Setting
@@ -42,11 +39,11 @@ def evaluate_parts(
     paths: Sequence[Any],
     reading: Reading,
     setting: Setting,
-    scheduler: str | None,
     progress: Progress,
 ) -> StreamedResult:
     """Evaluate the trials of all these files and folders as one set."""
     _check_streamable(options, paths, reading)
+    scheduler = options.scheduler
     criteria = parse_criteria(options.require, setting, 2, streamed=True)
     if "file_bytes" not in (options.limits or {}):
         reading = replace(reading, limits=replace(reading.limits, file_bytes=sys.maxsize))

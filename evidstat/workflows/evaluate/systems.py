@@ -21,10 +21,8 @@ def claimed_evidence(
     signs, turned = directions(negate, columns)
     if trials.class_scores:
         if np.ptp(signs):
-            raise InputError(
-                f"Class scores go together, so --negate must name all of {listed(columns)}.",
-                option="negate",
-            )
+            cause = f"Class scores go together, so --negate must name all of {listed(columns)}."
+            raise InputError(cause, option="negate")
         settled = scale_of_evidence(
             "the class scores", stated or ("prob" if trials.probabilities else None)
         )
@@ -59,10 +57,8 @@ def directions(negate: Sequence[str], columns: Sequence[str]) -> tuple[list[int]
         found = [k for k, column in enumerate(columns) if column == name]
         found = found or [k for k, column in enumerate(columns) if normal(column) == normal(name)]
         if len(found) != 1:
-            raise InputError(
-                f"--negate {quoted(name)} is not one of the scores, {listed(columns)}.",
-                option="negate",
-            )
+            cause = f"--negate {quoted(name)} is not one of the scores, {listed(columns)}."
+            raise InputError(cause, option="negate")
         signs[found[0]] = -1
     names = ", ".join(name for name, sign in zip(columns, signs, strict=True) if sign < 0)
     return signs, [f"Negated, so that lower values favour the target: {names}"] if names else []

@@ -46,11 +46,8 @@ class Measurer:
         if spoof:
             setting = replace(setting, spoof_class=[spoof])
         elif setting.asv_rates and pooling.rows:
-            raise InputError(
-                "--asv-rates needs one class of spoofs.",
-                "Name it with --nontarget.",
-                option="nontarget",
-            )
+            cause = "--asv-rates needs one class of spoofs."
+            raise InputError(cause, "Name it with --nontarget.", option="nontarget")
         return cls(
             trials,
             setting,
@@ -70,10 +67,8 @@ class Measurer:
     def assess_each(
         self, evidence: Mapping[str, Evidence], progress: Progress
     ) -> dict[str, Assessment]:
-        return {
-            name: self.assess(system)
-            for name, system in tracked(evidence.items(), len(evidence), "Measuring", progress)
-        }
+        systems = tracked(evidence.items(), len(evidence), "Measuring", progress)
+        return {name: self.assess(system) for name, system in systems}
 
     @property
     def resampling(self) -> str:
@@ -91,9 +86,8 @@ class Measurer:
 
 
 def setting_of(options: CostOptions, classes: int) -> Setting:
-    points = operating_points(
-        classes, options.p_target, options.c_miss, options.c_fa, options.preset
-    )
+    costs = options.c_miss, options.c_fa
+    points = operating_points(classes, options.p_target, *costs, options.preset)
     return Setting(points, options.bootstrap, options.seed)
 
 
@@ -103,11 +97,8 @@ def detection_setting(options: EvaluateOptions, classes: int) -> Setting:
     given, asv = options.at_false_alarm, options.asv_rates
     rates = [] if given is None else as_floats(given, "--at-false-alarm").ravel().tolist()
     if classes > 2 and (rates or asv is not None):
-        raise InputError(
-            "--at-false-alarm and --asv-rates are for two classes.",
-            "Choose two sides with --target and --nontarget.",
-            option="target",
-        )
+        cause = "--at-false-alarm and --asv-rates are for two classes."
+        raise InputError(cause, "Choose two sides with --target and --nontarget.", option="target")
     asv_rates = [] if asv is None else [AsvRates.of(asv)]
     return replace(setting, false_alarms=rates, asv_rates=asv_rates)
 

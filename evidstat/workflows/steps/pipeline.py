@@ -26,7 +26,7 @@ from evidstat.validation.recommendation import about_method, choose_method
 from evidstat.workflows.options import ValidationOptions
 from evidstat.workflows.steps.command import record
 from evidstat.workflows.steps.measures import Measurer
-from evidstat.workflows.steps.splits import Plan
+from evidstat.workflows.steps.plan import Plan
 
 _GROUPS_OF_A_TEST = 5
 

@@ -19,12 +19,12 @@ _SPOOF_CLASSES = ("spoof", "attack")
 
 @dataclass(frozen=True)
 class Pooling:
-    """The `trials` to measure, which may be the `given` ones with the other classes as one.
+    """The `given` trials, and the `trials` to measure, in which all but the target may be one class.
 
     Attributes
     ----------
-    rows : Those of the target with each class that was pooled, as conditions.
-    sides : As ``--nontarget`` gave them.
+    rows : For each class that was pooled, its trials and the target's, as a condition.
+    sides : The target and the other classes, if ``--nontarget`` named them.
     """
 
     given: Trials
@@ -70,7 +70,7 @@ class Pooling:
 
     @property
     def spoof_class(self) -> str | None:
-        """That of the spoofs, if they and one class of non-targets were pooled."""
+        """The class of the spoofs, if they and one class of non-targets were pooled."""
         found = [name for _, name in self.rows if name.lower() in _SPOOF_CLASSES]
         return found[0] if len(self.rows) == 2 and len(found) == 1 else None
 

@@ -28,8 +28,7 @@ def save_validated(
     freeze: Callable[..., FrozenModel] = FrozenModel.fitted,
 ) -> CalibrateResult:
     """Save the method with the record of its validation, unless a criterion failed."""
-    path = options.save
-    assert path is not None
+    path = options.save or ""
     if not result.passed:
         text = f"No model was saved to {path}, because a required criterion failed."
         return with_notices(result, [warning("model-not-saved", text)])

@@ -82,8 +82,5 @@ def finite_scores(
 
 def require_target(target: str | None, classes: Sequence[str]) -> None:
     if target is None:
-        raise InputError(
-            f"High values could favour either of {listed(classes)}.",
-            "Name the numerator with --target.",
-            option="target",
-        )
+        cause = f"High values could favour either of {listed(classes)}."
+        raise InputError(cause, "Name the numerator with --target.", option="target")

@@ -15,19 +15,16 @@ from evidstat.report.content.tables import trials_line
 from evidstat.validation.checks.trials import about_test
 from evidstat.validation.held_out.cross_fitting import Split
 from evidstat.workflows.options import CalibrateOptions
+from evidstat.workflows.steps.plan import Plan
 from evidstat.workflows.steps.score_scale import finite_scores
-from evidstat.workflows.steps.splits import Plan
 
 
 def read_test(options: CalibrateOptions, trials: Trials, reading: Reading) -> Trials:
     """The test trials, with the columns and the classes of the training trials."""
     roles, key, systems = trials.roles, options.test_key, _test_systems(options, trials)
-    same_roles = replace(
-        reading, target=trials.target, key=key, on=() if key is None else reading.on
-    )
-    same_roles = replace(
-        same_roles, systems=systems, targets=None, nontargets=None, conditions=roles.conditions
-    )
+    reading = replace(reading, key=key, on=() if key is None else reading.on, target=trials.target)
+    same_roles = replace(reading, systems=systems, targets=None, nontargets=None)
+    same_roles = replace(same_roles, conditions=roles.conditions)
     if systems:
         same_roles = replace(same_roles, score=reading.score if reading.systems else ())
     elif (roles.label or roles.equal) and not any(map(is_made_up, roles.scores)):
@@ -48,11 +45,8 @@ def read_test(options: CalibrateOptions, trials: Trials, reading: Reading) -> Tr
         text = f"The test file's {listed(judged.roles.scores)} stands for {listed(roles.scores)}."
         judged = judged.noting(note("test-columns", text))
     if np.array_equal(judged.scores, trials.scores):
-        raise InputError(
-            "The test trials are the training trials.",
-            "Leave out --test to cross-validate.",
-            option="test",
-        )
+        cause = "The test trials are the training trials."
+        raise InputError(cause, "Leave out --test to cross-validate.", option="test")
     notices = tuple(dict.fromkeys(trials.notices + judged.notices))
     files = trials.files | {
         f"{name} (test)" if name in trials.files else name: digest
@@ -62,20 +56,16 @@ def read_test(options: CalibrateOptions, trials: Trials, reading: Reading) -> Tr
 
 
 def _test_systems(options: CalibrateOptions, trials: Trials) -> dict[str, Data]:
-    """In the order of the training scores, whose names they must have."""
+    """The test systems in the order of the training scores, whose names they must have."""
     given, names = as_systems(options.test_systems or {}), trials.roles.scores
     if given and options.test is not None:
-        raise InputError(
-            "Give the test trials as --test, or as each --test-system, but not both.", option="test"
-        )
+        cause = "Give the test trials as --test, or as each --test-system, but not both."
+        raise InputError(cause, option="test")
     if len(given) == len(names) == 1 or not given:
         return given
     if set(given) != set(names):
-        raise InputError(
-            f"--test-system names {listed(given)}, and the training scores are {listed(names)}.",
-            "Give one for each, under the same name.",
-            option="test_systems",
-        )
+        cause = f"--test-system names {listed(given)}, and the training scores are {listed(names)}."
+        raise InputError(cause, "Give one for each, under the same name.", option="test_systems")
     return {name: given[name] for name in names}
 
 

@@ -1,4 +1,4 @@
-"""A result as a row for each trial: the table of `augment` and of ``evidence.csv``."""
+"""A result as tables: a row for each trial, and the methods or systems side by side."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,8 @@ from evidstat.core.errors import InputError, quoted
 from evidstat.core.frames import as_pandas
 from evidstat.io.trials import Trials
 from evidstat.validation.assessment import Assessment
+from evidstat.validation.paired_tests import Difference
+from evidstat.validation.performance import Performance
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,3 +76,34 @@ def _check_order(trials: Trials, data: "pd.DataFrame") -> None:
                     f"At position {same.argmin()}, {quoted(name)} is not that trial's score. "
                     "Pass the same rows, in the order in which they were read."
                 )
+
+
+def tidy_comparison(
+    performances: Mapping[str, Performance], differences: Mapping[str, Difference]
+) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(
+        {
+            "method": name,
+            "cllr": performance["cllr"],
+            "conf.low": performance.interval("cllr")[0],
+            "conf.high": performance.interval("cllr")[1],
+            "cllr.min": performance["cllr_min"],
+            "eer": performance["eer"],
+            "accuracy": performance["accuracy"],
+            "difference": differences[name].estimate,
+            "p.value": differences[name].pvalue,
+        }
+        for name, performance in performances.items()
+    )
+
+
+def comparison_figures(
+    assessments: Mapping[str, Assessment], differences: Mapping[str, Difference]
+) -> dict[str, dict[str, Any]]:
+    return {
+        name: assessment.to_dict()
+        | {"vs_best": differences[name].estimate, "vs_best_pvalue": differences[name].pvalue}
+        for name, assessment in assessments.items()
+    }

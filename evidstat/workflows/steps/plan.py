@@ -1,14 +1,19 @@
-"""Which trials each model is fitted to and judged on: folds, or a separate test set."""
+"""What is to be fitted: the methods, their rows, and the folds or the separate test."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from evidstat.core.arrays import FloatArray
-from evidstat.core.errors import InputError, listed
+from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.folds import Fold, make_folds, trains_every_class
 from evidstat.core.notices import Notice, note
+from evidstat.core.scales import Scale
+from evidstat.io.reading import Names, as_names
 from evidstat.io.trials import Trials
+from evidstat.models.inputs import Inputs, LabelledScores
 from evidstat.validation.held_out.cross_fitting import Split
 
 _DEALS = 20  # with few sources, some deals leave a class out and others do not
@@ -31,19 +36,15 @@ def cross_validation(
     units = sources.count if sources else len(trials.codes)
     two_sided = bool(sources and sources.two_sided)
     if two_sided and count < 3:
-        raise InputError(
-            "With two sources a trial, two groups are held out at once: use --folds 3 or more.",
-            option="folds",
-        )
+        cause = "With two sources a trial, two groups are held out at once: use --folds 3 or more."
+        raise InputError(cause, option="folds")
     if count > units:
         kind, count = "sources" if sources else "trials", units
-        notices.append(
-            note("few-folds", f"There are only {units} {kind}, so as many folds were made.")
-        )
+        text = f"There are only {units} {kind}, so as many folds were made."
+        notices.append(note("few-folds", text))
     folds = _usable_folds(trials, max(count, 2), seed, every_class)
-    design = f"{count}-fold cross-validation" + (
-        f" by {trials.roles.sources[0]}" if sources else ""
-    )
+    design = f"{count}-fold cross-validation"
+    design += f" by {trials.roles.sources[0]}" if sources else ""
     if two_sided:
         design = f"Cross-validation by source, in {len(folds)} pairs of {count} groups"
     splits = [
@@ -69,3 +70,26 @@ def _usable_folds(trials: Trials, count: int, seed: int, every_class: bool) -> l
         cure += " If those are not sources, pass --no-source."
     cause = f"Cannot cross-validate on {units}: a fold leaves a class with nothing to train on."
     raise InputError(cause, cure, option="folds")
+
+
+Known = TypeVar("Known")
+
+
+def chosen_methods(names: Names, use: str | None, known: Mapping[str, Known]) -> dict[str, Known]:
+    """The methods of ``--methods``, whose items may be lists with commas. They must include ``--use``."""
+    parts = (part.strip().lower() for name in as_names(names) for part in name.split(","))
+    wanted = list(dict.fromkeys(parts))
+    if not wanted or not set(wanted) <= set(known):
+        cause = f"--methods takes some of {listed(known, 20)}; found {listed(wanted) or 'none'}."
+        raise InputError(cause, option="methods")
+    if use is not None and use not in wanted:
+        cause = f"--use {quoted(use)} is not among the methods compared, {listed(wanted)}."
+        raise InputError(cause, option="use")
+    return {name: known[name] for name in wanted}
+
+
+def labelled_scores(trials: Trials, scale: Scale) -> LabelledScores:
+    """The trials as an estimator takes them."""
+    inputs = Inputs(len(trials.roles.scores), trials.roles.scores, scale)
+    codes, classes = trials.codes.astype(np.intp), np.array(trials.classes, dtype=object)
+    return LabelledScores(trials.scores, codes, classes, inputs, trials.sources, trials.covariates)
