@@ -8,7 +8,7 @@ demo: .venv/.installed
 	$(BIN)/evidstat calibrate examples/scores.csv
 
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal -q
+	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist worksteal -q
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

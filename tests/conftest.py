@@ -35,6 +35,14 @@ def data():
     return Path(os.environ["EVIDSTAT_DATA"]).absolute()
 
 
+@pytest.fixture(autouse=True)
+def blank_pictures(request, monkeypatch):
+    """Every report builds its figures, but rendering them is slow, and left to tests marked `renders`."""
+    if not request.node.get_closest_marker("renders"):
+        blank = b'<svg xmlns="http://www.w3.org/2000/svg"/>'
+        monkeypatch.setattr("evidstat.report.plots.canvas.render", lambda figure, kind: blank)
+
+
 @pytest.fixture
 def here(tmp_path, monkeypatch):
     """An empty working folder."""

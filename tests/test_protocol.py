@@ -91,6 +91,7 @@ def test_conformance(name):
 
 @quiet
 @pytest.mark.parametrize("name", ["logistic", "calibration_test"])
+@pytest.mark.renders
 def test_fits_and_tests_write_a_report_too(here, name):
     page = CASES[name][0]().write_report("out").read_text()
     assert page.count("<img") == 1

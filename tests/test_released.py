@@ -100,7 +100,7 @@ def attributes():
     frame, network = blob_frame(), {"max_steps": 1, "random_state": 0}
     fits = (es.lda, es.qda, es.logistic, es.spline)
     things = {fit.__name__: fit("kind ~ .", frame) for fit in fits}
-    things["blend"] = es.blend("kind ~ .", frame, random_state=0)
+    things["blend"] = es.blend("kind ~ .", frame, **network)
     things["cda"] = es.cda("kind ~ .", frame, **network)
     things["copoc"] = es.copoc("kind ~ .", frame, order=["ash", "birch", "cedar"], **network)
     things["Evidence"] = evidence = things["lda"].evidence(frame)

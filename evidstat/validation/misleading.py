@@ -37,7 +37,7 @@ class Worst:
 
 
 def misled(sample: Sample, sources: Sources | None) -> list[Misled]:
-    """The misleading trials of each class. The interval is Clopper and Pearson's, on the effective number of trials."""
+    """Each class's misleading trials, with Clopper and Pearson's interval on the effective trials."""
     found = []
     for code, name in enumerate(sample.evidence.classes):
         trials = int(sample.counts[code])

@@ -43,6 +43,7 @@ def model(here, model_bytes):
     return saved(model_bytes, "m.json")
 
 
+@pytest.mark.renders
 def test_what_a_page_holds(cli, model):
     saved("case,score\nA-17,1.5\nA-18,-99\n", "c.csv")
     cli(
@@ -61,6 +62,7 @@ def test_what_a_page_holds(cli, model):
     assert {file.suffix for file in Path("out/figures").iterdir()} == {".svg", ".csv"}
 
 
+@pytest.mark.renders
 def test_three_classes_show_the_weights_and_the_simplex(here):
     es.calibrate(blob_frame(), methods="lda", bootstrap=0, save="m.json")
     es.apply(
@@ -73,6 +75,7 @@ def test_three_classes_show_the_weights_and_the_simplex(here):
     assert (curves.numerator >= curves.denominator - 1e-9).all()
 
 
+@pytest.mark.renders
 def test_no_english_is_left_in_another_language(model):
     case = pd.DataFrame({"Fall": ["7"], "score": [99.0]})
     case.to_csv("f.csv", index=False)
@@ -89,6 +92,7 @@ def test_no_english_is_left_in_another_language(model):
     assert 'lang="de"' in Path("de/case-7.html").read_text("utf-8")
 
 
+@pytest.mark.renders
 def test_any_id_stays_text_and_gets_its_own_file(model):
     ids = ["../../x", "<script>", "a", "A", "a", ""]
     about = {"title": "</style><b>", "report": {"this_case": "$x_$ <i>"}}
@@ -144,6 +148,7 @@ def test_the_figures_of_many_classes_say_what_they_cover(here):
 
 
 @pytest.mark.parametrize("nontarget", ["cedar", ["birch", "cedar"]])
+@pytest.mark.renders
 def test_a_fusion_shows_contributions_that_add_up_to_the_issued_lr(here, nontarget):
     es.calibrate(blob_frame(), methods="qda", bootstrap=0, save="m.json")
     frozen, case = es.load("m.json").casework_, pd.DataFrame({"f1": [-40.0], "f2": [0.5]})

@@ -29,6 +29,7 @@ def report(classes, bootstrap=20):
 
 
 @pytest.mark.parametrize("classes", [["<b>", "$a_$", "_x"], ["=1+1", "话者"]])
+@pytest.mark.renders
 def test_labels_stay_text(here, classes):
     page = report(classes)
     assert "<i>" not in page
@@ -37,6 +38,7 @@ def test_labels_stay_text(here, classes):
     assert set(pd.read_csv("out/evidence.csv").label) == {re.sub("^=", "'=", c) for c in classes}
 
 
+@pytest.mark.renders
 def test_the_page_is_self_contained_and_explains_each_plot(here):
     frame = llr_frame()
     frame.to_csv("s.csv", index=False)
@@ -59,6 +61,7 @@ def test_the_page_is_self_contained_and_explains_each_plot(here):
         assert any(title in name for name, _ in captions)
 
 
+@pytest.mark.renders
 def test_many_classes_stay_readable(here):
     page = report([chr(65 + k) for k in range(26)], bootstrap=0)
     assert "The 15 hardest of 325 pairs" in page
@@ -66,6 +69,7 @@ def test_many_classes_stay_readable(here):
     assert len(Path("out/summary.txt").read_text().splitlines()) < 60
 
 
+@pytest.mark.renders
 def test_the_size_does_not_grow_with_the_trials(here):
     sizes = [
         es.evaluate(llr_frame(n, 4 * n), bootstrap=0).write_report(f"o{n}").stat().st_size
@@ -145,6 +149,7 @@ def test_csv_files_keep_their_accents_in_excel(cli):
     assert cli("apply", "m", "s.csv").stdout.startswith("score,")
 
 
+@pytest.mark.renders
 def test_the_users_matplotlib_settings_do_not_reach_a_report(here):
     result = es.evaluate(llr_frame(), bootstrap=0)
     theirs = {"text.usetex": True, "font.size": 30, "axes.facecolor": "k", "savefig.bbox": "tight"}
@@ -168,6 +173,7 @@ def test_replacing_another_report_is_said(cli):
 
 
 @pytest.mark.parametrize("classes", [2, 3, 5])
+@pytest.mark.renders
 def test_every_figure_is_a_file_and_can_be_drawn_alone(here, classes):
     x, y, _ = blobs(classes, 1, rows=40)
     result = es.calibrate(pd.DataFrame({"score": x[:, 0], "label": y}), methods="lda", bootstrap=0)
