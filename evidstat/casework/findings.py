@@ -6,6 +6,7 @@ import numpy as np
 
 from evidstat.validation.bootstrap import Interval
 from evidstat.validation.criteria import Verdict
+from evidstat.validation.misleading import Misled
 from evidstat.validation.performance import Performance
 from evidstat.validation.totals import Sample
 
@@ -28,10 +29,12 @@ class Cost:
 
 @dataclass(frozen=True)
 class Findings:
-    """The held-out figures. What a version 1 file lacks is None, NaN or empty."""
+    """The held-out figures. What an older file lacks is None, NaN or empty."""
 
     counts: dict[str, int]
     sources: int | None
+    effective_sources: int | None
+    bounds_count: str  # "sources" or "trials"
     design: list[str]
     unbounded: Cost
     issued: Cost | None
@@ -39,7 +42,7 @@ class Findings:
     cllr_min: float
     eer: float
     bits_lost: float  # to miscalibration
-    misled: dict[str, int]  # by class, the trials on which another was favoured
+    misled: dict[str, Misled]  # by class, the trials on which another was favoured
     verdicts: list[Verdict]
     warnings: list[tuple[str, str]]  # each one's code, or "", and what it says
 

@@ -98,6 +98,10 @@ class FrozenModel:
         return name if self.option("scale") or name != "ln" else AS_GIVEN
 
     @property
+    def bounds_count(self) -> str:
+        return self.findings.bounds_count if self.findings else "trials"
+
+    @property
     def method_name(self) -> str:
         method = method_of(self.estimator)
         return method.name if method else self.estimator.title

@@ -11,6 +11,8 @@ from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence, evidence_of_ratios
 from evidstat.models.base import EvidenceModel
 from evidstat.validation.assessment import AsIssued
+from evidstat.validation.misleading import worst_misleading
+from evidstat.validation.performance import measure_some
 from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Sample
 
@@ -69,12 +71,15 @@ def issued_in_validation(
     Each `group` of trials is held to the bounds of all the other groups, so that no trial helps to set
     its own.
     """
-    evidence, moved = in_range
+    (evidence, moved), counted = in_range, setting.counted(sources)
     held, at_a_limit = evidence.log_ratios.copy(), moved.copy()
     for number in np.unique(group):
-        rows, bounds = group == number, free[np.flatnonzero(group != number)].bounds_log10
-        issued = issue(evidence[rows], bounds)
+        rows, others = group == number, np.flatnonzero(group != number)
+        issued = issue(evidence[rows], free[others].bounds_log10(counted and counted[others]))
         held[rows] = issued.evidence.log_ratios
         at_a_limit[rows] |= issued.beyond_bounds
     sample = replace(free, evidence=evidence_of_ratios(held, evidence.classes))
-    return AsIssued.of(sample, at_a_limit, free.bounds_log10, sources, setting)
+    bounds, count = free.bounds_log10(counted), "sources" if counted else "trials"
+    worst = worst_misleading(replace(free, evidence=issue(evidence, bounds).evidence))
+    performance = measure_some(sample, sources, setting, ["cllr"])
+    return AsIssued(sample, performance, float(at_a_limit.mean()), bounds, count, worst)

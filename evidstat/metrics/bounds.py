@@ -1,16 +1,19 @@
 """How far LRs can be trusted: their empirical bounds, and their distance from PAV's."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evidstat.core.arrays import LN10, FloatArray, IntArray, class_counts
 from evidstat.core.pair_bounds import closed, pair_matrix
+from evidstat.core.sources import Sources
 from evidstat.core.weighting import as_effective_trials
 from evidstat.evidence import Evidence
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.labels import labelled_evidence
+from evidstat.metrics.shared_sources import effective_sizes
 from evidstat.metrics.weighted import evaluation_of
 
 
@@ -74,10 +77,10 @@ def dev_pav(targets: ArrayLike, nontargets: ArrayLike) -> float:
     return dev_pav_of(Evaluation(targets, nontargets))
 
 
-def elub_of(evaluation: Evaluation) -> tuple[float, float]:
-    """`elub_log10` for scores that are already sorted."""
+def elub_of(evaluation: Evaluation, sizes: Sequence[float] = ()) -> tuple[float, float]:
+    """`elub_log10` for sorted scores. Any `sizes` replace the classes' counts, at the same error rates."""
     targets, nontargets = evaluation.targets, evaluation.nontargets
-    n1, n2 = evaluation.totals
+    (n1, n2), (count1, count2) = sizes or evaluation.totals, evaluation.totals
     lowest = max(min(targets[0], nontargets[0]) / LN10, -math.log10(n1 + 1))
     highest = min(max(targets[-1], nontargets[-1]) / LN10, math.log10(n2 + 1))
     ends = math.floor(100 * min(lowest, 0) + 1e-9), math.ceil(100 * max(highest, 0) - 1e-9)
@@ -86,28 +89,41 @@ def elub_of(evaluation: Evaluation) -> tuple[float, float]:
         grid = np.arange(direction, end + direction, direction) / 100
         lr, cut = 10**grid, grid * LN10 + 1e-12
         misses, rejections = evaluation.below(cut, "right")
-        cost = (misses + 1) / (n1 + 1) + lr * (n2 - rejections + 1) / (n2 + 1)
+        misses, alarms = misses * (n1 / count1), (count2 - rejections) * (n2 / count2)
+        cost = (misses + 1) / (n1 + 1) + lr * (alarms + 1) / (n2 + 1)
         passed = np.argmax(np.r_[cost > np.minimum(1, lr), True])
         bounds.append(direction * int(passed) / 100)
     return bounds[0], bounds[1]
 
 
 def elub_matrix_log10(
-    evidence: Evidence, codes: IntArray, weights: FloatArray | None = None
+    evidence: Evidence,
+    codes: IntArray,
+    weights: FloatArray | None = None,
+    sources: Sources | None = None,
 ) -> FloatArray:
-    """`elub_matrix` in log10, for class codes. If a class has no trials, no LR is supported."""
+    """`elub_matrix` in log10, for class codes. With `sources`, trials that share them count for less.
+
+    If a class has no trials, no LR is supported.
+    """
     count = len(evidence.classes)
     if not class_counts(codes, count).all():
         return np.zeros((count, count))
-    if count == 2:
-        return pair_matrix(*elub_of(evaluation_of(evidence.log_ratios[:, 0], codes == 0, weights)))
     logs = np.column_stack([evidence.log_ratios, np.zeros(len(codes))])
     worth = np.ones(len(codes)) if weights is None else as_effective_trials(weights, codes)
-    bounds = np.array([_upper_bounds(logs, codes, worth, code) for code in range(count)])
+    sizes: FloatArray = np.outer(np.bincount(codes, worth), np.ones(count))
+    if sources:
+        sizes = effective_sizes(logs, codes, worth, sources)
+    if count == 2:
+        evaluation = evaluation_of(logs[:, 0], codes == 0, weights)
+        return pair_matrix(*elub_of(evaluation, (sizes[0, 1], sizes[1, 0]) if sources else ()))
+    bounds = np.array([_upper_bounds(logs, codes, worth, sizes, code) for code in range(count)])
     return closed(bounds).round(2)
 
 
-def _upper_bounds(logs: FloatArray, codes: IntArray, weights: FloatArray, code: int) -> FloatArray:
+def _upper_bounds(
+    logs: FloatArray, codes: IntArray, weights: FloatArray, effective: FloatArray, code: int
+) -> FloatArray:
     """The upper bound of `elub_of`, for one class against each of the classes at once."""
     sizes = np.bincount(codes, weights)
     grid = np.arange(1, 100 * math.log10(sizes.max() + 1) + 2) / 100
@@ -123,7 +139,9 @@ def _upper_bounds(logs: FloatArray, codes: IntArray, weights: FloatArray, code: 
     misses = at_most(members[:, [code]] - members, np.arange(len(sizes)), member_weights)
     against = logs[:, code] - logs[np.arange(len(codes)), codes]
     alarms = sizes[:, None] - at_most(against, codes.astype(np.intp), weights)
-    cost = (misses + 1) / (sizes[code] + 1) + 10**grid * (alarms + 1) / (sizes[:, None] + 1)
+    n1, n2 = effective[code, :, None], effective[:, code, None]
+    misses, alarms = misses * (n1 / sizes[code]), alarms * (n2 / sizes[:, None])
+    cost = (misses + 1) / (n1 + 1) + 10**grid * (alarms + 1) / (n2 + 1)
     return np.argmax(cost > 1, axis=1) / 100
 
 

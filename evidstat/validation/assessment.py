@@ -1,5 +1,6 @@
 """Everything that is measured about one system's evidence on one set of trials."""
 
+import math
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from evidstat.core.arrays import BoolArray, FloatArray, IntArray
+from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.pair_bounds import pair_matrix, pair_range
 from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence
@@ -16,38 +17,44 @@ from evidstat.idempotence.calibration import CalibrationTest, check_calibration
 from evidstat.idempotence.normality import GaussianTest, check_normality
 from evidstat.validation.measures import Needs, measures_for
 from evidstat.validation.misleading import Misled, Worst, misled, worst_misleading
-from evidstat.validation.performance import Performance, estimate, measure_sample, measure_some
+from evidstat.validation.performance import Performance, estimate, measure_sample
 from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Sample
 
 
 @dataclass(frozen=True)
 class AsIssued:
-    """The evidence that would be issued, its measures, and the share that was held at a limit."""
+    """The evidence that would be issued, its Cllr, and the share that was held at a limit.
+
+    Attributes
+    ----------
+    bounds_log10, bounds_count : The saved model's bounds, for each class against each other; and whether
+        they count "sources" or "trials".
+    worst : The strongest misleading LR within those bounds.
+    """
 
     sample: Sample
     performance: Performance
     share_bounded: float
-    bounds_log10: FloatArray | None  # those of the saved model, for each class against each other
+    bounds_log10: FloatArray | None
+    bounds_count: str
+    worst: Worst | None
 
-    @classmethod
-    def of(
-        cls,
-        sample: Sample,
-        at_a_limit: BoolArray,
-        bounds_log10: FloatArray | None,
-        sources: Sources | None,
-        setting: Setting,
-    ) -> "AsIssued":
-        performance = measure_some(sample, sources, setting, ("cllr", "worst_misleading_log10"))
-        return cls(sample, performance, float(at_a_limit.mean()), bounds_log10)
+    @property
+    def worst_log10(self) -> float:
+        return self.worst.log10 if self.worst else 0.0
 
     def to_dict(self) -> dict[str, Any]:
+        bounds = self.bounds_log10
         return {
             "cllr": self.performance["cllr"],
             "cllr_ci": self.performance.interval("cllr"),
             "share_bounded": self.share_bounded,
-            "worst_misleading_log10": self.performance["worst_misleading_log10"],
+            "worst_misleading_log10": self.worst_log10,
+            "bounds_log10": bounds
+            if bounds is None or len(bounds) > 2
+            else pair_range(bounds, 0, 1),
+            "bounds_count": self.bounds_count,
         }
 
 
@@ -56,6 +63,7 @@ class Assessment:
     """A system's evidence, its performance pooled and by (column, value), and the two checks."""
 
     sample: Sample
+    sources: Sources | None
     performance: Performance
     conditions: dict[tuple[str, str], Performance]
     calibration: CalibrationTest
@@ -72,14 +80,34 @@ class Assessment:
     def worst(self) -> Worst | None:
         return worst_misleading(self.sample)
 
-    @property
-    def bounds_log10(self) -> FloatArray | None:
-        """The saved model's bounds or, with no model, those that these trials support."""
-        if self.issued:
-            return self.issued.bounds_log10
+    @cached_property
+    def refuted(self) -> Worst | None:
+        return worst_misleading(self.sample, refuted_only=True)
+
+    @cached_property
+    def elub_matrix_log10(self) -> FloatArray:
+        """The published measure, which counts trials."""
         if (pooled := self.performance).two_classes:
             return pair_matrix(pooled["elub_lower"], pooled["elub_upper"])
-        return self.sample.bounds_log10
+        return self.sample.bounds_log10(None)
+
+    @cached_property
+    def bounds_log10(self) -> FloatArray | None:
+        """The saved model's bounds or, with no model, those that these trials and sources support."""
+        if self.issued:
+            return self.issued.bounds_log10
+        return self.sample.bounds_log10(self.sources) if self.sources else self.elub_matrix_log10
+
+    @property
+    def bounds_count(self) -> str:
+        return self.issued.bounds_count if self.issued else "sources" if self.sources else "trials"
+
+    def issued_figure(self, name: str) -> float:
+        """The "cllr", or the "lower" or "upper" bound of two classes, as issued. NaN with no model."""
+        if self.issued is None:
+            return math.nan
+        low, high = self.range_log10(*self.evidence.classes[:2]) or (math.nan, math.nan)
+        return {"cllr": self.issued.performance["cllr"], "lower": low, "upper": high}[name]
 
     def range_log10(self, numerator: str, denominator: str) -> tuple[float, float] | None:
         """The least and the greatest LR of one pair of classes."""
@@ -99,7 +127,7 @@ class Assessment:
     def to_dict(self) -> dict[str, Any]:
         return self.overall.to_dict() | {
             "confusion": self.sample.confusion.tolist(),
-            "elub_matrix_log10": self.bounds_log10,
+            "elub_matrix_log10": self.elub_matrix_log10,
             "misleading": [
                 {
                     "class": errors.name,
@@ -151,6 +179,5 @@ def assess(
             rows = np.union1d(rows, np.flatnonzero(codes == other))
             against_all[condition] = evidence.classes[other]
         by[condition] = measure_sample(sample[rows], sources[rows] if sources else None, setting)
-    return Assessment(
-        sample, performance, by, calibration, normality, misled(sample, sources), against_all
-    )
+    errors = misled(sample, sources)
+    return Assessment(sample, sources, performance, by, calibration, normality, errors, against_all)

@@ -51,7 +51,10 @@ class Criterion:
             )
         return cls(text.strip(), measure, found[2], float(found[3]) / (100 if found[4] else 1))
 
-    def judge(self, system: str, performance: Performance) -> Verdict:
+    def holds(self, value: float) -> bool:
         """A measure that could not be had fails."""
+        return bool(_OPERATORS[self.relation](value, self.limit))
+
+    def judge(self, system: str, performance: Performance) -> Verdict:
         value = performance[self.measure]
-        return Verdict(self.text, system, value, bool(_OPERATORS[self.relation](value, self.limit)))
+        return Verdict(self.text, system, value, self.holds(value))

@@ -40,6 +40,7 @@ class Measure:
     interval : The rule of `Bootstrap.interval` that suits it, if it has an interval.
     tables : Which show it: those of "two" classes, of "more" classes, and "by" condition.
     short_label : Its heading in a table by condition, if `label` is too long.
+    of_model : Whether it exists only for a model that issues LRs.
     json_key : Its key where that differs, or "" if the JSON has it in another form.
     """
 
@@ -55,6 +56,7 @@ class Measure:
     tables: Collection[str] = ("two", "more", "by")
     json_key: str | None = None
     short_label: str = ""
+    of_model: bool = False
 
     @property
     def streamable(self) -> bool:
@@ -152,6 +154,18 @@ MEASURES = [
     Measure(
         "elub_upper", "Upper bound", lambda sample: elub_of(sample.pair)[1],
         Needs.TRIALS, tables=(), json_key="",
+    ),
+    Measure(
+        "cllr_issued", "Cllr as issued", lambda whole: whole.issued_figure("cllr"),
+        Needs.ASSESSMENT, classes="any", tables=(), of_model=True,
+    ),
+    Measure(
+        "issued_lower", "Lower bound as issued", lambda whole: whole.issued_figure("lower"),
+        Needs.ASSESSMENT, tables=(), of_model=True,
+    ),
+    Measure(
+        "issued_upper", "Upper bound as issued", lambda whole: whole.issued_figure("upper"),
+        Needs.ASSESSMENT, tables=(), of_model=True,
     ),
     Measure(
         "cavg", "Cavg",

@@ -24,16 +24,11 @@ class Misled:
 
 @dataclass(frozen=True)
 class Worst:
-    """The strongest misleading LR, as log10 of that of the `favoured` class to the `true` one.
-
-    Calibrated evidence gives a trial an LR of x against its class at most once in x times. The LR
-    is `refuted` if, by that rule, so many trials would hold one so strong under once in a hundred.
-    """
+    """A misleading LR, as log10 of that of the `favoured` class to the `true` one."""
 
     log10: float
     true: str
     favoured: str
-    refuted: bool
 
 
 def misled(sample: Sample, sources: Sources | None) -> list[Misled]:
@@ -62,17 +57,22 @@ def share_interval(flagged: BoolArray, sources: Sources | None) -> Interval:
     return _interval(float(flagged.mean()), size)
 
 
-def worst_misleading(sample: Sample) -> Worst | None:
-    """The strongest LR against a trial's own class, if any LR is."""
+def worst_misleading(sample: Sample, refuted_only: bool = False) -> Worst | None:
+    """The strongest LR against a trial's own class, or the strongest that the trials refute, if any.
+
+    Calibrated evidence gives a trial an LR of x against its class at most once in x times. An LR is
+    refuted if, by that rule, its class's trials would hold one so strong under once in a hundred.
+    """
     pairs = sample.pairs.values()
     llrs = np.array([(-pair.targets[0], pair.nontargets[-1]) for pair in pairs]).ravel()
+    if refuted_only:
+        trials = np.array([(len(pair.targets), len(pair.nontargets)) for pair in pairs]).ravel()
+        llrs = np.where(llrs > np.log(len(llrs) * trials / _REFUTING_LEVEL), llrs, 0)
     if llrs.max(initial=0) <= 0:
         return None
-    trials = np.array([(len(pair.targets), len(pair.nontargets)) for pair in pairs]).ravel()
-    refuted = (llrs > np.log(len(llrs) * trials / _REFUTING_LEVEL)).any()
     pair, side = divmod(int(llrs.argmax()), 2)
     names = list(sample.pairs)[pair]
-    return Worst(float(llrs.max()) / LN10, names[side], names[1 - side], bool(refuted))
+    return Worst(float(llrs.max()) / LN10, names[side], names[1 - side])
 
 
 def _effective_trials(wrong: BoolArray, sources: Sources) -> float:

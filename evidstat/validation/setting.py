@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from evidstat.core.sources import Sources
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.metrics.steps import AsvRates
 
@@ -28,11 +29,16 @@ class Setting:
     false_alarms: Sequence[float] = ()
     asv_rates: Sequence[AsvRates] = ()
     spoof_class: Sequence[str] = ()
+    bounds_count_trials: bool = False  # even where the sources are known
 
     @property
     def thresholds(self) -> list[float]:
         """The LLRs at which errors are counted, in order: each side of LR 1, and the points' own."""
         return sorted({0.0, ABOVE_ZERO, *(point.threshold for point in self.points)})
+
+    def counted(self, sources: Sources | None) -> Sources | None:
+        """The sources that the bounds allow for, if any."""
+        return None if self.bounds_count_trials else sources
 
     @property
     def needs_steps(self) -> bool:

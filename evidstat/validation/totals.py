@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
+from evidstat.core.sources import Sources
 from evidstat.core.weighting import Weighting
 from evidstat.evidence import Evidence
 from evidstat.metrics.binary import Evaluation
@@ -89,10 +90,9 @@ class Sample:
     def confusion(self) -> IntArray:
         return confusion(self.evidence, self.codes)
 
-    @cached_property
-    def bounds_log10(self) -> FloatArray:
-        """The greatest LR that these trials support for each class against each other."""
-        return elub_matrix_log10(self.evidence, self.codes, self.weights)
+    def bounds_log10(self, sources: Sources | None) -> FloatArray:
+        """The greatest LR of each class to each other that these trials, or their sources, support."""
+        return elub_matrix_log10(self.evidence, self.codes, self.weights, sources)
 
     @property
     def counts(self) -> IntArray:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from evidstat.casework.formula import formulas
 from evidstat.casework.frozen import FrozenModel
-from evidstat.casework.wording.propositions import check_propositions
 from evidstat.core.arrays import LN10
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, note
@@ -21,11 +20,10 @@ from evidstat.validation.checks.trials import about_direction
 from evidstat.validation.held_out.cross_fitting import ScoreFitter
 from evidstat.workflows.options import CalibrateOptions
 from evidstat.workflows.steps.command import command
-from evidstat.workflows.steps.measures import Measurer, preset_notices, setting_of
+from evidstat.workflows.steps.measures import preset_notices, setting_of
 from evidstat.workflows.steps.outputs import check_outputs, deliver
-from evidstat.workflows.steps.pipeline import validate
+from evidstat.workflows.steps.pipeline import validate, validation_measurer
 from evidstat.workflows.steps.plan import Plan, chosen_methods, cross_validation, labelled_scores
-from evidstat.workflows.steps.pooling import Pooling
 from evidstat.workflows.steps.saving import save_validated
 from evidstat.workflows.steps.score_scale import finite_scores, scale_of_scores
 from evidstat.workflows.steps.separate_test import read_test, separate_test
@@ -56,9 +54,8 @@ def calibrate(options: CalibrateOptions) -> CalibrateResult:
     methods = _methods(options)
     check_outputs(options, CalibrateResult)
     trials, judged = _read(options, reading)
-    check_propositions(options.words, judged.classes, judged.target)
     setting = setting_of(options, len(judged.classes))
-    measurer = Measurer.of(options, Pooling(judged, judged), setting, preset_notices(options))
+    measurer = validation_measurer(options, judged, setting, preset_notices(options))
     rows, plan = _plan(trials, judged, reading.scale, options.folds, options.seed)
     for method in methods.values():
         method.check_classes(len(rows.classes))

@@ -242,6 +242,10 @@ class FittingOptions(ReportOptions):
 class ValidationOptions(FittingOptions, CriteriaOptions):
     """Those of a command that validates LRs."""
 
+    bounds: Annotated[Literal["sources", "trials"] | None, Option(
+        METHODS, choice("sources", "trials"),
+        "What the bounds on an issued LR count; by default sources, where they are known.")] = None
+
 
 @dataclass(frozen=True)
 class CalibrateOptions(ValidationOptions, CostOptions):

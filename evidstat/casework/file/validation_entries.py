@@ -17,6 +17,7 @@ from evidstat.models.base import EvidenceModel
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.bootstrap import NO_INTERVAL
 from evidstat.validation.criteria import Verdict
+from evidstat.validation.misleading import Misled
 from evidstat.validation.totals import Sample
 
 
@@ -26,7 +27,7 @@ def validation_entry(
     verdicts: Iterable[Verdict],
     notices: Sequence[Notice],
 ) -> Document:
-    """The record that `read_findings` reads. `trials` has the `design`, `counts` and `sources`."""
+    """The record that `read_findings` reads. `trials` has its design and its sizes."""
     figures = assessment.to_dict()
     warnings = [notice for notice in notices if notice.level == "warning"]
     return {
@@ -51,6 +52,8 @@ def read_findings(entry: Document) -> Findings | None:
     return Findings(
         counts={str(name): int(count) for name, count in entry["counts"].items()},
         sources=entry["sources"] and int(entry["sources"]),
+        effective_sources=entry.get("effective_sources") and int(entry["effective_sources"]),
+        bounds_count="sources" if issued and issued.get("bounds_count") == "sources" else "trials",
         design=[str(line) for line in entry["design"]],
         unbounded=_cost(entry),
         issued=_cost(issued) if issued else None,
@@ -58,7 +61,7 @@ def read_findings(entry: Document) -> Findings | None:
         cllr_min=_number(entry.get("cllr_min")),
         eer=_number(entry.get("eer")),
         bits_lost=_number(entry.get("bits_lost", entry.get("cllr_cal"))),
-        misled={str(row["class"]): int(row["count"]) for row in entry.get("misleading", ())},
+        misled={str(row["class"]): _misled(row) for row in entry.get("misleading", ())},
         verdicts=[
             Verdict(str(row["criterion"]), "", _number(row["value"]), bool(row["passed"]))
             for row in entry["requirements"]
@@ -93,6 +96,11 @@ def read_refits(entry: Document, model: EvidenceModel) -> Refits:
 def _cost(entry: Document) -> Cost:
     low, high = map(_number, entry.get("cllr_ci") or NO_INTERVAL)
     return Cost(_number(entry["cllr"]), (low, high))
+
+
+def _misled(entry: Document) -> Misled:
+    low, high = map(_number, entry["ci"])
+    return Misled(str(entry["class"]), int(entry["count"]), int(entry["trials"]), (low, high))
 
 
 def _number(value: Any) -> float:

@@ -147,7 +147,12 @@ class CasePages:
         yield say("sources"), self._count(found.sources) if found.sources else say("unknown")
         yield say("cost"), " ".join(self._cost(found))
         misled = [
-            say("misled_value", count=self._count(found.misled[c]), trials=n, name=about.name(c))
+            say(
+                "misled_value",
+                count=self._count(found.misled[c].count),
+                trials=n,
+                name=about.name(c),
+            )
             for c, n in counts.items()
             if c in found.misled and c in involved
         ]

@@ -14,7 +14,7 @@ from evidstat.report.content import tables
 from evidstat.report.document.text import number, p_clause, percent
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.criteria import Verdict
-from evidstat.validation.misleading import Misled, Worst, worst_misleading
+from evidstat.validation.misleading import Misled, Worst
 from evidstat.validation.paired_tests import LEVEL
 from evidstat.validation.performance import Performance
 
@@ -26,15 +26,17 @@ _MOST_CLASSES_BY_PAIR = 3
 def criteria_sentence(verdicts: Sequence[Verdict]) -> str:
     if not verdicts:
         return "No criteria were set, so this report neither passes nor fails the system."
-    failed = [f"{v.criterion} ({v.system}: {number(v.value, 4)})" for v in verdicts if not v.passed]
+    failed = [verdict for verdict in verdicts if not verdict.passed]
+    judged = "; ".join(
+        f"{v.criterion} ({v.system}: {number(v.value, 4)})" for v in failed or verdicts
+    )
     if failed:
-        return f"FAILED. Required criteria NOT met: {'; '.join(failed)}."
-    met = dict.fromkeys(verdict.criterion for verdict in verdicts)
-    return f"Every required criterion is met: {'; '.join(met)}."
+        return f"FAILED. Required criteria NOT met: {judged}."
+    return f"Every required criterion is met: {judged}."
 
 
-def evidence_sentences(assessment: Assessment, held_out: bool) -> list[str]:
-    """From the range of LRs onward."""
+def evidence_sentences(assessment: Assessment, held_out: bool, usable: bool) -> list[str]:
+    """The sentences from the range of LRs onward."""
     cost = cost_sentence(assessment.performance, held_out)
     if issued := assessment.issued:
         performance = issued.performance
@@ -43,38 +45,39 @@ def evidence_sentences(assessment: Assessment, held_out: bool) -> list[str]:
             f"limit, it is {number(performance['cllr'])} bits{_within(performance)}."
         )
     return [
-        range_sentence(assessment),
+        range_sentence(assessment, usable),
         misled_sentence(assessment.misled),
-        worst_sentence(assessment, held_out),
+        worst_sentence(assessment),
         cost,
         calibration_sentence(assessment),
     ]
 
 
-def range_sentence(assessment: Assessment) -> str:
+def range_sentence(assessment: Assessment, usable: bool) -> str:
+    """The bounds and what they count. A system that failed or drifted is not `usable`."""
     if (bounds := assessment.bounds_log10) is None:
         return "The saved model has no bounds on its LRs, so a strong one may be overstated."
     if not bounds.any():
         return "These trials support no LR other than 1, so none can be reported."
-    beyond = "is held at that limit" if assessment.issued else "is more than these trials support"
+    verb, beyond = "are supported", "is more than these trials support"
+    if assessment.issued:
+        verb, beyond = "can be reported" if usable else "are bounded", "is held at that limit"
     if len(bounds) > _MOST_CLASSES_BY_PAIR:
         limits = bounds[~np.eye(len(bounds), dtype=bool)]
-        least, most = (
-            likelihood_ratio(end, towards_one=True) for end in (min(limits), max(limits))
+        span = tables.lr_range((limits.min(), limits.max()))
+        reach = f"LRs {verb} up to {span}, by the pair of classes."
+    else:
+        (first, span), *others = (
+            (
+                " against ".join(map(tables.as_word, pair)),
+                tables.lr_range(assessment.range_log10(*pair)),
+            )
+            for pair in assessment.sample.pairs
         )
-        reach = (
-            f"The greatest LR that can be reported is {least} to {most}, by the pair of classes."
-        )
-        return f"{reach} A stronger one {beyond}."
-    first, *others = (
-        (
-            " against ".join(map(tables.as_word, pair)),
-            tables.lr_range(assessment.range_log10(*pair)),
-        )
-        for pair in assessment.sample.pairs
-    )
-    rest = "".join(f"; for {pair}, from {span}" for pair, span in others)
-    return f"LRs for {first[0]} can be reported from {first[1]}{rest}. A stronger one {beyond}."
+        rest = "".join(f"; for {pair}, from {span}" for pair, span in others)
+        reach = f"LRs for {first} {verb} from {span}{rest}."
+    sentence = f"{reach} A stronger one {beyond}. These bounds count {assessment.bounds_count}."
+    return sentence if usable else f"{sentence} Even so, this system's LRs should not be reported."
 
 
 def misled_sentence(classes: Sequence[Misled]) -> str:
@@ -91,17 +94,16 @@ def misled_sentence(classes: Sequence[Misled]) -> str:
     return f"The evidence misled on {count:,} of {trials:,} trials; most often on {share(most)}."
 
 
-def worst_sentence(assessment: Assessment, held_out: bool) -> str:
+def worst_sentence(assessment: Assessment) -> str:
     if (worst := assessment.worst) is None:
         return "No LR favoured a wrong class."
-    held = worst_misleading(assessment.issued.sample) if assessment.issued else None
-    if held and held.log10 < worst.log10 - 0.01:
-        limits = "the limits that the other trials set" if held_out else "the model's limits"
+    held = assessment.issued.worst if assessment.issued else None
+    if held and held.log10 < worst.log10 - 0.005:
         return (
-            f"The strongest misleading LR is {_described(held, at_limit=True)}, under {limits}. "
+            f"Within the model's limits, the strongest misleading LR is {_described(held, True)}. "
             f"With no limits it is {_described(worst)}."
         )
-    return f"The strongest misleading LR is {_described(worst)}."
+    return f"The strongest misleading LR is {_described(worst, at_limit=bool(held))}."
 
 
 def cost_sentence(performance: Performance, held_out: bool) -> str:
@@ -131,11 +133,15 @@ def calibration_sentence(assessment: Assessment) -> str:
 
 
 def refutation(assessment: Assessment) -> str:
-    if not (assessment.worst and assessment.worst.refuted):
+    if assessment.refuted is None:
         return ""
-    is_bounded = assessment.issued and assessment.bounds_log10 is not None
-    which = "strongest unbounded LRs" if is_bounded else "strongest LRs"
-    return f"The trials refute the {which}: calibrated evidence would not have misled so strongly."
+    kind = (
+        "an unbounded LR" if assessment.issued and assessment.bounds_log10 is not None else "an LR"
+    )
+    return (
+        f"The trials refute {kind} of {_described(assessment.refuted)}: calibrated evidence would not "
+        "have misled so strongly."
+    )
 
 
 def _described(worst: Worst, at_limit: bool = False) -> str:

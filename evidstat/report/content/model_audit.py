@@ -123,7 +123,11 @@ def _bounds(model: FrozenModel) -> str | TextTable | None:
     bounds, names = model.bounds_log10, [str(name) for name in model.classes]
     if bounds is None:
         return None if model.ordered else "Bounds: none, since the file is of format version 1."
-    basis = "ELUB bounds" if model.findings else "Bounds, from the numbers of training rows alone"
+    basis = (
+        f"ELUB bounds, counting {model.bounds_count}"
+        if model.findings
+        else "Bounds, from the numbers of training rows alone"
+    )
     if model.two_classes and (ends := model.range_log10(*model.sides().classes)):
         return f"{basis}: log10 LR {ends[0]:.2f} to {ends[1]:.2f}, or LR {tables.lr_range(ends)}."
     if len(names) > _MOST_CLASSES:
@@ -135,7 +139,8 @@ def _bounds(model: FrozenModel) -> str | TextTable | None:
 
 
 def _validation(found: Findings) -> Iterator[str]:
-    sources = f"{found.sources} sources" if found.sources else "unknown sources"
+    count = tables.source_count(found.sources, found.effective_sources)
+    sources = f"sources ({count})" if found.sources else "unknown sources"
     yield f"Validated on {tables.trials_line(found.counts)}, from {sources}"
     yield from found.design
     yield f"Held-out Cllr: {_cost(found.unbounded)}"

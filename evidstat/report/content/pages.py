@@ -64,7 +64,11 @@ def _(result: CalibrateResult) -> Page:
         method += f" It was chosen because {result.reason}."
     if not (result.passed or result.passing):
         method += " No method that was tried meets the criteria."
-    box = [criteria_sentence(result.verdicts), method, *evidence_sentences(methods[name], True)]
+    box = [
+        criteria_sentence(result.verdicts),
+        method,
+        *evidence_sentences(methods[name], True, result.passed),
+    ]
     plots = sections.pair_plots(methods, name)
     if result.curves and name in result.curves.llrs:
         bounds = methods[name].range_log10(*result.classes)
@@ -94,7 +98,7 @@ def _(result: CalibrateResult) -> Page:
         "other conditions."
     )
     parts = [
-        sections.criteria(result.verdicts),
+        sections.criteria(result.verdicts, of_model=True),
         Section("The methods compared", costs),
         detail,
         sections.conditions({name: methods[name]}),
@@ -118,16 +122,20 @@ def _(result: ModelCheckResult) -> Page:
     opening = f"A frozen model is judged on new trials. {drift.drift_sentence(result)}"
     table = drift.drift_table(result)
     beside = Section("Has the model drifted?", [table, drift.METHOD]) if table else None
-    return _evaluation("Check of a frozen model", result, opening, beside)
+    return _evaluation("Check of a frozen model", result, opening, beside, bool(result.drifted))
 
 
 def _evaluation(
-    title: str, result: InMemoryResult, opening: str, first: Section | None = None
+    title: str,
+    result: InMemoryResult,
+    opening: str,
+    first: Section | None = None,
+    drifted: bool = False,
 ) -> Page:
     name, systems, run = result.best, result.systems, result.run
     performance = systems[name].performance
     box = [criteria_sentence(result.verdicts), opening]
-    box += evidence_sentences(systems[name], held_out=False)
+    box += evidence_sentences(systems[name], False, result.passed and not drifted)
     if performance.two_classes:
         box.append(
             f"Perfect calibration would leave {number(performance['cllr_min'])} bits, and the "
@@ -148,7 +156,7 @@ def _evaluation(
             costs += [tables.multiclass_table(systems), tables.confusion_table(assessment)]
     plots = sections.pair_plots(systems, name, result.points if performance.two_classes else ())
     parts = [
-        sections.criteria(result.verdicts),
+        sections.criteria(result.verdicts, bool(systems[name].issued)),
         first,
         Section("Costs", costs),
         sections.conditions(systems),

@@ -32,7 +32,8 @@ COMPARISON = (
 )
 ISSUED = (
     "A saved model holds a score within its training range, and the LR of every two classes within "
-    "its bounds. Here each fold's bounds come from the other folds, so no trial helps to set its own."
+    "its bounds. Here each fold's bounds come from the other folds, so no trial helps to set its own. "
+    "The worst misleading LR is under the saved model's bounds."
 )
 DET = (
     "Misses against false alarms as the threshold moves. Nearer the lower left is better, and the "
@@ -73,8 +74,8 @@ def scope(run: Run) -> Section | None:
     return Section("Scope", facts=facts) if facts else None
 
 
-def criteria(verdicts: Sequence[Verdict]) -> Section | None:
-    table = tables.verdict_table(verdicts)
+def criteria(verdicts: Sequence[Verdict], of_model: bool = False) -> Section | None:
+    table = tables.verdict_table(verdicts, of_model)
     return Section("The laboratory's criteria", [table]) if verdicts else None
 
 

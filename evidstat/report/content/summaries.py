@@ -126,14 +126,14 @@ def _(result: CalibrateResult) -> Blocks:
     name = result.method
     assessment = result.methods[name]
     performance = assessment.performance
-    bounds = conclusion.range_sentence(assessment)
+    bounds = conclusion.range_sentence(assessment, result.passed)
     detail: Blocks = [tables.pair_table(result.methods, name, _MOST_PAIRS)]
     if not performance.two_classes and any(result.run.options.get(key) for key in _POINT_OPTIONS):
         detail.append(tables.multiclass_table(result.methods))
     if performance.two_classes:
         but = ("cllr", "cllr_cal", "eer_empirical")
         detail = [detection.side_by_side(result.methods, but, "Other held-out measures:")]
-        bounds = "\n".join(tables.reliability_lines(performance, result.run))
+        bounds = "\n".join([*tables.reliability_lines(performance, result.run), bounds])
     ending = f"Recommended: {result.recommended}, because {result.reason}."
     if not (result.passed or result.passing):
         ending = "No method meets the criteria, so none is recommended for use."
@@ -145,14 +145,14 @@ def _(result: CalibrateResult) -> Blocks:
         detection.fusion_line(result.fusion),
         *detection.condition_tables(name, assessment),
         f"{tables.checks_blocks(name, assessment)}\n{bounds}",
-        _worst(assessment, held_out=True),
-        tables.verdict_table(result.verdicts),
+        _worst(assessment),
+        tables.verdict_table(result.verdicts, of_model=True),
         ending,
     ]
 
 
-def _worst(assessment: Assessment, held_out: bool) -> str:
-    worst = conclusion.worst_sentence(assessment, held_out)
+def _worst(assessment: Assessment) -> str:
+    worst = conclusion.worst_sentence(assessment)
     return f"{worst} {conclusion.refutation(assessment)}".rstrip()
 
 
@@ -166,7 +166,7 @@ def _evaluation(result: InMemoryResult) -> Blocks:
     systems, best = result.systems, result.systems[result.best]
     name, performance = result.best, best.performance
     costs = tables.comparison_table("Cllr", systems, name, result.differences)
-    checks = [tables.checks_blocks(name, best), _worst(best, held_out=False)]
+    checks = [tables.checks_blocks(name, best), _worst(best)]
     found: Blocks
     if len(systems) > 1:
         thresholds = (detection.thresholds_line(a.performance, n) for n, a in systems.items())
@@ -192,7 +192,7 @@ def _evaluation(result: InMemoryResult) -> Blocks:
             tables.pair_table(systems, name, _MOST_PAIRS),
         ]
         found += [tables.confusion_table(best), *detection.condition_tables(name, best), *checks]
-    return [*found, tables.verdict_table(result.verdicts)]
+    return [*found, tables.verdict_table(result.verdicts, bool(best.issued))]
 
 
 @blocks.register

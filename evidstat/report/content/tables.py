@@ -50,6 +50,13 @@ def names(values: Sequence[str], most: int = _MOST_NAMES) -> str:
     return f"{values[0]}, {values[1]}, …, {values[-1]} ({len(values)})"
 
 
+def source_count(sources: int | None, effective: int | None) -> str:
+    """The sources, and what they are worth where that is less."""
+    return (
+        f"{sources}; {effective} effective" if effective and effective != sources else str(sources)
+    )
+
+
 def roles_lines(run: Run) -> str:
     """What each column was taken for."""
     roles = run.roles
@@ -59,7 +66,8 @@ def roles_lines(run: Run) -> str:
     first += [f"Target: {run.target}"] if run.target else []
     if roles.features:
         first = [f"Features: {names(roles.features, _MOST_FEATURES)}"]
-    second = [f"Source: {names(roles.sources)} ({run.sources})" if run.sources else "Source: none"]
+    count = source_count(run.sources, run.effective_sources)
+    second = [f"Source: {names(roles.sources)} ({count})" if run.sources else "Source: none"]
     second += [f"Averaged by: {roles.sample}"] if roles.sample else []
     if roles.conditions:
         shown = [
@@ -113,7 +121,7 @@ def issued_table(assessments: Mapping[str, Assessment]) -> TextTable:
     for name, assessment in assessments.items():
         if issued := assessment.issued:
             cllr = issued.performance["cllr"], *issued.performance.interval("cllr")
-            worst = likelihood_ratio(issued.performance["worst_misleading_log10"])
+            worst = likelihood_ratio(issued.worst_log10, towards_one=True)
             rows.append([name, *map(number, cllr), percent(issued.share_bounded), worst])
     header = ["", "Cllr", "2.5 %", "97.5 %", "At a limit", "Worst misleading LR"]
     return TextTable(header, rows, "As issued, within the training range and the bounds:")
@@ -202,13 +210,16 @@ def reliability_lines(performance: Performance, run: Run) -> list[str]:
     return lines
 
 
-def verdict_table(verdicts: Sequence[Verdict]) -> TextTable | None:
+def verdict_table(verdicts: Sequence[Verdict], of_model: bool = False) -> TextTable | None:
     rows = [
         [v.criterion, v.system, number(v.value, 4), "pass" if v.passed else "FAIL"]
         for v in verdicts
     ]
     header = ["", "System", "Value", "Result"]
-    return TextTable(header, rows, "Required criteria:") if rows else None
+    footer = "Only cllr_issued, issued_lower and issued_upper judge the LRs within their limits."
+    return (
+        TextTable(header, rows, "Required criteria:", footer if of_model else "") if rows else None
+    )
 
 
 def multiclass_table(assessments: Mapping[str, Assessment]) -> TextTable:

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import normal
 from evidstat.metrics.binary import Evaluation
 from evidstat.validation.assessment import Assessment
-from evidstat.validation.performance import Performance
+from evidstat.validation.criteria import Criterion
+from evidstat.validation.performance import Performance, measure_some
 
 _FEW_ERRORS = 10
 
@@ -24,6 +26,29 @@ def about_errors(name: str, assessment: Assessment) -> Iterator[Notice]:
             f"In some class, {name} misled on under {_FEW_ERRORS} trials. The figures rest on those "
             "few, and the intervals of Cllr-min and the EER may be too low.",
         )
+
+
+def about_criteria(criteria: Sequence[Criterion], name: str, whole: Assessment) -> Iterator[Notice]:
+    """Most measures judge the LRs before any limits, and the issued ones can do worse."""
+    met = [criterion for criterion in criteria if criterion.judge(name, whole.overall).passed]
+    if not (met and whole.issued):
+        return
+    issued, setting = whole.issued, replace(whole.performance.setting, replicates=0)
+    performance = measure_some(issued.sample, None, setting, [c.measure for c in met])
+    figures = {key: performance[key] for key in performance.estimates} | {
+        "cllr_upper": issued.performance.interval("cllr")[1],
+        "worst_misleading_log10": issued.worst_log10,
+        "elub_lower": whole.issued_figure("lower"),
+        "elub_upper": whole.issued_figure("upper"),
+    }
+    for criterion in met:
+        if criterion.measure in figures and not criterion.holds(figures[criterion.measure]):
+            yield warning(
+                "criterion-fails-as-issued",
+                f"The criterion {criterion.text} is met at {whole.overall[criterion.measure]:.4f}, but "
+                f"would fail for the LRs as they are issued, at {figures[criterion.measure]:.4f}.",
+                "To judge those, require cllr_issued, issued_lower or issued_upper.",
+            )
 
 
 def has_few_errors(performance: Performance) -> bool:
@@ -39,7 +64,7 @@ def about_system(
 ) -> Iterator[Notice]:
     """Signs that a system's values are not what they were taken for."""
     yield from about_errors(name, assessment)
-    if (worst := assessment.worst) and worst.refuted and worst.log10 < np.inf:
+    if (worst := assessment.refuted) and worst.log10 < np.inf:
         yield warning(
             "lr-refuted",
             f"A trial of {quoted(worst.true)} has an LR of {likelihood_ratio(worst.log10)} in favour "

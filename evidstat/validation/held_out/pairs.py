@@ -19,7 +19,7 @@ from evidstat.validation.held_out.cross_fitting import FoldFit, ScoreFitter, Spl
 CLASSES = ("same", "different")
 INNER_FOLDS = 4
 LEAST_TO_CALIBRATE = 4  # sources: two inner folds of two
-_SMALL_STUDY = 3000  # measured values
+_SMALL_STUDY = 8000  # measured values
 
 
 @dataclass(frozen=True)

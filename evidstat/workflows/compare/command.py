@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from evidstat.casework.comparer import Comparer, MeasurementModel
-from evidstat.casework.wording.propositions import check_propositions
 from evidstat.core.errors import InputError
 from evidstat.metrics.operating import operating_points
 from evidstat.models.methods import TWO_LEVEL_CALIBRATION
@@ -17,11 +16,9 @@ from evidstat.validation.setting import Setting
 from evidstat.workflows.compare.study import ReadStudy, read_study
 from evidstat.workflows.options import CompareOptions
 from evidstat.workflows.steps.command import command
-from evidstat.workflows.steps.measures import Measurer
 from evidstat.workflows.steps.outputs import check_outputs, deliver
-from evidstat.workflows.steps.pipeline import validate
+from evidstat.workflows.steps.pipeline import validate, validation_measurer
 from evidstat.workflows.steps.plan import Plan, chosen_methods, cross_validation
-from evidstat.workflows.steps.pooling import Pooling
 from evidstat.workflows.steps.saving import save_validated
 
 
@@ -42,8 +39,7 @@ def compare(options: CompareOptions) -> CalibrateResult:
     check_outputs(options, CompareResult)
     read = read_study(options)
     trials, setting = read.trials, Setting(operating_points(2), options.bootstrap, options.seed)
-    check_propositions(options.words, trials.classes, trials.target)
-    measurer = Measurer.of(options, Pooling(trials, trials), setting, [])
+    measurer = validation_measurer(options, trials, setting, [])
     plan = _plan(read, options.folds, options.seed)
 
     fitter = PairFitter(read.study)

@@ -61,7 +61,7 @@ def evaluate(options: EvaluateOptions) -> EvaluateResult:
     pooling = Pooling.of(read_trials(table, reading), options.nontarget)
     trials, negated = pooling.trials, as_names(options.negate)
     setting = detection_setting(options, len(trials.classes))
-    measurer = Measurer.of(options, pooling, setting, preset_notices(options))
+    measurer = Measurer.of(options, pooling, setting, preset_notices(options), has_model=False)
     evidence, design, notices = claimed_evidence(pooling, reading.scale, negated)
     systems = measurer.assess_each(evidence, progress)
     best, differences, rankings = compare_systems(systems, trials.codes, trials.sources)

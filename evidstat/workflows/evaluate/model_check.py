@@ -24,10 +24,11 @@ from evidstat.report.content.drift import drift_sentence
 from evidstat.results.base import with_notices
 from evidstat.results.evaluation import ModelCheckResult
 from evidstat.validation.assessment import AsIssued
-from evidstat.validation.checks.figures import about_errors
+from evidstat.validation.checks.figures import about_criteria, about_errors
 from evidstat.validation.checks.trials import about_sample
-from evidstat.validation.misleading import share_interval
+from evidstat.validation.misleading import share_interval, worst_misleading
 from evidstat.validation.paired_tests import Difference
+from evidstat.validation.performance import measure_some
 from evidstat.workflows.options import EvaluateOptions, Model
 from evidstat.workflows.steps.command import record
 from evidstat.workflows.steps.measures import Measurer, detection_setting, preset_notices
@@ -60,6 +61,7 @@ def check_model(
         Pooling(trials, trials),
         detection_setting(options, len(trials.classes)),
         preset_notices(options),
+        has_model=True,
     )
 
     def renamed_classes(evidence: Evidence) -> Evidence:
@@ -74,22 +76,29 @@ def check_model(
         places = [frozen.classes.index(name) for name in order]
         bounds = bounds[np.ix_(places, places)]
     held, at_a_limit = measurer.sample(renamed_classes(issued.evidence)), issued.beyond_bounds
-    as_issued = AsIssued.of(
-        held, at_a_limit | cases.moved, bounds, trials.sources, measurer.setting
-    )
+    performance = measure_some(held, trials.sources, measurer.setting, ["cllr"])
+    share_held, worst = float((at_a_limit | cases.moved).mean()), worst_misleading(held)
+    as_issued = AsIssued(held, performance, share_held, bounds, frozen.bounds_count, worst)
     assessment = replace(measurer.assess(renamed_classes(free)), issued=as_issued)
     share = share_interval(out_of_range, trials.sources)
 
     design = [f"{frozen.estimator.title}, as saved; {measurer.resampling}", *measurer.design]
-    if measurer.criteria:
-        design.append("Criteria are held against the unbounded LRs")
     notices = [
         *renamed,
         *measurer.notices,
         *_reused(frozen, trials, options),
         *about_sample(trials),
     ]
-    run = record(options, trials, design, [*notices, *about_errors(_NAME, assessment)])
+    run = record(
+        options,
+        trials,
+        design,
+        [
+            *notices,
+            *about_errors(_NAME, assessment),
+            *about_criteria(measurer.criteria, _NAME, assessment),
+        ],
+    )
     words = About.remembered(frozen).updated(options.words)
     result = ModelCheckResult(
         run=replace(run, model=model_file(model, frozen), about=words),

@@ -44,7 +44,7 @@ def evaluate_parts(
     """Evaluate the trials of all these files and folders as one set."""
     _check_streamable(options, paths, reading)
     scheduler = options.scheduler
-    criteria = parse_criteria(options.require, setting, 2, streamed=True)
+    criteria = parse_criteria(options.require, setting, 2, has_model=False, streamed=True)
     if "file_bytes" not in (options.limits or {}):
         reading = replace(reading, limits=replace(reading.limits, file_bytes=sys.maxsize))
     files, passed_over = find_parts([Path(path) for path in paths], reading)

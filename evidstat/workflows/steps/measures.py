@@ -39,7 +39,12 @@ class Measurer:
 
     @classmethod
     def of(
-        cls, options: CriteriaOptions, pooling: Pooling, setting: Setting, notices: Iterable[Notice]
+        cls,
+        options: CriteriaOptions,
+        pooling: Pooling,
+        setting: Setting,
+        notices: Iterable[Notice],
+        has_model: bool,
     ) -> "Measurer":
         trials, given, spoof = pooling.trials, pooling.given, pooling.spoof_class
         limits = options.reading().limits
@@ -51,7 +56,7 @@ class Measurer:
         return cls(
             trials,
             setting,
-            parse_criteria(options.require, setting, len(trials.classes)),
+            parse_criteria(options.require, setting, len(trials.classes), has_model),
             pooling.rows | trials.condition_rows(limits),
             _weighting(pooling, limits),
             given.codes == given.classes.index(spoof) if spoof else None,
@@ -104,12 +109,13 @@ def detection_setting(options: EvaluateOptions, classes: int) -> Setting:
 
 
 def parse_criteria(
-    require: Names, setting: Setting, classes: int, streamed: bool = False
+    require: Names, setting: Setting, classes: int, has_model: bool, streamed: bool = False
 ) -> list[Criterion]:
     known = [
         measure
         for measure in measures_for(classes)
         if (measure.streamable or not streamed) and (not measure.at or getattr(setting, measure.at))
+        if has_model or not measure.of_model
     ]
     return [Criterion.parse(text, known) for text in as_names(require)]
 

@@ -1,19 +1,22 @@
 """The held-out pipeline of `calibrate` and `compare`: fit in each fold, measure, and choose a method."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from evidstat.casework.issuing import evidence_in_range, issued_in_validation
+from evidstat.casework.wording.propositions import check_propositions
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
+from evidstat.core.errors import InputError
 from evidstat.core.folds import make_folds
 from evidstat.core.notices import Notice
 from evidstat.evidence import Evidence
 from evidstat.io.trials import Trials
 from evidstat.report.progress import as_progress
 from evidstat.results.calibration import CalibrateResult, Curves
+from evidstat.validation.checks.figures import about_criteria
 from evidstat.validation.checks.trials import about_sample
 from evidstat.validation.held_out.cross_fitting import (
     Entry,
@@ -23,10 +26,12 @@ from evidstat.validation.held_out.cross_fitting import (
     in_trial_order,
 )
 from evidstat.validation.recommendation import about_method, choose_method
+from evidstat.validation.setting import Setting
 from evidstat.workflows.options import ValidationOptions
 from evidstat.workflows.steps.command import record
 from evidstat.workflows.steps.measures import Measurer
 from evidstat.workflows.steps.plan import Plan
+from evidstat.workflows.steps.pooling import Pooling
 
 _GROUPS_OF_A_TEST = 5
 
@@ -40,6 +45,18 @@ class _FoldScores:
     moved: BoolArray
     curve: FloatArray | None
     raw_llrs: FloatArray | None
+
+
+def validation_measurer(
+    options: ValidationOptions, trials: Trials, setting: Setting, notices: Iterable[Notice]
+) -> Measurer:
+    """Check the options against the trials, before any long fit."""
+    check_propositions(options.words, trials.classes, trials.target)
+    if options.bounds == "sources" and trials.sources is None:
+        cause = "--bounds sources needs the sources of the trials, and they are unknown."
+        raise InputError(cause, "Name their columns with --source.", option="source")
+    setting = replace(setting, bounds_count_trials=options.bounds == "trials")
+    return Measurer.of(options, Pooling(trials, trials), setting, notices, has_model=True)
 
 
 def validate(
@@ -87,6 +104,7 @@ def validate(
     design = [*plan.design[:-1], f"{plan.design[-1]}; {measurer.resampling}", *measurer.design]
     notices = [*plan.notices, *measurer.notices, *about_sample(trials), *fit_notices]
     notices += [*choice.notices, *about_method(used, assessments, choice)]
+    notices += about_criteria(measurer.criteria, used, assessments[used])
     return kind(
         run=record(options, trials, design, notices),
         trials=trials,

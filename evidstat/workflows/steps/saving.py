@@ -38,6 +38,7 @@ def save_validated(
         refits = Refits.of(model, fitter, method, options.seed, as_progress(options.progress))
     run = result.run
     trials = {"design": run.design, "counts": run.counts, "sources": run.sources}
+    trials["effective_sources"] = run.effective_sources
     frozen = freeze(
         model,
         target=run.target,
