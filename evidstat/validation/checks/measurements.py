@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.spatial import KDTree
 from scipy.special import bdtrc, fdtrc
 
-from evidstat.core.arrays import FloatArray, IntArray
-from evidstat.core.errors import counted, listed, quoted
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray
+from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.items import Items
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io.column import Coded
@@ -27,6 +27,73 @@ _WILD_SPREADS = 5
 _CENTRAL_SHARE = 0.1  # of rows, in one feature, that lie at their mean by chance
 _LEAST_ROWS = 20
 _UNLIKE_SHARE = 0.1
+_COPIED_SHARE = 0.9
+_SHIFTED_DEVIATIONS = 4
+_LEAST_SOURCES_TO_SHIFT = 8
+
+
+def refuse_copied_files(
+    main: Measurements, second: Measurements | None, background: Measurements | None
+) -> None:
+    """Measurements that are compared with themselves, or fitted to themselves, validate nothing."""
+    for first, other, option in (
+        (main, second, "recovered"),
+        (main, background, "background"),
+        (second, background, "background"),
+    ):
+        if first and other and _are_one_file(first, other, option):
+            raise InputError(
+                f"{first.file} and {other.file} hold the same measurements, so the validation would "
+                "judge them against themselves.",
+                f"Give other measurements as --{option}, or leave it out.",
+                option=option,
+            )
+
+
+def refuse_shifted_file(first: Measurements, second: Measurements, transform: str | None) -> None:
+    """A model would learn to ignore a feature in which every source differs from itself."""
+    ids = Coded.join([first.sources, second.sources])
+    one, other = (
+        pd.DataFrame(file.values).groupby(codes).median()
+        for file, codes in zip(
+            (first, second), np.split(ids.codes, [len(first.values)]), strict=True
+        )
+    )
+    one, other = (medians.to_numpy() for medians in one.align(other, join="inner"))
+    if len(one) < _LEAST_SOURCES_TO_SHIFT:
+        return
+    with np.errstate(divide="ignore", invalid="ignore"):
+        factors = pd.DataFrame(np.log(other / one)).replace([np.inf, -np.inf], np.nan)
+    if transform == "ilr":  # only the ratios of the parts count
+        is_shifted = _is_one_way(factors.sub(factors.median(axis=1), axis=0))
+    else:
+        is_shifted = _is_one_way(factors) | _is_one_way(pd.DataFrame(other - one))
+    if is_shifted.any():
+        worst = int(np.argmax(is_shifted))
+        usual = [f"{np.median(medians[:, worst]):.4g}" for medians in (one, other)]
+        raise InputError(
+            f"{second.file} is shifted as a whole in {listed(np.array(first.columns.features)[is_shifted])}"
+            f": the same sources have about {usual[0]} in {first.file}, and {usual[1]} there. A model "
+            "would learn to ignore such differences.",
+            "Put both files in the same units, or name the other columns with --feature.",
+            option="feature",
+        )
+
+
+def _are_one_file(first: Measurements, other: Measurements, option: str) -> bool:
+    """A large background that only includes the compared rows is left to a warning."""
+    shared = len(_copies([first, other])) or _rounded_copies(first.values, other.values)
+    smaller, larger = sorted([len(first.values), len(other.values)])
+    return shared >= _COPIED_SHARE * (larger if option == "background" else smaller)
+
+
+def _is_one_way(changes: pd.DataFrame) -> BoolArray:
+    """The columns in which the sources all change alike, by far more than they differ in that."""
+    usual = changes.median()
+    deviation = 1.4826 * (changes - usual).abs().median()
+    agreeing = (np.sign(changes) == np.sign(usual)).sum()
+    is_general = (agreeing >= 0.9 * changes.count()) & (agreeing >= _LEAST_SOURCES_TO_SHIFT)
+    return np.asarray(is_general & (usual.abs() > _SHIFTED_DEVIATIONS * deviation))
 
 
 def about_features(measured: Measurements, preparation: Preparation) -> Iterator[Notice]:

@@ -177,7 +177,7 @@ def test_copies_and_shared_sources_are_warned_of():
     assert warned(frame, background=background) == set()
     assert warned(frame, background=measurement_frame(50, seed=5)) == set()  # only the ids agree
     assert warned(frame, background=pd.concat([background, frame[:1]])) == {"files-share-rows"}
-    assert "files-share-rows" in warned(frame, recovered=frame)
+    assert "files-share-rows" in warned(frame[::2], recovered=pd.concat([frame[1::2], frame[:1]]))
     assert "files-share-rows" in warned(frame, background=pd.concat([background, frame]).round(2))
     assert warned(pd.concat([frame, frame[:2]])) == {"rows-repeated"}
     assert warned(frame[::3], background=frame[frame.index % 3 > 0]) == {
