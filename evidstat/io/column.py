@@ -54,6 +54,12 @@ class Coded:
         codes = [new[start:].take(part.codes) for start, part in zip(starts, parts, strict=False)]
         return cls(np.concatenate(codes), merged.dictionary)
 
+    def in_order(self) -> "Coded":
+        """The same text, numbered by length and then by the alphabet, so whatever the rows' order."""
+        keys = pa.table({"length": pc.utf8_length(self.values), "text": self.values})
+        order = pc.sort_indices(keys, [("length", "ascending"), ("text", "ascending")])
+        return Coded(np.argsort(to_numpy(order))[self.codes], self.values.take(order))
+
     def sizes(self) -> IntArray:
         """The number of rows with each value."""
         count = len(self.values)

@@ -47,7 +47,7 @@ class Measurements(LocatedValues):
 
     @property
     def sources(self) -> Coded:
-        return self.table.columns[self.columns.source or ""].coded
+        return self.table.columns[self.columns.source or ""].coded.in_order()
 
     @property
     def samples(self) -> IntArray | None:

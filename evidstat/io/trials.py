@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -49,6 +50,13 @@ class Trials(LocatedValues):
     def counts(self) -> dict[str, int]:
         counts = class_counts(self.codes, len(self.classes)).tolist()
         return dict(zip(self.classes, counts, strict=True))
+
+    @cached_property
+    def sorted_rows(self) -> IntArray:
+        """The rows in an order that follows from their contents. Whatever is random goes by it."""
+        keys = [*(coded.in_order().codes for coded in self.conditions.values()), *self.scores.T]
+        keys += [self.codes, *([self.sources.b, self.sources.a] if self.sources else [])]
+        return np.lexsort(keys)
 
     def with_score(self, index: int) -> "Trials":
         """The trials with one of their score columns."""
@@ -144,6 +152,7 @@ def with_sources(trials: Trials, columns: Sequence[Coded]) -> Trials:
     if len(columns) == 2 and len(trials.classes) == 2:
         ids, notices = _owners(ids, trials)
         trials = trials.noting(*notices)
+    ids = ids.in_order()
     codes = ids.codes.astype(np.intp)
     sources = Sources(codes[:rows], codes[-rows:], len(ids.values))
     return replace(trials, sources=sources, source_ids=ids.values)

@@ -33,7 +33,7 @@ class Bootstrap:
     def __init__(self, sample: Sample, sources: Sources | None, replicates: int, seed: int) -> None:
         self.sample, self.codes, self.replicates = sample, sample.codes, replicates
         self.classes = int(self.codes.max()) + 1
-        self.resampler = Resampler(self.codes, sources, seed)
+        self.resampler = Resampler(self.codes, sources, seed, sample.rank)
         self.units = self.resampler.units
         if sample.weighting:
             self.units = min(self.units, effective_units(self.codes, sources, sample.weights))

@@ -18,11 +18,13 @@ class Resampler:
     sources are `low` and `high`. `units` counts the effective sources of the class with fewest.
     """
 
-    def __init__(self, codes: IntArray, sources: Sources | None, seed: int) -> None:
+    def __init__(
+        self, codes: IntArray, sources: Sources | None, seed: int, rank: IntArray | None = None
+    ) -> None:
         self.codes, self.seed, self.classes = codes, seed, int(codes.max()) + 1
         if sources is None:
             self._strata = np.minimum(class_counts(codes, self.classes), _MOST_UNITS)
-            self.cell = self._blocks()
+            self.cell = self._blocks(rank)
             self.low = self.high = np.arange(self._strata.sum())
             self.units = int(self._strata.min())
         else:
@@ -52,10 +54,11 @@ class Resampler:
 
         return draw
 
-    def _blocks(self) -> IntArray:
+    def _blocks(self, rank: IntArray | None) -> IntArray:
         block = np.empty(len(self.codes), dtype=np.int32)
         rng = np.random.default_rng([self.seed, 1])
         for code, start in enumerate(np.cumsum(self._strata) - self._strata):
             rows = np.flatnonzero(self.codes == code)
+            rows = rows if rank is None else rows[np.argsort(rank[rows])]
             block[rows] = start + rng.permutation(len(rows)) % self._strata[code]
         return block

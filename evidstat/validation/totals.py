@@ -51,7 +51,8 @@ class Totals:
 class Sample:
     """Labelled evidence in memory. The pairs of `target` come first.
 
-    With two classes, `spoofed` may tell the spoofs among the second.
+    With two classes, `spoofed` may tell the spoofs among the second. Trials with no sources are
+    resampled by their `rank`, so that the order of their file does not count.
     """
 
     evidence: Evidence
@@ -59,11 +60,13 @@ class Sample:
     target: str | None = None
     weighting: Weighting | None = None
     spoofed: BoolArray | None = None
+    rank: IntArray | None = None
 
     def __getitem__(self, rows: IntArray) -> "Sample":
         weighting = self.weighting[rows] if self.weighting else None
         spoofed = None if self.spoofed is None else self.spoofed[rows]
-        return Sample(self.evidence[rows], self.codes[rows], self.target, weighting, spoofed)
+        rank = None if self.rank is None else self.rank[rows]
+        return Sample(self.evidence[rows], self.codes[rows], self.target, weighting, spoofed, rank)
 
     @property
     def weights(self) -> FloatArray | None:

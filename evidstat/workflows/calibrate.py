@@ -105,7 +105,7 @@ def _plan(
     else:
         plan = separate_test(trials, judged, settled.scale)
     notices = [*settled.notices, *moved, *about_direction(trials, settled.scale), *plan.notices]
-    rows = replace(labelled_scores(trials, settled.scale), scores=scores)
+    rows = labelled_scores(trials, scores, settled.scale)
     return rows, Plan(plan.splits, settled.design + plan.design, notices)
 
 

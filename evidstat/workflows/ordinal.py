@@ -56,7 +56,7 @@ def ordinal(options: OrdinalOptions) -> OrdinalResult:
 
     settings = {"conformal": options.conformal, "per_class": options.per_class}
     fitter = ScoreFitter(
-        labelled_scores(trials, Scale()), settings | {"random_state": options.seed}
+        labelled_scores(trials, trials.scores, Scale()), settings | {"random_state": options.seed}
     )
     score, progress = partial(_score, options.alpha), as_progress(options.progress)
     outputs, notices = cross_fit(
@@ -65,7 +65,9 @@ def ordinal(options: OrdinalOptions) -> OrdinalResult:
     assessments = {}
     for name, parts in outputs.items():
         log_p, sets = (in_trial_order(arrays, plan.splits) for arrays in zip(*parts, strict=True))
-        assessments[name] = OrdinalAssessment.of(log_p, sets, fitter.rows.codes, trials.classes)
+        assessments[name] = OrdinalAssessment.of(
+            log_p, sets, trials.codes.astype(np.intp), trials.classes
+        )
 
     extent = "for each level" if options.per_class else "overall"
     design = [

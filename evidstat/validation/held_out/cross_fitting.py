@@ -25,7 +25,7 @@ Entry = TypeVar("Entry", bound=Method | PairMethod, contravariant=True)
 
 @dataclass(frozen=True)
 class Split:
-    """The rows to fit on; and the trials to judge then, with their scores and their row numbers."""
+    """The fitter's rows to fit on; and the trials to judge then, with their scores and row numbers."""
 
     train: IntArray | slice
     scores: FloatArray

@@ -37,7 +37,10 @@ def read_study(options: CompareOptions) -> ReadStudy:
     reading = options.reading()
     main, second, other = _read(options, reading)
     files = [file for file in (main, second, other) if file]
+    checks.refuse_copied_files(main, second, other)
     preparation = Preparation.of(files, options.transform)
+    if second:
+        checks.refuse_shifted_file(main, second, options.transform)
     control, recovered, whole, ids = _items(preparation, main, second)
     background = preparation.items(other, other.sources.codes) if other else None
     most, seed = reading.limits.comparisons, options.seed
@@ -78,7 +81,7 @@ def _items(
 ) -> tuple[Items, Items, Items, list[str]]:
     """The controls, the recovered items, and the whole sources with their ids, as `Study` has them."""
     files = [file for file in (main, second) if file]
-    ids = Coded.join([file.sources for file in files])
+    ids = Coded.join([file.sources for file in files]).in_order()
     codes = np.split(ids.codes, [len(main.values)])
     parts = [preparation.items(file, item) for file, item in zip(files, codes, strict=False)]
     whole = Items(

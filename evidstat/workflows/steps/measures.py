@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -64,7 +65,18 @@ class Measurer:
         )
 
     def sample(self, evidence: Evidence) -> Sample:
-        return Sample(evidence, self.trials.codes, self.trials.target, self.weighting, self.spoofed)
+        trials = self.trials
+        return Sample(
+            evidence, trials.codes, trials.target, self.weighting, self.spoofed, self._rank
+        )
+
+    @cached_property
+    def _rank(self) -> IntArray | None:
+        if self.trials.sources or not self.setting.replicates:
+            return None
+        rank = np.empty(len(self.trials.codes), dtype=np.intp)
+        rank[self.trials.sorted_rows] = np.arange(len(rank))
+        return rank
 
     def assess(self, evidence: Evidence) -> Assessment:
         return assess(self.sample(evidence), self.trials.sources, self.conditions, self.setting)

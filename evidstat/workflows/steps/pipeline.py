@@ -136,7 +136,8 @@ def _groups(fold: IntArray, trials: Trials, seed: int) -> IntArray:
     """The groups that set each other's bounds: the folds, or else some parts of the test trials."""
     if fold.max() > 1:
         return fold
-    group, rng = fold.copy(), np.random.default_rng(seed)
-    for k, part in enumerate(make_folds(trials.codes, trials.sources, _GROUPS_OF_A_TEST, rng)):
-        group[part.test] = k
+    group, rng, rows = fold.copy(), np.random.default_rng(seed), trials.sorted_rows
+    sources = trials.sources and trials.sources[rows]
+    for k, part in enumerate(make_folds(trials.codes[rows], sources, _GROUPS_OF_A_TEST, rng)):
+        group[rows[part.test]] = k
     return group

@@ -47,20 +47,23 @@ def cross_validation(
     design += f" by {trials.roles.sources[0]}" if sources else ""
     if two_sided:
         design = f"Cross-validation by source, in {len(folds)} pairs of {count} groups"
-    splits = [
-        Split(f.train, scores[f.test], f.test, trials.covariates and trials.covariates[f.test])
-        for f in folds
-    ]
+    splits = []
+    for fold in folds:
+        test = trials.sorted_rows[fold.test]
+        splits.append(
+            Split(fold.train, scores[test], test, trials.covariates and trials.covariates[test])
+        )
     return Plan(splits, [design], notices)
 
 
 def _usable_folds(trials: Trials, count: int, seed: int, every_class: bool) -> list[Fold]:
-    """Folds that each train on two classes or, if so asked, on every class."""
-    rng = np.random.default_rng(seed)
+    """Folds of the sorted rows that each train on two classes or, if so asked, on every class."""
+    rng, codes = np.random.default_rng(seed), trials.codes[trials.sorted_rows]
+    sources = trials.sources and trials.sources[trials.sorted_rows]
     for _ in range(_DEALS):
-        folds = make_folds(trials.codes, trials.sources, count, rng)
-        if all(len(np.unique(trials.codes[fold.train])) > 1 for fold in folds) and (
-            not every_class or trains_every_class(folds, trials.codes)
+        folds = make_folds(codes, sources, count, rng)
+        if all(len(np.unique(codes[fold.train])) > 1 for fold in folds) and (
+            not every_class or trains_every_class(folds, codes)
         ):
             return folds
     units = f"{len(trials.codes)} trials"
@@ -88,8 +91,9 @@ def chosen_methods(names: Names, use: str | None, known: Mapping[str, Known]) ->
     return {name: known[name] for name in wanted}
 
 
-def labelled_scores(trials: Trials, scale: Scale) -> LabelledScores:
-    """The trials as an estimator takes them."""
+def labelled_scores(trials: Trials, scores: FloatArray, scale: Scale) -> LabelledScores:
+    """The trials with these scores, as an estimator takes them: in the order of `sorted_rows`."""
     inputs = Inputs(len(trials.roles.scores), trials.roles.scores, scale)
     codes, classes = trials.codes.astype(np.intp), np.array(trials.classes, dtype=object)
-    return LabelledScores(trials.scores, codes, classes, inputs, trials.sources, trials.covariates)
+    rows = LabelledScores(scores, codes, classes, inputs, trials.sources, trials.covariates)
+    return rows[trials.sorted_rows]

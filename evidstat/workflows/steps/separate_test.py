@@ -44,7 +44,7 @@ def read_test(options: CalibrateOptions, trials: Trials, reading: Reading) -> Tr
     if judged.roles.scores != roles.scores:
         text = f"The test file's {listed(judged.roles.scores)} stands for {listed(roles.scores)}."
         judged = judged.noting(note("test-columns", text))
-    if np.array_equal(judged.scores, trials.scores):
+    if np.array_equal(np.sort(judged.scores, axis=0), np.sort(trials.scores, axis=0)):
         cause = "The test trials are the training trials."
         raise InputError(cause, "Leave out --test to cross-validate.", option="test")
     notices = tuple(dict.fromkeys(trials.notices + judged.notices))
