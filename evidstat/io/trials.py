@@ -53,8 +53,16 @@ class Trials(LocatedValues):
 
     @cached_property
     def sorted_rows(self) -> IntArray:
-        """The rows in an order that follows from their contents. Whatever is random goes by it."""
-        keys = [*(coded.in_order().codes for coded in self.conditions.values()), *self.scores.T]
+        """The rows in an order that follows from their contents. Whatever is random goes by it.
+
+        Each score ascends towards the first class, so that distances sort as their similarities do.
+        """
+        first, rest = (
+            np.quantile(self.scores[rows], 0.5, axis=0, method="lower")
+            for rows in (self.codes == 0, self.codes != 0)
+        )
+        scores = np.where(first < rest, -self.scores, self.scores)
+        keys = [*(coded.in_order().codes for coded in self.conditions.values()), *scores.T]
         keys += [self.codes, *([self.sources.b, self.sources.a] if self.sources else [])]
         return np.lexsort(keys)
 

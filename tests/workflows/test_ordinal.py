@@ -62,7 +62,7 @@ def test_from_named_levels_to_a_saved_model(cli):
 
 @pytest.mark.parametrize("file", ["wine-red.csv", "wine-white.csv"])
 def test_wine(data, figures, file):
-    options = ("--label=quality", "--folds=2", "--jobs=1", "--methods=copoc,polr")
+    options = ("--label=quality", "--folds=3", "--jobs=1", "--methods=copoc,polr")
     found = figures("ordinal", data / file, *options)["methods"]
     assert found["copoc"]["gapped_share"] == 0
     assert 0.88 <= found["copoc"]["coverage"] <= 0.93
