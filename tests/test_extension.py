@@ -138,9 +138,10 @@ def test_a_new_case_flag(cli, add):
     es.calibrate(FRAME, methods="lda", bootstrap=0, save="m")
     cases = pd.DataFrame({"score": [1.0, 1.5]})
     with pytest.warns(es.EvidstatWarning) as caught:
-        found = es.apply("m", cases, report="out")
+        found = es.apply("m", cases, hp="it is he", hd="it is not", report="out")
     assert [(w.message.notice.level, w.message.notice.code) for w in caught] == [
-        ("warning", "whole")
+        ("warning", "whole"),
+        ("note", "lr-sides"),
     ]
     assert (
         [sentence in text for text in found.statement] == list(found.out_of_range) == [True, False]

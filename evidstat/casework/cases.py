@@ -9,13 +9,20 @@ import numpy as np
 from evidstat.casework.comparer import MeasuredItem
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.issuing import Issued, evidence_in_range, issue
+from evidstat.casework.later_check import LaterCheck
 from evidstat.casework.sides import Sides
 from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.core.conditions import Covariates
 from evidstat.core.errors import InputError
 from evidstat.evidence import Evidence
+from evidstat.io.numbers import split_numbers
+from evidstat.io.table import Table
 
-_FAR = 1e6  # times the training range
+_COMPUTABLE = 1e6  # times the training range
+_CLEARLY_BEYOND = float(np.log(2))  # an LR that its limits changed by less is "about" its value
+# An input is far out if it is this many times as far beyond the training range as the nearest class's
+# mean is within it. That distance counts as at least a share of the gap between the classes' means.
+_FAR_TAILS, _LEAST_TAIL = 1.5, 0.1
 
 
 @dataclass(frozen=True)
@@ -23,7 +30,8 @@ class WeighedCases:
     """A row of scores for each case, on the model's scale. A case of measurements also has two `items`.
 
     Unless `unbounded`, a score beyond the training range counts as the nearest one within it, and an LR
-    is held within the bounds. Without `sides` there is evidence, but no LR.
+    is held within the bounds. Without `sides` there is evidence, but no LR. `table` has the rows that the
+    scores are from, in its `score_columns`; without it, the scope is not checked.
     """
 
     model: FrozenModel
@@ -32,6 +40,9 @@ class WeighedCases:
     sides: Sides | None = None
     unbounded: bool = False
     items: Sequence[MeasuredItem] = ()
+    table: Table | None = None
+    score_columns: Sequence[str] = ()
+    later_check: LaterCheck | None = None
 
     @cached_property
     def inputs(self) -> FloatArray:
@@ -67,24 +78,34 @@ class WeighedCases:
     def within_bounds(self) -> Issued:
         return issue(self.evidence, self.model.bounds_log10, self.sides)
 
-    def at_least(self) -> BoolArray:
-        """The cases that were held at a limit, and whose LR would be no weaker without it."""
-        assert self.sides is not None
-        estimator, free, llr = self.model.estimator, self.evidence, self.issued.llr
-        if self.moved.any():  # an input may be too far out to compute with
-            (low, high), reach = estimator.range_, _FAR * np.ptp(estimator.range_, axis=0)
-            x = self.inputs.clip(low - reach, high + reach)
-            free = estimator.evidence_of_inputs(x, self.covariates)
-        is_no_weaker = np.sign(llr) * self.sides.llr(free) >= np.abs(llr) - 1e-9
-        return (self.moved | self.issued.limited) & is_no_weaker
+    @cached_property
+    def without_limits(self) -> Evidence:
+        """The evidence of the inputs as they are, unless they are too far out to compute with."""
+        if not self.moved.any():
+            return self.evidence
+        estimator = self.model.estimator
+        (low, high), reach = estimator.range_, _COMPUTABLE * np.ptp(estimator.range_, axis=0)
+        return estimator.evidence_of_inputs(
+            self.inputs.clip(low - reach, high + reach), self.covariates
+        )
 
-    def interval(self) -> FloatArray:
+    def at_least(self) -> BoolArray:
+        """The cases whose LR its limits clearly weakened, and whose interval is nowhere weaker than it."""
+        assert self.sides is not None
+        llr, sign = self.issued.llr, np.sign(self.issued.llr)
+        found = sign * (self.sides.llr(self.without_limits) - llr) > _CLEARLY_BEYOND
+        if self.model.refits.estimators and found.any():
+            ends = sign[found, None] * self.interval(found)
+            found[found] = ends.min(axis=1) >= np.abs(llr[found]) - 1e-9
+        return found
+
+    def interval(self, rows: BoolArray | slice = slice(None)) -> FloatArray:
         """For each case, a 95% interval from the LLRs that the refits give under the same limits."""
         model, sides = self.model, self.sides
         assert sides is not None
-        x = self.inputs if self.unbounded else self.inputs.clip(*model.estimator.range_)
+        x = (self.inputs if self.unbounded else self.inputs.clip(*model.estimator.range_))[rows]
         return model.refits.interval(
-            lambda refit, rows: model.llr(refit.evidence_of_inputs(x[rows]), sides, self.unbounded),
+            lambda refit, part: model.llr(refit.evidence_of_inputs(x[part]), sides, self.unbounded),
             len(x),
         )
 
@@ -97,6 +118,51 @@ class WeighedCases:
     def unlike_training(self) -> BoolArray:
         support = self.model.support
         return ~support.holds(self.inputs) if support else self.outside
+
+    def far_from_training(self, times: float) -> BoolArray:
+        """Several inputs are far if beyond so many `times` their support. One goes by its classes' tails."""
+        if support := self.model.support:
+            far = ~support.holds(self.inputs, times)
+        else:
+            (low, high), means = (
+                self.model.estimator.range_,
+                self.model.estimator.usual_background(),
+            )
+            tails = np.maximum(
+                [means.min(0) - low, high - means.max(0)], _LEAST_TAIL * np.ptp(means, 0)
+            )
+            below, above = _FAR_TAILS * tails
+            far = ((self.inputs < low - below) | (self.inputs > high + above)).any(axis=1)
+        # A probability of 1 or an LR of 0 is only rounded, though its log is infinite.
+        is_rounded = np.isinf(self.inputs).any(axis=1) & np.isfinite(self.scores).all(axis=1)
+        return far & ~is_rounded
+
+    def better_explained(self, times: float) -> BoolArray | bool:
+        """The cases that a class in neither proposition makes so many `times` as probable as any in them."""
+        if not self.sides or len(self.sides.classes) == len(self.model.classes):
+            return False
+        is_weighed = np.array([name in self.sides.classes for name in self.model.classes])
+        logs = self.evidence.log_likelihoods
+        return logs[:, ~is_weighed].max(axis=1) - logs[:, is_weighed].max(axis=1) > np.log(times)
+
+    @cached_property
+    def scope_check(self) -> tuple[BoolArray, BoolArray]:
+        """The cases that are outside the model's scope, and those of which that cannot be told."""
+        scope, followed = self.model.scope, [c.name for c in self.model.estimator.conditions_]
+        if self.table is not None:
+            return scope.check(self.table, followed)
+        checks = [np.any(scope.check(item.measured.table), axis=1) for item in self.items]
+        outside, unknown = np.any(checks, axis=0) if checks else (False, False)
+        return np.full(len(self.scores), outside), np.full(len(self.scores), unknown)
+
+    def split_at_a_comma(self) -> BoolArray | bool:
+        """The rows in which a decimal comma seems to have been read as the end of a score."""
+        is_fractional = bool((self.model.estimator.range_ % 1).any())
+        return (
+            is_fractional
+            and self.table is not None
+            and split_numbers(self.table, self.score_columns)
+        )
 
     def on_a_turn(self) -> BoolArray:
         x, found = self.inputs.clip(*self.model.estimator.range_)[:, 0], np.zeros_like(self.outside)

@@ -12,7 +12,7 @@ from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.items import Items
 from evidstat.core.notices import Notice
 from evidstat.io.measurements import Measurements
-from evidstat.models.two_level.calibrator import as_scores
+from evidstat.io.vocabulary import normal, words
 from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.validation.held_out.pairs import Study
 from evidstat.validation.preparation import Preparation
@@ -32,6 +32,7 @@ class Comparer:
     support : Where the rows lay that the two-level model was fitted to.
     most_scatter : The `TwoLevel.scatter` that few of the validation's sources exceeded.
     replicates : The usual range of the number of replicates, of the smaller item and of the larger.
+    replicates_by_role : The same of the control and of the recovered item, which an older file lacks.
     """
 
     preparation: Preparation
@@ -39,23 +40,36 @@ class Comparer:
     support: Support
     most_scatter: float
     replicates: IntArray
+    replicates_by_role: IntArray | None
 
     @classmethod
     def of(cls, preparation: Preparation, two_level: TwoLevel, study: Study) -> "Comparer":
         scatter = np.quantile(study.unseen_scatter(), 1 - _SCATTERED_SHARE, method="higher")
-        sizes = np.sort([study.control.sizes, study.recovered.sizes], axis=0)
-        usual = np.quantile(sizes, [0.025, 0.975], axis=1, method="nearest").T
+        sizes = np.array([study.control.sizes, study.recovered.sizes])
+        by_size, by_role = (
+            np.quantile(counts, [0.025, 0.975], axis=1, method="nearest").T
+            for counts in (np.sort(sizes, axis=0), sizes)
+        )
         support = Support.of_items(study.background or study.whole)
-        return cls(preparation, two_level, support, float(scatter), usual)
+        return cls(preparation, two_level, support, float(scatter), by_size, by_role)
 
-    def scores(self, control: Items, recovered: Items) -> FloatArray:
-        """The one score of a case, as its calibration takes it."""
+    def llr(self, control: Items, recovered: Items) -> FloatArray:
+        """The two-level model's LLR for one case, before calibration."""
         only = np.zeros(1, dtype=np.intp)
-        return as_scores(self.two_level.llrs(control, recovered, only, only))
+        return self.two_level.llrs(control, recovered, only, only)
 
     def usual_replicates(self) -> list[str]:
-        """`replicates` as two numbers or ranges."""
-        return ["–".join(map(str, np.unique(ends))) for ends in self.replicates]
+        """The usual numbers or ranges of replicates: by role if those are known, and else by size."""
+        usual = self.replicates if self.replicates_by_role is None else self.replicates_by_role
+        return ["–".join(map(str, np.unique(ends))) for ends in usual]
+
+    def usual_replicates_in_words(self) -> str:
+        form = (
+            "{} of one item and {} of the other"
+            if self.replicates_by_role is None
+            else "{} against {}"
+        )
+        return form.format(*self.usual_replicates())
 
     def description(self) -> dict[str, Any]:
         """All but the long arrays, for JSON."""
@@ -72,6 +86,7 @@ class Comparer:
             "notes": two_level.notes_,
             "most_scatter": self.most_scatter,
             "replicates": self.replicates,
+            "replicates_by_role": self.replicates_by_role,
         }
 
 
@@ -112,16 +127,20 @@ class MeasuredItem:
         one_item = np.zeros(len(self.measured.values), dtype=np.intp)
         return self.comparer.preparation.items(self.measured, one_item)
 
-    def is_unlike(self) -> bool:
-        is_supported = self.comparer.support.holds(self.replicates.means)[0]
-        return not is_supported or self.comparer.preparation.has_new_zeros(self.measured)
+    def is_unlike(self, times: float = 1) -> bool:
+        """Whether its mean is beyond so many `times` the reach of the validation's rows."""
+        return not self.comparer.support.holds(self.replicates.means, times)[0]
 
-    def is_scattered(self) -> bool:
+    def has_new_zeros(self) -> bool:
+        return self.comparer.preparation.has_new_zeros(self.measured)
+
+    def is_scattered(self, times: float = 1) -> bool:
+        """Whether its variance is so many `times` what the validation's sources, or chance, seldom reach."""
         two_level = self.comparer.two_level
         dof = self.replicates.degrees_of_freedom * len(two_level.features_)
         by_chance = chdtri(dof, _SCATTERED_BY_CHANCE) / dof if dof else np.inf
         most = max(self.comparer.most_scatter, by_chance)
-        return bool(two_level.scatter(self.replicates)[0] > most)
+        return bool(two_level.scatter(self.replicates)[0] > times * most)
 
     def has_made_up_rows(self) -> bool:
         """Whether a row is a copy of another, or the mean of the others."""
@@ -136,6 +155,22 @@ class MeasuredItem:
         least, most = self.comparer.replicates.T
         return bool(((sizes < least) | (sizes > most)).any())
 
-    def shares_rows_with(self, other: "MeasuredItem") -> bool:
+    def shares_rows_with(self, other: "MeasuredItem", every_row: bool = False) -> bool:
+        """Whether some row, or `every_row` of one item, is in both, with too many values for chance."""
         first, second = (set(map(tuple, item.measured.values.tolist())) for item in (self, other))
-        return len(first & second) * self.measured.values.shape[1] >= _LEAST_VALUES_NOT_TO_TIE
+        is_enough = not every_row or first <= second or second <= first
+        values = len(first & second) * self.measured.values.shape[1]
+        return is_enough and values >= _LEAST_VALUES_NOT_TO_TIE
+
+    def is_of_another_case_than(self, other: "MeasuredItem") -> bool:
+        """Whether a column of both files, with "case" in its name, differs between them."""
+        mine, theirs = self.measured.table, other.measured.table
+        for name in (name for name in self.measured.ignored if "case" in words(name)):
+            if found := theirs.find(name):
+                first, second = (
+                    set(map(normal, column.counts))
+                    for column in (mine.columns[name], theirs.columns[found])
+                )
+                if first and second and first != second:
+                    return True
+        return False

@@ -3,9 +3,14 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from evidstat.casework.findings import Cost, Findings
-from evidstat.validation.assessment import Assessment
+from evidstat.core.arrays import LN10
+from evidstat.core.sources import Sources
+from evidstat.validation.assessment import AsIssued, Assessment
 from evidstat.validation.bootstrap import Interval
+from evidstat.validation.misleading import share_interval
 
 _USUAL_OUT_OF_RANGE = 0.05
 _CALIBRATION_LEVEL = 0.01
@@ -14,8 +19,53 @@ _LEAST_SHARE = 0.1  # of the validation's Cllr
 
 
 @dataclass(frozen=True)
+class Overstated:
+    """A bound on the LR of the `favoured` class that `count` trials of the `true` one reached."""
+
+    favoured: str
+    true: str
+    count: int
+    bound_log10: float
+    observed_log10: float
+
+
+def overstated_bound(issued: AsIssued, sources: Sources | None) -> Overstated | None:
+    """The bound that new trials refute most clearly, if they refute any.
+
+    The trials that reach a sound bound have at least that LR. It is refuted if theirs is under half of it,
+    and also under it with the wrong class's share at the lower end of its interval.
+    """
+    if (bounds := issued.bounds_log10) is None:
+        return None
+    codes, classes = issued.sample.codes, issued.sample.evidence.classes
+    logs, found = issued.sample.evidence.log_likelihoods / LN10, []
+    level = 0.05 / (len(classes) * (len(classes) - 1))
+    at_bound = [
+        logs[codes == true] - logs[codes == true, true, None] >= bounds[:, true] - 1e-9
+        for true in range(len(classes))
+    ]
+    for true, reached in enumerate(at_bound):
+        for favoured in np.flatnonzero(reached.any(axis=0) & (bounds[:, true] > 0)):
+            bound, wrong, rightly = (
+                bounds[favoured, true],
+                reached[:, favoured],
+                logs[codes == favoured],
+            )
+            share = ((rightly[:, favoured] - rightly[:, true] >= bound - 1e-9).sum() + 1) / (
+                len(rightly) + 1
+            )
+            lowest = share_interval(wrong, sources and sources[codes == true], level)[0]
+            if share / wrong.mean() < 10**bound / 2 and share < lowest * 10**bound:
+                observed = math.log10(share / wrong.mean())
+                found.append(
+                    Overstated(classes[favoured], classes[true], int(wrong.sum()), bound, observed)
+                )
+    return max(found, key=lambda fault: fault.bound_log10 - fault.observed_log10, default=None)
+
+
+@dataclass(frozen=True)
 class Drift:
-    """The new Cllr less the validation's, with a 95% interval, and three signs of drift.
+    """The new Cllr less the validation's, with a 95% interval, and four signs of drift.
 
     A sign is None where it could not be judged.
     """
@@ -25,6 +75,7 @@ class Drift:
     costs_more: bool | None
     out_of_range: bool
     miscalibrated: bool | None
+    overstated: Overstated | None
 
     @classmethod
     def of(cls, before: Findings, now: Assessment, out_of_range: Interval) -> "Drift":
@@ -45,12 +96,13 @@ class Drift:
             costs_more=None if math.isnan(interval[0]) else bool(interval[0] > 0),
             out_of_range=bool(out_of_range[0] > usual),
             miscalibrated=None if untested else bool(test.pvalue < _CALIBRATION_LEVEL and matters),
+            overstated=overstated_bound(now.issued, now.sources) if now.issued else None,
         )
 
     @property
     def drifted(self) -> bool | None:
         """None if no sign shows, but the costs could not be compared."""
-        if self.costs_more or self.out_of_range or self.miscalibrated:
+        if self.costs_more or self.out_of_range or self.miscalibrated or self.overstated:
             return True
         return None if self.costs_more is None else False
 

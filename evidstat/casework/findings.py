@@ -1,10 +1,13 @@
 """What a saved model keeps of its validation: the findings, and a few of the held-out trials."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from evidstat.validation.bootstrap import Interval
+from evidstat.validation.bootstrap import NO_INTERVAL, Interval
 from evidstat.validation.criteria import Verdict
 from evidstat.validation.misleading import Misled
 from evidstat.validation.performance import Performance
@@ -25,6 +28,12 @@ class Cost:
     @classmethod
     def of(cls, performance: Performance) -> "Cost":
         return cls(performance["cllr"], performance.interval("cllr"))
+
+    @classmethod
+    def read(cls, figures: Mapping[str, Any]) -> "Cost":
+        """From the JSON of some figures."""
+        low, high = map(as_number, figures.get("cllr_ci") or NO_INTERVAL)
+        return cls(as_number(figures["cllr"]), (low, high))
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,11 @@ class Findings:
     def cost(self) -> Cost:
         """That of the LRs as issued, where it was measured."""
         return self.issued or self.unbounded
+
+
+def as_number(value: Any) -> float:
+    """A figure of strict JSON, in which an undefined one is null."""
+    return math.nan if value is None else float(value)
 
 
 def thinned(sample: Sample) -> Sample | None:

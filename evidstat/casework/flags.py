@@ -1,22 +1,25 @@
-"""What may have to be said beside a case's LR.
+"""What may have to be said beside a case's LR, or in its place.
 
 To add a flag, give it an entry in `FLAGS`. That puts it in the statement, the case report and the
 notices of `apply`, and among the sentences that ``--about`` can reword.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-import numpy as np
-
 from evidstat.core.arrays import BoolArray
-from evidstat.core.notices import Notice, note, warning
 
 if TYPE_CHECKING:  # it loads scikit-learn, and every command needs the sentences
     from evidstat.casework.cases import WeighedCases
+
+# How many times the grounds for a warning it takes to withhold. docs/statistics.md has their rates.
+_FAR_SCORES = 2.0
+_FAR_ITEM = 1.5
+_MIXED_ITEM = 3.0
+_OTHER_CLASS = 20.0
 
 
 class Consequence(Enum):
@@ -25,6 +28,10 @@ class Consequence(Enum):
     NONE = auto()
     NOTE = auto()
     WARN = auto()
+    WITHHOLD = auto()
+
+
+NONE, NOTE, WARN, WITHHOLD = Consequence
 
 
 @dataclass(frozen=True)
@@ -33,58 +40,91 @@ class Flag:
 
     Attributes
     ----------
-    code : The code of its notice. Flags that share one share the notice.
-    sentence : What a statement says, in English. ``--about`` has it as `key` in `table`, and a model
-        is tested only for the flags of the tables that it uses.
+    code : What its notice, `withheld` and ``--despite`` call it. Flags of one kind share a code, and one
+        that withholds then silences the milder ones.
+    sentence, remedy : What a statement says, in English; and what to do, if the LR is withheld.
+    table, key : Where ``--about`` has the sentence. A model is tested for the flags of its own tables.
     column : The column of `apply` that it makes true.
-    summary, advice : What the notice says of the flagged ``{rows}``, if not the sentence; and what to do.
+    summary, advice : What a terminal is told of the flagged ``{rows}``, if not the sentence; and what to do.
     """
 
     code: str
     test: "Callable[[WeighedCases], BoolArray | bool]"
     sentence: str
     consequence: Consequence
+    remedy: str = ""
     table: Literal["statement", "measurements"] = "statement"
+    key: str = ""
     column: Literal["bounded", "out_of_range"] | None = "out_of_range"
     summary: str = ""
     advice: "str | Callable[[WeighedCases], str]" = ""
-    key: str = ""
 
     @property
     def wording_key(self) -> str:
         return self.key or self.code.replace("-", "_")
+
+    @property
+    def withholds(self) -> bool:
+        return self.consequence is WITHHOLD
 
 
 # A score or an LR was held at a limit. One notice covers all such flags.
 _limit_flag = partial(
     Flag,
     "bounded",
-    consequence=Consequence.NOTE,
+    consequence=NOTE,
     column="bounded",
     summary="Bounded, at the limit that the validation supports: {rows}.",
     advice="--unbounded lifts the bounds, and so does --submit.",
 )
-# A warning that only a model from `compare` is tested for.
-_measured_flag = partial(Flag, consequence=Consequence.WARN, table="measurements")
+_measured_flag = partial(Flag, table="measurements")
+_OTHER_MODEL = "The case needs a model that was validated on material like its own."
 
 
 def _item_flags(index: int, name: str) -> Iterator[Flag]:
     yield _measured_flag(
         f"{name}-unlike",
         lambda cases: cases.items[index].is_unlike(),
-        f"The {name} item is unlike the background sources, so the value should not be relied on.",
+        f"The {name} item is unlike most of the sources on which the model was validated.",
+        WARN,
         advice="Check its units and its columns.",
+    )
+    yield _measured_flag(
+        f"{name}-unlike",
+        lambda cases: cases.items[index].is_unlike(_FAR_ITEM),
+        f"The {name} item is unlike any source on which the model was validated, by a wide margin.",
+        WITHHOLD,
+        "The measurements must be in the units of the validation, and of the same kind of material.",
+        key=f"{name}_far",
+    )
+    yield _measured_flag(
+        f"{name}-unlike",
+        lambda cases: cases.items[index].has_new_zeros(),
+        f"The {name} item is unlike the validation's sources: it has a zero where none of them had.",
+        WITHHOLD,
+        "That feature must be measured again, or the model validated without it.",
+        key=f"{name}_zero",
     )
     yield _measured_flag(
         f"{name}-scattered",
         lambda cases: cases.items[index].is_scattered(),
         f"The replicates of the {name} item are more scattered than is usual for one source.",
+        WARN,
         advice="If they come from several sources, compare each apart.",
+    )
+    yield _measured_flag(
+        f"{name}-scattered",
+        lambda cases: cases.items[index].is_scattered(_MIXED_ITEM),
+        f"The replicates of the {name} item are far more scattered than those of one source are.",
+        WITHHOLD,
+        "If an item holds material from several sources, each part must be compared on its own.",
+        key=f"{name}_mixed",
     )
     yield _measured_flag(
         f"{name}-copies",
         lambda cases: cases.items[index].has_made_up_rows(),
-        f"A row of the {name} item is a copy or the mean of others, so it is no replicate.",
+        f"A measurement of the {name} item is a copy or the mean of others, so it is no replicate.",
+        WARN,
     )
 
 
@@ -96,52 +136,126 @@ FLAGS = [
     ),
     _limit_flag(
         lambda cases: cases.issued.limited & bool(cases.sides and cases.sides.grouped),
-        "The LR of every two classes is held within the limits that the validation data can support.",
+        "The LR of every two possibilities is held within the limits that the validation data can "
+        "support.",
         key="bounded_by_class",
-    ),
-    _limit_flag(
-        lambda cases: cases.moved,
-        "A score beyond the training range was replaced by the nearest value within it.",
-        key="moved",
     ),
     Flag(
         "unbounded",
         lambda cases: cases.unsupported(),
         "The value is not held within the limits that the validation data can support.",
-        Consequence.NONE,
+        NONE,
         column=None,
     ),
     Flag(
         "out-of-range",
         lambda cases: cases.unlike_training(),
-        "The score lies outside the range on which the model was validated.",
-        Consequence.NOTE,
+        "The result of the comparison lies outside the range on which the model was validated.",
+        NOTE,
         summary="Outside the training range: {rows}. The validation says nothing of such scores.",
+    ),
+    Flag(
+        "out-of-range",
+        lambda cases: not cases.items and cases.far_from_training(_FAR_SCORES),
+        "The result of the comparison lies far outside the range on which the model was validated.",
+        WITHHOLD,
+        "It must be obtained in the same way, and in the same units, as the validation's results.",
+        key="far_out_of_range",
+        summary="Outside the training range by far: {rows}.",
+    ),
+    _limit_flag(
+        lambda cases: cases.moved,
+        "The nearest result within the validated range was used in place of the case's own.",
+        key="moved",
     ),
     Flag(
         "map-turns",
         lambda cases: cases.on_a_turn(),
-        "The model's LR turns round at this score, so the value should not be relied on.",
-        Consequence.WARN,
-        summary="Where the model's LR turns round: {rows}. Do not rely on those LRs.",
+        "The model's LR turns round at this result, and moves in the wrong direction there.",
+        WITHHOLD,
+        "The case needs a model whose LR can only rise or only fall.",
         key="turn",
+        summary="Where the model's LR turns round: {rows}.",
+    ),
+    Flag(
+        "out-of-scope",
+        lambda cases: cases.scope_check[0],
+        "The case lies outside the scope for which the model was validated.",
+        WITHHOLD,
+        _OTHER_MODEL,
+        summary="Outside the model's scope: {rows}.",
+        advice="'evidstat inspect' shows the scope.",
+    ),
+    Flag(
+        "scope-unchecked",
+        lambda cases: cases.scope_check[1] & ~cases.scope_check[0],
+        "The case's data do not show whether it lies within the scope for which the model was "
+        "validated, so that could not be checked.",
+        NOTE,
+        column=None,
+        summary="With no value to check the model's scope by: {rows}.",
+        advice="'evidstat inspect' shows the columns of the scope.",
     ),
     Flag(
         "condition-unseen",
         lambda cases: cases.pooled(),
-        "The validation did not cover the conditions of this case, so the calibration of all "
-        "conditions together was used.",
-        Consequence.WARN,
-        summary="In a condition that the model has not seen, so given its pooled fit: {rows}.",
+        "The validation did not cover the conditions of this case, so the model has only the "
+        "calibration of all conditions together.",
+        WITHHOLD,
+        _OTHER_MODEL,
         key="pooled",
+        summary="In a condition that the model has not seen, so given its pooled fit: {rows}.",
     ),
     Flag(
         "condition-out-of-range",
-        lambda cases: cases.odd_covariate(),
+        lambda cases: cases.odd_covariate() & ~cases.scope_check[0],
         "A condition lies outside the range on which the model was validated.",
-        Consequence.NOTE,
+        NOTE,
         summary="With a condition beyond its training range: {rows}. The nearest value within it was "
         "used.",
+    ),
+    Flag(
+        "other-class",
+        lambda cases: cases.better_explained(2),
+        "A possibility that is in neither proposition explains the evidence somewhat better than both.",
+        WARN,
+        column=None,
+        summary="Somewhat better explained by a class in neither proposition: {rows}.",
+    ),
+    Flag(
+        "other-class",
+        lambda cases: cases.better_explained(_OTHER_CLASS),
+        "A possibility that is in neither proposition explains the evidence far better than both.",
+        WITHHOLD,
+        "It must be included in a proposition, unless it can be ruled out on other grounds.",
+        key="other_class_far",
+        column=None,
+        summary="Far better explained by a class in neither proposition: {rows}.",
+        advice="--nontarget can add it to the denominator.",
+    ),
+    Flag(
+        "model-drifted",
+        lambda cases: bool(cases.later_check and cases.later_check.drifted),
+        "A later check found that the model no longer performs as it did in its validation.",
+        WITHHOLD,
+        "The model must be validated again before it is used.",
+        column=None,
+    ),
+    Flag(
+        "check-failed",
+        lambda cases: bool(cases.later_check and not cases.later_check.passed),
+        "In a later check, the model failed a criterion that the laboratory had set.",
+        WARN,
+        column=None,
+    ),
+    Flag(
+        "split-number",
+        lambda cases: cases.split_at_a_comma(),
+        "The result may have been cut short at a decimal comma, since digits follow it in the next entry.",
+        WARN,
+        column=None,
+        summary="A whole score is followed by digits, as if split at a decimal comma: {rows}.",
+        advice="If so, write it with a point.",
     ),
     *_item_flags(0, "control"),
     *_item_flags(1, "recovered"),
@@ -149,48 +263,29 @@ FLAGS = [
         "unusual-replicates",
         lambda cases: cases.items[0].has_unusual_size_beside(cases.items[1]),
         "The numbers of replicates are unlike those of the validation.",
-        advice=lambda cases: "It had {} against {}.".format(
-            *cases.items[0].comparer.usual_replicates()
-        ),
+        WARN,
+        advice=lambda cases: f"It had {cases.items[0].comparer.usual_replicates_in_words()}.",
     ),
     _measured_flag(
         "shared-rows",
         lambda cases: cases.items[0].shares_rows_with(cases.items[1]),
         "The two items have a measurement in common, so they were not measured independently.",
+        WARN,
+    ),
+    _measured_flag(
+        "shared-rows",
+        lambda cases: cases.items[0].shares_rows_with(cases.items[1], every_row=True),
+        "One item has no measurement of its own, so the two were not measured independently.",
+        WITHHOLD,
+        "Each item must be given with its own measurements.",
+        key="same_rows",
+    ),
+    _measured_flag(
+        "cases-differ",
+        lambda cases: cases.items[0].is_of_another_case_than(cases.items[1]),
+        "The two items are recorded under different cases.",
+        WARN,
+        column=None,
+        advice="Check that these are the right files.",
     ),
 ]
-
-
-@dataclass(frozen=True)
-class RaisedFlags:
-    """The flags that hold of some of the `cases`, each with the rows of which it holds."""
-
-    cases: "WeighedCases"
-    rows: dict[Flag, BoolArray]
-
-    @classmethod
-    def on(cls, cases: "WeighedCases") -> "RaisedFlags":
-        flags = (flag for flag in FLAGS if flag.table in cases.model.wording_tables)
-        tested = {flag: np.broadcast_to(flag.test(cases), len(cases.scores)) for flag in flags}
-        return cls(cases, {flag: rows for flag, rows in tested.items() if rows.any()})
-
-    def of_case(self, row: int) -> list[Flag]:
-        return [flag for flag, rows in self.rows.items() if rows[row]]
-
-    def column(self, name: str) -> BoolArray:
-        return self._any(flag for flag in self.rows if flag.column == name)
-
-    def notices(self, described: Callable[[BoolArray], str]) -> Iterator[Notice]:
-        """One for each code. `described` puts the flagged rows into words."""
-        for code, flag in {flag.code: flag for flag in self.rows}.items():
-            if flag.consequence is not Consequence.NONE:
-                rows = described(self._any(other for other in self.rows if other.code == code))
-                advice = flag.advice(self.cases) if callable(flag.advice) else flag.advice
-                make = note if flag.consequence is Consequence.NOTE else warning
-                yield make(code, flag.summary.format(rows=rows) or flag.sentence, advice)
-
-    def _any(self, flags: Iterable[Flag]) -> BoolArray:
-        found = np.zeros(len(self.cases.scores), dtype=bool)
-        for flag in flags:
-            found |= self.rows[flag]
-        return found

@@ -1,5 +1,6 @@
 """A frozen model's map from scores to LRs, in a form that an auditor can check by hand."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,7 +48,7 @@ def pairs_of(frozen: FrozenModel) -> list[tuple[Any, Any]]:
     return [(first, other) for other in frozen.classes if other != first]
 
 
-def formulas(frozen: FrozenModel) -> list[Formula]:
+def formulas(frozen: FrozenModel, pairs: Sequence[tuple[Any, Any]] = ()) -> list[Formula]:
     """The formulas of a linear method. They are read off its evidence, and so cannot disagree with it."""
     model, method = frozen.estimator, method_of(frozen.estimator)
     if not (method and method.linear):
@@ -56,7 +57,7 @@ def formulas(frozen: FrozenModel) -> list[Formula]:
     steps = np.where(widths > 0, widths, 1.0)
     evidence = model.evidence_of_inputs(np.vstack([centre, centre + np.diag(steps)]))
     found = []
-    for pair in pairs_of(frozen):
+    for pair in pairs or pairs_of(frozen):
         middle, *moved = evidence.llr(*pair) / LN10
         slopes = (np.array(moved) - middle) / steps
         named = dict(zip(model.inputs_.terms, slopes.tolist(), strict=True))

@@ -9,6 +9,7 @@ import numpy as np
 from evidstat.casework.findings import Findings
 from evidstat.casework.issuing import issue
 from evidstat.casework.refits import Refits
+from evidstat.casework.scope import Scope
 from evidstat.casework.sides import Sides, find_class
 from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError, Place
@@ -52,6 +53,7 @@ class FrozenModel:
     elub_matrix_log10: FloatArray | None = field(default=None, repr=False)
     alpha: float | None = None
     words: dict[str, Any] = field(default_factory=dict, repr=False)
+    scope: Scope = field(default_factory=Scope, repr=False)
     validation: dict[str, Any] = field(default_factory=dict)
     findings: Findings | None = field(default=None, repr=False)
     provenance: dict[str, Any] = field(default_factory=dict)

@@ -1,6 +1,7 @@
 """The one definition of an issued LR. Validation, `apply` and ``evaluate --model`` all call `issue`."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -52,11 +53,20 @@ def issue(
     beyond_bounds = (held.log_ratios != evidence.log_ratios).any(axis=1)
     if sides is None:
         return Issued(held, beyond_bounds, np.empty(0), np.zeros_like(beyond_bounds))
-    weighed, places = evidence.subset(sides.classes), [*map(evidence.classes.index, sides.classes)]
-    if bounds_log10 is not None:
-        weighed = weighed.bounded(bounds_log10[np.ix_(places, places)] * LN10)
-    llr = sides.llr(weighed)
+    llr = sides.llr(bounded_among(evidence, bounds_log10, sides.classes))
     return Issued(held, beyond_bounds, llr, np.abs(llr - sides.llr(evidence)) > 1e-9)
+
+
+def bounded_among(
+    evidence: Evidence, bounds_log10: FloatArray | None, classes: list[Any]
+) -> Evidence:
+    """The evidence about some of its classes, within their bounds."""
+    weighed, places = evidence.subset(classes), [*map(evidence.classes.index, classes)]
+    return (
+        weighed
+        if bounds_log10 is None
+        else weighed.bounded(bounds_log10[np.ix_(places, places)] * LN10)
+    )
 
 
 def issued_in_validation(

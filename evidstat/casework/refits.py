@@ -28,7 +28,7 @@ class Refits:
 
     estimators: list[EvidenceModel] = field(default_factory=list)
     units: int = 0
-    lack: str = "it was not saved by 'evidstat calibrate' in format version 2"
+    lack: str = "it was not saved by 'evidstat calibrate' in format version 2 or later"
 
     @classmethod
     def of(

@@ -1,6 +1,8 @@
 """Text to numbers, with decimal commas, and with nothing guessed."""
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -114,3 +116,22 @@ def readable_numbers(column: Column) -> FloatArray:
     has_commas = column.numbers is None and column.share(lambda value: "," in value) > 0.5
     numbers = _parse(column, "," if has_commas else ".", stated=True)[0]
     return _with_typed(numbers, column)
+
+
+def split_numbers(table: Table, names: Sequence[str]) -> BoolArray:
+    """The rows in which a number of these columns seems to go on in the next, as 0,62 does in CSV.
+
+    The cell is whole and the next is all digits, in a column that has no digits beside any decimal.
+    """
+    found, columns = np.zeros(len(table), dtype=bool), list(table)
+    for column, following in pairwise(columns if table.form == "," else []):
+        if column.name in names and column.is_text and following.is_text:
+            is_whole = (
+                to_numpy(pc.match_substring_regex(column.text(), r"^[+-]?\d+$").cast("int8")) > 0
+            )
+            goes_on = (
+                to_numpy(pc.match_substring_regex(following.text(), r"^\d+$").cast("int8")) > 0
+            )
+            if not (goes_on & ~is_whole).any():
+                found |= is_whole & goes_on
+    return found

@@ -7,7 +7,9 @@ import pandas as pd
 
 from evidstat.casework.comparer import MeasuredItem
 from evidstat.casework.contributions import Contributions
+from evidstat.casework.derivation import Derivation
 from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.later_check import LaterCheck
 from evidstat.casework.wording.statements import Weighed, Wording
 from evidstat.core.notices import Notice
 from evidstat.evidence import Evidence
@@ -28,10 +30,12 @@ class Case:
     """One row of the input: its id if it has one, its cells with the scores first, and its LR."""
 
     id: str | None
+    number: int  # among the cases of its run, from 1
     line: int
     data: dict[str, str]
     weighed: Weighed
     evidence: Evidence
+    derivation: Derivation
     items: Sequence[MeasuredItem] = ()  # in place of the cells, for a model from `compare`
     contributions: Contributions | None = None  # for a fusion
 
@@ -45,3 +49,4 @@ class Casework:
     unbounded: bool
     model_file: HashedFile
     input_files: Sequence[HashedFile]
+    later_check: LaterCheck | None = None

@@ -146,6 +146,7 @@ class ModelCheckResult(InMemoryResult):
             drift |= {
                 key: getattr(signs, key) for key in ("costs_more", "out_of_range", "miscalibrated")
             }
+            drift["bound_overstated"] = signs.overstated is not None
         figures = super()._figures() | {"validation": self.validation, "drift": drift}
         for system in (figures, figures["systems"][self.best]):
             system["elub_matrix_log10"] = self.systems[self.best].bounds_log10  # the model's own

@@ -100,6 +100,7 @@ class ModelInspection(Inspection):
             "elub_log10": model.elub_log10,
             "elub_matrix_log10": model.bounds_log10,
             "measurements": model.measurements(),
+            "scope": asdict(model.scope),
             "refits": len(model.refits.estimators),
             "about": model.words,
             "sha256": model.sha256,

@@ -51,10 +51,10 @@ def misled(sample: Sample, sources: Sources | None) -> list[Misled]:
     return found
 
 
-def share_interval(flagged: BoolArray, sources: Sources | None) -> Interval:
+def share_interval(flagged: BoolArray, sources: Sources | None, tail: float = 0.025) -> Interval:
     """The interval of `misled`, for the share of trials that are flagged in any way."""
     size = _effective_trials(flagged, sources) if sources else len(flagged)
-    return _interval(float(flagged.mean()), size)
+    return _interval(float(flagged.mean()), size, tail)
 
 
 def worst_misleading(sample: Sample, refuted_only: bool = False) -> Worst | None:
@@ -89,9 +89,9 @@ def _effective_trials(wrong: BoolArray, sources: Sources) -> float:
     return float(max(size * (1.96 / stdtrit(units - 1, 0.975)) ** 2, min(units, size)))
 
 
-def _interval(share: float, size: float) -> Interval:
+def _interval(share: float, size: float, tail: float = 0.025) -> Interval:
     from scipy.special import betaincinv
 
     count = share * size
-    low = betaincinv(count, size - count + 1, 0.025) if share > 0 else 0.0
-    return float(low), float(betaincinv(count + 1, size - count, 0.975)) if share < 1 else 1.0
+    low = betaincinv(count, size - count + 1, tail) if share > 0 else 0.0
+    return float(low), float(betaincinv(count + 1, size - count, 1 - tail)) if share < 1 else 1.0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evidstat.aitchison import ilr, replace_zeros
+from evidstat.aitchison import ilr, ilr_inv, replace_zeros
 from evidstat.aitchison.parts import SHARE_OF_DETECTION_LIMIT
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.errors import InputError, counted, listed
@@ -60,6 +60,11 @@ class Preparation:
         _, first, sample = np.unique(cells, axis=0, return_index=True, return_inverse=True)
         order = np.argsort(first)
         return Items(Items(rows, sample.ravel()).means[order], item[first[order]].astype(np.intp))
+
+    def centre(self, replicates: Items) -> FloatArray:
+        """The mean of an item as the model takes it, but in the features' own units or as shares."""
+        mean = replicates.means[0]
+        return ilr_inv(mean) if self.transform == "ilr" else 10**mean if self.transform else mean
 
     def notices(self, measured: Measurements) -> list[Notice]:
         if not (self.transform and (zero := measured.values == 0).any()):

@@ -52,11 +52,12 @@ class Support:
         ids = Sources(sources.item, sources.item, len(sources))
         return cls.of(sources.rows, np.zeros(len(sources.rows), dtype=np.intp), ids)
 
-    def holds(self, x: FloatArray) -> BoolArray:
+    def holds(self, x: FloatArray, times: float = 1) -> BoolArray:
+        """The rows that are in some ellipsoid, when each is made so many `times` as wide."""
         inside = np.zeros(len(x), dtype=bool)
         with np.errstate(all="ignore"):
             for centre, whiten, radius in zip(self.centres, self.whiten, self.radii, strict=True):
-                inside |= _distances(x, centre, whiten) <= radius
+                inside |= _distances(x, centre, whiten) <= times * radius
         return inside
 
 

@@ -177,8 +177,9 @@ class Options:
 
 def _fault(option: Option, value: Any) -> str | None:
     kind = option.kind
+    words = [*value, *value.values()] if isinstance(value, Mapping) else _items(value)
     # Python passes on the bytes of a command line that are not text as surrogates.
-    if not kind.file and any(isinstance(v, str) and _SURROGATE.search(v) for v in _items(value)):
+    if not kind.file and any(isinstance(v, str) and _SURROGATE.search(v) for v in words):
         return "holds a byte that is not UTF-8 text. Set the terminal to UTF-8, and type it again."
     if kind.file and kind.form == "one" and isinstance(value, list | tuple):
         return f"takes one file, and was given a list of {len(value)}. Give one."

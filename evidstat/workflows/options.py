@@ -353,6 +353,12 @@ class ApplyOptions(WordingOptions, SystemOptions):
     prior: Annotated[str | Sequence[float] | Mapping[Any, float] | None, Option(
         WORDING, replace(LIST, accepts="dict, list or str"),
         "Add posteriors under this prior, as a=0.2,b=0.8 or in the model's order.")] = None
+    despite: Annotated[Mapping[str, str] | None, Option(
+        WORDING, Kind("CODE=REASON", "dict", "pairs"),
+        "State an LR that this flag would withhold. The report prints the flag and the reason.")] = None
+    checked: Annotated[FilePath | None, Option(
+        FILES, Kind("FILE", "path", file="input"),
+        "The results.json of a later 'evaluate --model', for the report to cite.")] = None
     report: Annotated[FilePath | None, Option(
         OUTPUT, NEW_FOLDER, "A folder for a report to sign on each case.", everyday=True)] = None
     submit: Annotated[FilePath | None, Option(

@@ -28,11 +28,12 @@ def test_the_english_file_changes_nothing(cli):
     cli("example", "lab.toml")
     calibrated()
     assert statement(about="lab.toml") == statement()
-    assert statement().endswith("support for the proposition that the class is target.")
+    assert statement().endswith("the proposition that the items have the same source.")
 
 
 def test_the_german_file_is_complete():
-    assert not list(About.read(GERMAN).untranslated("statement", "report", "warnings"))
+    tables = "statement", "report", "measurements", "criteria", "warnings"
+    assert not list(About.read(GERMAN).untranslated(*tables))
     assert set(english()["names"]) <= set(About.read(GERMAN).given["names"])
 
 
@@ -116,3 +117,11 @@ def test_a_bad_file_is_named(cli, text, message):
     with pytest.raises(es.InputError, match=f"lab.toml.*{message}"):
         calibrated(about=saved(text, "lab.toml"))
     assert not Path("m.json").exists()
+
+
+def test_a_file_written_for_an_earlier_release_keeps_its_words(here):
+    calibrated()
+    earlier = Path(__file__).with_name("about-v2.toml")
+    assert statement(about=earlier).endswith("the proposition that the items have the same source.")
+    es.apply("m.json", CASE, about=earlier, report="out")
+    assert "Trials" in next(Path("out").glob("*.html")).read_text("utf-8")

@@ -114,7 +114,7 @@ def test_a_function_is_not_saved(here):
         (lambda text: text[:-40], "not JSON"),
         (lambda text: "[" * 100_000, "not JSON"),
         (lambda text: "{}", "not a saved model"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 3'), "newer"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 9'), "newer"),
         (lambda text: text.replace('"values": [0.7', '"values": [0.8'), "checksum"),
         (lambda text: text + " " * 100_000, "past the limit model_bytes"),
     ],

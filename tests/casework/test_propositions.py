@@ -40,7 +40,7 @@ def test_one_class_against_two_with_weights(cli, model):
     assert out.beyond_bounds.tolist() == (held != logs).any(axis=1).tolist()
     assert 0 < out.beyond_bounds.sum() < 600
     assert f"Beyond the bounds: {out.beyond_bounds.sum()} of 600 rows" in run.stderr
-    assert out.statement.str.contains("birch 0.7; cedar 0.3").all()
+    assert out.statement.str.contains("“birch” 0.7; “cedar” 0.3").all()
     assert "log10_lr" not in plain
     same = es.apply(model, FRAME, nontarget={"birch": 7, "cedar": 3})
     assert_allclose(same.log10_lr, out.log10_lr)
@@ -94,7 +94,7 @@ def test_a_version_1_model_says_what_it_lacks():
     with pytest.raises(es.InputError, match="format version 1"):
         es.apply(OLD / "qda.json", cases, target=first)
     out = es.apply(OLD / "qda.json", cases, target=first, unbounded=True)
-    assert out.statement.str.contains("not held within").all()
+    assert out.statement.str.contains("not held within").tolist() == list(out.withheld == "")
 
 
 def test_a_validation_names_the_saved_file_and_the_file_claims_no_scale(here):

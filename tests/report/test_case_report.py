@@ -45,15 +45,15 @@ def model(here, model_bytes):
 
 @pytest.mark.renders
 def test_what_a_page_holds(cli, model):
-    saved("case,score\nA-17,1.5\nA-18,-99\n", "c.csv")
+    saved("case,score\nA-17,1.5\nA-18,-10\n", "c.csv")
     cli(
         "apply", model, "c.csv", "--report", "out", "--interval", "--prior", "1,9", "--out", "o.csv"
     )
     first, second = words("out/case-A-17.html"), words("out/case-A-18.html")
     hashes = [hashlib.sha256(Path(name).read_bytes()).hexdigest() for name in (model, "c.csv")]
-    expected = ["Case A-17", "score: 1.5", "This case", "cllr<0.9", "are unknown", "Signature"]
+    expected = ["Case A-17", "score: 1.5", "This case", "is under 0.9", "are unknown", "Signature"]
     assert [own for own in (*expected, *hashes) if own not in first] == []
-    assert pd.read_csv("o.csv").statement[0] in first
+    assert all(own in first for own in pd.read_csv("o.csv").statement[0].split(". "))
     assert "A-18" not in first
     assert "contributed" not in first
     assert "at least" not in first.partition("Second proposition")[0]
@@ -69,7 +69,7 @@ def test_three_classes_show_the_weights_and_the_simplex(here):
         "m.json", blob_frame()[:1], target="ash", nontarget=["birch=3", "cedar=1"], report="out"
     )
     (file,) = Path("out").glob("*.html")
-    assert "birch 0.75; cedar 0.25" in words(file)
+    assert "“birch” 0.75; “cedar” 0.25" in words(file)
     assert Path("out/figures", f"{file.stem}-simplex.svg").exists()
     curves = pd.read_csv(f"out/figures/{file.stem}-tippett.csv")
     assert (curves.numerator >= curves.denominator - 1e-9).all()
@@ -118,7 +118,7 @@ def test_a_report_is_never_replaced_by_accident(model):
 def test_an_older_or_unvalidated_model_says_what_it_lacks(here):
     old = ROOT / "tests" / "io" / "models" / "v1"
     es.apply(old / "logistic.json", pd.read_csv(old / "cases.csv")[:1], report="old")
-    assert "no validation trials to draw" in words(next(Path("old").glob("*.html")))
+    assert "no comparisons of its validation to draw" in words(next(Path("old").glob("*.html")))
     es.apply(es.lda("label ~ score", llr_frame()), pd.DataFrame({"score": [1.0]}), report="fit")
     assert "has not been validated" in words(next(Path("fit").glob("*.html")))
 
@@ -141,9 +141,9 @@ def test_the_figures_of_many_classes_say_what_they_cover(here):
     x, y, _ = blobs(8, 3, 30)
     frame = pd.DataFrame(x).add_prefix("s")
     es.calibrate(frame.assign(label=y), methods="lda", bootstrap=0, save="m.json")
-    es.apply("m.json", frame[:1], target=3, report="out")
+    es.apply("m.json", frame[3:4], target=3, report="out")
     page = words(next(Path("out").glob("*.html")))
-    assert all(own in page for own in ("all 8 classes", "and 2 more", "Another class likeliest"))
+    assert all(own in page for own in ("all 8 possibilities", "and 2 more", "Another possibility"))
     assert "Misleading evidence" not in page
 
 
@@ -152,7 +152,10 @@ def test_the_figures_of_many_classes_say_what_they_cover(here):
 def test_a_fusion_shows_contributions_that_add_up_to_the_issued_lr(here, nontarget):
     es.calibrate(blob_frame(), methods="qda", bootstrap=0, save="m.json")
     frozen, case = es.load("m.json").casework_, pd.DataFrame({"f1": [-40.0], "f2": [0.5]})
-    issued = es.apply("m.json", case, target="ash", nontarget=nontarget, report="out")
+    despite = dict.fromkeys(["out-of-range", "other-class"], "It is a test")
+    issued = es.apply(
+        "m.json", case, target="ash", nontarget=nontarget, despite=despite, report="out"
+    )
     page = words(next(Path("out").glob("*.html")))
     found = contributions(frozen, case.to_numpy(), frozen.sides("ash", nontarget), False, None)
     assert issued.bounded[0]

@@ -53,12 +53,14 @@ def from_entry(entry: Document) -> Comparer:
         limits,
         finite(entry["had_zeros"], shape, "the detection limits") > 0,
     )
+    by_role = entry.get("replicates_by_role")
     return Comparer(
         preparation,
         _two_level(entry, preparation.terms),
         support_from_entry(entry["support"], len(preparation.terms)),
         float(finite(entry["most_scatter"], (), "the scatter")),
         finite(entry["replicates"], (2, 2), "the replicates").astype(int),
+        None if by_role is None else finite(by_role, (2, 2), "the replicates").astype(int),
     )
 
 

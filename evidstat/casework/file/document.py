@@ -19,8 +19,8 @@ from evidstat.io.reading import FilePath
 from evidstat.io.writing import write_atomically
 
 FORMAT = "evidstat-model"
-VERSION = 2
-_NEW_IN_VERSION_2 = ("elub_matrix_log10", "about", "held_out", "refits")
+VERSION = 3
+_NEW_IN_VERSION = {2: ("elub_matrix_log10", "about", "held_out", "refits"), 3: ("scope",)}
 _START_BYTES = 1 << 20
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError)
 
@@ -55,7 +55,7 @@ def is_model_file(path: FilePath) -> bool:
 def read_document(path: FilePath, limits: Limits) -> tuple[Document, str]:
     """The entries of a file whose format, version and checksum are right, and the file's hash.
 
-    Version 2 only adds entries, so those that an older file lacks are None.
+    Each version only adds entries, so those that an older file lacks are None.
     """
     try:
         with Path(path).open("rb") as stream:
@@ -80,7 +80,8 @@ def read_document(path: FilePath, limits: Limits) -> tuple[Document, str]:
     with damage_reported(path):
         if version not in range(1, VERSION + 1) or document.pop("sha256") != checksum(document):
             raise ValueError("its contents do not match its checksum")
-    lacking = dict.fromkeys(_NEW_IN_VERSION_2 if version == 1 else ())
+    later = [keys for new, keys in _NEW_IN_VERSION.items() if document["format_version"] < new]
+    lacking = {key: None for keys in later for key in keys}
     return document | lacking, hashlib.sha256(content).hexdigest()
 
 

@@ -25,11 +25,12 @@ from evidstat.casework.file.estimator_entries import (
 )
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.refits import Refits
+from evidstat.casework.scope import Scope
 from evidstat.casework.wording.about import About
 from evidstat.core.errors import InputError
 from evidstat.core.strict_json import strict
 from evidstat.io.limits import Limits
-from evidstat.io.reading import FilePath
+from evidstat.io.reading import Clause, FilePath
 from evidstat.models.base import EvidenceModel
 from evidstat.models.two_level.estimator import TwoLevel
 
@@ -122,6 +123,7 @@ def _record_entries(frozen: FrozenModel) -> Document:
         "elub_matrix_log10": strict(frozen.elub_matrix_log10),
         "alpha": frozen.alpha,
         "about": frozen.words,
+        "scope": None if frozen.scope == Scope() else strict(asdict(frozen.scope)),
         "validation": frozen.validation,
         "provenance": frozen.provenance,
     } | ({"support": asdict(frozen.support)} if frozen.support else {})
@@ -146,7 +148,8 @@ def _read_record(document: Document, estimator: EvidenceModel) -> dict[str, Any]
         "elub_log10": bounds,
         "elub_matrix_log10": matrix,
         "alpha": alpha,
-        "words": About.read(dict(document["about"] or {})).given,
+        "words": About.read(dict(document["about"] or {}), saved=True).given,
+        "scope": _read_scope(document),
         "validation": dict(document["validation"]),
         "findings": validation_entries.read_findings(dict(document["validation"])),
         "provenance": dict(document["provenance"]),
@@ -160,3 +163,18 @@ def _read_record(document: Document, estimator: EvidenceModel) -> dict[str, Any]
     if (entry := document["refits"]) is not None:
         record["refits"] = validation_entries.read_refits(entry, estimator)
     return record
+
+
+def _read_scope(document: Document) -> Scope:
+    """An older file has no entry for it, but its provenance has the ``--where``."""
+    if (entry := document["scope"]) is None:
+        options = document["provenance"].get("options")
+        return Scope(Clause.parse_each(options.get("where") if isinstance(options, dict) else None))
+    clauses = tuple(
+        Clause(str(clause["column"]), tuple(map(str, clause["values"])), bool(clause["negated"]))
+        for clause in entry["clauses"]
+    )
+    ends = {
+        name: finite(span, (2,), "the scope").tolist() for name, span in entry["ranges"].items()
+    }
+    return Scope(clauses, {name: (low, high) for name, (low, high) in ends.items()})

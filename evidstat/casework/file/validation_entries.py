@@ -1,6 +1,5 @@
 """A model's validation as entries of its file, and back: its figures, its trials and its refits."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -9,13 +8,12 @@ import numpy as np
 
 from evidstat.casework.file.document import Document, expect, finite
 from evidstat.casework.file.estimator_entries import parameter_entries, with_parameters
-from evidstat.casework.findings import MOST_TRIALS_A_CLASS, Cost, Findings
+from evidstat.casework.findings import MOST_TRIALS_A_CLASS, Cost, Findings, as_number
 from evidstat.casework.refits import LEAST_UNITS, Refits
 from evidstat.core.notices import Notice
 from evidstat.evidence import evidence_of_ratios
 from evidstat.models.base import EvidenceModel
 from evidstat.validation.assessment import Assessment
-from evidstat.validation.bootstrap import NO_INTERVAL
 from evidstat.validation.criteria import Verdict
 from evidstat.validation.misleading import Misled
 from evidstat.validation.totals import Sample
@@ -55,15 +53,15 @@ def read_findings(entry: Document) -> Findings | None:
         effective_sources=entry.get("effective_sources") and int(entry["effective_sources"]),
         bounds_count="sources" if issued and issued.get("bounds_count") == "sources" else "trials",
         design=[str(line) for line in entry["design"]],
-        unbounded=_cost(entry),
-        issued=_cost(issued) if issued else None,
-        share_bounded=_number(issued["share_bounded"] if issued else None),
-        cllr_min=_number(entry.get("cllr_min")),
-        eer=_number(entry.get("eer")),
-        bits_lost=_number(entry.get("bits_lost", entry.get("cllr_cal"))),
+        unbounded=Cost.read(entry),
+        issued=Cost.read(issued) if issued else None,
+        share_bounded=as_number(issued["share_bounded"] if issued else None),
+        cllr_min=as_number(entry.get("cllr_min")),
+        eer=as_number(entry.get("eer")),
+        bits_lost=as_number(entry.get("bits_lost", entry.get("cllr_cal"))),
         misled={str(row["class"]): _misled(row) for row in entry.get("misleading", ())},
         verdicts=[
-            Verdict(str(row["criterion"]), "", _number(row["value"]), bool(row["passed"]))
+            Verdict(str(row["criterion"]), "", as_number(row["value"]), bool(row["passed"]))
             for row in entry["requirements"]
         ],
         warnings=[(str(notice["code"]), str(notice["finding"])) for notice in notices],
@@ -93,15 +91,6 @@ def read_refits(entry: Document, model: EvidenceModel) -> Refits:
     return Refits(estimators, int(entry["units"]), str(entry["lack"]))
 
 
-def _cost(entry: Document) -> Cost:
-    low, high = map(_number, entry.get("cllr_ci") or NO_INTERVAL)
-    return Cost(_number(entry["cllr"]), (low, high))
-
-
 def _misled(entry: Document) -> Misled:
-    low, high = map(_number, entry["ci"])
+    low, high = map(as_number, entry["ci"])
     return Misled(str(entry["class"]), int(entry["count"]), int(entry["trials"]), (low, high))
-
-
-def _number(value: Any) -> float:
-    return math.nan if value is None else float(value)

@@ -11,8 +11,10 @@ from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
+
 from evidstat.casework.flags import FLAGS
-from evidstat.casework.wording.verbal_scale import VerbalScale
+from evidstat.casework.wording.verbal_scale import Marks, VerbalScale
 from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, warning
 from evidstat.io.formats.stored import unreadable
@@ -24,12 +26,19 @@ if TYPE_CHECKING:
 
 AboutSource: TypeAlias = FilePath | Mapping[str, Any] | None
 
-FACTS = ("title", "laboratory", "author", "population", "conditions", "grounds")
-_TEMPLATES = ("statement", "report", "measurements", "warnings")
-_SET_WHOLE = ("propositions", "verbal_scale")
+FACTS = ("title", "laboratory", "author", "population", "conditions", "source", "grounds")
+CASE_FACTS = ("id", "exhibits", "examiner", "reviewer")
+_OF_ONE_CASE = ("grounds", "case")
+_TEMPLATES = ("statement", "report", "measurements", "criteria", "warnings")
+_SET_WHOLE = ("propositions", "verbal_scale", "case")
+# Entries that nothing prints, but that saved models and users' files may hold; and the names in each.
+_RETIRED = {
+    "report": {"flags": "", "no_flags": "", "line": "{line}"},
+    "measurements": {"item": "{file}{count}{means}"},
+}
 _NAME = re.compile(r"\{([^{}]*)\}")
 # Without these, a sentence would not say how far and which way the evidence points, or on what assumption.
-_ESSENTIAL = {"favoured", "other", "times", "weights"}
+_ESSENTIAL = {"favoured", "other", "times", "weights", "reason"}
 _MOST_BYTES = 1 << 20
 
 
@@ -40,8 +49,8 @@ class About:
     given: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, source: AboutSource) -> "About":
-        """From a TOML file, or from a dict of the same shape."""
+    def read(cls, source: AboutSource, saved: bool = False) -> "About":
+        """From a TOML file, or from a dict of the same shape. A `saved` one is that of a model file."""
         if source is None:
             return cls()
         place = "about" if isinstance(source, Mapping) else str(source)
@@ -50,7 +59,9 @@ class About:
             cause = f"{place} holds no entries."
             raise InputError(cause, "Fill it in, or leave out --about.", option="about")
         try:
-            about = cls({key: _checked(key, value) for key, value in entries.items()})
+            others = {key: value for key, value in entries.items() if key != "verbal_scale"}
+            marks = None if saved else cls({k: _checked(k, v) for k, v in others.items()}).marks
+            about = cls({key: _checked(key, value, marks) for key, value in entries.items()})
         except InputError as error:
             raise InputError(error.cause, error.cure, Place(place), "about") from None
         if about.text("decimal_mark") in ("", about.text("thousands_mark")):
@@ -72,14 +83,25 @@ class About:
 
     @classmethod
     def remembered(cls, model: "FrozenModel") -> "About":
-        """The words that a model was saved with. A version 1 file has only its verbal scale."""
-        return cls(model.words).with_scale(model.option("verbal_scale"))
+        """The words that a model was saved with, but for those that concern one case."""
+        words = {key: entry for key, entry in model.words.items() if key not in _OF_ONE_CASE}
+        if "verbal_scale" not in words and (scale := model.option("verbal_scale")):  # version 1
+            words["verbal_scale"] = VerbalScale.parse(scale).table()
+        return cls(words)
 
     def with_scale(self, text: str | None) -> "About":
         """With the scale of ``--verbal-scale``, if there is one."""
-        return (
-            About(self.given | {"verbal_scale": VerbalScale.parse(text).table()}) if text else self
-        )
+        if not text:
+            return self
+        return About(self.given | {"verbal_scale": VerbalScale.parse(text, self.marks).table()})
+
+    @property
+    def marks(self) -> tuple[str, str]:
+        return self.text("decimal_mark") or ".", self.text("thousands_mark")
+
+    @property
+    def case(self) -> dict[str, str]:
+        return self.given.get("case", {})
 
     def text(self, key: str) -> str:
         """A top-level entry, which is empty if it is not known."""
@@ -120,6 +142,12 @@ class About:
         marks = {".": self.text("decimal_mark"), ",": self.text("thousands_mark")}
         return "".join(marks.get(character, character) for character in text)
 
+    def figure(self, value: float, digits: int = 5) -> str:
+        """A number to so many significant digits, and with no exponent."""
+        return self.number(
+            np.format_float_positional(value + 0.0, digits, fractional=False, trim="-")
+        )
+
     def untranslated(self, *tables: str) -> Iterator[Notice]:
         """A warning if another language leaves some text of these tables in English."""
         missing = [] if self.given.get("verbal_scale") else ["verbal_scale"]
@@ -132,11 +160,12 @@ class About:
 
 
 def english_file() -> str:
-    """The file that users copy: about.toml, with each flag's sentence at the end of its table."""
+    """The file that users copy: about.toml, with each flag's sentences at the end of its table."""
     text = resources.files(__package__).joinpath("about.toml").read_text(encoding="utf-8")
     for flag in FLAGS:
         end = text.index("\n\n", text.index(f"\n[{flag.table}]"))
-        text = f"{text[:end]}\n{flag.wording_key} = {json.dumps(flag.sentence)}{text[end:]}"
+        remedy = f"\n{flag.wording_key}_remedy = {json.dumps(flag.remedy)}" if flag.remedy else ""
+        text = f"{text[:end]}\n{flag.wording_key} = {json.dumps(flag.sentence)}{remedy}{text[end:]}"
     return text
 
 
@@ -163,14 +192,16 @@ def _parsed(path: FilePath) -> dict[str, Any]:
         ) from None
 
 
-def _checked(key: str, value: Any) -> str | dict[str, str]:
+def _checked(key: str, value: Any, marks: Marks = None) -> str | dict[str, str]:
     _require_known(key, [*FACTS, *english()], "")
     if key == "verbal_scale" and isinstance(value, str):
-        return VerbalScale.parse(value).table()
+        return VerbalScale.parse(value, marks).table()
     if not isinstance(english().get(key), dict):
         return _as_text(key, value)
     if not isinstance(value, Mapping):
         raise InputError(f"{key} must be a table: put its entries below a line [{key}].")
+    if key == "case":
+        value = {name: _case_fact(name, fact) for name, fact in value.items()}
     table = {str(name): _as_text(f"{key}.{name}", text) for name, text in value.items()}
     for name, text in table.items():
         if not text.strip():
@@ -179,7 +210,15 @@ def _checked(key: str, value: Any) -> str | dict[str, str]:
             raise InputError(f"{name} stands in the table [{key}]. Move it above the first table.")
         if key in _TEMPLATES:
             _check_template(key, name, text)
-    return VerbalScale.of(table).table() if key == "verbal_scale" and table else table
+    return VerbalScale.of(table, marks).table() if key == "verbal_scale" and table else table
+
+
+def _case_fact(name: str, fact: Any) -> Any:
+    """An id may be a whole number, and the exhibits a list."""
+    _require_known(name, list(CASE_FACTS), " in [case]")
+    if isinstance(fact, list):
+        return "; ".join(map(str, fact))
+    return str(fact) if type(fact) is int else fact
 
 
 def _as_text(key: str, value: Any) -> str:
@@ -192,8 +231,9 @@ def _check_template(table: str, key: str, text: str) -> None:
     if table == "warnings":  # any code may be given words
         offered = {"text", "code"}
     else:
-        _require_known(key, list(english()[table]), f" in [{table}]")
-        offered = set(_NAME.findall(english()[table][key]))
+        known = _RETIRED.get(table, {}) | english()[table]
+        _require_known(key, list(known), f" in [{table}]")
+        offered = set(_NAME.findall(known[key]))
     if re.search("[{}]", _NAME.sub("", text)):
         raise InputError(f"{table}.{key} has a brace without its partner. Add that, or remove it.")
     used = set(_NAME.findall(text))

@@ -1,14 +1,19 @@
 """The two sides of an LR in words, each to follow the word "if"."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from evidstat.casework.sides import Sides, find_class
 from evidstat.casework.wording.about import About
 from evidstat.core.errors import InputError, listed, quoted
-from evidstat.io.vocabulary import NONTARGETS
+from evidstat.io.vocabulary import normal
 
-_SAME_SOURCE = ("SS", "same", "KM", "mated", "same-source", "match")
+_SAME = "target tgt tar genuine ss same km mated match samesource"
+_DIFFERENT = (
+    "nontarget imp non impostor imposter ds different knm nonmated nonmatch differentsource"
+)
+_MEANINGS = dict.fromkeys(_SAME.split(), "same_source") | {"spoof": "spoof", "bonafide": "genuine"}
+_MEANINGS |= dict.fromkeys(_DIFFERENT.split(), "different_sources")
 
 
 def propositions(
@@ -16,7 +21,7 @@ def propositions(
 ) -> tuple[str, str]:
     """The laboratory's propositions, or else plain ones. `target` is the model's own, if any."""
     if not about.propositions:
-        return _plain(about, sides)
+        return _plain(about, sides, classes)
     if _by_side(about, classes):
         return _hp_and_hd(about, sides, classes, target)
     texts, joint = _by_class(about, classes), f" {about.say('statement', 'or')} "
@@ -76,13 +81,32 @@ def _whose(classes: Sequence[Any]) -> InputError:
     )
 
 
-def _plain(about: About, sides: Sides) -> tuple[str, str]:
-    names = sides.classes
-    if not sides.grouped and names[0] in _SAME_SOURCE and names[1] in NONTARGETS:
-        return about.say("statement", "same_source"), about.say("statement", "different_sources")
+def class_name(about: About, label: Any, classes: Sequence[Any]) -> str:
+    """How to call a class after the word "of": as the laboratory does, by its meaning, or in quotes."""
+    if str(label) in about.given.get("names", {}):
+        return about.name(label)
+    if meaning := _meaning(label, classes):
+        return about.say("statement", f"{meaning}_name")
+    return about.say("statement", "quoted", name=label)
+
+
+def _meaning(label: Any, classes: Sequence[Any]) -> str | None:
+    """What a usual label stands for. A target is the same source only beside a non-target."""
+    meanings = [_MEANINGS.get(normal(str(name))) for name in classes]
+    meaning = meanings[list(classes).index(label)]
+    if meaning in ("same_source", "different_sources"):
+        is_paired = meanings.count("same_source") == meanings.count("different_sources") == 1
+        return meaning if is_paired else None
+    return meaning
+
+
+def _plain(about: About, sides: Sides, classes: Sequence[Any]) -> tuple[str, str]:
+    def worded(side: Iterable[Any]) -> str:
+        meanings = {label: _meaning(label, classes) for label in side}
+        parts = [about.say("statement", meaning) for meaning in meanings.values() if meaning]
+        if names := [class_name(about, label, classes) for label in side if not meanings[label]]:
+            parts.append(about.say("statement", "class", name=joint.join(names)))
+        return joint.join(parts)
+
     joint = f" {about.say('statement', 'or')} "
-    first, second = (
-        about.say("statement", "class", name=joint.join(map(about.name, side)))
-        for side in (sides.numerator, sides.denominator)
-    )
-    return first, second
+    return worded(sides.numerator), worded(sides.denominator)

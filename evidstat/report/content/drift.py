@@ -4,13 +4,16 @@ import math
 
 from evidstat.casework.drift import Drift
 from evidstat.casework.findings import Cost
+from evidstat.core.errors import counted
+from evidstat.core.scales import likelihood_ratio
 from evidstat.report.content import tables
 from evidstat.report.document.text import TextTable, number, percent
 from evidstat.results.evaluation import ModelCheckResult
 
 METHOD = (
     "The model has drifted if its Cllr is measurably higher than in its validation, if measurably "
-    "many trials are out of its range, or if it has lost much of its calibration. With few trials "
+    "many trials are out of its range, if it has lost much of its calibration, or if the "
+    "trials refute one of its bounds. With few trials "
     "or sources, a real drift can go unseen."
 )
 
@@ -36,6 +39,15 @@ def _signs(drift: Drift, result: ModelCheckResult) -> list[str]:
         f"{share} of the new trials are out of its range": drift.out_of_range,
         "its LRs have lost calibration": drift.miscalibrated,
     }
+    if fault := drift.overstated:
+        limit, observed = (
+            likelihood_ratio(lr, True) for lr in (fault.bound_log10, fault.observed_log10)
+        )
+        true, favoured = map(tables.as_word, (fault.true, fault.favoured))
+        text = (
+            f"{counted(fault.count, f'new {true} trial')} reached its limit of {limit} in favour of"
+        )
+        signs[f"{text} {favoured}, where the new trials support about {observed}"] = True
     return [sign for sign, holds in signs.items() if holds]
 
 

@@ -8,6 +8,7 @@ from evidstat.casework.comparer import MeasurementModel
 from evidstat.casework.findings import Cost, Findings
 from evidstat.casework.formula import Curve, Formula
 from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.scope import Scope
 from evidstat.casework.wording.about import FACTS
 from evidstat.core.scales import SCALES
 from evidstat.report.content import tables
@@ -18,6 +19,7 @@ from evidstat.report.document.text import (
     linear_formula,
     number,
     percent,
+    shorten,
     significant,
 )
 from evidstat.results.inspection import ModelInspection
@@ -36,6 +38,7 @@ def model_blocks(found: ModelInspection) -> Blocks:
         if found.formulas and len(found.curves[0].inputs[0]) > 1
         else _curves(model, found.curves),
         f"--json has the {more} other pairs of classes." if more > 0 else None,
+        _scope(model.scope),
         _range(model),
         _bounds(model),
         "\n".join(_validation(model.findings)) if model.findings else _other_validation(model),
@@ -81,7 +84,7 @@ def _two_level(model: MeasurementModel) -> Iterator[str]:
     taken = f", after {transform}" if transform else ""
     averaged = f", averaged by {columns.sample}" if columns.sample else ""
     yield f"Features: {tables.names(columns.features)}{taken}{averaged}"
-    yield "Replicates in its validation: {} against {}".format(*comparer.usual_replicates())
+    yield f"Replicates in its validation: {comparer.usual_replicates_in_words()}"
     yield from (f"Note: {text}" for text in fit.notes_)
     yield f"\nIts calibration: {model.estimator.title}"
 
@@ -108,6 +111,12 @@ def _curves(model: FrozenModel, curves: list[Curve]) -> TextTable:
     ]
     other = f" against {curves[0].denominator}" if len(curves) == 1 else ", unbounded"
     return TextTable([first, *columns], rows, f"log10 LR of {curves[0].numerator}{other}:")
+
+
+def _scope(scope: Scope) -> str:
+    ranges = (f"{name} from {low:.7g} to {high:.7g}" for name, (low, high) in scope.ranges.items())
+    parts = [*(shorten(str(clause), 200) for clause in scope.clauses), *ranges]
+    return f"Scope: {'; '.join(parts)}" if parts else ""
 
 
 def _range(model: FrozenModel) -> TextTable:

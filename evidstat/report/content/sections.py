@@ -45,6 +45,7 @@ _SCOPE = {
     "author": "Author",
     "population": "Population",
     "conditions": "Conditions",
+    "source": "What a source is",
     "grounds": "Relevance to cases",
 }
 

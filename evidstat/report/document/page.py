@@ -1,7 +1,7 @@
 """A report as one HTML file that needs nothing else."""
 
 import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -49,6 +49,7 @@ class Folded:
     table: TextTable
 
 
+Facts = Iterator[tuple[str, str]]  # each a name and its text
 Block = str | TextTable | Folded | None
 
 
@@ -58,7 +59,7 @@ class Section:
     blocks: Sequence[Block] = ()
     plots: Sequence[Plot] = ()
     facts: Sequence[tuple[str, str]] = ()
-    blanks: Sequence[str] = ()  # lines to fill in by hand
+    blanks: Sequence[Sequence[str]] = ()  # rows of lines to fill in by hand
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Page:
     headline: Sequence[tuple[str, str]] = ()
     warnings: Sequence[str] = field(default_factory=list)
     failed: bool = False
+    withheld: bool = False
     language: str = "en"
     conclusion_title: str = "Conclusion"
     warnings_title: str = "Warnings"

@@ -26,14 +26,14 @@ def write_case_reports(
     """A page for each case, and its figures, all together or not at all."""
     if os.path.lexists(out) and not out.is_dir():
         raise InputError(f"{out} is a file.", "Give a folder with --report.", option="report")
-    stems, pages, files = _stems(cases), CasePages(work), {}
+    stems, pages, files = _stems(cases, work.wording.about.case.get("id")), CasePages(work), {}
     _check(out, [f"{stem}.html" for stem in stems], inputs, force)
     with own_style():
         for stem, case in zip(stems, cases, strict=True):
             page = pages.page(case)
             files[f"{stem}.html"] = page.html()
             files |= {f"figures/{stem}-{name}.svg": plot.svg for name, plot in page.plots.items()}
-            if curves := pages.curves:
+            if "tippett" in page.plots and (curves := pages.curves):
                 files[f"figures/{stem}-tippett.csv"] = csv_file(pd.DataFrame(vars(curves)))
     _check(out, files, inputs, force)
     with writing(out), stops_held():
@@ -50,9 +50,10 @@ def _check(out: Path, names: Collection[str], inputs: Collection[str], force: bo
         check_writable(path, force)
 
 
-def _stems(cases: Sequence[Case]) -> list[str]:
+def _stems(cases: Sequence[Case], stated_id: str | None) -> list[str]:
     """File names that are safe on any system, and differ even where capitals do not count."""
-    ids = [re.sub(r"[^\w]+", "-", case.id or "")[:_LONGEST_ID].strip("-") for case in cases]
+    names = [stated_id] if stated_id and len(cases) == 1 else [case.id or "" for case in cases]
+    ids = [re.sub(r"[^\w]+", "-", name)[:_LONGEST_ID].strip("-") for name in names]
     uses = Counter(name.casefold() for name in ids)
     stems = []
     for name, case in zip(ids, cases, strict=True):

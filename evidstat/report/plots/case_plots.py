@@ -75,7 +75,9 @@ def tippett_figure(work: Casework, case: Case, curves: TippettCurves) -> Figure:
 
 def simplex_figure(work: Casework, case: Case, trials: Sample) -> Figure:
     about, (figure, (ax,)) = work.wording.about, canvas(size=(4.8, 3.2))
-    simplex(ax, trials.evidence, trials.codes, [about.name(c) for c in trials.evidence.classes])
+    simplex(
+        ax, trials.evidence, trials.codes, list(map(work.wording.name, trials.evidence.classes))
+    )
     point = softmax(case.evidence.log_likelihoods) @ CORNERS
     label = literal(about.say("report", "this_case"))
     ax.plot(*point, "*", color=_CASE, mec="white", mew=0.6, ms=15, label=label, clip_on=False)

@@ -29,6 +29,7 @@ from evidstat.io.roles.scores import unlabelled_scores
 from evidstat.io.selection import selected
 from evidstat.io.submission import InputLayout
 from evidstat.io.table import Table
+from evidstat.models.two_level.calibrator import as_scores
 from evidstat.results.run import HashedFile
 from evidstat.workflows.options import ApplyOptions
 from evidstat.workflows.steps.model_scores import (
@@ -56,9 +57,12 @@ class Cases:
     items: Sequence[MeasuredItem] = ()
     covariates: Covariates | None = None
     layout: InputLayout | None = None
+    table: Table | None = None
+    raw_llr: FloatArray | None = None  # a two-level model's, before calibration
 
     def weighed(self, model: FrozenModel, sides: Sides | None, unbounded: bool) -> WeighedCases:
-        return WeighedCases(model, self.scores, self.covariates, sides, unbounded, self.items)
+        given = self.items, self.table, self.score_names
+        return WeighedCases(model, self.scores, self.covariates, sides, unbounded, *given)
 
     def described(self, flagged: BoolArray) -> str:
         """Some of the rows, in words."""
@@ -117,6 +121,7 @@ def read_cases(frozen: FrozenModel, options: ApplyOptions) -> Cases:
         [HashedFile(Path(file.name).name, file.sha256) for file in sources.values()],
         covariates=covariates and covariates[rows],
         layout=InputLayout(given.take(rows), replaced),
+        table=table.take(rows),
     )
 
 
@@ -138,18 +143,20 @@ def _read_items(frozen: MeasurementModel, options: ApplyOptions) -> Cases:
     files = [read_item(data, reading, preparation.columns, name) for name, data in given.items()]
     refuse_unused_clauses(reading, files)
     control, recovered = items = [MeasuredItem(frozen.comparer, file) for file in files]
+    raw_llr = frozen.comparer.llr(control.replicates, recovered.replicates)
     row: dict[str, object] = {"control": files[0].file, "recovered": files[1].file}
     for name, item in zip(given, items, strict=True):
         row[f"{name}_replicates"] = len(item.replicates.rows)
     return Cases(
         frame=pd.DataFrame([row]),
-        scores=frozen.comparer.scores(control.replicates, recovered.replicates),
+        scores=as_scores(raw_llr),
         lines=np.ones(1, dtype=int),
         unit="row",
         notices=[n for file in files for n in (*file.table.notices, *preparation.notices(file))],
         score_names=(),
         files=[HashedFile(Path(file.file).name, file.sha256) for file in files],
         items=items,
+        raw_llr=raw_llr,
     )
 
 

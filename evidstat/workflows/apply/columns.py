@@ -8,7 +8,7 @@ import pandas as pd
 
 from evidstat.aitchison.composition import Composition
 from evidstat.casework.cases import WeighedCases
-from evidstat.casework.flags import RaisedFlags
+from evidstat.casework.raised_flags import RaisedFlags
 from evidstat.casework.wording.statements import Weighed, Wording
 from evidstat.core.arrays import set_ends
 from evidstat.core.errors import InputError, listed, quoted

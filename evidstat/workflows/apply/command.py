@@ -1,14 +1,17 @@
 """`apply`: evidence for new trials, from a saved model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from evidstat.casework.cases import WeighedCases
 from evidstat.casework.file.saving import given_model
-from evidstat.casework.flags import RaisedFlags
 from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.later_check import LaterCheck
+from evidstat.casework.raised_flags import RaisedFlags, checked_reasons, withholding_codes
+from evidstat.core.arrays import LN10
 from evidstat.core.errors import InputError
 from evidstat.core.notices import Notice, note, warn
 from evidstat.io.writing import write_atomically
@@ -17,7 +20,7 @@ from evidstat.report.files.spreadsheet import csv_file
 from evidstat.results.application import ApplyResult
 from evidstat.workflows.apply import columns
 from evidstat.workflows.apply.cases import Cases, read_cases
-from evidstat.workflows.apply.reports import report_cases
+from evidstat.workflows.apply.reports import case_id_notices, report_cases
 from evidstat.workflows.apply.submission import submit
 from evidstat.workflows.apply.wording import weighed_cases, wording_notices, wording_of
 from evidstat.workflows.options import ApplyOptions
@@ -37,9 +40,9 @@ def apply(options: ApplyOptions) -> pd.DataFrame:
     -------
     data frame
         The columns of `data`, and then each row's evidence. Two classes give `log10_lr`, `bounded`,
-        `out_of_range` and `statement`. More give the ilr coordinates, the log-likelihoods and
-        `beyond_bounds`, and with a `target` those of two classes too. An ordinal model also gives
-        its probabilities and its set.
+        `out_of_range`, `statement` and `withheld`, whose codes say why a row's LR must not be reported.
+        More give the ilr coordinates, the log-likelihoods and `beyond_bounds`, and with a `target` those
+        of two classes too. An ordinal model also gives its probabilities and its set.
     """
     result = apply_model(options)
     warn(result.notices, stacklevel=3)
@@ -67,12 +70,15 @@ def _weigh(frozen: FrozenModel, options: ApplyOptions) -> ApplyResult:
         cause = "--alpha is for ordinal models, and this is not one."
         raise InputError(cause, "Leave it out.", option="alpha")
     prior = None if options.prior is None else columns.as_prior(options.prior, estimator)
+    reasons = checked_reasons(options.despite)
+    check = None if options.checked is None else LaterCheck.read(options.checked, frozen.sha256)
     given = read_cases(frozen, options)
     if options.report is not None:
         count, limits = len(given.frame), options.reading().limits
         limits.check("case_reports", count, f"--report would write {count} reports")
     cases = given.weighed(frozen, wording.sides if wording else None, options.unbounded)
-    flags, weighed = RaisedFlags.on(cases), []
+    cases, weighed = replace(cases, later_check=check), []
+    flags = RaisedFlags.on(cases, overruled=withholding_codes() if frozen.ordered else reasons)
 
     notices = [*given.notices, *flags.notices(given.described), *_bounds_notices(cases, given)]
     added = {} if frozen.two_classes else columns.by_class(flags)
@@ -81,15 +87,24 @@ def _weigh(frozen: FrozenModel, options: ApplyOptions) -> ApplyResult:
         sets, shortage = columns.ordinal(estimator, cases.evidence, alpha)
         added, notices = sets | added, shortage + notices
     if wording:
-        weighed = weighed_cases(flags, options.interval)
+        weighed = weighed_cases(flags, reasons, options.interval)
         notices += wording_notices(frozen, wording, options)
         added |= columns.likelihood_ratios(flags, weighed, wording)
         if options.report is not None:
+            notices += case_id_notices(given, wording.about)
             report_cases(options, wording, given, cases, weighed)
     if estimator.conditions_:
         added["condition_unseen"] = cases.pooled()
     if prior is not None:
         added |= columns.posteriors(cases, prior)
+    if given.raw_llr is not None:
+        added["raw_log10_lr"] = given.raw_llr / LN10
+    if not frozen.ordered:
+        added["withheld"] = flags.withheld()
+    for code in reasons.keys() - {flag.code for flag in flags.rows if flag.withholds}:
+        notices.append(
+            note("nothing-overruled", f"No case is withheld as {code}, so none was overruled.")
+        )
     frame, renamed = columns.joined(given.frame, added)
     return ApplyResult(frame, (*notices, *renamed), weighed)
 

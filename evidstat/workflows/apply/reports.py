@@ -1,6 +1,6 @@
 """``apply --report``: from the rows of the input and their LRs to a report for each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,11 @@ import pandas as pd
 
 from evidstat.casework.cases import WeighedCases
 from evidstat.casework.contributions import contributions
+from evidstat.casework.derivation import Derivation
+from evidstat.casework.wording.about import About
 from evidstat.casework.wording.statements import Weighed, Wording
+from evidstat.core.errors import listed, quoted
+from evidstat.core.notices import Notice, warning
 from evidstat.io import vocabulary as known
 from evidstat.results.application import Case, Casework
 from evidstat.workflows.apply.cases import Cases
@@ -26,22 +30,45 @@ def report_cases(
     from evidstat.report.files.case_files import write_case_reports  # late: it loads matplotlib
 
     frozen, unbounded, frame = cases.model, cases.unbounded, given.frame.rename(columns=str)
-    work = Casework(frozen, wording, unbounded, model_file(options.model, frozen), given.files)
+    model = model_file(options.model, frozen)
+    work = Casework(frozen, wording, unbounded, model, given.files, cases.later_check)
     id_column = _id_column(frame, given.score_names)
     order = sorted(frame.columns, key=lambda name: name not in given.score_names)
     reported = []
     for index, row in enumerate(frame[order].astype(object).to_dict("records")):
         cells = {name: str(cell) for name, cell in row.items() if not _is_blank(cell)}
         name = " / ".join(Path(item.measured.file).stem for item in given.items)
-        name, line = name or cells.get(id_column) or "", int(given.lines[index])
+        name = name or cells.get(id_column, "")
         covariates = given.covariates and given.covariates[[index]]
-        split = contributions(frozen, given.scores[[index]], wording.sides, unbounded, covariates)
-        evidence = cases.issued.evidence[index]
-        reported.append(
-            Case(name or None, line, cells, weighed[index], evidence, given.items, split)
+        case = Case(
+            name or None,
+            index + 1,
+            int(given.lines[index]),
+            cells,
+            weighed[index],
+            cases.issued.evidence[index],
+            Derivation.of(cases, index, given.raw_llr),
+            given.items,
+            contributions(frozen, given.scores[[index]], wording.sides, unbounded, covariates),
         )
+        reported.append(case)
     folder = Path(options.report or "")
     write_case_reports(work, reported, folder, options.input_paths(), options.force)
+
+
+def case_id_notices(given: Cases, about: About) -> Iterator[Notice]:
+    """The [case] table goes on every report, so the input should be of that case."""
+    if not (stated := about.case.get("id")):
+        return
+    tables = [given.table, *(item.measured.table for item in given.items)]
+    for column in (column for table in tables if table for column in table):
+        if known.normal(column.name) in ("case", "caseid", "casenumber", "caseno"):
+            others = [id for id in column.counts if known.normal(id) != known.normal(stated)]
+            if others:
+                text = f"The id in [case] is {quoted(stated)}, but {column.file} has {listed(others, 3)}."
+                yield warning(
+                    "case-id-differs", text, "Check --about, or choose the rows with --where."
+                )
 
 
 def _id_column(frame: pd.DataFrame, scores: Sequence[str]) -> str | None:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from evidstat.casework.flags import RaisedFlags
 from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.raised_flags import RaisedFlags, withholding_codes
 from evidstat.core.errors import InputError, Place, counted
 from evidstat.core.notices import note
 from evidstat.io.roles.scores import class_columns
@@ -26,6 +26,7 @@ def _check(frozen: FrozenModel, options: ApplyOptions, path: Path) -> None:
         "report": options.report, "interval": options.interval, "prior": options.prior is not None,
         "alpha": options.alpha is not None, "hp": options.hp, "hd": options.hd,
         "verbal_scale": options.verbal_scale, "about": options.about is not None,
+        "despite": options.despite, "checked": options.checked,
     }  # fmt: skip
     cause = "A submission holds only LLRs, so it cannot take {flag}."
     options.refuse_given(for_cases, cause, "Run them apart.")
@@ -53,5 +54,5 @@ def submit(frozen: FrozenModel, options: ApplyOptions, path: Path) -> ApplyResul
         table, what = given.layout.with_llr(cases.issued.llr), f"natural-log LRs of {cases.sides}"
     write_atomically(path, file_content(table, path), options.force)
     wrote = f"Wrote {counted(len(table), 'row')} to {path}, with unbounded {what}."
-    doubts = RaisedFlags.on(cases).notices(given.described)
+    doubts = RaisedFlags.on(cases, overruled=withholding_codes()).notices(given.described)
     return ApplyResult(as_frame(table), (*given.notices, *doubts, note("submitted", wrote)))

@@ -1,11 +1,11 @@
 """The two sides of the LRs of `apply`, and their words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from evidstat.casework.flags import RaisedFlags
 from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.raised_flags import RaisedFlags
 from evidstat.casework.sides import Sides
 from evidstat.casework.wording.about import About
 from evidstat.casework.wording.propositions import propositions
@@ -29,7 +29,13 @@ def wording_of(frozen: FrozenModel, options: ApplyOptions) -> Wording | None:
         "verbal_scale": options.verbal_scale,
         "about": options.about is not None,
     }
-    for_an_lr = sides_and_words | {"interval": options.interval, "report": options.report}
+    for_an_lr = {
+        **sides_and_words,
+        "interval": options.interval,
+        "report": options.report,
+        "despite": options.despite,
+        "checked": options.checked,
+    }
     if frozen.ordered:
         cause = "{flag} is for an LR, which an ordinal model does not give."
         options.refuse_given(for_an_lr, cause, "Leave it out.")
@@ -42,13 +48,13 @@ def wording_of(frozen: FrozenModel, options: ApplyOptions) -> Wording | None:
         cause = "Give both propositions, --hp and --hd, or neither."
         raise InputError(cause, option="hd" if hp else "hp")
     if hp is None or hd is None:
-        return Wording(
-            about, sides, propositions(about, sides, frozen.classes, frozen.target_class())
-        )
+        texts = propositions(about, sides, frozen.classes, frozen.target_class())
+        is_remembered = bool(about.propositions and not options.words.propositions)
+        return Wording(about, sides, texts, frozen.classes, is_remembered)
     if sides.assumed:
         cause = f"--hp could stand for either of {listed(frozen.classes)}."
         raise InputError(cause, "Say which with --target.", option="target")
-    return Wording(about, sides, (hp, hd))
+    return Wording(about, sides, (hp, hd), frozen.classes)
 
 
 def sides_of(frozen: FrozenModel, options: ApplyOptions) -> Sides:
@@ -68,6 +74,14 @@ def wording_notices(
     if options.hp is not None or about.propositions or sides.assumed or frozen.elub_log10 is None:
         rescaled = " The weights were scaled to sum to one." if sides.rescaled else ""
         yield note("lr-sides", f"The LRs weigh {sides}.{rescaled}")
+    if wording.remembered:
+        text = (
+            "The propositions are those that the model remembers, and were not given for this case."
+        )
+        yield note("propositions-remembered", text, "--hp and --hd, or --about, give its own.")
+    elif options.report is not None and options.hp is None and not about.propositions:
+        text = "The report's propositions are worded from the labels alone."
+        yield note("propositions-assumed", text, "--hp and --hd, or --about, give the case's own.")
     if frozen.findings is None:
         yield note(
             "not-validated",
@@ -80,7 +94,7 @@ def wording_notices(
     if options.interval:
         yield from _interval_notices(frozen)
     if options.report is not None:
-        yield from about.untranslated("report", "warnings")
+        yield from about.untranslated("report", "criteria", "warnings")
 
 
 def _interval_notices(frozen: FrozenModel) -> Iterator[Notice]:
@@ -99,7 +113,9 @@ def _interval_notices(frozen: FrozenModel) -> Iterator[Notice]:
         )
 
 
-def weighed_cases(flags: RaisedFlags, with_interval: bool) -> list[Weighed]:
+def weighed_cases(
+    flags: RaisedFlags, reasons: Mapping[str, str], with_interval: bool
+) -> list[Weighed]:
     """Each case's LR with its flags."""
     cases, llr = flags.cases, flags.cases.issued.llr
     ends: list[tuple[float, float] | None] = [None] * len(llr)
@@ -107,7 +123,7 @@ def weighed_cases(flags: RaisedFlags, with_interval: bool) -> list[Weighed]:
         low, high = cases.interval().T
         ends = list(zip(_log10(np.minimum(low, llr)), _log10(np.maximum(high, llr)), strict=True))
     columns = _log10(llr), cases.at_least().tolist(), map(flags.of_case, range(len(llr))), ends
-    return [Weighed(*case) for case in zip(*columns, strict=True)]
+    return [Weighed(*case, reasons) for case in zip(*columns, strict=True)]
 
 
 def _log10(llr: FloatArray) -> list:

@@ -8,8 +8,8 @@ import numpy as np
 from evidstat.casework.cases import WeighedCases
 from evidstat.casework.drift import Drift
 from evidstat.casework.file.saving import given_model
-from evidstat.casework.flags import RaisedFlags
 from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.raised_flags import RaisedFlags
 from evidstat.casework.sides import find_class
 from evidstat.casework.wording.about import About
 from evidstat.core.arrays import FloatArray

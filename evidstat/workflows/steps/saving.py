@@ -8,6 +8,7 @@ from evidstat.casework.file.validation_entries import validation_entry
 from evidstat.casework.findings import thinned
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.refits import Refits
+from evidstat.casework.scope import Scope
 from evidstat.core.errors import quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io.reading import FilePath
@@ -44,7 +45,8 @@ def save_validated(
         target=run.target,
         elub_log10=assessment.range_log10(*result.classes) if two_classes else None,
         elub_matrix_log10=None if two_classes else assessment.bounds_log10,
-        words=run.about.given,
+        words={key: entry for key, entry in run.about.given.items() if key != "case"},
+        scope=Scope.of(options.reading().where, fitter.rows.covariates),
         validation=validation_entry(assessment, trials, result.verdicts, result.notices),
         provenance=run.provenance(),
         held_out=thinned(assessment.sample),

@@ -41,13 +41,14 @@ def test_two_classes(cli, model):
         "bounded",
         "out_of_range",
         "statement",
+        "withheld",
     ]
     assert out.case[0] == "007"
     assert_allclose(out.log10_lr, [*expected[:2], *saved.casework_.elub_log10[::-1]], atol=1e-8)
     assert out.bounded.tolist() == out.out_of_range.tolist() == [False, False, True, True]
     assert "more probable if the items have the same source than if" in out.statement[0]
     assert "more probable if the items have different sources than if" in out.statement[1]
-    assert "outside the range" in out.statement[2]
+    assert "far outside the range" in out.statement[2]
     assert_allclose(saved.evidence([[1e9]]).llr("SS", "DS") / np.log(10), expected[2])
     free = es.apply(model, pd.DataFrame({"score": [1e9]}), unbounded=True, prior="DS=9,SS=1").iloc[
         0
@@ -88,7 +89,8 @@ def test_the_wording_can_be_replaced(cli, model):
         (10, "10 times more probable if A than if B: moderate support"),
         (1 / 999, "990 times more probable if B than if A: moderately strong"),
         (1e4, "10,000 times more probable if A than if B: very strong"),
-        (2.5e12, "2.5 × 10^12 times more probable if A than if B: extremely strong"),
+        (2.5e12, "2,500,000,000,000 times more probable if A than if B: extremely strong"),
+        (1e40, "at least 1,000,000,000,000,000 times more probable if A than if B"),
     ],
 )
 def test_statements_never_overstate(lr, words):
@@ -156,7 +158,7 @@ def test_propositions_are_never_tied_to_classes_by_the_alphabet(here):
         bootstrap=0,
         save="m.json",
     )
-    case, words = pd.DataFrame({"score": [99.0]}), {"hp": "it is one gun", "hd": "it is two"}
+    case, words = pd.DataFrame({"score": [10.0]}), {"hp": "it is one gun", "hd": "it is two"}
     with pytest.raises(es.InputError, match="Say which with --target"):
         es.apply("m.json", case, **words)
     out = es.apply("m.json", case, target="same gun", **words).iloc[0]

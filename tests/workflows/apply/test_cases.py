@@ -50,7 +50,7 @@ def test_a_map_that_turns_round(here, sign):
 
 def test_apply_counts_what_it_bounded(cli):
     es.calibrate(llr_frame(), methods="lda", save="m.json", bootstrap=0)
-    Path("c.csv").write_text("score\n0.5\n6.5\n99\n")
+    Path("c.csv").write_text("score\n0.5\n6.5\n9\n")
     assert "2 of 3 rows, first at line 3" in cli("apply", "m.json", "c.csv").stderr
     assert "Bounded" not in cli("apply", "m.json", "c.csv", "--unbounded").stderr
 
@@ -76,5 +76,5 @@ def test_a_held_score_that_strengthens_the_lr_is_said_and_is_no_at_least(here):
     held, free = (es.apply("m.json", case, unbounded=own).iloc[0] for own in (False, True))
     assert 0 < free.log10_lr < held.log10_lr
     assert "at least" not in held.statement
-    assert "replaced by the nearest value" in held.statement
+    assert "nearest result within the validated range was used" in held.statement
     assert "held at the limit" not in held.statement

@@ -12,7 +12,7 @@ from simulation import two_sided
 from support import ROOT, blob_frame, llr_frame, quiet
 
 pytestmark = quiet
-CASES = pd.DataFrame({"score": [0.0, -2.0, 50.0]})
+CASES = pd.DataFrame({"score": [0.0, -2.0, 9.0]})
 
 
 def width(frame, **options):
@@ -40,7 +40,7 @@ def test_it_is_off_by_default_and_keeps_the_bounds_and_the_direction(here):
     out = es.apply("m.json", CASES, interval=True)
     assert out.log10_lr.between(out.log10_lr_low, out.log10_lr_high).all()
     assert out.log10_lr_high[2] == es.load("m.json").casework_.elub_log10[1]
-    assert out.statement.str.contains("sensitivity .*to the calibration sample").all()
+    assert out.statement.str.contains("a 95% interval").tolist() == [True, True, False]
     assert out.statement.str.contains("reach the same limit").tolist() == [False, False, True]
     turned = es.apply("m.json", CASES, interval=True, target="nontarget")
     assert_allclose(turned.log10_lr_low, -out.log10_lr_high)

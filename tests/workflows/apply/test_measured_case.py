@@ -45,17 +45,15 @@ def test_the_lr_is_the_two_level_one_calibrated_and_bounded(model):
 @pytest.mark.parametrize(
     ("items", "said"),
     [
-        (
-            (CONTROL.assign(K=CONTROL.K + 40), RECOVERED),
-            "The control item is unlike the background",
-        ),
+        ((CONTROL.assign(K=CONTROL.K + 40), RECOVERED), "The control item is unlike any source"),
         (
             (CONTROL, RECOVERED.assign(L=RECOVERED.L + np.array([-6, 6]))),
             "recovered item are more scattered",
         ),
         ((CONTROL[:1], RECOVERED), "numbers of replicates are unlike"),
         ((CONTROL, RECOVERED.iloc[[0, 0]]), "recovered item is a copy or the mean"),
-        ((CONTROL, CONTROL), "a measurement in common"),
+        ((CONTROL, NEW[1:3]), "a measurement in common"),
+        ((CONTROL, CONTROL), "no measurement of its own"),
     ],
 )
 def test_flags(model, items, said):
@@ -82,7 +80,7 @@ def test_the_case_report(cli, model):
         "Two-level mixture model",
         "coat.xlsx, SHA-256",
         "2 against 2",
-        f"K: {CONTROL.K.mean():.4g}",
+        f">{CONTROL.K.mean():.4g}<",
     ):
         assert text in page
     assert (

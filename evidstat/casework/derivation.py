@@ -1,0 +1,47 @@
+"""The steps from a case's data to its LR, for an expert to recompute."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from evidstat.casework.cases import WeighedCases
+from evidstat.casework.formula import Formula, formulas
+from evidstat.casework.issuing import bounded_among
+from evidstat.core.arrays import LN10, FloatArray
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """All logarithms are to base 10.
+
+    Attributes
+    ----------
+    raw : A two-level model's LR before calibration, if there is such a model.
+    inputs, used : The estimator's inputs by name, as they came and as held within their range.
+    formula, calibrated : The calibration, if it is a line; and the LR that it gives before any bounds.
+    likelihoods : If a side has several classes, that of each within the bounds, against the greatest.
+    """
+
+    raw: float | None
+    inputs: dict[str, float]
+    used: dict[str, float]
+    formula: Formula | None
+    calibrated: float
+    likelihoods: dict[Any, float]
+
+    @classmethod
+    def of(cls, cases: WeighedCases, row: int, raw_llr: FloatArray | None) -> "Derivation":
+        model, sides, evidence = cases.model, cases.sides, cases.evidence[[row]]
+        assert sides is not None
+        x, terms = cases.inputs[row], model.estimator.inputs_.terms
+        used = x if cases.unbounded else x.clip(*model.estimator.range_)
+        lines = [] if sides.grouped else formulas(model, [(sides.classes[0], sides.classes[1])])
+        weighed = bounded_among(evidence, model.bounds_to_issue(cases.unbounded), sides.classes)
+        logs = (weighed.log_likelihoods[0] - weighed.log_likelihoods.max()) / LN10
+        return cls(
+            None if raw_llr is None else float(raw_llr[row] / LN10),
+            dict(zip(terms, x.tolist(), strict=True)),
+            dict(zip(terms, used.tolist(), strict=True)),
+            lines[0] if lines else None,
+            float(sides.llr(evidence)[0] / LN10),
+            dict(zip(weighed.classes, logs.tolist(), strict=True)) if sides.grouped else {},
+        )

@@ -1,0 +1,91 @@
+"""The flags that hold of some cases, and what follows: their columns, notices and withheld LRs."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from evidstat.casework.cases import WeighedCases
+from evidstat.casework.flags import FLAGS, NONE, NOTE, Flag
+from evidstat.core.arrays import BoolArray
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.notices import Notice, note, warning
+
+
+@dataclass(frozen=True)
+class RaisedFlags:
+    """Each flag with the rows of which it holds. Those whose codes are `overruled` withhold nothing."""
+
+    cases: WeighedCases
+    rows: dict[Flag, BoolArray]
+    overruled: Collection[str] = ()
+
+    @classmethod
+    def on(cls, cases: WeighedCases, overruled: Collection[str] = ()) -> "RaisedFlags":
+        flags = (flag for flag in FLAGS if flag.table in cases.model.wording_tables)
+        rows = {flag: np.broadcast_to(flag.test(cases), len(cases.scores)) for flag in flags}
+        for grave in [flag for flag in rows if flag.withholds]:
+            for mild in (flag for flag in rows if flag.code == grave.code and not flag.withholds):
+                rows[mild] = rows[mild] & ~rows[grave]
+        return cls(cases, {flag: held for flag, held in rows.items() if held.any()}, overruled)
+
+    def of_case(self, row: int) -> list[Flag]:
+        return [flag for flag, rows in self.rows.items() if rows[row]]
+
+    def column(self, name: str) -> BoolArray:
+        return self._any(flag for flag in self.rows if flag.column == name)
+
+    def withheld(self) -> list[str]:
+        """For each case, the codes that withhold its LR, with spaces between them."""
+        codes = np.full(len(self.cases.scores), "", dtype=object)
+        for code in dict.fromkeys(flag.code for flag in self._withholding()):
+            codes[self._any(flag for flag in self._withholding() if flag.code == code)] += (
+                f" {code}"
+            )
+        return [text.lstrip() for text in codes]
+
+    def notices(self, described: Callable[[BoolArray], str]) -> Iterator[Notice]:
+        """One for each code and consequence. `described` puts the flagged rows into words."""
+        is_stated = ~self._any(self._withholding())
+        for (code, consequence), flag in {(f.code, f.consequence): f for f in self.rows}.items():
+            rows = self._any(f for f in self.rows if (f.code, f.consequence) == (code, consequence))
+            rows = rows & is_stated if consequence is NOTE and code == "bounded" else rows
+            if consequence is NONE or not rows.any():
+                continue
+            finding = flag.summary.format(rows=described(rows)) or flag.sentence
+            advice = flag.advice(self.cases) if callable(flag.advice) else flag.advice
+            if flag in self._withholding():
+                finding = f"Withheld. {finding}"
+                cures = flag.remedy, advice, f'--despite "{code}=REASON" states the LR regardless.'
+                advice = " ".join(filter(None, cures))
+            yield (note if consequence is NOTE else warning)(code, finding, advice)
+
+    def _withholding(self) -> list[Flag]:
+        return [flag for flag in self.rows if flag.withholds and flag.code not in self.overruled]
+
+    def _any(self, flags: Iterable[Flag]) -> BoolArray:
+        found = np.zeros(len(self.cases.scores), dtype=bool)
+        for flag in flags:
+            found |= self.rows[flag]
+        return found
+
+
+def withholding_codes() -> list[str]:
+    return list(dict.fromkeys(flag.code for flag in FLAGS if flag.withholds))
+
+
+def checked_reasons(despite: Mapping[str, str] | None) -> dict[str, str]:
+    """The reasons of ``--despite`` by their codes."""
+    if not isinstance(despite, Mapping | None):
+        raise InputError("Give despite as {code: reason}.", option="despite")
+    reasons = {}
+    for given, reason in (despite or {}).items():
+        if (code := str(given).strip().replace("_", "-")) not in withholding_codes():
+            cause = f"--despite {quoted(given)} is not a code that withholds an LR."
+            cure = f"Take it from the column withheld; the codes are {listed(withholding_codes(), 20)}."
+            raise InputError(cause, cure, option="despite")
+        if not (isinstance(reason, str) and reason.strip()):
+            cause = f"--despite {code} has no reason."
+            raise InputError(cause, "Give one, for the report to print.", option="despite")
+        reasons[code] = reason.strip()
+    return reasons

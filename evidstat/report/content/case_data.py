@@ -1,0 +1,110 @@
+"""A case report's account of the case's data, and of each step from them to the LR."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+from evidstat.casework.formula import Formula
+from evidstat.casework.wording.about import About
+from evidstat.report.document.page import Facts
+from evidstat.report.document.text import TextTable, shorten
+from evidstat.results.application import Case, Casework
+
+# These keep a report short.
+_MOST_CELLS = 16
+_MOST_FEATURES = 40
+_WITH_EXPONENT = re.compile(r"[+-]?\d\.?\d*[eE][+-]\d\d?")
+_ROLES = ("control", "recovered")
+
+
+def data_facts(work: Casework, case: Case) -> Facts:
+    about = work.wording.about
+    for role, item in zip(_ROLES, case.items, strict=False):
+        file, count = Path(item.measured.file).name, len(item.replicates.rows)
+        yield (
+            about.say("measurements", role),
+            about.say("measurements", "file", file=file, count=count),
+        )
+    if not case.items:
+        cells = {
+            name: about.figure(float(text), 15)
+            if _WITH_EXPONENT.fullmatch(text)
+            else shorten(text, 60)
+            for name, text in case.data.items()
+        }
+        yield about.say("report", "data"), _listed(about, cells)
+
+
+def measurements_table(work: Casework, case: Case) -> TextTable:
+    """For each feature of each item, the mean that the model takes and the range as measured."""
+    about, say = work.wording.about, partial(work.wording.about.say, "measurements")
+    preparation, header, columns = case.items[0].comparer.preparation, [""], []
+    for role, item in zip(_ROLES, case.items, strict=True):
+        values, centre = item.measured.values, preparation.centre(item.replicates)
+        header += [say(role), say("range")]
+        ends = (map(about.figure, ends) for ends in (values.min(axis=0), values.max(axis=0)))
+        columns.append([about.figure(mean, 4) for mean in centre])
+        columns.append([say("span", low=low, high=high) for low, high in zip(*ends, strict=True)])
+    rows = list(zip(map(about.name, preparation.columns.features), *columns, strict=True))
+    footer = say(f"means_{preparation.transform or 'plain'}")
+    if len(rows) > _MOST_FEATURES:
+        footer += f" ({about.say('report', 'more_columns', count=len(rows) - _MOST_FEATURES)})"
+    return TextTable(header, rows[:_MOST_FEATURES], footer=footer)
+
+
+def derivation_facts(work: Casework, case: Case) -> Facts:
+    wording, steps = work.wording, case.derivation
+    about, say = wording.about, partial(wording.about.say, "report")
+
+    def log10(value: float) -> str:
+        return about.number(f"{value + 0.0:.3f}")
+
+    def values(inputs: Mapping[str, float]) -> str:
+        texts = {term: about.figure(value, 6) for term, value in inputs.items()}
+        return "; ".join(texts.values()) if case.items else _listed(about, texts)
+
+    given = values(steps.inputs)
+    if steps.raw is not None:
+        measured, preparation = (
+            partial(about.say, "measurements"),
+            case.items[0].comparer.preparation,
+        )
+        prepared = [measured(f"prepared_{preparation.transform or 'plain'}")]
+        prepared += [measured("averaged")] if preparation.columns.sample else []
+        yield measured("step_model"), " ".join([*prepared, measured("raw", value=log10(steps.raw))])
+        given = measured("compressed", value=given)
+    if steps.used != steps.inputs:
+        given = f"{given.rstrip('.')}. {say('step_held', values=values(steps.used))}"
+    yield say("step_input"), given
+
+    calibrated = log10(steps.calibrated)
+    if steps.formula and len(steps.used) <= _MOST_CELLS:
+        line = _line(about, steps.formula, steps.used)
+        yield say("step_calibration"), say("step_line", line=line, value=calibrated)
+    else:
+        yield say("step_calibration"), say("step_map", value=calibrated)
+    value = log10(case.weighed.log10_lr)
+    if steps.likelihoods:
+        logs = {wording.name(label): log10(log) for label, log in steps.likelihoods.items()}
+        yield say("step_weights"), say("step_likelihoods", values=_listed(about, logs), value=value)
+    elif not work.unbounded and (ends := work.model.range_log10(*wording.sides.classes)):
+        low, high = map(log10, ends)
+        yield say("step_limits"), say("step_bounded", low=low, high=high, value=value)
+    yield say("step_lr"), say("step_rounded", lr=wording.lr(case.weighed.log10_lr))
+
+
+def _line(about: About, formula: Formula, inputs: Mapping[str, float]) -> str:
+    text = about.figure(formula.intercept, 6)
+    for term, slope in formula.slopes.items():
+        value = about.figure(inputs[term], 6)
+        value = f"({value})" if inputs[term] < 0 else value
+        text += f" {'-' if slope < 0 else '+'} {about.figure(abs(slope), 6)} × {value}"
+    return text
+
+
+def _listed(about: About, data: Mapping[str, str]) -> str:
+    cells = [f"{about.name(name)}: {text}" for name, text in data.items()]
+    if len(cells) > _MOST_CELLS:
+        cells[_MOST_CELLS:] = [about.say("report", "more_columns", count=len(cells) - _MOST_CELLS)]
+    return "; ".join(cells)

@@ -1,0 +1,179 @@
+"""What a case report says of its model's validation, in words that a court can read."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+from evidstat.casework.findings import Cost, Findings
+from evidstat.casework.later_check import LaterCheck
+from evidstat.casework.wording.about import About, english
+from evidstat.core.errors import InputError
+from evidstat.report.document.page import Facts
+from evidstat.report.document.text import shorten
+from evidstat.results.application import Case, Casework
+from evidstat.validation.criteria import Criterion, Verdict
+from evidstat.validation.measures import MEASURES
+from evidstat.validation.misleading import Misled
+
+_MOST_CLASSES = 6  # this keeps a report short
+_RELATIONS = {"<": "under", "<=": "at_most", ">": "over", ">=": "at_least"}
+_IN_LOG10 = ("elub_lower", "elub_upper", "issued_lower", "issued_upper", "worst_misleading_log10")
+
+
+@dataclass(frozen=True)
+class ValidationFacts:
+    work: Casework
+
+    def of(self, case: Case) -> Facts:
+        model, about, say = self.work.model, self.about, self.say
+        yield say("method"), about.method(model.method_name)
+        if case.items:
+            comparer = case.items[0].comparer
+            first, second = comparer.usual_replicates()
+            key = (
+                "replicates_by_size" if comparer.replicates_by_role is None else "replicates_value"
+            )
+            usual = about.say("measurements", key, first=first, second=second)
+            yield about.say("measurements", "replicates"), usual
+        for key in ("population", "conditions"):
+            yield say(f"{key}_label"), about.text(key) or say("not_stated")
+        yield say("scope"), "; ".join(self._scope()) or say("no_scope")
+        yield say("grounds_label"), about.text("grounds") or say("not_stated")
+        yield say("source_label"), about.text("source") or say("source_meaning")
+        if model.findings:
+            yield from self._findings(model.findings)
+        if ranges := self.few(list(self._ranges())):
+            basis = f". {say(f'range_{model.bounds_count}')}" if model.findings else ""
+            yield say("range"), ranges + basis
+        warnings = model.findings.warnings if model.findings else ()
+        if texts := dict.fromkeys(about.warning(code, text) for code, text in warnings):
+            yield say("validation_warnings"), " ".join(texts)
+        if check := self.work.later_check:
+            yield say("check"), " ".join(self._check(check))
+
+    @property
+    def about(self) -> About:
+        return self.work.wording.about
+
+    def say(self, key: str, **values: object) -> str:
+        return self.about.say("report", key, **values)
+
+    def few(self, parts: list[str]) -> str:
+        """The first few of a list, and a count of the rest."""
+        more = len(parts) - _MOST_CLASSES
+        rest = [self.say("more_classes", count=more)] if more > 0 else []
+        return "; ".join([*parts[:_MOST_CLASSES], *rest])
+
+    def _scope(self) -> Iterator[str]:
+        about, scope = self.about, self.work.model.scope
+        for clause in scope.clauses:
+            values = shorten(f" {about.say('statement', 'or')} ".join(clause.values), 300)
+            key = "scope_is_not" if clause.negated else "scope_is"
+            yield self.say(key, column=about.name(clause.column), values=values)
+        for name, ends in scope.ranges.items():
+            low, high = map(about.figure, ends)
+            yield self.say("scope_range", column=about.name(name), low=low, high=high)
+
+    def _findings(self, found: Findings) -> Facts:
+        say, wording = self.say, self.work.wording
+        weighed = wording.sides.classes
+        labels = {str(label): label for label in (*weighed, *wording.classes)}
+        parts = [
+            f"{wording.name(label)}: {self._count(found.counts[text])}"
+            for text, label in labels.items()
+            if text in found.counts
+        ]
+        yield say("trials"), f"{self._count(sum(found.counts.values()))} ({self.few(parts)})"
+        sources = self._count(found.sources) if found.sources else say("unknown")
+        if found.effective_sources:
+            sources = say(
+                "effective", count=sources, effective=self._count(found.effective_sources)
+            )
+        yield say("sources"), sources
+        yield say("cost"), " ".join(self._cost(found))
+        misled = [
+            self._misled(found.misled[str(label)], wording.name(label))
+            for label in weighed
+            if str(label) in found.misled
+        ]
+        yield say("misled" if len(labels) == 2 else "confused"), self.few(misled) or say("unknown")
+        met = [self._criterion(verdict) for verdict in found.verdicts if verdict.passed]
+        yield say("criteria"), "; ".join(met) or say("no_criteria")
+
+    def _cost(self, found: Findings) -> Iterator[str]:
+        cost, classes = found.unbounded if self.work.unbounded else found.cost, len(found.counts)
+        neutral = self.about.figure(math.log2(classes), 4)
+        yield self.say("cost_value", cllr=self._bits(cost.value), neutral=neutral)
+        yield from self._interval(cost)
+        if cost is found.unbounded:
+            yield self.say("cost_unbounded")
+        else:
+            yield self.say("cost_before_limits", cllr=self._bits(found.unbounded.value))
+        if classes > 2:
+            yield self.say("cost_classes", count=classes)
+
+    def _interval(self, cost: Cost) -> Iterator[str]:
+        if not math.isnan(cost.interval[0]):
+            low, high = map(self._bits, cost.interval)
+            yield self.say("cost_interval", low=low, high=high)
+
+    def _misled(self, misled: Misled, name: str) -> str:
+        count, trials = self._count(misled.count), self._count(misled.trials)
+        low, high = (self._percent(end) for end in misled.interval)
+        text = self.say("misled_value", count=count, trials=trials, name=name)
+        return f"{text} {self.say('misled_interval', low=low, high=high)}"
+
+    def _criterion(self, verdict: Verdict) -> str:
+        """The criterion in words, beside the figure that it judged."""
+        try:
+            criterion = Criterion.parse(verdict.criterion, MEASURES)
+        except InputError:  # the model was saved with a measure that is not known here
+            return verdict.criterion
+        (measure,) = (measure for measure in MEASURES if measure.key == criterion.measure)
+        known = measure.key in english()["criteria"]
+        shown = (
+            self._percent if measure.rate else self._lr if measure.key in _IN_LOG10 else self._bits
+        )
+        limit = (
+            shown(criterion.limit) if shown != self._bits else self.about.figure(criterion.limit)
+        )
+        return self.about.say(
+            "criteria",
+            _RELATIONS[criterion.relation],
+            measure=self.about.say("criteria", measure.key) if known else measure.label,
+            limit=limit,
+            value=shown(verdict.value),
+        )
+
+    def _ranges(self) -> Iterator[str]:
+        wording = self.work.wording
+        for pair in product(wording.sides.numerator, wording.sides.denominator):
+            if ends := self.work.model.range_log10(*pair):
+                (first, second), (low, high) = map(wording.name, pair), map(wording.lr, ends)
+                yield self.say("range_value", first=first, second=second, low=low, high=high)
+
+    def _check(self, check: LaterCheck) -> Iterator[str]:
+        """A drift that it found is one of the case's flags."""
+        yield self.say(
+            "check_cost", count=self._count(check.trials), cllr=self._bits(check.cost.value)
+        )
+        yield from self._interval(check.cost)
+        if not check.drifted:
+            yield self.say("check_unjudged" if check.drifted is None else "check_steady")
+
+    def _bits(self, value: float) -> str:
+        return self.about.number(f"{value:.3f}") if value >= 0.01 else self.about.figure(value, 2)
+
+    def _percent(self, share: float) -> str:
+        return f"{self.about.figure(100 * share, 3 if share >= 0.1 else 2)}%"
+
+    def _lr(self, log10: float) -> str:
+        size = 10 ** min(abs(log10), 15)
+        digits = (
+            self._count(round(float(f"{size:.3g}"))) if size >= 100 else self.about.figure(size, 3)
+        )
+        return digits if log10 >= 0 else f"1/{digits}"
+
+    def _count(self, count: int) -> str:
+        return self.about.number(f"{count:,}")
