@@ -1,6 +1,7 @@
 """Simulated data for the tests."""
 
 import base64
+import html
 import re
 from pathlib import Path
 from xml.etree import ElementTree
@@ -82,6 +83,14 @@ def pictures(page):
     return [
         "\n".join(ElementTree.fromstring(base64.b64decode(image)).itertext()) for image in images
     ]
+
+
+def words(file):
+    """All that a page shows, in its text and in its pictures."""
+    page = Path(file).read_text("utf-8")
+    body = html.unescape(re.sub(r"<[^>]*>", " ", page[page.index("<body") :]))
+    drawn = [text.partition("matplotlib.org")[2] for text in pictures(page)]
+    return " ".join([*body.split(), *drawn])
 
 
 def replicates(sources=60, rows=4, features=3, seed=0, spread=3.0):

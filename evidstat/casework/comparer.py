@@ -15,6 +15,7 @@ from evidstat.io.measurements import Measurements
 from evidstat.io.vocabulary import normal, words
 from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.validation.held_out.pairs import Study
+from evidstat.validation.magnitudes import Magnitudes
 from evidstat.validation.preparation import Preparation
 from evidstat.validation.support import Support
 
@@ -32,7 +33,8 @@ class Comparer:
     support : Where the rows lay that the two-level model was fitted to.
     most_scatter : The `TwoLevel.scatter` that few of the validation's sources exceeded.
     replicates : The usual range of the number of replicates, of the smaller item and of the larger.
-    replicates_by_role : The same of the control and of the recovered item, which an older file lacks.
+    replicates_by_role : The same of the control and of the recovered item. A version 2 file lacks it.
+    magnitudes : How large the features of those rows were. A version 2 file lacks them too.
     """
 
     preparation: Preparation
@@ -41,6 +43,7 @@ class Comparer:
     most_scatter: float
     replicates: IntArray
     replicates_by_role: IntArray | None
+    magnitudes: Magnitudes | None
 
     @classmethod
     def of(cls, preparation: Preparation, two_level: TwoLevel, study: Study) -> "Comparer":
@@ -50,8 +53,9 @@ class Comparer:
             np.quantile(counts, [0.025, 0.975], axis=1, method="nearest").T
             for counts in (np.sort(sizes, axis=0), sizes)
         )
-        support = Support.of_items(study.background or study.whole)
-        return cls(preparation, two_level, support, float(scatter), by_size, by_role)
+        fitted = study.background or study.whole
+        support, magnitudes = Support.of_items(fitted), Magnitudes.of(fitted, preparation.transform)
+        return cls(preparation, two_level, support, float(scatter), by_size, by_role, magnitudes)
 
     def llr(self, control: Items, recovered: Items) -> FloatArray:
         """The two-level model's LLR for one case, before calibration."""
@@ -130,6 +134,10 @@ class MeasuredItem:
     def is_unlike(self, times: float = 1) -> bool:
         """Whether its mean is beyond so many `times` the reach of the validation's rows."""
         return not self.comparer.support.holds(self.replicates.means, times)[0]
+
+    def is_of_another_size(self) -> bool:
+        magnitudes, transform = self.comparer.magnitudes, self.comparer.preparation.transform
+        return bool(magnitudes and not magnitudes.hold(self.replicates.means, transform)[0])
 
     def has_new_zeros(self) -> bool:
         return self.comparer.preparation.has_new_zeros(self.measured)

@@ -91,7 +91,9 @@ def _item_flags(index: int, name: str) -> Iterator[Flag]:
     )
     yield _measured_flag(
         f"{name}-unlike",
-        lambda cases: cases.items[index].is_unlike(_FAR_ITEM),
+        lambda cases: (
+            cases.items[index].is_unlike(_FAR_ITEM) or cases.items[index].is_of_another_size()
+        ),
         f"The {name} item is unlike any source on which the model was validated, by a wide margin.",
         WITHHOLD,
         "The measurements must be in the units of the validation, and of the same kind of material.",
@@ -152,7 +154,7 @@ FLAGS = [
         lambda cases: cases.unlike_training(),
         "The result of the comparison lies outside the range on which the model was validated.",
         NOTE,
-        summary="Outside the training range: {rows}. The validation says nothing of such scores.",
+        summary="Outside the training range: {rows}. The validation says nothing of such values.",
     ),
     Flag(
         "out-of-range",

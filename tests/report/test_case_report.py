@@ -1,7 +1,6 @@
 """The report of one case."""
 
 import hashlib
-import html
 import re
 from contextlib import chdir
 from pathlib import Path
@@ -14,19 +13,10 @@ import evidstat as es
 from evidstat.casework.contributions import contributions
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.wording.verbal_scale import rounded_lr
-from support import ROOT, blob_frame, blobs, llr_frame, pictures, quiet, saved
+from support import ROOT, blob_frame, blobs, llr_frame, quiet, saved, words
 
 pytestmark = quiet
 GERMAN = ROOT / "examples" / "about-de.toml"
-
-
-def words(file):
-    """All that a page shows, in its text and in its pictures."""
-    page = Path(file).read_text("utf-8")
-    body = re.sub(r"<[^>]*>", " ", page[page.index("<body") :])
-    return " ".join(
-        [html.unescape(body), *(own.partition("matplotlib.org")[2] for own in pictures(page))]
-    )
 
 
 @pytest.fixture(scope="module")

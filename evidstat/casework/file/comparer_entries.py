@@ -21,6 +21,7 @@ from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.models.two_level.methods import pair_methods
 from evidstat.models.two_level.moments import Moments
 from evidstat.models.two_level.population import Population
+from evidstat.validation.magnitudes import Magnitudes
 from evidstat.validation.preparation import TRANSFORMS, Preparation
 
 
@@ -30,6 +31,7 @@ def to_entry(comparer: Comparer) -> Document:
     arrays = asdict(two_level.standardizer_) | pooled | asdict(two_level.population_)
     return comparer.description() | {
         "support": asdict(comparer.support),
+        "magnitudes": comparer.magnitudes and asdict(comparer.magnitudes),
         "parameters": array_entries(arrays),
         "check": check_values(comparer),
     }
@@ -53,7 +55,7 @@ def from_entry(entry: Document) -> Comparer:
         limits,
         finite(entry["had_zeros"], shape, "the detection limits") > 0,
     )
-    by_role = entry.get("replicates_by_role")
+    by_role, magnitudes = entry.get("replicates_by_role"), entry.get("magnitudes")
     return Comparer(
         preparation,
         _two_level(entry, preparation.terms),
@@ -61,6 +63,7 @@ def from_entry(entry: Document) -> Comparer:
         float(finite(entry["most_scatter"], (), "the scatter")),
         finite(entry["replicates"], (2, 2), "the replicates").astype(int),
         None if by_role is None else finite(by_role, (2, 2), "the replicates").astype(int),
+        None if magnitudes is None else _magnitudes(magnitudes, len(preparation.terms)),
     )
 
 
@@ -71,6 +74,14 @@ def check_values(comparer: Comparer) -> FloatArray:
     rows[1, two_level.standardizer_.kept] += np.sqrt(np.diag(two_level.within_))
     items = Items(rows, np.arange(2))
     return two_level.llrs(items, items, np.zeros(2, dtype=np.intp), np.arange(2))
+
+
+def _magnitudes(entry: Document, width: int) -> Magnitudes:
+    shapes = {"logged": (width,), "quantiles": (5, width), "reach": (), "decades": ()}
+    logged, quantiles, reach, decades = (
+        finite(entry[name], shape, "the magnitudes") for name, shape in shapes.items()
+    )
+    return Magnitudes(logged > 0, quantiles, float(reach), float(decades))
 
 
 def _two_level(entry: Document, terms: tuple[str, ...]) -> TwoLevel:

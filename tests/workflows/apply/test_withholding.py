@@ -1,0 +1,213 @@
+"""An LR that the validation does not cover is withheld, unless the examiner overrules that."""
+
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import evidstat as es
+from support import ROOT, blob_frame, llr_frame, measurement_frame, quiet, saved, words
+
+pytestmark = quiet
+FEATURES = list("KLMNO")
+
+
+def amounts(sources, seed):
+    """Concentrations near 1,000, among which a few odd sources make each tail heavy."""
+    frame = measurement_frame(sources, 6, len(FEATURES), seed)
+    odd = np.where(np.arange(len(frame))[:, None] // 6 % 50 == np.arange(5), 40, 0)
+    return frame.assign(**10 ** (3 + (frame[FEATURES] + odd) / 20))
+
+
+NEW = [rows[FEATURES] for _, rows in amounts(30, seed=1).groupby("item", sort=False)][5:]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("models")
+
+
+@pytest.fixture(scope="module")
+def scores(folder):
+    es.calibrate(llr_frame(300, 700), methods="logistic", bootstrap=50, save=folder / "s.json")
+    return folder / "s.json"
+
+
+@pytest.fixture(scope="module", params=["log10", None])
+def glass(folder, request):
+    options = {"methods": "normal", "folds": 3, "bootstrap": 0, "transform": request.param}
+    es.compare(amounts(100, seed=0), save=folder / "g.json", force=True, **options)
+    return es.load(folder / "g.json")
+
+
+def one(model, score=1.0, **options):
+    return es.apply(model, pd.DataFrame({"case": ["1"], "score": [score]}), **options).iloc[0]
+
+
+def compared(model, rows):
+    return es.apply(model, control=rows[:3], recovered=rows[3:]).iloc[0]
+
+
+def gives_no_lr(text):
+    return not re.search(r"times more|support for|at least \d|about \d", text)
+
+
+def test_a_score_just_past_the_range_is_stated_and_one_far_past_it_is_not(cli, scores):
+    greatest = llr_frame(300, 700).score.max()
+    saved(f"case,score\nnear,{1.2 * greatest}\nfar,{100 * greatest}\n", "c.csv")
+    run = cli("apply", scores, "c.csv", "--report", "out", "--interval")
+    near, far = pd.read_csv(io.StringIO(run.stdout), keep_default_na=False).itertuples()
+    assert (near.withheld, far.withheld) == ("", "out-of-range")
+    assert near.log10_lr == far.log10_lr == es.load(scores).casework_.elub_log10[1]
+    assert [gives_no_lr(case.statement) for case in (near, far)] == [False, True]
+    assert [gives_no_lr(words(f"out/case-{id}.html")) for id in ("near", "far")] == [False, True]
+    assert "in the same units" in far.statement
+    assert '--despite "out-of-range=REASON"' in run.stderr
+
+
+def test_ordinary_scores_are_stated_and_those_in_other_units_are_not(scores):
+    new = llr_frame(600, 1400, seed=1)[["score"]]
+    shares = [(es.apply(scores, times * new).withheld != "").mean() for times in (1, 100, 1000)]
+    assert shares[0] <= 0.01
+    assert min(shares[1:]) >= 0.95
+
+
+def test_a_submission_withholds_nothing(cli, scores):
+    run = cli("apply", scores, saved("id,score\na,1\nb,900\n"), "--submit", "out.csv")
+    assert np.isfinite(pd.read_csv("out.csv").iloc[:, -1]).all()
+    assert "Withheld" not in run.stderr
+
+
+def test_an_overruled_flag_is_printed_with_its_reason(cli, scores):
+    saved("case,score\n1,900\n", "c.csv")
+    run = cli("apply", scores, "c.csv", "--despite", "out-of-range=a <b>copy, x=1", "--report", "o")
+    (case,) = pd.read_csv(io.StringIO(run.stdout), keep_default_na=False).itertuples()
+    assert case.withheld == ""
+    for text in (case.statement, words("o/case-1.html")):
+        assert not gives_no_lr(text)
+        assert text.count("far outside the range") == text.count("a <b>copy, x=1.") == 1
+
+
+def test_only_the_flag_that_is_named_is_overruled(scores):
+    with pytest.warns(es.EvidstatWarning, match="none was overruled"):
+        assert one(scores, 900, despite={"out-of-scope": "why"}).withheld == "out-of-range"
+    for despite, message in (({"far": "why"}, "not a code"), ({"out-of-range": " "}, "no reason")):
+        with pytest.raises(es.InputError, match=message):
+            one(scores, despite=despite)
+
+
+def test_ordinary_items_are_stated(glass):
+    assert sum(compared(glass, rows).withheld != "" for rows in NEW) <= 1
+
+
+@pytest.mark.parametrize(
+    "change",
+    [np.log10, np.log, lambda x: 100 * x, lambda x: x / 1000, lambda x: x.assign(K=1e4 * x.K)],
+    ids=["log10", "ln", "hundred", "thousandth", "one-feature"],
+)
+def test_measurements_in_other_units(glass, change):
+    for rows in NEW[:4]:
+        found = compared(glass, change(rows))
+        assert {"control-unlike", "recovered-unlike"} <= set(found.withheld.split())
+        assert gives_no_lr(found.statement)
+
+
+def test_a_composition_may_be_in_any_unit(here):
+    options = {"methods": "normal", "folds": 3, "bootstrap": 0}
+    es.compare(amounts(30, seed=0), transform="ilr", save="m.json", **options)
+    plain, scaled = compared("m.json", NEW[0]), compared("m.json", 1000 * NEW[0])
+    assert (scaled.withheld, scaled.log10_lr) == ("", pytest.approx(plain.log10_lr))
+
+
+@pytest.mark.parametrize("glass", ["log10"], indirect=True)
+def test_fragments_of_several_sources(glass):
+    found = compared(glass, pd.concat([NEW[0], NEW[1][:2], NEW[2][:1]]))
+    assert "recovered-scattered" in found.withheld
+    assert "each part must be compared on its own" in found.statement
+
+
+def test_a_class_in_neither_proposition(here):
+    frame = blob_frame(rows=200)
+    frame.loc[frame.kind == "cedar", "f1"] += 12
+    es.calibrate(frame, methods="lda", bootstrap=0, save="m.json")
+    found = es.apply("m.json", frame, target="ash", nontarget="birch")
+    shares = (found.withheld == "other-class").groupby(found.kind).mean()
+    assert shares.tolist() == pytest.approx([0, 0, 1], abs=0.01)
+    assert (es.apply("m.json", frame, target="ash").withheld == "").all()
+
+
+def test_a_scope_from_where(here):
+    frame = llr_frame(200, 400).assign(channel=np.resize(["studio", "phone"], 600), age=30)
+    es.calibrate(frame, where="channel=studio", methods="lda", bootstrap=0, save="m.json")
+    cases = pd.DataFrame({"case": list("abc"), "score": 1.0, "channel": ["Studio", "phone", ""]})
+    found = es.apply("m.json", cases, report="out")
+    assert found.withheld.tolist() == ["", "out-of-scope", ""]
+    assert ["could not be checked" in text for text in found.statement] == [False, False, True]
+    assert "channel is studio" in words("out/case-a.html")
+    assert "studio" in str(es.inspect("m.json"))
+    assert "could not be checked" in one("m.json").statement
+
+
+def test_a_scope_that_leaves_a_value_out(here):
+    frame = llr_frame(200, 400).assign(room=np.resize(["hall", "car", "attic"], 600))
+    es.calibrate(frame, where="room!=car", methods="lda", bootstrap=0, save="m.json")
+    found = es.apply("m.json", pd.DataFrame({"score": 1.0, "room": ["hall", "car"]}))
+    assert found.withheld.tolist() == ["", "out-of-scope"]
+
+
+@pytest.mark.parametrize("method", ["conditional", "lda"])
+def test_a_scope_from_the_conditions(here, method):
+    frame = llr_frame(200, 400).assign(room=np.resize(["hall", "attic"], 600))
+    frame["seconds"] = np.linspace(20, 60, 600).round(1)
+    options = {"condition": ["room", "seconds"], "methods": method, "folds": 3, "bootstrap": 0}
+    es.calibrate(frame, save="m.json", **options)
+    cases = pd.DataFrame({"room": ["hall", "hall", "car", "hall"], "seconds": [30, 62, 30, 2]})
+    found = es.apply("m.json", cases.assign(score=1.0))
+    assert (found.withheld != "").tolist() == [False, False, True, True]
+
+
+def test_a_later_check_is_cited_and_a_drifted_model_is_withheld(here, scores):
+    new = llr_frame(300, 700, seed=1)
+    for name, shift in (("steady", 0), ("drifted", 4)):
+        es.evaluate(new.assign(score=new.score + shift), model=scores, bootstrap=50, out=name)
+    assert one(scores, checked="steady/results.json", report="out").withheld == ""
+    assert "On 1,000 comparisons" in words("out/case-1.html")
+    assert one(scores, checked="drifted/results.json").withheld == "model-drifted"
+    es.calibrate(new, methods="lda", bootstrap=0, save="other.json", out="other")
+    for model, check, message in (
+        ("other.json", "steady/results.json", "another model"),
+        ("other.json", "other/results.json", "does not hold the results"),
+        (scores, saved("[]"), "does not hold the results"),
+    ):
+        with pytest.raises(es.InputError, match=message):
+            one(model, checked=check)
+
+
+def test_a_score_split_at_its_decimal_comma(cli, scores):
+    run = cli("apply", scores, saved("case,score,note\na,0.31,\nb,0,62\nc,1,fine\n"))
+    found = pd.read_csv(io.StringIO(run.stdout))
+    assert found.statement.str.contains("decimal comma").tolist() == [False, True, False]
+    assert "first at line 3" in run.stderr
+    assert "comma" not in cli("apply", scores, saved("score,age\n0.3,20\n1,62\n")).stderr
+
+
+def test_items_of_different_cases(glass):
+    with pytest.warns(es.EvidstatWarning, match="under different cases"):
+        es.apply(glass, control=NEW[0][:3].assign(Case="A"), recovered=NEW[0][3:].assign(Case="B"))
+    assert "different cases" not in compared(glass, NEW[0].assign(Case="A")).statement
+
+
+def test_no_option_drops_a_value(cli, scores):
+    words = "--recovered", "a.csv", "--recovered", "b.csv"
+    assert "--recovered" in cli("apply", scores, "--control", "c.csv", *words, status=2).stderr
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_an_older_model_withholds_too(version):
+    folder = Path(ROOT, "tests/io/models", version)
+    cases = pd.read_csv(folder / "cases.csv")[:1].select_dtypes("number")
+    found = es.apply(folder / "logistic.json", pd.concat([cases, 1000 + cases]))
+    assert found.withheld.tolist() == ["", "out-of-range"]
