@@ -154,3 +154,14 @@ def test_a_column_with_no_name_does_not_stop_scores_going_by_name(here, spare):
     new[["f2", "f1", "kind"]].assign(**{spare: "x"}).to_csv("new.csv", index=False)
     found, expected = (es.evaluate(own, model="m.json", bootstrap=0) for own in ("new.csv", new))
     assert found.cllr == pytest.approx(expected.cllr)
+
+
+def test_new_trials_that_refute_a_bound_are_drift(here):
+    es.calibrate(llr_frame(1000, 1000, divergence=8), methods="lda", bootstrap=50, save="m.json")
+    new = llr_frame(1000, 1000, seed=1, divergence=8)
+    assert es.evaluate(new, model="m.json", bootstrap=50).drifted is False
+    new.loc[new.index[new.label == "target"][:12], "score"] = -9.0
+    found = es.evaluate(new, model="m.json", bootstrap=50)
+    assert found.drifted
+    assert found.to_dict()["drift"]["bound_overstated"]
+    assert "can be reported" not in str(found)
