@@ -164,3 +164,14 @@ def test_fuzz_with_a_valid_checksum(tmp_path, file, path, value, delete):
             .notna()
             .all(axis=None)
         )
+
+
+@quiet
+def test_version_3_files_keep_their_scope_and_magnitudes():
+    folder = FIXTURES / "v3"
+    found = es.apply(folder / "logistic.json", folder / "cases.csv")
+    assert (
+        found.withheld.tolist()
+        == pd.read_csv(folder / "logistic.csv", na_filter=False).withheld.tolist()
+    )
+    assert es.load(folder / "compared.json").casework_.comparer.magnitudes.quantiles.shape == (5, 3)
