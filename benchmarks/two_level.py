@@ -103,26 +103,6 @@ def accuracy():
     row("Shuffled ids", costs(glass.assign(Item=np.random.default_rng(0).permutation(glass.Item))))
 
 
-def flags(folder):
-    """How often the flags are raised on new NFI items: ordinary ones, and two mixed in one file."""
-    glass, model = read("glass-measurements.csv").drop(columns=["id", "Piece"]), folder / "m.json"
-    es.compare(glass[glass.Item % 2 == 1], methods="mixture", bootstrap=0, save=model)
-    loaded, new = (
-        es.load(model),
-        [own.drop(columns="Item") for k, own in glass.groupby("Item") if k % 2 == 0],
-    )
-    for name, shift in (("ordinary", 0), ("mixed", 1)):
-        cases = (
-            es.apply(loaded, control=own[:1], recovered=pd.concat([own[1:2], other[2:]]))
-            for own, other in zip(new, new[shift:] + new[:shift], strict=True)
-        )
-        said = pd.concat(cases).statement
-        shares = {
-            word: float(said.str.contains(word).mean()) for word in ("unlike the back", "scattered")
-        }
-        print(f"Flags on {len(said)} {name} cases: {shares}")
-
-
 def speed(folder):
     background, first, second = (
         items_of(frame, "Item", list(frame.columns[3:]))
@@ -155,5 +135,4 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", es.EvidstatWarning)
     accuracy()
     with tempfile.TemporaryDirectory() as scratch:
-        flags(Path(scratch))
         speed(Path(scratch))
