@@ -18,6 +18,7 @@ from evidstat.report.plots.canvas import own_style
 from evidstat.results.application import Case, Casework
 
 _LONGEST_ID = 50
+_FIGURES = ("tippett.svg", "tippett.csv", "simplex.svg", "contributions.svg")
 
 
 def write_case_reports(
@@ -35,11 +36,13 @@ def write_case_reports(
             files |= {f"figures/{stem}-{name}.svg": plot.svg for name, plot in page.plots.items()}
             if "tippett" in page.plots and (curves := pages.curves):
                 files[f"figures/{stem}-tippett.csv"] = csv_file(pd.DataFrame(vars(curves)))
-    _check(out, files, inputs, force)
+    # An earlier figure must not outlive its page, least of all one of an LR that is now withheld.
+    earlier = (f"figures/{stem}-{ending}" for stem in stems for ending in _FIGURES)
+    contents: dict[str, bytes | None] = {name: None for name in earlier if (out / name).is_file()}
+    contents |= {name: text.encode(errors="backslashreplace") for name, text in files.items()}
+    _check(out, contents, inputs, force)
     with writing(out), stops_held():
-        replace_together(
-            out, {name: text.encode(errors="backslashreplace") for name, text in files.items()}
-        )
+        replace_together(out, contents)
 
 
 def _check(out: Path, names: Collection[str], inputs: Collection[str], force: bool) -> None:
