@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from pandas.api.typing import DataFrameGroupBy
 from scipy.spatial import KDTree
 from scipy.special import bdtrc, fdtrc
 
@@ -28,6 +29,7 @@ _CENTRAL_SHARE = 0.1  # of rows, in one feature, that lie at their mean by chanc
 _LEAST_ROWS = 20
 _UNLIKE_SHARE = 0.1
 _COPIED_SHARE = 0.9
+_COPIED_ERRORS = 0.3  # standard errors of a mean
 _SHIFTED_DEVIATIONS = 4
 _LEAST_SOURCES_TO_SHIFT = 8
 
@@ -52,13 +54,7 @@ def refuse_copied_files(
 
 def refuse_shifted_file(first: Measurements, second: Measurements, transform: str | None) -> None:
     """A model would learn to ignore a feature in which every source differs from itself."""
-    ids = Coded.join([first.sources, second.sources])
-    one, other = (
-        pd.DataFrame(file.values).groupby(codes).median()
-        for file, codes in zip(
-            (first, second), np.split(ids.codes, [len(first.values)]), strict=True
-        )
-    )
+    one, other = (sources.median() for sources in _by_source(first, second))
     one, other = (medians.to_numpy() for medians in one.align(other, join="inner"))
     if len(one) < _LEAST_SOURCES_TO_SHIFT:
         return
@@ -84,7 +80,26 @@ def _are_one_file(first: Measurements, other: Measurements, option: str) -> bool
     """A large background that only includes the compared rows is left to a warning."""
     shared = len(_copies([first, other])) or _rounded_copies(first.values, other.values)
     smaller, larger = sorted([len(first.values), len(other.values)])
-    return shared >= _COPIED_SHARE * (larger if option == "background" else smaller)
+    if option == "background":
+        return shared >= _COPIED_SHARE * larger
+    return shared >= _COPIED_SHARE * smaller or _have_the_same_means(first, other)
+
+
+def _have_the_same_means(first: Measurements, second: Measurements) -> bool:
+    """Whether nearly every source's means agree far better than new measurements of it would."""
+    one, other = _by_source(first, second)
+    gaps = (one.mean() - other.mean()).abs().dropna()
+    errors = one.sem().combine(other.sem(), np.fmax).reindex(gaps.index)
+    agrees = (gaps <= _COPIED_ERRORS * errors).all(axis=1) & errors.any(axis=1)
+    return len(gaps) >= _LEAST_SOURCES_TO_SHIFT and bool(agrees.mean() >= _COPIED_SHARE)
+
+
+def _by_source(first: Measurements, second: Measurements) -> list[DataFrameGroupBy]:
+    codes = np.split(Coded.join([first.sources, second.sources]).codes, [len(first.values)])
+    return [
+        pd.DataFrame(file.values).groupby(ids)
+        for file, ids in zip((first, second), codes, strict=True)
+    ]
 
 
 def _is_one_way(changes: pd.DataFrame) -> BoolArray:

@@ -29,6 +29,12 @@ def test_a_file_against_itself(here, option, copy):
     assert not Path("m.json").exists()
 
 
+def test_a_file_against_its_own_means():
+    first, _ = two_files()
+    with pytest.raises(es.InputError, match="hold the same measurements"):
+        es.compare(first, recovered=first.groupby("item", as_index=False).mean().round(2), **QUICK)
+
+
 @pytest.mark.parametrize("transform", [None, "log10", "ilr"])
 @pytest.mark.parametrize("unit", [lambda k: k / 1e4, lambda k: k * 1000, lambda k: k * 2, np.log10])
 def test_a_feature_in_another_unit_is_named(transform, unit):
