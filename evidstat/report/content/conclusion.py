@@ -69,7 +69,7 @@ def range_sentence(assessment: Assessment, usable: bool) -> str:
     else:
         (first, span), *others = (
             (
-                " against ".join(map(tables.as_word, pair)),
+                " against ".join(map(tables.in_prose, pair)),
                 tables.lr_range(assessment.range_log10(*pair)),
             )
             for pair in assessment.sample.pairs
@@ -83,7 +83,7 @@ def range_sentence(assessment: Assessment, usable: bool) -> str:
 def misled_sentence(classes: Sequence[Misled]) -> str:
     def share(misled: Misled) -> str:
         low, high = (percent(end, 2 if misled.interval[1] < 0.01 else 1) for end in misled.interval)
-        trials = f"{misled.count:,} of {misled.trials:,} {tables.as_word(misled.name)} trials"
+        trials = f"{misled.count:,} of {misled.trials:,} {tables.in_prose(misled.name)} trials"
         return f"{trials} (95% interval {low} to {high})"
 
     if len(classes) <= _MOST_CLASSES:
@@ -145,10 +145,8 @@ def refutation(assessment: Assessment) -> str:
 
 
 def _described(worst: Worst, at_limit: bool = False) -> str:
-    favoured, true = map(tables.as_word, (worst.favoured, worst.true))
-    return (
-        f"{likelihood_ratio(worst.log10, at_limit)} in favour of {favoured}, on a trial of {true}"
-    )
+    favoured, true = map(tables.in_prose, (worst.favoured, worst.true))
+    return f"{likelihood_ratio(worst.log10, at_limit)} in favour of {favoured}, among the {true} trials"
 
 
 def _within(performance: Performance) -> str:

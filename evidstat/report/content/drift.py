@@ -43,7 +43,7 @@ def _signs(drift: Drift, result: ModelCheckResult) -> list[str]:
         limit, observed = (
             likelihood_ratio(lr, True) for lr in (fault.bound_log10, fault.observed_log10)
         )
-        true, favoured = map(tables.as_word, (fault.true, fault.favoured))
+        true, favoured = map(tables.in_prose, (fault.true, fault.favoured))
         text = (
             f"{counted(fault.count, f'new {true} trial')} reached its limit of {limit} in favour of"
         )

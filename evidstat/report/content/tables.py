@@ -43,6 +43,11 @@ def as_word(name: str) -> str:
     return name if name[:1].isalpha() else f"'{name}'"
 
 
+def in_prose(name: str) -> str:
+    """A class name for a sentence, in which "different trials" would be misread."""
+    return f"{name}-source" if name in ("same", "different") else as_word(name)
+
+
 def names(values: Sequence[str], most: int = _MOST_NAMES) -> str:
     """Names with commas, and a count in place of too many."""
     if len(values) <= most:
@@ -193,7 +198,7 @@ def checks_blocks(name: str, assessment: Assessment) -> str:
 
 def reliability_lines(performance: Performance, run: Run) -> list[str]:
     """Misleading evidence, the ELUB bounds and devPAV."""
-    first, second = map(as_word, performance.pairs[0].classes)
+    first, second = map(in_prose, performance.pairs[0].classes)
     low = percent(performance["misleading_targets"], 2)
     high = percent(performance["misleading_nontargets"], 2)
     lines = [

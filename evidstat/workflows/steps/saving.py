@@ -70,6 +70,6 @@ def _turns(frozen: FrozenModel) -> Iterator[Notice]:
         yield warning(
             "map-turns",
             f"The saved model's map turns round: for {quoted(frozen.estimator.inputs_.terms[0])} "
-            f"from {low:.4g} to {high:.4g}, the LR moves the wrong way. Such cases will be flagged.",
+            f"from {low:.4g} to {high:.4g}, the LR moves the wrong way. Such cases will be withheld.",
             "Unless that is real, save a monotone method with --use logistic.",
         )
