@@ -21,6 +21,7 @@ class LaterCheck:
     cost: Cost
     drifted: bool | None
     passed: bool
+    within_scope: bool
 
     @classmethod
     def read(cls, path: FilePath, model_sha256: str | None) -> "LaterCheck":
@@ -33,6 +34,7 @@ class LaterCheck:
             judged, drifted = results["provenance"]["model"]["sha256"], results["drift"]["drifted"]
             trials, cost = sum(map(int, results["counts"].values())), Cost.read(results["issued"])
             passed, drifted = results["passed"] is True, None if drifted is None else bool(drifted)
+            within_scope = all(notice["code"] != "out-of-scope" for notice in results["notices"])
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             cause = f"{path} does not hold the results of 'evidstat evaluate --model'."
             cure = "Give --checked the results.json in that command's report folder."
@@ -41,6 +43,5 @@ class LaterCheck:
             cause = f"{path} is the check of another model, going by their hashes."
             cure = "Give --checked a check of this model file, or leave it out."
             raise InputError(cause, cure, option="checked")
-        return cls(
-            Path(path).name, hashlib.sha256(content).hexdigest(), trials, cost, drifted, passed
-        )
+        sha256 = hashlib.sha256(content).hexdigest()
+        return cls(Path(path).name, sha256, trials, cost, drifted, passed, within_scope)

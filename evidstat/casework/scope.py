@@ -1,5 +1,6 @@
 """The rows that a model was validated on, as ``--where`` and ``--condition`` chose them."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -64,5 +65,7 @@ def _texts(table: Table, name: str) -> tuple[np.ndarray, BoolArray]:
 
 
 def _plain(value: str) -> str:
-    """One spelling for Studio and studio, and for 30 and 30.0."""
-    return value.casefold().removesuffix(".0")
+    """One spelling for Studio and studio, and for 30, 30.0 and 30,0."""
+    if decimal := re.fullmatch(r"([+-]?\d+)[.,](\d\d?)", value):
+        return f"{decimal[1]}.{decimal[2]}".rstrip("0").rstrip(".")
+    return value.casefold()

@@ -159,7 +159,9 @@ class ValidationFacts:
             "check_cost", count=self._count(check.trials), cllr=self._bits(check.cost.value)
         )
         yield from self._interval(check.cost)
-        if not check.drifted:
+        if not check.within_scope:
+            yield self.say("check_out_of_scope")
+        elif not check.drifted:
             yield self.say("check_unjudged" if check.drifted is None else "check_steady")
 
     def _bits(self, value: float) -> str:

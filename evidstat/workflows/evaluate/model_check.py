@@ -18,6 +18,7 @@ from evidstat.core.notices import Notice, note, warning
 from evidstat.evidence import Evidence
 from evidstat.io.reader import read_input, read_trials, trials_of
 from evidstat.io.reading import Data, Reading
+from evidstat.io.table import Table
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import is_made_up
 from evidstat.report.content.drift import drift_sentence
@@ -147,6 +148,7 @@ def _read(data: "Data | None", frozen: FrozenModel, reading: Reading) -> tuple[T
         if reading.score or all(map(table.find, wanted)) or not only_key_has_names:
             names = named_scores(table, frozen, reading)
         trials = trials_of(given, replace(reading, score=tuple(names)))
+        trials = trials.noting(*_out_of_scope(frozen, table))
     else:
         trials = read_trials(data, reading)
     if not names:
@@ -159,6 +161,16 @@ def _read(data: "Data | None", frozen: FrozenModel, reading: Reading) -> tuple[T
         lambda row, column: replace(trials.where(row), column=names[column]),
     )
     return trials.noting(*converted), scores
+
+
+def _out_of_scope(frozen: FrozenModel, table: Table) -> Iterator[Notice]:
+    if count := int(frozen.scope.check(table)[0].sum()):
+        yield warning(
+            "out-of-scope",
+            f"Outside the model's scope: {count:,} of {len(table):,} trials. So this check does not show "
+            "that the model still holds within it.",
+            "'evidstat inspect' shows the scope, and --where chooses the trials.",
+        )
 
 
 def _classes_in_order(frozen: FrozenModel, trials: Trials) -> tuple[list[object], list[Notice]]:
