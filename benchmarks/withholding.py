@@ -91,7 +91,7 @@ def measurements(file):
     )
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
     for name, frame, cut in measurement_tasks():
-        for transform in ("log10", None):
+        for transform in ("log10", None, "ilr"):
             options = {"methods": "mixture", "bootstrap": 0, "transform": transform}
             es.compare(frame[frame.item % 2 == 1], source="item", save=file, force=True, **options)
             withheld = partial(is_withheld, es.load(file))
@@ -111,7 +111,7 @@ def measurements(file):
                     [*(withheld(x[:cut], x[cut:]) for x in forms), withheld(rows[:cut], mixed)]
                 )
             row(
-                f"{name}, {'with' if transform else 'without'} logs",
+                f"{name}, {f'`{transform}`' if transform else 'no transform'}",
                 len(new),
                 np.mean(found, axis=0),
             )

@@ -1,18 +1,18 @@
 """A model from `compare`, which turns two items' measurements into a score before it calibrates that."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import chdtri
 
+from evidstat.casework.case_ids import case_ids
 from evidstat.casework.frozen import FrozenModel
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.items import Items
 from evidstat.core.notices import Notice
 from evidstat.io.measurements import Measurements
-from evidstat.io.vocabulary import normal, words
 from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.validation.held_out.pairs import Study
 from evidstat.validation.magnitudes import Magnitudes
@@ -22,6 +22,7 @@ from evidstat.validation.support import Support
 _SCATTERED_SHARE = 0.01  # of the validation's sources
 _SCATTERED_BY_CHANCE = 0.001  # for normal replicates
 _LEAST_VALUES_NOT_TO_TIE = 3
+_GREATEST_LOG = 30
 
 
 @dataclass(frozen=True)
@@ -135,9 +136,11 @@ class MeasuredItem:
         """Whether its mean is beyond so many `times` the reach of the validation's rows."""
         return not self.comparer.support.holds(self.replicates.means, times)[0]
 
-    def is_of_another_size(self) -> bool:
+    def is_far_out(self, times: float) -> bool:
+        """Whether it is unlike by so many `times`, is of another size, or seems to be in logs."""
         magnitudes, transform = self.comparer.magnitudes, self.comparer.preparation.transform
-        return bool(magnitudes and not magnitudes.hold(self.replicates.means, transform)[0])
+        is_other_size = magnitudes and not magnitudes.hold(self.replicates.means, transform)[0]
+        return bool(is_other_size) or self.is_unlike(times) or self._seems_to_be_logs()
 
     def has_new_zeros(self) -> bool:
         return self.comparer.preparation.has_new_zeros(self.measured)
@@ -149,6 +152,14 @@ class MeasuredItem:
         by_chance = chdtri(dof, _SCATTERED_BY_CHANCE) / dof if dof else np.inf
         most = max(self.comparer.most_scatter, by_chance)
         return bool(two_level.scatter(self.replicates)[0] > times * most)
+
+    def _seems_to_be_logs(self) -> bool:
+        """Whether it is unlike the validation's sources as it is, but like them once its logs are undone."""
+        values = self.measured.values
+        if not self.is_unlike() or np.abs(values).max() > _GREATEST_LOG:
+            return False
+        undone = (replace(self.measured, values=base**values) for base in (10.0, np.e))
+        return not all(MeasuredItem(self.comparer, amounts).is_unlike() for amounts in undone)
 
     def has_made_up_rows(self) -> bool:
         """Whether a row is a copy of another, or the mean of the others."""
@@ -171,14 +182,5 @@ class MeasuredItem:
         return is_enough and values >= _LEAST_VALUES_NOT_TO_TIE
 
     def is_of_another_case_than(self, other: "MeasuredItem") -> bool:
-        """Whether a column of both files, with "case" in its name, differs between them."""
-        mine, theirs = self.measured.table, other.measured.table
-        for name in (name for name in self.measured.ignored if "case" in words(name)):
-            if found := theirs.find(name):
-                first, second = (
-                    set(map(normal, column.counts))
-                    for column in (mine.columns[name], theirs.columns[found])
-                )
-                if first and second and first != second:
-                    return True
-        return False
+        first, second = (set(case_ids(item.measured.table)) for item in (self, other))
+        return bool(first and second and first != second)

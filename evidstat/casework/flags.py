@@ -91,10 +91,8 @@ def _item_flags(index: int, name: str) -> Iterator[Flag]:
     )
     yield _measured_flag(
         f"{name}-unlike",
-        lambda cases: (
-            cases.items[index].is_unlike(_FAR_ITEM) or cases.items[index].is_of_another_size()
-        ),
-        f"The {name} item is unlike any source on which the model was validated, by a wide margin.",
+        lambda cases: cases.items[index].is_far_out(_FAR_ITEM),
+        f"The {name} item is unlike any source on which the model was validated.",
         WITHHOLD,
         "The measurements must be in the units of the validation, and of the same kind of material.",
         key=f"{name}_far",
@@ -201,8 +199,8 @@ FLAGS = [
     Flag(
         "condition-unseen",
         lambda cases: cases.pooled(),
-        "The validation did not cover the conditions of this case, so the model has only the "
-        "calibration of all conditions together.",
+        "The validation did not cover the conditions of this case, and the model has no calibration "
+        "for them.",
         WITHHOLD,
         _OTHER_MODEL,
         key="pooled",

@@ -121,11 +121,12 @@ def readable_numbers(column: Column) -> FloatArray:
 def split_numbers(table: Table, names: Sequence[str]) -> BoolArray:
     """The rows in which a number of these columns seems to go on in the next, as 0,62 does in CSV.
 
-    The cell is whole and the next is all digits, in a column that has no digits beside any decimal.
+    The cell is whole and the next is all digits, in another column that has none beside any decimal.
     """
     found, columns = np.zeros(len(table), dtype=bool), list(table)
     for column, following in pairwise(columns if table.form == "," else []):
-        if column.name in names and column.is_text and following.is_text:
+        is_spare = following.is_text and following.name not in names
+        if column.name in names and column.is_text and is_spare:
             is_whole = (
                 to_numpy(pc.match_substring_regex(column.text(), r"^[+-]?\d+$").cast("int8")) > 0
             )

@@ -8,7 +8,7 @@ import pytest
 
 import evidstat as es
 from evidstat.casework.flags import FLAGS
-from support import blob_frame, llr_frame, measurement_frame, quiet, speaker_trials, words
+from support import blob_frame, llr_frame, measurement_frame, quiet, saved, speaker_trials, words
 
 pytestmark = quiet
 NUMBER = r"-?\d+(?:\.\d+)?"
@@ -53,7 +53,7 @@ def test_a_criterion_stands_beside_the_figure_that_it_judged(pages):
 
 
 def test_the_sources_and_the_error_counts_say_how_sure_they_are(pages):
-    assert re.search(r"Sources 30\. .* count as \d+ effective", pages["stated"])
+    assert re.search(r"Sources 30; [a-z ]+, \d+ effective", pages["stated"])
     assert re.search(r"of 120 comparisons of the same source \(95% interval", pages["stated"])
 
 
@@ -140,3 +140,17 @@ def test_a_thousands_mark_in_the_verbal_scale(marks, least):
     assert ": weak for" in found.statement[0]
     with pytest.raises(es.InputError, match="may or may not have a thousands mark"):
         es.apply(model, CASE, verbal_scale="1=weak;10.000=strong")
+
+
+@pytest.mark.parametrize("content", ["case,score\n1,3.125\n", "case;score\n1;3,125\n"])
+@pytest.mark.parametrize("marks", [".,", ",."])
+def test_a_score_has_the_reports_decimal_mark(here, content, marks):
+    about = {"decimal_mark": marks[0], "thousands_mark": marks[1]}
+    es.apply(
+        es.lda("label ~ score", llr_frame()),
+        saved(content),
+        decimal=content[-5],
+        about=about,
+        report="out",
+    )
+    assert words("out/case-1.html").count(f"score: 3{marks[0]}125") == 2

@@ -42,6 +42,8 @@ def measurements_table(work: Casework, case: Case) -> TextTable:
     preparation, header, columns = case.items[0].comparer.preparation, [""], []
     for role, item in zip(_ROLES, case.items, strict=True):
         values, centre = item.measured.values, preparation.centre(item.replicates)
+        if preparation.transform == "ilr":
+            values = values / values.sum(axis=1, keepdims=True)
         header += [say(role), say("range")]
         ends = (map(about.figure, ends) for ends in (values.min(axis=0), values.max(axis=0)))
         columns.append([about.figure(mean, 4) for mean in centre])

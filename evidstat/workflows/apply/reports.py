@@ -1,11 +1,13 @@
 """``apply --report``: from the rows of the input and their LRs to a report for each."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from evidstat.casework.case_ids import case_ids
 from evidstat.casework.cases import WeighedCases
 from evidstat.casework.contributions import contributions
 from evidstat.casework.derivation import Derivation
@@ -18,6 +20,8 @@ from evidstat.results.application import Case, Casework
 from evidstat.workflows.apply.cases import Cases
 from evidstat.workflows.options import ApplyOptions
 from evidstat.workflows.steps.model_scores import model_file
+
+_DECIMAL = re.compile(r"[+-]?\d*[.,]\d+")
 
 
 def report_cases(
@@ -37,6 +41,9 @@ def report_cases(
     reported = []
     for index, row in enumerate(frame[order].astype(object).to_dict("records")):
         cells = {name: str(cell) for name, cell in row.items() if not _is_blank(cell)}
+        for score in cells.keys() & given.score_names:
+            if _DECIMAL.fullmatch(cells[score]):  # in the report's mark, whatever the file's was
+                cells[score] = wording.about.number(cells[score].replace(",", "."))
         name = " / ".join(Path(item.measured.file).stem for item in given.items)
         name = name or cells.get(id_column, "")
         covariates = given.covariates and given.covariates[[index]]
@@ -61,14 +68,14 @@ def case_id_notices(given: Cases, about: About) -> Iterator[Notice]:
     if not (stated := about.case.get("id")):
         return
     tables = [given.table, *(item.measured.table for item in given.items)]
-    for column in (column for table in tables if table for column in table):
-        if known.normal(column.name) in ("case", "caseid", "casenumber", "caseno"):
-            others = [id for id in column.counts if known.normal(id) != known.normal(stated)]
-            if others:
-                text = f"The id in [case] is {quoted(stated)}, but {column.file} has {listed(others, 3)}."
-                yield warning(
-                    "case-id-differs", text, "Check --about, or choose the rows with --where."
-                )
+    for table in filter(None, tables):
+        if others := [id for plain, id in case_ids(table).items() if plain != known.normal(stated)]:
+            text = (
+                f"The id in [case] is {quoted(stated)}, but {table.file} has {listed(others, 3)}."
+            )
+            yield warning(
+                "case-id-differs", text, "Check --about, or choose the rows with --where."
+            )
 
 
 def _id_column(frame: pd.DataFrame, scores: Sequence[str]) -> str | None:

@@ -68,6 +68,13 @@ def test_a_score_just_past_the_range_is_stated_and_one_far_past_it_is_not(cli, s
     assert '--despite "out-of-range=REASON"' in run.stderr
 
 
+def test_no_figure_outlives_the_lr_that_it_showed(here, scores):
+    one(scores, report="out")
+    assert list(Path("out").glob("figures/case-1-*"))
+    one(scores, 900, report="out", force=True)
+    assert not list(Path("out").glob("figures/*"))
+
+
 def test_ordinary_scores_are_stated_and_those_in_other_units_are_not(scores):
     new = llr_frame(600, 1400, seed=1)[["score"]]
     shares = [(es.apply(scores, times * new).withheld != "").mean() for times in (1, 100, 1000)]
@@ -115,11 +122,19 @@ def test_measurements_in_other_units(glass, change):
         assert gives_no_lr(found.statement)
 
 
-def test_a_composition_may_be_in_any_unit(here):
-    options = {"methods": "normal", "folds": 3, "bootstrap": 0}
-    es.compare(amounts(30, seed=0), transform="ilr", save="m.json", **options)
-    plain, scaled = compared("m.json", NEW[0]), compared("m.json", 1000 * NEW[0])
+def test_a_composition_may_be_in_any_unit_but_not_in_logs(here):
+    frame = measurement_frame(40, 6, len(FEATURES))
+    frame[FEATURES] = 10 ** (frame[FEATURES] / 25 + [3, 2.4, 1.8, 1.4, 1])
+    es.compare(frame[6:], transform="ilr", methods="normal", folds=3, bootstrap=0, save="m.json")
+    case = frame[FEATURES][:6]
+    plain, scaled = compared("m.json", case), compared("m.json", 1000 * case)
     assert (scaled.withheld, scaled.log10_lr) == ("", pytest.approx(plain.log10_lr))
+    for log in (np.log10, np.log):
+        assert compared("m.json", log(case)).withheld == "control-unlike recovered-unlike"
+    es.apply("m.json", control=case[:3], recovered=case[3:], report="out")
+    shares = re.search(r" K (.*?) L ", words(next(Path("out").glob("*.html"))))[1]
+    mean, low, high = map(float, re.findall(r"[\d.]+", shares)[:3])
+    assert low < mean < high < 1
 
 
 @pytest.mark.parametrize("glass", ["log10"], indirect=True)
@@ -149,6 +164,20 @@ def test_a_scope_from_where(here):
     assert "channel is studio" in words("out/case-a.html")
     assert "studio" in str(es.inspect("m.json"))
     assert "could not be checked" in one("m.json").statement
+
+
+def test_a_numeric_scope_and_a_check_outside_it(here):
+    frame = llr_frame(200, 400).assign(calibre=np.resize([9, 10], 600))
+    es.calibrate(
+        frame, where="calibre=10", score="score", methods="lda", bootstrap=20, save="m.json"
+    )
+    found = es.apply("m.json", saved("score;calibre\n1,5;10\n1,5;10,0\n1,5;10,5\n1,5;1\n"))
+    assert (found.withheld != "").tolist() == [False, False, True, True]
+    check = es.evaluate(frame[frame.calibre == 9], model="m.json", bootstrap=20, out="check")
+    assert "Outside the model's scope: 300 of 300" in " ".join(check.warnings)
+    one("m.json", checked="check/results.json", report="out")
+    assert "No drift" not in words("out/case-1.html")
+    assert "were outside the scope" in words("out/case-1.html")
 
 
 def test_a_scope_that_leaves_a_value_out(here):
@@ -192,11 +221,15 @@ def test_a_score_split_at_its_decimal_comma(cli, scores):
     assert found.statement.str.contains("decimal comma").tolist() == [False, True, False]
     assert "first at line 3" in run.stderr
     assert "comma" not in cli("apply", scores, saved("score,age\n0.3,20\n1,62\n")).stderr
+    es.save(es.lda("kind ~ .", blob_frame()), "two.json")
+    assert "comma" not in cli("apply", "two.json", saved("f1,f2\n1,0\n")).stderr
 
 
 def test_items_of_different_cases(glass):
     with pytest.warns(es.EvidstatWarning, match="under different cases"):
-        es.apply(glass, control=NEW[0][:3].assign(Case="A"), recovered=NEW[0][3:].assign(Case="B"))
+        es.apply(
+            glass, control=NEW[0][:3].assign(Case="A"), recovered=NEW[0][3:].assign(case_no="B")
+        )
     assert "different cases" not in compared(glass, NEW[0].assign(Case="A")).statement
 
 
