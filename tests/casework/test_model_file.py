@@ -58,7 +58,8 @@ def test_there_is_a_fixture_for_every_method():
 @quiet
 @pytest.mark.parametrize("file", FILES, ids=lambda file: f"{file.parent.name}-{file.stem}")
 def test_released_files_still_open(file):
-    expected = pd.read_csv(file.with_suffix(".csv")).select_dtypes("number")
+    expected = pd.read_csv(file.with_suffix(".csv"), dtype={"withheld": str})
+    expected = expected.select_dtypes("number")
     inputs = {"data": pd.read_csv(file.with_name("cases.csv"))}
     if file.stem == "conditional":
         inputs = {"data": file.with_name("cases-with-conditions.csv")}

@@ -44,7 +44,7 @@ def test_it_finds_qda_where_that_is_true():
 @quiet
 def test_shuffled_labels_give_no_gain():
     frame = blob_frame(2, 4, 150).assign(kind=np.random.default_rng(0).permutation(300) % 2)
-    result = es.calibrate(frame, label="kind", methods="blend", folds=2, bootstrap=0, jobs=1)
+    result = es.calibrate(frame, label="kind", methods="blend", folds=3, bootstrap=0, jobs=1)
     assert 0.98 < result.methods["blend"].performance["cllr"] < 1.05
 
 
