@@ -3,6 +3,7 @@
 import re
 import shlex
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -45,7 +46,7 @@ class Measurements(LocatedValues):
     def file(self) -> str:
         return self.table.file
 
-    @property
+    @cached_property
     def sources(self) -> Coded:
         return self.table.columns[self.columns.source or ""].coded.in_order()
 

@@ -127,12 +127,11 @@ def split_numbers(table: Table, names: Sequence[str]) -> BoolArray:
     for column, following in pairwise(columns if table.form == "," else []):
         is_spare = following.is_text and following.name not in names
         if column.name in names and column.is_text and is_spare:
-            is_whole = (
-                to_numpy(pc.match_substring_regex(column.text(), r"^[+-]?\d+$").cast("int8")) > 0
-            )
-            goes_on = (
-                to_numpy(pc.match_substring_regex(following.text(), r"^\d+$").cast("int8")) > 0
-            )
+            is_whole, goes_on = _matching(column, r"^[+-]?\d+$"), _matching(following, r"^\d+$")
             if not (goes_on & ~is_whole).any():
                 found |= is_whole & goes_on
     return found
+
+
+def _matching(column: Column, pattern: str) -> BoolArray:
+    return to_numpy(pc.match_substring_regex(column.text(), pattern).cast("int8")) > 0
