@@ -1,6 +1,5 @@
 """The commands. Each makes one call of the library, and prints what it returns."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -11,6 +10,7 @@ import click
 
 import evidstat
 from evidstat.core.errors import counted
+from evidstat.io.reading import short_name
 from evidstat.workflows import options as declared
 from evidstat_cli.flags import Flag, subcommand
 from evidstat_cli.output import show, tell, tell_notices
@@ -132,5 +132,4 @@ def _run_and_report(
 def _stem(options: declared.ReportOptions) -> str:
     """The name of the default report folder: that of the systems, or else of the first input."""
     name = "-".join(options.reading().systems) or next(iter(options.input_paths()), "-")
-    stem = Path(re.sub(r"(?i)\.(gz|bz2|zip)$", "", Path(name).absolute().name)).stem
-    return "stdin" if name == "-" else stem.strip(".") or "scores"
+    return "stdin" if name == "-" else short_name(name).strip(".") or "scores"

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from evidstat.core.conditions import Condition
@@ -23,6 +24,23 @@ def as_names(names: Names) -> tuple[str, ...]:
     """One name or several, as a tuple without repeats."""
     given = (names,) if isinstance(names, str | int) else () if names is None else names
     return tuple(dict.fromkeys(map(str, given)))
+
+
+def file_and_sheet(path: FilePath) -> tuple[FilePath, str | None]:
+    """The two parts of ``FILE#SHEET``. A file that has the whole name wins."""
+    text = os.fspath(path)
+    cuts = [place for place, character in enumerate(text) if character == "#"]
+    if cuts and not os.path.lexists(text):
+        for cut in reversed(cuts):
+            if os.path.isfile(text[:cut]):  # noqa: PTH113, since Path.is_file can raise
+                return text[:cut], text[cut + 1 :]
+    return path, None
+
+
+def short_name(path: FilePath) -> str:
+    """What to call the contents of a file: its sheet if one is named, and else its stem."""
+    file, sheet = file_and_sheet(path)
+    return sheet or Path(re.sub(r"(?i)\.(gz|bz2|zip)$", "", Path(file).absolute().name)).stem
 
 
 def as_systems(systems: Any) -> dict[str, Any]:

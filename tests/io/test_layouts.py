@@ -155,3 +155,22 @@ def test_several_sheets_need_a_choice(cli, figures):
         TRIALS[["score", "label"]].to_excel(book, sheet_name="new", index=False)
     assert "'old', 'new'. Choose one with --sheet" in cli("evaluate", "book.xlsx", status=2).stderr
     assert figures("evaluate", "book.xlsx", "--sheet", "new")["cllr"] == pytest.approx(CLLR)
+
+
+def test_each_file_can_name_its_sheet(cli, figures):
+    with pd.ExcelWriter("lab#1.xlsx") as book:
+        llr_frame(seed=5).to_excel(book, sheet_name="old", index=False)
+        TRIALS[["score", "label"]].to_excel(book, sheet_name="run #2", index=False)
+    new = "lab#1.xlsx#run #2"
+    assert figures("evaluate", new, "--sheet=old")["cllr"] == pytest.approx(CLLR)
+    cli("calibrate", "lab#1.xlsx#old", "--methods=lda", "--bootstrap=0", "--save=m.json")
+    assert Path("reports/old/report.html").exists()
+    for file, is_reused in ((new, False), ("lab#1.xlsx#old", True)):
+        notices = figures("evaluate", file, "--model=m.json")["notices"]
+        assert any(notice["code"] == "trials-not-new" for notice in notices) == is_reused
+    replacing = cli("apply", "m.json", new, "--out=lab#1.xlsx", "--force", status=2)
+    assert "would replace the input" in replacing.stderr
+    assert "no sheet 'x'" in cli("evaluate", "lab#1.xlsx#x", status=2).stderr
+    TRIALS[["score", "label"]].to_csv("lab#1.xlsx#old", index=False)
+    assert figures("evaluate", "lab#1.xlsx#old")["cllr"] == pytest.approx(CLLR)
+    assert "no workbook" in cli("evaluate", "lab#1.xlsx#old#a", status=2).stderr

@@ -5,13 +5,14 @@ import io
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from evidstat.core.errors import InputError
+from evidstat.core.errors import InputError, quoted
 from evidstat.core.frames import as_pandas, is_frame
 from evidstat.core.notices import note
 from evidstat.io.formats.delimited import delimited_tables
@@ -20,7 +21,7 @@ from evidstat.io.formats.stored import ZIP, StoredFile
 from evidstat.io.formats.text import encoding_of, text_blocks
 from evidstat.io.formats.typed import frame_table, parquet_tables
 from evidstat.io.formats.workbook import XLS, workbook_table
-from evidstat.io.reading import Data, Reading
+from evidstat.io.reading import Data, Reading, file_and_sheet
 from evidstat.io.table import Table
 
 _PARQUET = b"PAR1"
@@ -38,15 +39,18 @@ class TableSource:
         self, data: Data, reading: Reading, bare: bool = False, frame_name: str = "the data frame"
     ) -> None:
         self.reading, self.bare = reading, bare
-        self._file = None
+        self._file, self._sheet = None, None
         self.frame: Any = None
         if isinstance(data, str | os.PathLike):
-            self._file = StoredFile(data, reading.limits)
+            path, self._sheet = file_and_sheet(data)
+            self._file = StoredFile(path, reading.limits)
         elif is_frame(frame := data.to_frame() if hasattr(data, "to_frame") else data):
             self.frame = as_pandas(frame)
         else:
             raise InputError(f"Give a path or a data frame; found {type(data).__name__}.")
         self.name = self._file.name if self._file else frame_name
+        if self._sheet is not None:
+            self.name, self.reading = str(data), replace(reading, sheet=self._sheet)
 
     @property
     def sha256(self) -> str:
@@ -86,6 +90,11 @@ class TableSource:
             return
         with self._file.opened() as stream:
             start = stream.peek()
+            if self._sheet is not None and not start.startswith((ZIP, XLS)):
+                cause = (
+                    f"{self._file.name} is no workbook, so it has no sheet {quoted(self._sheet)}."
+                )
+                raise InputError(cause, "Leave out the # and what follows it.")
             if start.startswith(_PARQUET):
                 yield from self._parquet(self._file, stream, streamed)
             elif start.startswith((ZIP, XLS)):

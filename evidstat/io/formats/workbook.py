@@ -43,7 +43,9 @@ def workbook_table(content: bytes, file: str, reading: Reading) -> Table:
     tables = [name for name in filled if _has_numbers(sheets[name])] or filled
     if len(tables) > 1:
         cause = f"{file} has data in the sheets {listed(tables)}."
-        raise InputError(cause, "Choose one with --sheet.", option="sheet")
+        raise InputError(
+            cause, f"Choose one with --sheet, or as {file}#{tables[0]}.", option="sheet"
+        )
     table = _sheet_table(sheets[tables[0]] if tables else [], file)
     if len(filled) > 1:
         text = f"Read the sheet {quoted(tables[0])} of {file}, the only one with numbers."

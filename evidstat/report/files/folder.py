@@ -8,6 +8,7 @@ from pathlib import Path
 
 from evidstat.core.errors import InputError
 from evidstat.core.signals import stops_held
+from evidstat.io.reading import file_and_sheet
 from evidstat.io.writing import check_unlocked, check_writable, replace_together, writing
 
 PAGE, SUMMARY, RESULTS, EVIDENCE = "report.html", "summary.txt", "results.json", "evidence.csv"
@@ -78,4 +79,4 @@ def _unchanged(folder: Path) -> set[str]:
 
 
 def is_among(path: Path, inputs: Collection[str | Path]) -> bool:
-    return any(path.resolve() == Path(name).resolve() for name in inputs)
+    return any(path.resolve() == Path(file_and_sheet(name)[0]).resolve() for name in inputs)

@@ -1,6 +1,7 @@
 """``evaluate --model``: a frozen model on new labelled trials, beside its validation."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -196,12 +197,25 @@ def _classes_in_order(frozen: FrozenModel, trials: Trials) -> tuple[list[object]
 
 
 def _reused(frozen: FrozenModel, trials: Trials, options: EvaluateOptions) -> Iterator[Notice]:
-    """Another ``--where`` on the same file may well choose new trials."""
+    """Another ``--where`` or another sheet of the same file may well hold new trials."""
+
+    def tables(files: Mapping[str, str], sheet: str | None) -> set[tuple[str, str | None]]:
+        return {(digest, _sheet_in(name) or sheet) for name, digest in files.items()}
+
     same_rows = frozen.option("where") in (None, str(options.recorded()["where"]))
-    if same_rows and set(trials.files.values()) <= set(frozen.training_files.values()):
+    seen = tables(frozen.training_files, frozen.option("sheet"))
+    if same_rows and all(
+        any(digest == known and (sheet == other or None in (sheet, other)) for known, other in seen)
+        for digest, sheet in tables(trials.files, options.sheet)
+    ):
         yield warning(
             "trials-not-new",
             "The model was fitted to this file or validated on it, so these figures are too "
             "optimistic and say nothing of drift.",
             "Give new trials.",
         )
+
+
+def _sheet_in(name: str) -> str | None:
+    found = re.search(r"\.(?:xls.?|ods)#(.+)", name, re.I)
+    return found[1] if found else None
