@@ -105,3 +105,9 @@ def measurement_frame(sources=60, rows=4, features=3, seed=0):
     x, ids = replicates(sources, rows, features, seed)
     frame = pd.DataFrame(x.round(5), columns=list("KLMNOPQRSTUV")[:features])
     return pd.concat([pd.DataFrame({"item": [f"g{k}" for k in ids]}), frame], axis=1)
+
+
+def amounts_frame(sources=60, rows=4, features=3, seed=0):
+    """`measurement_frame` as concentrations of about 100, with noise of about 10%."""
+    frame = measurement_frame(sources, rows, features, seed)
+    return frame.assign(**(100 * np.exp(frame.drop(columns="item") / 12)).round(3))

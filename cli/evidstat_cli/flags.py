@@ -78,7 +78,8 @@ def _parameters(declared: Declaration) -> list[click.Parameter]:
     names, place = [declared.flag, declared.name], (option.topic, option.everyday)
     if not kind.metavar:
         return [Flag(names, *place, is_flag=True, help=option.help)]
-    types: dict[Any, click.ParamType] = {int: click.INT, float: click.FLOAT}
+    numeric: dict[Any, click.ParamType] = {int: click.INT, float: click.FLOAT}
+    types = {} if kind.form == "pairs" else numeric
     flag = Flag(
         names,
         *place,

@@ -83,8 +83,13 @@ class Comparer:
             "between": two_level.between,
             **asdict(preparation.columns),
             "transform": preparation.transform,
-            "detection_limits": preparation.detection_limits,
+            "detection_limits": preparation.least_values,
             "had_zeros": preparation.had_zeros,
+            "non_detects": {
+                "limits": dict(preparation.known_limits.by_feature),
+                "stated": preparation.known_limits.stated,
+                "features": preparation.had_non_detects,
+            },
             "fitted_sources": two_level.n_sources_,
             "fitted_rows": two_level.n_rows_,
             "seed": two_level.random_state,
@@ -142,9 +147,6 @@ class MeasuredItem:
         is_other_size = magnitudes and not magnitudes.hold(self.replicates.means, transform)[0]
         return bool(is_other_size) or self.is_unlike(times) or self._seems_to_be_logs()
 
-    def has_new_zeros(self) -> bool:
-        return self.comparer.preparation.has_new_zeros(self.measured)
-
     def is_scattered(self, times: float = 1) -> bool:
         """Whether its variance is so many `times` what the validation's sources, or chance, seldom reach."""
         two_level = self.comparer.two_level
@@ -156,7 +158,8 @@ class MeasuredItem:
     def _seems_to_be_logs(self) -> bool:
         """Whether it is unlike the validation's sources as it is, but like them once its logs are undone."""
         values = self.measured.values
-        if not self.is_unlike() or np.abs(values).max() > _GREATEST_LOG:
+        are_counts = self.comparer.preparation.transform == "root"
+        if are_counts or not self.is_unlike() or np.abs(values).max() > _GREATEST_LOG:
             return False
         undone = (replace(self.measured, values=base**values) for base in (10.0, np.e))
         return not all(MeasuredItem(self.comparer, amounts).is_unlike() for amounts in undone)

@@ -98,14 +98,6 @@ def _item_flags(index: int, name: str) -> Iterator[Flag]:
         key=f"{name}_far",
     )
     yield _measured_flag(
-        f"{name}-unlike",
-        lambda cases: cases.items[index].has_new_zeros(),
-        f"The {name} item is unlike the validation's sources: it has a zero where none of them had.",
-        WITHHOLD,
-        "That feature must be measured again, or the model validated without it.",
-        key=f"{name}_zero",
-    )
-    yield _measured_flag(
         f"{name}-scattered",
         lambda cases: cases.items[index].is_scattered(),
         f"The replicates of the {name} item are more scattered than is usual for one source.",

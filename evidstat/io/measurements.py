@@ -7,14 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
-from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.aitchison.parts import SHARE_OF_DETECTION_LIMIT
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.errors import InputError, Place, counted, listed, quoted
 from evidstat.core.notices import note
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, LocatedValues
 from evidstat.io.formats.source import TableSource
+from evidstat.io.non_detects import KnownLimits, has_own_limits, read_feature, without_marks
 from evidstat.io.numbers import decimal_mark
-from evidstat.io.pieces import blank_rows, score_matrix
+from evidstat.io.pieces import blank_rows
 from evidstat.io.reading import Data, Reading
 from evidstat.io.roles.features import find_features, find_source
 from evidstat.io.selection import selected
@@ -35,16 +37,25 @@ class Columns:
 
 @dataclass(frozen=True)
 class Measurements(LocatedValues):
-    """The rows that are used: their table, and their `values` of the features, as they came."""
+    """The rows that are used: their table, and their `values` of the features.
+
+    A non-detect's value is a share of its limit. `limits` has those, and NaN for all that was measured.
+    """
 
     table: Table
     sha256: str
     columns: Columns
     values: FloatArray
+    limits: FloatArray
+    known_limits: KnownLimits
 
     @property
     def file(self) -> str:
         return self.table.file
+
+    @property
+    def non_detects(self) -> BoolArray:
+        return ~np.isnan(self.limits)
 
     @cached_property
     def sources(self) -> Coded:
@@ -67,23 +78,34 @@ class Measurements(LocatedValues):
         return feature.where(row), self.values[row, column]
 
 
-def read_measurements(data: Data, reading: Reading, stated: Columns, what: str) -> Measurements:
-    """The measurements of many sources. `what` names them, if they are a data frame."""
+def read_measurements(
+    data: Data, reading: Reading, stated: Columns, what: str, kept: KnownLimits | None = None
+) -> Measurements:
+    """The measurements of many sources. `what` names them, if they are a data frame.
+
+    The limits that were `kept` from other measurements serve where these give none.
+    """
     table, sha256 = _table(data, reading, what)
     source = find_source(table, stated.source)
     sample = stated.sample and table.require(stated.sample, "for --sample")
     features = tuple(table.require(name, "for a feature", "feature") for name in stated.features)
     if not features:
         conditions = [table.find(clause.column) for clause in reading.where]
-        features, notices = find_features(table, source, [sample, *conditions])
+        limited = set(map(table.find, reading.detection_limit))
+        plain = (without_marks(c) if c.name in limited or has_own_limits(c) else c for c in table)
+        features, notices = find_features(table.with_columns(plain), source, [sample, *conditions])
         table = table.noting(*notices)
     if len({source, sample, *features}) < len(features) + 2:
         cause = "A column can have one role only."
         raise InputError(cause, "Check --source, --sample and --feature.", option="source")
-    return _measurements(table, sha256, Columns(source, sample, features), reading)
+    return _measurements(
+        table, sha256, Columns(source, sample, features), reading, stated.features, kept
+    )
 
 
-def read_item(data: Data, reading: Reading, saved: Columns, what: str) -> Measurements:
+def read_item(
+    data: Data, reading: Reading, saved: Columns, what: str, kept: KnownLimits
+) -> Measurements:
     """The measurements of one item, in the columns that a saved model was made from."""
     table, sha256 = _table(data, reading, what)
     by_place = not table.headed or all(map(known.is_made_up, saved.features))
@@ -100,7 +122,9 @@ def read_item(data: Data, reading: Reading, saved: Columns, what: str) -> Measur
         raise InputError(cause, cure)
     purpose = "to say which rows to average, as in the validation"
     sample = saved.sample and table.require(saved.sample, purpose)
-    return _measurements(table, sha256, Columns(None, sample, features), reading)
+    return _measurements(
+        table, sha256, Columns(None, sample, features), reading, saved.features, kept
+    )
 
 
 def refuse_unused_clauses(reading: Reading, files: list[Measurements]) -> None:
@@ -122,11 +146,18 @@ def _table(data: Data, reading: Reading, what: str) -> tuple[Table, str]:
     return replace(chosen, remarks=(*table.remarks, *remarks)), source.sha256
 
 
-def _measurements(table: Table, sha256: str, columns: Columns, reading: Reading) -> Measurements:
+def _measurements(
+    table: Table,
+    sha256: str,
+    columns: Columns,
+    reading: Reading,
+    names: tuple[str, ...],
+    kept: KnownLimits | None,
+) -> Measurements:
+    """`names` are those by which `kept` knows the features, if they are not the table's."""
     _refuse_summaries(table, columns.features)
-    decimal = reading.decimal or decimal_mark(table, columns.features)
-    _refuse_censored(table, columns.features)
-    values = score_matrix(table, columns.features, reading, decimal)
+    named = dict(zip(names or columns.features, columns.features, strict=True))
+    values, limits, known_limits = _values(table, named, reading, kept or KnownLimits())
     missing = np.isnan(values).any(axis=1)
     for role, name in (("source", columns.source), ("sample", columns.sample)):
         if name:
@@ -137,11 +168,39 @@ def _measurements(table: Table, sha256: str, columns: Columns, reading: Reading)
         rows = counted(int(missing.sum()), "row")
         text = f"Dropped {rows} with a missing value from {table.file}."
         table = table.take(np.flatnonzero(~missing)).noting(note("rows-dropped", text))
-    found = Measurements(table, sha256, columns, values[~missing])
+    found = Measurements(table, sha256, columns, values[~missing], limits[~missing], known_limits)
     if (huge := np.abs(found.values) > _LARGEST).any():
         cure = "Fix it; if it is the log of a non-detect, write the log of the detection limit."
         raise found.error_at(huge, " is no measurement.", cure)
     return found
+
+
+def _values(
+    table: Table, features: dict[str, str], reading: Reading, kept: KnownLimits
+) -> tuple[FloatArray, FloatArray, KnownLimits]:
+    """The values and limits of `Measurements`. `features` has the table's column for each name."""
+    columns = {name: table.columns[column] for name, column in features.items()}
+    bare = table.with_columns(map(without_marks, columns.values()))
+    decimal = reading.decimal or decimal_mark(bare, tuple(bare.columns))
+    stated = {}
+    for given, limit in reading.detection_limit.items():
+        matching = [n for n, column in features.items() if given == n or bare.find(given) == column]
+        if not matching:
+            cause = f"--detection-limit names {quoted(given)}, and the features are"
+            raise InputError(f"{cause} {listed(features, 20)}.", option="detection_limit")
+        stated[matching[0]] = limit
+    blanks = (*stated, *kept.stated)
+    read = {
+        name: read_feature(
+            column, reading, decimal, stated.get(name), kept.by_feature.get(name), name in blanks
+        )
+        for name, column in columns.items()
+    }
+    values = np.column_stack([feature.values for feature in read.values()])
+    limits = np.column_stack([feature.limits for feature in read.values()])
+    usual = {name: feature.usual_limit for name, feature in read.items() if feature.usual_limit}
+    values = np.where(np.isnan(limits), values, SHARE_OF_DETECTION_LIMIT * limits)
+    return values, limits, kept.updated(KnownLimits(usual, tuple(stated)))
 
 
 def _refuse_summaries(table: Table, features: tuple[str, ...]) -> None:
@@ -160,16 +219,3 @@ def _refuse_summaries(table: Table, features: tuple[str, ...]) -> None:
                 column.where(row),
                 option="where",
             )
-
-
-def _refuse_censored(table: Table, features: tuple[str, ...]) -> None:
-    for column in (table.columns[name] for name in features):
-        for value in filter(_is_non_detect, column.counts) if column.numbers is None else ():
-            row = column.text().to_pylist().index(value)
-            cause = f"{quoted(value)} is not a number."
-            cure = "Write a non-detect as its detection limit or, with --transform, as 0."
-            raise InputError(cause, cure, column.where(row), option="transform")
-
-
-def _is_non_detect(value: str) -> bool:
-    return value[0] in "<≤" or known.normal(value) in ("nd", "bdl", "lod", "loq")

@@ -99,6 +99,7 @@ class Reading:
     encoding: str | None = None
     sheet: str | None = None
     limits: Limits = field(default_factory=Limits)
+    detection_limit: Mapping[str, float] = field(default_factory=dict)
 
     # These follow from the command, and are not options of their own.
     conditions: tuple[str | Condition, ...] = ()  # the covariates, by name or as a model has them

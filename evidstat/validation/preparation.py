@@ -1,7 +1,8 @@
 """From measurements as they came to the replicates that a two-level model takes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -12,38 +13,61 @@ from evidstat.core.errors import InputError, counted, listed
 from evidstat.core.items import Items
 from evidstat.core.notices import Notice, note
 from evidstat.io.measurements import Columns, Measurements
+from evidstat.io.non_detects import KnownLimits, no_limit
 
-TRANSFORMS = {"log10": "as base-10 logs", "ilr": "as ilr coordinates"}
+TRANSFORMS = {
+    "log10": "as base-10 logs",
+    "ilr": "as ilr coordinates",
+    "root": "as square roots of their shares",
+}
+_ADDED_TO_A_COUNT = 3 / 8  # Anscombe's (1948), which steadies the variance of small counts
 
 
 @dataclass(frozen=True)
 class Preparation:
-    """The columns, any transform, and for that each feature's detection limit.
+    """The columns, any transform, and what is known of non-detects.
 
-    The limit is the least value above zero that was measured; for "ilr", as a share of its row.
-    `had_zeros` marks the features in which a zero was met.
+    Attributes
+    ----------
+    least_values : With a transform, each feature's least measured value above zero; for "ilr", as a share
+        of its row. Under a log, it stands for the limit of a zero whose limit is unknown.
+    had_zeros : With a transform, the features in which such a zero was met.
+    known_limits, had_non_detects : The limits that the cells or the user gave, and the features in which
+        one was used.
     """
 
     columns: Columns
     transform: str | None
-    detection_limits: FloatArray
+    least_values: FloatArray
     had_zeros: BoolArray
+    known_limits: KnownLimits
+    had_non_detects: tuple[str, ...]
 
     @classmethod
     def of(cls, files: Sequence[Measurements], transform: str | None) -> "Preparation":
-        columns = files[0].columns
+        columns, names = files[0].columns, np.array(files[0].columns.features)
+        is_non_detect = np.concatenate([file.non_detects for file in files])
+        known = reduce(KnownLimits.updated, [file.known_limits for file in files[::-1]])
+        non_detects = known, tuple(names[is_non_detect.any(axis=0)].tolist())
         if transform is None:
-            return cls(columns, None, np.empty(0), np.empty(0, dtype=bool))
-        if transform == "ilr" and len(columns.features) < 2:
-            cause = "--transform ilr needs two or more parts."
+            return cls(columns, None, np.empty(0), np.empty(0, dtype=bool), *non_detects)
+        if transform != "log10" and len(names) < 2:
+            cause = f"--transform {transform} needs two or more parts."
             raise InputError(cause, "For one, use log10.", option="transform")
         amounts = np.concatenate([_amounts(file, transform) for file in files])
-        limits = np.where(amounts > 0, amounts, np.inf).min(axis=0)
-        if np.isinf(limits).any():
-            names = listed(np.array(columns.features)[np.isinf(limits)])
-            cause = f"{names} is zero in every row."
+        least = np.where((amounts > 0) & ~is_non_detect, amounts, np.inf).min(axis=0)
+        if np.isinf(least).any():
+            cause = f"{listed(names[np.isinf(least)])} is zero or a non-detect in every row."
             raise InputError(cause, "Name the others with --feature.", option="feature")
-        return cls(columns, transform, limits, (amounts == 0).any(axis=0))
+        return cls(columns, transform, least, (amounts == 0).any(axis=0), *non_detects)
+
+    @property
+    def takes_logs(self) -> bool:
+        return self.transform in ("log10", "ilr")
+
+    @property
+    def takes_shares(self) -> bool:
+        return self.transform in ("ilr", "root")
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -64,42 +88,58 @@ class Preparation:
     def centre(self, replicates: Items) -> FloatArray:
         """The mean of an item as the model takes it, but in the features' own units or as shares."""
         mean = replicates.means[0]
+        if self.transform == "root":
+            return mean**2 / (mean**2).sum()
         return ilr_inv(mean) if self.transform == "ilr" else 10**mean if self.transform else mean
 
-    def notices(self, measured: Measurements) -> list[Notice]:
-        if not (self.transform and (zero := measured.values == 0).any()):
-            return []
-        text = (
-            f"Took {counted(int(zero.sum()), 'zero')} as non-detects, at {SHARE_OF_DETECTION_LIMIT} of "
-            f"the least value measured of the same feature; the first is {measured.first_of(zero)}."
-        )
-        return [note("zeros-replaced", text)]
+    def notices(self, measured: Measurements) -> Iterator[Notice]:
+        if (marked := measured.non_detects).any():
+            yield note(
+                "non-detects-replaced",
+                f"Took {counted(int(marked.sum()), 'non-detect')} at {SHARE_OF_DETECTION_LIMIT} of the "
+                f"detection limit; the first is {measured.first_of(marked)}.",
+            )
+        if self.takes_logs and (zero := measured.values == 0).any():
+            yield note(
+                "zeros-replaced",
+                f"Took {counted(int(zero.sum()), 'zero')} as non-detects, at {SHARE_OF_DETECTION_LIMIT} of "
+                f"the least value measured of the same feature; the first is {measured.first_of(zero)}.",
+                "That can be far too low. Give the true limit with --detection-limit.",
+            )
 
-    def has_new_zeros(self, measured: Measurements) -> bool:
-        """Whether it lacks a feature that was always detected."""
-        return bool(self.transform and (measured.values[:, ~self.had_zeros] == 0).any())
+    def refuse_new_zeros(self, measured: Measurements) -> None:
+        """The least value ever measured is no guide to the limit of a feature that was always detected."""
+        if self.takes_logs:
+            for row, place in np.argwhere((measured.values == 0) & ~self.had_zeros)[:1]:
+                column = measured.table.columns[measured.columns.features[place]]
+                cause = "0 is taken for a non-detect, but the model knows no limit for it."
+                raise no_limit(cause, column, row)
 
     def _transformed(self, measured: Measurements) -> FloatArray:
         if self.transform is None:
             return measured.values
         amounts = _amounts(measured, self.transform)
+        if self.transform == "root":
+            raised = amounts + _ADDED_TO_A_COUNT
+            return np.sqrt(raised / raised.sum(axis=1, keepdims=True))
         if self.transform == "ilr":
-            return ilr(replace_zeros(amounts, detection_limit=self.detection_limits))
-        stand_ins = SHARE_OF_DETECTION_LIMIT * self.detection_limits
+            return ilr(replace_zeros(amounts, detection_limit=self.least_values))
+        stand_ins = SHARE_OF_DETECTION_LIMIT * self.least_values
         return np.log10(np.where(amounts > 0, amounts, stand_ins))
 
 
 def _amounts(measured: Measurements, transform: str) -> FloatArray:
-    """Values that have logs, or are zero. For "ilr", each row is closed."""
+    """Counts, or values that have logs or are zero. For "ilr", each row is closed."""
     values = measured.values
+    if transform == "root" and (bad := (values < 0) | (values % 1 != 0)).any():
+        cure = "Give the counts themselves. For shares, use --transform ilr."
+        raise measured.error_at(bad, " is no count, as --transform root needs.", cure, "transform")
     if (values < 0).any():
-        cure = (
-            "If it is a non-detect, write 0; if the values are logs already, leave out --transform."
-        )
+        cure = "Write a non-detect as < and its limit. If these are logs already, leave out --transform."
         raise measured.error_at(values < 0, " is negative, so it has no log.", cure, "transform")
     if transform == "log10":
         return values
     totals = values.sum(axis=1, keepdims=True)
     if not totals.all():
         raise measured.error_at(totals == 0, ", and so is all the row.", "Leave it out.")
-    return values / totals
+    return values if transform == "root" else values / totals

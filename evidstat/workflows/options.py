@@ -8,6 +8,8 @@ import codecs
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
+from math import inf
+from numbers import Real
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeAlias
 
 from evidstat.core.errors import listed, quoted
@@ -93,6 +95,21 @@ def _shares_below_one(given: Any) -> str | None:
     return f"is a share below 1, such as 0.01 for 1%; found {given}."
 
 
+def _as_detection_limits(given: Mapping[Any, Any]) -> dict[str, float]:
+    return {str(name): float(limit) for name, limit in given.items()}
+
+
+def _positive_limits(given: Any) -> str | None:
+    if not isinstance(given, Mapping):
+        return "is a dict of limits by column, such as {'Pb': 3}."
+    wrong = [
+        limit
+        for limit in given.values()
+        if not (isinstance(limit, Real) and 0 < float(limit) < inf)
+    ]
+    return f"must be a number above zero; found {listed(wrong)}." if wrong else None
+
+
 def _enough_replicates(count: int) -> str | None:
     return "20 is the very least for an interval. Use 0 for none." if 0 < count < 20 else None
 
@@ -141,6 +158,13 @@ class SystemOptions(ParsingOptions):
     systems: Annotated[Mapping[str, Data] | None, Option(
         FILES, SYSTEMS, "One system's scores, in place of a table with a column for each.",
         flag="system")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeasurementOptions(ParsingOptions):
+    detection_limit: Annotated[Mapping[str, float] | None, Option(
+        COLUMNS, Kind("COL=VALUE", "dict", "pairs", float, _as_detection_limits),
+        "The limit behind a measurement that is zero, blank, n.d. or <LOD.", check=_positive_limits)] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -289,7 +313,7 @@ class EvaluateOptions(CostOptions):
 
 
 @dataclass(frozen=True)
-class CompareOptions(ValidationOptions):
+class CompareOptions(ValidationOptions, MeasurementOptions):
     command: ClassVar = "compare"
     data: Annotated[Data, Option(
         INPUT, TABLE, "The measurements, a row for each replicate.", flag="measurements")]
@@ -300,8 +324,8 @@ class CompareOptions(ValidationOptions):
         COLUMNS, COLUMN, "The fragment or recording, whose rows are averaged.", everyday=True)] = None
     feature: Annotated[Names, Option(
         COLUMNS, COLUMN_LIST, "A measured column; by default all numbers but ids.", everyday=True)] = None
-    transform: Annotated[Literal["log10", "ilr"] | None, Option(
-        COLUMNS, choice("log10", "ilr"), "For concentrations, or for closed compositions.",
+    transform: Annotated[Literal["log10", "ilr", "root"] | None, Option(
+        COLUMNS, choice("log10", "ilr", "root"), "For concentrations, compositions or counts.",
         everyday=True)] = None
     recovered: Annotated[OptionalData, Option(
         FILES, TABLE, "A second set of measurements of the same sources.", everyday=True)] = None
@@ -326,7 +350,7 @@ class OrdinalOptions(FittingOptions, ColumnOptions):
 
 
 @dataclass(frozen=True)
-class ApplyOptions(WordingOptions, SystemOptions):
+class ApplyOptions(WordingOptions, SystemOptions, MeasurementOptions):
     command: ClassVar = "apply"
     model: Annotated[Model, Option(INPUT, MODEL, "A model file, or a fitted or loaded estimator.")]
     data: Annotated[OptionalData, Option(INPUT, TABLE, "The new trials, a row each.", flag="scores")] = None

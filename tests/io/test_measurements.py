@@ -90,8 +90,9 @@ def test_a_spreadsheet_from_the_continent_reads_alike(here):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("g0,<0.01,1.5,1.5", r"line 242, column 'K': '<0.01' is not a number. Write a non-detect"),
-        ("g0,1.5,n.d.,1.5", "column 'L': 'n.d.'.*non-detect"),
+        ("g0,<-2,1.5,1.5", r"line 242, column 'K': '<-2' gives no detection limit above zero"),
+        ("g0,1.5,n.d.,1.5", "column 'L': 'n.d.'.*non-detect.*--detection-limit"),
+        ("g0,1.5,<3 ppm,1.5", "column 'L': '<3 ppm' is not a number"),
         ("g0,1.5,-inf,1.5", "line 242, column 'L': -inf is no measurement"),
         ("g0,1.5,,1.5", "--drop-missing"),
         (",1.5,1.5,1.5", "the source is empty"),

@@ -16,6 +16,7 @@ from evidstat.core.arrays import FloatArray
 from evidstat.core.items import Items
 from evidstat.core.notices import note
 from evidstat.io.measurements import Columns
+from evidstat.io.non_detects import KnownLimits
 from evidstat.models.standardizer import standardizer_of
 from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.models.two_level.methods import pair_methods
@@ -54,6 +55,7 @@ def from_entry(entry: Document) -> Comparer:
         transform,
         limits,
         finite(entry["had_zeros"], shape, "the detection limits") > 0,
+        *_non_detects(entry.get("non_detects"), features),
     )
     by_role, magnitudes = entry.get("replicates_by_role"), entry.get("magnitudes")
     return Comparer(
@@ -74,6 +76,18 @@ def check_values(comparer: Comparer) -> FloatArray:
     rows[1, two_level.standardizer_.kept] += np.sqrt(np.diag(two_level.within_))
     items = Items(rows, np.arange(2))
     return two_level.llrs(items, items, np.zeros(2, dtype=np.intp), np.arange(2))
+
+
+def _non_detects(
+    entry: Document | None, features: list[str]
+) -> tuple[KnownLimits, tuple[str, ...]]:
+    if entry is None:
+        return KnownLimits(), ()
+    limits = {name: float(finite(x, (), "a limit")) for name, x in entry["limits"].items()}
+    stated, met = tuple(entry["stated"]), tuple(entry["features"])
+    are_known = set(stated) <= set(limits) and {*limits, *met} <= set(features)
+    expect(are_known and min(limits.values(), default=1) > 0, "the non-detects")
+    return KnownLimits(limits, stated), met
 
 
 def _magnitudes(entry: Document, width: int) -> Magnitudes:

@@ -139,7 +139,7 @@ def _doubts(free: Sequence[Column], features: Sequence[Column]) -> Iterator[Noti
                 "feature-mostly-text",
                 f"Column {quoted(column.name)} is not used, as it mostly holds text such as "
                 f"{quoted(text)}.",
-                "If those are non-detects, write the detection limit in their place.",
+                f'If those are non-detects, pass --detection-limit "{column.name}=LIMIT".',
             )
 
 

@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
+from evidstat.casework.comparer import MeasuredItem
 from evidstat.casework.formula import Formula
 from evidstat.casework.wording.about import About
 from evidstat.report.document.page import Facts
@@ -39,20 +42,37 @@ def data_facts(work: Casework, case: Case) -> Facts:
 def measurements_table(work: Casework, case: Case) -> TextTable:
     """For each feature of each item, the mean that the model takes and the range as measured."""
     about, say = work.wording.about, partial(work.wording.about.say, "measurements")
-    preparation, header, columns = case.items[0].comparer.preparation, [""], []
+    preparation, header, columns = case.items[0].comparer.preparation, [""], list[list[str]]()
     for role, item in zip(_ROLES, case.items, strict=True):
-        values, centre = item.measured.values, preparation.centre(item.replicates)
-        if preparation.transform == "ilr":
-            values = values / values.sum(axis=1, keepdims=True)
         header += [say(role), say("range")]
-        ends = (map(about.figure, ends) for ends in (values.min(axis=0), values.max(axis=0)))
-        columns.append([about.figure(mean, 4) for mean in centre])
-        columns.append([say("span", low=low, high=high) for low, high in zip(*ends, strict=True)])
+        columns += means_and_ranges(about, item)
     rows = list(zip(map(about.name, preparation.columns.features), *columns, strict=True))
     footer = say(f"means_{preparation.transform or 'plain'}")
+    if any(item.measured.non_detects.any() for item in case.items):
+        footer += f" {say('non_detects')}"
     if len(rows) > _MOST_FEATURES:
         footer += f" ({about.say('report', 'more_columns', count=len(rows) - _MOST_FEATURES)})"
     return TextTable(header, rows[:_MOST_FEATURES], footer=footer)
+
+
+def means_and_ranges(about: About, item: MeasuredItem) -> tuple[list[str], list[str]]:
+    """For each feature. A non-detect is shown by its limit, and so is a mean of nothing else."""
+    preparation, measured = item.comparer.preparation, item.measured
+    totals = measured.values.sum(axis=1, keepdims=True) if preparation.takes_shares else 1
+    shown = np.where(measured.non_detects, measured.limits, measured.values) / totals
+    means, ranges = [], []
+    features = zip(
+        preparation.centre(item.replicates), shown.T, measured.non_detects.T, strict=True
+    )
+    for mean, values, is_missed in features:
+        low, high = (
+            ("<" if is_missed[row] else "") + about.figure(values[row])
+            for row in (np.where(is_missed, -np.inf, values).argmin(), values.argmax())
+        )
+        means.append(high if is_missed.all() else about.figure(mean, 4))
+        span = about.say("measurements", "span", low=low, high=high)
+        ranges.append(low if low == high else span)
+    return means, ranges
 
 
 def derivation_facts(work: Casework, case: Case) -> Facts:

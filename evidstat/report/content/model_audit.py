@@ -84,6 +84,8 @@ def _two_level(model: MeasurementModel) -> Iterator[str]:
     taken = f", after {transform}" if transform else ""
     averaged = f", averaged by {columns.sample}" if columns.sample else ""
     yield f"Features: {tables.names(columns.features)}{taken}{averaged}"
+    if limits := preparation.known_limits.by_feature:
+        yield f"Detection limits: {tables.names([f'{name} {x:g}' for name, x in limits.items()])}"
     yield f"Replicates in its validation: {comparer.usual_replicates_in_words()}"
     yield from (f"Note: {text}" for text in fit.notes_)
     yield f"\nIts calibration: {model.estimator.title}"

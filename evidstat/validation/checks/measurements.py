@@ -60,7 +60,7 @@ def refuse_shifted_file(first: Measurements, second: Measurements, transform: st
         return
     with np.errstate(divide="ignore", invalid="ignore"):
         factors = pd.DataFrame(np.log(other / one)).replace([np.inf, -np.inf], np.nan)
-    if transform == "ilr":  # only the ratios of the parts count
+    if transform in ("ilr", "root"):  # only the ratios of the parts count
         is_shifted = _is_one_way(factors.sub(factors.median(axis=1), axis=0))
     else:
         is_shifted = _is_one_way(factors) | _is_one_way(pd.DataFrame(other - one))
@@ -113,13 +113,25 @@ def _is_one_way(changes: pd.DataFrame) -> BoolArray:
 
 def about_features(measured: Measurements, preparation: Preparation) -> Iterator[Notice]:
     values, names = measured.values, np.array(measured.columns.features)
-    if floored := names[[_has_floor(column) for column in values.T]].tolist():
+    is_missed = measured.non_detects | ((values == 0) & preparation.takes_logs)
+    if (mostly := is_missed.mean(axis=0) > 0.5).any():
+        yield warning(
+            "mostly-non-detects",
+            f"Most values of {listed(names[mostly])} are non-detects, whose lack of scatter makes the "
+            "replicates seem more precise than they are.",
+            "Try the validation without, by naming the other columns with --feature.",
+        )
+    is_floored = np.array([_has_floor(column) for column in values.T]) & ~is_missed.any(axis=0)
+    if floored := names[is_floored].tolist():
         yield note(
             "non-detects",
             f"Many values of {listed(floored)} are at one floor, as non-detects are. They are taken "
             "as measured, which suits the mixture better than the other models.",
         )
-    if preparation.transform is None and values.min() >= 0:
+    if _may_be_counts(values, preparation.transform):
+        text = "Every value is a whole number, and none is negative."
+        yield note("maybe-counts", text, "If they are counts, --transform root suits them better.")
+    elif preparation.transform is None and values.min() >= 0:
         yield from _maybe_transform(values, names)
     if measured.columns.sample is None:
         yield from _maybe_samples(measured)
@@ -215,6 +227,12 @@ def about_background(study: Study, ids: Sequence[str], measured: Measurements) -
 def _has_floor(values: FloatArray) -> bool:
     counts = np.unique(values, return_counts=True)[1]
     return len(counts) > 1 and counts[0] > max(_FLOORED_SHARE * len(values), 3 * counts[1:].max())
+
+
+def _may_be_counts(values: FloatArray, transform: str | None) -> bool:
+    """Whoever chose another transform for whole numbers is doubted only if some are zero."""
+    are_whole = values.shape[1] > 1 and values.min() >= 0 and not (values % 1).any()
+    return bool(are_whole and transform != "root" and (transform is None or values.min() == 0))
 
 
 def _maybe_transform(values: FloatArray, names: np.ndarray) -> Iterator[Notice]:

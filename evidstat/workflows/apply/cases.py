@@ -86,6 +86,8 @@ def read_cases(frozen: FrozenModel, options: ApplyOptions) -> Cases:
             "--control and --recovered are for a model from 'evidstat compare'.",
             option="control" if has_items else "data",
         )
+    cause = "{flag} is for a model of measurements, and this is one of scores."
+    options.refuse_given({"detection_limit": options.detection_limit}, cause, "Leave it out.")
     sources = input_files(data, reading)
     tables = {name: _unlabelled(source, reading) for name, source in sources.items()}
     source, table = next(iter(sources.values())), next(iter(tables.values()))
@@ -140,7 +142,10 @@ def _read_items(frozen: MeasurementModel, options: ApplyOptions) -> Cases:
         cause = "--score is for a model of scores. This one finds its features by name."
         raise InputError(cause, option="score")
     given = {"control": options.control, "recovered": options.recovered}
-    files = [read_item(data, reading, preparation.columns, name) for name, data in given.items()]
+    saved, kept = preparation.columns, preparation.known_limits
+    files = [read_item(data, reading, saved, name, kept) for name, data in given.items()]
+    for file in files:
+        preparation.refuse_new_zeros(file)
     refuse_unused_clauses(reading, files)
     control, recovered = items = [MeasuredItem(frozen.comparer, file) for file in files]
     raw_llr = frozen.comparer.llr(control.replicates, recovered.replicates)

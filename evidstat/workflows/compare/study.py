@@ -50,7 +50,7 @@ def read_study(options: CompareOptions) -> ReadStudy:
     notices += _left_out(study, ids, second is not None)
     notices += checks.about_features(main, preparation)
     for file in files:
-        notices += checks.about_odd_rows(file, bool(preparation.transform))
+        notices += checks.about_odd_rows(file, preparation.takes_logs)
     notices += checks.about_copies(files)
     if other:
         notices += checks.about_background(study, ids, other)
@@ -69,7 +69,9 @@ def _read(
     stated = Columns(source, sample, as_names(options.feature))
     main = read_measurements(options.data, reading, stated, "first")
     second, other = (
-        None if data is None else read_measurements(data, reading, main.columns, name)
+        None
+        if data is None
+        else read_measurements(data, reading, main.columns, name, main.known_limits)
         for name, data in (("recovered", options.recovered), ("background", options.background))
     )
     refuse_unused_clauses(reading, [file for file in (main, second, other) if file])

@@ -102,10 +102,6 @@ def test_a_case_is_prepared_as_the_validation_was(here):
     found = case("log.json", amounts[:4], amounts[4:8])
     assert_allclose(found.log10_lr, case("plain.json", frame[:4], frame[4:8]).log10_lr)
     assert (found.control_replicates, found.out_of_range) == (2, False)
-    assert (
-        "recovered item is unlike"
-        in case("log.json", amounts[:4], amounts[4:8].assign(K=0.0)).statement
-    )
     with pytest.raises(es.InputError, match="no column 'part' to say which rows to average"):
         case("plain.json")
 
