@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from evidstat.core.arrays import FloatArray, IntArray, as_finite, as_generator
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray, as_finite, as_generator
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.frames import as_pandas
 from evidstat.core.generics import Reportable
@@ -167,11 +167,16 @@ class TwoLevel(Reportable, BaseEstimator):
             llrs = self.population_.llrs(
                 self._standardised(first), self._standardised(second), a, b
             )
-        if not np.isfinite(llrs).all():
-            raise InputError(
-                "A measurement is too far from the background to compute with. Fix it."
-            )
-        return llrs
+        return _computable(llrs)
+
+    def log_densities(self, rows: FloatArray, members: BoolArray) -> FloatArray:
+        """Those of `Population.log_densities`, up to a constant for each row."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            return _computable(self.population_.log_densities(self.standardizer_(rows), members))
+
+    def in_units_of_noise(self, rows: FloatArray) -> FloatArray:
+        """The rows in a basis in which W is I."""
+        return self.standardizer_(rows) @ self.moments_.whiten
 
     def scatter(self, items: Items) -> FloatArray:
         """The variance of each item's replicates, as a multiple of the usual one. One row gives 0."""
@@ -210,6 +215,12 @@ class TwoLevel(Reportable, BaseEstimator):
                 f"shape {rows.shape}."
             )
         return Items.each_of([rows])
+
+
+def _computable(logs: FloatArray) -> FloatArray:
+    if not np.isfinite(logs).all():
+        raise InputError("A measurement is too far from the background to compute with. Fix it.")
+    return logs
 
 
 def _usable_features(sources: Items, names: Sequence[str]) -> tuple[Standardizer, list[Notice]]:

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.items import Items
 
 _BLOCK_VALUES = 250_000
@@ -60,6 +60,17 @@ class Population:
             scatters = scatters1[:, i] + scatters2[:, j] + apart
             together[pairs] = _log_sum(self._log_joint(means, scatters, n1 + n2), (0, 2))
         return together - (alone1[a] + alone2[b])
+
+    def log_densities(self, rows: FloatArray, members: BoolArray) -> FloatArray:
+        """The log density of each set of the rows, (sets, rows), if that set has one source."""
+        whitened, densities = rows @ self.whiten, []
+        squares = (whitened**2).sum(axis=2)
+        for block in self._blocks(len(members)):
+            chosen, sizes = members[block].astype(float), members[block].sum(axis=1)
+            means = chosen @ whitened / sizes[:, None]
+            scatters = squares @ chosen.T - sizes * (means**2).sum(axis=2)
+            densities.append(_log_sum(self._log_joint(means, scatters, sizes), (0, 2)))
+        return np.concatenate(densities)
 
     def _alone(self, items: Items) -> tuple[FloatArray, FloatArray, FloatArray]:
         """The items' means and scatters in each basis, and the log density of each item."""
