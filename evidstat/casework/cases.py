@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from evidstat.casework.comparer import MeasuredItem
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.issuing import Issued, evidence_in_range, issue
 from evidstat.casework.later_check import LaterCheck
+from evidstat.casework.measurements.comparer import MeasuredItem
 from evidstat.casework.sides import Sides
 from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.core.conditions import Covariates

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from evidstat.casework.comparer import MeasuredItem
 from evidstat.casework.contributions import Contributions
 from evidstat.casework.derivation import Derivation
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.later_check import LaterCheck
+from evidstat.casework.measurements.comparer import MeasuredItem
 from evidstat.casework.wording.statements import Weighed, Wording
 from evidstat.core.notices import Notice
 from evidstat.evidence import Evidence

@@ -4,7 +4,6 @@ from dataclasses import asdict
 
 import numpy as np
 
-from evidstat.casework.comparer import Comparer
 from evidstat.casework.file.document import Document, expect, finite
 from evidstat.casework.file.estimator_entries import (
     are_names,
@@ -12,6 +11,7 @@ from evidstat.casework.file.estimator_entries import (
     arrays_of,
     support_from_entry,
 )
+from evidstat.casework.measurements.comparer import Comparer
 from evidstat.core.arrays import FloatArray
 from evidstat.core.items import Items
 from evidstat.core.notices import note

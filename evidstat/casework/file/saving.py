@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from evidstat.casework.comparer import MeasurementModel
 from evidstat.casework.file import comparer_entries, validation_entries
 from evidstat.casework.file.document import (
     Document,
@@ -24,6 +23,7 @@ from evidstat.casework.file.estimator_entries import (
     to_entries,
 )
 from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.measurements.comparer import MeasurementModel
 from evidstat.casework.refits import Refits
 from evidstat.casework.scope import Scope
 from evidstat.casework.wording.about import About

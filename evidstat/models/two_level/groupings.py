@@ -110,7 +110,8 @@ def _sampled(log_density: LogDensity, count: int, rng: np.random.Generator) -> G
     has that at least once, so that joining it starts a new group.
     """
     members, groups = np.zeros((1, count), dtype=bool), np.zeros((1, 1), dtype=np.intp)
-    weight, sampled = np.zeros((2, 1))  # the log weight of each group, and of each partition
+    weight: FloatArray = np.zeros(1)  # the log weight of each group
+    sampled: FloatArray = np.zeros(1)  # that of each partition, with those that it stands for
     for fragment in range(count):
         grown = members.copy()
         grown[:, fragment] = True

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from functools import singledispatch
 
-from evidstat.casework.comparer import MeasurementModel
 from evidstat.casework.findings import Cost, Findings
 from evidstat.casework.formula import Curve, Formula
 from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.measurements.comparer import MeasurementModel
 from evidstat.casework.scope import Scope
 from evidstat.casework.wording.about import FACTS
 from evidstat.core.scales import SCALES

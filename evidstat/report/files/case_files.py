@@ -11,7 +11,7 @@ import pandas as pd
 from evidstat.core.errors import InputError
 from evidstat.core.signals import stops_held
 from evidstat.io.writing import check_writable, replace_together, writing
-from evidstat.report.content.case_page import CasePages
+from evidstat.report.content.case.page import CasePages
 from evidstat.report.files.folder import is_among
 from evidstat.report.files.spreadsheet import csv_file
 from evidstat.report.plots.canvas import own_style

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from evidstat.casework.cases import WeighedCases
-from evidstat.casework.comparer import MeasuredItem, MeasurementModel
 from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.measurements.comparer import MeasuredItem, MeasurementModel
 from evidstat.casework.sides import Sides
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.conditions import Covariates

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from evidstat.casework.comparer import Comparer, MeasurementModel
+from evidstat.casework.measurements.comparer import Comparer, MeasurementModel
 from evidstat.core.errors import InputError
 from evidstat.metrics.operating import operating_points
 from evidstat.models.methods import TWO_LEVEL_CALIBRATION

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from evidstat.casework.comparer import MeasuredItem
 from evidstat.casework.formula import Formula
+from evidstat.casework.measurements.comparer import MeasuredItem
 from evidstat.casework.wording.about import About
 from evidstat.report.document.page import Facts
 from evidstat.report.document.text import TextTable, shorten

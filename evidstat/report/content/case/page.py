@@ -6,8 +6,8 @@ from functools import cached_property, partial
 
 from evidstat import __version__
 from evidstat.casework.wording.about import About
-from evidstat.report.content.case_data import data_facts, derivation_facts, measurements_table
-from evidstat.report.content.case_validation import ValidationFacts
+from evidstat.report.content.case.data import data_facts, derivation_facts, measurements_table
+from evidstat.report.content.case.validation import ValidationFacts
 from evidstat.report.document.page import Facts, Page, Plot, Section
 from evidstat.report.document.text import shorten
 from evidstat.report.plots.case_plots import (

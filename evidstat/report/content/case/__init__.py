@@ -1,0 +1,1 @@
+"""What a case report says. Start at `page`."""
