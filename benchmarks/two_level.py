@@ -13,7 +13,8 @@ from datasets import read
 from evidstat.core.items import Items
 from evidstat.models.two_level.methods import pair_methods
 from evidstat.validation.held_out.cross_fitting import Split
-from evidstat.validation.held_out.pairs import PairFitter, Study
+from evidstat.validation.held_out.pairs import PairFitter
+from evidstat.validation.held_out.study import Design, Study
 from measure import EVIDSTAT, command, timed
 
 DATA = Path(os.environ["EVIDSTAT_DATA"])
@@ -58,21 +59,17 @@ def tasks():
 
 def odd_against_even(whole, between):
     """Fit and calibrate on every other source, and test on the rest; then the reverse."""
-    study = Study(
-        *whole.halves(), whole, None, tuple(map(str, range(whole.rows.shape[1]))), 10**6, 0
-    )
-    fitter, pairs, llrs = (
-        PairFitter(study),
-        study.pairs,
-        np.full(len(study.codes), np.nan),
-    )
+    design, terms = Design(*whole.halves(), np.arange(len(whole))), range(whole.rows.shape[1])
+    study = Study([design], whole, None, tuple(map(str, terms)), 10**6, 0)
+    fitter, pairs = PairFitter(study), study.comparisons
+    llrs = np.full(len(pairs.codes), np.nan)
     for half in (0, 1):
         train, test = (
             np.flatnonzero((pairs.a % 2 == h) & (pairs.b % 2 == h)) for h in (half, 1 - half)
         )
         fit = fitter.fit_split(pair_methods()[between], Split(train, np.empty(0), test))[between]
         llrs[test] = fit.estimator.evidence(fit.scores).llr("same", "different")
-    return es.metrics.cllr(*(llrs[(study.codes == code) & ~np.isnan(llrs)] for code in (0, 1)))
+    return es.metrics.cllr(*(llrs[(pairs.codes == code) & ~np.isnan(llrs)] for code in (0, 1)))
 
 
 def costs(data, **options):

@@ -54,6 +54,7 @@ class Findings:
     misled: dict[str, Misled]  # by class, the trials on which another was favoured
     verdicts: list[Verdict]
     warnings: list[tuple[str, str]]  # each one's code, or "", and what it says
+    by_replicates: dict[tuple[int, int], Cost]  # before any limits
 
     @property
     def cost(self) -> Cost:

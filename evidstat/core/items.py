@@ -67,10 +67,14 @@ class Items:
 
     def halves(self) -> tuple["Items", "Items"]:
         """Each item's first rows, and the rest. The second half gets an odd one. Each needs two."""
+        middle = self.sizes[self.item] // 2
+        return self.between(0, middle), self.between(middle)
+
+    def between(self, start: int | IntArray, stop: float | IntArray = np.inf) -> "Items":
+        """Each item's rows from its `start` up to its `stop`, counted from 0. Each must keep one."""
         order = np.argsort(self.item, kind="stable")
         place = np.empty(len(order), dtype=np.intp)
         starts = np.cumsum(self.sizes) - self.sizes
         place[order] = np.arange(len(order)) - starts[self.item[order]]
-        is_first = place < self.sizes[self.item] // 2
-        first, second = (Items(self.rows[half], self.item[half]) for half in (is_first, ~is_first))
-        return first, second
+        kept = (place >= start) & (place < stop)
+        return Items(self.rows[kept], self.item[kept])

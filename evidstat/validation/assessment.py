@@ -21,6 +21,8 @@ from evidstat.validation.performance import Performance, estimate, measure_sampl
 from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Sample
 
+DESIGN = "control:recovered replicates"  # the condition of the trials of ``--replicates``
+
 
 @dataclass(frozen=True)
 class AsIssued:
@@ -124,6 +126,18 @@ class Assessment:
             pooled, estimates=pooled.estimates | estimate(measures, self, pooled.setting)
         )
 
+    def by_replicates(self) -> list[dict[str, Any]]:
+        """For JSON, the figures of each design of ``compare --replicates``."""
+        return [
+            {
+                "replicates": name,
+                "counts": dict(zip(self.evidence.classes, part.counts, strict=True)),
+            }
+            | part.to_dict()
+            for (column, name), part in self.conditions.items()
+            if column == DESIGN
+        ]
+
     def to_dict(self) -> dict[str, Any]:
         return self.overall.to_dict() | {
             "confusion": self.sample.confusion.tolist(),
@@ -140,6 +154,7 @@ class Assessment:
             "issued": self.issued and self.issued.to_dict(),
             "calibration_test": self.calibration.to_dict(),
             "gaussian_test": self.normality.to_dict(),
+            **({"by_replicates": designs} if (designs := self.by_replicates()) else {}),
             "by": [
                 {
                     "column": column,

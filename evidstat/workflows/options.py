@@ -5,6 +5,7 @@ check and provenance follow from that. A command's class takes the groups that i
 """
 
 import codecs
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
@@ -108,6 +109,18 @@ def _positive_limits(given: Any) -> str | None:
         if not (isinstance(limit, Real) and 0 < float(limit) < inf)
     ]
     return f"must be a number above zero; found {listed(wrong)}." if wrong else None
+
+
+def as_designs(given: Names) -> list[tuple[int, int]]:
+    """The numbers of control and of recovered replicates in each C:R."""
+    pairs = (text.split(":") for text in as_names(given))
+    return sorted({(int(control), int(recovered)) for control, recovered in pairs})
+
+
+def _known_designs(given: Names) -> str | None:
+    form = r" *[1-9][0-9]{0,5} *: *[1-9][0-9]{0,5} *"
+    wrong = [text for text in as_names(given) if not re.fullmatch(form, text)]
+    return f"is two numbers above zero, such as 3:1; found {listed(wrong)}." if wrong else None
 
 
 def _enough_replicates(count: int) -> str | None:
@@ -332,6 +345,9 @@ class CompareOptions(ValidationOptions, MeasurementOptions):
     background: Annotated[OptionalData, Option(
         FILES, TABLE, "Other sources, to fit the two-level models to in place of each fold's.")] = None
     methods: Annotated[Names, Option(METHODS, LIST, "The models to compare.")] = "normal,kernel,mixture"
+    replicates: Annotated[Names, Option(
+        METHODS, texts("C:R"), "Validate so many control against recovered replicates.",
+        check=_known_designs)] = None
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from evidstat.core.notices import note
 from evidstat.io.measurements import Columns
 from evidstat.io.non_detects import KnownLimits
 from evidstat.models.standardizer import standardizer_of
+from evidstat.models.two_level.design_lines import DesignLines
 from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.models.two_level.methods import pair_methods
 from evidstat.models.two_level.moments import Moments
@@ -66,6 +67,8 @@ def from_entry(entry: Document) -> Comparer:
         finite(entry["replicates"], (2, 2), "the replicates").astype(int),
         None if by_role is None else finite(by_role, (2, 2), "the replicates").astype(int),
         None if magnitudes is None else _magnitudes(magnitudes, len(preparation.terms)),
+        tuple((int(first), int(second)) for first, second in entry.get("designs", ())),
+        _design_lines(entry.get("design_lines")),
     )
 
 
@@ -88,6 +91,17 @@ def _non_detects(
     are_known = set(stated) <= set(limits) and {*limits, *met} <= set(features)
     expect(are_known and min(limits.values(), default=1) > 0, "the non-detects")
     return KnownLimits(limits, stated), met
+
+
+def _design_lines(entry: Document | None) -> DesignLines:
+    if entry is None:
+        return DesignLines()
+    shape = len(entry["lines"]), 2
+    replicates, lines = (
+        finite(entry[key], shape, "the designs") for key in ("replicates", "lines")
+    )
+    expect(replicates.min() >= 1, "the designs")
+    return DesignLines(replicates.astype(int), lines)
 
 
 def _magnitudes(entry: Document, width: int) -> Magnitudes:

@@ -33,6 +33,7 @@ def validation_entry(
         **assessment.performance.to_dict(),
         "issued": figures["issued"],
         "misleading": figures["misleading"],
+        **{key: figures[key] for key in ("by_replicates",) if key in figures},
         "bits_lost": assessment.calibration.bits_lost,
         "requirements": [asdict(verdict) for verdict in verdicts],
         "warnings": [notice.text for notice in warnings],
@@ -65,6 +66,7 @@ def read_findings(entry: Document) -> Findings | None:
             for row in entry["requirements"]
         ],
         warnings=[(str(notice["code"]), str(notice["finding"])) for notice in notices],
+        by_replicates={_design(row): Cost.read(row) for row in entry.get("by_replicates", ())},
     )
 
 
@@ -89,6 +91,11 @@ def read_refits(entry: Document, model: EvidenceModel) -> Refits:
     estimators = [with_parameters(model, parameters) for parameters in entry["parameters"]]
     expect(not estimators or min(len(estimators), entry["units"]) >= LEAST_UNITS, "the refits")
     return Refits(estimators, int(entry["units"]), str(entry["lack"]))
+
+
+def _design(entry: Document) -> tuple[int, int]:
+    control, recovered = entry["replicates"].split(":")
+    return int(control), int(recovered)
 
 
 def _misled(entry: Document) -> Misled:

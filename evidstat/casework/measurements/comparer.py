@@ -13,8 +13,10 @@ from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.items import Items
 from evidstat.core.notices import Notice
 from evidstat.io.measurements import Measurements
+from evidstat.models.two_level.design_lines import DesignLines
 from evidstat.models.two_level.estimator import TwoLevel
-from evidstat.validation.held_out.pairs import Study
+from evidstat.validation.held_out.pairs import PairFit
+from evidstat.validation.held_out.study import Study
 from evidstat.validation.magnitudes import Magnitudes
 from evidstat.validation.preparation import Preparation
 from evidstat.validation.support import Support
@@ -36,6 +38,7 @@ class Comparer:
     replicates : The usual range of the number of replicates, of the smaller item and of the larger.
     replicates_by_role : The same of the control and of the recovered item. A version 2 file lacks it.
     magnitudes : How large the features of those rows were. A version 2 file lacks them too.
+    designs, lines : The numbers of replicates that ``--replicates`` named, and any calibration by those.
     """
 
     preparation: Preparation
@@ -45,18 +48,23 @@ class Comparer:
     replicates: IntArray
     replicates_by_role: IntArray | None
     magnitudes: Magnitudes | None
+    designs: tuple[tuple[int, int], ...]
+    lines: DesignLines
 
     @classmethod
-    def of(cls, preparation: Preparation, two_level: TwoLevel, study: Study) -> "Comparer":
+    def of(cls, preparation: Preparation, fit: PairFit, study: Study) -> "Comparer":
         scatter = np.quantile(study.unseen_scatter(), 1 - _SCATTERED_SHARE, method="higher")
-        sizes = np.array([study.control.sizes, study.recovered.sizes])
+        sizes = np.hstack([(d.control.sizes, d.recovered.sizes) for d in study.designs])
+        designs = tuple(design.replicates for design in study.designs if design.replicates)
+        tail = 0 if designs else 0.025
         by_size, by_role = (
-            np.quantile(counts, [0.025, 0.975], axis=1, method="nearest").T
+            np.quantile(counts, [tail, 1 - tail], axis=1, method="nearest").T
             for counts in (np.sort(sizes, axis=0), sizes)
         )
         fitted = study.background or study.whole
         support, magnitudes = Support.of_items(fitted), Magnitudes.of(fitted, preparation.transform)
-        return cls(preparation, two_level, support, float(scatter), by_size, by_role, magnitudes)
+        covered = support, float(scatter), by_size, by_role, magnitudes, designs
+        return cls(preparation, fit.two_level, *covered, fit.lines)
 
     def llr(self, control: Items, recovered: Items) -> FloatArray:
         """The two-level model's LLR for one case, before calibration."""
@@ -97,6 +105,8 @@ class Comparer:
             "most_scatter": self.most_scatter,
             "replicates": self.replicates,
             "replicates_by_role": self.replicates_by_role,
+            "designs": self.designs,
+            "design_lines": asdict(self.lines) if self.lines else None,
         }
 
 

@@ -87,6 +87,8 @@ def _two_level(model: MeasurementModel) -> Iterator[str]:
     if limits := preparation.known_limits.by_feature:
         yield f"Detection limits: {tables.names([f'{name} {x:g}' for name, x in limits.items()])}"
     yield f"Replicates in its validation: {comparer.usual_replicates_in_words()}"
+    for (few, many), (a, b) in zip(comparer.lines.replicates, comparer.lines.lines, strict=True):
+        yield f"Nearest to {few} and {many} replicates: a = {a:.7g}, b = {b:.7g}"
     yield from (f"Note: {text}" for text in fit.notes_)
     yield f"\nIts calibration: {model.estimator.title}"
 

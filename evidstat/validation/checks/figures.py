@@ -109,3 +109,18 @@ def looks_reversed(column: str, target: str, negated: Sequence[str]) -> Notice:
         if is_negated
         else f"If lower ones favour it, as distances do, pass {flag}.",
     )
+
+
+def about_designs(criteria: Sequence[Criterion], whole: Assessment) -> Iterator[Notice]:
+    """The criteria judge all the designs of ``--replicates`` together, and one of them can do worse."""
+    for (_, design), performance in whole.conditions.items():
+        figures = {key: performance[key] for key in performance.estimates}
+        figures["cllr_upper"] = performance.interval("cllr")[1]
+        for criterion in (c for c in criteria if c.judge("", whole.overall).passed):
+            if criterion.measure in figures and not criterion.holds(figures[criterion.measure]):
+                yield warning(
+                    "design-fails-criterion",
+                    f"The criterion {criterion.text} is met by the designs together, but {design} alone "
+                    f"would fail it, at {figures[criterion.measure]:.4f}.",
+                    "Leave that design out of --replicates, so that such cases are flagged.",
+                )

@@ -16,7 +16,7 @@ from evidstat.core.notices import Notice, note, warning
 from evidstat.io.column import Coded
 from evidstat.io.measurements import Measurements
 from evidstat.validation.checks.repeats import shared_trials
-from evidstat.validation.held_out.pairs import Study
+from evidstat.validation.held_out.study import Study
 from evidstat.validation.preparation import Preparation
 from evidstat.validation.support import Support
 
@@ -201,7 +201,7 @@ def about_background(study: Study, ids: Sequence[str], measured: Measurements) -
     """Whether the background holds the sources that are compared, or is unlike them."""
     if (background := study.background) is None:
         return
-    compared = study.whole.means[: len(study.control)]
+    compared = study.whole.means[: study.count]
     place = {name: code for code, name in enumerate(measured.sources.values.to_pylist())}
     namesakes = np.array([place.get(name, -1) for name in ids[: len(compared)]])
     if shared := int((namesakes >= 0).sum()):

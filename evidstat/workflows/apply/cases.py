@@ -29,7 +29,6 @@ from evidstat.io.roles.scores import unlabelled_scores
 from evidstat.io.selection import selected
 from evidstat.io.submission import InputLayout
 from evidstat.io.table import Table
-from evidstat.models.two_level.calibrator import as_scores
 from evidstat.results.run import HashedFile
 from evidstat.workflows.options import ApplyOptions
 from evidstat.workflows.steps.model_scores import (
@@ -154,7 +153,9 @@ def _read_items(frozen: MeasurementModel, options: ApplyOptions) -> Cases:
         row[f"{name}_replicates"] = len(item.replicates.rows)
     return Cases(
         frame=pd.DataFrame([row]),
-        scores=as_scores(raw_llr),
+        scores=frozen.comparer.lines.scores(
+            raw_llr, np.array([[len(i.replicates.rows) for i in items]])
+        ),
         lines=np.ones(1, dtype=int),
         unit="row",
         notices=[n for file in files for n in (*file.table.notices, *preparation.notices(file))],

@@ -10,7 +10,9 @@ from evidstat.core.errors import InputError
 from evidstat.metrics.operating import operating_points
 from evidstat.models.methods import TWO_LEVEL_CALIBRATION
 from evidstat.models.two_level.methods import pair_methods
+from evidstat.results.base import with_notices
 from evidstat.results.calibration import CalibrateResult, CompareResult
+from evidstat.validation.checks.figures import about_designs
 from evidstat.validation.held_out.pairs import LEAST_TO_CALIBRATE, PairFitter
 from evidstat.validation.setting import Setting
 from evidstat.workflows.compare.study import ReadStudy, read_study
@@ -44,17 +46,19 @@ def compare(options: CompareOptions) -> CalibrateResult:
 
     fitter = PairFitter(read.study)
     result = validate(options, fitter, methods, plan, measurer, {}, CompareResult)
+    result = with_notices(result, about_designs(measurer.criteria, result.methods[result.method]))
     if options.save is not None:
-        two_level, calibration = fitter.fit(methods[result.method])
-        comparer = Comparer.of(read.preparation, two_level, read.study)
+        fit = fitter.fit(methods[result.method])
+        comparer = Comparer.of(read.preparation, fit, read.study)
         freeze = partial(MeasurementModel.fitted, comparer=comparer)
-        result = save_validated(result, options, calibration, TWO_LEVEL_CALIBRATION, freeze)
+        result = save_validated(result, options, fit.calibration, TWO_LEVEL_CALIBRATION, freeze)
     return deliver(options, result)
 
 
 def _plan(read: ReadStudy, folds: int, seed: int) -> Plan:
     plan = cross_validation(read.trials, read.trials.scores, folds, seed, every_class=True)
-    sources = read.study.pairs.a
+    sources, rows = read.study.comparisons.a, read.trials.sorted_rows
+    plan = replace(plan, splits=[replace(split, train=rows[split.train]) for split in plan.splits])
     if min(len(np.unique(sources[split.train])) for split in plan.splits) < LEAST_TO_CALIBRATE:
         cause = f"A fold would leave under {LEAST_TO_CALIBRATE} sources to calibrate on."
         raise InputError(cause, "Use more --folds.", option="folds")

@@ -1,24 +1,27 @@
 """The files of `compare`, as the items to compare and the trials that they make."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
+from evidstat.core.arrays import IntArray
 from evidstat.core.errors import InputError, Place, counted, listed
 from evidstat.core.items import Items
 from evidstat.core.notices import Notice, note
 from evidstat.io.column import Coded
+from evidstat.io.limits import Limits
 from evidstat.io.measurements import Columns, Measurements, read_measurements, refuse_unused_clauses
 from evidstat.io.pieces import Lines
 from evidstat.io.reading import Reading, as_names
 from evidstat.io.roles import Roles
 from evidstat.io.trials import Trials
+from evidstat.validation.assessment import DESIGN
 from evidstat.validation.checks import measurements as checks
-from evidstat.validation.held_out.pairs import CLASSES, INNER_FOLDS, Study
+from evidstat.validation.held_out.study import CLASSES, INNER_FOLDS, Design, Study
 from evidstat.validation.preparation import TRANSFORMS, Preparation
-from evidstat.workflows.options import CompareOptions
+from evidstat.workflows.options import CompareOptions, as_designs
 
 LEAST_SOURCES = 8
 
@@ -39,23 +42,41 @@ def read_study(options: CompareOptions) -> ReadStudy:
     files = [file for file in (main, second, other) if file]
     checks.refuse_copied_files(main, second, other)
     preparation = Preparation.of(files, options.transform)
-    if second:
-        checks.refuse_shifted_file(main, second, options.transform)
-    control, recovered, whole, ids = _items(preparation, main, second)
-    background = preparation.items(other, other.sources.codes) if other else None
-    most, seed = reading.limits.comparisons, options.seed
-    study = Study(control, recovered, whole, background, preparation.terms, most, seed)
+    designs = as_designs(options.replicates)
+    read = study_of(main, second, other, preparation, designs, reading.limits, options.seed)
+    fits = f"in each fold; calibrated on {INNER_FOLDS} inner folds of its sources"
+    if other:
+        fits = f"to {len(other.sources.values)} sources in {other.file}; calibrated in each fold"
+    trials = read.trials.noting(*checks.about_features(main, preparation))
+    return replace(read, trials=trials, design=[*read.design, f"Models fitted {fits}"])
 
+
+def study_of(
+    main: Measurements,
+    second: Measurements | None,
+    other: Measurements | None,
+    preparation: Preparation,
+    replicates: Sequence[tuple[int, int]],
+    limits: Limits,
+    seed: int,
+) -> ReadStudy:
+    """The comparisons within `main`, or of it with a `second` set. `other` is any background."""
+    if second:
+        checks.refuse_shifted_file(main, second, preparation.transform)
+    designs, whole, ids = _designs(preparation, main, second, replicates)
+    background = preparation.items(other, other.sources.codes) if other else None
+    study = Study(designs, whole, background, preparation.terms, limits.comparisons, seed)
+
+    files = [file for file in (main, second, other) if file]
     notices = [n for file in files for n in (*file.table.notices, *preparation.notices(file))]
     notices += _left_out(study, ids, second is not None)
-    notices += checks.about_features(main, preparation)
     for file in files:
         notices += checks.about_odd_rows(file, preparation.takes_logs)
     notices += checks.about_copies(files)
     if other:
         notices += checks.about_background(study, ids, other)
     trials = _trials(study, files, ids, notices)
-    return ReadStudy(study, preparation, trials, _design(study, preparation, second, other))
+    return ReadStudy(study, preparation, trials, _design(study, preparation, second))
 
 
 def _read(
@@ -78,10 +99,13 @@ def _read(
     return main, second, other
 
 
-def _items(
-    preparation: Preparation, main: Measurements, second: Measurements | None
-) -> tuple[Items, Items, Items, list[str]]:
-    """The controls, the recovered items, and the whole sources with their ids, as `Study` has them."""
+def _designs(
+    preparation: Preparation,
+    main: Measurements,
+    second: Measurements | None,
+    replicates: Sequence[tuple[int, int]],
+) -> tuple[list[Design], Items, list[str]]:
+    """The designs, and the whole sources with their ids, as `Study` has them."""
     files = [file for file in (main, second) if file]
     ids = Coded.join([file.sources for file in files]).in_order()
     codes = np.split(ids.codes, [len(main.values)])
@@ -89,33 +113,62 @@ def _items(
     whole = Items(
         np.concatenate([part.rows for part in parts]), np.concatenate([part.item for part in parts])
     )
-    compared = np.intersect1d(codes[0], codes[1]) if second else np.flatnonzero(whole.sizes > 1)
-    if len(compared) < LEAST_SOURCES:
-        unit = "sample" if main.columns.sample else "row"
-        which = f"in both {main.file} and {second.file}" if second else f"with more than one {unit}"
-        raise InputError(
-            f"There are {counted(len(compared), 'source')} {which}, going by the ids in "
-            f"{listed([main.columns.source])}, and a validation needs at least {LEAST_SOURCES}.",
-            "Check --source, or measure more.",
-            option="source",
-        )
+    sizes = [np.bincount(part.item, minlength=len(whole)) for part in parts]
+    each: Sequence[tuple[int, int] | None] = [*replicates] if replicates else [None]
+    able = [_able_sources(sizes, wanted, main, second) for wanted in each]
+    compared, designs = np.unique(np.concatenate(able)), []
+    for wanted, sources in zip(each, able, strict=True):
+        if second:
+            control, rest = (part[sources] for part in parts)
+        elif wanted:
+            control, rest = whole[sources], whole[sources].between(wanted[0])
+        else:
+            control, rest = whole[sources].halves()
+        control = control.between(0, wanted[0]) if wanted else control
+        designs.append(Design(control, rest, compared.searchsorted(sources), wanted))
     order = np.r_[compared, np.setdiff1d(np.arange(len(whole)), compared)]
-    control, recovered = (part[compared] for part in parts) if second else whole[compared].halves()
-    return control, recovered, whole[order], ids.values.take(order).to_pylist()
+    return designs, whole[order], ids.values.take(order).to_pylist()
+
+
+def _able_sources(
+    sizes: Sequence[IntArray],
+    wanted: tuple[int, int] | None,
+    main: Measurements,
+    second: Measurements | None,
+) -> IntArray:
+    """Those that have enough replicates for a design. `sizes` are their numbers in each file."""
+    control, recovered = wanted or (1, 1)
+    unit = "sample" if main.columns.sample else "row"
+    if second:
+        is_able = (sizes[0] >= control) & (sizes[1] >= recovered)
+        which = f"in both {main.file} and {second.file}"
+        which += f" with enough {unit}s for {control}:{recovered}" if wanted else ""
+    else:
+        is_able = sizes[0] >= control + recovered
+        which = f"with {control + recovered} {unit}s" if wanted else f"with more than one {unit}"
+    if (count := int(is_able.sum())) < LEAST_SOURCES:
+        raise InputError(
+            f"There are {counted(count, 'source')} {which}, going by the ids in "
+            f"{listed([main.columns.source])}, and a validation needs at least {LEAST_SOURCES}.",
+            f"Check {'--replicates and ' if wanted else ''}--source, or measure more.",
+            option="replicates" if wanted else "source",
+        )
+    return np.flatnonzero(is_able)
 
 
 def _left_out(study: Study, ids: list[str], has_second: bool) -> Iterator[Notice]:
-    count = len(study.control)
-    if spare := ids[count:]:
+    if spare := ids[study.count :]:
         why = "in one file only" if has_second else "with one replicate"
+        why = "with too few replicates" if study.designs[0].replicates else why
         use = "" if study.background else " They only help to fit the two-level model."
         text = f"Not compared: {counted(len(spare), 'source')} {why}, {listed(spare, 4)}.{use}"
         yield note("sources-not-compared", text)
-    if (made := len(study.codes) - count) < count * (count - 1):
+    counts = np.array([len(design.sources) for design in study.designs])
+    if (made := int(study.comparisons.codes.sum())) < (possible := counts @ (counts - 1)):
         yield note(
             "comparisons-sampled",
-            f"Sampled {made} of the {count * (count - 1)} different-source comparisons, the same "
-            "number for each source.",
+            f"Sampled {made} of the {possible} different-source comparisons, the same number for each "
+            "source.",
             "For more, pass --limit comparisons=N.",
         )
 
@@ -123,38 +176,42 @@ def _left_out(study: Study, ids: list[str], has_second: bool) -> Iterator[Notice
 def _trials(
     study: Study, files: list[Measurements], ids: list[str], notices: list[Notice]
 ) -> Trials:
-    main, count = files[0], len(study.codes)
-    columns = main.columns
+    main, made, conditions = files[0], study.comparisons, {}
+    columns, count = main.columns, len(made.a)
     roles = Roles(None, (), (columns.source or "",), ignored=main.ignored)
     roles = replace(roles, features=columns.features, sample=columns.sample)
+    if study.designs[0].replicates:
+        names = pa.array([design.name for design in study.designs], pa.large_string())
+        roles = replace(roles, by=(DESIGN,), crossings=((DESIGN,),))
+        conditions[DESIGN] = Coded(made.design, names)
     return Trials(
         scores=np.empty((count, 0)),
-        codes=study.codes,
+        codes=made.codes,
         classes=CLASSES,
         target=CLASSES[0],
         roles=roles,
         files={file.file: file.sha256 for file in files},
         lines=Lines.of(np.arange(1, count + 1)),
         places=(Place("", unit="comparison"),) * 2,
-        sources=study.pairs,
-        source_ids=pa.array(ids[: len(study.control)], pa.large_string()),
+        sources=made.sources,
+        conditions=conditions,
+        source_ids=pa.array(ids[: study.count], pa.large_string()),
         notices=tuple(notices),
     )
 
 
-def _design(
-    study: Study, preparation: Preparation, second: Measurements | None, other: Measurements | None
-) -> list[str]:
-    first, rest = (
-        " to ".join(map(str, np.unique([items.sizes.min(), items.sizes.max()])))
-        for items in (study.control, study.recovered)
-    )
-    halves = f"{first} (a first half) against {rest} (a second half)"
-    sizes = f"{first} against {rest} from {second.file}" if second else halves
-    lines = [f"Replicates in a comparison: {sizes}"]
+def _design(study: Study, preparation: Preparation, second: Measurements | None) -> list[str]:
+    sizes = []
+    for design in study.designs:
+        first, rest = (
+            " to ".join(map(str, np.unique([items.sizes.min(), items.sizes.max()])))
+            for items in (design.control, design.recovered)
+        )
+        are_halves = not (second or design.replicates)
+        halves = f"{first} (a first half) against {rest} (a second half)"
+        sizes.append(halves if are_halves else f"{first} against {rest}")
+    origin = f" from {second.file}" if second else ""
+    lines = [f"Replicates in a comparison: {', '.join(sizes)}{origin}"]
     if preparation.transform:
         lines.append(f"The features are taken {TRANSFORMS[preparation.transform]}")
-    fits = f"in each fold; calibrated on {INNER_FOLDS} inner folds of its sources"
-    if other and study.background:
-        fits = f"to {len(study.background)} sources in {other.file}; calibrated in each fold"
-    return [*lines, f"Models fitted {fits}"]
+    return lines

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 import evidstat as es
 from evidstat.models.two_level.calibrator import ShrunkLogistic
 from evidstat.models.two_level.estimator import TwoLevel
-from evidstat.validation.held_out.pairs import pairs_among
+from evidstat.validation.held_out.study import pairs_among
 from support import codes_of, measurement_frame, quiet
 
 pytestmark = quiet

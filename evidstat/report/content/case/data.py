@@ -10,6 +10,8 @@ import numpy as np
 from evidstat.casework.formula import Formula
 from evidstat.casework.measurements.comparer import MeasuredItem
 from evidstat.casework.wording.about import About
+from evidstat.core.arrays import LN10
+from evidstat.models.two_level.calibrator import as_scores
 from evidstat.report.document.page import Facts
 from evidstat.report.document.text import TextTable, shorten
 from evidstat.results.application import Case, Casework
@@ -95,7 +97,13 @@ def derivation_facts(work: Casework, case: Case) -> Facts:
         prepared = [measured(f"prepared_{preparation.transform or 'plain'}")]
         prepared += [measured("averaged")] if preparation.columns.sample else []
         yield measured("step_model"), " ".join([*prepared, measured("raw", value=log10(steps.raw))])
-        given = measured("compressed", value=given)
+        compressed = about.figure(as_scores(np.array([steps.raw * LN10]))[0, 0], 6)
+        sentences = [measured("compressed", value=compressed)]
+        if lines := case.items[0].comparer.lines:
+            sizes = np.array([[len(item.replicates.rows) for item in case.items]])
+            offset, slope = (about.figure(term, 6) for term in lines.nearest(sizes)[0])
+            sentences.append(measured("by_design", offset=offset, slope=slope, value=given))
+        given = " ".join(sentences)
     if steps.used != steps.inputs:
         given = f"{given.rstrip('.')}. {say('step_held', values=values(steps.used))}"
     yield say("step_input"), given

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 from evidstat.casework.findings import Cost, Findings
@@ -92,6 +93,13 @@ class ValidationFacts:
             )
         yield say("sources"), sources
         yield say("cost"), " ".join(self._cost(found))
+        measured = partial(self.about.say, "measurements")
+        costs = [
+            measured("design_cost", first=first, second=second, cllr=self._bits(cost.value))
+            for (first, second), cost in found.by_replicates.items()
+        ]
+        if len(costs) > 1:
+            yield measured("by_replicates"), f"{'; '.join(costs)}. {say('cost_unbounded')}"
         misled = [
             self._misled(found.misled[str(label)], wording.name(label))
             for label in weighed
