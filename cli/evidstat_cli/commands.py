@@ -64,7 +64,7 @@ def apply(options: declared.ApplyOptions) -> None:
     for notice in result.notices:
         tell(f"{notice.level.capitalize()}: {notice.text}")
     if options.report:
-        tell(f"Wrote {counted(len(result.frame), 'case report')} to {options.report}")
+        tell(f"Wrote {counted(result.reports, 'case report')} to {options.report}")
     if options.out is None and options.submit is None:
         show(csv_text(result.frame), "utf-8")
 

@@ -1,6 +1,6 @@
 """New cases as a frozen model weighs them. A `Flag` tests what is known of them here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +9,8 @@ import numpy as np
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.issuing import Issued, evidence_in_range, issue
 from evidstat.casework.later_check import LaterCheck
-from evidstat.casework.measurements.comparer import MeasuredItem
+from evidstat.casework.measurements.items import MeasuredItem
+from evidstat.casework.measurements.pairs import ItemPair
 from evidstat.casework.sides import Sides
 from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.core.conditions import Covariates
@@ -17,6 +18,7 @@ from evidstat.core.errors import InputError
 from evidstat.evidence import Evidence
 from evidstat.io.numbers import split_numbers
 from evidstat.io.table import Table
+from evidstat.models.base import EvidenceModel
 
 _COMPUTABLE = 1e6  # times the training range
 _CLEARLY_BEYOND = float(np.log(2))  # an LR that its limits changed by less is "about" its value
@@ -27,7 +29,7 @@ _FAR_TAILS, _LEAST_TAIL = 1.5, 0.1
 
 @dataclass(frozen=True)
 class WeighedCases:
-    """A row of scores for each case, on the model's scale. A case of measurements also has two `items`.
+    """A row of scores for each case, on the model's scale. Measurements also have their `pairs` of items.
 
     Unless `unbounded`, a score beyond the training range counts as the nearest one within it, and an LR
     is held within the bounds. Without `sides` there is evidence, but no LR. `table` has the rows that the
@@ -39,7 +41,7 @@ class WeighedCases:
     covariates: Covariates | None = None
     sides: Sides | None = None
     unbounded: bool = False
-    items: Sequence[MeasuredItem] = ()
+    pairs: Sequence[ItemPair] = ()
     table: Table | None = None
     score_columns: Sequence[str] = ()
     later_check: LaterCheck | None = None
@@ -74,6 +76,21 @@ class WeighedCases:
             return issue(self.evidence, None, self.sides)
         return self.within_bounds
 
+    @property
+    def llr(self) -> FloatArray:
+        return self.issued.llr
+
+    @cached_property
+    def free_llr(self) -> FloatArray:
+        assert self.sides is not None
+        return self.sides.llr(self.without_limits)
+
+    def llrs_of(self, refit: EvidenceModel) -> tuple[FloatArray, FloatArray]:
+        """`llr` and `free_llr` by another fit of the calibration."""
+        assert self.sides is not None
+        held, free = (refit.evidence_of_inputs(x) for x in (self._held, self._computable))
+        return self.model.llr(held, self.sides, self.unbounded), self.sides.llr(free)
+
     @cached_property
     def within_bounds(self) -> Issued:
         return issue(self.evidence, self.model.bounds_log10, self.sides)
@@ -83,17 +100,12 @@ class WeighedCases:
         """The evidence of the inputs as they are, unless they are too far out to compute with."""
         if not self.moved.any():
             return self.evidence
-        estimator = self.model.estimator
-        (low, high), reach = estimator.range_, _COMPUTABLE * np.ptp(estimator.range_, axis=0)
-        return estimator.evidence_of_inputs(
-            self.inputs.clip(low - reach, high + reach), self.covariates
-        )
+        return self.model.estimator.evidence_of_inputs(self._computable, self.covariates)
 
     def at_least(self) -> BoolArray:
         """The cases whose LR its limits clearly weakened, and whose interval is nowhere weaker than it."""
-        assert self.sides is not None
         llr, sign = self.issued.llr, np.sign(self.issued.llr)
-        found = sign * (self.sides.llr(self.without_limits) - llr) > _CLEARLY_BEYOND
+        found = sign * (self.free_llr - llr) > _CLEARLY_BEYOND
         if self.model.refits.estimators and found.any():
             ends = sign[found, None] * self.interval(found)
             found[found] = ends.min(axis=1) >= np.abs(llr[found]) - 1e-9
@@ -103,7 +115,7 @@ class WeighedCases:
         """For each case, a 95% interval from the LLRs that the refits give under the same limits."""
         model, sides = self.model, self.sides
         assert sides is not None
-        x = (self.inputs if self.unbounded else self.inputs.clip(*model.estimator.range_))[rows]
+        x = self._held[rows]
         return model.refits.interval(
             lambda refit, part: model.llr(refit.evidence_of_inputs(x[part]), sides, self.unbounded),
             len(x),
@@ -151,9 +163,16 @@ class WeighedCases:
         scope, followed = self.model.scope, [c.name for c in self.model.estimator.conditions_]
         if self.table is not None:
             return scope.check(self.table, followed)
-        checks = [np.any(scope.check(item.measured.table), axis=1) for item in self.items]
-        outside, unknown = np.any(checks, axis=0) if checks else (False, False)
-        return np.full(len(self.scores), outside), np.full(len(self.scores), unknown)
+
+        def of_both_sides(finding: int) -> BoolArray:
+            def test(item: MeasuredItem) -> bool:
+                return bool(scope.check(item.measured.table)[finding].any())
+
+            return (
+                np.zeros(len(self.scores), bool) | self.of_items(0, test) | self.of_items(1, test)
+            )
+
+        return of_both_sides(0), of_both_sides(1)
 
     def split_at_a_comma(self) -> BoolArray | bool:
         """The rows in which a decimal comma seems to have been read as the end of a score."""
@@ -180,6 +199,30 @@ class WeighedCases:
         if self.covariates is None:
             return False
         return self.model.estimator.is_beyond(self.covariates) & ~self.pooled()
+
+    def of_pairs(self, test: Callable[[ItemPair], object]) -> BoolArray | bool:
+        """A test of each pair of items, for each of its rows. Scores have no items, and pass none."""
+        if not self.pairs:
+            return False
+        results = [bool(test(pair)) for pair in self.pairs]
+        return np.repeat(results, [len(pair.raw_llrs) for pair in self.pairs])
+
+    def of_items(self, side: int, test: Callable[[MeasuredItem], object]) -> BoolArray | bool:
+        """`of_pairs` for a test of the control, which is side 0, or of the recovered item."""
+        results = {item: test(item) for item in {pair.items[side] for pair in self.pairs}}
+        return self.of_pairs(lambda pair: results[pair.items[side]])
+
+    @property
+    def _held(self) -> FloatArray:
+        return self.inputs if self.unbounded else self.inputs.clip(*self.model.estimator.range_)
+
+    @property
+    def _computable(self) -> FloatArray:
+        (low, high), reach = (
+            self.model.estimator.range_,
+            _COMPUTABLE * np.ptp(self.model.estimator.range_, axis=0),
+        )
+        return self.inputs if self.unbounded else self.inputs.clip(low - reach, high + reach)
 
     @cached_property
     def _in_range(self) -> tuple[Evidence, BoolArray]:

@@ -6,7 +6,7 @@ from typing import Any
 from evidstat.casework.cases import WeighedCases
 from evidstat.casework.formula import Formula, formulas
 from evidstat.casework.issuing import bounded_among
-from evidstat.core.arrays import LN10, FloatArray
+from evidstat.core.arrays import LN10
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Derivation:
     likelihoods: dict[Any, float]
 
     @classmethod
-    def of(cls, cases: WeighedCases, row: int, raw_llr: FloatArray | None) -> "Derivation":
+    def of(cls, cases: WeighedCases, row: int) -> "Derivation":
         model, sides, evidence = cases.model, cases.sides, cases.evidence[[row]]
         assert sides is not None
         x, terms = cases.inputs[row], model.estimator.inputs_.terms
@@ -38,7 +38,7 @@ class Derivation:
         weighed = bounded_among(evidence, model.bounds_to_issue(cases.unbounded), sides.classes)
         logs = (weighed.log_likelihoods[0] - weighed.log_likelihoods.max()) / LN10
         return cls(
-            None if raw_llr is None else float(raw_llr[row] / LN10),
+            float(cases.pairs[row].raw_llrs[0] / LN10) if cases.pairs else None,
             dict(zip(terms, x.tolist(), strict=True)),
             dict(zip(terms, used.tolist(), strict=True)),
             lines[0] if lines else None,

@@ -37,6 +37,16 @@ class Cost:
 
 
 @dataclass(frozen=True)
+class MixedCases:
+    """What ``compare --fragments`` found: the cost as issued, and the errors of each class."""
+
+    most_sources: int
+    most_fragments: int
+    cost: Cost
+    misled: dict[str, Misled]
+
+
+@dataclass(frozen=True)
 class Findings:
     """The held-out figures. What an older file lacks is None, NaN or empty."""
 
@@ -55,6 +65,7 @@ class Findings:
     verdicts: list[Verdict]
     warnings: list[tuple[str, str]]  # each one's code, or "", and what it says
     by_replicates: dict[tuple[int, int], Cost]  # before any limits
+    mixed_cases: MixedCases | None
 
     @property
     def cost(self) -> Cost:

@@ -1,23 +1,25 @@
 """What may have to be said beside a case's LR, or in its place.
 
-To add a flag, give it an entry in `FLAGS`. That puts it in the statement, the case report and the
-notices of `apply`, and among the sentences that ``--about`` can reword.
+To add a flag, give it an entry in `FLAGS` or, if it is about a mean of comparisons, in `MEAN_FLAGS`.
+That puts it in the statement, the case report and the notices of `apply`, and among the sentences that
+``--about`` can reword.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from evidstat.core.arrays import BoolArray
 
 if TYPE_CHECKING:  # it loads scikit-learn, and every command needs the sentences
     from evidstat.casework.cases import WeighedCases
+    from evidstat.casework.means import Means
+    from evidstat.casework.measurements.pairs import ItemPair
 
 # How many times the grounds for a warning it takes to withhold. docs/statistics.md has their rates.
 _FAR_SCORES = 2.0
-_FAR_ITEM = 1.5
 _MIXED_ITEM = 3.0
 _OTHER_CLASS = 20.0
 
@@ -32,10 +34,11 @@ class Consequence(Enum):
 
 
 NONE, NOTE, WARN, WITHHOLD = Consequence
+Subject = TypeVar("Subject")
 
 
 @dataclass(frozen=True)
-class Flag:
+class Flag(Generic[Subject]):
     """One thing that can be true of a case.
 
     Attributes
@@ -43,25 +46,32 @@ class Flag:
     code : What its notice, `withheld` and ``--despite`` call it. Flags of one kind share a code, and one
         that withholds then silences the milder ones.
     sentence, remedy : What a statement says, in English; and what to do, if the LR is withheld.
-    table, key : Where ``--about`` has the sentence. A model is tested for the flags of its own tables.
+    table, key : Where ``--about`` has the sentence.
+    names : What a pair of items adds to the sentence's ``{names}``.
     column : The column of `apply` that it makes true.
     summary, advice : What a terminal is told of the flagged ``{rows}``, if not the sentence; and what to do.
     """
 
     code: str
-    test: "Callable[[WeighedCases], BoolArray | bool]"
+    test: Callable[[Subject], BoolArray | bool]
     sentence: str
     consequence: Consequence
     remedy: str = ""
-    table: Literal["statement", "measurements"] = "statement"
+    table: Literal["statement", "measurements", "whole_case"] = "statement"
     key: str = ""
     column: Literal["bounded", "out_of_range"] | None = "out_of_range"
     summary: str = ""
     advice: "str | Callable[[WeighedCases], str]" = ""
+    names: "Callable[[ItemPair], Sequence[str]] | None" = None
 
     @property
     def wording_key(self) -> str:
         return self.key or self.code.replace("-", "_")
+
+    def names_in(self, pairs: "Sequence[ItemPair]") -> list[str]:
+        return (
+            list(dict.fromkeys(n for pair in pairs for n in self.names(pair))) if self.names else []
+        )
 
     @property
     def withholds(self) -> bool:
@@ -69,7 +79,7 @@ class Flag:
 
 
 # A score or an LR was held at a limit. One notice covers all such flags.
-_limit_flag = partial(
+_limit_flag: "partial[Flag[WeighedCases]]" = partial(
     Flag,
     "bounded",
     consequence=NOTE,
@@ -77,21 +87,21 @@ _limit_flag = partial(
     summary="Bounded, at the limit that the validation supports: {rows}.",
     advice="--unbounded lifts the bounds, and so does --submit.",
 )
-_measured_flag = partial(Flag, table="measurements")
+_measured_flag: "partial[Flag[WeighedCases]]" = partial(Flag, table="measurements")
 _OTHER_MODEL = "The case needs a model that was validated on material like its own."
 
 
-def _item_flags(index: int, name: str) -> Iterator[Flag]:
+def _item_flags(index: int, name: str, if_mixed: str) -> "Iterator[Flag[WeighedCases]]":
     yield _measured_flag(
         f"{name}-unlike",
-        lambda cases: cases.items[index].is_unlike(),
+        lambda cases: cases.of_items(index, lambda item: item.is_unlike()),
         f"The {name} item is unlike most of the sources on which the model was validated.",
         WARN,
         advice="Check its units and its columns.",
     )
     yield _measured_flag(
         f"{name}-unlike",
-        lambda cases: cases.items[index].is_far_out(_FAR_ITEM),
+        lambda cases: cases.of_items(index, lambda item: item.is_far_out()),
         f"The {name} item is unlike any source on which the model was validated.",
         WITHHOLD,
         "The measurements must be in the units of the validation, and of the same kind of material.",
@@ -99,28 +109,29 @@ def _item_flags(index: int, name: str) -> Iterator[Flag]:
     )
     yield _measured_flag(
         f"{name}-scattered",
-        lambda cases: cases.items[index].is_scattered(),
+        lambda cases: cases.of_items(index, lambda item: item.is_scattered()),
         f"The replicates of the {name} item are more scattered than is usual for one source.",
         WARN,
-        advice="If they come from several sources, compare each apart.",
+        advice=if_mixed,
     )
     yield _measured_flag(
         f"{name}-scattered",
-        lambda cases: cases.items[index].is_scattered(_MIXED_ITEM),
+        lambda cases: cases.of_items(index, lambda item: item.is_scattered(_MIXED_ITEM)),
         f"The replicates of the {name} item are far more scattered than those of one source are.",
         WITHHOLD,
         "If an item holds material from several sources, each part must be compared on its own.",
         key=f"{name}_mixed",
+        advice=if_mixed,
     )
     yield _measured_flag(
         f"{name}-copies",
-        lambda cases: cases.items[index].has_made_up_rows(),
+        lambda cases: cases.of_items(index, lambda item: item.has_made_up_rows()),
         f"A measurement of the {name} item is a copy or the mean of others, so it is no replicate.",
         WARN,
     )
 
 
-FLAGS = [
+FLAGS: "list[Flag[WeighedCases]]" = [
     _limit_flag(
         lambda cases: cases.issued.limited & bool(cases.sides and not cases.sides.grouped),
         "The value is held at the limit that the validation data can support.",
@@ -148,7 +159,7 @@ FLAGS = [
     ),
     Flag(
         "out-of-range",
-        lambda cases: not cases.items and cases.far_from_training(_FAR_SCORES),
+        lambda cases: not cases.pairs and cases.far_from_training(_FAR_SCORES),
         "The result of the comparison lies far outside the range on which the model was validated.",
         WITHHOLD,
         "It must be obtained in the same way, and in the same units, as the validation's results.",
@@ -249,24 +260,27 @@ FLAGS = [
         summary="A whole score is followed by digits, as if split at a decimal comma: {rows}.",
         advice="If so, write it with a point.",
     ),
-    *_item_flags(0, "control"),
-    *_item_flags(1, "recovered"),
+    *_item_flags(0, "control", "--item weighs the parts of a control as separate controls."),
+    *_item_flags(1, "recovered", "--fragments weighs rows that may come from several sources."),
     _measured_flag(
         "unusual-replicates",
-        lambda cases: cases.items[0].has_unusual_size_beside(cases.items[1]),
+        lambda cases: cases.of_pairs(lambda pair: pair.has_unusual_sizes()),
         "The numbers of replicates are unlike those of the validation.",
         WARN,
-        advice=lambda cases: f"It had {cases.items[0].comparer.usual_replicates_in_words()}.",
+        advice=lambda cases: (
+            f"It had {cases.pairs[0].model.comparer.usual_replicates_in_words()}. "
+            "'evidstat compare --replicates' validates others."
+        ),
     ),
     _measured_flag(
         "shared-rows",
-        lambda cases: cases.items[0].shares_rows_with(cases.items[1]),
+        lambda cases: cases.of_pairs(lambda pair: pair.shares_rows()),
         "The two items have a measurement in common, so they were not measured independently.",
         WARN,
     ),
     _measured_flag(
         "shared-rows",
-        lambda cases: cases.items[0].shares_rows_with(cases.items[1], every_row=True),
+        lambda cases: cases.of_pairs(lambda pair: pair.shares_rows(every_row=True)),
         "One item has no measurement of its own, so the two were not measured independently.",
         WITHHOLD,
         "Each item must be given with its own measurements.",
@@ -274,10 +288,92 @@ FLAGS = [
     ),
     _measured_flag(
         "cases-differ",
-        lambda cases: cases.items[0].is_of_another_case_than(cases.items[1]),
+        lambda cases: cases.of_pairs(lambda pair: pair.is_of_two_cases()),
         "The two items are recorded under different cases.",
         WARN,
         column=None,
         advice="Check that these are the right files.",
     ),
+    _measured_flag(
+        "non-detects",
+        lambda cases: cases.of_pairs(lambda pair: pair.shares_new_non_detects()),
+        "Both items have a non-detect in a feature that the validation always detected, so they may seem "
+        "to agree in it better than they do.",
+        WARN,
+        key="non_detects_shared",
+    ),
+    _measured_flag(
+        "non-detects",
+        lambda cases: cases.of_pairs(lambda pair: pair.hangs_on_non_detects()),
+        "The items seem to differ only because of the value that is taken for a non-detect. Another "
+        "value below the detection limit would support one source.",
+        WITHHOLD,
+        "That feature must be measured with a lower limit, or the model validated without it.",
+        key="non_detects_decide",
+    ),
+    Flag(
+        "fragments-unlike",
+        lambda cases: cases.of_pairs(lambda pair: pair.set_aside),
+        "A fragment that is unlike any source of the validation counts as evidence for neither "
+        "proposition. That holds for: {names}.",
+        WARN,
+        table="whole_case",
+        names=lambda pair: pair.set_aside,
+    ),
+    Flag(
+        "fragments-unvalidated",
+        lambda cases: cases.of_pairs(lambda pair: pair.fragments and not pair.model.mixed_cases),
+        "The validation compared items of one source each, and had no cases with fragments of several.",
+        WARN,
+        table="whole_case",
+        column=None,
+        advice="'evidstat compare --fragments' validates such cases too.",
+    ),
+    Flag(
+        "controls-alike",
+        lambda cases: cases.of_pairs(lambda pair: pair.alike),
+        "These controls cannot be told apart from another by their measurements: {names}. The evidence "
+        "says little on which of them is the source.",
+        WARN,
+        table="whole_case",
+        column=None,
+        names=lambda pair: [pair.control.name, *pair.alike] if pair.alike else [],
+    ),
 ]
+
+MEAN_FLAGS: "list[Flag[Means]]" = [
+    Flag(
+        "bounded",
+        lambda means: means.limited(),
+        "Each comparison was held within the limits that the validation data can support before the mean "
+        "was taken.",
+        NONE,
+        table="whole_case",
+        key="bounded_mean",
+        column="bounded",
+    ),
+    Flag(
+        "validation-too-small",
+        lambda means: means.undecided(),
+        "The validation is too small for so many comparisons. Their mean points one way within its limits "
+        "and the other way without them, so the LR is stated as 1.",
+        WARN,
+        table="whole_case",
+        column="bounded",
+        advice="A validation on more sources has wider limits.",
+    ),
+    Flag(
+        "comparisons-disagree",
+        lambda means: means.disagree(),
+        "The comparisons that were combined point clearly both ways, so those of one side may not all "
+        "have one source.",
+        WARN,
+        table="whole_case",
+        column=None,
+        advice="Check that --combine joins only comparisons of the same two sources.",
+    ),
+]
+
+
+def every_flag() -> list[Flag[Any]]:
+    return [*FLAGS, *MEAN_FLAGS]

@@ -1,12 +1,14 @@
 """The flags that hold of some cases, and what follows: their columns, notices and withheld LRs."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from evidstat.casework.averaging import Averaging
 from evidstat.casework.cases import WeighedCases
-from evidstat.casework.flags import FLAGS, NONE, NOTE, Flag
+from evidstat.casework.flags import FLAGS, MEAN_FLAGS, NONE, NOTE, Flag
+from evidstat.casework.means import Means
 from evidstat.core.arrays import BoolArray
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, note, warning
@@ -14,20 +16,46 @@ from evidstat.core.notices import Notice, note, warning
 
 @dataclass(frozen=True)
 class RaisedFlags:
-    """Each flag with the rows of which it holds. Those whose codes are `overruled` withhold nothing."""
+    """Each flag with the rows of which it holds. Those whose codes are `overruled` withhold nothing.
+
+    The rows are the comparisons in `cases`, or else some `means` of those.
+    """
 
     cases: WeighedCases
     rows: dict[Flag, BoolArray]
     overruled: Collection[str] = ()
+    means: Means | None = None
 
     @classmethod
     def on(cls, cases: WeighedCases, overruled: Collection[str] = ()) -> "RaisedFlags":
-        flags = (flag for flag in FLAGS if flag.table in cases.model.wording_tables)
-        rows = {flag: np.broadcast_to(flag.test(cases), len(cases.scores)) for flag in flags}
-        for grave in [flag for flag in rows if flag.withholds]:
-            for mild in (flag for flag in rows if flag.code == grave.code and not flag.withholds):
-                rows[mild] = rows[mild] & ~rows[grave]
-        return cls(cases, {flag: held for flag, held in rows.items() if held.any()}, overruled)
+        rows = {flag: np.broadcast_to(flag.test(cases), len(cases.scores)) for flag in FLAGS}
+        return cls(cases, _without_milder(rows), overruled)
+
+    def averaged(self, averaging: Averaging) -> "RaisedFlags":
+        """A mean has the flags of its parts, but a note on a part's range only if that part counts."""
+        means = Means(self.source, averaging)
+        is_leading = averaging.leading(self.source.llr)
+        rows = {
+            flag: averaging.any(
+                held & is_leading if flag.consequence is NOTE and flag.column else held
+            )
+            for flag, held in self.rows.items()
+            if flag not in MEAN_FLAGS and flag.column != "bounded"
+        }
+        rows |= {flag: np.broadcast_to(flag.test(means), len(averaging)) for flag in MEAN_FLAGS}
+        return RaisedFlags(self.cases, _without_milder(rows), self.overruled, means)
+
+    def of_the_means(self) -> "RaisedFlags":
+        """Without the flags that the means have from their parts."""
+        return replace(self, rows={f: rows for f, rows in self.rows.items() if f in MEAN_FLAGS})
+
+    @property
+    def source(self) -> WeighedCases | Means:
+        """What gives the rows their LRs."""
+        return self.means or self.cases
+
+    def __len__(self) -> int:
+        return len(self.means.averaging) if self.means else len(self.cases.scores)
 
     def of_case(self, row: int) -> list[Flag]:
         return [flag for flag, rows in self.rows.items() if rows[row]]
@@ -37,7 +65,7 @@ class RaisedFlags:
 
     def withheld(self) -> list[str]:
         """For each case, the codes that withhold its LR, with spaces between them."""
-        codes = np.full(len(self.cases.scores), "", dtype=object)
+        codes = np.full(len(self), "", dtype=object)
         for code in dict.fromkeys(flag.code for flag in self._withholding()):
             codes[self._any(flag for flag in self._withholding() if flag.code == code)] += (
                 f" {code}"
@@ -52,7 +80,10 @@ class RaisedFlags:
             rows = rows & is_stated if consequence is NOTE and code == "bounded" else rows
             if consequence is NONE or not rows.any():
                 continue
-            finding = flag.summary.format(rows=described(rows)) or flag.sentence
+            sentence = flag.sentence.format(names=listed(flag.names_in(self.cases.pairs)))
+            is_general = flag.table == "statement" or rows.all()
+            place = "" if is_general else f" This concerns {described(rows)}."
+            finding = flag.summary.format(rows=described(rows)) or sentence + place
             advice = flag.advice(self.cases) if callable(flag.advice) else flag.advice
             if flag in self._withholding():
                 finding = f"Withheld. {finding}"
@@ -64,10 +95,18 @@ class RaisedFlags:
         return [flag for flag in self.rows if flag.withholds and flag.code not in self.overruled]
 
     def _any(self, flags: Iterable[Flag]) -> BoolArray:
-        found = np.zeros(len(self.cases.scores), dtype=bool)
+        found = np.zeros(len(self), dtype=bool)
         for flag in flags:
             found |= self.rows[flag]
         return found
+
+
+def _without_milder(rows: dict[Flag, BoolArray]) -> dict[Flag, BoolArray]:
+    """The flags that hold of some row. One that withholds silences the others of its code."""
+    for grave in [flag for flag in rows if flag.withholds]:
+        for mild in (flag for flag in rows if flag.code == grave.code and not flag.withholds):
+            rows[mild] = rows[mild] & ~rows[grave]
+    return {flag: held for flag, held in rows.items() if held.any()}
 
 
 def withholding_codes() -> list[str]:

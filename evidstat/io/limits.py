@@ -20,6 +20,8 @@ class Limits:
     expansion: int = 100  # of a compressed file, once it has given 32 MiB
     model_bytes: int = 256 * _MIB
     case_reports: int = 200
+    fragments: int = 200  # of one recovered item
+    item_pairs: int = 10_000
     comparisons: int = 200_000  # past this, `compare` samples those of different sources
 
     @classmethod

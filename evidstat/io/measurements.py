@@ -73,6 +73,11 @@ class Measurements(LocatedValues):
         unused = (column for column in self.table if column.name not in used)
         return tuple(column.name for column in unused if column.counts or not column.unnamed)
 
+    def take(self, rows: IntArray) -> "Measurements":
+        return replace(
+            self, table=self.table.take(rows), values=self.values[rows], limits=self.limits[rows]
+        )
+
     def cell(self, row: int, column: int) -> tuple[Place, float]:
         feature = self.table.columns[self.columns.features[column]]
         return feature.where(row), self.values[row, column]
@@ -103,10 +108,10 @@ def read_measurements(
     )
 
 
-def read_item(
+def read_case_file(
     data: Data, reading: Reading, saved: Columns, what: str, kept: KnownLimits
 ) -> Measurements:
-    """The measurements of one item, in the columns that a saved model was made from."""
+    """The measurements of a case, in the columns that a saved model was made from."""
     table, sha256 = _table(data, reading, what)
     by_place = not table.headed or all(map(known.is_made_up, saved.features))
     if by_place and len(table.columns) == len(saved.features):
@@ -115,11 +120,6 @@ def read_item(
         table = table.noting(note("case-columns", text))
     else:
         features = tuple(table.require(name, "that the model needs") for name in saved.features)
-    source = table.find(saved.source or "")
-    if source and source not in features and len(ids := table.columns[source].counts) > 1:
-        cause = f"{table.file} must be one item, and {quoted(source)} holds {listed(ids, 4)}."
-        cure = "Keep one of them or, if they are known to have one source, give them one id."
-        raise InputError(cause, cure)
     purpose = "to say which rows to average, as in the validation"
     sample = saved.sample and table.require(saved.sample, purpose)
     return _measurements(

@@ -1,6 +1,6 @@
 """The result of `apply`, and what its case reports are made from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -9,7 +9,8 @@ from evidstat.casework.contributions import Contributions
 from evidstat.casework.derivation import Derivation
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.later_check import LaterCheck
-from evidstat.casework.measurements.comparer import MeasuredItem
+from evidstat.casework.measurements.items import MeasuredItem
+from evidstat.casework.measurements.pairs import ItemPair
 from evidstat.casework.wording.statements import Weighed, Wording
 from evidstat.core.notices import Notice
 from evidstat.evidence import Evidence
@@ -23,6 +24,7 @@ class ApplyResult:
     frame: pd.DataFrame
     notices: tuple[Notice, ...]
     weighed: Sequence[Weighed] = ()
+    reports: int = 0  # how many were written
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,60 @@ class Case:
     contributions: Contributions | None = None  # for a fusion
 
 
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """One LR among those of a whole case.
+
+    Attributes
+    ----------
+    label, subject : What to call it, and the recovered item or the trace that it is about, if any.
+    cells : What tells it from the case's other rows.
+    raw, free, bounded : Its log10 LR by a two-level model, with no limits, and within the limits.
+    averaged : How many LRs it is the mean of, or 0.
+    """
+
+    label: str
+    subject: str
+    wording: Wording
+    weighed: Weighed
+    cells: Mapping[str, str]
+    raw: float | None
+    free: float
+    bounded: float
+    averaged: int = 0
+    rank: int | None = None
+
+
+@dataclass(frozen=True)
+class WholeCase:
+    """A case of several comparisons. Its `id`, `number` and `line` are as in a `Case`.
+
+    Attributes
+    ----------
+    data : The cells that all of its comparisons share.
+    leading : The results that open its report.
+    rows, overall : A result for each row of the output, and for "one of" several such rows.
+    combined : With ``--combine``, the comparisons behind the rows.
+    pairs, groups_log10 : For measurements, the items of each row, and the LR of each of its likeliest groups.
+    wording, unused : The propositions of any one row, and those that were given but cannot serve each row.
+    has_several_results : Whether it holds LRs that someone might multiply.
+    """
+
+    id: str | None
+    number: int
+    line: int
+    data: Mapping[str, str]
+    leading: Sequence[Answer]
+    rows: Sequence[Answer]
+    overall: Sequence[Answer]
+    combined: Sequence[Answer]
+    pairs: Sequence[ItemPair]
+    groups_log10: Sequence[Sequence[float]]
+    wording: Wording
+    unused: tuple[str, str] | None
+    has_several_results: bool
+
+
 @dataclass(frozen=True)
 class Casework:
     """What the cases of one run share."""
@@ -50,3 +106,4 @@ class Casework:
     model_file: HashedFile
     input_files: Sequence[HashedFile]
     later_check: LaterCheck | None = None
+    score_names: Sequence[str] = ()

@@ -143,7 +143,7 @@ class Options:
         found: list[Any] = []
         for declared, value in self._values():
             if declared.option.kind.file == "input":
-                is_named = declared.option.kind.form == "pairs" and isinstance(value, Mapping)
+                is_named = declared.option.kind.repeatable and isinstance(value, Mapping)
                 found += value.values() if is_named else _items(value)
         return [str(item) for item in found if isinstance(item, str | os.PathLike)]
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 OptionalData: TypeAlias = "Data | None"
 Model: TypeAlias = "EvidenceModel | FilePath"
+Exhibits: TypeAlias = "Data | Sequence[Data] | Mapping[str, Data] | None"
 Numbers: TypeAlias = float | Sequence[float] | None
 
 INPUT, COLUMNS, FILES, METHODS, MEASURES, SETS, WORDING, OUTPUT, PARSING = Topic
@@ -35,6 +36,9 @@ COLUMN_LIST = Kind("COL", "str or list", "several", for_reader=as_names)
 LIST = Kind("LIST", "str or list", "commas")
 GROUP = Kind("LABEL[=WEIGHT]", "str, list or dict", "several")
 TABLE = Kind("FILE", "path or data frame", for_reader=lambda data: data, file="input")
+EXHIBITS = Kind(
+    "FILE", "path or data frame, a list of them, or a dict by name", "several", file="input"
+)
 MODEL = Kind("FILE", "path or estimator", file="input")
 SYSTEMS = Kind("NAME=FILE", "dict", "pairs", for_reader=as_systems, file="input")
 NEW_FILE = Kind("FILE", "path", file="output")
@@ -377,10 +381,16 @@ class ApplyOptions(WordingOptions, SystemOptions, MeasurementOptions):
         COLUMNS, GROUP, "A class in the numerator; by default the saved one.", everyday=True)] = None
     nontarget: Annotated[Group, Option(
         COLUMNS, GROUP, "A class in the denominator; by default all the others, equally.")] = None
-    control: Annotated[OptionalData, Option(
-        FILES, TABLE, "The replicates of the known item.", everyday=True)] = None
-    recovered: Annotated[OptionalData, Option(
-        FILES, TABLE, "The replicates of the questioned item.", everyday=True)] = None
+    combine: Annotated[Names, Option(
+        COLUMNS, COLUMN_LIST, "Rows that agree in it compare the same two sources, and give one LR.")] = None
+    search: Annotated[str | None, Option(
+        COLUMNS, COLUMN, "Rows that agree in it are one trace, searched against several candidates.")] = None
+    item: Annotated[str | None, Option(
+        COLUMNS, COLUMN, "The column that tells apart several items in one file of measurements.")] = None
+    control: Annotated[Exhibits, Option(FILES, EXHIBITS, "A known item's replicates.", everyday=True)] = None
+    recovered: Annotated[Exhibits, Option(FILES, EXHIBITS, "A questioned item's.", everyday=True)] = None
+    fragments: Annotated[bool, Option(
+        FILES, SWITCH, "A recovered item may have several sources.", everyday=True)] = False
     alpha: Annotated[float | None, Option(
         SETS, number("A"), "The share of an ordinal model's sets that may miss, if not as saved.")] = None
     hp: Annotated[str | None, Option(

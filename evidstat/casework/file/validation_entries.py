@@ -8,7 +8,7 @@ import numpy as np
 
 from evidstat.casework.file.document import Document, expect, finite
 from evidstat.casework.file.estimator_entries import parameter_entries, with_parameters
-from evidstat.casework.findings import MOST_TRIALS_A_CLASS, Cost, Findings, as_number
+from evidstat.casework.findings import MOST_TRIALS_A_CLASS, Cost, Findings, MixedCases, as_number
 from evidstat.casework.refits import LEAST_UNITS, Refits
 from evidstat.core.notices import Notice
 from evidstat.evidence import evidence_of_ratios
@@ -33,7 +33,7 @@ def validation_entry(
         **assessment.performance.to_dict(),
         "issued": figures["issued"],
         "misleading": figures["misleading"],
-        **{key: figures[key] for key in ("by_replicates",) if key in figures},
+        **{key: figures[key] for key in ("by_replicates", "fragments") if key in figures},
         "bits_lost": assessment.calibration.bits_lost,
         "requirements": [asdict(verdict) for verdict in verdicts],
         "warnings": [notice.text for notice in warnings],
@@ -67,6 +67,7 @@ def read_findings(entry: Document) -> Findings | None:
         ],
         warnings=[(str(notice["code"]), str(notice["finding"])) for notice in notices],
         by_replicates={_design(row): Cost.read(row) for row in entry.get("by_replicates", ())},
+        mixed_cases=_mixed_cases(entry["fragments"]) if "fragments" in entry else None,
     )
 
 
@@ -91,6 +92,12 @@ def read_refits(entry: Document, model: EvidenceModel) -> Refits:
     estimators = [with_parameters(model, parameters) for parameters in entry["parameters"]]
     expect(not estimators or min(len(estimators), entry["units"]) >= LEAST_UNITS, "the refits")
     return Refits(estimators, int(entry["units"]), str(entry["lack"]))
+
+
+def _mixed_cases(entry: Document) -> MixedCases:
+    sizes = int(entry["most_sources"]), int(entry["most_fragments"])
+    misled = {str(row["class"]): _misled(row) for row in entry["misleading"]}
+    return MixedCases(*sizes, Cost.read(entry["issued"]), misled)
 
 
 def _design(entry: Document) -> tuple[int, int]:

@@ -1,18 +1,14 @@
 """A model from `compare`, which turns two items' measurements into a score before it calibrates that."""
 
-from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
+from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import chdtri
 
-from evidstat.casework.case_ids import case_ids
+from evidstat.casework.findings import MixedCases
 from evidstat.casework.frozen import FrozenModel
 from evidstat.core.arrays import FloatArray, IntArray
-from evidstat.core.items import Items
 from evidstat.core.notices import Notice
-from evidstat.io.measurements import Measurements
 from evidstat.models.two_level.design_lines import DesignLines
 from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.validation.held_out.pairs import PairFit
@@ -22,9 +18,6 @@ from evidstat.validation.preparation import Preparation
 from evidstat.validation.support import Support
 
 _SCATTERED_SHARE = 0.01  # of the validation's sources
-_SCATTERED_BY_CHANCE = 0.001  # for normal replicates
-_LEAST_VALUES_NOT_TO_TIE = 3
-_GREATEST_LOG = 30
 
 
 @dataclass(frozen=True)
@@ -65,11 +58,6 @@ class Comparer:
         support, magnitudes = Support.of_items(fitted), Magnitudes.of(fitted, preparation.transform)
         covered = support, float(scatter), by_size, by_role, magnitudes, designs
         return cls(preparation, fit.two_level, *covered, fit.lines)
-
-    def llr(self, control: Items, recovered: Items) -> FloatArray:
-        """The two-level model's LLR for one case, before calibration."""
-        only = np.zeros(1, dtype=np.intp)
-        return self.two_level.llrs(control, recovered, only, only)
 
     def usual_replicates(self) -> list[str]:
         """The usual numbers or ranges of replicates: by role if those are known, and else by size."""
@@ -131,69 +119,14 @@ class MeasurementModel(FrozenModel):
     def fit_notices(self) -> list[Notice]:
         return [*self.comparer.two_level.notices_, *self.estimator.notices_]
 
+    @property
+    def mixed_cases(self) -> MixedCases | None:
+        return self.findings.mixed_cases if self.findings else None
+
     def measurements(self) -> dict[str, Any]:
         return self.comparer.description()
 
-
-@dataclass(frozen=True)
-class MeasuredItem:
-    """The control or the recovered item of a case, and how it stands to a comparer's validation."""
-
-    comparer: Comparer
-    measured: Measurements
-
-    @cached_property
-    def replicates(self) -> Items:
-        one_item = np.zeros(len(self.measured.values), dtype=np.intp)
-        return self.comparer.preparation.items(self.measured, one_item)
-
-    def is_unlike(self, times: float = 1) -> bool:
-        """Whether its mean is beyond so many `times` the reach of the validation's rows."""
-        return not self.comparer.support.holds(self.replicates.means, times)[0]
-
-    def is_far_out(self, times: float) -> bool:
-        """Whether it is unlike by so many `times`, is of another size, or seems to be in logs."""
-        magnitudes, transform = self.comparer.magnitudes, self.comparer.preparation.transform
-        is_other_size = magnitudes and not magnitudes.hold(self.replicates.means, transform)[0]
-        return bool(is_other_size) or self.is_unlike(times) or self._seems_to_be_logs()
-
-    def is_scattered(self, times: float = 1) -> bool:
-        """Whether its variance is so many `times` what the validation's sources, or chance, seldom reach."""
-        two_level = self.comparer.two_level
-        dof = self.replicates.degrees_of_freedom * len(two_level.features_)
-        by_chance = chdtri(dof, _SCATTERED_BY_CHANCE) / dof if dof else np.inf
-        most = max(self.comparer.most_scatter, by_chance)
-        return bool(two_level.scatter(self.replicates)[0] > times * most)
-
-    def _seems_to_be_logs(self) -> bool:
-        """Whether it is unlike the validation's sources as it is, but like them once its logs are undone."""
-        values = self.measured.values
-        are_counts = self.comparer.preparation.transform == "root"
-        if are_counts or not self.is_unlike() or np.abs(values).max() > _GREATEST_LOG:
-            return False
-        undone = (replace(self.measured, values=base**values) for base in (10.0, np.e))
-        return not all(MeasuredItem(self.comparer, amounts).is_unlike() for amounts in undone)
-
-    def has_made_up_rows(self) -> bool:
-        """Whether a row is a copy of another, or the mean of the others."""
-        values = self.measured.values
-        (rows, features), least = values.shape, _LEAST_VALUES_NOT_TO_TIE
-        if (rows - len(np.unique(values, axis=0))) * (features - 1) >= least - 1:
-            return True
-        return features >= least and bool(Items.each_of([values]).has_mean_row()[0])
-
-    def has_unusual_size_beside(self, other: "MeasuredItem") -> bool:
-        sizes = np.sort([len(item.replicates.rows) for item in (self, other)])
-        least, most = self.comparer.replicates.T
-        return bool(((sizes < least) | (sizes > most)).any())
-
-    def shares_rows_with(self, other: "MeasuredItem", every_row: bool = False) -> bool:
-        """Whether some row, or `every_row` of one item, is in both, with too many values for chance."""
-        first, second = (set(map(tuple, item.measured.values.tolist())) for item in (self, other))
-        is_enough = not every_row or first <= second or second <= first
-        values = len(first & second) * self.measured.values.shape[1]
-        return is_enough and values >= _LEAST_VALUES_NOT_TO_TIE
-
-    def is_of_another_case_than(self, other: "MeasuredItem") -> bool:
-        first, second = (set(case_ids(item.measured.table)) for item in (self, other))
-        return bool(first and second and first != second)
+    def calibrated(self, llrs: FloatArray, sizes: IntArray) -> FloatArray:
+        """The LLRs of one source to two, before any limits, from the two-level model's own."""
+        scores = self.comparer.lines.scores(llrs, sizes)
+        return self.sides().llr(self.estimator.evidence_of_inputs(scores))

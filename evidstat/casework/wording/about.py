@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from evidstat.casework.flags import FLAGS
+from evidstat.casework.flags import every_flag
 from evidstat.casework.wording.verbal_scale import Marks, VerbalScale
 from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, warning
@@ -29,7 +29,7 @@ AboutSource: TypeAlias = FilePath | Mapping[str, Any] | None
 FACTS = ("title", "laboratory", "author", "population", "conditions", "source", "grounds")
 CASE_FACTS = ("id", "exhibits", "examiner", "reviewer")
 _OF_ONE_CASE = ("grounds", "case")
-_TEMPLATES = ("statement", "report", "measurements", "criteria", "warnings")
+_TEMPLATES = ("statement", "report", "measurements", "whole_case", "criteria", "warnings")
 _SET_WHOLE = ("propositions", "verbal_scale", "case")
 # Entries that nothing prints, but that saved models and users' files may hold; and the names in each.
 _RETIRED = {
@@ -38,7 +38,7 @@ _RETIRED = {
 }
 _NAME = re.compile(r"\{([^{}]*)\}")
 # Without these, a sentence would not say how far and which way the evidence points, or on what assumption.
-_ESSENTIAL = {"favoured", "other", "times", "weights", "reason"}
+_ESSENTIAL = {"favoured", "other", "times", "weights", "reason", "names"}
 _MOST_BYTES = 1 << 20
 
 
@@ -137,6 +137,11 @@ class About:
         known = code in self.given.get("warnings", {}) or code in english()["warnings"]
         return self.say("warnings", code if known else "other", text=text, code=code)
 
+    def few(self, names: Sequence[str], joint: str = ", ", most: int = 12) -> str:
+        """The first few of a list, and a count of the rest."""
+        rest = [self.say("report", "more_classes", count=len(names) - most)] if names[most:] else []
+        return joint.join([*names[:most], *rest])
+
     def number(self, text: str) -> str:
         """A number that is written as in English, with the laboratory's marks."""
         marks = {".": self.text("decimal_mark"), ",": self.text("thousands_mark")}
@@ -162,7 +167,7 @@ class About:
 def english_file() -> str:
     """The file that users copy: about.toml, with each flag's sentences at the end of its table."""
     text = resources.files(__package__).joinpath("about.toml").read_text(encoding="utf-8")
-    for flag in FLAGS:
+    for flag in every_flag():
         end = text.index("\n\n", text.index(f"\n[{flag.table}]"))
         remedy = f"\n{flag.wording_key}_remedy = {json.dumps(flag.remedy)}" if flag.remedy else ""
         text = f"{text[:end]}\n{flag.wording_key} = {json.dumps(flag.sentence)}{remedy}{text[end:]}"

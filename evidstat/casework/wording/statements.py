@@ -15,13 +15,20 @@ from evidstat.core.errors import InputError, quoted
 
 @dataclass(frozen=True)
 class Weighed:
-    """One case's LR and its flags. `reasons` are the examiner's for overruling some, by their codes."""
+    """One case's LR and its flags. `reasons` are the examiner's for overruling some, by their codes.
+
+    `standing` says how it stands in a search, and `basis` how it came from several comparisons. `names` are
+    those that each flag is about.
+    """
 
     log10_lr: float
     at_least: bool = False
     flags: Sequence[Flag] = ()
     interval_log10: tuple[float, float] | None = None
     reasons: Mapping[str, str] = field(default_factory=dict)
+    standing: Sequence[str] = ()
+    basis: Sequence[str] = ()
+    names: Mapping[Flag, Sequence[str]] = field(default_factory=dict)
 
     @property
     def withholding(self) -> list[Flag]:
@@ -61,40 +68,52 @@ class Wording:
         return " ".join([*self.result(case), *self.qualifications(case), *self.cautions(case)])
 
     def result(self, case: Weighed) -> list[str]:
-        """One sentence with the LR; or else that there is none, why, and what to do."""
+        """The LR, and its standing in any search; or else that there is none, why, and what to do."""
         if flags := case.withholding:
             remedies = (
                 self.about.say(f.table, f"{f.wording_key}_remedy") for f in flags if f.remedy
             )
-            return [self._say("withheld"), *self._sentences(flags), *dict.fromkeys(remedies)]
+            return [self._say("withheld"), *self._sentences(case, flags), *dict.fromkeys(remedies)]
         favoured, other = self.propositions[:: 1 if case.log10_lr >= 0 else -1]
         times, support = self.lr(abs(case.log10_lr)), self._scale.phrase(case.log10_lr)
         key = "neutral" if times == "1" else "lr_at_least" if case.is_a_limit else "lr"
-        return [self._say(key, times=times, favoured=favoured, other=other, support=support)]
+        return [
+            self._say(key, times=times, favoured=favoured, other=other, support=support),
+            *case.standing,
+        ]
 
     def qualifications(self, case: Weighed) -> list[str]:
-        """What a stated LR rests on: its interval, any weights, and any bound."""
+        return [*self.assumptions(case), *self.interval(case)]
+
+    def assumptions(self, case: Weighed) -> list[str]:
+        """What a stated LR rests on: any weights, any mean, and any bound."""
         if case.withholding:
             return []
-        sentences, sign = [], 1 if case.log10_lr >= 0 else -1
-        if case.interval_log10:
-            low, high = (self.lr(sign * end) for end in case.interval_log10[::sign])
-            key = "interval_at_limit" if low == high and case.bound_flags else "interval"
-            sentences.append(self._say(key, low=low, high=high))
-        return [*self._weights, *self._sentences(case.bound_flags), *sentences]
+        return [*self._weights, *case.basis, *self._sentences(case, case.bound_flags)]
+
+    def interval(self, case: Weighed) -> list[str]:
+        if case.withholding or not case.interval_log10:
+            return []
+        sign = 1 if case.log10_lr >= 0 else -1
+        low, high = (self.lr(sign * end) for end in case.interval_log10[::sign])
+        key = "interval_at_limit" if low == high and case.bound_flags else "interval"
+        return [self._say(key, low=low, high=high)]
+
+    def support(self, case: Weighed) -> str:
+        return self._scale.phrase(case.log10_lr)
 
     def cautions(self, case: Weighed) -> list[str]:
         """Every other flag, once. One that was overruled is followed by the reason."""
         flags = [flag for flag in case.flags if flag not in case.bound_flags]
         if case.withholding:  # nothing is said of a value that is not given
-            return self._sentences(flag for flag in flags if flag.consequence is WARN)
+            return self._sentences(case, (flag for flag in flags if flag.consequence is WARN))
         sentences = []
         for code in dict.fromkeys(flag.code for flag in flags if flag.withholds):
-            sentences += self._sentences(flag for flag in flags if flag.code == code)
+            sentences += self._sentences(case, (flag for flag in flags if flag.code == code))
             reason = case.reasons[code]
             reason += "" if reason[-1] in ".!?" else "."
             sentences.append(self._say("overruled", reason=reason))
-        return sentences + self._sentences(flag for flag in flags if not flag.withholds)
+        return sentences + self._sentences(case, (flag for flag in flags if not flag.withholds))
 
     def lr(self, log10_lr: float) -> str:
         return self.about.number(rounded_lr(log10_lr))
@@ -117,8 +136,13 @@ class Wording:
                 sentences.append(self._say("weights", proposition=proposition, weights=weights))
         return sentences
 
-    def _sentences(self, flags: Iterable[Flag]) -> list[str]:
-        return [self.about.say(flag.table, flag.wording_key) for flag in flags]
+    def _sentences(self, case: Weighed, flags: Iterable[Flag]) -> list[str]:
+        return [
+            self.about.say(
+                flag.table, flag.wording_key, names=self.about.few(case.names.get(flag, ()))
+            )
+            for flag in flags
+        ]
 
     def _say(self, key: str, **values: str) -> str:
         return self.about.say("statement", key, **values)

@@ -49,6 +49,16 @@ class Folded:
     table: TextTable
 
 
+@dataclass(frozen=True)
+class Finding:
+    """One of several results in a page's conclusion: its question, its value, and a sentence."""
+
+    question: str
+    value: str
+    text: str
+    withheld: bool
+
+
 Facts = Iterator[tuple[str, str]]  # each a name and its text
 Block = str | TextTable | Folded | None
 
@@ -75,6 +85,7 @@ class Page:
     language: str = "en"
     conclusion_title: str = "Conclusion"
     warnings_title: str = "Warnings"
+    findings: Sequence[Finding] = ()
 
     @property
     def plots(self) -> dict[str, Plot]:

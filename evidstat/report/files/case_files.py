@@ -12,29 +12,39 @@ from evidstat.core.errors import InputError
 from evidstat.core.signals import stops_held
 from evidstat.io.writing import check_writable, replace_together, writing
 from evidstat.report.content.case.page import CasePages
+from evidstat.report.content.case.shared_parts import SharedParts
+from evidstat.report.content.case.whole_page import WholePage
 from evidstat.report.files.folder import is_among
 from evidstat.report.files.spreadsheet import csv_file
 from evidstat.report.plots.canvas import own_style
-from evidstat.results.application import Case, Casework
+from evidstat.results.application import Case, Casework, WholeCase
 
 _LONGEST_ID = 50
-_FIGURES = ("tippett.svg", "tippett.csv", "simplex.svg", "contributions.svg")
+_FIGURES = ("tippett.svg", "tippett.csv", "simplex.svg", "contributions.svg", "items.svg")
 
 
 def write_case_reports(
-    work: Casework, cases: Sequence[Case], out: Path, inputs: Collection[str], force: bool
+    work: Casework,
+    cases: Sequence[Case | WholeCase],
+    out: Path,
+    inputs: Collection[str],
+    force: bool,
 ) -> None:
     """A page for each case, and its figures, all together or not at all."""
     if os.path.lexists(out) and not out.is_dir():
         raise InputError(f"{out} is a file.", "Give a folder with --report.", option="report")
-    stems, pages, files = _stems(cases, work.wording.about.case.get("id")), CasePages(work), {}
+    stems, parts, files = _stems(cases, work.wording.about.case.get("id")), SharedParts(work), {}
     _check(out, [f"{stem}.html" for stem in stems], inputs, force)
     with own_style():
         for stem, case in zip(stems, cases, strict=True):
-            page = pages.page(case)
+            page = (
+                CasePages(parts).page(case)
+                if isinstance(case, Case)
+                else WholePage(parts, case).page()
+            )
             files[f"{stem}.html"] = page.html()
             files |= {f"figures/{stem}-{name}.svg": plot.svg for name, plot in page.plots.items()}
-            if "tippett" in page.plots and (curves := pages.curves):
+            if "tippett" in page.plots and (curves := parts.curves):
                 files[f"figures/{stem}-tippett.csv"] = csv_file(pd.DataFrame(vars(curves)))
     # An earlier figure must not outlive its page, least of all one of an LR that is now withheld.
     earlier = (f"figures/{stem}-{ending}" for stem in stems for ending in _FIGURES)
@@ -53,7 +63,7 @@ def _check(out: Path, names: Collection[str], inputs: Collection[str], force: bo
         check_writable(path, force)
 
 
-def _stems(cases: Sequence[Case], stated_id: str | None) -> list[str]:
+def _stems(cases: Sequence[Case | WholeCase], stated_id: str | None) -> list[str]:
     """File names that are safe on any system, and differ even where capitals do not count."""
     names = [stated_id] if stated_id and len(cases) == 1 else [case.id or "" for case in cases]
     ids = [re.sub(r"[^\w]+", "-", name)[:_LONGEST_ID].strip("-") for name in names]

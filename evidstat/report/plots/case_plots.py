@@ -1,6 +1,7 @@
 """A case report's plots: the case among the validation's trials, and what its scores contributed."""
 
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -47,16 +48,24 @@ class TippettCurves:
         return cls(grid, first, second)
 
 
-def tippett_figure(work: Casework, case: Case, curves: TippettCurves) -> Figure:
+def tippett_figure(
+    work: Casework,
+    curves: TippettCurves,
+    marks: Sequence[float],
+    name: str,
+    interval: tuple[float, float] | None = None,
+) -> Figure:
+    """With a line at each log10 LR in `marks`, which the legend calls by their `name`."""
     about, (figure, (ax,)) = work.wording.about, canvas(size=(4.8, 3.2))
-    lr, interval = case.weighed.log10_lr, case.weighed.interval_log10
-    shown = np.r_[curves.log10_lr, lr, interval or (), -1, 1]
+    shown = np.r_[curves.log10_lr, marks, interval or (), -1, 1]
     left, right = np.array([shown.min(), shown.max()]) + 0.05 * np.ptp(shown) * np.array([-1, 1])
     for index, key in enumerate(("numerator", "denominator")):
         x, y = np.r_[left, curves.log10_lr, right], np.r_[1, getattr(curves, key), 0]
         ax.step(x, 100 * y, where="pre", label=literal(about.say("report", key)), **line(index))
     ax.axvline(0, color=GREY, linestyle=":", linewidth=1)
-    ax.axvline(lr, color=_CASE, linewidth=2, label=literal(about.say("report", "this_case")))
+    places = np.unique(np.round(marks, 3))
+    height, width = (103, 2) if len(marks) == 1 else (25, 1)
+    ax.vlines(places, -3, height, color=_CASE, linewidth=width, label=literal(name), zorder=3)
     if interval:
         label = literal(about.say("report", "sensitivity"))
         ax.axvspan(*interval, color=_CASE, alpha=0.12, linewidth=0, label=label)
@@ -66,8 +75,10 @@ def tippett_figure(work: Casework, case: Case, curves: TippettCurves) -> Figure:
     else:
         ax.xaxis.set_major_locator(MaxNLocator(7, integer=True))
     ax.xaxis.set_major_formatter(FuncFormatter(lambda log10, _: about.number(_tick(log10))))
-    for axis, key, width in ((ax.xaxis, "tippett_x", 60), (ax.yaxis, "tippett_y", 30)):
-        axis.set_label_text(textwrap.fill(literal(about.say("report", key), 90), width), fontsize=9)
+    for axis, key, letters in ((ax.xaxis, "tippett_x", 60), (ax.yaxis, "tippett_y", 30)):
+        axis.set_label_text(
+            textwrap.fill(literal(about.say("report", key), 90), letters), fontsize=9
+        )
     ax.set(xlim=(left, right), ylim=(-3, 103))
     legend(ax)
     return figure

@@ -1,4 +1,4 @@
-"""Reading the cases of `apply`: a table of scores, or the measurements of two items."""
+"""Reading the cases of `apply`: a table of scores, or the measurements of some items."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,8 @@ import pandas as pd
 
 from evidstat.casework.cases import WeighedCases
 from evidstat.casework.frozen import FrozenModel
-from evidstat.casework.measurements.comparer import MeasuredItem, MeasurementModel
+from evidstat.casework.measurements.comparer import MeasurementModel
+from evidstat.casework.measurements.pairs import ItemPair
 from evidstat.casework.sides import Sides
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.conditions import Covariates
@@ -20,7 +21,6 @@ from evidstat.io.covariates import find_conditions, read_covariates
 from evidstat.io.formats.source import TableSource
 from evidstat.io.keys.systems import side_by_side, system_roles
 from evidstat.io.layouts import recognised, refuse_unfit
-from evidstat.io.measurements import read_item, refuse_unused_clauses
 from evidstat.io.numbers import decimal_mark
 from evidstat.io.pieces import score_matrix
 from evidstat.io.reader import input_files
@@ -30,6 +30,7 @@ from evidstat.io.selection import selected
 from evidstat.io.submission import InputLayout
 from evidstat.io.table import Table
 from evidstat.results.run import HashedFile
+from evidstat.workflows.apply.exhibits import is_given, read_exhibits
 from evidstat.workflows.options import ApplyOptions
 from evidstat.workflows.steps.model_scores import (
     check_stand_ins,
@@ -43,7 +44,8 @@ from evidstat.workflows.steps.model_scores import (
 class Cases:
     """The rows that have scores: as they came, as the model's scores, and by their place.
 
-    A case of measurements is one row, and also has its two `items`.
+    Measurements have a row of the `frame` for each of their `pairs` of items, and a score for each of a
+    pair's comparisons.
     """
 
     frame: pd.DataFrame
@@ -53,20 +55,21 @@ class Cases:
     notices: list[Notice]
     score_names: tuple[str, ...]
     files: Sequence[HashedFile]
-    items: Sequence[MeasuredItem] = ()
+    pairs: Sequence[ItemPair] = ()
     covariates: Covariates | None = None
     layout: InputLayout | None = None
     table: Table | None = None
-    raw_llr: FloatArray | None = None  # a two-level model's, before calibration
 
     def weighed(self, model: FrozenModel, sides: Sides | None, unbounded: bool) -> WeighedCases:
-        given = self.items, self.table, self.score_names
+        given = self.pairs, self.table, self.score_names
         return WeighedCases(model, self.scores, self.covariates, sides, unbounded, *given)
 
     def described(self, flagged: BoolArray) -> str:
         """Some of the rows, in words."""
-        if self.items:
-            return "this case"
+        if self.pairs:
+            pairs = (pair for pair, holds in zip(self.pairs, flagged, strict=True) if holds)
+            names = [f"{pair.recovered.name} with {pair.control.name}" for pair in pairs]
+            return listed(names, 4) if len(flagged) > 1 else "this case"
         first = f"first at {self.unit} {self.lines[flagged.argmax()]}"
         return f"{int(flagged.sum())} of {counted(len(flagged), 'row')}, {first}"
 
@@ -78,7 +81,7 @@ def read_cases(frozen: FrozenModel, options: ApplyOptions) -> Cases:
         options.data,
         replace(options.reading(), conditions=frozen.estimator.conditions_),
     )
-    has_items = options.control is not None or options.recovered is not None
+    has_items = is_given(options.control) or is_given(options.recovered)
     if (data is None) != bool(reading.systems) or has_items:
         raise InputError(
             "This model takes one table of scores, or in its place each --system.",
@@ -86,7 +89,8 @@ def read_cases(frozen: FrozenModel, options: ApplyOptions) -> Cases:
             option="control" if has_items else "data",
         )
     cause = "{flag} is for a model of measurements, and this is one of scores."
-    options.refuse_given({"detection_limit": options.detection_limit}, cause, "Leave it out.")
+    for_items = {name: getattr(options, name) for name in ("detection_limit", "item", "fragments")}
+    options.refuse_given(for_items, cause, "Leave it out.")
     sources = input_files(data, reading)
     tables = {name: _unlabelled(source, reading) for name, source in sources.items()}
     source, table = next(iter(sources.values())), next(iter(tables.values()))
@@ -128,41 +132,22 @@ def read_cases(frozen: FrozenModel, options: ApplyOptions) -> Cases:
 
 @read_cases.register
 def _read_items(frozen: MeasurementModel, options: ApplyOptions) -> Cases:
-    """Two items' measurements, as one row with a score."""
-    reading, preparation = options.reading(), frozen.comparer.preparation
-    has_scores = options.data is not None or reading.systems
-    if has_scores or options.control is None or options.recovered is None:
-        raise InputError(
-            "This model compares the measurements of two items.",
-            "Give one file as --control and one as --recovered, and no table of scores.",
-            option="control" if options.control is None else "recovered",
-        )
-    if reading.score:
-        cause = "--score is for a model of scores. This one finds its features by name."
-        raise InputError(cause, option="score")
-    given = {"control": options.control, "recovered": options.recovered}
-    saved, kept = preparation.columns, preparation.known_limits
-    files = [read_item(data, reading, saved, name, kept) for name, data in given.items()]
-    for file in files:
-        preparation.refuse_new_zeros(file)
-    refuse_unused_clauses(reading, files)
-    control, recovered = items = [MeasuredItem(frozen.comparer, file) for file in files]
-    raw_llr = frozen.comparer.llr(control.replicates, recovered.replicates)
-    row: dict[str, object] = {"control": files[0].file, "recovered": files[1].file}
-    for name, item in zip(given, items, strict=True):
-        row[f"{name}_replicates"] = len(item.replicates.rows)
+    read = read_exhibits(frozen, options)
+    pairs, lines = read.pairs, frozen.comparer.lines
+    rows = [
+        {"control": pair.control.id, "recovered": pair.recovered.id}
+        | {"control_replicates": pair.control.size, "recovered_replicates": pair.recovered.size}
+        for pair in pairs
+    ]
     return Cases(
-        frame=pd.DataFrame([row]),
-        scores=frozen.comparer.lines.scores(
-            raw_llr, np.array([[len(i.replicates.rows) for i in items]])
-        ),
-        lines=np.ones(1, dtype=int),
+        frame=pd.DataFrame(rows),
+        scores=np.concatenate([lines.scores(pair.raw_llrs, pair.sizes) for pair in pairs]),
+        lines=np.arange(1, len(pairs) + 1),
         unit="row",
-        notices=[n for file in files for n in (*file.table.notices, *preparation.notices(file))],
+        notices=read.notices,
         score_names=(),
-        files=[HashedFile(Path(file.file).name, file.sha256) for file in files],
-        items=items,
-        raw_llr=raw_llr,
+        files=list(dict.fromkeys(HashedFile(Path(f.file).name, f.sha256) for f in read.files)),
+        pairs=pairs,
     )
 
 

@@ -7,26 +7,67 @@ import numpy as np
 import pandas as pd
 
 from evidstat.aitchison.composition import Composition
-from evidstat.casework.cases import WeighedCases
 from evidstat.casework.raised_flags import RaisedFlags
-from evidstat.casework.wording.statements import Weighed, Wording
-from evidstat.core.arrays import set_ends
+from evidstat.core.arrays import LN10, set_ends
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.evidence import Evidence
 from evidstat.models.base import EvidenceModel
 from evidstat.models.ordinal.base import OrderedModel
+from evidstat.workflows.apply.answers import Answers, Results
+from evidstat.workflows.apply.exhibits import ANY
 
 Columns = dict[str, Any]
 
 
-def likelihood_ratios(flags: RaisedFlags, weighed: list[Weighed], wording: Wording) -> Columns:
+def of_answers(answers: Answers) -> tuple[pd.DataFrame, Columns]:
+    """The input's part of each row of the output, and the columns of its LR."""
+    questions, overall, across = answers.questions, answers.overall, answers.questions.across
+    frame, columns = questions.frame, _likelihood_ratios(answers.rows)
+    if questions.given.pairs:
+        return _of_items(answers, columns)
+    if questions.within:
+        columns["comparisons"] = np.bincount(questions.within.mean)
+    if overall and across:
+        columns |= {"rank": answers.ranks, "candidates": np.bincount(across.mean)[across.mean]}
+        columns["chance_hits"] = answers.chance_hits
+        for name, values in _likelihood_ratios(overall).items():
+            if name not in ("bounded", "out_of_range"):
+                columns[f"{name}_any"] = np.array(values, dtype=getattr(values, "dtype", object))[
+                    across.mean
+                ]
+    return frame, columns
+
+
+def _likelihood_ratios(results: Results) -> Columns:
+    weighed, flags = results.weighed, results.flags
     columns: Columns = {"log10_lr": np.array([case.log10_lr for case in weighed])}
     if weighed[0].interval_log10:
         low, high = np.array([case.interval_log10 for case in weighed]).T
         columns |= {"log10_lr_low": low, "log10_lr_high": high}
     columns |= {name: flags.column(name) for name in ("bounded", "out_of_range")}
-    return columns | {"statement": [wording.statement(case) for case in weighed]}
+    return columns | {"statement": results.statements(), "withheld": flags.withheld()}
+
+
+def _of_items(answers: Answers, columns: Columns) -> tuple[pd.DataFrame, Columns]:
+    """With several controls, each recovered item's rows are followed by one for any of them."""
+    questions, frame, across = answers.questions, answers.questions.frame, answers.questions.across
+    raw = questions.raw_llrs()
+    columns["raw_log10_lr"] = raw / LN10
+    if fragments := [pair.fragments for pair in questions.given.pairs if pair.fragments]:
+        columns["groups"] = [item.grouping for item in fragments]
+        columns["groups_probability"] = [item.groupings.chance for item in fragments]
+    if not (answers.overall and across):
+        return frame, columns
+    first, rows = [part[0] for part in across.parts], pd.DataFrame(columns)
+    totals = np.bincount(across.mean, frame["control_replicates"]).astype(int)
+    more = frame.iloc[first].assign(control=ANY, control_replicates=totals)
+    more_rows = rows.iloc[first].assign(
+        **_likelihood_ratios(answers.overall), raw_log10_lr=across(raw) / LN10
+    )
+    order = np.argsort(np.r_[across.mean, np.arange(len(across))], kind="stable")
+    frame, rows = (pd.concat(parts).iloc[order] for parts in ((frame, more), (rows, more_rows)))
+    return frame.reset_index(drop=True), {name: rows[name].to_numpy() for name in rows}
 
 
 def by_class(flags: RaisedFlags) -> Columns:
@@ -39,11 +80,11 @@ def by_class(flags: RaisedFlags) -> Columns:
     return columns
 
 
-def posteriors(cases: WeighedCases, prior: dict[Any, float]) -> Columns:
+def posteriors(flags: RaisedFlags, prior: dict[Any, float]) -> Columns:
     """With two classes they follow from the LR as it is issued."""
-    evidence = cases.evidence
+    cases, evidence = flags.cases, flags.cases.evidence
     if cases.sides and cases.model.two_classes:
-        evidence = Evidence.from_llr(cases.issued.llr, cases.sides.classes)
+        evidence = Evidence.from_llr(flags.source.llr, cases.sides.classes)
     return _named("posterior", evidence, evidence.posterior(prior))
 
 

@@ -1,73 +1,95 @@
-"""``apply --report``: from the rows of the input and their LRs to a report for each."""
+"""``apply --report``: from the rows of the input and their LRs to a report for each case."""
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from evidstat.casework.case_ids import case_ids
-from evidstat.casework.cases import WeighedCases
 from evidstat.casework.contributions import contributions
 from evidstat.casework.derivation import Derivation
 from evidstat.casework.wording.about import About
-from evidstat.casework.wording.statements import Weighed, Wording
 from evidstat.core.errors import listed, quoted
 from evidstat.core.notices import Notice, warning
 from evidstat.io import vocabulary as known
-from evidstat.results.application import Case, Casework
+from evidstat.results.application import Case, Casework, WholeCase
+from evidstat.workflows.apply.answers import Answers
 from evidstat.workflows.apply.cases import Cases
+from evidstat.workflows.apply.whole_cases import WholeCases
 from evidstat.workflows.options import ApplyOptions
 from evidstat.workflows.steps.model_scores import model_file
 
 _DECIMAL = re.compile(r"[+-]?\d*[.,]\d+")
 
 
-def report_cases(
-    options: ApplyOptions,
-    wording: Wording,
-    given: Cases,
-    cases: WeighedCases,
-    weighed: Sequence[Weighed],
-) -> None:
+def report_cases(options: ApplyOptions, answers: Answers) -> int:
+    """Write a report for each case, and count them."""
     from evidstat.report.files.case_files import write_case_reports  # late: it loads matplotlib
 
-    frozen, unbounded, frame = cases.model, cases.unbounded, given.frame.rename(columns=str)
-    model = model_file(options.model, frozen)
-    work = Casework(frozen, wording, unbounded, model, given.files, cases.later_check)
-    id_column = _id_column(frame, given.score_names)
+    questions, cases, wording = answers.questions, answers.comparisons.cases, answers.words.wording
+    given, model = questions.given, model_file(options.model, cases.model)
+    work = Casework(
+        cases.model,
+        wording,
+        cases.unbounded,
+        model,
+        given.files,
+        cases.later_check,
+        given.score_names,
+    )
+    cells, reported = _cells(given, wording.about), list[Case | WholeCase]()
+    id_column = _id_column(given.frame.rename(columns=str), given.score_names)
+    whole = WholeCases(answers, cells)
+    for number, rows in enumerate(questions.cases, start=1):
+        row, first = int(rows[0]), int(questions.first[rows[0]])
+        line = int(given.lines[first])
+        if answers.is_whole or len(rows) > 1:
+            reported.append(whole.case(rows, number, line))
+            continue
+        name = questions.case_ids[row] if given.pairs else cells[row].get(id_column or "")
+        covariates = given.covariates and given.covariates[[row]]
+        scores, sides = given.scores[[row]], wording.sides
+        case = Case(
+            name,
+            number,
+            line,
+            cells[row],
+            answers.rows.weighed[row],
+            cases.issued.evidence[row],
+            Derivation.of(cases, row),
+            given.pairs[0].items if given.pairs else (),
+            contributions(cases.model, scores, sides, cases.unbounded, covariates),
+        )
+        work = replace(work, wording=answers.rows.wordings[row])
+        reported.append(case)
+    write_case_reports(
+        work, reported, Path(options.report or ""), options.input_paths(), options.force
+    )
+    return len(reported)
+
+
+def _cells(given: Cases, about: About) -> list[dict[str, str]]:
+    """The cells of each row of the input that are not blank, with the scores first."""
+    frame, found = given.frame.rename(columns=str), []
     order = sorted(frame.columns, key=lambda name: name not in given.score_names)
-    reported = []
-    for index, row in enumerate(frame[order].astype(object).to_dict("records")):
-        cells = {name: str(cell) for name, cell in row.items() if not _is_blank(cell)}
+    for row in frame[order].astype(object).to_dict("records"):
+        cells = {str(name): str(cell) for name, cell in row.items() if not _is_blank(cell)}
         for score in cells.keys() & given.score_names:
             if _DECIMAL.fullmatch(cells[score]):  # in the report's mark, whatever the file's was
-                cells[score] = wording.about.number(cells[score].replace(",", "."))
-        name = " / ".join(Path(item.measured.file).stem for item in given.items)
-        name = name or cells.get(id_column, "")
-        covariates = given.covariates and given.covariates[[index]]
-        case = Case(
-            name or None,
-            index + 1,
-            int(given.lines[index]),
-            cells,
-            weighed[index],
-            cases.issued.evidence[index],
-            Derivation.of(cases, index, given.raw_llr),
-            given.items,
-            contributions(frozen, given.scores[[index]], wording.sides, unbounded, covariates),
-        )
-        reported.append(case)
-    folder = Path(options.report or "")
-    write_case_reports(work, reported, folder, options.input_paths(), options.force)
+                cells[score] = about.number(cells[score].replace(",", "."))
+        found.append(cells)
+    return found
 
 
 def case_id_notices(given: Cases, about: About) -> Iterator[Notice]:
     """The [case] table goes on every report, so the input should be of that case."""
     if not (stated := about.case.get("id")):
         return
-    tables = [given.table, *(item.measured.table for item in given.items)]
+    items = dict.fromkeys(item for pair in given.pairs for item in pair.items)
+    tables = [given.table, *(item.measured.table for item in items)]
     for table in filter(None, tables):
         if others := [id for plain, id in case_ids(table).items() if plain != known.normal(stated)]:
             text = (

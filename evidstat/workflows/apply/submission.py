@@ -27,6 +27,7 @@ def _check(frozen: FrozenModel, options: ApplyOptions, path: Path) -> None:
         "alpha": options.alpha is not None, "hp": options.hp, "hd": options.hd,
         "verbal_scale": options.verbal_scale, "about": options.about is not None,
         "despite": options.despite, "checked": options.checked,
+        "combine": options.combine, "search": options.search,
     }  # fmt: skip
     cause = "A submission holds only LLRs, so it cannot take {flag}."
     options.refuse_given(for_cases, cause, "Run them apart.")

@@ -35,6 +35,8 @@ def wording_of(frozen: FrozenModel, options: ApplyOptions) -> Wording | None:
         "report": options.report,
         "despite": options.despite,
         "checked": options.checked,
+        "combine": options.combine,
+        "search": options.search,
     }
     if frozen.ordered:
         cause = "{flag} is for an LR, which an ordinal model does not give."
@@ -67,19 +69,22 @@ def _named(group: Group) -> Group:
 
 
 def wording_notices(
-    frozen: FrozenModel, wording: Wording, options: ApplyOptions
+    frozen: FrozenModel, wording: Wording, options: ApplyOptions, is_whole: bool
 ) -> Iterator[Notice]:
     """Which way round the LR is, wherever that could be in doubt, and what its words rest on."""
     sides, about, saved = wording.sides, wording.about, About.remembered(frozen)
     if options.hp is not None or about.propositions or sides.assumed or frozen.elub_log10 is None:
         rescaled = " The weights were scaled to sum to one." if sides.rescaled else ""
         yield note("lr-sides", f"The LRs weigh {sides}.{rescaled}")
-    if wording.remembered:
+    is_by_item = is_whole and frozen.takes == "measurements"
+    if wording.remembered and not is_by_item:
         text = (
             "The propositions are those that the model remembers, and were not given for this case."
         )
         yield note("propositions-remembered", text, "--hp and --hd, or --about, give its own.")
-    elif options.report is not None and options.hp is None and not about.propositions:
+    elif (
+        options.report is not None and options.hp is None and not (about.propositions or is_by_item)
+    ):
         text = "The report's propositions are worded from the labels alone."
         yield note("propositions-assumed", text, "--hp and --hd, or --about, give the case's own.")
     if frozen.findings is None:
@@ -90,7 +95,7 @@ def wording_notices(
         )
     if saved.given.get("verbal_scale") and saved.verbal_scale != about.verbal_scale:
         yield note("scale-replaced", "The verbal scale is not the one that the model remembers.")
-    yield from about.untranslated(*frozen.wording_tables)
+    yield from about.untranslated(*frozen.wording_tables, *(["whole_case"] if is_whole else []))
     if options.interval:
         yield from _interval_notices(frozen)
     if options.report is not None:
@@ -117,16 +122,16 @@ def weighed_cases(
     flags: RaisedFlags, reasons: Mapping[str, str], with_interval: bool
 ) -> list[Weighed]:
     """Each case's LR with its flags."""
-    cases, llr = flags.cases, flags.cases.issued.llr
+    cases, llr = flags.source, flags.source.llr
     ends: list[tuple[float, float] | None] = [None] * len(llr)
     if with_interval:  # skewed refits must not leave out the LR itself
         low, high = cases.interval().T
-        ends = list(zip(_log10(np.minimum(low, llr)), _log10(np.maximum(high, llr)), strict=True))
-    columns = _log10(llr), cases.at_least().tolist(), map(flags.of_case, range(len(llr))), ends
+        ends = list(zip(log10s(np.minimum(low, llr)), log10s(np.maximum(high, llr)), strict=True))
+    columns = log10s(llr), cases.at_least().tolist(), map(flags.of_case, range(len(llr))), ends
     return [Weighed(*case, reasons) for case in zip(*columns, strict=True)]
 
 
-def _log10(llr: FloatArray) -> list:
+def log10s(llr: FloatArray) -> list:
     """Rounded, so that an LR at a bound has exactly the bound's value."""
     log10 = llr / LN10
     return (np.where(np.abs(log10) < 1e3, log10.clip(-1e3, 1e3).round(12), log10) + 0.0).tolist()

@@ -234,8 +234,8 @@ def test_items_of_different_cases(glass):
 
 
 def test_no_option_drops_a_value(cli, scores):
-    words = "--recovered", "a.csv", "--recovered", "b.csv"
-    assert "--recovered" in cli("apply", scores, "--control", "c.csv", *words, status=2).stderr
+    words = "--about", "a.toml", "--about", "b.toml"
+    assert "--about takes one value" in cli("apply", scores, "c.csv", *words, status=2).stderr
 
 
 @pytest.mark.parametrize("version", ["v1", "v2"])

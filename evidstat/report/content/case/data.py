@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from evidstat.casework.formula import Formula
-from evidstat.casework.measurements.comparer import MeasuredItem
+from evidstat.casework.measurements.items import MeasuredItem
 from evidstat.casework.wording.about import About
 from evidstat.core.arrays import LN10
 from evidstat.models.two_level.calibrator import as_scores
@@ -17,8 +17,8 @@ from evidstat.report.document.text import TextTable, shorten
 from evidstat.results.application import Case, Casework
 
 # These keep a report short.
-_MOST_CELLS = 16
-_MOST_FEATURES = 40
+MOST_CELLS = 16
+MOST_FEATURES = 40
 _WITH_EXPONENT = re.compile(r"[+-]?\d\.?\d*[eE][+-]\d\d?")
 _ROLES = ("control", "recovered")
 
@@ -26,19 +26,18 @@ _ROLES = ("control", "recovered")
 def data_facts(work: Casework, case: Case) -> Facts:
     about = work.wording.about
     for role, item in zip(_ROLES, case.items, strict=False):
-        file, count = Path(item.measured.file).name, len(item.replicates.rows)
+        file, count = Path(item.measured.file).name, item.size
         yield (
             about.say("measurements", role),
             about.say("measurements", "file", file=file, count=count),
         )
     if not case.items:
-        cells = {
-            name: about.figure(float(text), 15)
-            if _WITH_EXPONENT.fullmatch(text)
-            else shorten(text, 60)
-            for name, text in case.data.items()
-        }
-        yield about.say("report", "data"), _listed(about, cells)
+        cells = {name: cell_text(about, text) for name, text in case.data.items()}
+        yield about.say("report", "data"), listed_cells(about, cells)
+
+
+def cell_text(about: About, text: str, width: int = 60) -> str:
+    return about.figure(float(text), 15) if _WITH_EXPONENT.fullmatch(text) else shorten(text, width)
 
 
 def measurements_table(work: Casework, case: Case) -> TextTable:
@@ -52,9 +51,9 @@ def measurements_table(work: Casework, case: Case) -> TextTable:
     footer = say(f"means_{preparation.transform or 'plain'}")
     if any(item.measured.non_detects.any() for item in case.items):
         footer += f" {say('non_detects')}"
-    if len(rows) > _MOST_FEATURES:
-        footer += f" ({about.say('report', 'more_columns', count=len(rows) - _MOST_FEATURES)})"
-    return TextTable(header, rows[:_MOST_FEATURES], footer=footer)
+    if len(rows) > MOST_FEATURES:
+        footer += f" ({about.say('report', 'more_columns', count=len(rows) - MOST_FEATURES)})"
+    return TextTable(header, rows[:MOST_FEATURES], footer=footer)
 
 
 def means_and_ranges(about: About, item: MeasuredItem) -> tuple[list[str], list[str]]:
@@ -86,7 +85,7 @@ def derivation_facts(work: Casework, case: Case) -> Facts:
 
     def values(inputs: Mapping[str, float]) -> str:
         texts = {term: about.figure(value, 6) for term, value in inputs.items()}
-        return "; ".join(texts.values()) if case.items else _listed(about, texts)
+        return "; ".join(texts.values()) if case.items else listed_cells(about, texts)
 
     given = values(steps.inputs)
     if steps.raw is not None:
@@ -100,7 +99,7 @@ def derivation_facts(work: Casework, case: Case) -> Facts:
         compressed = about.figure(as_scores(np.array([steps.raw * LN10]))[0, 0], 6)
         sentences = [measured("compressed", value=compressed)]
         if lines := case.items[0].comparer.lines:
-            sizes = np.array([[len(item.replicates.rows) for item in case.items]])
+            sizes = np.array([[item.size for item in case.items]])
             offset, slope = (about.figure(term, 6) for term in lines.nearest(sizes)[0])
             sentences.append(measured("by_design", offset=offset, slope=slope, value=given))
         given = " ".join(sentences)
@@ -109,32 +108,36 @@ def derivation_facts(work: Casework, case: Case) -> Facts:
     yield say("step_input"), given
 
     calibrated = log10(steps.calibrated)
-    if steps.formula and len(steps.used) <= _MOST_CELLS:
-        line = _line(about, steps.formula, steps.used)
+    if steps.formula and len(steps.used) <= MOST_CELLS:
+        line = line_text(
+            about, steps.formula, {t: about.figure(x, 6) for t, x in steps.used.items()}
+        )
         yield say("step_calibration"), say("step_line", line=line, value=calibrated)
     else:
         yield say("step_calibration"), say("step_map", value=calibrated)
     value = log10(case.weighed.log10_lr)
     if steps.likelihoods:
         logs = {wording.name(label): log10(log) for label, log in steps.likelihoods.items()}
-        yield say("step_weights"), say("step_likelihoods", values=_listed(about, logs), value=value)
+        yield (
+            say("step_weights"),
+            say("step_likelihoods", values=listed_cells(about, logs), value=value),
+        )
     elif not work.unbounded and (ends := work.model.range_log10(*wording.sides.classes)):
         low, high = map(log10, ends)
         yield say("step_limits"), say("step_bounded", low=low, high=high, value=value)
     yield say("step_lr"), say("step_rounded", lr=wording.lr(case.weighed.log10_lr))
 
 
-def _line(about: About, formula: Formula, inputs: Mapping[str, float]) -> str:
+def line_text(about: About, formula: Formula, inputs: Mapping[str, str]) -> str:
     text = about.figure(formula.intercept, 6)
     for term, slope in formula.slopes.items():
-        value = about.figure(inputs[term], 6)
-        value = f"({value})" if inputs[term] < 0 else value
+        value = f"({inputs[term]})" if inputs[term].startswith("-") else inputs[term]
         text += f" {'-' if slope < 0 else '+'} {about.figure(abs(slope), 6)} × {value}"
     return text
 
 
-def _listed(about: About, data: Mapping[str, str]) -> str:
+def listed_cells(about: About, data: Mapping[str, str]) -> str:
     cells = [f"{about.name(name)}: {text}" for name, text in data.items()]
-    if len(cells) > _MOST_CELLS:
-        cells[_MOST_CELLS:] = [about.say("report", "more_columns", count=len(cells) - _MOST_CELLS)]
+    if len(cells) > MOST_CELLS:
+        cells[MOST_CELLS:] = [about.say("report", "more_columns", count=len(cells) - MOST_CELLS)]
     return "; ".join(cells)

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-from evidstat.casework.findings import Cost, Findings
+from evidstat.casework.findings import Cost, Findings, MixedCases
 from evidstat.casework.later_check import LaterCheck
+from evidstat.casework.measurements.comparer import MeasurementModel
 from evidstat.casework.wording.about import About, english
 from evidstat.core.errors import InputError
 from evidstat.report.document.page import Facts
 from evidstat.report.document.text import shorten
-from evidstat.results.application import Case, Casework
+from evidstat.results.application import Casework
 from evidstat.validation.criteria import Criterion, Verdict
 from evidstat.validation.measures import MEASURES
 from evidstat.validation.misleading import Misled
@@ -26,11 +27,11 @@ _IN_LOG10 = ("elub_lower", "elub_upper", "issued_lower", "issued_upper", "worst_
 class ValidationFacts:
     work: Casework
 
-    def of(self, case: Case) -> Facts:
+    def of(self, has_fragments: bool) -> Facts:
         model, about, say = self.work.model, self.about, self.say
         yield say("method"), about.method(model.method_name)
-        if case.items:
-            comparer = case.items[0].comparer
+        if isinstance(model, MeasurementModel):
+            comparer = model.comparer
             first, second = comparer.usual_replicates()
             key = (
                 "replicates_by_size" if comparer.replicates_by_role is None else "replicates_value"
@@ -44,6 +45,8 @@ class ValidationFacts:
         yield say("source_label"), about.text("source") or say("source_meaning")
         if model.findings:
             yield from self._findings(model.findings)
+            if has_fragments and (mixed := model.findings.mixed_cases):
+                yield about.say("whole_case", "mixed"), " ".join(self._mixed(mixed))
         if ranges := self.few(list(self._ranges())):
             basis = f". {say(f'range_{model.bounds_count}')}" if model.findings else ""
             yield say("range"), ranges + basis
@@ -61,10 +64,7 @@ class ValidationFacts:
         return self.about.say("report", key, **values)
 
     def few(self, parts: list[str]) -> str:
-        """The first few of a list, and a count of the rest."""
-        more = len(parts) - _MOST_CLASSES
-        rest = [self.say("more_classes", count=more)] if more > 0 else []
-        return "; ".join([*parts[:_MOST_CLASSES], *rest])
+        return self.about.few(parts, "; ", _MOST_CLASSES)
 
     def _scope(self) -> Iterator[str]:
         about, scope = self.about, self.work.model.scope
@@ -120,6 +120,16 @@ class ValidationFacts:
             yield self.say("cost_before_limits", cllr=self._bits(found.unbounded.value))
         if classes > 2:
             yield self.say("cost_classes", count=classes)
+
+    def _mixed(self, found: MixedCases) -> Iterator[str]:
+        say, (present, absent) = partial(self.about.say, "whole_case"), found.misled.values()
+        sizes = {"fragments": found.most_fragments, "sources": found.most_sources}
+        count = self._count(present.trials + absent.trials)
+        yield say("mixed_value", count=count, cllr=self._bits(found.cost.value), **sizes)
+        yield from self._interval(found.cost)
+        counts = present.count, present.trials, absent.count, absent.trials
+        names = "missed", "present", "false", "absent"
+        yield say("mixed_misled", **dict(zip(names, map(self._count, counts), strict=True)))
 
     def _interval(self, cost: Cost) -> Iterator[str]:
         if not math.isnan(cost.interval[0]):

@@ -1,0 +1,162 @@
+"""Reading the controls and the recovered items of a case, from any number of files."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evidstat.casework.measurements.comparer import MeasurementModel
+from evidstat.casework.measurements.fragments import Fragments
+from evidstat.casework.measurements.items import MeasuredItem
+from evidstat.casework.measurements.pairs import ItemPair, all_pairs
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.notices import Notice, warning
+from evidstat.io import vocabulary as known
+from evidstat.io.measurements import Measurements, read_case_file, refuse_unused_clauses
+from evidstat.io.pieces import blank_rows
+from evidstat.io.reading import Data, Reading, short_name
+from evidstat.workflows.options import ApplyOptions, Exhibits
+
+ANY = "any"  # the control of the row for one of several
+
+
+@dataclass(frozen=True)
+class ReadExhibits:
+    pairs: list[ItemPair]
+    files: list[Measurements]
+    notices: list[Notice]
+
+
+@dataclass(frozen=True)
+class _File:
+    """A file's measurements, with the `id` and `name` that `MeasuredItem` has."""
+
+    measured: Measurements
+    id: str
+    name: str
+
+
+def read_exhibits(frozen: MeasurementModel, options: ApplyOptions) -> ReadExhibits:
+    reading, preparation = options.reading(), frozen.comparer.preparation
+    given = {"control": options.control, "recovered": options.recovered}
+    if options.data is not None or reading.systems or not all(map(is_given, given.values())):
+        raise InputError(
+            "This model compares the measurements of two items.",
+            "Give one file as --control and one as --recovered, and no table of scores.",
+            option="recovered" if is_given(options.control) else "control",
+        )
+    for_scores = {"score": options.score, "combine": options.combine, "search": options.search}
+    cure = "This one finds its features by name, and takes several --control and --recovered."
+    options.refuse_given(for_scores, "{flag} is for a model of scores.", cure)
+    sides = {role: list(_files(data, role, frozen, reading)) for role, data in given.items()}
+    files = [file.measured for side in sides.values() for file in side]
+    refuse_unused_clauses(reading, files)
+    if options.item and not any(file.table.find(options.item) for file in files):
+        files[0].table.require(options.item, "for --item")
+    notices = [n for file in files for n in (*file.table.notices, *preparation.notices(file))]
+
+    controls, recovered = (_items(side, role, frozen, options) for role, side in sides.items())
+    count = len(controls) * len(recovered)
+    reading.limits.check("item_pairs", count, f"The case has {count} pairs of items")
+    for item in (item for item in recovered if isinstance(item, Fragments)):
+        reading.limits.check("fragments", item.size, f"{item.id} has {item.size} fragments")
+        notices += _doubts(item)
+    return ReadExhibits(all_pairs(frozen, controls, recovered), files, list(dict.fromkeys(notices)))
+
+
+def is_given(exhibits: Exhibits) -> bool:
+    return bool(exhibits) if isinstance(exhibits, list | tuple | Mapping) else exhibits is not None
+
+
+def _files(
+    given: Exhibits, role: str, frozen: MeasurementModel, reading: Reading
+) -> Iterator[_File]:
+    preparation = frozen.comparer.preparation
+    entries: list[tuple[str | None, Data]]
+    if isinstance(given, Mapping):
+        entries = [(str(name), data) for name, data in given.items()]
+    else:
+        entries = [(None, data) for data in (given if isinstance(given, list | tuple) else [given])]
+    for number, (name, data) in enumerate(entries, start=1):
+        what = name or (f"{role} {number}" if entries[1:] else role)
+        measured = read_case_file(
+            data, reading, preparation.columns, what, preparation.known_limits
+        )
+        preparation.refuse_new_zeros(measured)
+        usual = short_name(data) if isinstance(data, str | os.PathLike) else what
+        yield _File(measured, name or measured.file, name or usual)
+
+
+def _items(
+    files: list[_File], role: str, frozen: MeasurementModel, options: ApplyOptions
+) -> list[MeasuredItem]:
+    """The items of one side, each under a name of its own."""
+    parts = [(file, part) for file in files for part in _split(file, options)]
+    uses, items = Counter(part.name for _, part in parts), []
+    kind = Fragments if options.fragments and role == "recovered" else MeasuredItem
+    for file, part in parts:
+        if uses[part.name] > 1:
+            id = file.id if part is file else f"{file.id}: {part.id}"
+            part = replace(part, id=id, name=id)
+        measured = _with_sources(part.measured, frozen, kind is Fragments, role)
+        items.append(kind(frozen.comparer, measured, part.id, part.name))
+
+    first_with: dict[bytes, MeasuredItem] = {}
+    for item in items:
+        values = np.unique(item.measured.values, axis=0)
+        earlier = first_with.setdefault(values.tobytes(), item)
+        if earlier is not item and (earlier.id == item.id or values.size > 2 * len(values) > 2):
+            cause = f"{quoted(earlier.id)} and {quoted(item.id)} hold the same measurements."
+            raise InputError(cause, f"Give each --{role} once.", option=role)
+    if role == "control" and items[1:] and any(item.id == ANY for item in items):
+        cause = f"A control is called {quoted(ANY)}, as the row for all of them together is."
+        raise InputError(cause, "Rename it.", option="control")
+    return items
+
+
+def _split(file: _File, options: ApplyOptions) -> Iterator[_File]:
+    """A file that lacks the column of ``--item`` is one item."""
+    table = file.measured.table
+    if not (name := options.item and table.find(options.item)):
+        yield file
+        return
+    if name in file.measured.columns.features:
+        raise InputError(f"--item {quoted(name)} is one of the model's features.", option="item")
+    column = table.columns[name]
+    if (blank := blank_rows(column, "item", known.MISSING, Reading(drop_missing=True))).any():
+        cause = "the item is empty or NA."
+        raise InputError(cause, "Fill it in.", column.where(int(blank.argmax())))
+    for code, id in enumerate(column.coded.values.to_pylist()):
+        yield _File(file.measured.take(np.flatnonzero(column.coded.codes == code)), id, id)
+
+
+def _with_sources(
+    measured: Measurements, frozen: MeasurementModel, are_fragments: bool, role: str
+) -> Measurements:
+    """Only fragments may have several ids in the column that told the validation's sources apart."""
+    table, columns = measured.table, measured.columns
+    source = table.find(frozen.comparer.preparation.columns.source or "")
+    if not source or source in columns.features or len(ids := table.columns[source].counts) < 2:
+        return measured
+    if are_fragments:
+        return replace(measured, columns=replace(columns, source=source))
+    cause = f"{table.file} must be one item, and {quoted(source)} holds {listed(ids, 4)}."
+    cure = f'To weigh each, pass --item "{source}".'
+    if role == "recovered":
+        cure += " If they are the fragments of one exhibit, pass --fragments."
+    raise InputError(
+        cause, f"{cure} If they are known to have one source, give them one id.", option="item"
+    )
+
+
+def _doubts(item: Fragments) -> Iterator[Notice]:
+    source = item.measured.columns.source
+    if source and len(ids := item.measured.table.columns[source].counts) < item.size:
+        yield warning(
+            "fragments-of-several-items",
+            f"In {item.id}, {quoted(source)} holds {listed(ids, 4)}. All are weighed as the fragments of "
+            "one exhibit.",
+            f'If they are separate exhibits, pass --item "{source}".',
+        )

@@ -1,0 +1,156 @@
+"""Several scores of one case: combined, searched, or left apart."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import evidstat as es
+from support import blob_frame, llr_frame, quiet, words
+
+pytestmark = quiet
+RECORDINGS = pd.DataFrame(
+    {
+        "case": "V-1",
+        "questioned": np.repeat(["Q1", "Q2"], 2),
+        "known": ["K1", "K2"] * 2,
+        "score": [2, 1, 3, 0.5],
+    }
+)
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("means") / "model.json"
+    es.calibrate(llr_frame(400, 400), methods="lda", bootstrap=20, save=path)
+    return es.load(path)
+
+
+def search(model, scores, **options):
+    frame = pd.DataFrame(
+        {"trace": "T", "suspect": [f"S{k}" for k in range(len(scores))], "score": scores}
+    )
+    return es.apply(model, frame, search="trace", **options)
+
+
+def test_combined_comparisons_give_their_geometric_mean(model):
+    singly = es.apply(model, RECORDINGS).log10_lr
+    (found,) = es.apply(model, RECORDINGS, combine="case", interval=True, prior=[1, 1]).itertuples()
+    assert_allclose([found.log10_lr, found.comparisons], [singly.mean(), 4])
+    assert_allclose(found.posterior_target, 1 / (1 + 10**-found.log10_lr))
+    assert found.log10_lr_low < found.log10_lr < found.log10_lr_high
+    by_known = es.apply(model, RECORDINGS[::-1], combine=["case", "known"])
+    assert by_known.columns[:3].tolist() == ["case", "known", "log10_lr"]
+    assert_allclose(by_known.log10_lr, singly.groupby(RECORDINGS.known).mean()[::-1])
+
+
+def test_a_mean_has_the_doubts_of_its_parts_and_its_own(model):
+    found = es.apply(model, RECORDINGS.assign(score=[2, 1, 500, 1]), combine="questioned")
+    assert found.withheld.tolist() == ["", "out-of-range"]
+    found = es.apply(model, RECORDINGS.assign(score=[4, -3, 2, 1]), combine="questioned")
+    assert ["point clearly both ways" in text for text in found.statement] == [True, False]
+
+
+def test_more_classes_combine_the_lr_of_two_sides():
+    frame = blob_frame()
+    fit, rows = es.lda("kind ~ .", frame), frame[:9:3].assign(pair="P")
+    found = es.apply(fit, rows, combine="pair", target="ash", unbounded=True)
+    assert_allclose(
+        found.log10_lr, es.apply(fit, rows, target="ash", unbounded=True).log10_lr.mean()
+    )
+
+
+def test_a_search_is_one_piece_of_evidence(model):
+    found = search(model, [0.5, 3, -1, 0.5, -2])
+    assert (found["rank"].tolist(), set(found.candidates)) == ([2, 1, 4, 2, 5], {5})
+    logs = np.r_[found.log10_lr * np.log(10), 0]
+    evidence = es.Evidence.from_log_likelihoods(logs[None], [*found.suspect, "another"])
+    merged = evidence.merge({"one": list(found.suspect), "another": "another"})
+    assert_allclose(found.log10_lr_any, merged.llr("one", "another")[0] / np.log(10))
+    assert "ranks 1 of the 5 that were searched" in found.statement[1]
+    assert "if one of the 5 candidates" in found.statement_any[0]
+
+
+def test_chance_gives_as_many_hits_as_is_said(model):
+    others = llr_frame(2, 4000, seed=3).query("label == 'nontarget'").score
+    found = search(model, np.r_[0.5, 1.5, others])
+    assert_allclose(found.chance_hits[:2], [(others > 0.5).sum(), (others > 1.5).sum()], rtol=0.3)
+
+
+def test_a_mean_of_bounded_lrs_never_points_the_wrong_way(model):
+    (low, high), hit = 10 ** np.array(model.casework_.elub_log10), model.range_[1, 0]
+    count = int(2 * high)
+    found = search(model, [hit, *[-6] * count])
+    assert (
+        (high + count * low) / (count + 1)
+        < 1
+        < 10 ** search(model, found.score, unbounded=True).log10_lr_any[0]
+    )
+    assert found.log10_lr_any[0] == 0
+    assert "validation is too small" in found.statement_any[0]
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"trace": rng.integers(60, size=300), "score": rng.normal(-2, 3.5, 300).clip(-9, 9)}
+    )
+    held, free = (
+        es.apply(model, frame, search="trace", unbounded=lifted) for lifted in (False, True)
+    )
+    means = (np.log10((10**f.log10_lr).groupby(f.trace).transform("mean")) for f in (held, free))
+    expected = [
+        min(pair, key=abs) if pair[0] * pair[1] > 0 else 0 for pair in zip(*means, strict=True)
+    ]
+    assert_allclose(held.log10_lr_any, expected, atol=1e-9)
+
+
+def test_candidates_can_have_several_comparisons(model):
+    found = es.apply(model, RECORDINGS, search="case", combine="known")
+    assert (found["rank"].tolist(), found.comparisons.tolist()) == ([1, 2], [2, 2])
+    assert_allclose(found.log10_lr_any, np.log10((10**found.log10_lr).mean()))
+
+
+def test_one_withheld_candidate_withholds_the_search(here, model):
+    found = search(model, [1, 500, 0], report="out")
+    assert (found.withheld.tolist(), set(found.withheld_any)) == (
+        ["", "out-of-range", ""],
+        {"out-of-range"},
+    )
+    page = words("out/case-T.html")
+    assert "The search as a whole withheld" in page
+    assert "S1 500 withheld" in page
+
+
+def test_rows_of_one_case_share_a_report_and_a_warning(cli, model):
+    es.save(model, "m.json")
+    pd.concat([RECORDINGS, RECORDINGS[:1].assign(case="V-2")]).to_csv("r.csv", index=False)
+    said = cli("apply", "m.json", "r.csv", "--report=apart").stderr
+    assert "the case 'V-1'. They are not independent, so do not multiply" in said
+    assert "Wrote 2 case reports" in said
+    assert "must not be multiplied" in words("apart/case-V-1.html")
+    assert (
+        "multiply" not in cli("apply", "m.json", "r.csv", "--combine=case", "--report=one").stderr
+    )
+    assert all(text in words("one/case-V-1.html") for text in ("geometric mean of 4", "Q2 K2 0.5"))
+
+
+def test_a_long_search_is_printed_in_part(here, model):
+    search(model, np.linspace(-6, 3, 200), report="out")
+    page = words("out/case-T.html")
+    assert all(text in page for text in ("The best candidate: S199", "first 30 of 200", "S0 -6.0"))
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "message"),
+    [
+        (RECORDINGS, {"combine": "pair"}, "no column 'pair' for --combine"),
+        (RECORDINGS, {"search": "score"}, "is a score"),
+        (RECORDINGS.assign(known=["K1", "", "K1", "K2"]), {"combine": "known"}, "row 2.*empty"),
+        (RECORDINGS.assign(case=list("AABB")), {"combine": "known"}, "row 3.*another case"),
+        (RECORDINGS, {"search": "questioned", "target": "nontarget"}, "must be for 'target'"),
+        (RECORDINGS, {"search": "questioned", "prior": [1, 1]}, "--prior"),
+        (RECORDINGS, {"fragments": True}, "for a model of measurements"),
+        (RECORDINGS, {"combine": "case", "submit": "s.csv"}, "cannot take --combine"),
+    ],
+)
+def test_refusals(here, model, frame, options, message):
+    with pytest.raises(es.InputError, match=message):
+        es.apply(model, frame, **options)
