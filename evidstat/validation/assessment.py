@@ -61,6 +61,30 @@ class AsIssued:
 
 
 @dataclass(frozen=True)
+class MixedAssessment:
+    """Cases with fragments of several sources: their Cllr with no limits, and as issued with its errors."""
+
+    unbounded: Performance
+    issued: Performance
+    misled: list[Misled]
+    most_sources: int
+    most_fragments: int
+
+    def to_dict(self) -> dict[str, Any]:
+        free, held = (
+            {"cllr": p["cllr"], "cllr_ci": p.interval("cllr")}
+            for p in (self.unbounded, self.issued)
+        )
+        return free | {
+            "issued": held,
+            "counts": {errors.name: errors.trials for errors in self.misled},
+            "misleading": [errors.to_dict() for errors in self.misled],
+            "most_sources": self.most_sources,
+            "most_fragments": self.most_fragments,
+        }
+
+
+@dataclass(frozen=True)
 class Assessment:
     """A system's evidence, its performance pooled and by (column, value), and the two checks."""
 
@@ -73,6 +97,7 @@ class Assessment:
     misled: list[Misled]
     against_all: dict[tuple[str, str], str]  # the class that a condition of one class borrows
     issued: AsIssued | None = None  # for a method, as its saved model would run
+    fragments: MixedAssessment | None = None  # with ``compare --fragments``
 
     @property
     def evidence(self) -> Evidence:
@@ -142,19 +167,12 @@ class Assessment:
         return self.overall.to_dict() | {
             "confusion": self.sample.confusion.tolist(),
             "elub_matrix_log10": self.elub_matrix_log10,
-            "misleading": [
-                {
-                    "class": errors.name,
-                    "count": errors.count,
-                    "trials": errors.trials,
-                    "ci": errors.interval,
-                }
-                for errors in self.misled
-            ],
+            "misleading": [errors.to_dict() for errors in self.misled],
             "issued": self.issued and self.issued.to_dict(),
             "calibration_test": self.calibration.to_dict(),
             "gaussian_test": self.normality.to_dict(),
             **({"by_replicates": designs} if (designs := self.by_replicates()) else {}),
+            **({"fragments": self.fragments.to_dict()} if self.fragments else {}),
             "by": [
                 {
                     "column": column,

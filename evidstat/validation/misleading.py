@@ -21,6 +21,9 @@ class Misled:
     trials: int
     interval: Interval
 
+    def to_dict(self) -> dict[str, object]:
+        return {"class": self.name, "count": self.count, "trials": self.trials, "ci": self.interval}
+
 
 @dataclass(frozen=True)
 class Worst:

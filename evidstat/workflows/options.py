@@ -352,6 +352,8 @@ class CompareOptions(ValidationOptions, MeasurementOptions):
     replicates: Annotated[Names, Option(
         METHODS, texts("C:R"), "Validate so many control against recovered replicates.",
         check=_known_designs)] = None
+    fragments: Annotated[bool, Option(
+        METHODS, SWITCH, "Also validate cases whose fragments come from several sources.")] = False
 
 
 @dataclass(frozen=True)

@@ -161,6 +161,10 @@ def _validation(found: Findings) -> Iterator[str]:
         yield f"As issued: {_cost(found.issued)}, with {percent(found.share_bounded)} at a limit"
     if not math.isnan(found.eer):
         yield f"Cllr-min: {number(found.cllr_min)}   EER: {percent(found.eer, 2)}"
+    for (control, recovered), cost in found.by_replicates.items():
+        yield f"With {control} against {recovered} replicates: {_cost(cost)}"
+    if found.mixed_cases:
+        yield f"On cases with fragments of several sources, as issued: {_cost(found.mixed_cases.cost)}"
     for verdict in found.verdicts:
         outcome = "met" if verdict.passed else "NOT met"
         yield f"Criterion {verdict.criterion}: {outcome}, at {number(verdict.value, 4)}"

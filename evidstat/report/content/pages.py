@@ -102,6 +102,7 @@ def _(result: CalibrateResult) -> Page:
         Section("The methods compared", costs),
         detail,
         sections.conditions({name: methods[name]}),
+        sections.mixed_cases(methods),
         Section("Plots", plots=plots + sections.class_plots(name, methods[name])),
         sections.checks(methods, name, lenient),
         sections.verbal_scale(run),

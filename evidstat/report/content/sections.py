@@ -95,6 +95,16 @@ def conditions(assessments: Mapping[str, Assessment]) -> Section | None:
     return Section("By condition", blocks) if blocks else None
 
 
+def mixed_cases(methods: Mapping[str, Assessment]) -> Section | None:
+    method = (
+        "Each case has a control and fragments, all from sources that its model was not fitted to. Half of "
+        "the cases have fragments from the control's source. The LR weighs that some have that source "
+        "against that none has, and sums over the ways to group them. The criteria do not judge these cases."
+    )
+    table = tables.mixed_table(methods)
+    return Section("Fragments of several sources", [table, method]) if table else None
+
+
 def pair_plots(
     assessments: Mapping[str, Assessment], lead: str, points: Sequence[OperatingPoint] = ()
 ) -> list[Plot]:

@@ -144,6 +144,7 @@ def _(result: CalibrateResult) -> Blocks:
         *detail,
         detection.fusion_line(result.fusion),
         *detection.condition_tables(name, assessment),
+        tables.mixed_table(result.methods),
         f"{tables.checks_blocks(name, assessment)}\n{bounds}",
         _worst(assessment),
         tables.verdict_table(result.verdicts, of_model=True),

@@ -254,3 +254,22 @@ def confusion_table(assessment: Assessment) -> TextTable | None:
     rows = [[name, *map(str, row)] for name, row in counts]
     title = "Confusion (rows: true class; columns: likeliest class):"
     return TextTable(["", *classes], rows, title)
+
+
+def mixed_table(methods: Mapping[str, Assessment]) -> TextTable | None:
+    """What ``compare --fragments`` found of each method."""
+    found = {name: method.fragments for name, method in methods.items() if method.fragments}
+    if not found:
+        return None
+    rows = []
+    for name, mixed in found.items():
+        costs = mixed.unbounded["cllr"], mixed.issued["cllr"], *mixed.issued.interval("cllr")
+        errors = (f"{kind.count}/{kind.trials}" for kind in mixed.misled)
+        rows.append([name, *map(number, costs), *errors])
+    title = f"Mixed cases, with up to {mixed.most_fragments} fragments of up to {mixed.most_sources} sources:"
+    footer = (
+        "The errors are issued LRs under 1 where some fragments were of the control's\n"
+        "source, and over 1 where none was."
+    )
+    header = ["", "Cllr", "As issued", "2.5 %", "97.5 %", "Missed", "False support"]
+    return TextTable(header, rows, title, footer)

@@ -10,11 +10,13 @@ from evidstat.core.errors import InputError
 from evidstat.metrics.operating import operating_points
 from evidstat.models.methods import TWO_LEVEL_CALIBRATION
 from evidstat.models.two_level.methods import pair_methods
+from evidstat.report.progress import as_progress
 from evidstat.results.base import with_notices
 from evidstat.results.calibration import CalibrateResult, CompareResult
 from evidstat.validation.checks.figures import about_designs
 from evidstat.validation.held_out.pairs import LEAST_TO_CALIBRATE, PairFitter
 from evidstat.validation.setting import Setting
+from evidstat.workflows.compare.fragments import with_mixed_cases
 from evidstat.workflows.compare.study import ReadStudy, read_study
 from evidstat.workflows.options import CompareOptions
 from evidstat.workflows.steps.command import command
@@ -47,6 +49,10 @@ def compare(options: CompareOptions) -> CalibrateResult:
     fitter = PairFitter(read.study)
     result = validate(options, fitter, methods, plan, measurer, {}, CompareResult)
     result = with_notices(result, about_designs(measurer.criteria, result.methods[result.method]))
+    if options.fragments:
+        result = with_mixed_cases(
+            result, fitter, methods, plan.splits, as_progress(options.progress)
+        )
     if options.save is not None:
         fit = fitter.fit(methods[result.method])
         comparer = Comparer.of(read.preparation, fit, read.study)
