@@ -307,7 +307,7 @@ class CalibrateOptions(ValidationOptions, CostOptions):
 
 
 @dataclass(frozen=True)
-class EvaluateOptions(CostOptions):
+class EvaluateOptions(CostOptions, MeasurementOptions):
     command: ClassVar = "evaluate"
     data: Annotated["Data | Sequence[FilePath] | None", Option(
         INPUT, replace(TABLE, accepts="path, list of paths, or data frame", form="several"),
@@ -319,6 +319,8 @@ class EvaluateOptions(CostOptions):
         COLUMNS, GROUP, "A class to weigh the target against; others are left out.")] = None
     model: Annotated["Model | None", Option(
         FILES, MODEL, "Judge this saved model, and check for drift.", everyday=True)] = None
+    recovered: Annotated[OptionalData, Option(
+        FILES, TABLE, "For a --model from 'compare', the same sources measured again.")] = None
     at_false_alarm: Annotated[Numbers, Option(
         MEASURES, numbers("RATE"), "A false-alarm rate at which to give the miss rate and threshold.",
         check=_shares_below_one)] = None
@@ -327,6 +329,10 @@ class EvaluateOptions(CostOptions):
         "For the t-DCF: a speaker system's rates of misses, false alarms and spoofs accepted.")] = None
     stream: Annotated[bool, Option(PARSING, SWITCH, "Stream even one file, for trials past memory.")] = False
     scheduler: Annotated[str | None, Option(PARSING, text("ADDRESS"), "Stream on this Dask cluster.")] = None
+
+    def refuse_measurements(self) -> None:
+        given = {"recovered": self.recovered is not None, "detection_limit": self.detection_limit}
+        self.refuse_given(given, "{flag} is for a --model from 'evidstat compare'.", "Leave it out.")
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,7 @@ def evaluate(options: EvaluateOptions) -> EvaluateResult:
             cause = "--model takes one table of trials, and cannot stream."
             raise InputError(cause, "Give one file.", option="model")
         return deliver(options, model_check.check_model(options, options.model, table, reading))
+    options.refuse_measurements()
     if streamed:
         return deliver(options, evaluate_parts(options, parts, reading, setting, progress))
 

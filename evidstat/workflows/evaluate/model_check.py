@@ -10,10 +10,11 @@ from evidstat.casework.cases import WeighedCases
 from evidstat.casework.drift import Drift
 from evidstat.casework.file.saving import given_model
 from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.measurements.comparer import MeasurementModel
 from evidstat.casework.raised_flags import RaisedFlags
 from evidstat.casework.sides import find_class
 from evidstat.casework.wording.about import About
-from evidstat.core.arrays import FloatArray
+from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.evidence import Evidence
@@ -31,6 +32,7 @@ from evidstat.validation.checks.trials import about_sample
 from evidstat.validation.misleading import share_interval, worst_misleading
 from evidstat.validation.paired_tests import Difference
 from evidstat.validation.performance import measure_some
+from evidstat.workflows.evaluate.new_measurements import read_new_measurements
 from evidstat.workflows.options import EvaluateOptions, Model
 from evidstat.workflows.steps.command import record
 from evidstat.workflows.steps.measures import Measurer, detection_setting, preset_notices
@@ -56,7 +58,19 @@ def check_model(
         "A model has its own classes and direction.",
         "Leave out --negate and --nontarget.",
     )
-    trials, scores = _read(data, frozen, replace(reading, conditions=frozen.estimator.conditions_))
+    is_unlike: BoolArray | bool = False
+    if isinstance(frozen, MeasurementModel):
+        new = read_new_measurements(frozen, options, data, reading)
+        trials, scores, is_unlike, design = new.trials, new.scores, new.unlike, new.design
+        trials = trials.noting(
+            *(notice for table in new.tables for notice in _out_of_scope(frozen, table))
+        )
+    else:
+        options.refuse_measurements()
+        trials, scores = _read(
+            data, frozen, replace(reading, conditions=frozen.estimator.conditions_)
+        )
+        design = []
     order, renamed = _classes_in_order(frozen, trials)
     measurer = Measurer.of(
         options,
@@ -70,7 +84,7 @@ def check_model(
         return evidence.merge(dict(zip(trials.classes, order, strict=True)))
 
     cases = WeighedCases(frozen, scores, trials.covariates)
-    out_of_range, issued = RaisedFlags.on(cases).column("out_of_range"), cases.issued
+    out_of_range, issued = RaisedFlags.on(cases).column("out_of_range") | is_unlike, cases.issued
     x, bounds = cases.inputs, frozen.bounds_log10
     finite = np.where(np.isinf(x), x.clip(*frozen.estimator.range_), x)
     free = frozen.estimator.evidence_of_inputs(finite, trials.covariates)
@@ -84,7 +98,12 @@ def check_model(
     assessment = replace(measurer.assess(renamed_classes(free)), issued=as_issued)
     share = share_interval(out_of_range, trials.sources)
 
-    design = [f"{frozen.estimator.title}, as saved; {measurer.resampling}", *measurer.design]
+    title = (
+        frozen.comparer.two_level.title
+        if isinstance(frozen, MeasurementModel)
+        else frozen.estimator.title
+    )
+    design += [f"{title}, as saved; {measurer.resampling}", *measurer.design]
     notices = [
         *renamed,
         *measurer.notices,
@@ -125,10 +144,6 @@ def _refuse_unusable(frozen: FrozenModel, reading: Reading) -> None:
     if frozen.ordered:
         cause = "--model takes a model of LRs, and this one is of ordered classes."
         raise InputError(cause, option="model")
-    if frozen.takes != "scores":
-        cause = f"--model takes a model of scores, and this one is of {frozen.takes}."
-        cure = "Validate it afresh with 'evidstat compare NEW --background OLD'."
-        raise InputError(cause, cure, option="model")
     if reading.scale not in (None, frozen.scale):
         raise InputError(
             f"The scores must be on the model's own scale ({frozen.scale}), so --scale "
@@ -168,7 +183,7 @@ def _out_of_scope(frozen: FrozenModel, table: Table) -> Iterator[Notice]:
     if count := int(frozen.scope.check(table)[0].sum()):
         yield warning(
             "out-of-scope",
-            f"Outside the model's scope: {count:,} of {len(table):,} trials. So this check does not show "
+            f"Outside the model's scope: {count:,} of {len(table):,} rows. So this check does not show "
             "that the model still holds within it.",
             "'evidstat inspect' shows the scope, and --where chooses the trials.",
         )

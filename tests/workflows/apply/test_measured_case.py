@@ -139,7 +139,9 @@ def test_refusals(here, model):
         (lambda: es.apply(model, control=CONTROL), "Give one file as --control"),
         (lambda: case("scores.json"), "takes one table of scores"),
         (lambda: es.apply("scores.json"), "takes one table of scores"),
-        (lambda: es.evaluate(llr_frame(), model=model), "is of measurements"),
+        (lambda: es.evaluate(llr_frame(), model=model), "no column 'item'"),
+        (lambda: es.evaluate(NEW, model=model, label="K"), "is of measurements"),
+        (lambda: es.evaluate(llr_frame(), recovered=NEW), "is for a --model from"),
         (lambda: es.save(two, "two.json"), "saved with its calibration"),
     ]:
         with pytest.raises(es.InputError, match=message):
