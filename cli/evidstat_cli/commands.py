@@ -82,11 +82,14 @@ def inspect(options: declared.InspectOptions, as_json: bool) -> None:
         raise found.undecided
 
 
-@click.command(short_help="Write simulated scores or measurements, or a file of wording to edit.")
+@click.command(short_help="Write simulated data or cases, or a file of wording to edit.")
 @click.argument("file", required=False)
 @click.option("--measurements", is_flag=True, help="Write measurements of glass, for 'compare'.")
+@click.option(
+    "--case", is_flag=True, help="Write whole cases, and their validation data, to the folder FILE."
+)
 @click.option("--force", is_flag=True, help="Replace a file that exists already.")
-def example(file: str | None, measurements: bool, force: bool) -> None:
+def example(file: str | None, measurements: bool, case: bool, force: bool) -> None:
     """Write simulated speaker trials to FILE: by default scores.csv, or stdout for -.
 
     If the name ends in .toml, write the English wording instead, to edit and pass to --about.
@@ -95,6 +98,12 @@ def example(file: str | None, measurements: bool, force: bool) -> None:
     from evidstat.io.writing import write_atomically
     from evidstat.workflows.example import example_csv, measurements_csv
 
+    if case:
+        if measurements or file == "-":
+            raise click.UsageError(
+                "--case writes a folder of its own. Leave out - and --measurements."
+            )
+        return _example_case(Path(file or "case"), force)
     file = file or ("measurements.csv" if measurements else "scores.csv")
     if measurements:
         text = measurements_csv()
@@ -110,6 +119,23 @@ def example(file: str | None, measurements: bool, force: bool) -> None:
     else:
         write_atomically(Path(file), text.encode(), force)
         tell(f"Wrote {said}")
+
+
+def _example_case(folder: Path, force: bool) -> None:
+    from evidstat.io.writing import check_writable, replace_together, writing
+    from evidstat.workflows.example import case_files
+
+    files = {name: text.encode() for name, text in case_files().items()}
+    for name in files:
+        check_writable(folder / name, force)
+    with writing(folder):
+        replace_together(folder, files)
+    tell(f"Wrote simulated cases to {folder}. Next, in that folder:")
+    tell("  evidstat compare panes.csv --transform log10 --fragments --save glass.json")
+    tell(
+        "  evidstat apply glass.json --control window.csv --control door.csv --recovered coat.csv "
+        "--recovered jeans.csv --fragments --report report"
+    )
 
 
 def _run_and_report(

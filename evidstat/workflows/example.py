@@ -2,11 +2,17 @@
 
 import numpy as np
 
+from evidstat.core.arrays import FloatArray
+
 _SPEAKERS = 60
 _RECORDINGS = 6
 _DIMENSIONS = 24
 _PANES = 120
 _FRAGMENTS = 6
+_SUSPECTS = 20
+_VOICE_SEED = 2024  # unlike a Generator's, the stream of a RandomState is fixed for good
+_GLASS_SEED = 2025
+_CASE_SEED = 4  # chosen so that no LR of the example misleads
 _USUAL_PPM = {"K": 900, "Ti": 300, "Mn": 110, "Sr": 55, "Zr": 45}
 
 
@@ -17,9 +23,8 @@ def example_csv() -> str:
     more of it on the telephone and now and then much more. The score is the cosine between two
     recordings, so it is bounded, skewed for targets, and lumpy for non-targets.
     """
-    rng = np.random.RandomState(2024)  # unlike a Generator's, its stream is fixed for good
-    voices = 0.45 * rng.normal(size=(2, _DIMENSIONS))[np.arange(_SPEAKERS) % 2]
-    voices += rng.normal(size=(_SPEAKERS, _DIMENSIONS))
+    rng = np.random.RandomState(_VOICE_SEED)
+    voices = _voices(rng, _voice_types(rng), _SPEAKERS)
     phone = rng.rand(_SPEAKERS, _RECORDINGS) < 0.4
     spread = np.where(phone, 0.85, 0.55) * rng.lognormal(0, 0.15, (_SPEAKERS, 1))
     spread = spread * rng.lognormal(0, 0.3, phone.shape)
@@ -43,21 +48,83 @@ def example_csv() -> str:
 
 
 def measurements_csv() -> str:
-    """Simulated trace elements in fragments of glass, in ppm, as CSV. The same text every time.
-
-    On a log scale, each pane is a point near one of three makers, and each fragment is that point
-    plus noise. Some panes are more even than others.
-    """
-    rng, elements = np.random.RandomState(2025), len(_USUAL_PPM)
-    makers = np.log(list(_USUAL_PPM.values())) + 0.4 * rng.normal(size=(3, elements))
-    maker = rng.randint(3, size=_PANES)
-    panes = makers[maker] + np.array([0.04, 0.08, 0.2])[maker, None] * rng.normal(
-        size=(_PANES, elements)
-    )
-    noise = 0.035 * rng.lognormal(0, 0.35, (_PANES, 1, 1))
-    ppm = np.exp(panes[:, None] + noise * rng.normal(size=(_PANES, _FRAGMENTS, elements)))
+    """Simulated trace elements in fragments of glass, in ppm, as CSV. The same text every time."""
+    rng = np.random.RandomState(_GLASS_SEED)
+    ppm = _panes(rng, _makers(rng), _PANES, _FRAGMENTS)
     lines = [",".join(["item", "fragment", *_USUAL_PPM])]
     for pane, fragment in np.ndindex(_PANES, _FRAGMENTS):
-        values = ",".join(f"{value:.1f}" for value in ppm[pane, fragment])
-        lines.append(f"pane{pane + 1:03},{fragment + 1},{values}")
+        lines.append(f"pane{pane + 1:03},{fragment + 1},{_cells(ppm[pane, fragment])}")
     return "\n".join(lines) + "\n"
+
+
+def case_files() -> dict[str, str]:
+    """A simulated case of glass and one of voices, with the data to validate each, by file name.
+
+    The coat has six fragments of the window, and three of two other panes. The jeans have one of the door,
+    and two of another pane. All the recordings of case V-1 are of one speaker, and suspect S07 left trace T1.
+    """
+    makers = _makers(np.random.RandomState(_GLASS_SEED))
+    window, door, *others = _panes(np.random.RandomState(_CASE_SEED), makers, 5, 9)
+    coat = np.vstack([others[0][:1], window[3:4], others[1][:2], window[4:]])
+    jeans = np.vstack([others[2][:2], door[3:4]])
+    files = {"panes.csv": measurements_csv()}
+    for name, rows in (
+        ("window", window[:3]),
+        ("door", door[:3]),
+        ("coat", coat),
+        ("jeans", jeans),
+    ):
+        lines = [f"F{number},{_cells(row)}" for number, row in enumerate(rows, start=1)]
+        files[f"{name}.csv"] = "\n".join([",".join(["fragment", *_USUAL_PPM]), *lines, ""])
+
+    rng, types = np.random.RandomState(2026), _voice_types(np.random.RandomState(_VOICE_SEED))
+    voices = _voices(rng, types, _SUSPECTS)
+    suspects = _recordings(rng, voices, 1)
+    (speaker,) = _recordings(rng, _voices(rng, types, 1), 5)
+    scores = [
+        f"V-1,Q{q + 1},K{k + 1},{speaker[q] @ speaker[3 + k]:.4f}" for q, k in np.ndindex(3, 2)
+    ]
+    files["scores.csv"] = example_csv()
+    files["recordings.csv"] = "\n".join(["case,questioned,known,score", *scores, ""])
+    trace = _recordings(rng, voices[6:7], 1)[0, 0]
+    scores = [f"T1,S{k + 1:02},{known[0] @ trace:.4f}" for k, known in enumerate(suspects)]
+    files["suspects.csv"] = "\n".join(["trace,suspect,score", *scores, ""])
+    return files
+
+
+def _voice_types(rng: np.random.RandomState) -> FloatArray:
+    return 0.45 * rng.normal(size=(2, _DIMENSIONS))
+
+
+def _voices(rng: np.random.RandomState, types: FloatArray, count: int) -> FloatArray:
+    return types[np.arange(count) % 2] + rng.normal(size=(count, _DIMENSIONS))
+
+
+def _recordings(rng: np.random.RandomState, voices: FloatArray, count: int) -> FloatArray:
+    noisy = voices[:, None] + 0.7 * rng.normal(size=(len(voices), count, _DIMENSIONS))
+    return noisy / np.linalg.norm(noisy, axis=2, keepdims=True)
+
+
+def _makers(rng: np.random.RandomState) -> FloatArray:
+    return np.log(list(_USUAL_PPM.values())) + 0.4 * rng.normal(size=(3, len(_USUAL_PPM)))
+
+
+def _panes(
+    rng: np.random.RandomState, makers: FloatArray, count: int, fragments: int
+) -> FloatArray:
+    """Concentrations by pane, fragment and element.
+
+    On a log scale, each pane is a point near one of three makers, and each fragment is that point plus
+    noise. Some panes are more even than others.
+    """
+    elements = len(_USUAL_PPM)
+    maker = rng.randint(3, size=count)
+    panes = makers[maker] + np.array([0.04, 0.08, 0.2])[maker, None] * rng.normal(
+        size=(count, elements)
+    )
+    noise = 0.035 * rng.lognormal(0, 0.35, (count, 1, 1))
+    return np.exp(panes[:, None] + noise * rng.normal(size=(count, fragments, elements)))
+
+
+def _cells(ppm: FloatArray) -> str:
+    return ",".join(f"{value:.1f}" for value in ppm)

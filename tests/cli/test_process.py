@@ -18,6 +18,13 @@ from support import EXAMPLE, ROOT
 COMMAND = [sys.executable, "-m", "evidstat_cli"]
 
 
+def test_the_example_of_a_whole_case_replaces_nothing(cli):
+    cli("example", "--case")
+    Path("case/coat.csv").unlink()
+    assert "--force" in cli("example", "--case", status=2).stderr
+    assert not Path("case/coat.csv").exists()
+
+
 def test_the_example_is_the_one_in_the_repository(cli):
     cli("example")
     assert Path("scores.csv").read_bytes() == EXAMPLE.read_bytes()
