@@ -16,8 +16,8 @@ from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.core.conditions import Covariates
 from evidstat.core.errors import InputError
 from evidstat.evidence import Evidence
-from evidstat.io.numbers import split_numbers
 from evidstat.io.table import Table
+from evidstat.io.values.numbers import split_numbers
 from evidstat.models.base import EvidenceModel
 
 _COMPUTABLE = 1e6  # times the training range

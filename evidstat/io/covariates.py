@@ -9,9 +9,9 @@ from evidstat.core.arrays import FloatArray
 from evidstat.core.conditions import Condition, Covariates
 from evidstat.io import vocabulary as known
 from evidstat.io.labels import in_natural_order
-from evidstat.io.numbers import decimal_mark, to_numbers
 from evidstat.io.reading import Reading
 from evidstat.io.table import Table
+from evidstat.io.values.numbers import decimal_mark, to_numbers
 
 _MOST_WHOLE_LEVELS = 20  # more whole numbers than this are a measurement
 

@@ -14,13 +14,13 @@ from evidstat.core.notices import note
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, LocatedValues
 from evidstat.io.formats.source import TableSource
-from evidstat.io.non_detects import KnownLimits, has_own_limits, read_feature, without_marks
-from evidstat.io.numbers import decimal_mark
 from evidstat.io.pieces import blank_rows
 from evidstat.io.reading import Data, Reading
 from evidstat.io.roles.features import find_features, find_source
 from evidstat.io.selection import selected
 from evidstat.io.table import Table
+from evidstat.io.values.non_detects import KnownLimits, has_own_limits, read_feature, without_marks
+from evidstat.io.values.numbers import decimal_mark
 
 _LARGEST = 1e100
 _SUMMARY = re.compile(r"mean|average|avg|median|stdev|stddev|rsd|total|sum|mittelwert|gemiddelde")

@@ -15,10 +15,10 @@ from evidstat.core.errors import InputError, Place, counted, quoted
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, Column, same_ids, to_numpy
 from evidstat.io.covariates import read_covariates
-from evidstat.io.numbers import to_numbers
 from evidstat.io.reading import Reading
 from evidstat.io.roles import Roles
 from evidstat.io.table import Table
+from evidstat.io.values.numbers import to_numbers
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ import pyarrow as pa
 from evidstat.core.arrays import class_counts
 from evidstat.core.errors import InputError, Place, counted, listed, quoted
 from evidstat.core.notices import Notice, note
-from evidstat.io.class_scores import doubts_about_label, with_class_scores
 from evidstat.io.column import Coded
 from evidstat.io.formats.source import TableSource
 from evidstat.io.keys.join import join_key
@@ -17,7 +16,6 @@ from evidstat.io.keys.long_form import widened_if_long
 from evidstat.io.keys.systems import side_by_side, system_roles
 from evidstat.io.labels import find_classes
 from evidstat.io.layouts import recognised, refuse_unfit
-from evidstat.io.numbers import decimal_mark
 from evidstat.io.pieces import Lines, Piece, score_matrix
 from evidstat.io.reading import Data, Reading
 from evidstat.io.roles import Roles, find_roles
@@ -25,6 +23,8 @@ from evidstat.io.roles.scores import unlabelled_scores
 from evidstat.io.selection import selected
 from evidstat.io.table import Table
 from evidstat.io.trials import Trials, with_sources
+from evidstat.io.values.class_scores import doubts_about_label, with_class_scores
+from evidstat.io.values.numbers import decimal_mark
 from evidstat.io.vocabulary import scale_in_name
 
 

@@ -13,7 +13,7 @@ from evidstat.core.errors import InputError, counted, listed
 from evidstat.core.items import Items
 from evidstat.core.notices import Notice, note
 from evidstat.io.measurements import Columns, Measurements
-from evidstat.io.non_detects import KnownLimits, no_limit
+from evidstat.io.values.non_detects import KnownLimits, no_limit
 
 TRANSFORMS = {
     "log10": "as base-10 logs",

@@ -16,7 +16,7 @@ from evidstat.core.arrays import FloatArray
 from evidstat.core.items import Items
 from evidstat.core.notices import note
 from evidstat.io.measurements import Columns
-from evidstat.io.non_detects import KnownLimits
+from evidstat.io.values.non_detects import KnownLimits
 from evidstat.models.standardizer import standardizer_of
 from evidstat.models.two_level.design_lines import DesignLines
 from evidstat.models.two_level.estimator import TwoLevel

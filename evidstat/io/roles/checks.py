@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.io import vocabulary as known
 from evidstat.io.column import MANY, Coded, Column, sample_of
-from evidstat.io.numbers import readable_numbers
 from evidstat.io.table import Table
+from evidstat.io.values.numbers import readable_numbers
 
 Pair = tuple[str, str]
 

@@ -10,9 +10,9 @@ from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
-from evidstat.io.numbers import readable_numbers
 from evidstat.io.roles.scores import is_id
 from evidstat.io.table import Table
+from evidstat.io.values.numbers import readable_numbers
 
 # The last word of a name. Over whole numbers, it says which measurement a row is, or when it was made.
 _BOOKKEEPING = re.compile(

@@ -12,12 +12,12 @@ from evidstat.core.notices import Notice
 from evidstat.core.scales import RANGES, off_scale, to_llr
 from evidstat.io import selection
 from evidstat.io.formats.source import TableSource
-from evidstat.io.numbers import decimal_mark
 from evidstat.io.pieces import Piece
 from evidstat.io.reading import Clause, Reading
 from evidstat.io.roles import Roles
 from evidstat.io.streaming.fingerprint import Fingerprint
 from evidstat.io.table import Table
+from evidstat.io.values.numbers import decimal_mark
 from evidstat.metrics.binary import total_loss
 
 _SORTED_ROWS = 4_000_000

@@ -21,7 +21,6 @@ from evidstat.io.covariates import find_conditions, read_covariates
 from evidstat.io.formats.source import TableSource
 from evidstat.io.keys.systems import side_by_side, system_roles
 from evidstat.io.layouts import recognised, refuse_unfit
-from evidstat.io.numbers import decimal_mark
 from evidstat.io.pieces import score_matrix
 from evidstat.io.reader import input_files
 from evidstat.io.reading import Reading
@@ -29,6 +28,7 @@ from evidstat.io.roles.scores import unlabelled_scores
 from evidstat.io.selection import selected
 from evidstat.io.submission import InputLayout
 from evidstat.io.table import Table
+from evidstat.io.values.numbers import decimal_mark
 from evidstat.results.run import HashedFile
 from evidstat.workflows.apply.exhibits import is_given, read_exhibits
 from evidstat.workflows.options import ApplyOptions

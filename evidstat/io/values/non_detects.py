@@ -11,8 +11,8 @@ from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError, quoted
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
-from evidstat.io.numbers import to_numbers
 from evidstat.io.reading import Reading
+from evidstat.io.values.numbers import to_numbers
 
 _BELOW = re.compile(r"(?:<=?|[≤＜])\s*(.+)")
 _WORDS = re.compile(r"nd|nn|b?(m?dl|l?lo[dq]|l[dq])|below[a-z]+|notdetected|nondetect|undetected")
