@@ -281,7 +281,8 @@ FLAGS: "list[Flag[WeighedCases]]" = [
     _measured_flag(
         "shared-rows",
         lambda cases: cases.of_pairs(lambda pair: pair.shares_rows(every_row=True)),
-        "One item has no measurement of its own, so the two were not measured independently.",
+        "An item or a fragment has no measurement of its own, so the two sides were not measured "
+        "independently.",
         WITHHOLD,
         "Each item must be given with its own measurements.",
         key="same_rows",
@@ -289,7 +290,7 @@ FLAGS: "list[Flag[WeighedCases]]" = [
     _measured_flag(
         "cases-differ",
         lambda cases: cases.of_pairs(lambda pair: pair.is_of_two_cases()),
-        "The two items are recorded under different cases.",
+        "The measurements are recorded under different cases.",
         WARN,
         column=None,
         advice="Check that these are the right files.",
@@ -330,6 +331,15 @@ FLAGS: "list[Flag[WeighedCases]]" = [
         advice="'evidstat compare --fragments' validates such cases too.",
     ),
     Flag(
+        "fragments-unvalidated",
+        lambda cases: cases.of_pairs(lambda pair: pair.has_more_fragments_than_validated()),
+        "The recovered item has more fragments than any case of the validation had.",
+        WARN,
+        table="whole_case",
+        key="fragments_many",
+        column=None,
+    ),
+    Flag(
         "controls-alike",
         lambda cases: cases.of_pairs(lambda pair: pair.alike),
         "These controls cannot be told apart from another by their measurements: {names}. The evidence "
@@ -340,6 +350,10 @@ FLAGS: "list[Flag[WeighedCases]]" = [
         names=lambda pair: [pair.control.name, *pair.alike] if pair.alike else [],
     ),
 ]
+
+_mean_caution: "partial[Flag[Means]]" = partial(
+    Flag, consequence=WARN, table="whole_case", column=None
+)
 
 MEAN_FLAGS: "list[Flag[Means]]" = [
     Flag(
@@ -371,6 +385,25 @@ MEAN_FLAGS: "list[Flag[Means]]" = [
         table="whole_case",
         column=None,
         advice="Check that --combine joins only comparisons of the same two sources.",
+    ),
+    _mean_caution(
+        "sources-differ",
+        lambda means: means.joins_sources(),
+        "The comparisons that were combined are recorded under different persons or items.",
+        advice="To keep those apart, pass their column to --combine too.",
+    ),
+    _mean_caution(
+        "candidate-repeated",
+        lambda means: means.repeats_a_candidate(),
+        "A candidate has several comparisons, and each was counted as another candidate.",
+        advice="To give each one LR, pass the column of candidates to --combine.",
+    ),
+    _mean_caution(
+        "tries-left-out",
+        lambda means: means.lacks_rows(),
+        "Entries with a missing value were left out of the case's data. The LR does not allow for them, "
+        "and may be too high.",
+        advice="Fill them in, and leave out --drop-missing.",
     ),
 ]
 

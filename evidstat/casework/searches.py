@@ -4,16 +4,20 @@ import numpy as np
 
 from evidstat.casework.cases import WeighedCases
 from evidstat.casework.means import Means
-from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 
 _LEAST_TRIALS_FOR_A_RATE = 2
 
 
-def ranks(search: Means) -> IntArray:
-    """Each candidate's rank in its search, from 1. Those at one bound go by their LRs without it."""
+def ranks(search: Means, is_withheld: BoolArray) -> IntArray:
+    """Each candidate's rank in its search, from 1.
+
+    Those at one bound go by their LRs without it, and those that are withheld come last.
+    """
     candidates, found = search.parts, np.empty(len(search.averaging.mean), dtype=np.intp)
     for rows in search.averaging.parts:
         keys = -np.column_stack([candidates.llr[rows], candidates.free_llr[rows]]).round(9)
+        keys[is_withheld[rows]] = np.finfo(float).max
         _, place, counts = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
         found[rows] = (counts.cumsum() - counts + 1)[place.ravel()]
     return found

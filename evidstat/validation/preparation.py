@@ -70,6 +70,11 @@ class Preparation:
         return self.transform in ("ilr", "root")
 
     @property
+    def added(self) -> float:
+        """What is added to every value before its share is taken."""
+        return _ADDED_TO_A_COUNT if self.transform == "root" else 0.0
+
+    @property
     def terms(self) -> tuple[str, ...]:
         """The names of the features after the transform."""
         names = self.columns.features
@@ -120,7 +125,7 @@ class Preparation:
             return measured.values
         amounts = _amounts(measured, self.transform)
         if self.transform == "root":
-            raised = amounts + _ADDED_TO_A_COUNT
+            raised = amounts + self.added
             return np.sqrt(raised / raised.sum(axis=1, keepdims=True))
         if self.transform == "ilr":
             return ilr(replace_zeros(amounts, detection_limit=self.least_values))

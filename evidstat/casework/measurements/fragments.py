@@ -10,6 +10,7 @@ import numpy as np
 from evidstat.casework.measurements.items import MeasuredItem
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.io import vocabulary as known
+from evidstat.io.column import Column
 from evidstat.io.measurements import Measurements
 from evidstat.models.two_level.groupings import Groupings
 
@@ -116,6 +117,11 @@ class Fragments(MeasuredItem):
 def _in_order(name: str) -> tuple[int, str]:
     """F2 comes before F10."""
     return len(name), name
+
+
+def fragment_columns(measured: Measurements) -> list[Column]:
+    others = (column for column in measured.table if column.name not in measured.columns.features)
+    return [column for column in others if _FRAGMENT.search(known.normal(column.name))]
 
 
 def _row_names(measured: Measurements) -> list[str]:

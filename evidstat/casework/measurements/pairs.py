@@ -58,16 +58,23 @@ class ItemPair:
             return sizes.tolist() not in comparer.lines.replicates.tolist()
         return bool(((sizes < least) | (sizes > most)).any())
 
+    def has_more_fragments_than_validated(self) -> bool:
+        mixed = self.model.mixed_cases
+        return bool(self.fragments and mixed and self.fragments.size > mixed.most_fragments)
+
     def shares_rows(self, every_row: bool = False) -> bool:
-        """Whether some row, or `every_row` of one item, is in both, with too many values for chance."""
-        first, second = (set(map(tuple, item.measured.values.tolist())) for item in self.items)
-        is_enough = not every_row or first <= second or second <= first
+        """Whether some row, or `every_row` of an item or a fragment, is in both, beyond chance."""
+        pieces = (*self.items, *(self.fragments.each if self.fragments else ()))
+        first, second, *each = (set(map(tuple, item.measured.values.tolist())) for item in pieces)
+        is_enough = (
+            not every_row or first <= second or any(rows <= first for rows in (second, *each))
+        )
         values = len(first & second) * self.control.measured.values.shape[1]
         return is_enough and values >= LEAST_VALUES_NOT_TO_TIE
 
     def is_of_two_cases(self) -> bool:
         first, second = (set(case_ids(item.measured.table)) for item in self.items)
-        return bool(first and second and first != second)
+        return len(first | second) > 1
 
     def shares_new_non_detects(self) -> bool:
         """Whether both lack a feature that the validation always had, which looks like a precise match."""

@@ -65,6 +65,8 @@ class WholeCaseWording:
     def basis_of_pairs(self, pairs: Sequence[ItemPair]) -> Iterator[str]:
         if fragments := pairs[0].fragments:
             groupings = fragments.groupings
+            if self.serves_each_pair:
+                yield self.say("basis_some")
             yield self.say("basis_fragments")
             if not groupings.is_exact:
                 yield self.say("basis_sampled")
@@ -78,6 +80,13 @@ class WholeCaseWording:
             chance = chance_in_words(self.about, fragments.groupings.chance)
             groups = ", ".join(f"({part.name})" for part in fragments.parts)
             yield self.say("basis_grouping", grouping=groups, chance=chance)
+
+    def of_candidate(self) -> Wording:
+        """The laboratory's own propositions may name one person, and so cannot serve each candidate."""
+        if not (self.stated or self.wording.remembered):
+            return self.wording
+        texts = self.say("this_candidate"), self.say("not_this_candidate")
+        return replace(self.wording, propositions=texts, remembered=False)
 
     def of_search(self, candidates: int) -> Wording:
         count = self._count(candidates)

@@ -92,6 +92,9 @@ class Answers:
                 "worded from its items' names.",
                 "Write {control} and {recovered} in them, where those names belong.",
             )
+        if self.ranks is not None and words.stated:
+            text = "The propositions that were given cannot serve every candidate, so none is worded by them."
+            yield note("propositions-by-candidate", text)
 
     def _of_items(self) -> "Answers":
         pairs, words, across = self.questions.given.pairs, self.words, self.questions.across
@@ -122,7 +125,8 @@ class Answers:
             rows = replace(rows, weighed=weighed)
         if not (self.overall and (search := self.overall.flags.means)):
             return replace(self, rows=rows)
-        rank, hits, sizes = ranks(search), chance_hits(search), np.bincount(search.averaging.mean)
+        rank = ranks(search, np.array([bool(lr.withholding) for lr in rows.weighed]))
+        hits, sizes = chance_hits(search), np.bincount(search.averaging.mean)
         facts = zip(
             rows.weighed, rank.tolist(), sizes[search.averaging.mean].tolist(), hits, strict=True
         )
@@ -134,7 +138,7 @@ class Answers:
         ]
         means = [replace(lr, basis=[words.say("basis_candidates")]) for lr in self.overall.weighed]
         overall = Results(self.overall.flags, means, list(map(words.of_search, sizes.tolist())))
-        rows = replace(rows, weighed=weighed)
+        rows = Results(rows.flags, weighed, [words.of_candidate()] * len(weighed))
         return replace(self, rows=rows, overall=overall, ranks=rank, chance_hits=hits)
 
 

@@ -101,7 +101,6 @@ def read_cases(frozen: FrozenModel, options: ApplyOptions) -> Cases:
     else:
         names, found = _score_columns(table, frozen, reading)
         given, replaced = table, names
-    notices = [*table.notices, *found]
     covariates = read_covariates(table, find_conditions(table, reading), reading)
     values = score_matrix(table, names, reading, reading.decimal or decimal_mark(table, names))
     rows = np.flatnonzero(~np.isnan(values).any(axis=1))
@@ -109,11 +108,11 @@ def read_cases(frozen: FrozenModel, options: ApplyOptions) -> Cases:
         raise InputError("every row has a missing score.", place=Place(table.file))
     if len(rows) < len(values):
         text = f"Dropped {counted(len(values) - len(rows), 'row')} with a missing score."
-        notices.append(note("rows-dropped", text))
+        table = table.noting(note("rows-dropped", text))
     values, converted = on_the_models_scale(
         values[rows], frozen, lambda row, column: table.columns[names[column]].where(rows[row])
     )
-    notices += converted
+    notices = [*table.notices, *found, *converted]
     is_frame = source.frame is not None and not reading.systems
     frame = source.frame.iloc[table.first.lines - 1] if is_frame else as_frame(table)
     return Cases(

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from evidstat.casework.case_ids import exhibit_columns
 from evidstat.casework.measurements.comparer import MeasurementModel
-from evidstat.casework.measurements.fragments import Fragments
+from evidstat.casework.measurements.fragments import Fragments, fragment_columns
 from evidstat.casework.measurements.items import MeasuredItem
 from evidstat.casework.measurements.pairs import ItemPair, all_pairs
 from evidstat.core.errors import InputError, listed, quoted
@@ -62,7 +63,7 @@ def read_exhibits(frozen: MeasurementModel, options: ApplyOptions) -> ReadExhibi
     reading.limits.check("item_pairs", count, f"The case has {count} pairs of items")
     for item in (item for item in recovered if isinstance(item, Fragments)):
         reading.limits.check("fragments", item.size, f"{item.id} has {item.size} fragments")
-        notices += _doubts(item)
+    notices += [doubt for item in (*controls, *recovered) for doubt in _doubts(item)]
     return ReadExhibits(all_pairs(frozen, controls, recovered), files, list(dict.fromkeys(notices)))
 
 
@@ -151,12 +152,28 @@ def _with_sources(
     )
 
 
-def _doubts(item: Fragments) -> Iterator[Notice]:
-    source = item.measured.columns.source
-    if source and len(ids := item.measured.table.columns[source].counts) < item.size:
+def _doubts(item: MeasuredItem) -> Iterator[Notice]:
+    """Ids that recur suggest several exhibits in one item, or several rows of one fragment."""
+    table, columns = item.measured.table, item.measured.columns
+    exhibits = [table.columns[columns.source]] if columns.source else exhibit_columns(table)
+    for column in (
+        c for c in exhibits if c.name != columns.sample and 1 < len(c.counts) < item.size
+    ):
         yield warning(
-            "fragments-of-several-items",
-            f"In {item.id}, {quoted(source)} holds {listed(ids, 4)}. All are weighed as the fragments of "
-            "one exhibit.",
-            f'If they are separate exhibits, pass --item "{source}".',
+            "several-exhibits",
+            f"In {item.id}, {quoted(column.name)} holds {listed(column.counts, 4)}. All are weighed as one "
+            "exhibit.",
+            f'If they are separate exhibits, pass --item "{column.name}".',
+        )
+    naming = (
+        fragment_columns(item.measured)
+        if isinstance(item, Fragments) and not columns.sample
+        else []
+    )
+    if naming and not any(column.is_unique for column in naming):
+        yield warning(
+            "fragment-names-repeat",
+            f"In {item.id}, several rows have one name in {quoted(naming[0].name)}. Each row is weighed as "
+            "a fragment of its own, under its number.",
+            "To average the rows of each fragment, validate the model with --sample.",
         )

@@ -52,7 +52,7 @@ class WholeCases:
             combined,
             pairs,
             self._groups_log10(),
-            words.of_any_pair(pairs[0]) if pairs else words.wording,
+            words.of_any_pair(pairs[0]) if pairs else each[0].wording,
             words.wording.propositions
             if pairs and words.stated and not words.serves_each_pair
             else None,

@@ -202,3 +202,26 @@ def test_the_report_can_be_all_in_german(here, model):
     page = words(next(here.glob("out/*.html")))
     assert "Die wahrscheinlichste Gruppierung" in page
     assert " the " not in page.replace("the control", "").replace("the recovered", "")
+
+
+def test_the_statement_says_what_the_users_words_and_dropped_rows_would_hide(model):
+    assert "not that all have" in weigh(model, hp="they match", hd="they do not").statement[0]
+    blank = COAT.assign(K=COAT.K.mask(COAT.index < 2))
+    assert "left out" in weigh(model, recovered=blank, drop_missing=True).statement[0]
+
+
+def test_a_controls_row_among_the_fragments_withholds(model):
+    assert weigh(model, recovered=exhibit(PANES[2][:3], WINDOW[:1])).withheld[0] == "shared-rows"
+
+
+@pytest.mark.parametrize(
+    ("ids", "said"),
+    [
+        ({"fragment": list("AABBCCD")}, "--sample"),
+        ({"exhibit": list("AAAABBB")}, "--item"),
+        ({"case": list("AAAABBB")}, "different cases"),
+    ],
+)
+def test_ids_that_recur_among_fragments_bring_a_warning(model, ids, said):
+    with pytest.warns(es.EvidstatWarning, match=said):
+        weigh(model, recovered=COAT.assign(**ids))

@@ -154,3 +154,31 @@ def test_a_long_search_is_printed_in_part(here, model):
 def test_refusals(here, model, frame, options, message):
     with pytest.raises(es.InputError, match=message):
         es.apply(model, frame, **options)
+
+
+def test_a_withheld_candidate_is_never_the_best(here, model):
+    assert search(model, [1, 500, 0], report="out")["rank"].tolist() == [1, 3, 2]
+    assert "The best candidate: S0" in words("out/case-T.html")
+
+
+def test_one_persons_name_never_words_another_candidate(here, model):
+    found = search(model, [1, 3], hp="Adams spoke", hd="another man spoke", report="out")
+    assert "this candidate is the source" in found.statement[1]
+    assert "Adams" not in " ".join([*found.statement, words("out/case-T.html")])
+
+
+def test_ids_that_contradict_a_mean_bring_a_caution(model):
+    frame = RECORDINGS.assign(suspect=["Ash", "Birch"] * 2)
+    assert "different persons" in es.apply(model, frame, combine="case").statement[0]
+    assert "another candidate" in es.apply(model, frame, search="case").statement_any[0]
+    both = es.apply(model, frame, search="case", combine="suspect")
+    assert not {"persons", "another"} & set(
+        " ".join([*both.statement, *both.statement_any]).split()
+    )
+    swapped = RECORDINGS.assign(speaker_a=["x", "y"] * 2, speaker_b=["y", "x"] * 2)
+    assert "different persons" not in es.apply(model, swapped, combine="case").statement[0]
+
+
+def test_a_search_says_that_candidates_were_dropped(model):
+    assert "left out" in search(model, [1, np.nan, 0], drop_missing=True).statement_any[0]
+    assert "left out" not in search(model, [1, 0], drop_missing=True).statement_any[0]

@@ -49,7 +49,9 @@ def test_the_cost_is_that_of_fresh_cases_and_the_case_report_cites_it(here):
     assert found["issued"]["cllr"] == pytest.approx(fresh, abs=0.08)
 
     case = es.apply(model, control=own[0][:3], recovered=recovered, fragments=True, report="case")
-    assert "had no cases with fragments" not in case.statement[0]
+    assert "validation had" not in case.statement[0]
+    many = es.apply(model, control=own[0][:3], recovered=pd.concat(own[1:]), fragments=True)
+    assert "more fragments than any" in many.statement[0]
     assert f"{found['issued']['cllr']:.3f} bits" in words(next(here.glob("case/*.html")))
 
 

@@ -59,8 +59,9 @@ def measurements_table(work: Casework, case: Case) -> TextTable:
 def means_and_ranges(about: About, item: MeasuredItem) -> tuple[list[str], list[str]]:
     """For each feature. A non-detect is shown by its limit, and so is a mean of nothing else."""
     preparation, measured = item.comparer.preparation, item.measured
-    totals = measured.values.sum(axis=1, keepdims=True) if preparation.takes_shares else 1
-    shown = np.where(measured.non_detects, measured.limits, measured.values) / totals
+    raised = measured.values + preparation.added
+    totals = raised.sum(axis=1, keepdims=True) if preparation.takes_shares else 1
+    shown = np.where(measured.non_detects, measured.limits, raised) / totals
     means, ranges = [], []
     features = zip(
         preparation.centre(item.replicates), shown.T, measured.non_detects.T, strict=True
