@@ -52,13 +52,13 @@ def here(tmp_path, monkeypatch):
 
 @pytest.fixture
 def cli(here):
-    """Run the command, insisting on its exit status and on no traceback."""
+    """Run the command, insisting on any exit `status` and on no traceback."""
 
     def run(*words, status=0, stdin=None):
         result = CliRunner(env={"EVIDSTAT_TRACEBACK": "1"}).invoke(
             main, list(map(str, words)), stdin, catch_exceptions=False
         )
-        assert result.exit_code == status, result.output
+        assert status in (None, result.exit_code), result.output
         assert "Traceback" not in result.stderr, result.stderr
         return result
 

@@ -1,5 +1,6 @@
 """The package's one error, and help in wording it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -70,3 +71,22 @@ def counted(count: int, noun: str) -> str:
     ('1 row', '2 rows')
     """
     return f"{count} {noun}" + ("" if count == 1 else "s")
+
+
+def typed(flag: str, value: object) -> str:
+    """An option as it is typed in any shell.
+
+    >>> typed("--score", "llr"), typed("--where", "lab name!=A")
+    ('--score llr', '--where "lab name!=A"')
+    """
+    text = str(value)
+    return f"{flag} {text}" if re.fullmatch(r"[\w.=/:+-]+", text) else f'{flag} "{text}"'
+
+
+def either(flag: str, values: Iterable[object], most: int = 3) -> str:
+    """The first few ways to give an option.
+
+    >>> either("--label", "ab")
+    '--label a or --label b'
+    """
+    return " or ".join(typed(flag, value) for value in list(values)[:most])

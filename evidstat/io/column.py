@@ -60,6 +60,13 @@ class Coded:
         order = pc.sort_indices(keys, [("length", "ascending"), ("text", "ascending")])
         return Coded(np.argsort(to_numpy(order))[self.codes], self.values.take(order))
 
+    def spelt_twice(self) -> list[str]:
+        """Two values that differ only in case or spacing, if there are such."""
+        plain = pc.replace_substring(pc.utf8_lower(self.values), " ", "").dictionary_encode()
+        codes = to_numpy(plain.indices)
+        twins = np.flatnonzero(codes == np.bincount(codes).argmax())[:2]
+        return self.values.take(_indices(twins)).to_pylist() if len(twins) > 1 else []
+
     def sizes(self) -> IntArray:
         """The number of rows with each value."""
         count = len(self.values)

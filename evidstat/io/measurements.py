@@ -1,7 +1,5 @@
 """A table with a row for each replicate measurement."""
 
-import re
-import shlex
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,13 +15,13 @@ from evidstat.io.formats.source import TableSource
 from evidstat.io.pieces import blank_rows
 from evidstat.io.reading import Data, Reading
 from evidstat.io.roles.features import find_features, find_source
-from evidstat.io.selection import selected
+from evidstat.io.selection import fixed_columns, refuse_unknown_ignored, selected
 from evidstat.io.table import Table
 from evidstat.io.values.non_detects import KnownLimits, has_own_limits, read_feature, without_marks
 from evidstat.io.values.numbers import decimal_mark
+from evidstat.io.values.summary_rows import refuse_summaries
 
 _LARGEST = 1e100
-_SUMMARY = re.compile(r"mean|average|avg|median|stdev|stddev|rsd|total|sum|mittelwert|gemiddelde")
 
 
 @dataclass(frozen=True)
@@ -91,14 +89,14 @@ def read_measurements(
     The limits that were `kept` from other measurements serve where these give none.
     """
     table, sha256 = _table(data, reading, what)
-    source = find_source(table, stated.source)
+    source = find_source(table.without(reading.ignore), stated.source)
     sample = stated.sample and table.require(stated.sample, "for --sample")
     features = tuple(table.require(name, "for a feature", "feature") for name in stated.features)
     if not features:
-        conditions = [table.find(clause.column) for clause in reading.where]
+        unused = [*fixed_columns(table, reading.where), *map(table.find, reading.ignore)]
         limited = set(map(table.find, reading.detection_limit))
         plain = (without_marks(c) if c.name in limited or has_own_limits(c) else c for c in table)
-        features, notices = find_features(table.with_columns(plain), source, [sample, *conditions])
+        features, notices = find_features(table.with_columns(plain), source, [sample, *unused])
         table = table.noting(*notices)
     if len({source, sample, *features}) < len(features) + 2:
         cause = "A column can have one role only."
@@ -128,7 +126,8 @@ def read_case_file(
 
 
 def refuse_unused_clauses(reading: Reading, files: list[Measurements]) -> None:
-    """``--where`` acts on each file that has its column, and some file must."""
+    """``--where`` and ``--ignore`` act on each file that has their column, and some file must."""
+    refuse_unknown_ignored([file.table for file in files], reading)
     for clause in reading.where:
         if not any(file.table.find(clause.column) for file in files):
             files[0].table.require(clause.column, "for --where")
@@ -155,7 +154,9 @@ def _measurements(
     kept: KnownLimits | None,
 ) -> Measurements:
     """`names` are those by which `kept` knows the features, if they are not the table's."""
-    _refuse_summaries(table, columns.features)
+    refuse_summaries(
+        table.without(reading.ignore), columns.features, columns.source, columns.sample
+    )
     named = dict(zip(names or columns.features, columns.features, strict=True))
     values, limits, known_limits = _values(table, named, reading, kept or KnownLimits())
     missing = np.isnan(values).any(axis=1)
@@ -201,21 +202,3 @@ def _values(
     usual = {name: feature.usual_limit for name, feature in read.items() if feature.usual_limit}
     values = np.where(np.isnan(limits), values, SHARE_OF_DETECTION_LIMIT * limits)
     return values, limits, kept.updated(KnownLimits(usual, tuple(stated)))
-
-
-def _refuse_summaries(table: Table, features: tuple[str, ...]) -> None:
-    """Refuse rows such as "mean", which an instrument may write after an item's replicates."""
-    for column in (c for c in table if c.name not in features):
-        values = column.coded.values.to_pylist()
-        found = [value for value in values if _SUMMARY.fullmatch(known.normal(value))]
-        if 0 < len(found) < len(values):
-            # "SD" counts only beside another summary, since alone it may be someone's initials.
-            found += [value for value in values if value.upper() == "SD"]
-            row = int(np.argmax(column.coded.codes == values.index(found[0])))
-            raise InputError(
-                f"{quoted(found[0])} marks a summary of other rows, and not a replicate.",
-                "Leave those out with --where "
-                f"{shlex.quote(f'{column.name}!=' + ','.join(found))}.",
-                column.where(row),
-                option="where",
-            )

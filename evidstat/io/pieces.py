@@ -127,7 +127,7 @@ def labels_of(table: Table, roles: Roles) -> Coded:
 def _missing_labels(labels: Column, reading: Reading) -> Collection[str]:
     """The words for a missing label, except any that the user names as a class, and "-" beside "+"."""
     signs = ["-"] if "+" in labels.counts else []
-    return known.MISSING - {reading.target, *reading.classes, *(labels.order or ()), *signs} | {""}
+    return known.MISSING - {reading.target, *reading.levels, *(labels.order or ()), *signs} | {""}
 
 
 def _holds(column: Column, words: Collection[str]) -> BoolArray:

@@ -20,7 +20,7 @@ from evidstat.io.pieces import Lines, Piece, score_matrix
 from evidstat.io.reading import Data, Reading
 from evidstat.io.roles import Roles, find_roles
 from evidstat.io.roles.scores import unlabelled_scores
-from evidstat.io.selection import selected
+from evidstat.io.selection import refuse_unknown_ignored, selected
 from evidstat.io.table import Table
 from evidstat.io.trials import Trials, with_sources
 from evidstat.io.values.class_scores import doubts_about_label, with_class_scores
@@ -56,6 +56,8 @@ def read_input(data: "Data | None", reading: Reading) -> Input:
         key = recognised(sources[-1].whole(), "key", reading.layout)
     tables = {name: _row_a_trial(file.whole(), key, reading) for name, file in files.items()}
     table = next(iter(tables.values()))
+    if not reading.is_second:
+        refuse_unknown_ignored(list(tables.values()), reading)
     if reading.systems:
         roles = {name: system_roles(tables[name], reading, labelled=True) for name in tables}
         table = side_by_side(tables, roles)
@@ -106,7 +108,7 @@ def _from_two_files(data: "Data | None", reading: Reading) -> Trials:
     if data is not None or reading.targets is None or reading.nontargets is None:
         raise _not_one_input()
     names = reading.label, reading.source, reading.by, reading.score, reading.where, reading.on
-    others = reading.equalise, reading.conditions, reading.systems
+    others = reading.equalise, reading.conditions, reading.systems, reading.ignore
     if any(names) or any(others) or reading.key is not None:
         cause = "--targets and --nontargets are bare scores, with no columns to name."
         raise InputError(cause, option="targets")

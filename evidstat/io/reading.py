@@ -93,6 +93,7 @@ class Reading:
     equalise: tuple[str, ...] = ()
     layout: str | None = None
     where: tuple[Clause, ...] = ()
+    ignore: tuple[str, ...] = ()
     drop_missing: bool = False
     delimiter: str | None = None
     decimal: str | None = None
@@ -105,7 +106,8 @@ class Reading:
     conditions: tuple[str | Condition, ...] = ()  # the covariates, by name or as a model has them
     grades: bool = False  # the labels are levels, and every numeric column is a feature
     with_test: bool = False  # a speaker who has one row here may have another in the other file
-    classes: tuple[str, ...] = ()  # labels that the user has named, and so are not missing ones
+    is_second: bool = False  # another file has shown that the columns of `ignore` exist
+    levels: tuple[str, ...] = ()  # labels that the user has named, and so are not missing ones
 
     @property
     def condition_names(self) -> list[str]:

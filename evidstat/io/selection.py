@@ -1,4 +1,4 @@
-"""The rows that ``--where`` keeps."""
+"""The rows that ``--where`` keeps, and the columns that ``--ignore`` leaves."""
 
 from collections.abc import Collection, Sequence
 
@@ -7,7 +7,7 @@ import numpy as np
 from evidstat.core.arrays import BoolArray
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.notices import Notice, note
-from evidstat.io.reading import Clause
+from evidstat.io.reading import Clause, Reading
 from evidstat.io.table import Table
 
 
@@ -54,3 +54,31 @@ def left_out(count: int, kept: int, clauses: Sequence[Clause]) -> Notice:
         raise InputError(f"No row has {rule}.", "Check --where.", option="where")
     text = f"Kept the rows with {rule}, and left out {counted(count, 'row')}."
     return note("rows-selected", text)
+
+
+def fixed_columns(table: Table, clauses: Sequence[Clause]) -> set[str]:
+    """Those that the clauses leave with one value. Any other keeps the role that it would have had."""
+    names = filter(None, (table.find(clause.column) for clause in clauses))
+    return {name for name in names if len(table.columns[name].counts) < 2}
+
+
+def without_ignored(table: Table, reading: Reading) -> Table:
+    """The columns that may have a role."""
+    stated = {
+        "label": [reading.label or ""],
+        "score": reading.score,
+        "source": reading.source or (),
+    }
+    for option, names in stated.items():
+        if both := set(map(table.find, names)) & set(map(table.find, reading.ignore)) - {None}:
+            cause = f"--{option} and --ignore both name {listed(both)}."
+            raise InputError(cause, "Leave out one of them.", option="ignore")
+    if not (kept := table.without(reading.ignore)).columns:
+        raise InputError(f"--ignore leaves {table.file} no column.", option="ignore")
+    return kept
+
+
+def refuse_unknown_ignored(tables: Sequence[Table], reading: Reading) -> None:
+    for name in reading.ignore:
+        if not any(table.find(name) for table in tables):
+            tables[0].require(name, "for --ignore")

@@ -91,6 +91,11 @@ class Table:
     def with_columns(self, columns: Iterable[Column]) -> "Table":
         return replace(self, columns={column.name: column for column in columns})
 
+    def without(self, names: Iterable[str]) -> "Table":
+        """Less whichever of these columns it has."""
+        found = set(map(self.find, names))
+        return self.with_columns(column for column in self if column.name not in found)
+
     def take(self, rows: IntArray) -> "Table":
         return self.with_columns(column.take(rows) for column in self)
 

@@ -1,6 +1,6 @@
 """Labelled trials and their sources, as the reader hands them to the commands."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,7 +10,7 @@ import pyarrow as pa
 from evidstat.core.arrays import FloatArray, IntArray, class_counts
 from evidstat.core.conditions import Covariates
 from evidstat.core.errors import Place, counted, quoted
-from evidstat.core.notices import Notice, note
+from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import RANGES, Scale, off_scale
 from evidstat.core.sources import Sources
 from evidstat.io.column import Coded, LocatedValues
@@ -161,9 +161,20 @@ def with_sources(trials: Trials, columns: Sequence[Coded]) -> Trials:
         ids, notices = _owners(ids, trials)
         trials = trials.noting(*notices)
     ids = ids.in_order()
+    trials = trials.noting(*doubts_about_spelling(ids))
     codes = ids.codes.astype(np.intp)
     sources = Sources(codes[:rows], codes[-rows:], len(ids.values))
     return replace(trials, sources=sources, source_ids=ids.values)
+
+
+def doubts_about_spelling(ids: Coded) -> Iterator[Notice]:
+    if twins := ids.spelt_twice():
+        yield warning(
+            "ids-differ-by-case",
+            f"Ids such as {' and '.join(map(quoted, twins))} differ only in case or spacing, and are taken "
+            "as different sources.",
+            "If they are one source, give it one spelling.",
+        )
 
 
 def _owners(ids: Coded, trials: Trials) -> tuple[Coded, list[Notice]]:

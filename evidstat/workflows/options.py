@@ -141,6 +141,8 @@ class ParsingOptions(Options):
     where: Annotated[Names, Option(
         PARSING, texts("COL=A,B", Clause.parse_each),
         "Keep only these rows; COL!=A leaves those out.")] = None
+    ignore: Annotated[Names, Option(
+        COLUMNS, COLUMN_LIST, "A column that has no role, so that no doubt is raised about it.")] = None
     drop_missing: Annotated[bool, Option(
         PARSING, SWITCH, "Drop rows with an empty or NaN value, and count them.")] = False
     delimiter: Annotated[str | None, Option(

@@ -44,7 +44,7 @@ def ordinal(options: OrdinalOptions) -> OrdinalResult:
     -------
     OrdinalResult
     """
-    reading = replace(options.reading(), grades=True, classes=_levels(options.order))
+    reading = replace(options.reading(), grades=True, levels=_levels(options.order))
     check_alpha(options.alpha)
     chosen = chosen_methods(options.methods, options.use, methods_for(ordered=True))
     check_outputs(options, OrdinalResult)

@@ -72,7 +72,7 @@ def test_times_are_no_features_and_uncertainties_are_named():
 
 def test_a_row_that_is_called_a_mean_is_refused():
     frame = measurement_frame().assign(Replicate=["1", "2", "Mean", "SD"] * 60)
-    with pytest.raises(es.InputError, match=r"row 3.*--where 'Replicate!=Mean,SD'"):
+    with pytest.raises(es.InputError, match=r'row 3.*--where "Replicate!=Mean,SD"'):
         read(frame)
     assert len(read(frame, where="Replicate!=Mean,SD").values) == 120
 

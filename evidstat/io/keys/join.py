@@ -19,7 +19,11 @@ from evidstat.io.table import Table
 
 def join_key(scores: Table, key: Table, reading: Reading) -> Table:
     """The key's trials that ``--where`` keeps, in the order of their scores."""
-    label = key_label(key, _in_key(key, reading.label), reading.grades)
+    label = key_label(
+        key.without(_in_key(key, n) or n for n in reading.ignore),
+        _in_key(key, reading.label),
+        reading.grades,
+    )
     pairs = _ids(scores, key, label, reading)
     if has_repeats(trial_ids(pairs)[0]):  # perhaps a row for each class
         ids = [pair.in_scores for pair in pairs]

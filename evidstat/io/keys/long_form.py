@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.errors import InputError, either, listed, quoted
 from evidstat.core.notices import note
 from evidstat.io.column import Column, describe
 from evidstat.io.keys.ids import combined
@@ -28,7 +28,7 @@ def class_column(columns: Sequence[Column], label: Column) -> Column | None:
 def widened_if_long(table: Table, reading: Reading) -> Table:
     """A table with its own labels is long if each trial has one row for each of the classes."""
     names = [column for column in table if not column.fractional and column.role != "index"]
-    for label in possible_labels(table, reading.label, reading.grades):
+    for label in possible_labels(table.without(reading.ignore), reading.label, reading.grades):
         if by_class := class_column(names, label):
             ids = [c for c in names if c not in (by_class, label) and not c.has_known_labels]
             ids = [column for column in ids if not column.is_unique]
@@ -40,10 +40,10 @@ def widened_if_long(table: Table, reading: Reading) -> Table:
 def widened(table: Table, ids: Sequence[Column], by_class: Column, reading: Reading) -> Table:
     """A row for each trial, with the columns that are the same on all its rows."""
     scores = [table.require(name, "for the scores", "score") for name in reading.score]
-    scores = scores or list(unlabelled_scores(table)[0])
+    scores = scores or list(unlabelled_scores(table.without(reading.ignore))[0])
     if len(scores) > 1:
         cause = f"{table.file} has a row for each class, so it can have one score."
-        raise InputError(cause, f"Choose from {listed(scores)} with --score.", option="score")
+        raise InputError(cause, f"Choose with {either('--score', scores)}.", option="score")
     trial, names = combined([column.coded for column in ids]), by_class.coded.values.to_pylist()
     cells = trial * len(names) + by_class.coded.codes
     counts = np.bincount(cells, minlength=(trial.max() + 1) * len(names))

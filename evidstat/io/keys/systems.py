@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from evidstat.core.arrays import IntArray
-from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.errors import InputError, counted, either, listed, quoted
 from evidstat.io.column import Column, describe
 from evidstat.io.keys.ids import matching_ids, trial_ids
 from evidstat.io.keys.join import refuse_repeats
@@ -45,12 +45,11 @@ def system_roles(table: Table, reading: Reading, labelled: bool) -> Roles:
         roles, _ = find_roles(table, reading)
     else:
         named = tuple(table.require(name, "for --score") for name in reading.score)
-        others = [table.find(name) for name in reading.condition_names]
-        free = table.with_columns(column for column in table if column.name not in others)
+        free = table.without([*reading.condition_names, *reading.ignore])
         roles = Roles(None, named or unlabelled_scores(free)[0])
     if len(roles.scores) > 1:
         cause = f"A --system has one score, and {table.file} has {listed(roles.scores)}."
-        raise InputError(cause, "Choose with --score.", option="score")
+        raise InputError(cause, f"Choose with {either('--score', roles.scores)}.", option="score")
     return roles
 
 

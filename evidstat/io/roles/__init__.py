@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Any
 
 from evidstat.core.conditions import Condition
-from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.errors import InputError, listed, quoted, typed
 from evidstat.core.notices import Notice, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
@@ -20,6 +20,7 @@ from evidstat.io.roles.checks import ids_behind_labels
 from evidstat.io.roles.label import find_label
 from evidstat.io.roles.scores import find_scores
 from evidstat.io.roles.sources import find_sources
+from evidstat.io.selection import fixed_columns, without_ignored
 from evidstat.io.table import Table
 
 
@@ -65,15 +66,16 @@ class Roles:
         return found | measured if self.features else found
 
 
-def find_roles(table: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
+def find_roles(whole: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     """The roles that the options give, and the rest from the table."""
+    table = without_ignored(whole, reading)
     scores = tuple(table.require(name, "for the scores", "score") for name in reading.score)
     sources = tuple(table.require(name, "for --source") for name in reading.source or ())
-    crossings = tuple(_crossed(table, text, "for --by") for text in reading.by)
-    equalise = tuple(chain(*(_crossed(table, text, "for --equalise") for text in reading.equalise)))
-    followed = find_conditions(table, reading)
+    crossings = tuple(_crossed(whole, text, "for --by") for text in reading.by)
+    equalise = tuple(chain(*(_crossed(whole, text, "for --equalise") for text in reading.equalise)))
+    followed = find_conditions(whole, reading)
     grouping = {*chain(*crossings), *equalise, *(condition.name for condition in followed)}
-    conditions = {*grouping, *(table.find(clause.column) or "" for clause in reading.where)}
+    conditions = grouping | fixed_columns(table, reading.where)
 
     label = find_label(table, reading, scores, sources, conditions)
     if label.column in (*scores, *sources) or set(scores) & set(sources):
@@ -104,8 +106,9 @@ def find_roles(table: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
 
     used |= {*scores, *sources, *grouping}
     notices += [said for name, said in label.passed_over.items() if name not in scores]
-    ignored = tuple(c.name for c in table if c.name not in used and (c.counts or not c.unnamed))
-    notices += _mixed_subsets([table.columns[n] for n in ignored if n not in conditions])
+    ignored = tuple(c.name for c in whole if c.name not in used and (c.counts or not c.unnamed))
+    chosen = table.without(clause.column for clause in reading.where)
+    notices += _mixed_subsets([column for column in chosen if column.name in ignored])
     by = tuple(":".join(names) for names in crossings)
     roles = Roles(
         label.column, scores, sources, by, ignored, label.equal, label.attack, table.layout
@@ -123,7 +126,7 @@ def _mixed_subsets(columns: Sequence[Column]) -> Iterator[Notice]:
                 "subsets-mixed",
                 f"{column.file} mixes the subsets {listed(names)} in {quoted(column.name)}, and all are "
                 "pooled. An official figure is of one.",
-                f"Choose with --where {column.name}={next(official, names[0])}.",
+                f"Choose with {typed('--where', f'{column.name}={next(official, names[0])}')}.",
             )
 
 

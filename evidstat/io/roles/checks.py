@@ -58,16 +58,25 @@ def _matches(columns: Sequence[Column], label: Coded) -> Iterator[tuple[str, Pai
     groups = [rows[sample_of(len(rows))] for rows in groups]
     ends = np.cumsum([len(rows) for rows in groups])[:-1]
     ids = Coded.join([column.take(rows).coded for column in columns for rows in groups])
+    classes = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+    as_given = zip(columns, np.split(ids.codes, len(columns)), strict=True)
+    possible = [column for column, codes in as_given if not _marks_a_class(codes, classes)]
     for separator in SEPARATORS:
         by_column = np.split(owners(ids, separator).codes, len(columns))
         codes = dict(zip(columns, by_column, strict=True))
-        for a, b in combinations(columns, 2):
+        for a, b in combinations(possible, 2):
             if separator and (a.numeric or b.numeric):
                 continue
             same = codes[a] == codes[b]
             shares = [part.mean() for part in np.split(same, ends)]
             if max(shares) > 0.9 and min(shares) < 0.1 and _is_various(codes[a][same]):
                 yield separator, (a.name, b.name)
+
+
+def _marks_a_class(codes: IntArray, classes: IntArray) -> bool:
+    """Whether one value is on all the rows of a class and on no other, as "-" is among attacks."""
+    firsts = np.unique(classes, return_index=True)[1]
+    return any(((codes == codes[row]) == (classes == classes[row])).all() for row in firsts)
 
 
 def _is_various(codes: IntArray) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray
-from evidstat.core.errors import InputError, Place, listed, quoted
+from evidstat.core.errors import InputError, Place, listed, quoted, typed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
@@ -31,7 +31,8 @@ def find_source(table: Table, stated: str | None) -> str:
     named = [column.name for column in table if known.named(known.SOURCE, column.name)]
     if len(named) != 1:
         cause = "which column says what item or person a row was measured on?"
-        cure = f"Choose from {listed(named or table.columns, 20)} with --source."
+        names = named or [c.name for c in table if not c.fractional] or list(table.columns)
+        cure = f"Choose from {listed(names, 20)}, as with {typed('--source', names[0])}."
         raise InputError(cause, cure, Place(table.file), option="source")
     return named[0]
 

@@ -7,13 +7,16 @@ from itertools import combinations
 import numpy as np
 
 from evidstat.core.arrays import BoolArray, IntArray
-from evidstat.core.errors import InputError, Place, listed, quoted
+from evidstat.core.errors import InputError, Place, either, listed, quoted, typed
 from evidstat.core.notices import Level, Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, Column, same_ids
 from evidstat.io.reading import Reading
 from evidstat.io.roles import checks
+from evidstat.io.roles.scores import columns_of_some
 from evidstat.io.table import Table
+
+_MOST_USUAL_CLASSES = 10
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ def find_label(
     free = [column for column in free if column.name not in conditions]
     if not strong and (pair := _id_pair(table)):
         return _by_equality(table, pair, free, measured)
-    weak = [] if strong else _by_contents(free)
+    weak = [] if strong else _naming_columns(_by_contents(free), measured)
     if not strong and not any(column.has_known_labels for column in weak):
         pairs = _agreeing_pairs(table)
         if set(sources) in map(set, pairs):  # no better label: the user's two sources settle it
@@ -135,6 +138,15 @@ def _by_contents(free: Sequence[Column]) -> list[Column]:
     return [column for column in answers if not column.numeric] or answers or few or named
 
 
+def _naming_columns(candidates: list[Column], scores: Sequence[Column]) -> list[Column]:
+    """Those whose values have score columns named after them, or else all."""
+    names = [column.name for column in scores]
+    naming = [
+        c for c in candidates if not c.numeric and len(columns_of_some(names, list(c.counts))) > 1
+    ]
+    return naming or candidates
+
+
 def _chosen(
     table: Table, candidates: list[Column], free: Sequence[Column], scores: Sequence[Column]
 ) -> Label:
@@ -156,7 +168,7 @@ def _chosen(
             raise InputError(
                 f"{quoted(label.name)} is a threshold on {quoted(score.name)}, so it may be a "
                 f"decision, and {listed(c.name for c in rivals)} the label.",
-                "Choose with --label.",
+                f"Choose with {either('--label', (c.name for c in (*rivals, label)))}.",
                 Place(table.file),
                 option="label",
             )
@@ -174,7 +186,7 @@ def _by_equality(
         raise InputError(
             f"the label could be {listed(c.name for c in rivals)}, or whether the ids in "
             f"{listed(pair)} agree.",
-            f"Choose with --label {rivals[0].name} or --label {'='.join(pair)}.",
+            f"Choose with {either('--label', [rivals[0].name, '='.join(pair)])}.",
             Place(table.file),
             option="label",
         )
@@ -272,12 +284,21 @@ def _marked_targets(others: Sequence[Column], same: BoolArray) -> Iterator[Notic
 def _only_one(table: Table, found: Sequence[Column]) -> Column:
     if len(found) > 1:
         cause = f"the label could be in {listed(c.name for c in found)}."
-        raise InputError(cause, "Choose with --label.", Place(table.file), option="label")
+        ids = table.with_columns(
+            column for column in found if len(column.counts) > _MOST_USUAL_CLASSES
+        )
+        choices = [*map("=".join, _agreeing_pairs(ids)[:1]), *(column.name for column in found)]
+        cure = f"Choose with {either('--label', choices)}."
+        raise InputError(cause, cure, Place(table.file), option="label")
     return found[0]
 
 
 def _no_label(table: Table, pairs: Sequence[checks.Pair]) -> InputError:
-    hint = f" If equal ids mark the targets, pass --label {'='.join(pairs[0])}." if pairs else ""
+    hint = (
+        f" If equal ids mark the targets, pass {typed('--label', '='.join(pairs[0]))}."
+        if pairs
+        else ""
+    )
     cause = f"no column looks like a label; the columns are {listed(table.columns, 20)}."
     cure = f"Name it with --label, or give the labels in a file with --key.{hint}"
     return InputError(cause, cure, Place(table.file), option="label")

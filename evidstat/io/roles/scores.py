@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from evidstat.core.errors import InputError, Place, listed, quoted
+from evidstat.core.errors import InputError, Place, either, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
 from evidstat.io.roles.checks import numbers_the_rows
 from evidstat.io.table import Table
+
+_MOST_CLASSES_WITH_NO_COLUMN = 20
 
 
 def find_scores(
@@ -32,7 +34,7 @@ def find_scores(
             raise InputError(
                 f"{file} has no header, and any of {listed(c.name for c in scores)} could be the "
                 "score.",
-                "Choose with --score.",
+                f"Choose with {either('--score', (column.name for column in scores[::-1]))}.",
                 option="score",
             )
     unfit = [c for c in free if c.file == file and _is_named(c) and not _has_some_number(c)]
@@ -65,6 +67,13 @@ def class_columns(names: Sequence[str], classes: Sequence[str]) -> list[str] | N
             if len(set(wanted)) == len(wanted) and all(keys.count(name) == 1 for name in wanted):
                 return [names[keys.index(name)] for name in wanted]
     return None
+
+
+def columns_of_some(names: Sequence[str], classes: Sequence[str]) -> dict[str, str]:
+    """`class_columns` for whichever classes have one."""
+    if len(classes) > len(names) + _MOST_CLASSES_WITH_NO_COLUMN:
+        return {}
+    return {name: found[0] for name in classes if (found := class_columns(names, [name]))}
 
 
 def _is_named(column: Column) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from evidstat.core.arrays import IntArray
-from evidstat.core.errors import InputError, Place, listed, quoted
+from evidstat.core.errors import InputError, Place, listed, quoted, typed
 from evidstat.core.notices import Notice, note
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
@@ -35,7 +35,7 @@ def find_sources(
     persons, notices = _unrefuted(persons, classes)
     if len(persons) > 2:
         cause = f"the sources could be in {listed(c.name for c in persons)}."
-        cure = "Choose one or two with --source."
+        cure = f"Choose one or two, as with {typed('--source', persons[0].name)}."
         raise InputError(cause, cure, Place(persons[0].file), option="source")
     # Beside the two sides of a trial, a lone 'source' can as well be a corpus or a kind of item.
     if len(sides) == 2 and len(persons) == 1 and _is_vague(persons[0]):
@@ -43,7 +43,8 @@ def find_sources(
             raise InputError(
                 f"the sources could be in {quoted(persons[0].name)}, or in "
                 f"{listed(c.name for c in sides)}.",
-                "Choose with --source.",
+                f"Choose with {typed('--source', persons[0].name)} or "
+                f"{' '.join(typed('--source', column.name) for column in sides)}.",
                 Place(persons[0].file),
                 option="source",
             )

@@ -5,12 +5,13 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from evidstat.core.errors import InputError, counted, listed
+from evidstat.core.errors import InputError, counted, either, listed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io.formats.source import TableSource
 from evidstat.io.layouts import recognised, refuse_unfit
 from evidstat.io.reading import Reading
 from evidstat.io.roles import Roles, find_roles
+from evidstat.io.selection import refuse_unknown_ignored
 from evidstat.io.table import Table
 
 _SUFFIXES = (".parquet", ".pq", ".csv", ".tsv", ".txt", ".jsonl", ".gz", ".bz2", ".zip")
@@ -49,10 +50,11 @@ def opening_of(path: Path, reading: Reading) -> Table:
 
 
 def streamed_roles(opening: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
+    refuse_unknown_ignored([opening], reading)
     roles, notices = find_roles(opening, replace(reading, source=()))
     if len(roles.scores) > 1:
         cause = "Streaming takes one system at a time."
-        raise InputError(cause, f"Choose from {listed(roles.scores)} with --score.", option="score")
+        raise InputError(cause, f"Choose with {either('--score', roles.scores)}.", option="score")
     return roles, notices
 
 

@@ -1,12 +1,11 @@
 """Signs in a validation's figures that they rest on little, or that the input was misread."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from evidstat.core.errors import counted, quoted
+from evidstat.core.errors import counted, quoted, typed
 from evidstat.core.notices import Notice, warning
 from evidstat.core.scales import likelihood_ratio
 from evidstat.io.trials import Trials
@@ -52,11 +51,12 @@ def about_criteria(criteria: Sequence[Criterion], name: str, whole: Assessment) 
 
 
 def has_few_errors(performance: Performance) -> bool:
-    """Whether some class of two has so few misleading LRs that the costs rest on a handful of trials."""
+    """Whether the costs of two classes rest on a handful of errors, both at an LR of 1 and at the EER."""
     if not performance.two_classes:
         return False
     rates = performance["misleading_targets"], performance["misleading_nontargets"]
-    return min(np.multiply(rates, performance.counts)) < _FEW_ERRORS - 0.5
+    errors = np.maximum(rates, performance["eer"]) * performance.counts
+    return bool(errors.min() < _FEW_ERRORS - 0.5)
 
 
 def about_system(
@@ -100,7 +100,7 @@ def certain_and_wrong(column: str, where: str) -> Notice:
 
 
 def looks_reversed(column: str, target: str, negated: Sequence[str]) -> Notice:
-    flag = f"--negate {shlex.quote(column)}"
+    flag = typed("--negate", column)
     is_negated = normal(column) in map(normal, negated)
     return warning(
         "looks-reversed",

@@ -16,7 +16,7 @@ from evidstat.io.measurements import Columns, Measurements, read_measurements, r
 from evidstat.io.pieces import Lines
 from evidstat.io.reading import Reading, as_names
 from evidstat.io.roles import Roles
-from evidstat.io.trials import Trials
+from evidstat.io.trials import Trials, doubts_about_spelling
 from evidstat.validation.assessment import DESIGN
 from evidstat.validation.checks import measurements as checks
 from evidstat.validation.held_out.study import CLASSES, INNER_FOLDS, Design, Study
@@ -73,6 +73,7 @@ def study_of(
     for file in files:
         notices += checks.about_odd_rows(file, preparation.takes_logs)
     notices += checks.about_copies(files)
+    notices += doubts_about_spelling(Coded.join([file.sources for file in (main, second) if file]))
     if other:
         notices += checks.about_background(study, ids, other)
     trials = _trials(study, files, ids, notices)

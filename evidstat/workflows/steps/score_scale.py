@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evidstat.core.arrays import FloatArray
-from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.errors import InputError, counted, either, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import SCALES, Scale
 from evidstat.io.trials import Trials
@@ -83,4 +83,6 @@ def finite_scores(
 def require_target(target: str | None, classes: Sequence[str]) -> None:
     if target is None:
         cause = f"High values could favour either of {listed(classes)}."
-        raise InputError(cause, "Name the numerator with --target.", option="target")
+        raise InputError(
+            cause, f"Name the numerator with {either('--target', classes)}.", option="target"
+        )

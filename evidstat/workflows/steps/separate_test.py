@@ -23,7 +23,7 @@ def read_test(options: CalibrateOptions, trials: Trials, reading: Reading) -> Tr
     """The test trials, with the columns and the classes of the training trials."""
     roles, key, systems = trials.roles, options.test_key, _test_systems(options, trials)
     reading = replace(reading, key=key, on=() if key is None else reading.on, target=trials.target)
-    same_roles = replace(reading, systems=systems, targets=None, nontargets=None)
+    same_roles = replace(reading, systems=systems, targets=None, nontargets=None, is_second=True)
     same_roles = replace(same_roles, conditions=roles.conditions)
     if systems:
         same_roles = replace(same_roles, score=reading.score if reading.systems else ())
