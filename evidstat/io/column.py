@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, chunks
 from evidstat.core.errors import InputError, Place, quoted
 from evidstat.io import vocabulary as known
+from evidstat.io.reading import Origin
 
 Role = Literal[
     "label",
@@ -31,6 +32,7 @@ Role = Literal[
     "other",
 ]
 
+NO_ORIGIN = Origin("")
 Found = TypeVar("Found")
 
 MANY = 2000
@@ -91,6 +93,7 @@ class Column:
     typed: FloatArray | None = None  # the cells that are numbers in a column of text; others NaN
     order: tuple[str, ...] | None = None  # of an ordered categorical
     unnamed: bool = False
+    origin: Origin = NO_ORIGIN
     role: Role | None = None  # as far as the format, a known layout or a join tells
 
     @cached_property
@@ -167,6 +170,12 @@ class Column:
         """The column in another role. What has been worked out of its values is kept."""
         column = copy(self)
         object.__setattr__(column, "role", role)
+        return column
+
+    def in_form(self, form: str) -> Self:
+        """The column with that form in its `origin`, and likewise with nothing lost."""
+        column = copy(self)
+        object.__setattr__(column, "origin", Origin(self.origin.name, form))
         return column
 
     def where(self, row: int) -> Place:

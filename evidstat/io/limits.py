@@ -19,6 +19,7 @@ class Limits:
     file_bytes: int = 4096 * _MIB
     expansion: int = 100  # of a compressed file, once it has given 32 MiB
     model_bytes: int = 256 * _MIB
+    counted_trials: int = 50_000_000
     case_reports: int = 200
     fragments: int = 200  # of one recovered item
     item_pairs: int = 10_000

@@ -88,7 +88,7 @@ def read_measurements(
 
     The limits that were `kept` from other measurements serve where these give none.
     """
-    table, sha256 = _table(data, reading, what)
+    table, sha256 = _table(data, reading, what, stated.features)
     source = find_source(table.without(reading.ignore), stated.source)
     sample = stated.sample and table.require(stated.sample, "for --sample")
     features = tuple(table.require(name, "for a feature", "feature") for name in stated.features)
@@ -110,7 +110,7 @@ def read_case_file(
     data: Data, reading: Reading, saved: Columns, what: str, kept: KnownLimits
 ) -> Measurements:
     """The measurements of a case, in the columns that a saved model was made from."""
-    table, sha256 = _table(data, reading, what)
+    table, sha256 = _table(data, reading, what, saved.features)
     by_place = not table.headed or all(map(known.is_made_up, saved.features))
     if by_place and len(table.columns) == len(saved.features):
         features = tuple(table.columns)
@@ -133,11 +133,13 @@ def refuse_unused_clauses(reading: Reading, files: list[Measurements]) -> None:
             files[0].table.require(clause.column, "for --where")
 
 
-def _table(data: Data, reading: Reading, what: str) -> tuple[Table, str]:
+def _table(data: Data, reading: Reading, what: str, features: tuple[str, ...]) -> tuple[Table, str]:
     if reading.layout not in (None, "none"):
         cause = "--layout is for files of scores, and these are measurements."
         raise InputError(cause, "Leave it out.", option="layout")
-    source = TableSource(data, reading, frame_name=f"the {what} data frame")
+    source = TableSource(
+        data, replace(reading, headings=features), frame_name=f"the {what} data frame"
+    )
     table = source.whole()
     clauses = [clause for clause in reading.where if table.find(clause.column)]
     chosen = selected(replace(table, remarks=()), clauses)

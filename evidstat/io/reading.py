@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from evidstat.core.conditions import Condition
 from evidstat.core.errors import InputError, quoted
@@ -22,7 +22,7 @@ Names: TypeAlias = str | Sequence[str] | None
 
 def as_names(names: Names) -> tuple[str, ...]:
     """One name or several, as a tuple without repeats."""
-    given = (names,) if isinstance(names, str | int) else () if names is None else names
+    given = (names,) if isinstance(names, str | int | float) else () if names is None else names
     return tuple(dict.fromkeys(map(str, given)))
 
 
@@ -40,7 +40,7 @@ def file_and_sheet(path: FilePath) -> tuple[FilePath, str | None]:
 def short_name(path: FilePath) -> str:
     """What to call the contents of a file: its sheet if one is named, and else its stem."""
     file, sheet = file_and_sheet(path)
-    return sheet or Path(re.sub(r"(?i)\.(gz|bz2|zip)$", "", Path(file).absolute().name)).stem
+    return sheet or Path(re.sub(r"(?i)\.(gz|bz2|xz|zip)$", "", Path(file).absolute().name)).stem
 
 
 def as_systems(systems: Any) -> dict[str, Any]:
@@ -72,6 +72,13 @@ class Clause:
         return f"{self.column}{'!=' if self.negated else '='}{','.join(self.values)}"
 
 
+class Origin(NamedTuple):
+    """A column's name in its own file. With no header, `form` has a letter for what each column holds."""
+
+    name: str
+    form: str = ""
+
+
 @dataclass(frozen=True)
 class Reading:
     """What the reader is told. Whatever is left out is detected.
@@ -95,6 +102,11 @@ class Reading:
     where: tuple[Clause, ...] = ()
     ignore: tuple[str, ...] = ()
     drop_missing: bool = False
+    failure: tuple[str, ...] = ()
+    failures: str | None = None
+    count: str | None = None
+    classes: tuple[str, ...] = ()
+    lookup: tuple[Any, ...] = ()
     delimiter: str | None = None
     decimal: str | None = None
     encoding: str | None = None
@@ -107,8 +119,21 @@ class Reading:
     grades: bool = False  # the labels are levels, and every numeric column is a feature
     with_test: bool = False  # a speaker who has one row here may have another in the other file
     is_second: bool = False  # another file has shown that the columns of `ignore` exist
+    headings: tuple[str, ...] = ()  # names that the header is known to have
+    origins: Mapping[str, Origin] = field(default_factory=dict)  # of a model's scores
+    expects_a_matrix: bool = False  # as a model does that was made from one
     levels: tuple[str, ...] = ()  # labels that the user has named, and so are not missing ones
 
     @property
     def condition_names(self) -> list[str]:
         return [given if isinstance(given, str) else given.name for given in self.conditions]
+
+
+@dataclass(frozen=True)
+class SavedReading:
+    """What a model keeps of how its scores were read, so that new ones are read alike."""
+
+    failure: tuple[str, ...] = ()
+    failures: str | None = None
+    layout: str | None = None
+    origins: Mapping[str, Origin] = field(default_factory=dict)

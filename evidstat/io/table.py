@@ -1,6 +1,5 @@
 """Columns of one length, by name."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +11,7 @@ from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
+from evidstat.io.reading import Origin
 
 
 @dataclass(frozen=True)
@@ -35,18 +35,27 @@ class Table:
         comments: int = 0,
         form: str = ",",
     ) -> "Table":
-        """With tidy names. A column without one is called V1, V2, … by its place, as in R."""
+        """With tidy names. A column without one is called V1, V2, … by its place, as in R.
+
+        A name that recurs is numbered, until `refuse_repeated_names` or a matrix deals with it.
+        """
         headings = [" ".join(heading.split()) for heading in headings]
         names = [heading or f"V{place}" for place, heading in enumerate(headings, start=1)]
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
-            cause = f"{file} has more than one column called {listed(repeated)}."
-            raise InputError(cause, "Rename one.")
-        named, headed = {}, any(headings)
-        for name, heading, column in zip(names, headings, columns, strict=True):
+        named, headed = dict[str, Column](), any(headings)
+        for place, (name, heading, column) in enumerate(zip(names, headings, columns, strict=True)):
             is_index = (headed and not heading) or name.startswith("__index_level_")
             role = column.role or ("index" if is_index else None)
-            named[name] = replace(column, name=name, unnamed=not heading, role=role)
+            own = f"{name}\t{place}" if name in named else name
+            named[own] = replace(
+                column, name=own, unnamed=not heading, role=role, origin=Origin(name)
+            )
         return cls(file, named, comments=comments, form=form)
+
+    def refuse_repeated_names(self) -> "Table":
+        if repeated := dict.fromkeys(c.origin.name for c in self if "\t" in c.name):
+            cause = f"{self.file} has more than one column called {listed(repeated)}."
+            raise InputError(cause, "Rename one.")
+        return self
 
     def __len__(self) -> int:
         return len(self.first.lines) if self.columns else 0
@@ -76,6 +85,16 @@ class Table:
             return name
         close = [c for c in self.columns if known.normal(c) == known.normal(name) != ""]
         return close[0] if len(close) == 1 else None
+
+    def with_form(self) -> "Table":
+        """With no header, a column is known again only by its place among labels, fractions and the like."""
+        if self.headed:
+            return self
+        form = "".join(map(_letter, self))
+        return self.with_columns(column.in_form(form) for column in self)
+
+    def with_origin(self, origin: Origin | None) -> str | None:
+        return next((column.name for column in self if column.origin == origin), None)
 
     def require(self, name: str, purpose: str, option: str | None = None) -> str:
         """`find`, or else an error. Its `option` is by default the flag that ends `purpose`, if any."""
@@ -119,3 +138,9 @@ class Table:
 
 def _blank(like: Column, rows: int) -> Column:
     return replace(like, chunks=(pa.nulls(rows, like.chunks[0].type),), typed=np.full(rows, np.nan))
+
+
+def _letter(column: Column) -> str:
+    if column.has_known_labels:
+        return "l"
+    return "f" if column.fractional else "w" if column.numeric else "t"

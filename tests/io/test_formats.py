@@ -97,11 +97,8 @@ def test_an_error_cell_is_not_missing(here, book):
 @pytest.mark.parametrize(
     "write",
     [
-        lambda file: np.save(file, FRAME.score),
-        lambda file: np.savez(file, FRAME.score),
         lambda file: FRAME.to_feather(file),
-        lambda file: file.write(b"\x89HDF\r\n\x1a\n" + bytes(8) + bytes(range(256))),
-        lambda file: file.write(gzip.compress(b"RDX3\nX\n\0\0\0\3\0\4\3\1\0\3\5\0\xbf\xf0")),
+        lambda file: file.write(gzip.compress(b"SQLite format 3\0" + bytes(range(256)))),
     ],
 )
 def test_other_formats_are_refused_with_the_list(here, write):

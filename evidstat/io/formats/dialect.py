@@ -3,7 +3,8 @@
 import csv
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 
 from evidstat.core.errors import InputError
@@ -14,6 +15,7 @@ from evidstat.io.reading import Reading
 _DELIMITERS = ("\t", ";", "|", ",", " ")
 _NO_DELIMITER = "\x1f"
 _COMMA_NUMBER = re.compile(r"[+\-−]?\d+(,\d+)?(e[+-]?\d+)?", re.I)
+_RECORD = re.compile(r"""((?:(?<![^\n,;|\t ])"(?:[^"]|"")*+"(?=[\n,;|\t ])|[^\n"]++|")*+)\n""")
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,8 @@ class Dialect:
 def detect_dialect(text: bytes, file: str, reading: Reading, bare: bool) -> Dialect:
     """The delimiter and the header of a table, from its first lines."""
     start = len(text) - len(text.lstrip(b"\n"))
-    sample = text[start:].split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES]
-    lines = {n: line.decode() for n, line in enumerate(sample, start) if line.strip(b' \t,;|"')}
+    records = dict(_records(text[start:].split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES], start))
+    lines = {n: line for n, line in records.items() if line.strip(' \t,;|"')}
     if not lines:
         raise InputError(f"{file} is empty.", "It needs a line for each trial.")
     most = max(len(re.findall(r"[,;|\t]", line)) for line in lines.values()) + 1
@@ -41,7 +43,16 @@ def detect_dialect(text: bytes, file: str, reading: Reading, bare: bool) -> Dial
     rows = {n: _split(line, delimiter) for n, line in lines.items()}
     width = _width([_split(line, delimiter) for line in body])
     reading.limits.check("columns", width, f"{file} has {width} columns")
-    return Dialect(delimiter, find_header(rows, width, delimiter, file, "line"))
+    header = find_header(rows, width, delimiter, file, "line", reading.headings)
+    first = next((n for n in records if n >= header.first), header.first)
+    return Dialect(delimiter, replace(header, first=first))
+
+
+def _records(lines: list[bytes], number: int) -> Iterator[tuple[int, str]]:
+    """Each line by its number. One with a quoted cell that runs on takes in the lines up to its end."""
+    for record in _RECORD.findall(b"\n".join([*lines, b""]).decode()):
+        yield number, record.replace("\n", " ")
+        number += record.count("\n") + 1
 
 
 def _is_one_column(lines: list[str]) -> bool:

@@ -1,7 +1,7 @@
 """Where a text table's header is, if it has one. A faulty first trial must never pass for it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -33,20 +33,32 @@ def is_comment(line: str) -> bool:
     return re.match(COMMENT, line) is not None
 
 
-def find_header(rows: dict[int, Row], width: int, delimiter: str, file: str, unit: str) -> Header:
-    """The header among the first rows, which are given by their numbers from 0."""
+def find_header(
+    rows: dict[int, Row],
+    width: int,
+    delimiter: str,
+    file: str,
+    unit: str,
+    expected: Collection[str],
+) -> Header:
+    """The header among the first rows, which are given by their numbers from 0.
+
+    A row that has all the `expected` names is the header, whatever they look like.
+    """
     full = [row for row in rows.values() if len(row) == width]
     trials = [row for row in full if not is_comment(row[0])]
     # If all lines but one look like comments, that one is the header and the rest have ids like '# 12'.
     hashed_ids = len(trials) < 2 and len(full) - len(trials) > 3
     body = _Body(full if hashed_ids else trials or full, delimiter, hashed_ids)
-    line, names, first = _search(rows, body, file)
+    line, names, first = _search(rows, body, file, expected)
     titles = sum(n < (first if line is None else line) for n in rows)
     skipped = note("titles-skipped", f"Skipped {counted(titles, unit)} above the table in {file}.")
     return Header(names, first, hashed_ids, (skipped,) if titles else ())
 
 
-def _search(rows: dict[int, Row], body: "_Body", file: str) -> tuple[int | None, Row, int]:
+def _search(
+    rows: dict[int, Row], body: "_Body", file: str, expected: Collection[str]
+) -> tuple[int | None, Row, int]:
     """The number of the header's line or None, its names, and where the data start.
 
     The header is the first line with a usual heading, or else the last full line above the data.
@@ -55,7 +67,8 @@ def _search(rows: dict[int, Row], body: "_Body", file: str) -> tuple[int | None,
     previous: tuple[int, Row] = (0, [])
     for n, row in rows.items():
         cells = body.as_names(row)
-        if cells and body.is_heading(cells):
+        is_expected = bool(cells and expected) and set(expected) <= set(cells or ())
+        if cells and (is_expected or body.is_heading(cells)):
             return n, cells, n + 1
         if body.is_trial(row):
             if header is None and body.is_short_heading(previous[1]):
@@ -86,6 +99,8 @@ class _Body:
         distinct = len(set(firsts[1:])) == len(firsts) - 1 > 0
         self.numbered = distinct and all(map(known.is_whole, firsts[1:]))
         self.matrix = distinct and self.numeric == list(range(1, self.width))
+        self.ids, self.named_rows = set(firsts[1:]), distinct
+        self.has_points = any("." in cell for i in self.numeric for cell in self.columns[i])
         self.ends_in_delimiter = not any(row[-1] for row in rows)
 
     def as_names(self, row: Row) -> Row | None:
@@ -103,6 +118,8 @@ class _Body:
         over_second_only = len(cells) == 2 and cells[1:] == filled
         if self.numbered and over_second_only and not _has_decimals(cells[1]):
             return True  # one vector with its index, as R and pandas write it
+        if self._heads_a_matrix(cells):
+            return True
         several_columns = self.width - self.ends_in_delimiter > 1
         if len(filled) < 2 and (several_columns or len("".join(filled).split()) > 2):
             return False  # a title
@@ -144,10 +161,24 @@ class _Body:
         recurs = any(row[i] and row[i] in self.columns[i] for i in self.texts)
         return recurs or all(map(_is_value, values)) or any(map(_has_decimals, values))
 
+    def _heads_a_matrix(self, cells: Row) -> bool:
+        """Whether a line of whole numbers has a corner that is blank, or has the ids of the rows."""
+        corner, *rest = cells
+        if len(rest) < 2 or known.is_number_like(corner) or not all(map(known.is_whole, rest)):
+            return False
+        if not set(range(1, self.width)) <= set(self.numeric):
+            return False
+        has_the_ids = len(self.ids) > 2 and 2 * len(self.ids & set(rest)) > len(self.ids)
+        return has_the_ids or (not corner and self.named_rows and len(set(rest)) == len(rest))
+
     def _has_row_names(self, short: Row) -> bool:
         """Whether a line heads every column but the first, as in R's write.table or a matrix."""
         if self.numbered and self.delimiter != ",":
             return len(short) > 1 or short == ["x"]
+        is_cut_cleanly = self.delimiter != " " and (self.delimiter != "," or self.has_points)
+        are_names = len(short) > 1 and all(cell and not _is_value(cell) for cell in short)
+        if self.numbered and is_cut_cleanly and are_names and not known.is_id_name(short[0]):
+            return not any(cell in self.columns[i] for cell in short for i in self.texts)
         over_numbers = len(short) > 1 and not any(map(_has_decimals, short))
         return self.matrix and over_numbers and not known.is_id_name(short[0])
 

@@ -15,8 +15,10 @@ import pyarrow as pa
 from evidstat.core.errors import InputError, quoted
 from evidstat.core.frames import as_pandas, is_frame
 from evidstat.core.notices import note
+from evidstat.io.formats.containers import reader_for
 from evidstat.io.formats.delimited import delimited_tables
 from evidstat.io.formats.json_lines import is_json, json_tables
+from evidstat.io.formats.objects import object_table
 from evidstat.io.formats.stored import ZIP, StoredFile
 from evidstat.io.formats.text import encoding_of, text_blocks
 from evidstat.io.formats.typed import frame_table, parquet_tables
@@ -43,14 +45,14 @@ class TableSource:
         self.frame: Any = None
         if isinstance(data, str | os.PathLike):
             path, self._sheet = file_and_sheet(data)
-            self._file = StoredFile(path, reading.limits)
+            self._file = StoredFile(path, reading.limits, self._sheet)
         elif is_frame(frame := data.to_frame() if hasattr(data, "to_frame") else data):
             self.frame = as_pandas(frame)
         else:
             raise InputError(f"Give a path or a data frame; found {type(data).__name__}.")
         self.name = self._file.name if self._file else frame_name
         if self._sheet is not None:
-            self.name, self.reading = str(data), replace(reading, sheet=self._sheet)
+            self.name = str(data)
 
     @property
     def sha256(self) -> str:
@@ -64,6 +66,10 @@ class TableSource:
         return hashlib.sha256(repr(list(self.frame.columns)).encode() + rows.tobytes()).hexdigest()
 
     def whole(self) -> Table:
+        return self.with_any_names().refuse_repeated_names()
+
+    def with_any_names(self) -> Table:
+        """The whole table, whose headings may recur, as the ids of a matrix can."""
         tables = list(self._tables(streamed=False))
         if not any(map(len, tables)):
             raise self._no_trials()
@@ -74,6 +80,7 @@ class TableSource:
         tables = filter(len, self._tables(streamed=True))
         if (table := next(tables, None)) is None:
             raise self._no_trials()
+        table.refuse_repeated_names()
         with ThreadPoolExecutor(1) as pool:
             while table is not None:
                 coming = pool.submit(next, tables, None)
@@ -89,16 +96,25 @@ class TableSource:
             yield frame_table(self.frame, self.name)
             return
         with self._file.opened() as stream:
-            start = stream.peek()
-            if self._sheet is not None and not start.startswith((ZIP, XLS)):
-                cause = (
-                    f"{self._file.name} is no workbook, so it has no sheet {quoted(self._sheet)}."
-                )
+            start, name = stream.peek(), self._file.unused_name
+            reader = reader_for(start)
+            if name is not None and not (reader or start.startswith((ZIP, XLS))):
+                cause = f"{self._file.name} is no workbook, so it has no sheet {quoted(name)}."
                 raise InputError(cause, "Leave out the # and what follows it.")
             if start.startswith(_PARQUET):
                 yield from self._parquet(self._file, stream, streamed)
+            elif reader:
+                yield object_table(
+                    reader,
+                    _read(stream),
+                    self.name,
+                    name,
+                    self._file.check_size,
+                    self.reading.limits,
+                )
             elif start.startswith((ZIP, XLS)):
-                yield workbook_table(_read(stream), self.name, self.reading)
+                reading = self.reading if name is None else replace(self.reading, sheet=name)
+                yield workbook_table(_read(stream), self.name, reading)
             elif streamed:
                 stream = io.BufferedReader(stream, _STREAMED_BYTES)
                 yield from self._text(stream, self.reading.encoding or encoding_of(stream.peek()))

@@ -43,6 +43,11 @@ def parquet_tables(content: Any, stored: int, file: str, limits: Limits) -> Iter
 
 
 def frame_table(frame: "pd.DataFrame", file: str) -> Table:
+    """Its index is kept only if it has the ids of the columns, as a matrix does."""
+    if frame.index.dtype.kind not in "iuf" and frame.columns.isin(frame.index).sum() > 1:
+        frame = frame.reset_index(
+            names="" if frame.index.nlevels == 1 else None, allow_duplicates=True
+        )
     rows, columns = _numbered(1, len(frame)), []
     for _, series in frame.items():
         if str(getattr(series.dtype, "categories", series).dtype).startswith("interval"):

@@ -10,6 +10,7 @@ import numpy as np
 from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import note
 from evidstat.io.formats.header import SAMPLE_LINES, find_header, is_comment
+from evidstat.io.formats.hidden_cells import hidden_in_xls, hidden_in_xlsx, hidden_notices
 from evidstat.io.formats.stored import not_a_table
 from evidstat.io.formats.typed import cell_text, from_cells
 from evidstat.io.limits import Limits
@@ -29,6 +30,7 @@ def workbook_table(content: bytes, file: str, reading: Reading) -> Table:
     try:
         read = _xls_sheets if content.startswith(XLS) else _zipped_sheets
         sheets = read(content, file, reading.limits)
+        hidden = hidden_in_xls(content) if content.startswith(XLS) else hidden_in_xlsx(content)
     except (InputError, KeyboardInterrupt, MemoryError):
         raise
     except BaseException as error:  # calamine's panics are not Exceptions
@@ -46,7 +48,8 @@ def workbook_table(content: bytes, file: str, reading: Reading) -> Table:
         raise InputError(
             cause, f"Choose one with --sheet, or as {file}#{tables[0]}.", option="sheet"
         )
-    table = _sheet_table(sheets[tables[0]] if tables else [], file)
+    table = _sheet_table(sheets[tables[0]] if tables else [], file, reading)
+    table = table.noting(*hidden_notices(hidden, tables[0], table, reading.sheet is None))
     if len(filled) > 1:
         text = f"Read the sheet {quoted(tables[0])} of {file}, the only one with numbers."
         table = table.noting(note("sheet", text))
@@ -101,12 +104,12 @@ def _has_numbers(sheet: Sheet) -> bool:
     return any(isinstance(cell, float | int) for row in sheet for cell in row)
 
 
-def _sheet_table(sheet: Sheet, file: str) -> Table:
+def _sheet_table(sheet: Sheet, file: str, reading: Reading) -> Table:
     filled = [n for n, row in enumerate(sheet) if any(str(cell).strip() for cell in row)]
     if not filled:
         raise InputError(f"{file} is empty.", "It needs a row for each trial.")
     top = {n: [" ".join(cell_text(c).split()) for c in sheet[n]] for n in filled[:SAMPLE_LINES]}
-    header = find_header(top, len(sheet[0]), ",", file, "row")
+    header = find_header(top, len(sheet[0]), ",", file, "row", reading.headings)
     below = [n for n in filled if n >= header.first]
     rows = [n for n in below if header.hashed_ids or not is_comment(str(sheet[n][0]))]
     numbers = np.array(rows, dtype=np.int64) + 1

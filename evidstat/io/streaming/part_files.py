@@ -14,7 +14,7 @@ from evidstat.io.roles import Roles, find_roles
 from evidstat.io.selection import refuse_unknown_ignored
 from evidstat.io.table import Table
 
-_SUFFIXES = (".parquet", ".pq", ".csv", ".tsv", ".txt", ".jsonl", ".gz", ".bz2", ".zip")
+_SUFFIXES = (".parquet", ".pq", ".csv", ".tsv", ".txt", ".jsonl", ".gz", ".bz2", ".xz", ".zip")
 _HEADER_BYTES = 16_384
 _OPENING_BATCHES = 4
 
