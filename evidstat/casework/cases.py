@@ -33,7 +33,8 @@ class WeighedCases:
 
     Unless `unbounded`, a score beyond the training range counts as the nearest one within it, and an LR
     is held within the bounds. Without `sides` there is evidence, but no LR. `table` has the rows that the
-    scores are from, in its `score_columns`; without it, the scope is not checked.
+    scores are from, in its `score_columns`; without it, the scope is not checked. The scores of a row
+    that `failed` only hold its place.
     """
 
     model: FrozenModel
@@ -44,6 +45,7 @@ class WeighedCases:
     pairs: Sequence[ItemPair] = ()
     table: Table | None = None
     score_columns: Sequence[str] = ()
+    failed: BoolArray | bool = False
     later_check: LaterCheck | None = None
 
     @cached_property

@@ -131,7 +131,18 @@ def _item_flags(index: int, name: str, if_mixed: str) -> "Iterator[Flag[WeighedC
     )
 
 
+FAILED: "Flag[WeighedCases]" = Flag(
+    "comparison-failed",
+    lambda cases: cases.failed,
+    "The comparison failed, and gave no result to weigh.",
+    WITHHOLD,
+    "It must be made again.",
+    column=None,
+    summary="A failed comparison: {rows}.",
+)
+
 FLAGS: "list[Flag[WeighedCases]]" = [
+    FAILED,
     _limit_flag(
         lambda cases: cases.issued.limited & bool(cases.sides and not cases.sides.grouped),
         "The value is held at the limit that the validation data can support.",

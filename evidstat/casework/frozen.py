@@ -18,6 +18,7 @@ from evidstat.core.notices import Notice
 from evidstat.core.pair_bounds import pair_matrix, pair_range
 from evidstat.evidence import Evidence
 from evidstat.io.labels import find_classes
+from evidstat.io.reading import SavedReading
 from evidstat.models.base import EvidenceModel
 from evidstat.models.methods import method_of
 from evidstat.models.ordinal.base import OrderedModel
@@ -54,6 +55,7 @@ class FrozenModel:
     alpha: float | None = None
     words: dict[str, Any] = field(default_factory=dict, repr=False)
     scope: Scope = field(default_factory=Scope, repr=False)
+    reading: SavedReading = field(default_factory=SavedReading, repr=False)
     validation: dict[str, Any] = field(default_factory=dict)
     findings: Findings | None = field(default=None, repr=False)
     provenance: dict[str, Any] = field(default_factory=dict)

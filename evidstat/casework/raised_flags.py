@@ -7,7 +7,7 @@ import numpy as np
 
 from evidstat.casework.averaging import Averaging
 from evidstat.casework.cases import WeighedCases
-from evidstat.casework.flags import FLAGS, MEAN_FLAGS, NONE, NOTE, Flag
+from evidstat.casework.flags import FAILED, FLAGS, MEAN_FLAGS, NONE, NOTE, Flag
 from evidstat.casework.means import Means
 from evidstat.core.arrays import BoolArray
 from evidstat.core.errors import InputError, listed, quoted
@@ -29,6 +29,9 @@ class RaisedFlags:
     @classmethod
     def on(cls, cases: WeighedCases, overruled: Collection[str] = ()) -> "RaisedFlags":
         rows = {flag: np.broadcast_to(flag.test(cases), len(cases.scores)) for flag in FLAGS}
+        rows = {
+            flag: held if flag is FAILED else held & ~rows[FAILED] for flag, held in rows.items()
+        }
         return cls(cases, _without_milder(rows), overruled)
 
     def averaged(self, averaging: Averaging) -> "RaisedFlags":
@@ -87,7 +90,8 @@ class RaisedFlags:
             advice = flag.advice(self.cases) if callable(flag.advice) else flag.advice
             if flag in self._withholding():
                 finding = f"Withheld. {finding}"
-                cures = flag.remedy, advice, f'--despite "{code}=REASON" states the LR regardless.'
+                despite = f'--despite "{code}=REASON" states the LR regardless.'
+                cures = flag.remedy, advice, "" if flag is FAILED else despite
                 advice = " ".join(filter(None, cures))
             yield (note if consequence is NOTE else warning)(code, finding, advice)
 
@@ -110,7 +114,8 @@ def _without_milder(rows: dict[Flag, BoolArray]) -> dict[Flag, BoolArray]:
 
 
 def withholding_codes() -> list[str]:
-    return list(dict.fromkeys(flag.code for flag in FLAGS if flag.withholds))
+    """Those that can be overruled. A comparison that failed has no LR to state."""
+    return list(dict.fromkeys(flag.code for flag in FLAGS if flag.withholds and flag is not FAILED))
 
 
 def checked_reasons(despite: Mapping[str, str] | None) -> dict[str, str]:
@@ -120,7 +125,7 @@ def checked_reasons(despite: Mapping[str, str] | None) -> dict[str, str]:
     reasons = {}
     for given, reason in (despite or {}).items():
         if (code := str(given).strip().replace("_", "-")) not in withholding_codes():
-            cause = f"--despite {quoted(given)} is not a code that withholds an LR."
+            cause = f"--despite {quoted(given)} is not a code that withholds an LR and can be overruled."
             cure = f"Take it from the column withheld; the codes are {listed(withholding_codes(), 20)}."
             raise InputError(cause, cure, option="despite")
         if not (isinstance(reason, str) and reason.strip()):

@@ -1,7 +1,8 @@
 """Files to `Trials`, and safe writing. `reader` runs the steps:
 
 1. `formats` turns a path or a data frame into a `Table`.
-2. `layouts` recognises a known layout; `join`, `selection` and `long_form` leave a row a trial.
+2. `assembly` leaves a row for each trial, by way of `layouts`, `matrix`, `keys` and `selection`.
 3. `roles` infers which column is what, and lets the data refute that.
-4. `numbers` and `labels` read the values.
+4. `values` and `labels` read the values.
+5. `hearing` lets the columns that are left speak for themselves.
 """

@@ -1,7 +1,7 @@
 """From labels as they are typed to classes, with the target class known."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -56,6 +56,15 @@ def class_named(text: str, names: Sequence[str]) -> str | None:
     """The class that a user means, in its own spelling or a usual one."""
     spellings = text, *merged_spellings([text]), known.spelling(text)
     return next((name for name in spellings if name in names), None)
+
+
+def by_class(counts: Mapping[str, int], names: Sequence[str]) -> dict[str, int]:
+    """Counts by label as typed, summed for each class. Those with no class are left out."""
+    found = dict.fromkeys(names, 0)
+    for label, count in counts.items():
+        if (name := class_named(label, names)) is not None:
+            found[name] += count
+    return found
 
 
 def in_natural_order(names: list[str]) -> list[str]:

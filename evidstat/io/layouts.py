@@ -130,7 +130,7 @@ LAYOUTS = [
     Layout("lir", {"hypothesis": Field(None), "llr": Field("score")}, "log10"),
     Layout("r", {"V1": Field("index", lambda column: column.role == "index")}),
 ]
-NAMES = [*dict.fromkeys(layout.name for layout in LAYOUTS), "none"]
+NAMES = [*dict.fromkeys(layout.name for layout in LAYOUTS), "matrix", "none"]
 TITLES = {
     "asvspoof2019": "ASVspoof 2019",
     "asvspoof2021": "ASVspoof 2021",
@@ -140,6 +140,7 @@ TITLES = {
     "nist-sre": "NIST SRE",
     "nist-lre": "NIST LRE",
     "pan": "PAN",
+    "matrix": "a matrix of scores, with ids along both edges",
     "r": "row names first, as from R's write.csv",
 }
 

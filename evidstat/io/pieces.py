@@ -1,8 +1,9 @@
 """A table, or a batch of one, reduced to what is kept of it: numbers, and text as codes."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,8 @@ from evidstat.io.covariates import read_covariates
 from evidstat.io.reading import Reading
 from evidstat.io.roles import Roles
 from evidstat.io.table import Table
-from evidstat.io.values.numbers import to_numbers
+from evidstat.io.values.counts import read_counts
+from evidstat.io.values.scores import read_scores
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,9 @@ class Piece:
     ids: dict[str, Coded]
     lines: Lines
     first_use: dict[str, Place]  # the place of each label's first row
-    dropped: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)  # by label, as typed
+    failed: Counter[str] = field(default_factory=Counter)  # those with no score, dropped or not
+    rows: IntArray | range = range(0)  # each trial's, in the table
     unit: str = "line"
     covariates: Covariates | None = None
 
@@ -69,7 +73,8 @@ class Piece:
         labels, column = labels_of(table, roles), table.columns[roles.labelling[0]]
         finding = f"the label column {quoted(column.name)} has {len(labels.values)} distinct values"
         reading.limits.check("classes", len(labels.values), finding, Place(table.file))
-        missing = np.isnan(scores).any(axis=1)
+        is_failed = np.asarray(np.isnan(scores).any(axis=1))
+        missing = is_failed & (reading.failures != "reject")
         if roles.label:
             missing |= blank_rows(column, "label", _missing_labels(column, reading), reading)
         for name in (*roles.sources, *roles.equal):
@@ -78,8 +83,11 @@ class Piece:
         lines = table.columns[roles.scores[0]].lines
         covariates = read_covariates(table, roles.conditions, reading)
         rows: IntArray | range = range(len(scores))
-        if missing.any():
+        counts = read_counts(table, roles.count, reading) if roles.count else None
+        dropped, failed = (_by_label(labels, flagged, counts) for flagged in (missing, is_failed))
+        if missing.any() or counts is not None:
             rows = np.flatnonzero(~missing)
+            rows = rows if counts is None else np.repeat(rows, counts[rows])
             ids = {name: coded[rows] for name, coded in ids.items()}
             scores, labels, lines = scores[rows], labels[rows], lines[rows]
             covariates = covariates and covariates[rows]
@@ -87,10 +95,31 @@ class Piece:
             label: column.where(rows[int(np.argmax(labels.codes == code))])
             for code, label in enumerate(labels.values.to_pylist())
         }
-        dropped = int(missing.sum())
         return cls(
-            scores, labels, ids, Lines.of(lines), first_use, dropped, column.unit, covariates
+            scores,
+            labels,
+            ids,
+            Lines.of(lines),
+            first_use,
+            dropped,
+            failed,
+            rows,
+            column.unit,
+            covariates,
         )
+
+    @classmethod
+    def of_one_class(cls, table: Table, label: str, reading: Reading, decimal: str) -> "Piece":
+        """From a table that is only scores."""
+        scores = score_matrix(table, list(table.columns), reading, decimal)
+        is_failed = np.isnan(scores[:, 0])
+        rows = np.flatnonzero(~is_failed | (reading.failures == "reject"))
+        labels = Coded(np.zeros(len(rows), np.int8), pa.array([label], pa.large_string()))[:]
+        dropped, failed = (
+            +Counter({label: n}) for n in (len(scores) - len(rows), int(is_failed.sum()))
+        )
+        lines = Lines.of(table.first.lines[rows])
+        return cls(scores[rows], labels, {}, lines, {label: Place(table.file)}, dropped, failed)
 
     def where(self, file: str, row: int) -> Place:
         return Place(file, int(self.lines[row]), unit=self.unit)
@@ -104,13 +133,21 @@ class Piece:
             Lines.join([self.lines, other.lines]),
             other.first_use | self.first_use,
             self.dropped + other.dropped,
+            self.failed + other.failed,
         )
 
 
+def _by_label(labels: Coded, flagged: BoolArray, counts: IntArray | None) -> Counter[str]:
+    if not flagged.any():
+        return Counter()
+    weights = None if counts is None else counts[flagged]
+    totals = np.bincount(labels.codes[flagged], weights, len(labels.values)).astype(int)
+    return +Counter(dict(zip(labels.values.to_pylist(), totals.tolist(), strict=True)))
+
+
 def score_matrix(table: Table, names: Sequence[str], reading: Reading, decimal: str) -> FloatArray:
-    """The named columns as numbers, (rows, columns)."""
-    stated = reading.decimal is not None
-    columns = [to_numbers(table.columns[n], decimal, reading.drop_missing, stated) for n in names]
+    """The named columns as numbers, (rows, columns). A failure is NaN."""
+    columns = [read_scores(table.columns[name], reading, decimal) for name in names]
     return columns[0][:, None] if len(columns) == 1 else np.column_stack(columns)
 
 

@@ -1,39 +1,29 @@
 """The one reader behind every command: from a file, in any layout, to labelled trials."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from evidstat.core.arrays import class_counts
-from evidstat.core.errors import InputError, Place, counted, listed, quoted
+from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, note
-from evidstat.io.column import Coded
+from evidstat.io.assembly import Input, not_one_input, read_input
 from evidstat.io.formats.source import TableSource
-from evidstat.io.keys.join import join_key
-from evidstat.io.keys.long_form import widened_if_long
-from evidstat.io.keys.systems import side_by_side, system_roles
-from evidstat.io.labels import find_classes
-from evidstat.io.layouts import recognised, refuse_unfit
-from evidstat.io.pieces import Lines, Piece, score_matrix
+from evidstat.io.hearing import doubts_about_unused
+from evidstat.io.labels import by_class, find_classes
+from evidstat.io.layouts import recognised
+from evidstat.io.matrix import MATRIX
+from evidstat.io.pieces import Piece
 from evidstat.io.reading import Data, Reading
 from evidstat.io.roles import Roles, find_roles
 from evidstat.io.roles.scores import unlabelled_scores
-from evidstat.io.selection import refuse_unknown_ignored, selected
 from evidstat.io.table import Table
 from evidstat.io.trials import Trials, with_sources
 from evidstat.io.values.class_scores import doubts_about_label, with_class_scores
+from evidstat.io.values.failures import about_dropped, doubts_about_codes, with_rejections
 from evidstat.io.values.numbers import decimal_mark
 from evidstat.io.vocabulary import scale_in_name
-
-
-@dataclass(frozen=True)
-class Input:
-    """A table with a row for each trial, and the SHA-256 of each file that went into it."""
-
-    table: Table
-    files: dict[str, str]
 
 
 def read_trials(data: "Data | None", reading: Reading) -> Trials:
@@ -41,47 +31,6 @@ def read_trials(data: "Data | None", reading: Reading) -> Trials:
     if reading.targets is not None or reading.nontargets is not None:
         return _from_two_files(data, reading)
     return trials_of(read_input(data, reading), reading)
-
-
-def read_input(data: "Data | None", reading: Reading) -> Input:
-    """The scores of one file or of each system, joined to any key, in the rows that are asked for."""
-    if (data is None) != bool(reading.systems):
-        raise _not_one_input()
-    if reading.on and reading.key is None:
-        raise InputError("--on names the ids that join a --key, and there is none.", option="key")
-    files = input_files(data, reading)
-    sources, key = list(files.values()), None
-    if reading.key is not None:
-        sources.append(TableSource(reading.key, reading))
-        key = recognised(sources[-1].whole(), "key", reading.layout)
-    tables = {name: _row_a_trial(file.whole(), key, reading) for name, file in files.items()}
-    table = next(iter(tables.values()))
-    if not reading.is_second:
-        refuse_unknown_ignored(list(tables.values()), reading)
-    if reading.systems:
-        roles = {name: system_roles(tables[name], reading, labelled=True) for name in tables}
-        table = side_by_side(tables, roles)
-    return Input(table, {source.name: source.sha256 for source in sources})
-
-
-def input_files(data: "Data | None", reading: Reading) -> dict[str, TableSource]:
-    """Each system's file by the system's name. A single input has an empty name."""
-    if not reading.systems:
-        return {"": TableSource(data, reading)}
-    return {
-        name: TableSource(scores, reading, frame_name=f"the data frame of {name}")
-        for name, scores in reading.systems.items()
-    }
-
-
-def _row_a_trial(table: Table, key: Table | None, reading: Reading) -> Table:
-    if key is None:
-        table = selected(recognised(table, "trials", reading.layout), reading.where)
-        table = widened_if_long(table, reading)
-    else:
-        table = join_key(recognised(table, "scores", reading.layout), key, reading)
-    refuse_unfit(table, reading.layout)
-    return table
 
 
 def trials_of(given: Input, reading: Reading) -> Trials:
@@ -97,18 +46,26 @@ def trials_of(given: Input, reading: Reading) -> Trials:
         layout_scale=table.scale,
     )
     trials = with_sources(trials, [piece.ids[name] for name in roles.sources])
-    if reading.grades:
-        return trials
-    trials = with_class_scores(trials, reading.scale)
+    if not reading.grades:
+        trials = with_class_scores(trials, reading.scale, reading.classes)
+    trials = trials.noting(*doubts_about_unused(table, piece.rows, trials, reading))
     is_guess = reading.label is None and reading.key is None
     return trials.noting(*doubts_about_label(trials)) if is_guess else trials
 
 
 def _from_two_files(data: "Data | None", reading: Reading) -> Trials:
     if data is not None or reading.targets is None or reading.nontargets is None:
-        raise _not_one_input()
+        raise not_one_input()
     names = reading.label, reading.source, reading.by, reading.score, reading.where, reading.on
-    others = reading.equalise, reading.conditions, reading.systems, reading.ignore
+    others = (
+        reading.equalise,
+        reading.conditions,
+        reading.systems,
+        reading.ignore,
+        reading.count,
+        reading.classes,
+        reading.lookup,
+    )
     if any(names) or any(others) or reading.key is not None:
         cause = "--targets and --nontargets are bare scores, with no columns to name."
         raise InputError(cause, option="targets")
@@ -116,7 +73,8 @@ def _from_two_files(data: "Data | None", reading: Reading) -> Trials:
     for label, file in (("target", reading.targets), ("nontarget", reading.nontargets)):
         source = TableSource(file, reading, bare=True)
         table = _one_score(source.whole())
-        pieces.append(_bare_piece(table, label, reading))
+        decimal = reading.decimal or decimal_mark(table, tuple(table.columns))
+        pieces.append(Piece.of_one_class(table, label, reading, decimal))
         files[source.name] = source.sha256
         places.append(Place(source.name, unit=table.first.unit))
         notices += table.notices
@@ -148,15 +106,6 @@ def _one_score(table: Table) -> Table:
     return table.with_columns([table.columns[names[0]]])
 
 
-def _bare_piece(table: Table, label: str, reading: Reading) -> Piece:
-    names = tuple(table.columns)
-    scores = score_matrix(table, names, reading, reading.decimal or decimal_mark(table, names))
-    rows = np.flatnonzero(~np.isnan(scores[:, 0]))
-    labels = Coded(np.zeros(len(rows), np.int8), pa.array([label], pa.large_string()))[:]
-    lines, dropped = Lines.of(table.first.lines[rows]), len(scores) - len(rows)
-    return Piece(scores[rows], labels, {}, lines, {label: Place(table.file)}, dropped)
-
-
 def _labelled(
     piece: Piece, roles: Roles, reading: Reading, files: dict[str, str], notices: Sequence[Notice]
 ) -> Trials:
@@ -171,7 +120,9 @@ def _labelled(
     if len(classes.names) < 2:
         cause = f"{file} has only one class, {quoted(classes.names[0])}."
         cure = "Weighing evidence needs trials of at least two; check --label."
-        raise InputError(cause, cure, option="label")
+        if roles.layout == MATRIX:
+            cure = "If equal ids do not mark the targets, give each id's source in a --key."
+        raise InputError(cause, cure, option="key" if roles.layout == MATRIX else "label")
     codes = np.array(classes.code_of, piece.labels.codes.dtype)[piece.labels.codes]
     trials = Trials(
         piece.scores, codes, classes.names, classes.target, roles, files, piece.lines, places=(),
@@ -183,12 +134,13 @@ def _labelled(
             place = piece.first_use[spellings[classes.code_of.index(code)]]
             cause = f"the class {quoted(name)} has only one trial."
             raise InputError(cause, "Fix the label, or add trials of that class.", place)
-    if piece.dropped:
-        text = f"Dropped {counted(piece.dropped, 'row')} with a missing value from {file}."
-        return trials.noting(note("rows-dropped", text))
-    return trials
-
-
-def _not_one_input() -> InputError:
-    cause = "Give one score file, or in its place each --system, or --targets and --nontargets."
-    return InputError(cause, option="systems")
+    trials = replace(trials, failures=by_class(piece.failed, trials.classes))
+    trials = trials.noting(*about_dropped(piece.dropped, trials.counts, file))
+    if not reading.grades:
+        for name, values in zip(roles.scores, trials.scores.T, strict=True):
+            trials = trials.noting(*doubts_about_codes(name, values, codes))
+    return (
+        with_rejections(trials, reading)
+        if reading.failures == "reject" and piece.failed
+        else trials
+    )

@@ -1,6 +1,7 @@
 """The rows that ``--where`` keeps, and the columns that ``--ignore`` leaves."""
 
 from collections.abc import Collection, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -30,8 +31,15 @@ def meets(table: Table, clauses: Sequence[Clause]) -> BoolArray:
     kept = np.ones(len(table), dtype=bool)
     for clause in clauses:
         codes = table.columns[table.require(clause.column, "for --where")].coded.codes
-        kept &= np.isin(values_of(table, clause), clause.values, invert=clause.negated)[codes]
+        kept &= np.isin(
+            _plain(values_of(table, clause)), _plain(clause.values), invert=clause.negated
+        )[codes]
     return kept
+
+
+def _plain(values: Collection[str]) -> list[str]:
+    """One spelling for -999 and -999.0."""
+    return [v[:-2] if v.endswith(".0") and v[:-2].lstrip("-").isdigit() else v for v in values]
 
 
 def values_of(table: Table, clause: Clause) -> list[str]:
@@ -40,7 +48,8 @@ def values_of(table: Table, clause: Clause) -> list[str]:
 
 def refuse_absent(clause: Clause, present: Collection[str]) -> None:
     """A misspelt value would keep too few rows, or too many, without a sign."""
-    if absent := [value for value in clause.values if value not in present]:
+    plain = set(_plain(present))
+    if absent := [value for value in clause.values if _plain([value])[0] not in plain]:
         raise InputError(
             f"--where {clause}: the column {quoted(clause.column)} never holds {listed(absent)}. "
             f"It has {listed(sorted(present), 20)}.",
@@ -69,10 +78,11 @@ def without_ignored(table: Table, reading: Reading) -> Table:
         "score": reading.score,
         "source": reading.source or (),
     }
-    for option, names in stated.items():
-        if both := set(map(table.find, names)) & set(map(table.find, reading.ignore)) - {None}:
-            cause = f"--{option} and --ignore both name {listed(both)}."
-            raise InputError(cause, "Leave out one of them.", option="ignore")
+    others = {"ignore": reading.ignore, "count": [reading.count or ""]}
+    for (option, names), (other, more) in product(stated.items(), others.items()):
+        if both := set(map(table.find, names)) & set(map(table.find, more)) - {None}:
+            cause = f"--{option} and --{other} both name {listed(both)}."
+            raise InputError(cause, "Leave out one of them.", option=other)
     if not (kept := table.without(reading.ignore)).columns:
         raise InputError(f"--ignore leaves {table.file} no column.", option="ignore")
     return kept

@@ -41,10 +41,20 @@ class Trials(LocatedValues):
     conditions: dict[str, Coded] = field(default_factory=dict)
     covariates: Covariates | None = None
     class_scores: bool = False  # the score columns are the classes', in their order
-    probabilities: bool = False  # each row of scores sums to one
+    row_total: int | None = None  # 1 or 100, if each row of scores sums to that
     order: tuple[str, ...] | None = None  # of labels that are an ordered categorical
     layout_scale: str | None = None  # what the tool that writes this layout gives
+    failures: dict[str, int] = field(default_factory=dict)  # by class, the trials with no score
     notices: tuple[Notice, ...] = ()
+
+    @property
+    def probabilities(self) -> bool:
+        return self.row_total is not None
+
+    @property
+    def seen_scale(self) -> str | None:
+        """The scale that the values themselves show. Percentages are likelihoods, up to a factor."""
+        return {1: "prob", 100: "lr"}.get(self.row_total or 0)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -79,7 +89,7 @@ class Trials(LocatedValues):
 
     def checked_scale(self, scale: str | None) -> tuple[Scale, list[Notice]]:
         """How to read the scores on a scale, having checked that they fit it."""
-        scale = scale or ("prob" if self.probabilities else "ln")
+        scale = scale or self.seen_scale or "ln"
         if scale in RANGES and (bad := off_scale(self.scores, scale)).any():
             raise self.error_at(bad, f" is not {RANGES[scale]}.", "Check --scale.", option="scale")
         if scale not in RANGES and max(self.scores.max(), -self.scores.min()) > _LARGEST:

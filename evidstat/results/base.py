@@ -63,6 +63,7 @@ class Result(Reportable, ABC):
         document = {
             "classes": self.classes,
             "counts": run.counts,
+            "failures": {name: run.failures.get(name, 0) for name in run.counts},
             **run.reading(),
             **self._figures(),
             "requirements": [asdict(verdict) for verdict in self.verdicts],

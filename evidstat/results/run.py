@@ -35,6 +35,7 @@ class Run:
     versions: dict[str, str] = field(default_factory=dict)
     effective_sources: int | None = None  # of equal size, in the class that has fewest
     model: HashedFile | None = None  # the one that was saved or judged
+    failures: dict[str, int] = field(default_factory=dict)  # by class, the trials with no score
     about: About = field(default_factory=About)
 
     @property

@@ -24,6 +24,7 @@ from evidstat.workflows.steps.measures import preset_notices, setting_of
 from evidstat.workflows.steps.outputs import check_outputs, deliver
 from evidstat.workflows.steps.pipeline import validate, validation_measurer
 from evidstat.workflows.steps.plan import Plan, chosen_methods, cross_validation, labelled_scores
+from evidstat.workflows.steps.prevalence import doubts_about_prior, log_prior
 from evidstat.workflows.steps.saving import save_validated
 from evidstat.workflows.steps.score_scale import finite_scores, scale_of_scores
 from evidstat.workflows.steps.separate_test import read_test, separate_test
@@ -61,7 +62,7 @@ def calibrate(options: CalibrateOptions) -> CalibrateResult:
         method.check_classes(len(rows.classes))
 
     fitter = ScoreFitter(rows, {"random_state": options.seed})
-    raw, raw_notices = _raw_evidence(judged, reading.scale)
+    raw, raw_notices = _raw_evidence(judged, reading.scale, options.prevalence)
     plan = replace(plan, notices=plan.notices + raw_notices)
     result = validate(options, fitter, methods, plan, measurer, raw)
     result = replace(result, fusion=_fusion(fitter, methods, result.method))
@@ -109,17 +110,33 @@ def _plan(
     return rows, Plan(plan.splits, settled.design + plan.design, notices)
 
 
-def _raw_evidence(trials: Trials, scale: str | None) -> tuple[dict[str, Evidence], list[Notice]]:
-    """The values as they came, if they were said to be evidence already."""
+def _raw_evidence(
+    trials: Trials, scale: str | None, prevalence: object
+) -> tuple[dict[str, Evidence], list[Notice]]:
+    """The values as they came, if they were said to be evidence already. Only these can hold a prior."""
+    prior = log_prior(prevalence, trials)
+    scale = scale or (trials.seen_scale if prior.any() else None)
     if scale is None:
-        return {}, []
-    logs = Scale(scale, trials.class_scores).to_logs(trials.scores)
+        text = "--prevalence changes no fitted method, since each takes out any prior by itself."
+        return {}, [
+            note("prevalence-unused", text, "--scale adds the values as they came.")
+        ] if prior.any() else []
+    logs, is_one_llr = (
+        Scale(scale, trials.class_scores).to_logs(trials.scores),
+        len(trials.roles.scores) == 1,
+    )
     if trials.class_scores:
-        return {"raw": Evidence.from_log_likelihoods(logs, trials.classes)}, []
-    if len(trials.classes) == 2 and len(trials.roles.scores) == 1 and trials.target is not None:
-        return {"raw": Evidence.from_llr(logs[:, 0], trials.classes)}, []
-    text = "There is no raw row: that needs one LR for a known target, or a column for each class."
-    return {}, [note("no-raw-row", text)]
+        evidence = Evidence.from_log_likelihoods(logs - prior, trials.classes)
+    elif len(trials.classes) == 2 and is_one_llr and trials.target is not None:
+        logs = logs[:, 0]
+        evidence = Evidence.from_llr(logs - (prior[0] - prior[1]), trials.classes)
+    else:
+        text = (
+            "There is no raw row: that needs one LR for a known target, or a column for each class."
+        )
+        return {}, [note("no-raw-row", text)]
+    doubts = doubts_about_prior("raw", logs, trials) if scale == "prob" and not prior.any() else ()
+    return {"raw": evidence}, list(doubts)
 
 
 def _fusion(fitter: ScoreFitter, methods: Mapping[str, Method], lead: str) -> Fusion | None:

@@ -8,8 +8,9 @@ from dataclasses import replace
 from evidstat.casework.file.document import is_model_file
 from evidstat.core.errors import InputError
 from evidstat.core.notices import warn
+from evidstat.io.assembly import Input, read_input
 from evidstat.io.column import Column
-from evidstat.io.reader import Input, read_input, read_trials, trials_of
+from evidstat.io.reader import read_trials, trials_of
 from evidstat.io.roles import Roles, find_roles
 from evidstat.io.roles.label import find_label
 from evidstat.io.table import Table
@@ -79,7 +80,7 @@ def _undecided(options: InspectOptions, given: Input, error: InputError) -> Tabl
 
 def _summaries(table: Table, roles: Roles, otherwise: str) -> Iterator[ColumnSummary]:
     named = {"label": roles.labelling, "score": roles.scores, "source": roles.sources}
-    named |= {"by": roles.grouping, "ignored": roles.ignored}
+    named |= {"by": roles.grouping, "count": (roles.count or "",), "ignored": roles.ignored}
     for column in table:
         role = ", ".join(role for role, names in named.items() if column.name in names)
         distinct = None if column.fractional else len(column.coded.values)

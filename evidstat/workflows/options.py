@@ -39,6 +39,13 @@ TABLE = Kind("FILE", "path or data frame", for_reader=lambda data: data, file="i
 EXHIBITS = Kind(
     "FILE", "path or data frame, a list of them, or a dict by name", "several", file="input"
 )
+LOOKUPS = Kind(
+    "FILE",
+    "path or data frame, or a list of them",
+    "several",
+    file="input",
+    for_reader=lambda given: tuple(given) if isinstance(given, list | tuple) else (given,),
+)
 MODEL = Kind("FILE", "path or estimator", file="input")
 SYSTEMS = Kind("NAME=FILE", "dict", "pairs", for_reader=as_systems, file="input")
 NEW_FILE = Kind("FILE", "path", file="output")
@@ -71,6 +78,12 @@ def choice(*choices: str) -> Kind:
 
 def _as_sources(names: Names | Literal[False]) -> tuple[str, ...] | None:
     return () if names is False else as_names(names) or None
+
+
+def _as_classes(given: str | Sequence[object]) -> tuple[str, ...]:
+    return tuple(
+        str(name).strip() for name in (given.split(",") if isinstance(given, str) else given)
+    )
 
 
 def _at_most_two(names: Names | Literal[False]) -> str | None:
@@ -157,7 +170,13 @@ class ParsingOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ColumnOptions(ParsingOptions):
+class LookupOptions(ParsingOptions):
+    lookup: Annotated["Data | Sequence[Data] | None", Option(
+        FILES, LOOKUPS, "Columns to add by an id that many trials share.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnOptions(LookupOptions):
     """The roles of the columns of labelled trials."""
 
     label: Annotated[str | None, Option(
@@ -168,15 +187,22 @@ class ColumnOptions(ParsingOptions):
         COLUMNS, replace(COLUMN_LIST, accepts="str, list or False", for_reader=_as_sources),
         "A column of speakers or items; one or two.", everyday=True,
         negation="Take the trials as independent.", check=_at_most_two)] = None
+    count: Annotated[str | None, Option(COLUMNS, COLUMN, "How many trials each row stands for.")] = None
     key: Annotated[OptionalData, Option(FILES, TABLE, "Labels in a separate table, joined by id.")] = None
     on: Annotated[Names, Option(FILES, texts("COL[=KEYCOL]"), "An id to join the key on.")] = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class SystemOptions(ParsingOptions):
+class ScoreOptions(LookupOptions):
+    """What can be said of scores, with labels or without."""
+
     systems: Annotated[Mapping[str, Data] | None, Option(
         FILES, SYSTEMS, "One system's scores, in place of a table with a column for each.",
         flag="system")] = None
+    failure: Annotated[Names | Numbers, Option(
+        COLUMNS, texts("VALUE"), "A score that means that the comparison failed.")] = None
+    failures: Annotated[Literal["drop", "reject"] | None, Option(
+        COLUMNS, choice("drop", "reject"), "What becomes of failed trials, and of blank ones.")] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -187,11 +213,13 @@ class MeasurementOptions(ParsingOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrialOptions(SystemOptions, ColumnOptions):
+class TrialOptions(ScoreOptions, ColumnOptions):
     """All that can be said of trials whose classes have no order."""
 
     target: Annotated[str | None, Option(
         COLUMNS, text("LABEL"), "The class in the numerator.", everyday=True)] = None
+    classes: Annotated[str | Sequence[object] | None, Option(
+        COLUMNS, replace(LIST, for_reader=_as_classes), "The class of each score column, in order.")] = None
     targets: Annotated[OptionalData, Option(FILES, TABLE, "Bare target scores, in place of a table.")] = None
     nontargets: Annotated[OptionalData, Option(FILES, TABLE, "Bare non-target scores, likewise.")] = None
     scale: Annotated[str | None, Option(
@@ -258,6 +286,9 @@ class CostOptions(CriteriaOptions, TrialOptions):
 
     equalise: Annotated[Names, Option(
         MEASURES, COLUMN_LIST, "A column whose partitions weigh equally, as in NIST's SRE.")] = None
+    prevalence: Annotated[float | Group, Option(
+        COLUMNS, Kind("[CLASS=]P", "float, str, list or dict", "several"),
+        "The prior that the probabilities hold, to be taken out.")] = None
     p_target: Annotated[Numbers, Option(
         MEASURES, numbers("P"), "A prior for the DCF; by default 0.01, or 0.5 for Cavg.")] = None
     c_miss: Annotated[float | None, Option(MEASURES, number("C"), "The cost of a miss; by default 1.")] = None
@@ -380,7 +411,7 @@ class OrdinalOptions(FittingOptions, ColumnOptions):
 
 
 @dataclass(frozen=True)
-class ApplyOptions(WordingOptions, SystemOptions, MeasurementOptions):
+class ApplyOptions(WordingOptions, ScoreOptions, MeasurementOptions):
     command: ClassVar = "apply"
     model: Annotated[Model, Option(INPUT, MODEL, "A model file, or a fitted or loaded estimator.")]
     data: Annotated[OptionalData, Option(INPUT, TABLE, "The new trials, a row each.", flag="scores")] = None

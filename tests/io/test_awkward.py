@@ -240,7 +240,7 @@ def test_limits(cli, content, options, limit):
 def test_a_limit_can_be_raised(cli):
     saved("score,label\n" + "".join(f"0.5,c{k // 2}\n" for k in range(2400)))
     assert (
-        "name a score column after each"
+        "each needs a score column"
         in cli("evaluate", "s.csv", "--limit", "classes=1200", status=2).stderr
     )
 

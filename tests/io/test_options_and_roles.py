@@ -23,11 +23,12 @@ def languages():
     )
 
 
-def test_a_filtered_score_stays_a_score():
+def test_a_filtered_score_stays_a_score(here):
     frame = PLAIN.assign(
         face_score=np.where(PLAIN.index < 9, -999, PLAIN.score / 2 + RNG.random(200))
     )
-    assert read(frame, where="face_score!=-999").roles.scores == ("score", "face_score")
+    trials = read(saved(frame.to_csv(index=False)), where="face_score!=-999")
+    assert (trials.roles.scores, len(trials.codes)) == (("score", "face_score"), 191)
 
 
 @pytest.mark.parametrize("where", ["spoken!=oos", "spoken=eng,fra,deu"])

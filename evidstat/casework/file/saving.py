@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evidstat.casework.file import comparer_entries, validation_entries
+from evidstat.casework.file import comparer_entries, reading_entry, validation_entries
 from evidstat.casework.file.document import (
     Document,
     damage_reported,
@@ -30,7 +30,7 @@ from evidstat.casework.wording.about import About
 from evidstat.core.errors import InputError
 from evidstat.core.strict_json import strict
 from evidstat.io.limits import Limits
-from evidstat.io.reading import Clause, FilePath
+from evidstat.io.reading import Clause, FilePath, SavedReading
 from evidstat.models.base import EvidenceModel
 from evidstat.models.two_level.estimator import TwoLevel
 
@@ -117,6 +117,7 @@ def read_model(path: FilePath, limits: Limits) -> FrozenModel:
 
 def _record_entries(frozen: FrozenModel) -> Document:
     """What a reader of the file looks for first."""
+    optional: dict[str, Any] = {"reading": frozen.reading, "support": frozen.support}
     return {
         "target": frozen.target,
         "elub_log10": frozen.elub_log10,
@@ -126,7 +127,11 @@ def _record_entries(frozen: FrozenModel) -> Document:
         "scope": None if frozen.scope == Scope() else strict(asdict(frozen.scope)),
         "validation": frozen.validation,
         "provenance": frozen.provenance,
-    } | ({"support": asdict(frozen.support)} if frozen.support else {})
+    } | {
+        key: strict(asdict(part))
+        for key, part in optional.items()
+        if part not in (None, SavedReading())
+    }
 
 
 def _read_record(document: Document, estimator: EvidenceModel) -> dict[str, Any]:
@@ -150,6 +155,7 @@ def _read_record(document: Document, estimator: EvidenceModel) -> dict[str, Any]
         "alpha": alpha,
         "words": About.read(dict(document["about"] or {}), saved=True).given,
         "scope": _read_scope(document),
+        "reading": reading_entry.from_entry(document.get("reading")),
         "validation": dict(document["validation"]),
         "findings": validation_entries.read_findings(dict(document["validation"])),
         "provenance": dict(document["provenance"]),

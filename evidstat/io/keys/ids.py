@@ -54,12 +54,12 @@ def stated_ids(scores: Table, key: Table, on: Sequence[str]) -> list[IdPair]:
 
 
 def matching_ids(
-    scores: Table, key: Table, label: str | None, stated: Sequence[str]
+    scores: Table, key: Table, label: str | None, stated: Sequence[str], every: bool = False
 ) -> list[IdPair]:
     """The columns that hold the same ids in both. `stated` are score columns, and so no ids.
 
     The surest pairs are taken until they tell the key's trials apart. Further pairs must agree
-    too, unless they only repeat the label, as the name of an attack does.
+    too, unless they only repeat the label, as the name of an attack does. With `every`, all count.
     """
     taken = {scores.find(name) for name in stated}
     ours = [c for c in scores if c.name not in taken and not known.is_score_name(c.name)]
@@ -74,6 +74,8 @@ def matching_ids(
             "Name the ids with --on COL=KEYCOL.",
             option="on",
         )
+    if every:
+        return pairs
     chosen: list[IdPair] = []
     classes = key.columns[label].coded.codes if label else None
     for pair in sorted(pairs, key=lambda p: (p.overlap <= 0.5, -len(p.in_key.coded.values))):

@@ -10,20 +10,33 @@ from evidstat.core.errors import InputError, counted, listed
 from evidstat.core.notices import Notice, note
 from evidstat.io import selection
 from evidstat.io.column import Column, Role, describe
+from evidstat.io.keys.bare_keys import joins_by_order, labelled_by_pairs, true_pairs
 from evidstat.io.keys.ids import IdPair, has_repeats, matching_ids, stated_ids, trial_ids
 from evidstat.io.keys.long_form import class_column, widened
+from evidstat.io.matrix import MATRIX
 from evidstat.io.reading import Reading
 from evidstat.io.roles.label import key_label
 from evidstat.io.table import Table
 
 
-def join_key(scores: Table, key: Table, reading: Reading) -> Table:
-    """The key's trials that ``--where`` keeps, in the order of their scores."""
-    label = key_label(
-        key.without(_in_key(key, n) or n for n in reading.ignore),
-        _in_key(key, reading.label),
-        reading.grades,
-    )
+def join_key(scores: Table, key: Table, reading: Reading, either_way: bool = False) -> Table:
+    """The key's trials that ``--where`` keeps, in the order of their scores.
+
+    If `either_way`, as in a symmetric matrix, the order of two ids does not count.
+    """
+    possible = key.without(_in_key(key, name) or name for name in reading.ignore)
+    if listed_pairs := true_pairs(scores, possible, reading):
+        labelled = labelled_by_pairs(scores, listed_pairs, either_way)
+        return selection.selected(labelled.noting(*key.notices), reading.where)
+    label = key_label(possible, _in_key(key, reading.label), reading.grades)
+    if joins_by_order(scores, key, label, reading):
+        joined = scores.with_columns(
+            [*_score_columns(scores, []), *_key_columns(key, label, [], scores)]
+        )
+        text = f"With no ids in common, {scores.file} and {key.file} were joined by the order of their rows."
+        return selection.selected(
+            joined.noting(*key.notices, note("joined-by-order", text)), reading.where
+        )
     pairs = _ids(scores, key, label, reading)
     if has_repeats(trial_ids(pairs)[0]):  # perhaps a row for each class
         ids = [pair.in_scores for pair in pairs]
@@ -42,7 +55,9 @@ def join_key(scores: Table, key: Table, reading: Reading) -> Table:
     order = scored[np.argsort(rows[scored])]
     columns = [column.take(rows[order]) for column in columns]
     joined = scores.with_columns([*columns, *added.take(order)])
-    joined = replace(joined, layout=key.layout or scores.layout)
+    joined = replace(
+        joined, layout=scores.layout if scores.layout == MATRIX else key.layout or scores.layout
+    )
     joined = joined.noting(*key.notices, *join_notices(pairs, len(scores) - len(order)))
     return selection.selected(joined, reading.where, unscored=added.take(np.flatnonzero(rows < 0)))
 
@@ -83,15 +98,16 @@ def join_notices(pairs: Sequence[IdPair], extra: int) -> Iterator[Notice]:
         yield note("extra-scores", text)
 
 
-def refuse_repeats(ids: IntArray, columns: Sequence[Column]) -> None:
+def refuse_repeats(ids: IntArray, columns: Sequence[Column], option: str = "on") -> None:
     repeated = np.bincount(ids)[ids] > 1
     if repeated.any():
         first, second = np.flatnonzero(ids == ids[repeated.argmax()])[:2]
+        noun, further = ("trial", ", or name more ids with --on") if option == "on" else ("id", "")
         raise InputError(
-            f"The trial {describe(columns, first)} occurs again at {columns[0].unit} "
+            f"The {noun} {describe(columns, first)} occurs again at {columns[0].unit} "
             f"{columns[0].lines[second]}.",
-            "Keep one of them, or name more ids with --on.",
-            option="on",
+            f"Keep one of them{further}.",
+            option=option,
         )
 
 
@@ -111,7 +127,7 @@ def _score_columns(scores: Table, pairs: Sequence[IdPair]) -> Iterator[Column]:
     others = {pair.in_scores.name: pair.in_key for pair in pairs}
     for column in scores:
         if other := others.get(column.name):
-            role = other.role or column.role
+            role = other.role or ("side" if scores.layout == MATRIX else column.role)
             if column.unnamed and not other.unnamed and other.name not in scores.columns:
                 column = replace(column, name=other.name, unnamed=False)
             yield column.as_role(role if role not in (None, "index") else "side")

@@ -35,13 +35,15 @@ def side_by_side(tables: Mapping[str, Table], roles: Mapping[str, Roles]) -> Tab
     return replace(shared.with_columns([*shared, *scores]), remarks=tuple(dict.fromkeys(notices)))
 
 
-def system_roles(table: Table, reading: Reading, labelled: bool) -> Roles:
+def system_roles(table: Table, system: str, reading: Reading, labelled: bool) -> Roles:
     """The roles in one system's table, which has one score. Only the first system needs the conditions."""
+    if not reading.score and (known := table.with_origin(reading.origins.get(system))):
+        reading = replace(reading, score=(known,))
     if labelled:
         wanted = (*reading.by, *reading.equalise, *reading.condition_names)
         names = (name for text in wanted for name in (text, *text.split(":")))
         present = tuple(name for name in names if table.find(name))
-        reading = replace(reading, source=(), by=present, equalise=(), conditions=())
+        reading = replace(reading, source=(), classes=(), by=present, equalise=(), conditions=())
         roles, _ = find_roles(table, reading)
     else:
         named = tuple(table.require(name, "for --score") for name in reading.score)

@@ -4,8 +4,8 @@
 (step 2 of reading). `checks` holds the tests by which the data can refute them (step 3).
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
@@ -15,7 +15,8 @@ from evidstat.core.notices import Notice, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
 from evidstat.io.covariates import find_conditions
-from evidstat.io.reading import Reading
+from evidstat.io.matrix import EDGES, MATRIX
+from evidstat.io.reading import Origin, Reading
 from evidstat.io.roles.checks import ids_behind_labels
 from evidstat.io.roles.label import find_label
 from evidstat.io.roles.scores import find_scores
@@ -46,6 +47,8 @@ class Roles:
     crossings: tuple[tuple[str, ...], ...] = ()
     equalise: tuple[str, ...] = ()
     conditions: tuple[Condition, ...] = ()
+    count: str | None = None
+    origins: Mapping[str, Origin] = field(default_factory=dict)  # as each score's `Column` has it
 
     @property
     def labelling(self) -> tuple[str, ...]:
@@ -59,7 +62,7 @@ class Roles:
         return tuple(dict.fromkeys(chain(*self.crossings, self.equalise, followed)))
 
     def to_dict(self) -> dict[str, Any]:
-        keys = ("label", "scores", "sources", "by", "equalise", "ignored")
+        keys = ("label", "scores", "sources", "by", "equalise", "count", "ignored")
         found = {key: getattr(self, key) for key in keys}
         found["conditions"] = [condition.name for condition in self.conditions]
         measured = {"scores": self.features, "features": self.features, "sample": self.sample}
@@ -68,7 +71,8 @@ class Roles:
 
 def find_roles(whole: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     """The roles that the options give, and the rest from the table."""
-    table = without_ignored(whole, reading)
+    count = reading.count and whole.require(reading.count, "for --count")
+    table = without_ignored(whole, reading).without([count or ""])
     scores = tuple(table.require(name, "for the scores", "score") for name in reading.score)
     sources = tuple(table.require(name, "for --source") for name in reading.source or ())
     crossings = tuple(_crossed(whole, text, "for --by") for text in reading.by)
@@ -97,14 +101,18 @@ def find_roles(whole: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
             free, label.equal, pairs, classes, conditions, reading.with_test
         )
         notices += said
+        if table.layout == MATRIX and len(sources) < 2:
+            sources = tuple(filter(table.find, EDGES))
     if not scores:
         taken = used | {*sources, *conditions, *(name for pair in pairs for name in pair)}
         names = list(table.columns[label.column].counts) if label.column else []
         free = [column for column in table if column.name not in taken]
-        scores, said = find_scores(free, names, table.file, reading.grades)
+        scores, said = find_scores(free, names, table.file, reading.grades or bool(reading.classes))
+        if len(scores) > len(reading.classes) > 0:
+            scores = tuple(name for name in scores if table.columns[name].fractional) or scores
         notices += said
 
-    used |= {*scores, *sources, *grouping}
+    used |= {*scores, *sources, *grouping, count}
     notices += [said for name, said in label.passed_over.items() if name not in scores]
     ignored = tuple(c.name for c in whole if c.name not in used and (c.counts or not c.unnamed))
     chosen = table.without(clause.column for clause in reading.where)
@@ -113,7 +121,8 @@ def find_roles(whole: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     roles = Roles(
         label.column, scores, sources, by, ignored, label.equal, label.attack, table.layout
     )
-    return replace(roles, crossings=crossings, equalise=equalise, conditions=followed), notices
+    roles = replace(roles, crossings=crossings, equalise=equalise, conditions=followed, count=count)
+    return replace(roles, origins={name: whole.columns[name].origin for name in scores}), notices
 
 
 def _mixed_subsets(columns: Sequence[Column]) -> Iterator[Notice]:

@@ -49,9 +49,16 @@ def find_scores(
     return tuple(column.name for column in scores), [*unused, *doubts]
 
 
-def unlabelled_scores(table: Table) -> tuple[tuple[str, ...], list[Notice]]:
-    """The score columns of a table with no label. Whole numbers might be ids, so they need a name."""
-    return find_scores([c for c in table if c.fractional or _is_named(c)], [], table.file)
+def unlabelled_scores(
+    table: Table, are_whole: bool = False
+) -> tuple[tuple[str, ...], list[Notice]]:
+    """The score columns of a table with no label.
+
+    Whole numbers might be ids, so they need a name, unless the scores are known to be whole.
+    """
+    return find_scores(
+        [c for c in table if c.fractional or _is_named(c) or are_whole], [], table.file
+    )
 
 
 def class_columns(names: Sequence[str], classes: Sequence[str]) -> list[str] | None:

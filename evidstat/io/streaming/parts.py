@@ -1,5 +1,6 @@
 """The parts of a large set of two-class trials, each reduced to sums in bounded memory."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -55,7 +56,8 @@ class Tally:
     notices: tuple[Notice, ...] = ()
     seen: dict[Clause, set[str]] = field(default_factory=dict)  # some values of --where's columns
     left_out: int = 0
-    dropped: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    failed: Counter[str] = field(default_factory=Counter)
     sha256: str = ""
 
 
@@ -66,7 +68,7 @@ def tally(part: Part, cuts: FloatArray) -> Tally:
     for piece, llr in _llrs(part, _observed(source.batches(), part, found)):
         found.fingerprint.add_labels(piece.labels.codes)
         found.first_use, rows = piece.first_use | found.first_use, rows + len(llr)
-        found.dropped += piece.dropped
+        found.dropped, found.failed = found.dropped + piece.dropped, found.failed + piece.failed
         finding = f"{part.path} has at least {len(found.first_use)} distinct labels"
         part.reading.limits.check("classes", len(found.first_use), finding)
         for code, label in enumerate(piece.labels.values.to_pylist()):
@@ -127,7 +129,9 @@ def _observed(batches: Iterator[Table], part: Part, found: Tally) -> Iterator[Ta
         for clause in clauses:
             values = selection.values_of(batch, clause)
             seen = found.seen.setdefault(clause, set())
-            seen.update(values[:1], set(clause.values) & set(values))
+            seen.update(
+                values[:1], {*clause.values, *(f"{v}.0" for v in clause.values)} & set(values)
+            )
         kept = _selected(batch, clauses)
         found.left_out += len(batch) - len(kept)
         found.fingerprint.add(kept, part.ids)

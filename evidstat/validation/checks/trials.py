@@ -11,6 +11,7 @@ from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import Scale
 from evidstat.core.sources import FEW_SOURCES
 from evidstat.io.trials import Trials
+from evidstat.io.values.class_scores import unlogged_scale
 from evidstat.io.vocabulary import PROBABILITY, scale_in_name, words
 from evidstat.metrics.binary import Evaluation
 from evidstat.validation.checks.repeats import repeated_share, shared_trials
@@ -42,7 +43,9 @@ def about_sample(trials: Trials) -> Iterator[Notice]:
 
 
 def about_repeats(trials: Trials, what: str) -> Iterator[Notice]:
-    if share := repeated_share(trials.scores, trials.codes, trials.sources):
+    if not trials.roles.count and (
+        share := repeated_share(trials.scores, trials.codes, trials.sources)
+    ):
         yield (note if share < _FEW_REPEATS else warning)(
             "repeated-trials",
             f"About {share:.1%} of the {what} are repeated: they have the scores, the class and the "
@@ -79,6 +82,9 @@ def about_scale(trials: Trials) -> Iterator[Notice]:
         text = f"{listed(ratios)} may hold LRs and not their logs, and is fitted as it is."
         advice = "If so, pass --scale lr: the fit will be far better."
         yield warning("maybe-lr", text, advice)
+    if unlogged_scale(trials):
+        yield taken_as_logs(trials)
+        return
     columns = zip(trials.roles.scores, trials.scores.T, strict=True)
     if shares := [name for name, values in columns if _look_like_probabilities(name, values)]:
         text = (
@@ -86,6 +92,16 @@ def about_scale(trials: Trials) -> Iterator[Notice]:
         )
         advice = "If they are, pass --scale prob: a fit on their log odds is usually better."
         yield warning("maybe-probabilities", text, advice)
+
+
+def taken_as_logs(trials: Trials) -> Notice:
+    scale = unlogged_scale(trials)
+    return warning(
+        "maybe-probabilities",
+        f"The class scores all lie within 0 and {1 if scale == 'prob' else 100}, as probabilities do, but "
+        "are taken as logs.",
+        f"If they are not logs, pass --scale {scale}; if they are, --scale ln.",
+    )
 
 
 def _look_like_probabilities(name: str, values: FloatArray) -> bool:
@@ -105,8 +121,12 @@ def about_direction(trials: Trials, scale: Scale) -> Iterator[Notice]:
         yield note(
             "target-assumed", f"LRs weigh {first} against {second}.", "Change that with --target."
         )
+    falling = []
     for name, column in zip(trials.roles.scores, trials.scores.T, strict=True):
         sides = column[trials.codes == 0], column[trials.codes == 1]
         if not scale.per_class and Evaluation(*sides[::-1]).eer < Evaluation(*sides).eer - 0.05:
-            text = f"Lower values of {quoted(name)} favour {first}, as with a distance."
-            yield note("distance", text)
+            falling.append(name)
+    if falling:
+        yield note(
+            "distance", f"Lower values of {listed(falling)} favour {first}, as with a distance."
+        )

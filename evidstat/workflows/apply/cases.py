@@ -1,7 +1,7 @@
 """Reading the cases of `apply`: a table of scores, or the measurements of some items."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import singledispatch
 from pathlib import Path
 
@@ -17,15 +17,13 @@ from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.conditions import Covariates
 from evidstat.core.errors import InputError, Place, counted, listed
 from evidstat.core.notices import Notice, note
+from evidstat.io.assembly import read_input
 from evidstat.io.covariates import find_conditions, read_covariates
-from evidstat.io.formats.source import TableSource
-from evidstat.io.keys.systems import side_by_side, system_roles
-from evidstat.io.layouts import recognised, refuse_unfit
+from evidstat.io.keys.systems import system_roles
+from evidstat.io.matrix import MATRIX
 from evidstat.io.pieces import score_matrix
-from evidstat.io.reader import input_files
 from evidstat.io.reading import Reading
 from evidstat.io.roles.scores import unlabelled_scores
-from evidstat.io.selection import selected
 from evidstat.io.submission import InputLayout
 from evidstat.io.table import Table
 from evidstat.io.values.numbers import decimal_mark
@@ -33,6 +31,7 @@ from evidstat.results.run import HashedFile
 from evidstat.workflows.apply.exhibits import is_given, read_exhibits
 from evidstat.workflows.options import ApplyOptions
 from evidstat.workflows.steps.model_scores import (
+    as_the_model_reads,
     check_stand_ins,
     named_scores,
     on_the_models_scale,
@@ -59,9 +58,10 @@ class Cases:
     covariates: Covariates | None = None
     layout: InputLayout | None = None
     table: Table | None = None
+    failed: BoolArray | bool = False  # their scores only hold the place
 
     def weighed(self, model: FrozenModel, sides: Sides | None, unbounded: bool) -> WeighedCases:
-        given = self.pairs, self.table, self.score_names
+        given = self.pairs, self.table, self.score_names, self.failed
         return WeighedCases(model, self.scores, self.covariates, sides, unbounded, *given)
 
     def described(self, flagged: BoolArray) -> str:
@@ -77,10 +77,7 @@ class Cases:
 @singledispatch
 def read_cases(frozen: FrozenModel, options: ApplyOptions) -> Cases:
     """The cases, in the form that this kind of model takes."""
-    data, reading = (
-        options.data,
-        replace(options.reading(), conditions=frozen.estimator.conditions_),
-    )
+    data, reading = options.data, as_the_model_reads(frozen, options.reading())
     has_items = is_given(options.control) or is_given(options.recovered)
     if (data is None) != bool(reading.systems) or has_items:
         raise InputError(
@@ -89,43 +86,51 @@ def read_cases(frozen: FrozenModel, options: ApplyOptions) -> Cases:
             option="control" if has_items else "data",
         )
     cause = "{flag} is for a model of measurements, and this is one of scores."
+    if frozen.ordered:
+        failures = {"failure": options.failure, "failures": options.failures}
+        options.refuse_given(failures, "{flag} is for a model of LRs.", "Leave it out.")
     for_items = {name: getattr(options, name) for name in ("detection_limit", "item", "fragments")}
     options.refuse_given(for_items, cause, "Leave it out.")
-    sources = input_files(data, reading)
-    tables = {name: _unlabelled(source, reading) for name, source in sources.items()}
-    source, table = next(iter(sources.values())), next(iter(tables.values()))
+    given = read_input(data, reading, labelled=False)
+    table, found = given.table, list[Notice]()
     if reading.systems:
-        roles = {name: system_roles(tables[name], reading, labelled=False) for name in tables}
-        given, replaced, found = table, next(iter(roles.values())).scores, list[Notice]()
-        table, names = side_by_side(tables, roles), _system_columns(frozen, reading)
+        names = _system_columns(frozen, reading)
+        replaced = system_roles(
+            given.first, next(iter(reading.systems)), reading, labelled=False
+        ).scores
     else:
         names, found = _score_columns(table, frozen, reading)
-        given, replaced = table, names
+        replaced = tuple(name for name in names if name in given.first.columns)
     covariates = read_covariates(table, find_conditions(table, reading), reading)
     values = score_matrix(table, names, reading, reading.decimal or decimal_mark(table, names))
-    rows = np.flatnonzero(~np.isnan(values).any(axis=1))
+    is_failed = np.asarray(np.isnan(values).any(axis=1))
+    rows = np.flatnonzero(~(is_failed & reading.drop_missing))
     if not len(rows):
         raise InputError("every row has a missing score.", place=Place(table.file))
     if len(rows) < len(values):
-        text = f"Dropped {counted(len(values) - len(rows), 'row')} with a missing score."
+        text = (
+            f"Dropped {counted(len(values) - len(rows), 'row')} with a missing or a failed score."
+        )
         table = table.noting(note("rows-dropped", text))
-    values, converted = on_the_models_scale(
-        values[rows], frozen, lambda row, column: table.columns[names[column]].where(rows[row])
+    values, converted = _on_scale(values[rows], frozen, table.take(rows), names)
+    is_frame = (
+        given.frame is not None
+        and table.layout != MATRIX
+        and not (reading.systems or reading.lookup)
     )
-    notices = [*table.notices, *found, *converted]
-    is_frame = source.frame is not None and not reading.systems
-    frame = source.frame.iloc[table.first.lines - 1] if is_frame else as_frame(table)
+    own = given.first.take(np.arange(len(given.first))[given.rows][rows])
     return Cases(
-        frame.iloc[rows],
+        given.frame.iloc[table.first.lines[rows] - 1] if is_frame else as_frame(table).iloc[rows],
         values,
         table.first.lines[rows],
         table.first.unit,
-        notices,
+        [*table.notices, *found, *converted],
         names,
-        [HashedFile(Path(file.name).name, file.sha256) for file in sources.values()],
+        [HashedFile(Path(name).name, sha256) for name, sha256 in given.files.items()],
         covariates=covariates and covariates[rows],
-        layout=InputLayout(given.take(rows), replaced),
+        layout=InputLayout(own, replaced),
         table=table.take(rows),
+        failed=is_failed[rows],
     )
 
 
@@ -150,10 +155,15 @@ def _read_items(frozen: MeasurementModel, options: ApplyOptions) -> Cases:
     )
 
 
-def _unlabelled(source: TableSource, reading: Reading) -> Table:
-    whole = recognised(source.whole(), "scores", reading.layout)
-    refuse_unfit(whole, reading.layout)
-    return selected(whole, reading.where)
+def _on_scale(
+    values: FloatArray, frozen: FrozenModel, table: Table, names: Sequence[str]
+) -> tuple[FloatArray, list[Notice]]:
+    """The scores on the model's scale. A row that failed gets a half, which every scale can hold."""
+    rows, scores = np.flatnonzero(~np.isnan(values).any(axis=1)), np.full(values.shape, 0.5)
+    scores[rows], notices = on_the_models_scale(
+        values[rows], frozen, lambda row, column: table.columns[names[column]].where(rows[row])
+    )
+    return scores, notices if len(rows) else []
 
 
 def _system_columns(frozen: FrozenModel, reading: Reading) -> tuple[str, ...]:
@@ -173,12 +183,10 @@ def _score_columns(
     """The table's columns that stand for the model's, in the model's order."""
     names, notices = named_scores(table, frozen, reading), list[Notice]()
     if not names:
-        conditions = [table.find(name) for name in reading.condition_names]
-        names = tuple(name for name in table.columns if name not in conditions)
+        free = table.without([*reading.condition_names, *reading.ignore])
+        names = tuple(free.columns)
         if len(names) != frozen.estimator.inputs_.count:
-            names, notices = unlabelled_scores(
-                table.with_columns(map(table.columns.__getitem__, names))
-            )
+            names, notices = unlabelled_scores(free, not (frozen.estimator.range_ % 1).any())
         notices.append(stand_in_note(names, frozen))
     check_stand_ins(names, frozen, table.file)
     return names, notices

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from evidstat.casework.cases import WeighedCases
@@ -111,6 +112,7 @@ def _weigh(frozen: FrozenModel, options: ApplyOptions) -> ApplyResult:
         notices.append(
             note("nothing-overruled", f"No case is withheld as {code}, so none was overruled.")
         )
+    added = columns.blank_where_failed(added) if np.any(given.failed) else added
     frame, renamed = columns.joined(frame, added)
     return ApplyResult(
         frame, (*notices, *renamed), answers.rows.weighed if answers else (), reports

@@ -49,6 +49,7 @@ def read_exhibits(frozen: MeasurementModel, options: ApplyOptions) -> ReadExhibi
             option="recovered" if is_given(options.control) else "control",
         )
     for_scores = {"score": options.score, "combine": options.combine, "search": options.search}
+    for_scores |= {name: options.recorded()[name] for name in ("failure", "failures", "lookup")}
     cure = "This one finds its features by name, and takes several --control and --recovered."
     options.refuse_given(for_scores, "{flag} is for a model of scores.", cure)
     sides = {role: list(_files(data, role, frozen, reading)) for role, data in given.items()}

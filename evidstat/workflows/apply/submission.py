@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from evidstat.casework.flags import FAILED
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.raised_flags import RaisedFlags, withholding_codes
 from evidstat.core.errors import InputError, Place, counted
@@ -39,12 +40,21 @@ def submit(frozen: FrozenModel, options: ApplyOptions, path: Path) -> ApplyResul
     _check(frozen, options, path)
     given, names = read_cases(frozen, options), frozen.estimator.inputs_.names
     assert given.layout is not None
-    by_class = class_columns(names, list(map(str, frozen.classes)))
+    if not given.layout.scores:
+        raise InputError(
+            "All the model's scores are from --lookup, so the input has none to replace.",
+            option="lookup",
+        )
+    by_class = (
+        list(names)
+        if frozen.option("classes")
+        else class_columns(names, list(map(str, frozen.classes)))
+    )
     is_named = any(group not in (None, ()) for group in (options.target, options.nontarget))
-    if by_class and len(given.layout.scores) > 1 and not is_named:
+    if by_class and len(given.layout.scores) == len(names) > 1 and not is_named:
         cases, what = given.weighed(frozen, None, unbounded=True), "natural log-likelihoods"
         columns = [given.layout.scores[names.index(name)] for name in by_class]
-        logs = cases.evidence.log_likelihoods.T
+        logs = np.where(given.failed, 0.0, cases.evidence.log_likelihoods.T)
         table = given.layout.with_columns(dict(zip(columns, logs, strict=True)))
     else:
         cases = given.weighed(frozen, sides_of(frozen, options), unbounded=True)
@@ -52,8 +62,17 @@ def submit(frozen: FrozenModel, options: ApplyOptions, path: Path) -> ApplyResul
             place = Place(given.files[0].name, int(given.lines[infinite.argmax()]), unit=given.unit)
             cause = "the score is infinite on the model's scale, so it has no unbounded LR."
             raise InputError(cause, "Give it a finite value.", place)
-        table, what = given.layout.with_llr(cases.issued.llr), f"natural-log LRs of {cases.sides}"
+        llr, is_rejected = (
+            cases.issued.llr,
+            (options.failures or frozen.reading.failures) == "reject",
+        )
+        llr = np.where(given.failed, min(llr.min(), 0) - 1 if is_rejected else 0, llr)
+        table, what = given.layout.with_llr(llr), f"natural-log LRs of {cases.sides}"
     write_atomically(path, file_content(table, path), options.force)
     wrote = f"Wrote {counted(len(table), 'row')} to {path}, with unbounded {what}."
-    doubts = RaisedFlags.on(cases, overruled=withholding_codes()).notices(given.described)
+    if np.any(given.failed):
+        wrote += " A comparison that failed has an LR of 1 or, if failures are rejected, the lowest of all."
+    doubts = RaisedFlags.on(cases, overruled=[FAILED.code, *withholding_codes()]).notices(
+        given.described
+    )
     return ApplyResult(as_frame(table), (*given.notices, *doubts, note("submitted", wrote)))

@@ -13,7 +13,7 @@ from evidstat.validation.checks.figures import about_system
 from evidstat.validation.checks.trials import about_sample
 from evidstat.validation.paired_tests import compare_systems
 from evidstat.workflows.evaluate.streaming import evaluate_parts
-from evidstat.workflows.evaluate.systems import claimed_evidence
+from evidstat.workflows.evaluate.systems import as_class_scores, claimed_evidence
 from evidstat.workflows.options import EvaluateOptions
 from evidstat.workflows.steps.command import command, record
 from evidstat.workflows.steps.measures import Measurer, detection_setting, preset_notices
@@ -63,7 +63,9 @@ def evaluate(options: EvaluateOptions) -> EvaluateResult:
     trials, negated = pooling.trials, as_names(options.negate)
     setting = detection_setting(options, len(trials.classes))
     measurer = Measurer.of(options, pooling, setting, preset_notices(options), has_model=False)
-    evidence, design, notices = claimed_evidence(pooling, reading.scale, negated)
+    evidence, design, notices = claimed_evidence(
+        pooling, reading.scale, negated, options.prevalence
+    )
     systems = measurer.assess_each(evidence, progress)
     best, differences, rankings = compare_systems(systems, trials.codes, trials.sources)
 
@@ -71,6 +73,7 @@ def evaluate(options: EvaluateOptions) -> EvaluateResult:
     notices = [*notices, *measurer.notices, *about_sample(trials)]
     for name, system in systems.items():
         notices += about_system(name, system, trials, negated)
+    notices = notices if negated or reading.systems else as_class_scores(notices, trials)
     result = InMemoryResult(
         run=record(options, replace(pooling.given, notices=trials.notices), design, notices),
         best=best,

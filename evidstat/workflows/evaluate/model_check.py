@@ -18,7 +18,8 @@ from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.evidence import Evidence
-from evidstat.io.reader import read_input, read_trials, trials_of
+from evidstat.io.assembly import read_input
+from evidstat.io.reader import read_trials, trials_of
 from evidstat.io.reading import Data, Reading
 from evidstat.io.table import Table
 from evidstat.io.trials import Trials
@@ -37,10 +38,12 @@ from evidstat.workflows.options import EvaluateOptions, Model
 from evidstat.workflows.steps.command import record
 from evidstat.workflows.steps.measures import Measurer, detection_setting, preset_notices
 from evidstat.workflows.steps.model_scores import (
+    as_the_model_reads,
     check_stand_ins,
     model_file,
     named_scores,
     on_the_models_scale,
+    remembered_scores,
     stand_in_note,
 )
 from evidstat.workflows.steps.pooling import Pooling
@@ -54,9 +57,9 @@ def check_model(
     frozen = given_model(model, reading.limits)
     _refuse_unusable(frozen, reading)
     options.refuse_given(
-        {"negate": options.negate, "nontarget": options.nontarget},
-        "A model has its own classes and direction.",
-        "Leave out --negate and --nontarget.",
+        {name: options.recorded()[name] for name in ("negate", "nontarget", "prevalence")},
+        "A model has its own classes and direction, so it cannot take {flag}.",
+        "Leave it out.",
     )
     is_unlike: BoolArray | bool = False
     if isinstance(frozen, MeasurementModel):
@@ -67,9 +70,7 @@ def check_model(
         )
     else:
         options.refuse_measurements()
-        trials, scores = _read(
-            data, frozen, replace(reading, conditions=frozen.estimator.conditions_)
-        )
+        trials, scores = _read(data, frozen, as_the_model_reads(frozen, reading))
         design = []
     order, renamed = _classes_in_order(frozen, trials)
     measurer = Measurer.of(
@@ -161,7 +162,8 @@ def _read(data: "Data | None", frozen: FrozenModel, reading: Reading) -> tuple[T
         table, wanted = given.table, frozen.estimator.inputs_.names
         # A key lends its headings to scores that have none.
         only_key_has_names = reading.key is not None and any(map(is_made_up, table.columns))
-        if reading.score or all(map(table.find, wanted)) or not only_key_has_names:
+        is_known = all(map(table.find, wanted)) or remembered_scores(table, frozen, reading)
+        if reading.score or is_known or not only_key_has_names:
             names = named_scores(table, frozen, reading)
         trials = trials_of(given, replace(reading, score=tuple(names)))
         trials = trials.noting(*_out_of_scope(frozen, table))

@@ -19,7 +19,8 @@ from evidstat.workflows.compare.study import study_of
 from evidstat.workflows.options import EvaluateOptions
 
 _FOR_SCORES = (
-    "label", "score", "key", "on", "target", "targets", "nontargets", "systems", "scale", "by", "equalise"
+    "label", "score", "key", "on", "target", "targets", "nontargets", "systems", "scale", "by", "equalise",
+    "count", "classes", "lookup", "failure", "failures",
 )  # fmt: skip
 
 

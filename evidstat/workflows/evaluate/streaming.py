@@ -13,14 +13,15 @@ from typing import Any
 import numpy as np
 
 from evidstat.core.errors import InputError, Place, counted, listed
-from evidstat.core.notices import Notice, note, warning
+from evidstat.core.notices import Notice, warning
 from evidstat.core.versions import versions
 from evidstat.io import selection
-from evidstat.io.labels import Classes, find_classes
+from evidstat.io.labels import Classes, by_class, find_classes
 from evidstat.io.reading import Reading, as_names
 from evidstat.io.streaming.fingerprint import repeating, trial_id_columns
 from evidstat.io.streaming.part_files import find_parts, opening_of, streamed_roles
 from evidstat.io.streaming.parts import Part, Tally, tally
+from evidstat.io.values.failures import about_dropped
 from evidstat.results.evaluation import StreamedResult
 from evidstat.results.run import Run
 from evidstat.validation.checks.figures import certain_and_wrong, looks_reversed
@@ -68,12 +69,14 @@ def evaluate_parts(
 
     where = f"Streamed from {counted(len(parts), 'part')}"
     where += " on a Dask cluster" if scheduler else ""
+    counts = dict(zip(classes.names, performance.counts, strict=True))
     run = Run(
         options.command_line(),
         options.recorded(),
         files={str(file): found.sha256 for file, found in zip(files, tallies, strict=True)},
         roles=roles,
-        counts=dict(zip(classes.names, performance.counts, strict=True)),
+        counts=counts,
+        failures=by_class(sum((found.failed for found in tallies), Counter()), classes.names),
         target=classes.target,
         sources=None,
         design=(*settled.design, *turned, where),
@@ -82,6 +85,9 @@ def evaluate_parts(
             # The opening rows may be apart by chance, where the whole is not.
             *(n for n in guesses if n.code != "label-is-threshold" or performance["eer"] == 0),
             *selected,
+            *about_dropped(
+                sum((found.dropped for found in tallies), Counter()), counts, "the parts"
+            ),
             *_repeats(files, tallies),
             *settled.notices,
             *preset_notices(options),
@@ -97,7 +103,15 @@ def evaluate_parts(
 def _check_streamable(options: EvaluateOptions, paths: Sequence[Any], reading: Reading) -> None:
     tables = {"key": reading.key, "targets": reading.targets, "nontargets": reading.nontargets}
     columns = {"by": reading.by, "equalise": reading.equalise, "source": reading.source}
-    others = {"on": reading.on, "systems": reading.systems, "nontarget": options.nontarget}
+    others: dict[str, object] = {
+        "on": reading.on,
+        "systems": reading.systems,
+        "nontarget": options.nontarget,
+    }
+    others |= {
+        name: options.recorded()[name] for name in ("count", "classes", "lookup", "prevalence")
+    }
+    others["failures"] = options.failures == "reject"
     options.refuse_given(
         {name: data is not None for name, data in tables.items()} | columns | others,
         "Several files, a folder or --stream are read as one set of labelled trials, which cannot "
@@ -161,8 +175,6 @@ def _remarks(
     name: str, tallies: list[Tally], sides: list[set[str]], performance: Performance, negated: bool
 ) -> Iterator[Notice]:
     yield from dict.fromkeys(notice for found in tallies for notice in found.notices)
-    if dropped := sum(found.dropped for found in tallies):
-        yield note("rows-dropped", f"Dropped {counted(dropped, 'row')} with a missing value.")
     wrong = [
         t.certain[s, code]
         for t in tallies

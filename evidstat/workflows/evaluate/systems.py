@@ -4,18 +4,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evidstat.core.errors import InputError, listed, quoted
-from evidstat.core.notices import Notice
+from evidstat.core.errors import InputError, either, listed, quoted, typed
+from evidstat.core.notices import Notice, warning
 from evidstat.evidence import Evidence
+from evidstat.io.roles.scores import columns_of_some
+from evidstat.io.trials import Trials
+from evidstat.io.values.class_scores import likeliest_classes, unlogged_scale
 from evidstat.io.vocabulary import normal
+from evidstat.validation.checks.trials import taken_as_logs
 from evidstat.workflows.steps.pooling import Pooling
+from evidstat.workflows.steps.prevalence import doubts_about_prior, log_prior, prior_line
 from evidstat.workflows.steps.score_scale import require_target, scale_of_evidence
 
 
 def claimed_evidence(
-    pooling: Pooling, stated: str | None, negate: Sequence[str]
+    pooling: Pooling, stated: str | None, negate: Sequence[str], prevalence: object
 ) -> tuple[dict[str, Evidence], list[str], list[Notice]]:
-    """The evidence by system, and how its scale and its direction were settled."""
+    """The evidence by system, and how its scale, its direction and its prior were settled."""
     trials = pooling.trials
     columns, classes = trials.roles.scores, trials.classes
     signs, turned = directions(negate, columns)
@@ -23,31 +28,90 @@ def claimed_evidence(
         if np.ptp(signs):
             cause = f"Class scores go together, so --negate must name all of {listed(columns)}."
             raise InputError(cause, option="negate")
-        settled = scale_of_evidence(
-            "the class scores", stated or ("prob" if trials.probabilities else None)
-        )
-        scale, notices = trials.checked_scale(settled.scale.name)
-        logs = signs[0] * scale.to_logs(trials.scores)
-        evidence = Evidence.from_log_likelihoods(logs, pooling.given.classes)
-        if pooling.sides:
-            evidence = Evidence.from_llr(pooling.sides.llr(evidence), classes)
-        return {"scores": evidence}, settled.design + turned, settled.notices + notices
-    if len(classes) > 2 or trials.probabilities:
-        raise InputError(
-            f"To evaluate the classes {listed(classes)}, name a score column after each; found "
-            f"{listed(columns)}.",
-            "For one class against the rest, pass --target. To turn other scores into evidence, use "
-            "'evidstat calibrate'.",
-            option="target",
-        )
+        evidence, design, notices = _of_class_scores(pooling, stated, signs[0], prevalence)
+        return {"scores": evidence}, design + turned, notices
+    _refuse_unmatched(pooling)
     require_target(trials.target, classes)
+    prior = log_prior(prevalence, trials)
+    if prior.any() and trials.scores.min() >= 0 and trials.scores.max() <= 1:
+        stated = stated or "prob"
     systems, scales = {}, [scale_of_evidence(name, stated, trials.layout_scale) for name in columns]
+    doubts = list(dict.fromkeys(notice for settled in scales for notice in settled.notices))
     for index, (name, settled) in enumerate(zip(columns, scales, strict=True)):
         system = trials.with_score(index)
         llrs = system.checked_scale(settled.scale.name)[0].to_logs(system.scores)[:, 0]
-        systems[name] = Evidence.from_llr(-llrs if signs[index] < 0 else llrs, classes)
-    doubts = dict.fromkeys(notice for settled in scales for notice in settled.notices)
-    return systems, [line for settled in scales for line in settled.design] + turned, list(doubts)
+        llrs = -llrs if signs[index] < 0 else llrs
+        if prior.any():
+            llrs = llrs - (prior[0] - prior[1])
+        elif settled.scale.name == "prob":
+            doubts += doubts_about_prior(name, llrs, trials)
+        systems[name] = Evidence.from_llr(llrs, classes)
+    design = [line for settled in scales for line in settled.design]
+    return systems, design + turned + prior_line(prior, trials), doubts
+
+
+def _of_class_scores(
+    pooling: Pooling, stated: str | None, sign: int, prevalence: object
+) -> tuple[Evidence, list[str], list[Notice]]:
+    trials, given = pooling.trials, pooling.given
+    unlogged = None if stated or sign < 0 else unlogged_scale(trials)
+    if unlogged == "prob":
+        cause = (
+            "The class scores all lie within 0 and 1, as probabilities do, but do not sum to one."
+        )
+        cure = "If each is a probability, pass --scale prob; if they are logs, --scale ln."
+        raise InputError(cause, cure, option="scale")
+    settled = scale_of_evidence("the class scores", stated or trials.seen_scale)
+    scale, notices = trials.checked_scale(settled.scale.name)
+    logs, prior = sign * scale.to_logs(trials.scores), log_prior(prevalence, given)
+    notices = [*([taken_as_logs(trials)] if unlogged else settled.notices), *notices]
+    if (scale.name == "prob" or trials.probabilities) and not prior.any():
+        notices += doubts_about_prior("scores", logs, given)
+    evidence = Evidence.from_log_likelihoods(logs - prior, given.classes)
+    if pooling.sides:
+        evidence = Evidence.from_llr(pooling.sides.llr(evidence), trials.classes)
+    return evidence, settled.design + prior_line(prior, given), notices
+
+
+def _refuse_unmatched(pooling: Pooling) -> None:
+    """Stop at columns that seem to be of the classes, but cannot be matched to them."""
+    trials, given = pooling.trials, pooling.given
+    columns, classes = given.roles.scores, given.classes
+    if len(named := columns_of_some(columns, classes)) > 1:
+        lacking, target = [name for name in classes if name not in named], given.target
+        target = target if target in named else next(iter(named))
+        rest = typed("--where", f"{given.roles.label}!={','.join(lacking)}")
+        raise InputError(
+            f"The classes {listed(named)} have a score column each, and {listed(lacking)} has none.",
+            f"Leave its trials out with {rest}. For one class against the rest, pass "
+            f"{typed('--target', target)} {typed('--score', named[target])}.",
+            option="where",
+        )
+    if len(trials.classes) == 2 and not trials.probabilities:
+        return
+    cause = f"To evaluate the classes {listed(classes)}, each needs a score column; found {listed(columns)}."
+    if len(columns) == len(classes):
+        cure = f"Say which is which. Going by the data, that is {_classes_option(given)}."
+        raise InputError(cause, cure, option="classes")
+    cure = "To turn other scores into evidence, use 'evidstat calibrate'."
+    if given.target is None:
+        cure = f"For one class against the rest, pass {either('--target', classes, 1)}. {cure}"
+    raise InputError(cause, cure, option="target" if given.target is None else "score")
+
+
+def as_class_scores(notices: Sequence[Notice], trials: Trials) -> list[Notice]:
+    """Of two columns, one that looks reversed may be the other class's score, and no system of its own."""
+    reversed_ones = [notice for notice in notices if notice.code == "looks-reversed"]
+    if len(reversed_ones) != 1 or len(trials.roles.scores) != 2 or trials.class_scores:
+        return list(notices)
+    (found,) = reversed_ones
+    advice = f"If the two columns are one system's scores for each class, pass {_classes_option(trials)}."
+    reworded = warning(found.code, found.finding, f"{advice} {found.advice}")
+    return [reworded if notice is found else notice for notice in notices]
+
+
+def _classes_option(trials: Trials) -> str:
+    return typed("--classes", ",".join(likeliest_classes(trials)))
 
 
 def directions(negate: Sequence[str], columns: Sequence[str]) -> tuple[list[int], list[str]]:

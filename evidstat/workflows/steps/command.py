@@ -63,6 +63,7 @@ def record(
         (*trials.notices, *notices),
         versions(),
         trials.sources.effective(trials.codes) if trials.sources else None,
+        failures=trials.failures,
         about=options.words if isinstance(options, WritingOptions) else About(),
     )
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,33 @@ from evidstat.core.errors import InputError, Place, counted, listed, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.core.scales import RANGES, Scale, off_scale
 from evidstat.io import vocabulary as known
+from evidstat.io.matrix import MATRIX
 from evidstat.io.reading import Reading
 from evidstat.io.table import Table
 from evidstat.results.run import HashedFile
+
+
+def as_the_model_reads(frozen: FrozenModel, reading: Reading) -> Reading:
+    """The options, with all that the model knows of its columns and its failures."""
+    saved, inputs = frozen.reading, frozen.estimator.inputs_
+    return replace(
+        reading,
+        conditions=frozen.estimator.conditions_,
+        failure=(*reading.failure, *saved.failure),
+        failures=reading.failures or saved.failures,
+        headings=reading.score or tuple(inputs.columns or ()),
+        origins=saved.origins,
+        expects_a_matrix=saved.layout == MATRIX and not reading.score,
+    )
+
+
+def remembered_scores(table: Table, frozen: FrozenModel, reading: Reading) -> tuple[str, ...]:
+    """The columns that are where the model's were, in a file of the same form."""
+    found = [
+        table.with_origin(reading.origins.get(name)) for name in frozen.estimator.inputs_.names
+    ]
+    names = tuple(dict.fromkeys(filter(None, found)))
+    return names if len(names) == len(found) and not reading.systems else ()
 
 
 def named_scores(table: Table, frozen: FrozenModel, reading: Reading) -> tuple[str, ...]:
@@ -23,6 +48,10 @@ def named_scores(table: Table, frozen: FrozenModel, reading: Reading) -> tuple[s
     unnamed = inputs.columns is None or all(map(known.is_made_up, inputs.names))
     if reading.score:
         return tuple(table.require(name, "for --score") for name in reading.score)
+    if not (table.headed and all(map(table.find, inputs.names))) and (
+        found := remembered_scores(table, frozen, reading)
+    ):
+        return found
     if table.headed and (not unnamed or all(map(table.find, inputs.names))):
         return tuple(table.require(name, "that the model needs") for name in inputs.names)
     return ()

@@ -11,7 +11,7 @@ from evidstat.casework.refits import Refits
 from evidstat.casework.scope import Scope
 from evidstat.core.errors import quoted
 from evidstat.core.notices import Notice, note, warning
-from evidstat.io.reading import FilePath
+from evidstat.io.reading import FilePath, SavedReading
 from evidstat.models.methods import Method
 from evidstat.report.progress import as_progress
 from evidstat.results.base import Outcome, with_notices
@@ -37,7 +37,7 @@ def save_validated(
     model, refits = fitter.fit(method), Refits(lack="it was saved with --bootstrap 0")
     if options.bootstrap:
         refits = Refits.of(model, fitter, method, options.seed, as_progress(options.progress))
-    run = result.run
+    run, reading = result.run, options.reading()
     trials = {"design": run.design, "counts": run.counts, "sources": run.sources}
     trials["effective_sources"] = run.effective_sources
     frozen = freeze(
@@ -46,7 +46,10 @@ def save_validated(
         elub_log10=assessment.range_log10(*result.classes) if two_classes else None,
         elub_matrix_log10=None if two_classes else assessment.bounds_log10,
         words={key: entry for key, entry in run.about.given.items() if key != "case"},
-        scope=Scope.of(options.reading().where, fitter.rows.covariates),
+        reading=SavedReading(
+            reading.failure, reading.failures, run.roles.layout, run.roles.origins
+        ),
+        scope=Scope.of(reading.where, fitter.rows.covariates),
         validation=validation_entry(assessment, trials, result.verdicts, result.notices),
         provenance=run.provenance(),
         held_out=thinned(assessment.sample),

@@ -24,7 +24,7 @@ def read_test(options: CalibrateOptions, trials: Trials, reading: Reading) -> Tr
     roles, key, systems = trials.roles, options.test_key, _test_systems(options, trials)
     reading = replace(reading, key=key, on=() if key is None else reading.on, target=trials.target)
     same_roles = replace(reading, systems=systems, targets=None, nontargets=None, is_second=True)
-    same_roles = replace(same_roles, conditions=roles.conditions)
+    same_roles = replace(same_roles, conditions=roles.conditions, headings=roles.scores)
     if systems:
         same_roles = replace(same_roles, score=reading.score if reading.systems else ())
     elif (roles.label or roles.equal) and not any(map(is_made_up, roles.scores)):
@@ -37,7 +37,7 @@ def read_test(options: CalibrateOptions, trials: Trials, reading: Reading) -> Tr
             f"{listed(judged.roles.scores)}, but the training file has {listed(trials.classes)} "
             f"and {listed(roles.scores)}. They must agree."
         )
-    if judged.probabilities != trials.probabilities and reading.scale is None:
+    if judged.row_total != trials.row_total and reading.scale is None:
         raise InputError(
             "Only one of the training and test files holds probabilities. Put both on one scale."
         )

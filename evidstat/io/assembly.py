@@ -1,0 +1,115 @@
+"""From the files of a command to one table, with a row for each trial."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evidstat.core.arrays import IntArray
+from evidstat.core.errors import InputError
+from evidstat.io.formats.source import TableSource
+from evidstat.io.keys.join import join_key
+from evidstat.io.keys.long_form import widened_if_long
+from evidstat.io.keys.lookups import adds_column, matching_columns, with_lookups
+from evidstat.io.keys.systems import side_by_side, system_roles
+from evidstat.io.layouts import recognised, refuse_unfit
+from evidstat.io.matrix import is_matrix, melted, once_each
+from evidstat.io.reading import Data, Reading
+from evidstat.io.selection import meets, refuse_unknown_ignored, selected
+from evidstat.io.table import Table
+
+
+@dataclass(frozen=True)
+class Input:
+    """A table with a row for each trial, and the SHA-256 of each file that went into it.
+
+    `first` is the first file's own table, before other systems or lookups were added, and `rows` are the
+    trials' in that. `frame` is the data frame that it came from, if it did.
+    """
+
+    table: Table
+    files: dict[str, str]
+    first: Table
+    rows: IntArray | slice
+    frame: Any = None
+
+
+def read_input(data: "Data | None", reading: Reading, labelled: bool = True) -> Input:
+    """The scores of one file or of each system, with any key and lookups, in the rows that are asked for."""
+    if (data is None) != bool(reading.systems):
+        raise not_one_input()
+    if reading.on and reading.key is None:
+        raise InputError("--on names the ids that join a --key, and there is none.", option="key")
+    files, others = _score_files(data, reading), replace(reading, headings=())
+    key_files = [TableSource(key, others) for key in [reading.key] if key is not None]
+    lookup_files = [TableSource(given, others, frame_name="the lookup") for given in reading.lookup]
+    key = recognised(key_files[0].whole(), "key", reading.layout) if key_files else None
+    lookups = [recognised(file.whole(), "scores", None) for file in lookup_files]
+
+    later = [clause for clause in reading.where if adds_column(lookups, clause.column)]
+    at_first = replace(reading, where=tuple(c for c in reading.where if c not in later))
+    tables = {name: _row_a_trial(file, key, at_first, labelled) for name, file in files.items()}
+    first = next(iter(tables.values()))
+    table = with_lookups(_with_each_system(tables, reading, labelled), lookups)
+    if not reading.is_second:
+        refuse_unknown_ignored([table, *tables.values()], reading)
+    rows = np.flatnonzero(meets(table, later)) if later else slice(None)
+    sources: Sequence[TableSource] = [*files.values(), *key_files, *lookup_files]
+    hashes = {source.name: source.sha256 for source in sources}
+    return Input(selected(table, later), hashes, first, rows, sources[0].frame)
+
+
+def not_one_input() -> InputError:
+    cause = "Give one score file, or in its place each --system, or --targets and --nontargets."
+    return InputError(cause, option="systems")
+
+
+def _score_files(data: "Data | None", reading: Reading) -> dict[str, TableSource]:
+    """Each system's file by the system's name. A single input has an empty name."""
+    if not reading.systems:
+        return {"": TableSource(data, reading)}
+    return {
+        name: TableSource(
+            scores, replace(reading, headings=()), frame_name=f"the data frame of {name}"
+        )
+        for name, scores in reading.systems.items()
+    }
+
+
+def _row_a_trial(file: TableSource, key: Table | None, reading: Reading, labelled: bool) -> Table:
+    table = file.with_any_names()
+    if is_matrix(table, key, reading):
+        return _from_matrix(table, key, reading)
+    table = recognised(
+        table.refuse_repeated_names().with_form(),
+        "trials" if labelled and not key else "scores",
+        reading.layout,
+    )
+    if key is not None:
+        table = join_key(table, key, reading)
+    else:
+        table = selected(table, reading.where)
+        table = widened_if_long(table, reading) if labelled else table
+    refuse_unfit(table, reading.layout)
+    return table
+
+
+def _from_matrix(matrix: Table, key: Table | None, reading: Reading) -> Table:
+    """Its key may have labels, or list the true pairs, or give each id its source."""
+    table, is_symmetric = melted(matrix, keep_both_halves=key is not None)
+    if key is None:
+        return selected(table, reading.where)
+    matches = [len(matching_columns(table, key.with_columns([column]))) for column in key]
+    if sorted(matches) == [0, 2] and not any(column.has_known_labels for column in key):
+        table = selected(with_lookups(table, [key]), reading.where)
+    else:
+        table = join_key(table, key, reading, either_way=is_symmetric)
+    return once_each(table) if is_symmetric else table
+
+
+def _with_each_system(tables: Mapping[str, Table], reading: Reading, labelled: bool) -> Table:
+    if not reading.systems:
+        return tables[""]
+    roles = {name: system_roles(table, name, reading, labelled) for name, table in tables.items()}
+    return side_by_side(tables, roles)
