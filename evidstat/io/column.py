@@ -37,7 +37,7 @@ Found = TypeVar("Found")
 
 MANY = 2000
 _SAMPLE = 5000
-_FRACTION = re.compile(r"[.,]\d*[1-9]|\de[+-]?\d|^\W?(inf|∞)", re.I)
+_FRACTION = re.compile(r"[.,]\d*[1-9]|\de[+-]?0*[1-9]|^\W?(inf|∞)", re.I)
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,7 @@ class Column:
     typed: FloatArray | None = None  # the cells that are numbers in a column of text; others NaN
     order: tuple[str, ...] | None = None  # of an ordered categorical
     unnamed: bool = False
+    headings: np.ndarray | None = None  # the heading above each value, if they are of a matrix
     origin: Origin = NO_ORIGIN
     role: Role | None = None  # as far as the format, a known layout or a join tells
 
@@ -179,7 +180,8 @@ class Column:
         return column
 
     def where(self, row: int) -> Place:
-        return Place(self.file, int(self.lines[row]), self.name, self.unit)
+        name = self.name if self.headings is None else self.headings[row]
+        return Place(self.file, int(self.lines[row]), name, self.unit)
 
     def take(self, rows: IntArray) -> Self:
         typed = None if self.typed is None else self.typed[rows]
@@ -190,7 +192,8 @@ class Column:
             chunks = tuple(chunk.take(_indices(taken - start)) for chunk, start, taken in parts)
         else:
             chunks = (self.values.take(_indices(rows)),)
-        return replace(self, chunks=chunks, lines=self.lines[rows], typed=typed)
+        headings = None if self.headings is None else self.headings[rows]
+        return replace(self, chunks=chunks, lines=self.lines[rows], typed=typed, headings=headings)
 
     def with_values(self, values: pa.Array) -> Self:
         return replace(self, chunks=(values,))

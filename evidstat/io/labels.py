@@ -78,9 +78,9 @@ def are_numbers(names: Sequence[str]) -> bool:
 
 def merged_spellings(spellings: Sequence[str]) -> list[str]:
     """One name for 1 and 1.0, and for the known words in any case. Other names keep their case."""
-    if all(re.fullmatch(r"[+\-−]?\d+([.,]\d+)?", s) for s in spellings):
-        trimmed = (re.sub(r"^\+|[.,]0+$", "", spelling) for spelling in spellings)
-        return [number.replace("−", "-").replace(",", ".") for number in trimmed]
+    plain = list(map(known.plain_number, spellings))
+    if all(re.fullmatch(r"-?\d+([.,]\d+)?", number) for number in plain):
+        return [number.replace(",", ".") for number in plain]
     if _has_both_sides(spellings) or all(map(known.spelling, spellings)):
         return [known.spelling(s) or s for s in spellings]
     return list(spellings)

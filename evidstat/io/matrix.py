@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from evidstat.core.arrays import IntArray
-from evidstat.core.errors import InputError
+from evidstat.core.errors import InputError, quoted
 from evidstat.core.notices import note
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, Column
@@ -82,6 +82,7 @@ def melted(table: Table, keep_both_halves: bool) -> tuple[Table, bool]:
         for k, c in enumerate(columns)
     ]
     scores, mirror = _end_to_end(columns), _mirror(ids.text().to_pylist(), headings)
+    scores = replace(scores, headings=np.array(headings, dtype=object)[column])
     is_symmetric, cells = False, np.arange(len(row))
     if mirror is not None:
         opposite, values = mirror.argsort()[row] * height + mirror[column], readable_numbers(scores)
@@ -120,6 +121,12 @@ def _edges(table: Table) -> tuple[Column, list[Column]]:
             f"{table.file} is not square, and has no ids down its first column, so it is no matrix."
         )
         raise InputError(cause, "Add the ids, or leave out --layout.", option="layout")
+    for name in (*first.coded.values.to_pylist(), *(column.name for column in others)):
+        if known.named(known.SUMMARY, name):
+            cause = (
+                f"In {table.file}, {quoted(name)} marks a summary of other scores, and not an id."
+            )
+            raise InputError(cause, "Delete that row or column.")
     return first, others
 
 

@@ -113,7 +113,8 @@ def _labelled(
     spellings = piece.labels.values.to_pylist()
     if not spellings:
         raise InputError("every row has a missing value, so no trial is left.", place=Place(file))
-    counts = class_counts(piece.labels.codes, len(spellings)).tolist()
+    own_rows = np.unique(piece.rows, return_index=True)[1] if roles.count else slice(None)
+    counts = class_counts(piece.labels.codes[own_rows], len(spellings)).tolist()
     classes = find_classes(
         spellings, counts, reading.target, lambda i: piece.first_use[spellings[i]]
     )

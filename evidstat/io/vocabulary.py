@@ -43,6 +43,7 @@ PROBE = re.compile(
 SUBSET = re.compile(
     r"train(ing)?|dev(elopment)?|val(idation)?|eval(uation)?|test|progress|hidden(track)?\d*"
 )
+SUMMARY = re.compile(r"mean|average|median|total|sum|mittelwert|gemiddelde")
 DECISION = re.compile(r"dec(ision)?|(y)?pred(iction|icted)?(label|class)?|accept(ed)?")
 _SCORE_WORDS = {
     "llr", "llrs", "lr", "lrs", "loglr", "log10lr", "lnlr", "distance", "dist", "similarity", "logit",
@@ -131,9 +132,14 @@ def is_whole(cell: str) -> bool:
     return _WHOLE.fullmatch(cell) is not None
 
 
+def plain_number(cell: str) -> str:
+    """One spelling for 1, +1, 1.0 and NumPy's 1.000e+00."""
+    return re.sub(r"^\+|[.,]0+([eE][+-]?0+)?$", "", cell.replace("−", "-"))
+
+
 def spelling(label: str) -> str | None:
     """The usual spelling of a known word for the target or the non-target class."""
-    key = re.sub(r"^\+|[.,]0+$", "", label.replace("−", "-"))
+    key = plain_number(label)
     return _SPELLINGS.get(key if is_whole(key) else re.sub(r"[\s_-]+", "", label).casefold())
 
 

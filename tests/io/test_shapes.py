@@ -177,3 +177,16 @@ def test_what_a_workbook_hides_is_counted(here):
         said = " ".join(notice.text for notice in read(file).notices)
         assert "2 hidden rows and 1 hidden column ('extra')" in said
         assert "1 hidden sheet: 'old'" in said
+
+
+def test_a_fault_in_a_matrix_is_placed_and_a_total_is_refused():
+    frame = pd.DataFrame(SQUARE, IDS, IDS)
+    with pytest.raises(es.InputError, match="row 3, column 'r5'"):
+        read(frame.assign(r5=frame.r5.mask(frame.index == "r2")))
+    with pytest.raises(es.InputError, match="'Total' marks a summary"):
+        read(frame.assign(Total=frame.sum(axis=1)))
+
+
+def test_labels_as_numpy_saves_them(here):
+    np.savetxt("s.txt", np.column_stack([PLAIN.label == "target", PLAIN.score]))
+    assert_has(read("s.txt"), *by_class(PLAIN))

@@ -100,6 +100,8 @@ def test_a_row_can_stand_for_many(name):
     assert not {"maybe-counts", "repeated-trials"} & codes_of(counted)
     assert [counted.to_dict()[key] for key in ("counts", "eer")] == [whole["counts"], whole["eer"]]
     assert "maybe-counts" not in codes_of(read(trials.assign(zq=trials.index % 9)))
+    with pytest.raises(es.InputError, match="slip"):
+        read(table.assign(label=table.label.mask(table.index == 0, "#REF!")), count="zq")
     for wrong, refusal in (0.5, "no count"), (-1, "no count"), (1e12, "counted_trials"):
         with pytest.raises(es.InputError, match=refusal):
             read(table.assign(zq=wrong), count="zq")

@@ -11,7 +11,6 @@ from evidstat.io import vocabulary as known
 from evidstat.io.table import Table
 from evidstat.io.values.numbers import readable_numbers
 
-_EVERYDAY_WORDS = re.compile(r"mean|average|median|total|sum|mittelwert|gemiddelde")
 _TECHNICAL_WORDS = re.compile(r"avg|stdev|stddev|rsd")
 _NEAR = 0.25  # standard deviations, which allows for rounding
 
@@ -23,7 +22,7 @@ def refuse_summaries(
     for column in (c for c in table if c.name not in features):
         values = column.coded.values.to_pylist()
         technical = [value for value in values if known.named(_TECHNICAL_WORDS, value)]
-        found = [value for value in values if known.named(_EVERYDAY_WORDS, value)] + technical
+        found = [value for value in values if known.named(known.SUMMARY, value)] + technical
         if not 0 < len(found) < len(values):
             continue
         # "SD" counts only beside another summary, since alone it may be someone's initials.
