@@ -144,10 +144,22 @@ class Column:
         passed = sum(n for value, n in self.counts.items() if test(value))
         return passed / (self.counts.total() or 1)
 
+    def exceeds(self, test: Callable[[str], object], share: float) -> bool:
+        """Whether the `share` of a test is over this one. It stops as soon as that is settled."""
+        total, passed, failed = self.counts.total(), 0, 0
+        for value, rows in self.counts.items():
+            if test(value):
+                passed += rows
+            else:
+                failed += rows
+            if passed > share * total or failed >= (1 - share) * total:
+                break
+        return passed > share * total
+
     @cached_property
     def numeric(self) -> bool:
         """Whether most values are meant as numbers."""
-        return self.share(known.is_number_like) > 0.5
+        return self.exceeds(known.is_number_like, 0.5)
 
     @cached_property
     def fractional(self) -> bool:
@@ -159,7 +171,7 @@ class Column:
     @cached_property
     def has_known_labels(self) -> bool:
         """Whether it holds words such as 'target', or 0 and 1. One slip does not hide them."""
-        return not (self.numeric and len(self.counts) > 4) and self.share(known.spelling) > 0.75
+        return not (self.numeric and len(self.counts) > 4) and self.exceeds(known.spelling, 0.75)
 
     @property
     def is_unique(self) -> bool:

@@ -61,7 +61,7 @@ class Layout:
 
 
 def _label(*words: str) -> Field:
-    return Field("label", lambda c: c.share(lambda value: known.spelling(value) in words) > 0.75)
+    return Field("label", lambda c: c.exceeds(lambda value: known.spelling(value) in words, 0.75))
 
 
 def _is_name(column: Column) -> bool:

@@ -27,7 +27,9 @@ class Heard:
     def cost_of_categories(self, values: IntArray) -> float:
         """Each trial's likelihoods are the shares of its value among the other trials of each class."""
         width, own = int(values.max()) + 1, np.eye(self.count)[self.classes]
-        table = np.bincount(values * self.count + self.classes, minlength=width * self.count)
+        table = np.bincount(
+            values.astype(np.intp) * self.count + self.classes, minlength=width * self.count
+        )
         table = table.reshape(width, self.count)
         likelihoods = (table[values] - own + 0.5) / (table.sum(axis=0) - own + 0.5 * width)
         return self._cost(likelihoods / likelihoods.sum(axis=1, keepdims=True))

@@ -33,11 +33,14 @@ def doubts_about_scores(
         is_a_label = column.has_known_labels and is_two_sided(column)
         if is_a_label or column.role in ("index", "id", "side", "source", "identity"):
             continue
-        if _gives_a_class_away(part, heard.classes):
+        if not column.numeric and len(column.counts) > _MOST_CATEGORIES:
+            continue
+        has_ties = 4 * len(column.counts) < 3 * column.counts.total()
+        if has_ties and _gives_a_class_away(part.coded.codes, heard.classes, column.numeric):
             too_good += [column.name] if len(column.counts) <= _MOST_CATEGORIES else []
         elif column.numeric and not is_id(column):
             costs[column.name] = heard.cost_of_numbers(readable_numbers(part))
-        elif not column.numeric and len(part.coded.values) <= _MOST_CATEGORIES:
+        elif not column.numeric:
             costs[column.name] = heard.cost_of_categories(part.coded.codes)
     if not (costs or too_good):
         return
@@ -65,18 +68,18 @@ def _advice(names: Sequence[str]) -> str:
     return f"If it is the score, pass {typed('--score', names[0])}; if not, {others}."
 
 
-def _gives_a_class_away(column: Column, classes: IntArray) -> bool:
+def _gives_a_class_away(values: IntArray, classes: IntArray, are_numbers: bool) -> bool:
     """Whether values that no other class has cover all of one class, or most of every class.
 
     A good score has many such numbers in its tails, so of numbers only the commonest few count.
     """
-    values = column.coded.codes.astype(np.intp)
     sizes = np.bincount(values)
-    low, high = np.full(len(sizes), classes.max()), np.zeros(len(sizes), int)
-    np.minimum.at(low, values, classes)
-    np.maximum.at(high, values, classes)
-    is_own = (low == high) & (sizes >= _LEAST_ROWS_OF_A_VALUE)
-    if column.numeric:
+    class_of = np.zeros(len(sizes), classes.dtype)
+    class_of[values] = classes
+    is_own = (np.bincount(values, class_of[values] != classes) == 0) & (
+        sizes >= _LEAST_ROWS_OF_A_VALUE
+    )
+    if are_numbers:
         is_own &= sizes >= np.sort(sizes)[-_MOST_NUMBERS:][0]
     shares = np.bincount(classes, is_own[values]) / np.bincount(classes)
     return bool(shares.max() > 0.98 or shares.min() > 0.6)

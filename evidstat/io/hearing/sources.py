@@ -44,7 +44,7 @@ def _could_group(column: Column, classes: IntArray, known: IntArray | None) -> b
     """It has enough groups, whose rows recur, and no class is all one group, as bona fide is to attacks."""
     if column.fractional:
         return False
-    groups, count = column.coded.codes, len(column.coded.values)
+    groups, count = column.coded.codes.astype(np.intp), len(column.coded.values)
     if not _LEAST_GROUPS <= count <= 0.8 * len(groups):
         return False
     if known is not None and len(np.unique(known * count + groups)) > len(np.unique(known)):

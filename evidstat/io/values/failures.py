@@ -9,7 +9,6 @@ from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.errors import InputError, counted, either, quoted, typed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import RANGES
-from evidstat.io.column import sample_of
 from evidstat.io.labels import by_class
 from evidstat.io.reading import Reading
 from evidstat.io.roles.scores import class_columns
@@ -22,6 +21,7 @@ _LEAST_DISTINCT = 20  # with fewer values, a gap is a step of the scale
 # The gap to the other scores, as a share of their spread: if several classes have the value, and if one has.
 _FAR, _VERY_FAR = 0.25, 3.0
 _UNEQUAL_BY_CHANCE, _UNEQUAL_RATES = 0.01, 1.5
+_MOST_SAMPLED = 1000
 _JUST_BEYOND = 1e-6
 _DECILES = np.arange(1, 10) / 10
 _MOST_NAMED_CLASSES = 6
@@ -133,7 +133,7 @@ def _codes_at_an_end(values: FloatArray, classes: IntArray, sign: int) -> list[f
             break
         rest = rest[sign * rest > sign * code]
         shared += [code] if np.isfinite(code) else []
-        some = np.unique(rest[sample_of(len(rest))])
+        some = np.unique(rest[:: len(rest) // _MOST_SAMPLED + 1 | 1])
         if len(some) < _LEAST_DISTINCT:
             break
         spread = np.ptp(np.quantile(some, [0.05, 0.95], method="nearest"))
