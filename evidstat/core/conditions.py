@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:  # --help loads this module
     from evidstat.core.arrays import FloatArray
 
+# For each score, its categories, or None if it is a number. It is empty if all are numbers.
+Levels = tuple[tuple[str, ...] | None, ...]
+
 
 @dataclass(frozen=True)
 class Condition:
@@ -32,3 +35,9 @@ class Covariates:
     @property
     def numbers(self) -> "FloatArray":
         return self.values[:, [condition.levels is None for condition in self.conditions]]
+
+
+def plain_level(text: str) -> str:
+    """One spelling of a category, whatever its case and spacing, and for 3 and 3.0."""
+    plain = " ".join(text.casefold().split())
+    return plain.removesuffix(".0") if plain.removesuffix(".0").lstrip("+-").isdigit() else plain

@@ -26,7 +26,7 @@ def make_folds(
     among that group's folds, so both classes are scored by models of the same size.
     """
     rows = np.arange(len(codes))
-    sources = sources or Sources.one_each(len(rows))
+    sources = sources.held_out if sources else Sources.one_each(len(rows))
     group = _deal(codes, sources, count, rng)
     a, b = group[sources.a], group[sources.b]
     if not sources.two_sided:

@@ -1,6 +1,6 @@
 """Which trials share a source, and what that does to the variance of a sum over trials."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -17,11 +17,17 @@ _LARGEST_SHARE = 0.9
 
 @dataclass(frozen=True)
 class Sources:
-    """The two sources of each trial, numbered from 0. With one source column they are equal."""
+    """The two sources of each trial, numbered from 0. With one source column they are equal.
+
+    If they are `crossed`, they are of two kinds, such as items and examiners, and every `a` is numbered
+    before every `b`. If the second kind is `known`, a model serves those very ones, so folds keep them.
+    """
 
     a: IntArray
     b: IntArray
     count: int
+    crossed: bool = False
+    known: bool = False
 
     @classmethod
     def from_ids(cls, ids: ArrayLike, rows: int) -> "Sources":
@@ -51,7 +57,26 @@ class Sources:
         present = np.zeros(self.count, dtype=bool)
         present[a] = present[b] = True
         number = np.cumsum(present) - 1
-        return type(self)(number[a], number[b], int(present.sum()))
+        return replace(self, a=number[a], b=number[b], count=int(present.sum()))
+
+    def as_two_kinds(self) -> "Sources":
+        """With no id of the first column equal to one of the second, if there are two."""
+        return (
+            Sources(self.a, self.b + self.count, 2 * self.count, crossed=True)[:]
+            if self.two_sided
+            else self
+        )
+
+    @property
+    def kinds(self) -> list["Sources"]:
+        """Each kind on its own."""
+        sides = (self.a, self.b) if self.crossed else ()
+        return [Sources(side, side, self.count)[:] for side in sides] or [self]
+
+    @property
+    def held_out(self) -> "Sources":
+        """Those that a model must not have seen, if it is to be judged fairly."""
+        return self.kinds[0] if self.known else self
 
     @cached_property
     def two_sided(self) -> bool:
@@ -72,6 +97,8 @@ class Sources:
         be worth less still: a lopsided design counts by its short side, and a source that is in a
         share h of them allows no more than 1/h².
         """
+        if self.crossed:
+            return min(kind.effective(codes, weights) for kind in self.kinds)
         counts = []
         for code in np.flatnonzero(np.bincount(codes)):
             in_class = self[codes == code]

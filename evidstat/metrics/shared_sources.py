@@ -40,10 +40,15 @@ def effective_trials(llrs: FloatArray, group: IntArray, weights: FloatArray) -> 
 def effective_sizes(
     logs: FloatArray, codes: IntArray, weights: FloatArray, sources: Sources
 ) -> FloatArray:
-    """``n[i, j]``: what the trials of class i are worth for the LLR of i to j, by pairs of sources."""
-    sizes = []
+    """``n[i, j]``: what the trials of class i are worth for the LLR of i to j, by pairs of sources.
+
+    With two kinds of source, it is the lesser of what each kind allows.
+    """
+    sizes, groupings = [], [kind.pairs[2] for kind in sources.kinds]
     for code in range(logs.shape[1]):
         rows = codes == code
         llrs = logs[rows, code, None] - logs[rows]
-        sizes.append(effective_trials(llrs, sources.pairs[2][rows], weights[rows]))
+        sizes.append(
+            np.min([effective_trials(llrs, by[rows], weights[rows]) for by in groupings], axis=0)
+        )
     return np.array(sizes)

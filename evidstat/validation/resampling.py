@@ -13,9 +13,10 @@ _MOST_UNITS = 4000
 class Resampler:
     """Draws sources with multiplicities m. A trial then weighs ``m_a·m_b``, or ``m_a`` if a = b.
 
-    Without sources, trials are resampled within their class; a class of more than 4000 is dealt at
-    random into 4000 blocks, which leaves the variance as it is. Each trial is in a `cell`, whose two
-    sources are `low` and `high`. `units` counts the effective sources of the class with fewest.
+    Sources of two kinds are drawn kind by kind. Without sources, trials are resampled within their class;
+    a class of more than 4000 is dealt at random into 4000 blocks, which leaves the variance as it is.
+    Each trial is in a `cell`, whose two sources are `low` and `high`.
+    `units` counts the effective sources of the class with fewest.
     """
 
     def __init__(
@@ -28,7 +29,7 @@ class Resampler:
             self.low = self.high = np.arange(self._strata.sum())
             self.units = int(self._strata.min())
         else:
-            self._strata = np.array([sources.count])
+            self._strata = np.array([kind.count for kind in sources.kinds])
             self.low, self.high, self.cell = sources.pairs
             self.units = sources.effective(codes)
 
