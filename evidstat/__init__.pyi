@@ -10,6 +10,7 @@ from .core.notices import EvidstatWarning as EvidstatWarning
 from .evidence import Evidence as Evidence
 from .models.blend.estimator import Blend as Blend
 from .models.cda.estimator import CDA as CDA
+from .models.counts import Counts as Counts
 from .models.discriminant import LDA as LDA
 from .models.discriminant import QDA as QDA
 from .models.formula_fits import blend as blend

@@ -36,7 +36,9 @@ def test_examples(here, capsys, script, expected):
 
 
 @quiet
-@pytest.mark.parametrize("page", ["forensic", "measurements", "whole-case", "evaluation"])
+@pytest.mark.parametrize(
+    "page", ["forensic", "measurements", "whole-case", "conclusions", "evaluation"]
+)
 def test_the_commands_of_the_guides(cli, page):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / f"{page}.md").read_text(), re.S)
     lines = [line for block in blocks for line in block.replace("\\\n", "").splitlines()]

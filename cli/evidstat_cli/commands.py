@@ -84,28 +84,39 @@ def inspect(options: declared.InspectOptions, as_json: bool) -> None:
 
 @click.command(short_help="Write simulated data or cases, or a file of wording to edit.")
 @click.argument("file", required=False)
+@click.option("--conclusions", is_flag=True, help="Write examiners' conclusions, for 'calibrate'.")
 @click.option("--measurements", is_flag=True, help="Write measurements of glass, for 'compare'.")
 @click.option(
     "--case", is_flag=True, help="Write whole cases, and their validation data, to the folder FILE."
 )
 @click.option("--force", is_flag=True, help="Replace a file that exists already.")
-def example(file: str | None, measurements: bool, case: bool, force: bool) -> None:
+def example(
+    file: str | None, conclusions: bool, measurements: bool, case: bool, force: bool
+) -> None:
     """Write simulated speaker trials to FILE: by default scores.csv, or stdout for -.
 
     If the name ends in .toml, write the English wording instead, to edit and pass to --about.
     """
     from evidstat.casework.wording.about import english_file
     from evidstat.io.writing import write_atomically
-    from evidstat.workflows.example import example_csv, measurements_csv
+    from evidstat.workflows.example import conclusions_csv, example_csv, measurements_csv
 
+    if conclusions + measurements + case > 1:
+        raise click.UsageError("Give only one of --conclusions, --measurements and --case.")
     if case:
-        if measurements or file == "-":
-            raise click.UsageError(
-                "--case writes a folder of its own. Leave out - and --measurements."
-            )
+        if file == "-":
+            raise click.UsageError("--case writes a folder, and cannot write to stdout.")
         return _example_case(Path(file or "case"), force)
-    file = file or ("measurements.csv" if measurements else "scores.csv")
-    if measurements:
+    file = (
+        file
+        or f"{'conclusions' if conclusions else 'measurements' if measurements else 'scores'}.csv"
+    )
+    if conclusions:
+        text = conclusions_csv()
+        said = (
+            f"simulated conclusions to {file}. Next: evidstat calibrate {file} --condition examiner"
+        )
+    elif measurements:
         text = measurements_csv()
         said = f"simulated measurements to {file}. Next: evidstat compare {file} --transform log10"
     elif Path(file).suffix.lower() == ".toml":

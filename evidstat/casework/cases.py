@@ -90,7 +90,9 @@ class WeighedCases:
     def llrs_of(self, refit: EvidenceModel) -> tuple[FloatArray, FloatArray]:
         """`llr` and `free_llr` by another fit of the calibration."""
         assert self.sides is not None
-        held, free = (refit.evidence_of_inputs(x) for x in (self._held, self._computable))
+        held, free = (
+            refit.evidence_of_inputs(x, self.covariates) for x in (self._held, self._computable)
+        )
         return self.model.llr(held, self.sides, self.unbounded), self.sides.llr(free)
 
     @cached_property
@@ -117,9 +119,13 @@ class WeighedCases:
         """For each case, a 95% interval from the LLRs that the refits give under the same limits."""
         model, sides = self.model, self.sides
         assert sides is not None
-        x = self._held[rows]
+        x, covariates = self._held[rows], self.covariates and self.covariates[rows]
         return model.refits.interval(
-            lambda refit, part: model.llr(refit.evidence_of_inputs(x[part]), sides, self.unbounded),
+            lambda refit, part: model.llr(
+                refit.evidence_of_inputs(x[part], covariates and covariates[part]),
+                sides,
+                self.unbounded,
+            ),
             len(x),
         )
 
@@ -131,12 +137,12 @@ class WeighedCases:
 
     def unlike_training(self) -> BoolArray:
         support = self.model.support
-        return ~support.holds(self.inputs) if support else self.outside
+        return ~support.holds(self._numbers) if support else self.outside
 
     def far_from_training(self, times: float) -> BoolArray:
         """Several inputs are far if beyond so many `times` their support. One goes by its classes' tails."""
         if support := self.model.support:
-            far = ~support.holds(self.inputs, times)
+            far = ~support.holds(self._numbers, times)
         else:
             (low, high), means = (
                 self.model.estimator.range_,
@@ -185,6 +191,10 @@ class WeighedCases:
             and split_numbers(self.table, self.score_columns)
         )
 
+    def unseen(self) -> BoolArray:
+        """The cases with a category that the validation never had."""
+        return self.model.estimator.is_unseen(self.inputs) & ~np.asarray(self.failed)
+
     def on_a_turn(self) -> BoolArray:
         x, found = self.inputs.clip(*self.model.estimator.range_)[:, 0], np.zeros_like(self.outside)
         for low, high in self.model.turns():
@@ -213,6 +223,10 @@ class WeighedCases:
         """`of_pairs` for a test of the control, which is side 0, or of the recovered item."""
         results = {item: test(item) for item in {pair.items[side] for pair in self.pairs}}
         return self.of_pairs(lambda pair: results[pair.items[side]])
+
+    @property
+    def _numbers(self) -> FloatArray:
+        return self.inputs[:, self.model.estimator.inputs_.numbers]
 
     @property
     def _held(self) -> FloatArray:

@@ -32,7 +32,7 @@ def contributions(
     that a report explains the LR that it states.
     """
     model = frozen.estimator
-    if model.inputs_.count < 2 or model.inputs_.scale.per_class:
+    if model.inputs_.count < 2 or model.inputs_.scale.per_class or model.inputs_.levels:
         return None
 
     def log10_lr(x: FloatArray) -> FloatArray:

@@ -7,6 +7,7 @@ from evidstat.casework.cases import WeighedCases
 from evidstat.casework.formula import Formula, formulas
 from evidstat.casework.issuing import bounded_among
 from evidstat.core.arrays import LN10
+from evidstat.models.counts import Counts
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Derivation:
     inputs, used : The estimator's inputs by name, as they came and as held within their range.
     formula, calibrated : The calibration, if it is a line; and the LR that it gives before any bounds.
     likelihoods : If a side has several classes, that of each within the bounds, against the greatest.
+    counts : For the method counts, the category's trials and all the trials of each class: first in the
+        pool, and then for any examiner.
     """
 
     raw: float | None
@@ -27,6 +30,7 @@ class Derivation:
     formula: Formula | None
     calibrated: float
     likelihoods: dict[Any, float]
+    counts: list[dict[Any, tuple[int, int]]]
 
     @classmethod
     def of(cls, cases: WeighedCases, row: int) -> "Derivation":
@@ -37,6 +41,8 @@ class Derivation:
         lines = [] if sides.grouped else formulas(model, [(sides.classes[0], sides.classes[1])])
         weighed = bounded_among(evidence, model.bounds_to_issue(cases.unbounded), sides.classes)
         logs = (weighed.log_likelihoods[0] - weighed.log_likelihoods.max()) / LN10
+        estimator, covariates = model.estimator, cases.covariates and cases.covariates[[row]]
+        tables = estimator.counts_of(x[None], covariates) if isinstance(estimator, Counts) else []
         return cls(
             float(cases.pairs[row].raw_llrs[0] / LN10) if cases.pairs else None,
             dict(zip(terms, x.tolist(), strict=True)),
@@ -44,4 +50,12 @@ class Derivation:
             lines[0] if lines else None,
             float(sides.llr(evidence)[0] / LN10),
             dict(zip(weighed.classes, logs.tolist(), strict=True)) if sides.grouped else {},
+            [
+                {
+                    name: (int(some[k]), int(every[k]))
+                    for k, name in enumerate(model.classes)
+                    if name in sides.classes
+                }
+                for some, every in tables
+            ],
         )

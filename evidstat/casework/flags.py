@@ -141,8 +141,20 @@ FAILED: "Flag[WeighedCases]" = Flag(
     summary="A failed comparison: {rows}.",
 )
 
+UNSEEN: "Flag[WeighedCases]" = Flag(
+    "category-unseen",
+    lambda cases: cases.unseen(),
+    "The result of the comparison is of a kind that never occurred in the validation.",
+    WITHHOLD,
+    "It must be given in the validation's terms, or the model validated on such results.",
+    summary="With a category that the validation never had: {rows}.",
+    advice="'evidstat inspect' shows the model's categories.",
+)
+# Such a case has no LR at all, so no other flag holds of it, and these cannot be overruled.
+WITHOUT_LR = (FAILED, UNSEEN)
+
 FLAGS: "list[Flag[WeighedCases]]" = [
-    FAILED,
+    *WITHOUT_LR,
     _limit_flag(
         lambda cases: cases.issued.limited & bool(cases.sides and not cases.sides.grouped),
         "The value is held at the limit that the validation data can support.",

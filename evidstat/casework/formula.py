@@ -66,10 +66,12 @@ def formulas(frozen: FrozenModel, pairs: Sequence[tuple[Any, Any]] = ()) -> list
 
 
 def curves(frozen: FrozenModel) -> list[Curve]:
-    """For one input, over its training range; for more, at the class means."""
+    """For one input, over its training range; for one category, at each level; else at the class means."""
     model = frozen.estimator
     one_input = model.range_.shape[1] == 1
     x = _useful_inputs(frozen) if one_input else model.means_[:_MOST_MEANS]
+    if is_one_category(frozen):
+        x = np.eye(model.range_.shape[1])
     evidence, found = model.evidence_of_inputs(x), []
     for first, second in pairs_of(frozen):
         sides, issued = Sides({first: 1.0}, {second: 1.0}), None
@@ -79,6 +81,10 @@ def curves(frozen: FrozenModel) -> list[Curve]:
             Curve(first, second, x.tolist(), (sides.llr(evidence) / LN10).tolist(), issued)
         )
     return found
+
+
+def is_one_category(frozen: FrozenModel) -> bool:
+    return len(frozen.estimator.inputs_.levels) == 1
 
 
 def _useful_inputs(frozen: FrozenModel) -> FloatArray:

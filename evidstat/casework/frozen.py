@@ -73,6 +73,7 @@ class FrozenModel:
     def fitted(cls, estimator: EvidenceModel, **record: Any) -> Self:
         """From an estimator that may still have its training rows."""
         rows = getattr(estimator, "training_", None)
+        rows = rows and rows._replace(x=rows.x[:, estimator.inputs_.numbers])
         support = Support.of(*rows) if rows and rows.x.shape[1] > 1 else None
         return cls(estimator, support=support, **record)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from evidstat.casework.averaging import Averaging
 from evidstat.casework.cases import WeighedCases
-from evidstat.casework.flags import FAILED, FLAGS, MEAN_FLAGS, NONE, NOTE, Flag
+from evidstat.casework.flags import FLAGS, MEAN_FLAGS, NONE, NOTE, WITHOUT_LR, Flag
 from evidstat.casework.means import Means
 from evidstat.core.arrays import BoolArray
 from evidstat.core.errors import InputError, listed, quoted
@@ -29,9 +29,8 @@ class RaisedFlags:
     @classmethod
     def on(cls, cases: WeighedCases, overruled: Collection[str] = ()) -> "RaisedFlags":
         rows = {flag: np.broadcast_to(flag.test(cases), len(cases.scores)) for flag in FLAGS}
-        rows = {
-            flag: held if flag is FAILED else held & ~rows[FAILED] for flag, held in rows.items()
-        }
+        has_lr = ~np.any([rows[flag] for flag in WITHOUT_LR], axis=0)
+        rows = {flag: held if flag in WITHOUT_LR else held & has_lr for flag, held in rows.items()}
         return cls(cases, _without_milder(rows), overruled)
 
     def averaged(self, averaging: Averaging) -> "RaisedFlags":
@@ -91,7 +90,7 @@ class RaisedFlags:
             if flag in self._withholding():
                 finding = f"Withheld. {finding}"
                 despite = f'--despite "{code}=REASON" states the LR regardless.'
-                cures = flag.remedy, advice, "" if flag is FAILED else despite
+                cures = flag.remedy, advice, "" if flag in WITHOUT_LR else despite
                 advice = " ".join(filter(None, cures))
             yield (note if consequence is NOTE else warning)(code, finding, advice)
 
@@ -115,7 +114,9 @@ def _without_milder(rows: dict[Flag, BoolArray]) -> dict[Flag, BoolArray]:
 
 def withholding_codes() -> list[str]:
     """Those that can be overruled. A comparison that failed has no LR to state."""
-    return list(dict.fromkeys(flag.code for flag in FLAGS if flag.withholds and flag is not FAILED))
+    return list(
+        dict.fromkeys(flag.code for flag in FLAGS if flag.withholds and flag not in WITHOUT_LR)
+    )
 
 
 def checked_reasons(despite: Mapping[str, str] | None) -> dict[str, str]:

@@ -10,6 +10,7 @@ from scipy.special import ndtr, stdtrit
 from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError
 from evidstat.models.base import EvidenceModel
+from evidstat.models.counts import Counts
 from evidstat.models.methods import Method
 from evidstat.validation.held_out.cross_fitting import ScoreFitter
 from evidstat.validation.progress import Progress, tracked
@@ -43,6 +44,8 @@ class Refits:
         resampler = Resampler(fitter.rows.codes, fitter.rows.sources, seed)
         if lack := _obstacle(model, method, resampler.units):
             return cls(lack=lack)
+        if isinstance(model, Counts):
+            return cls(list(model.redrawn(REFITS)), resampler.units, "")
         estimators = []
         for rows in tracked(resampler.rows(REFITS), REFITS, "Refitting", progress):
             with suppress(InputError):
@@ -57,8 +60,8 @@ class Refits:
         if not self.estimators:
             raise InputError(
                 f"This model cannot give an interval, because {self.lack}.",
-                "Leave out --interval. It needs lda, qda, logistic or a model from 'compare', saved "
-                "without --bootstrap 0.",
+                "Leave out --interval. It needs lda, qda, logistic, counts or a model from 'compare', "
+                "saved without --bootstrap 0.",
                 option="interval",
             )
         parts = []
@@ -80,6 +83,8 @@ def _obstacle(model: EvidenceModel, method: Method, units: int) -> str:
         return f"refits of {method.name} are not known to give a true interval"
     if units < LEAST_UNITS:
         return f"a class rests on under {LEAST_UNITS} effective sources or trials"
+    if isinstance(model, Counts):
+        return ""
     weights = (len(model.classes_) - 1) * (model.range_.shape[1] + 1)
     values = sum(np.size(array) for array in model.to_arrays().values())
     if model.counts_.sum() * (weights + weights**2 / 20) > _MOST_WORK or values > _MOST_VALUES:

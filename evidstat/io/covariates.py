@@ -16,15 +16,20 @@ from evidstat.io.values.numbers import decimal_mark, to_numbers
 _MOST_WHOLE_LEVELS = 20  # more whole numbers than this are a measurement
 
 
-def find_conditions(table: Table, reading: Reading) -> tuple[Condition, ...]:
-    """The conditions that the options ask for, under their column names in this table."""
+def find_conditions(table: Table, reading: Reading, are_ids: bool = False) -> tuple[Condition, ...]:
+    """The conditions that the options ask for, under their column names in this table.
+
+    Many whole numbers are a measurement, unless they `are_ids`, as examiners' are.
+    """
     found = []
     for given, name in zip(reading.conditions, reading.condition_names, strict=True):
         purpose = "for --condition" if isinstance(given, str) else "for the calibration to follow"
         column = table.columns[table.require(name, purpose)]
         if isinstance(given, Condition):
             found.append(replace(given, name=column.name))
-        elif column.fractional or (column.numeric and len(column.counts) > _MOST_WHOLE_LEVELS):
+        elif column.fractional or (
+            column.numeric and len(column.counts) > _MOST_WHOLE_LEVELS and not are_ids
+        ):
             found.append(Condition(column.name, None))
         else:
             values = column.coded.values.to_pylist()

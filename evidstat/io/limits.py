@@ -14,6 +14,7 @@ class Limits:
     """Bounds far above real use, which turn a wrong or hostile file into a quick refusal."""
 
     classes: int = 1000
+    categories: int = 100  # of one score
     columns: int = 10_000
     line_bytes: int = 16 * _MIB
     file_bytes: int = 4096 * _MIB

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, chunks
-from evidstat.core.conditions import Covariates
+from evidstat.core.conditions import Covariates, Levels
 from evidstat.core.errors import InputError, Place, counted, quoted
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, Column, same_ids, to_numpy
@@ -19,6 +20,7 @@ from evidstat.io.covariates import read_covariates
 from evidstat.io.reading import Reading
 from evidstat.io.roles import Roles
 from evidstat.io.table import Table
+from evidstat.io.values.categories import read_categories, refuse_unseen
 from evidstat.io.values.counts import read_counts
 from evidstat.io.values.scores import read_scores
 
@@ -69,7 +71,10 @@ class Piece:
 
     @classmethod
     def of(cls, table: Table, roles: Roles, reading: Reading, decimal: str) -> "Piece":
-        scores = score_matrix(table, roles.scores, reading, decimal)
+        scores = score_matrix(table, roles.scores, reading, decimal, roles.categories)
+        for name, levels, codes in zip(roles.scores, roles.categories, scores.T, strict=False):
+            if levels:
+                refuse_unseen(table.columns[name], codes)
         labels, column = labels_of(table, roles), table.columns[roles.labelling[0]]
         finding = f"the label column {quoted(column.name)} has {len(labels.values)} distinct values"
         reading.limits.check("classes", len(labels.values), finding, Place(table.file))
@@ -145,9 +150,16 @@ def _by_label(labels: Coded, flagged: BoolArray, counts: IntArray | None) -> Cou
     return +Counter(dict(zip(labels.values.to_pylist(), totals.tolist(), strict=True)))
 
 
-def score_matrix(table: Table, names: Sequence[str], reading: Reading, decimal: str) -> FloatArray:
+def score_matrix(
+    table: Table, names: Sequence[str], reading: Reading, decimal: str, categories: Levels = ()
+) -> FloatArray:
     """The named columns as numbers, (rows, columns). A failure is NaN."""
-    columns = [read_scores(table.columns[name], reading, decimal) for name in names]
+    columns = [
+        read_categories(table.columns[name], levels, reading)
+        if levels
+        else read_scores(table.columns[name], reading, decimal)
+        for name, levels in zip_longest(names, categories)
+    ]
     return columns[0][:, None] if len(columns) == 1 else np.column_stack(columns)
 
 

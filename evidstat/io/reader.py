@@ -10,7 +10,7 @@ from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.io.assembly import Input, not_one_input, read_input
 from evidstat.io.formats.source import TableSource
-from evidstat.io.hearing import doubts_about_unused
+from evidstat.io.hearing.unused import doubts_about_unused
 from evidstat.io.labels import by_class, find_classes
 from evidstat.io.layouts import recognised
 from evidstat.io.matrix import MATRIX
@@ -46,7 +46,7 @@ def trials_of(given: Input, reading: Reading) -> Trials:
         layout_scale=table.scale,
     )
     trials = with_sources(trials, [piece.ids[name] for name in roles.sources])
-    if not reading.grades:
+    if not (reading.grades or roles.categories):
         trials = with_class_scores(trials, reading.scale, reading.classes)
     trials = trials.noting(*doubts_about_unused(table, piece.rows, trials, reading))
     is_guess = reading.label is None and reading.key is None
@@ -137,7 +137,7 @@ def _labelled(
             raise InputError(cause, "Fix the label, or add trials of that class.", place)
     trials = replace(trials, failures=by_class(piece.failed, trials.classes))
     trials = trials.noting(*about_dropped(piece.dropped, trials.counts, file))
-    if not reading.grades:
+    if not (reading.grades or roles.only_categories):
         for name, values in zip(roles.scores, trials.scores.T, strict=True):
             trials = trials.noting(*doubts_about_codes(name, values, codes))
     return (

@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
-from evidstat.core.conditions import Condition
+from evidstat.core.conditions import Condition, Levels
 from evidstat.core.errors import InputError, quoted
 from evidstat.io.limits import Limits
 
@@ -122,6 +122,9 @@ class Reading:
     headings: tuple[str, ...] = ()  # names that the header is known to have
     origins: Mapping[str, Origin] = field(default_factory=dict)  # of a model's scores
     expects_a_matrix: bool = False  # as a model does that was made from one
+    categories: Levels = ()  # those of each score, where a model or a training file has settled them
+    takes: Literal["numbers", "either", "categories"] = "numbers"  # what the scores may be
+    knows_examiners: bool = False  # the method serves the very sources that its condition names
     levels: tuple[str, ...] = ()  # labels that the user has named, and so are not missing ones
 
     @property

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from evidstat.core.arrays import FloatArray, IntArray, class_counts
 from evidstat.core.conditions import Covariates
-from evidstat.core.errors import Place, counted, quoted
+from evidstat.core.errors import InputError, Place, counted, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import RANGES, Scale, off_scale
 from evidstat.core.sources import Sources
@@ -20,8 +20,10 @@ from evidstat.io.limits import Limits
 from evidstat.io.pieces import Lines
 from evidstat.io.roles import Roles
 from evidstat.io.roles.checks import SEPARATORS, owners
+from evidstat.io.vocabulary import names_a_side, names_an_examiner
 
 _LARGEST = 1e100
+_MOSTLY = 0.5
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,9 @@ class Trials(LocatedValues):
 
     def checked_scale(self, scale: str | None) -> tuple[Scale, list[Notice]]:
         """How to read the scores on a scale, having checked that they fit it."""
+        if scale not in (None, "ln") and self.roles.categories:
+            cause = "--scale is for numbers, and a score is a category."
+            raise InputError(cause, "Convert any numbers first, and leave it out.", option="scale")
         scale = scale or self.seen_scale or "ln"
         if scale in RANGES and (bad := off_scale(self.scores, scale)).any():
             raise self.error_at(bad, f" is not {RANGES[scale]}.", "Check --scale.", option="scale")
@@ -167,6 +172,8 @@ def with_sources(trials: Trials, columns: Sequence[Coded]) -> Trials:
     if not columns:
         return trials
     ids, rows = Coded.join(columns), len(trials.codes)
+    if len(columns) == 2 and _are_two_kinds(ids, trials):
+        return _crossed(trials, columns)
     if len(columns) == 2 and len(trials.classes) == 2:
         ids, notices = _owners(ids, trials)
         trials = trials.noting(*notices)
@@ -175,6 +182,34 @@ def with_sources(trials: Trials, columns: Sequence[Coded]) -> Trials:
     codes = ids.codes.astype(np.intp)
     sources = Sources(codes[:rows], codes[-rows:], len(ids.values))
     return replace(trials, sources=sources, source_ids=ids.values)
+
+
+def _are_two_kinds(ids: Coded, trials: Trials) -> bool:
+    """Whether two sources are such as examiners and items, so that equal ids mean nothing."""
+    roles, is_equal = trials.roles, np.equal(*np.split(ids.codes, 2))
+    if roles.known_source:
+        return True
+    if roles.equal or all(map(names_a_side, roles.sources)):
+        return False
+    shares = np.bincount(trials.codes, is_equal) / np.bincount(trials.codes)
+    if shares.max() > _MOSTLY:  # they mark the targets
+        return False
+    return bool(roles.categories or shares.min() > 0 or any(map(names_an_examiner, roles.sources)))
+
+
+def _crossed(trials: Trials, columns: Sequence[Coded]) -> Trials:
+    first, second = (column.in_order() for column in columns)
+    a, b = first.codes.astype(np.intp), second.codes.astype(np.intp) + len(first.values)
+    ids = pa.concat_arrays([first.values, second.values])
+    sources = Sources(a, b, len(ids), crossed=True, known=trials.roles.known_source)
+    text = (
+        f"{' and '.join(map(quoted, trials.roles.sources))} are sources of two kinds. Intervals resample "
+        "both, and an id of one never matches an id of the other."
+    )
+    doubts = (doubt for kind in (first, second) for doubt in doubts_about_spelling(kind))
+    return replace(trials, sources=sources, source_ids=ids).noting(
+        note("sources-crossed", text), *doubts
+    )
 
 
 def doubts_about_spelling(ids: Coded) -> Iterator[Notice]:

@@ -92,6 +92,12 @@ def names_a_side(name: str) -> bool:
     return any(named(kind, name) for kind in (SOURCE, ENROLMENT, PROBE))
 
 
+def names_an_examiner(name: str) -> bool:
+    return not {"examiner", "participant", "rater", "assessor", "analyst", "observer"}.isdisjoint(
+        words(name)
+    )
+
+
 def is_id_name(name: str) -> bool:
     parts = words(name) or [""]
     return (

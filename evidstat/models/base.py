@@ -88,6 +88,10 @@ class EvidenceModel(Reportable, Estimator):
         """
         X, background = _as_rows(X), _as_rows(background)
         x = self.to_inputs(X)
+        if self.inputs_.levels:
+            raise InputError(
+                "explain is for scores that are numbers, and this model has categories."
+            )
         if not (orders is None or (isinstance(orders, int | np.integer) and orders > 0)):
             raise InputError(f"orders is a whole number above 0; found {orders!r}.")
         others = self.usual_background() if background is None else self.to_inputs(background)

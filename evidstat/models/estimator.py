@@ -208,6 +208,10 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
                     f"The model needs the columns {listed(missing)}; found {listed(X.columns)}."
                 )
             X = X[list(columns)]
+        if self.inputs_.levels:
+            if (frame := pd.DataFrame(X)).shape[1] != self.inputs_.count:
+                raise InputError(f"The model needs the columns {listed(self.inputs_.names)}.")
+            return self.inputs_(self.inputs_.coded(frame))
         with warnings.catch_warnings():  # a plain array is in the training order, as documented
             warnings.filterwarnings("ignore", "X does not have valid feature names")
             scores = validate_data(self, X, dtype=np.float64, reset=False)
@@ -255,6 +259,14 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         """The rows whose covariates the fit cannot follow, and which get its pooled calibration."""
         return np.zeros(len(covariates.values), dtype=bool)
 
+    def is_unseen(self, x: FloatArray) -> BoolArray:
+        """The rows with a category that no training row had."""
+        blocks = (
+            block for block, of in zip(self.inputs_.blocks, self.inputs_.levels, strict=True) if of
+        )
+        seen = [x[:, block] @ self.range_[1, block] > 0 for block in blocks]
+        return ~np.all(seen, axis=0) if seen else np.zeros(len(x), dtype=bool)
+
     def is_beyond(self, covariates: Covariates) -> BoolArray:
         """The rows with a numeric covariate beyond those of the training trials."""
         return np.zeros(len(covariates.values), dtype=bool)
@@ -263,6 +275,8 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         self.standardizer_, z, notices = fit_standardizer(x, codes, self.inputs_.terms)
+        if self.inputs_.levels:  # the last level of a category always follows from the others
+            notices = [notice for notice in notices if not notice.code.endswith("-column")]
         return notices + self._fit(z, codes, sources)
 
     def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:

@@ -12,6 +12,7 @@ from evidstat.models.base import EvidenceModel
 from evidstat.models.blend.estimator import MEMBERS, Blend
 from evidstat.models.cda.estimator import CDA
 from evidstat.models.conditional.estimator import Conditional
+from evidstat.models.counts import Counts
 from evidstat.models.curves import KDE, PAV, BiGaussian
 from evidstat.models.discriminant import LDA, QDA
 from evidstat.models.linear import Logistic
@@ -27,6 +28,7 @@ class Accepts(StrEnum):
     ANY = "any classes and scores"
     ONE_SCORE = "two classes and one score"
     COVARIATES = "any classes and scores, with covariates"
+    CATEGORIES = "any classes, and scores that are categories"
     ORDERED = "ordered classes"
     TWO_LEVEL = "the LLRs of a two-level model"
 
@@ -74,6 +76,14 @@ TWO_LEVEL_CALIBRATION = Method(
 )
 
 METHODS = [
+    Method(
+        "counts",
+        Counts,
+        "each category's share of each class",
+        0.5,
+        Accepts.CATEGORIES,
+        refittable=True,
+    ),
     Method("lda", LDA, "linear discriminant analysis", rank=1, linear=True, refittable=True),
     Method(
         "logistic",
@@ -144,5 +154,5 @@ def method_of(model: EvidenceModel) -> Method | None:
 
 def methods_for(ordered: bool) -> dict[str, Method]:
     """Those that `ordinal` offers, or else those of `calibrate`."""
-    kinds = [Accepts.ORDERED] if ordered else [Accepts.ANY, Accepts.ONE_SCORE, Accepts.COVARIATES]
+    kinds = [Accepts.ORDERED] if ordered else set(Accepts) - {Accepts.ORDERED, Accepts.TWO_LEVEL}
     return {method.name: method for method in METHODS if method.accepts in kinds}

@@ -20,6 +20,8 @@ from evidstat.validation.paired_tests import Difference
 if TYPE_CHECKING:
     import pandas as pd
 
+    from evidstat.models.counts import Counts
+
 
 class Curves(NamedTuple):
     """Scores along a grid, each method's LLRs there (folds, scores), and the scores' name."""
@@ -67,6 +69,7 @@ class CalibrateResult(Result):
     curves: Curves | None
     passing: list[str]  # the methods that meet every criterion
     fusion: Fusion | None = None
+    counts: "Counts | None" = None  # refitted on all the training trials
 
     @property
     def lead(self) -> str:
@@ -92,6 +95,34 @@ class CalibrateResult(Result):
     def augment(self, data: "pd.DataFrame | None" = None) -> "pd.DataFrame":
         return trial_rows(self.trials, {"fold": self.fold} | evidence_columns(self.methods), data)
 
+    @property
+    def pool_weight(self) -> float | None:
+        """With ``--condition``, the trials of each class that the pool is worth beside one's own counts."""
+        return float(self.counts.pool_weight_) if self.counts and self.counts.conditions_ else None
+
+    def categories(self) -> list[dict[str, Any]]:
+        """For the method counts: each category's counts, and its LR for the target or first class.
+
+        It is against each other class in turn, from all the training trials, and the highest comes first.
+        """
+        if self.counts is None:
+            return []
+        table, first, found = self.counts.table_, self.run.target or self.classes[0], []
+        for other in (name for name in self.classes if name != first):
+            rows = zip(table.iterrows(), self.counts.ratios(first, other).tolist(), strict=True)
+            found += [
+                {
+                    "category": name,
+                    "counts": counts.to_dict(),
+                    "target": first,
+                    "nontarget": other,
+                    "lr": lr,
+                    "ci": ci,
+                }
+                for (name, counts), (lr, *ci) in sorted(rows, key=lambda row: -row[1][0])
+            ]
+        return found
+
     def _figures(self) -> dict[str, Any]:
         return {
             "recommended": self.recommended,
@@ -99,6 +130,11 @@ class CalibrateResult(Result):
             "best": self.best,
             "used": self.method,
             "fusion": self.fusion and self.fusion._asdict(),
+            **(
+                {"categories": self.categories(), "pool_weight": self.pool_weight}
+                if self.counts
+                else {}
+            ),
             "methods": comparison_figures(self.methods, self.differences),
         }
 

@@ -29,6 +29,8 @@ from evidstat.workflows.steps.saving import save_validated
 from evidstat.workflows.steps.score_scale import finite_scores, scale_of_scores
 from evidstat.workflows.steps.separate_test import read_test, separate_test
 
+_FOR_CATEGORIES = ("counts", "logistic")
+
 
 @command(CalibrateOptions)
 def calibrate(options: CalibrateOptions) -> CalibrateResult:
@@ -52,9 +54,18 @@ def calibrate(options: CalibrateOptions) -> CalibrateResult:
     'lda'
     """
     reading = replace(options.reading(), conditions=as_names(options.condition))
-    methods = _methods(options)
+    has_counts, is_default = (
+        "counts" in _methods(options, None),
+        options.methods == CalibrateOptions.methods,
+    )
+    reading = replace(
+        reading,
+        takes="categories" if has_counts else "either",
+        knows_examiners=has_counts or is_default,
+    )
     check_outputs(options, CalibrateResult)
     trials, judged = _read(options, reading)
+    methods = _methods(options, trials.roles.only_categories)
     setting = setting_of(options, len(judged.classes))
     measurer = validation_measurer(options, judged, setting, preset_notices(options))
     rows, plan = _plan(trials, judged, reading.scale, options.folds, options.seed)
@@ -66,16 +77,25 @@ def calibrate(options: CalibrateOptions) -> CalibrateResult:
     plan = replace(plan, notices=plan.notices + raw_notices)
     result = validate(options, fitter, methods, plan, measurer, raw)
     result = replace(result, fusion=_fusion(fitter, methods, result.method))
+    if "counts" in methods:
+        result = replace(result, counts=fitter.fit(methods["counts"]))
     if options.save is not None:
         result = save_validated(result, options, fitter, methods[result.method])
     return deliver(options, result)
 
 
-def _methods(options: CalibrateOptions) -> dict[str, Method]:
-    """The methods of ``--methods``. With ``--condition``, also those that follow covariates."""
-    known = methods_for(ordered=False)
+def _methods(options: CalibrateOptions, only_categories: bool | None) -> dict[str, Method]:
+    """The methods of ``--methods``, whose default depends on the scores. Those are None until they are read.
+
+    With ``--condition``, one of them must follow it.
+    """
+    known, wanted = methods_for(ordered=False), as_names(options.methods)
+    if options.methods == CalibrateOptions.methods:
+        is_asked = only_categories is None and options.use == "counts"
+        wanted = _FOR_CATEGORIES if only_categories or is_asked else wanted
     followers = [name for name, method in known.items() if method.accepts is Accepts.COVARIATES]
-    wanted = [*as_names(options.methods), *(followers if options.condition else [])]
+    if options.condition and "counts" not in chosen_methods(wanted, None, known):
+        wanted = (*wanted, *followers)
     chosen = chosen_methods(wanted, options.use, known)
     if not options.condition and (idle := [name for name in followers if name in chosen]):
         cause = f"The method {listed(idle)} needs side information."
@@ -116,7 +136,7 @@ def _raw_evidence(
     """The values as they came, if they were said to be evidence already. Only these can hold a prior."""
     prior = log_prior(prevalence, trials)
     scale = scale or (trials.seen_scale if prior.any() else None)
-    if scale is None:
+    if scale is None or trials.roles.categories:
         text = "--prevalence changes no fitted method, since each takes out any prior by itself."
         return {}, [
             note("prevalence-unused", text, "--scale adds the values as they came.")
@@ -143,7 +163,10 @@ def _fusion(fitter: ScoreFitter, methods: Mapping[str, Method], lead: str) -> Fu
     """For several scores and two classes, the weights of `lead` or else of another linear method."""
     rows, linear = fitter.rows, [name for name in (lead, "logistic", *methods) if name in methods]
     linear = [name for name in linear if methods[name].linear]
-    if len(rows.classes) > 2 or len(rows.inputs.terms) < 2 or not linear:
+    if len(rows.classes) > 2 or rows.inputs.count - rows.inputs.scale.per_class < 2 or not linear:
         return None
-    (line,) = formulas(FrozenModel(fitter.fit(methods[linear[0]]), target=rows.classes[0]))
-    return Fusion(linear[0], line.intercept * LN10, {k: v * LN10 for k, v in line.slopes.items()})
+    for line in formulas(FrozenModel(fitter.fit(methods[linear[0]]), target=rows.classes[0])):
+        return Fusion(
+            linear[0], line.intercept * LN10, {k: v * LN10 for k, v in line.slopes.items()}
+        )
+    return None

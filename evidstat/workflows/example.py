@@ -10,6 +10,8 @@ _DIMENSIONS = 24
 _PANES = 120
 _FRAGMENTS = 6
 _SUSPECTS = 20
+_EXAMINERS, _PAIRS = 40, 150
+_CONCLUSIONS = "Exclusion", "Probably not", "Inconclusive", "Probably", "Identification"
 _VOICE_SEED = 2024  # unlike a Generator's, the stream of a RandomState is fixed for good
 _GLASS_SEED = 2025
 _CASE_SEED = 4  # chosen so that no LR of the example misleads
@@ -54,6 +56,25 @@ def measurements_csv() -> str:
     lines = [",".join(["item", "fragment", *_USUAL_PPM])]
     for pane, fragment in np.ndindex(_PANES, _FRAGMENTS):
         lines.append(f"pane{pane + 1:03},{fragment + 1},{_cells(ppm[pane, fragment])}")
+    return "\n".join(lines) + "\n"
+
+
+def conclusions_csv() -> str:
+    """Simulated conclusions of 40 examiners, each on 60 of 150 pairs of prints. The same text every time.
+
+    Some pairs are clearer than others, and examiners differ in their skill and in their caution.
+    """
+    rng, lines = np.random.RandomState(2027), ["examiner,item,conclusion,label"]
+    is_mated = np.arange(_PAIRS) % 2 == 0
+    clarity = np.where(is_mated, 1, -1) * rng.normal(1.8, 0.6, _PAIRS)
+    for examiner in range(1, _EXAMINERS + 1):
+        noise, caution = rng.lognormal(0, 0.25), rng.lognormal(0, 0.5)
+        for pair in np.sort(rng.choice(_PAIRS, 60, replace=False)):
+            step = np.searchsorted(
+                caution * np.array([-1.2, -0.4, 0.4, 1.2]), rng.normal(clarity[pair], noise)
+            )
+            label = "mated" if is_mated[pair] else "non-mated"
+            lines.append(f"E{examiner:02},P{pair + 1:03},{_CONCLUSIONS[step]},{label}")
     return "\n".join(lines) + "\n"
 
 

@@ -41,7 +41,7 @@ def inspect(options: InspectOptions) -> Inspection:
     >>> inspect(trials).to_dict()["counts"]
     {'SS': 2, 'DS': 2}
     """
-    data, reading = options.data, options.reading()
+    data, reading = options.data, replace(options.reading(), takes="either")
     if isinstance(data, str | os.PathLike) and is_model_file(data):
         from evidstat.casework.file.saving import read_model
         from evidstat.casework.formula import curves, formulas  # late: they load scikit-learn

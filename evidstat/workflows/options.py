@@ -328,7 +328,7 @@ class CalibrateOptions(ValidationOptions, CostOptions):
         INPUT, TABLE, "The trials, a row each. The roles of the columns are detected.", flag="scores")] = None
     _: KW_ONLY
     methods: Annotated[Names, Option(
-        METHODS, LIST, "The methods to compare. There are also spline, pav, kde and bigaussian.",
+        METHODS, LIST, "The methods to compare. There are also counts, spline, pav, kde and bigaussian.",
         everyday=True)] = "lda,qda,logistic,cda,blend"
     test: Annotated[OptionalData, Option(
         METHODS, TABLE, "Judge on these trials in place of cross-validating.", everyday=True)] = None
@@ -336,7 +336,8 @@ class CalibrateOptions(ValidationOptions, CostOptions):
     test_systems: Annotated[Mapping[str, Data] | None, Option(
         METHODS, SYSTEMS, "One system's test scores, in place of a test table.", flag="test-system")] = None
     condition: Annotated[Names, Option(
-        METHODS, COLUMN_LIST, "A covariate for the method 'conditional', which this adds.")] = None
+        METHODS, COLUMN_LIST,
+        "A covariate for the method 'conditional', which this adds; or the examiner, for 'counts'.")] = None
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,7 @@ def to_entries(model: EvidenceModel, scale: str, record: Document) -> Document:
         "scale": scale,
         "class_scores": model.inputs_.scale.per_class,
         **({"conditions": list(map(asdict, model.conditions_))} if model.conditions_ else {}),
+        **({"categories": model.inputs_.levels} if model.inputs_.levels else {}),
         **record,
         "training": {
             "counts": model.counts_,
@@ -116,12 +117,16 @@ def _restore_training(model: EvidenceModel, document: Document, limits: Limits) 
     expect(scale.name in SCALES and isinstance(scale.per_class, bool), "the scale")
     model.range_ = finite(training["range"], (2, len(training["range"][0])), "the training range")
     terms = model.range_.shape[1]
-    count = terms + scale.per_class
+    levels = tuple(
+        None if of is None else tuple(map(str, of)) for of in document.get("categories", ())
+    )
+    count = len(levels) or terms + scale.per_class
     expect(columns is None or (are_names(columns) and len(columns) == count), "the columns")
     model.name_parts(
         np.array(classes, dtype=object if isinstance(classes[0], str) else None),
-        Inputs(count, None if columns is None else tuple(columns), scale),
+        Inputs(count, None if columns is None else tuple(columns), scale, levels),
     )
+    expect(len(model.inputs_.terms) == terms, "the categories")
     model.means_ = finite(training["means"], (len(classes), terms), "the means")
     model.counts_ = finite(training["counts"], (len(classes),), "the counts").astype(int)
     model.priors_ = finite(training["priors"], (len(classes),), "the priors")

@@ -163,7 +163,9 @@ def _read_record(document: Document, estimator: EvidenceModel) -> dict[str, Any]
         "versions": dict(document["versions"]),
     }
     if (entry := document.get("support")) is not None:
-        record["support"] = support_from_entry(entry, estimator.range_.shape[1])
+        record["support"] = support_from_entry(
+            entry, estimator.range_[:, estimator.inputs_.numbers].shape[1]
+        )
     if (entry := document["held_out"]) is not None:
         record["held_out"] = validation_entries.read_trials(entry, classes)
     if (entry := document["refits"]) is not None:

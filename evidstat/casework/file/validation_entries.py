@@ -9,10 +9,11 @@ import numpy as np
 from evidstat.casework.file.document import Document, expect, finite
 from evidstat.casework.file.estimator_entries import parameter_entries, with_parameters
 from evidstat.casework.findings import MOST_TRIALS_A_CLASS, Cost, Findings, MixedCases, as_number
-from evidstat.casework.refits import LEAST_UNITS, Refits
+from evidstat.casework.refits import LEAST_UNITS, REFITS, Refits
 from evidstat.core.notices import Notice
 from evidstat.evidence import evidence_of_ratios
 from evidstat.models.base import EvidenceModel
+from evidstat.models.counts import Counts
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.criteria import Verdict
 from evidstat.validation.misleading import Misled
@@ -84,12 +85,15 @@ def read_trials(entry: Document, classes: list[object]) -> Sample:
 
 
 def refits_entry(refits: Refits) -> Document:
-    parameters = [parameter_entries(estimator) for estimator in refits.estimators]
+    saved = (estimator for estimator in refits.estimators if not isinstance(estimator, Counts))
+    parameters = [parameter_entries(estimator) for estimator in saved]
     return {"units": refits.units, "lack": refits.lack, "parameters": parameters}
 
 
 def read_refits(entry: Document, model: EvidenceModel) -> Refits:
     estimators = [with_parameters(model, parameters) for parameters in entry["parameters"]]
+    if isinstance(model, Counts) and not entry["lack"]:
+        estimators = list(model.redrawn(REFITS))
     expect(not estimators or min(len(estimators), entry["units"]) >= LEAST_UNITS, "the refits")
     return Refits(estimators, int(entry["units"]), str(entry["lack"]))
 

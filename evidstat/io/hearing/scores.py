@@ -4,21 +4,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evidstat.core.arrays import IntArray
 from evidstat.core.errors import listed, quoted, typed
 from evidstat.core.notices import Notice, warning
 from evidstat.io.column import Column
 from evidstat.io.hearing.quick_models import Heard
-from evidstat.io.roles.checks import is_two_sided
+from evidstat.io.roles.checks import gives_a_class_away, is_two_sided
 from evidstat.io.roles.scores import is_id
 from evidstat.io.values.numbers import readable_numbers
 
 _MUCH_BETTER, _LEAST_GAIN = 0.75, 0.1  # a ratio of costs, and their difference
 _NO_INFORMATION = 0.95
 _MOST_CATEGORIES = 30
-_MOST_NUMBERS = 4
 _MOST_SCORES = 10
-_LEAST_ROWS_OF_A_VALUE = 5
 
 
 def doubts_about_scores(
@@ -36,7 +33,7 @@ def doubts_about_scores(
         if not column.numeric and len(column.counts) > _MOST_CATEGORIES:
             continue
         has_ties = 4 * len(column.counts) < 3 * column.counts.total()
-        if has_ties and _gives_a_class_away(part.coded.codes, heard.classes, column.numeric):
+        if has_ties and gives_a_class_away(part.coded.codes, heard.classes, column.numeric):
             too_good += [column.name] if len(column.counts) <= _MOST_CATEGORIES else []
         elif column.numeric and not is_id(column):
             costs[column.name] = heard.cost_of_numbers(readable_numbers(part))
@@ -66,20 +63,3 @@ def doubts_about_scores(
 def _advice(names: Sequence[str]) -> str:
     others = " ".join(typed("--ignore", name) for name in names[:4])
     return f"If it is the score, pass {typed('--score', names[0])}; if not, {others}."
-
-
-def _gives_a_class_away(values: IntArray, classes: IntArray, are_numbers: bool) -> bool:
-    """Whether values that no other class has cover all of one class, or most of every class.
-
-    A good score has many such numbers in its tails, so of numbers only the commonest few count.
-    """
-    sizes = np.bincount(values)
-    class_of = np.zeros(len(sizes), classes.dtype)
-    class_of[values] = classes
-    is_own = (np.bincount(values, class_of[values] != classes) == 0) & (
-        sizes >= _LEAST_ROWS_OF_A_VALUE
-    )
-    if are_numbers:
-        is_own &= sizes >= np.sort(sizes)[-_MOST_NUMBERS:][0]
-    shares = np.bincount(classes, is_own[values]) / np.bincount(classes)
-    return bool(shares.max() > 0.98 or shares.min() > 0.6)

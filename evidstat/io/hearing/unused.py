@@ -1,4 +1,4 @@
-"""A hearing for the columns that were given no role. Their values speak for them, whatever their names.
+"""The unused columns speak by their values, whatever their names.
 
 Each test sees a few thousand rows, so its cost does not grow with the file.
 """
@@ -42,6 +42,8 @@ def doubts_about_unused(
         return
     in_table = sample if isinstance(rows, range) else rows[sample]
     heard, columns = Heard(trials.scores[sample], classes), [(c, c.take(in_table)) for c in unused]
+    if roles.categories:  # the quick models are of numbers
+        return
     if not (reading.score or reading.grades):
         yield from doubts_about_scores(heard, columns, roles.scores)
     if reading.source is None and len(roles.sources) < 2:

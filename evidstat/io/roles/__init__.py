@@ -6,10 +6,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import Any
 
-from evidstat.core.conditions import Condition
+from evidstat.core.conditions import Condition, Levels
 from evidstat.core.errors import InputError, listed, quoted, typed
 from evidstat.core.notices import Notice, warning
 from evidstat.io import vocabulary as known
@@ -18,11 +18,14 @@ from evidstat.io.covariates import find_conditions
 from evidstat.io.matrix import EDGES, MATRIX
 from evidstat.io.reading import Origin, Reading
 from evidstat.io.roles.checks import ids_behind_labels
-from evidstat.io.roles.label import find_label
-from evidstat.io.roles.scores import find_scores
+from evidstat.io.roles.label import Label, find_label
+from evidstat.io.roles.scores import find_scores, is_id
 from evidstat.io.roles.sources import find_sources
 from evidstat.io.selection import fixed_columns, without_ignored
 from evidstat.io.table import Table
+from evidstat.io.values.categories import doubts_about_category, levels_of, only_informative
+
+_LEAST_EXAMINERS = 10  # with fewer levels, a condition is no source unless it is named as one
 
 
 @dataclass(frozen=True)
@@ -48,12 +51,25 @@ class Roles:
     equalise: tuple[str, ...] = ()
     conditions: tuple[Condition, ...] = ()
     count: str | None = None
+    categories: Levels = ()
+    known_source: bool = False  # the second source is a condition, such as the examiner
     origins: Mapping[str, Origin] = field(default_factory=dict)  # as each score's `Column` has it
 
     @property
     def labelling(self) -> tuple[str, ...]:
         """The columns that give each trial its class."""
         return tuple(name for name in (self.label, *self.equal, self.attack) if name is not None)
+
+    @property
+    def numbers(self) -> tuple[str, ...]:
+        """The scores that are not categories."""
+        return tuple(
+            name for name, levels in zip_longest(self.scores, self.categories) if not levels
+        )
+
+    @property
+    def only_categories(self) -> bool:
+        return bool(self.categories) and all(self.categories)
 
     @property
     def grouping(self) -> tuple[str, ...]:
@@ -105,13 +121,19 @@ def find_roles(whole: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
             sources = tuple(filter(table.find, EDGES))
     if not scores:
         taken = used | {*sources, *conditions, *(name for pair in pairs for name in pair)}
-        names = list(table.columns[label.column].counts) if label.column else []
         free = [column for column in table if column.name not in taken]
-        scores, said = find_scores(free, names, table.file, reading.grades or bool(reading.classes))
-        if len(scores) > len(reading.classes) > 0:
-            scores = tuple(name for name in scores if table.columns[name].fractional) or scores
+        scores, said = _guessed_scores(table, free, label, reading)
         notices += said
 
+    categories = levels_of([table.columns[name] for name in scores], reading)
+    for name, levels in zip(scores, categories, strict=False):
+        notices += (
+            doubts_about_category(table.columns[name], label.classes(table)) if levels else ()
+        )
+    is_known = False
+    if reading.knows_examiners and categories and all(categories):
+        followed = find_conditions(whole, reading, are_ids=True)
+        sources, is_known = _with_examiners(sources, followed)
     used |= {*scores, *sources, *grouping, count}
     notices += [said for name, said in label.passed_over.items() if name not in scores]
     ignored = tuple(c.name for c in whole if c.name not in used and (c.counts or not c.unnamed))
@@ -122,7 +144,36 @@ def find_roles(whole: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
         label.column, scores, sources, by, ignored, label.equal, label.attack, table.layout
     )
     roles = replace(roles, crossings=crossings, equalise=equalise, conditions=followed, count=count)
+    roles = replace(roles, categories=categories, known_source=is_known)
     return replace(roles, origins={name: whole.columns[name].origin for name in scores}), notices
+
+
+def _guessed_scores(
+    table: Table, free: Sequence[Column], label: Label, reading: Reading
+) -> tuple[tuple[str, ...], list[Notice]]:
+    names = list(table.columns[label.column].counts) if label.column else []
+    has_numbers = any(
+        column.numeric and column.role != "index" and not is_id(column) for column in free
+    )
+    if reading.takes != "numbers" and not has_numbers:
+        open_to_it = [column for column in free if column.role in (None, "score")]
+        if found := only_informative(open_to_it, label.classes(table), table.file):
+            return (found[0],), [found[1]]
+    scores, notices = find_scores(free, names, table.file, reading.grades or bool(reading.classes))
+    if len(scores) > len(reading.classes) > 0:
+        scores = tuple(name for name in scores if table.columns[name].fractional) or scores
+    return scores, notices
+
+
+def _with_examiners(
+    sources: tuple[str, ...], conditions: Sequence[Condition]
+) -> tuple[tuple[str, ...], bool]:
+    """The items and then the examiners, if a condition names those. Folds can only hold out the items."""
+    many = [
+        c.name for c in conditions if c.name in sources or len(c.levels or ()) >= _LEAST_EXAMINERS
+    ]
+    items = tuple(name for name in sources if name not in many)
+    return ((*items, many[0]), True) if many and len(items) == 1 else (items, False)
 
 
 def _mixed_subsets(columns: Sequence[Column]) -> Iterator[Notice]:

@@ -22,6 +22,8 @@ SEPARATORS = ("", "/", "\\", "-", "_")  # after the source in an id such as id9/
 _MOST_PAIRED_COLUMNS = 50
 _MOST_PAIRED_CLASSES = 5
 _LEAST_PAIRED_ROWS = 5
+_MOST_NUMBERS = 4
+_LEAST_ROWS_OF_A_VALUE = 5
 
 
 def owners(ids: Coded, separator: str) -> Coded:
@@ -180,3 +182,20 @@ def numbers_the_rows(column: Column) -> bool:
 def is_few_valued(column: Column) -> bool:
     """Whether its values recur, as those of a label or a condition do."""
     return 1 < len(column.counts) <= min(column.counts.total() / 2, MANY)
+
+
+def gives_a_class_away(values: IntArray, classes: IntArray, are_numbers: bool) -> bool:
+    """Whether values that no other class has cover all of one class, or most of every class.
+
+    A good score has many such numbers in its tails, so of numbers only the commonest few count.
+    """
+    sizes = np.bincount(values)
+    class_of = np.zeros(len(sizes), classes.dtype)
+    class_of[values] = classes
+    is_own = (np.bincount(values, class_of[values] != classes) == 0) & (
+        sizes >= _LEAST_ROWS_OF_A_VALUE
+    )
+    if are_numbers:
+        is_own &= sizes >= np.sort(sizes)[-_MOST_NUMBERS:][0]
+    shares = np.bincount(classes, is_own[values]) / np.bincount(classes)
+    return bool(shares.max() > 0.98 or shares.min() > 0.6)

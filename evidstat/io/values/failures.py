@@ -35,6 +35,9 @@ def with_rejections(trials: Trials, reading: Reading) -> Trials:
             "--failures reject is for the scores of one target class, and these are of each class."
         )
         raise InputError(cause, "Pass --failures drop.", option="failures")
+    if trials.roles.categories:
+        cause = "--failures reject needs a lowest score, which categories lack."
+        raise InputError(cause, "Let a failure be a category of its own.", option="failures")
     if trials.target is None:
         cause = "--failures reject must know which class a failure counts against."
         raise InputError(cause, f"Name it with {either('--target', classes)}.", option="target")

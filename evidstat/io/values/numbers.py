@@ -16,6 +16,8 @@ from evidstat.io.table import Table
 
 # With the other mark as a thousands separator, 1,234 and 1.234 each have a second reading.
 _EITHER_WAY = r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}"
+_MOST_CATEGORIES = 20
+_OF_CATEGORIES = "Fix it. Only 'evidstat calibrate' takes a score whose values are words."
 _DECIMAL = {
     ".": r"[+\-−]?(\d*|\d{1,3}(,\d{3})+)\.\d+([eE].*)?|[+\-−]?[1-9]\d{0,2}(,\d{3}){2,}",
     ",": r"[+\-−]?(\d*|\d{1,3}(\.\d{3})+),\d+([eE].*)?|[+\-−]?[1-9]\d{0,2}(\.\d{3}){2,}",
@@ -70,7 +72,8 @@ def to_numbers(column: Column, decimal: str, drop_missing: bool, stated: bool) -
         if re.fullmatch(r"[+-]?[\d.,]+", value):
             cause += f" The other values have {quoted(decimal)} as their decimal mark."
             raise InputError(cause, "Fix it, or pass --decimal.", place, option="decimal")
-        raise InputError(cause, "Fix it.", place)
+        is_words = not column.numeric and len(column.counts) <= _MOST_CATEGORIES
+        raise InputError(cause, _OF_CATEGORIES if is_words else "Fix it.", place)
     return numbers
 
 

@@ -11,6 +11,7 @@ from evidstat.core.logit import MOST_NEWTON_WEIGHTS
 from evidstat.models.base import EvidenceModel
 from evidstat.models.blend.estimator import Blend
 from evidstat.models.cda.estimator import CDA
+from evidstat.models.counts import Counts
 from evidstat.models.discriminant import LDA
 from evidstat.models.linear import Logistic
 from evidstat.models.ordinal.base import OrderedModel
@@ -108,6 +109,19 @@ def _(model: CDA) -> Blocks:
     flow += f"\n{what_was_kept(model)}"
     rows = [[n, *map(number, row)] for n, row in zip(names, model.divergences_ / LN2, strict=True)]
     return [*_groups(model), flow, TextTable(["", *names], rows, "Divergences (bits):")]
+
+
+@_description.register
+def _(model: Counts) -> Blocks:
+    table, tidy = model.table_, model.tidy()
+    counts = [[name, *map(str, row)] for name, row in table.iterrows()]
+    ratios = [
+        [f"{level}: {term}", *map(significant, values)] for level, term, *values in tidy.to_numpy()
+    ]
+    return [
+        TextTable(["", *_classes(model)], counts, "Categories:"),
+        TextTable(["", "LR", "2.5 %", "97.5 %"], ratios, f"LRs against {model.classes_[0]}:"),
+    ]
 
 
 @_description.register

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import singledispatch
 
 from evidstat.casework.findings import Cost, Findings
-from evidstat.casework.formula import Curve, Formula
+from evidstat.casework.formula import Curve, Formula, is_one_category
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.measurements.comparer import MeasurementModel
 from evidstat.casework.scope import Scope
@@ -107,7 +107,9 @@ def _curves(model: FrozenModel, curves: list[Curve]) -> TextTable:
         if curve.issued and len(curves) == 1:
             columns["Issued"] = curve.issued
     first, points = terms[0], [significant(x[0], 7) for x in curves[0].inputs]
-    if len(terms) > 1:
+    if is_one_category(model):
+        first, points = "", terms
+    elif len(terms) > 1:
         first, points = "At the mean scores of", [str(name) for name in model.classes]
     rows = [
         [point, *map(number, values)]

@@ -99,6 +99,7 @@ def _(result: CalibrateResult) -> Page:
     )
     parts = [
         sections.criteria(result.verdicts, of_model=True),
+        Section("The categories", [tables.category_table(result)]) if result.counts else None,
         Section("The methods compared", costs),
         detail,
         sections.conditions({name: methods[name]}),

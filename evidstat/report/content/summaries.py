@@ -141,6 +141,7 @@ def _(result: CalibrateResult) -> Blocks:
     return [
         tables.comparison_table("Held-out Cllr", result.methods, result.best, result.differences),
         tables.issued_table(result.methods),
+        tables.category_table(result),
         *detail,
         detection.fusion_line(result.fusion),
         *detection.condition_tables(name, assessment),

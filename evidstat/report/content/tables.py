@@ -12,8 +12,10 @@ from evidstat.report.document.text import (
     p_clause,
     p_value,
     percent,
+    shorten,
     stars,
 )
+from evidstat.results.calibration import CalibrateResult
 from evidstat.results.run import Run
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.bootstrap import Interval
@@ -28,6 +30,8 @@ CAVG = (
 
 _MOST_NAMES = 12
 _MOST_FEATURES = 60
+
+_MOST_CATEGORIES = 40
 
 
 def trials_line(counts: Mapping[str, int], noun: str = "trials") -> str:
@@ -273,3 +277,34 @@ def mixed_table(methods: Mapping[str, Assessment]) -> TextTable | None:
     )
     header = ["", "Cllr", "As issued", "2.5 %", "97.5 %", "Missed", "False support"]
     return TextTable(header, rows, title, footer)
+
+
+def category_table(result: CalibrateResult) -> TextTable | None:
+    """What the method counts makes of each category."""
+    if not (categories := result.categories()):
+        return None
+    has_several = len(result.classes) > 2
+    rows = [
+        [shorten(row["category"], 40), *([row["nontarget"]] if has_several else [])]
+        + [str(row["counts"][row[side]]) for side in ("target", "nontarget")]
+        + [likelihood_ratio(math.log10(lr)) for lr in (row["lr"], *row["ci"])]
+        for row in categories[:_MOST_CATEGORIES]
+    ]
+    target, other = categories[0]["target"], categories[0]["nontarget"]
+    header = [
+        "",
+        *(["Against"] if has_several else []),
+        target,
+        "Its trials" if has_several else other,
+    ]
+    footer = "From all the training trials, before any bounds."
+    if categories[_MOST_CATEGORIES:]:
+        footer += f" The JSON has {len(categories) - _MOST_CATEGORIES} more."
+    if result.pool_weight:
+        examiner = names([condition.name for condition in result.run.roles.conditions])
+        footer += (
+            f" These are the pool's.\nEach {examiner} has its own counts,\nto which the pool adds "
+            f"{result.pool_weight:,.0f} trials a class."
+        )
+    title = f"Counts, and LRs for {target}:"
+    return TextTable([*header, "LR", "2.5 %", "97.5 %"], rows, title, footer)

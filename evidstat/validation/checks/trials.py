@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from evidstat.core.arrays import FloatArray
@@ -43,9 +44,8 @@ def about_sample(trials: Trials) -> Iterator[Notice]:
 
 
 def about_repeats(trials: Trials, what: str) -> Iterator[Notice]:
-    if not trials.roles.count and (
-        share := repeated_share(trials.scores, trials.codes, trials.sources)
-    ):
+    may_repeat = trials.roles.count or trials.roles.only_categories
+    if not may_repeat and (share := repeated_share(trials.scores, trials.codes, trials.sources)):
         yield (note if share < _FEW_REPEATS else warning)(
             "repeated-trials",
             f"About {share:.1%} of the {what} are repeated: they have the scores, the class and the "
@@ -57,13 +57,18 @@ def about_repeats(trials: Trials, what: str) -> Iterator[Notice]:
 def about_test(trials: Trials, judged: Trials) -> Iterator[Notice]:
     """Whether separate test trials overlap with the training trials."""
     if trials.source_ids is not None and judged.source_ids is not None:
-        shared = pc.is_in(judged.source_ids, trials.source_ids).true_count
+        shared = sum(
+            pc.is_in(*ids).true_count
+            for ids in zip(_unseen_ids(judged), _unseen_ids(trials), strict=False)
+        )
         if shared:
             yield warning(
                 "test-shares-sources",
                 f"The test trials share {counted(shared, 'source id')} with the training trials. "
                 "If they are the same sources, the figures are too optimistic.",
             )
+    if trials.roles.only_categories:
+        return
     if count := shared_trials(trials.scores, trials.codes, judged.scores, judged.codes):
         yield warning(
             "test-shares-trials",
@@ -73,6 +78,14 @@ def about_test(trials: Trials, judged: Trials) -> Iterator[Notice]:
             "Check that the files are separate.",
         )
     yield from about_repeats(trials, "training trials")
+
+
+def _unseen_ids(trials: Trials) -> list[pa.Array]:
+    """For each kind of source that a test must not share."""
+    ids, sources = trials.source_ids, trials.sources
+    assert ids is not None and sources is not None
+    first = sources.kinds[0].count
+    return [ids[:first], ids[first:]][: 2 if sources.crossed and not sources.known else 1]
 
 
 def about_scale(trials: Trials) -> Iterator[Notice]:
@@ -123,6 +136,8 @@ def about_direction(trials: Trials, scale: Scale) -> Iterator[Notice]:
         )
     falling = []
     for name, column in zip(trials.roles.scores, trials.scores.T, strict=True):
+        if name not in trials.roles.numbers:
+            continue
         sides = column[trials.codes == 0], column[trials.codes == 1]
         if not scale.per_class and Evaluation(*sides[::-1]).eer < Evaluation(*sides).eer - 0.05:
             falling.append(name)

@@ -94,7 +94,7 @@ class ScoreFitter:
 
     def grid(self) -> tuple[FloatArray, str] | None:
         rows = self.rows
-        if len(rows.classes) != 2 or rows.inputs.count != 1:
+        if len(rows.classes) != 2 or len(rows.inputs.terms) != 1 or rows.inputs.count != 1:
             return None
         x = rows.inputs(rows.scores)[:, 0]
         ends = np.array([np.quantile(x[rows.codes == code], [0.001, 0.999]) for code in (0, 1)])

@@ -102,7 +102,8 @@ def read_cases(frozen: FrozenModel, options: ApplyOptions) -> Cases:
         names, found = _score_columns(table, frozen, reading)
         replaced = tuple(name for name in names if name in given.first.columns)
     covariates = read_covariates(table, find_conditions(table, reading), reading)
-    values = score_matrix(table, names, reading, reading.decimal or decimal_mark(table, names))
+    decimal = reading.decimal or decimal_mark(table, names)
+    values = score_matrix(table, names, reading, decimal, reading.categories)
     is_failed = np.asarray(np.isnan(values).any(axis=1))
     rows = np.flatnonzero(~(is_failed & reading.drop_missing))
     if not len(rows):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evidstat.aitchison.composition import Composition
-from evidstat.casework.flags import FAILED
+from evidstat.casework.flags import WITHOUT_LR
 from evidstat.casework.raised_flags import RaisedFlags
 from evidstat.core.arrays import LN10, set_ends
 from evidstat.core.errors import InputError, listed, quoted
@@ -71,13 +71,15 @@ def _of_items(answers: Answers, columns: Columns) -> tuple[pd.DataFrame, Columns
     return frame.reset_index(drop=True), {name: rows[name].to_numpy() for name in rows}
 
 
-def blank_where_failed(columns: Columns) -> Columns:
-    """A comparison that failed has no figure at all, and nor has a mean that it is part of."""
+def blank_without_lr(columns: Columns) -> Columns:
+    """A comparison that failed or is of a new category has no figure, and nor has a mean of it."""
     blanked = dict(columns)
     for name, values in columns.items():
         codes = columns.get("withheld_any" if name.endswith("_any") else "withheld", ())
         if isinstance(values, np.ndarray) and values.dtype.kind == "f" and len(codes):
-            blanked[name] = np.where([FAILED.code in text for text in codes], np.nan, values)
+            blanked[name] = np.where(
+                [any(f.code in text for f in WITHOUT_LR) for text in codes], np.nan, values
+            )
     return blanked
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from evidstat.casework.cases import WeighedCases
 from evidstat.casework.file.saving import given_model
+from evidstat.casework.flags import WITHOUT_LR
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.later_check import LaterCheck
 from evidstat.casework.raised_flags import RaisedFlags, checked_reasons, withholding_codes
@@ -112,7 +112,9 @@ def _weigh(frozen: FrozenModel, options: ApplyOptions) -> ApplyResult:
         notices.append(
             note("nothing-overruled", f"No case is withheld as {code}, so none was overruled.")
         )
-    added = columns.blank_where_failed(added) if np.any(given.failed) else added
+    added = (
+        columns.blank_without_lr(added) if any(flag in flags.rows for flag in WITHOUT_LR) else added
+    )
     frame, renamed = columns.joined(frame, added)
     return ApplyResult(
         frame, (*notices, *renamed), answers.rows.weighed if answers else (), reports

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from evidstat.casework.flags import FAILED
+from evidstat.casework.flags import FLAGS
 from evidstat.casework.frozen import FrozenModel
-from evidstat.casework.raised_flags import RaisedFlags, withholding_codes
+from evidstat.casework.raised_flags import RaisedFlags
 from evidstat.core.errors import InputError, Place, counted
 from evidstat.core.notices import note
 from evidstat.io.roles.scores import class_columns
@@ -66,13 +66,12 @@ def submit(frozen: FrozenModel, options: ApplyOptions, path: Path) -> ApplyResul
             cases.issued.llr,
             (options.failures or frozen.reading.failures) == "reject",
         )
+        llr = np.where(cases.unseen(), 0, llr)
         llr = np.where(given.failed, min(llr.min(), 0) - 1 if is_rejected else 0, llr)
         table, what = given.layout.with_llr(llr), f"natural-log LRs of {cases.sides}"
     write_atomically(path, file_content(table, path), options.force)
     wrote = f"Wrote {counted(len(table), 'row')} to {path}, with unbounded {what}."
     if np.any(given.failed):
         wrote += " A comparison that failed has an LR of 1 or, if failures are rejected, the lowest of all."
-    doubts = RaisedFlags.on(cases, overruled=[FAILED.code, *withholding_codes()]).notices(
-        given.described
-    )
+    doubts = RaisedFlags.on(cases, overruled=[flag.code for flag in FLAGS]).notices(given.described)
     return ApplyResult(as_frame(table), (*given.notices, *doubts, note("submitted", wrote)))

@@ -28,6 +28,7 @@ def as_the_model_reads(frozen: FrozenModel, reading: Reading) -> Reading:
         failure=(*reading.failure, *saved.failure),
         failures=reading.failures or saved.failures,
         headings=reading.score or tuple(inputs.columns or ()),
+        categories=inputs.levels,
         origins=saved.origins,
         expects_a_matrix=saved.layout == MATRIX and not reading.score,
     )

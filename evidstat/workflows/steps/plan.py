@@ -32,7 +32,7 @@ def cross_validation(
     trials: Trials, scores: FloatArray, count: int, seed: int, every_class: bool
 ) -> Plan:
     """About `count` folds of the trials, whose scores for fitting are `scores`."""
-    sources, notices = trials.sources, []
+    sources, notices = trials.sources and trials.sources.held_out, []
     units = sources.count if sources else len(trials.codes)
     two_sided = bool(sources and sources.two_sided)
     if two_sided and count < 3:
@@ -47,13 +47,19 @@ def cross_validation(
     design += f" by {trials.roles.sources[0]}" if sources else ""
     if two_sided:
         design = f"Cross-validation by source, in {len(folds)} pairs of {count} groups"
+    lines = [design]
+    if trials.sources and trials.sources.known:
+        item, known = trials.roles.sources
+        lines.insert(
+            0, f"Every {known} is in every fold, so the figures are for a known one on a new {item}"
+        )
     splits = []
     for fold in folds:
         test = trials.sorted_rows[fold.test]
         splits.append(
             Split(fold.train, scores[test], test, trials.covariates and trials.covariates[test])
         )
-    return Plan(splits, [design], notices)
+    return Plan(splits, lines, notices)
 
 
 def _usable_folds(trials: Trials, count: int, seed: int, every_class: bool) -> list[Fold]:
@@ -93,7 +99,7 @@ def chosen_methods(names: Names, use: str | None, known: Mapping[str, Known]) ->
 
 def labelled_scores(trials: Trials, scores: FloatArray, scale: Scale) -> LabelledScores:
     """The trials with these scores, as an estimator takes them: in the order of `sorted_rows`."""
-    inputs = Inputs(len(trials.roles.scores), trials.roles.scores, scale)
+    inputs = Inputs(len(trials.roles.scores), trials.roles.scores, scale, trials.roles.categories)
     codes, classes = trials.codes.astype(np.intp), np.array(trials.classes, dtype=object)
     rows = LabelledScores(scores, codes, classes, inputs, trials.sources, trials.covariates)
     return rows[trials.sorted_rows]

@@ -25,6 +25,9 @@ def read_test(options: CalibrateOptions, trials: Trials, reading: Reading) -> Tr
     reading = replace(reading, key=key, on=() if key is None else reading.on, target=trials.target)
     same_roles = replace(reading, systems=systems, targets=None, nontargets=None, is_second=True)
     same_roles = replace(same_roles, conditions=roles.conditions, headings=roles.scores)
+    same_roles = replace(
+        same_roles, categories=roles.categories, takes="either" if roles.categories else "numbers"
+    )
     if systems:
         same_roles = replace(same_roles, score=reading.score if reading.systems else ())
     elif (roles.label or roles.equal) and not any(map(is_made_up, roles.scores)):

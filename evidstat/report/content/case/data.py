@@ -1,9 +1,10 @@
 """A case report's account of the case's data, and of each step from them to the LR."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -106,7 +107,10 @@ def derivation_facts(work: Casework, case: Case) -> Facts:
         given = " ".join(sentences)
     if steps.used != steps.inputs:
         given = f"{given.rstrip('.')}. {say('step_held', values=values(steps.used))}"
-    yield say("step_input"), given
+    if steps.counts:
+        yield say("step_counts"), " ".join(_counts_sentences(work, steps.counts))
+    else:
+        yield say("step_input"), given
 
     calibrated = log10(steps.calibrated)
     if steps.formula and len(steps.used) <= MOST_CELLS:
@@ -127,6 +131,19 @@ def derivation_facts(work: Casework, case: Case) -> Facts:
         low, high = map(log10, ends)
         yield say("step_limits"), say("step_bounded", low=low, high=high, value=value)
     yield say("step_lr"), say("step_rounded", lr=wording.lr(case.weighed.log10_lr))
+
+
+def _counts_sentences(
+    work: Casework, tables: Sequence[Mapping[Any, tuple[int, int]]]
+) -> Iterator[str]:
+    wording, say = work.wording, partial(work.wording.about.say, "report")
+    for key, table in zip(("counts_pooled", "counts_own"), tables, strict=False):
+        parts = [
+            say("misled_value", count=f"{some}", trials=f"{every}", name=wording.name(label))
+            for label, (some, every) in table.items()
+        ]
+        weight = wording.about.number(f"{getattr(work.model.estimator, 'pool_weight_', 0):,.0f}")
+        yield say(key, counts=wording.about.few(parts, "; "), weight=weight)
 
 
 def line_text(about: About, formula: Formula, inputs: Mapping[str, str]) -> str:

@@ -1,0 +1,124 @@
+"""Scores that are categories, such as an examiner's conclusions. Each is read as its place among them."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.conditions import Levels, plain_level
+from evidstat.core.errors import InputError, Place, counted, either, listed, quoted
+from evidstat.core.notices import Notice, note, warning
+from evidstat.io import vocabulary as known
+from evidstat.io.column import Column
+from evidstat.io.hearing.quick_models import Heard
+from evidstat.io.hearing.sample import even_sample
+from evidstat.io.labels import in_natural_order
+from evidstat.io.reading import Reading
+from evidstat.io.roles.checks import gives_a_class_away, is_few_valued
+
+UNSEEN = -1.0
+# Words such as None and N/A are missing elsewhere, but here they may say that a mark has no value.
+_MISSING = frozenset(("", "NA", "#N/A", "<NA>", "NaN", "nan", "null", "NULL"))
+_SOME_INFORMATION = 0.9
+_MOST_GUESSED_LEVELS = 20
+
+
+def levels_of(columns: Sequence[Column], reading: Reading) -> Levels:
+    """The categories of each score that has them."""
+    if reading.takes == "numbers" or reading.categories:
+        return reading.categories
+    found = tuple(
+        _levels(c, reading) if reading.takes == "categories" or _holds_words(c) else None
+        for c in columns
+    )
+    return found if any(found) else ()
+
+
+def read_categories(column: Column, levels: Sequence[str], reading: Reading) -> FloatArray:
+    """Each row's place among the levels, or `UNSEEN`. It is NaN for a failure, or a blank that is allowed."""
+    place = {plain_level(level): float(code) for code, level in enumerate(levels)}
+    place |= dict.fromkeys(map(plain_level, reading.failure), np.nan)
+    values, codes = column.coded.values.to_pylist(), column.coded.codes
+    is_blank = np.array([value in _MISSING for value in values])[codes]
+    if is_blank.any() and not (reading.drop_missing or reading.failures):
+        cause = f"the category is empty or NA, in {counted(int(is_blank.sum()), 'row')}."
+        cure = (
+            "If that is a result, give it a name such as 'No value'. If not, pass --drop-missing."
+        )
+        raise InputError(cause, cure, column.where(int(is_blank.argmax())), option="drop_missing")
+    return np.where(
+        is_blank, np.nan, np.array([place.get(plain_level(v), UNSEEN) for v in values])[codes]
+    )
+
+
+def refuse_unseen(column: Column, codes: FloatArray) -> None:
+    for row in np.flatnonzero(codes == UNSEEN)[:1]:
+        cause = f"the training trials have no category {quoted(column.text()[row].as_py())}."
+        cure = "Give it their spelling, or leave its trials out with --where."
+        raise InputError(cause, cure, column.where(row), option="where")
+
+
+def only_informative(
+    free: Sequence[Column], classes: IntArray, file: str
+) -> tuple[str, Notice] | None:
+    """Where no column holds numbers: the one of words that tells the classes apart, but not outright."""
+    rows = even_sample(classes)
+    heard, found = (
+        Heard(np.empty((len(rows), 0)), np.unique(classes[rows], return_inverse=True)[1]),
+        [],
+    )
+    for column in free:
+        if (
+            _holds_words(column)
+            and is_few_valued(column)
+            and len(column.counts) <= _MOST_GUESSED_LEVELS
+        ):
+            values = column.coded.codes[rows]
+            is_fair = heard.count > 1 and not gives_a_class_away(
+                values, heard.classes, are_numbers=False
+            )
+            found += (
+                [column.name]
+                if is_fair and heard.cost_of_categories(values) < _SOME_INFORMATION
+                else []
+            )
+    if found[1:]:
+        cause = f"the score could be the category in {listed(found)}."
+        raise InputError(
+            cause, f"Choose with {either('--score', found)}.", Place(file), option="score"
+        )
+    text = f"Took the categories of {listed(found)} as the score, since no column holds numbers."
+    return (found[0], note("category-chosen", text)) if found else None
+
+
+def doubts_about_category(column: Column, classes: IntArray) -> Iterator[Notice]:
+    if gives_a_class_away(column.coded.codes, classes, are_numbers=False):
+        yield warning(
+            "score-gives-class-away",
+            f"Most values of {quoted(column.name)} occur in one class only. If they were made from the "
+            "truth, as 'false positive' is, these figures mean nothing.",
+            "The score must be what was said before the truth was known.",
+        )
+
+
+def _holds_words(column: Column) -> bool:
+    """A column of measurements with many words for failures does not."""
+    is_measured = (
+        column.numeric or sum(map(known.is_number_like, column.counts)) > _MOST_GUESSED_LEVELS
+    )
+    return bool(column.counts) and not is_measured
+
+
+def _levels(column: Column, reading: Reading) -> tuple[str, ...]:
+    """Each in its commonest spelling."""
+    rows = dict(zip(column.coded.values.to_pylist(), column.coded.sizes().tolist(), strict=True))
+    spellings = sorted(rows.keys() - _MISSING, key=lambda value: (rows[value], value))
+    levels = {plain_level(value): value for value in spellings}
+    for failure in reading.failure:
+        levels.pop(plain_level(failure), None)
+    finding = f"as a score of categories, {quoted(column.name)} has {len(levels)}"
+    reading.limits.check("categories", len(levels), finding, Place(column.file))
+    if len(levels) < 2:
+        cause = f"{quoted(column.name)} has {listed(levels.values()) or 'no values'}, so it says nothing."
+        raise InputError(cause, "Name another --score.", Place(column.file), option="score")
+    return tuple(in_natural_order(list(levels.values())))
