@@ -14,7 +14,7 @@ from evidstat.io.keys.long_form import widened_if_long
 from evidstat.io.keys.lookups import adds_column, matching_columns, with_lookups
 from evidstat.io.keys.systems import side_by_side, system_roles
 from evidstat.io.layouts import recognised, refuse_unfit
-from evidstat.io.matrix import is_matrix, melted, once_each
+from evidstat.io.matrix import is_matrix, melted
 from evidstat.io.reading import Data, Reading
 from evidstat.io.selection import meets, refuse_unknown_ignored, selected
 from evidstat.io.table import Table
@@ -42,18 +42,27 @@ def read_input(data: "Data | None", reading: Reading, labelled: bool = True) -> 
     if reading.on and reading.key is None:
         raise InputError("--on names the ids that join a --key, and there is none.", option="key")
     files, others = _score_files(data, reading), replace(reading, headings=())
-    key_files = [TableSource(key, others) for key in [reading.key] if key is not None]
+    whole = {name: file.with_any_names() for name, file in files.items()}
+    names = [
+        *next(iter(whole.values())).columns,
+        *(name for on in reading.on for name in on.split("=")),
+    ]
+    key_files = [
+        TableSource(key, replace(others, headings=tuple(names)))
+        for key in [reading.key]
+        if key is not None
+    ]
     lookup_files = [TableSource(given, others, frame_name="the lookup") for given in reading.lookup]
     key = recognised(key_files[0].whole(), "key", reading.layout) if key_files else None
     lookups = [recognised(file.whole(), "scores", None) for file in lookup_files]
 
     later = [clause for clause in reading.where if adds_column(lookups, clause.column)]
     at_first = replace(reading, where=tuple(c for c in reading.where if c not in later))
-    tables = {name: _row_a_trial(file, key, at_first, labelled) for name, file in files.items()}
+    tables = {name: _row_a_trial(table, key, at_first, labelled) for name, table in whole.items()}
     first = next(iter(tables.values()))
     table = with_lookups(_with_each_system(tables, reading, labelled), lookups)
     if not reading.is_second:
-        refuse_unknown_ignored([table, *tables.values()], reading)
+        refuse_unknown_ignored([table, *tables.values(), *whole.values()], reading)
     rows = np.flatnonzero(meets(table, later)) if later else slice(None)
     sources: Sequence[TableSource] = [*files.values(), *key_files, *lookup_files]
     hashes = {source.name: source.sha256 for source in sources}
@@ -77,8 +86,7 @@ def _score_files(data: "Data | None", reading: Reading) -> dict[str, TableSource
     }
 
 
-def _row_a_trial(file: TableSource, key: Table | None, reading: Reading, labelled: bool) -> Table:
-    table = file.with_any_names()
+def _row_a_trial(table: Table, key: Table | None, reading: Reading, labelled: bool) -> Table:
     if is_matrix(table, key, reading):
         return _from_matrix(table, key, reading)
     table = recognised(
@@ -95,17 +103,17 @@ def _row_a_trial(file: TableSource, key: Table | None, reading: Reading, labelle
     return table
 
 
-def _from_matrix(matrix: Table, key: Table | None, reading: Reading) -> Table:
+def _from_matrix(table: Table, key: Table | None, reading: Reading) -> Table:
     """Its key may have labels, or list the true pairs, or give each id its source."""
-    table, is_symmetric = melted(matrix, keep_both_halves=key is not None)
+    matrix = melted(table.without(reading.ignore), keep_every_cell=key is not None)
     if key is None:
-        return selected(table, reading.where)
-    matches = [len(matching_columns(table, key.with_columns([column]))) for column in key]
+        return selected(matrix.cells, reading.where)
+    matches = [len(matching_columns(matrix.cells, key.with_columns([column]))) for column in key]
     if sorted(matches) == [0, 2] and not any(column.has_known_labels for column in key):
-        table = selected(with_lookups(table, [key]), reading.where)
-    else:
-        table = join_key(table, key, reading, either_way=is_symmetric)
-    return once_each(table) if is_symmetric else table
+        return matrix.trials(
+            selected(with_lookups(matrix.cells, [key]), reading.where), are_recordings=True
+        )
+    return matrix.trials(join_key(matrix.cells, key, reading, either_way=matrix.one_set))
 
 
 def _with_each_system(tables: Mapping[str, Table], reading: Reading, labelled: bool) -> Table:

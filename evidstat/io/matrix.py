@@ -1,15 +1,16 @@
 """A matrix of scores, with ids along both edges, as a table with the columns row, column and score."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
-from evidstat.core.arrays import IntArray
-from evidstat.core.errors import InputError, quoted
-from evidstat.core.notices import note
+from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.notices import Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, Column
 from evidstat.io.reading import Origin, Reading
@@ -23,6 +24,10 @@ _ONCE_EACH = note(
     "matrix-symmetric",
     "The matrix is symmetric, so each pair counts once. Its diagonal compares each recording with itself, "
     "and is left out.",
+)
+_NO_DIAGONAL = note(
+    "matrix-diagonal",
+    "The diagonal of the matrix compares each recording with itself, and is left out.",
 )
 
 
@@ -44,14 +49,15 @@ def is_matrix(table: Table, key: Table | None, reading: Reading) -> bool:
     is_named = reading.classes or any(map(table.find, (*reading.score, reading.label or "")))
     if len(others) < 2 or is_named or not table.headed or first.fractional:
         return False
-    headings = [column.origin.name for column in others]
-    if _shares_ids(first.counts, headings) and not known.named(known.LABEL, first.name):
+    if not all(column.numeric or not column.counts for column in others[:_COLUMNS_TRIED]):
+        return False
+    ids = set(map(known.plain_number, first.counts))
+    headings = _as_ids([column.origin.name for column in others], ids)
+    if _shares_ids(ids, headings) and not known.named(known.LABEL, first.name):
         are_ids = _mostly_single(first.counts) or len(set(headings)) < len(headings)
     else:
         are_ids = key is not None and _are_keyed(headings, key)
-    return are_ids and all(
-        column.numeric or not column.counts for column in others[:_COLUMNS_TRIED]
-    )
+    return are_ids
 
 
 def _shares_ids(first: Collection[str], second: Collection[str]) -> bool:
@@ -72,40 +78,111 @@ def _are_keyed(headings: Sequence[str], key: Table) -> bool:
     return any(has_labels or _mostly_single(column.counts) for column in matching)
 
 
-def melted(table: Table, keep_both_halves: bool) -> tuple[Table, bool]:
-    """A row for each cell, and whether the matrix is symmetric. If it is, one half may be blank."""
+@dataclass(frozen=True)
+class Matrix:
+    """A row for each cell. If it compares `one_set` of recordings with itself, its diagonal is no trial."""
+
+    cells: Table
+    is_symmetric: bool = False
+    one_set: bool = False
+
+    def trials(self, table: Table, are_recordings: bool = False) -> Table:
+        """Those among some cells that were joined to a key, which may say that the ids `are_recordings`."""
+        if not (self.one_set or are_recordings):
+            return table
+        codes = Coded.join([table.columns[name].coded for name in EDGES]).codes
+        low, high = np.sort(codes.reshape(2, -1).astype(np.int64), axis=0)
+        rows = np.unique(low * (high.max() + 1) + high, return_index=True)[1]
+        rows = np.sort(rows) if self.is_symmetric else np.arange(len(table))
+        is_noted = self.one_set or (low != high).all()
+        return table.take(rows[low[rows] != high[rows]]).noting(*() if is_noted else [_NO_DIAGONAL])
+
+
+def melted(table: Table, keep_every_cell: bool) -> Matrix:
+    """Of a symmetric matrix, one half may be blank or all one value."""
     ids, columns = _edges(table)
-    height, width = len(table), len(columns)
+    height, width, names = (
+        len(table),
+        len(columns),
+        list(map(known.plain_number, ids.text().to_pylist())),
+    )
     row, column = np.tile(np.arange(height), width), np.repeat(np.arange(width), height)
-    headings = [
-        ids.text()[k].as_py() if c.unnamed and height == width else c.origin.name
-        for k, c in enumerate(columns)
-    ]
-    scores, mirror = _end_to_end(columns), _mirror(ids.text().to_pylist(), headings)
-    scores = replace(scores, headings=np.array(headings, dtype=object)[column])
-    is_symmetric, cells = False, np.arange(len(row))
-    if mirror is not None:
+    headings = _as_ids(
+        [
+            names[k] if c.unnamed and height == width else c.origin.name
+            for k, c in enumerate(columns)
+        ],
+        names,
+    )
+    scores = replace(_end_to_end(columns), headings=np.array(headings, dtype=object)[column])
+    found, cells, mirror = Matrix(table), np.arange(len(row)), _mirror(names, headings)
+    if mirror is not None and height > 2:
         opposite, values = mirror.argsort()[row] * height + mirror[column], readable_numbers(scores)
-        is_blank = np.isnan(values)
+        side, is_blank = np.sign(row - mirror[column]), np.isnan(values)
+        for half in (side == 1, side == -1):
+            is_blank |= (
+                half & _is_constant(values[half]) & (not _is_constant(values[opposite[half]]))
+            )
         agree = (
             np.isclose(values, values[opposite], rtol=1e-5, atol=0) | is_blank | is_blank[opposite]
         )
-        if is_symmetric := bool(agree.all()) and height > 2:
-            scores = scores.take(np.where(is_blank, opposite, cells))
-            cells = cells if keep_both_halves else cells[row < mirror[column]]
-    names = pa.DictionaryArray.from_arrays(pa.array(column), pa.array(headings, pa.large_string()))
-    rows = replace(ids.take(row), name="row", unnamed=False, role="identity")
-    edges = [rows, replace(rows, name="column", chunks=(names,), typed=None)]
-    found = replace(table.with_columns([*edges, scores]).take(cells), layout=MATRIX)
-    return (found.noting(_ONCE_EACH) if is_symmetric else found), is_symmetric
+        found = Matrix(
+            table, bool(agree.all()), bool(agree.all()) or _is_constant(values[side == 0])
+        )
+        scores = scores.take(np.where(is_blank, opposite, cells)) if found.is_symmetric else scores
+        if found.one_set and not keep_every_cell:
+            cells = cells[side < 0 if found.is_symmetric else side != 0]
+    elif height == width and (names[:-1] == headings[1:] or names[1:] == headings[:-1]):
+        is_filler = (
+            row < column if names[:-1] == headings[1:] else row > column
+        )  # as R prints distances
+        cells = cells[~is_filler] if np.isnan(readable_numbers(scores)[is_filler]).all() else cells
+    edges = [
+        Column(
+            name,
+            (pa.array(texts, pa.large_string()).take(places),),
+            ids.file,
+            scores.lines,
+            ids.unit,
+            role="identity",
+        )
+        for name, texts, places in zip(EDGES, (names, headings), (row, column), strict=True)
+    ]
+    notices = [_ONCE_EACH] if found.is_symmetric else [_NO_DIAGONAL] if found.one_set else []
+    cut = (
+        table.with_columns([*edges, scores]).take(cells).noting(*notices, *_strays(names, headings))
+    )
+    return replace(found, cells=replace(cut, layout=MATRIX))
 
 
-def once_each(table: Table) -> Table:
-    """Of a symmetric matrix with both its halves, the first trial of each two different ids."""
-    codes = Coded.join([table.columns[name].coded for name in EDGES]).codes
-    low, high = np.sort(codes.reshape(2, -1).astype(np.int64), axis=0)
-    first = np.unique(low * (high.max() + 1) + high, return_index=True)[1]
-    return table.take(np.sort(first[low[first] != high[first]]))
+def _is_constant(values: FloatArray) -> bool:
+    return bool((values == values[0]).all())
+
+
+def _as_ids(headings: Sequence[str], ids: Collection[str]) -> list[str]:
+    """Without what R and pandas add to a heading: an X before a digit, and a number if it recurs."""
+    ids = set(ids)
+
+    def plain(heading: str) -> str:
+        forms = (
+            re.sub(pattern, "", heading) for pattern in (r"^X(?=\d)", r"\.\d+$", r"^X(?=\d)|\.\d+$")
+        )
+        return next(
+            (form for form in (heading, *forms) if form in ids), known.plain_number(heading)
+        )
+
+    return list(map(plain, headings))
+
+
+def _strays(ids: Collection[str], headings: Sequence[str]) -> Iterator[Notice]:
+    """Where every id of a row has a digit, a heading with none may not be of scores."""
+    others = [heading for heading in headings if not re.search(r"\d", heading)]
+    if others and all(re.search(r"\d", id) for id in ids) and set(ids) & set(headings):
+        yield warning(
+            "matrix-stray-column",
+            f"The heading {listed(others, 3)} is unlike the ids, but its values are taken as scores.",
+            "If they are not, pass --ignore with that heading.",
+        )
 
 
 def _edges(table: Table) -> tuple[Column, list[Column]]:

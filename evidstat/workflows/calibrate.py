@@ -7,7 +7,7 @@ from evidstat.casework.formula import formulas
 from evidstat.casework.frozen import FrozenModel
 from evidstat.core.arrays import LN10
 from evidstat.core.errors import InputError, listed
-from evidstat.core.notices import Notice, note
+from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import Scale
 from evidstat.evidence import Evidence
 from evidstat.io.reader import read_trials
@@ -127,6 +127,13 @@ def _plan(
         plan = separate_test(trials, judged, settled.scale)
     notices = [*settled.notices, *moved, *about_direction(trials, settled.scale), *plan.notices]
     rows = labelled_scores(trials, scores, settled.scale)
+    if any(notice.code == "failures-rejected" for notice in trials.notices):
+        text = "The scores of the rejected trials are fitted too, which weakens all the other LRs."
+        notices.append(
+            warning(
+                "rejections-fitted", text, "For a model that weighs cases, pass --failures drop."
+            )
+        )
     return rows, Plan(plan.splits, settled.design + plan.design, notices)
 
 

@@ -150,3 +150,12 @@ def test_a_real_matrix(data):
     found = es.evaluate(data / "bssr1-face.csv.gz", bootstrap=0)
     assert any("--failure -1" in warning for warning in found.warnings)
     assert found.to_dict()["eer"] == pytest.approx(0.043207, abs=1e-6)
+
+
+def test_groups_are_never_mixed(here):
+    file = hdf5(
+        {f"{part}/{name}": values for part in ("dev", "test") for name, values in COLUMNS.items()}
+    )
+    with pytest.raises(es.InputError, match="FILE#eval/dev,"):
+        read(file)
+    assert_is_the_frame(read(f"{file}#dev"))

@@ -34,7 +34,7 @@ def test_a_filtered_score_stays_a_score(here):
 @pytest.mark.parametrize("where", ["spoken!=oos", "spoken=eng,fra,deu"])
 def test_a_filtered_label_stays_the_label(where):
     assert read(languages(), where=where).classes == ("deu", "eng", "fra")
-    with pytest.raises(es.InputError, match="--label spoken or --label voice"):
+    with pytest.raises(es.InputError, match="--label voice or --label spoken"):
         read(languages().rename(columns={"eng": "x", "fra": "y", "deu": "z"}), where=where)
 
 

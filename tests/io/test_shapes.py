@@ -190,3 +190,40 @@ def test_a_fault_in_a_matrix_is_placed_and_a_total_is_refused():
 def test_labels_as_numpy_saves_them(here):
     np.savetxt("s.txt", np.column_stack([PLAIN.label == "target", PLAIN.score]))
     assert_has(read("s.txt"), *by_class(PLAIN))
+
+
+def test_fillers_and_self_comparisons_are_no_trials(here):
+    ids, is_same = [f"s{speaker}" for speaker in SPEAKER], SPEAKER[ROW] == SPEAKER[COLUMN]
+    halves = SYMMETRIC[ROW, COLUMN][is_same], SYMMETRIC[ROW, COLUMN][~is_same]
+    assert_has(read(matrix_file(np.triu(SYMMETRIC, 1), ids, ids)), *halves)
+    lower = np.where(np.tri(12, k=-1), SYMMETRIC, np.nan)
+    assert_has(read(matrix_file(lower[1:, :-1], ids[1:], ids[:-1])), *halves)
+    mangled = pd.read_csv(
+        matrix_file(SYMMETRIC, SPEAKER + 100, SPEAKER + 100), index_col=0
+    ).add_prefix("X")
+    assert_has(read(saved(mangled.to_csv())), *halves)
+
+    uneven = (SYMMETRIC + np.tri(12) / 100) * (1 - np.eye(12))
+    assert read(matrix_file(uneven, ids, ids)).counts == {"same": 24, "different": 108}
+    for options in list(keys())[1:]:
+        assert list(read(matrix_file(uneven), **options).counts.values()) == [24, 108]
+
+
+def test_a_column_beside_a_matrix_is_named():
+    frame = pd.DataFrame(SQUARE, IDS, IDS).assign(quality=0.5)
+    assert "matrix-stray-column" in codes_of(read(frame), "warning")
+    assert len(read(frame, ignore="quality").codes) == 144
+
+
+def test_true_pairs_under_any_headings_and_in_one_order_only(here):
+    scores = pd.DataFrame({"p": np.repeat(IDS, 12), "q": np.tile(IDS, 12), "score": SQUARE.ravel()})
+    key = saved(pd.DataFrame({"p": IDS[:6], "q": IDS[6:]}).to_csv(index=False))
+    assert "pairs-reversed" in codes_of(read(scores, key=key), "warning")
+
+
+def test_a_lookup_may_have_other_columns_that_are_unique():
+    people = pd.DataFrame({"name": [f"n{k}" for k in range(12)], "sex": ["f", "m"] * 6, "who": IDS})
+    assert (
+        len(read(PLAIN.assign(speaker=np.resize(IDS, 200)), lookup=people, where="sex=f").codes)
+        == 100
+    )

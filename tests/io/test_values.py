@@ -169,3 +169,17 @@ def test_a_prior_of_several_classes_is_taken_out():
     assert_allclose(
         judged(posteriors, prevalence=["ash=0.7", "birch=0.2"]).to_dict()["cllr"], TRUE_COST
     )
+
+
+def test_a_code_just_clear_of_the_scores_is_named_and_a_limit_never():
+    for seed in range(20):
+        frame = llr_frame(300, 900, seed)
+        similarity = 0.5 + frame.score / 25
+        assert "maybe-failures" not in codes_of(read(frame.assign(score=similarity.clip(0.4, 0.6))))
+    failed = (similarity - similarity.min() + 0.11).mask(frame.index % 30 == 0, 0)
+    assert "--failure 0" in said(read(frame.assign(score=failed)), "maybe-failures")
+
+
+def test_a_word_among_scores_is_advised_as_a_failure():
+    with pytest.raises(es.InputError, match="--failure FTA"):
+        read(FRAME.assign(score=FRAME.score.astype(str).mask(FAILED, "FTA")))

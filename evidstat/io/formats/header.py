@@ -43,7 +43,7 @@ def find_header(
 ) -> Header:
     """The header among the first rows, which are given by their numbers from 0.
 
-    A row that has all the `expected` names is the header, whatever they look like.
+    A row that has all the `expected` names, or only such, is the header, whatever they look like.
     """
     full = [row for row in rows.values() if len(row) == width]
     trials = [row for row in full if not is_comment(row[0])]
@@ -67,7 +67,7 @@ def _search(
     previous: tuple[int, Row] = (0, [])
     for n, row in rows.items():
         cells = body.as_names(row)
-        is_expected = bool(cells and expected) and set(expected) <= set(cells or ())
+        is_expected = bool(cells and expected) and _has_names(cells or [], expected)
         if cells and (is_expected or body.is_heading(cells)):
             return n, cells, n + 1
         if body.is_trial(row):
@@ -187,6 +187,10 @@ class _Body:
         if known.is_whole(cell):
             return all(map(known.is_whole, self.columns[index]))
         return bool(cell) and _is_value(cell)
+
+
+def _has_names(cells: Row, expected: Collection[str]) -> bool:
+    return set(expected) <= set(cells) or (len(cells) > 1 and set(cells) <= set(expected))
 
 
 def _starts_hashed(row: Row) -> bool:

@@ -39,9 +39,11 @@ def object_table(
         ) from None
     if len(frames) == 1:
         return frame_table(next(iter(frames.values())), file)
-    frame = _joined(
-        frames, may_stack=name is not None or len({p.partition("/")[0] for p in frames}) == 1
-    )
+    groups = {path.rpartition("/")[0] for path in frames}
+    is_chosen = len(groups) == 1 or "," in (
+        name or ""
+    )  # so that no group's labels meet another's scores
+    frame = _joined(frames, may_stack=name is not None or groups != {""}) if is_chosen else None
     if frame is None:
         raise _not_one_table(chosen, file, "holds several objects that do not make one table")
     return frame_table(frame, file).noting(
@@ -66,7 +68,10 @@ def _chosen(entries: Sequence[Entry], file: str, name: str | None) -> list[Entry
 
 def _not_one_table(entries: Sequence[Entry], file: str, fault: str) -> InputError:
     shapes = [f"{entry.path} ({' × '.join(map(str, entry.shape))})" for entry in entries]
-    cure = f"Choose as in FILE#{entries[0].path}, with commas between any further columns."
+    first = entries[0].path
+    if len({entry.path.rpartition("/")[0] for entry in entries}) > 1:
+        first = first.rpartition("/")[0] or first
+    cure = f"Choose as in FILE#{first}, with commas between any further columns."
     return InputError(f"{file} {fault}. It has {listed(shapes, 20)}.", cure)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from evidstat.core.errors import InputError, counted, listed
-from evidstat.core.notices import note
+from evidstat.core.notices import note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column, describe, same_ids
 from evidstat.io.keys.ids import IdPair, has_repeats, matching_ids, stated_ids, trial_ids
@@ -84,11 +84,15 @@ def labelled_by_pairs(scores: Table, pairs: list[IdPair], either_way: bool) -> T
             "Score every pair that the key lists, or name the ids with --on.",
             option="on",
         )
+    swapped = [replace(pair, in_key=id) for pair, id in zip(pairs, listed_ids[::-1], strict=True)]
+    is_reversed = np.isin(*trial_ids(swapped)) & ~is_target
     if either_way:
-        swapped = [
-            replace(pair, in_key=id) for pair, id in zip(pairs, listed_ids[::-1], strict=True)
-        ]
-        is_target |= np.isin(*trial_ids(swapped))
+        is_target |= is_reversed
+    elif 2 * is_reversed.sum() > is_target.sum():
+        doubt = f"{counted(int(is_reversed.sum()), 'non-target')} are the key's pairs in the other order."
+        scores = scores.noting(
+            warning("pairs-reversed", doubt, "If they are targets too, list both orders.")
+        )
     words = pa.array(["nontarget", "target"], pa.large_string()).take(is_target.astype(np.int8))
     name, sides = (
         "key.label" if scores.find("label") else "label",

@@ -43,14 +43,18 @@ def adds_column(lookups: Sequence[Table], name: str) -> bool:
 def matching_columns(table: Table, lookup: Table) -> list[IdPair]:
     """The columns of the trials that hold the ids of the lookup: the one of the same name, or any."""
     ids = [column for column in lookup if column.counts and not column.fractional]
-    for id in sorted(ids, key=lambda column: -len(column.coded.values))[:1]:
-        name = None if id.unnamed else table.find(id.name)
-        possible = (
-            [table.columns[name]] if name else [column for column in table if _could_be_id(column)]
-        )
-        pairs = [IdPair.of(column, id) for column in possible if column.counts]
-        return [pair for pair in pairs if name or _coverage(pair) > 0.5]
-    return []
+    most = max((len(column.coded.values) for column in ids), default=0)
+    ids = [column for column in ids if len(column.coded.values) == most]
+    for id in ids:
+        if (name := not id.unnamed and table.find(id.name)) and table.columns[name].counts:
+            return [IdPair.of(table.columns[name], id)]
+    possible = [column for column in table if column.counts and _could_be_id(column)]
+    matches = ([IdPair.of(column, id) for column in possible] for id in ids)
+    return max(
+        ([pair for pair in pairs if _coverage(pair) > 0.5] for pairs in matches),
+        key=len,
+        default=[],
+    )
 
 
 def _with_lookup(table: Table, lookup: Table, stem: str) -> Table:

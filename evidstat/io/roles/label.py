@@ -284,10 +284,10 @@ def _marked_targets(others: Sequence[Column], same: BoolArray) -> Iterator[Notic
 def _only_one(table: Table, found: Sequence[Column]) -> Column:
     if len(found) > 1:
         cause = f"the label could be in {listed(c.name for c in found)}."
-        ids = table.with_columns(
-            column for column in found if len(column.counts) > _MOST_USUAL_CLASSES
-        )
-        choices = [*map("=".join, _agreeing_pairs(ids)[:1]), *(column.name for column in found)]
+        found = sorted(found, key=lambda column: len(column.counts))
+        are_ids = len(found) == 2 and len(found[0].counts) > _MOST_USUAL_CLASSES
+        pairs = _agreeing_pairs(table.with_columns(found)) if are_ids else []
+        choices = [*map("=".join, pairs), *(column.name for column in found)]
         cure = f"Choose with {either('--label', choices)}."
         raise InputError(cause, cure, Place(table.file), option="label")
     return found[0]
@@ -299,6 +299,8 @@ def _no_label(table: Table, pairs: Sequence[checks.Pair]) -> InputError:
         if pairs
         else ""
     )
+    if len(table.columns) > 2 and len(table.columns) - len(table) in (0, 1):
+        hint += " If it is a matrix of scores, pass --layout matrix."
     cause = f"no column looks like a label; the columns are {listed(table.columns, 20)}."
     cure = f"Name it with --label, or give the labels in a file with --key.{hint}"
     return InputError(cause, cure, Place(table.file), option="label")

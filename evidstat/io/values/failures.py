@@ -16,6 +16,7 @@ from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import scale_in_name
 
 _LEAST_SHARING = 3
+_NEIGHBOURS = 12
 _MOST_CODES = 3  # a system may have a code for each way to fail
 _LEAST_DISTINCT = 20  # with fewer values, a gap is a step of the scale
 # The gap to the other scores, as a share of their spread: if several classes have the value, and if one has.
@@ -140,7 +141,17 @@ def _codes_at_an_end(values: FloatArray, classes: IntArray, sign: int) -> list[f
         if len(some) < _LEAST_DISTINCT:
             break
         spread = np.ptp(np.quantile(some, [0.05, 0.95], method="nearest"))
-        far = _FAR if shared and np.ptp(classes[np.isin(values, shared)]) else _VERY_FAR
-        if sign * (end(rest) - code) > far * spread:
+        sharing = classes[np.isin(values, shared)]
+        far = (_FAR if len(np.unique(sharing)) > 1 else _VERY_FAR) * float(spread)
+        if len(sharing) >= _NEIGHBOURS and np.ptp(sharing):
+            far = min(far, _span_of_neighbours(sign * rest))
+        if sign * (end(rest) - code) > far:
             found = list(shared)
     return found
+
+
+def _span_of_neighbours(values: FloatArray) -> float:
+    """That of the lowest few distinct values. Next to a limit at which scores pile up, it exceeds the gap."""
+    count = min(_MOST_SAMPLED, len(values) - 1)
+    lowest = np.unique(np.partition(values, count)[:count])[:_NEIGHBOURS]
+    return float(np.ptp(lowest)) if len(lowest) == _NEIGHBOURS else np.inf

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evidstat.core.arrays import BoolArray, FloatArray
-from evidstat.core.errors import InputError, counted, quoted
+from evidstat.core.errors import InputError, counted, quoted, typed
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column, to_numpy
 from evidstat.io.table import Table
@@ -54,10 +54,13 @@ def decimal_mark(table: Table, scores: tuple[str, ...]) -> str:
     return "."
 
 
-def to_numbers(column: Column, decimal: str, drop_missing: bool, stated: bool) -> FloatArray:
+def to_numbers(
+    column: Column, decimal: str, drop_missing: bool, stated: bool, may_fail: bool = False
+) -> FloatArray:
     """The column's numbers, with NaN for missing ones if they may be dropped.
 
-    Unless the decimal mark was `stated`, a value such as 1,234 among decimal points is refused.
+    Unless the decimal mark was `stated`, a value such as 1,234 among decimal points is refused. If it
+    `may_fail`, a word in it could be a code for a failed comparison.
     """
     numbers, unreadable = _parse(_written(column), decimal, stated)
     numbers = _with_typed(numbers, column)
@@ -73,6 +76,9 @@ def to_numbers(column: Column, decimal: str, drop_missing: bool, stated: bool) -
             cause += f" The other values have {quoted(decimal)} as their decimal mark."
             raise InputError(cause, "Fix it, or pass --decimal.", place, option="decimal")
         is_words = not column.numeric and len(column.counts) <= _MOST_CATEGORIES
+        if may_fail and not is_words and not re.search(r"\d", value):
+            cure = f"Fix it or, if it marks a failed comparison, pass {typed('--failure', value)}."
+            raise InputError(cause, cure, place, option="failure")
         raise InputError(cause, _OF_CATEGORIES if is_words else "Fix it.", place)
     return numbers
 

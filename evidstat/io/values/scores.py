@@ -21,7 +21,9 @@ def read_scores(column: Column, reading: Reading, decimal: str) -> FloatArray:
         is_worded = pc.is_in(column.text(), pa.array(words, pa.large_string()))
         column = column.with_values(pc.if_else(is_worded, "0", column.text()))
     allows_blanks = reading.drop_missing or reading.failures is not None
-    scores = to_numbers(column, decimal, allows_blanks, reading.decimal is not None)
+    scores = to_numbers(
+        column, decimal, allows_blanks, reading.decimal is not None, may_fail=not reading.grades
+    )
     if not codes:
         return scores
     numbers = np.array([number for number in codes.values() if number is not None])

@@ -77,7 +77,7 @@ def _refuse_unmatched(pooling: Pooling) -> None:
     """Stop at columns that seem to be of the classes, but cannot be matched to them."""
     trials, given = pooling.trials, pooling.given
     columns, classes = given.roles.scores, given.classes
-    if len(named := columns_of_some(columns, classes)) > 1:
+    if len(columns) != len(classes) and len(named := columns_of_some(columns, classes)) > 1:
         lacking, target = [name for name in classes if name not in named], given.target
         target = target if target in named else next(iter(named))
         rest = typed("--where", f"{given.roles.label}!={','.join(lacking)}")

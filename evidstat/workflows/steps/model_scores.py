@@ -26,7 +26,7 @@ def as_the_model_reads(frozen: FrozenModel, reading: Reading) -> Reading:
         reading,
         conditions=frozen.estimator.conditions_,
         failure=(*reading.failure, *saved.failure),
-        failures=reading.failures or saved.failures,
+        failures=reading.failures or saved.failures or ("drop" if saved.failure else None),
         headings=reading.score or tuple(inputs.columns or ()),
         categories=inputs.levels,
         origins=saved.origins,
@@ -54,7 +54,10 @@ def named_scores(table: Table, frozen: FrozenModel, reading: Reading) -> tuple[s
     ):
         return found
     if table.headed and (not unnamed or all(map(table.find, inputs.names))):
-        return tuple(table.require(name, "that the model needs") for name in inputs.names)
+        return tuple(
+            table.require(name, "that the model needs; name any other with --score")
+            for name in inputs.names
+        )
     return ()
 
 
