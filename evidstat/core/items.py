@@ -46,7 +46,11 @@ class Items:
 
     def totals(self, values: FloatArray) -> FloatArray:
         """The sum over each item's rows of some values, (rows, columns)."""
-        return np.column_stack([np.bincount(self.item, column) for column in values.T])
+        width = values.shape[1]
+        cells = self.item[:, None] * np.intp(width) + np.arange(width)
+        return (
+            np.bincount(cells.ravel(), values.ravel()).reshape(-1, width).astype(float, copy=False)
+        )
 
     def has_mean_row(self) -> BoolArray:
         """For each item of three or more rows, whether one is the mean of the rest, up to rounding."""

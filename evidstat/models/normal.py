@@ -84,11 +84,11 @@ def whitening(
         shrinkage = 0.0
         if dof < _ROWS_PER_COLUMN * columns or values[0] < _LEAST_VARIANCE:
             estimate = oas(deviations / unit, assume_centered=True)[1] if values[-1] > 0 else 0.0
-            shrinkage = max(float(estimate) if scaled else 0.0, _prior_share(columns, dof))
+            shrinkage = max(float(estimate) if scaled else 0.0, prior_share(columns, dof))
     values = np.maximum((1 - shrinkage) * values + shrinkage, _LEAST_VARIANCE)
     return (vectors / np.sqrt(values)) @ vectors.T / unit[:, None], shrinkage
 
 
-def _prior_share(columns: int, dof: int) -> float:
+def prior_share(columns: int, dof: int) -> float:
     """The weight of a prior worth one row a column, the least that makes a covariance regular."""
     return columns / (columns + dof)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,20 +12,37 @@ from evidstat.core.notices import Notice, note, warning
 from evidstat.core.wild import fences
 
 _COLLINEAR = 1e-11
+_LEAST_LENGTH = 1e-6
 
 
 @dataclass(frozen=True)
 class Standardizer:
-    """``z = (x[:, kept] - centre) / scale``. A negative scale turns a column round."""
+    """``z = (x[:, kept] - centre) / scale``. A negative scale turns a column round.
+
+    For a wide table, each row may then be scaled to one `length`, and be taken to ``z @ axes + shift``.
+    """
 
     kept: IntArray
     centre: FloatArray
     scale: FloatArray
+    length: FloatArray | None = None
+    axes: FloatArray | None = None
+    shift: FloatArray | None = None
 
     def __call__(self, x: FloatArray) -> FloatArray:
         z = (x if len(self.kept) == x.shape[1] else x[:, self.kept]) - self.centre
         z /= self.scale
-        return z
+        if self.length is not None:
+            z *= self.length / np.maximum(np.linalg.norm(z, axis=1, keepdims=True), _LEAST_LENGTH)
+        return z if self.axes is None or self.shift is None else z @ self.axes + self.shift
+
+    @property
+    def width(self) -> int:
+        """The number of columns that it gives."""
+        return len(self.kept) if self.axes is None else self.axes.shape[1]
+
+    def arrays(self) -> dict[str, Any]:
+        return {name: array for name, array in vars(self).items() if array is not None}
 
 
 def standardizer_of(arrays: dict[str, FloatArray], columns: int) -> Standardizer:
@@ -35,7 +53,13 @@ def standardizer_of(arrays: dict[str, FloatArray], columns: int) -> Standardizer
     same_shape = kept.shape == centre.shape == scale.shape
     if not (same_shape and np.isfinite([centre, scale]).all() and scale.all()):
         raise InputError("the centre and scale of the columns cannot be right")
-    return Standardizer(kept, centre, scale)
+    length, axes, shift = arrays.pop("length", None), arrays.pop("axes", None), None
+    if axes is not None:
+        shift = arrays.pop("shift")
+        axes = axes.reshape(len(kept), len(shift))
+    return Standardizer(
+        kept, centre, scale, None if length is None else length.reshape(()), axes, shift
+    )
 
 
 def fit_standardizer(
@@ -55,9 +79,13 @@ def fit_standardizer(
     centre = z.mean(axis=0)
     z = z - centre
     z /= span[kept]
-    gram = z.T @ z / len(z)
-    deviation = np.sqrt(np.diag(gram))
-    independent = _independent(gram / deviation / deviation[:, None], len(z))
+    if len(kept) >= len(z) - 1:  # every column would seem determined by the others
+        deviation = np.sqrt((z**2).mean(axis=0))
+        independent = _distinct(z / deviation)
+    else:
+        gram = z.T @ z / len(z)
+        deviation = np.sqrt(np.diag(gram))
+        independent = _independent(gram / deviation / deviation[:, None])
     if len(independent) < len(kept):
         dropped = np.array(names)[np.delete(kept, independent)]
         text = f"Left out as copies or sums of other columns: {listed(dropped)}."
@@ -79,11 +107,14 @@ def wild_scores(x: FloatArray, codes: IntArray, names: Sequence[str]) -> list[No
     return [warning("wild-score", text, "If it stands for a failure, leave its row out.")]
 
 
-def _independent(correlation: FloatArray, rows: int) -> list[int]:
+def _distinct(z: FloatArray) -> list[int]:
+    """The standardised columns that are not copies of earlier ones, in any units."""
+    signs = np.sign(z[np.abs(z).round(3).argmax(axis=0), np.arange(z.shape[1])])
+    return sorted(np.unique((z * signs).round(5) + 0.0, axis=1, return_index=True)[1].tolist())
+
+
+def _independent(correlation: FloatArray) -> list[int]:
     """The columns that earlier ones do not determine, by Cholesky elimination in order."""
-    if len(correlation) >= rows - 1:  # every column would seem determined: drop only copies
-        copies = np.triu(np.abs(correlation) > 1 - _COLLINEAR, 1).any(axis=0)
-        return np.flatnonzero(~copies).tolist()
     factor = np.zeros_like(correlation)
     kept = []
     for j in range(len(correlation)):

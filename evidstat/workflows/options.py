@@ -388,7 +388,8 @@ class CompareOptions(ValidationOptions, MeasurementOptions):
         FILES, TABLE, "A second set of measurements of the same sources.", everyday=True)] = None
     background: Annotated[OptionalData, Option(
         FILES, TABLE, "Other sources, to fit the two-level models to in place of each fold's.")] = None
-    methods: Annotated[Names, Option(METHODS, LIST, "The models to compare.")] = "normal,kernel,mixture"
+    methods: Annotated[Names, Option(METHODS, LIST, "The models to compare.")] = (
+        "normal,kernel,mixture,cosine")
     replicates: Annotated[Names, Option(
         METHODS, texts("C:R"), "Validate so many control against recovered replicates.",
         check=_known_designs)] = None

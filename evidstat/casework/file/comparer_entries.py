@@ -18,11 +18,13 @@ from evidstat.core.notices import note
 from evidstat.io.measurements import Columns
 from evidstat.io.values.non_detects import KnownLimits
 from evidstat.models.standardizer import standardizer_of
+from evidstat.models.two_level.cosine import Cosine
 from evidstat.models.two_level.design_lines import DesignLines
 from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.models.two_level.methods import pair_methods
 from evidstat.models.two_level.moments import Moments
 from evidstat.models.two_level.population import Population
+from evidstat.models.two_level.span import Span
 from evidstat.validation.magnitudes import Magnitudes
 from evidstat.validation.preparation import TRANSFORMS, Preparation
 
@@ -30,7 +32,9 @@ from evidstat.validation.preparation import TRANSFORMS, Preparation
 def to_entry(comparer: Comparer) -> Document:
     two_level, moments = comparer.two_level, comparer.two_level.moments_
     pooled = {f"pooled_{name}": getattr(moments, name) for name in ("mean", "whiten", "between")}
-    arrays = asdict(two_level.standardizer_) | pooled | asdict(two_level.population_)
+    arrays = two_level.standardizer_.arrays() | pooled | asdict(two_level.population_)
+    if moments.span:
+        arrays |= {f"span_{name}": array for name, array in asdict(moments.span).items()}
     return comparer.description() | {
         "support": asdict(comparer.support),
         "magnitudes": comparer.magnitudes and asdict(comparer.magnitudes),
@@ -76,7 +80,7 @@ def check_values(comparer: Comparer) -> FloatArray:
     """The LLRs of the mean against itself, and against one deviation within sources above it."""
     two_level, rows = comparer.two_level, np.zeros((2, comparer.two_level.n_features_in_))
     rows[:, two_level.standardizer_.kept] = two_level.mean_
-    rows[1, two_level.standardizer_.kept] += np.sqrt(np.diag(two_level.within_))
+    rows[1, two_level.standardizer_.kept] += two_level.deviations()[0]
     items = Items(rows, np.arange(2))
     return two_level.llrs(items, items, np.zeros(2, dtype=np.intp), np.arange(2))
 
@@ -118,22 +122,28 @@ def _two_level(entry: Document, terms: tuple[str, ...]) -> TwoLevel:
     two_level.n_sources_ = int(entry["fitted_sources"])
     two_level.n_rows_ = int(entry["fitted_rows"])
     two_level.standardizer_ = standardizer_of(arrays, len(terms))
-    p, scales = len(two_level.features_), len(arrays["scales"])
-    types, count = arrays["centres"].shape[:2]
+    p, axes = len(two_level.features_), len(arrays["pooled_between"])
 
     def taken(**shapes: tuple[int, ...]) -> list[FloatArray]:
         return [finite(arrays[name], shape, name) for name, shape in shapes.items()]
 
-    mean, whiten, between = taken(pooled_mean=(p,), pooled_whiten=(p, p), pooled_between=(p,))
-    two_level.moments_ = Moments(mean, whiten, between)
-    two_level.population_ = Population(
-        *taken(
-            whiten=(types, p, p),
-            between=(types, p),
-            centres=(types, count, p),
-            scales=(scales,),
-            log_shares=(types, scales),
+    mean, whiten, between = taken(pooled_mean=(p,), pooled_whiten=(p, axes), pooled_between=(axes,))
+    span = None
+    if axes < p:
+        span = Span(*taken(span_mean=(p,), span_unit=(p,), span_axes=(p, axes), span_outside=(2,)))
+    two_level.moments_ = Moments(mean, whiten, between, span=span)
+    if entry["between"] == "cosine":
+        two_level.population_ = Cosine(*taken(line=(2,)))
+    else:
+        (types, count), scales = arrays["centres"].shape[:2], len(arrays["scales"])
+        two_level.population_ = Population(
+            *taken(
+                whiten=(types, p, axes),
+                between=(types, axes),
+                centres=(types, count, axes),
+                scales=(scales,),
+                log_shares=(types, scales),
+            )
         )
-    )
     two_level.notices_ = [note("saved-note", str(text)) for text in entry["notes"]]
     return two_level

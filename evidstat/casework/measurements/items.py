@@ -69,7 +69,7 @@ class MeasuredItem:
     def is_scattered(self, times: float = 1) -> bool:
         """Whether its variance is so many `times` what the validation's sources, or chance, seldom reach."""
         two_level = self.comparer.two_level
-        dof = self.replicates.degrees_of_freedom * len(two_level.features_)
+        dof = self.replicates.degrees_of_freedom * two_level.axes
         by_chance = chdtri(dof, _SCATTERED_BY_CHANCE) / dof if dof else np.inf
         most = max(self.comparer.most_scatter, by_chance)
         return bool(two_level.scatter(self.replicates)[0] > times * most)

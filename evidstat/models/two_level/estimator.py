@@ -18,6 +18,7 @@ from evidstat.core.items import Items
 from evidstat.core.notices import Notice, note, warn, warning
 from evidstat.core.sources import Sources
 from evidstat.models.standardizer import Standardizer, fit_standardizer
+from evidstat.models.two_level.cosine import Cosine
 from evidstat.models.two_level.methods import pair_methods
 from evidstat.models.two_level.moments import Moments
 
@@ -31,10 +32,10 @@ class TwoLevel(Reportable, BaseEstimator):
 
     Parameters
     ----------
-    between : {"mixture", "normal", "kernel"}, default "mixture"
+    between : {"mixture", "normal", "kernel", "cosine"}, default "mixture"
         How the means are spread. "normal" and "kernel" are the models of Aitken and Lucy (2004).
         "mixture" has several types of source, each with its own B and W, and lets some sources be
-        noisier than others.
+        noisier than others. "cosine" is no such model, but a line in the cosine of the items' means.
     random_state : int or None, default 0
         The seed of the mixture's starts.
 
@@ -111,7 +112,8 @@ class TwoLevel(Reportable, BaseEstimator):
 
     @property
     def features_(self) -> list[str]:
-        return [self._names[column] for column in self.standardizer_.kept]
+        names = self._names
+        return [names[column] for column in self.standardizer_.kept]
 
     @property
     def mean_(self) -> FloatArray:
@@ -119,7 +121,7 @@ class TwoLevel(Reportable, BaseEstimator):
 
     @property
     def within_(self) -> FloatArray:
-        return self._covariance(np.ones(len(self.features_)))
+        return self._covariance(np.ones(self.axes))
 
     @property
     def between_(self) -> FloatArray:
@@ -158,21 +160,39 @@ class TwoLevel(Reportable, BaseEstimator):
         z = self._standardised(sources)
         self.moments_ = moments = Moments.of(z)
         self.population_ = methods[self.between].fit(z, moments, rng)
-        self.notices_ = notices + moments.notices()
+        self.notices_ = notices + (
+            [] if isinstance(self.population_, Cosine) else moments.notices()
+        )
         return self
+
+    @property
+    def axes(self) -> int:
+        """How many dimensions the model has: those of the features in use, or of their span."""
+        return len(self.moments_.between)
+
+    def deviations(self) -> FloatArray:
+        """The roots of the diagonals of `within_` and of `between_`."""
+        return np.sqrt(np.array([np.ones(self.axes), self.moments_.between]) @ self._back**2)
 
     def llrs(self, first: Items, second: Items, a: IntArray, b: IntArray) -> FloatArray:
         """`llr` for each pair of ``first[a]`` and ``second[b]``."""
+        items = self._standardised(first), self._standardised(second)
         with np.errstate(over="ignore", invalid="ignore"):
-            llrs = self.population_.llrs(
-                self._standardised(first), self._standardised(second), a, b
-            )
-        return _computable(llrs)
+            return _computable(np.sum([part.llrs(*items, a, b) for part in self._parts], axis=0))
 
     def log_densities(self, rows: FloatArray, members: BoolArray) -> FloatArray:
         """Those of `Population.log_densities`, up to a constant for each row."""
+        z = self.standardizer_(rows)
         with np.errstate(over="ignore", invalid="ignore"):
-            return _computable(self.population_.log_densities(self.standardizer_(rows), members))
+            return _computable(
+                np.sum([part.log_densities(z, members) for part in self._parts], axis=0)
+            )
+
+    @property
+    def _parts(self) -> list[Any]:
+        """The independent parts of the model: the population, and any directions outside its span."""
+        span = None if isinstance(self.population_, Cosine) else self.moments_.span
+        return [self.population_, *([span] if span else [])]
 
     def in_units_of_noise(self, rows: FloatArray) -> FloatArray:
         """The rows in a basis in which W is I."""
@@ -194,8 +214,13 @@ class TwoLevel(Reportable, BaseEstimator):
 
     def _covariance(self, diagonal: FloatArray) -> FloatArray:
         """In the features' own units, from its diagonal in the basis of `moments_`."""
-        back = np.linalg.inv(self.moments_.whiten) * self.standardizer_.scale
-        return back.T * diagonal @ back
+        return self._back.T * diagonal @ self._back
+
+    @property
+    def _back(self) -> FloatArray:
+        whiten = self.moments_.whiten
+        inverse = np.linalg.inv if self.axes == len(whiten) else np.linalg.pinv
+        return inverse(whiten) * self.standardizer_.scale
 
     def _item(self, given: Any, what: str) -> Items:
         """A flat list is one replicate or, if there is one feature, a replicate each."""

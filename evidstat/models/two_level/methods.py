@@ -10,6 +10,7 @@ from typing import ClassVar
 from numpy.random import Generator
 
 from evidstat.core.items import Items
+from evidstat.models.two_level.cosine import Cosine
 from evidstat.models.two_level.mixture import fit_mixture
 from evidstat.models.two_level.moments import Moments
 from evidstat.models.two_level.population import Population
@@ -24,10 +25,11 @@ class PairMethod:
     """
 
     name: str
-    fit: Callable[[Items, Moments, Generator], Population]
+    fit: Callable[[Items, Moments, Generator], Population | Cosine]
     description: str
     rank: float
     slow: bool = False
+    groups_fragments: bool = True
     members: ClassVar[tuple[str, ...]] = ()
 
 
@@ -50,6 +52,13 @@ PAIR_METHODS = [
         "a calibrated two-level model with several types of source, and noise that differs by source",
         rank=3,
         slow=True,
+    ),
+    PairMethod(
+        "cosine",
+        lambda sources, moments, rng: Cosine.fit(sources),
+        "the calibrated cosine between the items' standardised means",
+        rank=4,
+        groups_fragments=False,
     ),
 ]
 

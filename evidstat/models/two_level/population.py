@@ -23,7 +23,8 @@ class Population:
 
     Attributes
     ----------
-    whiten : (K, p, p). ``x @ whiten[k]`` is x in the basis of type k.
+    whiten : (K, p, p). ``x @ whiten[k]`` is x in the basis of type k. In a span, each p below and the
+        last here is the number of its axes.
     between : (K, p). The diagonal of B_k in that basis.
     centres : (K, centres, p). In that basis too, and all equally likely.
     scales, log_shares : (S,) and (K, S). The noise scales, and the weight of each type and scale.
@@ -106,6 +107,9 @@ class Population:
 
     @cached_property
     def _log_det(self) -> FloatArray:
+        _, features, axes = self.whiten.shape
+        if axes < features:  # every type has the same span
+            return np.linalg.slogdet(self.whiten.mT @ self.whiten)[1] / 2
         return np.linalg.slogdet(self.whiten)[1]
 
     def _blocks(self, count: int) -> list[slice]:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from evidstat.casework.measurements.comparer import Comparer, MeasurementModel
-from evidstat.core.errors import InputError
+from evidstat.core.errors import InputError, listed
 from evidstat.metrics.operating import operating_points
 from evidstat.models.methods import TWO_LEVEL_CALIBRATION
 from evidstat.models.two_level.methods import pair_methods
@@ -40,6 +40,15 @@ def compare(options: CompareOptions) -> CalibrateResult:
         It has all that the result of `calibrate` has.
     """
     methods = chosen_methods(options.methods, options.use, pair_methods())
+    unable = [
+        name
+        for name, method in methods.items()
+        if options.fragments and not method.groups_fragments
+    ]
+    if unable and (options.methods != CompareOptions.methods or options.use in unable):
+        cause = f"{listed(unable)} cannot say how fragments are grouped."
+        raise InputError(cause, "Leave it out of --methods.", option="methods")
+    methods = {name: method for name, method in methods.items() if name not in unable}
     check_outputs(options, CompareResult)
     read = read_study(options)
     trials, setting = read.trials, Setting(operating_points(2), options.bootstrap, options.seed)

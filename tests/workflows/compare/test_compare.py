@@ -33,7 +33,7 @@ def test_the_command_reports_as_calibrate_does(cli):
     assert "900 trials: same 30, different 870\nFeatures: K, L, M\n" in text
     assert "Recommended: " in text
     found = json.loads(Path("reports/m/results.json").read_text())
-    assert list(found["methods"]) == ["normal", "kernel", "mixture"]
+    assert list(found["methods"]) == ["normal", "kernel", "mixture", "cosine"]
     assert (found["input"]["features"], found["input"]["ignored"]) == (FEATURES, ["id", "piece"])
     assert found["methods"]["mixture"]["issued"]["cllr_ci"][1] < 0.9
     rows = pd.read_csv("reports/m/evidence.csv")
