@@ -51,7 +51,7 @@ def pairs_of(frozen: FrozenModel) -> list[tuple[Any, Any]]:
 def formulas(frozen: FrozenModel, pairs: Sequence[tuple[Any, Any]] = ()) -> list[Formula]:
     """The formulas of a linear method. They are read off its evidence, and so cannot disagree with it."""
     model, method = frozen.estimator, method_of(frozen.estimator)
-    if not (method and method.linear):
+    if not (method and method.linear) or model.standardizer_.length is not None:
         return []
     centre, widths = model.means_.mean(axis=0), np.ptp(model.range_, axis=0)
     steps = np.where(widths > 0, widths, 1.0)

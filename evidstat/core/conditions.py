@@ -1,5 +1,6 @@
 """Side information about trials, such as their channel or duration, that a calibration may follow."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -40,4 +41,6 @@ class Covariates:
 def plain_level(text: str) -> str:
     """One spelling of a category, whatever its case and spacing, and for 3 and 3.0."""
     plain = " ".join(text.casefold().split())
-    return plain.removesuffix(".0") if plain.removesuffix(".0").lstrip("+-").isdigit() else plain
+    return (
+        str(int(whole[1])) if (whole := re.fullmatch(r"([+-]?[0-9]{1,15})(\.0)?", plain)) else plain
+    )

@@ -206,7 +206,7 @@ class Counts(EvidenceModel):
         width, covariates = x.shape[1], self._covariates
         self.standardizer_ = Standardizer(np.arange(width), np.zeros(width), np.ones(width))
         chosen = np.column_stack([b.start + x[:, b].argmax(axis=1) for b in self.inputs_.blocks])
-        self._categories, category = np.unique(chosen, axis=0, return_inverse=True)
+        self._categories, category = np.unique(chosen.astype(float), axis=0, return_inverse=True)
         self._examiners, examiner = np.empty((0, 0)), np.full(len(x), -1)
         if covariates is not None:
             self._examiners = np.unique(

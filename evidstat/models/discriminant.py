@@ -13,6 +13,7 @@ from evidstat.evidence import Prior
 from evidstat.models.base import EvidenceModel
 from evidstat.models.normal import NormalClasses, Shrinkage, never_deviates, pooled_whitening
 from evidstat.models.settings import check_share
+from evidstat.models.wide import LINEAR, WideTable
 
 _POOLED_SHRUNK = note(
     "pooled-covariance-shrunk",
@@ -33,10 +34,16 @@ class _Discriminant(EvidenceModel):
         self.priors = priors
         self.basis = basis
 
+    @property
+    def _adapts_to_width(self) -> bool:
+        return self.shrinkage == "auto"
+
     def _class_means(self, z: FloatArray, codes: IntArray) -> tuple[FloatArray, list[Notice]]:
         """The class means, and a note on any column that does not vary about them."""
         check_share(self.shrinkage, "shrinkage")
         means = class_means(z, codes, len(self.classes_))
+        if self.standardizer_.axes is not None:
+            return means, []
         exact = np.array(self.kept_terms())[never_deviates(z - means[codes])]
         text = (
             f"{listed(exact)} separates the classes with no spread inside them, so its LRs rest on "
@@ -52,7 +59,8 @@ class LDA(_Discriminant):
     ----------
     shrinkage : float or "auto"
         How far to move the covariance towards its diagonal, from 0 to 1. "auto" shrinks only a
-        covariance that is singular or rests on under five rows a column.
+        covariance that is singular or rests on under five rows a column. On a wide table, held-out
+        rows choose it, with a temperature and whether to scale each row to one length.
     priors : array-like or dict, optional
         The prior of `predict_proba`; by default the training shares. It never enters the evidence.
     basis : array-like, (N-1, N), optional
@@ -66,6 +74,12 @@ class LDA(_Discriminant):
     """
 
     title = "Linear discriminant analysis"
+    saved_shapes: ClassVar = {"_whiten": "dk", "_centres": "Nk"}
+
+    def _fit_wide(self, table: WideTable) -> list[Notice]:
+        self.standardizer_, self.held_out_ = table.standardizer, table.validated.logits
+        self._whiten, self._centres = table.discriminant()
+        return [LINEAR]
 
     def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         means, notices = self._class_means(z, codes)

@@ -29,6 +29,7 @@ from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence
 from evidstat.models.inputs import Inputs, LabelledScores, TrainingRows
 from evidstat.models.standardizer import fit_standardizer
+from evidstat.models.wide import FLEXIBLE, WideTable
 
 
 class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
@@ -59,6 +60,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
     training_: TrainingRows | None = None  # None once loaded
     # If the fit validated itself: the log-likelihoods of the first rows that `inner_split` tests.
     held_out_: FloatArray | None = None
+    shared_table_: WideTable | None = None  # while a blend fits it as a member
 
     def fit(self, X: ArrayLike, y: ArrayLike, sources: ArrayLike | None = None) -> Self:
         """Fit to labelled scores.
@@ -188,9 +190,11 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.notices_ = []
         return self
 
-    def fit_joined(self) -> None:
-        """Fit a member to the rows that it took in `joined_to`."""
+    def fit_joined(self, table: WideTable | None) -> None:
+        """Fit a member to the rows that it took in `joined_to`, which are that `table` if they are wide."""
+        self.shared_table_ = table
         self.notices_ = self._fit_inputs(*self.training_rows())
+        del self.shared_table_
 
     def name_parts(self, classes: np.ndarray, inputs: Inputs) -> None:
         """Set the classes and the score columns."""
@@ -234,7 +238,8 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def kept_terms(self) -> list[str]:
         """The names of the inputs that the fit uses."""
-        return [self.inputs_.terms[column] for column in self.standardizer_.kept]
+        terms = self.inputs_.terms
+        return [terms[column] for column in self.standardizer_.kept]
 
     def to_arrays(self) -> dict[str, FloatArray]:
         """What the subclass has learnt, for a model file."""
@@ -242,7 +247,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def restore_arrays(self, arrays: dict[str, FloatArray]) -> None:
         """Take back what `to_arrays` gave, removing it from `arrays`."""
-        sizes = {"N": len(self.classes_), "d": len(self.standardizer_.kept)}
+        sizes = {"N": len(self.classes_), "d": self.standardizer_.width}
         for name, letters in self.saved_shapes.items():
             array = arrays.pop(name.strip("_"))
             if array.ndim != len(letters) or any(
@@ -273,7 +278,26 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     # For subclasses.
 
+    @property
+    def _adapts_to_width(self) -> bool:
+        """Whether a wide table is fitted as `WideTable` says. Settings that the user chose are left alone."""
+        return False
+
+    def _wide_table(
+        self, x: FloatArray, codes: IntArray, sources: Sources | None
+    ) -> WideTable | None:
+        can_adapt = self._adapts_to_width and not self.inputs_.levels
+        return WideTable.of(x, codes, sources, self.inputs_.terms) if can_adapt else None
+
+    def _fit_wide(self, table: WideTable) -> list[Notice]:
+        """A flexible method works in the table's subspace."""
+        self.standardizer_, z = table.subspace
+        return [FLEXIBLE, *self._fit(z, table.codes, table.sources)]
+
     def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
+        self.held_out_ = None
+        if table := self.shared_table_ or self._wide_table(x, codes, sources):
+            return table.notices + self._fit_wide(table)
         self.standardizer_, z, notices = fit_standardizer(x, codes, self.inputs_.terms)
         if self.inputs_.levels:  # the last level of a category always follows from the others
             notices = [notice for notice in notices if not notice.code.endswith("-column")]

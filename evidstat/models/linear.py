@@ -26,6 +26,7 @@ from evidstat.evidence import Prior
 from evidstat.models.base import EvidenceModel
 from evidstat.models.settings import check_size
 from evidstat.models.standardizer import wild_scores
+from evidstat.models.wide import LINEAR, WideTable
 
 
 class Logistic(EvidenceModel):
@@ -36,7 +37,8 @@ class Logistic(EvidenceModel):
     penalty : float or "auto"
         The ridge on the slopes of the standardised scores, as scikit-learn's ``1/C``. "auto" is 0,
         plain maximum likelihood, unless the classes are separated or the smallest has under ten
-        rows a slope; then it is 1.
+        rows a slope; then it is 1. On a wide table, held-out rows choose it, with a temperature and
+        whether to scale each row to one length. The coefficients are then those of a row of usual length.
     priors : array-like or dict, optional
         The prior of `predict_proba`; by default the training shares. It never enters the evidence.
     basis : array-like, (N-1, N), optional
@@ -60,6 +62,21 @@ class Logistic(EvidenceModel):
         self.penalty = penalty
         self.priors = priors
         self.basis = basis
+
+    @property
+    def _adapts_to_width(self) -> bool:
+        return self.penalty == "auto" and not self.conditions_
+
+    def _fit_wide(self, table: WideTable) -> list[Notice]:
+        weights, ridge, validated = table.logistic()
+        self.standardizer_, self.held_out_ = table.standardizer, validated.logits
+        self._take(weights, ridge * len(table.codes))
+        return [LINEAR]
+
+    def _take(self, weights: FloatArray, penalty: float) -> None:
+        weights = np.vstack([weights, np.zeros(weights.shape[1])])
+        self._slopes, self._offsets = weights[:, :-1], weights[:, -1]
+        self.penalty_ = np.float64(penalty)
 
     def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         """Fit with wild scores clipped to their fences, where they still weigh on the fit as before."""
@@ -87,9 +104,7 @@ class Logistic(EvidenceModel):
                 )
             if not found:
                 notices.append(warning("not-converged", f"{NOT_CONVERGED}, so its LRs are rough."))
-        weights = np.vstack([weights, np.zeros(weights.shape[1])])
-        self._slopes, self._offsets = weights[:, :-1], weights[:, -1]
-        self.penalty_ = np.float64(penalty)
+        self._take(weights, penalty)
         return notices
 
     def _log_likelihoods(self, z: FloatArray) -> FloatArray:
@@ -124,8 +139,9 @@ class Logistic(EvidenceModel):
         return pd.DataFrame(columns, index).reset_index()
 
     def has_standard_errors(self) -> bool:
-        """Whether the model has its training rows, and a Hessian small enough to hold."""
-        return self.training_ is not None and self._weights().size <= MOST_NEWTON_WEIGHTS
+        """Whether the model has its training rows, no temperature, and a Hessian small enough to hold."""
+        is_plain = self.training_ is not None and self.held_out_ is None
+        return is_plain and self._weights().size <= MOST_NEWTON_WEIGHTS
 
     def _to_user_terms(self) -> tuple[FloatArray, FloatArray]:
         """Maps from fitted weights to odds against the first class, and to the scores' units."""
@@ -133,7 +149,7 @@ class Logistic(EvidenceModel):
         classes = (np.eye(count)[1:] - np.eye(count)[0])[:, :-1]
         terms = np.zeros((len(scale) + 1,) * 2)
         terms[0] = np.r_[-self.standardizer_.centre / scale, 1]
-        terms[1:, :-1] = np.diag(1 / scale)
+        np.fill_diagonal(terms[1:], 1 / scale)
         return classes, terms
 
     def _weights(self) -> FloatArray:

@@ -66,6 +66,10 @@ class Spline(EvidenceModel):
         self.priors = priors
         self.basis = basis
 
+    @property
+    def _adapts_to_width(self) -> bool:
+        return self.penalty == "auto"
+
     def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         check_size(self.penalty, "penalty", whole=False)
         if self.penalty == 0:

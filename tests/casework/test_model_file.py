@@ -32,6 +32,8 @@ def test_every_model_comes_back(here, method):
     )
     if method == "cda":
         x = np.column_stack([x[:, 0], x[:, 1:] + x[:, :1] ** 2])
+    if method == "counts":
+        x = x[:, :2].round()
     model = MODELS[method]()
     model.set_params(
         **{k: v for k, v in {"max_steps": 60, "random_state": 0}.items() if k in model.get_params()}
@@ -65,6 +67,8 @@ def test_released_files_still_open(file):
         inputs = {"data": file.with_name("cases-with-conditions.csv")}
     if file.stem == "compared":
         inputs = {side: file.with_name(f"{side}.csv") for side in ("control", "recovered")}
+    if own := list(file.parent.glob(f"{file.stem}.*.csv")):  # such as counts.data.csv
+        inputs = {given.suffixes[0][1:]: given for given in own}
     found = es.apply(file, **inputs)
     assert_allclose(found[expected.columns].astype(float), expected, atol=1e-9)
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evidstat as es
-from evidstat.models.formula import parse_formula
+from evidstat.models.formulas.parsing import parse_formula
 from support import blob_frame
 
 COLUMNS = ["id", "a", "x.1", "b c", "y"]

@@ -62,7 +62,7 @@ def to_entries(model: EvidenceModel, scale: str, record: Document) -> Document:
 
 def parameter_entries(model: EvidenceModel) -> Document:
     """What a fit has learnt, as named arrays."""
-    return array_entries({**asdict(model.standardizer_), **model.to_arrays()})
+    return array_entries({**model.standardizer_.arrays(), **model.to_arrays()})
 
 
 def with_parameters(model: EvidenceModel, parameters: Document) -> EvidenceModel:

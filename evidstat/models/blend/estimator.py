@@ -1,7 +1,6 @@
 """A blend of the other methods' evidence."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -27,6 +26,7 @@ from evidstat.models.inputs import Inputs, LabelledScores
 from evidstat.models.linear import Logistic
 from evidstat.models.spline import Spline
 from evidstat.models.standardizer import standardizer_of
+from evidstat.models.wide import FLEXIBLE, LINEAR
 
 # Saved weights are in this order. The last is a member only for class scores.
 MEMBERS = ("lda", "qda", "logistic", "spline", "cda", "matrix-scaling")
@@ -104,12 +104,21 @@ class Blend(EvidenceModel):
 
     def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         self._join_members(self.inputs_.scale.per_class or are_class_scores(self.means_))
+        table = self._wide_table(x, codes, sources)
         for member in self.members_.values():
-            member.fit_joined()
+            member.fit_joined(table)
         self.standardizer_ = self.members_["lda"].standardizer_
         shares = balancing_weights(codes, len(self.classes_))
         self._floor = np.log(shares @ shares / _RAREST)
-        return [*self._shared_notices(), *self._weigh(x, codes, sources)]
+        if table is None:
+            return [*self._shared_notices(), *self._weigh(x, codes, sources)]
+        qda = self.members_["qda"]
+        qda.held_out_ = _refitted(qda, table.subspace[1], codes, table.split)
+        return [LINEAR, FLEXIBLE, *self._shared_notices(), *self._weigh(x, codes, sources)]
+
+    @property
+    def _adapts_to_width(self) -> bool:
+        return True
 
     def _join_members(self, class_scores: bool) -> None:
         cda = CDA(max_steps=self.max_steps, random_state=self.random_state)
@@ -139,7 +148,7 @@ class Blend(EvidenceModel):
         # Members that validated themselves did so on the first folds. All are weighed on those.
         known = [len(member.held_out_) for member in members if member.held_out_ is not None]
         split = split.first(split.folds_of(min(known, default=len(split.codes))))
-        logs = np.array([self._held_out(member, x, codes, split) for member in members])
+        logs = np.array([_held_out(member, x, codes, split) for member in members])
         logs = np.maximum(np.array(list(map(log_softmax, logs))), self._floor)
         if not one_score:
             self._weights, _ = fit_weights(logs, split, np.ones(len(logs), dtype=bool))
@@ -149,18 +158,6 @@ class Blend(EvidenceModel):
         maps = np.array([self._floored(member, grid) @ [1, -1] for member in members])
         self._weights, turns = fit_monotone_weights(logs, split, maps)
         return [_TURNS] if turns else []
-
-    def _held_out(
-        self, member: EvidenceModel, x: FloatArray, codes: IntArray, split: InnerSplit
-    ) -> FloatArray:
-        """A member's log-likelihoods for the split's rows, each from a fit that did not see it."""
-        if member.held_out_ is not None:
-            return member.held_out_[: len(split.codes)]
-        rows, parts = LabelledScores(x, codes, self.classes_, Inputs(x.shape[1])), []
-        for train, test in split.folds:
-            copy = clone(member).fit_rows(rows[fewer_rows(train, codes)])
-            parts.append(copy.evidence_of_inputs(x[test]).log_likelihoods)
-        return np.concatenate(parts)
 
     def _floored(self, member: EvidenceModel, x: FloatArray) -> FloatArray:
         return np.maximum(log_softmax(member.evidence_of_inputs(x).log_likelihoods), self._floor)
@@ -172,7 +169,7 @@ class Blend(EvidenceModel):
     def to_arrays(self) -> dict[str, FloatArray]:
         arrays = super().to_arrays()
         for name, member in self.members_.items():
-            saved: dict[str, Any] = asdict(member.standardizer_) | member.to_arrays()
+            saved: dict[str, Any] = member.standardizer_.arrays() | member.to_arrays()
             arrays |= {f"{name}.{key}": array for key, array in saved.items()}
         return arrays
 
@@ -187,6 +184,25 @@ class Blend(EvidenceModel):
             member.standardizer_ = standardizer_of(saved, self.range_.shape[1])
             member.restore_arrays(saved)
             arrays |= {f"{name}.{key}": array for key, array in saved.items()}
+
+
+def _held_out(
+    member: EvidenceModel, x: FloatArray, codes: IntArray, split: InnerSplit
+) -> FloatArray:
+    """A member's log-likelihoods for the split's rows, each from a fit that did not see it."""
+    if member.held_out_ is not None:
+        return member.held_out_[: len(split.codes)]
+    return _refitted(member, x, codes, split)
+
+
+def _refitted(
+    member: EvidenceModel, x: FloatArray, codes: IntArray, split: InnerSplit
+) -> FloatArray:
+    rows, parts = LabelledScores(x, codes, member.classes_, Inputs(x.shape[1])), []
+    for train, test in split.folds:
+        copy = clone(member).fit_rows(rows[fewer_rows(train, codes)])
+        parts.append(copy.evidence_of_inputs(x[test]).log_likelihoods)
+    return np.concatenate(parts)
 
 
 def _along(x: FloatArray, column: int) -> FloatArray:

@@ -96,6 +96,10 @@ class CDA(EvidenceModel):
         self.device = device
         self.random_state = random_state
 
+    @property
+    def _adapts_to_width(self) -> bool:
+        return self.objective == "hybrid"
+
     def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         from evidstat.models.cda.fitting import fit_flow
 
@@ -112,7 +116,7 @@ class CDA(EvidenceModel):
     def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         """Also learn how to rebuild the dropped columns, for `from_base`."""
         notices = super()._fit_inputs(x, codes, sources)
-        z, dropped = self.standardizer_(x), np.delete(x, self.standardizer_.kept, axis=1)
+        z, dropped = self.standardizer_(x), np.delete(x, self._own_columns, axis=1)
         self._rebuild = np.linalg.lstsq(np.column_stack([z, np.ones(len(z))]), dropped)[0]
         return notices
 
@@ -196,7 +200,7 @@ class CDA(EvidenceModel):
         return self._scores(z)
 
     def log_density(self, X: ArrayLike) -> FloatArray:
-        """The log-density of each row under each class, (rows, N), over the columns in use.
+        """The log-density of each row under each class, (rows, N), over the columns or subspace in use.
 
         Parameters
         ----------
@@ -205,7 +209,11 @@ class CDA(EvidenceModel):
         """
         u, log_det = self.flow_.push(self.standardizer_(self.to_inputs(X)))
         evidence, residual = np.hsplit(self._linear_to_base(u), [len(self.basis_)])
-        shared = log_det + self._base_map()[2] - np.log(np.abs(self.standardizer_.scale)).sum()
+        shared = (
+            log_det
+            + self._base_map()[2]
+            - np.log(np.abs(self.standardizer_.scale[: len(self._own_columns)])).sum()
+        )
         shared -= (residual**2 + np.log(2 * np.pi)).sum(axis=1) / 2
         return self.family_.log_density(evidence) + shared[:, None]
 
@@ -284,10 +292,16 @@ class CDA(EvidenceModel):
 
     def _scores(self, z: FloatArray) -> FloatArray:
         """Standardised rows in the user's units, with any dropped columns rebuilt."""
-        x, kept = np.empty((len(z), len(self.inputs_.terms))), self.standardizer_.kept
-        x[:, kept] = z * self.standardizer_.scale + self.standardizer_.centre
+        x, kept = np.empty((len(z), len(self.inputs_.terms))), self._own_columns
+        if len(kept):
+            x[:, kept] = z * self.standardizer_.scale + self.standardizer_.centre
         x[:, np.delete(np.arange(x.shape[1]), kept)] = z @ self._rebuild[:-1] + self._rebuild[-1]
         return x
+
+    @property
+    def _own_columns(self) -> IntArray:
+        """The inputs that the flow takes as they are. In a subspace there are none, and all are rebuilt."""
+        return self.standardizer_.kept[: None if self.standardizer_.axes is None else 0]
 
     def _linear_to_base(self, u: FloatArray) -> FloatArray:
         matrix, offset, _ = self._base_map()
@@ -314,5 +328,5 @@ class CDA(EvidenceModel):
         weights = {key.removeprefix("flow."): arrays.pop(key) for key in list(arrays)}
         if couplings and weights[f"couplings.{couplings - 1}.weights.1"].shape != (width, width):
             raise InputError("the network's weights do not match its size")
-        size = FlowSize(len(self.standardizer_.kept), len(self.classes_), couplings, width)
+        size = FlowSize(self.standardizer_.width, len(self.classes_), couplings, width)
         self.flow_ = Flow(size).with_arrays(weights)

@@ -12,7 +12,7 @@ from evidstat.models.base import EvidenceModel
 from evidstat.models.blend.estimator import Blend
 from evidstat.models.cda.estimator import CDA
 from evidstat.models.discriminant import LDA, QDA
-from evidstat.models.formula import parse_formula
+from evidstat.models.formulas.parsing import parse_formula
 from evidstat.models.linear import Logistic
 from evidstat.models.ordinal.copoc import COPOC
 from evidstat.models.spline import Spline

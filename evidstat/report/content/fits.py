@@ -175,7 +175,9 @@ def _(model: Logistic) -> Blocks:
     if model.training_ is None:
         errors = "A saved model holds no rows, so it has no standard errors."
     elif not model.has_standard_errors():
-        errors = f"Standard errors are not computed past {MOST_NEWTON_WEIGHTS} coefficients."
+        errors = (
+            f"A wide table, or over {MOST_NEWTON_WEIGHTS} coefficients, gets no standard errors."
+        )
     elif sources := model.training_.sources:
         errors = f"Standard errors are cluster-robust, over {sources.count} sources."
     else:
@@ -190,7 +192,7 @@ def _(model: Logistic) -> Blocks:
 @_description.register
 @_in_full.register
 def _(model: TwoLevel) -> Blocks:
-    deviations = np.sqrt([np.diag(model.within_), np.diag(model.between_)])
+    deviations = model.deviations()
     columns = ["Mean", "SD within", "SD between"]
     return [
         f"Two-level {model.between} model, from {model.n_rows_} rows of {model.n_sources_} sources",

@@ -1,0 +1,1 @@
+"""Fits from a formula, as in R."""
