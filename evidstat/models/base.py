@@ -87,11 +87,12 @@ class EvidenceModel(Reportable, Estimator):
             An `Evidence` for each column, by its name, with `tidy`, `summary` and `plot`.
         """
         X, background = _as_rows(X), _as_rows(background)
-        x = self.to_inputs(X)
+        check_is_fitted(self)
         if self.inputs_.levels:
             raise InputError(
                 "explain is for scores that are numbers, and this model has categories."
             )
+        x = self.to_inputs(X)
         if not (orders is None or (isinstance(orders, int | np.integer) and orders > 0)):
             raise InputError(f"orders is a whole number above 0; found {orders!r}.")
         others = self.usual_background() if background is None else self.to_inputs(background)
