@@ -162,14 +162,20 @@ def multinomial(
     blocks = hessian.reshape(*shape, *shape)
     diagonal = np.arange(shape[0])
     for rows in chunks(len(x), min(shape[1] + 1, 16)):
-        design = np.column_stack([x[rows], np.ones(len(x[rows]))])
-        loss, p, residual = residuals(design, codes[rows], point.reshape(shape))
-        value += float(weights[rows] @ loss)
-        gradient += ((residual * weights[rows, None]).T @ design).ravel()
-        design *= np.sqrt(weights[rows, None])
-        spread = (p[:, :, None] * design[:, None, :]).reshape(len(design), -1)
-        hessian -= spread.T @ spread
-        blocks[diagonal, :, diagonal, :] += (spread.T @ design).reshape(*shape, shape[1])
+        # Terms and classes come before rows, since numpy is slow over a short last axis.
+        own, design = codes[rows], np.ones((shape[1], len(codes[rows])))
+        design[:-1], logits = x[rows].T, np.zeros((shape[0] + 1, len(own)))
+        logits[:-1] = point.reshape(shape) @ design
+        logits -= logits.max(axis=0)
+        p = np.exp(logits)
+        total = p.sum(axis=0)
+        p = p[:-1] / total
+        value += float(weights[rows] @ (np.log(total) - logits[own, np.arange(len(own))]))
+        gradient += ((p - (own == diagonal[:, None])) * weights[rows] @ design.T).ravel()
+        design *= np.sqrt(weights[rows])
+        spread = (p[:, None] * design).reshape(-1, len(own))
+        hessian -= spread @ spread.T
+        blocks[diagonal, :, diagonal, :] += (spread @ design.T).reshape(*shape, shape[1])
     return value, gradient, hessian
 
 
