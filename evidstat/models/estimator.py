@@ -1,7 +1,7 @@
 """What every estimator shares: checked rows in, and evidence out."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -60,6 +60,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
     training_: TrainingRows | None = None  # None once loaded
     # If the fit validated itself: the log-likelihoods of the first rows that `inner_split` tests.
     held_out_: FloatArray | None = None
+    trained_ahead_: Any = None  # what `train_ahead` gave for the rows that it is being fitted to
     shared_table_: WideTable | None = None  # while a blend fits it as a member
 
     def fit(self, X: ArrayLike, y: ArrayLike, sources: ArrayLike | None = None) -> Self:
@@ -181,6 +182,10 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.call_ = self.casework_ = None
         self.notices_ = self._fit_inputs(*self.training_)
         return self
+
+    def train_ahead(self, tables: Sequence[LabelledScores]) -> Sequence[Any]:
+        """Any network of a fit to each of these narrow tables. Networks train faster together."""
+        return [None] * len(tables)
 
     def joined_to(self, whole: "Estimator") -> Self:
         """Take the classes and the rows of a model that this one is a member of."""

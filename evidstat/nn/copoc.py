@@ -114,9 +114,9 @@ class OrdinalNetwork(Ensemble):
         eta = self.linear(x) + self.hidden(x)
         return (eta if self.head is None else self.head(eta)).log_softmax(dim=-1)
 
-    def loss(self, x: Tensor, codes: Tensor) -> Tensor:
-        """The cross-entropy."""
-        return -self(x).gather(-1, codes[..., None]).mean()
+    def loss(self, x: Tensor, codes: Tensor, constants: Tensor) -> Tensor:
+        """Each member's cross-entropy."""
+        return -self(x).gather(-1, codes[..., None]).mean(dim=(1, 2))
 
     def evaluate(self, x: FloatArray) -> FloatArray:
         """Log-probabilities for rows (members, rows, columns)."""

@@ -29,6 +29,22 @@ class Ensemble(nn.Module):
             tensor.data = tensor.data[[index]].cpu().double()
         return single.requires_grad_(False)
 
+    def part(self, members: slice) -> Self:
+        """A copy of some members, which is not trained."""
+        some = copy.deepcopy(self)
+        for tensor in (*some.parameters(), *some.buffers()):
+            tensor.data = tensor.data[members].clone()
+        return some.requires_grad_(False)
+
+    def joined(self, ensembles: Sequence[Self]) -> Self:
+        """One like this, with the members of all those."""
+        whole = copy.deepcopy(self)
+        for tensor, *parts in zip(
+            *((*e.parameters(), *e.buffers()) for e in (whole, *ensembles)), strict=True
+        ):
+            tensor.data = torch.cat([part.data for part in parts])
+        return whole
+
     def arrays(self) -> dict[str, FloatArray]:
         """The first member's numbers, by name."""
         return {name: tensor[0].numpy() for name, tensor in self.state_dict().items()}

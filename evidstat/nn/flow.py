@@ -118,23 +118,18 @@ class Flow(Ensemble):
         """The class log-likelihoods of u, less the term that all classes share."""
         return u @ self.means.mT - (self.means**2).sum(dim=-1)[:, None] / 2
 
-    def loss(
-        self, x: Tensor, codes: Tensor, entropy_weight: float, smoothing: FloatArray
-    ) -> Tensor:
-        """The negative log-likelihood a column, plus a weight times the cross-entropy.
+    def loss(self, x: Tensor, codes: Tensor, constants: Tensor) -> Tensor:
+        """Each member's negative log-likelihood a column, plus a weight times its cross-entropy.
 
-        Every label gives each class its share in `smoothing`.
+        Its `constants` are that weight, and then the share that every label gives to each class.
         """
         u, log_det = self(x)
         logits = self.logits(u).mT  # classes before rows: torch reduces a short last axis slowly
         true_logit = logits.gather(1, codes[:, None])[:, 0]
-        nll = ((u * u).sum(dim=-1) / 2 - true_logit - log_det).mean() / self.size.columns
-        if not entropy_weight:
-            return nll
-        shared = torch.from_numpy(smoothing).to(x) @ logits
-        smoothed = shared + (1 - float(smoothing.sum())) * true_logit
-        entropy = logits.logsumexp(dim=1) - smoothed
-        return nll + entropy_weight * entropy.mean()
+        nll = ((u * u).sum(dim=-1) / 2 - true_logit - log_det).mean(dim=1) / self.size.columns
+        weight, smoothing = constants[:, 0], constants[:, None, 1:]
+        smoothed = (smoothing @ logits)[:, 0] + (1 - smoothing.sum(dim=2)) * true_logit
+        return nll + weight * (logits.logsumexp(dim=1) - smoothed).mean(dim=1)
 
     def push(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
         """`forward` for a single member, on arrays."""

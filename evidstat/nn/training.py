@@ -2,20 +2,20 @@
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.utils import get_total_norm
 from torch.optim.adam import adam
 
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.nn.ensemble import Ensemble, as_device
 
 Network = TypeVar("Network", bound=Ensemble)
+Loss = Callable[[Network, Tensor, Tensor, Tensor], Tensor]
 
 _WARM_UP_STEPS = 20
 _LARGEST_NORM = 5.0  # of the gradient
@@ -52,54 +52,106 @@ class Outcome(Generic[Network]):
     diverged_at: int | None = None
 
 
-def train(
-    network: Network,
-    loss: Callable[[Network, Tensor, Tensor], Tensor],
-    held_out_loss: Callable[[Network], float],
-    x: FloatArray,
-    codes: IntArray,
-    member_rows: Sequence[IntArray],
-    schedule: Schedule,
-) -> Outcome[Network]:
-    """Train each member on its own rows by Adam, and stop when the held-out loss stops falling.
+@dataclass(frozen=True)
+class Run(Generic[Network]):
+    """A network to train. Each member has its own rows of `x`, and the loss gets the run's `constants`."""
 
-    What is checked and returned is a running average of the weights, which varies far less between
-    seeds than the weights do. No global random state or thread setting is read or changed.
+    network: Network
+    held_out_loss: Callable[[Network], float]
+    x: FloatArray
+    codes: IntArray
+    member_rows: Sequence[IntArray]
+    schedule: Schedule
+    constants: FloatArray = field(default_factory=lambda: np.empty(0))
+
+    @property
+    def kind(self) -> Hashable:
+        """Runs of one kind can train in one pass."""
+        shapes = tuple(tensor.shape for tensor in self.network.state_dict().values())
+        return shapes, self.schedule.batch, self.schedule.learning_rate, self.schedule.device
+
+
+def train(runs: Sequence[Run[Network]], loss: Loss[Network]) -> list[Outcome[Network]]:
+    """Train each member by Adam, and stop each run when its held-out loss stops falling.
+
+    `loss` gives each member's, from its rows, their classes and its constants. Runs of one kind share
+    their passes and nothing else, so each ends as it would alone, but for rounding. What is checked and returned is a
+    running average of the weights, which varies far less between seeds than the weights do. No global
+    random state or thread setting is read or changed.
     """
+    watches, by_kind = list(map(_Watch, runs)), dict[Hashable, list[_Watch[Network]]]()
+    for watch in watches:
+        by_kind.setdefault(watch.run.kind, []).append(watch)
+    for alike in by_kind.values():
+        _train_alike(alike, loss)
+    return [watch.outcome for watch in watches]
+
+
+def _train_alike(watches: Sequence["_Watch[Network]"], loss: Loss[Network]) -> None:
+    runs, count = [watch.run for watch in watches], len(watches)
+    schedule, members = runs[0].schedule, len(runs[0].member_rows)
     device = as_device(schedule.device)
-    network = network.to(device)
+    network = runs[0].network.joined([run.network for run in runs]).to(device)
     average = copy.deepcopy(network).requires_grad_(False)
     weights: list[Tensor] = list(network.parameters())
     averaged: list[Tensor] = list(average.parameters())
-    optimiser = _Adam(weights)
-    batches = _Batches(x, codes, member_rows, schedule, device)
-    best = held_out_loss(average)
-    outcome = Outcome(copy.deepcopy(average), history=[(0, math.nan, best)])
-    last_check, total, stale = 0, 0.0, 0
-    growth = 2.0 if schedule.keep_last else 1.25  # checks that decide nothing can be sparse
-    for step in range(1, schedule.steps + 1):
+    optimiser, batches = _Adam(weights), [_Batches(run, device) for run in runs]
+    constants = torch.tensor(np.repeat([run.constants for run in runs], members, axis=0))
+    constants = constants.to(device, torch.float32)
+    for step in range(1, max(run.schedule.steps for run in runs) + 1):
+        x, codes = map(torch.cat, zip(*(batch.draw() for batch in batches), strict=True))
         with torch.enable_grad():
-            value = loss(network, *batches.draw())
-            gradients = torch.autograd.grad(value, weights, materialize_grads=True)
-        total, norm = total + value.item(), get_total_norm(gradients).item()
-        if not math.isfinite(total + norm):
-            outcome.diverged_at = step
-            break
-        clip = min(_LARGEST_NORM / (norm + 1e-12), 1.0)
-        clipped = [(grad if clip == 1 else clip * grad).contiguous() for grad in gradients]
-        optimiser.step(clipped, schedule.learning_rate * min(step / _WARM_UP_STEPS, 1.0))
+            values = loss(network, x, codes, constants).view(count, members).mean(dim=1)
+            gradients = torch.autograd.grad(values.sum(), weights, materialize_grads=True)
+        norms = torch.cat([grad.reshape(count, -1) for grad in gradients], dim=1).norm(dim=1)
+        clips = (
+            (_LARGEST_NORM / (norms + 1e-12)).clamp(max=1).repeat_interleave(members)[:, None, None]
+        )
+        clipped = (
+            gradients if (norms <= _LARGEST_NORM).all() else [clips * grad for grad in gradients]
+        )
+        rate = schedule.learning_rate * min(step / _WARM_UP_STEPS, 1.0)
+        optimiser.step([grad.contiguous() for grad in clipped], rate)
         for mean, weight in zip(averaged, weights, strict=True):
             mean.lerp_(weight.detach(), min(_AVERAGING / step, 1.0))
-        if step >= max(last_check * growth, last_check + 20) or step == schedule.steps:
-            held_out = held_out_loss(average)
-            outcome.history.append((step, total / (step - last_check), held_out))
-            stale = 0 if held_out < best - _LEAST_GAIN * abs(best) else stale + 1
-            last_check, total = step, 0.0
-            if held_out < best or (schedule.keep_last and math.isfinite(held_out)):
-                best, outcome.step, outcome.network = held_out, step, copy.deepcopy(average)
-            if stale >= _PATIENCE and step >= _LEAST_STEPS and not schedule.keep_last:
-                break
-    return outcome
+        for place, (watch, value, norm) in enumerate(
+            zip(watches, values.tolist(), norms.tolist(), strict=True)
+        ):
+            if watch.is_due(step, value, norm):
+                watch.check(step, average.part(slice(place * members, (place + 1) * members)))
+        if all(watch.has_ended for watch in watches):
+            break
+
+
+class _Watch(Generic[Network]):
+    """One run's losses, its best network so far, and whether it has ended."""
+
+    def __init__(self, run: Run[Network]) -> None:
+        start = run.network.part(slice(None)).to(as_device(run.schedule.device))
+        self.run, self.best = run, run.held_out_loss(start)
+        self.outcome = Outcome(start, history=[(0, math.nan, self.best)])
+        self.last_check, self.total, self.stale = 0, 0.0, 0
+        self.has_ended = not run.schedule.steps
+
+    def is_due(self, step: int, loss: float, norm: float) -> bool:
+        """Take a step's loss and the norm of its gradient, and say whether to check held-out rows now."""
+        self.total += loss
+        if not (self.has_ended or math.isfinite(self.total + norm)):
+            self.outcome.diverged_at, self.has_ended = step, True
+        schedule = self.run.schedule
+        growth = 2.0 if schedule.keep_last else 1.25  # checks that decide nothing can be sparse
+        next_check = min(max(self.last_check * growth, self.last_check + 20), schedule.steps)
+        return step >= next_check and not self.has_ended
+
+    def check(self, step: int, network: Network) -> None:
+        held_out, schedule = self.run.held_out_loss(network), self.run.schedule
+        self.outcome.history.append((step, self.total / (step - self.last_check), held_out))
+        self.stale = 0 if held_out < self.best - _LEAST_GAIN * abs(self.best) else self.stale + 1
+        self.last_check, self.total = step, 0.0
+        if held_out < self.best or (schedule.keep_last and math.isfinite(held_out)):
+            self.best, self.outcome.step, self.outcome.network = held_out, step, network
+        is_stale = self.stale >= _PATIENCE and step >= _LEAST_STEPS and not schedule.keep_last
+        self.has_ended = is_stale or step == schedule.steps
 
 
 class _Adam:
@@ -134,15 +186,9 @@ class _Adam:
 class _Batches:
     """Noisy batches, (members, batch, columns), each member's drawn from its own rows."""
 
-    def __init__(
-        self,
-        x: FloatArray,
-        codes: IntArray,
-        member_rows: Sequence[IntArray],
-        schedule: Schedule,
-        device: torch.device,
-    ) -> None:
-        self.x, self.codes, self.schedule, self.device = x, codes, schedule, device
+    def __init__(self, run: Run, device: torch.device) -> None:
+        codes, member_rows, schedule = run.codes, run.member_rows, run.schedule
+        self.x, self.codes, self.schedule, self.device = run.x, codes, schedule, device
         self.rng = np.random.default_rng(schedule.seed)
         strata = codes if schedule.balanced else np.zeros_like(codes)
         self.rows = np.concatenate([r[np.argsort(strata[r], kind="stable")] for r in member_rows])

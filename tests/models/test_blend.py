@@ -124,3 +124,16 @@ def test_calibrate_shares_the_members_fits_and_a_fold_never_weighs_itself(monkey
     )
     expected = alone.evidence(frame[judged]).llr("ash", "birch")
     assert_allclose(together.evidence("blend").llr("ash", "birch")[judged], expected, atol=1e-3)
+
+
+@quiet
+@pytest.mark.parametrize("method", ["cda", "blend"])
+def test_folds_that_train_together_end_as_they_would_alone(monkeypatch, method):
+    frame = blob_frame(3, 2, 150)
+    frame = frame.assign(f2=frame.f2 + frame.f1**2)
+    options = {"label": "kind", "methods": method, "folds": 2, "bootstrap": 0, "jobs": 1}
+    # In a longer run, a difference in rounding grows until it is as large as one of the seed.
+    monkeypatch.setattr("evidstat.models.cda.recipe.Recipe.steps", lambda *sizes: 10)
+    together = es.calibrate(frame, **options).evidence().coordinates
+    monkeypatch.setattr("evidstat.validation.held_out.cross_fitting._MOST_COLUMNS_TOGETHER", 0)
+    assert_allclose(together, es.calibrate(frame, **options).evidence().coordinates, atol=0.002)

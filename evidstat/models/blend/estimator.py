@@ -1,6 +1,6 @@
 """A blend of the other methods' evidence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -120,8 +120,15 @@ class Blend(EvidenceModel):
     def _adapts_to_width(self) -> bool:
         return True
 
+    def train_ahead(self, tables: Sequence[LabelledScores]) -> Sequence[Any]:
+        return self._cda().train_ahead(tables)
+
+    def _cda(self) -> CDA:
+        return CDA(max_steps=self.max_steps, random_state=self.random_state)
+
     def _join_members(self, class_scores: bool) -> None:
-        cda = CDA(max_steps=self.max_steps, random_state=self.random_state)
+        cda = self._cda()
+        cda.trained_ahead_ = self.trained_ahead_
         members: list[EvidenceModel] = [LDA(), QDA(), Logistic(), Spline(), cda]
         if class_scores and len(self.classes_) > 2:
             members.append(MatrixScaling())

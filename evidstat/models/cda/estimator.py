@@ -1,7 +1,8 @@
 """Compositional discriminant analysis (Noé et al. 2024)."""
 
+from collections.abc import Sequence
 from dataclasses import astuple
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,9 @@ from evidstat.idempotence.family import CalibratedNormal
 from evidstat.models.base import EvidenceModel
 from evidstat.models.cda.recipe import RECIPE, Recipe
 from evidstat.models.inner import HISTORY
+from evidstat.models.inputs import LabelledScores, TrainingRows
 from evidstat.models.settings import check_size
+from evidstat.models.standardizer import fit_standardizer
 
 Auto = Literal["auto"]
 
@@ -101,17 +104,27 @@ class CDA(EvidenceModel):
         return self.objective == "hybrid"
 
     def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
-        from evidstat.models.cda.fitting import fit_flow
+        from evidstat.models.cda.fitting import fit_flows
 
         if self.objective not in ("hybrid", "likelihood"):
             raise InputError(f"objective is 'hybrid' or 'likelihood'; found {self.objective!r}.")
         for name in ("couplings", "width", "max_steps", "noise", "learning_rate"):
             check_size(getattr(self, name), name, whole=name not in ("noise", "learning_rate"))
-        fit = fit_flow(self, z, codes, sources, as_generator(self.random_state))
+        fit = self.trained_ahead_ or fit_flows(self, [TrainingRows(z, codes, sources)])[0]
         outcome, self._start, self.held_out_ = fit.outcome, np.array(fit.start, float), fit.held_out
         self.flow_, self._kept_step = outcome.network, np.float64(outcome.step)
         self._history = np.array(outcome.history).reshape(-1, len(HISTORY))
         return fit.notices
+
+    def train_ahead(self, tables: Sequence[LabelledScores]) -> Sequence[Any]:
+        from evidstat.models.cda.fitting import fit_flows
+
+        def standardised(rows: LabelledScores) -> TrainingRows:
+            x = np.array(rows.inputs(rows.scores))
+            _, z, *_ = fit_standardizer(x, rows.codes, rows.inputs.terms)
+            return TrainingRows(z, rows.codes, rows.sources)
+
+        return fit_flows(self, list(map(standardised, tables)))
 
     def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         """Also learn how to rebuild the dropped columns, for `from_base`."""

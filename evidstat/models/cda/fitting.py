@@ -5,23 +5,25 @@
 3. Keep the flow only if it beats its start, and fit one scale on the evidence.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from evidstat.core.arrays import FloatArray, IntArray, class_means
+from evidstat.core.arrays import FloatArray, IntArray, as_generator, class_means
 from evidstat.core.notices import Notice, note
 from evidstat.core.sources import Sources
 from evidstat.models.cda.recipe import Recipe
 from evidstat.models.cda.start import LinearFits, Start, choose_start
 from evidstat.models.inner import HeldOutLoss, InnerSplit, divergence_notices, inner_split
+from evidstat.models.inputs import TrainingRows
 from evidstat.models.normal import NormalClasses
 from evidstat.models.settings import chosen
 from evidstat.nn.ensemble import as_device
 from evidstat.nn.flow import Flow, FlowSize
-from evidstat.nn.training import Outcome, Schedule, train
+from evidstat.nn.training import Outcome, Run, Schedule, train
 
 _MONOTONE = note(
     "cda-monotone",
@@ -41,6 +43,7 @@ class Settings(Protocol):
     noise: Any
     learning_rate: Any
     device: str
+    random_state: Any
 
 
 @dataclass(frozen=True)
@@ -64,15 +67,26 @@ class FlowFit:
     held_out: FloatArray | None = None  # the logits of the first rows that the inner split tests
 
 
-def fit_flow(
-    settings: Settings,
-    z: FloatArray,
-    codes: IntArray,
-    sources: Sources | None,
-    rng: np.random.Generator,
-) -> FlowFit:
+@dataclass(frozen=True)
+class _Started:
+    """A flow that is ready to train, and what turns the outcome into a fit."""
+
+    run: Run[Flow]
+    finish: Callable[[Outcome[Flow]], FlowFit]
+
+
+def fit_flows(settings: Settings, tables: Sequence[TrainingRows]) -> list[FlowFit]:
+    """A flow for each table of standardised rows. They train together, which is far quicker."""
     as_device(settings.device)
-    plan = _plan(settings, z, codes, rng)
+    started = [_start(settings, *table) for table in tables]
+    outcomes = iter(train([one.run for one in started if isinstance(one, _Started)], Flow.loss))
+    return [one.finish(next(outcomes)) if isinstance(one, _Started) else one for one in started]
+
+
+def _start(
+    settings: Settings, z: FloatArray, codes: IntArray, sources: Sources | None
+) -> _Started | FlowFit:
+    plan = _plan(settings, z, codes, as_generator(settings.random_state))
     trainable = plan.schedule.steps and z.shape[1]
     split = inner_split(codes, sources, balanced=True) if trainable else None
     lda = partial(LinearFits, classes=plan.size.classes)
@@ -81,18 +95,21 @@ def fit_flow(
         notices = [note("cda-untrained", few)] if trainable else []
         return FlowFit(Outcome(_single(plan, lda(z, codes).state(False))), (False, False), notices)
     if settings.objective == "hybrid":
-        return _fit_hybrid(plan, z, codes, split)
+        return _start_hybrid(plan, z, codes, split)
 
     split = split.first(plan.copies)
     states = [lda(z[rows], codes[rows]).state(False) for rows in split.train]
-    loss = partial(Flow.loss, entropy_weight=0.0, smoothing=plan.smoothing)
-    validate = partial(_density_loss, split, split.stack(z))
-    outcome = train(_copies(plan, states), loss, validate, z, codes, split.train, plan.schedule)
+    validate, constants = partial(_density_loss, split, split.stack(z)), np.r_[0, plan.smoothing]
+    run = Run(_copies(plan, states), validate, z, codes, split.train, plan.schedule, constants)
+    return _Started(run, _last_member)
+
+
+def _last_member(outcome: Outcome[Flow]) -> FlowFit:
     outcome.network = outcome.network.member(-1)
     return FlowFit(outcome, (False, False), divergence_notices(outcome.diverged_at, outcome.step))
 
 
-def _fit_hybrid(plan: _Plan, z: FloatArray, codes: IntArray, folds: InnerSplit) -> FlowFit:
+def _start_hybrid(plan: _Plan, z: FloatArray, codes: IntArray, folds: InnerSplit) -> _Started:
     recipe = plan.recipe
     start = choose_start(z, codes, plan.size.classes, folds, recipe)
     split = folds.first(plan.copies)
@@ -107,29 +124,41 @@ def _fit_hybrid(plan: _Plan, z: FloatArray, codes: IntArray, folds: InnerSplit) 
     # rank good models. The flow may then lose a little and be kept: it also fits the density, and
     # its smoothed labels keep its LRs moderate where no training row has been.
     trusted = plan.plenty and start.refutes_lda
-    loss = partial(Flow.loss, entropy_weight=plan.entropy_weight, smoothing=plan.smoothing)
+
+    def finish(outcome: Outcome[Flow]) -> FlowFit:
+        flow, linear = validate(outcome.network), split.restrict(start.validated)
+        if trusted:
+            wins = flow.loss < (1 + recipe.allowed_loss) * linear.loss
+        else:
+            wins = split.beats(flow, linear, recipe.flow_errors)
+        if outcome.step and wins:
+            kept, outcome.network = flow, outcome.network.member(-1)
+            outcome.network.scale_evidence(flow.scale)
+        else:
+            kept, outcome = (
+                start.validated,
+                replace(outcome, network=_at_start(plan, start), step=0),
+            )
+
+        notices = divergence_notices(outcome.diverged_at, outcome.step)
+        if z.shape[1] == 1:
+            qda = _held_out_qda(z, codes, split)
+            if all(split.beats(qda, rival, recipe.clear_errors) for rival in (flow, linear)):
+                notices.append(_MONOTONE)
+        return FlowFit(outcome, (start.logistic, start.tamed), notices, kept.logits)
+
     schedule = replace(plan.schedule, keep_last=trusted)
-    outcome = train(
-        _copies(plan, states), loss, lambda f: validate(f).loss, z, codes, split.train, schedule
+    constants = np.r_[plan.entropy_weight, plan.smoothing]
+    run = Run(
+        _copies(plan, states),
+        lambda f: validate(f).loss,
+        z,
+        codes,
+        split.train,
+        schedule,
+        constants,
     )
-
-    flow, linear = validate(outcome.network), split.restrict(start.validated)
-    if trusted:
-        wins = flow.loss < (1 + recipe.allowed_loss) * linear.loss
-    else:
-        wins = split.beats(flow, linear, recipe.flow_errors)
-    if outcome.step and wins:
-        kept, outcome.network = flow, outcome.network.member(-1)
-        outcome.network.scale_evidence(flow.scale)
-    else:
-        kept, outcome = start.validated, replace(outcome, network=_at_start(plan, start), step=0)
-
-    notices = divergence_notices(outcome.diverged_at, outcome.step)
-    if z.shape[1] == 1:
-        qda = _held_out_qda(z, codes, split)
-        if all(split.beats(qda, rival, recipe.clear_errors) for rival in (flow, linear)):
-            notices.append(_MONOTONE)
-    return FlowFit(outcome, (start.logistic, start.tamed), notices, kept.logits)
+    return _Started(run, finish)
 
 
 def _held_out_qda(z: FloatArray, codes: IntArray, split: InnerSplit) -> HeldOutLoss:

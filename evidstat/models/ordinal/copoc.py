@@ -104,7 +104,7 @@ class COPOC(OrderedModel):
         self, z: FloatArray, codes: IntArray, sources: Sources | None, rng: np.random.Generator
     ) -> list[Notice]:
         from evidstat.nn.copoc import OrdinalNetwork, OrdinalSize
-        from evidstat.nn.training import Schedule, train
+        from evidstat.nn.training import Run, Schedule, train
 
         for name in ("width", "max_steps", "noise", "learning_rate"):
             check_size(getattr(self, name), name, whole=name in ("width", "max_steps"))
@@ -132,9 +132,8 @@ class COPOC(OrderedModel):
         design = np.column_stack([z, np.ones(len(z))])
         lines = np.array([np.linalg.lstsq(design[rows], codes[rows])[0] for rows in split.train])
         network.start_at(self.priors_, lines[:, :-1])
-        outcome = train(
-            network, OrdinalNetwork.loss, held_out_loss, z, codes, split.train, schedule
-        )
+        run = Run(network, held_out_loss, z, codes, split.train, schedule)
+        (outcome,) = train([run], OrdinalNetwork.loss)
         self._network, self._history = outcome.network.member(-1), np.array(outcome.history)
         return divergence_notices(outcome.diverged_at, outcome.step)
 

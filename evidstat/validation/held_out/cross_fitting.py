@@ -1,7 +1,7 @@
 """Fitting on some trials and scoring others."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -14,10 +14,12 @@ from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.conditions import Covariates
 from evidstat.core.notices import Notice
 from evidstat.models.inputs import LabelledScores
-from evidstat.models.methods import Method
+from evidstat.models.methods import Accepts, Method
 from evidstat.models.two_level.methods import PairMethod
 from evidstat.validation.held_out.processes import in_processes
 from evidstat.validation.progress import Progress, tracked
+
+_MOST_COLUMNS_TOGETHER, _MOST_ROWS_TOGETHER = 8, 200_000
 
 Output = TypeVar("Output")
 Entry = TypeVar("Entry", bound=Method | PairMethod, contravariant=True)
@@ -50,8 +52,8 @@ class FoldFit:
 class Fitter(Protocol[Entry]):
     """Data that the methods of one registry can be fitted to. It is sent to other processes."""
 
-    def fit_split(self, method: Entry, split: Split) -> dict[str, FoldFit]:
-        """The fit of the method, and that of each of its members, by name."""
+    def fit_splits(self, method: Entry, splits: Sequence[Split]) -> Iterator[dict[str, FoldFit]]:
+        """For each split, the fit of the method and that of each of its members, by name."""
 
     def is_slow(self, method: Entry) -> bool:
         """Whether the method is worth a process of its own."""
@@ -70,24 +72,38 @@ class ScoreFitter:
     rows: LabelledScores
     settings: Mapping[str, Any]
 
-    def fit(self, method: Method, rows: IntArray | slice = slice(None)) -> Any:
-        """Fit to some rows. A network gets one thread: a second slows it badly on a busy machine."""
-        threads: Any = nullcontext
-        if method.needs_torch:
-            from evidstat.nn.ensemble import one_thread as threads
-        with threads():
-            return method.build(**self.settings).fit_rows(self.rows[rows])
+    def fit(self, method: Method, rows: IntArray | slice = slice(None), trained: Any = None) -> Any:
+        """Fit to some rows, with any network that was `trained` ahead on them."""
+        model = method.build(**self.settings)
+        model.trained_ahead_ = trained
+        with _threads(method):
+            return model.fit_rows(self.rows[rows])
 
-    def fit_split(self, method: Method, split: Split) -> dict[str, FoldFit]:
-        whole = self.fit(method, split.train)
-        models = (whole.members_ if method.members else {}) | {method.name: whole}
-        return {
-            name: FoldFit(model, split.scores, split.covariates, model.notices_)
-            for name, model in models.items()
-        }
+    def fit_splits(self, method: Method, splits: Sequence[Split]) -> Iterator[dict[str, FoldFit]]:
+        networks: Sequence[Any] = [None] * len(splits)
+        if self._trains_together(method):
+            with _threads(method):
+                networks = method.build(**self.settings).train_ahead(
+                    [self.rows[s.train] for s in splits]
+                )
+        for split, network in zip(splits, networks, strict=True):
+            whole = self.fit(method, split.train, network)
+            models = (whole.members_ if method.members else {}) | {method.name: whole}
+            yield {
+                name: FoldFit(model, split.scores, split.covariates, model.notices_)
+                for name, model in models.items()
+            }
 
     def is_slow(self, method: Method) -> bool:
-        return method.needs_torch
+        return method.needs_torch and not self._trains_together(method)
+
+    def _trains_together(self, method: Method) -> bool:
+        """A small flow's time goes on overhead, so one pass for all the folds beats a process for each."""
+        is_small = (
+            1 < len(self.rows.inputs.terms) <= _MOST_COLUMNS_TOGETHER
+            and len(self.rows.codes) <= _MOST_ROWS_TOGETHER
+        )
+        return method.needs_torch and method.accepts is Accepts.ANY and is_small
 
     def is_small(self) -> bool:
         return len(self.rows.inputs.terms) == 1
@@ -118,16 +134,22 @@ def cross_fit(
     names = [method.name for method in methods]
     members = {name for method in methods for name in method.members}
     jobs = jobs or (1 if fitter.is_small() else cpu_count())
-    tasks = [(m, split) for m in methods if m.name not in members for split in splits]
-    workers = min(jobs, sum(fitter.is_slow(method) for method, _ in tasks))
-    run = partial(_fit_and_score, fitter, scorer, names)
-    away = [partial(run, *task) for task in tasks if fitter.is_slow(task[0]) and workers > 1]
-    home = (run(*task) for task in tasks if not fitter.is_slow(task[0]) or workers <= 1)
+    fitted = [method for method in methods if method.name not in members]
+    slow = [method for method in fitted if fitter.is_slow(method)]
+    workers, run = min(jobs, len(slow) * len(splits)), partial(_scored, scorer, names)
+    away = [
+        partial(_fit_and_score, fitter, run, m, split)
+        for m in slow
+        for split in splits
+        if workers > 1
+    ]
+    here = (method for method in fitted if method not in slow or workers <= 1)
+    home = (run(fits) for method in here for fits in fitter.fit_splits(method, splits))
 
     outputs: dict[str, list[Output]] = {name: [] for name in names}
     said: dict[str, list[Notice]] = {name: [] for name in names}
     with in_processes(away, workers) as remote:
-        for done in tracked(chain(home, remote), len(tasks), "Fitting", progress):
+        for done in tracked(chain(home, remote), len(fitted) * len(splits), "Fitting", progress):
             for name, (output, notices) in done.items():
                 outputs[name].append(output)
                 said[name] += notices
@@ -144,12 +166,25 @@ def in_trial_order(parts: Sequence[np.ndarray], splits: Sequence[Split]) -> np.n
     return np.concatenate(parts)[np.argsort(np.concatenate([split.test for split in splits]))]
 
 
-def _fit_and_score(
-    fitter: Fitter, scorer: Callable, names: Collection[str], method: Any, split: Split
+def _threads(method: Method) -> AbstractContextManager[None]:
+    """A network gets one thread: a second slows it badly on a busy machine."""
+    if not method.needs_torch:
+        return nullcontext()
+    from evidstat.nn.ensemble import one_thread
+
+    return one_thread()
+
+
+def _fit_and_score(fitter: Fitter, score: Callable, method: Any, split: Split) -> Any:
+    return score(next(fitter.fit_splits(method, [split])))
+
+
+def _scored(
+    scorer: Callable, names: Collection[str], fits: Mapping[str, FoldFit]
 ) -> dict[str, tuple[Any, list[Notice]]]:
-    """The output and the notices of the method, and of each of its members that is in `names`."""
+    """The output and the notices of a method, and of each of its members that is in `names`."""
     done = {}
-    for name, fit in fitter.fit_split(method, split).items():
+    for name, fit in fits.items():
         if name in names:
             output, notices = scorer(fit)
             done[name] = output, fit.notices + notices

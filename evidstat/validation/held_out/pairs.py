@@ -1,5 +1,6 @@
 """A two-level model and its calibration, each fitted to sources that the next step does not see."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -48,7 +49,12 @@ class PairFitter:
         two_level = study.fit(method.name, sources)
         return self._calibrated(two_level, np.concatenate(inner_llrs), Comparisons.joined(parts))
 
-    def fit_split(self, method: PairMethod, split: Split) -> dict[str, FoldFit]:
+    def fit_splits(
+        self, method: PairMethod, splits: Sequence[Split]
+    ) -> Iterator[dict[str, FoldFit]]:
+        return (self._fit_split(method, split) for split in splits)
+
+    def _fit_split(self, method: PairMethod, split: Split) -> dict[str, FoldFit]:
         fit, made = self.fit(method, split.train), self.study.comparisons[split.test]
         if self.study.background:
             llrs = self._background_fit(method)[1][split.test]
