@@ -50,18 +50,22 @@ def principal_balances(x: ArrayLike) -> FloatArray:
         Two or more compositions.
     """
     gaps = variation(x)
-    groups = np.eye(len(gaps))  # a row for each group, which marks its parts
+    groups, n = np.eye(len(gaps)), np.ones(len(gaps))  # a group's parts, and how many it has
     np.fill_diagonal(gaps, np.inf)
-    signs = []
+    least, signs = gaps.min(axis=1), []
     for _ in range(len(gaps) - 1):
-        i, j = np.unravel_index(gaps.argmin(), gaps.shape)
+        i = least.argmin()
+        j = gaps[i].argmin()
         signs.append(groups[i] - groups[j])
+        # A merger brings no group nearer, so only those that were nearest to one of the two need a new look.
+        stale = np.isfinite(least) & (np.minimum(gaps[i], gaps[j]) <= least)
         # Lance and Williams's update. A gap is twice the variance of the balance of two groups.
-        n = groups.sum(axis=1)
         merged = ((n[i] + n) * gaps[i] + (n[j] + n) * gaps[j] - n * gaps[i, j]) / (n[i] + n[j] + n)
         gaps[i] = gaps[:, i] = merged
         gaps[j] = gaps[:, j] = np.inf
         groups[i] += groups[j]
+        n[i] += n[j]
+        least[stale] = gaps[stale].min(axis=1)
     basis = sbp_basis(np.array(signs[::-1]))
     return np.where(basis @ _sample(x).mean(axis=0) < 0, -1, 1)[:, None] * basis + 0.0
 
