@@ -29,6 +29,7 @@ Exhibits: TypeAlias = "Data | Sequence[Data] | Mapping[str, Data] | None"
 Numbers: TypeAlias = float | Sequence[float] | None
 
 INPUT, COLUMNS, FILES, METHODS, MEASURES, SETS, WORDING, OUTPUT, PARSING = Topic
+_MOST_REPLICATES = 100_000
 
 SWITCH = Kind("", "bool", for_reader=bool)
 COLUMN = Kind("COL", for_reader=str)
@@ -140,7 +141,11 @@ def _known_designs(given: Names) -> str | None:
     return f"is two numbers above zero, such as 3:1; found {listed(wrong)}." if wrong else None
 
 
-def _enough_replicates(count: int) -> str | None:
+def _replicates(count: int) -> str | None:
+    if count > _MOST_REPLICATES:
+        return (
+            f"takes at most {_MOST_REPLICATES:,}. An interval hardly changes past a few thousand."
+        )
     return "20 is the very least for an interval. Use 0 for none." if 0 < count < 20 else None
 
 
@@ -275,7 +280,7 @@ class CriteriaOptions(ReportOptions, WordingOptions):
     """Those of a command that measures LRs."""
 
     bootstrap: Annotated[int, Option(
-        MEASURES, whole(0), "Replicates for the intervals; 0 for none.", check=_enough_replicates)] = 1000
+        MEASURES, whole(0), "Replicates for the intervals; 0 for none.", check=_replicates)] = 1000
     require: Annotated[Names, Option(
         MEASURES, texts("RULE"), "A criterion such as 'cllr<0.3'.", everyday=True)] = None
 

@@ -95,3 +95,9 @@ def test_progress_is_a_callback(here, command, data, method):
         done, totals = zip(*(call[1:] for call in heard if call[0] == name), strict=True)
         assert (done[0], done[-1], len(set(totals))) == (0, totals[0], 1)
         assert list(done) == sorted(set(done))
+
+
+@pytest.mark.parametrize("count", [19, 100_001])
+def test_the_replicates_have_limits(count):
+    with pytest.raises(es.InputError, match="--bootstrap"):
+        es.evaluate("unread.csv", bootstrap=count)
