@@ -5,6 +5,7 @@ Weights have shape (N-1, d+1): the log-odds of each class against the last, inte
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -20,10 +21,19 @@ _WARM_START_ROWS = 20_000
 _MOST_PATH_WEIGHTS = 60  # past this, a rough fit is quicker by gradients than by Newton's method
 
 
+def _dense_step(hessian: FloatArray, gradient: FloatArray) -> FloatArray:
+    unit = np.sqrt(np.maximum(np.diag(hessian), 1e-300))
+    scaled = hessian / unit / unit[:, None] + 1e-13 * np.eye(len(unit))
+    return np.linalg.solve(scaled, gradient / unit) / unit
+
+
 def newton(
-    objective: Callable[[FloatArray], Derivatives], start: FloatArray, steps: int = 100
+    objective: Callable[[FloatArray], tuple[float, FloatArray, Any]],
+    start: FloatArray,
+    steps: int = 100,
+    solve: Callable[[Any, FloatArray], FloatArray] = _dense_step,
 ) -> tuple[FloatArray, float, bool]:
-    """Minimise a convex function given its value, gradient and Hessian.
+    """Minimise a convex function given its value, its gradient and a Hessian that `solve` takes.
 
     Returns the point, the value and whether a minimum was found. Where the infimum lies at
     infinity, the gain per step vanishes while the steps do not.
@@ -31,9 +41,7 @@ def newton(
     point = start
     value, gradient, hessian = objective(point)
     for _ in range(steps):
-        unit = np.sqrt(np.maximum(np.diag(hessian), 1e-300))
-        scaled = hessian / unit / unit[:, None] + 1e-13 * np.eye(len(unit))
-        step = np.linalg.solve(scaled, gradient / unit) / unit
+        step = solve(hessian, gradient)
         gain = float(gradient @ step)
         size = np.abs(step).max() / max(np.abs(point).max(), 1.0)
         if size < 1e-5 and gain < 1e-9:  # convergence is quadratic: this step leaves about 1e-10

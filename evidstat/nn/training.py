@@ -75,9 +75,9 @@ def train(runs: Sequence[Run[Network]], loss: Loss[Network]) -> list[Outcome[Net
     """Train each member by Adam, and stop each run when its held-out loss stops falling.
 
     `loss` gives each member's, from its rows, their classes and its constants. Runs of one kind share
-    their passes and nothing else, so each ends as it would alone, but for rounding. What is checked and returned is a
-    running average of the weights, which varies far less between seeds than the weights do. No global
-    random state or thread setting is read or changed.
+    their passes and nothing else, so each ends as it would alone, but for rounding. What is checked and
+    returned is a running average of the weights, which varies far less between seeds than the weights do.
+    No global random state or thread setting is read or changed.
     """
     watches, by_kind = list(map(_Watch, runs)), dict[Hashable, list[_Watch[Network]]]()
     for watch in watches:

@@ -137,3 +137,28 @@ def test_sre08(data):
     table = pd.read_csv(data / "sre08-tno.csv.gz")
     odd, conditions = table.model % 2 == 1, ["mtype", "mmic", "ttype", "tmic"]
     assert 0.195 < calibrated(table[odd], table[~odd], condition=conditions).tidy().cllr[1] < 0.202
+
+
+def rooms(count, each):
+    rng, room = np.random.default_rng(0), np.arange(count * each) // each
+    is_target, shift = np.arange(len(room)) % 2, rng.normal(0, 2, count)[room]
+    noise = rng.normal(np.where(is_target, 1, -1))
+    return pd.DataFrame(
+        {"score": noise + shift, "label": is_target, "room": [f"r{k}" for k in room]}
+    ), 2 * noise
+
+
+def test_a_thousand_conditions_are_fitted():
+    frame, true = rooms(1000, 24)
+    fresh = np.arange(len(frame)) % 24 >= 20
+    found = (
+        calibrated(frame[~fresh], frame[fresh], condition="room").tidy().set_index("method").cllr
+    )
+    best = es.metrics.cllr(*(true[fresh & (frame.label == label)] for label in (1, 0)))
+    assert best < found["conditional"] < best + 0.1 < found["logistic"] - 0.2
+
+
+def test_too_many_conditions_are_refused_by_name(monkeypatch):
+    monkeypatch.setattr("evidstat.models.conditional.estimator._MOST_WEIGHTS", 100)
+    with pytest.raises(es.InputError, match=r"With 60 conditions.*100 is the most.*--condition"):
+        es.calibrate(rooms(60, 40)[0], condition="room", methods="logistic")

@@ -6,9 +6,10 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import splu
 
 from evidstat.core.arrays import FloatArray, IntArray, log_softmax
-from evidstat.core.logit import Derivatives, newton
+from evidstat.core.logit import newton
 
 
 def knots_of(numbers: FloatArray, count: int) -> FloatArray:
@@ -26,12 +27,13 @@ def hats(numbers: FloatArray, knots: FloatArray) -> FloatArray:
     return np.reshape(terms, (knots.size, len(numbers))).T
 
 
-def terms_of_cells(cells: FloatArray) -> FloatArray:
+def terms_of_cells(cells: FloatArray) -> sparse.csr_array:
     """For each combination of levels: a term that all share, its own, and one for each of its levels."""
-    terms = [np.ones((len(cells), 1)), np.eye(len(cells))]
-    if cells.shape[1] > 1:
-        terms += [levels[:, None] == np.unique(levels) for levels in cells.T]
-    return np.hstack(terms)
+    terms = [np.ones((len(cells), 1)), sparse.eye_array(len(cells))]
+    for levels in cells.T if cells.shape[1] > 1 else ():
+        known, codes = np.unique(levels, return_inverse=True)
+        terms.append(sparse.eye_array(len(known), format="csr")[codes])
+    return sparse.hstack(terms, format="csr")
 
 
 def products(terms: sparse.csr_array, z: FloatArray) -> sparse.csr_array:
@@ -52,20 +54,31 @@ def fitter(
     transposed, shares = design.T.tocsr(), row_weights / total
     centring = 2 * (np.eye(count) - 1 / (count + 1))  # so that no class is special
 
-    def objective(prior: FloatArray, point: FloatArray) -> Derivatives:
+    def objective(
+        prior: sparse.csr_array, point: FloatArray
+    ) -> tuple[float, FloatArray, sparse.csc_array]:
         log_p, gap = log_probabilities(design, point.reshape(centre.shape)), point - centre.ravel()
-        p, hessian = np.exp(log_p), prior.copy()
-        blocks = hessian.reshape(*centre.shape, *centre.shape)
+        p, blocks = np.exp(log_p), np.empty((count, count), dtype=object)
         for i, j in combinations_with_replacement(range(count), 2):
             curvature = shares * p[:, i] * ((i == j) - p[:, j])
-            blocks[i, :, j] += (transposed @ (design * curvature[:, None]).tocsr()).toarray()
-            blocks[j, :, i] = blocks[i, :, j].T
+            blocks[i, j] = blocks[j, i] = transposed @ (design * curvature[:, None]).tocsr()
         residuals = (p[:, :-1] - (codes[:, None] == np.arange(count))) * shares[:, None]
-        value = gap @ prior @ gap / 2 - shares @ log_p[np.arange(len(p)), codes]
-        return float(value), (transposed @ residuals).T.ravel() + prior @ gap, hessian
+        pull = prior @ gap
+        value = gap @ pull / 2 - shares @ log_p[np.arange(len(p)), codes]
+        hessian = (sparse.block_array(blocks) + prior).tocsc()
+        return float(value), (transposed @ residuals).T.ravel() + pull, hessian
 
     def fit(precisions: FloatArray, start: FloatArray) -> FloatArray:
-        prior = np.kron(centring, np.diag(precisions)) / total
-        return newton(partial(objective, prior), start.ravel())[0].reshape(centre.shape)
+        prior = sparse.kron(centring / total, sparse.diags_array(precisions), format="csr")
+        mode = newton(partial(objective, prior), start.ravel(), solve=_sparse_step)[0]
+        return mode.reshape(centre.shape)
 
     return fit
+
+
+def _sparse_step(hessian: sparse.csc_array, gradient: FloatArray) -> FloatArray:
+    """No trial is in two cells, so the work grows with the cells, and not with their cube.
+
+    The Hessian is positive definite. So it needs no pivoting, which would fill it in.
+    """
+    return np.asarray(splu(hessian, diag_pivot_thresh=0).solve(gradient))

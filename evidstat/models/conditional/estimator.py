@@ -21,7 +21,7 @@ _KNOTS = 4
 _DEVIATIONS = (0.1, 0.3, 1.0, 3.0, 10.0)  # of a condition's weights from the common ones
 _WEAK_PRECISION = 0.1
 _INNER_FOLDS = 3
-_MOST_WEIGHTS = 2500
+_MOST_WEIGHTS = 25_000
 
 
 class Conditional(Logistic):
@@ -90,12 +90,13 @@ class Conditional(Logistic):
         self.spans_ = np.column_stack([numbers.min(axis=0), numbers.max(axis=0)])
 
         of_cells = design.terms_of_cells(self.cells_)
-        cell_terms = sparse.csr_array(of_cells)[cell]
-        terms = sparse.hstack([cell_terms, design.hats(numbers, self.knots_)], format="csr")
+        terms = sparse.hstack([of_cells[cell], design.hats(numbers, self.knots_)], format="csr")
         if (size := terms.shape[1] * (z.shape[1] + 1) * (count - 1)) > _MOST_WEIGHTS:
             raise InputError(
-                f"With {counted(len(self.cells_), 'condition')}, the calibration would have {size} "
-                f"weights, and {_MOST_WEIGHTS} is the most. Use fewer or coarser conditions."
+                f"With {counted(len(self.cells_), 'condition')}, the calibration would have {size:,} "
+                f"weights, and {_MOST_WEIGHTS:,} is the most.",
+                "Give --condition fewer or coarser columns.",
+                option="condition",
             )
         centre = np.zeros((count - 1, z.shape[1] + 1, terms.shape[1]))
         centre[:, :, 0] = self._weights()
@@ -103,7 +104,8 @@ class Conditional(Logistic):
         found = _shrunk_fit(design.products(terms, z), codes, balance, centre, groups)
 
         by_term = np.concatenate([found, np.zeros_like(found[:1])]).transpose(2, 0, 1)
-        self.by_cell_ = np.tensordot(of_cells, by_term[: of_cells.shape[1]], 1)
+        flat = of_cells @ by_term[: of_cells.shape[1]].reshape(of_cells.shape[1], -1)
+        self.by_cell_ = flat.reshape(len(self.cells_), *by_term.shape[1:])
         self.by_knot_ = by_term[of_cells.shape[1] :]
         return notices
 
