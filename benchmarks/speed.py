@@ -7,6 +7,7 @@ import json
 import os
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -204,6 +205,58 @@ def calibrate(folder):
     )
 
 
+def wide(folder):
+    if "EVIDSTAT_DATA" not in os.environ:
+        return
+    data = Path(os.environ["EVIDSTAT_DATA"])
+    ours, theirs = (
+        command([*EVIDSTAT, "calibrate", data / name, *options, "--out", folder / name])[0]
+        for name, *options in (["dialect-ivectors.csv.gz", "--source=recording"], ["sasv-dev.csv"])
+    )
+    row(
+        "`calibrate dialect-ivectors`, 400 columns",
+        "`sasv-dev.csv`",
+        ours,
+        theirs,
+        f"{ours / theirs:.1f}× its time",
+    )
+
+
+def growth(_):
+    """What ten times the size costs, on simulated data."""
+    rng = np.random.default_rng(0)
+
+    def conditions(count):
+        room, label = rng.integers(count, size=20_000), rng.integers(2, size=20_000)
+        score = rng.normal(2 * label + rng.normal(size=count)[room])
+        frame = pd.DataFrame({"score": score, "label": label, "room": [f"r{k}" for k in room]})
+        return lambda: es.calibrate(frame, methods="logistic", condition="room", bootstrap=0)
+
+    def features(count):
+        source = np.arange(80) // 4
+        frame = pd.DataFrame(rng.normal(rng.normal(size=(20, count))[source], 3)).add_prefix("f")
+        return lambda: es.compare(frame.assign(item=source), source="item", bootstrap=0)
+
+    def parts(count):
+        x = rng.dirichlet(np.full(count, 5), 200)
+        return lambda: es.ILR("principal").fit(x)
+
+    for work, job, size in (
+        ("`--condition` of {:,} levels, 20,000 trials", conditions, 100),
+        ("`compare` of {:,} features, 80 rows", features, 500),
+        ('`ILR("principal")` of {:,} parts, 200 rows', parts, 300),
+    ):
+        with warnings.catch_warnings(action="ignore"):
+            small, large = (timed(job(count), 2)[0] for count in (size, 10 * size))
+        row(
+            work.format(10 * size),
+            "a tenth as many",
+            large,
+            small,
+            f"{large / small:.1f}× its time",
+        )
+
+
 def start(_):
     ours = command([*EVIDSTAT, "--help"], 10)[0]
     theirs = command([sys.executable, "-c", "import numpy"], 10)[0]
@@ -213,6 +266,16 @@ def start(_):
 if __name__ == "__main__":
     print("| Work | Peer | evidstat | Peer's time | Result |\n|---|---|--:|--:|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        for measure in (metrics, logistic, bootstrap, ilr, evaluate, calibrate, start):
+        for measure in (
+            metrics,
+            logistic,
+            bootstrap,
+            ilr,
+            evaluate,
+            calibrate,
+            wide,
+            growth,
+            start,
+        ):
             if measure.__name__ in sys.argv[1:] or len(sys.argv) == 1:
                 measure(Path(scratch))
