@@ -17,7 +17,12 @@ from evidstat.core.sources import Sources
 from evidstat.models.inner import HeldOutLoss, InnerSplit, inner_split
 from evidstat.models.standardizer import Standardizer, fit_standardizer
 
-_LEAST_COLUMNS, _ROWS_PER_COLUMN, _MOST_ROWS = 40, 10, 40_000
+_LEAST_COLUMNS, _MOST_ROWS = 40, 40_000
+_ROWS_PER_COLUMN = {
+    _LEAST_COLUMNS: 1,
+    100: 6,
+    250: 10,
+}  # from so many columns, a table of fewer is wide
 _SHRINKAGES = (1.0, 0.97, 0.9, 0.8, 0.65, 0.5, 0.3, 0.15, 0.05, 0.01, 0.001)
 _RIDGES = (10.0, 2.0, 0.5, 0.1, 0.02, 0.004, 0.001, 0.0002)  # of the mean loss
 _MOST_DISCRIMINANTS = 10
@@ -85,7 +90,9 @@ class WideTable:
     ) -> "WideTable | None":
         """None if the table is not wide, or if a class has too few rows to hold any out."""
         rows, columns = x.shape
-        if not (columns >= _LEAST_COLUMNS and rows < min(_ROWS_PER_COLUMN * columns, _MOST_ROWS)):
+        if rows >= _MOST_ROWS or not any(
+            columns >= least and rows < ratio * columns for least, ratio in _ROWS_PER_COLUMN.items()
+        ):
             return None
         plain, z, notices = fit_standardizer(x, codes, names)
         if plain.width < _LEAST_COLUMNS or not (

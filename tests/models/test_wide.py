@@ -84,7 +84,7 @@ def test_a_flow_in_a_subspace_still_gives_whole_rows():
 
 
 def test_from_a_wide_file_to_a_case_report(here):
-    (x, y, _), (new, *_) = embeddings(150, 60), embeddings(40, 60, seed=1)
+    (x, y, _), (new, *_) = embeddings(150, 100), embeddings(40, 100, seed=1)
     frame = pd.DataFrame(x).add_prefix("x").assign(label=np.array(list("abc"))[y])
     result = es.calibrate(frame, methods="lda,logistic", folds=3, bootstrap=20, save="m.json")
     assert "wide-table" in codes_of(result)
