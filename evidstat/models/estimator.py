@@ -60,6 +60,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
     training_: TrainingRows | None = None  # None once loaded
     # If the fit validated itself: the log-likelihoods of the first rows that `inner_split` tests.
     held_out_: FloatArray | None = None
+    may_be_wide_ = True  # not if it stands in, on fewer rows, for a fit whose table was narrow
     trained_ahead_: Any = None  # what `train_ahead` gave for the rows that it is being fitted to
     shared_table_: WideTable | None = None  # while a blend fits it as a member
 
@@ -197,7 +198,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def fit_joined(self, table: WideTable | None) -> None:
         """Fit a member to the rows that it took in `joined_to`, which are that `table` if they are wide."""
-        self.shared_table_ = table
+        self.shared_table_, self.may_be_wide_ = table, table is not None
         self.notices_ = self._fit_inputs(*self.training_rows())
         del self.shared_table_
 
@@ -291,7 +292,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
     def _wide_table(
         self, x: FloatArray, codes: IntArray, sources: Sources | None
     ) -> WideTable | None:
-        can_adapt = self._adapts_to_width and not self.inputs_.levels
+        can_adapt = self.may_be_wide_ and self._adapts_to_width and not self.inputs_.levels
         return WideTable.of(x, codes, sources, self.inputs_.terms) if can_adapt else None
 
     def _fit_wide(self, table: WideTable) -> list[Notice]:

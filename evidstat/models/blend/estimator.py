@@ -207,7 +207,9 @@ def _refitted(
 ) -> FloatArray:
     rows, parts = LabelledScores(x, codes, member.classes_, Inputs(x.shape[1])), []
     for train, test in split.folds:
-        copy = clone(member).fit_rows(rows[fewer_rows(train, codes)])
+        copy = clone(member)
+        copy.may_be_wide_ = member.may_be_wide_
+        copy.fit_rows(rows[fewer_rows(train, codes)])
         parts.append(copy.evidence_of_inputs(x[test]).log_likelihoods)
     return np.concatenate(parts)
 
