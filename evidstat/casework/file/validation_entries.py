@@ -111,4 +111,7 @@ def _design(entry: Document) -> tuple[int, int]:
 
 def _misled(entry: Document) -> Misled:
     low, high = map(as_number, entry["ci"])
-    return Misled(str(entry["class"]), int(entry["count"]), int(entry["trials"]), (low, high))
+    share = float(entry["weighted_share"]) if "weighted_share" in entry else None
+    return Misled(
+        str(entry["class"]), int(entry["count"]), int(entry["trials"]), (low, high), share
+    )

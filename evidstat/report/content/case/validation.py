@@ -140,6 +140,8 @@ class ValidationFacts:
         count, trials = self._count(misled.count), self._count(misled.trials)
         low, high = (self._percent(end) for end in misled.interval)
         text = self.say("misled_value", count=count, trials=trials, name=name)
+        if misled.weighted_share is not None:
+            text += ", " + self.say("misled_weighted", share=self._percent(misled.weighted_share))
         return f"{text} {self.say('misled_interval', low=low, high=high)}"
 
     def _criterion(self, verdict: Verdict) -> str:
