@@ -1,4 +1,4 @@
-"""Thresholds on the scores themselves, and the empirical EER.
+"""Thresholds on the scores themselves, the empirical EER and the AUC.
 
 A threshold accepts the scores at or above it. It is put midway between two neighbouring scores, so
 that it does the same when rounded, or when a score must exceed it. Infinity rejects everything.
@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from evidstat.core.arrays import FloatArray
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.metrics.steps import ROUNDING
@@ -23,6 +24,29 @@ def empirical_eer(evaluation: Evaluation) -> tuple[float, float]:
     options = [*rates.items(), *([(None, (1.0, 0.0))] if past is None else [])]
     score, closest = min(options, key=lambda option: round(abs(option[1][0] - option[1][1]), 12))
     return sum(closest) / 2, _just_below(evaluation, score)
+
+
+def auc(evaluation: Evaluation) -> float:
+    """The chance that a target outscores a non-target. A tie counts as half."""
+    side = int(len(evaluation.nontargets) < len(evaluation.targets))
+    return float(np.average(placements(evaluation, side), weights=evaluation.weights(side)))
+
+
+def placements(evaluation: Evaluation, side: int) -> FloatArray:
+    """For each of one side's sorted trials, the AUC of that trial alone (DeLong et al. 1988)."""
+    scores, other = (evaluation.targets, evaluation.nontargets)[side], 1 - side
+    below = evaluation.below(scores, "left")[other] + evaluation.below(scores, "right")[other]
+    share = np.asarray(below / (2 * evaluation.totals[other]))
+    return 1 - share if side else share
+
+
+def eer_of_split_ties(evaluation: Evaluation) -> float:
+    """The empirical EER if, as in ASVspoof's code, a tie's targets are rejected before its non-targets."""
+    past = _lowest_score(evaluation, lambda miss, false_alarm: miss >= false_alarm)
+    tied = _highest_below(evaluation, past)
+    assert tied is not None
+    miss, _ = (1.0, 0.0) if past is None else _rates(evaluation, past)
+    return min(miss, _rates(evaluation, tied)[1])
 
 
 def min_dcf_threshold(evaluation: Evaluation, point: OperatingPoint) -> float:
