@@ -10,6 +10,7 @@ from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.groups import Group, Weights, group_weights, refuse_overlap
 from evidstat.evidence import Evidence
 from evidstat.io.labels import class_named, merged_spellings
+from evidstat.metrics.campaigns import Campaign
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,16 @@ def _in_words(side: Weights) -> str:
     if len(side) == 1:
         return listed(side)
     return " or ".join(f"{quoted(name)} ({weight:.3g})" for name, weight in side.items())
+
+
+def campaign_weights(
+    campaign: Campaign | None, classes: Sequence[Any], target: Any
+) -> Weights | None:
+    """A campaign's weights for the classes other than the target, if it has one for each of them."""
+    if campaign is None or target is None:
+        return None
+    weights = {find_class(name, classes): weight for name, weight in campaign.weights.items()}
+    return weights if set(weights) == set(classes) - {target} else None
 
 
 def find_class(text: str, classes: Sequence[Any]) -> Any:

@@ -20,7 +20,7 @@ from evidstat.io.values.numbers import readable_numbers
 MATRIX = "matrix"
 EDGES = ("row", "column")
 _COLUMNS_TRIED = 5
-_ONCE_EACH = note(
+ONCE_EACH = note(
     "matrix-symmetric",
     "The matrix is symmetric, so each pair counts once. Its diagonal compares each recording with itself, "
     "and is left out.",
@@ -148,7 +148,7 @@ def melted(table: Table, keep_every_cell: bool) -> Matrix:
         )
         for name, texts, places in zip(EDGES, (names, headings), (row, column), strict=True)
     ]
-    notices = [_ONCE_EACH] if found.is_symmetric else [_NO_DIAGONAL] if found.one_set else []
+    notices = [ONCE_EACH] if found.is_symmetric else [_NO_DIAGONAL] if found.one_set else []
     cut = (
         table.with_columns([*edges, scores]).take(cells).noting(*notices, *_strays(names, headings))
     )

@@ -5,15 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from evidstat.core.arrays import class_counts
+from evidstat.core.arrays import IntArray, class_counts
 from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.io.assembly import Input, not_one_input, read_input
+from evidstat.io.column import Coded
 from evidstat.io.formats.source import TableSource
 from evidstat.io.hearing.unused import doubts_about_unused
+from evidstat.io.keys.partitions import with_partitions, without_excluded
 from evidstat.io.labels import by_class, find_classes
 from evidstat.io.layouts import recognised
-from evidstat.io.matrix import MATRIX
+from evidstat.io.matrix import EDGES, MATRIX, ONCE_EACH
 from evidstat.io.pieces import Piece
 from evidstat.io.reading import Data, Reading
 from evidstat.io.roles import Roles, find_roles
@@ -23,7 +25,7 @@ from evidstat.io.trials import Trials, with_sources
 from evidstat.io.values.class_scores import doubts_about_label, with_class_scores
 from evidstat.io.values.failures import about_dropped, doubts_about_codes, with_rejections
 from evidstat.io.values.numbers import decimal_mark
-from evidstat.io.vocabulary import scale_in_name
+from evidstat.io.vocabulary import is_made_up, scale_in_name
 
 
 def read_trials(data: "Data | None", reading: Reading) -> Trials:
@@ -35,6 +37,7 @@ def read_trials(data: "Data | None", reading: Reading) -> Trials:
 
 def trials_of(given: Input, reading: Reading) -> Trials:
     table, reading = given.table, replace(reading, score=tuple(reading.systems) or reading.score)
+    reading = with_partitions(table, reading)
     roles, notices = find_roles(table, reading)
     piece = Piece.of(table, roles, reading, reading.decimal or decimal_mark(table, roles.scores))
     score = table.columns[roles.scores[0]]
@@ -49,8 +52,37 @@ def trials_of(given: Input, reading: Reading) -> Trials:
     if not (reading.grades or roles.categories):
         trials = with_class_scores(trials, reading.scale, reading.classes)
     trials = trials.noting(*doubts_about_unused(table, piece.rows, trials, reading))
+    if roles.search:
+        trials = replace(trials, traces=_traces(table, roles.search)[piece.rows])
+    trials = without_excluded(trials, table, piece.rows, reading)
     is_guess = reading.label is None and reading.key is None
     return trials.noting(*doubts_about_label(trials)) if is_guess else trials
+
+
+def with_same_roles(reading: Reading, trials: Trials, has_other_label: bool) -> Reading:
+    """How to read a second table, whose columns have the roles that they have in these trials."""
+    roles = trials.roles
+    reading = replace(reading, targets=None, nontargets=None, is_second=True, target=trials.target)
+    reading = replace(reading, conditions=roles.conditions, headings=roles.scores)
+    reading = replace(
+        reading, categories=roles.categories, takes="either" if roles.categories else "numbers"
+    )
+    if not (roles.label or roles.equal) or any(map(is_made_up, roles.scores)):
+        return reading
+    return replace(
+        reading, score=roles.scores, label=None if has_other_label else roles.label or reading.label
+    )
+
+
+def _traces(table: Table, name: str) -> IntArray:
+    """Each row's trace, as a column. A symmetric matrix has each pair once, so a row there has two."""
+    column = table.columns[name]
+    if (blank := np.isin(column.coded.values.to_pylist(), "")[column.coded.codes]).any():
+        cause = "the trace is blank, so the row is in no search."
+        raise InputError(cause, "Fill it in.", column.where(int(blank.argmax())), option="search")
+    names = EDGES if name in EDGES and ONCE_EACH in table.notices else (name,)
+    codes = Coded.join([table.columns[edge].coded for edge in names]).codes
+    return codes.reshape(len(names), -1).T
 
 
 def _from_two_files(data: "Data | None", reading: Reading) -> Trials:
@@ -65,6 +97,7 @@ def _from_two_files(data: "Data | None", reading: Reading) -> Trials:
         reading.count,
         reading.classes,
         reading.lookup,
+        reading.search,
     )
     if any(names) or any(others) or reading.key is not None:
         cause = "--targets and --nontargets are bare scores, with no columns to name."

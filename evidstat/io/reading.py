@@ -98,6 +98,8 @@ class Reading:
     scale: str | None = None
     by: tuple[str, ...] = ()
     equalise: tuple[str, ...] = ()
+    search: str | None = None
+    preset: str | None = None
     layout: str | None = None
     where: tuple[Clause, ...] = ()
     ignore: tuple[str, ...] = ()
@@ -140,3 +142,4 @@ class SavedReading:
     failures: str | None = None
     layout: str | None = None
     origins: Mapping[str, Origin] = field(default_factory=dict)
+    preset: str | None = None

@@ -42,6 +42,9 @@ class Trials(LocatedValues):
     source_ids: pa.Array | None = None
     conditions: dict[str, Coded] = field(default_factory=dict)
     covariates: Covariates | None = None
+    traces: IntArray | None = (
+        None  # with ``--search``, the one or two whose search each trial is in
+    )
     class_scores: bool = False  # the score columns are the classes', in their order
     row_total: int | None = None  # 1 or 100, if each row of scores sums to that
     order: tuple[str, ...] | None = None  # of labels that are an ordered categorical
@@ -126,23 +129,31 @@ class Trials(LocatedValues):
         old = [self.classes.index(name) for name in names]
         new = np.full(len(self.classes), -1)
         new[old] = np.arange(len(old))
-        rows = np.flatnonzero(new[self.codes] >= 0)
+        kept = self.take(np.flatnonzero(new[self.codes] >= 0))
         columns = old if self.class_scores else list(range(self.scores.shape[1]))
+        return replace(
+            kept,
+            scores=kept.scores[:, columns],
+            codes=new[kept.codes],
+            classes=tuple(names),
+            roles=replace(self.roles, scores=tuple(self.roles.scores[k] for k in columns)),
+            places=tuple(self.places[code] for code in old),
+        )
+
+    def take(self, rows: IntArray) -> "Trials":
         ids = self.source_ids
         if self.sources and ids is not None:
             ids = ids.take(np.union1d(self.sources.a[rows], self.sources.b[rows]))
         return replace(
             self,
-            scores=self.scores[rows][:, columns],
-            codes=new[self.codes[rows]],
-            classes=tuple(names),
-            roles=replace(self.roles, scores=tuple(self.roles.scores[k] for k in columns)),
+            scores=self.scores[rows],
+            codes=self.codes[rows],
             lines=Lines.of(self.lines[rows]),
-            places=tuple(self.places[code] for code in old),
             sources=self.sources[rows] if self.sources else None,
             source_ids=ids,
             conditions={name: coded[rows] for name, coded in self.conditions.items()},
             covariates=self.covariates and self.covariates[rows],
+            traces=None if self.traces is None else self.traces[rows],
         )
 
     def condition_rows(self, limits: Limits) -> dict[tuple[str, str], IntArray]:

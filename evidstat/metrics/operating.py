@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evidstat.core.arrays import FloatArray, as_floats
-from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -39,33 +39,14 @@ class OperatingPoint:
         return (p_miss + self.beta * p_fa) / min(1.0, self.beta)
 
 
-PRESETS = {
-    "sre08": (OperatingPoint(0.01, 10, 1),),
-    "sre10": (OperatingPoint(0.001),),
-    "sre18": (OperatingPoint(0.01), OperatingPoint(0.005)),
-    "sre19": (OperatingPoint(0.01), OperatingPoint(0.005)),
-    "sre21": (OperatingPoint(0.01), OperatingPoint(0.05)),
-    "asvspoof5": (OperatingPoint(0.95, 1, 10),),
-}
-EQUALISED_PRESETS = ("sre18", "sre19", "sre21")  # their official cost weighs partitions equally
-
-
 def operating_points(
     classes: int,
     p_target: float | Sequence[float] | None = None,
     c_miss: float | None = None,
     c_fa: float | None = None,
-    preset: str | None = None,
 ) -> tuple[OperatingPoint, ...]:
     """The points that these options ask for. The default prior is 0.01, or 0.5 past two classes."""
     priors = [] if p_target is None else as_floats(p_target, "p_target").ravel().tolist()
-    if preset is not None:
-        if priors or c_miss is not None or c_fa is not None:
-            cause = "Give --preset, or --p-target with its costs, but not both."
-            raise InputError(cause, option="preset")
-        if preset not in PRESETS:
-            raise InputError(f"There is no preset {quoted(preset)}. Choose from {listed(PRESETS)}.")
-        return PRESETS[preset]
     costs = [1.0 if cost is None else cost for cost in (c_miss, c_fa)]
     priors = priors or [0.01 if classes == 2 else 0.5]
     return tuple(OperatingPoint(prior, *costs) for prior in priors)

@@ -1,6 +1,8 @@
 """The ROC as it is, with no hull drawn round it, and the costs of spoofing that are read from it."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,15 +15,25 @@ ROUNDING = 1e-12  # of a rate that is a sum of weights
 
 # ASVspoof's priors of a target, a non-target and a spoof, each times the cost of its error.
 _MISS, _FALSE_ALARM, _SPOOF_ACCEPTED = 0.9405 * 1, 0.0095 * 10, 0.05 * 10
+_ANY_OTHER = _FALSE_ALARM + _SPOOF_ACCEPTED
+
+# An LR of the target against this mixture has its least expected a-DCF at this threshold.
+OTHER_CLASSES = {"nontarget": _FALSE_ALARM / _ANY_OTHER, "spoof": _SPOOF_ACCEPTED / _ANY_OTHER}
+A_DCF_THRESHOLD = math.log(_ANY_OTHER / _MISS)
 
 
 @dataclass(frozen=True)
 class AsvRates:
-    """How often a speaker verification system misses a target, and accepts a non-target or a spoof."""
+    """How often a speaker verification system misses a target, and accepts a non-target or a spoof.
+
+    The `year` is that of the t-DCF's form. `by_attack` has the share of each attack that is accepted.
+    """
 
     miss: float
     false_alarm: float
     spoof_acceptance: float
+    year: int = 2021
+    by_attack: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, given: ArrayLike) -> "AsvRates":
@@ -45,6 +57,9 @@ class AsvRates:
         """C₀: what the speaker system's own errors cost."""
         return _MISS * self.miss + _FALSE_ALARM * self.false_alarm
 
+    def of_attack(self, name: str) -> "AsvRates":
+        return replace(self, spoof_acceptance=self.by_attack.get(name, self.spoof_acceptance))
+
 
 @dataclass(frozen=True)
 class Steps:
@@ -55,16 +70,22 @@ class Steps:
     """
 
     below: FloatArray
+    sizes: IntArray  # the trials of each kind, with no weights
 
     @classmethod
     def of(
-        cls, scores: FloatArray, kinds: IntArray, count: int, weights: FloatArray | None = None
+        cls,
+        scores: FloatArray,
+        kinds: IntArray,
+        count: int,
+        weights: FloatArray | None = None,
+        edges: FloatArray | None = None,
     ) -> "Steps":
-        """The steps of some trials, with a threshold at each target's score."""
-        edges = np.unique(scores[kinds == 0])
+        """The steps of some trials: at the `edges`, or else at each score of a kind but the last."""
+        edges = np.unique(scores[kinds < count - 1]) if edges is None else edges
         cells = np.searchsorted(edges, scores, "right") + (len(edges) + 1) * kinds.astype(np.intp)
         totals = np.bincount(cells, weights, count * (len(edges) + 1)).astype(float)
-        return cls(totals.reshape(count, -1).cumsum(axis=1))
+        return cls(totals.reshape(count, -1).cumsum(axis=1), np.bincount(kinds, minlength=count))
 
     def miss_at(self, false_alarm_rate: float) -> float:
         """The least miss rate with no more false alarms than this, among all the other trials."""
@@ -72,17 +93,23 @@ class Steps:
         allowed = 1 - others / others[-1] <= false_alarm_rate + ROUNDING
         return float(self._rejected(0)[allowed].min())
 
-    def a_dcf(self) -> float:
+    def a_dcfs(self) -> FloatArray:
+        """The a-DCF at each threshold."""
         nontargets, spoofs = 1 - self._rejected(1), 1 - self._rejected(2)
         accepted = _FALSE_ALARM * nontargets + _SPOOF_ACCEPTED * spoofs
-        least = (_MISS * self._rejected(0) + accepted).min()
-        return float(least) / min(_MISS, _FALSE_ALARM + _SPOOF_ACCEPTED)
+        return (_MISS * self._rejected(0) + accepted) / min(_MISS, _ANY_OTHER)
+
+    def a_dcf(self) -> float:
+        return float(self.a_dcfs().min())
 
     def t_dcf(self, asv: AsvRates) -> float:
-        """The least t-DCF, with the first kind as bona fide and the last as spoofs."""
+        """The least t-DCF. The last kind is the spoofs, and all the others are bona fide."""
         miss, spoof = _MISS - asv.floor, _SPOOF_ACCEPTED * asv.spoof_acceptance
-        least = (miss * self._rejected(0) + spoof * (1 - self._rejected(-1))).min()
-        return (asv.floor + float(least)) / (asv.floor + min(miss, spoof))
+        sizes = self.sizes[:-1]
+        rejected = sum(size * self._rejected(kind) for kind, size in enumerate(sizes) if size)
+        least = np.min(miss * rejected / sizes.sum() + spoof * (1 - self._rejected(-1)))
+        floor = 0.0 if asv.year == 2019 else asv.floor
+        return (floor + float(least)) / (floor + min(miss, spoof) or math.nan)
 
     def _rejected(self, kind: int) -> FloatArray:
         """The share of one kind's trials below each threshold, or NaN if it has none."""

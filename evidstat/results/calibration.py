@@ -68,6 +68,9 @@ class CalibrateResult(Result):
     fold: IntArray
     curves: Curves | None
     passing: list[str]  # the methods that meet every criterion
+    rankings: dict[
+        str, dict[str, Difference]
+    ]  # in a campaign's a-DCFs, each method against the best
     fusion: Fusion | None = None
     counts: "Counts | None" = None  # refitted on all the training trials
 
@@ -135,7 +138,7 @@ class CalibrateResult(Result):
                 if self.counts
                 else {}
             ),
-            "methods": comparison_figures(self.methods, self.differences),
+            "methods": comparison_figures(self.methods, self.differences, self.rankings),
         }
 
 

@@ -77,15 +77,9 @@ class InMemoryResult(EvaluateResult):
         return trial_rows(self.trials, evidence_columns(self.systems), data)
 
     def _figures(self) -> dict[str, Any]:
-        systems = comparison_figures(self.systems, self.differences)
+        systems = comparison_figures(self.systems, self.differences, self.rankings)
         for name, assessment in self.systems.items():
             systems[name] |= self._pairs(assessment)
-            for key, by_system in self.rankings.items():
-                difference = by_system[name]
-                systems[name] |= {
-                    f"{key}_vs_best": difference.estimate,
-                    f"{key}_vs_best_pvalue": difference.pvalue,
-                }
         best = self.systems[self.best]
         return {"best": self.best, **best.to_dict(), **self._pairs(best), "systems": systems}
 

@@ -100,10 +100,19 @@ def tidy_comparison(
 
 
 def comparison_figures(
-    assessments: Mapping[str, Assessment], differences: Mapping[str, Difference]
+    assessments: Mapping[str, Assessment],
+    differences: Mapping[str, Difference],
+    rankings: Mapping[str, Mapping[str, Difference]],
 ) -> dict[str, dict[str, Any]]:
-    return {
-        name: assessment.to_dict()
-        | {"vs_best": differences[name].estimate, "vs_best_pvalue": differences[name].pvalue}
-        for name, assessment in assessments.items()
-    }
+    """Each one's figures, and how it differs from the best in Cllr and in each measure of `rankings`."""
+    figures = {name: assessment.to_dict() for name, assessment in assessments.items()}
+    for prefix, gaps in {
+        "": differences,
+        **{f"{key}_": gaps for key, gaps in rankings.items()},
+    }.items():
+        for name, gap in gaps.items():
+            figures[name] |= {
+                f"{prefix}vs_best": gap.estimate,
+                f"{prefix}vs_best_pvalue": gap.pvalue,
+            }
+    return figures

@@ -15,13 +15,15 @@ from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence
 from evidstat.idempotence.calibration import CalibrationTest, check_calibration
 from evidstat.idempotence.normality import GaussianTest, check_normality
+from evidstat.validation.identification import Identification
 from evidstat.validation.measures import Needs, measures_for
 from evidstat.validation.misleading import Misled, Worst, misled, worst_misleading
-from evidstat.validation.performance import Performance, estimate, measure_sample
+from evidstat.validation.performance import Performance, estimate, measure_sample, measure_some
 from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Sample
 
 DESIGN = "control:recovered replicates"  # the condition of the trials of ``--replicates``
+A_DCFS = ("a_dcf", "act_a_dcf")
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,8 @@ class Assessment:
     against_all: dict[tuple[str, str], str]  # the class that a condition of one class borrows
     issued: AsIssued | None = None  # for a method, as its saved model would run
     fragments: MixedAssessment | None = None  # with ``compare --fragments``
+    identification: Identification | None = None  # with ``evaluate --search``
+    tandem: Performance | None = None  # of three classes, the a-DCF of a campaign's weighted LR
 
     @property
     def evidence(self) -> Evidence:
@@ -147,9 +151,21 @@ class Assessment:
         """`performance`, and also the measures that exist only for the pooled trials."""
         pooled = self.performance
         measures = [m for m in measures_for(len(pooled.counts)) if m.needs is Needs.ASSESSMENT]
-        return replace(
-            pooled, estimates=pooled.estimates | estimate(measures, self, pooled.setting)
-        )
+        estimates = pooled.estimates | estimate(measures, self, pooled.setting)
+        estimates |= self.tandem.estimates if self.tandem else {}
+        searches = len(self.identification.ranks) if self.identification else 0
+        return replace(pooled, estimates=estimates, searches=searches)
+
+    @property
+    def worst_accepted(self) -> tuple[tuple[str, str] | None, float]:
+        """The condition, such as an attack, with the highest false-alarm rate at the threshold; and that."""
+        rates = {
+            condition: part["false_alarm_rate"]
+            for condition, part in self.conditions.items()
+            if self.against_all.get(condition) != self.evidence.classes[1]
+        }
+        worst = max(rates, key=rates.__getitem__, default=None)
+        return worst, rates[worst] if worst else self.performance["false_alarm_rate"]
 
     def by_replicates(self) -> list[dict[str, Any]]:
         """For JSON, the figures of each design of ``compare --replicates``."""
@@ -164,7 +180,13 @@ class Assessment:
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        return self.overall.to_dict() | {
+        tandem = self.tandem.to_dict() if self.tandem else {}
+        figures = self.overall.to_dict()
+        if "at_threshold" in figures and (worst := self.worst_accepted[0]):
+            figures["at_threshold"]["worst"] = dict(zip(("column", "value"), worst, strict=True))
+        return figures | {
+            **{key: value for key, value in tandem.items() if key.removesuffix("_ci") in A_DCFS},
+            **({"identification": self.identification.to_dict()} if self.identification else {}),
             "confusion": self.sample.confusion.tolist(),
             "elub_matrix_log10": self.elub_matrix_log10,
             "misleading": [errors.to_dict() for errors in self.misled],
@@ -211,6 +233,25 @@ def assess(
             other = 1 - int(codes[rows[0]])
             rows = np.union1d(rows, np.flatnonzero(codes == other))
             against_all[condition] = evidence.classes[other]
-        by[condition] = measure_sample(sample[rows], sources[rows] if sources else None, setting)
+        by[condition] = _of_condition(sample, sources, rows, condition[1], setting)
     errors = misled(sample, sources)
     return Assessment(sample, sources, performance, by, calibration, normality, errors, against_all)
+
+
+def _of_condition(
+    sample: Sample, sources: Sources | None, rows: IntArray, value: str, setting: Setting
+) -> Performance:
+    """An attack has its own rate of fooling the speaker system, if that is known.
+
+    The costs of spoofing need the non-targets too, so a condition with none borrows them all.
+    """
+    setting = replace(setting, asv_rates=[asv.of_attack(value) for asv in setting.asv_rates])
+    found = measure_sample(sample[rows], sources[rows] if sources else None, setting)
+    kinds, count = sample.kinds
+    if count < 3 or set(np.unique(kinds[rows])) != {0, 2}:
+        return found
+    rows = np.union1d(rows, np.flatnonzero(kinds == 1))
+    costs = measure_some(
+        sample[rows], sources[rows] if sources else None, setting, [*A_DCFS, "t_dcf"]
+    )
+    return replace(found, estimates=found.estimates | costs.estimates)

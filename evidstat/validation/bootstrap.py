@@ -16,6 +16,7 @@ from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.multiclass import likeliest
 from evidstat.metrics.steps import Steps
+from evidstat.metrics.thresholds import auc
 from evidstat.validation.resampling import Resampler
 from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Sample, Totals
@@ -44,13 +45,19 @@ class Bootstrap:
         correct = likeliest(self.sample.evidence) == codes
         wanted = [(codes, classes, self.sample.losses()), (2 * codes + correct, 2 * classes, None)]
         kinds, count = self.sample.kinds
+        sizes = np.bincount(kinds, minlength=count)
         if classes == 2 and not cllr_alone:
             llr = self.sample.evidence.llr(*self.sample.evidence.classes)
-            for edges in (_run_edges(self.sample.pair), np.array(cuts)):
+            runs = _run_edges(self.sample.pair)
+            if setting.asv_rates and sizes[2:].any():  # the t-DCF takes non-targets as bona fide
+                runs = np.union1d(runs, _run_edges(Evaluation.from_labels(llr, kinds < 2)))
+            for edges in (runs, np.array(cuts)):
                 bins = len(edges) + 1
                 wanted.append(
                     (np.searchsorted(edges, llr, "right") + bins * kinds, count * bins, None)
                 )
+            wanted.append((codes, classes, self.sample.placements()))
+            whole_auc = auc(self.sample.pair)
         for block in self._totals(wanted):
             for losses, decisions, *binned in zip(*(sums.T for sums in block), strict=True):
                 counts = decisions[::2] + decisions[1::2]
@@ -60,13 +67,22 @@ class Bootstrap:
                 if not binned:
                     yield Totals(*found)
                     continue
-                steps, at_cuts = (sums.reshape(count, -1).cumsum(axis=1) for sums in binned)
+                steps, at_cuts = (sums.reshape(count, -1).cumsum(axis=1) for sums in binned[:2])
                 by_run, by_cut = (
                     np.add.reduceat(sums, [0, 1]) if count > 2 else sums
                     for sums in (steps, at_cuts)
                 )
-                hull = Hull.from_cuts(*np.hstack([np.zeros((2, 1)), by_run]))
-                yield Totals(*found, hull, dict(zip(cuts, by_cut.T, strict=False)), Steps(steps))
+                yield Totals(
+                    *found,
+                    Hull.from_cuts(*np.hstack([np.zeros((2, 1)), by_run])),
+                    dict(zip(cuts, by_cut.T, strict=False)),
+                    Steps(steps, sizes),
+                    (binned[2] / counts).sum()
+                    - whole_auc,  # to first order in each class's changes
+                    dict(zip(cuts, Steps(at_cuts, sizes).a_dcfs(), strict=False))
+                    if count > 2
+                    else {},
+                )
 
     def samples(self) -> Iterator[Sample]:
         """The same replicates as copies of the trials, for a measure that totals cannot give."""
@@ -80,8 +96,12 @@ class Bootstrap:
         A "cost" gets Student's interval on the log scale, up to `most`. An "optimum" is a cost at the
         best threshold or map, which flatters the trials at hand; the replicates run low by about as
         much, so its upper end is raised by their shortfall. A "gap" runs high and may truly be zero.
-        "cllr" is a cost whose upper end allows for errors that the sample happened to miss.
+        "cllr" is a cost whose upper end allows for errors that the sample happened to miss. A
+        "success" is one less a cost.
         """
+        if rule == "success":
+            low, high = self.interval(1 - estimate, 1 - replicates, "cost", 1.0)
+            return 1 - high, 1 - low
         replicates = replicates[np.isfinite(replicates)]
         margin = self._margin(replicates)
         if math.isnan(margin) or not math.isfinite(estimate):

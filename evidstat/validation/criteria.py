@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.validation.measures import Measure
+from evidstat.validation.misleading import trials_to_show
 from evidstat.validation.performance import Performance
 
 _OPERATORS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
@@ -17,12 +18,13 @@ _FORM = re.compile(
 
 @dataclass(frozen=True)
 class Verdict:
-    """One criterion, held against one system."""
+    """One criterion, held against one system. `shortfall` says so if the trials are too few to show it."""
 
     criterion: str
     system: str
     value: float
     passed: bool
+    shortfall: str = ""
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,13 @@ class Criterion:
     measure: str
     relation: str
     limit: float
+    among: str | None = None  # as its `Measure` has it
 
     @classmethod
     def parse(cls, text: str, known: Iterable[Measure]) -> "Criterion":
         measures = {measure.key: measure for measure in known}
+        if "threshold_miss_rate" in measures:
+            measures.setdefault("miss_rate", measures["threshold_miss_rate"])
         found = _FORM.fullmatch(text)
         if not found:
             cause = f"--require {quoted(text)} is not a measure, one of < <= > >=, and a number."
@@ -49,7 +54,8 @@ class Criterion:
                 f"For a percentage, write {quoted(text.strip() + '%')}.",
                 option="require",
             )
-        return cls(text.strip(), measure, found[2], float(found[3]) / (100 if found[4] else 1))
+        limit, named = float(found[3]) / (100 if found[4] else 1), measures[measure]
+        return cls(text.strip(), named.key, found[2], limit, named.among)
 
     def holds(self, value: float) -> bool:
         """A measure that could not be had fails."""
@@ -57,4 +63,30 @@ class Criterion:
 
     def judge(self, system: str, performance: Performance) -> Verdict:
         value = performance[self.measure]
-        return Verdict(self.text, system, value, self.holds(value))
+        shortfall = self._shortfall(performance) if self.holds(value) else ""
+        return Verdict(self.text, system, value, self.holds(value) and not shortfall, shortfall)
+
+    def _shortfall(self, performance: Performance) -> str:
+        """Which error rate the trials are too few to show, and how many it would need."""
+        counts, rates = performance.counts, []
+        if self.measure == "miss_rate":
+            rates = [
+                ("a false-alarm rate", rate, counts[1], "non-targets")
+                for rate in performance.setting.false_alarms
+            ]
+        if self.among in ("trials", "searches"):  # these are rates of success
+            count = performance.searches if self.among == "searches" else sum(counts)
+            rates += (
+                [("an error rate", 1 - self.limit, count, self.among)]
+                if ">" in self.relation
+                else []
+            )
+        elif self.among and "<" in self.relation:
+            for count, name in zip(counts, ("targets", "non-targets"), strict=True):
+                if self.among in (name.replace("-", ""), "each class"):
+                    rates.append(("a rate", self.limit, count, name))
+        for kind, rate, count, name in rates:
+            if rate > 0 and count < trials_to_show(rate):
+                needed = f"which needs {trials_to_show(rate):,}"
+                return f"{count:,} {name} are too few to show {kind} of {100 * rate:.6g}%, {needed}"
+        return ""

@@ -12,9 +12,13 @@ from typing import Literal
 
 from evidstat.metrics.bounds import dev_pav_of, elub_of
 from evidstat.metrics.multiclass import average_cost
+from evidstat.metrics.steps import A_DCF_THRESHOLD
 from evidstat.metrics.thresholds import empirical_eer, false_alarm_threshold, min_dcf_threshold
+from evidstat.validation.identification import RANKS
 from evidstat.validation.misleading import worst_misleading
 from evidstat.validation.setting import ABOVE_ZERO
+
+Places = Literal["points", "false_alarms", "asv_rates", "spoof_class", "decisions", "searches"]
 
 
 class Needs(Enum):
@@ -38,9 +42,11 @@ class Measure:
         measure is left out. A criterion is held against the mean.
     rate, highest : Whether it is a share and not a cost, and the highest value that means anything.
     interval : The rule of `Bootstrap.interval` that suits it, if it has an interval.
-    tables : Which show it: those of "two" classes, of "more" classes, and "by" condition.
+    tables : Which show it: those of "two" classes, of "more" classes, "by" condition, and of
+        the "decisions" in each condition.
     short_label : Its heading in a table by condition, if `label` is too long.
     of_model : Whether it exists only for a model that issues LRs.
+    among : The trials that it is a rate of, whose number limits what it can show.
     json_key : Its key where that differs, or "" if the JSON has it in another form.
     """
 
@@ -49,18 +55,19 @@ class Measure:
     compute: Callable[..., float]
     needs: Needs = Needs.TOTALS
     classes: Literal["two", "more", "any"] = "two"
-    at: Literal["points", "false_alarms", "asv_rates", "spoof_class"] | None = None
+    at: Places | None = None
     rate: bool = False
     highest: float = math.inf
-    interval: Literal["cost", "cllr", "optimum", "gap"] | None = None
+    interval: Literal["cost", "cllr", "optimum", "gap", "success"] | None = None
     tables: Collection[str] = ("two", "more", "by")
     json_key: str | None = None
     short_label: str = ""
     of_model: bool = False
+    among: Literal["targets", "nontargets", "each class", "trials", "searches"] | None = None
 
     @property
     def streamable(self) -> bool:
-        return self.needs is Needs.TOTALS
+        return self.needs is Needs.TOTALS and self.key != "auc"
 
 
 # fmt: off
@@ -77,7 +84,7 @@ MEASURES = [
     ),
     Measure(
         "accuracy", "Accuracy", lambda totals: totals.correct / totals.counts.sum(),
-        classes="any", rate=True, highest=1.0, tables=(),
+        classes="any", rate=True, highest=1.0, tables=(), among="trials",
     ),
     Measure(
         "calibration_p", "Calibration test", lambda whole: whole.calibration.pvalue,
@@ -92,11 +99,14 @@ MEASURES = [
     ),
     Measure(
         "eer", "EER on the hull", lambda totals: totals.hull.eer, rate=True, highest=0.5,
-        interval="optimum", short_label="EER",
+        interval="optimum", short_label="EER", among="each class",
     ),
     Measure(
         "eer_empirical", "Empirical EER", lambda sample: empirical_eer(sample.pair)[0],
-        Needs.TRIALS, rate=True, highest=1.0, tables=("two",),
+        Needs.TRIALS, rate=True, highest=1.0, tables=("two",), among="each class",
+    ),
+    Measure(
+        "auc", "AUC", lambda totals: totals.auc, rate=True, highest=1.0, interval="success", tables=("two",),
     ),
     Measure(
         "eer_threshold", "Threshold at the empirical EER", lambda sample: empirical_eer(sample.pair)[1],
@@ -117,7 +127,7 @@ MEASURES = [
     ),
     Measure(
         "miss_rate", "Miss rate", lambda totals, rate: totals.steps.miss_at(rate),
-        at="false_alarms", rate=True, highest=1.0, interval="cost", short_label="Miss",
+        at="false_alarms", rate=True, highest=1.0, interval="cost", short_label="Miss", among="targets",
     ),
     Measure(
         "miss_threshold", "Threshold at a false-alarm rate",
@@ -129,17 +139,47 @@ MEASURES = [
         at="spoof_class", highest=1.0, interval="optimum", tables=("two",),
     ),
     Measure(
+        "act_a_dcf", "act a-DCF", lambda totals, _: totals.a_dcf_at[A_DCF_THRESHOLD],
+        at="spoof_class", interval="cost", tables=("two",),
+    ),
+    Measure(
         "t_dcf", "min t-DCF", lambda totals, rates: totals.steps.t_dcf(rates),
         at="asv_rates", highest=1.0, interval="optimum", short_label="t-DCF",
     ),
     Measure(
+        "threshold_miss_rate", "Miss rate", lambda totals, given: totals.error_rates(given.llr)[0],
+        at="decisions", rate=True, highest=1.0, interval="cost", tables=("two", "decisions"),
+        json_key="miss_rate", among="targets",
+    ),
+    Measure(
+        "false_alarm_rate", "False-alarm rate", lambda totals, given: totals.error_rates(given.llr)[1],
+        at="decisions", rate=True, highest=1.0, interval="cost", tables=("two", "decisions"),
+        among="nontargets",
+    ),
+    Measure(
+        "hter", "HTER", lambda totals, given: sum(totals.error_rates(given.llr)) / 2,
+        at="decisions", rate=True, highest=1.0, interval="cost", tables=("two", "decisions"),
+        among="each class",
+    ),
+    Measure(
+        "worst_false_alarm_rate", "Worst false-alarm rate", lambda whole, _: whole.worst_accepted[1],
+        Needs.ASSESSMENT, at="decisions", rate=True, highest=1.0, tables=(), among="nontargets",
+    ),
+    *(
+        Measure(
+            f"rank_{rank}", f"Rank {rank}", lambda whole, _, rank=rank: whole.identification.rate_at(rank),
+            Needs.ASSESSMENT, at="searches", rate=True, highest=1.0, tables=(), json_key="", among="searches",
+        )
+        for rank in RANKS
+    ),
+    Measure(
         "misleading_targets", "Targets with LR < 1", lambda totals: totals.error_rates(0.0)[0],
-        rate=True, highest=0.99, tables=(),
+        rate=True, highest=0.99, tables=(), among="targets",
     ),
     Measure(
         "misleading_nontargets", "Non-targets with LR > 1",
         lambda totals: totals.error_rates(ABOVE_ZERO)[1],
-        rate=True, highest=0.99, tables=(),
+        rate=True, highest=0.99, tables=(), among="nontargets",
     ),
     Measure(
         "worst_misleading_log10", "Strongest misleading LR",

@@ -12,7 +12,7 @@ from evidstat.core.logit import balancing_weights
 from evidstat.core.sources import Sources, covariance_of_sum
 from evidstat.core.weighting import effective_units
 from evidstat.metrics.multiclass import balanced_mean
-from evidstat.validation.assessment import Assessment
+from evidstat.validation.assessment import A_DCFS, Assessment
 from evidstat.validation.performance import Estimate
 
 LEVEL = 0.05
@@ -62,14 +62,21 @@ def compare_systems(
     weights = systems[first].sample.weights
     losses = {name: system.sample.losses() for name, system in systems.items()}
     best, differences = compare(losses, codes, sources, weights=weights)
-    units = effective_units(codes, sources, weights)
-    rankings = {
-        key: compare_replicates(
-            {n: system.performance.estimates[key] for n, system in systems.items()}, units
-        )
-        for key in ("eer", "min_dcf")
+    return best, differences, rank_systems(systems, ("eer", "min_dcf", *A_DCFS))
+
+
+def rank_systems(
+    systems: Mapping[str, Assessment], keys: Sequence[str]
+) -> dict[str, dict[str, Difference]]:
+    """In each of these measures that the systems have, how each differs from the best."""
+    estimates = {name: system.overall.estimates for name, system in systems.items()}
+    first = next(iter(systems.values()))
+    units = effective_units(first.sample.codes, first.sources, first.sample.weights)
+    return {
+        key: compare_replicates({name: found[key] for name, found in estimates.items()}, units)
+        for key in keys
+        if all(key in found for found in estimates.values())
     }
-    return best, differences, rankings
 
 
 def compare_replicates(

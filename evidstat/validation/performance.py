@@ -47,6 +47,7 @@ class Performance:
     pairs: list[Pair]
     setting: Setting
     estimates: Estimates
+    searches: int = 0  # those that have a mate, once they are measured
 
     def __getitem__(self, key: str) -> float:
         """A measure, as the mean over the operating points. One that is missing is NaN."""
@@ -83,11 +84,21 @@ class Performance:
         for measure in self.measures:
             key = measure.key if measure.json_key is None else measure.json_key
             places = figures.setdefault(*lists[measure.at]) if measure.at in lists else [figures]
+            if measure.at == "decisions":
+                places = [
+                    figures.setdefault(
+                        "at_threshold", {"threshold": self.setting.decisions[0].value}
+                    )
+                ]
             for place, estimate in zip(places, self.estimates[measure.key], strict=True):
                 place |= {key: estimate.value} if key else {}
                 place |= {f"{key}_ci": estimate.interval} if measure.interval else {}
             if measure.at == "points" and measure.tables:
                 figures[f"mean_{measure.key}"] = self[measure.key]
+        if "t_dcf" in self.estimates:
+            asv = self.setting.asv_rates[0]
+            figures["t_dcf_year"] = asv.year
+            figures["asv_rates"] = asv.miss, asv.false_alarm, asv.spoof_acceptance
         if "elub_lower" in self.estimates:
             figures["elub_log10"] = self["elub_lower"], self["elub_upper"]
         return figures | {"pairs": [vars(pair).copy() for pair in self.pairs]}
@@ -118,7 +129,7 @@ def measure_some(
             cllr_alone = [m.key for m in group] == ["cllr"]
             draws = (
                 bootstrap.totals(setting, cllr_alone)
-                if group[0].streamable
+                if needs is Needs.TOTALS
                 else bootstrap.samples()
             )
             estimates |= _with_intervals(group, estimates, bootstrap, draws, setting)
@@ -128,7 +139,7 @@ def measure_some(
 def measure_totals(totals: Totals, classes: tuple[str, str], setting: Setting) -> Performance:
     """The measures of two streamed classes. Those that need the trials are NaN."""
     measures = measures_for(2)
-    estimates = estimate([m for m in measures if m.streamable], totals, setting)
+    estimates = estimate([m for m in measures if m.needs is Needs.TOTALS], totals, setting)
     for measure in (m for m in measures if m.needs is Needs.TRIALS):
         if places := _places(measure, setting):
             estimates[measure.key] = [Estimate(math.nan)] * len(places)

@@ -5,10 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evidstat.core.sources import Sources
+from evidstat.metrics.campaigns import Campaign
 from evidstat.metrics.operating import OperatingPoint
-from evidstat.metrics.steps import AsvRates
+from evidstat.metrics.steps import A_DCF_THRESHOLD, AsvRates
 
 ABOVE_ZERO = math.nextafter(0, 1)
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """A `value` on the scale of a file's scores, and the `llr` that it stands for.
+
+    Scores at it or above are accepted or, if they are `negated`, those at it or below.
+    """
+
+    value: float
+    llr: float
+    negated: bool = False
 
 
 @dataclass(frozen=True)
@@ -21,6 +34,8 @@ class Setting:
     false_alarms : The rates at which to give the miss rate.
     asv_rates : A speaker system's rates for the t-DCF, or none.
     spoof_class : The class of spoofs that the a-DCF tells from the other non-targets, or none.
+    decisions : The threshold at which to give both error rates, or none.
+    searches : The column whose rows are one search, or none.
     """
 
     points: Sequence[OperatingPoint]
@@ -29,12 +44,16 @@ class Setting:
     false_alarms: Sequence[float] = ()
     asv_rates: Sequence[AsvRates] = ()
     spoof_class: Sequence[str] = ()
+    decisions: Sequence[Threshold] = ()
+    searches: Sequence[str] = ()
+    campaign: Campaign | None = None
     bounds_count_trials: bool = False  # even where the sources are known
 
     @property
     def thresholds(self) -> list[float]:
-        """The LLRs at which errors are counted, in order: each side of LR 1, and the points' own."""
-        return sorted({0.0, ABOVE_ZERO, *(point.threshold for point in self.points)})
+        """The LLRs at which errors are counted, in order: each side of LR 1, and the measures' own."""
+        own = [point.threshold for point in self.points] + [given.llr for given in self.decisions]
+        return sorted({0.0, ABOVE_ZERO, *own, *(A_DCF_THRESHOLD for _ in self.spoof_class)})
 
     def counted(self, sources: Sources | None) -> Sources | None:
         """The sources that the bounds allow for, if any."""

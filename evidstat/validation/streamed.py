@@ -32,7 +32,9 @@ def streamed_totals(
     below = dict(zip(setting.thresholds, np.transpose(by_side), strict=True))
     misses, rejections = below[0.0]
     cuts = _cuts(over, parts, tallies, sides, counts.tolist())
-    steps = Steps(np.array(cuts, dtype=float)) if setting.needs_steps else None
+    steps = (
+        Steps(np.array(cuts, dtype=float), np.array(cuts)[:, -1]) if setting.needs_steps else None
+    )
     correct, cllr = counts[0] - misses + rejections, nats / (2 * LN2)
     return Totals(counts, correct, cllr, Hull.from_cuts(*cuts), below, steps)
 

@@ -22,6 +22,7 @@ from evidstat.metrics.multiclass import (
     trial_losses,
 )
 from evidstat.metrics.steps import Steps
+from evidstat.metrics.thresholds import auc, placements
 from evidstat.validation.setting import Setting
 
 
@@ -31,7 +32,7 @@ class Totals:
 
     Two classes also have the hull of the ROC, and the trials of each class `below` each of the
     setting's thresholds, and the ROC's `steps` if the setting needs them. `cllr` is NaN
-    if a class has no trials.
+    if a class has no trials. Where spoofs are told apart, `a_dcf_at` has that cost at each threshold.
     """
 
     counts: Counts
@@ -40,6 +41,8 @@ class Totals:
     hull: Hull | None = None
     below: Mapping[float, Counts] = field(default_factory=dict)
     steps: Steps | None = None
+    auc: float = math.nan
+    a_dcf_at: Mapping[float, float] = field(default_factory=dict)
 
     def error_rates(self, threshold: float) -> tuple[float, float]:
         """The miss and false-alarm rates of accepting LLRs at or above one of those thresholds."""
@@ -121,8 +124,19 @@ class Sample:
             return Totals(counts, correct, self.cllr)
         pair, cuts, steps = self.pair, setting.thresholds, None
         below = np.transpose(pair.below(np.array(cuts))) * (counts / pair.totals)
+        llr, a_dcf_at = self.evidence.log_ratios[:, 0], {}
         if setting.needs_steps:
-            steps = Steps.of(self.evidence.log_ratios[:, 0], *self.kinds, self.weights)
-        return Totals(
-            counts, correct, self.cllr, pair.hull, dict(zip(cuts, below, strict=True)), steps
-        )
+            steps = Steps.of(llr, *self.kinds, self.weights)
+        if self.spoofed is not None:
+            at_cuts = Steps.of(llr, *self.kinds, self.weights, np.array(cuts))
+            a_dcf_at = dict(zip(cuts, at_cuts.a_dcfs(), strict=False))
+        below_each = dict(zip(cuts, below, strict=True))
+        return Totals(counts, correct, self.cllr, pair.hull, below_each, steps, auc(pair), a_dcf_at)
+
+    def placements(self) -> FloatArray:
+        """For each trial of two classes, the share of the other class that it is rightly ordered with."""
+        llr, found = self.evidence.log_ratios[:, 0], np.empty(len(self.codes))
+        for side in (0, 1):
+            rows = np.flatnonzero(self.codes == side)
+            found[rows[np.argsort(llr[rows])]] = placements(self.pair, side)
+        return found

@@ -20,7 +20,7 @@ from evidstat.validation.checks.trials import about_direction
 from evidstat.validation.held_out.cross_fitting import ScoreFitter
 from evidstat.workflows.options import CalibrateOptions
 from evidstat.workflows.steps.command import command
-from evidstat.workflows.steps.measures import preset_notices, setting_of
+from evidstat.workflows.steps.measures import setting_of
 from evidstat.workflows.steps.outputs import check_outputs, deliver
 from evidstat.workflows.steps.pipeline import validate, validation_measurer
 from evidstat.workflows.steps.plan import Plan, chosen_methods, cross_validation, labelled_scores
@@ -67,7 +67,7 @@ def calibrate(options: CalibrateOptions) -> CalibrateResult:
     trials, judged = _read(options, reading)
     methods = _methods(options, trials.roles.only_categories)
     setting = setting_of(options, len(judged.classes))
-    measurer = validation_measurer(options, judged, setting, preset_notices(options))
+    measurer = validation_measurer(options, judged, setting)
     rows, plan = _plan(trials, judged, reading.scale, options.folds, options.seed)
     for method in methods.values():
         method.check_classes(len(rows.classes))

@@ -30,6 +30,7 @@ Numbers: TypeAlias = float | Sequence[float] | None
 
 INPUT, COLUMNS, FILES, METHODS, MEASURES, SETS, WORDING, OUTPUT, PARSING = Topic
 _MOST_REPLICATES = 100_000
+_PRESETS = "sre08, sre10, sre18, sre19, sre21, asvspoof2019, asvspoof2021 or asvspoof5."
 
 SWITCH = Kind("", "bool", for_reader=bool)
 COLUMN = Kind("COL", for_reader=str)
@@ -300,7 +301,7 @@ class CostOptions(CriteriaOptions, TrialOptions):
     c_fa: Annotated[float | None, Option(
         MEASURES, number("C"), "The cost of a false alarm; by default 1.")] = None
     preset: Annotated[str | None, Option(
-        MEASURES, text("NAME"), "Operating points: sre08, sre10, sre18, sre19, sre21 or asvspoof5.")] = None
+        MEASURES, text("NAME"), f"Score as a campaign does: {_PRESETS}")] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -366,6 +367,16 @@ class EvaluateOptions(CostOptions, MeasurementOptions):
     asv_rates: Annotated[str | Sequence[float] | None, Option(
         MEASURES, replace(LIST, metavar="MISS,FA,SPOOF"),
         "For the t-DCF: a speaker system's rates of misses, false alarms and spoofs accepted.")] = None
+    asv: Annotated[OptionalData, Option(
+        MEASURES, replace(TABLE, for_reader=None),
+        "For the t-DCF: the speaker system's labelled scores, in place of its rates.")] = None
+    threshold: Annotated[float | None, Option(
+        MEASURES, number("X"), "Give the error rates at this score, on the file's own scale.")] = None
+    threshold_from: Annotated[OptionalData, Option(
+        MEASURES, replace(TABLE, for_reader=None),
+        "Give them at the EER threshold of these development trials.")] = None
+    search: Annotated[str | None, Option(
+        MEASURES, COLUMN, "Rows that agree in it are one trace's candidates. Give the rates by rank.")] = None
     stream: Annotated[bool, Option(PARSING, SWITCH, "Stream even one file, for trials past memory.")] = False
     scheduler: Annotated[str | None, Option(PARSING, text("ADDRESS"), "Stream on this Dask cluster.")] = None
 
@@ -429,6 +440,9 @@ class ApplyOptions(WordingOptions, ScoreOptions, MeasurementOptions):
         COLUMNS, GROUP, "A class in the numerator; by default the saved one.", everyday=True)] = None
     nontarget: Annotated[Group, Option(
         COLUMNS, GROUP, "A class in the denominator; by default all the others, equally.")] = None
+    preset: Annotated[str | None, Option(
+        COLUMNS, text("NAME"),
+        f"Weigh the classes and submit as a campaign does, if not as saved: {_PRESETS}")] = None
     combine: Annotated[Names, Option(
         COLUMNS, COLUMN_LIST, "Rows that agree in it compare the same two sources, and give one LR.")] = None
     search: Annotated[str | None, Option(

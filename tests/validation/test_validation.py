@@ -112,13 +112,13 @@ def test_comparison():
 
 def test_criteria():
     def passes(text, eer):
-        performance = Performance([9, 9], [], Setting([]), {"eer": [Estimate(eer)]})
+        performance = Performance([99, 99], [], Setting([]), {"eer": [Estimate(eer)]})
         return Criterion.parse(text, measures_for(2)).judge("x", performance).passed
 
     assert passes(" EER <= 5% ", 0.05)
     assert not passes("eer<0.05", 0.05)
     assert not passes("eer>0", np.nan)
-    for text in ("eer", "eer=1", "auc>1", "eer<nan", "eer<1 or 1"):
+    for text in ("eer", "eer=1", "area>1", "eer<nan", "eer<1 or 1"):
         with pytest.raises(InputError, match="--require"):
             passes(text, 0.05)
 

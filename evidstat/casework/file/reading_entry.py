@@ -2,6 +2,7 @@
 
 from evidstat.casework.file.document import Document, expect
 from evidstat.io.reading import Origin, SavedReading
+from evidstat.metrics.campaigns import CAMPAIGNS
 
 
 def from_entry(entry: Document | None) -> SavedReading:
@@ -12,4 +13,6 @@ def from_entry(entry: Document | None) -> SavedReading:
         name: Origin(str(column), str(form)) for name, (column, form) in entry["origins"].items()
     }
     layout = None if entry["layout"] is None else str(entry["layout"])
-    return SavedReading(tuple(map(str, entry["failure"])), entry["failures"], layout, origins)
+    failure, preset = tuple(map(str, entry["failure"])), entry.get("preset")
+    expect(preset is None or str(preset) in CAMPAIGNS, "the preset")
+    return SavedReading(failure, entry["failures"], layout, origins, preset)

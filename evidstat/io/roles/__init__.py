@@ -51,6 +51,7 @@ class Roles:
     equalise: tuple[str, ...] = ()
     conditions: tuple[Condition, ...] = ()
     count: str | None = None
+    search: str | None = None
     categories: Levels = ()
     known_source: bool = False  # the second source is a condition, such as the examiner
     origins: Mapping[str, Origin] = field(default_factory=dict)  # as each score's `Column` has it
@@ -93,6 +94,7 @@ def find_roles(whole: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     sources = tuple(table.require(name, "for --source") for name in reading.source or ())
     crossings = tuple(_crossed(whole, text, "for --by") for text in reading.by)
     equalise = tuple(chain(*(_crossed(whole, text, "for --equalise") for text in reading.equalise)))
+    search = reading.search and whole.require(reading.search, "for --search")
     followed = find_conditions(whole, reading)
     grouping = {*chain(*crossings), *equalise, *(condition.name for condition in followed)}
     conditions = grouping | fixed_columns(table, reading.where)
@@ -120,7 +122,7 @@ def find_roles(whole: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
         if table.layout == MATRIX and len(sources) < 2:
             sources = tuple(filter(table.find, EDGES))
     if not scores:
-        taken = used | {*sources, *conditions, *(name for pair in pairs for name in pair)}
+        taken = used | {search, *sources, *conditions, *(name for pair in pairs for name in pair)}
         free = [column for column in table if column.name not in taken]
         scores, said = _guessed_scores(table, free, label, reading)
         notices += said
@@ -134,7 +136,7 @@ def find_roles(whole: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     if reading.knows_examiners and categories and all(categories):
         followed = find_conditions(whole, reading, are_ids=True)
         sources, is_known = _with_examiners(sources, followed)
-    used |= {*scores, *sources, *grouping, count}
+    used |= {*scores, *sources, *grouping, count, search}
     notices += [said for name, said in label.passed_over.items() if name not in scores]
     ignored = tuple(c.name for c in whole if c.name not in used and (c.counts or not c.unnamed))
     chosen = table.without(clause.column for clause in reading.where)
@@ -144,7 +146,7 @@ def find_roles(whole: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
         label.column, scores, sources, by, ignored, label.equal, label.attack, table.layout
     )
     roles = replace(roles, crossings=crossings, equalise=equalise, conditions=followed, count=count)
-    roles = replace(roles, categories=categories, known_source=is_known)
+    roles = replace(roles, categories=categories, known_source=is_known, search=search)
     return replace(roles, origins={name: whole.columns[name].origin for name in scores}), notices
 
 

@@ -28,7 +28,8 @@ def criteria_sentence(verdicts: Sequence[Verdict]) -> str:
         return "No criteria were set, so this report neither passes nor fails the system."
     failed = [verdict for verdict in verdicts if not verdict.passed]
     judged = "; ".join(
-        f"{v.criterion} ({v.system}: {number(v.value, 4)})" for v in failed or verdicts
+        f"{v.criterion} ({v.system}: {number(v.value, 4)}{v.shortfall and f', but {v.shortfall}'})"
+        for v in failed or verdicts
     )
     if failed:
         return f"FAILED. Required criteria NOT met: {judged}."
@@ -84,7 +85,10 @@ def misled_sentence(classes: Sequence[Misled]) -> str:
     def share(misled: Misled) -> str:
         low, high = (percent(end, 2 if misled.interval[1] < 0.01 else 1) for end in misled.interval)
         trials = f"{misled.count:,} of {misled.trials:,} {tables.in_prose(misled.name)} trials"
-        return f"{trials} (95% interval {low} to {high})"
+        weighted = (
+            "" if misled.weighted_share is None else f"{percent(misled.weighted_share)} by weight; "
+        )
+        return f"{trials} ({weighted}95% interval {low} to {high})"
 
     if len(classes) <= _MOST_CLASSES:
         *others, last = map(share, classes)

@@ -5,19 +5,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from evidstat.metrics.operating import OperatingPoint
-from evidstat.report.content.tables import CAVG, as_word, names
+from evidstat.metrics.steps import AsvRates
+from evidstat.report.content.tables import CAVG, as_word, names, span
 from evidstat.report.document.text import (
     TextTable,
     linear_formula,
     number,
     p_value,
+    percent,
     significant,
     stars,
 )
 from evidstat.results.calibration import Fusion
-from evidstat.validation.assessment import Assessment
+from evidstat.validation.assessment import A_DCFS, Assessment
+from evidstat.validation.measures import measures_for
 from evidstat.validation.paired_tests import Difference
 from evidstat.validation.performance import Estimate, Performance
+from evidstat.validation.setting import Threshold
 
 RANKING = (
     "These do not depend on calibration. Pr(>|t|) tests each system against the best in that "
@@ -25,6 +29,7 @@ RANKING = (
 )
 
 _BORROWS = "†"
+_TEST = "vs best", "Pr(>|t|)    "
 _MOST_WEIGHTS = 12
 
 
@@ -71,6 +76,10 @@ def _where(place: Any) -> str:
         are_one = place.c_miss == place.c_fa == 1
         costs = "" if are_one else f", costs {place.c_miss:g}:{place.c_fa:g}"
         return f" (p = {place.p_target:g}{costs})"
+    if isinstance(place, AsvRates):
+        return f" ({place.year})"
+    if isinstance(place, Threshold):
+        return " at the threshold"
     return f" at {100 * place:g}% false alarms" if isinstance(place, float) else ""
 
 
@@ -102,17 +111,24 @@ def ranking_table(
     systems: Mapping[str, Assessment], rankings: Mapping[str, Mapping[str, Difference]]
 ) -> TextTable:
     """Each system's EER and minDCF, against the best in each."""
+    rows = _ranked_rows(systems, {key: rankings[key] for key in ("eer", "min_dcf")})
+    title = f"Discrimination (EER on the hull{_mean(next(iter(systems.values())))}):"
+    return TextTable(["", "EER", *_TEST, "minDCF", *_TEST], rows, title)
+
+
+def _ranked_rows(
+    systems: Mapping[str, Assessment], rankings: Mapping[str, Mapping[str, Difference]]
+) -> list[list[str]]:
     rows = []
     for name, assessment in systems.items():
         row = [name]
         for key, by_system in rankings.items():
             gap = by_system[name]
             test = [number(gap.estimate, 4), f"{p_value(gap.pvalue)} {stars(gap.pvalue)}"]
-            row.append(number(assessment.performance[key], 4))
+            row.append(number(assessment.overall[key], 4))
             row += test if gap.estimate else ["best", ""]
         rows.append(row)
-    header = ["", "EER", "vs best", "Pr(>|t|)    ", "minDCF", "vs best", "Pr(>|t|)    "]
-    return TextTable(header, rows, f"Discrimination (EER on the hull{_mean(assessment)}):")
+    return rows
 
 
 def condition_tables(name: str, assessment: Assessment) -> list[TextTable]:
@@ -133,6 +149,81 @@ def condition_tables(name: str, assessment: Assessment) -> list[TextTable]:
         title = f"{name} by {column}{_legend(assessment)}:"
         tables.append(TextTable(header, rows, title, _footer(assessment, column)))
     return tables
+
+
+def decision_tables(name: str, assessment: Assessment) -> list[TextTable]:
+    """For each column of conditions, the error rates at the threshold. A class that it lacks has none."""
+    tables, pooled, (first, second) = [], assessment.performance, assessment.evidence.classes[:2]
+    for column in (
+        dict.fromkeys(column for column, _ in assessment.conditions)
+        if pooled.setting.decisions
+        else ()
+    ):
+        rows = []
+        parts = {
+            value: part for (own, value), part in assessment.conditions.items() if own == column
+        }
+        for value, part in (parts | {"(pooled)": pooled}).items():
+            borrowed = assessment.against_all.get((column, value))
+            row = [value]
+            for key, side in (("threshold_miss_rate", first), ("false_alarm_rate", second)):
+                is_own = side != borrowed and key in part.estimates
+                row += [number(part[key], 4), span(part.interval(key))] if is_own else ["", ""]
+            rows.append(row)
+        header = ["", "Missed", "95% interval", "Accepted", "95% interval"]
+        footer = f"Missed is of the {as_word(first)} trials, and accepted of the others."
+        tables.append(TextTable(header, rows, f"{name} at the threshold, by {column}:", footer))
+    return tables
+
+
+def decision_line(name: str, assessment: Assessment) -> str:
+    """Which scores the threshold accepts, and the condition that it serves worst."""
+    lines = []
+    for threshold in assessment.performance.setting.decisions:
+        rule = f"{name} {'≤' if threshold.negated else '≥'} {significant(threshold.value, 7)}"
+        lines.append(f"The threshold accepts {rule}.")
+        condition, rate = assessment.worst_accepted
+        if condition:
+            lines.append(
+                f"The worst {condition[0]} is {condition[1]}, with {percent(rate, 2)} accepted."
+            )
+    return " ".join(lines)
+
+
+def official_line(name: str, assessment: Assessment) -> str:
+    """The figures that the preset's campaign reports, each in its own form."""
+    whole = assessment.overall
+    if (campaign := whole.setting.campaign) is None:
+        return ""
+    has_weights = bool(campaign.weights) and "a_dcf" in whole.estimates
+    keys, measures = (
+        campaign.reports_with_weights if has_weights else campaign.reports,
+        measures_for(2),
+    )
+    if not (whole.two_classes or has_weights):
+        return ""
+    figures = []
+    for key in keys:
+        (measure,) = (measure for measure in measures if measure.key == key)
+        if key in whole.estimates:
+            places = getattr(whole.setting, measure.at) if measure.at else [None]
+            label = f"mean {measure.label}" if len(places) > 1 else measure.label
+            figures.append(
+                f"{label}{_where(places[0]) if key == 't_dcf' else ''} {number(whole[key], 4)}"
+            )
+        else:
+            figures.append(f"no {measure.short_label} without --asv")
+    return f"As {campaign.name} reports {name}: {'; '.join(figures)}."
+
+
+def spoofing_table(
+    systems: Mapping[str, Assessment], rankings: Mapping[str, Mapping[str, Difference]]
+) -> TextTable | None:
+    """Each system's least and actual a-DCF, against the best in each."""
+    if "a_dcf" not in rankings:
+        return None
+    rows = _ranked_rows(systems, {key: rankings[key] for key in A_DCFS})
+    return TextTable(["", "min a-DCF", *_TEST, "act a-DCF", *_TEST], rows, "Costs of spoofing:")
 
 
 def systems_by_condition(systems: Mapping[str, Assessment]) -> list[TextTable]:
@@ -171,7 +262,8 @@ def _mean(assessment: Assessment) -> str:
 
 def _legend(assessment: Assessment) -> str:
     hull = "EER on the hull" if assessment.performance.two_classes else ""
-    parts = (hull + _mean(assessment)).lstrip("; ")
+    years = "".join(f"; t-DCF of {asv.year}" for asv in assessment.performance.setting.asv_rates)
+    parts = (hull + _mean(assessment) + years).lstrip("; ")
     return f" ({parts})" if parts else ""
 
 
@@ -186,6 +278,12 @@ def _footer(assessment: Assessment, column: str) -> str:
     if borrowed:
         other = as_word(borrowed.pop()) if len(borrowed) == 1 else "the other class"
         lines.append(f"{_BORROWS} One class alone, measured against all trials of {other}.")
+    for asv in assessment.performance.setting.asv_rates:
+        own = "Each attack's t-DCF has its own rate of fooling the speaker system."
+        has_own = any(
+            name == column and value in asv.by_attack for name, value in assessment.conditions
+        )
+        lines.append(own if has_own else "Every t-DCF here has the speaker system's pooled rates.")
     lacking = [
         f" {value} has no {names([c for c, n in zip(classes, part.counts, strict=True) if not n])}."
         for (name, value), part in assessment.conditions.items()

@@ -11,6 +11,7 @@ from evidstat.core.notices import findings
 from evidstat.idempotence.htest import HTest
 from evidstat.report.content import detection, drift, sections, summaries, tables
 from evidstat.report.content.conclusion import cost_sentence, criteria_sentence, evidence_sentences
+from evidstat.report.content.searches import search_section
 from evidstat.report.document.page import Block, Page, Plot, Section
 from evidstat.report.document.text import number, percent
 from evidstat.report.plots import binary_plots
@@ -44,7 +45,9 @@ def _page(
     if given_title := result.run.about.text("title"):
         title, subject = given_title, f"{title}, {subject}"
     parts = [sections.scope(result.run), *parts]
-    return Page(title, subject, box, parts, headline, warnings, failed=not result.passed)
+    return Page(
+        title, subject, list(filter(None, box)), parts, headline, warnings, failed=not result.passed
+    )
 
 
 def _described(descriptions: Mapping[str, str]) -> str:
@@ -86,6 +89,8 @@ def _(result: CalibrateResult) -> Page:
         f"{sections.COMPARISON} Here {_described(result.descriptions)}.",
         tables.issued_table(methods),
         sections.ISSUED,
+        detection.spoofing_table(methods, result.rankings),
+        detection.official_line(name, methods[name]),
         detection.fusion_line(result.fusion),
     ]
     detail = Section("Other costs", [tables.multiclass_table(methods)])
@@ -143,24 +148,32 @@ def _evaluation(
             f"Perfect calibration would leave {number(performance['cllr_min'])} bits, and the "
             f"equal error rate is {percent(performance['eer'], 2)}."
         )
+    box.append(detection.official_line(name, systems[name]))
     costs: list[Block] = [*sections.pair_blocks(systems, name), sections.CLLR]
     if len(systems) > 1 or not performance.two_classes:
         costs.append(tables.comparison_table("Cllr", systems, name, result.differences))
     if len(systems) > 1:
         ranking = detection.ranking_table(systems, result.rankings)
         costs += [sections.COMPARISON, ranking, detection.RANKING]
+        costs.append(detection.spoofing_table(systems, result.rankings))
     for system, assessment in systems.items():
         measured = assessment.performance
         if measured.two_classes:
             costs.append(detection.measures_table(f"{system}:", measured))
             costs += [detection.thresholds_line(measured), *tables.reliability_lines(measured, run)]
+            costs += [
+                detection.decision_line(system, assessment),
+                *detection.decision_tables(system, assessment),
+            ]
         else:
             costs += [tables.multiclass_table(systems), tables.confusion_table(assessment)]
+        costs.append(detection.official_line(system, assessment))
     plots = sections.pair_plots(systems, name, result.points if performance.two_classes else ())
     parts = [
         sections.criteria(result.verdicts, bool(systems[name].issued)),
         first,
         Section("Costs", costs),
+        search_section(systems),
         sections.conditions(systems),
         Section("Plots", plots=plots + sections.class_plots(name, systems[name])),
         sections.checks(systems, name),

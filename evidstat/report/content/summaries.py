@@ -10,16 +10,17 @@ from evidstat.idempotence.normality import GaussianTest
 from evidstat.models.explanation import Explanation
 from evidstat.report.content import checks, conclusion, detection, drift, inspections, tables
 from evidstat.report.content.compositions import composition_blocks, explanation_blocks
+from evidstat.report.content.searches import search_table
 from evidstat.report.document.text import Blocks, Summary, TextTable, number
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
 from evidstat.results.evaluation import InMemoryResult, ModelCheckResult, StreamedResult
 from evidstat.results.inspection import Inspection, ModelInspection
 from evidstat.results.ordinal import OrdinalResult
-from evidstat.validation.assessment import Assessment
+from evidstat.validation.assessment import A_DCFS, Assessment
 
 STREAMING_LACKS = (
-    "Streaming gives no intervals, ELUB bounds, devPAV, empirical EER, thresholds, a-DCF, "
+    "Streaming gives no intervals, ELUB bounds, devPAV, empirical EER, thresholds, AUC, a-DCF, "
     "idempotence checks, equalising or results by condition, and no plot but the DET."
 )
 _MOST_PAIRS = 6
@@ -128,10 +129,12 @@ def _(result: CalibrateResult) -> Blocks:
     performance = assessment.performance
     bounds = conclusion.range_sentence(assessment, result.passed)
     detail: Blocks = [tables.pair_table(result.methods, name, _MOST_PAIRS)]
-    if not performance.two_classes and any(result.run.options.get(key) for key in _POINT_OPTIONS):
+    if not (performance.two_classes or assessment.tandem) and any(
+        result.run.options.get(key) for key in _POINT_OPTIONS
+    ):
         detail.append(tables.multiclass_table(result.methods))
     if performance.two_classes:
-        but = ("cllr", "cllr_cal", "eer_empirical")
+        but = ("cllr", "cllr_cal", "eer_empirical", "auc")
         detail = [detection.side_by_side(result.methods, but, "Other held-out measures:")]
         bounds = "\n".join([*tables.reliability_lines(performance, result.run), bounds])
     ending = f"Recommended: {result.recommended}, because {result.reason}."
@@ -143,6 +146,8 @@ def _(result: CalibrateResult) -> Blocks:
         tables.issued_table(result.methods),
         tables.category_table(result),
         *detail,
+        detection.spoofing_table(result.methods, result.rankings),
+        detection.official_line(name, assessment),
         detection.fusion_line(result.fusion),
         *detection.condition_tables(name, assessment),
         tables.mixed_table(result.methods),
@@ -169,14 +174,23 @@ def _evaluation(result: InMemoryResult) -> Blocks:
     name, performance = result.best, best.performance
     costs = tables.comparison_table("Cllr", systems, name, result.differences)
     checks = [tables.checks_blocks(name, best), _worst(best)]
+    decisions: Blocks = [
+        "\n".join(detection.decision_line(n, system) for n, system in systems.items()).strip(),
+        *(table for n, system in systems.items() for table in detection.decision_tables(n, system)),
+        search_table(systems),
+    ]
     found: Blocks
     if len(systems) > 1:
         thresholds = (detection.thresholds_line(a.performance, n) for n, a in systems.items())
         found = [
             costs,
             detection.ranking_table(systems, result.rankings),
-            detection.side_by_side(systems, ("cllr", "cllr_cal", "eer"), "Other measures:"),
+            detection.spoofing_table(systems, result.rankings),
+            detection.side_by_side(
+                systems, ("cllr", "cllr_cal", "eer", *A_DCFS), "Other measures:"
+            ),
             "\n".join(thresholds),
+            *decisions,
             *detection.systems_by_condition(systems),
             tables.checks_table(systems),
         ]
@@ -186,7 +200,13 @@ def _evaluation(result: InMemoryResult) -> Blocks:
             *tables.reliability_lines(performance, result.run),
         ]
         table = detection.measures_table(f"{name}:", performance)
-        found = [table, "\n".join(lines), *detection.condition_tables(name, best), *checks]
+        found = [
+            table,
+            "\n".join(lines),
+            *decisions,
+            *detection.condition_tables(name, best),
+            *checks,
+        ]
     else:
         found = [
             costs,
@@ -194,7 +214,10 @@ def _evaluation(result: InMemoryResult) -> Blocks:
             tables.pair_table(systems, name, _MOST_PAIRS),
         ]
         found += [tables.confusion_table(best), *detection.condition_tables(name, best), *checks]
-    return [*found, tables.verdict_table(result.verdicts, bool(best.issued))]
+    official = "\n".join(
+        detection.official_line(n, system) for n, system in systems.items()
+    ).strip()
+    return [*found, official, tables.verdict_table(result.verdicts, bool(best.issued))]
 
 
 @blocks.register

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from textwrap import fill
 
 from evidstat.core.scales import likelihood_ratio
 from evidstat.io.layouts import TITLES
@@ -226,8 +227,14 @@ def verdict_table(verdicts: Sequence[Verdict], of_model: bool = False) -> TextTa
     ]
     header = ["", "System", "Value", "Result"]
     footer = "Only cllr_issued, issued_lower and issued_upper judge the LRs within their limits."
+    lines = [
+        fill(f"{v.criterion} fails, since {v.shortfall}.", 80) for v in verdicts if v.shortfall
+    ]
+    lines += [footer] if of_model else []
     return (
-        TextTable(header, rows, "Required criteria:", footer if of_model else "") if rows else None
+        TextTable(header, rows, "Required criteria:", "\n".join(dict.fromkeys(lines)))
+        if rows
+        else None
     )
 
 

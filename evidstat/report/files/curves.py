@@ -1,4 +1,4 @@
-"""The points of the Tippett and DET curves, as tables for other software to draw."""
+"""The points of the Tippett, DET and search curves, as tables for other software to draw."""
 
 from collections.abc import Mapping
 from functools import singledispatch
@@ -10,10 +10,12 @@ import pandas as pd
 from evidstat.core.arrays import LN10
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.hull import Hull
+from evidstat.report.content.searches import searches_of
 from evidstat.report.content.tables import drawn_pairs
 from evidstat.results.calibration import CalibrateResult
 from evidstat.results.evaluation import InMemoryResult, StreamedResult
 from evidstat.validation.assessment import Assessment
+from evidstat.validation.identification import Identification
 
 _MOST_POINTS = 1000  # of one class
 _TAIL_POINTS = 50
@@ -32,7 +34,16 @@ def _(result: CalibrateResult) -> dict[str, pd.DataFrame]:
 
 @curve_tables.register
 def _(result: InMemoryResult) -> dict[str, pd.DataFrame]:
-    return _both(result.systems, result.best)
+    found, tables = searches_of(result.systems), _both(result.systems, result.best)
+    curves: dict[str, Any] = {"ranks": (("rank", "mates_found"), Identification.rank_curve)}
+    if any(len(searches.false_llrs) for searches in found.values()):
+        curves["open-set"] = ("false_hit_rate", "miss_rate"), Identification.open_set_curve
+    for plot, (columns, curve) in curves.items() if found else ():
+        tables[plot] = pd.concat(
+            pd.DataFrame({"system": name} | dict(zip(columns, curve(searches), strict=True)))
+            for name, searches in found.items()
+        )
+    return tables
 
 
 @curve_tables.register

@@ -14,9 +14,13 @@ from evidstat.io.writing import check_unlocked, check_writable, replace_together
 PAGE, SUMMARY, RESULTS, EVIDENCE = "report.html", "summary.txt", "results.json", "evidence.csv"
 _PLOTS = (
     "tippett", "det", "ece", "pav", "bayes-error", "score-to-lr", "simplex", "pairs", "confusion",
-    "idempotence", "qq", "sets", "evidence",
+    "idempotence", "qq", "sets", "evidence", "ranks", "open-set",
 )  # fmt: skip
-FIGURES = (*(f"figures/{name}.svg" for name in _PLOTS), "figures/tippett.csv", "figures/det.csv")
+_CURVES = ("tippett", "det", "ranks", "open-set")
+FIGURES = (
+    *(f"figures/{name}.svg" for name in _PLOTS),
+    *(f"figures/{name}.csv" for name in _CURVES),
+)
 _NAMES = (PAGE, SUMMARY, RESULTS, EVIDENCE, *FIGURES)
 _MANIFEST = ".evidstat.json"
 

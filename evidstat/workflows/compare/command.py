@@ -52,7 +52,7 @@ def compare(options: CompareOptions) -> CalibrateResult:
     check_outputs(options, CompareResult)
     read = read_study(options)
     trials, setting = read.trials, Setting(operating_points(2), options.bootstrap, options.seed)
-    measurer = validation_measurer(options, trials, setting, [])
+    measurer = validation_measurer(options, trials, setting)
     plan = _plan(read, options.folds, options.seed)
 
     fitter = PairFitter(read.study)

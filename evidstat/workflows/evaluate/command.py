@@ -12,11 +12,15 @@ from evidstat.results.evaluation import EvaluateResult, InMemoryResult
 from evidstat.validation.checks.figures import about_system
 from evidstat.validation.checks.trials import about_sample
 from evidstat.validation.paired_tests import compare_systems
+from evidstat.workflows.evaluate.setting import detection_setting
+from evidstat.workflows.evaluate.speaker_system import SpeakerSystem
 from evidstat.workflows.evaluate.streaming import evaluate_parts
 from evidstat.workflows.evaluate.systems import as_class_scores, claimed_evidence
+from evidstat.workflows.evaluate.thresholds import Thresholds
 from evidstat.workflows.options import EvaluateOptions
+from evidstat.workflows.steps.campaign import about_ties
 from evidstat.workflows.steps.command import command, record
-from evidstat.workflows.steps.measures import Measurer, detection_setting, preset_notices
+from evidstat.workflows.steps.measures import Measurer
 from evidstat.workflows.steps.outputs import check_outputs, deliver
 from evidstat.workflows.steps.pooling import Pooling
 
@@ -41,9 +45,15 @@ def evaluate(options: EvaluateOptions) -> EvaluateResult:
     >>> evaluate(trials, scale="ln", require="eer<25%").passed
     True
     """
-    data, reading, progress = options.data, options.reading(), as_progress(options.progress)
-    setting = detection_setting(options, 2)
     check_outputs(options, EvaluateResult)
+    asv = SpeakerSystem.read(options)
+    result = _evaluate(options, asv)
+    return deliver(options, replace(result, run=asv.added_to(result.run)) if asv else result)
+
+
+def _evaluate(options: EvaluateOptions, asv: SpeakerSystem | None) -> EvaluateResult:
+    data, reading, progress = options.data, options.reading(), as_progress(options.progress)
+    setting = detection_setting(options, 2, asv)
     parts = list(data) if isinstance(data, list | tuple) else [data]
     in_folder = any(isinstance(part, str | os.PathLike) and Path(part).is_dir() for part in parts)
     streamed = options.stream or options.scheduler or in_folder or len(parts) > 1
@@ -54,28 +64,33 @@ def evaluate(options: EvaluateOptions) -> EvaluateResult:
         if streamed:
             cause = "--model takes one table of trials, and cannot stream."
             raise InputError(cause, "Give one file.", option="model")
-        return deliver(options, model_check.check_model(options, options.model, table, reading))
+        return model_check.check_model(options, options.model, table, asv)
     options.refuse_measurements()
     if streamed:
-        return deliver(options, evaluate_parts(options, parts, reading, setting, progress))
+        return evaluate_parts(options, parts, reading, setting, progress)
 
-    pooling = Pooling.of(read_trials(table, reading), options.nontarget)
+    pooling = Pooling.of(read_trials(table, reading), options.nontarget, setting.campaign)
     trials, negated = pooling.trials, as_names(options.negate)
-    setting = detection_setting(options, len(trials.classes))
-    measurer = Measurer.of(options, pooling, setting, preset_notices(options), has_model=False)
-    evidence, design, notices = claimed_evidence(
-        pooling, reading.scale, negated, options.prevalence
-    )
-    systems = measurer.assess_each(evidence, progress)
+    setting = detection_setting(options, len(trials.classes), asv)
+    measurer = Measurer.of(options, pooling, setting, has_model=False)
+    claims = claimed_evidence(pooling, reading.scale, negated, options.prevalence)
+    thresholds = Thresholds.of(options, pooling, claims)
+    systems = measurer.assess_each(claims.evidence, progress, thresholds.by_system)
     best, differences, rankings = compare_systems(systems, trials.codes, trials.sources)
 
-    design += [measurer.resampling.capitalize(), *measurer.design]
-    notices = [*notices, *measurer.notices, *about_sample(trials)]
+    design = [*claims.design, measurer.resampling.capitalize(), *measurer.design]
+    notices = [
+        *claims.notices,
+        *measurer.notices,
+        *about_sample(trials),
+        *about_ties(systems, trials.roles),
+    ]
     for name, system in systems.items():
         notices += about_system(name, system, trials, negated)
     notices = notices if negated or reading.systems else as_class_scores(notices, trials)
-    result = InMemoryResult(
-        run=record(options, replace(pooling.given, notices=trials.notices), design, notices),
+    run = record(options, replace(pooling.given, notices=trials.notices), design, notices)
+    return InMemoryResult(
+        run=thresholds.added_to(run),
         best=best,
         performance=systems[best].performance,
         trials=pooling.given,
@@ -86,4 +101,3 @@ def evaluate(options: EvaluateOptions) -> EvaluateResult:
             c.judge(n, system.overall) for c in measurer.criteria for n, system in systems.items()
         ],
     )
-    return deliver(options, result)

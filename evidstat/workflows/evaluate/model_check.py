@@ -34,9 +34,11 @@ from evidstat.validation.misleading import share_interval, worst_misleading
 from evidstat.validation.paired_tests import Difference
 from evidstat.validation.performance import measure_some
 from evidstat.workflows.evaluate.new_measurements import read_new_measurements
+from evidstat.workflows.evaluate.setting import detection_setting
+from evidstat.workflows.evaluate.speaker_system import SpeakerSystem
 from evidstat.workflows.options import EvaluateOptions, Model
 from evidstat.workflows.steps.command import record
-from evidstat.workflows.steps.measures import Measurer, detection_setting, preset_notices
+from evidstat.workflows.steps.measures import Measurer, has_own_points
 from evidstat.workflows.steps.model_scores import (
     as_the_model_reads,
     check_stand_ins,
@@ -52,17 +54,29 @@ _NAME = "model"
 
 
 def check_model(
-    options: EvaluateOptions, model: Model, data: "Data | None", reading: Reading
+    options: EvaluateOptions, model: Model, data: "Data | None", asv: SpeakerSystem | None
 ) -> ModelCheckResult:
-    frozen = given_model(model, reading.limits)
+    frozen = given_model(model, options.reading().limits)
+    asked = options
+    if not has_own_points(options):
+        options = replace(options, preset=options.preset or frozen.reading.preset)
+    reading = options.reading()
     _refuse_unusable(frozen, reading)
     options.refuse_given(
         {name: options.recorded()[name] for name in ("negate", "nontarget", "prevalence")},
         "A model has its own classes and direction, so it cannot take {flag}.",
         "Leave it out.",
     )
+    options.refuse_given(
+        {name: getattr(options, name) is not None for name in ("threshold", "threshold_from")},
+        "{flag} is for scores as they are, and a --model turns them into LRs.",
+        "Leave out one of the two.",
+    )
     is_unlike: BoolArray | bool = False
     if isinstance(frozen, MeasurementModel):
+        options.refuse_given(
+            {"search": options.search}, "{flag} is for a table of scores.", "Leave it out."
+        )
         new = read_new_measurements(frozen, options, data, reading)
         trials, scores, is_unlike, design = new.trials, new.scores, new.unlike, new.design
         trials = trials.noting(
@@ -76,8 +90,7 @@ def check_model(
     measurer = Measurer.of(
         options,
         Pooling(trials, trials),
-        detection_setting(options, len(trials.classes)),
-        preset_notices(options),
+        detection_setting(options, len(trials.classes), asv),
         has_model=True,
     )
 
@@ -112,7 +125,7 @@ def check_model(
         *about_sample(trials),
     ]
     run = record(
-        options,
+        asked,
         trials,
         design,
         [

@@ -31,7 +31,8 @@ from evidstat.validation.setting import Setting
 from evidstat.validation.streamed import Mapper, streamed_totals
 from evidstat.workflows.evaluate.systems import directions
 from evidstat.workflows.options import EvaluateOptions
-from evidstat.workflows.steps.measures import parse_criteria, preset_notices
+from evidstat.workflows.steps.campaign import campaign_lines, campaign_notices
+from evidstat.workflows.steps.measures import parse_criteria
 from evidstat.workflows.steps.score_scale import require_target, scale_of_evidence
 
 
@@ -79,7 +80,7 @@ def evaluate_parts(
         failures=by_class(sum((found.failed for found in tallies), Counter()), classes.names),
         target=classes.target,
         sources=None,
-        design=(*settled.design, *turned, where),
+        design=(*settled.design, *turned, *campaign_lines(setting, None), where),
         notices=(
             *passed_over,
             # The opening rows may be apart by chance, where the whole is not.
@@ -90,7 +91,7 @@ def evaluate_parts(
             ),
             *_repeats(files, tallies),
             *settled.notices,
-            *preset_notices(options),
+            *campaign_notices(setting, roles),
             *_remarks(name, tallies, sides, performance, sign < 0),
         ),
         versions=versions(),
@@ -110,6 +111,10 @@ def _check_streamable(options: EvaluateOptions, paths: Sequence[Any], reading: R
     }
     others |= {
         name: options.recorded()[name] for name in ("count", "classes", "lookup", "prevalence")
+    }
+    others |= {
+        name: getattr(options, name) is not None
+        for name in ("threshold", "threshold_from", "search")
     }
     others["failures"] = options.failures == "reject"
     options.refuse_given(

@@ -1,6 +1,7 @@
 """The evidence that the columns of `evaluate` claim to be."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -17,10 +18,21 @@ from evidstat.workflows.steps.prevalence import doubts_about_prior, log_prior, p
 from evidstat.workflows.steps.score_scale import require_target, scale_of_evidence
 
 
+@dataclass(frozen=True)
+class Claims:
+    """The evidence by system, and how its scale, its direction and its prior log odds were settled."""
+
+    evidence: dict[str, Evidence]
+    design: list[str]
+    notices: list[Notice]
+    scales: dict[str, str] = field(default_factory=dict)
+    signs: dict[str, int] = field(default_factory=dict)
+    prior: float = 0.0
+
+
 def claimed_evidence(
     pooling: Pooling, stated: str | None, negate: Sequence[str], prevalence: object
-) -> tuple[dict[str, Evidence], list[str], list[Notice]]:
-    """The evidence by system, and how its scale, its direction and its prior were settled."""
+) -> Claims:
     trials = pooling.trials
     columns, classes = trials.roles.scores, trials.classes
     signs, turned = directions(negate, columns)
@@ -29,7 +41,7 @@ def claimed_evidence(
             cause = f"Class scores go together, so --negate must name all of {listed(columns)}."
             raise InputError(cause, option="negate")
         evidence, design, notices = _of_class_scores(pooling, stated, signs[0], prevalence)
-        return {"scores": evidence}, design + turned, notices
+        return Claims({"scores": evidence}, design + turned, notices)
     _refuse_unmatched(pooling)
     require_target(trials.target, classes)
     prior = log_prior(prevalence, trials)
@@ -47,7 +59,14 @@ def claimed_evidence(
             doubts += doubts_about_prior(name, llrs, trials)
         systems[name] = Evidence.from_llr(llrs, classes)
     design = [line for settled in scales for line in settled.design]
-    return systems, design + turned + prior_line(prior, trials), doubts
+    return Claims(
+        systems,
+        design + turned + prior_line(prior, trials),
+        doubts,
+        {name: settled.scale.name for name, settled in zip(columns, scales, strict=True)},
+        dict(zip(columns, signs, strict=True)),
+        prior[0] - prior[1],
+    )
 
 
 def _of_class_scores(

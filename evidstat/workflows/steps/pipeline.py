@@ -1,6 +1,6 @@
 """The held-out pipeline of `calibrate` and `compare`: fit in each fold, measure, and choose a method."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -16,6 +16,7 @@ from evidstat.evidence import Evidence
 from evidstat.io.trials import Trials
 from evidstat.report.progress import as_progress
 from evidstat.results.calibration import CalibrateResult, Curves
+from evidstat.validation.assessment import A_DCFS
 from evidstat.validation.checks.figures import about_criteria
 from evidstat.validation.checks.trials import about_sample
 from evidstat.validation.held_out.cross_fitting import (
@@ -25,6 +26,7 @@ from evidstat.validation.held_out.cross_fitting import (
     cross_fit,
     in_trial_order,
 )
+from evidstat.validation.paired_tests import rank_systems
 from evidstat.validation.recommendation import about_method, choose_method
 from evidstat.validation.setting import Setting
 from evidstat.workflows.options import ValidationOptions
@@ -47,16 +49,14 @@ class _FoldScores:
     raw_llrs: FloatArray | None
 
 
-def validation_measurer(
-    options: ValidationOptions, trials: Trials, setting: Setting, notices: Iterable[Notice]
-) -> Measurer:
+def validation_measurer(options: ValidationOptions, trials: Trials, setting: Setting) -> Measurer:
     """Check the options against the trials, before any long fit."""
     check_propositions(options.words, trials.classes, trials.target)
     if options.bounds == "sources" and trials.sources is None:
         cause = "--bounds sources needs the sources of the trials, and they are unknown."
         raise InputError(cause, "Name their columns with --source.", option="source")
     setting = replace(setting, bounds_count_trials=options.bounds == "trials")
-    return Measurer.of(options, Pooling(trials, trials), setting, notices, has_model=True)
+    return Measurer.of(options, Pooling(trials, trials), setting, has_model=True)
 
 
 def validate(
@@ -119,6 +119,7 @@ def validate(
         fold=fold,
         curves=None if grid is None else Curves(grid, curves, score_name),
         passing=choice.passing,
+        rankings=rank_systems(assessments, A_DCFS),
         verdicts=choice.verdicts[used],
     )
 

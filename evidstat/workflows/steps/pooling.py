@@ -4,13 +4,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from evidstat.casework.sides import Sides
+from evidstat.casework.sides import Sides, campaign_weights
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.errors import counted, listed, quoted
 from evidstat.core.groups import Group
 from evidstat.core.notices import note
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import is_score_name
+from evidstat.metrics.campaigns import Campaign
 from evidstat.results.evaluation import AGAINST
 from evidstat.workflows.steps.score_scale import require_target
 
@@ -33,9 +34,11 @@ class Pooling:
     sides: Sides | None = None
 
     @classmethod
-    def of(cls, given: Trials, nontarget: Group) -> "Pooling":
+    def of(cls, given: Trials, nontarget: Group, campaign: Campaign | None = None) -> "Pooling":
         """One score is always of the target against the rest. Class scores are only if asked."""
         sides = None
+        if not (nontarget or given.class_scores or given.probabilities):
+            nontarget = campaign_weights(campaign, given.classes, given.target)
         if nontarget:
             require_target(given.target, given.classes)
             sides = Sides.stated(given.target, nontarget, given.classes, given.target)

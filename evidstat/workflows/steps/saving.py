@@ -47,7 +47,7 @@ def save_validated(
         elub_matrix_log10=None if two_classes else assessment.bounds_log10,
         words={key: entry for key, entry in run.about.given.items() if key != "case"},
         reading=SavedReading(
-            reading.failure, reading.failures, run.roles.layout, run.roles.origins
+            reading.failure, reading.failures, run.roles.layout, run.roles.origins, reading.preset
         ),
         scope=Scope.of(reading.where, fitter.rows.covariates),
         validation=validation_entry(assessment, trials, result.verdicts, result.notices),

@@ -7,10 +7,9 @@ import numpy as np
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import note
 from evidstat.core.scales import Scale
-from evidstat.io.reader import read_trials
+from evidstat.io.reader import read_trials, with_same_roles
 from evidstat.io.reading import Data, Reading, as_systems
 from evidstat.io.trials import Trials
-from evidstat.io.vocabulary import is_made_up
 from evidstat.report.content.tables import trials_line
 from evidstat.validation.checks.trials import about_test
 from evidstat.validation.held_out.cross_fitting import Split
@@ -22,17 +21,12 @@ from evidstat.workflows.steps.score_scale import finite_scores
 def read_test(options: CalibrateOptions, trials: Trials, reading: Reading) -> Trials:
     """The test trials, with the columns and the classes of the training trials."""
     roles, key, systems = trials.roles, options.test_key, _test_systems(options, trials)
-    reading = replace(reading, key=key, on=() if key is None else reading.on, target=trials.target)
-    same_roles = replace(reading, systems=systems, targets=None, nontargets=None, is_second=True)
-    same_roles = replace(same_roles, conditions=roles.conditions, headings=roles.scores)
-    same_roles = replace(
-        same_roles, categories=roles.categories, takes="either" if roles.categories else "numbers"
-    )
+    reading = replace(reading, key=key, on=() if key is None else reading.on)
+    same_roles = replace(with_same_roles(reading, trials, key is not None), systems=systems)
     if systems:
-        same_roles = replace(same_roles, score=reading.score if reading.systems else ())
-    elif (roles.label or roles.equal) and not any(map(is_made_up, roles.scores)):
-        label = None if key is not None else roles.label or reading.label
-        same_roles = replace(same_roles, score=roles.scores, label=label)
+        same_roles = replace(
+            same_roles, score=reading.score if reading.systems else (), label=reading.label
+        )
     judged = read_trials(options.test, same_roles)
     if judged.classes != trials.classes or len(judged.roles.scores) != len(roles.scores):
         raise InputError(
