@@ -1,7 +1,8 @@
 """Columns of one length, by name."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +26,8 @@ class Table:
     layout: str | None = None  # the name of the known layout that it has
     scale: str | None = None  # what the scores of that layout are on
     form: str = ","  # the delimiter of text, or "json" or "parquet"
+    # So that a submission can leave them as they were: Parquet's batches, or JSON's objects by their lines.
+    stored: tuple[Any, ...] = field(default=(), repr=False, compare=False)
 
     @classmethod
     def named(
@@ -133,7 +136,8 @@ class Table:
             )
         remarks = tuple(dict.fromkeys(notice for table in tables for notice in table.remarks))
         comments = sum(table.comments for table in tables)
-        return cls(tables[0].file, columns, remarks, comments, form=tables[0].form)
+        stored = tuple(batch for table in tables for batch in table.stored)
+        return cls(tables[0].file, columns, remarks, comments, form=tables[0].form, stored=stored)
 
 
 def _blank(like: Column, rows: int) -> Column:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,9 @@ def json_tables(blocks: Iterator[Block], file: str, limits: Limits) -> Iterator[
             for name in names
         ]
         comments = len(lines) - len(records)
-        yield Table.named(file, list(names), columns, comments, form="json")
+        yield replace(
+            Table.named(file, list(names), columns, comments, form="json"), stored=(records,)
+        )
 
 
 def _record(text: bytes, file: str, line: int) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -34,7 +35,9 @@ def parquet_tables(content: Any, stored: int, file: str, limits: Limits) -> Iter
                 batch.validate(full=True)
                 rows = _numbered(row, len(batch))
                 columns = [_from_arrow(array, file, rows) for array in batch.columns]
-                yield Table.named(file, batch.schema.names, columns, form="parquet")
+                yield replace(
+                    Table.named(file, batch.schema.names, columns, form="parquet"), stored=(batch,)
+                )
                 row += len(batch)
     except InputError:
         raise

@@ -7,14 +7,14 @@ import numpy as np
 from evidstat.casework.flags import FLAGS
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.raised_flags import RaisedFlags
-from evidstat.core.errors import InputError, Place, counted
-from evidstat.core.notices import note
+from evidstat.core.errors import InputError, Place, counted, quoted
+from evidstat.core.notices import Notice, note
 from evidstat.io.roles.scores import class_columns
 from evidstat.io.submission import file_content
 from evidstat.io.writing import write_atomically
 from evidstat.results.application import ApplyResult
 from evidstat.workflows.apply.cases import as_frame, read_cases
-from evidstat.workflows.apply.wording import sides_of
+from evidstat.workflows.apply.wording import campaign_of, sides_of
 from evidstat.workflows.options import ApplyOptions
 from evidstat.workflows.steps.outputs import check_new_file
 
@@ -40,6 +40,7 @@ def submit(frozen: FrozenModel, options: ApplyOptions, path: Path) -> ApplyResul
     _check(frozen, options, path)
     given, names = read_cases(frozen, options), frozen.estimator.inputs_.names
     assert given.layout is not None
+    campaign, said = campaign_of(frozen, options), list[Notice]()
     if not given.layout.scores:
         raise InputError(
             "All the model's scores are from --lookup, so the input has none to replace.",
@@ -51,6 +52,7 @@ def submit(frozen: FrozenModel, options: ApplyOptions, path: Path) -> ApplyResul
         else class_columns(names, list(map(str, frozen.classes)))
     )
     is_named = any(group not in (None, ()) for group in (options.target, options.nontarget))
+    is_named = is_named or bool(campaign and campaign.submissions)
     if by_class and len(given.layout.scores) == len(names) > 1 and not is_named:
         cases, what = given.weighed(frozen, None, unbounded=True), "natural log-likelihoods"
         columns = [given.layout.scores[names.index(name)] for name in by_class]
@@ -68,10 +70,13 @@ def submit(frozen: FrozenModel, options: ApplyOptions, path: Path) -> ApplyResul
         )
         llr = np.where(cases.unseen(), 0, llr)
         llr = np.where(given.failed, min(llr.min(), 0) - 1 if is_rejected else 0, llr)
-        table, what = given.layout.with_llr(llr), f"natural-log LRs of {cases.sides}"
+        is_countermeasure = frozen.target_class() == "bonafide"
+        table, name, said = given.layout.submission(llr, campaign, is_countermeasure)
+        what = f"natural-log LRs of {cases.sides}{f' in {quoted(name)}' if table.headed else ''}"
     write_atomically(path, file_content(table, path), options.force)
     wrote = f"Wrote {counted(len(table), 'row')} to {path}, with unbounded {what}."
+    wrote += f" The preset is {campaign.name}." if campaign else ""
     if np.any(given.failed):
         wrote += " A comparison that failed has an LR of 1 or, if failures are rejected, the lowest of all."
     doubts = RaisedFlags.on(cases, overruled=[flag.code for flag in FLAGS]).notices(given.described)
-    return ApplyResult(as_frame(table), (*given.notices, *doubts, note("submitted", wrote)))
+    return ApplyResult(as_frame(table), (*given.notices, *doubts, *said, note("submitted", wrote)))

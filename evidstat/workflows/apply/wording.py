@@ -6,7 +6,7 @@ import numpy as np
 
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.raised_flags import RaisedFlags
-from evidstat.casework.sides import Sides
+from evidstat.casework.sides import Sides, campaign_weights
 from evidstat.casework.wording.about import About
 from evidstat.casework.wording.propositions import propositions
 from evidstat.casework.wording.statements import Weighed, Wording
@@ -14,6 +14,7 @@ from evidstat.core.arrays import LN10, FloatArray
 from evidstat.core.errors import InputError, listed
 from evidstat.core.groups import Group
 from evidstat.core.notices import Notice, note, warning
+from evidstat.metrics.campaigns import Campaign, campaign_named
 from evidstat.workflows.options import ApplyOptions
 
 _FEW_UNITS = 20  # the fewest at which the intervals are known to cover as they should
@@ -37,6 +38,7 @@ def wording_of(frozen: FrozenModel, options: ApplyOptions) -> Wording | None:
         "checked": options.checked,
         "combine": options.combine,
         "search": options.search,
+        "preset": options.preset,
     }
     if frozen.ordered:
         cause = "{flag} is for an LR, which an ordinal model does not give."
@@ -60,7 +62,16 @@ def wording_of(frozen: FrozenModel, options: ApplyOptions) -> Wording | None:
 
 
 def sides_of(frozen: FrozenModel, options: ApplyOptions) -> Sides:
-    return frozen.sides(_named(options.target), _named(options.nontarget))
+    """As they are named, or else as the campaign weighs its classes."""
+    target, nontarget = _named(options.target), _named(options.nontarget)
+    usual, campaign = frozen.target_class(), campaign_of(frozen, options)
+    if nontarget is None and (target is None or frozen.sides(target).numerator.keys() == {usual}):
+        return frozen.sides(target, campaign_weights(campaign, frozen.classes, usual))
+    return frozen.sides(target, nontarget)
+
+
+def campaign_of(frozen: FrozenModel, options: ApplyOptions) -> Campaign | None:
+    return campaign_named(options.preset or frozen.reading.preset)
 
 
 def _named(group: Group) -> Group:
