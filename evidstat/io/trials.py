@@ -227,9 +227,8 @@ def doubts_about_spelling(ids: Coded) -> Iterator[Notice]:
     if twins := ids.spelt_twice():
         yield warning(
             "ids-differ-by-case",
-            f"Ids such as {' and '.join(map(quoted, twins))} differ only in case or spacing, and are taken "
-            "as different sources.",
-            "If they are one source, give it one spelling.",
+            "Some ids differ only in case or spacing, and are taken as different sources.",
+            f"If {' and '.join(map(quoted, twins))} are one source, give it one spelling.",
         )
 
 
