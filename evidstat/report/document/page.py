@@ -86,6 +86,7 @@ class Page:
     conclusion_title: str = "Conclusion"
     warnings_title: str = "Warnings"
     findings: Sequence[Finding] = ()
+    has_contents: bool = False
 
     @property
     def plots(self) -> dict[str, Plot]:
