@@ -1,7 +1,7 @@
 """Everything that is measured about one system's evidence on one set of trials."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,6 +19,9 @@ from evidstat.validation.identification import Identification
 from evidstat.validation.measures import Needs, measures_for
 from evidstat.validation.misleading import Misled, Worst, misled, worst_misleading
 from evidstat.validation.performance import Performance, estimate, measure_sample, measure_some
+from evidstat.validation.questions.across import Across
+from evidstat.validation.questions.bands import Band
+from evidstat.validation.questions.sources import BySource
 from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Sample
 
@@ -43,6 +46,7 @@ class AsIssued:
     bounds_log10: FloatArray | None
     bounds_count: str
     worst: Worst | None
+    bands: Sequence[Band] = ()
 
     @property
     def worst_log10(self) -> float:
@@ -59,6 +63,7 @@ class AsIssued:
             if bounds is None or len(bounds) > 2
             else pair_range(bounds, 0, 1),
             "bounds_count": self.bounds_count,
+            "bands": [band.to_dict() for band in self.bands],
         }
 
 
@@ -100,12 +105,21 @@ class Assessment:
     against_all: dict[tuple[str, str], str]  # the class that a condition of one class borrows
     issued: AsIssued | None = None  # for a method, as its saved model would run
     fragments: MixedAssessment | None = None  # with ``compare --fragments``
+    pair: Sequence[str] = ()  # the two classes that the next three are about
+    bands: Sequence[Band] = ()
+    by_source: BySource | None = None
+    across: Across | None = None  # with ``calibrate --across``
     identification: Identification | None = None  # with ``evaluate --search``
     tandem: Performance | None = None  # of three classes, the a-DCF of a campaign's weighted LR
 
     @property
     def evidence(self) -> Evidence:
         return self.sample.evidence
+
+    @property
+    def stated_bands(self) -> Sequence[Band]:
+        """Those of the LRs that a case would get."""
+        return self.issued.bands if self.issued else self.bands
 
     @cached_property
     def worst(self) -> Worst | None:
@@ -190,6 +204,10 @@ class Assessment:
             "confusion": self.sample.confusion.tolist(),
             "elub_matrix_log10": self.elub_matrix_log10,
             "misleading": [errors.to_dict() for errors in self.misled],
+            "pair": self.pair,
+            "bands": [band.to_dict() for band in self.bands],
+            "by_source": self.by_source and self.by_source.to_dict(),
+            **({"across": self.across.to_list()} if self.across else {}),
             "issued": self.issued and self.issued.to_dict(),
             "calibration_test": self.calibration.to_dict(),
             "gaussian_test": self.normality.to_dict(),

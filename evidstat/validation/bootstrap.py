@@ -58,7 +58,7 @@ class Bootstrap:
                 )
             wanted.append((codes, classes, self.sample.placements()))
             whole_auc = auc(self.sample.pair)
-        for block in self._totals(wanted):
+        for block in self.sums(wanted):
             for losses, decisions, *binned in zip(*(sums.T for sums in block), strict=True):
                 counts = decisions[::2] + decisions[1::2]
                 if not counts.all():
@@ -141,7 +141,7 @@ class Bootstrap:
         error = (replicates / size).std(ddof=1) * size * math.sqrt(self.units / (self.units - 1))
         return self._quantile() * float(error)
 
-    def _totals(
+    def sums(
         self, totals: Sequence[tuple[IntArray, int, FloatArray | None]]
     ) -> Iterator[list[FloatArray]]:
         """For each (group of each trial, groups, value or 1), weighted totals (groups, replicates)."""

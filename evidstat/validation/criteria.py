@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.validation.measures import Measure
@@ -59,14 +60,17 @@ class Criterion:
 
     def holds(self, value: float) -> bool:
         """A measure that could not be had fails."""
-        return bool(_OPERATORS[self.relation](value, self.limit))
+        return bool(self.holds_each(value))
+
+    def holds_each(self, values: Any) -> Any:
+        return _OPERATORS[self.relation](values, self.limit)
 
     def judge(self, system: str, performance: Performance) -> Verdict:
         value = performance[self.measure]
-        shortfall = self._shortfall(performance) if self.holds(value) else ""
+        shortfall = self.shortfall(performance) if self.holds(value) else ""
         return Verdict(self.text, system, value, self.holds(value) and not shortfall, shortfall)
 
-    def _shortfall(self, performance: Performance) -> str:
+    def shortfall(self, performance: Performance) -> str:
         """Which error rate the trials are too few to show, and how many it would need."""
         counts, rates = performance.counts, []
         if self.measure == "miss_rate":

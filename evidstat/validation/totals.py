@@ -1,8 +1,8 @@
 """What a measure is computed from: the trials themselves, or totals that add up over trials."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -70,6 +70,18 @@ class Sample:
         spoofed = None if self.spoofed is None else self.spoofed[rows]
         rank = None if self.rank is None else self.rank[rows]
         return Sample(self.evidence[rows], self.codes[rows], self.target, weighting, spoofed, rank)
+
+    def of_pair(self, pair: Sequence[str]) -> tuple["Sample", IntArray | slice]:
+        """The trials of two of the classes, with the LR of the first to the second; and their rows."""
+        if list(pair) == list(self.evidence.classes):
+            return self, slice(None)
+        first, second = map(self.evidence.classes.index, pair)
+        rows = np.flatnonzero((self.codes == first) | (self.codes == second))
+        some = self[rows]
+        evidence = Evidence.from_llr(some.evidence.llr(*pair), pair)
+        return replace(
+            some, evidence=evidence, codes=(some.codes == second).astype(np.intp), target=pair[0]
+        ), rows
 
     @property
     def weights(self) -> FloatArray | None:
