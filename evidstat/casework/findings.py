@@ -1,7 +1,7 @@
 """What a saved model keeps of its validation: the findings, and a few of the held-out trials."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from evidstat.validation.bootstrap import NO_INTERVAL, Interval
 from evidstat.validation.criteria import Verdict
 from evidstat.validation.misleading import Misled
 from evidstat.validation.performance import Performance
+from evidstat.validation.questions.bands import Band, facing
 from evidstat.validation.totals import Sample
 
 MOST_TRIALS_A_CLASS = 500
@@ -66,6 +67,13 @@ class Findings:
     warnings: list[tuple[str, str]]  # each one's code, or "", and what it says
     by_replicates: dict[tuple[int, int], Cost]  # before any limits
     mixed_cases: MixedCases | None
+    pair: list[str]  # the classes that the bands are of
+    bands: list[Band]
+    issued_bands: list[Band]
+
+    def bands_for(self, classes: Sequence[object], unbounded: bool) -> list[Band]:
+        """Those of the LR of the first class to the second, if the validation has them."""
+        return facing(self.bands if unbounded else self.issued_bands, self.pair, classes)
 
     @property
     def cost(self) -> Cost:

@@ -98,6 +98,7 @@ def _from_two_files(data: "Data | None", reading: Reading) -> Trials:
         reading.classes,
         reading.lookup,
         reading.search,
+        reading.across,
     )
     if any(names) or any(others) or reading.key is not None:
         cause = "--targets and --nontargets are bare scores, with no columns to name."

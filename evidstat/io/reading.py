@@ -99,6 +99,7 @@ class Reading:
     by: tuple[str, ...] = ()
     equalise: tuple[str, ...] = ()
     search: str | None = None
+    across: str | None = None
     preset: str | None = None
     layout: str | None = None
     where: tuple[Clause, ...] = ()

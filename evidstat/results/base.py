@@ -10,6 +10,7 @@ from evidstat.core.notices import Notice, texts
 from evidstat.core.strict_json import json_text, strict
 from evidstat.results.run import Run
 from evidstat.validation.criteria import Verdict
+from evidstat.validation.questions.forecast import Forecast
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,6 +26,7 @@ class Result(Reportable, ABC):
 
     run: Run
     verdicts: list[Verdict] = field(default_factory=list, kw_only=True)
+    forecasts: list[Forecast] = field(default_factory=list, kw_only=True)
 
     @property
     @abstractmethod
@@ -66,6 +68,11 @@ class Result(Reportable, ABC):
             "failures": {name: run.failures.get(name, 0) for name in run.counts},
             **run.reading(),
             **self._figures(),
+            **(
+                {"forecast": [one.to_dict() for one in self.forecasts]}
+                if run.options.get("forecast")
+                else {}
+            ),
             "requirements": [asdict(verdict) for verdict in self.verdicts],
             "passed": self.passed,
             "notes": self.notes,

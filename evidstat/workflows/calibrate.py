@@ -19,6 +19,7 @@ from evidstat.results.calibration import CalibrateResult, Fusion
 from evidstat.validation.checks.trials import about_direction
 from evidstat.validation.held_out.cross_fitting import ScoreFitter
 from evidstat.workflows.options import CalibrateOptions
+from evidstat.workflows.steps.across import check_across, with_across
 from evidstat.workflows.steps.command import command
 from evidstat.workflows.steps.measures import setting_of
 from evidstat.workflows.steps.outputs import check_outputs, deliver
@@ -72,10 +73,15 @@ def calibrate(options: CalibrateOptions) -> CalibrateResult:
     for method in methods.values():
         method.check_classes(len(rows.classes))
 
+    if reading.across:
+        check_across(trials, judged, reading.limits)
+
     fitter = ScoreFitter(rows, {"random_state": options.seed})
     raw, raw_notices = _raw_evidence(judged, reading.scale, options.prevalence)
     plan = replace(plan, notices=plan.notices + raw_notices)
     result = validate(options, fitter, methods, plan, measurer, raw)
+    if reading.across:
+        result = with_across(result, trials, fitter, methods[result.method], plan.splits, options)
     result = replace(result, fusion=_fusion(fitter, methods, result.method))
     if "counts" in methods:
         result = replace(result, counts=fitter.fit(methods["counts"]))

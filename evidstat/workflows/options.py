@@ -142,6 +142,21 @@ def _known_designs(given: Names) -> str | None:
     return f"is two numbers above zero, such as 3:1; found {listed(wrong)}." if wrong else None
 
 
+def as_sizes(given: Any) -> list[int]:
+    """The numbers of ``--forecast``, in order."""
+    return sorted({int(part) for text in as_names(given) for part in text.split(",")})
+
+
+def _numbers_of_sources(given: Any) -> str | None:
+    try:
+        sizes = as_sizes(given)
+    except (TypeError, ValueError):
+        sizes = []
+    if sizes and 10 <= sizes[0] <= sizes[-1] <= 1_000_000 and len(sizes) <= 12:
+        return None
+    return f"takes up to twelve numbers of sources from 10 to 1000000, such as 50,100,200; found {given!r}."
+
+
 def _replicates(count: int) -> str | None:
     if count > _MOST_REPLICATES:
         return (
@@ -284,6 +299,11 @@ class CriteriaOptions(ReportOptions, WordingOptions):
         MEASURES, whole(0), "Replicates for the intervals; 0 for none.", check=_replicates)] = 1000
     require: Annotated[Names, Option(
         MEASURES, texts("RULE"), "A criterion such as 'cllr<0.3'.", everyday=True)] = None
+    forecast: Annotated[int | str | Sequence[int] | None, Option(
+        MEASURES, replace(LIST, metavar="N,N", accepts="int, list or str"),
+        "Say what so many sources would probably show.", check=_numbers_of_sources)] = None
+    name_sources: Annotated[bool, Option(
+        MEASURES, SWITCH, "Name the sources that make most of the errors, in the report too.")] = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -344,6 +364,8 @@ class CalibrateOptions(ValidationOptions, CostOptions):
     condition: Annotated[Names, Option(
         METHODS, COLUMN_LIST,
         "A covariate for the method 'conditional', which this adds; or the examiner, for 'counts'.")] = None
+    across: Annotated[str | None, Option(
+        MEASURES, COLUMN, "Fit in each condition of this column, and judge in every other.")] = None
 
 
 @dataclass(frozen=True)

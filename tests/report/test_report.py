@@ -34,7 +34,7 @@ def test_labels_stay_text(here, classes):
     page = report(classes)
     assert "<i>" not in page
     assert page.count("<b>") == page.count("</b>") == len(pictures(page))
-    assert all(label in pictures(page)[0] for label in classes)
+    assert any(all(label in picture for label in classes) for picture in pictures(page))
     assert set(pd.read_csv("out/evidence.csv").label) == {re.sub("^=", "'=", c) for c in classes}
 
 
@@ -184,7 +184,7 @@ def test_every_figure_is_a_file_and_can_be_drawn_alone(here, classes):
         assert file.relative_to("out").as_posix() in folder.FIGURES
         assert base64.b64encode(file.read_bytes()).decode() in page
     assert result.plot("det").axes[0].get_ylabel() == "Misses (%)"
-    with pytest.raises(es.InputError, match="Choose from 'tippett', 'det'"):
+    with pytest.raises(es.InputError, match="Choose from 'bands', 'tippett', 'det'"):
         result.plot("roc")
 
 

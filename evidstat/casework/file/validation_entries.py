@@ -17,6 +17,7 @@ from evidstat.models.counts import Counts
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.criteria import Verdict
 from evidstat.validation.misleading import Misled
+from evidstat.validation.questions.bands import Band
 from evidstat.validation.totals import Sample
 
 
@@ -33,7 +34,7 @@ def validation_entry(
         **trials,
         **assessment.performance.to_dict(),
         "issued": figures["issued"],
-        "misleading": figures["misleading"],
+        **{key: figures[key] for key in ("misleading", "pair", "bands")},
         **{key: figures[key] for key in ("by_replicates", "fragments") if key in figures},
         "bits_lost": assessment.calibration.bits_lost,
         "requirements": [asdict(verdict) for verdict in verdicts],
@@ -69,6 +70,9 @@ def read_findings(entry: Document) -> Findings | None:
         warnings=[(str(notice["code"]), str(notice["finding"])) for notice in notices],
         by_replicates={_design(row): Cost.read(row) for row in entry.get("by_replicates", ())},
         mixed_cases=_mixed_cases(entry["fragments"]) if "fragments" in entry else None,
+        pair=[str(name) for name in entry.get("pair", ())],
+        bands=[_band(row) for row in entry.get("bands", ())],
+        issued_bands=[_band(row) for row in (issued or {}).get("bands", ())],
     )
 
 
@@ -102,6 +106,17 @@ def _mixed_cases(entry: Document) -> MixedCases:
     sizes = int(entry["most_sources"]), int(entry["most_fragments"])
     misled = {str(row["class"]): _misled(row) for row in entry["misleading"]}
     return MixedCases(*sizes, Cost.read(entry["issued"]), misled)
+
+
+def _band(entry: Document) -> Band:
+    (low, high), least, greatest = (
+        map(as_number, entry["ci"]),
+        float(entry["low"]),
+        float(entry["high"]),
+    )
+    expect(0 <= least < greatest and not least < 1 < greatest, "the bands")
+    counts = int(entry["targets"]), int(entry["nontargets"])
+    return Band(least, greatest, *counts, as_number(entry["observed_log10"]), (low, high))
 
 
 def _design(entry: Document) -> tuple[int, int]:

@@ -52,6 +52,7 @@ class Roles:
     conditions: tuple[Condition, ...] = ()
     count: str | None = None
     search: str | None = None
+    across: str | None = None
     categories: Levels = ()
     known_source: bool = False  # the second source is a condition, such as the examiner
     origins: Mapping[str, Origin] = field(default_factory=dict)  # as each score's `Column` has it
@@ -76,7 +77,11 @@ class Roles:
     def grouping(self) -> tuple[str, ...]:
         """The columns that divide the trials into conditions or partitions."""
         followed = (condition.name for condition in self.conditions)
-        return tuple(dict.fromkeys(chain(*self.crossings, self.equalise, followed)))
+        return tuple(
+            dict.fromkeys(
+                chain(*self.crossings, self.equalise, followed, filter(None, [self.across]))
+            )
+        )
 
     def to_dict(self) -> dict[str, Any]:
         keys = ("label", "scores", "sources", "by", "equalise", "count", "ignored")
@@ -95,8 +100,14 @@ def find_roles(whole: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     crossings = tuple(_crossed(whole, text, "for --by") for text in reading.by)
     equalise = tuple(chain(*(_crossed(whole, text, "for --equalise") for text in reading.equalise)))
     search = reading.search and whole.require(reading.search, "for --search")
+    across = reading.across and whole.require(reading.across, "for --across")
     followed = find_conditions(whole, reading)
-    grouping = {*chain(*crossings), *equalise, *(condition.name for condition in followed)}
+    grouping = {
+        *chain(*crossings),
+        *equalise,
+        *(condition.name for condition in followed),
+        *filter(None, [across]),
+    }
     conditions = grouping | fixed_columns(table, reading.where)
 
     label = find_label(table, reading, scores, sources, conditions)
@@ -146,7 +157,9 @@ def find_roles(whole: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
         label.column, scores, sources, by, ignored, label.equal, label.attack, table.layout
     )
     roles = replace(roles, crossings=crossings, equalise=equalise, conditions=followed, count=count)
-    roles = replace(roles, categories=categories, known_source=is_known, search=search)
+    roles = replace(
+        roles, categories=categories, known_source=is_known, search=search, across=across
+    )
     return replace(roles, origins={name: whole.columns[name].origin for name in scores}), notices
 
 

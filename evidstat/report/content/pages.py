@@ -9,7 +9,7 @@ from typing import Any
 from evidstat.core.errors import InputError
 from evidstat.core.notices import findings
 from evidstat.idempotence.htest import HTest
-from evidstat.report.content import detection, drift, sections, summaries, tables
+from evidstat.report.content import detection, drift, questions, sections, summaries, tables
 from evidstat.report.content.conclusion import cost_sentence, criteria_sentence, evidence_sentences
 from evidstat.report.content.searches import search_section
 from evidstat.report.document.page import Block, Page, Plot, Section
@@ -20,6 +20,8 @@ from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
 from evidstat.results.evaluation import InMemoryResult, ModelCheckResult, StreamedResult
 from evidstat.results.ordinal import OrdinalResult
+
+_FEW_SECTIONS = 4
 
 
 @singledispatch
@@ -46,7 +48,14 @@ def _page(
         title, subject = given_title, f"{title}, {subject}"
     parts = [sections.scope(result.run), *parts]
     return Page(
-        title, subject, list(filter(None, box)), parts, headline, warnings, failed=not result.passed
+        title,
+        subject,
+        list(filter(None, box)),
+        parts,
+        headline,
+        warnings,
+        failed=not result.passed,
+        has_contents=len(list(filter(None, parts))) > _FEW_SECTIONS,
     )
 
 
@@ -102,14 +111,23 @@ def _(result: CalibrateResult) -> Page:
         "These methods were fitted to trials like the ones tested, so a pass says nothing of "
         "other conditions."
     )
+    tippett, *others = plots
     parts = [
         sections.criteria(result.verdicts, of_model=True),
         Section("The categories", [tables.category_table(result)]) if result.counts else None,
-        Section("The methods compared", costs),
-        detail,
+        questions.strength(name, methods[name], [tippett] if performance.two_classes else []),
+        questions.by_source(name, methods[name]),
+        questions.carrying_over(name, methods[name]),
         sections.conditions({name: methods[name]}),
         sections.mixed_cases(methods),
-        Section("Plots", plots=plots + sections.class_plots(name, methods[name])),
+        questions.how_many(result, methods[name]),
+        detail,
+        Section(
+            "Plots",
+            plots=(others if performance.two_classes else plots)
+            + sections.class_plots(name, methods[name]),
+        ),
+        Section("The methods compared", costs),
         sections.checks(methods, name, lenient),
         sections.verbal_scale(run),
         sections.provenance(run),
@@ -174,7 +192,10 @@ def _evaluation(
         first,
         Section("Costs", costs),
         search_section(systems),
+        questions.strength(name, systems[name], []),
+        questions.by_source(name, systems[name]),
         sections.conditions(systems),
+        questions.how_many(result, systems[name]),
         Section("Plots", plots=plots + sections.class_plots(name, systems[name])),
         sections.checks(systems, name),
         sections.verbal_scale(run),

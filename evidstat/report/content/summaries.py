@@ -8,7 +8,15 @@ from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.htest import HTest
 from evidstat.idempotence.normality import GaussianTest
 from evidstat.models.explanation import Explanation
-from evidstat.report.content import checks, conclusion, detection, drift, inspections, tables
+from evidstat.report.content import (
+    checks,
+    conclusion,
+    detection,
+    drift,
+    inspections,
+    questions,
+    tables,
+)
 from evidstat.report.content.compositions import composition_blocks, explanation_blocks
 from evidstat.report.content.searches import search_table
 from evidstat.report.document.text import Blocks, Summary, TextTable, number
@@ -150,6 +158,8 @@ def _(result: CalibrateResult) -> Blocks:
         detection.official_line(name, assessment),
         detection.fusion_line(result.fusion),
         *detection.condition_tables(name, assessment),
+        questions.across_table(name, assessment),
+        questions.forecast_table(result.forecasts),
         tables.mixed_table(result.methods),
         f"{tables.checks_blocks(name, assessment)}\n{bounds}",
         _worst(assessment),
@@ -217,7 +227,12 @@ def _evaluation(result: InMemoryResult) -> Blocks:
     official = "\n".join(
         detection.official_line(n, system) for n, system in systems.items()
     ).strip()
-    return [*found, official, tables.verdict_table(result.verdicts, bool(best.issued))]
+    return [
+        *found,
+        questions.forecast_table(result.forecasts),
+        official,
+        tables.verdict_table(result.verdicts, bool(best.issued)),
+    ]
 
 
 @blocks.register

@@ -14,7 +14,7 @@ from evidstat.io.writing import check_unlocked, check_writable, replace_together
 PAGE, SUMMARY, RESULTS, EVIDENCE = "report.html", "summary.txt", "results.json", "evidence.csv"
 _PLOTS = (
     "tippett", "det", "ece", "pav", "bayes-error", "score-to-lr", "simplex", "pairs", "confusion",
-    "idempotence", "qq", "sets", "evidence", "ranks", "open-set",
+    "idempotence", "qq", "sets", "evidence", "ranks", "open-set", "bands", "sources",
 )  # fmt: skip
 _CURVES = ("tippett", "det", "ranks", "open-set")
 FIGURES = (

@@ -23,6 +23,9 @@ from evidstat.workflows.steps.command import command, record
 from evidstat.workflows.steps.measures import Measurer
 from evidstat.workflows.steps.outputs import check_outputs, deliver
 from evidstat.workflows.steps.pooling import Pooling
+from evidstat.workflows.steps.questions import about_answers, forecasts, with_answers
+
+_NOT_LRS = ("no-lr-below-one", "looks-reversed")  # then no band of such values means anything
 
 
 @command(EvaluateOptions)
@@ -78,6 +81,9 @@ def _evaluate(options: EvaluateOptions, asv: SpeakerSystem | None) -> EvaluateRe
     systems = measurer.assess_each(claims.evidence, progress, thresholds.by_system)
     best, differences, rankings = compare_systems(systems, trials.codes, trials.sources)
 
+    systems = with_answers(systems, best, trials, options, options.words)
+    forecast, wanting = forecasts(best, systems[best], measurer.criteria, options)
+
     design = [*claims.design, measurer.resampling.capitalize(), *measurer.design]
     notices = [
         *claims.notices,
@@ -87,10 +93,14 @@ def _evaluate(options: EvaluateOptions, asv: SpeakerSystem | None) -> EvaluateRe
     ]
     for name, system in systems.items():
         notices += about_system(name, system, trials, negated)
+    if not any(notice.code in _NOT_LRS for notice in notices):
+        notices += about_answers(best, systems[best])
+    notices += wanting
     notices = notices if negated or reading.systems else as_class_scores(notices, trials)
     run = record(options, replace(pooling.given, notices=trials.notices), design, notices)
     return InMemoryResult(
         run=thresholds.added_to(run),
+        forecasts=forecast,
         best=best,
         performance=systems[best].performance,
         trials=pooling.given,

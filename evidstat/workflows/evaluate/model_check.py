@@ -49,6 +49,7 @@ from evidstat.workflows.steps.model_scores import (
     stand_in_note,
 )
 from evidstat.workflows.steps.pooling import Pooling
+from evidstat.workflows.steps.questions import about_answers, forecasts, with_answers
 
 _NAME = "model"
 
@@ -110,6 +111,9 @@ def check_model(
     share_held, worst = float((at_a_limit | cases.moved).mean()), worst_misleading(held)
     as_issued = AsIssued(held, performance, share_held, bounds, frozen.bounds_count, worst)
     assessment = replace(measurer.assess(renamed_classes(free)), issued=as_issued)
+    words = About.remembered(frozen).updated(options.words)
+    assessment = with_answers({_NAME: assessment}, _NAME, trials, options, words)[_NAME]
+    forecast, wanting = forecasts(_NAME, assessment, measurer.criteria, options)
     share = share_interval(out_of_range, trials.sources)
 
     title = (
@@ -132,10 +136,12 @@ def check_model(
             *notices,
             *about_errors(_NAME, assessment),
             *about_criteria(measurer.criteria, _NAME, assessment),
+            *about_answers(_NAME, assessment),
+            *wanting,
         ],
     )
-    words = About.remembered(frozen).updated(options.words)
     result = ModelCheckResult(
+        forecasts=forecast,
         run=replace(run, model=model_file(model, frozen), about=words),
         best=_NAME,
         performance=assessment.performance,

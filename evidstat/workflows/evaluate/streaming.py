@@ -114,8 +114,9 @@ def _check_streamable(options: EvaluateOptions, paths: Sequence[Any], reading: R
     }
     others |= {
         name: getattr(options, name) is not None
-        for name in ("threshold", "threshold_from", "search")
+        for name in ("threshold", "threshold_from", "search", "forecast")
     }
+    others["name_sources"] = options.name_sources
     others["failures"] = options.failures == "reject"
     options.refuse_given(
         {name: data is not None for name, data in tables.items()} | columns | others,

@@ -29,6 +29,7 @@ from evidstat.validation.totals import Sample
 from evidstat.workflows.options import CostOptions, CriteriaOptions
 from evidstat.workflows.steps.campaign import campaign_lines, campaign_notices
 from evidstat.workflows.steps.pooling import Pooling
+from evidstat.workflows.steps.questions import check_questions
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Measurer:
     ) -> "Measurer":
         trials, given, spoof = pooling.trials, pooling.given, pooling.spoof_class
         limits = options.reading().limits
+        check_questions(options, trials)
         if spoof:
             setting = replace(setting, spoof_class=[spoof])
         elif setting.asv_rates and pooling.rows:

@@ -34,6 +34,7 @@ from evidstat.workflows.steps.command import record
 from evidstat.workflows.steps.measures import Measurer
 from evidstat.workflows.steps.plan import Plan
 from evidstat.workflows.steps.pooling import Pooling
+from evidstat.workflows.steps.questions import about_answers, forecasts, with_answers
 
 _GROUPS_OF_A_TEST = 5
 
@@ -101,11 +102,15 @@ def validate(
     ranks = {name: method.rank for name, method in methods.items()}
     choice = choose_method(assessments, ranks, measurer.criteria, trials)
     used = options.use or choice.recommended
+    assessments = with_answers(assessments, used, trials, options, options.words)
+    forecast, wanting = forecasts(used, assessments[used], measurer.criteria, options)
     design = [*plan.design[:-1], f"{plan.design[-1]}; {measurer.resampling}", *measurer.design]
     notices = [*plan.notices, *measurer.notices, *about_sample(trials), *fit_notices]
     notices += [*choice.notices, *about_method(used, assessments, choice)]
     notices += about_criteria(measurer.criteria, used, assessments[used])
+    notices += [*about_answers(used, assessments[used]), *wanting]
     return kind(
+        forecasts=forecast,
         run=record(options, trials, design, notices),
         trials=trials,
         methods=assessments,

@@ -1,0 +1,95 @@
+"""Plots for the accreditor's questions: the bands of the verbal scale, and each source."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.patches import Rectangle
+
+from evidstat.report.plots.canvas import GREY, Figure, canvas, colour, legend, literal
+from evidstat.validation.questions.bands import Band
+from evidstat.validation.questions.sources import BySource
+
+_MOST_MARKS, _MOST_NAMES = 2000, 10
+
+
+def band_figure(bands: Sequence[Band]) -> Figure:
+    figure, (ax,) = canvas()
+    labelled = set[str]()
+    for band in (band for band in bands if band.targets or band.nontargets):
+        # An open band is drawn one power of ten wide.
+        low = math.log10(band.low or band.high / 10)
+        high = math.log10(band.high) if math.isfinite(band.high) else low + 1
+        ax.add_patch(
+            Rectangle((low, low), high - low, high - low, color="#000000", alpha=0.09, lw=0)
+        )
+        ax.update_datalim([(low, low), (high, high)])
+        x, kind = (
+            (low + high) / 2,
+            "overstated" if band.overstated else "not shown to be overstated",
+        )
+        ink, shape = (colour(4), "s") if band.overstated else (colour(0), "o")
+        bottom, top = band.interval
+        if math.isinf(bottom) or math.isinf(top):
+            start, end, shape = (
+                (top, top - 0.6, "v") if math.isinf(bottom) else (bottom, bottom + 0.6, "^")
+            )
+            ax.plot([x, x], [start, end], color=ink, lw=1.2, marker="_", markevery=[0])
+            ax.plot(x, end, shape, color=ink, ms=5)
+        elif math.isfinite(band.observed_log10):
+            ax.plot([x, x], band.interval, color=ink, lw=1.2, marker="_")
+            ax.plot(
+                x,
+                band.observed_log10,
+                shape,
+                color=ink,
+                ms=4.5,
+                label=None if kind in labelled else kind,
+            )
+            labelled.add(kind)
+    ax.axhline(0, color=GREY, linestyle=":", linewidth=1)
+    ax.autoscale_view()
+    ax.set(xlabel="Stated log₁₀ LR", ylabel="Observed log₁₀ LR")
+    if "overstated" in labelled:
+        legend(ax)
+    return figure
+
+
+def has_both_classes(found: BySource) -> bool:
+    return bool(np.isfinite(found.means).all(axis=1).any())
+
+
+def source_figure(found: BySource, pair: Sequence[str]) -> Figure:
+    figure, (ax,) = canvas()
+    drawn = np.flatnonzero(np.isfinite(found.means).all(axis=1))
+    blamed = [number for number in found.blamed if number in drawn]
+    others = np.setdiff1d(drawn, blamed)
+    # Of very many, those at even steps from the worst to the best are drawn.
+    others = others[np.argsort(found.means[others] @ [1, -1])][:: len(others) // _MOST_MARKS + 1]
+    ax.scatter(
+        found.means[others, 1], found.means[others, 0], s=12, color=colour(0), alpha=0.6, lw=0
+    )
+    if blamed:
+        ax.scatter(
+            found.means[blamed, 1],
+            found.means[blamed, 0],
+            s=22,
+            color=colour(1),
+            marker="s",
+            ec="black",
+            lw=0.5,
+            label="make most of the errors",
+        )
+        legend(ax)
+    for number in blamed[:_MOST_NAMES] if found.names else ():
+        name = literal((found.names or [])[number], 18)
+        ax.annotate(
+            name, tuple(found.means[number, ::-1]), (4, 3), textcoords="offset points", size=7
+        )
+    ax.axhline(0, color=GREY, linestyle=":", linewidth=1)
+    ax.axvline(0, color=GREY, linestyle=":", linewidth=1)
+    ax.set(
+        xlabel=f"Mean log₁₀ LR, {literal(pair[1], 18)}",
+        ylabel=f"Mean log₁₀ LR, {literal(pair[0], 18)}",
+    )
+    return figure
