@@ -12,7 +12,7 @@ from evidstat.casework.later_check import LaterCheck
 from evidstat.casework.measurements.items import MeasuredItem
 from evidstat.casework.measurements.pairs import ItemPair
 from evidstat.casework.sides import Sides
-from evidstat.core.arrays import BoolArray, FloatArray
+from evidstat.core.arrays import LN10, BoolArray, FloatArray
 from evidstat.core.conditions import Covariates
 from evidstat.core.errors import InputError
 from evidstat.evidence import Evidence
@@ -86,6 +86,13 @@ class WeighedCases:
     def free_llr(self) -> FloatArray:
         assert self.sides is not None
         return self.sides.llr(self.without_limits)
+
+    def in_overstated_band(self) -> BoolArray | bool:
+        """The cases whose LR is in a band of the verbal scale that the validation found overstated."""
+        found, sides = self.model.findings, self.sides
+        bands = found.bands_for(sides.classes, self.unbounded) if found and sides else []
+        flagged = [band.holds(self.llr / LN10) for band in bands if band.overstated]
+        return np.any(flagged, axis=0) if flagged else False
 
     def llrs_of(self, refit: EvidenceModel) -> tuple[FloatArray, FloatArray]:
         """`llr` and `free_llr` by another fit of the calibration."""

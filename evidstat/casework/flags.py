@@ -260,6 +260,14 @@ FLAGS: "list[Flag[WeighedCases]]" = [
         advice="--nontarget can add it to the denominator.",
     ),
     Flag(
+        "band-overstated",
+        lambda cases: cases.in_overstated_band(),
+        "In the validation, LRs of this strength were found to overstate the evidence.",
+        WARN,
+        column=None,
+        advice="The case report gives what they were observed to be worth.",
+    ),
+    Flag(
         "model-drifted",
         lambda cases: bool(cases.later_check and cases.later_check.drifted),
         "A later check found that the model no longer performs as it did in its validation.",

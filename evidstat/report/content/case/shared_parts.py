@@ -73,8 +73,11 @@ class SharedParts:
     def closing(self, results: Sequence[Weighed], has_fragments: bool = False) -> list[Section]:
         """The sections that follow the case's own."""
         say, stated = self.say, [weighed for weighed in results if not weighed.withholding]
+        validation = ValidationFacts(self.work).of(
+            has_fragments, [weighed.log10_lr for weighed in stated]
+        )
         return [
-            Section(say("validation"), facts=list(ValidationFacts(self.work).of(has_fragments))),
+            Section(say("validation"), facts=list(validation)),
             Section(say("limitations"), list(self._limitations(stated))),
             Section(say("provenance"), facts=list(self._provenance())),
             Section(say("signature"), blanks=list(self._blanks())),

@@ -1,10 +1,12 @@
 """What a case report says of its model's validation, in words that a court can read."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
+
+import numpy as np
 
 from evidstat.casework.findings import Cost, Findings, MixedCases
 from evidstat.casework.later_check import LaterCheck
@@ -17,6 +19,7 @@ from evidstat.results.application import Casework
 from evidstat.validation.criteria import Criterion, Verdict
 from evidstat.validation.measures import MEASURES
 from evidstat.validation.misleading import Misled
+from evidstat.validation.questions.bands import Band
 
 _MOST_CLASSES = 6  # this keeps a report short
 _RELATIONS = {"<": "under", "<=": "at_most", ">": "over", ">=": "at_least"}
@@ -27,7 +30,8 @@ _IN_LOG10 = ("elub_lower", "elub_upper", "issued_lower", "issued_upper", "worst_
 class ValidationFacts:
     work: Casework
 
-    def of(self, has_fragments: bool) -> Facts:
+    def of(self, has_fragments: bool, log10_lrs: Sequence[float]) -> Facts:
+        """The bands are of single comparisons, so an LR over groupings of fragments cites none."""
         model, about, say = self.work.model, self.about, self.say
         yield say("method"), about.method(model.method_name)
         if isinstance(model, MeasurementModel):
@@ -47,6 +51,13 @@ class ValidationFacts:
             yield from self._findings(model.findings)
             if has_fragments and (mixed := model.findings.mixed_cases):
                 yield about.say("whole_case", "mixed"), " ".join(self._mixed(mixed))
+            bands = model.findings.bands_for(self.work.wording.sides.classes, self.work.unbounded)
+            cited = [
+                band for band in bands if any(map(band.holds, log10_lrs)) and not has_fragments
+            ]
+            yield from (
+                (say("band"), " ".join(self._band(band)).strip()) for band in cited[:_MOST_CLASSES]
+            )
         if ranges := self.few(list(self._ranges())):
             basis = f". {say(f'range_{model.bounds_count}')}" if model.findings else ""
             yield say("range"), ranges + basis
@@ -121,6 +132,32 @@ class ValidationFacts:
         if classes > 2:
             yield self.say("cost_classes", count=classes)
 
+    def _band(self, band: Band) -> Iterator[str]:
+        say, (first, second) = (
+            self.say,
+            map(self.work.wording.name, self.work.wording.sides.classes),
+        )
+        with np.errstate(divide="ignore"):
+            ends = np.log10([band.low, band.high])
+        name = self._range(ends, ("band_between", "band_above", "band_below"), 3)
+        if not band.targets + band.nontargets:
+            yield say("band_empty", band=name)
+            return
+        counts = {"first": self._count(band.targets), "second": self._count(band.nontargets)}
+        yield say("band_counts", band=name, first_name=first, second_name=second, **counts)
+        if math.isfinite(band.observed_log10):
+            yield say("band_observed", lr=self._lr(band.observed_log10, 2))
+        yield self._range(band.interval, ("band_interval", "band_at_least", "band_at_most"), 2)
+
+    def _range(
+        self, log10_ends: Iterable[float], entries: tuple[str, str, str], digits: int
+    ) -> str:
+        """By the wording's entry for both ends, for only the low one, or for only the high one."""
+        ends = zip(("low", "high"), log10_ends, strict=True)
+        known = {key: self._lr(end, digits) for key, end in ends if math.isfinite(end)}
+        entry = dict(zip([("low", "high"), ("low",), ("high",)], entries, strict=True))
+        return self.say(entry[tuple(known)], **known) if known else ""
+
     def _mixed(self, found: MixedCases) -> Iterator[str]:
         say, (present, absent) = partial(self.about.say, "whole_case"), found.misled.values()
         sizes = {"fragments": found.most_fragments, "sources": found.most_sources}
@@ -190,12 +227,10 @@ class ValidationFacts:
     def _percent(self, share: float) -> str:
         return f"{self.about.figure(100 * share, 3 if share >= 0.1 else 2)}%"
 
-    def _lr(self, log10: float) -> str:
-        size = 10 ** min(abs(log10), 15)
-        digits = (
-            self._count(round(float(f"{size:.3g}"))) if size >= 100 else self.about.figure(size, 3)
-        )
-        return digits if log10 >= 0 else f"1/{digits}"
+    def _lr(self, log10: float, digits: int = 3) -> str:
+        size = float(f"{10 ** min(abs(log10), 15):.{digits}g}")
+        text = self._count(round(size)) if size >= 100 else self.about.figure(size, digits)
+        return text if log10 >= 0 or size == 1 else f"1/{text}"
 
     def _count(self, count: int) -> str:
         return self.about.number(f"{count:,}")
