@@ -69,7 +69,8 @@ class Option:
 
     Attributes
     ----------
-    everyday : Whether the short ``--help`` shows it.
+    everyday : Whether the short ``--help`` shows it, and a form shows it first.
+    label : What a form calls it, if its name will not do.
     flag : Its name on the command line where that is not the keyword's, or None if it has none.
     negation : The help of a flag ``--no-NAME``, which gives it the value False.
     recorded : Whether it can change a figure, and so belongs in the provenance.
@@ -80,6 +81,7 @@ class Option:
     kind: Kind
     help: str
     everyday: bool = False
+    label: str = ""
     flag: str | None = ""
     negation: str = ""
     recorded: bool = True
@@ -98,6 +100,10 @@ class Declaration:
     @property
     def flag(self) -> str:
         return "--" + (self.option.flag or self.name).replace("_", "-")
+
+    @property
+    def label(self) -> str:
+        return self.option.label or self.name.replace("_", " ").capitalize()
 
     @property
     def is_positional(self) -> bool:
@@ -156,14 +162,14 @@ class Options:
         }
 
     def command_line(self) -> str:
-        """The command that repeats the call."""
+        """The command that repeats the call, in any shell if its words allow."""
         words = ["evidstat", self.command]
         for declared, given in self._values():
             value = _plain(given)
             is_default = value in (declared.default, [], {})
             if declared.option.recorded and not is_default:
                 words += _words(declared, value)
-        return shlex.join(words)
+        return " ".join(map(_for_a_shell, words))
 
     def refuse_given(self, values: Mapping[str, object], cause: str, cure: str) -> None:
         """Stop at the first of these options whose value is true. `cause` shows its ``{flag}``."""
@@ -188,6 +194,13 @@ def _fault(option: Option, value: Any) -> str | None:
     if kind.least is not None and not (isinstance(value, Integral) and int(value) >= kind.least):
         return f"must be a whole number of at least {kind.least}; found {value!r}."
     return option.check(value) if option.check else None
+
+
+def _for_a_shell(word: str) -> str:
+    """Only double quotes work on Windows too, but some characters keep a meaning within them."""
+    if re.fullmatch(r"[\w.,=/:+-]+", word):
+        return word
+    return shlex.quote(word) if re.search(r'["$`]|!(?!=)|\\(\\|$)', word) else f'"{word}"'
 
 
 def _items(value: Any) -> list[Any]:

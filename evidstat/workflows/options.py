@@ -174,26 +174,28 @@ class ParsingOptions(Options):
         PARSING, text("NAME"), "A known layout, such as kaldi or bob, or none to try none.")] = None
     where: Annotated[Names, Option(
         PARSING, texts("COL=A,B", Clause.parse_each),
-        "Keep only these rows; COL!=A leaves those out.")] = None
+        "Keep only these rows; COL!=A leaves those out.", label="Rows to keep")] = None
     ignore: Annotated[Names, Option(
         COLUMNS, COLUMN_LIST, "A column that has no role, so that no doubt is raised about it.")] = None
     drop_missing: Annotated[bool, Option(
-        PARSING, SWITCH, "Drop rows with an empty or NaN value, and count them.")] = False
+        PARSING, SWITCH, "Drop rows with an empty or NaN value, and count them.",
+        label="Drop incomplete rows")] = False
     delimiter: Annotated[str | None, Option(
         PARSING, text("CHAR"), "One of , ; | : tab space.", check=_known_delimiter)] = None
-    decimal: Annotated[str | None, Option(PARSING, choice(".", ","), "The decimal mark.")] = None
+    decimal: Annotated[str | None, Option(PARSING, choice(".", ","), "The decimal mark.",
+        label="Decimal mark")] = None
     encoding: Annotated[str | None, Option(
         PARSING, text("NAME"), "The text encoding.", check=_known_encoding)] = None
     sheet: Annotated[str | None, Option(PARSING, text("NAME"), "The sheet of a workbook.")] = None
     limits: Annotated[Mapping[str, int] | None, Option(
         PARSING, Kind("NAME=N", "dict", "pairs", lambda count: int(float(count)), Limits.from_mapping),
-        "Raise a limit on the input.", flag="limit")] = None
+        "Raise a limit on the input.", flag="limit", label="Limits on size")] = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class LookupOptions(ParsingOptions):
     lookup: Annotated["Data | Sequence[Data] | None", Option(
-        FILES, LOOKUPS, "Columns to add by an id that many trials share.")] = None
+        FILES, LOOKUPS, "Columns to add by an id that many trials share.", label="Lookup table")] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,7 +204,7 @@ class ColumnOptions(LookupOptions):
 
     label: Annotated[str | None, Option(
         COLUMNS, COLUMN, "The column of true classes, or A=B for two ids that agree on targets.",
-        everyday=True)] = None
+        everyday=True, label="True class")] = None
     score: Annotated[Names, Option(COLUMNS, COLUMN_LIST, "A score column.", everyday=True)] = None
     source: Annotated[Names | Literal[False], Option(
         COLUMNS, replace(COLUMN_LIST, accepts="str, list or False", for_reader=_as_sources),
@@ -210,7 +212,8 @@ class ColumnOptions(LookupOptions):
         negation="Take the trials as independent.", check=_at_most_two)] = None
     count: Annotated[str | None, Option(COLUMNS, COLUMN, "How many trials each row stands for.")] = None
     key: Annotated[OptionalData, Option(FILES, TABLE, "Labels in a separate table, joined by id.")] = None
-    on: Annotated[Names, Option(FILES, texts("COL[=KEYCOL]"), "An id to join the key on.")] = None
+    on: Annotated[Names, Option(FILES, texts("COL[=KEYCOL]"), "An id to join the key on.",
+        label="Ids that join the key")] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -219,11 +222,13 @@ class ScoreOptions(LookupOptions):
 
     systems: Annotated[Mapping[str, Data] | None, Option(
         FILES, SYSTEMS, "One system's scores, in place of a table with a column for each.",
-        flag="system")] = None
+        flag="system", label="Another system's scores")] = None
     failure: Annotated[Names | Numbers, Option(
-        COLUMNS, texts("VALUE"), "A score that means that the comparison failed.")] = None
+        COLUMNS, texts("VALUE"), "A score that means that the comparison failed.",
+        label="Score of a failure")] = None
     failures: Annotated[Literal["drop", "reject"] | None, Option(
-        COLUMNS, choice("drop", "reject"), "What becomes of failed trials, and of blank ones.")] = None
+        COLUMNS, choice("drop", "reject"), "What becomes of failed trials, and of blank ones.",
+        label="Failed comparisons")] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -238,15 +243,19 @@ class TrialOptions(ScoreOptions, ColumnOptions):
     """All that can be said of trials whose classes have no order."""
 
     target: Annotated[str | None, Option(
-        COLUMNS, text("LABEL"), "The class in the numerator.", everyday=True)] = None
+        COLUMNS, text("LABEL"), "The class in the numerator.", everyday=True,
+        label="Class that a high LR supports")] = None
     classes: Annotated[str | Sequence[object] | None, Option(
-        COLUMNS, replace(LIST, for_reader=_as_classes), "The class of each score column, in order.")] = None
+        COLUMNS, replace(LIST, for_reader=_as_classes), "The class of each score column, in order.",
+        label="Classes of the score columns")] = None
     targets: Annotated[OptionalData, Option(FILES, TABLE, "Bare target scores, in place of a table.")] = None
     nontargets: Annotated[OptionalData, Option(FILES, TABLE, "Bare non-target scores, likewise.")] = None
     scale: Annotated[str | None, Option(
-        COLUMNS, choice("ln", "log10", "lr", "prob"), "What the values are.")] = None
+        COLUMNS, choice("ln", "log10", "lr", "prob"), "What the values are.",
+        label="Scale of the values")] = None
     by: Annotated[Names, Option(
-        MEASURES, COLUMN_LIST, "A column of conditions, each with its own figures; a:b crosses two.")] = None
+        MEASURES, COLUMN_LIST, "A column of conditions, each with its own figures; a:b crosses two.",
+        label="Group")] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -296,14 +305,18 @@ class CriteriaOptions(ReportOptions, WordingOptions):
     """Those of a command that measures LRs."""
 
     bootstrap: Annotated[int, Option(
-        MEASURES, whole(0), "Replicates for the intervals; 0 for none.", check=_replicates)] = 1000
+        MEASURES, whole(0), "Replicates for the intervals; 0 for none.", check=_replicates,
+        label="Resamples")] = 1000
     require: Annotated[Names, Option(
-        MEASURES, texts("RULE"), "A criterion such as 'cllr<0.3'.", everyday=True)] = None
+        MEASURES, texts("RULE"), "A criterion such as 'cllr<0.3'.", everyday=True,
+        label="Other criteria")] = None
     forecast: Annotated[int | str | Sequence[int] | None, Option(
         MEASURES, replace(LIST, metavar="N,N", accepts="int, list or str"),
-        "Say what so many sources would probably show.", check=_numbers_of_sources)] = None
+        "Say what so many sources would probably show.", check=_numbers_of_sources,
+        label="Forecast for more sources")] = None
     name_sources: Annotated[bool, Option(
-        MEASURES, SWITCH, "Name the sources that make most of the errors, in the report too.")] = False
+        MEASURES, SWITCH, "Name the sources that make most of the errors, in the report too.",
+        label="Name the failing sources")] = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -316,12 +329,15 @@ class CostOptions(CriteriaOptions, TrialOptions):
         COLUMNS, Kind("[CLASS=]P", "float, str, list or dict", "several"),
         "The prior that the probabilities hold, to be taken out.")] = None
     p_target: Annotated[Numbers, Option(
-        MEASURES, numbers("P"), "A prior for the DCF; by default 0.01, or 0.5 for Cavg.")] = None
-    c_miss: Annotated[float | None, Option(MEASURES, number("C"), "The cost of a miss; by default 1.")] = None
+        MEASURES, numbers("P"), "A prior for the DCF; by default 0.01, or 0.5 for Cavg.",
+        label="Prior of a target")] = None
+    c_miss: Annotated[float | None, Option(MEASURES, number("C"), "The cost of a miss; by default 1.",
+        label="Cost of a miss")] = None
     c_fa: Annotated[float | None, Option(
-        MEASURES, number("C"), "The cost of a false alarm; by default 1.")] = None
+        MEASURES, number("C"), "The cost of a false alarm; by default 1.",
+        label="Cost of a false alarm")] = None
     preset: Annotated[str | None, Option(
-        MEASURES, text("NAME"), f"Score as a campaign does: {_PRESETS}")] = None
+        MEASURES, text("NAME"), f"Score as a campaign does: {_PRESETS}", label="Campaign")] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -330,10 +346,11 @@ class FittingOptions(ReportOptions):
 
     folds: Annotated[int, Option(METHODS, whole(2), "Groups for cross-validation.")] = 5
     use: Annotated[str | None, Option(
-        METHODS, text("METHOD"), "The method to check and save, in place of the default.")] = None
+        METHODS, text("METHOD"), "The method to check and save, in place of the default.",
+        label="Method to keep")] = None
     jobs: Annotated[int | None, Option(
         METHODS, whole(1), "Processes for the slow methods; by default one a core, or none for a small job.",
-        recorded=False)] = None
+        recorded=False, label="Processes")] = None
     save: Annotated[FilePath | None, Option(
         OUTPUT, NEW_FILE, "Refit one method on all rows, and save it.", everyday=True)] = None
 
@@ -344,7 +361,8 @@ class ValidationOptions(FittingOptions, CriteriaOptions):
 
     bounds: Annotated[Literal["sources", "trials"] | None, Option(
         METHODS, choice("sources", "trials"),
-        "What the bounds on an issued LR count; by default sources, where they are known.")] = None
+        "What the bounds on an issued LR count; by default sources, where they are known.",
+        label="What the bounds count")] = None
 
 
 @dataclass(frozen=True)
@@ -357,15 +375,18 @@ class CalibrateOptions(ValidationOptions, CostOptions):
         METHODS, LIST, "The methods to compare. There are also counts, spline, pav, kde and bigaussian.",
         everyday=True)] = "lda,qda,logistic,cda,blend"
     test: Annotated[OptionalData, Option(
-        METHODS, TABLE, "Judge on these trials in place of cross-validating.", everyday=True)] = None
-    test_key: Annotated[OptionalData, Option(METHODS, TABLE, "The key of the test trials.")] = None
+        METHODS, TABLE, "Judge on these trials in place of cross-validating.", everyday=True,
+        label="Test trials")] = None
+    test_key: Annotated[OptionalData, Option(METHODS, TABLE, "The key of the test trials.",
+        label="Key of the test trials")] = None
     test_systems: Annotated[Mapping[str, Data] | None, Option(
         METHODS, SYSTEMS, "One system's test scores, in place of a test table.", flag="test-system")] = None
     condition: Annotated[Names, Option(
         METHODS, COLUMN_LIST,
         "A covariate for the method 'conditional', which this adds; or the examiner, for 'counts'.")] = None
     across: Annotated[str | None, Option(
-        MEASURES, COLUMN, "Fit in each condition of this column, and judge in every other.")] = None
+        MEASURES, COLUMN, "Fit in each condition of this column, and judge in every other.",
+        label="Carry over across")] = None
 
 
 @dataclass(frozen=True)
@@ -376,29 +397,35 @@ class EvaluateOptions(CostOptions, MeasurementOptions):
         "The trials, a row each. Several files or a folder are streamed as one set.", flag="scores")] = None
     _: KW_ONLY
     negate: Annotated[Names, Option(
-        COLUMNS, texts("NAME"), "A score or system whose lower values favour the target.")] = None
+        COLUMNS, texts("NAME"), "A score or system whose lower values favour the target.",
+        label="Lower is stronger")] = None
     nontarget: Annotated[Group, Option(
-        COLUMNS, GROUP, "A class to weigh the target against; others are left out.")] = None
+        COLUMNS, GROUP, "A class to weigh the target against; others are left out.",
+        label="Classes to weigh it against")] = None
     model: Annotated["Model | None", Option(
         FILES, MODEL, "Judge this saved model, and check for drift.", everyday=True)] = None
     recovered: Annotated[OptionalData, Option(
-        FILES, TABLE, "For a --model from 'compare', the same sources measured again.")] = None
+        FILES, TABLE, "For a --model from 'compare', the same sources measured again.",
+        label="Second set of measurements")] = None
     at_false_alarm: Annotated[Numbers, Option(
         MEASURES, numbers("RATE"), "A false-alarm rate at which to give the miss rate and threshold.",
-        check=_shares_below_one)] = None
+        check=_shares_below_one, label="False-alarm rates")] = None
     asv_rates: Annotated[str | Sequence[float] | None, Option(
         MEASURES, replace(LIST, metavar="MISS,FA,SPOOF"),
-        "For the t-DCF: a speaker system's rates of misses, false alarms and spoofs accepted.")] = None
+        "For the t-DCF: a speaker system's rates of misses, false alarms and spoofs accepted.",
+        label="Speaker system's rates")] = None
     asv: Annotated[OptionalData, Option(
         MEASURES, replace(TABLE, for_reader=None),
-        "For the t-DCF: the speaker system's labelled scores, in place of its rates.")] = None
+        "For the t-DCF: the speaker system's labelled scores, in place of its rates.",
+        label="Speaker system's scores")] = None
     threshold: Annotated[float | None, Option(
         MEASURES, number("X"), "Give the error rates at this score, on the file's own scale.")] = None
     threshold_from: Annotated[OptionalData, Option(
         MEASURES, replace(TABLE, for_reader=None),
-        "Give them at the EER threshold of these development trials.")] = None
+        "Give them at the EER threshold of these development trials.", label="Development trials")] = None
     search: Annotated[str | None, Option(
-        MEASURES, COLUMN, "Rows that agree in it are one trace's candidates. Give the rates by rank.")] = None
+        MEASURES, COLUMN, "Rows that agree in it are one trace's candidates. Give the rates by rank.",
+        label="Search by")] = None
     stream: Annotated[bool, Option(PARSING, SWITCH, "Stream even one file, for trials past memory.")] = False
     scheduler: Annotated[str | None, Option(PARSING, text("ADDRESS"), "Stream on this Dask cluster.")] = None
 
@@ -418,12 +445,14 @@ class CompareOptions(ValidationOptions, MeasurementOptions):
     sample: Annotated[str | None, Option(
         COLUMNS, COLUMN, "The fragment or recording, whose rows are averaged.", everyday=True)] = None
     feature: Annotated[Names, Option(
-        COLUMNS, COLUMN_LIST, "A measured column; by default all numbers but ids.", everyday=True)] = None
+        COLUMNS, COLUMN_LIST, "A measured column; by default all numbers but ids.", everyday=True,
+        label="Measurement")] = None
     transform: Annotated[Literal["log10", "ilr", "root"] | None, Option(
         COLUMNS, choice("log10", "ilr", "root"), "For concentrations, compositions or counts.",
         everyday=True)] = None
     recovered: Annotated[OptionalData, Option(
-        FILES, TABLE, "A second set of measurements of the same sources.", everyday=True)] = None
+        FILES, TABLE, "A second set of measurements of the same sources.", everyday=True,
+        label="Second set of measurements")] = None
     background: Annotated[OptionalData, Option(
         FILES, TABLE, "Other sources, to fit the two-level models to in place of each fold's.")] = None
     methods: Annotated[Names, Option(METHODS, LIST, "The models to compare.")] = (
@@ -432,7 +461,8 @@ class CompareOptions(ValidationOptions, MeasurementOptions):
         METHODS, texts("C:R"), "Validate so many control against recovered replicates.",
         check=_known_designs)] = None
     fragments: Annotated[bool, Option(
-        METHODS, SWITCH, "Also validate cases whose fragments come from several sources.")] = False
+        METHODS, SWITCH, "Also validate cases whose fragments come from several sources.",
+        label="Validate mixed fragments")] = False
 
 
 @dataclass(frozen=True)
@@ -459,31 +489,42 @@ class ApplyOptions(WordingOptions, ScoreOptions, MeasurementOptions):
     score: Annotated[Names, Option(
         COLUMNS, COLUMN_LIST, "The scores, in the model's order, if their names differ.")] = None
     target: Annotated[Group, Option(
-        COLUMNS, GROUP, "A class in the numerator; by default the saved one.", everyday=True)] = None
+        COLUMNS, GROUP, "A class in the numerator; by default the saved one.", everyday=True,
+        label="Class that a high LR supports")] = None
     nontarget: Annotated[Group, Option(
-        COLUMNS, GROUP, "A class in the denominator; by default all the others, equally.")] = None
+        COLUMNS, GROUP, "A class in the denominator; by default all the others, equally.",
+        label="Classes to weigh it against")] = None
     preset: Annotated[str | None, Option(
         COLUMNS, text("NAME"),
-        f"Weigh the classes and submit as a campaign does, if not as saved: {_PRESETS}")] = None
+        f"Weigh the classes and submit as a campaign does, if not as saved: {_PRESETS}",
+        label="Campaign")] = None
     combine: Annotated[Names, Option(
-        COLUMNS, COLUMN_LIST, "Rows that agree in it compare the same two sources, and give one LR.")] = None
+        COLUMNS, COLUMN_LIST, "Rows that agree in it compare the same two sources, and give one LR.",
+        label="Combine by")] = None
     search: Annotated[str | None, Option(
-        COLUMNS, COLUMN, "Rows that agree in it are one trace, searched against several candidates.")] = None
+        COLUMNS, COLUMN, "Rows that agree in it are one trace, searched against several candidates.",
+        label="Search by")] = None
     item: Annotated[str | None, Option(
-        COLUMNS, COLUMN, "The column that tells apart several items in one file of measurements.")] = None
+        COLUMNS, COLUMN, "The column that tells apart several items in one file of measurements.",
+        label="Split into items by")] = None
     control: Annotated[Exhibits, Option(FILES, EXHIBITS, "A known item's replicates.", everyday=True)] = None
     recovered: Annotated[Exhibits, Option(FILES, EXHIBITS, "A questioned item's.", everyday=True)] = None
     fragments: Annotated[bool, Option(
-        FILES, SWITCH, "A recovered item may have several sources.", everyday=True)] = False
+        FILES, SWITCH, "A recovered item may have several sources.", everyday=True,
+        label="Weigh as fragments")] = False
     alpha: Annotated[float | None, Option(
         SETS, number("A"), "The share of an ordinal model's sets that may miss, if not as saved.")] = None
     hp: Annotated[str | None, Option(
-        WORDING, text("TEXT"), "The numerator's proposition, to follow 'if'.", everyday=True)] = None
+        WORDING, text("TEXT"), "The numerator's proposition, to follow 'if'.", everyday=True,
+        label="Proposition tested")] = None
     hd: Annotated[str | None, Option(
-        WORDING, text("TEXT"), "The denominator's proposition, likewise.", everyday=True)] = None
+        WORDING, text("TEXT"), "The denominator's proposition, likewise.", everyday=True,
+        label="Alternative proposition")] = None
     interval: Annotated[bool, Option(
-        WORDING, SWITCH, "Add how far the LR depends on the calibration sample.", everyday=True)] = False
-    unbounded: Annotated[bool, Option(WORDING, SWITCH, "Extrapolate, and lift the bounds on the LR.")] = False
+        WORDING, SWITCH, "Add how far the LR depends on the calibration sample.", everyday=True,
+        label="Give an interval")] = False
+    unbounded: Annotated[bool, Option(WORDING, SWITCH, "Extrapolate, and lift the bounds on the LR.",
+        label="Lift the bounds")] = False
     prior: Annotated[str | Sequence[float] | Mapping[Any, float] | None, Option(
         WORDING, replace(LIST, accepts="dict, list or str"),
         "Add posteriors under this prior, as a=0.2,b=0.8 or in the model's order.")] = None
