@@ -54,16 +54,7 @@ def calibrate(options: CalibrateOptions) -> CalibrateResult:
     >>> calibrate(trials, methods="lda,logistic").recommended
     'lda'
     """
-    reading = replace(options.reading(), conditions=as_names(options.condition))
-    has_counts, is_default = (
-        "counts" in _methods(options, None),
-        options.methods == CalibrateOptions.methods,
-    )
-    reading = replace(
-        reading,
-        takes="categories" if has_counts else "either",
-        knows_examiners=has_counts or is_default,
-    )
+    reading = _reading(options)
     check_outputs(options, CalibrateResult)
     trials, judged = _read(options, reading)
     methods = _methods(options, trials.roles.only_categories)
@@ -88,6 +79,23 @@ def calibrate(options: CalibrateOptions) -> CalibrateResult:
     if options.save is not None:
         result = save_validated(result, options, fitter, methods[result.method])
     return deliver(options, result)
+
+
+def trials_to_calibrate(options: CalibrateOptions) -> Trials:
+    """The trials as `calibrate` reads them, with all that it says before it fits anything."""
+    trials, judged = _read(options, _reading(options))
+    plan = _plan(trials, judged, options.reading().scale, options.folds, options.seed)[1]
+    return trials.noting(*(judged.notices if judged is not trials else ()), *plan.notices)
+
+
+def _reading(options: CalibrateOptions) -> Reading:
+    has_counts = "counts" in _methods(options, None)
+    return replace(
+        options.reading(),
+        conditions=as_names(options.condition),
+        takes="categories" if has_counts else "either",
+        knows_examiners=has_counts or options.methods == CalibrateOptions.methods,
+    )
 
 
 def _methods(options: CalibrateOptions, only_categories: bool | None) -> dict[str, Method]:

@@ -11,6 +11,7 @@ from evidstat.core.notices import warn
 from evidstat.io.assembly import Input, read_input
 from evidstat.io.column import Column
 from evidstat.io.reader import read_trials, trials_of
+from evidstat.io.reading import Reading
 from evidstat.io.roles import Roles, find_roles
 from evidstat.io.roles.label import find_label
 from evidstat.io.table import Table
@@ -61,9 +62,8 @@ def inspect(options: InspectOptions) -> Inspection:
     return TableInspection("table", trials.notices, record(options, trials, [], []), columns)
 
 
-def _undecided(options: InspectOptions, given: Input, error: InputError) -> TableInspection:
-    """A table that gives no trials, with whatever roles could be settled."""
-    table, reading = given.table, options.reading()
+def settled_roles(table: Table, reading: Reading) -> Roles:
+    """Whatever roles can be settled in a table that gives no trials."""
     scores, sources = (
         tuple(filter(None, map(table.find, names)))
         for names in (reading.score, reading.source or ())
@@ -73,6 +73,11 @@ def _undecided(options: InspectOptions, given: Input, error: InputError) -> Tabl
         label = find_label(table, reading, scores, sources, ())
         roles = replace(roles, label=label.column, equal=label.equal, attack=label.attack)
         roles = find_roles(table, reading)[0]
+    return roles
+
+
+def _undecided(options: InspectOptions, given: Input, error: InputError) -> TableInspection:
+    table, roles = given.table, settled_roles(given.table, options.reading())
     run = Run(options.command_line(), options.recorded(), given.files, roles, {}, None, None)
     columns = list(_summaries(table, roles, "undecided"))
     return TableInspection("table", table.notices, run, columns, undecided=error)

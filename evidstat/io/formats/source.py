@@ -22,7 +22,7 @@ from evidstat.io.formats.objects import object_table
 from evidstat.io.formats.stored import ZIP, StoredFile
 from evidstat.io.formats.text import encoding_of, text_blocks
 from evidstat.io.formats.typed import frame_table, parquet_tables
-from evidstat.io.formats.workbook import XLS, workbook_table
+from evidstat.io.formats.workbook import XLS, filled_sheets, workbook_table
 from evidstat.io.reading import Data, Reading, file_and_sheet
 from evidstat.io.table import Table
 
@@ -86,6 +86,15 @@ class TableSource:
                 coming = pool.submit(next, tables, None)
                 yield table
                 table = coming.result()
+
+    def sheets(self) -> list[str]:
+        """Those that hold anything, if the input is a workbook. This uses the input up."""
+        if self._file is None:
+            return []
+        with self._file.opened() as stream:
+            if reader_for(start := stream.peek()) or not start.startswith((ZIP, XLS)):
+                return []
+            return filled_sheets(_read(stream), self.name, self.reading.limits)
 
     def has_rows(self) -> bool:
         """Whether there is more than a header. This uses the input up."""

@@ -25,17 +25,14 @@ _BYTES_PER_CELL = 32
 Sheet = list[list[Any]]
 
 
+def filled_sheets(content: bytes, file: str, limits: Limits) -> list[str]:
+    """The names of the sheets that are not empty."""
+    return [name for name, rows in _opened(content, file, limits)[0].items() if rows]
+
+
 def workbook_table(content: bytes, file: str, reading: Reading) -> Table:
     """The one sheet that has data, or the one named."""
-    try:
-        read = _xls_sheets if content.startswith(XLS) else _zipped_sheets
-        sheets = read(content, file, reading.limits)
-        hidden = hidden_in_xls(content) if content.startswith(XLS) else hidden_in_xlsx(content)
-    except (InputError, KeyboardInterrupt, MemoryError):
-        raise
-    except BaseException as error:  # calamine's panics are not Exceptions
-        cause = f"{file} is not a readable workbook ({error})."
-        raise InputError(cause, "Remove any password, and save it again as xlsx or CSV.") from None
+    sheets, hidden = _opened(content, file, reading.limits)
     if reading.sheet is not None:
         if reading.sheet not in sheets:
             cause = f"{file} has no sheet {quoted(reading.sheet)}; it has {listed(sheets)}."
@@ -54,6 +51,19 @@ def workbook_table(content: bytes, file: str, reading: Reading) -> Table:
         text = f"Read the sheet {quoted(tables[0])} of {file}, the only one with numbers."
         table = table.noting(note("sheet", text))
     return table
+
+
+def _opened(content: bytes, file: str, limits: Limits) -> tuple[dict[str, Sheet], Any]:
+    """The sheets by name, and what is hidden in them."""
+    try:
+        if content.startswith(XLS):
+            return _xls_sheets(content, file, limits), hidden_in_xls(content)
+        return _zipped_sheets(content, file, limits), hidden_in_xlsx(content)
+    except (InputError, KeyboardInterrupt, MemoryError):
+        raise
+    except BaseException as error:  # calamine's panics are not Exceptions
+        cause = f"{file} is not a readable workbook ({error})."
+        raise InputError(cause, "Remove any password, and save it again as xlsx or CSV.") from None
 
 
 def _zipped_sheets(content: bytes, file: str, limits: Limits) -> dict[str, Sheet]:

@@ -173,6 +173,15 @@ def _refuse_unusable(frozen: FrozenModel, reading: Reading) -> None:
         )
 
 
+def trials_to_check(options: EvaluateOptions, frozen: FrozenModel, data: "Data | None") -> Trials:
+    """The trials as `check_model` reads them."""
+    if isinstance(frozen, MeasurementModel):
+        trials = read_new_measurements(frozen, options, data, options.reading()).trials
+    else:
+        trials = _read(data, frozen, as_the_model_reads(frozen, options.reading()))[0]
+    return trials.noting(*_classes_in_order(frozen, trials)[1], *_reused(frozen, trials, options))
+
+
 def _read(data: "Data | None", frozen: FrozenModel, reading: Reading) -> tuple[Trials, FloatArray]:
     """The trials, and their scores in the model's order and on its scale."""
     names: Sequence[str] = ()
