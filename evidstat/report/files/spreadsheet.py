@@ -12,9 +12,9 @@ _FORMULA = re.compile(r"\s*[=@]|[\t\r]|\s*[+-](?!([\d.,]+([eE][+-]?\d+)?|inf)?\s
 def csv_text(frame: "pd.DataFrame") -> str:
     """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
     safe = frame.astype(object)  # Python writes a float's digits sooner than numpy does
-    for name, column in frame.items():
+    for place, (_, column) in enumerate(frame.items()):  # a heading may recur
         if column.dtype.kind not in "biuf":
-            safe[name] = column.map({text: _inert(text) for text in column.unique()})
+            safe.isetitem(place, column.map({text: _inert(text) for text in column.unique()}))
     safe.columns = [_inert(name) for name in frame.columns]
     return safe.to_csv(index=False, lineterminator="\n")
 

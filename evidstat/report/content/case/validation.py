@@ -44,7 +44,7 @@ class ValidationFacts:
             yield about.say("measurements", "replicates"), usual
         for key in ("population", "conditions"):
             yield say(f"{key}_label"), about.text(key) or say("not_stated")
-        yield say("scope"), "; ".join(self._scope()) or say("no_scope")
+        yield say("scope"), self.scope()
         yield say("grounds_label"), about.text("grounds") or say("not_stated")
         yield say("source_label"), about.text("source") or say("source_meaning")
         if model.findings:
@@ -76,6 +76,13 @@ class ValidationFacts:
 
     def few(self, parts: list[str]) -> str:
         return self.about.few(parts, "; ", _MOST_CLASSES)
+
+    def scope(self) -> str:
+        return "; ".join(self._scope()) or self.say("no_scope")
+
+    def criteria_met(self) -> list[str]:
+        verdicts = found.verdicts if (found := self.work.model.findings) else []
+        return [self._criterion(verdict) for verdict in verdicts if verdict.passed]
 
     def _scope(self) -> Iterator[str]:
         about, scope = self.about, self.work.model.scope
@@ -117,8 +124,7 @@ class ValidationFacts:
             if str(label) in found.misled
         ]
         yield say("misled" if len(labels) == 2 else "confused"), self.few(misled) or say("unknown")
-        met = [self._criterion(verdict) for verdict in found.verdicts if verdict.passed]
-        yield say("criteria"), "; ".join(met) or say("no_criteria")
+        yield say("criteria"), "; ".join(self.criteria_met()) or say("no_criteria")
 
     def _cost(self, found: Findings) -> Iterator[str]:
         cost, classes = found.unbounded if self.work.unbounded else found.cost, len(found.counts)
