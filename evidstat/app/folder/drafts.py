@@ -1,0 +1,183 @@
+"""Work that is not finished: what has been entered, and the files that were given."""
+
+import filecmp
+import json
+import os
+import re
+import shutil
+import threading
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from secrets import token_hex
+from typing import IO, Any, Self
+
+from evidstat.app.folder.names import file_name
+from evidstat.core.errors import InputError
+from evidstat.io.writing import write_atomically, writing
+
+UPLOAD, PASTE, TYPE = WAYS = "upload", "paste", "type"
+_ID = re.compile(r"[0-9a-f]{16}")
+_DRAFT, _FILES = "draft.json", "files"
+
+
+def new_id() -> str:
+    return token_hex(8)
+
+
+@dataclass
+class GivenTable:
+    """A table for one of a command's options, given in one of the `WAYS`. The other ways keep their contents.
+
+    `upload` and `written` name its files: the one that was uploaded, and that of the `text` or the `cells`.
+    """
+
+    option: str
+    way: str = UPLOAD
+    name: str = ""
+    upload: str = ""
+    sheet: str = ""
+    sheets: list[str] = field(default_factory=list)
+    text: str = ""
+    cells: list[list[str]] = field(default_factory=list)
+    written: str = ""
+    shown: dict[str, Any] | None = None  # its first rows, in a case
+
+    @property
+    def file(self) -> str:
+        return self.upload if self.way == UPLOAD else self.written
+
+    @property
+    def address(self) -> str:
+        """As a command takes it."""
+        return f"{self.file}#{self.sheet}" if self.sheet and self.way == UPLOAD else self.file
+
+
+@dataclass
+class Problem:
+    """Why work cannot go on, with any `field` that cures it and any cell that it is in."""
+
+    text: str
+    field: str | None = None
+    file: str | None = None
+    line: int | None = None
+    column: str | None = None
+
+    @classmethod
+    def of(cls, error: InputError, folder: str = "") -> Self:
+        """Files are called by their names alone, without the `folder` that they were read from."""
+        text, place = str(error).replace(folder, ""), error.place
+        if place is None:
+            return cls(text, error.option)
+        return cls(text, error.option, place.file.removeprefix(folder), place.line, place.column)
+
+
+@dataclass
+class Draft:
+    """What has been entered for one of the `TASKS`.
+
+    Attributes
+    ----------
+    values, words, criteria : The texts of the options, of the facts that a report prints, and of the limits.
+    revision : It rises with each change, so that a page that is out of date changes nothing.
+    preview : How the input was last read.
+    is_confirmed, is_started : Whether a person has accepted that reading, and whether it is being run.
+    """
+
+    id: str
+    task: str
+    model: str = ""
+    example: bool = False
+    tables: list[GivenTable] = field(default_factory=list)
+    values: dict[str, list[str]] = field(default_factory=dict)
+    words: dict[str, str] = field(default_factory=dict)
+    criteria: dict[str, str] = field(default_factory=dict)
+    revision: int = 0
+    preview: dict[str, Any] | None = None
+    problem: Problem | None = None
+    is_confirmed: bool = False
+    is_started: bool = False
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        tables = [GivenTable(**table) for table in saved["tables"]]
+        problem = saved.get("problem") and Problem(**saved["problem"])
+        return replace(cls(**saved), tables=tables, problem=problem)
+
+    @property
+    def files(self) -> list[str]:
+        """Those that a run reads."""
+        return list(dict.fromkeys(table.file for table in self.tables if table.file))
+
+    @property
+    def title(self) -> str:
+        return self.words.get("id") or self.words.get("title") or next(iter(self.files), "")
+
+    def entries(self) -> dict[str, Any]:
+        """What a record keeps, so that it can be done again. The contents of a way that was not used go."""
+        kept = {
+            key: getattr(self, key) for key in ("task", "example", "values", "words", "criteria")
+        }
+        unused: dict[str, dict[str, Any]] = {
+            UPLOAD: {"text": "", "cells": [], "written": ""},
+            PASTE: {"upload": "", "sheet": "", "sheets": [], "cells": []},
+            TYPE: {"upload": "", "sheet": "", "sheets": [], "text": ""},
+        }
+        return kept | {"tables": [asdict(table) | unused[table.way] for table in self.tables]}
+
+
+class Drafts:
+    """Those in a laboratory's folder. Whoever reads a draft in order to change it holds `changing`."""
+
+    def __init__(self, root: Path) -> None:
+        self.root, self.changing = root, threading.RLock()
+        self._file_in_use = threading.Lock()  # Windows cannot replace a file that is being read
+
+    def all(self) -> list[Draft]:
+        folders = self.root.iterdir() if self.root.is_dir() else ()
+        drafts = (draft for folder in folders if (draft := self.get(folder.name)))
+        return sorted(drafts, key=lambda draft: draft.title)
+
+    def get(self, id: str) -> Draft | None:
+        if _ID.fullmatch(id):
+            with self._file_in_use, suppress(OSError, ValueError, LookupError, TypeError):
+                return Draft.from_dict(json.loads((self.root / id / _DRAFT).read_bytes()))
+        return None
+
+    def save(self, draft: Draft) -> None:
+        """Its files that nothing names any longer are removed."""
+        draft.revision += 1
+        with self._file_in_use:
+            write_atomically(
+                self.root / draft.id / _DRAFT, json.dumps(asdict(draft)).encode(), True
+            )
+        for path in self.files_of(draft).glob("*"):
+            if path.name not in _named(draft):
+                path.unlink()
+
+    def remove(self, draft: Draft) -> None:
+        with self._file_in_use:
+            shutil.rmtree(self.root / draft.id, ignore_errors=True)
+
+    def files_of(self, draft: Draft) -> Path:
+        return self.root / draft.id / _FILES
+
+    def prefix_of(self, draft: Draft) -> str:
+        """What makes a path of the name of one of its files, or of its ``FILE#SHEET``."""
+        return f"{self.files_of(draft)}{os.sep}"
+
+    def store(self, draft: Draft, name: str, content: IO[bytes]) -> str:
+        """Give a draft a file, and return its name there. One that it has already serves twice."""
+        folder = self.files_of(draft)
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            with (arriving := folder / ".arriving").open("wb") as stream:
+                shutil.copyfileobj(content, stream)
+            usual = file_name(name)
+            if usual in _named(draft) and filecmp.cmp(arriving, folder / usual, shallow=False):
+                return usual
+            return arriving.replace(folder / file_name(name, _named(draft))).name
+
+
+def _named(draft: Draft) -> set[str]:
+    return {name for table in draft.tables for name in (table.upload, table.written) if name}
