@@ -1,0 +1,1 @@
+"""What the forms show, and how what is entered becomes the options of a command."""

@@ -1,0 +1,113 @@
+"""The laboratory's criteria as sentences with a blank, each of which stands for a rule of ``--require``."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from evidstat.core.errors import InputError, quoted
+
+
+@dataclass(frozen=True)
+class CriterionSentence:
+    rule: str
+    sentence: str
+    explanation: str
+    unit: Literal["bits", "%", "LR"]
+    needs_two_classes: bool = True
+    needs_model: bool = False
+
+    def stated(self, limit: float) -> str:
+        if self.unit == "LR":  # never rounded down, which would ask for less
+            return f"{self.rule}{math.ceil(math.log10(limit) * 1e6 - 1e-6) / 1e6:.7g}"
+        return f"{self.rule}{limit:.10g}{'%' if self.unit == '%' else ''}"
+
+    def shown(self, value: float, digits: int) -> str:
+        value = {"bits": value, "%": 100 * value, "LR": 10 ** min(value, 15)}[self.unit]
+        return f"{float(f'{value:.{digits}g}'):,.15g}{'%' if self.unit == '%' else ''}"
+
+
+SENTENCES = {
+    "cost": CriterionSentence(
+        "cllr<",
+        "The cost is under",
+        "The cost, Cllr, is 0 for perfect LRs and 1 for LRs that say nothing about two classes.",
+        "bits",
+        needs_two_classes=False,
+    ),
+    "upper-cost": CriterionSentence(
+        "cllr_upper<",
+        "The upper 95% limit of the cost is under",
+        "This is stricter: it also takes enough sources to be sure of the cost.",
+        "bits",
+        needs_two_classes=False,
+    ),
+    "false-support": CriterionSentence(
+        "misleading_nontargets<",
+        "The rate of misleading support is under",
+        "The share of comparisons of different sources that get an LR above 1.",
+        "%",
+    ),
+    "false-opposition": CriterionSentence(
+        "misleading_targets<",
+        "The rate of misleading opposition is under",
+        "The share of comparisons of one source that get an LR below 1.",
+        "%",
+    ),
+    "equal-error": CriterionSentence(
+        "eer<",
+        "The equal error rate is under",
+        "The rate of error at the threshold where both kinds are as frequent.",
+        "%",
+    ),
+    "strongest": CriterionSentence(
+        "issued_upper>=",
+        "The strongest LR that can be reported is at least",
+        "No LR is reported beyond what the size of the validation can support.",
+        "LR",
+        needs_model=True,
+    ),
+}
+
+
+def rules_of(limits: Mapping[str, str]) -> list[str]:
+    """Those of the sentences whose blank is filled."""
+    rules = []
+    for key, text in limits.items():
+        try:
+            limit = float(text)
+        except ValueError:
+            limit = math.nan
+        is_share = SENTENCES[key].unit == "%"
+        if not 0 < limit < (100 if is_share else math.inf):
+            cure = (
+                f"Give a number above 0{' and under 100' if is_share else ''}, or leave it blank."
+            )
+            raise InputError(
+                f"{quoted(text)} cannot be this limit.", cure, option=f"criterion-{key}"
+            )
+        rules.append(SENTENCES[key].stated(limit))
+    return rules
+
+
+def verdict_in_words(verdict: Mapping[str, Any]) -> str:
+    """A criterion that one of the sentences stands for, with its figure; and any other as it was written.
+
+    >>> verdict_in_words({"criterion": "eer<5%", "value": 0.0623, "shortfall": ""})
+    'The equal error rate is under 5%. It is 6.23%.'
+    """
+    text, value = (
+        verdict["criterion"],
+        math.nan if verdict["value"] is None else float(verdict["value"]),
+    )
+    for sentence in SENTENCES.values():
+        if found := re.fullmatch(rf"{re.escape(sentence.rule)}(\d+\.?\d*)(%?)", text):
+            limit = float(found[1]) / (100 if found[2] else 1)
+            text = f"{sentence.sentence} {sentence.shown(limit, 5)}"
+            figure = sentence.shown(value, 3)
+            break
+    else:
+        figure = f"{value:.3g}"
+    shortfall = f" But {verdict['shortfall']}." if verdict["shortfall"] else ""
+    return f"{text}. {'It could not be measured' if math.isnan(value) else f'It is {figure}'}.{shortfall}"

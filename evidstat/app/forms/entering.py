@@ -1,0 +1,122 @@
+"""From a form that was sent to the draft that it belongs to. Nothing that was entered is lost here."""
+
+import csv
+import io
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from typing import IO
+
+from flask import Request
+
+from evidstat.app.folder.drafts import PASTE, TYPE, UPLOAD, WAYS, Draft, Drafts, GivenTable
+from evidstat.app.forms.criteria import SENTENCES
+from evidstat.app.forms.fields import Field
+from evidstat.app.forms.tasks import TASKS
+from evidstat.core.errors import InputError
+from evidstat.io.formats.source import TableSource
+from evidstat.io.reading import Reading
+
+EXHIBIT_NAMES = {"data": "Comparisons", "control": "Control", "recovered": "Recovered"}
+
+
+def enter_values(draft: Draft, request: Request, fields: Iterable[Field]) -> None:
+    for field in fields:
+        lines = (
+            line.strip() for text in request.form.getlist(field.name) for line in text.splitlines()
+        )
+        draft.values[field.name] = list(filter(None, lines))
+    draft.values = {name: texts for name, texts in draft.values.items() if texts}
+
+
+def enter_words(draft: Draft, request: Request, keys: Iterable[str]) -> None:
+    texts = {key: " ".join(request.form.get(f"word-{key}", "").split()) for key in keys}
+    draft.words = {key: text for key, text in texts.items() if text}
+
+
+def enter_criteria(draft: Draft, request: Request) -> None:
+    texts = {key: request.form.get(f"criterion-{key}", "").strip() for key in SENTENCES}
+    draft.criteria = {key: text for key, text in texts.items() if text}
+
+
+def enter_uploads(drafts: Drafts, draft: Draft, request: Request) -> None:
+    """New files, and the sheet of each."""
+    for index, table in enumerate(draft.tables):
+        table.sheet = request.form.get(f"table-{index}-sheet", table.sheet)
+        if (upload := request.files.get(f"table-{index}-file")) and upload.filename:
+            give_file(drafts, draft, table, upload.filename, upload.stream)
+    for name, declared in TASKS[draft.task].declarations.items():
+        if (
+            declared.option.kind.file
+            and (upload := request.files.get(f"add-{name}"))
+            and upload.filename
+        ):
+            if name == "data" or not declared.option.kind.repeatable:
+                draft.tables = [table for table in draft.tables if table.option != name]
+            draft.tables.append(table := GivenTable(name))
+            give_file(drafts, draft, table, upload.filename, upload.stream)
+
+
+def give_file(
+    drafts: Drafts, draft: Draft, table: GivenTable, name: str, content: IO[bytes]
+) -> None:
+    table.upload, table.sheets = "", []
+    table.upload = drafts.store(draft, name, content)
+    with suppress(InputError):  # reading its table will say what is wrong
+        table.sheets = TableSource(drafts.files_of(draft) / table.upload, Reading()).sheets()
+    table.sheet = table.sheet if table.sheet in table.sheets else ""
+
+
+def enter_tables(draft: Draft, request: Request, width: int) -> None:
+    """What was pasted or typed for each table of a case. A typed row has `width` cells."""
+    for index, table in enumerate(draft.tables):
+        form, prefix = request.form, f"table-{index}-"
+        table.way = way if (way := form.get(prefix + "way", "")) in WAYS else table.way
+        table.name, table.text = (
+            form.get(prefix + "name", "").strip(),
+            form.get(prefix + "text", ""),
+        )
+        cells = [cell.strip() for cell in form.getlist(prefix + "cell")]
+        rows = (cells[start : start + width] for start in range(0, len(cells), width))
+        table.cells = [row for row in rows if any(row)]
+
+
+def write_tables(drafts: Drafts, draft: Draft, columns: list[str]) -> None:
+    """Make a file of each table that was pasted or typed, so that it is read and kept as any other."""
+    for table in draft.tables:
+        table.written = ""
+    for table in draft.tables:
+        text = {UPLOAD: "", PASTE: table.text, TYPE: _typed(draft, table, columns)}[table.way]
+        if text.strip():
+            alike = [other for other in draft.tables if other.option == table.option]
+            number = f" {[other is table for other in alike].index(True) + 1}" if alike[1:] else ""
+            name = (
+                table.name.replace("/", "-").replace("\\", "-")
+                or EXHIBIT_NAMES[table.option] + number
+            )
+            table.written = drafts.store(draft, f"{name}.tsv", io.BytesIO(text.encode()))
+
+
+def add_exhibit(draft: Draft, option: str) -> None:
+    """It is given as the last of its side was. A workbook of several sheets is offered again."""
+    last = [table for table in draft.tables if table.option == option][-1]
+    fresh = GivenTable(option, last.way)
+    draft.tables.append(
+        replace(fresh, upload=last.upload, sheets=last.sheets) if last.sheets[1:] else fresh
+    )
+    draft.tables.sort(key=lambda table: table.option)
+
+
+def _typed(draft: Draft, table: GivenTable, columns: list[str]) -> str:
+    """The case's id or a fragment's number comes first, so a decimal comma is never a delimiter."""
+    if not table.cells:
+        return ""
+    rows, heading = [columns, *table.cells], "case" if table.option == "data" else "fragment"
+    if heading not in map(str.casefold, columns):
+        ids = [
+            draft.words.get("id", "") if heading == "case" else f"F{k}" for k in range(1, len(rows))
+        ]
+        rows = [[first, *row] for first, row in zip([heading, *ids], rows, strict=True)]
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
+    return text.getvalue()

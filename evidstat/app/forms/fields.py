@@ -1,0 +1,166 @@
+"""A form's fields, made from the declared options; and an option's value, from what was entered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from evidstat.app.folder.drafts import Draft
+from evidstat.app.forms.tasks import TASKS
+from evidstat.casework.wording.about import english
+from evidstat.core.errors import InputError, quoted
+from evidstat.metrics.campaigns import CAMPAIGNS
+from evidstat.models.methods import methods_for
+from evidstat.models.two_level.methods import pair_methods
+from evidstat.workflows.option_types import Declaration, Topic
+from evidstat.workflows.options import CompareOptions
+
+Widget = Literal["switch", "choice", "choices", "number", "text", "lines"]
+_OF_READING = Topic.INPUT, Topic.COLUMNS, Topic.FILES, Topic.PARSING
+_CHOICES = {
+    "transform": {
+        "": "None: the values as they are",
+        "log10": "Logarithms, for concentrations",
+        "ilr": "Log-ratios, for shares of a whole",
+        "root": "Square roots, for counts",
+    },
+    "scale": {
+        "ln": "Natural logarithms of LRs",
+        "log10": "Base-10 logarithms of LRs",
+        "lr": "LRs",
+        "prob": "Probabilities",
+    },
+    "decimal": {".": "A point", ",": "A comma"},
+    "failures": {"drop": "Leave them out", "reject": "Count them as rejections"},
+}
+# A terminal's help is terse. These options need more words for someone who meets them in a form.
+_EXPLANATIONS = {
+    "target": "An LR above 1 supports this class. It is usually the comparisons of one source.",
+    "transform": "The models work best if a measurement varies about as much at any level.",
+    "scale": "The same numbers mean very different things on each scale, so check this.",
+    "methods": (
+        "Each is judged on sources that it was not fitted to. The simplest that is near the best is "
+        "kept."
+    ),
+    "fragments": "For recovered material, such as glass on a coat, whose pieces may have several sources.",
+    "interval": "Say how far the LR would move with another sample of validation data.",
+    "combine": "Rows that agree in this column compare the same two sources, and give one LR together.",
+    "search": "Rows that agree in this column are one trace, searched against several candidates.",
+    "where": "Such as channel=phone, or lab!=A to leave rows out. A model remembers this as its scope.",
+    "require": "Such as auc>0.95.",
+    "forecast": "Such as 100,200. The report says what so many sources would probably show.",
+    "key": "A second table that holds the true class of each comparison, joined by its ids.",
+    "test": "Separate trials to judge the method on. Without them, the one file is split by source.",
+    "replicates": "Such as 3:2, for cases with three control and two recovered measurements.",
+    "systems": "A file for each further system, with the same comparisons. It is known by its file's name.",
+    "across": "Fit in each condition of this column, and see how the fit does in every other.",
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    """One control, with its label and its sentence. `suggestions` are offered, but not imposed."""
+
+    name: str
+    label: str
+    explanation: str
+    widget: Widget
+    values: Sequence[str]
+    choices: dict[str, str]
+    placeholder: str
+    suggestions: Sequence[str]
+    topic: str
+    is_first: bool
+    is_set: bool
+
+
+def is_of_reading(draft: Draft, declared: Declaration) -> bool:
+    """Whether an option is settled with the columns, before the run is set up."""
+    is_role = declared.name in TASKS[draft.task].roles
+    return is_role or declared.option.topic in _OF_READING or bool(declared.option.kind.file)
+
+
+def explanation(declared: Declaration) -> str:
+    return _EXPLANATIONS.get(declared.name, declared.option.help)
+
+
+def fields_of(
+    draft: Draft, columns: Sequence[str] = (), classes: Sequence[str] = ()
+) -> list[Field]:
+    """One for each of the task's options that is not a file."""
+    task, fields = TASKS[draft.task], []
+    for name, declared in task.declarations.items():
+        if (kind := declared.option.kind).file:
+            continue
+        choices, values = _choices(draft, declared, classes), draft.values.get(name, [])
+        widget, sentence = _widget(declared, bool(choices)), explanation(declared)
+        if widget == "choices":
+            values = values or declared.default.split(",")
+        elif widget == "choice":
+            choices |= {value: value for value in values if value not in choices}
+        elif widget == "lines":
+            form = f" Write each as {kind.metavar}." if kind.form == "pairs" else ""
+            sentence += f"{form} Give one on each line."
+        is_of_columns = name in task.roles or declared.option.topic is Topic.FILES
+        is_everyday = declared.option.everyday and name not in (*task.roles, "require")
+        fields.append(
+            Field(
+                name,
+                declared.label,
+                sentence,
+                widget,
+                values,
+                choices,
+                placeholder="" if declared.default is None else str(declared.default),
+                suggestions=columns if kind.metavar == "COL" else (),
+                topic=(Topic.COLUMNS if is_of_columns else declared.option.topic).value,
+                is_first=is_everyday or name in task.first,
+                is_set=name in draft.values
+                and set(values) != set(str(declared.default).split(",")),
+            )
+        )
+    return fields
+
+
+def value_of(declared: Declaration, texts: Sequence[str]) -> Any:
+    """The keyword's value, from the texts of its field, of which there is at least one."""
+    kind = declared.option.kind
+    if not kind.metavar:
+        return True
+    if kind.form == "commas":
+        chosen = ",".join(texts)
+        is_default = set(chosen.split(",")) == set(str(declared.default).split(","))
+        return declared.default if is_default else chosen
+    try:
+        if kind.form == "pairs":
+            pairs = (text.split("=", 1) for text in texts)
+            return {name.strip(): kind.from_text(value.strip()) for name, value in pairs}
+        return list(map(kind.from_text, texts)) if kind.repeatable else kind.from_text(texts[-1])
+    except (ValueError, OverflowError):
+        form = (
+            "a whole number" if kind.least is not None else "a number with a point for its decimals"
+        )
+        form = kind.metavar if kind.form == "pairs" else form
+        cause = f"{declared.flag} cannot take {quoted('; '.join(texts))}."
+        raise InputError(cause, f"Write it as {form}.", option=declared.name) from None
+
+
+def _widget(declared: Declaration, has_choices: bool) -> Widget:
+    kind = declared.option.kind
+    if has_choices:
+        return "choices" if kind.form == "commas" else "choice"
+    if kind.repeatable and declared.name != "combine":
+        return "lines"
+    if kind.from_text in (int, float):
+        return "number"
+    return "text" if kind.metavar else "switch"
+
+
+def _choices(draft: Draft, declared: Declaration, classes: Sequence[str]) -> dict[str, str]:
+    methods = pair_methods() if TASKS[draft.task].options is CompareOptions else methods_for(False)
+    titles = {name: f"{english()['names'].get(name, name)} ({name})" for name in methods}
+    if declared.name == "methods":
+        return {name: title for name, title in titles.items() if name != "conditional"}
+    known = {"use": titles, "target": classes, "preset": CAMPAIGNS}
+    names = known.get(declared.name, declared.option.kind.choices)
+    worded = titles if declared.name == "use" else _CHOICES.get(declared.name, {})
+    return {"": "Automatic"} | {name: name for name in names} | worded if names else {}
