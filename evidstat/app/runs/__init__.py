@@ -1,0 +1,1 @@
+"""Runs of the commands, one at a time and each in a process of its own."""

@@ -1,0 +1,130 @@
+"""One call of the library in the working folder, and what the pages will need of its result."""
+
+import re
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import pandas as pd
+
+import evidstat
+import evidstat.report.content.pages
+import evidstat.report.files.case_files  # so that a worker has loaded the plots before its job comes
+from evidstat.app.folder.names import MODEL, REPEATED, REPORT, TABLES, WEIGHED, slug
+from evidstat.app.forms.tasks import TASKS
+from evidstat.casework.file.saving import read_model
+from evidstat.casework.frozen import FrozenModel
+from evidstat.casework.measurements.comparer import MeasurementModel
+from evidstat.casework.raised_flags import withholding_codes
+from evidstat.casework.wording.about import About
+from evidstat.casework.wording.statements import Wording
+from evidstat.core.strict_json import strict
+from evidstat.io.limits import Limits
+from evidstat.report.content.case.validation import ValidationFacts
+from evidstat.report.files.spreadsheet import csv_file
+from evidstat.results.application import Casework
+from evidstat.results.evaluation import ModelCheckResult
+from evidstat.results.run import HashedFile
+from evidstat.validation.progress import Progress
+from evidstat.workflows.apply.command import apply_model
+from evidstat.workflows.options import ApplyOptions, ValidationOptions
+
+
+def run_job(task: str, keywords: dict[str, Any], progress: Progress) -> dict[str, Any]:
+    """The `command` and the `summary` of its record."""
+    options = TASKS[task].options(**keywords)
+    progress("Reading the files", 0, 0)
+    if isinstance(options, ApplyOptions):
+        summary = _weighed(replace(options, report=REPORT, out=WEIGHED))
+        options = replace(options, report=REPEATED)
+    else:
+        saving = {"save": MODEL} if isinstance(options, ValidationOptions) else {}
+        result = getattr(evidstat, options.command)(
+            **keywords, **saving, out=REPORT, progress=progress
+        )
+        summary = {"passed": result.passed, "notices": [(n.level, n.text) for n in result.notices]}
+        summary["verdicts"] = [asdict(verdict) for verdict in result.verdicts]
+        if isinstance(result, ModelCheckResult):
+            is_outside = any(notice.code == "out-of-scope" for notice in result.notices)
+            summary |= {"drifted": result.drifted, "within_scope": not is_outside}
+        elif saving and result.passed:
+            summary["model"] = _described(read_model(MODEL, Limits()))
+    _write_tables()
+    return strict({"command": options.command_line(), "summary": summary})
+
+
+def _weighed(options: ApplyOptions) -> dict[str, Any]:
+    result, withheld = apply_model(options), dict[str, dict[str, Any]]()
+    for weighed in result.weighed:
+        for flag in weighed.withholding:
+            names = ", ".join(weighed.names.get(flag, ()))
+            can_be_overruled = flag.code in withholding_codes()
+            entry = withheld.setdefault(
+                flag.code, {"sentences": [], "can_be_overruled": can_be_overruled}
+            )
+            sentence = About().say(flag.table, flag.wording_key, names=names)
+            entry["sentences"] = list(dict.fromkeys([*entry["sentences"], sentence]))
+    return {
+        "notices": [(notice.level, notice.text) for notice in result.notices],
+        "results": len(result.weighed),
+        "stated": sum(not weighed.withholding for weighed in result.weighed),
+        "withheld": withheld,
+        "overruled": sorted(options.despite or ()),
+        "cites_check": options.checked is not None,
+    }
+
+
+def _described(model: FrozenModel) -> dict[str, Any]:
+    """What a case report would say of the model, in English; and the columns that a case must have."""
+    remembered, estimator = About.remembered(model), model.estimator
+    about = About({key: remembered.text(key) for key in ("population", "conditions", "source")})
+    target = model.target_class()
+    sides = model.sides(model.classes[0] if target is None else target)
+    wording = Wording(about, sides, ("one", "the other"), model.classes)
+    facts = ValidationFacts(Casework(model, wording, False, HashedFile(MODEL, model.sha256), []))
+    columns: dict[str, list[str]]  # each with the values that it is known to take
+    if isinstance(model, MeasurementModel):
+        measured = model.comparer.preparation.columns
+        columns = {name: [] for name in (measured.sample, *measured.features) if name}
+    else:
+        levels = estimator.inputs_.levels or [None] * estimator.inputs_.count
+        columns = {
+            name: list(of or ()) for name, of in zip(estimator.inputs_.names, levels, strict=True)
+        }
+    columns |= {condition.name: list(condition.levels or ()) for condition in estimator.conditions_}
+    for clause in model.scope.clauses:
+        columns.setdefault(clause.column, [] if clause.negated else list(clause.values))
+    of_a_case = about.say("report", "grounds_label")
+    return {
+        "takes": model.takes,
+        "method": about.method(model.method_name),
+        "population": about.text("population"),
+        "scope": facts.scope(),
+        "criteria": facts.criteria_met(),
+        "facts": [fact for fact in facts.of(True, []) if fact[0] != of_a_case],
+        "classes": list(map(str, model.classes)),
+        "target": None if target is None else str(target),
+        "columns": columns,
+        "has_refits": bool(model.refits.estimators),
+        "has_fragments": bool(model.findings and model.findings.mixed_cases),
+        "sha256": model.sha256,
+    }
+
+
+def _write_tables() -> None:
+    """Each table of each report as CSV, with the figures that the report shows."""
+    pages = (page.read_text(encoding="utf-8") for page in sorted(Path(REPORT).glob("*.html")))
+    sections = (part for page in pages for part in page.split("<section"))
+    found = (
+        (part, table) for part in sections for table in re.findall("<table>.*?</table>", part, re.S)
+    )
+    for number, (section, markup) in enumerate(found, start=1):
+        table = ElementTree.fromstring(re.sub(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]", " ", markup))
+        header, *rows = (
+            ["".join(cell.itertext()).strip() for cell in row] for row in table.iter("tr")
+        )
+        title = table.findtext("caption") or "".join(re.findall("<h2[^>]*>(.*?)</h2>", section)[:1])
+        Path(TABLES).mkdir(exist_ok=True)
+        text = csv_file(pd.DataFrame(rows, columns=header))
+        Path(TABLES, f"{number:02}-{slug(title)}.csv").write_text(text, encoding="utf-8")
