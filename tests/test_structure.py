@@ -40,4 +40,4 @@ def test_an_error_that_names_a_flag_has_its_option_as_a_field():
     assert len(naming) > 50
     assert [at for at, option in naming if option is None] == []
     stated = {option.value for *_, option in errors_raised() if isinstance(option, ast.Constant)}
-    assert stated - known == set()
+    assert stated - known == {"word-id"}  # a field of the app

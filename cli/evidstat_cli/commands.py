@@ -132,6 +132,31 @@ def example(
         tell(f"Wrote {said}")
 
 
+@click.command(short_help="Do all this in a browser, on this computer.")
+@click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="By default, any free one.",
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def app(folder: Path | None, port: int, no_browser: bool) -> None:
+    """Serve the pages to this computer alone, and open them. FOLDER keeps the laboratory's inputs,
+    validations, models and cases. By default it is evidstat-laboratory in your home folder.
+    """
+    from evidstat.app.server import USUAL_FOLDER, serve
+
+    def announce(address: str) -> None:
+        show(f"{address}\n")
+        tell(
+            f"The records are in {folder or USUAL_FOLDER}. To stop, use Quit on the page, or Ctrl-C."
+        )
+
+    serve(folder or USUAL_FOLDER, port, not no_browser, announce)
+
+
 def _example_case(folder: Path, force: bool) -> None:
     from evidstat.io.writing import check_writable, replace_together, writing
     from evidstat.workflows.example import case_files

@@ -17,7 +17,16 @@ from evidstat import __version__
 from evidstat.core.errors import InputError
 from evidstat.core.notices import EvidstatWarning
 from evidstat.core.signals import handled
-from evidstat_cli.commands import apply, calibrate, compare, evaluate, example, inspect, ordinal
+from evidstat_cli.commands import (
+    app,
+    apply,
+    calibrate,
+    compare,
+    evaluate,
+    example,
+    inspect,
+    ordinal,
+)
 from evidstat_cli.output import tell
 
 FAILED = 2  # 1 is kept for a criterion that is not met
@@ -67,7 +76,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[calibrate, evaluate, compare, apply, ordinal, inspect, example],
+    commands=[calibrate, evaluate, compare, apply, ordinal, inspect, example, app],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="evidstat")
@@ -78,6 +87,8 @@ def main() -> None:
     To start:
       evidstat example scores.csv
       evidstat calibrate scores.csv
+    Or, in a browser:
+      evidstat app
 
     Exit status: 0 done, 1 a --require criterion failed, 2 any other failure, 130 interrupted.
     """

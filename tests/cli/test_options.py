@@ -9,7 +9,7 @@ import evidstat as es
 from evidstat_cli.main import main
 from support import EXAMPLE, llr_frame, measurement_frame, quiet
 
-each_command = pytest.mark.parametrize("name", sorted(set(main.commands) - {"example"}))
+each_command = pytest.mark.parametrize("name", sorted(set(main.commands) - {"example", "app"}))
 
 
 def flags_of(name):
