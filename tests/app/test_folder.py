@@ -1,0 +1,178 @@
+"""The folder as the laboratory's record: what survives a restart, a cancel, a crash and a kill."""
+
+import http.cookiejar
+import json
+import re
+import socket
+import urllib.parse
+import urllib.request
+from io import BytesIO
+
+import psutil
+import pytest
+
+from evidstat.app.folder.records import KINDS
+from support import quiet, speaker_trials, words
+
+pytestmark = quiet
+MODEL = "0001-Voices"
+
+
+def finished_files(folder):
+    paths = (path for kind in KINDS for path in (folder / kind).rglob("*") if path.is_file())
+    return {path: path.read_bytes() for path in paths}
+
+
+def test_every_page_and_file_of_a_saved_folder_opens(visitor, folder):
+    seen, waiting = {}, ["/"]
+    while waiting:
+        if (address := waiting.pop()) not in seen:
+            answer = seen[address] = visitor.get(address)
+            is_page = answer.mimetype == "text/html"
+            waiting += re.findall(r'(?:href|src)="(/[^"]*)"', answer.text) if is_page else []
+    assert {answer.status_code for answer in seen.values()} == {200}
+    opened = {
+        urllib.parse.unquote(address).partition("?")[0].replace("/files/", "/") for address in seen
+    }
+    saved = {
+        f"/{path.relative_to(folder).as_posix()}"
+        for path in finished_files(folder)
+        if path.name[0] != "."
+    }
+    assert saved - opened == {f"/models/{MODEL}/record.json"}
+    assert all(
+        text in seen["/"].text
+        for text in ("Voices", "No drift found", "A-17", "is under 0.9", "B-2")
+    )
+
+
+def test_a_damaged_record_is_named_and_its_number_is_not_used_again(visitor, folder):
+    (folder / "models" / "0007-torn").mkdir()
+    assert "models/0007-torn" in visitor.get("/").text
+    with visitor.laboratory.records.staging() as staged:
+        assert visitor.laboratory.records.add("models", staged, "New", origin="").id == "0008-New"
+
+
+def test_a_model_is_kept_once_and_a_name_is_used_once(visitor, folder):
+    before = finished_files(folder)
+    assert (
+        visitor.post("/validations/0001-Voices/keep", name="Other").location == f"/models/{MODEL}"
+    )
+    assert finished_files(folder) == before
+    (folder / "validations/0001-Voices").rename(folder / "validations/0002-Voices")
+    assert "already" in visitor.post("/validations/0002-Voices/keep", name=" voices").text
+
+
+def test_a_drift_withholds_later_cases_and_a_redone_case_is_a_new_version(visitor, folder):
+    before, trials = finished_files(folder), speaker_trials(7)
+    shifted = trials.assign(score=trials.score - 4).to_csv(index=False).encode()
+    check = visitor.start("check-scores", model=MODEL)
+    visitor.send(check, "update", {"add-data": (BytesIO(shifted), "numpy.py")})
+    visitor.send(check, "confirm")
+    visitor.send(check, "run", step="run", bootstrap="50")
+    case = visitor.post("/cases/0001-A-17-v1/again").location.rpartition("/")[2]
+    fields = {
+        "word-id": "a-17",
+        "table-0-way": "type",
+        "table-0-cell": "1.5",
+        "action": "run",
+        "revision": 1,
+    }
+    for _ in range(2):
+        visitor.post(f"/drafts/{case}", fields)
+    assert visitor.get(f"/drafts/{case}/progress").json["step"] == "Waiting for an earlier run"
+    record = visitor.wait(case)
+    assert visitor.wait(check).summary["drifted"]
+    assert (record.id, list(record.summary["withheld"])) == ("0002-a-17-v2", ["model-drifted"])
+    assert "No likelihood ratio" in words(folder / "cases" / record.id / "report/case-a-17.html")
+    assert "weighed again" in visitor.get("/cases/0001-A-17-v1").text
+    assert before.items() <= finished_files(folder).items()
+
+    records = visitor.laboratory.records
+    for drifted, cited in ((None, "0002"), (False, "0004")):
+        with records.staging() as staged:
+            summary = {"drifted": drifted, "within_scope": True}
+            records.add("checks", staged, "", origin="", model=MODEL, summary=summary)
+        assert records.cited_check(records.get("models", MODEL)).id.startswith(cited)
+
+
+@pytest.mark.parametrize("ending", ["cancelled", "stopped unexpectedly"])
+def test_a_run_that_is_cut_short_leaves_nothing_but_its_draft(visitor, folder, ending):
+    before, id = finished_files(folder), visitor.start("scores", example="yes")
+    visitor.send(id, "confirm")
+    visitor.send(id, "run", {"word-title": "Mine"}, step="run")
+    visitor.wait(
+        id, lambda run: run["step"] == ("Fitting" if ending == "cancelled" else "Starting")
+    )
+    worker = psutil.Process(visitor.runner._worker.pid)
+    family = [worker, *worker.children(recursive=True)]
+    if ending == "cancelled":
+        visitor.post(f"/drafts/{id}/cancel")
+    else:
+        worker.kill()
+    assert visitor.wait(id) is None
+    assert ending in (page := visitor.get(f"/drafts/{id}").text) and 'value="Mine"' in page
+    assert finished_files(folder) == before
+    assert not list(folder.glob(".evidstat-running/scratch/*"))
+    assert all_ended(family)
+
+
+def all_ended(processes):
+    """An orphan that has ended stays a zombie where nothing reaps it."""
+    for _ in range(100):
+        processes = [
+            p for p in psutil.wait_procs(processes, 0.1)[1] if p.status() != psutil.STATUS_ZOMBIE
+        ]
+        if not processes:
+            return True
+    return False
+
+
+def test_a_killed_app_leaves_no_process_and_its_work_comes_back(launch, folder, request):
+    server, address = launch(folder)
+    assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=[\w-]{40,}", address)
+    assert {c.laddr.ip for c in psutil.Process(server.pid).net_connections()} == {"127.0.0.1"}
+    assert launch(folder)[1] == address
+    handlers = (
+        urllib.request.ProxyHandler({}),
+        urllib.request.HTTPCookieProcessor(http.cookiejar.CookieJar()),
+    )
+    browser, (saved,) = urllib.request.build_opener(*handlers), folder.glob("drafts/*/draft.json")
+    with browser.open(address) as home:
+        secret = re.search(r'name="secret" value="(.*?)"', home.read().decode())[1]
+    fields = {
+        "secret": secret,
+        "revision": json.loads(saved.read_text())["revision"],
+        "action": "run",
+    }
+    fields |= {"word-id": "B-2", "table-0-way": "type", "table-0-cell": "2"}
+    browser.open(
+        f"{home.url}drafts/{saved.parent.name}", urllib.parse.urlencode(fields).encode()
+    ).close()
+    before, children = finished_files(folder), psutil.Process(server.pid).children(recursive=True)
+    server.kill()
+    assert children and all_ended(children)
+    visitor = request.getfixturevalue("visitor")
+    assert "closed during this run" in visitor.get(f"/drafts/{saved.parent.name}").text
+    assert finished_files(folder) == before
+
+
+def test_a_port_in_use_or_a_file_for_a_folder_is_a_clear_error(cli, here):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        answer = cli("app", "lab", "--no-browser", "--port", taken.getsockname()[1], status=2)
+    assert "Choose another port" in answer.stderr
+    (here / "file").touch()
+    assert "is a file" in cli("app", "file", status=2).stderr
+
+
+def test_a_double_click_that_fails_says_so_in_the_browser(here, monkeypatch):
+    from evidstat_cli import launcher
+
+    (here / "file").touch()
+    monkeypatch.setattr("sys.argv", ["evidstat-app", "file"])
+    monkeypatch.setattr("tempfile.tempdir", str(here))
+    monkeypatch.setattr("webbrowser.open", lambda address: None)
+    with pytest.raises(SystemExit):
+        launcher.main()
+    (page,) = here.glob("*.html")
+    assert "Cannot write file" in page.read_text()

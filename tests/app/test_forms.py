@@ -1,0 +1,164 @@
+"""What is entered becomes the right options, and what is wrong is said in the page's terms."""
+
+import ast
+import re
+from io import BytesIO
+
+import pytest
+
+from evidstat.app.forms.calls import keywords_of
+from evidstat.app.forms.criteria import rules_of, verdict_in_words
+from evidstat.app.forms.cures import in_page_terms
+from evidstat.app.forms.tasks import TASKS
+from support import ROOT, measurement_frame, quiet, speaker_trials
+
+pytestmark = quiet
+MODEL = "0001-Voices"
+
+
+def uploaded(visitor, frame, task="scores", **fields):
+    id = visitor.start(task, **fields)
+    return visitor.send(
+        id, "update", {"add-data": (BytesIO(frame.to_csv(index=False).encode()), "t.csv")}
+    )
+
+
+def with_roles(visitor, draft, action="update", **roles):
+    fields = {f"role-{draft.preview['columns'].index(name)}": role for name, role in roles.items()}
+    return visitor.send(draft.id, action, draft.values | fields)
+
+
+@pytest.mark.parametrize("task", ["scores", "measurements", "conclusions"])
+def test_an_example_is_read_and_has_a_field_for_every_option(visitor, task):
+    draft = visitor.draft(visitor.start(task, example="yes"))
+    assert draft.problem is None
+    pages = visitor.get(f"/drafts/{draft.id}").text
+    assert with_roles(visitor, draft, "confirm").is_confirmed
+    pages += visitor.get(f"/drafts/{draft.id}").text
+    assert set(TASKS[task].declarations) - {"data"} <= set(
+        re.findall(r'name="(?:add-)?(\w+)"', pages)
+    )
+    assert not re.findall(r" --[a-z]+", pages)
+
+
+def test_nothing_runs_before_the_reading_is_confirmed_as_it_was_shown(visitor):
+    draft = uploaded(visitor, speaker_trials())
+    assert not visitor.send(draft.id, "run", step="run").is_started
+    assert not with_roles(visitor, draft, "confirm", room="by").is_confirmed
+    assert with_roles(visitor, visitor.draft(draft.id), "confirm").is_confirmed
+    assert not with_roles(visitor, visitor.draft(draft.id), room="").is_confirmed
+
+
+def test_a_changed_role_states_only_its_own_option(visitor):
+    trials = speaker_trials()
+    draft = uploaded(
+        visitor, trials.assign(other=trials.score.sample(frac=1, random_state=0).to_numpy())
+    )
+    draft = with_roles(visitor, draft, other="score")
+    assert keywords_of(draft) == {"data": "t.csv", "score": ["score", "other"]}
+    draft = with_roles(visitor, draft, a="", b="", score="")
+    assert keywords_of(draft) == {
+        "data": "t.csv",
+        "score": ["other"],
+        "ignore": ["score"],
+        "source": False,
+    }
+    assert with_roles(visitor, draft, a="source").preview["sources"] == 30
+
+
+def test_roles_that_were_given_outlast_an_error(visitor):
+    draft = uploaded(visitor, measurement_frame().rename(columns={"item": "what"}), "measurements")
+    assert draft.problem.field == "roles"
+    draft = with_roles(visitor, draft, M="ignore")
+    assert draft.problem and draft.preview["roles"] == {"M": ["ignore"]}
+    draft = with_roles(visitor, draft, what="source")
+    assert draft.preview["roles"] == {
+        "K": ["feature"],
+        "L": ["feature"],
+        "what": ["source"],
+        "M": ["ignore"],
+    }
+
+
+def test_a_second_system_makes_the_first_file_one_too(visitor):
+    trials = speaker_trials().drop(columns="room").drop_duplicates(["a", "b"])
+    draft = uploaded(visitor, trials, "evaluation")
+    other = BytesIO(trials.assign(score=trials.score / 2).to_csv(index=False).encode())
+    draft = visitor.send(draft.id, "update", {"add-systems": (other, "half.csv")})
+    assert keywords_of(draft) == {"systems": {"t": "t.csv", "half": "half.csv"}}
+    assert draft.problem is None and draft.preview["roles"]["half"] == ["score"]
+    assert visitor.send(draft.id, "remove-1").files == ["t.csv"]
+
+
+def test_a_page_that_is_out_of_date_changes_nothing(visitor):
+    draft = uploaded(visitor, speaker_trials())
+    later = with_roles(visitor, draft, room="by")
+    answer = visitor.post(f"/drafts/{draft.id}", revision=draft.revision, action="confirm")
+    assert visitor.draft(draft.id) == later
+    assert "out of date" in visitor.get(answer.location).text
+
+
+@pytest.mark.parametrize(
+    ("fields", "field"),
+    [({"table-0-text": "score\n1"}, "word-id"), ({"word-id": "B-1"}, "table-0")],
+)
+def test_an_incomplete_case_is_kept_with_its_error_at_the_field(visitor, fields, field):
+    id = visitor.start("case-scores", model=MODEL)
+    draft = visitor.send(id, "run", fields | {"table-0-way": "paste", "hp": "it is so"})
+    assert (draft.problem.field, draft.is_started) == (field, False)
+    assert (
+        f'id="{field}-error"' in (page := visitor.get(f"/drafts/{id}").text) and "it is so" in page
+    )
+
+
+def test_criteria_in_words():
+    rules = rules_of({"cost": "0.3", "false-support": "2.5", "strongest": "300"})
+    assert rules == ["cllr<0.3", "misleading_nontargets<2.5%", "issued_upper>=2.477122"]
+    assert verdict_in_words({"criterion": rules[2], "value": 3, "shortfall": ""}).endswith(
+        "least 300. It is 1,000."
+    )
+
+
+def test_no_advice_on_the_data_names_a_flag_on_a_page():
+    texts = [
+        node.value
+        for package in ("io", "validation", "casework")
+        for file in (ROOT / "evidstat" / package).rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_text("utf-8")))
+        if isinstance(node, ast.Constant) and re.search(r"^[^`]* --[a-z][^`]*$", str(node.value))
+    ]
+    assert len(texts) > 80
+    left = [
+        text for text in texts if all("--" in in_page_terms(text, task) for task in TASKS.values())
+    ]
+    assert [text for text in left if not re.search("--(stream|order|model)|--$", text)] == []
+    assert in_page_terms("'--label' is no class.", TASKS["scores"]) == "'--label' is no class."
+
+
+def test_each_change_of_the_laboratorys_words_is_a_new_file(visitor):
+    words, scale = (
+        visitor.laboratory.own_words,
+        {"least": ["1", "10", ""], "phrase": ["none", "some", ""]},
+    )
+    fields = scale | {
+        "laboratory": "South",
+        "decimal_mark": ",",
+        "thousands_mark": " ",
+        "report.cost": "Loss",
+    }
+    for _ in range(2):
+        assert visitor.post("/laboratory", fields).status_code == 303
+    assert (words.version, words.current().say("report", "cost")) == (2, "Loss")
+    for fault, field in (
+        ({"least": ["2", "10"]}, "scale"),
+        ({"statement.lr": "Strong."}, "statement.lr"),
+    ):
+        answer = visitor.post("/laboratory", fields | {"laboratory": "Typed"} | fault)
+        assert f'id="{field}-error"' in answer.text and 'value="Typed"' in answer.text
+    with (ROOT / "examples" / "about-de.toml").open("rb") as german:
+        visitor.post("/laboratory", fields, wording=(german, "de.toml"))
+    assert (words.version, words.current().language, words.current().text("laboratory")) == (
+        3,
+        "de",
+        "South",
+    )
