@@ -85,6 +85,8 @@ def _obstacle(model: EvidenceModel, method: Method, units: int) -> str:
         return f"a class rests on under {LEAST_UNITS} effective sources or trials"
     if isinstance(model, Counts):
         return ""
+    if model.held_out_ is not None:  # a resample repeats rows, which would mislead its inner folds
+        return "its table is wide, and refits to such a table are not known to give a true interval"
     weights = (len(model.classes_) - 1) * (model.range_.shape[1] + 1)
     values = sum(np.size(array) for array in model.to_arrays().values())
     if model.counts_.sum() * (weights + weights**2 / 20) > _MOST_WORK or values > _MOST_VALUES:

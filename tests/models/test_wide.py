@@ -91,6 +91,8 @@ def test_from_a_wide_file_to_a_case_report(here):
     cases = pd.DataFrame(new).add_prefix("x")
     assert (es.apply("m.json", cases, target="a").withheld == "").all()
     assert (es.apply("m.json", cases * 100, target="a").withheld == "out-of-range").all()
+    with pytest.raises(es.InputError, match="its table is wide"):
+        es.apply("m.json", cases, target="a", interval=True)
     es.apply("m.json", cases[:1], target="a", report="out")
     assert "times more probable" in words(next(here.glob("out/*.html")))
 
