@@ -1,9 +1,11 @@
 import random
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
+from matplotlib.path import Path as Polygon
 from numpy.testing import assert_allclose
 from scipy import stats
 
@@ -228,3 +230,60 @@ def test_a_gain_that_a_few_sources_share_is_not_taken_for_a_sure_one():
 def test_classes_that_are_almost_separated_do_not_make_it_wildly_sure():
     x, y, test, truth = OTHER["wine"](1)
     assert es.metrics.multiclass_cllr(es.CDA(random_state=1).fit(x, y).evidence(test), truth) < 0.25
+
+
+def test_a_kept_logistic_start_samples_its_own_classes(data, here):
+    vowels = pd.read_csv(data / "vowels-pb52.csv").query(
+        "speaker % 2 == 0 and vowel in ['i', 'I', 'E']"
+    )
+    with warnings.catch_warnings(action="ignore"):
+        fit = es.cda("vowel ~ f0+f1+f2+f3", vowels, sources="speaker", random_state=0)
+    assert fit.selected_ == "logistic"
+    for name, rows in vowels.groupby("vowel")[["f0", "f1", "f2", "f3"]]:
+        for drawn in (fit.sample(2000, name, 0).mean(axis=0), fit.interpolate(name, "i")[0]):
+            assert (np.abs(drawn - rows.mean()) < 0.5 * rows.std()).all()
+    es.save(fit, "m.json")
+    assert_allclose(es.load("m.json").sample(5, "i", 0), fit.sample(5, "i", 0))
+
+
+def test_a_refitted_density_is_a_density_with_the_same_evidence():
+    x, y, _ = blobs(2, 2, rows=150)
+    model = es.CDA(max_steps=0).fit(x, y)
+    model.flow_.scale_evidence(0.8)
+    evidence, grid = model.evidence(x).llr(0, 1), np.mgrid[-9:9:0.1, -9:9:0.1].reshape(2, -1).T
+    assert_allclose(model.log_density(x) @ [1, -1], evidence, atol=1e-9)
+    assert_allclose(np.exp(model.log_density(grid)).sum(axis=0) * 0.01, 1, atol=1e-3)
+    assert_allclose([model.residual(x).mean(), model.residual(x).std()], [0, 1], atol=1e-9)
+
+
+def test_a_poor_density_warns_in_each_call_that_rests_on_it():
+    x, y, _ = blobs(2, 2)
+    x[y == 0] = x[y == 0].mean(axis=0) + (x[y == 0] - x[y == 0].mean(axis=0)) / 10
+    model = es.CDA(max_steps=0).fit(x, y)
+    model.evidence(x)
+    calls = (
+        model.sample,
+        (5, 0),
+        model.interpolate,
+        (0, 1),
+        model.log_density,
+        (x,),
+        getattr,
+        (model, "family_"),
+    )
+    for call, arguments in zip(calls[::2], calls[1::2], strict=True):
+        with pytest.warns(es.EvidstatWarning, match='objective="likelihood"'):
+            call(*arguments)
+    assert "unlike the training rows" in str(model.summary())
+
+
+@pytest.mark.parametrize("classes", [2, 3, 4])
+def test_the_densities_and_the_residual_are_drawn(classes):
+    x, y, _ = blobs(classes, 4)
+    model = es.CDA(max_steps=0).fit(x, y)
+    lines = model.plot(kind="density").axes[0].lines
+    if classes == 3:
+        inside = Polygon(lines[0].get_xydata()).contains_points(model.transform(x[y == 0]))
+        assert inside.mean() == pytest.approx(0.5, abs=0.12)
+    assert len(lines) >= classes
+    assert "esidual" in model.plot(x, y, kind="residual").axes[0].get_xlabel()

@@ -9,15 +9,17 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from evidstat.core.arrays import FloatArray, IntArray, as_finite, as_generator
+from evidstat.core import generics
+from evidstat.core.arrays import FloatArray, IntArray, as_finite, as_generator, class_means
 from evidstat.core.errors import InputError, listed, quoted
-from evidstat.core.notices import Notice
+from evidstat.core.notices import Notice, warn, warning
 from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence, Prior
 from evidstat.idempotence.family import CalibratedNormal
 from evidstat.models.base import EvidenceModel
+from evidstat.models.cda.density import BaseSpace, misfit
 from evidstat.models.cda.recipe import RECIPE, Recipe
-from evidstat.models.inner import HISTORY
+from evidstat.models.inner import HISTORY, fewer_rows
 from evidstat.models.inputs import LabelledScores, TrainingRows
 from evidstat.models.settings import check_size
 from evidstat.models.standardizer import fit_standardizer
@@ -25,6 +27,8 @@ from evidstat.models.standardizer import fit_standardizer
 Auto = Literal["auto"]
 
 _MOST_DRAWS = 200
+_CHECKED_ROWS = 1000
+_MOST_ROWS = 50_000
 
 
 class CDA(EvidenceModel):
@@ -60,7 +64,8 @@ class CDA(EvidenceModel):
     Attributes
     ----------
     family_ : CalibratedNormal
-        The base distribution of the evidence.
+        The base distribution of the evidence. Like `sample`, `interpolate` and `log_density`, it warns if
+        the density is unlike the training classes.
     covariance_, divergences_ : ndarray
         Its Σ, and its divergences between classes in nats.
     selected_ : str
@@ -74,6 +79,10 @@ class CDA(EvidenceModel):
     saved_shapes: ClassVar = {"_rebuild": "rc", "_history": "hk", "_kept_step": ""}
     recipe: ClassVar[Recipe] = RECIPE
     _start: FloatArray | None = None  # 1 if it is logistic regression, and 1 if the tails are tamed
+    # What is known of the density. It is worked out when first wanted, since the evidence needs none of it.
+    _space: BaseSpace | None = None
+    _deviations: FloatArray | None = None  # of each standardised column, in each class
+    _doubts: list[Notice] | None = None
 
     def __init__(
         self,
@@ -113,6 +122,7 @@ class CDA(EvidenceModel):
         fit = self.trained_ahead_ or fit_flows(self, [TrainingRows(z, codes, sources)])[0]
         outcome, self._start, self.held_out_ = fit.outcome, np.array(fit.start, float), fit.held_out
         self.flow_, self._kept_step = outcome.network, np.float64(outcome.step)
+        self._space = self._deviations = self._doubts = None
         self._history = np.array(outcome.history).reshape(-1, len(HISTORY))
         return fit.notices
 
@@ -138,9 +148,8 @@ class CDA(EvidenceModel):
 
     @property
     def family_(self) -> CalibratedNormal:
-        check_is_fitted(self)
-        loading = self.basis_ @ self._centres
-        return CalibratedNormal(loading @ loading.T, self.basis_)
+        warn(self.density_doubts())
+        return self.base_space().family
 
     @property
     def covariance_(self) -> FloatArray:
@@ -179,7 +188,7 @@ class CDA(EvidenceModel):
             The scores.
         """
         z = self.standardizer_(self.to_inputs(X))
-        return self._linear_to_base(self.flow_.push(z)[0])
+        return self.base_space()(self.flow_.push(z)[0])
 
     def residual(self, X: ArrayLike) -> FloatArray:
         """What the scores hold beside the evidence. Under every class it is N(0, I).
@@ -201,10 +210,10 @@ class CDA(EvidenceModel):
         """
         check_is_fitted(self)
         points = as_finite(points, "Base points")
-        size = len(self._base_map()[1])
+        size = len(self.base_space().offset)
         if points.ndim != 2 or points.shape[1] != size:
             raise InputError(f"Base points have shape (rows, {size}); found {points.shape}.")
-        z = self._pull(points)
+        z = self.flow_.pull(self.base_space().inverse(points))
         if not (finite := np.isfinite(z).all(axis=1)).all():
             raise InputError(
                 f"The base point at index {finite.argmin()} maps to scores too large for a float. "
@@ -221,14 +230,13 @@ class CDA(EvidenceModel):
             The scores.
         """
         u, log_det = self.flow_.push(self.standardizer_(self.to_inputs(X)))
-        evidence, residual = np.hsplit(self._linear_to_base(u), [len(self.basis_)])
-        shared = (
-            log_det
-            + self._base_map()[2]
-            - np.log(np.abs(self.standardizer_.scale[: len(self._own_columns)])).sum()
-        )
+        space = self.base_space()
+        evidence, residual = np.hsplit(space(u), [len(self.basis_)])
+        units = np.log(np.abs(self.standardizer_.scale[: len(self._own_columns)])).sum()
+        shared = log_det + space.log_determinant - units
         shared -= (residual**2 + np.log(2 * np.pi)).sum(axis=1) / 2
-        return self.family_.log_density(evidence) + shared[:, None]
+        warn(self.density_doubts())
+        return space.family.log_density(evidence) + shared[:, None]
 
     def sample(
         self, n: int, label: object, random_state: int | np.random.Generator | None = None
@@ -247,16 +255,13 @@ class CDA(EvidenceModel):
         random_state : int or Generator, optional
             The seed.
         """
-        rng, position = as_generator(random_state), self._position(label)
-        size = len(self._base_map()[1]) - len(self.basis_)
-        z = np.empty((0, self.flow_.size.columns))
-        for _ in range(_MOST_DRAWS):
-            evidence = self.family_.sample(n, position, rng).coordinates
-            drawn = self._pull(np.hstack([evidence, rng.standard_normal((n, size))]))
-            z = np.vstack([z, drawn[self.flow_.near_fence(drawn, 2.0)]])
-            if len(z) >= n:
-                return self._scores(z[:n])
-        raise InputError("This density is too loose to sample. Fit with objective='likelihood'.")
+        z = self._drawn(n, self._position(label), as_generator(random_state))
+        if len(z) < n:
+            raise InputError(
+                "This density is too loose to sample. Fit with objective='likelihood'."
+            )
+        warn(self.density_doubts())
+        return self._scores(z)
 
     def interpolate(
         self, start: object, end: object, steps: int = 9, residual: ArrayLike | None = None
@@ -275,33 +280,101 @@ class CDA(EvidenceModel):
         ends = [
             end.in_basis(self.basis_).coordinates.ravel()
             if isinstance(end, Evidence)
-            else self.family_.means[self._position(end)]
+            else self.base_space().family.means[self._position(end)]
             for end in (start, end)
         ]
-        size = len(self._base_map()[1]) - len(self.basis_)
+        size = self.base_space().residual_size
         fixed = np.zeros(size) if residual is None else as_finite(residual, "The residual").ravel()
+        if len(fixed) != size:
+            raise InputError(f"The residual has {size} coordinates; found {len(fixed)}.")
+        warn(self.density_doubts())
         return self.from_base(np.hstack([np.linspace(ends[0], ends[1], steps), [fixed] * steps]))
+
+    def plot(
+        self,
+        X: ArrayLike | None = None,
+        y: ArrayLike | None = None,
+        *,
+        kind: Literal["evidence", "density", "residual"] = "evidence",
+    ) -> "generics.Figure":
+        """Labelled rows in the base space.
+
+        Parameters
+        ----------
+        X : array-like or data frame, (rows, columns), optional
+            The scores; by default the training rows.
+        y : array-like, (rows,), optional
+            The classes of `X`.
+        kind : {"evidence", "density", "residual"}, default "evidence"
+            "density" draws each class's density over the evidence, and "residual" draws N(0, I) over
+            the first two residual coordinates.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        if kind not in ("evidence", "density", "residual"):
+            raise InputError(f"kind is 'evidence', 'density' or 'residual'; found {kind!r}.")
+        return generics.plot(self, X, y, kind)
+
+    def base_space(self) -> BaseSpace:
+        """For the rest of evidstat. The objective "likelihood" has fitted its density already."""
+        check_is_fitted(self)
+        if self._space is None:
+            self._space = BaseSpace.as_trained(self._centres, self.basis_)
+            if self.training_ is not None:
+                rows = fewer_rows(
+                    np.arange(len(self.training_.x)), self.training_.codes, _MOST_ROWS
+                )
+                z, codes = self.standardizer_(self.training_.x[rows]), self.training_.codes[rows]
+                gaps = z - class_means(z, codes, len(self.classes_))[codes]
+                self._deviations = np.sqrt(class_means(gaps**2, codes, len(self.classes_)))
+                if self.objective == "hybrid" and z.shape[1]:
+                    self._space = self._space.refitted(self.flow_.push(z)[0], codes)
+        return self._space
+
+    def density_doubts(self) -> list[Notice]:
+        """For the rest of evidstat: a warning if some class's samples are unlike its training rows."""
+        self.base_space()
+        if self._doubts is None:
+            faults, rng, means = {}, np.random.default_rng(0), self.standardizer_(self.means_)
+            for k, name in enumerate(self.classes_ if means.size else ()):
+                drawn = self._drawn(_CHECKED_ROWS, k, rng)
+                deviation = None if self._deviations is None else self._deviations[k]
+                is_loose = len(drawn) < _CHECKED_ROWS
+                faults[name] = (
+                    "tails are far too heavy"
+                    if is_loose
+                    else misfit(drawn, means[k], deviation, self.counts_[k])
+                )
+            self._doubts = []
+            if poor := [name for name, fault in faults.items() if fault]:
+                text = (
+                    f"The fitted density of {listed(poor)} is unlike the training rows: for "
+                    f"{quoted(poor[0])}, its {faults[poor[0]]}. So samples, interpolations and Σ mislead. "
+                    "The "
+                    "evidence does not rest on them."
+                )
+                advice = 'For a better density, fit with objective="likelihood".'
+                self._doubts = [
+                    warning("poor-density", text, advice if self.objective == "hybrid" else "")
+                ]
+        return self._doubts
+
+    def _drawn(self, count: int, position: int, rng: np.random.Generator) -> FloatArray:
+        """Standardised rows of one class. They are too few if nearly all fall far outside the fence."""
+        space, z = self.base_space(), np.empty((0, self.flow_.size.columns))
+        for _ in range(_MOST_DRAWS):
+            evidence = space.family.sample(count, position, rng).coordinates
+            points = np.hstack([evidence, rng.standard_normal((count, space.residual_size))])
+            drawn = self.flow_.pull(space.inverse(points))
+            if len(z := np.vstack([z, drawn[self.flow_.near_fence(drawn, 2.0)]])) >= count:
+                break
+        return z[:count]
 
     @property
     def _centres(self) -> FloatArray:
         return self.flow_.means[0].numpy()
-
-    def _base_map(self) -> tuple[FloatArray, FloatArray, float]:
-        """The matrix, offset and log-determinant of the map from the flow's image to (l, r)."""
-        loading = self.basis_ @ self._centres
-        _, spreads, axes = np.linalg.svd(loading)
-        rank = self.family_.rank
-        others = axes[rank:].T
-        offset = -self.basis_ @ (self._centres**2).sum(axis=1) / 2
-        return (
-            np.hstack([loading.T, others]),
-            np.r_[offset, -self._centres.mean(axis=0) @ others],
-            float(np.log(spreads[:rank]).sum()),
-        )
-
-    def _pull(self, points: FloatArray) -> FloatArray:
-        matrix, offset, _ = self._base_map()
-        return self.flow_.pull((points - offset) @ np.linalg.pinv(matrix))
 
     def _scores(self, z: FloatArray) -> FloatArray:
         """Standardised rows in the user's units, with any dropped columns rebuilt."""
@@ -316,10 +389,6 @@ class CDA(EvidenceModel):
         """The inputs that the flow takes as they are. In a subspace there are none, and all are rebuilt."""
         return self.standardizer_.kept[: None if self.standardizer_.axes is None else 0]
 
-    def _linear_to_base(self, u: FloatArray) -> FloatArray:
-        matrix, offset, _ = self._base_map()
-        return u @ matrix + offset
-
     def _position(self, label: object) -> int:
         classes = list(self.classes_)
         if label not in classes:
@@ -328,6 +397,10 @@ class CDA(EvidenceModel):
 
     def to_arrays(self) -> dict[str, FloatArray]:
         arrays = super().to_arrays() | {f"flow.{k}": v for k, v in self.flow_.arrays().items()}
+        space = self.base_space()
+        if self._deviations is not None:
+            arrays |= {"base_matrix": space.matrix, "base_offset": space.offset}
+            arrays |= {"base_covariance": space.family.cov, "deviations": self._deviations}
         if self._start is not None:
             arrays["start"] = self._start
         return arrays | {"flow_size": np.array(astuple(self.flow_.size)[2:], dtype=float)}
@@ -337,6 +410,14 @@ class CDA(EvidenceModel):
 
         super().restore_arrays(arrays)
         self._start = arrays.pop("start").reshape(2) if "start" in arrays else None
+        self._space = self._deviations = self._doubts = None
+        if "deviations" in arrays:  # format versions 1 and 2 have the density as it was trained
+            columns, classes = self.standardizer_.width, len(self.classes_)
+            covariance = arrays.pop("base_covariance").reshape(classes - 1, classes - 1)
+            offset = arrays.pop("base_offset").ravel()
+            matrix = arrays.pop("base_matrix").reshape(columns, len(offset))
+            self._space = BaseSpace(matrix, offset, CalibratedNormal(covariance, self.basis_))
+            self._deviations = arrays.pop("deviations").reshape(classes, columns)
         couplings, width = arrays.pop("flow_size").astype(int).tolist()
         weights = {key.removeprefix("flow."): arrays.pop(key) for key in list(arrays)}
         if couplings and weights[f"couplings.{couplings - 1}.weights.1"].shape != (width, width):

@@ -92,12 +92,15 @@ def _(model: Logistic) -> Blocks:
     return [_matrix(title, levels, terms, sign * model.coefficients())]
 
 
+def keeps_first_class_on_top(model: EvidenceModel) -> bool:
+    """A fit weighs the later classes against the first, as in R. A saved model of two keeps its numerator."""
+    saved = model.casework_
+    return bool(saved and saved.two_classes and saved.sides().classes[0] == model.classes_[0])
+
+
 def _logistic_sides(model: Logistic) -> tuple[int, list[str], str]:
-    """The later classes against the first, as in R. A saved model of two keeps its own numerator."""
-    (first, *later), saved = _classes(model), model.casework_
-    if saved and saved.two_classes and str(saved.sides().classes[0]) == first:
-        return -1, [first], later[0]
-    return 1, later, first
+    first, *later = _classes(model)
+    return (-1, [first], later[0]) if keeps_first_class_on_top(model) else (1, later, first)
 
 
 @_description.register
@@ -107,8 +110,10 @@ def _(model: CDA) -> Blocks:
     if len(steps):
         flow += f"; kept step {model.n_steps_} of {steps.iloc[-1]}"
     flow += f"\n{what_was_kept(model)}"
-    rows = [[n, *map(number, row)] for n, row in zip(names, model.divergences_ / LN2, strict=True)]
-    return [*_groups(model), flow, TextTable(["", *names], rows, "Divergences (bits):")]
+    bits = model.base_space().family.divergences / LN2
+    rows = [[name, *map(number, row)] for name, row in zip(names, bits, strict=True)]
+    doubts = (f"Warning: {doubt.text}" for doubt in model.density_doubts())
+    return [*_groups(model), flow, TextTable(["", *names], rows, "Divergences (bits):"), *doubts]
 
 
 @_description.register
@@ -154,7 +159,7 @@ def _in_full(model: EvidenceModel) -> Blocks:
 @_in_full.register
 def _(model: CDA) -> Blocks:
     names = [f"ilr{k + 1}" for k in range(len(model.basis_))]
-    covariance = _matrix("Covariance of the evidence:", names, names, model.covariance_)
+    covariance = _matrix("Covariance of the evidence:", names, names, model.base_space().family.cov)
     return [_counts(model), *_description(model), covariance]
 
 

@@ -12,6 +12,7 @@ from evidstat.evidence import Evidence
 from evidstat.report.plots.canvas import GREY, canvas, class_legend, colour, legend, literal
 from evidstat.report.plots.points import CORNERS, scatter, shown_rows, triangle
 
+BINS = 40
 _MOST_NAMED_CELLS = 40
 
 
@@ -43,7 +44,7 @@ def histograms(ax: Axes, values: FloatArray, codes: IntArray, groups: Sequence[o
     """The distribution of a log-ratio in each group, in percent. The far tails join the end bins."""
     finite = values[np.isfinite(values)]
     low, high = np.quantile(finite, [0.002, 0.998]) if len(finite) else (-1, 1)
-    edges = np.histogram_bin_edges(finite, 40, (low, high))
+    edges = np.histogram_bin_edges(finite, BINS, (low, high))
     for code, name in enumerate(groups):
         in_group = values[codes == code].clip(edges[0], edges[-1])
         shares = np.histogram(in_group, edges)[0] / max(len(in_group), 1)

@@ -22,6 +22,7 @@ from evidstat.report.plots import binary_plots
 from evidstat.report.plots.canvas import GREY, canvas, colour, legend, literal
 from evidstat.report.plots.check_plots import idempotence_figure, quantile_figure
 from evidstat.report.plots.composition_plots import Cloud, composition_figure
+from evidstat.report.plots.density_plots import density_figure, residual_figure
 from evidstat.report.plots.evidence_plots import evidence_figure
 from evidstat.report.plots.explanation_plots import explanation_figure
 from evidstat.results.base import Result
@@ -32,15 +33,27 @@ from evidstat.validation.assessment import Assessment
 
 
 @singledispatch
-def plot(model: Any, X: ArrayLike | None = None, y: ArrayLike | None = None) -> Figure:
+def plot(
+    model: Any, X: ArrayLike | None = None, y: ArrayLike | None = None, kind: str = "evidence"
+) -> Figure:
     """Plot a fitted model. It is the default case because registering its type would load scikit-learn."""
+    from evidstat.report.content.fits import keeps_first_class_on_top
+
     if X is None:
         x, codes, _ = model.training_rows()
     else:
         x = model.to_inputs(X)
         codes = label_codes(np.asarray(y), list(model.classes_), len(x))
-    title = f"{model.title}: evidence" + (" of the training rows" if X is None else "")
-    return evidence_figure(model.evidence_of_inputs(x), codes, title)
+    title = f"{model.title}: {kind}" + (" of the training rows" if X is None else "")
+    evidence = model.evidence_of_inputs(x)
+    if len(evidence.classes) == 2 and not keeps_first_class_on_top(model):
+        evidence, codes = evidence.subset(evidence.classes[::-1]), 1 - codes
+    if kind == "density":
+        return density_figure(evidence, codes, model.base_space().family, title)
+    if kind == "residual":
+        points = model.base_space()(model.flow_.push(model.standardizer_(x))[0])
+        return residual_figure(points[:, len(model.basis_) :], codes, evidence.classes, title)
+    return evidence_figure(evidence, codes, title)
 
 
 @plot.register
