@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike, DTypeLike
 from evidstat.aitchison.algebra import check_broadcast
 from evidstat.aitchison.bases import Basis, as_basis, coordinate_labels
 from evidstat.aitchison.composition import Composition
+from evidstat.aitchison.coordinates import with_their_basis
 from evidstat.aitchison.labels import labels_of, part_order
 from evidstat.core import generics
 from evidstat.core.arrays import FloatArray, as_floats, refuse, softmax
 from evidstat.core.errors import InputError, listed
+from evidstat.core.frames import html_table
 from evidstat.core.groups import Group, Weights, group_weights, refuse_overlap
 from evidstat.core.pair_bounds import closed, within_bounds
 
@@ -31,7 +33,8 @@ class Evidence:
     Parameters
     ----------
     coordinates : array-like, (..., N-1)
-        With two classes the one coordinate is ``LLR/√2``, and may be infinite.
+        With two classes the one coordinate is ``LLR/√2``, and may be infinite. Names such as
+        "a, b vs c" give the basis, or must agree with the one that is given.
     classes : sequence, optional
         The names of the N classes; by default 0, 1, ….
     basis : array-like, (N-1, N), optional
@@ -61,9 +64,10 @@ class Evidence:
         classes: Sequence[Any] | None = None,
         basis: ArrayLike | None = None,
     ) -> None:
-        coordinates = _checked(np.atleast_1d(as_floats(coordinates, "Coordinates")))
-        basis = as_basis(basis, coordinates.shape[-1] + 1, classes)
-        self._fill(coordinates @ (basis[:, :-1] - basis[:, -1:]), classes, basis)
+        values, matrix = with_their_basis(
+            coordinates, None if classes is None else list(classes), basis
+        )
+        self._fill(_checked(values) @ (matrix[:, :-1] - matrix[:, -1:]), classes, matrix)
 
     @classmethod
     def from_log_likelihoods(
@@ -77,7 +81,7 @@ class Evidence:
         Parameters
         ----------
         log_likelihoods : array-like or data frame, (..., N)
-            The columns of a data frame name the classes, and are matched to `classes` by name.
+            The names of a data frame or a series are the classes, and are matched to `classes` by name.
             Classes with other names take the columns in order.
         classes : sequence, optional
             The names of the N classes; by default 0, 1, ….
@@ -88,7 +92,7 @@ class Evidence:
         logs = as_floats(log_likelihoods, "Log-likelihoods")
         if logs.ndim == 0 or logs.shape[-1] < 2:
             raise InputError(f"Log-likelihoods need a column for each class; found {logs.shape}.")
-        if columns and classes is None and logs.ndim > 1:
+        if columns and classes is None:
             classes = columns
         elif columns and classes is not None and set(columns) == set(classes):
             logs = logs[..., [columns.index(name) for name in classes]]
@@ -245,13 +249,19 @@ class Evidence:
         held = within_bounds(self._ratios.reshape(-1, count - 1), closed(matrix))
         return self._with_ratios(held.reshape(self._ratios.shape))
 
-    def posterior(self, prior: Prior) -> FloatArray:
+    @overload
+    def posterior(self, prior: Prior, *, as_frame: Literal[False] = False) -> FloatArray: ...
+    @overload
+    def posterior(self, prior: Prior, *, as_frame: Literal[True]) -> "pd.DataFrame": ...
+    def posterior(self, prior: Prior, *, as_frame: bool = False) -> Any:
         """Bayes' rule, ``likelihood ⊕ prior``.
 
         Parameters
         ----------
         prior : array-like, dict, series or Composition
             Positive shares, in class order or keyed by class. A data frame has a prior for each row.
+        as_frame : bool, default False
+            Give a data frame with a column for each class, in place of an array.
         """
         names = labels_of(prior).names
         if isinstance(names, tuple) and set(names) != set(self.classes):
@@ -261,7 +271,15 @@ class Evidence:
         logs = self.log_likelihoods
         prior_logs = Composition(prior).clr()[..., part_order(names, self.classes)]
         check_broadcast(logs, prior_logs)
-        return softmax(logs + prior_logs)
+        shares = softmax(logs + prior_logs)
+        if not as_frame:
+            return shares
+        import pandas as pd
+
+        rows, index = shares.reshape(-1, len(self.classes)), labels_of(prior).index
+        return pd.DataFrame(
+            rows, index if index is not None and len(index) == len(rows) else None, self.classes
+        )
 
     def in_basis(self, basis: Basis | None) -> Self:
         """The same evidence, with coordinates in another basis.
@@ -336,6 +354,10 @@ class Evidence:
         with np.errstate(invalid="ignore"):
             return self._with_ratios(self._ratios + theirs)
 
+    def __radd__(self, other: int) -> Self:
+        """For `sum`, which starts at 0."""
+        return self if isinstance(other, int) and other == 0 else NotImplemented
+
     def __sub__(self, other: "Evidence") -> Self:
         return self + -other if isinstance(other, Evidence) else NotImplemented
 
@@ -359,6 +381,10 @@ class Evidence:
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Any:
         return np.asarray(self.coordinates, dtype=dtype)
+
+    def _repr_html_(self) -> str:
+        kind = "ilr coordinate" if len(self.classes) == 2 else "ilr balances, which are not LRs"
+        return html_table(f"Evidence about {listed(self.classes)}: its {kind}", self.to_frame())
 
     def __repr__(self) -> str:
         values = np.array2string(self.coordinates, precision=4, threshold=60)

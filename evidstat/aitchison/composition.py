@@ -1,6 +1,6 @@
 """Compositions with operators, which keep the names of their parts and rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
@@ -9,13 +9,23 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from evidstat.aitchison.algebra import check_broadcast
 from evidstat.aitchison.bases import Basis, as_basis, coordinate_labels
-from evidstat.aitchison.labels import Labelled, Labels, aligned, labels_of, shared_labels
+from evidstat.aitchison.coordinates import named_parts, with_their_basis
+from evidstat.aitchison.labels import (
+    Labelled,
+    Labels,
+    aligned,
+    labels_of,
+    positions,
+    row_order,
+    shared_labels,
+)
 from evidstat.aitchison.parts import ByPart, Groups, chosen_parts, grouped_parts, replace_zeros
 from evidstat.aitchison.spread import principal_balances, variation
 from evidstat.aitchison.transforms import clr, ilr_from_log
 from evidstat.core import generics
 from evidstat.core.arrays import FloatArray, as_finite, softmax
 from evidstat.core.errors import InputError, listed
+from evidstat.core.frames import html_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,6 +65,37 @@ class Composition(Labelled):
             parts = replace_zeros(parts, delta, detection_limit)
         self._clr = parts.clr() if isinstance(parts, Composition) else clr(parts)
         self._clr.flags.writeable = False
+
+    @classmethod
+    def from_balances(
+        cls, balances: Any, basis: Basis | None = None, parts: Sequence[Any] | None = None
+    ) -> Self:
+        """The inverse of `balances`.
+
+        Parameters
+        ----------
+        balances : array-like, (..., N-1), data frame or series
+            The ilr coordinates. Names such as "sand, silt vs clay" give the parts and the basis.
+        basis : "pivot", nested pairs of names or array-like, optional
+            For coordinates that have no such names; by default `gram_schmidt_basis`.
+        parts : sequence, optional
+            The names of the parts, in the order wanted. A matrix as `basis` has its columns in that order.
+
+        Examples
+        --------
+        >>> soil = Composition({"sand": 5, "silt": 3, "clay": 2})
+        >>> Composition.from_balances(soil.balances(("clay", ("sand", "silt"))).iloc[0]) == soil
+        True
+        """
+        names = None if parts is None else tuple(parts)
+        if names is None and (named := named_parts(balances)):
+            is_numbered = set(named) == set(map(str, range(len(named))))
+            names = None if is_numbered else tuple(named)
+        coordinates, matrix = with_their_basis(balances, names, basis)
+        if names and not len(set(names)) == len(names) == matrix.shape[1]:
+            cause = f"These balances need {matrix.shape[1]} distinct parts; found {listed(names)}."
+            raise InputError(cause, "Name them with parts=.")
+        return cls._from_logs(coordinates @ matrix, Labels(names, labels_of(balances).index))
 
     @classmethod
     def _from_logs(cls, logs: FloatArray, labels: Labels) -> Self:
@@ -156,7 +197,14 @@ class Composition(Labelled):
         return generics.summary(self)
 
     def plot(
-        self, prior: Any = None, groups: ArrayLike | None = None, ax: "generics.Axes | None" = None
+        self,
+        prior: Any = None,
+        groups: ArrayLike | None = None,
+        ax: "generics.Axes | None" = None,
+        *,
+        line: Any = None,
+        color: ArrayLike | None = None,
+        center: bool = False,
     ) -> "generics.Figure":
         """A ternary diagram of three parts, a clr biplot of more, or a histogram of the ratio of two.
 
@@ -170,12 +218,18 @@ class Composition(Labelled):
             The group of each row, which gives its colour. A series is matched by its index.
         ax : matplotlib.axes.Axes, optional
             Where to draw; by default in a new figure.
+        line : Composition or data frame, optional
+            Rows to join by a line, such as a fitted curve.
+        color : array-like, (rows,), optional
+            A number for each row, which gives its colour in place of `groups`.
+        center : bool, default False
+            Move the rows' centre to the middle of a ternary diagram. Its grid moves with them.
 
         Returns
         -------
         matplotlib.figure.Figure
         """
-        return generics.plot(self, prior, groups, ax)
+        return generics.plot(self, prior, groups, ax, line, color, center)
 
     def inner(self, other: "Composition") -> FloatArray:
         """The Aitchison inner product.
@@ -218,6 +272,46 @@ class Composition(Labelled):
             return NotImplemented
         logs = self._clr + self._matched(other)
         return self._from_logs(logs, shared_labels(self.part_labels, other.part_labels, logs.shape))
+
+    def __radd__(self, other: int) -> Self:
+        """For `sum`, which starts at 0."""
+        return self if isinstance(other, int) and other == 0 else NotImplemented
+
+    def __len__(self) -> int:
+        """The number of rows or, of a single composition, of parts."""
+        return len(self._clr)
+
+    def __getitem__(self, key: Any) -> Any:
+        """Rows by a mask, a slice or positions; a part's shares by its name; a subcomposition by several."""
+        items = key if isinstance(key, list) else [key]
+        is_named = bool(items) and all(isinstance(item, str) for item in items)
+        if isinstance(key, list) and (is_named or self._clr.ndim == 1):
+            return self.subcomposition(key)
+        if is_named or self._clr.ndim == 1:
+            (part,) = positions(key, self.names, len(self.names))
+            return (
+                self.to_frame().iloc[:, part] if self._clr.ndim == 2 else self.parts[..., part][()]
+            )
+        if hasattr(key, "iloc"):
+            key = key.to_numpy()[
+                row_order(key.index, self.index) if key.dtype.kind == "b" else slice(None)
+            ]
+        if isinstance(key, tuple):
+            raise InputError("Take the rows and then the parts, as in c[mask][['sand', 'silt']].")
+        try:
+            rows = np.arange(len(self))[key]
+        except IndexError as error:
+            raise InputError(
+                f"These are not rows of the {len(self)} compositions: {error}."
+            ) from None
+        index = self.index[rows] if self.index is not None and np.ndim(rows) else None
+        return self._from_logs(self._clr[rows], Labels(self.part_labels.names, index))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.parts) if self._clr.ndim == 1 else (self[row] for row in range(len(self)))
+
+    def _repr_html_(self) -> str:
+        return html_table(f"Composition of {len(self.names)} parts", self.to_frame())
 
     def __sub__(self, other: "Composition") -> Self:
         return self + -other if isinstance(other, Composition) else NotImplemented

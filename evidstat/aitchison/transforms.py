@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evidstat.aitchison.bases import Basis, as_basis
+from evidstat.aitchison.coordinates import with_their_basis
 from evidstat.aitchison.labels import Names, labels_of, positions, values_of
 from evidstat.core.arrays import FloatArray, as_finite, chunks, refuse, softmax
 from evidstat.core.errors import InputError
@@ -140,8 +141,9 @@ def ilr_inv(y: ArrayLike, basis: ArrayLike | None = None) -> FloatArray:
     basis : array-like, (N-1, N), optional
         An orthonormal basis, a row for each coordinate; by default `gram_schmidt_basis`.
     """
-    y = with_parts(as_finite(y, "Coordinates"), 1)
-    return softmax(y @ as_basis(basis, y.shape[-1] + 1))
+    with_parts(as_finite(y, "Coordinates"), 1)
+    coordinates, matrix = with_their_basis(y, None, basis)
+    return softmax(coordinates @ matrix)
 
 
 def _project(

@@ -1,5 +1,6 @@
 """Data frames of any library, taken in as pandas' own so that their columns keep their names."""
 
+from html import escape
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -21,6 +22,11 @@ def as_pandas(data: Any) -> Any:
 def column_names(data: Any) -> list[Any]:
     """The names of a data frame's columns. Anything else has none."""
     return list(as_pandas(data).columns) if is_frame(data) else []
+
+
+def html_table(title: str, frame: "pd.DataFrame") -> str:
+    """How a notebook shows a table."""
+    return f"<p>{escape(title)}</p>{frame.to_html(max_rows=20, max_cols=20, float_format='{:.4g}'.format)}"
 
 
 def _converted(frame: Any) -> "pd.DataFrame":
