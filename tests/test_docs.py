@@ -26,6 +26,7 @@ QUICKER = {
         ("bayes_update", "Composition({'Danish': 0.6154, 'Norwegian': 0.1538, 'Swedish': 0.2308})"),
         ("compositions", "Shapley compositions of 1 row (exact)"),
         ("r_style", "Coefficients of linear discriminants:"),
+        ("sediments", "Change of each balance for twice the depth: [-1."),
         ("party", "Held-out coverage"),
     ],
 )

@@ -1,17 +1,19 @@
 """Pictures of compositions, and of evidence as compositions: what their `plot` draws."""
 
+import itertools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from evidstat.aitchison import Composition
 from evidstat.aitchison.labels import Labels, labels_of, part_order, row_order
-from evidstat.core.arrays import LN10, FloatArray, IntArray, refuse_missing, softmax
+from evidstat.core.arrays import LN10, FloatArray, IntArray, as_finite, refuse_missing, softmax
 from evidstat.core.errors import InputError
 from evidstat.report.plots.canvas import GREY, class_legend, colour, given_or_new, literal, marker
 from evidstat.report.plots.evidence_plots import histograms
@@ -22,6 +24,7 @@ _MOST_PATHS = 30
 _MOST_INNER_ENTRIES = 6
 _MOST_ROWS = 5000
 _MOST_RAYS = 20
+_RAY = "#b91c1c"
 _GRID = (0.2, 0.4, 0.6, 0.8)
 _PRIOR: dict[str, Any] = {"color": "black", "marker": "*", "s": 90, "zorder": 4, "label": "Prior"}
 
@@ -35,6 +38,9 @@ class Cloud:
     codes: IntArray
     groups: Sequence[Any]  # empty if the rows are not grouped
     prior: FloatArray | None
+    line: FloatArray | None = None
+    shading: "pd.Series | None" = None  # a number for each row
+    is_centred: bool = False
 
     @classmethod
     def of(cls, logs: FloatArray, labels: Labels, prior: Any, groups: Any) -> "Cloud":
@@ -47,6 +53,39 @@ class Cloud:
             groups = [f"Row {row}" for row in (range(2) if labels.index is None else labels.index)]
         codes, found = _group_codes(groups, labels.index, len(logs), names)
         return cls(logs if start is None else logs + start, names, codes, found, start)
+
+    @property
+    def is_of_points(self) -> bool:
+        """Whether the rows are points in a plane: that of a ternary diagram, or of a biplot."""
+        varies = len(self.logs) > 2 and not np.allclose(self.logs, self.logs[0], 0, 1e-9)
+        return len(self.names) == 3 or (len(self.names) > 3 and varies)
+
+    def with_more(self, labels: Labels, line: Any, color: Any, center: bool) -> "Cloud":
+        if not self.is_of_points:
+            raise InputError("line, color and center are for a ternary diagram or a biplot.")
+        logs = shading = None
+        if line is not None:
+            curve = Composition(line)
+            logs = np.atleast_2d(
+                curve.clr()[..., part_order(curve.part_labels.names, labels.names)]
+            )
+            if logs.shape[1:] != (len(self.names),):
+                raise InputError(
+                    f"The line needs rows of {len(self.names)} parts; found {logs.shape}."
+                )
+        if color is not None:
+            order = (
+                row_order(color.index, labels.index)
+                if isinstance(color, pd.Series)
+                else slice(None)
+            )
+            numbers = as_finite(color, "color")
+            if numbers.shape != (len(self.logs),):
+                raise InputError(
+                    f"color needs a number for each of {len(self.logs)} rows; found {numbers.shape}."
+                )
+            shading = pd.Series(numbers[order], name=getattr(color, "name", None))
+        return replace(self, line=logs, shading=shading, is_centred=center)
 
     def path(self, row: int) -> FloatArray:
         """The straight line of the simplex from the prior to a row, in logs. It is dense near the prior."""
@@ -77,14 +116,25 @@ def composition_figure(cloud: Cloud, ax: Axes | None, what: str) -> Figure:
 
 
 def _ternary(ax: Axes, cloud: Cloud) -> None:
-    triangle(ax, cloud.names, coloured=cloud.groups == cloud.names)
-    for share in _GRID:
-        for corner, *others in (np.roll(CORNERS, -turn, axis=0) for turn in range(3)):
-            ends = share * corner + (1 - share) * np.array(others)
-            ax.plot(*ends.T, color="#e5e7eb", linewidth=0.6, zorder=0)
-        x, y = share * CORNERS[2] + (1 - share) * CORNERS[1] + [0.015, 0]
+    centre = cloud.logs.mean(axis=0) if cloud.is_centred else np.zeros(3)
+    triangle(
+        ax, cloud.names, coloured=cloud.groups == cloud.names, has_borders=not cloud.is_centred
+    )
+
+    def project(logs: FloatArray) -> FloatArray:
+        return softmax(logs - centre) @ CORNERS
+
+    for share in _GRID:  # a line of one share stays straight when the simplex is perturbed
+        ends = np.log([[1 - share, 1e-300, share], [1e-300, 1 - share, share]])
+        for turn in range(3):
+            ax.plot(
+                *project(np.roll(ends, turn, axis=1)).T, color="#e5e7eb", linewidth=0.6, zorder=0
+            )
+        x, y = project(ends[1]) + np.array([0.015, 0])
         ax.text(x, y, f"{share:.0%}", va="center", size=7, color=GREY)
-    _points(ax, cloud, lambda logs: softmax(logs) @ CORNERS)
+    if cloud.is_centred:
+        ax.set_title("Centred", fontsize=8, loc="right")
+    _points(ax, cloud, project)
 
 
 def _biplot(ax: Axes, cloud: Cloud) -> None:
@@ -98,13 +148,9 @@ def _biplot(ax: Axes, cloud: Cloud) -> None:
 
     rays = axes.T * spreads[:2]
     lengths = np.linalg.norm(rays, axis=1)
-    for part in np.argsort(-lengths)[:_MOST_RAYS]:
-        x, y = 2.5 * rays[part] / lengths.max()
-        ax.plot([0, x], [0, y], color="#b91c1c", linewidth=1, zorder=4)
-        sides = {"ha": "left" if x > 0 else "right", "va": "bottom" if y > 0 else "top"}
-        paper = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
-        style: dict[str, Any] = sides | {"color": "#b91c1c", "size": 9, "bbox": paper, "zorder": 5}
-        ax.text(x, y, literal(cloud.names[part], 16), **style)
+    tips = {part: 2.5 * rays[part] / lengths.max() for part in np.argsort(-lengths)[:_MOST_RAYS]}
+    for x, y in tips.values():
+        ax.plot([0, x], [0, y], color=_RAY, linewidth=1, zorder=4)
     if len(rays) > _MOST_RAYS:
         ax.set_title(f"The {_MOST_RAYS} longest of {len(rays)} rays", fontsize=7, loc="right")
     first, second = spreads[:2] ** 2 / (spreads @ spreads)
@@ -112,6 +158,36 @@ def _biplot(ax: Axes, cloud: Cloud) -> None:
     ax.set_ylabel(f"Second ({second:.0%})")
     ax.margins(0.1)
     ax.set_aspect("equal", adjustable="datalim")
+    _name_rays(ax, [literal(cloud.names[part], 16) for part in tips], np.array(list(tips.values())))
+
+
+def _name_rays(ax: Axes, names: Sequence[str], tips: FloatArray) -> None:
+    """Each name stands as near to its ray's tip as it can without hiding another."""
+    ax.apply_aspect()
+    places = ax.transData.transform(tips) * 72 / ax.figure.dpi
+    unit = np.ptp(ax.get_ylim()) / ax.bbox.height * ax.figure.dpi / 72  # a point, on the axes
+    taken: list[Bbox] = []
+    for name, tip, place in zip(names, tips, places, strict=True):
+        side, rise = np.where(tip > 0, 1, -1)
+        size = np.array(
+            [side * (6.2 * len(name) + 4), rise * 13.0]
+        )  # in points, with some to spare
+        offsets = (
+            np.array([0.0, rise * 7.0 * ((k + 1) // 2) * (-1) ** (k + 1)])
+            for k in itertools.count()
+        )
+        boxes = (
+            (offset, Bbox(np.sort([place + offset, place + offset + size], axis=0)))
+            for offset in offsets
+        )
+        offset, box = next(pair for pair in boxes if not pair[1].count_overlaps(taken))
+        taken.append(box)
+        ax.annotate(
+            name, tuple(tip), tuple(tip + offset * unit), color=_RAY, size=9, zorder=5,
+            ha="left" if side > 0 else "right", va="bottom" if rise > 0 else "top",
+            bbox={"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5},
+            arrowprops={"arrowstyle": "-", "color": _RAY, "linewidth": 0.4, "shrinkA": 0} if offset[1] else None,
+        )  # fmt: skip
 
 
 def _points(ax: Axes, cloud: Cloud, project: Callable[[FloatArray], FloatArray]) -> None:
@@ -120,7 +196,16 @@ def _points(ax: Axes, cloud: Cloud, project: Callable[[FloatArray], FloatArray])
     step = -(-len(cloud.logs) // _MOST_ROWS)
     if step > 1:
         ax.set_title(f"One row in {step} is drawn", fontsize=7, loc="left")
-    for code in range(count):
+    if cloud.line is not None:
+        ax.plot(*project(cloud.line).T, color="black", linewidth=1.5, zorder=4)
+    if cloud.shading is not None:
+        x, y = project(cloud.logs[::step]).T
+        marks = ax.scatter(
+            x, y, 26 if few else 8, cloud.shading[::step], cmap="viridis", linewidths=0, zorder=3
+        )
+        label = "" if cloud.shading.name is None else literal(cloud.shading.name, 24)
+        ax.figure.colorbar(marks, ax=ax, shrink=0.6, label=label)
+    for code in range(count if cloud.shading is None else 0):
         if len(rows := np.flatnonzero(cloud.codes == code)[::step]):
             scatter(ax, project(cloud.logs[rows]), code, count, _label(cloud, code), few)
     if cloud.prior is not None:

@@ -57,8 +57,18 @@ def plot(
 
 
 @plot.register
-def _(sample: Composition, prior: Any, groups: Any, ax: Axes | None) -> Figure:
+def _(
+    sample: Composition,
+    prior: Any,
+    groups: Any,
+    ax: Axes | None,
+    line: Any,
+    color: Any,
+    center: bool,
+) -> Figure:
     cloud = Cloud.of(sample.clr(), sample.part_labels, prior, groups)
+    if line is not None or color is not None or center:
+        cloud = cloud.with_more(sample.part_labels, line, color, center)
     return composition_figure(cloud, ax, "Share")
 
 

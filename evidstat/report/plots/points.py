@@ -15,7 +15,9 @@ _NAME_PLACES = (((-6, -14), "left"), ((6, -14), "right"), ((0, 7), "center"))
 _MOST_POINTS = 3000
 
 
-def triangle(ax: Axes, names: Sequence[object], coloured: bool = True) -> None:
+def triangle(
+    ax: Axes, names: Sequence[object], coloured: bool = True, has_borders: bool = True
+) -> None:
     """An empty simplex of three parts, with the borders where the largest part changes.
 
     If `coloured`, each corner's name has the colour of the group of that position.
@@ -23,7 +25,8 @@ def triangle(ax: Axes, names: Sequence[object], coloured: bool = True) -> None:
     ax.fill(*CORNERS.T, fill=False, edgecolor=GREY, linewidth=1)
     for code, (corner, name) in enumerate(zip(CORNERS, names, strict=True)):
         border = np.array([CORNERS.mean(axis=0), (CORNERS.sum(axis=0) - corner) / 2])
-        ax.plot(*border.T, ":", c=GREY, lw=1)
+        if has_borders:
+            ax.plot(*border.T, ":", c=GREY, lw=1)
         (offset, side), shade = _NAME_PLACES[code], colour(code) if coloured else "black"
         ax.annotate(literal(name, 24), corner, offset, textcoords="offset points", ha=side, c=shade)
     ax.set(aspect="equal", xlim=(-0.06, 1.06), ylim=(-0.08, 0.95))
