@@ -1,52 +1,94 @@
-"""Formulas that name columns and nothing else: ``y ~ a + b``, ``y ~ . - id``, backticks.
-
-The usual formula engines evaluate Python, which a saved model must never do.
-"""
+"""A formula's response and terms. formulaic parses it, and evaluates nothing."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import formulaic
+from formulaic.errors import FormulaicError
 
 from evidstat.core.errors import InputError, listed, quoted
 
-_TOKEN = re.compile(r"\s*(?:`(?P<quoted>[^`]+)`|(?P<name>[\w.]+)|(?P<sign>[~+-])|(?P<other>\S))")
+_WORD = re.compile(r"`(?P<quoted>[^`]+)`|(?P<name>[\w.]+)(?P<call>\s*\()?|\^")
+_STAND_IN = re.compile(r"\bcolumn_(\d+)\b")
+_NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)(e\d*)?")
 
 
-def parse_formula(formula: str, columns: Sequence[str]) -> tuple[str, list[str]]:
-    """The response and the terms of a formula over these columns.
+@dataclass(frozen=True)
+class Formula:
+    """Each of its `terms` is the product of some variables.
 
-    >>> parse_formula("y ~ . - id", ["id", "a", "b c", "y"])
-    ('y', ['a', 'b c'])
+    A variable is Python text such as ``log(column_2)``, in which each of `columns` is known by its place.
     """
-    matches = _TOKEN.finditer(formula.strip())
-    tokens = [(match.lastgroup, match[match.lastgroup or 0]) for match in matches]
-    if other := next((text for kind, text in tokens if kind == "other"), None):
-        raise InputError(
-            f"The formula {quoted(formula)} has {quoted(other)}. It may only name columns, joined "
-            "by + or -: compute any other term as a column, and put an unusual name in backticks."
+
+    response: str
+    terms: list[tuple[str, ...]]
+    columns: Sequence[str]
+
+    def worded(self, variable: str) -> str:
+        """A variable with its columns' own names."""
+        return _STAND_IN.sub(lambda found: self.columns[int(found[1])], variable)
+
+    def columns_in(self, variables: Collection[str]) -> list[str]:
+        places = (int(place) for variable in variables for place in _STAND_IN.findall(variable))
+        return [self.columns[place] for place in dict.fromkeys(places)]
+
+
+def parse_formula(text: str, columns: Sequence[str], others: Collection[str] = ()) -> Formula:
+    """`others` are columns with another role, which are never terms.
+
+    >>> formula = parse_formula("y ~ a * log(`b c`)", ["id", "a", "b c", "y"])
+    >>> formula.response, [formula.worded(":".join(term)) for term in formula.terms]
+    ('y', ['a', 'log(b c)', 'a:log(b c)'])
+    """
+    sides = re.fullmatch(r"\s*(?:`([^`]+)`|([\w.]+))\s*~(.+)", text, re.S)
+    if sides is None:
+        raise InputError(f"The formula {quoted(text)} is not of the form 'label ~ a + b'.")
+    response = columns[_place(sides[1] or sides[2], columns)]
+    # In a formula that computes nothing, a number can only be the name of a column, as pandas makes them.
+    has_numbers = bool(re.search(r"[(^]|\*\*", re.sub("`[^`]*`", "", text)))
+
+    def stand_in(word: re.Match[str]) -> str:
+        name = word["quoted"] or word["name"]
+        if word[0] == "^":  # a power, as in R
+            return "**"
+        if word[0] == ".":
+            rest = (other for other in columns if other not in (response, *others))
+            return f"({' + '.join(f'column_{_place(other, columns)}' for other in rest)})"
+        is_number = (
+            word["name"] and _NUMBER.fullmatch(name) and (has_numbers or name not in columns)
         )
-    names, signs = tokens[::2], [text if kind == "sign" else "" for kind, text in tokens[1::2]]
-    if (
-        len(names) != len(signs) + 1
-        or signs[:1] != ["~"]
-        or not set(signs[1:]) <= {"+", "-"}
-        or any(kind == "sign" for kind, _ in names)
-    ):
-        raise InputError(f"The formula {quoted(formula)} is not of the form 'label ~ a + b'.")
-    response = _column(names[0][1], columns)
-    terms: list[str] = []
-    for sign, (kind, name) in zip(signs, names[1:], strict=True):
-        everything = kind == "name" and name == "."
-        meant = [c for c in columns if c != response] if everything else [_column(name, columns)]
-        terms = [term for term in terms if term not in meant] if sign == "-" else terms + meant
-    if response in terms or not terms:
-        raise InputError(f"The formula {quoted(formula)} needs a term, other than its label.")
-    return response, list(dict.fromkeys(terms))
+        if word["call"] or is_number:
+            return word[0].replace("as.factor", "factor")
+        return f"column_{_place(name, columns)}"
+
+    try:
+        parsed = formulaic.Formula(_WORD.sub(stand_in, sides[3]))
+    except (FormulaicError, SyntaxError, ValueError, TypeError, LookupError, StopIteration):
+        parsed = None
+    if not isinstance(parsed, formulaic.SimpleFormula):
+        raise InputError(
+            f"The formula {quoted(text)} cannot be read.",
+            "Join its terms by + - : or *, and put an unusual name in backticks.",
+        )
+    terms = [tuple(factor.expr for factor in term.factors) for term in parsed]
+    if ("1",) not in terms:
+        raise InputError(
+            f"The formula {quoted(text)} has no intercept.", "Every model here needs one."
+        )
+    formula = Formula(response, [], columns)
+    formula.terms.extend(
+        t for t in terms if t != ("1",) and formula.worded(":".join(t)) not in others
+    )
+    if not formula.terms or any(response in formula.columns_in(term) for term in formula.terms):
+        raise InputError(f"The formula {quoted(text)} needs a term, other than its label.")
+    return formula
 
 
-def _column(name: str, columns: Sequence[str]) -> str:
-    if list(columns).count(name) != 1:
+def _place(name: str, columns: Sequence[str]) -> int:
+    if columns.count(name) != 1:
         found = "more than one" if name in columns else "no"
         raise InputError(
             f"The data has {found} column {quoted(name)}. It has {listed(columns, 20)}."
         )
-    return name
+    return columns.index(name)
