@@ -18,12 +18,14 @@ from .models.formulas.fits import cda as cda
 from .models.formulas.fits import copoc as copoc
 from .models.formulas.fits import lda as lda
 from .models.formulas.fits import logistic as logistic
+from .models.formulas.fits import polr as polr
 from .models.formulas.fits import qda as qda
 from .models.formulas.fits import spline as spline
 from .models.ilr import ILR as ILR
 from .models.linear import Logistic as Logistic
 from .models.ordinal.conformal import Conformal as Conformal
 from .models.ordinal.copoc import COPOC as COPOC
+from .models.scikit_learn.scoring import cllr_scorer as cllr_scorer
 from .models.spline import Spline as Spline
 from .models.two_level.estimator import TwoLevel as TwoLevel
 from .workflows.apply.command import apply as apply

@@ -19,10 +19,12 @@ RELEASED = Path(__file__).with_name("released.json")
 
 def parameters(function):
     """Each parameter with its default, and with its position if it can be given by position."""
-    found = []
+    found, keywords = [], 0
     for place, own in enumerate(inspect.signature(function).parameters.values()):
         default = "" if own.default is own.empty else f"={own.default!r}"
-        at = "" if own.kind is own.KEYWORD_ONLY else f" at {place}"
+        if own.kind is own.KEYWORD_ONLY:
+            keywords += 1
+        at = "" if own.kind is own.KEYWORD_ONLY else f" at {place - keywords}"
         default = default.replace(",blend", "")  # the default methods may grow, and none may go
         found += dict.fromkeys([own.name + default + at, own.name + at])  # it may gain a default
     return found

@@ -7,13 +7,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from evidstat.core.arrays import FloatArray, as_generator
+from evidstat.core.arrays import FloatArray, as_generator, log_softmax
 from evidstat.core.errors import InputError
 from evidstat.core.frames import as_pandas
 from evidstat.core.generics import Reportable
 from evidstat.evidence import Evidence
 from evidstat.models.estimator import Estimator
 from evidstat.models.explanation import Explanation
+from evidstat.models.scikit_learn.scoring import cllr_of_present
 from evidstat.models.shapley import shapley
 
 if TYPE_CHECKING:
@@ -23,22 +24,54 @@ if TYPE_CHECKING:
 class EvidenceModel(Reportable, Estimator):
     """An estimator with ``print``, `summary` and `plot`, and the three tables of R's broom."""
 
-    def tidy(self) -> pd.DataFrame:
-        """The mean of each term in each class: `y.level`, `term`, `estimate`."""
+    def tidy(self, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
+        """The mean of each term in each class: `y.level`, `term`, `estimate`. A blend gives its weights.
+
+        Parameters
+        ----------
+        conf_level, exponentiate
+            These are for the models that have coefficients, and the others refuse them.
+        """
         check_is_fitted(self)
+        if conf_level != 0.95 or exponentiate:
+            cause = (
+                f"{self.title} has no coefficients, so it cannot take conf_level or exponentiate."
+            )
+            raise InputError(cause, "They are for logistic and polr.")
+        return self._estimates()
+
+    def _estimates(self) -> pd.DataFrame:
         levels = [self.classes_, self.inputs_.terms]
         index = pd.MultiIndex.from_product(levels, names=["y.level", "term"])
         return pd.DataFrame({"estimate": self.means_.ravel()}, index).reset_index()
 
     def glance(self) -> pd.DataFrame:
-        """One row: `method`, `nobs`, `n.classes`, and `n.terms` in use."""
+        """One row: `method`, `nobs`, `n.classes`, `n.terms` in use, `logLik` and `cllr`.
+
+        The last two are of the training rows, so they flatter the fit, and a saved model has neither.
+        `logLik` is that of their classes, given their scores and the classes' shares.
+        """
         check_is_fitted(self)
+        log_likelihood = cllr = np.nan
+        if self.training_ is not None:
+            x, codes, _ = self.training_
+            evidence = self.evidence_of_inputs(x)
+            log_p = log_softmax(evidence.log_likelihoods + np.log(self._fitted_shares))
+            log_likelihood, cllr = (
+                log_p[np.arange(len(x)), codes].sum(),
+                cllr_of_present(evidence, codes),
+            )
         sizes = [int(self.counts_.sum()), len(self.classes_), len(self.standardizer_.kept)]
-        columns = ["method", "nobs", "n.classes", "n.terms"]
-        return pd.DataFrame([[self.title, *sizes]], columns=columns)
+        columns = ["method", "nobs", "n.classes", "n.terms", "logLik", "cllr"]
+        return pd.DataFrame([[self.title, *sizes, log_likelihood, cllr]], columns=columns)
+
+    @property
+    def _fitted_shares(self) -> FloatArray:
+        """The classes' shares of the rows that were fitted, up to a factor."""
+        return np.maximum(self.counts_, 0.5)
 
     def augment(self, data: pd.DataFrame | ArrayLike | None = None) -> pd.DataFrame:
-        """Rows of scores, followed by `.fitted`, `.probability` and `.ilr1`, `.ilr2`, ….
+        """Rows of scores, followed by `.fitted`, its `.probability`, `.ilr1`, … and each `.prob_<class>`.
 
         Parameters
         ----------
@@ -52,6 +85,9 @@ class EvidenceModel(Reportable, Estimator):
         fitted = self.classes_[posterior.argmax(axis=1)]
         added = {".fitted": fitted, ".probability": posterior.max(axis=1)}
         added |= {f".ilr{k}": column for k, column in enumerate(evidence.coordinates.T, start=1)}
+        added |= {
+            f".prob_{name}": column for name, column in zip(self.classes_, posterior.T, strict=True)
+        }
         terms = self.inputs_.terms
         frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(x, columns=terms)
         kept = frame.drop(columns=list(added), errors="ignore")

@@ -17,9 +17,11 @@ from evidstat.core.notices import Notice, note
 from evidstat.core.sources import Sources, covariance_of_sum
 from evidstat.evidence import Prior
 from evidstat.models.base import EvidenceModel
+from evidstat.models.coefficients import tails
 from evidstat.models.conditional.balance import cell_of
 from evidstat.models.inner import inner_split
 from evidstat.models.inputs import Inputs, LabelledScores
+from evidstat.models.scikit_learn.checking import counted_rows
 from evidstat.models.standardizer import Standardizer
 
 _ADDED = 0.5  # to every count (Jeffreys)
@@ -70,7 +72,13 @@ class Counts(EvidenceModel):
         self.priors = priors
         self.basis = basis
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sources: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sources: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Count the categories of each class.
 
         Parameters
@@ -82,6 +90,8 @@ class Counts(EvidenceModel):
         sources : array-like, (rows,) or (rows, 2), optional
             Ids of items, or of items and examiners. Two columns are always of two kinds. Rows that share
             one count for less in the intervals.
+        sample_weight : array-like, (rows,), optional
+            How many times each row occurred.
 
         Returns
         -------
@@ -95,6 +105,11 @@ class Counts(EvidenceModel):
             raise InputError(
                 f"There are {len(frame)} rows of categories, and {labels.size} labels."
             )
+        rows = counted_rows(sample_weight, *frame.shape)
+        groups = (
+            None if sources is None else Sources.from_ids(sources, len(labels)).as_two_kinds()[rows]
+        )
+        frame, labels = frame.iloc[rows], labels[rows]
         classes, codes = self._classes(y, labels)
         if len(classes) < 2:
             raise InputError(
@@ -106,7 +121,6 @@ class Counts(EvidenceModel):
         )
         is_named = isinstance(X, pd.DataFrame) or getattr(X, "name", None) is not None
         inputs = Inputs(frame.shape[1], tuple(frame.columns) if is_named else None, levels=levels)
-        groups = None if sources is None else Sources.from_ids(sources, len(codes)).as_two_kinds()
         return self.fit_rows(LabelledScores(inputs.coded(frame), codes, classes, inputs, groups))
 
     @property
@@ -118,24 +132,33 @@ class Counts(EvidenceModel):
             self._counts.astype(int), pd.Index(names, name="category"), self.classes_
         )
 
-    def tidy(self) -> pd.DataFrame:
-        """Each category's LR for each later class against the first, with a 95% interval.
+    def tidy(self, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
+        """Each category's LR for each later class against the first, with its interval.
 
         The columns are `y.level`, `term`, `estimate`, `conf.low` and `conf.high`.
+
+        Parameters
+        ----------
+        conf_level : float, default 0.95
+            The level of the intervals.
+        exponentiate : bool, default False
+            It changes nothing, since these are LRs already.
         """
-        pairs = [(name, self.ratios(name, self.classes_[0])) for name in self.classes_[1:]]
+        pairs = [
+            (name, self.ratios(name, self.classes_[0], conf_level)) for name in self.classes_[1:]
+        ]
         columns = ["estimate", "conf.low", "conf.high"]
         frames = {name: pd.DataFrame(ratios, self.table_.index, columns) for name, ratios in pairs}
         return pd.concat(frames, names=["y.level", "term"]).reset_index()
 
     # For the rest of evidstat.
 
-    def ratios(self, numerator: object, denominator: object) -> FloatArray:
+    def ratios(self, numerator: object, denominator: object, level: float = 0.95) -> FloatArray:
         """Each category's pooled LR, and the ends of its interval, (categories, 3)."""
         first, second = map(list(self.classes_).index, (numerator, denominator))
         rng, pool = np.random.default_rng(0), _shares(self._counts + _ADDED)
         drawn = np.array([self._drawn_pool(rng) for _ in range(_DRAWS)])
-        low, high = np.quantile(drawn[:, :, first] / drawn[:, :, second], [0.025, 0.975], axis=0)
+        low, high = np.quantile(drawn[:, :, first] / drawn[:, :, second], tails(level), axis=0)
         ratios = pool[:, first] / pool[:, second]
         return np.column_stack([ratios, np.minimum(low, ratios), np.maximum(high, ratios)])
 

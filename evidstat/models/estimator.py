@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from evidstat.aitchison.bases import as_basis, coordinate_labels
+from evidstat.aitchison.labels import labels_of
 from evidstat.core.arrays import (
     BoolArray,
     FloatArray,
@@ -18,6 +19,7 @@ from evidstat.core.arrays import (
     as_finite,
     class_counts,
     class_means,
+    log_softmax,
     refuse_masked,
     refuse_missing,
 )
@@ -27,7 +29,9 @@ from evidstat.core.frames import as_pandas
 from evidstat.core.notices import Notice, warn
 from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence
+from evidstat.models.formulas.design import Design
 from evidstat.models.inputs import Inputs, LabelledScores, TrainingRows
+from evidstat.models.scikit_learn.checking import counted_rows, refuse_encoded, validated
 from evidstat.models.standardizer import fit_standardizer
 from evidstat.models.wide import FLEXIBLE, WideTable
 
@@ -56,6 +60,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
     basis: Any
     conditions_: tuple[Condition, ...] = ()  # the covariates that it follows
     call_: str | None = None
+    design_: Design | None = None  # of a formula that does more than name columns
     casework_: Any = None  # the FrozenModel that a loaded estimator came from
     training_: TrainingRows | None = None  # None once loaded
     # If the fit validated itself: the log-likelihoods of the first rows that `inner_split` tests.
@@ -64,7 +69,13 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
     trained_ahead_: Any = None  # what `train_ahead` gave for the rows that it is being fitted to
     shared_table_: WideTable | None = None  # while a blend fits it as a member
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sources: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sources: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit to labelled scores.
 
         Parameters
@@ -76,6 +87,8 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         sources : array-like, (rows,) or (rows, 2), optional
             Ids of speakers or items. Rows that share one stay together when the model holds rows
             out, and count as a cluster in standard errors.
+        sample_weight : array-like, (rows,), optional
+            How many times each row occurred.
 
         Returns
         -------
@@ -85,13 +98,15 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         if y is not None:
             refuse_missing(y, "label")
         columns = tuple(X.columns) if isinstance(X, pd.DataFrame) else None
-        scores, labels = validate_data(self, X, y, dtype=np.float64)
+        scores, labels = validated(self, X, y, dtype=np.float64)
+        rows = counted_rows(sample_weight, *scores.shape)
+        groups = None if sources is None else Sources.from_ids(sources, len(labels))[rows]
+        scores, labels = scores[rows], labels[rows]
         classes, codes = self._classes(y, labels)
         if codes.min() == codes.max():
             raise InputError(
                 f"Every row has one class, {quoted(labels[0])}; a fit needs two or more."
             )
-        groups = None if sources is None else Sources.from_ids(sources, len(codes))
         inputs = Inputs(scores.shape[1], columns)
         self.fit_rows(LabelledScores(scores, codes, classes, inputs, groups))
         warn(self.notices_)
@@ -131,6 +146,29 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         """
         return self.evidence(X).posterior(self.priors_)
 
+    def predict_log_proba(self, X: ArrayLike) -> FloatArray:
+        """The natural logs of `predict_proba`, which stay finite where that rounds to zero.
+
+        Parameters
+        ----------
+        X : array-like or data frame, (rows, columns)
+            The scores.
+        """
+        return log_softmax(self.evidence(X).log_likelihoods + np.log(self.priors_))
+
+    def decision_function(self, X: ArrayLike) -> FloatArray:
+        """The log odds of the second of two classes, or else `predict_log_proba`.
+
+        They hold the prior, so that they agree with `predict`. For LLRs, use `evidence`.
+
+        Parameters
+        ----------
+        X : array-like or data frame, (rows, columns)
+            The scores.
+        """
+        logs = self.predict_log_proba(X)
+        return logs[:, 1] - logs[:, 0] if len(self.classes_) == 2 else logs
+
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The most probable class under `priors`.
 
@@ -167,6 +205,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.name_parts(rows.classes, rows.inputs)
         self.counts_ = class_counts(rows.codes, len(rows.classes))
         self.basis_ = as_basis(self.basis, len(rows.classes), rows.classes.tolist())
+        refuse_encoded("priors", labels_of(self.priors).names or (), rows.classes)
         self.priors_ = Evidence(np.zeros(len(self.basis_)), list(rows.classes)).posterior(
             np.maximum(self.counts_, 0.5) if self.priors is None else self.priors
         )
@@ -180,7 +219,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
             )
         self.means_ = class_means(x, rows.codes, len(rows.classes))
         self.training_ = TrainingRows(x, rows.codes, rows.sources)
-        self.call_ = self.casework_ = None
+        self.call_ = self.casework_ = self.design_ = None
         self.notices_ = self._fit_inputs(*self.training_)
         return self
 
@@ -212,6 +251,8 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         """The inputs `x` of a user's scores, checked."""
         check_is_fitted(self)
         X, columns = _unmasked(X), self.inputs_.columns
+        if self.design_ and isinstance(X, pd.DataFrame):
+            X = self.design_.frame(X)
         if isinstance(X, pd.DataFrame) and columns is not None:
             if missing := [name for name in columns if name not in X.columns]:
                 raise InputError(
@@ -224,7 +265,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
             return self.inputs_(self.inputs_.coded(frame))
         with warnings.catch_warnings():  # a plain array is in the training order, as documented
             warnings.filterwarnings("ignore", "X does not have valid feature names")
-            scores = validate_data(self, X, dtype=np.float64, reset=False)
+            scores = validated(self, X, dtype=np.float64, reset=False)
         return as_finite(self.inputs_(scores), "Scores")
 
     def evidence_of_inputs(self, x: FloatArray, covariates: Covariates | None = None) -> Evidence:
@@ -304,10 +345,15 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.held_out_ = None
         if table := self.shared_table_ or self._wide_table(x, codes, sources):
             return table.notices + self._fit_wide(table)
+        z, notices = self._standardised(x, codes)
+        return notices + self._fit(z, codes, sources)
+
+    def _standardised(self, x: FloatArray, codes: IntArray) -> tuple[FloatArray, list[Notice]]:
+        """Fit the standardizer."""
         self.standardizer_, z, notices = fit_standardizer(x, codes, self.inputs_.terms)
         if self.inputs_.levels:  # the last level of a category always follows from the others
             notices = [notice for notice in notices if not notice.code.endswith("-column")]
-        return notices + self._fit(z, codes, sources)
+        return z, notices
 
     def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         """Learn from standardised rows, and return what must be said of the fit."""

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from evidstat.aitchison import Composition, coordinate_labels, ilr_inv
 from evidstat.aitchison.bases import Basis
@@ -17,6 +17,7 @@ from evidstat.aitchison.parts import ByPart
 from evidstat.core.arrays import FloatArray, as_floats, refuse_masked
 from evidstat.core.errors import InputError, listed
 from evidstat.core.frames import as_pandas
+from evidstat.models.scikit_learn.checking import validated
 
 
 class ILR(TransformerMixin, BaseEstimator):
@@ -63,7 +64,7 @@ class ILR(TransformerMixin, BaseEstimator):
             scikit-learn passes it.
         """
         X = _as_table(X)
-        parts = validate_data(
+        parts = validated(
             self, X, ensure_min_features=2, ensure_non_negative=True, ensure_all_finite=False
         )
         self._names = labels_of(X).names
@@ -82,7 +83,7 @@ class ILR(TransformerMixin, BaseEstimator):
         X = _as_table(X)
         if isinstance(X, pd.DataFrame):
             X = X.iloc[:, part_order(labels_of(X).names, self._names)]
-        parts = validate_data(self, X, reset=False, ensure_all_finite=False)
+        parts = validated(self, X, reset=False, ensure_all_finite=False)
         return self._compositions(parts, X).ilr(self.basis_)
 
     def inverse_transform(self, X: ArrayLike) -> FloatArray:

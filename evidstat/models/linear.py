@@ -5,10 +5,9 @@ from typing import ClassVar, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, ndtri
 from sklearn.utils.validation import check_is_fitted
 
-from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.arrays import FloatArray, IntArray, class_means
 from evidstat.core.errors import InputError
 from evidstat.core.logit import (
     MOST_NEWTON_WEIGHTS,
@@ -24,6 +23,7 @@ from evidstat.core.sources import Sources, covariance_of_sum
 from evidstat.core.wild import fenced
 from evidstat.evidence import Prior
 from evidstat.models.base import EvidenceModel
+from evidstat.models.coefficients import coefficient_table
 from evidstat.models.settings import check_size
 from evidstat.models.standardizer import wild_scores
 from evidstat.models.wide import LINEAR, WideTable
@@ -120,23 +120,21 @@ class Logistic(EvidenceModel):
     def intercept_(self) -> FloatArray:
         return self.coefficients()[:, 0]
 
-    def tidy(self) -> pd.DataFrame:
-        """The coefficients against the first class, with robust errors and 95% intervals."""
+    def tidy(self, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
+        """The coefficients against the first class, with robust errors and intervals.
+
+        Parameters
+        ----------
+        conf_level : float, default 0.95
+            The level of the intervals.
+        exponentiate : bool, default False
+            Give the estimates and their intervals as factors on the LR.
+        """
         check_is_fitted(self)
-        estimate, error = self.coefficients().ravel(), self._standard_errors()
-        with np.errstate(divide="ignore", invalid="ignore"):
-            statistic = estimate / error
         levels = [self.classes_[1:], ["(Intercept)", *self.kept_terms()]]
-        columns = {
-            "estimate": estimate,
-            "std.error": error,
-            "statistic": statistic,
-            "p.value": 2 * ndtr(-np.abs(statistic)),
-            "conf.low": estimate + ndtri(0.025) * error,
-            "conf.high": estimate + ndtri(0.975) * error,
-        }
         index = pd.MultiIndex.from_product(levels, names=["y.level", "term"])
-        return pd.DataFrame(columns, index).reset_index()
+        estimate, error = self.coefficients().ravel(), self._standard_errors()
+        return coefficient_table(estimate, error, index, conf_level, exponentiate)
 
     def has_standard_errors(self) -> bool:
         """Whether the model has its training rows, no temperature, and a Hessian small enough to hold."""
@@ -162,8 +160,6 @@ class Logistic(EvidenceModel):
 
     def _standard_errors(self) -> FloatArray:
         """Sandwich errors. The inverse Hessian alone is wrong once the classes are reweighted."""
-        from statsmodels.stats.sandwich_covariance import cov_white_simple
-
         weights = self._weights()
         if not self.has_standard_errors():
             return np.full(weights.size, np.nan)
@@ -176,9 +172,10 @@ class Logistic(EvidenceModel):
         shape = (len(weights), design.shape[1])
         hessian = multinomial(z, codes, shape, float(self.penalty_) / len(z), weights.ravel())[2]
         bread = np.kron(*self._to_user_terms()) @ np.linalg.pinv(hessian, hermitian=True)
-        if sources is None:
-            return np.sqrt(np.diag(cov_white_simple((scores, bread), use_correction=False)))
-        if sources.count < 2:
+        if sources and sources.count < 2:
             raise InputError("Cluster-robust standard errors need at least two sources.")
-        variances = np.diag(covariance_of_sum(scores @ bread.T, sources))
-        return np.sqrt(variances * sources.count / (sources.count - 1))
+        terms, intercepts = scores @ bread.T, slice(0, None, design.shape[1])
+        # The classes' sizes never enter an LR, so their chance variation is no part of an intercept's.
+        terms[:, intercepts] -= class_means(terms[:, intercepts], codes, len(self.classes_))[codes]
+        correction = sources.count / (sources.count - 1) if sources else 1.0
+        return np.sqrt(np.diag(covariance_of_sum(terms, sources)) * correction)

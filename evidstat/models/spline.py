@@ -127,7 +127,9 @@ class Spline(EvidenceModel):
 
 @cache
 def _splines() -> SplineTransformer:
-    return SplineTransformer(n_knots=_KNOTS, degree=_DEGREE).fit([[0.0], [1.0]])
+    """It gives arrays, whatever output scikit-learn is set to."""
+    splines = SplineTransformer(n_knots=_KNOTS, degree=_DEGREE).set_output(transform="default")
+    return splines.fit([[0.0], [1.0]])
 
 
 def _balanced_ranks(z: FloatArray, codes: IntArray, classes: int) -> tuple[FloatArray, FloatArray]:

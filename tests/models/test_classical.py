@@ -95,7 +95,7 @@ def test_logistic_errors_agree_with_a_statsmodels_glm(clustered):
     )
     peer, fit = glm.fit(**options), es.Logistic().fit(x, y, groups if clustered else None)
     assert_allclose(fit.tidy()["estimate"], peer.params, rtol=1e-6)
-    assert_allclose(fit.tidy()["std.error"], peer.bse, rtol=5e-3 if clustered else 1e-5)
+    assert_allclose(fit.tidy()["std.error"][1:], peer.bse[1:], rtol=5e-3 if clustered else 1e-5)
     assert "Pr(>|z|)" in str(fit.summary())
     assert "***" in str(fit.summary())
 
@@ -103,7 +103,15 @@ def test_logistic_errors_agree_with_a_statsmodels_glm(clustered):
 def test_multiclass_errors_agree_with_mnlogit():
     x, y, _ = blobs(rows=200, gap=0.8)
     peer = sm.MNLogit(y, sm.add_constant(x)).fit(disp=False, cov_type="HC0")
-    assert_allclose(es.Logistic().fit(x, y).tidy()["std.error"], peer.bse.T.ravel(), rtol=1e-5)
+    errors = es.Logistic().fit(x, y).tidy().query("term != '(Intercept)'")["std.error"]
+    assert_allclose(errors, peer.bse[1:].T.ravel(), rtol=1e-5)
+
+
+def test_an_intercepts_error_is_its_spread_over_samples():
+    rng, y = np.random.default_rng(0), np.repeat([0, 1], [300, 60])
+    fits = [es.Logistic().fit(rng.normal(y - 0.5)[:, None], y).tidy().iloc[0] for _ in range(200)]
+    estimates, errors = pd.DataFrame(fits)[["estimate", "std.error"]].to_numpy(float).T
+    assert errors.mean() == pytest.approx(estimates.std(), rel=0.15)
 
 
 @pytest.mark.parametrize("model", [PAV, KDE])

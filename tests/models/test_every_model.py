@@ -29,8 +29,14 @@ each_binary = pytest.mark.parametrize(
     "model", [*MODELS, PAV(), KDE(), BiGaussian()], ids=lambda m: type(m).__name__
 )
 
+SHUFFLES = {
+    "check_sample_weight_equivalence_on_dense_data": "It reorders the rows, and so the inner folds."
+}
 EXCEPTIONS = {
-    "COPOC": {"check_classifiers_classes": "Text labels have no order unless one is given."}
+    "COPOC": SHUFFLES
+    | {"check_classifiers_classes": "Text labels have no order unless one is given."},
+    "CDA": SHUFFLES,
+    "Blend": SHUFFLES,
 }
 # The last three always regularise, so they have nothing to say of it.
 SHRINKAGE_NOTES = {

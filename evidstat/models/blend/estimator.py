@@ -91,8 +91,7 @@ class Blend(EvidenceModel):
         check_is_fitted(self)
         return pd.Series(self._weights, index=list(self.members_), name="weight")
 
-    def tidy(self) -> pd.DataFrame:
-        """The weight of each member: `term`, `estimate`."""
+    def _estimates(self) -> pd.DataFrame:
         return pd.DataFrame({"term": self.weights_.index, "estimate": self._weights})
 
     def evidence_of_inputs(self, x: FloatArray, covariates: Covariates | None = None) -> Evidence:

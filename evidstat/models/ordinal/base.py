@@ -14,7 +14,7 @@ from evidstat.core.sources import Sources
 from evidstat.metrics.labels import label_codes
 from evidstat.models.base import EvidenceModel
 from evidstat.models.ordinal.conformal import Conformal
-from evidstat.models.standardizer import fit_standardizer
+from evidstat.models.scikit_learn.checking import doubts_about_order, refuse_encoded
 
 TOO_FEW_ROWS = "Too few rows are left to train on. Lower calibration_size, or add rows."
 
@@ -43,7 +43,13 @@ class OrderedModel(EvidenceModel):
         self.basis = basis
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sources: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sources: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit to scores and their levels.
 
         Parameters
@@ -54,17 +60,21 @@ class OrderedModel(EvidenceModel):
             The level of each row.
         sources : array-like, (rows,) or (rows, 2), optional
             Ids of speakers or items. Rows that share one stay together.
+        sample_weight : array-like, (rows,), optional
+            How many times each row occurred.
 
         Returns
         -------
         self
         """
-        super().fit(X, y, sources)
+        super().fit(X, y, sources, sample_weight)
+        if self.order is None and len(self.classes_) > 2:
+            warn(doubts_about_order(self.classes_))
         if self._cloned and self.classes_.tolist() != np.unique(self.classes_).tolist():
             text = (
-                "scikit-learn's scorers of probabilities, such as neg_log_loss, take the classes "
-                f"to be sorted, and would be wrong for {listed(self.classes_)}. With those "
-                "scorers, number the levels."
+                "scikit-learn's cross_val_predict and neg_log_loss take the classes "
+                f"to be sorted, and would be wrong for {listed(self.classes_)}. For those, "
+                "number the levels."
             )
             warn([warning("unsorted-levels", text)])
         return self
@@ -125,6 +135,10 @@ class OrderedModel(EvidenceModel):
             sets = (low <= level) & (level <= high)
         return sets, notices
 
+    @property
+    def _fitted_shares(self) -> FloatArray:
+        return self.priors_
+
     def _classes(self, y: Any, labels: np.ndarray) -> tuple[np.ndarray, IntArray]:
         order, dtype = self.order, getattr(y, "dtype", None)
         if order is None and isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
@@ -141,6 +155,7 @@ class OrderedModel(EvidenceModel):
                 return super()._classes(y, labels)
         if isinstance(order, str) or len(set(order)) != len(order):
             raise InputError(f"order must be a list that names each level once; found {order!r}.")
+        refuse_encoded("order", order, labels)
         return np.array(list(order)), label_codes(labels, list(order), len(labels), complete=False)
 
     def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
@@ -156,9 +171,7 @@ class OrderedModel(EvidenceModel):
         if len(np.unique(codes[train])) < 2:
             raise InputError(TOO_FEW_ROWS)
         self.calibration_rows_ = held
-        self.standardizer_, z, notices = fit_standardizer(
-            x[train], codes[train], self.inputs_.terms
-        )
+        z, notices = self._standardised(x[train], codes[train])
         counts = np.bincount(codes[train], minlength=len(self.classes_))
         self.priors_ = np.maximum(counts, 0.5) / np.maximum(counts, 0.5).sum()
         notices += self._learn(z, codes[train], sources[train] if sources else None, rng)

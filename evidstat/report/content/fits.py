@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import singledispatch
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from evidstat.core.arrays import LN2, FloatArray
@@ -15,6 +16,7 @@ from evidstat.models.counts import Counts
 from evidstat.models.discriminant import LDA
 from evidstat.models.linear import Logistic
 from evidstat.models.ordinal.base import OrderedModel
+from evidstat.models.ordinal.polr import ProportionalOdds
 from evidstat.models.spline import Spline
 from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.report.document.text import (
@@ -141,12 +143,26 @@ def _(model: Blend) -> Blocks:
 
 @_description.register
 def _(model: OrderedModel) -> Blocks:
+    return _ordered(model, _groups(model))
+
+
+@_description.register
+def _(model: ProportionalOdds) -> Blocks:
+    parts = {"Coefficients:": model.coef_, "Intercepts:": model.cutpoints_}
+    return _ordered(
+        model,
+        [_matrix(title, [""], list(of.index), of.to_numpy()[None]) for title, of in parts.items()],
+    )
+
+
+def _ordered(model: OrderedModel, middle: Blocks) -> Blocks:
     scope = "for each level" if model.per_class else "overall"
     rows = len(model.conformal_predictor().scores_)
+    sets = f"Conformal sets: {model.conformal.upper()}, {scope}, from {rows} calibration rows"
     return [
         "Levels: " + " < ".join(_classes(model)),
-        *_groups(model),
-        f"Conformal sets: {model.conformal.upper()}, {scope}, from {rows} calibration rows",
+        *middle,
+        sets if model.calibration_size else None,
     ]
 
 
@@ -167,16 +183,12 @@ def _(model: CDA) -> Blocks:
 def _(model: Logistic) -> Blocks:
     sign, levels, against = _logistic_sides(model)
     groups = (rows for _, rows in model.tidy().groupby("y.level", sort=False))
-    header = ["", "Estimate", "Std. Error", "z value", "Pr(>|z|)", ""]
-    tables = []
-    for level, terms in zip(levels, groups, strict=True):
-        rows = [
-            [term, significant(sign * b), significant(se), number(sign * z), p_value(p), stars(p)]
-            for _, term, b, se, z, p, *_ in terms.itertuples(index=False)
-        ]
-        title = f"Coefficients (ln LR of {level} against {against}):"
-        legend = SIGNIFICANCE_CODES if level == levels[-1] else ""
-        tables.append(TextTable(header, rows, title, legend))
+    tables = [
+        _coefficients(
+            f"Coefficients (ln LR of {level} against {against}):", terms, level == levels[-1], sign
+        )
+        for level, terms in zip(levels, groups, strict=True)
+    ]
     if model.training_ is None:
         errors = "A saved model holds no rows, so it has no standard errors."
     elif not model.has_standard_errors():
@@ -192,6 +204,35 @@ def _(model: Logistic) -> Blocks:
     if model.penalty_:
         footer += "\nThe penalty pulls the slopes towards zero; the errors leave that bias out."
     return [*tables, footer]
+
+
+@_in_full.register
+def _(model: ProportionalOdds) -> Blocks:
+    table, log_likelihood = model.tidy(), model.glance()["logLik"][0]
+    is_cut = table["coef.type"] == "scale"
+    blocks: Blocks = [
+        _counts(model),
+        _coefficients("Coefficients:", table[~is_cut], has_legend=False),
+        _coefficients("Intercepts:", table[is_cut], has_legend=True),
+    ]
+    if model.training_ is not None:
+        deviance = -2 * log_likelihood
+        blocks.append(f"Residual deviance: {deviance:.3f}\nAIC: {deviance + 2 * len(table):.3f}")
+        if sources := model.training_.sources:
+            blocks.append(f"Standard errors are cluster-robust, over {sources.count} sources.")
+    return _ordered(model, blocks)
+
+
+def _coefficients(title: str, terms: pd.DataFrame, has_legend: bool, sign: int = 1) -> TextTable:
+    figures = terms[["term", "estimate", "std.error", "statistic", "p.value"]].itertuples(
+        index=False
+    )
+    rows = [
+        [term, significant(sign * b), significant(se), number(sign * z), p_value(p), stars(p)]
+        for term, b, se, z, p in figures
+    ]
+    header = ["", "Estimate", "Std. Error", "z value", "Pr(>|z|)", ""]
+    return TextTable(header, rows, title, SIGNIFICANCE_CODES if has_legend else "")
 
 
 @_description.register

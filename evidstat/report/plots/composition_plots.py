@@ -25,6 +25,7 @@ _MOST_INNER_ENTRIES = 6
 _MOST_ROWS = 5000
 _MOST_RAYS = 20
 _RAY = "#b91c1c"
+_THREAD = {"arrowstyle": "-", "color": _RAY, "linewidth": 0.4, "shrinkA": 0}
 _GRID = (0.2, 0.4, 0.6, 0.8)
 _PRIOR: dict[str, Any] = {"color": "black", "marker": "*", "s": 90, "zorder": 4, "label": "Prior"}
 
@@ -186,7 +187,7 @@ def _name_rays(ax: Axes, names: Sequence[str], tips: FloatArray) -> None:
             name, tuple(tip), tuple(tip + offset * unit), color=_RAY, size=9, zorder=5,
             ha="left" if side > 0 else "right", va="bottom" if rise > 0 else "top",
             bbox={"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5},
-            arrowprops={"arrowstyle": "-", "color": _RAY, "linewidth": 0.4, "shrinkA": 0} if offset[1] else None,
+            arrowprops=_THREAD if offset[1] else None,
         )  # fmt: skip
 
 
