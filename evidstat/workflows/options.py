@@ -468,7 +468,7 @@ class CompareOptions(ValidationOptions, MeasurementOptions):
 @dataclass(frozen=True)
 class OrdinalOptions(FittingOptions, ColumnOptions):
     command: ClassVar = "ordinal"
-    data: Annotated[Data, Option(INPUT, TABLE, "The rows. Every numeric column that is no id is a feature.")]
+    data: Annotated[Data, Option(INPUT, TABLE, "The rows. Numbers that are no ids are features.")]
     _: KW_ONLY
     order: Annotated[str | Sequence[object] | None, Option(
         COLUMNS, LIST, "The levels from lowest to highest, unless they are numbers.", everyday=True)] = None

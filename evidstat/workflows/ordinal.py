@@ -44,7 +44,7 @@ def ordinal(options: OrdinalOptions) -> OrdinalResult:
     -------
     OrdinalResult
     """
-    reading = replace(options.reading(), grades=True, levels=_levels(options.order))
+    reading = replace(options.reading(), grades=True, takes="either", levels=_levels(options.order))
     check_alpha(options.alpha)
     chosen = chosen_methods(options.methods, options.use, methods_for(ordered=True))
     check_outputs(options, OrdinalResult)
@@ -124,6 +124,6 @@ def _in_order(trials: Trials, order: str | Sequence[object] | None) -> Trials:
 
 
 def _score(alpha: float, fit: FoldFit) -> tuple[tuple[FloatArray, BoolArray], list[Notice]]:
-    log_p = fit.estimator.log_posterior(fit.scores)
+    log_p = fit.estimator.log_posterior(fit.estimator.inputs_(fit.scores))
     sets, notices = fit.estimator.prediction_sets(np.exp(log_p), alpha)
     return (log_p, sets), notices

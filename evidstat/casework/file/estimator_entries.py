@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from evidstat.aitchison.bases import as_basis
@@ -21,6 +22,7 @@ from evidstat.core.scales import SCALES, Scale
 from evidstat.core.versions import versions
 from evidstat.io.limits import Limits
 from evidstat.models.base import EvidenceModel
+from evidstat.models.formulas.design import Design
 from evidstat.models.inputs import Inputs
 from evidstat.models.methods import METHODS, method_of
 from evidstat.models.standardizer import standardizer_of
@@ -44,6 +46,7 @@ def to_entries(model: EvidenceModel, scale: str, record: Document) -> Document:
         "class_scores": model.inputs_.scale.per_class,
         **({"conditions": list(map(asdict, model.conditions_))} if model.conditions_ else {}),
         **({"categories": model.inputs_.levels} if model.inputs_.levels else {}),
+        **({"design": _design_entry(model.design_)} if model.design_ else {}),
         **record,
         "training": {
             "counts": model.counts_,
@@ -87,6 +90,8 @@ def from_entries(document: Document, limits: Limits) -> EvidenceModel:
     _restore_parameters(model, document["parameters"])
     model.restore_conditions(tuple(map(_condition, document.get("conditions", ()))))
     model.call_ = document["call"]
+    if "design" in document:
+        model.design_ = _design(document["design"], model.inputs_.names)
     model.notices_ = [note("saved-note", str(text)) for text in document["notes"]]
     return model
 
@@ -158,6 +163,18 @@ def support_from_entry(entry: Document, columns: int) -> Support:
     expect(shape in ((count, columns), (count, columns, columns)), "the support")
     shapes = {"centres": (count, columns), "whiten": shape, "radii": (count,)}
     return Support(**{key: finite(entry[key], shapes[key], "the support") for key in shapes})
+
+
+def _design_entry(design: Design) -> Document:
+    return {"terms": list(design.terms.values()), "levels": design.levels}
+
+
+def _design(entry: Document, names: list[str]) -> Design:
+    """It is tried on no rows, which refuses any operation or factor that is not known."""
+    levels = {name: list(map(str, of)) for name, of in entry["levels"].items()}
+    design = Design(dict(zip(names, entry["terms"], strict=True)), levels)
+    design.frame(pd.DataFrame(columns=design.columns, dtype=float))
+    return design
 
 
 def _condition(entry: Document) -> Condition:

@@ -11,7 +11,7 @@ from typing import Any
 
 from evidstat.core.conditions import Condition, Levels
 from evidstat.core.errors import InputError, listed, quoted, typed
-from evidstat.core.notices import Notice, warning
+from evidstat.core.notices import Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
 from evidstat.io.covariates import find_conditions
@@ -23,7 +23,12 @@ from evidstat.io.roles.scores import find_scores, is_id
 from evidstat.io.roles.sources import find_sources
 from evidstat.io.selection import fixed_columns, without_ignored
 from evidstat.io.table import Table
-from evidstat.io.values.categories import doubts_about_category, levels_of, only_informative
+from evidstat.io.values.categories import (
+    could_be_a_factor,
+    doubts_about_category,
+    levels_of,
+    only_informative,
+)
 
 _LEAST_EXAMINERS = 10  # with fewer levels, a condition is no source unless it is named as one
 
@@ -170,14 +175,34 @@ def _guessed_scores(
     has_numbers = any(
         column.numeric and column.role != "index" and not is_id(column) for column in free
     )
+    if reading.grades:
+        return _features(free, names, table.file, has_numbers)
     if reading.takes != "numbers" and not has_numbers:
         open_to_it = [column for column in free if column.role in (None, "score")]
         if found := only_informative(open_to_it, label.classes(table), table.file):
             return (found[0],), [found[1]]
-    scores, notices = find_scores(free, names, table.file, reading.grades or bool(reading.classes))
+    scores, notices = find_scores(free, names, table.file, bool(reading.classes))
     if len(scores) > len(reading.classes) > 0:
         scores = tuple(name for name in scores if table.columns[name].fractional) or scores
     return scores, notices
+
+
+def _features(
+    free: Sequence[Column], classes: Sequence[str], file: str, has_numbers: bool
+) -> tuple[tuple[str, ...], list[Notice]]:
+    """For ordered classes: the numbers or, if there are none, the factors. Both together must be named."""
+    factors = tuple(
+        column.name for column in free if column.role is None and could_be_a_factor(column)
+    )
+    if factors and not has_numbers:
+        return factors, []
+    numbers, notices = find_scores(free, classes, file, features=True)
+    if factors:
+        text = f"The words in {listed(factors)} are not used."
+        notices.append(
+            note("factor-unused", text, "To take them as factors, name every feature with --score.")
+        )
+    return numbers, notices
 
 
 def _with_examiners(

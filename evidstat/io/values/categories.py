@@ -68,11 +68,7 @@ def only_informative(
         [],
     )
     for column in free:
-        if (
-            _holds_words(column)
-            and is_few_valued(column)
-            and len(column.counts) <= _MOST_GUESSED_LEVELS
-        ):
+        if could_be_a_factor(column):
             values = column.coded.codes[rows]
             is_fair = heard.count > 1 and not gives_a_class_away(
                 values, heard.classes, are_numbers=False
@@ -89,6 +85,14 @@ def only_informative(
         )
     text = f"Took the categories of {listed(found)} as the score, since no column holds numbers."
     return (found[0], note("category-chosen", text)) if found else None
+
+
+def could_be_a_factor(column: Column) -> bool:
+    return (
+        _holds_words(column)
+        and is_few_valued(column)
+        and 1 < len(column.counts) <= _MOST_GUESSED_LEVELS
+    )
 
 
 def doubts_about_category(column: Column, classes: IntArray) -> Iterator[Notice]:

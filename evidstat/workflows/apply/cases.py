@@ -26,6 +26,7 @@ from evidstat.io.reading import Reading
 from evidstat.io.roles.scores import unlabelled_scores
 from evidstat.io.submission import InputLayout
 from evidstat.io.table import Table
+from evidstat.io.values.categories import refuse_unseen
 from evidstat.io.values.numbers import decimal_mark
 from evidstat.results.run import HashedFile
 from evidstat.workflows.apply.exhibits import is_given, read_exhibits
@@ -36,6 +37,7 @@ from evidstat.workflows.steps.model_scores import (
     named_scores,
     on_the_models_scale,
     stand_in_note,
+    with_terms,
 )
 
 
@@ -92,7 +94,7 @@ def read_cases(frozen: FrozenModel, options: ApplyOptions) -> Cases:
     for_items = {name: getattr(options, name) for name in ("detection_limit", "item", "fragments")}
     options.refuse_given(for_items, cause, "Leave it out.")
     given = read_input(data, reading, labelled=False)
-    table, found = given.table, list[Notice]()
+    table, found = with_terms(given.table, frozen, reading), list[Notice]()
     if reading.systems:
         names = _system_columns(frozen, reading)
         replaced = system_roles(
@@ -104,6 +106,9 @@ def read_cases(frozen: FrozenModel, options: ApplyOptions) -> Cases:
     covariates = read_covariates(table, find_conditions(table, reading), reading)
     decimal = reading.decimal or decimal_mark(table, names)
     values = score_matrix(table, names, reading, decimal, reading.categories)
+    for name, codes, levels in zip(names, values.T, reading.categories, strict=False):
+        if levels and frozen.ordered:  # it has no LR to withhold
+            refuse_unseen(table.columns[name], codes)
     is_failed = np.asarray(np.isnan(values).any(axis=1))
     rows = np.flatnonzero(~(is_failed & reading.drop_missing))
     if not len(rows):

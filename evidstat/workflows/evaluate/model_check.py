@@ -47,6 +47,7 @@ from evidstat.workflows.steps.model_scores import (
     on_the_models_scale,
     remembered_scores,
     stand_in_note,
+    with_terms,
 )
 from evidstat.workflows.steps.pooling import Pooling
 from evidstat.workflows.steps.questions import about_answers, forecasts, with_answers
@@ -187,6 +188,7 @@ def _read(data: "Data | None", frozen: FrozenModel, reading: Reading) -> tuple[T
     names: Sequence[str] = ()
     if reading.targets is None and reading.nontargets is None:
         given = read_input(data, reading)
+        given = replace(given, table=with_terms(given.table, frozen, reading))
         table, wanted = given.table, frozen.estimator.inputs_.names
         # A key lends its headings to scores that have none.
         only_key_has_names = reading.key is not None and any(map(is_made_up, table.columns))

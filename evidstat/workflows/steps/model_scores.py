@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from evidstat.casework.frozen import AS_GIVEN, FrozenModel
 from evidstat.core.arrays import LN10, FloatArray
@@ -13,9 +14,12 @@ from evidstat.core.errors import InputError, Place, counted, listed, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.core.scales import RANGES, Scale, off_scale
 from evidstat.io import vocabulary as known
+from evidstat.io.formats.typed import from_cells
 from evidstat.io.matrix import MATRIX
 from evidstat.io.reading import Reading
 from evidstat.io.table import Table
+from evidstat.io.values.numbers import decimal_mark
+from evidstat.io.values.scores import read_scores
 from evidstat.results.run import HashedFile
 
 
@@ -32,6 +36,35 @@ def as_the_model_reads(frozen: FrozenModel, reading: Reading) -> Reading:
         origins=saved.origins,
         expects_a_matrix=saved.layout == MATRIX and not reading.score,
     )
+
+
+def with_terms(table: Table, frozen: FrozenModel, reading: Reading) -> Table:
+    """The table with a column for each term of the model's formula, if that does more than name columns."""
+    if (design := frozen.estimator.design_) is None:
+        return table
+    if reading.score:
+        cause = f"The model's formula finds its columns, {listed(design.columns)}, by name."
+        raise InputError(cause, "Leave out --score.", option="score")
+    found = {name: table.require(name, "that the model needs") for name in design.columns}
+    numbers = tuple(found[name] for name in design.numbers)
+    decimal, strict = (
+        reading.decimal or decimal_mark(table, numbers),
+        Reading(decimal=reading.decimal),
+    )
+    data = {name: table.columns[column].text().to_pylist() for name, column in found.items()}
+    data |= {
+        name: read_scores(table.columns[found[name]], strict, decimal) for name in design.numbers
+    }
+    frame = design.frame(pd.DataFrame(data, table.first.lines))
+    new = (name for name in frame if name not in found)
+    columns = (
+        replace(
+            from_cells(list(frame[name]), table.file, table.first.lines, table.first.unit),
+            name=name,
+        )
+        for name in new
+    )
+    return table.with_columns([*table, *columns])
 
 
 def remembered_scores(table: Table, frozen: FrozenModel, reading: Reading) -> tuple[str, ...]:
