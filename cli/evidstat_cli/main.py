@@ -16,7 +16,7 @@ import click
 from evidstat import __version__
 from evidstat.core.errors import InputError
 from evidstat.core.notices import EvidstatWarning
-from evidstat.core.signals import handled
+from evidstat.core.signals import ENDINGS, handled
 from evidstat_cli.commands import (
     app,
     apply,
@@ -37,7 +37,7 @@ INTERRUPTED = 128 + signal.SIGINT
 def _failures_reported() -> Iterator[None]:
     """End every failure with one line, and never with status 1, as Python and click would."""
     try:
-        with warnings.catch_warnings(), handled([signal.SIGTERM], signal.default_int_handler):
+        with warnings.catch_warnings(), handled(ENDINGS, signal.default_int_handler):
             warnings.simplefilter("ignore", EvidstatWarning)  # each command prints its own
             yield
             return

@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM, which both ask a run to stop."""
+"""Ctrl-C, SIGTERM and SIGHUP, which all ask a run to stop."""
 
 import signal
 import threading
@@ -6,7 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-STOPS = (signal.SIGINT, signal.SIGTERM)
+# Windows has no SIGHUP, and under nohup it must stay ignored.
+_HANG_UPS = [each for each in signal.Signals if each.name == "SIGHUP"]
+ENDINGS = (
+    signal.SIGTERM,
+    *(each for each in _HANG_UPS if signal.getsignal(each) != signal.SIG_IGN),
+)
+STOPS = (signal.SIGINT, *ENDINGS)
 
 
 @contextmanager
