@@ -2,6 +2,7 @@
 
 import _thread
 import logging
+import signal
 import socket
 import threading
 import warnings
@@ -17,6 +18,7 @@ import waitress
 from evidstat.app.folder.laboratory import RUNNING, Laboratory
 from evidstat.core.errors import InputError
 from evidstat.core.notices import EvidstatWarning
+from evidstat.core.signals import ENDINGS, handled
 from evidstat.io.writing import writing
 
 USUAL_FOLDER = Path.home() / "evidstat-laboratory"
@@ -69,7 +71,8 @@ def serve(folder: Path, port: int, opens_browser: bool, announce: Callable[[str]
         closing.callback(address_file.unlink, missing_ok=True)
         address_file.write_text(address, encoding="ascii")
         show(address)
-        server.run()  # it takes Ctrl-C as the word to stop
+        with handled(ENDINGS, signal.default_int_handler):
+            server.run()  # it takes Ctrl-C as the word to stop
 
 
 @contextmanager
@@ -93,4 +96,4 @@ def _address_in(file: Path, folder: Path) -> str:
 
 def _stop_soon() -> None:
     """Once the page that says so has been sent."""
-    threading.Timer(0.5, _thread.interrupt_main).start()
+    threading.Timer(0.5, _thread.interrupt_main, [signal.SIGTERM]).start()

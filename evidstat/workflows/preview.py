@@ -7,7 +7,7 @@ from typing import Any
 from evidstat.casework.file.saving import given_model
 from evidstat.casework.measurements.comparer import MeasurementModel
 from evidstat.core.errors import InputError
-from evidstat.core.notices import Notice
+from evidstat.core.notices import Notice, note
 from evidstat.io.assembly import read_input
 from evidstat.io.formats.source import TableSource
 from evidstat.io.reader import read_trials
@@ -71,7 +71,9 @@ def _trials(options: Previewed, data: Any) -> Trials:
     reading, campaign = options.reading(), detection_setting(options, 2, None).campaign
     pooling = Pooling.of(read_trials(data, reading), options.nontarget, campaign)
     claims = claimed_evidence(pooling, reading.scale, as_names(options.negate), options.prevalence)
-    return pooling.given.noting(*claims.notices)
+    return pooling.given.noting(
+        *(note("design", f"{line}.") for line in claims.design), *claims.notices
+    )
 
 
 def _table(data: Any, reading: Reading, has_measurements: bool) -> Table | None:

@@ -46,7 +46,7 @@ def validate_quickly(page):
     press(page, "This is right")
     page.get_by_text("Measures and criteria").click()
     page.get_by_label("Resamples").fill("20")
-    page.get_by_label("The cost is under", exact=True).fill("0.9")
+    page.get_by_label("The cost is under", exact=True).press_sequentially("0,9")
 
 
 def repeated(page, folder, cli, *more):
@@ -148,16 +148,23 @@ def test_measurements_from_a_dropped_file_to_a_case_of_several_exhibits(page, la
     leading_on(page, page.set_input_files, "#table-0-file", "window.xlsx")
     page.locator("#table-1").get_by_text("Paste from").click()
     page.locator("#table-1").get_by_label("Name of the item").fill("coat")
+    page.locator("#table-1 textarea").fill(
+        coat.iloc[:, 1:].to_csv(index=False, header=False, sep="\t")
+    )
+    press(page, "Weigh the case")
+    expect(page.locator("#table-1-error")).to_contain_text("no headings")
     page.locator("#table-1 textarea").fill(coat.to_csv(index=False, sep="\t"))
+    page.locator("#table-0").get_by_label("Name of the item").fill("pane")
     press(page, "Add a recovered item")
     page.locator("#table-2").get_by_text("Type the values").click()
-    for cell, value in zip(
-        page.locator("#table-2 .grid input").all(), shoe.iloc[:, 1:].to_numpy().flat, strict=False
-    ):
-        cell.fill(str(value))
+    pasted = """(cell, text) => { const clipboardData = new DataTransfer();
+        clipboardData.setData("text", text);
+        cell.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true })); }"""
+    block = shoe.iloc[:, 1:].to_csv(index=False, header=False, sep="\t")
+    page.locator("#table-2 .grid input").first.evaluate(pasted, block)
     page.get_by_label("Weigh as fragments").check()
     report = run(page, "Weigh the case")
-    assert "coat against window" in report and "Recovered 2 against window" in report
+    assert "coat against pane" in report and "Recovered 2 against pane" in report
     (case,) = (here / "lab/cases").iterdir()
     expected = es.apply(case / "model.json", control=window, recovered=[coat, shoe], fragments=True)
     assert pd.read_csv(case / "weighed.csv").log10_lr.tolist() == pytest.approx(

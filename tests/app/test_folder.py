@@ -6,12 +6,14 @@ import re
 import socket
 import urllib.parse
 import urllib.request
+from dataclasses import replace
 from io import BytesIO
 
 import psutil
 import pytest
 
 from evidstat.app.folder.records import KINDS
+from evidstat.core.errors import InputError
 from support import quiet, speaker_trials, words
 
 pytestmark = quiet
@@ -89,11 +91,16 @@ def test_a_drift_withholds_later_cases_and_a_redone_case_is_a_new_version(visito
     assert before.items() <= finished_files(folder).items()
 
     records = visitor.laboratory.records
-    for drifted, cited in ((None, "0002"), (False, "0004")):
+    model, (_, first) = records.get("models", MODEL), records.of_kind("checks")
+    assert "written before that" in visitor.get("/cases/0001-A-17-v1").text
+    with pytest.raises(InputError, match="same fit"):
+        records.keep_model(replace(records.of_kind("validations")[0], id="other"), "Fresh")
+    later = (None, ["a"], "0002"), (False, first.summary["inputs"], "0002"), (False, ["b"], "0005")
+    for drifted, inputs, cited in later:
         with records.staging() as staged:
-            summary = {"drifted": drifted, "within_scope": True}
+            summary = {"drifted": drifted, "within_scope": True, "inputs": inputs}
             records.add("checks", staged, "", origin="", model=MODEL, summary=summary)
-        assert records.cited_check(records.get("models", MODEL)).id.startswith(cited)
+        assert records.cited_check(model).id.startswith(cited)
 
 
 @pytest.mark.parametrize("ending", ["cancelled", "stopped unexpectedly"])

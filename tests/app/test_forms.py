@@ -10,6 +10,7 @@ from evidstat.app.forms.calls import keywords_of
 from evidstat.app.forms.criteria import rules_of, verdict_in_words
 from evidstat.app.forms.cures import in_page_terms
 from evidstat.app.forms.tasks import TASKS
+from evidstat.core.errors import InputError
 from support import ROOT, measurement_frame, quiet, speaker_trials
 
 pytestmark = quiet
@@ -112,11 +113,20 @@ def test_an_incomplete_case_is_kept_with_its_error_at_the_field(visitor, fields,
 
 
 def test_criteria_in_words():
-    rules = rules_of({"cost": "0.3", "false-support": "2.5", "strongest": "300"})
+    rules = rules_of({"cost": "0,3", "false-support": "2.5", "strongest": "300"})
     assert rules == ["cllr<0.3", "misleading_nontargets<2.5%", "issued_upper>=2.477122"]
     assert verdict_in_words({"criterion": rules[2], "value": 3, "shortfall": ""}).endswith(
         "least 300. It is 1,000."
     )
+
+
+@pytest.mark.parametrize(
+    "limits", [{"cost": "5"}, {"strongest": "1,000"}, {"strongest": "1.000"}, {"cost": "x"}]
+)
+def test_a_limit_that_may_not_be_what_was_meant_is_refused(limits):
+    with pytest.raises(InputError) as refused:
+        rules_of(limits)
+    assert refused.value.option == f"criterion-{next(iter(limits))}"
 
 
 def test_no_advice_on_the_data_names_a_flag_on_a_page():

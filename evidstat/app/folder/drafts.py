@@ -29,7 +29,7 @@ def new_id() -> str:
 class GivenTable:
     """A table for one of a command's options, given in one of the `WAYS`. The other ways keep their contents.
 
-    `upload` and `written` name its files: the one that was uploaded, and that of the `text` or the `cells`.
+    `upload` and `written` name its files: the one that was uploaded, and the one that bears its `name`.
     """
 
     option: str
@@ -45,7 +45,7 @@ class GivenTable:
 
     @property
     def file(self) -> str:
-        return self.upload if self.way == UPLOAD else self.written
+        return self.written or (self.upload if self.way == UPLOAD else "")
 
     @property
     def address(self) -> str:
@@ -119,11 +119,14 @@ class Draft:
             key: getattr(self, key) for key in ("task", "example", "values", "words", "criteria")
         }
         unused: dict[str, dict[str, Any]] = {
-            UPLOAD: {"text": "", "cells": [], "written": ""},
+            UPLOAD: {"text": "", "cells": []},
             PASTE: {"upload": "", "sheet": "", "sheets": [], "cells": []},
             TYPE: {"upload": "", "sheet": "", "sheets": [], "text": ""},
         }
-        return kept | {"tables": [asdict(table) | unused[table.way] for table in self.tables]}
+        tables = (
+            asdict(table) | {"upload": table.file} | unused[table.way] for table in self.tables
+        )
+        return kept | {"tables": list(tables)}
 
 
 class Drafts:

@@ -96,12 +96,22 @@ class Records:
     def cited_check(self, model: Record) -> Record | None:
         """The latest. But a drift stands until a check on new trials within the scope finds none."""
         checks = self.of_model(CHECKS, model)
-        for check in checks:
-            if check.summary["drifted"]:
-                return check
-            if check.summary["drifted"] is False and check.summary["within_scope"]:
-                break
-        return next(iter(checks), None)
+        drift, seen = None, list[object]()
+        for check in reversed(checks):
+            found = check.summary
+            if found["drifted"]:
+                drift = check
+            elif (
+                found["drifted"] is False and found["within_scope"] and found["inputs"] not in seen
+            ):
+                drift = None
+            seen.append(found["inputs"])
+        return drift or next(iter(checks), None)
+
+    def drift_of(self, model: Record) -> Record | None:
+        """The check whose finding of a drift stands, if there is one."""
+        check = self.cited_check(model)
+        return check if check and check.summary["drifted"] else None
 
     def versions(self, case_id: str) -> list[Record]:
         return [record for record in self.of_kind(CASES) if same_name(record.title, case_id)]
@@ -146,6 +156,12 @@ class Records:
                 raise InputError(
                     f"There is a model called {quoted(name)} already.", "Choose another name."
                 )
+            for model in self.of_kind(MODELS):
+                if model.summary["fit"] == validation.summary["model"]["fit"] and self.drift_of(
+                    model
+                ):
+                    cause = f"This is the same fit as {quoted(model.title)}, which was found to have drifted."
+                    raise InputError(cause, "Validate the method on new data.")
             with self.staging() as folder:
                 shutil.copyfile(self.path(validation) / MODEL, folder / MODEL)
                 entries = validation.entries

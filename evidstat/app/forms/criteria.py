@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from evidstat.app.forms.numbers import with_a_point
 from evidstat.core.errors import InputError, quoted
 
 
@@ -71,19 +72,20 @@ SENTENCES = {
 }
 
 
-def rules_of(limits: Mapping[str, str]) -> list[str]:
+def rules_of(limits: Mapping[str, str], classes: int = 2) -> list[str]:
     """Those of the sentences whose blank is filled."""
     rules = []
     for key, text in limits.items():
+        written = with_a_point(text, f"criterion-{key}")
         try:
-            limit = float(text)
+            limit = float(written)
         except ValueError:
             limit = math.nan
-        is_share = SENTENCES[key].unit == "%"
-        if not 0 < limit < (100 if is_share else math.inf):
-            cure = (
-                f"Give a number above 0{' and under 100' if is_share else ''}, or leave it blank."
-            )
+        ends = {"bits": (0, math.log2(classes)), "%": (0, 100), "LR": (1, 1e15)}
+        least, most = ends[SENTENCES[key].unit]
+        if not least < limit <= most:
+            cure = f"Give a number above {least} and up to {most:,.4g}, or leave it blank."
+            cure = "Give a number above 1, or leave it blank." if least else cure
             raise InputError(
                 f"{quoted(text)} cannot be this limit.", cure, option=f"criterion-{key}"
             )

@@ -20,8 +20,13 @@ _PHRASES = {
     r"'evidstat inspect'": "The model's page",
     r"'evidstat (?:calibrate|compare)[^']*'": "a validation",
     r"'evidstat example lab.toml'": "The page “Laboratory”",
+    r"Check --about, or choose the rows": "Correct it, or choose the rows",
     r"(?:Add them to|Add it to|Check) --about": "See the page “Laboratory”",
     r"a model from 'compare', saved without --bootstrap 0": "measurements, validated with resamples",
+    r'--despite "[^"]*" states the LR regardless\.': "",
+    r"--decimal , or --decimal \.": "--decimal.",
+    r"The id in \[case\]": "The case id",
+    r"Their ll_, ilr_ and posterior_ columns": "In weighed.csv, the columns by class",
     r"--verbal-scale": "The verbal scale",
     r"^about: ": "",
 }
@@ -37,7 +42,7 @@ def in_page_terms(text: str, task: Task | None = None, columns: Collection[str] 
 
     >>> from evidstat.app.forms.tasks import TASKS
     >>> in_page_terms("If so, pass --source lab; if not, --ignore lab.", TASKS["scores"], ["lab"])
-    'If so, choose “Source” for “lab”; if not, “Ignore” for “lab”.'
+    'If so, choose “Source” for “lab”; if not, “Not used, for sure” for “lab”.'
     >>> in_page_terms("Fix it, or pass --drop-missing.", TASKS["scores"])
     'Fix it, or tick “Drop incomplete rows”.'
     """

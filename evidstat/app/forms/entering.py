@@ -2,14 +2,17 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import PurePath
 from typing import IO
 
 from flask import Request
 
-from evidstat.app.folder.drafts import PASTE, TYPE, UPLOAD, WAYS, Draft, Drafts, GivenTable
+from evidstat.app.folder.drafts import PASTE, UPLOAD, WAYS, Draft, Drafts, GivenTable
+from evidstat.app.folder.names import file_name
 from evidstat.app.forms.criteria import SENTENCES
 from evidstat.app.forms.fields import Field
 from evidstat.app.forms.tasks import TASKS
@@ -82,18 +85,20 @@ def enter_tables(draft: Draft, request: Request, width: int) -> None:
 
 
 def write_tables(drafts: Drafts, draft: Draft, columns: list[str]) -> None:
-    """Make a file of each table that was pasted or typed, so that it is read and kept as any other."""
+    """Make a file of each table that was pasted, typed or named. An item is known by its file."""
     for table in draft.tables:
         table.written = ""
     for table in draft.tables:
-        text = {UPLOAD: "", PASTE: table.text, TYPE: _typed(draft, table, columns)}[table.way]
-        if text.strip():
+        name = re.sub(r"[/\\]", "-", table.name)
+        if table.way == UPLOAD:
+            named = name + PurePath(table.upload).suffix
+            if name and table.upload and not table.sheet and file_name(named) != table.upload:
+                with (drafts.files_of(draft) / table.upload).open("rb") as content:
+                    table.written = drafts.store(draft, named, content)
+        elif (text := table.text if table.way == PASTE else _typed(draft, table, columns)).strip():
             alike = [other for other in draft.tables if other.option == table.option]
             number = f" {[other is table for other in alike].index(True) + 1}" if alike[1:] else ""
-            name = (
-                table.name.replace("/", "-").replace("\\", "-")
-                or EXHIBIT_NAMES[table.option] + number
-            )
+            name = name or EXHIBIT_NAMES[table.option] + number
             table.written = drafts.store(draft, f"{name}.tsv", io.BytesIO(text.encode()))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from evidstat.app.folder.drafts import Draft
+from evidstat.app.forms.numbers import with_a_point
 from evidstat.app.forms.tasks import TASKS
 from evidstat.casework.wording.about import english
 from evidstat.core.errors import InputError, quoted
@@ -14,7 +15,7 @@ from evidstat.models.two_level.methods import pair_methods
 from evidstat.workflows.option_types import Declaration, Topic
 from evidstat.workflows.options import CompareOptions
 
-Widget = Literal["switch", "choice", "choices", "number", "text", "lines"]
+Widget = Literal["switch", "choice", "choices", "text", "lines"]
 _OF_READING = Topic.INPUT, Topic.COLUMNS, Topic.FILES, Topic.PARSING
 _CHOICES = {
     "transform": {
@@ -35,7 +36,7 @@ _CHOICES = {
 # A terminal's help is terse. These options need more words for someone who meets them in a form.
 _EXPLANATIONS = {
     "target": "An LR above 1 supports this class. It is usually the comparisons of one source.",
-    "transform": "The models work best if a measurement varies about as much at any level.",
+    "transform": "For concentrations, choose logarithms, unless the values are logarithms already.",
     "scale": "The same numbers mean very different things on each scale, so check this.",
     "methods": (
         "Each is judged on sources that it was not fitted to. The simplest that is near the best is "
@@ -50,6 +51,7 @@ _EXPLANATIONS = {
     "forecast": "Such as 100,200. The report says what so many sources would probably show.",
     "key": "A second table that holds the true class of each comparison, joined by its ids.",
     "test": "Separate trials to judge the method on. Without them, the one file is split by source.",
+    "nontarget": "By default, all the other classes weigh equally. A weight is written as spoof=0.3.",
     "replicates": "Such as 3:2, for cases with three control and two recovered measurements.",
     "systems": "A file for each further system, with the same comparisons. It is known by its file's name.",
     "across": "Fit in each condition of this column, and see how the fit does in every other.",
@@ -130,15 +132,19 @@ def value_of(declared: Declaration, texts: Sequence[str]) -> Any:
         chosen = ",".join(texts)
         is_default = set(chosen.split(",")) == set(str(declared.default).split(","))
         return declared.default if is_default else chosen
+
+    def converted(text: str) -> Any:
+        return text if kind.from_text is str else kind.from_text(with_a_point(text, declared.name))
+
     try:
         if kind.form == "pairs":
             pairs = (text.split("=", 1) for text in texts)
-            return {name.strip(): kind.from_text(value.strip()) for name, value in pairs}
-        return list(map(kind.from_text, texts)) if kind.repeatable else kind.from_text(texts[-1])
+            return {name.strip(): converted(value.strip()) for name, value in pairs}
+        return list(map(converted, texts)) if kind.repeatable else converted(texts[-1])
+    except InputError:
+        raise
     except (ValueError, OverflowError):
-        form = (
-            "a whole number" if kind.least is not None else "a number with a point for its decimals"
-        )
+        form = "a whole number" if kind.least is not None else "a number"
         form = kind.metavar if kind.form == "pairs" else form
         cause = f"{declared.flag} cannot take {quoted('; '.join(texts))}."
         raise InputError(cause, f"Write it as {form}.", option=declared.name) from None
@@ -150,8 +156,6 @@ def _widget(declared: Declaration, has_choices: bool) -> Widget:
         return "choices" if kind.form == "commas" else "choice"
     if kind.repeatable and declared.name != "combine":
         return "lines"
-    if kind.from_text in (int, float):
-        return "number"
     return "text" if kind.metavar else "switch"
 
 

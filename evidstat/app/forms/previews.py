@@ -1,5 +1,7 @@
 """The first rows of a table, and how it is read, as plain data that a draft keeps for its pages."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -54,13 +56,17 @@ def read_again(laboratory: Laboratory, draft: Draft) -> None:
     }
 
 
-def show_case_table(laboratory: Laboratory, draft: Draft, given: GivenTable) -> None:
-    """Give one table of a case its first rows."""
+def show_case_table(
+    laboratory: Laboratory, draft: Draft, given: GivenTable, columns: Iterable[str]
+) -> None:
+    """Give one table of a case its first rows. The model's `columns` help to tell its headings."""
     prefix, given.shown = laboratory.drafts.prefix_of(draft), None
     if given.file:
         reading = ApplyOptions(MODEL, **keywords_of(draft, only_reading=True)).reading()
-        table = TableSource(prefix + given.address, reading).with_any_names()
-        given.shown = first_rows(table, draft.problem, prefix)
+        table = TableSource(
+            prefix + given.address, replace(reading, headings=tuple(columns))
+        ).with_any_names()
+        given.shown = first_rows(table, draft.problem, prefix) | {"has_headings": table.headed}
 
 
 def first_rows(table: Table | None, problem: Problem | None, prefix: str) -> dict[str, Any]:

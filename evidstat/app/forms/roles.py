@@ -31,7 +31,8 @@ ROLES = {
     "count": Role("Count", "How many comparisons the row stands for."),
     UNUSED: Role("Not used", "It plays no part."),
     "ignore": Role(
-        "Ignore", "It plays no part, and you are sure of that, so no doubt is raised about it."
+        "Not used, for sure",
+        "It plays no part, and you are sure of that, so no doubt is raised about it.",
     ),
 }
 

@@ -5,14 +5,15 @@ from dataclasses import replace
 
 from flask import render_template, request
 
-from evidstat.app.folder.drafts import Draft
+from evidstat.app.folder.drafts import TYPE, Draft
 from evidstat.app.folder.records import MODELS, Record
 from evidstat.app.forms import entering
 from evidstat.app.forms.fields import Field, fields_of
 from evidstat.app.forms.previews import show_case_table
 from evidstat.app.forms.tasks import TASKS
 from evidstat.app.pages.context import context, found
-from evidstat.core.errors import InputError
+from evidstat.core.errors import InputError, listed
+from evidstat.io.vocabulary import is_made_up
 
 _WORDS = {
     "id": ("Case id", "A second report with this id becomes a new version."),
@@ -27,10 +28,15 @@ _MOST_TYPED_COLUMNS = 40
 def page(draft: Draft) -> str:
     model = _model(draft)
     problem = draft.problem
-    for table in draft.tables:
+    for index, table in enumerate(draft.tables):
         if problem and problem.line and problem.file == table.address:
+            problem.field = problem.field or f"table-{index}"
+            if table.way == TYPE:  # its first line is that of the headings
+                problem.text = problem.text.replace(
+                    f".tsv, line {problem.line}", f", row {problem.line - 1}"
+                )
             with suppress(InputError):  # only so that the row at fault is among those shown
-                show_case_table(context().laboratory, draft, table)
+                show_case_table(context().laboratory, draft, table, model.summary["columns"])
     return render_template(
         "case.html",
         draft=draft,
@@ -62,7 +68,7 @@ def enter(draft: Draft, action: str) -> bool:
     entering.write_tables(laboratory.drafts, draft, columns)
     for index, table in enumerate(draft.tables):
         try:
-            show_case_table(laboratory, draft, table)
+            show_case_table(laboratory, draft, table, columns)
         except InputError as error:
             is_unchosen_sheet = error.option == "sheet" and action != "run"
             if not is_unchosen_sheet:
@@ -80,6 +86,12 @@ def enter(draft: Draft, action: str) -> bool:
                 ", or remove it." if sides.count(table.option) > 1 else "."
             )
             raise InputError("There are no values here yet.", cure, option=f"table-{index}")
+        if columns[1:] and not (
+            (table.shown or {})["has_headings"] or all(map(is_made_up, columns))
+        ):
+            cause = "These values have no headings, so it is not certain which column is which."
+            cure = f"Give them with a row of headings, such as {listed(columns, 12)}."
+            raise InputError(cause, cure, option=f"table-{index}")
     return True
 
 
@@ -91,11 +103,10 @@ def _fields(draft: Draft, model: Record) -> list[Field]:
     """The model decides which of the everyday options are of any use."""
     known = [name for table in draft.tables for name in (table.shown or {}).get("names", ())]
     columns = list(dict.fromkeys(known or ["case", *model.summary["columns"]]))
-    is_folded = {
-        "target": bool(model.summary["target"]),
-        "interval": not model.summary["has_refits"],
-    }
+    has_choice = len(model.summary["classes"]) > 2
+    is_first = {"target": has_choice or not model.summary["target"], "nontarget": has_choice}
+    is_first["interval"] = model.summary["has_refits"]
     return [
-        replace(field, is_first=False) if is_folded.get(field.name) else field
+        replace(field, is_first=is_first.get(field.name, field.is_first))
         for field in fields_of(draft, columns, model.summary["classes"])
     ]

@@ -8,6 +8,7 @@ from werkzeug.wrappers import Response
 
 from evidstat.app.folder.drafts import Problem
 from evidstat.app.folder.own_words import as_toml
+from evidstat.app.forms.numbers import with_a_point
 from evidstat.app.pages.context import context
 from evidstat.casework.wording.about import About, english
 from evidstat.casework.wording.verbal_scale import VerbalScale
@@ -57,6 +58,9 @@ def change() -> Response | tuple[str, int]:
             entries = {key: value for key, value in given.items() if key not in _OF_ONE_WORK} | name
         else:
             field = "scale"
+            entries["verbal_scale"] = {
+                with_a_point(least, field): phrase for least, phrase in _steps()
+            }
             if len(entries["verbal_scale"]) < len(_steps()):
                 raise InputError("Two steps of the scale start at the same LR.", "Remove one.")
             _check_scale(entries["verbal_scale"])

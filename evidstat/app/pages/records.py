@@ -34,6 +34,7 @@ def show(kind: str, id: str, problem: Problem | None = None) -> str:
             checks=records.of_model(CHECKS, record),
             cases=records.of_model(CASES, record),
         )
+    model = records.made_from(id) if kind == VALIDATIONS else records.get(MODELS, record.model)
     files = records.files(record)
     reports = [name for name in files if _is_report(name)]
     figures = [name for name in files if name.startswith(f"{REPORT}/figures/")]
@@ -44,7 +45,8 @@ def show(kind: str, id: str, problem: Problem | None = None) -> str:
         record=record,
         task=TASKS[record.entries["task"]],
         folder=records.path(record),
-        model=records.made_from(id) if kind == VALIDATIONS else records.get(MODELS, record.model),
+        model=model,
+        drift=model and records.drift_of(model),
         versions=records.versions(record.title) if kind == CASES else [],
         reports=reports,
         report=next((name for name in reports if name == request.args.get("report")), None),

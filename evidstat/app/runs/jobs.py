@@ -13,6 +13,8 @@ import evidstat.report.content.pages
 import evidstat.report.files.case_files  # so that a worker has loaded the plots before its job comes
 from evidstat.app.folder.names import MODEL, REPEATED, REPORT, TABLES, WEIGHED, slug
 from evidstat.app.forms.tasks import TASKS
+from evidstat.casework.file.document import checksum
+from evidstat.casework.file.estimator_entries import parameter_entries
 from evidstat.casework.file.saving import read_model
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.measurements.comparer import MeasurementModel
@@ -48,6 +50,9 @@ def run_job(task: str, keywords: dict[str, Any], progress: Progress) -> dict[str
         if isinstance(result, ModelCheckResult):
             is_outside = any(notice.code == "out-of-scope" for notice in result.notices)
             summary |= {"drifted": result.drifted, "within_scope": not is_outside}
+            summary["inputs"] = sorted(
+                f"{sha}#{name.partition('#')[2]}" for name, sha in result.run.files.items()
+            )
         elif saving and result.passed:
             summary["model"] = _described(read_model(MODEL, Limits()))
     _write_tables()
@@ -109,6 +114,7 @@ def _described(model: FrozenModel) -> dict[str, Any]:
         "has_refits": bool(model.refits.estimators),
         "has_fragments": bool(model.findings and model.findings.mixed_cases),
         "sha256": model.sha256,
+        "fit": checksum(strict(parameter_entries(estimator))),
     }
 
 

@@ -4,6 +4,7 @@
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const PLACE = `place of ${location.pathname}`;
 let usesKeyboard = false;
+let hasUnsaved = false;
 addEventListener("keydown", () => (usesKeyboard = true), true);
 addEventListener("pointerdown", () => (usesKeyboard = false), true);
 
@@ -13,6 +14,7 @@ addEventListener("submit", (event) => {
   if (form.method !== "post") return;
   if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return event.preventDefault();
   form.ariaBusy = "true";
+  hasUnsaved &&= form.id !== "discard" && !form.querySelector(".actions");
   const open = all("details[open]").map((fold) => fold.id);
   const focus = document.activeElement.id;
   sessionStorage.setItem(PLACE, JSON.stringify({ title: document.title, top: scrollY, open, focus }));
@@ -31,6 +33,7 @@ function returnToPlace() {
 function showProblem() {
   const link = document.querySelector("[data-to-field]");
   if (link && !document.getElementById(link.hash.slice(1))) link.remove();
+  all(".scroll").forEach((box) => (box.scrollLeft = (box.querySelector(".fault")?.offsetLeft ?? 0) - 200));
   document.getElementById("problem")?.focus();
 }
 
@@ -44,7 +47,11 @@ addEventListener("change", ({ target }) => {
     target.form.requestSubmit(target.form.querySelector("[value=update]"));
   }
 });
-addEventListener("input", () => all("[data-if-changed]").forEach((button) => (button.textContent = button.dataset.ifChanged)));
+addEventListener("input", ({ target }) => {
+  hasUnsaved ||= Boolean(target.form?.querySelector(".actions")) && target.type !== "radio";
+  all("[data-if-changed]").forEach((button) => (button.textContent = button.dataset.ifChanged));
+});
+addEventListener("beforeunload", (event) => hasUnsaved && event.preventDefault());
 
 // A file that misses its place must not replace the page.
 const zoneOf = (event) => event.target.closest?.(".drop") ?? document.querySelector(".drop.large");
@@ -75,9 +82,41 @@ function addRow(body) {
   return row;
 }
 
+const placeOf = (input) => [input.closest("tr").sectionRowIndex, input.closest("td").cellIndex];
+const cellAt = (body, row, column) => (body.rows[row] ?? addRow(body)).cells[column].firstElementChild;
+
+function goDown(event, body) {
+  event.preventDefault();
+  const [row, column] = placeOf(event.target);
+  cellAt(body, row + 1, column).focus();
+}
+
+// A block of cells fills the grid, under the headings that it will be read by. One with headings of its own
+// goes to the box for pasting, where it is read by those.
+function pasteBlock(event, body) {
+  const text = event.clipboardData.getData("text");
+  const lines = text.replace(/[\r\n]+$/, "").split(/\r?\n/).map((line) => line.split("\t"));
+  if (lines.flat().length < 2) return;
+  event.preventDefault();
+  const [row, column] = placeOf(event.target);
+  const headings = all("th", body.parentElement).map((cell) => cell.textContent.toLowerCase());
+  const exhibit = body.closest(".exhibit");
+  if (exhibit && lines[0].some((cell) => headings.includes(cell.trim().toLowerCase()))) {
+    exhibit.querySelector("[value=paste]").checked = true;
+    exhibit.querySelector("textarea").value = text;
+  } else if (lines.some((cells) => column + cells.length > headings.length)) {
+    return alert("That has more columns than fit here. Copy only those of the grid, or copy the headings too.");
+  } else {
+    lines.forEach((cells, down) => cells.forEach((cell, across) => (cellAt(body, row + down, column + across).value = cell)));
+  }
+  hasUnsaved = true;
+}
+
 for (const button of all("[data-add-row]")) {
   const body = button.previousElementSibling.querySelector("tbody");
   button.addEventListener("click", () => addRow(body).querySelector("input").focus());
+  body.addEventListener("keydown", (event) => event.key === "Enter" && goDown(event, body));
+  body.addEventListener("paste", (event) => pasteBlock(event, body));
 }
 
 function followProgress(panel) {
