@@ -44,7 +44,7 @@ class Criterion:
         found = _FORM.fullmatch(text)
         if not found:
             cause = f"--require {quoted(text)} is not a measure, one of < <= > >=, and a number."
-            raise InputError(cause, "Write it as 'cllr<0.3', with the quotes.", option="require")
+            raise InputError(cause, 'Write it as "cllr<0.3", with the quotes.', option="require")
         measure = found[1].lower().replace("-", "_")
         if measure not in measures:
             cause = f"--require {quoted(text)}: there is no measure {quoted(found[1])} here."
@@ -52,7 +52,7 @@ class Criterion:
         if measures[measure].rate and not found[4] and float(found[3]) > measures[measure].highest:
             raise InputError(
                 f"--require {quoted(text)} would say nothing, since {measure} is a share.",
-                f"For a percentage, write {quoted(text.strip() + '%')}.",
+                f'For a percentage, write "{text.strip()}%".',
                 option="require",
             )
         limit, named = float(found[3]) / (100 if found[4] else 1), measures[measure]

@@ -279,7 +279,7 @@ class WritingOptions(ParsingOptions):
 @dataclass(frozen=True, kw_only=True)
 class WordingOptions(WritingOptions):
     verbal_scale: Annotated[str | None, Option(
-        WORDING, text("SCALE"), "The wording of LRs, as '1=no support;10=some support'.")] = None
+        WORDING, text("SCALE"), 'The wording of LRs, as "1=no support;10=some support".')] = None
 
     @cached_property
     def words(self) -> "About":
@@ -308,7 +308,7 @@ class CriteriaOptions(ReportOptions, WordingOptions):
         MEASURES, whole(0), "Replicates for the intervals; 0 for none.", check=_replicates,
         label="Resamples")] = 1000
     require: Annotated[Names, Option(
-        MEASURES, texts("RULE"), "A criterion such as 'cllr<0.3'.", everyday=True,
+        MEASURES, texts("RULE"), 'A criterion such as "cllr<0.3".', everyday=True,
         label="Other criteria")] = None
     forecast: Annotated[int | str | Sequence[int] | None, Option(
         MEASURES, replace(LIST, metavar="N,N", accepts="int, list or str"),

@@ -26,7 +26,7 @@ class VerbalScale:
             return cls(steps)
         raise InputError(
             f"--verbal-scale {quoted(text)} must be LR=phrase pairs that rise from 1, as in "
-            "'1=no support;10=some support;1000=strong support'.",
+            '"1=no support;10=some support;1000=strong support".',
             option="verbal_scale",
         )
 

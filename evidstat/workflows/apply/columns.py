@@ -136,7 +136,7 @@ def as_prior(
     if by_text or not shares or not all(0 < share < np.inf for share in shares.values()):
         raise InputError(
             f"--prior needs a positive share for each of {listed(classes, 30)}, in that order or "
-            f"by name, as in '{classes[0]}=0.2,{classes[1]}=0.8'.",
+            f'by name, as in "{classes[0]}=0.2,{classes[1]}=0.8".',
             option="prior",
         )
     return shares
