@@ -47,6 +47,12 @@ class InputError(ValueError):
         self.cause, self.cure, self.place, self.option = cause, cure, place, option
 
 
+def refuse_empty_path(path: object, what: str) -> None:
+    """To Python, an empty path is the working folder. In a script, it is a variable that was never set."""
+    if isinstance(path, str) and not path.strip():
+        raise InputError(f"{what} is empty.", "Give the name of a file or a folder.")
+
+
 def quoted(value: object, width: int = 60) -> str:
     """A user's value in quotes, cut to `width` and with control characters escaped."""
     text = str(value)

@@ -9,6 +9,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evidstat.core.errors import refuse_empty_path
+
 if TYPE_CHECKING:
     from evidstat.report.document.text import Summary as Summary
     from evidstat.report.plots.canvas import Axes as Axes
@@ -82,6 +84,7 @@ class Reportable:
         """
         from evidstat.report.files.contents import write_report
 
+        refuse_empty_path(out, "out")
         return write_report(self, Path(out), force)
 
     def __str__(self) -> str:

@@ -2,12 +2,21 @@
 
 import os
 import secrets
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from evidstat.core.errors import InputError
+
+
+def storable(name: str) -> str:
+    """A name with a number in place of each letter that the locale does not allow in a file's."""
+    encoding = sys.getfilesystemencoding()
+    return "".join(
+        letter if letter.encode(encoding, "ignore") else f"u{ord(letter):04X}" for letter in name
+    )
 
 
 def check_writable(path: Path, force: bool) -> None:

@@ -129,7 +129,8 @@ class Options:
     def __post_init__(self) -> None:
         for declared, value in self._values():
             if value is not None and (fault := _fault(declared.option, value)):
-                raise InputError(f"{declared.flag} {fault}", option=declared.name)
+                name = declared.flag[2:].upper() if declared.is_positional else declared.flag
+                raise InputError(f"{name} {fault}", option=declared.name)
 
     def keywords(self) -> dict[str, Any]:
         """The options as the command's function takes them."""
@@ -146,11 +147,10 @@ class Options:
 
     def input_paths(self) -> list[str]:
         """The files that the call reads, which no output may replace."""
-        found: list[Any] = []
-        for declared, value in self._values():
-            if declared.option.kind.file == "input":
-                is_named = declared.option.kind.repeatable and isinstance(value, Mapping)
-                found += value.values() if is_named else _items(value)
+        kinds = ((declared.option.kind, value) for declared, value in self._values())
+        found = (
+            item for kind, value in kinds if kind.file == "input" for item in _paths(kind, value)
+        )
         return [str(item) for item in found if isinstance(item, str | os.PathLike)]
 
     def recorded(self) -> dict[str, Any]:
@@ -187,6 +187,8 @@ def _fault(option: Option, value: Any) -> str | None:
     # Python passes on the bytes of a command line that are not text as surrogates.
     if not kind.file and any(isinstance(v, str) and _SURROGATE.search(v) for v in words):
         return "holds a byte that is not UTF-8 text. Set the terminal to UTF-8, and type it again."
+    if any(isinstance(path, str) and not path.strip() for path in _paths(kind, value)):
+        return "is empty. Give the name of a file or a folder."
     if kind.file and kind.form == "one" and isinstance(value, list | tuple):
         return f"takes one file, and was given a list of {len(value)}. Give one."
     if kind.choices and value not in kind.choices:
@@ -201,6 +203,12 @@ def _for_a_shell(word: str) -> str:
     if re.fullmatch(r"[\w.,=/:+-]+", word):
         return word
     return shlex.quote(word) if re.search(r'["$`]|!(?!=)|\\(\\|$)', word) else f'"{word}"'
+
+
+def _paths(kind: Kind, value: Any) -> list[Any]:
+    """The files that a value names, or whatever stands in their place."""
+    is_named = kind.repeatable and isinstance(value, Mapping)
+    return list(value.values() if is_named else _items(value)) if kind.file else []
 
 
 def _items(value: Any) -> list[Any]:

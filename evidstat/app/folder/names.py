@@ -6,6 +6,8 @@ from collections.abc import Collection
 from itertools import count
 from pathlib import PurePosixPath
 
+from evidstat.io.writing import storable
+
 # What a record holds beside its inputs.
 RECORD, MODEL, WORDING, CHECK = "record.json", "model.json", "wording.toml", "check.json"
 REPORT, TABLES, WEIGHED, REPEATED = "report", "tables", "weighed.csv", "repeated"
@@ -22,7 +24,7 @@ def file_name(given: str, taken: Collection[str] = ()) -> str:
     >>> file_name("../up/scores.csv"), file_name("Model.json"), file_name("-a#b.csv", ["A_b.csv"])
     ('scores.csv', 'Model (2).json', 'a_b (2).csv')
     """
-    name = unicodedata.normalize("NFC", re.split(r"[/\\]", given)[-1])
+    name = storable(unicodedata.normalize("NFC", re.split(r"[/\\]", given)[-1]))
     path = PurePosixPath(_UNSAFE.sub("_", name).lstrip(".- ").rstrip(". ") or "data")
     stem, suffix = _cut(path.stem, _MOST_BYTES), _cut(path.suffix, 12)
     stem = f"_{stem}" if _DEVICE.match(stem) else stem
@@ -37,7 +39,7 @@ def slug(title: str) -> str:
     >>> slug("Case 17/2026: ../coat")
     'Case-17-2026-coat'
     """
-    return _cut(re.sub(r"\W+", "-", title), 40).strip("-")
+    return _cut(re.sub(r"\W+", "-", storable(title)), 40).strip("-")
 
 
 def same_name(first: str, second: str) -> bool:

@@ -27,7 +27,7 @@ from evidstat.casework.measurements.comparer import MeasurementModel
 from evidstat.casework.refits import Refits
 from evidstat.casework.scope import Scope
 from evidstat.casework.wording.about import About
-from evidstat.core.errors import InputError
+from evidstat.core.errors import InputError, refuse_empty_path
 from evidstat.core.strict_json import strict
 from evidstat.io.limits import Limits
 from evidstat.io.reading import Clause, FilePath, SavedReading
@@ -47,6 +47,7 @@ def save(model: EvidenceModel, path: FilePath, force: bool = False) -> None:
     force : bool, default False
         Replace a file that exists already.
     """
+    refuse_empty_path(path, "path")
     if isinstance(model, TwoLevel):
         raise InputError("A two-level model is saved with its calibration. Use compare(save=...).")
     write_model(FrozenModel.of(model), path, force)
@@ -89,6 +90,7 @@ def write_model(frozen: FrozenModel, path: FilePath, force: bool) -> str:
 
 def read_model(path: FilePath, limits: Limits) -> FrozenModel:
     """The model in a file. Its estimator keeps the record, in `casework_`."""
+    refuse_empty_path(path, "path")
     document, sha256 = read_document(path, limits)
     with damage_reported(path):
         estimator = from_entries(document, limits)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from evidstat.core.errors import InputError
 from evidstat.core.signals import stops_held
-from evidstat.io.writing import check_writable, replace_together, writing
+from evidstat.io.writing import check_writable, replace_together, storable, writing
 from evidstat.report.content.case.page import CasePages
 from evidstat.report.content.case.shared_parts import SharedParts
 from evidstat.report.content.case.whole_page import WholePage
@@ -66,7 +66,7 @@ def _check(out: Path, names: Collection[str], inputs: Collection[str], force: bo
 def _stems(cases: Sequence[Case | WholeCase], stated_id: str | None) -> list[str]:
     """File names that are safe on any system, and differ even where capitals do not count."""
     names = [stated_id] if stated_id and len(cases) == 1 else [case.id or "" for case in cases]
-    ids = [re.sub(r"[^\w]+", "-", name)[:_LONGEST_ID].strip("-") for name in names]
+    ids = [re.sub(r"[^\w]+", "-", storable(name))[:_LONGEST_ID].strip("-") for name in names]
     uses = Counter(name.casefold() for name in ids)
     stems = []
     for name, case in zip(ids, cases, strict=True):

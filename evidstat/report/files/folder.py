@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from evidstat.core.errors import InputError
@@ -83,4 +84,11 @@ def _unchanged(folder: Path) -> set[str]:
 
 
 def is_among(path: Path, inputs: Collection[str | Path]) -> bool:
-    return any(path.resolve() == Path(file_and_sheet(name)[0]).resolve() for name in inputs)
+    return any(_is_same_file(path, Path(file_and_sheet(name)[0])) for name in inputs)
+
+
+def _is_same_file(first: Path, second: Path) -> bool:
+    """Under any of its names: a link, or another letter case where the system ignores that."""
+    with suppress(OSError):
+        return first.samefile(second)
+    return first.resolve() == second.resolve()
