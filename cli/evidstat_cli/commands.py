@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 import evidstat
-from evidstat.core.errors import counted
+from evidstat.core.errors import counted, refuse_empty_path
 from evidstat.io.reading import short_name
 from evidstat.workflows import options as declared
 from evidstat_cli.flags import Flag, subcommand
@@ -82,58 +82,8 @@ def inspect(options: declared.InspectOptions, as_json: bool) -> None:
         raise found.undecided
 
 
-@click.command(short_help="Write simulated data or cases, or a file of wording to edit.")
-@click.argument("file", required=False)
-@click.option("--conclusions", is_flag=True, help="Write examiners' conclusions, for 'calibrate'.")
-@click.option("--measurements", is_flag=True, help="Write measurements of glass, for 'compare'.")
-@click.option(
-    "--case", is_flag=True, help="Write whole cases, and their validation data, to the folder FILE."
-)
-@click.option("--force", is_flag=True, help="Replace a file that exists already.")
-def example(
-    file: str | None, conclusions: bool, measurements: bool, case: bool, force: bool
-) -> None:
-    """Write simulated speaker trials to FILE: by default scores.csv, or stdout for -.
-
-    If the name ends in .toml, write the English wording instead, to edit and pass to --about.
-    """
-    from evidstat.casework.wording.about import english_file
-    from evidstat.io.writing import write_atomically
-    from evidstat.workflows.example import conclusions_csv, example_csv, measurements_csv
-
-    if conclusions + measurements + case > 1:
-        raise click.UsageError("Give only one of --conclusions, --measurements and --case.")
-    if case:
-        if file == "-":
-            raise click.UsageError("--case writes a folder, and cannot write to stdout.")
-        return _example_case(Path(file or "case"), force)
-    file = (
-        file
-        or f"{'conclusions' if conclusions else 'measurements' if measurements else 'scores'}.csv"
-    )
-    if conclusions:
-        text = conclusions_csv()
-        said = (
-            f"simulated conclusions to {file}. Next: evidstat calibrate {file} --condition examiner"
-        )
-    elif measurements:
-        text = measurements_csv()
-        said = f"simulated measurements to {file}. Next: evidstat compare {file} --transform log10"
-    elif Path(file).suffix.lower() == ".toml":
-        text = english_file()
-        said = f"the English wording to {file}. Edit it, and pass it with --about {file}"
-    else:
-        text = example_csv()
-        said = f"simulated speaker trials to {file}. Next: evidstat calibrate {file}"
-    if file == "-":
-        show(text, "utf-8")
-    else:
-        write_atomically(Path(file), text.encode(), force)
-        tell(f"Wrote {said}")
-
-
 @click.command(short_help="Do all this in a browser, on this computer.")
-@click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
+@click.argument("folder", required=False, type=click.Path(file_okay=False))
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -142,7 +92,7 @@ def example(
     help="By default, any free one.",
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-def app(folder: Path | None, port: int, no_browser: bool) -> None:
+def app(folder: str | None, port: int, no_browser: bool) -> None:
     """Serve the pages to this computer alone, and open them. FOLDER keeps the laboratory's inputs,
     validations, models and cases. By default it is evidstat-laboratory in your home folder.
     """
@@ -154,39 +104,26 @@ def app(folder: Path | None, port: int, no_browser: bool) -> None:
             f"The records are in {folder or USUAL_FOLDER}. To stop, use Quit on the page, or Ctrl-C."
         )
 
-    serve(folder or USUAL_FOLDER, port, not no_browser, announce)
-
-
-def _example_case(folder: Path, force: bool) -> None:
-    from evidstat.io.writing import check_writable, replace_together, writing
-    from evidstat.workflows.example import case_files
-
-    files = {name: text.encode() for name, text in case_files().items()}
-    for name in files:
-        check_writable(folder / name, force)
-    with writing(folder):
-        replace_together(folder, files)
-    tell(f"Wrote simulated cases to {folder}. Next, in that folder:")
-    tell("  evidstat compare panes.csv --transform log10 --fragments --save glass.json")
-    tell(
-        "  evidstat apply glass.json --control window.csv --control door.csv --recovered coat.csv "
-        "--recovered jeans.csv --fragments --report report"
-    )
+    refuse_empty_path(folder, "FOLDER")
+    serve(Path(folder or USUAL_FOLDER), port, not no_browser, announce)
 
 
 def _run_and_report(
     function: Callable[..., Any], options: declared.ReportOptions, as_json: bool, no_report: bool
 ) -> None:
+    from evidstat.workflows.steps.outputs import saving_noted
+
     if no_report and options.out:
         raise click.UsageError("--out and --no-report contradict each other.")
     out = None if no_report else options.out or str(Path("reports") / _stem(options))
-    result = function(**replace(options, out=out, progress=True).keywords())
-    tell_notices(result)
-    report = f"Report: {Path(out) / 'report.html'}" if out else ""
-    if as_json and report:
-        tell(report)
-    text = result.to_json() if as_json else f"{result.summary(notes=False)}\n{report}".rstrip()
-    show(f"{text}\n")
+    with saving_noted(options):
+        result = function(**replace(options, out=out, progress=True).keywords())
+        tell_notices(result)
+        report = f"Report: {Path(out) / 'report.html'}" if out else ""
+        if as_json and report:
+            tell(report)
+        text = result.to_json() if as_json else f"{result.summary(notes=False)}\n{report}".rstrip()
+        show(f"{text}\n")
     if not result.passed:
         raise click.exceptions.Exit(1)
 

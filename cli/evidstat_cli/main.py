@@ -23,10 +23,10 @@ from evidstat_cli.commands import (
     calibrate,
     compare,
     evaluate,
-    example,
     inspect,
     ordinal,
 )
+from evidstat_cli.example import example
 from evidstat_cli.output import tell
 
 FAILED = 2  # 1 is kept for a criterion that is not met
@@ -43,25 +43,30 @@ def _failures_reported() -> Iterator[None]:
             return
     except (click.UsageError, click.exceptions.Exit):
         raise
-    except KeyboardInterrupt:
-        tell("Interrupted. No file was left half-written.")
+    except KeyboardInterrupt as error:
+        _say("Interrupted. No file was left half-written.", error)
         raise click.exceptions.Exit(INTERRUPTED) from None
     except InputError as error:
-        tell(f"Error: {error}")
-    except MemoryError:
-        tell("Error: out of memory. Use fewer rows or, with 'evaluate', --stream.")
+        _say(f"Error: {error}", error)
+    except MemoryError as error:
+        _say("Error: out of memory. Use fewer rows or, with 'evaluate', --stream.", error)
     except OSError as error:
-        tell(f"Error: cannot write the output: {error.strerror or error}.")
+        _say(f"Error: cannot write the output: {error.strerror or error}.", error)
         if sys.stdout is sys.__stdout__:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would fail again on exit
     except Exception as error:
         if os.environ.get("EVIDSTAT_TRACEBACK"):
             traceback.print_exc()
-        tell(
+        _say(
             f"Error: a fault in evidstat or a library ({type(error).__name__}: {error}). Please "
-            "report it; EVIDSTAT_TRACEBACK=1 shows where it arose."
+            "report it; EVIDSTAT_TRACEBACK=1 shows where it arose.",
+            error,
         )
     raise click.exceptions.Exit(FAILED)
+
+
+def _say(line: str, error: BaseException) -> None:
+    tell(" ".join([line, *getattr(error, "__notes__", ())]))
 
 
 class _Commands(click.Group):

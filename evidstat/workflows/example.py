@@ -1,8 +1,10 @@
 """The simulated files of ``evidstat example``."""
 
+from itertools import product
+
 import numpy as np
 
-from evidstat.core.arrays import FloatArray
+from evidstat.core.arrays import FloatArray, IntArray
 
 _SPEAKERS = 60
 _RECORDINGS = 6
@@ -18,14 +20,14 @@ _CASE_SEED = 4  # chosen so that no LR of the example misleads
 _USUAL_PPM = {"K": 900, "Ti": 300, "Mn": 110, "Sr": 55, "Zr": 45}
 
 
-def example_csv() -> str:
+def example_csv(seed: int = _VOICE_SEED, prefix: str = "s") -> str:
     """Simulated comparisons of recordings, as CSV. The same text every time.
 
     Each speaker is a point near one of two voice types, and each recording is that point plus noise,
     more of it on the telephone and now and then much more. The score is the cosine between two
     recordings, so it is bounded, skewed for targets, and lumpy for non-targets.
     """
-    rng = np.random.RandomState(_VOICE_SEED)
+    rng = np.random.RandomState(seed)
     voices = _voices(rng, _voice_types(rng), _SPEAKERS)
     phone = rng.rand(_SPEAKERS, _RECORDINGS) < 0.4
     spread = np.where(phone, 0.85, 0.55) * rng.lognormal(0, 0.15, (_SPEAKERS, 1))
@@ -36,16 +38,13 @@ def example_csv() -> str:
     for a in range(_SPEAKERS):
         for b in range(a, _SPEAKERS):
             takes = (
-                zip(*np.triu_indices(_RECORDINGS, 1), strict=True)
-                if a == b
-                else rng.randint(_RECORDINGS, size=(2, 2))
+                zip(*np.triu_indices(_RECORDINGS, 1), strict=True) if a == b else _two_takes(rng)
             )
+            label = "target" if a == b else "nontarget"
             for i, j in takes:
                 channel = "phone" if phone[a, i] or phone[b, j] else "studio"
                 score = recordings[a, i] @ recordings[b, j]
-                lines.append(
-                    f"s{a + 1:02},s{b + 1:02},{channel},{score:.4f},{'target' if a == b else 'nontarget'}"
-                )
+                lines.append(f"{prefix}{a + 1:02},{prefix}{b + 1:02},{channel},{score:.4f},{label}")
     return "\n".join(lines) + "\n"
 
 
@@ -79,10 +78,11 @@ def conclusions_csv() -> str:
 
 
 def case_files() -> dict[str, str]:
-    """A simulated case of glass and one of voices, with the data to validate each, by file name.
+    """Simulated cases of glass, voices and prints, with the data to validate each, by file name.
 
     The coat has six fragments of the window, and three of two other panes. The jeans have one of the door,
-    and two of another pane. All the recordings of case V-1 are of one speaker, and suspect S07 left trace T1.
+    and two of another pane. The sleeve has three of the window. All the recordings of case V-1 are of one
+    speaker, and suspect S07 left trace T1.
     """
     makers = _makers(np.random.RandomState(_GLASS_SEED))
     window, door, *others = _panes(np.random.RandomState(_CASE_SEED), makers, 5, 9)
@@ -94,6 +94,7 @@ def case_files() -> dict[str, str]:
         ("door", door[:3]),
         ("coat", coat),
         ("jeans", jeans),
+        ("sleeve", window[6:]),
     ):
         lines = [f"F{number},{_cells(row)}" for number, row in enumerate(rows, start=1)]
         files[f"{name}.csv"] = "\n".join([",".join(["fragment", *_USUAL_PPM]), *lines, ""])
@@ -110,7 +111,67 @@ def case_files() -> dict[str, str]:
     trace = _recordings(rng, voices[6:7], 1)[0, 0]
     scores = [f"T1,S{k + 1:02},{known[0] @ trace:.4f}" for k, known in enumerate(suspects)]
     files["suspects.csv"] = "\n".join(["trace,suspect,score", *scores, ""])
-    return files
+    return files | {
+        "cases.csv": "case,score\nA-17,0.62\nA-18,0.05\nA-19,7.5\n",
+        "later.csv": example_csv(seed=1, prefix="n"),
+        "attacks.csv": _attacks_csv(rng),
+        "call.csv": "case,voice,liveness\nC-1,1.9,0.8\n",
+        "conclusions.csv": conclusions_csv(),
+        "prints.csv": "case,examiner,conclusion\nP-1,E03,Identification\nP-2,E03,Likely\n",
+    }
+
+
+def system_files() -> dict[str, str]:
+    """Two simulated detectors of spoofs with their keys, and some graded recordings, by file name.
+
+    System a gives log odds that are too bold, and system b gives distances.
+    """
+    rng, files = np.random.RandomState(2028), {"scores.csv": example_csv()}
+    means = {"-": (1.6, 1.3), "A1": (-2.0, -0.6), "A2": (-0.3, -1.8)}
+    for part in ("dev", "eval"):
+        attacks = np.resize(["-", "-", "A1", "A2"], 2000)
+        a, b = (np.array([means[attack] for attack in attacks]) + rng.normal(size=(2000, 2))).T
+        ids = [f"{part[0].upper()}{number:04}" for number in range(1, 2001)]
+        for name, scores in (("a", 6 * a), ("b", 0.5 - b / 12)):
+            files[f"{part}_{name}.txt"] = "".join(
+                f"{ids[k]} {scores[k]:.5f}\n" for k in rng.permutation(2000)
+            )
+        labels = np.where(attacks == "-", "bonafide", "spoof")
+        rows = map(" ".join, zip(ids, attacks, labels, strict=True))
+        files[f"{part}_key.txt"] = "\n".join(["id attack label", *rows, ""])
+    files["channels.csv"] = "channel,score\nphone,0.4\nstudio,0.4\nradio,0.4\n"
+    return files | {"grades.csv": _grades_csv(rng)}
+
+
+def _grades_csv(rng: np.random.RandomState) -> str:
+    """The quality of simulated recordings, in three ordered grades."""
+    noise, seconds = rng.normal(size=(2, 600))
+    steps = np.searchsorted([-1.0, 1.2], seconds - 1.5 * noise + rng.logistic(size=600) / 2)
+    grades = np.array(["poor", "fair", "good"])[steps]
+    rows = (
+        f"{40 + 8 * n:.1f},{30 + 6 * s:.1f},{g}"
+        for n, s, g in zip(noise, seconds, grades, strict=True)
+    )
+    return "\n".join(["noise,seconds,grade", *rows, ""])
+
+
+def _attacks_csv(rng: np.random.RandomState) -> str:
+    """Scores for the voice and for liveness, of 60 speakers' own, others' and spoofed recordings."""
+    means, lines = (
+        {"target": (2, 1.5), "nontarget": (-2, 1.5), "spoof": (1, -2)},
+        ["speaker,voice,liveness,label"],
+    )
+    for speaker, label, _ in product(range(1, _SPEAKERS + 1), means, range(6)):
+        voice, liveness = rng.normal(means[label])
+        lines.append(f"s{speaker:02},{voice:.3f},{liveness:.3f},{label}")
+    return "\n".join(lines) + "\n"
+
+
+def _two_takes(rng: np.random.RandomState) -> IntArray:
+    """Two different pairs of a recording of each speaker."""
+    takes = rng.randint(_RECORDINGS, size=(2, 2))
+    takes[1, 1] = (takes[1, 1] + (takes[0] == takes[1]).all()) % _RECORDINGS
+    return takes
 
 
 def _voice_types(rng: np.random.RandomState) -> FloatArray:

@@ -12,6 +12,7 @@ import psutil
 import pytest
 from click.testing import CliRunner
 
+from evidstat import InputError
 from evidstat_cli.main import main
 from support import EXAMPLE, ROOT
 
@@ -117,3 +118,63 @@ def test_an_option_that_is_not_text(cli, option):
     models = ROOT / "tests" / "io" / "models" / "v1"
     run = cli("apply", models / "lda.json", models / "cases.csv", option, "caf\udce9", status=2)
     assert run.stderr.startswith(f"Error: {option} holds a byte that is not UTF-8")
+
+
+def test_the_example_opens_with_no_note(cli):
+    assert cli("calibrate", EXAMPLE, "--methods=lda", "--bootstrap=20", "--no-report").stderr == ""
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), InputError("The disk is full.")])
+def test_a_run_that_ends_after_saving_says_so(cli, monkeypatch, failure):
+    def fail(*_):
+        raise failure
+
+    monkeypatch.setattr("evidstat.report.files.contents.write_report", fail)
+    words = "calibrate", EXAMPLE, "--methods=lda", "--bootstrap=0", "--save=m.json"
+    assert cli(*words, status=None).stderr.count("The model was saved to m.json") == 1
+    assert "was saved" not in cli(*words, status=2).stderr
+
+
+def test_an_output_is_never_the_input_under_another_name(cli):
+    cli("example")
+    os.link("scores.csv", "Scores.CSV")
+    assert (
+        "replace the input"
+        in cli("calibrate", "scores.csv", "--save=Scores.CSV", "--force", status=2).stderr
+    )
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["calibrate", ""],
+        ["calibrate", EXAMPLE, "--out="],
+        ["calibrate", EXAMPLE, "--save", " "],
+        ["example", ""],
+    ],
+)
+def test_an_empty_path_is_refused(cli, here, words):
+    assert "is empty" in cli(*words, status=2).stderr
+    assert not list(here.iterdir())
+
+
+def test_a_case_report_is_written_where_the_locale_is_ascii(here):
+    Path("c.csv").write_text("case,score\nÄ-1,0.5\n", encoding="utf-8")
+    model = ROOT / "tests/app/folders/v1/models/0001-Voices/model.json"
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    subprocess.run(
+        [*COMMAND, "apply", model, "c.csv", "--report=r"],
+        env=ascii_only,
+        check=True,
+        capture_output=True,
+    )
+    assert "Ä-1" in Path("r/case-u00C4-1.html").read_text(encoding="utf-8")
+
+
+def test_a_hang_up_stops_a_run_as_sigterm_does(cli, monkeypatch):
+    monkeypatch.setattr(
+        "evidstat.workflows.example.example_csv", lambda: signal.raise_signal(signal.SIGHUP)
+    )
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        pytest.skip("the tests run under nohup")
+    assert "Interrupted" in cli("example", status=130).stderr

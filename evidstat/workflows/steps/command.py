@@ -14,6 +14,7 @@ from evidstat.io.trials import Trials
 from evidstat.results.run import Run
 from evidstat.workflows.option_types import Declaration, Options
 from evidstat.workflows.options import WritingOptions
+from evidstat.workflows.steps.outputs import saving_noted
 
 Arguments = ParamSpec("Arguments")
 Given = TypeVar("Given", bound=Options)
@@ -37,7 +38,9 @@ def command(
         @wraps(function)
         def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Output:
             signature.bind(*args, **kwargs)  # for Python's own message on a misspelt keyword
-            return function(options_type(*args, **kwargs))
+            options = options_type(*args, **kwargs)
+            with saving_noted(options):
+                return function(options)
 
         entries = "\n".join(["Parameters", "----------", *map(_documentation, declarations)])
         run.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("{parameters}", entries)

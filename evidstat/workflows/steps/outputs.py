@@ -1,14 +1,17 @@
 """What a command writes: checked before the long work, and written after it."""
 
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from evidstat.core.errors import InputError
 from evidstat.core.notices import Notice, note, warn
+from evidstat.io.reading import FilePath
 from evidstat.io.writing import check_writable
 from evidstat.report.files import folder
 from evidstat.report.files.contents import file_names
 from evidstat.results.base import Outcome, Result, with_notices
+from evidstat.workflows.option_types import Options
 from evidstat.workflows.options import FittingOptions, ReportOptions
 
 
@@ -54,3 +57,23 @@ def _replacement(out: Path, options: ReportOptions, result: Result) -> Iterator[
                 f"Replaced the report in {out}, which came from other data or another command "
                 f"({line}). To keep reports apart, use --out.",
             )
+
+
+@contextmanager
+def saving_noted(options: Options) -> Iterator[None]:
+    """If the block fails after it has saved its model, the exception gets a note that says so."""
+    path = options.save if isinstance(options, FittingOptions) else None
+    before = _stamp(path)
+    try:
+        yield
+    except BaseException as error:
+        said = f"The model was saved to {path} before that."
+        if _stamp(path) != before and said not in getattr(error, "__notes__", ()):
+            error.add_note(said)
+        raise
+
+
+def _stamp(path: FilePath | None) -> tuple[int, int] | None:
+    with suppress(OSError, ValueError):
+        return None if path is None else ((found := Path(path).stat()).st_ino, found.st_mtime_ns)
+    return None

@@ -1,0 +1,85 @@
+"""``evidstat example``: simulated files to try the other commands on."""
+
+from pathlib import Path
+
+import click
+
+from evidstat.core.errors import refuse_empty_path
+from evidstat_cli.output import show, tell
+
+_NEXT_IN_A_FOLDER = {
+    "case": [
+        "evidstat compare panes.csv --transform log10 --fragments --save glass.json",
+        "evidstat apply glass.json --control window.csv --control door.csv --recovered coat.csv "
+        "--recovered jeans.csv --fragments --report report",
+    ],
+    "systems": ["evidstat evaluate eval_a.txt --key eval_key.txt --preset asvspoof5 --by attack"],
+}
+
+
+@click.command(short_help="Write simulated data or cases, or a file of wording to edit.")
+@click.argument("file", required=False)
+@click.option("--conclusions", is_flag=True, help="Write examiners' conclusions, for 'calibrate'.")
+@click.option("--measurements", is_flag=True, help="Write measurements of glass, for 'compare'.")
+@click.option(
+    "--case", is_flag=True, help="Write cases, and their validation data, to the folder FILE."
+)
+@click.option("--systems", is_flag=True, help="Write systems' scores and keys to the folder FILE.")
+@click.option("--force", is_flag=True, help="Replace a file that exists already.")
+def example(file: str | None, force: bool, **kinds: bool) -> None:
+    """Write simulated speaker trials to FILE: by default scores.csv, or stdout for -.
+
+    If the name ends in .toml, write the English wording instead, to edit and pass to --about.
+    """
+    refuse_empty_path(file, "FILE")
+    kind, *others = [name for name, is_given in kinds.items() if is_given] or ["scores"]
+    if others:
+        raise click.UsageError(
+            "Give only one of --conclusions, --measurements, --case and --systems."
+        )
+    if kind not in _NEXT_IN_A_FOLDER:
+        _write_file(kind, file or f"{kind}.csv", force)
+    elif file == "-":
+        raise click.UsageError(f"--{kind} writes a folder, and cannot write to stdout.")
+    else:
+        _write_folder(kind, Path(file or kind), force)
+
+
+def _write_file(kind: str, file: str, force: bool) -> None:
+    from evidstat.casework.wording.about import english_file
+    from evidstat.io.writing import write_atomically
+    from evidstat.workflows.example import conclusions_csv, example_csv, measurements_csv
+
+    if kind == "conclusions":
+        text = conclusions_csv()
+        said = (
+            f"simulated conclusions to {file}. Next: evidstat calibrate {file} --condition examiner"
+        )
+    elif kind == "measurements":
+        text = measurements_csv()
+        said = f"simulated measurements to {file}. Next: evidstat compare {file} --transform log10"
+    elif Path(file).suffix.lower() == ".toml":
+        text = english_file()
+        said = f"the English wording to {file}. Edit it, and pass it with --about {file}"
+    else:
+        text = example_csv()
+        said = f"simulated speaker trials to {file}. Next: evidstat calibrate {file}"
+    if file == "-":
+        show(text, "utf-8")
+    else:
+        write_atomically(Path(file), text.encode(), force)
+        tell(f"Wrote {said}")
+
+
+def _write_folder(kind: str, folder: Path, force: bool) -> None:
+    from evidstat.io.writing import check_writable, replace_together, writing
+    from evidstat.workflows.example import case_files, system_files
+
+    texts = case_files() if kind == "case" else system_files()
+    for name in texts:
+        check_writable(folder / name, force)
+    with writing(folder):
+        replace_together(folder, {name: text.encode() for name, text in texts.items()})
+    tell(f"Wrote simulated files to {folder}. Next, in that folder:")
+    for line in _NEXT_IN_A_FOLDER[kind]:
+        tell(f"  {line}")
