@@ -26,12 +26,12 @@ def items_of(frame, source, features):
 
 
 def tasks():
-    """Each as (name, frame, source, features, target)."""
+    """Each as (name, frame, source, features)."""
     glass = read("glass-measurements.csv")
-    yield "NFI items: piece 1 against 2 and 3", glass, "Item", list(glass.columns[3:]), 0.025
+    yield "NFI items: piece 1 against 2 and 3", glass, "Item", list(glass.columns[3:])
     zadora = read("glass-zadora.csv").groupby(["item", "fragment"], sort=False).mean().reset_index()
-    yield "Zadora: two fragments against two", zadora, "item", list(zadora.columns[2:]), 0.34
-    yield "The same, on Na, Si and Ca", zadora, "item", ["logNaO", "logSiO", "logCaO"], 0.43
+    yield "Zadora: two fragments against two", zadora, "item", list(zadora.columns[2:])
+    yield "The same, on Na, Si and Ca", zadora, "item", ["logNaO", "logSiO", "logCaO"]
     copied = (
         read("glass-zadora.csv")
         .groupby("item")
@@ -43,18 +43,11 @@ def tasks():
         clean,
         "item",
         list(zadora.columns[2:]),
-        "",
     )
     formants = ["f0", "f1", "f2", "f3"]
     wide = read("vowels-pb52.csv").pivot(index=["speaker", "repetition"], columns="vowel")[formants]
     wide = pd.DataFrame(np.log(wide.to_numpy(float)), wide.index).add_prefix("x").reset_index()
-    yield (
-        "Vowels: 40 log frequencies, once against once",
-        wide,
-        "speaker",
-        list(wide.columns[2:]),
-        "",
-    )
+    yield ("Vowels: 40 log frequencies, once against once", wide, "speaker", list(wide.columns[2:]))
 
 
 def odd_against_even(whole, between):
@@ -86,15 +79,15 @@ def row(name, values, *rest):
 
 
 def accuracy():
-    print("| Task | Normal | Kernel | Mixture | Target | Mixture, by the command |")
+    print("| Task | Normal | Kernel | Mixture | Mixture, by the command |")
     nfi = [costs(DATA / "glass-nfi-duplo.csv", seed=seed, **NFI) for seed in range(5)]
-    row("NFI: duplo against triplo, with a background", nfi[0], 0.006, f"{nfi[0][2]:.3g}")
-    for name, frame, source, features, target in tasks():
+    row("NFI: duplo against triplo, with a background", nfi[0], f"{nfi[0][2]:.3g}")
+    for name, frame, source, features in tasks():
         halves = [
             odd_against_even(items_of(frame, source, features), own) for own in pair_methods()
         ]
         (own,) = costs(frame, source=source, feature=features, methods="mixture")
-        row(name, halves, target, f"{own:.3g}")
+        row(name, halves, f"{own:.3g}")
     row("NFI's mixture, with seeds 0 to 4", [own[2] for own in nfi])
     glass = read("glass-measurements.csv")
     row("Shuffled ids", costs(glass.assign(Item=np.random.default_rng(0).permutation(glass.Item))))

@@ -1,6 +1,6 @@
-"""The poster's three Gaussian classes, and a curved case. Writes reports/gaussians/.
+"""The three Gaussian classes of Noé et al. (2024), and a curved case. Writes reports/gaussians/.
 
-The poster does not give its parameters, so these simulated classes are our own.
+They do not give their parameters, so these simulated classes are our own.
 """
 
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The poster's MNIST experiment, on 40 principal components. Writes reports/mnist/.
+"""The MNIST experiment of Noé et al. (2024), on 40 principal components. Writes reports/mnist/.
 
 Usage: python examples/mnist.py [mnist.npz]
 

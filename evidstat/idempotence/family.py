@@ -47,7 +47,7 @@ def means_from(cov: FloatArray, basis: FloatArray) -> FloatArray:
 
 
 def poster_matrices(n: int) -> tuple[FloatArray, FloatArray]:
-    """The poster's A and B for `n` classes: the first mean is ``A⁻¹ B vec(Σ)``.
+    """A and B of Noé et al. (2024), for `n` classes: the first mean is ``A⁻¹ B vec(Σ)``.
 
     With ``gᵢ = ψ₁ - ψᵢ₊₁`` in the default basis, row i of A is gᵢ and row i of B is ``½ gᵢ ⊗ gᵢ``.
 

@@ -106,6 +106,6 @@ def _shrunk(deviations: FloatArray, dof: int, features: int) -> tuple[FloatArray
 
 
 def squared_bandwidth(sources: Items) -> float:
-    """The square of the kernel's bandwidth, by Silverman's rule."""
+    """The square of the kernel's bandwidth, by Silverman's rule as lir has it, and not as R's comparison."""
     features = sources.rows.shape[1]
     return float((4 / ((features + 2) * len(sources))) ** (2 / (features + 4)))
