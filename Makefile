@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint bench ablation app_pages board bounds campaigns casework checks questions regret scale two_level whole_case withholding reports
+.PHONY: demo test lint docs refresh bench ablation app_pages board bounds campaigns casework checks questions regret scale two_level whole_case withholding reports
 
 demo: .venv/.installed
 	$(BIN)/evidstat calibrate examples/scores.csv
@@ -17,6 +17,12 @@ lint: .venv/.developing
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.developing
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --builder html docs docs/site
+
+refresh: .venv/.developing
+	$(BIN)/python docs/refresh
 
 # The long runs behind the tables in docs/. Those on real data need EVIDSTAT_DATA.
 bench: .venv/.developing
