@@ -4,19 +4,20 @@ import inspect
 import json
 import re
 import runpy
-import shlex
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import evidstat as es
-from support import ROOT, quiet
+from options_page import options_text
+from printed import BLOCK, PAGES, excerpt, run_lines
+from support import EXAMPLE, ROOT, quiet, saved
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 QUICKER = {
-    "calibrate": ["--bootstrap=30", "--folds=3", "--jobs=1"],
-    "compare": ["--bootstrap=30", "--folds=3"],
-    "evaluate": ["--bootstrap=30"],
+    "calibrate": ["--folds=3", "--jobs=1"],
+    "compare": ["--folds=3"],
+    "ordinal": ["--folds=2", "--jobs=1"],
 }
 
 
@@ -38,24 +39,62 @@ def test_examples(here, capsys, script, expected):
 
 @quiet
 @pytest.mark.parametrize(
-    "page", ["forensic", "measurements", "whole-case", "conclusions", "evaluation"]
+    "page", [p for p in PAGES if "```sh" in p.read_text("utf-8")], ids=lambda p: p.name
 )
 def test_the_commands_of_the_guides(cli, page):
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / f"{page}.md").read_text(), re.S)
-    lines = [line for block in blocks for line in block.replace("\\\n", "").splitlines()]
-    assert len(lines) > 3
-    for program, *words in map(shlex.split, lines):
-        if program == "printf":
-            Path(words[2]).write_text(words[0].replace("\\n", "\n"))
-        else:
-            assert program == "evidstat"
-            cli(*words, *QUICKER.get(words[0], []))
+    """The quicker options change the figures, so an output is held only to its first and last words."""
+    for found in BLOCK.finditer(page.read_text("utf-8")):
+        if found["commands"]:
+            printed = run_lines(
+                found["commands"], lambda words: cli(*words, *quicker(words)).stdout
+            )
+        elif not found["script"]:
+            assert excerpt(printed, found["first"], found["last"])
+
+
+def quicker(words):
+    return ["--bootstrap=30"] * (words[0] in ("calibrate", "compare", "evaluate")) + QUICKER.get(
+        words[0], []
+    )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_command_is_run_and_suits_every_shell(page):
+    for language, block in re.findall(r"```(\S*)\n(.*?)```", page.read_text("utf-8"), re.S):
+        for line in block.splitlines():
+            assert (language == "sh") == bool(re.match(r"(evidstat|cd) ", line)), line
+            if language == "sh":
+                assert re.fullmatch(r"[\w .,=/-]*", re.sub(r'"[^"$`!\\]*"', "", line)), line
+                assert line.count("%") < 2
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_page_of_options_is_current():
+    assert (ROOT / "docs" / "options.md").read_text("utf-8") == options_text()
+
+
+def test_the_api_page_has_every_public_name():
+    page = (ROOT / "docs" / "api.md").read_text("utf-8")
+    assert [name for name in es.__all__ if not re.search(rf":: (evidstat\.)?{name}\n", page)] == []
+
+
+def test_the_readmes_python(here, capsys):
+    (code,) = re.findall(r"```python\n(.*?)```", PAGES[0].read_text("utf-8"), re.S)
+    runpy.run_path(saved(code, "readme.py"))
+    assert "Coefficients of linear discriminants" in capsys.readouterr().out
+
+
+def test_the_worked_example():
+    trials = pd.read_csv(EXAMPLE)
+    assert trials.label[trials.score.between(0.55, 0.7)].value_counts().tolist() == [200, 13]
+    assert "from 1/48 to 770" in " ".join(
+        str(es.calibrate(EXAMPLE, methods="lda", bootstrap=0)).split()
+    )
 
 
 def released_callables():
