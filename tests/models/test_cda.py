@@ -232,16 +232,22 @@ def test_classes_that_are_almost_separated_do_not_make_it_wildly_sure():
     assert es.metrics.multiclass_cllr(es.CDA(random_state=1).fit(x, y).evidence(test), truth) < 0.25
 
 
-def test_a_kept_logistic_start_samples_its_own_classes(data, here):
+@pytest.mark.parametrize("steps", [1, "auto"])
+def test_it_samples_its_own_classes_whether_the_start_or_the_flow_is_kept(data, here, steps):
+    """One step keeps the logistic start. After full training the two nearly tie, and rounding decides."""
     vowels = pd.read_csv(data / "vowels-pb52.csv").query(
         "speaker % 2 == 0 and vowel in ['i', 'I', 'E']"
     )
     with warnings.catch_warnings(action="ignore"):
-        fit = es.cda("vowel ~ f0+f1+f2+f3", vowels, sources="speaker", random_state=0)
-    assert fit.selected_ == "logistic"
+        fit = es.cda(
+            "vowel ~ f0+f1+f2+f3", vowels, sources="speaker", max_steps=steps, random_state=0
+        )
+    assert fit.selected_ == "logistic" or steps == "auto"
     for name, rows in vowels.groupby("vowel")[["f0", "f1", "f2", "f3"]]:
-        for drawn in (fit.sample(2000, name, 0).mean(axis=0), fit.interpolate(name, "i")[0]):
-            assert (np.abs(drawn - rows.mean()) < 0.5 * rows.std()).all()
+        drawn, centre = fit.sample(2000, name, 0).mean(axis=0), fit.interpolate(name, "i")[0]
+        assert (np.abs(drawn - rows.mean()) < 0.5 * rows.std()).all()
+        # A flow's centre is not its mean where the class is skewed.
+        assert (np.abs(centre - rows.mean()) < (0.5 if steps == 1 else 1) * rows.std()).all()
     es.save(fit, "m.json")
     assert_allclose(es.load("m.json").sample(5, "i", 0), fit.sample(5, "i", 0))
 
