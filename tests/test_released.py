@@ -5,6 +5,7 @@ released.json lists them. A release adds its own to that file; nothing is ever t
 
 import inspect
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -25,7 +26,9 @@ def parameters(function):
         if own.kind is own.KEYWORD_ONLY:
             keywords += 1
         at = "" if own.kind is own.KEYWORD_ONLY else f" at {place - keywords}"
-        default = default.replace(",blend", "")  # the default methods may grow, and none may go
+        default = re.sub(
+            ",blend|,cosine", "", default
+        )  # the default methods may grow, and none may go
         found += dict.fromkeys([own.name + default + at, own.name + at])  # it may gain a default
     return found
 
