@@ -95,7 +95,7 @@ def test_a_loaded_model_explains_as_the_fit_did(here):
 def test_every_saved_model_explains(path):
     model = es.load(path)
     x = np.random.default_rng(0).uniform(0.1, 0.9, (2, model.n_features_in_))
-    if isinstance(model, es.Counts):
+    if model.inputs_.levels:
         with pytest.raises(es.InputError, match="this model has categories"):
             model.explain(x)
         return

@@ -1,6 +1,7 @@
 """Repeated trials are told from ties that come by chance."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import evidstat as es
@@ -52,5 +53,7 @@ def test_the_commands_warn():
 
 @quiet
 def test_a_few_repeats_are_only_noted():
-    result = es.evaluate(EXAMPLE, bootstrap=0)
+    trials = pd.read_csv(EXAMPLE)
+    assert "repeated-trials" not in codes_of(es.evaluate(trials, bootstrap=0))
+    result = es.evaluate(pd.concat([trials, trials[::200]]), bootstrap=0)
     assert "repeated-trials" in codes_of(result, "note")
