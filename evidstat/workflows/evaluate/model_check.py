@@ -82,7 +82,7 @@ def check_model(
         new = read_new_measurements(frozen, options, data, reading)
         trials, scores, is_unlike, design = new.trials, new.scores, new.unlike, new.design
         trials = trials.noting(
-            *(notice for table in new.tables for notice in _out_of_scope(frozen, table))
+            *(notice for table in new.tables for notice in _about_scope(frozen, table))
         )
     else:
         options.refuse_measurements()
@@ -196,9 +196,11 @@ def _read(data: "Data | None", frozen: FrozenModel, reading: Reading) -> tuple[T
         if reading.score or is_known or not only_key_has_names:
             names = named_scores(table, frozen, reading)
         trials = trials_of(given, replace(reading, score=tuple(names)))
-        trials = trials.noting(*_out_of_scope(frozen, table))
+        trials = trials.noting(*_about_scope(frozen, table))
     else:
         trials = read_trials(data, reading)
+        if frozen.scope.clauses or frozen.scope.ranges:  # bare scores have no columns to check
+            trials = trials.noting(_scope_unchecked(len(trials.scores), len(trials.scores)))
     if not names:
         names = trials.roles.scores
         trials = trials.noting(stand_in_note(names, frozen))
@@ -211,14 +213,26 @@ def _read(data: "Data | None", frozen: FrozenModel, reading: Reading) -> tuple[T
     return trials.noting(*converted), scores
 
 
-def _out_of_scope(frozen: FrozenModel, table: Table) -> Iterator[Notice]:
-    if count := int(frozen.scope.check(table)[0].sum()):
+def _about_scope(frozen: FrozenModel, table: Table) -> Iterator[Notice]:
+    outside, unknown = frozen.scope.check(table)
+    if count := int(outside.sum()):
         yield warning(
             "out-of-scope",
             f"Outside the model's scope: {count:,} of {len(table):,} rows. So this check does not show "
             "that the model still holds within it.",
             "'evidstat inspect' shows the scope, and --where chooses the trials.",
         )
+    if count := int((unknown & ~outside).sum()):
+        yield _scope_unchecked(count, len(table))
+
+
+def _scope_unchecked(count: int, rows: int) -> Notice:
+    return warning(
+        "scope-unchecked",
+        f"With no value to check the model's scope by: {count:,} of {rows:,} rows. This check takes "
+        "them to be within it.",
+        "'evidstat inspect' shows the columns of the scope.",
+    )
 
 
 def _classes_in_order(frozen: FrozenModel, trials: Trials) -> tuple[list[object], list[Notice]]:

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import evidstat as es
-from support import ROOT, blob_frame, llr_frame, measurement_frame, quiet, saved, words
+from support import ROOT, blob_frame, codes_of, llr_frame, measurement_frame, quiet, saved, words
 
 pytestmark = quiet
 FEATURES = list("KLMNO")
@@ -178,6 +178,24 @@ def test_a_numeric_scope_and_a_check_outside_it(here):
     one("m.json", checked="check/results.json", report="out")
     assert "No drift" not in words("out/case-1.html")
     assert "were outside the scope" in words("out/case-1.html")
+
+
+@pytest.mark.parametrize("where", ["calibre=10", None])
+def test_a_check_says_when_its_trials_do_not_show_their_scope(here, where):
+    frame = llr_frame(200, 400).assign(calibre=np.resize([9, 10], 600))
+    es.calibrate(frame, where=where, score="score", methods="lda", bootstrap=0, save="m.json")
+    new = llr_frame(seed=1)
+    for label, rows in new.groupby("label"):
+        np.savetxt(f"{label}.txt", rows.score)
+
+    def is_unchecked(*data, **files):
+        return "scope-unchecked" in codes_of(
+            es.evaluate(*data, model="m.json", bootstrap=0, **files)
+        )
+
+    assert is_unchecked(new) == bool(where)
+    assert is_unchecked(targets="target.txt", nontargets="nontarget.txt") == bool(where)
+    assert not is_unchecked(new.assign(calibre=10))
 
 
 def test_a_scope_that_leaves_a_value_out(here):
