@@ -8,11 +8,13 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import evidstat as es
 from evidstat.casework.file.document import checksum
 from evidstat.models.methods import METHODS
-from support import ROOT, blob_frame, blobs, grades, quiet
+from support import ROOT, blob_frame, blobs, grades, llr_frame, quiet
 
 # Files as each released format version wrote them, with what they gave. Never regenerate these.
 FIXTURES = ROOT / "tests" / "io" / "models"
@@ -51,6 +53,19 @@ def test_every_model_comes_back(here, method):
         assert np.array_equal(back.predict_set(x), model.predict_set(x))
     es.save(back, "again.json")
     assert Path("again.json").read_text() == Path("m.json").read_text()
+
+
+@pytest.mark.parametrize("use", ["save", "apply", "evaluate"])
+def test_a_pipeline_is_refused_as_a_model(here, use):
+    frame = llr_frame()
+    pipeline = make_pipeline(StandardScaler(), es.LDA()).fit(frame[["score"]], frame.label)
+    calls = {
+        "save": lambda: es.save(pipeline, "m.json"),
+        "apply": lambda: es.apply(pipeline, frame),
+        "evaluate": lambda: es.evaluate(frame, model=pipeline),
+    }
+    with pytest.raises(es.InputError, match="own estimators; found Pipeline"):
+        calls[use]()
 
 
 def test_there_is_a_fixture_for_every_method():

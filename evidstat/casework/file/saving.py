@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -48,8 +49,7 @@ def save(model: EvidenceModel, path: FilePath, force: bool = False) -> None:
         Replace a file that exists already.
     """
     refuse_empty_path(path, "path")
-    if isinstance(model, TwoLevel):
-        raise InputError("A two-level model is saved with its calibration. Use compare(save=...).")
+    _refuse_other_estimators(model)
     write_model(FrozenModel.of(model), path, force)
 
 
@@ -74,7 +74,20 @@ def load(path: FilePath, limits: Mapping[str, int] | None = None) -> EvidenceMod
 
 def given_model(model: EvidenceModel | FilePath, limits: Limits) -> FrozenModel:
     """The model that a command was given, as an estimator or as a file."""
-    return FrozenModel.of(model) if isinstance(model, EvidenceModel) else read_model(model, limits)
+    if isinstance(model, str | PathLike):
+        return read_model(model, limits)
+    _refuse_other_estimators(model)
+    return FrozenModel.of(model)
+
+
+def _refuse_other_estimators(model: object) -> None:
+    if isinstance(model, TwoLevel):
+        raise InputError("A two-level model is saved with its calibration. Use compare(save=...).")
+    if not isinstance(model, EvidenceModel):
+        raise InputError(
+            f"The model must be one of evidstat's own estimators; found {type(model).__name__}.",
+            "For a pipeline, transform the data yourself and give its last step.",
+        )
 
 
 def write_model(frozen: FrozenModel, path: FilePath, force: bool) -> str:
