@@ -211,7 +211,9 @@ def reliability_lines(performance: Performance, run: Run) -> list[str]:
         "have LR > 1."
     ]
     if not math.isnan(performance["elub_lower"]):
-        basis = f"from {run.sources} sources" if run.sources else "taken as independent"
+        basis = "taken as independent"
+        if run.sources:
+            basis = f"from {run.sources} sources as if no two shared one"
         lines.append(
             f"ELUB bounds: log10 LR {performance['elub_lower']:.2f} to "
             f"{performance['elub_upper']:.2f}, counting trials {basis}. "

@@ -80,7 +80,7 @@ def test_the_case_report(cli, model):
         "Two-level mixture model",
         "coat.xlsx, SHA-256",
         "2 against 2",
-        f">{CONTROL.K.mean():.4g}<",
+        f">{CONTROL.K.mean():.5g}<",  # with the digits of its range, so that it cannot lie outside
     ):
         assert text in page
     assert (

@@ -72,7 +72,7 @@ def means_and_ranges(about: About, item: MeasuredItem) -> tuple[list[str], list[
             ("<" if is_missed[row] else "") + about.figure(values[row])
             for row in (np.where(is_missed, -np.inf, values).argmin(), values.argmax())
         )
-        means.append(high if is_missed.all() else about.figure(mean, 4))
+        means.append(high if is_missed.all() else about.figure(mean))
         span = about.say("measurements", "span", low=low, high=high)
         ranges.append(low if low == high else span)
     return means, ranges
