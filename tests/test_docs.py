@@ -15,8 +15,9 @@ from printed import BLOCK, PAGES, excerpt, run_lines
 from support import EXAMPLE, ROOT, quiet, saved
 
 QUICKER = {
-    "calibrate": ["--folds=3", "--jobs=1"],
-    "compare": ["--folds=3"],
+    "calibrate": ["--bootstrap=30", "--folds=3", "--jobs=1"],
+    "compare": ["--bootstrap=30", "--folds=3"],
+    "evaluate": ["--bootstrap=30"],
     "ordinal": ["--folds=2", "--jobs=1"],
 }
 
@@ -46,16 +47,10 @@ def test_the_commands_of_the_guides(cli, page):
     for found in BLOCK.finditer(page.read_text("utf-8")):
         if found["commands"]:
             printed = run_lines(
-                found["commands"], lambda words: cli(*words, *quicker(words)).stdout
+                found["commands"], lambda words: cli(*words, *QUICKER.get(words[0], [])).stdout
             )
         elif not found["script"]:
             assert excerpt(printed, found["first"], found["last"])
-
-
-def quicker(words):
-    return ["--bootstrap=30"] * (words[0] in ("calibrate", "compare", "evaluate")) + QUICKER.get(
-        words[0], []
-    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

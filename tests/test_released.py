@@ -26,9 +26,8 @@ def parameters(function):
         if own.kind is own.KEYWORD_ONLY:
             keywords += 1
         at = "" if own.kind is own.KEYWORD_ONLY else f" at {place - keywords}"
-        default = re.sub(
-            ",blend|,cosine", "", default
-        )  # the default methods may grow, and none may go
+        # The default methods may grow, and none may go.
+        default = re.sub(",blend|,cosine", "", default)
         found += dict.fromkeys([own.name + default + at, own.name + at])  # it may gain a default
     return found
 

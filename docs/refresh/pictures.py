@@ -43,9 +43,8 @@ def plots():
     ax, trials = figure.subplots(), pd.read_csv("scores.csv")
     for label, name in {"target": "Same speaker", "nontarget": "Different speakers"}.items():
         scores = trials.score[trials.label == label]
-        ax.hist(
-            scores, 32, (-0.6, 1), weights=scores * 0 + 100 / len(scores), alpha=0.6, label=name
-        )
+        percentages = [100 / len(scores)] * len(scores)
+        ax.hist(scores, 32, (-0.6, 1), weights=percentages, alpha=0.6, label=name)
     ax.axvline(0.62, color="black", label="The case")
     ax.set(xlabel="Score", ylabel="Comparisons (%)")
     ax.legend(loc="upper left", fontsize=8)

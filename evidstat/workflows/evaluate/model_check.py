@@ -12,6 +12,7 @@ from evidstat.casework.file.saving import given_model
 from evidstat.casework.frozen import FrozenModel
 from evidstat.casework.measurements.comparer import MeasurementModel
 from evidstat.casework.raised_flags import RaisedFlags
+from evidstat.casework.scope import Scope
 from evidstat.casework.sides import find_class
 from evidstat.casework.wording.about import About
 from evidstat.core.arrays import BoolArray, FloatArray
@@ -199,7 +200,7 @@ def _read(data: "Data | None", frozen: FrozenModel, reading: Reading) -> tuple[T
         trials = trials.noting(*_about_scope(frozen, table))
     else:
         trials = read_trials(data, reading)
-        if frozen.scope.clauses or frozen.scope.ranges:  # bare scores have no columns to check
+        if frozen.scope != Scope():  # bare scores have no columns to check
             trials = trials.noting(_scope_unchecked(len(trials.scores), len(trials.scores)))
     if not names:
         names = trials.roles.scores
