@@ -101,9 +101,13 @@ def facing(bands: Sequence[Band], pair: Sequence[str], sides: Sequence[object]) 
 
 
 def _band_numbers(sample: Sample, steps: Sequence[float]) -> IntArray:
+    """Each trial's band, from the lowest up. The work is done in place, as trials can be many."""
     log10 = sample.evidence.log_ratios[:, 0] / LN10
-    step = np.searchsorted(np.log10(steps) - _ROUNDING, np.abs(log10), "right") - 1
-    return np.where(log10 >= 0, len(steps) + step, len(steps) - 1 - step)
+    is_under_one = log10 < 0
+    step = np.searchsorted(np.log10(steps) - _ROUNDING, np.abs(log10, out=log10), "right") - 1
+    np.subtract(-1, step, out=step, where=is_under_one)
+    step += len(steps)
+    return step
 
 
 def _effective_sizes(
