@@ -17,6 +17,7 @@ from evidstat.validation.held_out.pairs import PairFitter
 from evidstat.validation.held_out.study import Design, Study
 from measure import EVIDSTAT, command, timed
 
+MODELS = ["normal", "kernel", "mixture"]
 DATA = Path(os.environ["EVIDSTAT_DATA"])
 NFI = {"recovered": DATA / "glass-measurements.csv", "background": DATA / "glass-nfi-training.csv"}
 
@@ -60,13 +61,14 @@ def odd_against_even(whole, between):
         train, test = (
             np.flatnonzero((pairs.a % 2 == h) & (pairs.b % 2 == h)) for h in (half, 1 - half)
         )
-        fit = fitter.fit_split(pair_methods()[between], Split(train, np.empty(0), test))[between]
+        (fits,) = fitter.fit_splits(pair_methods()[between], [Split(train, np.empty(0), test)])
+        fit = fits[between]
         llrs[test] = fit.estimator.evidence(fit.scores).llr("same", "different")
     return es.metrics.cllr(*(llrs[(pairs.codes == code) & ~np.isnan(llrs)] for code in (0, 1)))
 
 
-def costs(data, **options):
-    return es.compare(data, bootstrap=0, **options).tidy().cllr.tolist()
+def costs(data, methods=MODELS, **options):
+    return es.compare(data, methods=methods, bootstrap=0, **options).tidy().cllr.tolist()
 
 
 def row(name, values, *rest):
@@ -83,9 +85,7 @@ def accuracy():
     nfi = [costs(DATA / "glass-nfi-duplo.csv", seed=seed, **NFI) for seed in range(5)]
     row("NFI: duplo against triplo, with a background", nfi[0], f"{nfi[0][2]:.3g}")
     for name, frame, source, features in tasks():
-        halves = [
-            odd_against_even(items_of(frame, source, features), own) for own in pair_methods()
-        ]
+        halves = [odd_against_even(items_of(frame, source, features), own) for own in MODELS]
         (own,) = costs(frame, source=source, feature=features, methods="mixture")
         row(name, halves, f"{own:.3g}")
     row("NFI's mixture, with seeds 0 to 4", [own[2] for own in nfi])
@@ -101,7 +101,7 @@ def speed(folder):
         )
     )
     a, b = np.indices((len(first), len(second))).reshape(2, -1)
-    for between in pair_methods():
+    for between in MODELS:
         two = es.TwoLevel(between).fit(background.rows, background.item)
         print(
             f"{between}: {len(a)} pairs in {timed(lambda two=two: two.llrs(first, second, a, b))[0]:.2f} s"
