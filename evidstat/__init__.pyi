@@ -27,6 +27,7 @@ from .models.ordinal.conformal import Conformal as Conformal
 from .models.ordinal.copoc import COPOC as COPOC
 from .models.scikit_learn.scoring import cllr_scorer as cllr_scorer
 from .models.spline import Spline as Spline
+from .models.temperature import Temperature as Temperature
 from .models.two_level.estimator import TwoLevel as TwoLevel
 from .workflows.apply.command import apply as apply
 from .workflows.calibrate import calibrate as calibrate

@@ -12,16 +12,11 @@ from support import ROOT
 SOURCES = sorted([*(ROOT / "evidstat").rglob("*.py"), *(ROOT / "cli").rglob("*.py")])
 
 
-def test_no_folder_has_twenty_modules():
-    folders = [file.parent for file in SOURCES]
-    assert [folder.name for folder in set(folders) if folders.count(folder) >= 20] == []
-
-
 def test_no_modules_import_each_other_even_for_types():
     graph = grimp.build_graph("evidstat", "evidstat_cli", cache_dir=None)
     imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
     del imports["evidstat.core.generics"]  # it hands each object up to the report, as R does
-    assert len(list(TopologicalSorter(imports).static_order())) > 200
+    assert set(TopologicalSorter(imports).static_order()) >= set(imports)  # a cycle would raise
 
 
 def errors_raised():

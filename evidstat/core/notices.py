@@ -21,6 +21,7 @@ class Notice:
     code: str
     text: str
     advice: str = ""
+    methods: tuple[str, ...] = ()  # those whose fits gave it, where several were compared
 
     @property
     def finding(self) -> str:

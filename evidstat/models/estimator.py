@@ -107,7 +107,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
             raise InputError(
                 f"Every row has one class, {quoted(labels[0])}; a fit needs two or more."
             )
-        inputs = Inputs(scores.shape[1], columns)
+        inputs = self._inputs_of(scores, columns, codes, classes)
         self.fit_rows(LabelledScores(scores, codes, classes, inputs, groups))
         warn(self.notices_)
         return self
@@ -324,6 +324,16 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         return np.zeros(len(covariates.values), dtype=bool)
 
     # For subclasses.
+
+    def _inputs_of(
+        self,
+        scores: FloatArray,
+        names: tuple[Any, ...] | None,
+        codes: IntArray,
+        classes: np.ndarray,
+    ) -> Inputs:
+        """How the columns that `fit` is given become inputs."""
+        return Inputs(scores.shape[1], names)
 
     @property
     def _adapts_to_width(self) -> bool:

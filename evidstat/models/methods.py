@@ -19,6 +19,7 @@ from evidstat.models.linear import Logistic
 from evidstat.models.ordinal.copoc import COPOC, Softmax
 from evidstat.models.ordinal.polr import ProportionalOdds
 from evidstat.models.spline import Spline
+from evidstat.models.temperature import Temperature
 from evidstat.models.two_level.calibrator import ShrunkLogistic
 
 
@@ -27,6 +28,7 @@ class Accepts(StrEnum):
 
     ANY = "any classes and scores"
     ONE_SCORE = "two classes and one score"
+    CLASS_SCORES = "a score for each class"
     COVARIATES = "any classes and scores, with covariates"
     CATEGORIES = "any classes, and scores that are categories"
     ORDERED = "ordered classes"
@@ -58,8 +60,12 @@ class Method:
         model = self.estimator()
         return model.set_params(**{k: v for k, v in settings.items() if k in model.get_params()})
 
-    def check_classes(self, count: int) -> None:
-        """Refuse, before anything is fitted, classes that the method cannot take."""
+    def check_trials(self, count: int, has_class_scores: bool) -> None:
+        """Refuse, before anything is fitted, trials of so many classes that the method cannot take."""
+        if self.accepts is Accepts.CLASS_SCORES and not has_class_scores:
+            cause = f"{self.estimator.title} needs {self.accepts}."
+            cure = f"Say which is which with --classes, or leave {self.name} out of --methods."
+            raise InputError(cause, cure, option="methods")
         if self.accepts is Accepts.ONE_SCORE and count != 2:
             cause = f"{self.estimator.title} needs {self.accepts}, and there are {count} classes."
             raise InputError(cause, f"Leave {self.name} out of --methods.", option="methods")
@@ -82,6 +88,15 @@ METHODS = [
         "each category's share of each class",
         0.5,
         Accepts.CATEGORIES,
+        refittable=True,
+    ),
+    Method(
+        "temperature",
+        Temperature,
+        "the class scores over one temperature",
+        0.7,
+        Accepts.CLASS_SCORES,
+        linear=True,
         refittable=True,
     ),
     Method("lda", LDA, "linear discriminant analysis", rank=1, linear=True, refittable=True),
@@ -114,7 +129,7 @@ METHODS = [
     Method(
         "cda",
         CDA,
-        "compositional discriminant analysis, an invertible flow",
+        "compositional discriminant analysis",
         rank=6,
         needs_torch=True,
     ),

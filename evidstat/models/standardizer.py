@@ -29,6 +29,11 @@ class Standardizer:
     axes: FloatArray | None = None
     shift: FloatArray | None = None
 
+    @classmethod
+    def identity(cls, columns: int) -> "Standardizer":
+        """For inputs that must stay as they are."""
+        return cls(np.arange(columns), np.zeros(columns), np.ones(columns))
+
     def __call__(self, x: FloatArray) -> FloatArray:
         z = (x if len(self.kept) == x.shape[1] else x[:, self.kept]) - self.centre
         z /= self.scale

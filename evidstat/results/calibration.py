@@ -31,6 +31,13 @@ class Curves(NamedTuple):
     label: str
 
 
+class Residual(NamedTuple):
+    """CDA's first residual coordinates for the trials of one fold, and those trials' class codes."""
+
+    points: FloatArray
+    codes: IntArray
+
+
 class Fusion(NamedTuple):
     """A linear method, refitted on all the training trials: ``ln LR = offset + Σ weight · score``."""
 
@@ -71,6 +78,9 @@ class CalibrateResult(Result):
     rankings: dict[
         str, dict[str, Difference]
     ]  # in a campaign's a-DCFs, each method against the best
+    decimals: int  # those of Cllr that show why the method was recommended
+    kept: list[str]  # by CDA in each fold: "flow", "lda" or "logistic". Empty without CDA
+    residual: Residual | None  # if CDA has more scores than coordinates of evidence
     fusion: Fusion | None = None
     counts: "Counts | None" = None  # refitted on all the training trials
 
@@ -127,6 +137,9 @@ class CalibrateResult(Result):
         return found
 
     def _figures(self) -> dict[str, Any]:
+        methods = comparison_figures(self.methods, self.differences, self.rankings)
+        if self.kept:
+            methods["cda"]["kept"] = self.kept
         return {
             "recommended": self.recommended,
             "reason": self.reason,
@@ -138,7 +151,7 @@ class CalibrateResult(Result):
                 if self.counts
                 else {}
             ),
-            "methods": comparison_figures(self.methods, self.differences, self.rankings),
+            "methods": methods,
         }
 
 

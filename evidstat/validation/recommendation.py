@@ -14,8 +14,10 @@ from evidstat.validation.checks.figures import about_errors
 from evidstat.validation.criteria import Criterion, Verdict
 from evidstat.validation.paired_tests import Difference, compare
 
+RAW = "raw"  # the row of the scores as they came
 MARGIN = 0.02  # of the best Cllr
 LEAST_MARGIN = 0.002  # bits
+_MOST_DECIMALS = 8
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class MethodChoice:
     passing: list[str]
     recommended: str
     reason: str
+    decimals: int  # those of Cllr that a reader needs to check the reason
     notices: list[Notice]
 
 
@@ -48,6 +51,7 @@ def choose_method(
     by_simplicity = sorted(ranks, key=ranks.__getitem__)
     costs = {name: assessments[name].performance["cllr"] for name in ranks}
     (recommended, reason), notices = recommend(costs, by_simplicity, passing), []
+    decimals = _decimals_to_show(costs, by_simplicity, passing)
     if balanced := _balanced_costs({name: losses[name] for name in ranks}, trials):
         fairer, why = recommend(balanced, by_simplicity, passing)
         if fairer != recommended:
@@ -58,7 +62,9 @@ def choose_method(
             )
             notices = [warning("shares-flatter", text)]
             recommended, reason = fairer, f"{why}, with the classes balanced in each condition"
-    return MethodChoice(best, differences, verdicts, passing, recommended, reason, notices)
+    return MethodChoice(
+        best, differences, verdicts, passing, recommended, reason, decimals, notices
+    )
 
 
 def recommend(
@@ -74,8 +80,7 @@ def recommend(
     """
     pool = [name for name in by_simplicity if name in passing] or list(by_simplicity)
     best = min(pool, key=lambda name: costs[name])
-    allowed = costs[best] + max(margin * costs[best], LEAST_MARGIN)
-    chosen = next((name for name in pool if costs[name] <= allowed), best)
+    chosen = next((name for name in pool if is_level(costs[name], costs[best], margin)), best)
     if len(by_simplicity) == 1:
         return chosen, "it is the only method that was fitted"
     if len(pool) == 1:
@@ -86,7 +91,24 @@ def recommend(
     near = (
         f"{margin:.0%}" if costs[chosen] <= (1 + margin) * costs[best] else f"{LEAST_MARGIN} bits"
     )
-    return chosen, f"it is the simplest method within {near} of the best{among}, {best}"
+    return chosen, f"it is the simplest method within {near} of the best{among}"
+
+
+def is_level(cost: float, least: float, margin: float = MARGIN) -> bool:
+    """Whether a Cllr is so near a lower one that the difference does not count."""
+    return cost - least <= max(margin * least, LEAST_MARGIN) + 1e-12
+
+
+def _decimals_to_show(
+    costs: Mapping[str, float], by_simplicity: Sequence[str], passing: Collection[str]
+) -> int:
+    """The fewest decimals, from three, at which the rounded costs give the same choice and reason."""
+    exact = recommend(costs, by_simplicity, passing)
+    for decimals in range(3, _MOST_DECIMALS):
+        rounded = {name: round(cost, decimals) for name, cost in costs.items()}
+        if recommend(rounded, by_simplicity, passing) == exact:
+            return decimals
+    return _MOST_DECIMALS
 
 
 def _balanced_costs(losses: Mapping[str, FloatArray], trials: Trials) -> dict[str, float]:
@@ -108,7 +130,7 @@ def about_method(
     name: str, assessments: Mapping[str, Assessment], choice: MethodChoice
 ) -> Iterator[Notice]:
     """The limits of the method that is used, and its rivals."""
-    performance, differences = assessments[name].performance, choice.differences
+    performance = assessments[name].performance
     yield from about_errors(name, assessments[name])
     if separated := [" vs ".join(p.classes) for p in performance.pairs if p.cllr_min == 0]:
         yield note(
@@ -123,6 +145,6 @@ def about_method(
         text = f"Every criterion is met by {' and by '.join(choice.passing)}, though not by {name}."
         yield note("other-method-passes", text)
     least = assessments[choice.best].performance["cllr"]
-    if "raw" in differences and differences["raw"].estimate <= max(MARGIN * least, LEAST_MARGIN):
+    if RAW in assessments and is_level(assessments[RAW].performance["cllr"], least):
         text = "The raw values are about as good as the best calibration of them."
         yield note("raw-as-good", text)

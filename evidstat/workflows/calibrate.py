@@ -8,11 +8,13 @@ from evidstat.casework.frozen import FrozenModel
 from evidstat.core.arrays import LN10
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, note, warning
-from evidstat.core.scales import Scale
+from evidstat.core.scales import SCALES, Scale, off_scale
 from evidstat.evidence import Evidence
 from evidstat.io.reader import read_trials
 from evidstat.io.reading import Reading, as_names
 from evidstat.io.trials import Trials
+from evidstat.io.values.class_scores import unlogged_scale
+from evidstat.io.vocabulary import scale_in_name
 from evidstat.models.inputs import LabelledScores
 from evidstat.models.methods import Accepts, Method, methods_for
 from evidstat.results.calibration import CalibrateResult, Fusion
@@ -23,7 +25,7 @@ from evidstat.workflows.steps.across import check_across, with_across
 from evidstat.workflows.steps.command import command
 from evidstat.workflows.steps.measures import setting_of
 from evidstat.workflows.steps.outputs import check_outputs, deliver
-from evidstat.workflows.steps.pipeline import validate, validation_measurer
+from evidstat.workflows.steps.pipeline import RawScores, validate, validation_measurer
 from evidstat.workflows.steps.plan import Plan, chosen_methods, cross_validation, labelled_scores
 from evidstat.workflows.steps.prevalence import doubts_about_prior, log_prior
 from evidstat.workflows.steps.saving import save_validated
@@ -57,12 +59,12 @@ def calibrate(options: CalibrateOptions) -> CalibrateResult:
     reading = _reading(options)
     check_outputs(options, CalibrateResult)
     trials, judged = _read(options, reading)
-    methods = _methods(options, trials.roles.only_categories)
+    methods = _methods(options, trials)
     setting = setting_of(options, len(judged.classes))
     measurer = validation_measurer(options, judged, setting)
     rows, plan = _plan(trials, judged, reading.scale, options.folds, options.seed)
     for method in methods.values():
-        method.check_classes(len(rows.classes))
+        method.check_trials(len(rows.classes), trials.class_scores)
 
     if reading.across:
         check_across(trials, judged, reading.limits)
@@ -98,15 +100,17 @@ def _reading(options: CalibrateOptions) -> Reading:
     )
 
 
-def _methods(options: CalibrateOptions, only_categories: bool | None) -> dict[str, Method]:
-    """The methods of ``--methods``, whose default depends on the scores. Those are None until they are read.
+def _methods(options: CalibrateOptions, trials: Trials | None) -> dict[str, Method]:
+    """The methods of ``--methods``, whose default depends on the trials. Those are None until they are read.
 
     With ``--condition``, one of them must follow it.
     """
     known, wanted = methods_for(ordered=False), as_names(options.methods)
     if options.methods == CalibrateOptions.methods:
-        is_asked = only_categories is None and options.use == "counts"
-        wanted = _FOR_CATEGORIES if only_categories or is_asked else wanted
+        if trials.roles.only_categories if trials else options.use == "counts":
+            wanted = _FOR_CATEGORIES
+        elif trials.class_scores if trials else options.use == "temperature":
+            wanted = ("temperature", *wanted)
     followers = [name for name, method in known.items() if method.accepts is Accepts.COVARIATES]
     if options.condition and "counts" not in chosen_methods(wanted, None, known):
         wanted = (*wanted, *followers)
@@ -152,32 +156,39 @@ def _plan(
 
 
 def _raw_evidence(
-    trials: Trials, scale: str | None, prevalence: object
-) -> tuple[dict[str, Evidence], list[Notice]]:
-    """The values as they came, if they were said to be evidence already. Only these can hold a prior."""
+    trials: Trials, stated: str | None, prevalence: object
+) -> tuple[RawScores | None, list[Notice]]:
+    """The scores as they came, if they are evidence already. Only these can hold a prior."""
     prior = log_prior(prevalence, trials)
-    scale = scale or (trials.seen_scale if prior.any() else None)
+    scale = stated or _evident_scale(trials)
     if scale is None or trials.roles.categories:
         text = "--prevalence changes no fitted method, since each takes out any prior by itself."
-        return {}, [
-            note("prevalence-unused", text, "--scale adds the values as they came.")
-        ] if prior.any() else []
-    logs, is_one_llr = (
-        Scale(scale, trials.class_scores).to_logs(trials.scores),
-        len(trials.roles.scores) == 1,
-    )
+        unused = note("prevalence-unused", text, "--scale adds the values as they came.")
+        return None, [unused] if prior.any() else []
+    logs = Scale(scale, trials.class_scores).to_logs(trials.scores)
     if trials.class_scores:
         evidence = Evidence.from_log_likelihoods(logs - prior, trials.classes)
-    elif len(trials.classes) == 2 and is_one_llr and trials.target is not None:
+    elif len(trials.classes) == 2 and len(trials.roles.scores) == 1 and trials.target is not None:
         logs = logs[:, 0]
         evidence = Evidence.from_llr(logs - (prior[0] - prior[1]), trials.classes)
     else:
         text = (
             "There is no raw row: that needs one LR for a known target, or a column for each class."
         )
-        return {}, [note("no-raw-row", text)]
+        return None, [note("no-raw-row", text)] if stated or prior.any() else []
     doubts = doubts_about_prior("raw", logs, trials) if scale == "prob" and not prior.any() else ()
-    return {"raw": evidence}, list(doubts)
+    return RawScores(evidence, scale), list(doubts)
+
+
+def _evident_scale(trials: Trials) -> str | None:
+    """The scale that the scores' sums or their names show. Class scores that show none are natural logs."""
+    if trials.seen_scale:
+        return trials.seen_scale
+    named, *others = {scale_in_name(name) for name in trials.roles.scores}
+    if named or others:
+        is_usable = not others and named in SCALES and not off_scale(trials.scores, named).any()
+        return named if is_usable else None
+    return "ln" if trials.class_scores and unlogged_scale(trials) != "prob" else None
 
 
 def _fusion(fitter: ScoreFitter, methods: Mapping[str, Method], lead: str) -> Fusion | None:

@@ -372,7 +372,8 @@ class CalibrateOptions(ValidationOptions, CostOptions):
         INPUT, TABLE, "The trials, a row each. The roles of the columns are detected.", flag="scores")] = None
     _: KW_ONLY
     methods: Annotated[Names, Option(
-        METHODS, LIST, "The methods to compare. There are also counts, spline, pav, kde and bigaussian.",
+        METHODS, LIST, "The methods to compare. A score for each class adds temperature. There are also "
+        "counts, spline, pav, kde and bigaussian.",
         everyday=True)] = "lda,qda,logistic,cda,blend"
     test: Annotated[OptionalData, Option(
         METHODS, TABLE, "Judge on these trials in place of cross-validating.", everyday=True,

@@ -34,6 +34,8 @@ def test_every_model_comes_back(here, method):
     )
     if method == "cda":
         x = np.column_stack([x[:, 0], x[:, 1:] + x[:, :1] ** 2])
+    if method == "temperature":
+        x = blobs(3, 3)[2]
     if method == "counts":
         x = x[:, :2].round()
     model = MODELS[method]()

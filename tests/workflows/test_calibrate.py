@@ -97,7 +97,7 @@ def test_a_failed_criterion_sets_the_status_and_saves_nothing(cli):
     )
     assert "FAIL" in cli(*words, "--require", "eer<1%", status=1).stdout
     assert not Path("m.json").exists()
-    assert "pass" in cli(*words).stdout
+    assert "Every required criterion is met" in cli(*words).stdout
     assert "--force" in cli(*words, status=2).stderr
     assert es.load("m.json").casework_.validation["requirements"][0]["passed"]
 
@@ -161,7 +161,7 @@ def test_real_files_are_understood(data, file, options, scores, sources):
         data / file, methods="lda", bootstrap=0, label=options[1] if options else None
     )
     assert (len(result.run.roles.scores), result.run.sources) == (scores, sources)
-    assert result.tidy().cllr[0] < 0.8 * np.log2(len(result.classes))
+    assert result.glance().cllr[0] < 0.8 * np.log2(len(result.classes))
 
 
 def test_the_report_never_replaces_the_saved_model(here):

@@ -19,7 +19,7 @@ from evidstat.io.reading import FilePath
 from evidstat.io.writing import write_atomically
 
 FORMAT = "evidstat-model"
-VERSION = 3
+VERSION = 4
 _NEW_IN_VERSION = {2: ("elub_matrix_log10", "about", "held_out", "refits"), 3: ("scope",)}
 _START_BYTES = 1 << 20
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError)

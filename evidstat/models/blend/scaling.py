@@ -27,7 +27,7 @@ class MatrixScaling(EvidenceModel):
     def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         """The coordinates are left as they are, since they already point to their classes."""
         columns = x.shape[1]
-        self.standardizer_ = Standardizer(np.arange(columns), np.zeros(columns), np.ones(columns))
+        self.standardizer_ = Standardizer.identity(columns)
         classes, true_class = columns + 1, (np.arange(len(x)), codes)
         weights, logs = balancing_weights(codes, classes), _class_logs(x)
         self._rows = 1 / (weights @ weights)

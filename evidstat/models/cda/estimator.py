@@ -198,7 +198,11 @@ class CDA(EvidenceModel):
         X : array-like or data frame, (rows, columns)
             The scores.
         """
-        return self.to_base(X)[:, len(self.basis_) :]
+        return self.residual_of_inputs(self.to_inputs(X))
+
+    def residual_of_inputs(self, x: FloatArray) -> FloatArray:
+        """For the rest of evidstat: `residual` for inputs that are already checked."""
+        return self.base_space()(self.flow_.push(self.standardizer_(x))[0])[:, len(self.basis_) :]
 
     def from_base(self, points: ArrayLike) -> FloatArray:
         """The scores that `to_base` maps to these points.

@@ -18,6 +18,7 @@ from evidstat.models.linear import Logistic
 from evidstat.models.ordinal.base import OrderedModel
 from evidstat.models.ordinal.polr import ProportionalOdds
 from evidstat.models.spline import Spline
+from evidstat.models.temperature import Temperature
 from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.report.document.text import (
     SIGNIFICANCE_CODES,
@@ -53,6 +54,8 @@ def what_was_kept(model: EvidenceModel) -> str | None:
     if isinstance(model, CDA):
         tails = ", on tamed tails" if model.tames_tails else ""
         return f"Selected: {_SELECTED[model.selected_]}{tails}"
+    if isinstance(model, Temperature):
+        return f"Temperature: {significant(model.temperature_, 4)}"
     if isinstance(model, Blend):
         weights = (f"{name} {number(weight)}" for name, weight in model.weights_.items())
         return f"Weights of the members: {', '.join(weights)}"
@@ -83,6 +86,11 @@ def _(model: LDA) -> Blocks:
         _matrix("Coefficients of linear discriminants:", model.kept_terms(), axes, scaling),
         TextTable(["", *axes], trace, "Proportion of trace:") if len(axes) > 1 else None,
     ]
+
+
+@_description.register
+def _(model: Temperature) -> Blocks:
+    return [what_was_kept(model)]
 
 
 @_description.register

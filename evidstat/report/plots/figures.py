@@ -51,8 +51,7 @@ def plot(
     if kind == "density":
         return density_figure(evidence, codes, model.base_space().family, title)
     if kind == "residual":
-        points = model.base_space()(model.flow_.push(model.standardizer_(x))[0])
-        return residual_figure(points[:, len(model.basis_) :], codes, evidence.classes, title)
+        return residual_figure(model.residual_of_inputs(x), codes, evidence.classes, title)
     return evidence_figure(evidence, codes, title)
 
 

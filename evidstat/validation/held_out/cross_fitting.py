@@ -195,4 +195,6 @@ def _attributed(notice: Notice, names: list[str], splits: int) -> Notice:
     """The notice once, after the names of the methods that gave it."""
     methods = list(dict.fromkeys(names))
     some = "" if len(names) == splits * len(methods) else ", in some folds"
-    return replace(notice, text=f"{', '.join(methods)}{some}: {notice.text}")
+    return replace(
+        notice, text=f"{', '.join(methods)}{some}: {notice.text}", methods=tuple(methods)
+    )

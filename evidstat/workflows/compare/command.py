@@ -56,7 +56,7 @@ def compare(options: CompareOptions) -> CalibrateResult:
     plan = _plan(read, options.folds, options.seed)
 
     fitter = PairFitter(read.study)
-    result = validate(options, fitter, methods, plan, measurer, {}, CompareResult)
+    result = validate(options, fitter, methods, plan, measurer, None, CompareResult)
     result = with_notices(result, about_designs(measurer.criteria, result.methods[result.method]))
     if options.fragments:
         result = with_mixed_cases(

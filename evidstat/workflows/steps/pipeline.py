@@ -1,6 +1,6 @@
 """The held-out pipeline of `calibrate` and `compare`: fit in each fold, measure, and choose a method."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,14 +8,16 @@ import numpy as np
 
 from evidstat.casework.issuing import evidence_in_range, issued_in_validation
 from evidstat.casework.wording.propositions import check_propositions
-from evidstat.core.arrays import BoolArray, FloatArray, IntArray
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray, class_counts
 from evidstat.core.errors import InputError
 from evidstat.core.folds import make_folds
 from evidstat.core.notices import Notice
+from evidstat.core.scales import SCALES
 from evidstat.evidence import Evidence
 from evidstat.io.trials import Trials
+from evidstat.models.cda.estimator import CDA
 from evidstat.report.progress import as_progress
-from evidstat.results.calibration import CalibrateResult, Curves
+from evidstat.results.calibration import CalibrateResult, Curves, Residual
 from evidstat.validation.assessment import A_DCFS
 from evidstat.validation.checks.figures import about_criteria
 from evidstat.validation.checks.trials import about_sample
@@ -23,11 +25,12 @@ from evidstat.validation.held_out.cross_fitting import (
     Entry,
     Fitter,
     FoldFit,
+    Split,
     cross_fit,
     in_trial_order,
 )
 from evidstat.validation.paired_tests import rank_systems
-from evidstat.validation.recommendation import about_method, choose_method
+from evidstat.validation.recommendation import RAW, about_method, choose_method
 from evidstat.validation.setting import Setting
 from evidstat.workflows.options import ValidationOptions
 from evidstat.workflows.steps.command import record
@@ -40,6 +43,14 @@ _GROUPS_OF_A_TEST = 5
 
 
 @dataclass(frozen=True)
+class RawScores:
+    """The evidence that scores are before any fit, if they are read on this scale."""
+
+    evidence: Evidence
+    scale: str
+
+
+@dataclass(frozen=True)
 class _FoldScores:
     """What is kept of one fit: log-likelihoods with no limits and within the training range, and more."""
 
@@ -48,6 +59,8 @@ class _FoldScores:
     moved: BoolArray
     curve: FloatArray | None
     raw_llrs: FloatArray | None
+    kept: str | None  # by CDA
+    residual: FloatArray | None  # CDA's, in its first two coordinates
 
 
 def validation_measurer(options: ValidationOptions, trials: Trials, setting: Setting) -> Measurer:
@@ -66,7 +79,7 @@ def validate(
     methods: Mapping[str, Entry],
     plan: Plan,
     measurer: Measurer,
-    raw: Mapping[str, Evidence],
+    raw: RawScores | None,
     kind: type[CalibrateResult] = CalibrateResult,
 ) -> CalibrateResult:
     """Compare the methods on the measurer's trials. Any `raw` evidence is measured, and never chosen."""
@@ -81,7 +94,7 @@ def validate(
         return Evidence.from_log_likelihoods(in_trial_order(logs, splits), trials.classes)
 
     free = {name: joined([part.free for part in parts]) for name, parts in outputs.items()}
-    assessments = measurer.assess_each({**raw, **free}, progress)
+    assessments = measurer.assess_each({RAW: raw.evidence} | free if raw else free, progress)
     group = _groups(fold, trials, options.seed)
     curves: dict[str, FloatArray] = {}
     raw_llrs: dict[str, FloatArray] = {}
@@ -109,13 +122,15 @@ def validate(
     notices += [*choice.notices, *about_method(used, assessments, choice)]
     notices += about_criteria(measurer.criteria, used, assessments[used])
     notices += [*about_answers(used, assessments[used]), *wanting]
+    descriptions = {name: method.description for name, method in methods.items()}
+    if raw:
+        descriptions[RAW] = f"the scores as they came, read as {SCALES[raw.scale]}"
     return kind(
         forecasts=forecast,
         run=record(options, trials, design, notices),
         trials=trials,
         methods=assessments,
-        descriptions=dict.fromkeys(raw, "the values as they came")
-        | {name: method.description for name, method in methods.items()},
+        descriptions=descriptions,
         best=choice.best,
         differences=choice.differences,
         recommended=choice.recommended,
@@ -124,6 +139,9 @@ def validate(
         fold=fold,
         curves=None if grid is None else Curves(grid, curves, score_name),
         passing=choice.passing,
+        decimals=choice.decimals,
+        kept=[part.kept for part in outputs.get("cda", ()) if part.kept],
+        residual=_residual(outputs.get("cda", ()), splits, trials),
         rankings=rank_systems(assessments, A_DCFS),
         verdicts=choice.verdicts[used],
     )
@@ -135,7 +153,27 @@ def _score(grid: FloatArray | None, fit: FoldFit) -> tuple[_FoldScores, list[Not
         curve = model.evidence_of_inputs(grid[:, None]).llr(*model.classes_)
     free = model.evidence_of_inputs(x, fit.covariates).log_likelihoods
     in_range, moved = evidence_in_range(model, x, fit.covariates)
-    return _FoldScores(free, in_range.log_likelihoods, moved, curve, fit.raw_llrs), []
+    kept = residual = None
+    if isinstance(model, CDA):
+        kept = model.selected_
+        if model.standardizer_.width >= len(model.classes_):
+            residual = model.residual_of_inputs(x)[:, :2]
+    logs = in_range.log_likelihoods
+    return _FoldScores(free, logs, moved, curve, fit.raw_llrs, kept, residual), []
+
+
+def _residual(
+    parts: Sequence[_FoldScores], splits: Sequence[Split], trials: Trials
+) -> Residual | None:
+    """That of the fold with most trials of its rarest class. Each fit has axes of its own."""
+    folds = [
+        Residual(part.residual, trials.codes[split.test])
+        for part, split in zip(parts, splits, strict=False)
+        if part.residual is not None
+    ]
+    return max(
+        folds, key=lambda fold: class_counts(fold.codes, len(trials.classes)).min(), default=None
+    )
 
 
 def _groups(fold: IntArray, trials: Trials, seed: int) -> IntArray:
