@@ -78,7 +78,7 @@ def test_a_new_measure(cli, figures, add, definition):
     assert found["by"][0]["new"] == pytest.approx(attic)
     text = cli("evaluate", "s.csv", *options, "--require", "new<0.001", status=1).stdout
     for shown in (text, Path("reports/s/report.html").read_text()):
-        assert shown.count("Novel") == 2
+        assert shown.count("Novel") == 3  # the criterion, and two tables
         assert f"{value:.4f}" in shown
         assert f"{attic:.3f}" in shown
     streamed = figures("evaluate", "s.csv", "--stream")["new"]

@@ -1,4 +1,4 @@
-"""Is the evidence in the calibrated normal family? Failing this is not miscalibration."""
+"""Do the class means of the evidence match its covariance, as those of calibrated normal evidence do?"""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -44,11 +44,12 @@ class GaussianTest(HTest):
     each trial's Mahalanobis distance from its class's calibrated mean. `plot` draws normal Q-Q plots.
     """
 
-    method = "Test of the calibrated normal family"
+    method = "Test that the class means match the covariance"
     alternative = "the class means are not those that the covariance implies"
     reading = (
-        "Failing this test is not miscalibration: calibrated evidence need not be normal. The "
-        "bits lost are log-density a trial, against free means, and are no part of Cllr."
+        "Evidence that is calibrated and normal has means that follow from its covariance. Passing "
+        "does not show that it is normal, and failing is not miscalibration. The bits lost are "
+        "log-density a trial, against free means, and are no part of Cllr."
     )
 
     family: CalibratedNormal | None = field(default=None, compare=False)

@@ -47,6 +47,8 @@ class Measure:
     short_label : Its heading in a table by condition, if `label` is too long.
     of_model : Whether it exists only for a model that issues LRs.
     among : The trials that it is a rate of, whose number limits what it can show.
+    subject, is_log10_lr : How a criterion's sentence begins, if not with `label`; and whether it is
+        worded as an LR there.
     json_key : Its key where that differs, or "" if the JSON has it in another form.
     """
 
@@ -64,6 +66,8 @@ class Measure:
     short_label: str = ""
     of_model: bool = False
     among: Literal["targets", "nontargets", "each class", "trials", "searches"] | None = None
+    subject: str = ""
+    is_log10_lr: bool = False
 
     @property
     def streamable(self) -> bool:
@@ -72,45 +76,58 @@ class Measure:
 
 # fmt: off
 MEASURES = [
-    Measure("cllr", "Cllr", lambda totals: totals.cllr, classes="any", interval="cllr"),
+    Measure(
+        "cllr", "Cllr", lambda totals: totals.cllr, classes="any", interval="cllr",
+        subject="The cost, Cllr,",
+    ),
     Measure(
         "cllr_upper", "Upper end of Cllr", lambda whole: whole.performance.interval("cllr")[1],
         Needs.ASSESSMENT, classes="any", tables=(), json_key="",
+        subject="The upper 95% limit of the cost",
     ),
     Measure(
         "cllr_recalibrated", "After best scale and offsets",
         lambda whole: whole.calibration.recalibrated,
         Needs.ASSESSMENT, classes="any", tables=("more",),
+        subject="The cost after the best scale and offsets",
     ),
     Measure(
         "accuracy", "Accuracy", lambda totals: totals.correct / totals.counts.sum(),
         classes="any", rate=True, highest=1.0, tables=(), among="trials",
+        subject="The accuracy",
     ),
     Measure(
         "calibration_p", "Calibration test", lambda whole: whole.calibration.pvalue,
         Needs.ASSESSMENT, classes="any", rate=True, highest=1.0, tables=(), json_key="",
+        subject="The p-value of the calibration test",
     ),
     Measure(
-        "cllr_min", "Cllr-min", lambda totals: totals.hull.cllr_min, highest=1.0, interval="optimum"
+        "cllr_min", "Cllr-min", lambda totals: totals.hull.cllr_min, highest=1.0, interval="optimum",
+        subject="The cost after perfect calibration, Cllr-min,",
     ),
     Measure(
         "cllr_cal", "Cllr - Cllr-min", lambda totals: max(totals.cllr - totals.hull.cllr_min, 0.0),
         interval="gap", tables=("two",),
+        subject="The cost of miscalibration",
     ),
     Measure(
         "eer", "EER on the hull", lambda totals: totals.hull.eer, rate=True, highest=0.5,
         interval="optimum", short_label="EER", among="each class",
+        subject="The equal error rate",
     ),
     Measure(
         "eer_empirical", "Empirical EER", lambda sample: empirical_eer(sample.pair)[0],
         Needs.TRIALS, rate=True, highest=1.0, tables=("two",), among="each class",
+        subject="The empirical equal error rate",
     ),
     Measure(
         "auc", "AUC", lambda totals: totals.auc, rate=True, highest=1.0, interval="success", tables=("two",),
+        subject="The area under the ROC curve",
     ),
     Measure(
         "eer_threshold", "Threshold at the empirical EER", lambda sample: empirical_eer(sample.pair)[1],
         Needs.TRIALS, tables=(),
+        subject="The threshold at the empirical EER",
     ),
     Measure(
         "min_dcf", "minDCF", lambda totals, point: totals.hull.min_dcf(point),
@@ -124,15 +141,18 @@ MEASURES = [
         "dcf_threshold", "Threshold at minDCF",
         lambda sample, point: min_dcf_threshold(sample.pair, point),
         Needs.TRIALS, at="points", tables=(), json_key="threshold",
+        subject="The threshold at minDCF",
     ),
     Measure(
         "miss_rate", "Miss rate", lambda totals, rate: totals.steps.miss_at(rate),
         at="false_alarms", rate=True, highest=1.0, interval="cost", short_label="Miss", among="targets",
+        subject="The miss rate at the given false-alarm rate",
     ),
     Measure(
         "miss_threshold", "Threshold at a false-alarm rate",
         lambda sample, rate: false_alarm_threshold(sample.pair, rate),
         Needs.TRIALS, at="false_alarms", tables=(), json_key="threshold",
+        subject="The threshold at the given false-alarm rate",
     ),
     Measure(
         "a_dcf", "min a-DCF", lambda totals, _: totals.steps.a_dcf(),
@@ -150,11 +170,13 @@ MEASURES = [
         "threshold_miss_rate", "Miss rate", lambda totals, given: totals.error_rates(given.llr)[0],
         at="decisions", rate=True, highest=1.0, interval="cost", tables=("two", "decisions"),
         json_key="miss_rate", among="targets",
+        subject="The miss rate at the threshold",
     ),
     Measure(
         "false_alarm_rate", "False-alarm rate", lambda totals, given: totals.error_rates(given.llr)[1],
         at="decisions", rate=True, highest=1.0, interval="cost", tables=("two", "decisions"),
         among="nontargets",
+        subject="The false-alarm rate at the threshold",
     ),
     Measure(
         "hter", "HTER", lambda totals, given: sum(totals.error_rates(given.llr)) / 2,
@@ -164,48 +186,58 @@ MEASURES = [
     Measure(
         "worst_false_alarm_rate", "Worst false-alarm rate", lambda whole, _: whole.worst_accepted[1],
         Needs.ASSESSMENT, at="decisions", rate=True, highest=1.0, tables=(), among="nontargets",
+        subject="The false-alarm rate of the worst condition",
     ),
     *(
         Measure(
             f"rank_{rank}", f"Rank {rank}", lambda whole, _, rank=rank: whole.identification.rate_at(rank),
             Needs.ASSESSMENT, at="searches", rate=True, highest=1.0, tables=(), json_key="", among="searches",
+            subject=f"The share of searches that find their mate by rank {rank}",
         )
         for rank in RANKS
     ),
     Measure(
         "misleading_targets", "Targets with LR < 1", lambda totals: totals.error_rates(0.0)[0],
         rate=True, highest=0.99, tables=(), among="targets",
+        subject="The share of targets with an LR under 1",
     ),
     Measure(
         "misleading_nontargets", "Non-targets with LR > 1",
         lambda totals: totals.error_rates(ABOVE_ZERO)[1],
         rate=True, highest=0.99, tables=(), among="nontargets",
+        subject="The share of non-targets with an LR over 1",
     ),
     Measure(
         "worst_misleading_log10", "Strongest misleading LR",
         lambda sample: worst.log10 if (worst := worst_misleading(sample)) else 0.0,
         Needs.TRIALS, classes="any", tables=(),
+        subject="The strongest misleading LR before any limits", is_log10_lr=True,
     ),
     Measure("dev_pav", "devPAV", lambda sample: dev_pav_of(sample.pair), Needs.TRIALS, tables=()),
     Measure(
         "elub_lower", "Lower bound", lambda sample: elub_of(sample.pair)[0],
         Needs.TRIALS, tables=(), json_key="",
+        subject="The lower bound if trials were independent", is_log10_lr=True,
     ),
     Measure(
         "elub_upper", "Upper bound", lambda sample: elub_of(sample.pair)[1],
         Needs.TRIALS, tables=(), json_key="",
+        subject="The upper bound if trials were independent", is_log10_lr=True,
     ),
     Measure(
         "cllr_issued", "Cllr as issued", lambda whole: whole.issued_figure("cllr"),
         Needs.ASSESSMENT, classes="any", tables=(), of_model=True,
+        subject="The cost of the LRs as they are issued",
     ),
     Measure(
         "issued_lower", "Lower bound as issued", lambda whole: whole.issued_figure("lower"),
         Needs.ASSESSMENT, tables=(), of_model=True,
+        subject="The lowest LR that can be reported", is_log10_lr=True,
     ),
     Measure(
         "issued_upper", "Upper bound as issued", lambda whole: whole.issued_figure("upper"),
         Needs.ASSESSMENT, tables=(), of_model=True,
+        subject="The strongest LR that can be reported", is_log10_lr=True,
     ),
     Measure(
         "cavg", "Cavg",

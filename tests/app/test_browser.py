@@ -94,8 +94,8 @@ def test_scores_from_a_workbook_to_an_overruled_case(page, launch, here, cli):
     assert (list(again["methods"]), again["input"]["by"]) == (["lda", "logistic"], ["room"])
     page.get_by_text("Download a table").click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="Required-criteria.csv").click()
-    assert pd.read_csv(download.value.path()).Result.tolist() == ["pass", "pass"]
+        page.get_by_role("link", name="Idempotence-checks.csv").click()
+    assert pd.read_csv(download.value.path()).iloc[:, 0].tolist() == ["lda", "logistic"]
 
     page.get_by_label("Name for the model").fill("Voices")
     press(page, "Keep the model")

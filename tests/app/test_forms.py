@@ -115,9 +115,9 @@ def test_an_incomplete_case_is_kept_with_its_error_at_the_field(visitor, fields,
 def test_criteria_in_words():
     rules = rules_of({"cost": "0,3", "false-support": "2.5", "strongest": "300"})
     assert rules == ["cllr<0.3", "misleading_nontargets<2.5%", "issued_upper>=2.477122"]
-    assert verdict_in_words({"criterion": rules[2], "value": 3, "shortfall": ""}).endswith(
-        "least 300. It is 1,000."
-    )
+    stored = {"criterion": rules[2], "system": "lda", "value": 3, "passed": True, "shortfall": ""}
+    assert verdict_in_words(stored).endswith("is at least 300: met, it is 1,000.")
+    assert "could not be measured" in verdict_in_words(stored | {"value": None, "passed": False})
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def test_not_normal_is_not_miscalibrated():
     normal = gaussian_test(evidence, y)
     assert calibration_test(evidence, y).pvalue > 0.05
     assert max(normal.pvalue, normal.box_m.pvalue) < 1e-6
-    assert "not miscalibration" in str(normal)
+    assert "not miscalibration" in " ".join(str(normal).split())
     assert_allclose(
         *evidence_of_evidence(evidence.posterior([1] * len(evidence.classes)), y, 0), atol=0.45
     )

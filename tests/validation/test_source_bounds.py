@@ -109,7 +109,7 @@ def test_a_criterion_that_fails_as_issued_is_said(here):
     assert "criterion-fails-as-issued" not in codes_of(run("cllr<0.9", "eer<20%"))
     failed = run(f"cllr_issued<{between}", "issued_upper>2.2", "issued_lower<-0.5")
     assert [verdict.passed for verdict in failed.verdicts] == [False, False, True]
-    assert "can be reported" not in " ".join(str(failed).split())
+    assert "can be reported from" not in " ".join(str(failed).split())
     with pytest.raises(es.InputError, match="no measure 'cllr_issued' here"):
         es.evaluate(few_guns(), require="cllr_issued<1")
 

@@ -52,7 +52,7 @@ def test_the_formula_gives_what_apply_gives(here, method, scale):
     assert_allclose(es.apply("m.json", cases).log10_lr, curve["issued"], atol=1e-9)
     assert found["scale"] == (scale or "as given")
     assert found["sha256"] == hashlib.sha256(Path("m.json").read_bytes()).hexdigest()
-    assert all(own in text for own in ("LR of SS against DS", "cllr<1: met", found["sha256"]))
+    assert all(own in text for own in ("LR of SS against DS", "is under 1: met", found["sha256"]))
 
 
 def test_a_loaded_summary_weighs_the_target_against_the_other(here):

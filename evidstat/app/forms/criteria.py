@@ -1,13 +1,13 @@
 """The laboratory's criteria as sentences with a blank, each of which stands for a rule of ``--require``."""
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from evidstat.app.forms.numbers import with_a_point
 from evidstat.core.errors import InputError, quoted
+from evidstat.validation.criteria import Verdict
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,6 @@ class CriterionSentence:
         if self.unit == "LR":  # never rounded down, which would ask for less
             return f"{self.rule}{math.ceil(math.log10(limit) * 1e6 - 1e-6) / 1e6:.7g}"
         return f"{self.rule}{limit:.10g}{'%' if self.unit == '%' else ''}"
-
-    def shown(self, value: float, digits: int) -> str:
-        value = {"bits": value, "%": 100 * value, "LR": 10 ** min(value, 15)}[self.unit]
-        return f"{float(f'{value:.{digits}g}'):,.15g}{'%' if self.unit == '%' else ''}"
 
 
 SENTENCES = {
@@ -93,23 +89,7 @@ def rules_of(limits: Mapping[str, str], classes: int = 2) -> list[str]:
     return rules
 
 
-def verdict_in_words(verdict: Mapping[str, Any]) -> str:
-    """A criterion that one of the sentences stands for, with its figure; and any other as it was written.
-
-    >>> verdict_in_words({"criterion": "eer<5%", "value": 0.0623, "shortfall": ""})
-    'The equal error rate is under 5%. It is 6.23%.'
-    """
-    text, value = (
-        verdict["criterion"],
-        math.nan if verdict["value"] is None else float(verdict["value"]),
-    )
-    for sentence in SENTENCES.values():
-        if found := re.fullmatch(rf"{re.escape(sentence.rule)}(\d+\.?\d*)(%?)", text):
-            limit = float(found[1]) / (100 if found[2] else 1)
-            text = f"{sentence.sentence} {sentence.shown(limit, 5)}"
-            figure = sentence.shown(value, 3)
-            break
-    else:
-        figure = f"{value:.3g}"
-    shortfall = f" But {verdict['shortfall']}." if verdict["shortfall"] else ""
-    return f"{text}. {'It could not be measured' if math.isnan(value) else f'It is {figure}'}.{shortfall}"
+def verdict_in_words(entry: Mapping[str, Any]) -> str:
+    """A verdict as a record keeps it, in which a figure that could not be had is null."""
+    value = math.nan if entry["value"] is None else float(entry["value"])
+    return Verdict(**{**entry, "value": value}).sentence

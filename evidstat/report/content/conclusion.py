@@ -23,17 +23,20 @@ _MOST_CLASSES = 4
 _MOST_CLASSES_BY_PAIR = 3
 
 
-def criteria_sentence(verdicts: Sequence[Verdict]) -> str:
+def criteria_sentences(verdicts: Sequence[Verdict]) -> list[str]:
+    """The outcome, and then each criterion with its figure. Those that failed come first."""
     if not verdicts:
-        return "No criteria were set, so this report neither passes nor fails the system."
-    failed = [verdict for verdict in verdicts if not verdict.passed]
-    judged = "; ".join(
-        f"{v.criterion} ({v.system}: {number(v.value, 4)}{v.shortfall and f', but {v.shortfall}'})"
-        for v in failed or verdicts
+        return []
+    systems = list(dict.fromkeys(verdict.system for verdict in verdicts))
+    failing = list(dict.fromkeys(verdict.system for verdict in verdicts if not verdict.passed))
+    outcome = f"Every required criterion is met by {tables.names(systems)}."
+    if failing:
+        outcome = f"FAILED. Required criteria NOT met by {tables.names(failing)}."
+    sentences = (
+        f"{verdict.system}: {verdict.sentence}" if len(systems) > 1 else verdict.sentence
+        for verdict in sorted(verdicts, key=lambda verdict: verdict.passed)
     )
-    if failed:
-        return f"FAILED. Required criteria NOT met: {judged}."
-    return f"Every required criterion is met: {judged}."
+    return [outcome, *sentences]
 
 
 def evidence_sentences(assessment: Assessment, held_out: bool, usable: bool) -> list[str]:

@@ -167,9 +167,7 @@ def _validation(found: Findings) -> Iterator[str]:
         yield f"With {control} against {recovered} replicates: {_cost(cost)}"
     if found.mixed_cases:
         yield f"On cases with fragments of several sources, as issued: {_cost(found.mixed_cases.cost)}"
-    for verdict in found.verdicts:
-        outcome = "met" if verdict.passed else "NOT met"
-        yield f"Criterion {verdict.criterion}: {outcome}, at {number(verdict.value, 4)}"
+    yield from (verdict.sentence for verdict in found.verdicts)
     yield from (f"It warned: {text}" for _, text in found.warnings)
 
 

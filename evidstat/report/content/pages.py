@@ -10,7 +10,7 @@ from evidstat.core.errors import InputError
 from evidstat.core.notices import findings
 from evidstat.idempotence.htest import HTest
 from evidstat.report.content import detection, drift, questions, sections, summaries, tables
-from evidstat.report.content.conclusion import cost_sentence, criteria_sentence, evidence_sentences
+from evidstat.report.content.conclusion import cost_sentence, criteria_sentences, evidence_sentences
 from evidstat.report.content.searches import search_section
 from evidstat.report.document.page import Block, Page, Plot, Section
 from evidstat.report.document.text import number, percent
@@ -77,7 +77,7 @@ def _(result: CalibrateResult) -> Page:
     if not (result.passed or result.passing):
         method += " No method that was tried meets the criteria."
     box = [
-        criteria_sentence(result.verdicts),
+        *criteria_sentences(result.verdicts),
         method,
         *evidence_sentences(methods[name], True, result.passed),
     ]
@@ -113,7 +113,6 @@ def _(result: CalibrateResult) -> Page:
     )
     tippett, *others = plots
     parts = [
-        sections.criteria(result.verdicts, of_model=True),
         Section("The categories", [tables.category_table(result)]) if result.counts else None,
         questions.strength(name, methods[name], [tippett] if performance.two_classes else []),
         questions.by_source(name, methods[name]),
@@ -159,7 +158,7 @@ def _evaluation(
 ) -> Page:
     name, systems, run = result.best, result.systems, result.run
     performance = systems[name].performance
-    box = [criteria_sentence(result.verdicts), opening]
+    box = [*criteria_sentences(result.verdicts), opening]
     box += evidence_sentences(systems[name], False, result.passed and not drifted)
     if performance.two_classes:
         box.append(
@@ -188,7 +187,6 @@ def _evaluation(
         costs.append(detection.official_line(system, assessment))
     plots = sections.pair_plots(systems, name, result.points if performance.two_classes else ())
     parts = [
-        sections.criteria(result.verdicts, bool(systems[name].issued)),
         first,
         Section("Costs", costs),
         search_section(systems),
@@ -225,11 +223,11 @@ def _systems_sentence(result: InMemoryResult) -> str:
 
 @page.register
 def _(result: StreamedResult) -> Page:
-    box = [criteria_sentence(result.verdicts), cost_sentence(result.performance, held_out=False)]
+    box = [*criteria_sentences(result.verdicts), cost_sentence(result.performance, held_out=False)]
     box.append(summaries.STREAMING_LACKS)
     det = Plot("det", "DET plot", result.plot, sections.DET)
     costs = Section("Costs", [*summaries.streamed_measures(result), sections.CLLR], [det])
-    parts = [sections.criteria(result.verdicts), costs, sections.provenance(result.run)]
+    parts = [costs, sections.provenance(result.run)]
     headline = sections.headline(result.run, result.performance)
     return _page("Evaluation report", result, box, parts, headline)
 

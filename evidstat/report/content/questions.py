@@ -11,6 +11,8 @@ from evidstat.report.document.page import Block, Folded, Plot, Section
 from evidstat.report.document.text import TextTable, number, percent
 from evidstat.results.base import Result
 from evidstat.validation.assessment import Assessment
+from evidstat.validation.criteria import Criterion
+from evidstat.validation.measures import MEASURES
 from evidstat.validation.questions.across import CONDITIONAL, POOLED
 from evidstat.validation.questions.bands import Band
 from evidstat.validation.questions.forecast import Forecast
@@ -198,13 +200,16 @@ def forecast_table(forecasts: Sequence[Forecast]) -> TextTable | None:
         ["Lower bound", *(lrs(one.lower_log10) for one in forecasts)],
         ["Upper bound", *(lrs(one.upper_log10) for one in forecasts)],
         *(
-            [f"Chance of {text}", *(chance(one.chances[text]) for one in forecasts)]
-            for text in forecasts[0].chances
+            [f"Chance to meet criterion {place}", *(chance(one.chances[rule]) for one in forecasts)]
+            for place, rule in enumerate(forecasts[0].chances, 1)
         ),
     ]
-    return TextTable(
-        ["Sources", *(f"{one.sources:,}" for one in forecasts)], rows, "Forecast, as likely ranges:"
+    criteria = (
+        f"{place}. {Criterion.parse(rule, MEASURES)}."
+        for place, rule in enumerate(forecasts[0].chances, 1)
     )
+    header = ["Sources", *(f"{one.sources:,}" for one in forecasts)]
+    return TextTable(header, rows, "Forecast, as likely ranges:", "\n".join(criteria))
 
 
 def how_many(result: Result, system: Assessment) -> Section | None:

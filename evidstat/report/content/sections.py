@@ -18,7 +18,6 @@ from evidstat.report.plots.canvas import canvas, literal
 from evidstat.report.plots.evidence_plots import confusion_figure, evidence_figure, heat_map
 from evidstat.results.run import Run
 from evidstat.validation.assessment import Assessment
-from evidstat.validation.criteria import Verdict
 from evidstat.validation.performance import Performance
 
 CLLR = (
@@ -73,11 +72,6 @@ def scope(run: Run) -> Section | None:
     facts = [(label, about.text(key)) for key, label in _SCOPE.items() if about.text(key)]
     facts += [(f"Proposition ({name})", text) for name, text in about.propositions.items()]
     return Section("Scope", facts=facts) if facts else None
-
-
-def criteria(verdicts: Sequence[Verdict], of_model: bool = False) -> Section | None:
-    table = tables.verdict_table(verdicts, of_model)
-    return Section("The laboratory's criteria", [table]) if verdicts else None
 
 
 def pair_blocks(assessments: Mapping[str, Assessment], lead: str) -> list[TextTable | Folded]:
@@ -139,7 +133,8 @@ def pair_plots(
             "Empirical cross-entropy",
             lambda ax, pair: binary_plots.cross_entropy(ax, every(pair), lead),
             "The cost of the LRs under each prior; at 0 it is Cllr. A curve should stay below the "
-            "dotted one, which ignores the evidence, and near the thin one, the best attainable.",
+            "dotted one, which ignores the evidence, and near the thin one, which is what perfect "
+            f"calibration of {lead} would leave.",
         ),
         plot(
             "pav",
@@ -235,8 +230,9 @@ def checks(assessments: Mapping[str, Assessment], lead: str, remark: str = "") -
         "the same LR back. The calibration test asks whether another scale or offset would fit "
         "better, and assumes no distribution. With many trials any fault is significant, so read "
         f"the bits lost beside the p-value. {remark}",
-        "The second test asks only whether the evidence also has the simple normal form of "
-        "calibrated evidence. Failing it is not miscalibration, and its bits are no part of Cllr.",
+        "The second test asks whether the class means of the evidence match its variance, as they must if "
+        "it is both calibrated and normal. Passing does not show that it is normal, which the Q-Q plot "
+        "judges. Failing is not miscalibration, and its bits are no part of Cllr.",
         tables.checks_table(assessments),
         " ".join(remarks),
     ]

@@ -88,10 +88,10 @@ def _(result: Result, notes: bool) -> Summary:
     header = "\n".join(
         [tables.trials_line(run.counts), tables.roles_lines(run), *run.design, *model]
     )
-    failure = None if result.passed else conclusion.criteria_sentence(result.verdicts)
-    return Summary(
-        [failure, f"Call:\n{run.call}", header, *blocks(result), _remarks(result, notes)]
-    )
+    criteria = "\n".join(conclusion.criteria_sentences(result.verdicts))
+    opening = [f"Call:\n{run.call}", header]
+    opening = [*opening, criteria] if result.passed else [criteria, *opening]
+    return Summary([*opening, *blocks(result), _remarks(result, notes)])
 
 
 @summary.register
@@ -122,7 +122,7 @@ def _(found: ModelInspection) -> Blocks:
 
 @blocks.register
 def _(result: StreamedResult) -> Blocks:
-    return [*streamed_measures(result), tables.verdict_table(result.verdicts), STREAMING_LACKS]
+    return [*streamed_measures(result), STREAMING_LACKS]
 
 
 def streamed_measures(result: StreamedResult) -> Blocks:
@@ -163,7 +163,6 @@ def _(result: CalibrateResult) -> Blocks:
         tables.mixed_table(result.methods),
         f"{tables.checks_blocks(name, assessment)}\n{bounds}",
         _worst(assessment),
-        tables.verdict_table(result.verdicts, of_model=True),
         ending,
     ]
 
@@ -231,7 +230,6 @@ def _evaluation(result: InMemoryResult) -> Blocks:
         *found,
         questions.forecast_table(result.forecasts),
         official,
-        tables.verdict_table(result.verdicts, bool(best.issued)),
     ]
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from textwrap import fill
 
 from evidstat.core.scales import likelihood_ratio
 from evidstat.io.layouts import TITLES
@@ -20,7 +19,6 @@ from evidstat.results.calibration import CalibrateResult
 from evidstat.results.run import Run
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.bootstrap import Interval
-from evidstat.validation.criteria import Verdict
 from evidstat.validation.paired_tests import Difference
 from evidstat.validation.performance import Performance
 
@@ -169,7 +167,7 @@ def checks_table(assessments: Mapping[str, Assessment]) -> TextTable:
         for test in (assessment.calibration, assessment.normality):
             row += [number(test.bits_lost), p_value(test.pvalue)]
         rows.append(row)
-    header = ["", "Calibration: bits lost", "p-value", "Normal family: bits", "p-value"]
+    header = ["", "Calibration: bits lost", "p-value", "Means match variance: bits", "p-value"]
     return TextTable(header, rows, "Idempotence checks:")
 
 
@@ -177,7 +175,10 @@ def check_remarks(assessments: Mapping[str, Assessment]) -> list[str]:
     """Why a check has no p-value, or only a rough one."""
     causes: dict[tuple[str, str], list[str]] = {}
     for name, assessment in assessments.items():
-        tests = {"calibration": assessment.calibration, "normal-family": assessment.normality}
+        tests = {
+            "calibration": assessment.calibration,
+            "means-match-variance": assessment.normality,
+        }
         for title, test in tests.items():
             if test.reason:
                 causes.setdefault((title, test.reason), []).append(name)
@@ -193,12 +194,14 @@ def check_remarks(assessments: Mapping[str, Assessment]) -> list[str]:
 def checks_blocks(name: str, assessment: Assessment) -> str:
     """The two checks on one system, for a terminal."""
     lines = [f"Checks on {name}:"]
-    tests = {"Calibrated?": assessment.calibration, "Normal family?": assessment.normality}
+    tests = {"Calibrated?": assessment.calibration, "Means match variance?": assessment.normality}
     for title, test in tests.items():
         p = p_clause(test.pvalue) + (" (rough)" if test.caution else "")
         outcome = f"no p-value: {test.reason}" if test.reason else p
-        lines.append(f"  {title:<15}{number(test.bits_lost)} bits lost, {outcome}")
-    return "\n".join([*lines, "  Evidence that is not normal can still be calibrated."])
+        lines.append(f"  {title:<22}{number(test.bits_lost)} bits lost, {outcome}")
+    return "\n".join(
+        [*lines, "  The second is no test of normality, and failing it is not miscalibration."]
+    )
 
 
 def reliability_lines(performance: Performance, run: Run) -> list[str]:
@@ -220,24 +223,6 @@ def reliability_lines(performance: Performance, run: Run) -> list[str]:
             f"devPAV: {number(performance['dev_pav'])}."
         )
     return lines
-
-
-def verdict_table(verdicts: Sequence[Verdict], of_model: bool = False) -> TextTable | None:
-    rows = [
-        [v.criterion, v.system, number(v.value, 4), "pass" if v.passed else "FAIL"]
-        for v in verdicts
-    ]
-    header = ["", "System", "Value", "Result"]
-    footer = "Only cllr_issued, issued_lower and issued_upper judge the LRs within their limits."
-    lines = [
-        fill(f"{v.criterion} fails, since {v.shortfall}.", 80) for v in verdicts if v.shortfall
-    ]
-    lines += [footer] if of_model else []
-    return (
-        TextTable(header, rows, "Required criteria:", "\n".join(dict.fromkeys(lines)))
-        if rows
-        else None
-    )
 
 
 def multiclass_table(assessments: Mapping[str, Assessment]) -> TextTable:

@@ -70,7 +70,7 @@ def det(ax: Axes, hulls: Mapping[str, Hull]) -> None:
 
 
 def cross_entropy(ax: Axes, evaluations: Mapping[str, Evaluation], lead: str) -> None:
-    """Empirical cross-entropy over priors, with the best that `lead` could do."""
+    """Empirical cross-entropy over priors, with what PAV makes of `lead`."""
     curves = []
     for index, (name, evaluation) in enumerate(evaluations.items()):
         curve = _entropy(_binned(evaluation, 0), _binned(evaluation, 1))

@@ -44,8 +44,8 @@ def about_criteria(criteria: Sequence[Criterion], name: str, whole: Assessment) 
         if criterion.measure in figures and not criterion.holds(figures[criterion.measure]):
             yield warning(
                 "criterion-fails-as-issued",
-                f"The criterion {criterion.text} is met at {whole.overall[criterion.measure]:.4f}, but "
-                f"would fail for the LRs as they are issued, at {figures[criterion.measure]:.4f}.",
+                f'"{criterion}" is met at {criterion.figure(whole.overall[criterion.measure])}, but would '
+                f"fail for the LRs as they are issued, at {criterion.figure(figures[criterion.measure])}.",
                 "To judge those, require cllr_issued, issued_lower or issued_upper.",
             )
 
@@ -120,7 +120,7 @@ def about_designs(criteria: Sequence[Criterion], whole: Assessment) -> Iterator[
             if criterion.measure in figures and not criterion.holds(figures[criterion.measure]):
                 yield warning(
                     "design-fails-criterion",
-                    f"The criterion {criterion.text} is met by the designs together, but {design} alone "
-                    f"would fail it, at {figures[criterion.measure]:.4f}.",
+                    f'"{criterion}" is met by the designs together, but {design} alone would fail it, at '
+                    f"{criterion.figure(figures[criterion.measure])}.",
                     "Leave that design out of --replicates, so that such cases are flagged.",
                 )

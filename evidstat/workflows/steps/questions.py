@@ -110,7 +110,7 @@ def forecasts(
         ):
             likely = "At least" if forecaster.obstacle else "About"
             text = (
-                f"The criterion {criterion.text} fails for want of data. {likely} {count:,} sources would "
+                f'"{criterion}" fails for want of data. {likely} {count:,} sources would '
                 f"settle it, in place of {forecaster.count:,}, if the new ones behave as these did."
             )
             notices.append(note("more-sources-needed", text))

@@ -23,7 +23,6 @@ from evidstat.validation.questions.bands import Band
 
 _MOST_CLASSES = 6  # this keeps a report short
 _RELATIONS = {"<": "under", "<=": "at_most", ">": "over", ">=": "at_least"}
-_IN_LOG10 = ("elub_lower", "elub_upper", "issued_lower", "issued_upper", "worst_misleading_log10")
 
 
 @dataclass(frozen=True)
@@ -193,11 +192,9 @@ class ValidationFacts:
             criterion = Criterion.parse(verdict.criterion, MEASURES)
         except InputError:  # the model was saved with a measure that is not known here
             return verdict.criterion
-        (measure,) = (measure for measure in MEASURES if measure.key == criterion.measure)
+        measure = criterion.judged
         known = measure.key in english()["criteria"]
-        shown = (
-            self._percent if measure.rate else self._lr if measure.key in _IN_LOG10 else self._bits
-        )
+        shown = self._percent if measure.rate else self._lr if measure.is_log10_lr else self._bits
         limit = (
             shown(criterion.limit) if shown != self._bits else self.about.figure(criterion.limit)
         )
