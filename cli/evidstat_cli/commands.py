@@ -12,44 +12,68 @@ import evidstat
 from evidstat.core.errors import counted, refuse_empty_path
 from evidstat.io.reading import short_name
 from evidstat.workflows import options as declared
+from evidstat.workflows.option_types import shell_word
 from evidstat_cli.flags import Flag, subcommand
 from evidstat_cli.output import show, tell, tell_notices
 
 JSON = Flag(["--json", "as_json"], is_flag=True, help="Print JSON in place of the summary.")
 NO_REPORT = Flag(["--no-report"], is_flag=True, help="Write no report folder.")
-reporting = partial(subcommand, switches=[NO_REPORT, JSON])
+DETAILS = Flag(["--details"], everyday=True, is_flag=True, help="Print the long summary.")
+reporting = partial(subcommand, switches=[DETAILS, NO_REPORT, JSON])
 
 
 @reporting(declared.CalibrateOptions, "Fit and compare calibrations on held-out trials.")
 def calibrate(options: declared.CalibrateOptions, **switches: bool) -> None:
-    """Turn the labelled SCORES into likelihood ratios by several methods, and compare those.
-    SCORES is text, JSON Lines, a workbook or Parquet; - is standard input.
+    """Example: evidstat calibrate scores.csv --save model.json
+
+    Turn the labelled SCORES into likelihood ratios by several methods, and compare those on
+    held-out trials. SCORES is text, JSON Lines, a workbook or Parquet; - is standard input.
+
+    \b
+    Cllr      The cost of the LRs, in bits. 0 is perfect, and lower is better.
+    lda, qda  Normal classes, with one covariance or with one each.
+    cda       Compositional discriminant analysis: a small invertible network
+              that bends the scores until the evidence is calibrated.
+    blend     The evidence of several methods, weighted and added.
     """
     _run_and_report(evidstat.calibrate, options, **switches)
 
 
 @reporting(declared.EvaluateOptions, "Judge values that claim to be LRs or likelihoods.")
 def evaluate(options: declared.EvaluateOptions, **switches: bool) -> None:
-    """Measure the likelihood ratios, or the class likelihoods, in SCORES. Nothing is fitted. With
+    """Example: evidstat evaluate scores.csv --scale log10
+
+    Measure the likelihood ratios, or the class likelihoods, in SCORES. Nothing is fitted. With
     two classes, each score column is a system. Several files, or a folder, are streamed as one set
     of trials, which gives exact costs but no intervals.
+
+    Cllr is the cost of the LRs, in bits. 0 is perfect, and lower is better. Cllr-min is what perfect
+    calibration would leave.
     """
     _run_and_report(evidstat.evaluate, options, **switches)
 
 
 @reporting(declared.CompareOptions, "Validated LRs from replicate measurements.")
 def compare(options: declared.CompareOptions, **switches: bool) -> None:
-    """Turn MEASUREMENTS, a row for each replicate, into validated likelihood ratios for one source
+    """Example: evidstat compare panes.csv --source item --save glass.json
+
+    Turn MEASUREMENTS, a row for each replicate, into validated likelihood ratios for one source
     against two. Unless --recovered is given, the first half of each source's rows is compared with
     the second half of every source.
+
+    Cllr is the cost of the LRs, in bits. 0 is perfect, and lower is better.
     """
     _run_and_report(evidstat.compare, options, **switches)
 
 
-@reporting(declared.OrdinalOptions, "Predictions and conformal sets for ordered classes.")
+@subcommand(
+    declared.OrdinalOptions,
+    "Predictions and conformal sets for ordered classes.",
+    [NO_REPORT, JSON],
+)
 def ordinal(options: declared.OrdinalOptions, **switches: bool) -> None:
     """Compare COPOC, a softmax network and proportional odds on the ordered classes of DATA."""
-    _run_and_report(evidstat.ordinal, options, **switches)
+    _run_and_report(evidstat.ordinal, options, details=True, **switches)
 
 
 @subcommand(declared.ApplyOptions, "Evidence for new trials, from a saved model.")
@@ -76,7 +100,7 @@ def inspect(options: declared.InspectOptions, as_json: bool) -> None:
     also be a saved model.
     """
     found = evidstat.inspect(**options.keywords())
-    tell_notices(found)
+    tell_notices(found.notices)
     show(f"{found.to_json() if as_json else found.summary(notes=False)}\n")
     if found.undecided:
         raise found.undecided
@@ -109,8 +133,13 @@ def app(folder: str | None, port: int, no_browser: bool) -> None:
 
 
 def _run_and_report(
-    function: Callable[..., Any], options: declared.ReportOptions, as_json: bool, no_report: bool
+    function: Callable[..., Any],
+    options: declared.ReportOptions,
+    details: bool,
+    as_json: bool,
+    no_report: bool,
 ) -> None:
+    from evidstat.report.content.short_summaries import main_notices, short_summary
     from evidstat.workflows.steps.outputs import saving_noted
 
     if no_report and options.out:
@@ -118,14 +147,30 @@ def _run_and_report(
     out = None if no_report else options.out or str(Path("reports") / _stem(options))
     with saving_noted(options):
         result = function(**replace(options, out=out, progress=True).keywords())
-        tell_notices(result)
+        tell_notices(result.notices if details or as_json else main_notices(result))
         report = f"Report: {Path(out) / 'report.html'}" if out else ""
         if as_json and report:
             tell(report)
-        text = result.to_json() if as_json else f"{result.summary(notes=False)}\n{report}".rstrip()
-        show(f"{text}\n")
+        if as_json:
+            lines = [result.to_json()]
+        elif details:
+            lines = [str(result.summary(notes=False)), report]
+        else:
+            lines = [str(short_summary(result)), report, f"Next: {_next_step(options, result)}"]
+        show("\n".join(filter(None, lines)) + "\n")
     if not result.passed:
         raise click.exceptions.Exit(1)
+
+
+def _next_step(options: declared.ReportOptions, result: Any) -> str:
+    more = "--details prints more."
+    if not result.passed or not isinstance(options, declared.FittingOptions):
+        return more
+    if options.save is None:
+        return f"--save model.json keeps it; {more}"
+    measured = isinstance(options, declared.CompareOptions)
+    cases = "--control FILE --recovered FILE" if measured else "CASES"
+    return f"evidstat apply {shell_word(str(options.save))} {cases}"
 
 
 def _stem(options: declared.ReportOptions) -> str:

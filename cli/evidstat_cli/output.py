@@ -1,10 +1,12 @@
 """Results to stdout; everything else to stderr."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 import click
+
+from evidstat.core.notices import Notice, remarks
 
 
 def tell(message: str) -> None:
@@ -23,7 +25,6 @@ def show(text: str, encoding: str | None = None) -> None:
     sys.stdout.buffer.flush()
 
 
-def tell_notices(result: Any) -> None:
-    for kind, messages in (("Note", result.notes), ("Warning", result.warnings)):
-        for message in messages:
-            tell(f"{kind}: {message}")
+def tell_notices(notices: Sequence[Notice]) -> None:
+    for remark in remarks(notices):
+        tell(remark)

@@ -1,9 +1,9 @@
 """What a step has to say besides its result. Steps return notices; none prints them."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 Level = Literal["note", "warning"]
 
@@ -59,6 +59,13 @@ def findings(notices: Iterable[Notice], level: Level) -> list[str]:
 def texts(notices: Iterable[Notice], level: Level) -> list[str]:
     """The texts of the notices of one level."""
     return [notice.text for notice in notices if notice.level == level]
+
+
+def remarks(notices: Sequence[Notice]) -> list[str]:
+    """The notes and then the warnings, each after its level."""
+    return [
+        f"{level.title()}: {text}" for level in get_args(Level) for text in texts(notices, level)
+    ]
 
 
 def warn(notices: Iterable[Notice], stacklevel: int = 2) -> None:

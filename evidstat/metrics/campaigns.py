@@ -3,7 +3,7 @@
 To add one, give it an entry in `CAMPAIGNS`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from evidstat.core.errors import InputError, listed, quoted
@@ -48,6 +48,7 @@ class Campaign:
     Attributes
     ----------
     points : The operating points of its detection cost.
+    classes : The sets of class names that show trials to be of its kind.
     reports : The keys of the measures that it reports, the main one first.
     weights : Those of the classes that a target is weighed against, where the trials have them all.
     reports_with_weights : What it reports of such trials.
@@ -59,6 +60,7 @@ class Campaign:
     name: str
     title: str
     points: tuple[OperatingPoint, ...]
+    classes: tuple[set[str], ...] = ()
     reports: tuple[str, ...] = ("act_dcf", "min_dcf", "eer")
     weights: Mapping[str, float] = field(default_factory=dict)
     reports_with_weights: tuple[str, ...] = ()
@@ -83,6 +85,7 @@ _ASVSPOOF2019 = Campaign(
     "asvspoof2019",
     "ASVspoof 2019",
     _SPOOFING,
+    classes=({"bonafide", "spoof"},),
     reports=("t_dcf", "eer_empirical"),
     t_dcf_year=2019,
     submissions=(Submission(("utterance", "score"), headed=False),),
@@ -109,6 +112,7 @@ CAMPAIGNS = {
             "asvspoof5",
             "ASVspoof 5",
             _SPOOFING,
+            classes=({"bonafide", "spoof"}, {"target", *OTHER_CLASSES}),
             reports=("min_dcf", "act_dcf", "cllr", "eer_empirical"),
             weights=OTHER_CLASSES,
             reports_with_weights=("a_dcf",),
@@ -122,6 +126,13 @@ CAMPAIGNS = {
         ),
     )
 }
+
+
+def presets_for(classes: Iterable[str], layout: str | None) -> list[Campaign]:
+    """The campaigns that have these classes or, of those, the one whose layout the file has."""
+    names = {name.lower() for name in classes}
+    fitting = [campaign for campaign in CAMPAIGNS.values() if names in campaign.classes]
+    return [campaign for campaign in fitting if campaign.name == layout] or fitting
 
 
 def campaign_named(name: str | None) -> Campaign | None:

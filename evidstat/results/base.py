@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from evidstat.core.generics import Reportable
+from evidstat.core.generics import Reportable, printout
 from evidstat.core.notices import Notice, texts
 from evidstat.core.strict_json import json_text, strict
 from evidstat.results.run import Run
@@ -130,7 +130,7 @@ class Result(Reportable, ABC):
         return str(self)
 
     def _repr_html_(self) -> str:
-        return self.summary().html()
+        return printout(self).html()
 
     @abstractmethod
     def _figures(self) -> dict[str, Any]:

@@ -30,7 +30,7 @@ class Run:
     counts: dict[str, int]
     target: str | None
     sources: int | None
-    design: tuple[str, ...] = ()  # how the figures were had, a line each
+    design: tuple[str, ...] = ()  # how the figures were had, a line each; any folds come last
     notices: tuple[Notice, ...] = ()
     versions: dict[str, str] = field(default_factory=dict)
     effective_sources: int | None = None  # of equal size, in the class that has fewest

@@ -169,7 +169,7 @@ class Options:
             is_default = value in (declared.default, [], {})
             if declared.option.recorded and not is_default:
                 words += _words(declared, value)
-        return " ".join(map(_for_a_shell, words))
+        return " ".join(map(shell_word, words))
 
     def refuse_given(self, values: Mapping[str, object], cause: str, cure: str) -> None:
         """Stop at the first of these options whose value is true. `cause` shows its ``{flag}``."""
@@ -198,7 +198,7 @@ def _fault(option: Option, value: Any) -> str | None:
     return option.check(value) if option.check else None
 
 
-def _for_a_shell(word: str) -> str:
+def shell_word(word: str) -> str:
     """Only double quotes work on Windows too, but some characters keep a meaning within them."""
     if re.fullmatch(r"[\w.,=/:+-]+", word):
         return word

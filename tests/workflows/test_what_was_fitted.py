@@ -42,7 +42,9 @@ def test_other_scores_have_neither():
         es.calibrate(blob_frame(), methods="temperature")
 
 
-@pytest.mark.parametrize(("name", "unit"), [("ln_lr", 1), ("log10_lr", np.log(10)), ("score", None)])
+@pytest.mark.parametrize(
+    ("name", "unit"), [("ln_lr", 1), ("log10_lr", np.log(10)), ("score", None)]
+)
 def test_a_name_that_states_a_scale_adds_raw(name, unit):
     frame = llr_frame()
     named = frame.assign(score=frame.score / (unit or 1)).rename(columns={"score": name})

@@ -11,7 +11,8 @@ import numpy as np
 
 from evidstat.core.scales import likelihood_ratio
 from evidstat.report.content import tables
-from evidstat.report.document.text import number, p_clause, percent
+from evidstat.report.document.text import fixed, number, p_clause, percent
+from evidstat.results.evaluation import InMemoryResult
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.criteria import Verdict
 from evidstat.validation.misleading import Misled, Worst
@@ -37,6 +38,25 @@ def criteria_sentences(verdicts: Sequence[Verdict]) -> list[str]:
         for verdict in sorted(verdicts, key=lambda verdict: verdict.passed)
     )
     return [outcome, *sentences]
+
+
+def systems_sentence(result: InMemoryResult) -> str:
+    name, systems = result.best, result.systems
+    if len(systems) == 1:
+        return f"The values of {name} are judged as they came; nothing was fitted."
+    worse = [other for other, difference in result.differences.items() if difference.measurable]
+    sentence = (
+        f"Of {len(systems)} systems, {name} has the lowest Cllr. "
+        f"Measurably worse: {tables.names(worse) or 'none'}."
+    )
+    least = {system: assessment.performance["cllr_min"] for system, assessment in systems.items()}
+    sharpest = min(least, key=lambda system: least[system])
+    if least[sharpest] < 0.9 * least[name]:
+        sentence += (
+            f" But {sharpest} separates the classes better, with a Cllr-min of "
+            f"{number(least[sharpest])} against {number(least[name])}: it loses on calibration."
+        )
+    return sentence
 
 
 def evidence_sentences(assessment: Assessment, held_out: bool, usable: bool) -> list[str]:
@@ -124,7 +144,7 @@ def cost_sentence(performance: Performance, held_out: bool) -> str:
 
 def calibration_sentence(assessment: Assessment) -> str:
     test = assessment.calibration
-    lost = f"the best change of scale and offsets would gain {number(test.bits_lost)} bits"
+    lost = f"the best change of scale and offsets would gain {fixed(test.bits_lost)} bits"
     p, refuted = p_clause(test.pvalue), refutation(assessment)
     if test.reason:
         ending = "." if math.isnan(test.bits_lost) else f"; {lost}."

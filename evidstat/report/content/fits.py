@@ -21,12 +21,12 @@ from evidstat.models.spline import Spline
 from evidstat.models.temperature import Temperature
 from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.report.document.text import (
-    SIGNIFICANCE_CODES,
     Blocks,
     Summary,
     TextTable,
     number,
     p_value,
+    significance_codes,
     significant,
     stars,
 )
@@ -190,10 +190,15 @@ def _(model: CDA) -> Blocks:
 @_in_full.register
 def _(model: Logistic) -> Blocks:
     sign, levels, against = _logistic_sides(model)
-    groups = (rows for _, rows in model.tidy().groupby("y.level", sort=False))
+    table = model.tidy()
+    groups = (rows for _, rows in table.groupby("y.level", sort=False))
+    legend = significance_codes(table["p.value"])
     tables = [
         _coefficients(
-            f"Coefficients (ln LR of {level} against {against}):", terms, level == levels[-1], sign
+            f"Coefficients (ln LR of {level} against {against}):",
+            terms,
+            legend if level == levels[-1] else "",
+            sign,
         )
         for level, terms in zip(levels, groups, strict=True)
     ]
@@ -220,8 +225,8 @@ def _(model: ProportionalOdds) -> Blocks:
     is_cut = table["coef.type"] == "scale"
     blocks: Blocks = [
         _counts(model),
-        _coefficients("Coefficients:", table[~is_cut], has_legend=False),
-        _coefficients("Intercepts:", table[is_cut], has_legend=True),
+        _coefficients("Coefficients:", table[~is_cut], ""),
+        _coefficients("Intercepts:", table[is_cut], significance_codes(table["p.value"])),
     ]
     if model.training_ is not None:
         deviance = -2 * log_likelihood
@@ -231,7 +236,7 @@ def _(model: ProportionalOdds) -> Blocks:
     return _ordered(model, blocks)
 
 
-def _coefficients(title: str, terms: pd.DataFrame, has_legend: bool, sign: int = 1) -> TextTable:
+def _coefficients(title: str, terms: pd.DataFrame, legend: str, sign: int = 1) -> TextTable:
     figures = terms[["term", "estimate", "std.error", "statistic", "p.value"]].itertuples(
         index=False
     )
@@ -240,7 +245,7 @@ def _coefficients(title: str, terms: pd.DataFrame, has_legend: bool, sign: int =
         for term, b, se, z, p in figures
     ]
     header = ["", "Estimate", "Std. Error", "z value", "Pr(>|z|)", ""]
-    return TextTable(header, rows, title, SIGNIFICANCE_CODES if has_legend else "")
+    return TextTable(header, rows, title, legend)
 
 
 @_description.register

@@ -10,7 +10,12 @@ from evidstat.core.errors import InputError
 from evidstat.core.notices import findings
 from evidstat.idempotence.htest import HTest
 from evidstat.report.content import detection, drift, questions, sections, summaries, tables
-from evidstat.report.content.conclusion import cost_sentence, criteria_sentences, evidence_sentences
+from evidstat.report.content.conclusion import (
+    cost_sentence,
+    criteria_sentences,
+    evidence_sentences,
+    systems_sentence,
+)
 from evidstat.report.content.searches import search_section
 from evidstat.report.document.page import Block, Page, Plot, Section
 from evidstat.report.document.text import number, percent
@@ -105,7 +110,7 @@ def _(result: CalibrateResult) -> Page:
     detail = Section("Other costs", [tables.multiclass_table(methods)])
     if performance.two_classes:
         table = detection.measures_table("Held-out measures:", performance)
-        lines = tables.reliability_lines(performance, run)
+        lines = tables.reliability_lines(performance, run, is_issued=True)
         detail = Section(f"Performance of {name}", [table, *lines])
     lenient = (
         "These methods were fitted to trials like the ones tested, so a pass says nothing of "
@@ -138,7 +143,7 @@ def _(result: CalibrateResult) -> Page:
 
 @page.register
 def _(result: InMemoryResult) -> Page:
-    return _evaluation("Evaluation report", result, _systems_sentence(result))
+    return _evaluation("Evaluation report", result, systems_sentence(result))
 
 
 @page.register
@@ -177,7 +182,10 @@ def _evaluation(
         measured = assessment.performance
         if measured.two_classes:
             costs.append(detection.measures_table(f"{system}:", measured))
-            costs += [detection.thresholds_line(measured), *tables.reliability_lines(measured, run)]
+            costs += [
+                detection.thresholds_line(measured),
+                *tables.reliability_lines(measured, run, bool(assessment.issued)),
+            ]
             costs += [
                 detection.decision_line(system, assessment),
                 *detection.decision_tables(system, assessment),
@@ -200,25 +208,6 @@ def _evaluation(
         sections.provenance(run),
     ]
     return _page(title, result, box, parts, sections.headline(run, performance))
-
-
-def _systems_sentence(result: InMemoryResult) -> str:
-    name, systems = result.best, result.systems
-    if len(systems) == 1:
-        return f"The values of {name} are judged as they came; nothing was fitted."
-    worse = [other for other, difference in result.differences.items() if difference.measurable]
-    sentence = (
-        f"Of {len(systems)} systems, {name} has the lowest Cllr, and the figures here are its own. "
-        f"Measurably worse: {tables.names(worse) or 'none'}."
-    )
-    least = {system: assessment.performance["cllr_min"] for system, assessment in systems.items()}
-    sharpest = min(least, key=lambda system: least[system])
-    if least[sharpest] < 0.9 * least[name]:
-        sentence += (
-            f" But {sharpest} separates the classes better, with a Cllr-min of "
-            f"{number(least[sharpest])} against {number(least[name])}: it loses on calibration."
-        )
-    return sentence
 
 
 @page.register

@@ -1,9 +1,11 @@
 """What each fit, test and result prints."""
 
+from collections.abc import Sequence
 from functools import singledispatch
 from typing import Any
 
 from evidstat.aitchison import Composition
+from evidstat.core.notices import Notice, remarks
 from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.htest import HTest
 from evidstat.idempotence.normality import GaussianTest
@@ -14,15 +16,22 @@ from evidstat.report.content import (
     detection,
     drift,
     inspections,
+    overview,
     questions,
     tables,
 )
 from evidstat.report.content.compositions import composition_blocks, explanation_blocks
 from evidstat.report.content.searches import search_table
-from evidstat.report.document.text import Blocks, Summary, TextTable, number
+from evidstat.report.content.short_summaries import main_notices, short_summary
+from evidstat.report.document.text import Blocks, CommandLine, Summary, TextTable, number
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
-from evidstat.results.evaluation import InMemoryResult, ModelCheckResult, StreamedResult
+from evidstat.results.evaluation import (
+    EvaluateResult,
+    InMemoryResult,
+    ModelCheckResult,
+    StreamedResult,
+)
 from evidstat.results.inspection import Inspection, ModelInspection
 from evidstat.results.ordinal import OrdinalResult
 from evidstat.validation.assessment import A_DCFS, Assessment
@@ -45,7 +54,7 @@ def summary(model: Any, notes: bool) -> Summary:
 
 @singledispatch
 def printout(model: Any) -> Summary:
-    """What ``print`` shows. For a fit or a test, it is shorter than the summary."""
+    """What ``print`` shows. As in R, it is shorter than the summary."""
     from evidstat.report.content import fits
 
     return fits.printout(model)
@@ -77,8 +86,13 @@ def _(test: GaussianTest, notes: bool) -> Summary:
 
 
 @printout.register
-def _(result: Result | Inspection) -> Summary:
+def _(result: OrdinalResult | Inspection) -> Summary:
     return summary(result, True)
+
+
+@printout.register
+def _(result: CalibrateResult | EvaluateResult) -> Summary:
+    return Summary([*short_summary(result).blocks, _remarks(main_notices(result))])
 
 
 @summary.register
@@ -89,19 +103,18 @@ def _(result: Result, notes: bool) -> Summary:
         [tables.trials_line(run.counts), tables.roles_lines(run), *run.design, *model]
     )
     criteria = "\n".join(conclusion.criteria_sentences(result.verdicts))
-    opening = [f"Call:\n{run.call}", header]
+    opening = [CommandLine(run.call), header]
     opening = [*opening, criteria] if result.passed else [criteria, *opening]
-    return Summary([*opening, *blocks(result), _remarks(result, notes)])
+    return Summary([*opening, *blocks(result), _remarks(result.notices if notes else ())])
 
 
 @summary.register
 def _(found: Inspection, notes: bool) -> Summary:
-    return Summary([*blocks(found), _remarks(found, notes)])
+    return Summary([*blocks(found), _remarks(found.notices if notes else ())])
 
 
-def _remarks(result: Result | Inspection, wanted: bool) -> str:
-    lines = [*(f"Note: {n}" for n in result.notes), *(f"Warning: {w}" for w in result.warnings)]
-    return "\n".join(lines) if wanted else ""
+def _remarks(notices: Sequence[Notice]) -> str:
+    return "\n".join(remarks(notices))
 
 
 @singledispatch
@@ -144,13 +157,10 @@ def _(result: CalibrateResult) -> Blocks:
     if performance.two_classes:
         but = ("cllr", "cllr_cal", "eer_empirical", "auc")
         detail = [detection.side_by_side(result.methods, but, "Other held-out measures:")]
-        bounds = "\n".join([*tables.reliability_lines(performance, result.run), bounds])
-    ending = f"Recommended: {result.recommended}, because {result.reason}."
-    if not (result.passed or result.passing):
-        ending = "No method meets the criteria, so none is recommended for use."
-    ending += "" if name == result.recommended else f"\nUsed, as asked: {name}."
+        bounds = "\n".join([*tables.reliability_lines(performance, result.run, True), bounds])
     return [
         tables.comparison_table("Held-out Cllr", result.methods, result.best, result.differences),
+        "\n".join(overview.verdict(result)),
         tables.issued_table(result.methods),
         tables.category_table(result),
         *detail,
@@ -163,7 +173,6 @@ def _(result: CalibrateResult) -> Blocks:
         tables.mixed_table(result.methods),
         f"{tables.checks_blocks(name, assessment)}\n{bounds}",
         _worst(assessment),
-        ending,
     ]
 
 
@@ -206,7 +215,7 @@ def _evaluation(result: InMemoryResult) -> Blocks:
     elif performance.two_classes:
         lines = [
             detection.thresholds_line(performance),
-            *tables.reliability_lines(performance, result.run),
+            *tables.reliability_lines(performance, result.run, bool(best.issued)),
         ]
         table = detection.measures_table(f"{name}:", performance)
         found = [

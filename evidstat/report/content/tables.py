@@ -5,14 +5,16 @@ from collections.abc import Mapping, Sequence
 
 from evidstat.core.scales import likelihood_ratio
 from evidstat.io.layouts import TITLES
+from evidstat.io.roles import Roles
 from evidstat.report.document.text import (
-    SIGNIFICANCE_CODES,
     TextTable,
+    fixed,
     number,
     p_clause,
     p_value,
     percent,
     shorten,
+    significance_codes,
     stars,
 )
 from evidstat.results.calibration import CalibrateResult
@@ -28,17 +30,20 @@ CAVG = (
 )
 
 _MOST_NAMES = 12
+_FEW_CLASSES = 4
 _MOST_FEATURES = 60
 
 _MOST_CATEGORIES = 40
 
 
-def trials_line(counts: Mapping[str, int], noun: str = "trials") -> str:
+def trials_line(counts: Mapping[str, int], width: float = math.inf) -> str:
+    """The count of each class, or only their range if those are too many or would pass `width`."""
     sizes = counts.values()
-    if len(counts) > _MOST_NAMES:
-        return f"{sum(sizes)} {noun} in {len(counts)} classes of {min(sizes)} to {max(sizes)}"
-    by_class = ", ".join(f"{as_word(name)} {count}" for name, count in counts.items())
-    return f"{sum(sizes)} {noun}: {by_class}"
+    by_class = ", ".join(f"{as_word(name)} {count:,}" for name, count in counts.items())
+    line = f"{sum(sizes):,} trials: {by_class}"
+    if len(counts) > _MOST_NAMES or (len(counts) > _FEW_CLASSES and len(line) > width):
+        return f"{sum(sizes):,} trials in {len(counts)} classes of {min(sizes):,} to {max(sizes):,}"
+    return line
 
 
 def as_word(name: str) -> str:
@@ -58,6 +63,12 @@ def names(values: Sequence[str], most: int = _MOST_NAMES) -> str:
     return f"{values[0]}, {values[1]}, …, {values[-1]} ({len(values)})"
 
 
+def with_and(values: Sequence[str]) -> str:
+    """Names for a sentence."""
+    *others, last = values
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def source_count(sources: int | None, effective: int | None) -> str:
     """The sources, and what they are worth where that is less."""
     return (
@@ -65,12 +76,16 @@ def source_count(sources: int | None, effective: int | None) -> str:
     )
 
 
+def label_name(roles: Roles) -> str:
+    """Where the classes came from."""
+    label = roles.label or (" = ".join(roles.equal) if roles.equal else "by file")
+    return label + (f", unless {roles.attack}" if roles.attack else "")
+
+
 def roles_lines(run: Run) -> str:
     """What each column was taken for."""
     roles = run.roles
-    label = roles.label or (" = ".join(roles.equal) if roles.equal else "by file")
-    label += f", unless {roles.attack}" if roles.attack else ""
-    first = [f"Label: {label}", f"Scores: {names(roles.scores)}"]
+    first = [f"Label: {label_name(roles)}", f"Scores: {names(roles.scores)}"]
     first += [f"Target: {run.target}"] if run.target else []
     if roles.features:
         first = [f"Features: {names(roles.features, _MOST_FEATURES)}"]
@@ -112,7 +127,7 @@ def comparison_table(
     rows = []
     for name, assessment in assessments.items():
         performance, difference = assessment.performance, differences[name]
-        test = [number(difference.estimate), p_value(difference.pvalue), stars(difference.pvalue)]
+        test = [fixed(difference.estimate), p_value(difference.pvalue), stars(difference.pvalue)]
         figures = performance["cllr"], *performance.interval("cllr"), performance["accuracy"]
         rows.append([name, *map(number, figures), *(["best", "", ""] if name == best else test)])
     header = ["", "Cllr", "2.5 %", "97.5 %", "Accuracy", "vs best", "Pr(>|t|)", ""]
@@ -120,7 +135,8 @@ def comparison_table(
     title = f"{title} (bits; {math.log2(count):.4g} means no information):"
     if len(rows) == 1:
         return TextTable(header[:5], [rows[0][:5]], title)
-    return TextTable(header, rows, title, SIGNIFICANCE_CODES)
+    legend = significance_codes(difference.pvalue for difference in differences.values())
+    return TextTable(header, rows, title, legend)
 
 
 def issued_table(assessments: Mapping[str, Assessment]) -> TextTable:
@@ -165,7 +181,7 @@ def checks_table(assessments: Mapping[str, Assessment]) -> TextTable:
     for name, assessment in assessments.items():
         row = [name]
         for test in (assessment.calibration, assessment.normality):
-            row += [number(test.bits_lost), p_value(test.pvalue)]
+            row += [fixed(test.bits_lost), p_value(test.pvalue)]
         rows.append(row)
     header = ["", "Calibration: bits lost", "p-value", "Means match variance: bits", "p-value"]
     return TextTable(header, rows, "Idempotence checks:")
@@ -198,14 +214,14 @@ def checks_blocks(name: str, assessment: Assessment) -> str:
     for title, test in tests.items():
         p = p_clause(test.pvalue) + (" (rough)" if test.caution else "")
         outcome = f"no p-value: {test.reason}" if test.reason else p
-        lines.append(f"  {title:<22}{number(test.bits_lost)} bits lost, {outcome}")
+        lines.append(f"  {title:<22}{fixed(test.bits_lost)} bits lost, {outcome}")
     return "\n".join(
         [*lines, "  The second is no test of normality, and failing it is not miscalibration."]
     )
 
 
-def reliability_lines(performance: Performance, run: Run) -> list[str]:
-    """Misleading evidence, the ELUB bounds and devPAV."""
+def reliability_lines(performance: Performance, run: Run, is_issued: bool = False) -> list[str]:
+    """Misleading evidence and devPAV; and the ELUB bounds, unless a model issues bounds of its own."""
     first, second = map(in_prose, performance.pairs[0].classes)
     low = percent(performance["misleading_targets"], 2)
     high = percent(performance["misleading_nontargets"], 2)
@@ -213,13 +229,15 @@ def reliability_lines(performance: Performance, run: Run) -> list[str]:
         f"Misleading evidence: {low} of {first} trials have LR < 1, and {high} of {second} trials "
         "have LR > 1."
     ]
-    if not math.isnan(performance["elub_lower"]):
+    if is_issued:
+        lines.append(f"devPAV: {number(performance['dev_pav'])}.")
+    elif not math.isnan(performance["elub_lower"]):
+        span = lr_range((performance["elub_lower"], performance["elub_upper"]))
         basis = "taken as independent"
         if run.sources:
             basis = f"from {run.sources} sources as if no two shared one"
         lines.append(
-            f"ELUB bounds: log10 LR {performance['elub_lower']:.2f} to "
-            f"{performance['elub_upper']:.2f}, counting trials {basis}. "
+            f"ELUB bounds: LR {span}, counting trials {basis}. "
             f"devPAV: {number(performance['dev_pav'])}."
         )
     return lines

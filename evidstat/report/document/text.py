@@ -1,6 +1,7 @@
 """Summaries that render as R-style text in a terminal and as HTML in a notebook."""
 
 import math
+import re
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,22 +9,29 @@ from dataclasses import dataclass
 from html import escape
 
 WIDTH = 80
-SIGNIFICANCE_CODES = "---\nSignif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
+_SIGNIFICANCE_CODES = "---\nSignif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
+_NUMBER = re.compile(r"<?[-+]?\d[\d,]*((?:\.\d+)?(?:e[-+]\d+)?%?)")  # it keeps all after the units
 
 
 @dataclass(frozen=True)
 class TextTable:
-    """Cells of text. The first column names the rows."""
+    """Cells of text. The first column names the rows, of which one may be `marked`."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     title: str = ""
     footer: str = ""
+    marked: str | None = None
 
     def __str__(self) -> str:
         grid = [[plain(cell) for cell in row] for row in (self.header, *self.rows)]
+        for column in range(1, len(self.header)):
+            cells = _aligned([row[column] for row in grid[1:]])
+            for row, cell in zip(grid[1:], cells, strict=True):
+                row[column] = cell
         for row in grid:
-            row[0] = shorten(row[0], WIDTH // 2)
+            mark = "" if self.marked is None else "> " if row[0] == self.marked else "  "
+            row[0] = mark + shorten(row[0], WIDTH // 2)
         widths = [max(map(_width, column)) for column in zip(*grid, strict=True)]
         panels: list[list[int]] = [[]]
         for column in range(1, len(widths)):  # as in R, columns that do not fit continue below
@@ -35,14 +43,15 @@ class TextTable:
         for panel in panels:
             for row in grid:
                 name = row[0] + " " * (widths[0] - _width(row[0]))
-                cells = (" " * (widths[c] + 2 - _width(row[c])) + row[c] for c in panel)
-                lines.append((name + "".join(cells)).rstrip())
+                padded = (" " * (widths[c] + 2 - _width(row[c])) + row[c] for c in panel)
+                lines.append((name + "".join(padded)).rstrip())
         return "\n".join([*lines, self.footer] if self.footer else lines)
 
     def html(self) -> str:
         head = "".join(f'<th scope="col">{escape(cell)}</th>' for cell in self.header)
         body = "".join(
-            f'<tr><th scope="row">{escape(name)}</th>'
+            ('<tr class="marked">' if name == self.marked else "<tr>")
+            + f'<th scope="row">{escape(name)}</th>'
             + "".join(f"<td>{escape(cell)}</td>" for cell in cells)
             + "</tr>"
             for name, *cells in self.rows
@@ -51,6 +60,13 @@ class TextTable:
         footer = self.footer.removeprefix("---\n")
         note = f'<p class="footnote">{escape(footer)}</p>' if footer else ""
         return f"<table>{caption}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{note}"
+
+
+class CommandLine(str):
+    """R's "Call:" and a command, which is never wrapped, so that it can be pasted."""
+
+    def __new__(cls, command: str) -> "CommandLine":
+        return super().__new__(cls, f"Call:\n{plain(command)}")
 
 
 Blocks = list[str | TextTable | None]
@@ -63,7 +79,10 @@ class Summary:
         self.blocks = [block for block in blocks if block]
 
     def __repr__(self) -> str:
-        return "\n\n".join(_wrap(b) if isinstance(b, str) else str(b) for b in self.blocks)
+        return "\n\n".join(
+            str(block) if isinstance(block, TextTable | CommandLine) else _wrap(block)
+            for block in self.blocks
+        )
 
     def _repr_html_(self) -> str:
         return self.html()
@@ -88,6 +107,11 @@ def number(value: float, decimals: int = 3) -> str:
     if value != 0 and not 0.5 * 10**-decimals <= abs(value) < 1e5:
         return f"{value:.1e}"
     return f"{value + 0.0:.{decimals}f}"
+
+
+def fixed(value: float, decimals: int = 3) -> str:
+    """As `number`, but a value too small to show is zero, so that a column of them aligns."""
+    return number(round(value, decimals), decimals)
 
 
 def significant(value: float, digits: int = 5) -> str:
@@ -128,6 +152,11 @@ def stars(p: float) -> str:
     return next((code for level, code in codes if p < level), "").ljust(3)
 
 
+def significance_codes(pvalues: Iterable[float]) -> str:
+    """R's legend of the stars, if there are any."""
+    return _SIGNIFICANCE_CODES if any(stars(p).strip() for p in pvalues) else ""
+
+
 def plain(text: object) -> str:
     """Text with control characters made visible, so that it cannot steer a terminal."""
     return "".join(
@@ -141,6 +170,16 @@ def shorten(text: str, width: int) -> str:
     if len(text) <= width:
         return text
     return text[: width // 2] + "…" + text[-(width - 1 - width // 2) :]
+
+
+def _aligned(cells: list[str]) -> list[str]:
+    """A column of numbers, padded on the right so that their units stand in line."""
+    numbers = {cell: _NUMBER.fullmatch(cell) for cell in cells if re.search(r"\d", cell)}
+    tails = {cell: len(found[1]) for cell, found in numbers.items() if found}
+    if len(tails) < len(numbers):
+        return cells
+    longest = max(tails.values(), default=0)
+    return [cell + " " * (longest - tails.get(cell, longest)) for cell in cells]
 
 
 def _wrap(text: str) -> str:

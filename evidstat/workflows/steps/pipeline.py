@@ -117,7 +117,7 @@ def validate(
     used = options.use or choice.recommended
     assessments = with_answers(assessments, used, trials, options, options.words)
     forecast, wanting = forecasts(used, assessments[used], measurer.criteria, options)
-    design = [*plan.design[:-1], f"{plan.design[-1]}; {measurer.resampling}", *measurer.design]
+    design = [*plan.design[:-1], *measurer.design, f"{plan.design[-1]}; {measurer.resampling}"]
     notices = [*plan.notices, *measurer.notices, *about_sample(trials), *fit_notices]
     notices += [*choice.notices, *about_method(used, assessments, choice)]
     notices += about_criteria(measurer.criteria, used, assessments[used])
