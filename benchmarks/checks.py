@@ -103,7 +103,7 @@ DESIGNS = {
 if __name__ == "__main__":
     runs = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
     print(
-        "| Trials | Calibration test: size | power | Normal family: size | power | Paired test: size "
+        "| Trials | Calibration test: size | power | Means match variance: size | power | Paired test: size "
         "| Coverage: Cllr | Cllr-min | EER | Cllr above its interval | Warned |\n|---"
         + "|--:" * 10
         + "|"

@@ -88,7 +88,7 @@ def test_the_worked_example():
     trials = pd.read_csv(EXAMPLE)
     assert trials.label[trials.score.between(0.55, 0.7)].value_counts().tolist() == [200, 13]
     assert "from 1/48 to 770" in " ".join(
-        str(es.calibrate(EXAMPLE, methods="lda", bootstrap=0)).split()
+        str(es.calibrate(EXAMPLE, methods="lda", bootstrap=0).summary()).split()
     )
 
 

@@ -27,14 +27,12 @@ def calibrate(options: declared.CalibrateOptions, **switches: bool) -> None:
     """Example: evidstat calibrate scores.csv --save model.json
 
     Turn the labelled SCORES into likelihood ratios by several methods, and compare those on
-    held-out trials. SCORES is text, JSON Lines, a workbook or Parquet; - is standard input.
+    held-out trials. SCORES is text, a workbook or Parquet.
 
     \b
-    Cllr      The cost of the LRs, in bits. 0 is perfect, and lower is better.
-    lda, qda  Normal classes, with one covariance or with one each.
-    cda       Compositional discriminant analysis: a small invertible network
-              that bends the scores until the evidence is calibrated.
-    blend     The evidence of several methods, weighted and added.
+    Cllr   The cost of the LRs, in bits. 0 is perfect, and lower is better.
+    cda    Compositional discriminant analysis: LDA after an invertible network.
+    blend  The evidence of several methods, weighted and added.
     """
     _run_and_report(evidstat.calibrate, options, **switches)
 

@@ -42,6 +42,11 @@ class Run:
     def seed(self) -> int | None:
         return self.options.get("seed")
 
+    @property
+    def is_validation(self) -> bool:
+        """Whether the options show that LRs are to be relied on, and not only explored."""
+        return any(self.options.get(name) for name in ("require", "about", "save", "model"))
+
     def provenance(self) -> dict[str, Any]:
         files = [{"name": name, "sha256": digest} for name, digest in self.files.items()]
         return {"call": self.call, "files": files, "options": self.options, "seed": self.seed}

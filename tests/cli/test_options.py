@@ -22,7 +22,7 @@ def test_flags_and_keywords_agree(name):
     assert not [p for p in parameters if p.kind in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
     keywords = {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
     flags = {flag.name: flag.default for flag in flags_of(name)}
-    terminal_only = {"as_json", "no_report", "no_source", "help_all"}
+    terminal_only = {"as_json", "details", "no_report", "no_source", "help_all"}
     assert set(flags) - terminal_only == set(keywords) - {"progress"}
     assert all(flags[key] == (value,) for key, value in keywords.items() if value)
 
@@ -30,13 +30,20 @@ def test_flags_and_keywords_agree(name):
 @each_command
 def test_help_fits_one_screen_and_help_all_has_every_option(cli, name):
     short = cli(name, "--help").stdout.splitlines()
-    assert len(short) <= 24
+    assert len(short) <= 30
     assert max(map(len, short)) <= 80
     assert any("--help-all" in line for line in short)
     topics, _, others = cli(name, "--help-all").stdout.partition("Other options:")
     flags = [flag.opts[0] for flag in flags_of(name)]
     assert [flag for flag in flags if f"\n  {flag} " not in topics] == ["--help-all"]
     assert "--help-all" in others
+
+
+@pytest.mark.parametrize("name", ["calibrate", "evaluate", "compare"])
+def test_help_starts_with_an_example_and_explains_the_cost(cli, name):
+    _, _, example, *rest = cli(name, "--help").stdout.splitlines()
+    assert example.startswith(f"  Example: evidstat {name} ")
+    assert "in bits" in " ".join(rest)
 
 
 def test_of_two_values_the_last_is_used_with_a_warning(cli):

@@ -172,7 +172,7 @@ def test_attacks_are_a_third_class(cli, figures):
         "attack": es.metrics.eer(genuine, T.score[attack]),
         "different": es.metrics.eer(genuine, T.score[~SAME]),
     }
-    assert "score by other class" in cli("evaluate", "s.csv", "--bootstrap=20").stdout
+    assert "score by other class" in cli("evaluate", "s.csv", "--bootstrap=20", "--details").stdout
 
 
 @pytest.mark.parametrize("keyed", [True, False])

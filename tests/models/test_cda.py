@@ -287,9 +287,13 @@ def test_a_poor_density_warns_in_each_call_that_rests_on_it():
 def test_the_densities_and_the_residual_are_drawn(classes):
     x, y, _ = blobs(classes, 4)
     model = es.CDA(max_steps=0).fit(x, y)
-    lines = model.plot(kind="density").axes[0].lines
+    figure = model.plot(kind="density")
+    lines = figure.axes[0].lines
     if classes == 3:
-        inside = Polygon(lines[0].get_xydata()).contains_points(model.transform(x[y == 0]))
+        points = figure.axes[0].collections[0].get_offsets()
+        inside = Polygon(lines[3 + 1].get_xydata()).contains_points(
+            points
+        )  # after the rays and origin
         assert inside.mean() == pytest.approx(0.5, abs=0.12)
     assert len(lines) >= classes
     assert "esidual" in model.plot(x, y, kind="residual").axes[0].get_xlabel()

@@ -65,7 +65,7 @@ def test_the_page_is_self_contained_and_explains_each_plot(here):
 def test_many_classes_stay_readable(here):
     page = report([chr(65 + k) for k in range(26)], bootstrap=0)
     assert "The 15 hardest of 325 pairs" in page
-    assert len(pictures(page)) < 10
+    assert len(pictures(page)) < 12
     assert len(Path("out/summary.txt").read_text().splitlines()) < 60
 
 
@@ -184,7 +184,7 @@ def test_every_figure_is_a_file_and_can_be_drawn_alone(here, classes):
         assert file.relative_to("out").as_posix() in folder.FIGURES
         assert base64.b64encode(file.read_bytes()).decode() in page
     assert result.plot("det").axes[0].get_ylabel() == "Misses (%)"
-    with pytest.raises(es.InputError, match="Choose from 'bands', 'tippett', 'det'"):
+    with pytest.raises(es.InputError, match="Choose from 'intervals', 'side-by-side'"):
         result.plot("roc")
 
 

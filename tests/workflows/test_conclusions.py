@@ -89,7 +89,9 @@ def test_a_refuted_lr_is_named(label, sign, log10):
     assert f"10^{log10}" in box(result) or log10 > 99
 
     _, (ax,) = canvas()
-    binary_plots.tippett(ax, result.systems["score"].sample.pair, result.classes, (-2.0, 2.0))
+    binary_plots.tippett(
+        ax, result.systems["score"].sample.pair, result.classes, (-2.0, 2.0), result.classes
+    )
     low, high = ax.get_xlim()
     assert low < sign * log10 < high or any("1 more" in text.get_text() for text in ax.texts)
 

@@ -238,11 +238,11 @@ def test_compare_answers_too_and_the_report_follows_the_questions(here):
     es.compare(frame, source="item", forecast=200, bootstrap=30, folds=3, out="out")
     page = words("out/report.html")
     parts = [
-        "Contents",
-        "Is an LR worth",
+        "Held-out Cllr",
+        "side by side",
         "for some sources?",
         "How many sources",
-        "The methods compared",
+        "Is an LR worth",
     ]
     places = [page.index(part) for part in parts]
     assert places == sorted(places)

@@ -1,4 +1,4 @@
-"""The first box of a report, in plain words.
+"""The first box of a validation's report, in plain words.
 
 Its order is fixed: the criteria, the method, the range of LRs, how often the evidence misled, the
 strongest misleading LR, and then the cost and the calibration.
@@ -68,12 +68,15 @@ def evidence_sentences(assessment: Assessment, held_out: bool, usable: bool) -> 
             f" As it would be issued, with {percent(issued.share_bounded)} of the values held at a "
             f"limit, it is {number(performance['cllr'])} bits{_within(performance)}."
         )
+    return [*limits_sentences(assessment, usable), cost, calibration_sentence(assessment)]
+
+
+def limits_sentences(assessment: Assessment, usable: bool) -> list[str]:
+    """How strong an LR can be, and how often and how strongly one misled."""
     return [
         range_sentence(assessment, usable),
         misled_sentence(assessment.misled),
         worst_sentence(assessment),
-        cost,
-        calibration_sentence(assessment),
     ]
 
 

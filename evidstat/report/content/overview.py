@@ -147,31 +147,34 @@ def differences_sentences(
     if not others:
         return []
     cost = fixed(systems[least].performance["cllr"], decimals)
-    sentences = [
-        f"Of {tables.with_and(contrasted(systems))}, {least} costs least: {cost} bits.",
+    opening = f"Of {tables.with_and(contrasted(systems))}, {least} costs least: {cost} bits."
+    return [
+        " ".join([opening, *_tested(systems, differences)]),
         *(_against(name, least, systems, decimals) for name in others),
+        *([_ASSUMPTIONS] if set(_DISCRIMINANTS) <= set(systems) else []),
     ]
-    if not systems[least].performance.two_classes and any("Cllr-min" in s for s in sentences):
-        sentences.append("The figures in brackets are means over the pairs of classes.")
-    assumptions = [_ASSUMPTIONS] if set(_DISCRIMINANTS) <= set(systems) else []
-    return [" ".join(sentences), *_tested(systems, differences), *assumptions]
 
 
 def _against(name: str, least: str, systems: Mapping[str, Assessment], decimals: int) -> str:
     cost, least_cost = (systems[one].performance["cllr"] for one in (name, least))
-    if is_level(cost, least_cost):
-        return f"{name}, at {fixed(cost, decimals)}, is level with it."
-    (floor, gap), (least_floor, least_gap) = (_split_cost(systems[one]) for one in (name, least))
     opening = f"{name} costs {fixed(cost, decimals)}"
+    if is_level(cost, least_cost):
+        return f"{opening}, which is level with {least}."
+    (floor, gap), (least_floor, least_gap) = (_split_cost(systems[one]) for one in (name, least))
     if max(floor - least_floor, gap - least_gap) <= 0:
         return f"{opening}."
-    figures = (
-        f"Cllr-min {fixed(floor)} against {fixed(least_floor)}, and {fixed(gap)} above it against "
-        f"{fixed(least_gap)}"
-    )
+    mean = "" if systems[name].performance.two_classes else "over the pairs of classes, "
+    floors = f"{fixed(floor)} against {fixed(least_floor)}"
+    gaps = f"{fixed(gap)} bits against {fixed(least_gap)}"
     if floor - least_floor > gap - least_gap:
-        return f"{opening}, mostly through discrimination: it tells the classes apart less well ({figures})."
-    return f"{opening}, mostly through calibration: its LRs are too strong or too weak ({figures})."
+        return (
+            f"{opening}, mainly because it tells the classes apart less well, which no calibration can "
+            f"mend: {mean}its Cllr-min is {floors} for {least}."
+        )
+    return (
+        f"{opening}, mainly because it is less well calibrated: {mean}that loses it {gaps} for "
+        f"{least}, while Cllr-min is {floors}."
+    )
 
 
 def _split_cost(system: Assessment) -> tuple[float, float]:
@@ -185,6 +188,6 @@ def _tested(
     systems: Mapping[str, Assessment], differences: Mapping[str, Difference]
 ) -> Iterator[str]:
     if worse := [name for name in by_cost(systems) if differences[name].measurable]:
-        yield f"These trials show {tables.with_and(worse)} to be worse than the best."
+        yield f"Measurably worse than the best row: {tables.names(worse)}."
     elif any(not math.isnan(difference.pvalue) for difference in differences.values()):
-        yield "These trials show none to be worse than the best. Other trials may give another order."
+        yield "No row is shown to be worse than the best, so other trials may give another order."

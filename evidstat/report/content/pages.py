@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial, singledispatch
 from pathlib import Path
 from typing import Any
@@ -9,22 +10,34 @@ from typing import Any
 from evidstat.core.errors import InputError
 from evidstat.core.notices import findings
 from evidstat.idempotence.htest import HTest
-from evidstat.report.content import detection, drift, questions, sections, summaries, tables
+from evidstat.report.content import (
+    comparison,
+    detection,
+    drift,
+    overview,
+    questions,
+    sections,
+    summaries,
+    tables,
+)
 from evidstat.report.content.conclusion import (
+    calibration_sentence,
     cost_sentence,
     criteria_sentences,
     evidence_sentences,
+    limits_sentences,
     systems_sentence,
 )
 from evidstat.report.content.searches import search_section
 from evidstat.report.document.page import Block, Page, Plot, Section
-from evidstat.report.document.text import number, percent
+from evidstat.report.document.text import WIDTH, number, percent
 from evidstat.report.plots import binary_plots
 from evidstat.report.plots.evidence_plots import confusion_figure
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
 from evidstat.results.evaluation import InMemoryResult, ModelCheckResult, StreamedResult
 from evidstat.results.ordinal import OrdinalResult
+from evidstat.results.run import Run
 
 _FEW_SECTIONS = 4
 
@@ -46,22 +59,31 @@ def _page(
     box: Sequence[str],
     parts: Sequence[Section | None],
     headline: Sequence[tuple[str, str]],
+    opening: Section | None = None,
 ) -> Page:
-    subject = tables.names([Path(name).name for name in result.run.files])
-    warnings = findings(result.notices, "warning")
-    if given_title := result.run.about.text("title"):
+    """The `opening` follows the first box at once. A validation numbers it among its other sections."""
+    run = result.run
+    subject = tables.names([Path(name).name for name in run.files])
+    if given_title := run.about.text("title"):
         title, subject = given_title, f"{title}, {subject}"
-    parts = [sections.scope(result.run), *parts]
+    if run.is_validation:
+        parts, opening = [opening, *parts], None
+    sections_shown = list(filter(None, [sections.scope(run), *parts]))
     return Page(
         title,
         subject,
         list(filter(None, box)),
-        parts,
-        headline,
-        warnings,
+        sections_shown,
+        () if opening else headline,
+        findings(result.notices, "warning"),
         failed=not result.passed,
-        has_contents=len(list(filter(None, parts))) > _FEW_SECTIONS,
+        has_contents=run.is_validation and len(sections_shown) > _FEW_SECTIONS,
+        opening=opening,
     )
+
+
+def _for_validations(section: Section, run: Run) -> Section:
+    return replace(section, folded=not run.is_validation)
 
 
 def _described(descriptions: Mapping[str, str]) -> str:
@@ -71,7 +93,70 @@ def _described(descriptions: Mapping[str, str]) -> str:
 @page.register
 def _(result: CalibrateResult) -> Page:
     name, methods, run = result.method, result.methods, result.run
-    performance = methods[name].performance
+    method = methods[name]
+    performance = method.performance
+    plots = sections.pair_plots(methods, name)
+    if result.curves and name in result.curves.llrs:
+        bounds = method.range_log10(*result.classes)
+        draw = partial(binary_plots.score_curves, result.curves, name, bounds, list(methods))
+        reading = (
+            "The LR that each method gives to a score. Shading "
+            "spans the folds: where it is wide, or the methods disagree, the data settle little. "
+            f"Grey bands lie beyond the bounds of {name}."
+        )
+        plots.append(Plot("score-to-lr", "From score to LR", draw, reading))
+    costs: list[Block] = [
+        f"Here {_described(result.descriptions)}.",
+        *sections.pair_blocks(methods, name),
+        sections.CLLR,
+        tables.comparison_table("Against the best", methods, result.best, result.differences),
+        detection.spoofing_table(methods, result.rankings),
+        detection.official_line(name, method),
+        detection.fusion_line(result.fusion),
+    ]
+    if performance.two_classes:
+        costs.append(detection.measures_table(f"Held-out measures of {name}:", performance))
+        costs += tables.reliability_lines(performance, run, is_issued=True)
+    else:
+        costs.append(tables.multiclass_table(methods))
+    lenient = (
+        "These methods were fitted to trials like the ones tested, so a pass says nothing of "
+        "other conditions."
+    )
+    limits = [] if run.is_validation else limits_sentences(method, result.passed)
+    issued = Section(
+        "The LRs as they are issued", [*limits, tables.issued_table(methods), sections.ISSUED]
+    )
+    parts = [
+        comparison.evidence_section(result),
+        sections.checks(methods, name, lenient),
+        Section("The categories", [tables.category_table(result)]) if result.counts else None,
+        questions.by_source(name, method),
+        questions.carrying_over(name, method),
+        sections.conditions({name: method}),
+        sections.mixed_cases(methods),
+        questions.how_many(result, method),
+        Section("Plots", plots=plots + sections.class_plots(name, method)),
+        Section("More costs", costs),
+        _for_validations(issued, run),
+        _for_validations(questions.strength(name, method), run),
+        sections.verbal_scale(run),
+        sections.provenance(run),
+    ]
+    box = _validation_box(result) if run.is_validation else _comparison_box(result)
+    headline = [("Method", name), *sections.headline(run, performance)]
+    title = "Validation report" if run.roles.features else "Calibration report"
+    return _page(title, result, box, parts, headline, comparison.methods_compared(result))
+
+
+def _comparison_box(result: CalibrateResult) -> list[str]:
+    choice, *remarks = overview.verdict(result)
+    trials = tables.trials_line(result.run.counts, WIDTH)
+    return [choice, *remarks, f"{trials}. {result.run.design[-1]}."]
+
+
+def _validation_box(result: CalibrateResult) -> list[str]:
+    name = result.method
     method = f"The method is {name}: {result.descriptions[name]}."
     if name != result.recommended:
         method += " It was asked for by name."
@@ -81,64 +166,12 @@ def _(result: CalibrateResult) -> Page:
         method += f" It was chosen because {result.reason}."
     if not (result.passed or result.passing):
         method += " No method that was tried meets the criteria."
-    box = [
+    return [
         *criteria_sentences(result.verdicts),
         method,
-        *evidence_sentences(methods[name], True, result.passed),
+        overview.kept_sentence(result.kept) if name == "cda" else "",
+        *evidence_sentences(result.methods[name], True, result.passed),
     ]
-    plots = sections.pair_plots(methods, name)
-    if result.curves and name in result.curves.llrs:
-        bounds = methods[name].range_log10(*result.classes)
-        draw = partial(binary_plots.score_curves, result.curves, name, bounds)
-        reading = (
-            "The LR that each method gives to a score. Shading "
-            "spans the folds: where it is wide, or the methods disagree, the data settle little. "
-            f"Grey bands lie beyond the bounds of {name}."
-        )
-        plots.append(Plot("score-to-lr", "From score to LR", draw, reading))
-    costs: list[Block] = [
-        *sections.pair_blocks(methods, name),
-        sections.CLLR,
-        tables.comparison_table("Held-out Cllr", methods, result.best, result.differences),
-        f"{sections.COMPARISON} Here {_described(result.descriptions)}.",
-        tables.issued_table(methods),
-        sections.ISSUED,
-        detection.spoofing_table(methods, result.rankings),
-        detection.official_line(name, methods[name]),
-        detection.fusion_line(result.fusion),
-    ]
-    detail = Section("Other costs", [tables.multiclass_table(methods)])
-    if performance.two_classes:
-        table = detection.measures_table("Held-out measures:", performance)
-        lines = tables.reliability_lines(performance, run, is_issued=True)
-        detail = Section(f"Performance of {name}", [table, *lines])
-    lenient = (
-        "These methods were fitted to trials like the ones tested, so a pass says nothing of "
-        "other conditions."
-    )
-    tippett, *others = plots
-    parts = [
-        Section("The categories", [tables.category_table(result)]) if result.counts else None,
-        questions.strength(name, methods[name], [tippett] if performance.two_classes else []),
-        questions.by_source(name, methods[name]),
-        questions.carrying_over(name, methods[name]),
-        sections.conditions({name: methods[name]}),
-        sections.mixed_cases(methods),
-        questions.how_many(result, methods[name]),
-        detail,
-        Section(
-            "Plots",
-            plots=(others if performance.two_classes else plots)
-            + sections.class_plots(name, methods[name]),
-        ),
-        Section("The methods compared", costs),
-        sections.checks(methods, name, lenient),
-        sections.verbal_scale(run),
-        sections.provenance(run),
-    ]
-    headline = [("Method", name), *sections.headline(run, performance)]
-    title = "Validation report" if run.roles.features else "Calibration report"
-    return _page(title, result, box, parts, headline)
 
 
 @page.register
@@ -164,7 +197,12 @@ def _evaluation(
     name, systems, run = result.best, result.systems, result.run
     performance = systems[name].performance
     box = [*criteria_sentences(result.verdicts), opening]
-    box += evidence_sentences(systems[name], False, result.passed and not drifted)
+    limits = None
+    if run.is_validation:
+        box += evidence_sentences(systems[name], False, result.passed and not drifted)
+    else:
+        box += [cost_sentence(performance, held_out=False), calibration_sentence(systems[name])]
+        limits = Section("The bounds on an LR", limits_sentences(systems[name], True), folded=True)
     if performance.two_classes:
         box.append(
             f"Perfect calibration would leave {number(performance['cllr_min'])} bits, and the "
@@ -176,7 +214,7 @@ def _evaluation(
         costs.append(tables.comparison_table("Cllr", systems, name, result.differences))
     if len(systems) > 1:
         ranking = detection.ranking_table(systems, result.rankings)
-        costs += [sections.COMPARISON, ranking, detection.RANKING]
+        costs += [ranking, detection.RANKING]
         costs.append(detection.spoofing_table(systems, result.rankings))
     for system, assessment in systems.items():
         measured = assessment.performance
@@ -194,20 +232,28 @@ def _evaluation(
             costs += [tables.multiclass_table(systems), tables.confusion_table(assessment)]
         costs.append(detection.official_line(system, assessment))
     plots = sections.pair_plots(systems, name, result.points if performance.two_classes else ())
+    compared = None
+    if len(systems) > 1:
+        table = overview.cost_table("Cllr", systems, result.differences)
+        sentences = overview.differences_sentences(systems, result.differences)
+        compared = Section(
+            "The systems compared", [comparison.with_intervals(table, systems), *sentences]
+        )
     parts = [
         first,
         Section("Costs", costs),
         search_section(systems),
-        questions.strength(name, systems[name], []),
         questions.by_source(name, systems[name]),
         sections.conditions(systems),
         questions.how_many(result, systems[name]),
         Section("Plots", plots=plots + sections.class_plots(name, systems[name])),
         sections.checks(systems, name),
+        limits,
+        _for_validations(questions.strength(name, systems[name]), run),
         sections.verbal_scale(run),
         sections.provenance(run),
     ]
-    return _page(title, result, box, parts, sections.headline(run, performance))
+    return _page(title, result, box, parts, sections.headline(run, performance), compared)
 
 
 @page.register

@@ -62,7 +62,7 @@ def band_table(bands: Sequence[Band], pair: Sequence[str], title: str) -> TextTa
     return TextTable(["Stated LR", *pair, "Observed LR", "95% interval", ""], rows, title)
 
 
-def strength(name: str, system: Assessment, plots: Sequence[Plot]) -> Section:
+def strength(name: str, system: Assessment) -> Section:
     from evidstat.report.plots.question_plots import band_figure
 
     bands, (first, second) = system.stated_bands, map(in_prose, system.pair)
@@ -91,7 +91,7 @@ def strength(name: str, system: Assessment, plots: Sequence[Plot]) -> Section:
         "grey box, or farther from 1. An arrow is an interval with one end."
     )
     plot = Plot("bands", f"Stated and observed LRs ({name})", partial(band_figure, bands), reading)
-    return Section("Is an LR worth what it says?", blocks, [plot, *plots])
+    return Section("Is an LR worth what it says?", blocks, [plot])
 
 
 def by_source(name: str, system: Assessment) -> Section | None:

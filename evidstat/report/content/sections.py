@@ -11,10 +11,12 @@ from matplotlib.figure import Figure
 from evidstat.core.notices import findings
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.report.content import detection, tables
+from evidstat.report.content.conclusion import calibration_sentence
 from evidstat.report.document.page import Folded, Plot, Section
 from evidstat.report.document.text import TextTable, number, p_value, percent
 from evidstat.report.plots import binary_plots
 from evidstat.report.plots.canvas import canvas, literal
+from evidstat.report.plots.check_plots import idempotence_of_each
 from evidstat.report.plots.evidence_plots import confusion_figure, evidence_figure, heat_map
 from evidstat.results.run import Run
 from evidstat.validation.assessment import Assessment
@@ -24,10 +26,6 @@ CLLR = (
     "Cllr is the cost of the evidence in bits: 0 is perfect, and lower is better. Cllr-min is "
     "what would be left after the best monotone recalibration, so the gap between the two is the "
     "cost of poor calibration."
-)
-COMPARISON = (
-    "Pr(>|t|) tests each against the best on the same trials, with Holm's correction. A large "
-    "value means that these data cannot tell them apart, not that they are equal."
 )
 ISSUED = (
     "A saved model holds a score within its training range, and the LR of every two classes within "
@@ -106,6 +104,7 @@ def pair_plots(
     evaluations, bounds = assessments[lead].sample.pairs, assessments[lead].range_log10
     limits = "" if assessments[lead].bounds_log10 is None else " Grey bands lie beyond the bounds."
     pairs = tables.drawn_pairs(assessments[lead])
+    classes = assessments[lead].evidence.classes
 
     def plot(name: str, title: str, draw: Callable[[Axes, Pair], None], reading: str) -> Plot:
         return Plot(name, title, partial(_panels, pairs, draw), reading)
@@ -117,7 +116,9 @@ def pair_plots(
         plot(
             "tippett",
             f"Tippett plot ({lead})",
-            lambda ax, pair: binary_plots.tippett(ax, evaluations[pair], pair, bounds(*pair)),
+            lambda ax, pair: binary_plots.tippett(
+                ax, evaluations[pair], pair, bounds(*pair), classes
+            ),
             "The share of each class's LRs above each value. The farther apart the curves, the "
             "stronger the evidence; where they cross the dotted line shows how often it "
             f"misleads. An arrow counts any LRs beyond the axis.{limits}",
@@ -200,14 +201,18 @@ def class_plots(name: str, assessment: Assessment) -> list[Plot]:
 
 def checks(assessments: Mapping[str, Assessment], lead: str, remark: str = "") -> Section:
     assessment = assessments[lead]
+    evidence = {name: system.evidence for name, system in assessments.items()}
+    against = (
+        " Each class is weighed against the others." if len(assessment.evidence.classes) > 2 else ""
+    )
     plots = [
         Plot(
             "idempotence",
-            f"The evidence of the evidence ({lead})",
-            assessment.calibration.plot,
+            "The evidence of the evidence",
+            partial(idempotence_of_each, evidence, assessment.sample.codes),
             "Trials are grouped by their stated LR, and each group's LR is then counted from the "
             "labels. Calibrated evidence lies on the diagonal. A hollow mark on an edge is a group "
-            "with one class only.",
+            f"with one class only.{against}",
         )
     ]
     if assessment.normality.family is not None:
@@ -226,6 +231,7 @@ def checks(assessments: Mapping[str, Assessment], lead: str, remark: str = "") -
             figures += f", p-value {p_value(box.pvalue)}"
         remarks.append(f"Box's M for equal covariances ({lead}): {figures}.")
     blocks: list[str | TextTable] = [
+        f"For {lead}: {calibration_sentence(assessment)}",
         "Evidence is calibrated when it is idempotent: weighing the LR itself as evidence gives "
         "the same LR back. The calibration test asks whether another scale or offset would fit "
         "better, and assumes no distribution. With many trials any fault is significant, so read "
@@ -247,7 +253,8 @@ def verbal_scale(run: Run) -> Section:
     )
     if not run.about.given.get("verbal_scale"):
         text += " Laboratories differ, and this scale is only a common one."
-    return Section("Verbal scale", [text, TextTable(["LR", "Wording"], scale.ranges())])
+    table = TextTable(["LR", "Wording"], scale.ranges())
+    return Section("Verbal scale", [text, table], folded=not run.is_validation)
 
 
 def _in_words(value: object) -> str:

@@ -56,7 +56,8 @@ def _what_was_read(result: Result) -> Iterator[str]:
         design = design[:-1]
     else:
         parts.append(f"Source: {sources or 'none'}")
-    yield from _packed(parts)
+    layout, conditions = tables.layout_and_conditions(roles)
+    yield from _packed([*layout, *parts, *conditions])
     yield from design
     if isinstance(result, ModelCheckResult):
         yield f"Model: {run.model}"

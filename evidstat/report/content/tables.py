@@ -82,6 +82,16 @@ def label_name(roles: Roles) -> str:
     return label + (f", unless {roles.attack}" if roles.attack else "")
 
 
+def layout_and_conditions(roles: Roles) -> tuple[list[str], list[str]]:
+    """What is said of each, if there is one."""
+    layout = [f"Layout: {TITLES.get(roles.layout, roles.layout)}"] if roles.layout else []
+    shown = [
+        f"{c.name} (a number)" if c.levels is None else f"{c.name} ({len(c.levels)} levels)"
+        for c in roles.conditions
+    ]
+    return layout, [f"Conditions: {names(shown)}"] if shown else []
+
+
 def roles_lines(run: Run) -> str:
     """What each column was taken for."""
     roles = run.roles
@@ -92,14 +102,9 @@ def roles_lines(run: Run) -> str:
     count = source_count(run.sources, run.effective_sources)
     second = [f"Source: {names(roles.sources)} ({count})" if run.sources else "Source: none"]
     second += [f"Averaged by: {roles.sample}"] if roles.sample else []
-    if roles.conditions:
-        shown = [
-            f"{c.name} (a number)" if c.levels is None else f"{c.name} ({len(c.levels)} levels)"
-            for c in roles.conditions
-        ]
-        second.append(f"Conditions: {names(shown)}")
+    layout, conditions = layout_and_conditions(roles)
+    second += conditions
     second += [f"Ignored: {names(roles.ignored)}"] if roles.ignored else []
-    layout = [f"Layout: {TITLES.get(roles.layout, roles.layout)}"] if roles.layout else []
     return "\n".join([*layout, "   ".join(first), "   ".join(second)])
 
 

@@ -50,6 +50,14 @@ class Folded:
 
 
 @dataclass(frozen=True)
+class Beside:
+    """A table, and the plot of it on its right."""
+
+    table: TextTable
+    plot: Plot
+
+
+@dataclass(frozen=True)
 class Finding:
     """One of several results in a page's conclusion: its question, its value, and a sentence."""
 
@@ -60,7 +68,7 @@ class Finding:
 
 
 Facts = Iterator[tuple[str, str]]  # each a name and its text
-Block = str | TextTable | Folded | None
+Block = str | TextTable | Folded | Beside | None
 
 
 @dataclass(frozen=True)
@@ -70,6 +78,11 @@ class Section:
     plots: Sequence[Plot] = ()
     facts: Sequence[tuple[str, str]] = ()
     blanks: Sequence[Sequence[str]] = ()  # rows of lines to fill in by hand
+    folded: bool = False  # it opens on request, and is left out of print
+
+    @property
+    def all_plots(self) -> list[Plot]:
+        return [*(block.plot for block in self.blocks if isinstance(block, Beside)), *self.plots]
 
 
 @dataclass(frozen=True)
@@ -87,10 +100,12 @@ class Page:
     warnings_title: str = "Warnings"
     findings: Sequence[Finding] = ()
     has_contents: bool = False
+    opening: Section | None = None  # it follows the conclusion, before any warnings
 
     @property
     def plots(self) -> dict[str, Plot]:
-        return {plot.name: plot for section in self.sections if section for plot in section.plots}
+        sections = filter(None, [self.opening, *self.sections])
+        return {plot.name: plot for section in sections for plot in section.all_plots}
 
     def html(self) -> str:
         import jinja2
@@ -101,6 +116,7 @@ class Page:
         environment.tests["long"] = lambda table: len(table.rows) > _MOST_UNBROKEN_ROWS
         environment.tests["wide"] = lambda figure: figure.get_figwidth() > _WIDE_INCHES
         environment.tests["folded"] = lambda block: isinstance(block, Folded)
+        environment.tests["beside"] = lambda block: isinstance(block, Beside)
         environment.tests["crowded"] = lambda table: len(table.header) > _MOST_COLUMNS
         text = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
         date = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")

@@ -16,6 +16,7 @@ PAGE, SUMMARY, RESULTS, EVIDENCE = "report.html", "summary.txt", "results.json",
 _PLOTS = (
     "tippett", "det", "ece", "pav", "bayes-error", "score-to-lr", "simplex", "pairs", "confusion",
     "idempotence", "qq", "sets", "evidence", "ranks", "open-set", "bands", "sources",
+    "intervals", "side-by-side", "residual",
 )  # fmt: skip
 _CURVES = ("tippett", "det", "ranks", "open-set")
 FIGURES = (

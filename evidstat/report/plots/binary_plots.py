@@ -12,7 +12,16 @@ from evidstat.core.arrays import LN2, LN10, FloatArray
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.operating import OperatingPoint
-from evidstat.report.plots.canvas import GREY, canvas, colour, legend, line, literal, shade_beyond
+from evidstat.report.plots.canvas import (
+    GREY,
+    INK,
+    canvas,
+    legend,
+    line,
+    literal,
+    method_line,
+    shade_beyond,
+)
 from evidstat.results.calibration import Curves
 
 _DET_TICKS = (0.001, 0.01, 0.1, 1, 5, 20, 50)
@@ -25,14 +34,16 @@ _WIDEST_LOG10 = 40
 Bounds = tuple[float, float] | None
 
 
-def tippett(ax: Axes, evaluation: Evaluation, classes: Sequence[str], bounds: Bounds) -> None:
-    """The share of each class's LRs at or above each value."""
+def tippett(
+    ax: Axes, evaluation: Evaluation, pair: Sequence[str], bounds: Bounds, classes: Sequence[str]
+) -> None:
+    """The share of the LRs at or above each value, for each of a `pair` of the `classes`."""
     low, high = _view(evaluation)
     grid = np.union1d(np.linspace(low, high, 300), _landmarks(evaluation).clip(low, high))
     misses, alarms = evaluation.error_rates(np.nextafter(grid, np.inf))
-    for index, share in enumerate((1 - misses, alarms)):
-        label = literal(classes[index])
-        ax.step(grid / LN10, 100 * share, where="post", label=label, **line(index))
+    for name, share in zip(pair, (1 - misses, alarms), strict=True):
+        style = line(classes.index(name), len(classes))
+        ax.step(grid / LN10, 100 * share, where="post", label=literal(name), **style)
     ends = [(evaluation.targets[0], 100, low, 0.0), (evaluation.nontargets[-1], 0, 0.0, high)]
     if worst := [(llr / LN10, height) for llr, height, left, right in ends if left < llr < right]:
         x, y = np.transpose(worst)
@@ -51,13 +62,13 @@ def det(ax: Axes, hulls: Mapping[str, Hull]) -> None:
     least = max(min(1 / max(first.targets[-1], first.nontargets[-1]), 0.005), 5e-6)
     limits = ndtri([least, 0.6])
     rates = ndtr(np.linspace(limits[0], limits[1], 150))
-    for index, (name, hull) in enumerate(hulls.items()):
+    for name, hull in hulls.items():
         balance = hull.p_miss - hull.p_fa
         along = np.unique(np.r_[balance, np.interp(rates, hull.p_miss, balance)])
         along = np.union1d(along, np.interp(rates, hull.p_fa[::-1], balance[::-1]))
         errors = [np.interp(along, balance, p) for p in (hull.p_fa, hull.p_miss)]
         x, y = ndtri(np.clip(errors, 1e-9, 1 - 1e-9))
-        ax.plot(x, y, label=literal(name), **line(index, len(hulls)))
+        ax.plot(x, y, label=literal(name), **method_line(name, hulls))
     if all(hull.eer == 0 for hull in hulls.values()):
         text = "No errors: the classes are separated"
         ax.text(0.5, 0.5, text, ha="center", transform=ax.transAxes, fontsize=9)
@@ -72,10 +83,10 @@ def det(ax: Axes, hulls: Mapping[str, Hull]) -> None:
 def cross_entropy(ax: Axes, evaluations: Mapping[str, Evaluation], lead: str) -> None:
     """Empirical cross-entropy over priors, with what PAV makes of `lead`."""
     curves = []
-    for index, (name, evaluation) in enumerate(evaluations.items()):
+    for name, evaluation in evaluations.items():
         curve = _entropy(_binned(evaluation, 0), _binned(evaluation, 1))
         label = literal(name) + ("" if np.isfinite(curve).all() else " (infinite)")
-        ax.plot(_PRIOR_LOG10_ODDS, curve, label=label, **line(index, len(evaluations)))
+        ax.plot(_PRIOR_LOG10_ODDS, curve, label=label, **method_line(name, evaluations))
         curves.append(curve)
     hull, neutral = evaluations[lead].hull, (np.zeros(1), np.ones(1))
     best = _entropy(*((hull.llrs[share > 0], share[share > 0]) for share in hull.shares))
@@ -91,13 +102,13 @@ def pav(ax: Axes, evaluation: Evaluation, bounds: Bounds) -> None:
     low, high, llrs = evaluation.pav_blocks()
     finite, (left, right) = np.isfinite(llrs), _view(evaluation)
     x = np.column_stack([low, high]).clip(left, right) / LN10
-    ax.plot(x[finite].ravel(), np.repeat(llrs[finite], 2) / LN10, marker=".", ms=2, **line(0))
+    ax.plot(x[finite].ravel(), np.repeat(llrs[finite], 2) / LN10, marker=".", ms=2, c=INK, lw=1.4)
     reach = 1.5 * float(np.abs(llrs[finite]).max(initial=1.0)) / LN10
     ax.set(xlim=(left / LN10, right / LN10), ylim=(-reach, reach))
     ax.axline((0, 0), slope=1, color=GREY, linestyle=":", linewidth=1)
     for ends, edge in zip(x[~finite], llrs[~finite] > 0, strict=True):
         place: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "clip_on": False}
-        ax.plot(ends, [float(edge)] * 2, c=colour(1), lw=3, solid_capstyle="butt", **place)
+        ax.plot(ends, [float(edge)] * 2, c=INK, lw=3, solid_capstyle="butt", **place)
     ax.set(xlabel=_LOG_LR, ylabel=f"{_LOG_LR} after PAV")
     _count_beyond(ax, evaluation)
     shade_beyond(ax, bounds)
@@ -110,8 +121,8 @@ def bayes_error(
     reach = max(3.0, *(abs(point.threshold) / LN10 + 0.3 for point in points))
     log_odds = np.linspace(-reach, reach, 181)
     priors, curves = expit(log_odds * LN10).clip(1e-15, 1 - 1e-15), []
-    for index, (name, evaluation) in enumerate(evaluations.items()):
-        style = line(index, len(evaluations))
+    for name, evaluation in evaluations.items():
+        style = method_line(name, evaluations)
         curves.append(np.array([evaluation.act_dcf(p) for p in priors]))
         ax.plot(log_odds, curves[-1], label=literal(name), **style)
         style.update(linewidth=0.6)
@@ -124,7 +135,7 @@ def bayes_error(
     legend(ax)
 
 
-def score_curves(maps: Curves, lead: str, bounds: Bounds) -> Figure:
+def score_curves(maps: Curves, lead: str, bounds: Bounds, methods: Sequence[str]) -> Figure:
     """Each method's map from score to LR: the median, and the range over the folds.
 
     It shows the scores whose LR from `lead` lies within its bounds, and some way beyond.
@@ -132,8 +143,8 @@ def score_curves(maps: Curves, lead: str, bounds: Bounds) -> Figure:
     scores, llrs, label = maps
     figure, (ax,) = canvas()
     middles = {name: np.median(curves, axis=0) / LN10 for name, curves in llrs.items()}
-    for index, (name, curves) in enumerate(llrs.items()):
-        style = line(index, len(llrs))
+    for name, curves in llrs.items():
+        style = method_line(name, methods)
         ax.plot(scores, middles[name], label=literal(name), **style)
         ends = curves.min(axis=0) / LN10, curves.max(axis=0) / LN10
         ax.fill_between(scores, *ends, color=style["color"], alpha=0.15, lw=0)

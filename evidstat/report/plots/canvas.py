@@ -1,22 +1,31 @@
 """Figures in the house style, made without pyplot or any other global state."""
 
 import io
+import itertools
 import warnings
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import Any, cast
 
 import matplotlib.style
 from matplotlib.axes import Axes as Axes
+from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure as Figure
 from matplotlib.transforms import ScaledTranslation
 
 from evidstat.core.errors import InputError
 from evidstat.report.document.text import plain, shorten
+from evidstat.validation.recommendation import RAW
 
-GREY = "#6b7280"
+# A colour means one thing: classes and groups have one palette, methods and systems another. INK is for
+# what is neither, GREY for guides, and RED for faults.
+INK, GREY, RED = "#1f2933", "#6b7280", "#b91c1c"
 # They differ in lightness as well as in hue, and lines in their dashes too, so that they stay apart
 # in greyscale and for colour-blind readers.
 _COLOURS = ("#0b3c78", "#e69f00", "#00875f", "#d36ba0", "#8a3b00", "#8ecbf0", "#000000")
+_METHOD_COLOURS = ("#7b2cbf", "#00a6c0", "#8f9b00", "#e0218a", "#6f86ff", "#b08968", "#35524a")
+# These have the same colours in every report. Any other takes the first that is free.
+_USUAL_METHODS = ("lda", "qda", "logistic", "cda", "blend", "temperature")
 _DASHES = (
     "-",
     (0, (5, 1.5)),
@@ -62,7 +71,7 @@ def given_or_new(ax: Axes | None, size: tuple[float, float]) -> tuple[Figure, Ax
 
 
 def colour(index: int, count: int = 0) -> Any:
-    """The colour of series `index` among `count`."""
+    """The colour of class or group `index` among `count`."""
     if count <= len(_COLOURS):
         return _COLOURS[index % len(_COLOURS)]
     if count <= 10:
@@ -77,9 +86,25 @@ def literal(text: object, width: int = 44) -> str:
 
 
 def line(index: int, count: int = 0) -> dict[str, Any]:
-    """The style of the curve of series `index` among `count`."""
+    """The style of the curve of class or group `index` among `count`."""
     dashes = _DASHES[index % len(_DASHES)]
     return {"color": colour(index, count), "linestyle": dashes, "linewidth": 1.4}
+
+
+def method_line(name: str, methods: Iterable[str]) -> dict[str, Any]:
+    """The style of the curve of one of a report's methods or systems. The raw scores are grey."""
+    if name == RAW:
+        return {"color": "#9ca3af", "linestyle": "-", "linewidth": 1.4}
+    names = [method for method in methods if method != RAW]
+    others = [method for method in names if method not in _USUAL_METHODS]
+    free = (
+        place
+        for place in itertools.count()
+        if not set(_USUAL_METHODS[place : place + 1]) & set(names)
+    )
+    places = dict(zip(others, free, strict=False))
+    index = places[name] if name in places else _USUAL_METHODS.index(name)
+    return line(index) | {"color": _METHOD_COLOURS[index % len(_METHOD_COLOURS)]}
 
 
 def marker(index: int) -> str:
@@ -125,6 +150,19 @@ def class_legend(ax: Axes) -> None:
         columns = -(-count // 15)
         place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": columns}
         ax.legend(**place, fontsize=7, frameon=False, handlelength=1, columnspacing=0.8)
+
+
+def shared_legend(figure: Figure, ax: Axes) -> None:
+    """One legend of classes below all the panels, from those of `ax`. There is none past 30."""
+    handles, labels = ax.get_legend_handles_labels()
+    if len(labels) <= 30:
+        room = 15 * figure.get_figwidth()  # in letters
+        columns = max(int(room // (max(map(len, labels), default=0) + 7)), 1)
+        style: dict[str, Any] = {"fontsize": 9, "frameon": False, "columnspacing": 1.2}
+        drawn = figure.legend(handles, labels, loc="outside lower center", ncols=columns, **style)
+        for handle in drawn.legend_handles:
+            if isinstance(handle, PathCollection):  # the marks of a cloud are small and faint
+                handle.set(sizes=[40], alpha=1)
 
 
 def diagonal(ax: Axes) -> None:

@@ -1,19 +1,57 @@
 """Plots of evidence about any number of classes."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from evidstat.core.arrays import LN10, FloatArray, IntArray, class_means, softmax
 from evidstat.evidence import Evidence
-from evidstat.report.plots.canvas import GREY, canvas, class_legend, colour, legend, literal
+from evidstat.report.document.text import shorten
+from evidstat.report.plots.canvas import GREY, INK, canvas, class_legend, colour, legend, literal
 from evidstat.report.plots.points import CORNERS, scatter, shown_rows, triangle
 
 BINS = 40
 _MOST_NAMED_CELLS = 40
+
+
+class View(NamedTuple):
+    """Two orthonormal directions among centred log-likelihoods, (N, 2), and their labels."""
+
+    directions: FloatArray
+    labels: Sequence[str]
+
+    @classmethod
+    def of(cls, evidence: Evidence, codes: IntArray) -> "View":
+        """For three classes the ilr plane, turned as the triangle is; for more, the plane of their means."""
+        if len(evidence.classes) == 3:
+            first, second, third = (shorten(str(name), 14) for name in evidence.classes)
+            labels = f"{second} vs {first}", f"{third} vs {first}, {second}"
+            directions = (CORNERS - CORNERS.mean(axis=0)) * np.sqrt(2)
+            return cls(directions, [f"Balance: {label}" for label in labels])
+        means = class_means(evidence.coordinates, codes, len(evidence.classes))
+        axes = np.linalg.svd(means - means.mean(axis=0))[2][:2]
+        return cls(
+            (axes @ evidence.basis).T, ["First principal axis of the class means", "Second axis"]
+        )
+
+    def draw(self, ax: Axes, evidence: Evidence, codes: IntArray) -> None:
+        """The trials and the origin; for three classes, also the rays where the likeliest class changes."""
+        points = evidence.coordinates @ evidence.basis @ self.directions
+        plane(ax, points, codes, evidence.classes, self.labels, has_legend=False)
+        (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+        reach = 10 * np.abs([left, right, bottom, top]).max()
+        for direction in self.directions if len(evidence.classes) == 3 else ():
+            ax.add_artist(Line2D(*np.outer(-direction, [0, reach]), ls=":", c=INK, lw=1, zorder=3))
+        ax.plot(0, 0, "+", c=INK, ms=9, zorder=5)
+        # The limits follow the data, so that equal units can widen them.
+        ax.ignore_existing_data_limits = True
+        ax.update_datalim([(left, bottom), (right, top), (0, 0)])
+        ax.set(aspect="equal", adjustable="datalim", autoscale_on=True)
+        ax.margins(0.02)
 
 
 def evidence_figure(evidence: Evidence, codes: IntArray, title: str = "") -> Figure:
@@ -25,16 +63,11 @@ def evidence_figure(evidence: Evidence, codes: IntArray, title: str = "") -> Fig
         histograms(axes[0], evidence.log_ratios[:, 0] / LN10, codes, evidence.classes)
         axes[0].set(xlabel=label, ylabel="Trials (%)")
         legend(axes[0])
-    elif count == 3:
-        simplex(axes[0], evidence, codes, evidence.classes)
-        labels = [f"Balance: {label}" for label in evidence.labels]
-        plane(axes[1], evidence.coordinates, codes, evidence.classes, labels)
     else:
-        points = evidence.coordinates
-        means = class_means(points, codes, count)
-        directions = np.linalg.svd(means - means.mean(axis=0))[2][:2]
-        labels = ["First principal axis of the class means", "Second axis"]
-        plane(axes[0], points @ directions.T, codes, evidence.classes, labels)
+        if count == 3:
+            simplex(axes[0], evidence, codes, evidence.classes)
+        View.of(evidence, codes).draw(axes[-1], evidence, codes)
+        class_legend(axes[-1])
     if title:
         figure.suptitle(literal(title, 90), fontsize=10)
     return figure
@@ -64,7 +97,12 @@ def simplex(ax: Axes, evidence: Evidence, codes: IntArray, names: Sequence[objec
 
 
 def plane(
-    ax: Axes, points: FloatArray, codes: IntArray, classes: Sequence[object], labels: Sequence[str]
+    ax: Axes,
+    points: FloatArray,
+    codes: IntArray,
+    classes: Sequence[object],
+    labels: Sequence[str],
+    has_legend: bool = True,
 ) -> None:
     """Points in two coordinates, by class. The farthest 1% are drawn on the edge, and counted."""
     shown = list(shown_rows(codes, len(classes)))
@@ -78,7 +116,8 @@ def plane(
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     if far := int(((drawn < low) | (drawn > high)).any(axis=1).sum()):
         ax.set_title(f"{far} on the edge lie beyond it", fontsize=7, loc="right")
-    class_legend(ax)
+    if has_legend:
+        class_legend(ax)
 
 
 def confusion_figure(counts: IntArray, classes: Sequence[object], noun: str) -> Figure:
@@ -98,7 +137,7 @@ def heat_map(
     finite = values[np.isfinite(values)]
     top = max(float(finite.max(initial=0.0)), 1e-9)
     shown = np.minimum(values, top)
-    shading: dict[str, Any] = {"cmap": "Blues", "vmin": 0, "vmax": top}
+    shading: dict[str, Any] = {"cmap": "Greys", "vmin": 0, "vmax": top}
     if count <= _MOST_NAMED_CELLS:
         edges = np.arange(count + 1) - 0.5
         image = ax.pcolormesh(edges, edges, shown, rasterized=count > 12, **shading)

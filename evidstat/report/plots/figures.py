@@ -19,7 +19,7 @@ from evidstat.metrics.labels import label_codes
 from evidstat.models.explanation import Explanation
 from evidstat.report.content.pages import page
 from evidstat.report.plots import binary_plots
-from evidstat.report.plots.canvas import GREY, canvas, colour, legend, literal
+from evidstat.report.plots.canvas import GREY, canvas, legend, literal, method_line
 from evidstat.report.plots.check_plots import idempotence_figure, quantile_figure
 from evidstat.report.plots.composition_plots import Cloud, composition_figure
 from evidstat.report.plots.density_plots import density_figure, residual_figure
@@ -131,7 +131,7 @@ def _(result: OrdinalResult) -> Figure:
     places, width = np.arange(len(result.levels)), 0.8 / len(result.methods)
     for index, (name, method) in enumerate(result.methods.items()):
         shift = (index - (len(result.methods) - 1) / 2) * width
-        style = {"width": width, "color": colour(index), "label": name}
+        style = {"width": width, "color": method_line(name, result.methods)["color"], "label": name}
         left.bar(places + shift, 100 * np.array(list(method.coverage_by_class.values())), **style)
         sizes = np.bincount(method.sets.sum(axis=1), minlength=len(places) + 1)[1:]
         right.bar(places + 1 + shift, 100 * sizes / sizes.sum(), **style)
@@ -152,7 +152,8 @@ def _overview(assessments: Mapping[str, Assessment], lead: str) -> Figure:
         return evidence_figure(sample.evidence, sample.codes, lead)
     figure, (left, right) = canvas(2, 2)
     classes = sample.evidence.classes
-    binary_plots.tippett(left, sample.pair, classes, assessments[lead].range_log10(*classes))
+    bounds = assessments[lead].range_log10(*classes)
+    binary_plots.tippett(left, sample.pair, classes, bounds, classes)
     pairs = {name: assessment.sample.pair for name, assessment in assessments.items()}
     binary_plots.cross_entropy(right, pairs, lead)
     return figure

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.patches import Rectangle
 
-from evidstat.report.plots.canvas import GREY, Figure, canvas, colour, legend, literal
+from evidstat.report.plots.canvas import GREY, INK, RED, Figure, canvas, legend, literal
 from evidstat.validation.questions.bands import Band
 from evidstat.validation.questions.sources import BySource
 
@@ -28,7 +28,7 @@ def band_figure(bands: Sequence[Band]) -> Figure:
             (low + high) / 2,
             "overstated" if band.overstated else "not shown to be overstated",
         )
-        ink, shape = (colour(4), "s") if band.overstated else (colour(0), "o")
+        ink, shape = (RED, "s") if band.overstated else (INK, "o")
         bottom, top = band.interval
         if math.isinf(bottom) or math.isinf(top):
             start, end, shape = (
@@ -66,15 +66,13 @@ def source_figure(found: BySource, pair: Sequence[str]) -> Figure:
     others = np.setdiff1d(drawn, blamed)
     # Of very many, those at even steps from the worst to the best are drawn.
     others = others[np.argsort(found.means[others] @ [1, -1])][:: len(others) // _MOST_MARKS + 1]
-    ax.scatter(
-        found.means[others, 1], found.means[others, 0], s=12, color=colour(0), alpha=0.6, lw=0
-    )
+    ax.scatter(found.means[others, 1], found.means[others, 0], s=12, color=INK, alpha=0.6, lw=0)
     if blamed:
         ax.scatter(
             found.means[blamed, 1],
             found.means[blamed, 0],
             s=22,
-            color=colour(1),
+            color=RED,
             marker="s",
             ec="black",
             lw=0.5,

@@ -30,7 +30,9 @@ def test_the_command_reports_as_calibrate_does(cli):
         "m.csv", index=False
     )
     text = cli("compare", "m.csv", "--require", "cllr<0.9", "--bootstrap=50", "--folds=3").stdout
-    assert "900 trials: same 30, different 870\nFeatures: K, L, M\n" in text
+    assert (
+        "900 trials: same 30, different 870\nFeatures: K, L, M   Held out by: item (30)\n" in text
+    )
     assert "Recommended: " in text
     found = json.loads(Path("reports/m/results.json").read_text())
     assert list(found["methods"]) == ["normal", "kernel", "mixture", "cosine"]
