@@ -98,5 +98,5 @@ def main() -> None:
     Exit status: 0 done, 1 a --require criterion failed, 2 any other failure, 130 interrupted.
     """
     # Python would spend a second or two on searching the libraries' objects for garbage.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)

@@ -4,7 +4,7 @@ Weights have shape (N-1, d+1): the log-odds of each class against the last, inte
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -74,16 +74,18 @@ def descend(
 
 
 def fit_logit(
-    x: FloatArray, codes: IntArray, classes: int, ridge: float = 0.0
+    x: FloatArray, codes: IntArray, classes: int, ridge: float = 0.0, near: FloatArray | None = None
 ) -> tuple[FloatArray, float, bool]:
     """Minimise the mean over classes of the cross-entropy, plus ``ridge/2 · Σ‖wᵢ - w̄‖²``.
 
-    Returns the weights, the minimum in nats, and False where the classes are separated.
+    Returns the weights, the minimum in nats, and False where the classes are separated. Weights that are
+    `near` the answer spare Newton's method some steps.
     """
     shape = (classes - 1, x.shape[1] + 1)
     start = np.zeros(shape[0] * shape[1])
     if len(start) > MOST_NEWTON_WEIGHTS:
         return _fit_by_gradient(x, codes, start.reshape(shape), ridge)
+    start = start if near is None else near.ravel()
     if classes == 2:
         if len(x) > 4 * _WARM_START_ROWS:
             counts = class_counts(codes, 2)
@@ -95,11 +97,13 @@ def fit_logit(
         point, value, found = newton(partial(binary, x, codes, ridge), start)
     else:
         point, value, found = newton(partial(multinomial, x, codes, shape, ridge), start)
+    if near is not None and not found:
+        return fit_logit(x, codes, classes, ridge)
     return point.reshape(shape), value, found
 
 
 def fit_guarded_logit(
-    x: FloatArray, codes: IntArray, classes: int
+    x: FloatArray, codes: IntArray, classes: int, near: FloatArray | None = None
 ) -> tuple[FloatArray, str | None]:
     """The maximum-likelihood weights of standardised `x`, unless those would be wild or infinite.
 
@@ -108,21 +112,25 @@ def fit_guarded_logit(
     slopes = (classes - 1) * x.shape[1]
     reason = "There are few rows for so many slopes"
     if class_counts(codes, classes).min() >= _ROWS_PER_SLOPE * slopes:
-        weights, _, found = fit_logit(x, codes, classes)
+        weights, _, found = fit_logit(x, codes, classes, near=near)
         if found:
             return weights, None
         if weights.size <= MOST_NEWTON_WEIGHTS:
             runs_off = np.abs(weights).max() > _RUNAWAY_WEIGHT
             reason = "The classes are separated" if runs_off else NOT_CONVERGED
-    weights, _, found = fit_logit(x, codes, classes, 1 / len(x))
+    weights, _, found = fit_logit(x, codes, classes, 1 / len(x), near)
     return weights, reason if found else NOT_CONVERGED
 
 
 def ridge_path(
-    x: FloatArray, codes: IntArray, classes: int, ridges: Iterable[float]
+    x: FloatArray,
+    codes: IntArray,
+    classes: int,
+    ridges: Iterable[float],
+    near: FloatArray | None = None,
 ) -> Iterator[FloatArray]:
     """Nearly the weights of `fit_logit` for each positive ridge in turn, each found from the last."""
-    weights = np.zeros((classes - 1, x.shape[1] + 1))
+    weights = np.zeros((classes - 1, x.shape[1] + 1)) if near is None else near
     shape = weights.shape[0], weights.shape[1]
     for ridge in ridges:
         if weights.size > _MOST_PATH_WEIGHTS:
@@ -197,10 +205,16 @@ def residuals(
 
 
 def _penalty(shape: tuple[int, int], ridge: float, point: FloatArray) -> Derivatives:
-    centring, slopes = np.eye(shape[0]) - 1 / (shape[0] + 1), np.eye(shape[1])
+    hessian = ridge * _unit_penalty(shape)
+    gradient = hessian @ point
+    return float(point @ gradient / 2), gradient, hessian
+
+
+@lru_cache(maxsize=4)
+def _unit_penalty(shape: tuple[int, int]) -> FloatArray:
+    slopes = np.eye(shape[1])
     slopes[-1, -1] = 0
-    hessian = ridge * np.einsum("ij,kl->ikjl", centring, slopes).reshape(len(point), -1)
-    return float(point @ hessian @ point / 2), hessian @ point, hessian
+    return np.kron(np.eye(shape[0]) - 1 / (shape[0] + 1), slopes)
 
 
 def _fit_by_gradient(

@@ -6,7 +6,7 @@ from importlib import metadata
 
 from evidstat import __version__
 
-_LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "statsmodels", "torch", "zuko")
+_LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "torch", "zuko")
 
 
 def versions() -> dict[str, str]:

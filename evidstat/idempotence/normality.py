@@ -57,7 +57,7 @@ class GaussianTest(HTest):
     @cached_property
     def box_m(self) -> BoxM:
         """It assumes independent trials, so it has no p-value where trials share sources."""
-        from statsmodels.stats.multivariate import test_cov_oneway
+        from scipy.special import chdtrc
 
         count = len(self.evidence.classes)
         df, counts = count * (count - 1) ** 2 // 2, np.bincount(self.codes)
@@ -67,10 +67,13 @@ class GaussianTest(HTest):
         covariances = [np.atleast_2d(np.cov(white[self.codes == c].T)) for c in range(count)]
         if not all(map(is_regular, covariances)):
             return BoxM(math.nan, df, math.nan)
-        with np.errstate(all="ignore"):
-            result = test_cov_oneway(covariances, counts)
+        freedom, size = counts - 1, count - 1
+        pooled = np.average(covariances, axis=0, weights=freedom)
+        m = freedom @ (np.linalg.slogdet(pooled)[1] - np.linalg.slogdet(covariances)[1])
+        smallness = (1 / freedom).sum() - 1 / freedom.sum()
+        statistic = float(m * (1 - smallness * (2 * size**2 + 3 * size - 1) / (6 * count * size)))
         trusted = self.sources is None and len(self.codes) >= _TRIALS_PER_CLASS * count**2
-        return BoxM(float(result.statistic_chi2), df, result.pvalue_chi2 if trusted else math.nan)
+        return BoxM(statistic, df, float(chdtrc(df, statistic)) if trusted else math.nan)
 
     def standardized(self) -> FloatArray:
         """The evidence less its calibrated mean, whitened. In the family it is N(0, I)."""

@@ -32,8 +32,8 @@ class Hull:
 
         total = targets + nontargets
         moves = np.concatenate([[True], total[1:] > total[:-1]])
-        targets, nontargets, size = targets[moves], nontargets[moves], np.diff(total[moves])
-        vertices = isotonic_regression(np.diff(targets) / size, weights=size).blocks
+        targets, nontargets, size = targets[moves], nontargets[moves], _steps(total[moves])
+        vertices = isotonic_regression(_steps(targets) / size, weights=size).blocks
         return cls(targets[vertices], nontargets[vertices])
 
     @classmethod
@@ -80,7 +80,7 @@ class Hull:
     def shares(self) -> tuple[FloatArray, FloatArray]:
         """The share of the targets, and of the non-targets, in each block."""
         targets, nontargets = self.targets, self.nontargets
-        return np.diff(targets) / targets[-1], np.diff(nontargets) / nontargets[-1]
+        return _steps(targets) / targets[-1], _steps(nontargets) / nontargets[-1]
 
     @property
     def llrs(self) -> FloatArray:
@@ -88,7 +88,7 @@ class Hull:
         with np.errstate(divide="ignore"):
             return np.log(self.shares[0]) - np.log(self.shares[1])
 
-    @property
+    @cached_property
     def cllr_min(self) -> float:
         """Cllr after the best monotone map, in bits."""
         mixed = (self.shares[0] > 0) & (self.shares[1] > 0)
@@ -103,3 +103,8 @@ class Hull:
     def min_dcf(self, point: OperatingPoint) -> float:
         """The normalised detection cost at the best threshold."""
         return float(np.min(point.cost(self.p_miss, self.p_fa)))
+
+
+def _steps(counts: Counts) -> Counts:
+    """``np.diff`` without its checks, which would take most of a bootstrap replicate's time."""
+    return counts[1:] - counts[:-1]

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from sklearn.covariance import oas
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, class_means
 
@@ -83,6 +82,8 @@ def whitening(
     if shrinkage == "auto":
         shrinkage = 0.0
         if dof < _ROWS_PER_COLUMN * columns or values[0] < _LEAST_VARIANCE:
+            from sklearn.covariance import oas  # late: it is slow to load, and seldom needed
+
             estimate = oas(deviations / unit, assume_centered=True)[1] if values[-1] > 0 else 0.0
             shrinkage = max(float(estimate) if scaled else 0.0, prior_share(columns, dof))
     values = np.maximum((1 - shrinkage) * values + shrinkage, _LEAST_VARIANCE)

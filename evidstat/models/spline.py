@@ -78,13 +78,14 @@ class Spline(EvidenceModel):
         self._quantiles, self._ranks = _balanced_ranks(z[rows], codes[rows], classes)
 
         penalty, self.held_out_ = 1.0 if isinstance(self.penalty, str) else self.penalty, None
+        stronger, near = [ridge for ridge in _PENALTIES if ridge > penalty], None
         if self.penalty == "auto" and (split := inner_split(codes, sources, balanced=True)):
-            penalty, validated = self._best_penalty(z, codes, split.enough())
+            penalty, validated, near = self._best_penalty(z, codes, split.enough())
             self.held_out_ = validated.logits
+            stronger = []
 
-        stronger = [ridge for ridge in _PENALTIES if ridge > penalty]
         path = [ridge / len(rows) for ridge in (*stronger, penalty)]
-        *_, weights = ridge_path(self._design(z[rows]), codes[rows], classes, path)
+        *_, weights = ridge_path(self._design(z[rows]), codes[rows], classes, path, near)
         weights = np.vstack([weights, np.zeros(weights.shape[1])])
         self._curves = weights[:, :-1].reshape(classes, z.shape[1], _splines().n_features_out_)
         self._offsets, self.penalty_ = weights[:, -1], np.float64(penalty)
@@ -92,8 +93,8 @@ class Spline(EvidenceModel):
 
     def _best_penalty(
         self, z: FloatArray, codes: IntArray, split: InnerSplit
-    ) -> tuple[float, HeldOutLoss]:
-        """Weaken the ridge for as long as held-out rows gain by it."""
+    ) -> tuple[float, HeldOutLoss, FloatArray]:
+        """Weaken the ridge for as long as held-out rows gain by it. The first fold's weights come last."""
         paths, tests = [], [self._design(z[rows]) for rows in split.test]
         for train, _ in split.folds:
             rows = fewer_rows(train, codes)
@@ -107,7 +108,8 @@ class Spline(EvidenceModel):
             if tried and loss.loss >= tried[-1].loss:
                 break
             tried.append(loss)
-        return _PENALTIES[len(tried) - 1], tried[-1]
+            weights = fits[0]
+        return _PENALTIES[len(tried) - 1], tried[-1], weights
 
     def _design(self, z: FloatArray) -> FloatArray:
         """The B-splines of each column's rank, side by side."""

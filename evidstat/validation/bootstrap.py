@@ -59,29 +59,41 @@ class Bootstrap:
             wanted.append((codes, classes, self.sample.placements()))
             whole_auc = auc(self.sample.pair)
         for block in self.sums(wanted):
-            for losses, decisions, *binned in zip(*(sums.T for sums in block), strict=True):
-                counts = decisions[::2] + decisions[1::2]
-                if not counts.all():
-                    continue
-                found = counts, decisions[1::2].sum(), (losses / counts).mean()
-                if not binned:
-                    yield Totals(*found)
-                    continue
-                steps, at_cuts = (sums.reshape(count, -1).cumsum(axis=1) for sums in binned[:2])
-                by_run, by_cut = (
-                    np.add.reduceat(sums, [0, 1]) if count > 2 else sums
-                    for sums in (steps, at_cuts)
+            losses, decisions, *binned = (sums.T for sums in block)  # a row for each replicate
+            counts = decisions[:, ::2] + decisions[:, 1::2]
+            complete = np.flatnonzero(counts.all(axis=1))
+            counts = np.where(counts > 0, counts, 1.0)
+            common = list(
+                zip(
+                    counts,
+                    decisions[:, 1::2].sum(axis=1),
+                    (losses / counts).mean(axis=1),
+                    strict=True,
                 )
+            )
+            if not binned:
+                yield from (Totals(*common[k]) for k in complete)
+                continue
+            steps, at_cuts = (
+                sums.reshape(len(sums), count, -1).cumsum(axis=2) for sums in binned[:2]
+            )
+            by_run, by_cut = (
+                np.add.reduceat(sums, [0, 1], axis=1) if count > 2 else sums
+                for sums in (steps, at_cuts)
+            )
+            by_run = np.pad(by_run, [(0, 0), (0, 0), (1, 0)])
+            aucs = (binned[2] / counts).sum(
+                axis=1
+            ) - whole_auc  # to first order in each class's changes
+            for k in complete:
+                a_dcfs = Steps(at_cuts[k], sizes).a_dcfs() if count > 2 else ()
                 yield Totals(
-                    *found,
-                    Hull.from_cuts(*np.hstack([np.zeros((2, 1)), by_run])),
-                    dict(zip(cuts, by_cut.T, strict=False)),
-                    Steps(steps, sizes),
-                    (binned[2] / counts).sum()
-                    - whole_auc,  # to first order in each class's changes
-                    dict(zip(cuts, Steps(at_cuts, sizes).a_dcfs(), strict=False))
-                    if count > 2
-                    else {},
+                    *common[k],
+                    Hull.from_cuts(*by_run[k]),
+                    dict(zip(cuts, by_cut[k].T, strict=False)),
+                    Steps(steps[k], sizes),
+                    aucs[k],
+                    dict(zip(cuts, a_dcfs, strict=False)),
                 )
 
     def samples(self) -> Iterator[Sample]:

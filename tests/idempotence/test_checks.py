@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
+from statsmodels.stats import multivariate
 
 from evidstat import Evidence, Logistic, aitchison, metrics
 from evidstat.idempotence import CalibratedNormal, calibration_test, gaussian_test
 from evidstat.report.plots.check_plots import evidence_of_evidence
 from simulation import dominant, independent, lognormal, two_sided
+from support import blobs
 
 
 def rejected(tests):
@@ -139,3 +141,16 @@ def test_one_class_does_not_lend_its_design_effect_to_the_other():
     test = calibration_test(Evidence.from_llr(timid, (0, 1)), y, pairs)
     assert test.bits_lost > 0.1
     assert test.pvalue < 1e-4
+
+
+@pytest.mark.parametrize("classes", [2, 3, 5])
+def test_boxs_m_is_that_of_statsmodels(classes):
+    _, y, logs = blobs(classes, 4, 60)
+    evidence, y = Evidence.from_log_likelihoods(logs[7:]), y[7:]
+    points = [evidence.coordinates[y == code] for code in range(classes)]
+    peer = multivariate.test_cov_oneway(
+        [np.atleast_2d(np.cov(x.T)) for x in points], np.bincount(y)
+    )
+    assert gaussian_test(evidence, y).box_m == pytest.approx(
+        (peer.statistic_chi2, peer.df_chi2, peer.pvalue_chi2)
+    )

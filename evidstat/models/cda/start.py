@@ -35,11 +35,17 @@ class LinearFits:
     """LDA and logistic regression on some rows, as starting states of the flow.
 
     With `tails`, a score beyond these rows' range counts only by the logarithm of its excess. A flow
-    can be very steep in a column, and one wild score would otherwise give an absurd LR.
+    can be very steep in a column, and one wild score would otherwise give an absurd LR. Logistic
+    regression starts from that of any `similar` rows.
     """
 
     def __init__(
-        self, z: FloatArray, codes: IntArray, classes: int, tails: Tails | None = None
+        self,
+        z: FloatArray,
+        codes: IntArray,
+        classes: int,
+        tails: Tails | None = None,
+        similar: "LinearFits | None" = None,
     ) -> None:
         ones = np.ones(z.shape[1])
         self.fence = np.array([0 * ones, 0 * ones, _NO_KNEE * ones])
@@ -49,6 +55,7 @@ class LinearFits:
             if tails.tamed:
                 self.taming = np.array([tails.centre, tails.knee, tails.unit])
         self.codes, self.classes = codes, classes
+        self._similar = similar
         self.y = self.tame(z)
         means = class_means(self.y, codes, classes)
         whiten, _ = pooled_whitening(self.y - means[codes], means, "auto")
@@ -63,10 +70,14 @@ class LinearFits:
         return _bent(inside + _bent(z - inside, reach) - centre, knee) / unit
 
     @cached_property
-    def _logistic(self) -> tuple[FloatArray, FloatArray]:
+    def logistic_weights(self) -> FloatArray:
         rows = fewer_rows(np.arange(len(self.y)), self.codes, _MOST_ROWS)
-        weights, _ = fit_guarded_logit(self.y[rows], self.codes[rows], self.classes)
-        weights = np.vstack([weights, np.zeros(weights.shape[1])])
+        near = self._similar.logistic_weights if self._similar else None
+        return fit_guarded_logit(self.y[rows], self.codes[rows], self.classes, near)[0]
+
+    @cached_property
+    def _logistic(self) -> tuple[FloatArray, FloatArray]:
+        weights = np.vstack([self.logistic_weights, np.zeros(self.logistic_weights.shape[1])])
         weights -= weights.mean(axis=0)
         slopes = np.linalg.solve(self.whiten, weights[:, :-1].T).T
         return slopes, weights[:, -1] + weights[:, :-1] @ self.centre
@@ -109,7 +120,11 @@ def choose_start(
     tails = Tails.of(z)
     for tamed in recipe.tamed_tails:
         variant = replace(tails, tamed=tamed)
-        fits = [LinearFits(z[rows], codes[rows], classes, variant) for rows in split.train]
+        fits: list[LinearFits] = []
+        for rows in split.train:
+            fits.append(
+                LinearFits(z[rows], codes[rows], classes, variant, fits[0] if fits else None)
+            )
         for logistic in recipe.logistic_starts:
             pairs = zip(fits, split.test, strict=False)
             validated = split.fit_temperature(

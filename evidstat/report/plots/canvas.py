@@ -180,7 +180,12 @@ def render(figure: Figure, kind: str) -> bytes:
     metadata = {"Date": None} if kind == "svg" else {}
     with warnings.catch_warnings(), matplotlib.rc_context(style):
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        # Given a layout engine, savefig would draw the figure twice.
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        figure.set_layout_engine(None)
         figure.savefig(buffer, format=kind, dpi=130, metadata=metadata)
+        figure.set_layout_engine(engine)
     return buffer.getvalue()
 
 
