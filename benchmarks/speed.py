@@ -3,9 +3,13 @@
 Usage: [EVIDSTAT_DATA=...] python benchmarks/speed.py [metrics logistic bootstrap ilr ...]
 """
 
+import compileall
+import io
 import json
 import os
+import subprocess
 import sys
+import tarfile
 import tempfile
 import warnings
 from pathlib import Path
@@ -30,6 +34,9 @@ from evidstat.validation.totals import Sample
 from measure import EVIDSTAT, allocated, command, timed
 from simulation import two_sided
 
+ROOT = Path(__file__).parents[1]
+RELEASE = "8121c30"
+IMPORTS = "import matplotlib.figure, pandas, pyarrow.csv, sklearn.base, torch, zuko"
 PEER_EVALUATE = """
 import sys, numpy as np, pandas as pd
 from llreval.cllr import cllr, min_cllr
@@ -205,6 +212,33 @@ def calibrate(folder):
     )
 
 
+def main_job(folder):
+    """The default run with its report, in turns with that of the last release and with the bare imports."""
+    release = folder / "release"
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+        tar.extractall(release, filter="data")
+    for tree in (release, ROOT):
+        for package in ("evidstat", "cli"):
+            compileall.compile_dir(tree / package, quiet=1)
+    paths = f"PYTHONPATH={release}{os.pathsep}{release / 'cli'}"
+    released = ["env", paths, sys.executable, "-P", "-m", "evidstat_cli"]
+    files = [ROOT / "examples" / "scores.csv"]
+    files += [Path(data) / "sasv-dev.csv" for data in [os.environ.get("EVIDSTAT_DATA")] if data]
+    for file in files:
+        runs = (
+            [*EVIDSTAT, "calibrate", file, "--out", folder / "now"],
+            [*released, "calibrate", file, "--out", folder / "before"],
+            [sys.executable, "-c", IMPORTS],
+        )
+        ours, before, imports = np.min(
+            [[command(run)[0] for run in runs] for _ in range(5)], axis=0
+        )
+        work = f"`calibrate {file.name}`, with its report"
+        row(work, f"evidstat at {RELEASE}", ours, before, f"{ours / before:.2f}× its time")
+        row("The same", "importing its libraries", ours, imports, f"{ours / imports:.1f}× its time")
+
+
 def wide(folder):
     if "EVIDSTAT_DATA" not in os.environ:
         return
@@ -272,6 +306,7 @@ if __name__ == "__main__":
             bootstrap,
             ilr,
             evaluate,
+            main_job,
             calibrate,
             wide,
             growth,

@@ -43,6 +43,12 @@ def blank_pictures(request, monkeypatch):
         monkeypatch.setattr("evidstat.report.plots.canvas.render", lambda figure, kind: blank)
 
 
+@pytest.fixture(autouse=True)
+def no_forks(monkeypatch):
+    """The tests keep every core busy already. Those of forks undo this."""
+    monkeypatch.setattr("evidstat.core.forks.is_safe_to_fork", lambda: False)
+
+
 @pytest.fixture
 def here(tmp_path, monkeypatch):
     """An empty working folder."""

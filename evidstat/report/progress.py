@@ -15,6 +15,7 @@ class ProgressBar:
         from tqdm import tqdm
 
         if done == 0:
+            tqdm.monitor_interval = 0  # its thread would rule out a fork
             self._bar = tqdm(desc=step, total=total, leave=False)
         self._bar.update(done - self._bar.n)
         if done == total:

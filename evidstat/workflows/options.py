@@ -349,7 +349,7 @@ class FittingOptions(ReportOptions):
         METHODS, text("METHOD"), "The method to check and save, in place of the default.",
         label="Method to keep")] = None
     jobs: Annotated[int | None, Option(
-        METHODS, whole(1), "Processes for the slow methods; by default one a core, or none for a small job.",
+        METHODS, whole(1), "The most processes to work in; by default one a core.",
         recorded=False, label="Processes")] = None
     save: Annotated[FilePath | None, Option(
         OUTPUT, NEW_FILE, "Refit one method on all rows, and save it.", everyday=True)] = None

@@ -14,7 +14,7 @@ from click.testing import CliRunner
 
 from evidstat import InputError
 from evidstat_cli.main import main
-from support import EXAMPLE, ROOT
+from support import EXAMPLE, ROOT, blob_frame
 
 COMMAND = [sys.executable, "-m", "evidstat_cli"]
 
@@ -77,8 +77,12 @@ def test_output_that_cannot_be_written(sink, words):
 
 def stopped(stop):
     """The status and stderr of a run that is stopped as its workers start, and which outlive it."""
-    words = [*COMMAND, "calibrate", EXAMPLE, "--jobs", "2"]
-    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, start_new_session=True) as run:
+    words = [*COMMAND, "calibrate", "-", "--jobs", "2"]
+    streams = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(words, text=True, start_new_session=True, **streams) as run:
+        with run.stdin:  # so many columns that each fold's flow gets a process
+            blob_frame(3, 10).to_csv(run.stdin, index=False)
+        run.stdin = None
         while run.poll() is None and len(psutil.Process(run.pid).children()) < 3:
             time.sleep(0.1)
         time.sleep(1)
@@ -129,7 +133,7 @@ def test_a_run_that_ends_after_saving_says_so(cli, monkeypatch, failure):
     def fail(*_):
         raise failure
 
-    monkeypatch.setattr("evidstat.report.files.contents.write_report", fail)
+    monkeypatch.setattr("evidstat.report.files.folder.write_folder", fail)
     words = "calibrate", EXAMPLE, "--methods=lda", "--bootstrap=0", "--save=m.json"
     assert cli(*words, status=None).stderr.count("The model was saved to m.json") == 1
     assert "was saved" not in cli(*words, status=2).stderr

@@ -57,7 +57,7 @@ def test_unknown_sources_warn():
 
 
 def test_a_seed_repeats_in_one_process_or_two():
-    frame = llr_frame().assign(score=lambda f: np.exp(f.score / 2))
+    frame = blob_frame(2, 9, 30)  # so many columns that each fold's flow gets a process
     first, second = (
         es.calibrate(frame, methods="cda", folds=2, bootstrap=20, jobs=jobs).to_dict()
         for jobs in (1, 2)

@@ -1,16 +1,17 @@
 """A report as one HTML file that needs nothing else."""
 
 import base64
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import resources
 from typing import TYPE_CHECKING
 
 from evidstat.report.document.text import TextTable, shorten
 
 if TYPE_CHECKING:
+    from jinja2 import Template
     from matplotlib.figure import Figure
 
 _WIDE_INCHES = 5.5
@@ -34,11 +35,19 @@ class Plot:
     def figure(self) -> "Figure":
         return self.draw()
 
-    @cached_property
-    def svg(self) -> str:
+    def picture(self) -> "Picture":
         from evidstat.report.plots.canvas import render
 
-        return render(self.figure, "svg").decode()
+        svg = render(self.figure, "svg").decode()
+        return Picture(svg, self.figure.get_figwidth() > _WIDE_INCHES)
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A plot as it was drawn. A wide one takes the page's whole width."""
+
+    svg: str
+    is_wide: bool
 
 
 @dataclass(frozen=True)
@@ -107,20 +116,27 @@ class Page:
         sections = filter(None, [self.opening, *self.sections])
         return {plot.name: plot for section in sections for plot in section.all_plots}
 
-    def html(self) -> str:
-        import jinja2
+    def pictures(self) -> dict[str, Picture]:
+        return {name: plot.picture() for name, plot in self.plots.items()}
 
-        environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-        environment.filters["source"] = _data_address
-        environment.filters["css"] = _css_text
-        environment.tests["long"] = lambda table: len(table.rows) > _MOST_UNBROKEN_ROWS
-        environment.tests["wide"] = lambda figure: figure.get_figwidth() > _WIDE_INCHES
-        environment.tests["folded"] = lambda block: isinstance(block, Folded)
-        environment.tests["beside"] = lambda block: isinstance(block, Beside)
-        environment.tests["crowded"] = lambda table: len(table.header) > _MOST_COLUMNS
-        text = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    def html(self, pictures: Mapping[str, Picture]) -> str:
         date = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
-        return environment.from_string(text).render(page=self, date=date)
+        return template().render(page=self, pictures=pictures, date=date)
+
+
+@cache
+def template() -> "Template":
+    import jinja2
+
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.filters["source"] = _data_address
+    environment.filters["css"] = _css_text
+    environment.tests["long"] = lambda table: len(table.rows) > _MOST_UNBROKEN_ROWS
+    environment.tests["folded"] = lambda block: isinstance(block, Folded)
+    environment.tests["beside"] = lambda block: isinstance(block, Beside)
+    environment.tests["crowded"] = lambda table: len(table.header) > _MOST_COLUMNS
+    text = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    return environment.from_string(text)
 
 
 def _css_text(text: str) -> str:
@@ -129,5 +145,5 @@ def _css_text(text: str) -> str:
     return "".join(safe)
 
 
-def _data_address(plot: Plot) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(plot.svg.encode()).decode()
+def _data_address(picture: Picture) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(picture.svg.encode()).decode()

@@ -42,8 +42,9 @@ def write_case_reports(
                 if isinstance(case, Case)
                 else WholePage(parts, case).page()
             )
-            files[f"{stem}.html"] = page.html()
-            files |= {f"figures/{stem}-{name}.svg": plot.svg for name, plot in page.plots.items()}
+            pictures = page.pictures()
+            files[f"{stem}.html"] = page.html(pictures)
+            files |= {f"figures/{stem}-{name}.svg": drawn.svg for name, drawn in pictures.items()}
             if "tippett" in page.plots and (curves := parts.curves):
                 files[f"figures/{stem}-tippett.csv"] = csv_file(pd.DataFrame(vars(curves)))
     # An earlier figure must not outlive its page, least of all one of an LR that is now withheld.

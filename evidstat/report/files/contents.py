@@ -1,12 +1,23 @@
 """The files of a report folder, for each kind of thing that can write one."""
 
+from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from evidstat.core.forks import shared_with_a_fork
+from evidstat.report.document.page import template
 from evidstat.report.files import folder
 from evidstat.report.files.spreadsheet import csv_file
 from evidstat.results.base import Result
 from evidstat.results.evaluation import EvaluateResult
+
+_DRAWING_CODE = (
+    "evidstat.report.content.pages",
+    "evidstat.report.files.curves",
+    "matplotlib.backends.backend_agg",
+    "matplotlib.backends.backend_svg",
+)
 
 
 def file_names(kind: type) -> tuple[str, ...]:
@@ -14,22 +25,35 @@ def file_names(kind: type) -> tuple[str, ...]:
     return *_main_names(kind), *folder.FIGURES
 
 
-def write_report(thing: Any, out: Path, force: bool) -> Path:
+def load_drawing_code() -> None:
+    """Import what a report needs, so that a command can do so while a fork works."""
+    for module in _DRAWING_CODE:
+        import_module(module)
+    template()
+
+
+def write_report(thing: Any, out: Path, force: bool, forks: bool = False) -> Path:
     # Imported late, so that a run with no report loads no drawing code.
     from evidstat.report.content.pages import page
     from evidstat.report.files.curves import curve_tables
     from evidstat.report.plots.canvas import own_style
 
+    texts = {
+        folder.SUMMARY: lambda: f"{thing.summary()}\n",
+        folder.RESULTS: lambda: f"{thing.to_json()}\n",
+        folder.EVIDENCE: lambda: csv_file(thing.augment()),
+    }
     with own_style():
         shown = page(thing)
-        makers = {
-            folder.PAGE: shown.html,
-            folder.SUMMARY: lambda: f"{thing.summary()}\n",
-            folder.RESULTS: lambda: f"{thing.to_json()}\n",
-            folder.EVIDENCE: lambda: csv_file(thing.augment()),
+        makers: dict[str, Callable[[], Any]] = {
+            name: plot.picture for name, plot in shown.plots.items()
         }
-        files = {name: makers[name]() for name in _main_names(type(thing))}
-        files |= {f"figures/{name}.svg": plot.svg for name, plot in shown.plots.items()}
+        makers |= {name: texts[name] for name in _main_names(type(thing)) if name in texts}
+        outputs = shared_with_a_fork(lambda make: [make()], list(makers.values()), forks)
+        made = dict(zip(makers, outputs, strict=True))
+    pictures = {name: made.pop(name) for name in shown.plots}
+    files = {folder.PAGE: shown.html(pictures)} | made
+    files |= {f"figures/{name}.svg": picture.svg for name, picture in pictures.items()}
     files |= {f"figures/{name}.csv": csv_file(table) for name, table in curve_tables(thing).items()}
     folder.write_folder(out, files, thing.run.files if isinstance(thing, Result) else (), force)
     return out / folder.PAGE

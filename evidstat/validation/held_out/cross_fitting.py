@@ -1,7 +1,7 @@
 """Fitting on some trials and scoring others."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -12,6 +12,7 @@ from joblib import cpu_count
 
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.conditions import Covariates
+from evidstat.core.forks import may_fork, shared_with_a_fork
 from evidstat.core.notices import Notice
 from evidstat.models.inputs import LabelledScores
 from evidstat.models.methods import Accepts, Method
@@ -100,7 +101,7 @@ class ScoreFitter:
     def _trains_together(self, method: Method) -> bool:
         """A small flow's time goes on overhead, so one pass for all the folds beats a process for each."""
         is_small = (
-            1 < len(self.rows.inputs.terms) <= _MOST_COLUMNS_TOGETHER
+            len(self.rows.inputs.terms) <= _MOST_COLUMNS_TOGETHER
             and len(self.rows.codes) <= _MOST_ROWS_TOGETHER
         )
         return method.needs_torch and method.accepts is Accepts.ANY and is_small
@@ -128,11 +129,12 @@ def cross_fit(
 ) -> tuple[dict[str, list[Output]], list[Notice]]:
     """What `scorer` makes of each method's fit on each split, and what the fits had to say.
 
-    The slow methods are fitted in other processes while this one fits the rest. A method that is a
-    member of another is not fitted twice.
+    The slow methods are fitted in other processes while this one fits the rest. With none, a fork takes half
+    of the splits. A method that is a member of another is not fitted twice.
     """
     names = [method.name for method in methods]
     members = {name for method in methods for name in method.members}
+    forks = may_fork(jobs, sum(split.scores.size for split in splits))
     jobs = jobs or (1 if fitter.is_small() else cpu_count())
     fitted = [method for method in methods if method.name not in members]
     slow = [method for method in fitted if fitter.is_slow(method)]
@@ -143,12 +145,19 @@ def cross_fit(
         for split in splits
         if workers > 1
     ]
-    here = (method for method in fitted if method not in slow or workers <= 1)
-    home = (run(fits) for method in here for fits in fitter.fit_splits(method, splits))
+    here = [method for method in fitted if method not in slow or workers <= 1]
+
+    def fit_here(some: Sequence[Split]) -> Iterator[dict[str, tuple[Any, list[Notice]]]]:
+        return (run(fits) for method in here for fits in fitter.fit_splits(method, some))
+
+    # Flows that train together round differently from those apart, so the halves never depend on `jobs`.
+    middle = -(-len(splits) // 2)
+    halves = [half for half in (splits[:middle], splits[middle:]) if half]
+    home = shared_with_a_fork(fit_here, halves, forks and not away)
 
     outputs: dict[str, list[Output]] = {name: [] for name in names}
     said: dict[str, list[Notice]] = {name: [] for name in names}
-    with in_processes(away, workers) as remote:
+    with in_processes(away, workers) as remote, closing(home):
         for done in tracked(chain(home, remote), len(fitted) * len(splits), "Fitting", progress):
             for name, (output, notices) in done.items():
                 outputs[name].append(output)

@@ -5,11 +5,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from evidstat.core.errors import InputError
+from evidstat.core.forks import may_fork
 from evidstat.core.notices import Notice, note, warn
 from evidstat.io.reading import FilePath
 from evidstat.io.writing import check_writable
 from evidstat.report.files import folder
-from evidstat.report.files.contents import file_names
+from evidstat.report.files.contents import file_names, write_report
 from evidstat.results.base import Outcome, Result, with_notices
 from evidstat.workflows.option_types import Options
 from evidstat.workflows.options import FittingOptions, ReportOptions
@@ -41,7 +42,9 @@ def deliver(options: ReportOptions, result: Outcome) -> Outcome:
     """Write the report if one was asked for, and pass the warnings to the command's caller."""
     if (out := options.out) is not None:
         replaced = list(_replacement(Path(out), options, result))
-        result.write_report(out, options.force)
+        jobs = options.jobs if isinstance(options, FittingOptions) else None
+        forks = may_fork(jobs, sum(result.run.counts.values()) * len(result.classes))
+        write_report(result, Path(out), options.force, forks)
         result = with_notices(result, replaced)  # after the writing: it is no part of the report
     warn((notice for notice in result.notices if notice.level == "warning"), stacklevel=4)
     return result

@@ -1,6 +1,7 @@
 """The held-out pipeline of `calibrate` and `compare`: fit in each fold, measure, and choose a method."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,14 +12,16 @@ from evidstat.casework.wording.propositions import check_propositions
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, class_counts
 from evidstat.core.errors import InputError
 from evidstat.core.folds import make_folds
+from evidstat.core.forks import may_fork, shared_with_a_fork
 from evidstat.core.notices import Notice
 from evidstat.core.scales import SCALES
 from evidstat.evidence import Evidence
 from evidstat.io.trials import Trials
 from evidstat.models.cda.estimator import CDA
+from evidstat.report.files.contents import load_drawing_code
 from evidstat.report.progress import as_progress
 from evidstat.results.calibration import CalibrateResult, Curves, Residual
-from evidstat.validation.assessment import A_DCFS
+from evidstat.validation.assessment import A_DCFS, Assessment
 from evidstat.validation.checks.figures import about_criteria
 from evidstat.validation.checks.trials import about_sample
 from evidstat.validation.held_out.cross_fitting import (
@@ -30,6 +33,7 @@ from evidstat.validation.held_out.cross_fitting import (
     in_trial_order,
 )
 from evidstat.validation.paired_tests import rank_systems
+from evidstat.validation.progress import tracked
 from evidstat.validation.recommendation import RAW, about_method, choose_method
 from evidstat.validation.setting import Setting
 from evidstat.workflows.options import ValidationOptions
@@ -90,20 +94,35 @@ def validate(
     )
     fold = in_trial_order([np.full(len(s.test), k) for k, s in enumerate(splits, start=1)], splits)
 
+    group = _groups(fold, trials, options.seed)
+
     def joined(logs: list[FloatArray]) -> Evidence:
         return Evidence.from_log_likelihoods(in_trial_order(logs, splits), trials.classes)
 
-    free = {name: joined([part.free for part in parts]) for name, parts in outputs.items()}
-    assessments = measurer.assess_each({RAW: raw.evidence} | free if raw else free, progress)
-    group = _groups(fold, trials, options.seed)
+    def assessed(name: str) -> Assessment:
+        if raw and name == RAW:
+            return measurer.assess(raw.evidence)
+        parts = outputs[name]
+        free = measurer.assess(joined([part.free for part in parts]))
+        moved = in_trial_order([part.moved for part in parts], splits)
+        in_range = joined([part.in_range for part in parts]), moved
+        issued = issued_in_validation(
+            free.sample, in_range, group, trials.sources, measurer.setting
+        )
+        return replace(free, issued=issued)
+
+    names = [RAW, *outputs] if raw else list(outputs)
+    forks = may_fork(options.jobs, len(trials.codes) * len(trials.classes) ** 2)
+    meanwhile = load_drawing_code if options.out is not None else lambda: None
+    with closing(
+        shared_with_a_fork(lambda name: [assessed(name)], names, forks, meanwhile)
+    ) as each:
+        assessments = dict(
+            zip(names, tracked(each, len(names), "Measuring", progress), strict=True)
+        )
     curves: dict[str, FloatArray] = {}
     raw_llrs: dict[str, FloatArray] = {}
     for name, parts in outputs.items():
-        moved = in_trial_order([part.moved for part in parts], splits)
-        in_range = joined([part.in_range for part in parts]), moved
-        sample, setting = assessments[name].sample, measurer.setting
-        issued = issued_in_validation(sample, in_range, group, trials.sources, setting)
-        assessments[name] = replace(assessments[name], issued=issued)
         if parts[0].curve is not None:
             curves[name] = np.array([part.curve for part in parts])
         if llrs := [part.raw_llrs for part in parts if part.raw_llrs is not None]:
