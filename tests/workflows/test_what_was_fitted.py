@@ -72,3 +72,9 @@ def test_the_digits_that_are_shown_give_the_same_choice():
         shown = {name: float(f"{cost:.{decimals}f}") for name, cost in costs.items()}
         assert recommend(shown, names, names) == recommend(costs, names, names)
     assert {3, 4} <= counts
+
+
+def test_a_saved_cda_says_what_its_refit_kept(here):
+    result = es.calibrate(blob_frame(), methods="cda", folds=2, bootstrap=0, save="m.json")
+    said = {"flow": "kept its flow", "lda": "rescaled LDA", "logistic": "logistic regression"}
+    assert said[es.load("m.json").selected_] in result.notes[-1]

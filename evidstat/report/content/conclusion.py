@@ -92,7 +92,7 @@ def range_sentence(assessment: Assessment, usable: bool) -> str:
     if len(bounds) > _MOST_CLASSES_BY_PAIR:
         limits = bounds[~np.eye(len(bounds), dtype=bool)]
         span = tables.lr_range((limits.min(), limits.max()))
-        reach = f"LRs {verb} up to {span}, by the pair of classes."
+        reach = f"LRs {verb} up to a limit of {span}, by the pair of classes."
     else:
         (first, span), *others = (
             (

@@ -109,7 +109,7 @@ def _(result: CalibrateResult) -> Page:
         f"Here {_described(result.descriptions)}.",
         *sections.pair_blocks(methods, name),
         sections.CLLR,
-        tables.comparison_table("Against the best", methods, result.best, result.differences),
+        tables.comparison_table("Cllr and accuracy", methods, result.best, result.differences),
         detection.spoofing_table(methods, result.rankings),
         detection.official_line(name, method),
         detection.fusion_line(result.fusion),
@@ -211,7 +211,9 @@ def _evaluation(
     box.append(detection.official_line(name, systems[name]))
     costs: list[Block] = [*sections.pair_blocks(systems, name), sections.CLLR]
     if len(systems) > 1 or not performance.two_classes:
-        costs.append(tables.comparison_table("Cllr", systems, name, result.differences))
+        costs.append(
+            tables.comparison_table("Cllr and accuracy", systems, name, result.differences)
+        )
     if len(systems) > 1:
         ranking = detection.ranking_table(systems, result.rankings)
         costs += [ranking, detection.RANKING]
@@ -235,7 +237,7 @@ def _evaluation(
     compared = None
     if len(systems) > 1:
         table = overview.cost_table("Cllr", systems, result.differences)
-        sentences = overview.differences_sentences(systems, result.differences)
+        _, *sentences = overview.differences_sentences(systems, result.differences)
         compared = Section(
             "The systems compared", [comparison.with_intervals(table, systems), *sentences]
         )

@@ -42,7 +42,8 @@ def trials_line(counts: Mapping[str, int], width: float = math.inf) -> str:
     by_class = ", ".join(f"{as_word(name)} {count:,}" for name, count in counts.items())
     line = f"{sum(sizes):,} trials: {by_class}"
     if len(counts) > _MOST_NAMES or (len(counts) > _FEW_CLASSES and len(line) > width):
-        return f"{sum(sizes):,} trials in {len(counts)} classes of {min(sizes):,} to {max(sizes):,}"
+        ends = " to ".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)}))
+        return f"{sum(sizes):,} trials in {len(counts)} classes of {ends}"
     return line
 
 

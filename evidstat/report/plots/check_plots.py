@@ -75,7 +75,7 @@ def idempotence_of_each(systems: Mapping[str, Evidence], codes: IntArray) -> Fig
         ax.set(xlabel=_STATED, ylabel=_OBSERVED)
         legend(ax)
         return figure
-    columns = 3 if len(systems) in (5, 6) else 4
+    columns = 3 if len(systems) in (2, 3, 5, 6) else 4
     size = (4.6, 3.2) if len(systems) == 1 else (9.6 / columns, 2.5)
     figure, axes = canvas(len(systems), columns, size)
     for ax, (name, evidence) in zip(axes, systems.items(), strict=True):

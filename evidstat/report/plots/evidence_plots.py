@@ -50,7 +50,8 @@ class View(NamedTuple):
         # The limits follow the data, so that equal units can widen them.
         ax.ignore_existing_data_limits = True
         ax.update_datalim([(left, bottom), (right, top), (0, 0)])
-        ax.set(aspect="equal", adjustable="datalim", autoscale_on=True)
+        aspect = "equal" if len(evidence.classes) == 3 else "auto"
+        ax.set(aspect=aspect, adjustable="datalim", autoscale_on=True)
         ax.margins(0.02)
 
 

@@ -12,7 +12,9 @@ from evidstat.casework.scope import Scope
 from evidstat.core.errors import quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io.reading import FilePath, SavedReading
+from evidstat.models.cda.estimator import CDA
 from evidstat.models.methods import Method
+from evidstat.report.content.overview import kept_sentence
 from evidstat.report.progress import as_progress
 from evidstat.results.base import Outcome, with_notices
 from evidstat.results.calibration import CalibrateResult
@@ -63,6 +65,8 @@ def save_model(result: Outcome, frozen: FrozenModel, path: FilePath, force: bool
     frozen.estimator.call_ = frozen.provenance["call"]
     file = HashedFile(str(path), write_model(frozen, path, force))
     saved = f"Saved {result.lead}, refitted on all {frozen.fitted_to}, to {path}."
+    if isinstance(frozen.estimator, CDA):
+        saved += f" {kept_sentence([frozen.estimator.selected_])}"
     said = [replace(n, text=f"The saved model: {n.text}") for n in frozen.fit_notices]
     result = replace(result, run=replace(result.run, model=file))
     return with_notices(result, [*said, *_turns(frozen), note("model-saved", saved)])
