@@ -18,7 +18,7 @@ NOT_CONVERGED = "The fit did not converge"
 _RUNAWAY_WEIGHT = 5
 _ROWS_PER_SLOPE = 10
 _WARM_START_ROWS = 20_000
-_MOST_PATH_WEIGHTS = 60  # past this, a rough fit is quicker by gradients than by Newton's method
+MOST_PATH_WEIGHTS = 60  # past this, a rough fit is quicker by gradients than by Newton's method
 
 
 def _dense_step(hessian: FloatArray, gradient: FloatArray) -> FloatArray:
@@ -133,7 +133,7 @@ def ridge_path(
     weights = np.zeros((classes - 1, x.shape[1] + 1)) if near is None else near
     shape = weights.shape[0], weights.shape[1]
     for ridge in ridges:
-        if weights.size > _MOST_PATH_WEIGHTS:
+        if weights.size > MOST_PATH_WEIGHTS:
             weights = _fit_by_gradient(x, codes, weights, ridge, tolerance=1e-7)[0]
         elif classes == 2:
             weights = newton(partial(binary, x, codes, ridge), weights[0])[0][None]

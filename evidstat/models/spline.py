@@ -9,7 +9,7 @@ from sklearn.preprocessing import SplineTransformer
 
 from evidstat.core.arrays import FloatArray, IntArray, chunks
 from evidstat.core.errors import InputError
-from evidstat.core.logit import balancing_weights, ridge_path
+from evidstat.core.logit import MOST_PATH_WEIGHTS, balancing_weights, ridge_path
 from evidstat.core.notices import Notice
 from evidstat.core.sources import Sources
 from evidstat.evidence import Prior
@@ -78,12 +78,13 @@ class Spline(EvidenceModel):
         self._quantiles, self._ranks = _balanced_ranks(z[rows], codes[rows], classes)
 
         penalty, self.held_out_ = 1.0 if isinstance(self.penalty, str) else self.penalty, None
-        stronger, near = [ridge for ridge in _PENALTIES if ridge > penalty], None
+        near = None
         if self.penalty == "auto" and (split := inner_split(codes, sources, balanced=True)):
             penalty, validated, near = self._best_penalty(z, codes, split.enough())
             self.held_out_ = validated.logits
-            stronger = []
+            near = near if near.size <= MOST_PATH_WEIGHTS else None  # a rough fit needs the path
 
+        stronger = [ridge for ridge in _PENALTIES if ridge > penalty and near is None]
         path = [ridge / len(rows) for ridge in (*stronger, penalty)]
         *_, weights = ridge_path(self._design(z[rows]), codes[rows], classes, path, near)
         weights = np.vstack([weights, np.zeros(weights.shape[1])])
