@@ -12,6 +12,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import sys
 import tempfile
 import warnings
@@ -25,6 +26,8 @@ from click.testing import CliRunner
 import evidstat as es
 from evidstat_cli.main import main
 
+CONTROLS = "--control cases/window.csv --control cases/door.csv"
+RECOVERED = "--recovered cases/coat.csv --recovered cases/jeans.csv"
 SIMULATED = """
 example scores.csv
 calibrate scores.csv --methods lda,qda,logistic,pav,kde --by channel --save two.json
@@ -63,7 +66,40 @@ example panes.csv --measurements
 compare panes.csv --transform log10 --require 'cllr<0.5' --save glass.json
 compare items.csv --recovered again.csv --background others.csv --folds 3 --save items.json
 apply glass.json --control window.csv --recovered coat.csv --interval --report glass
+apply glass.json --control window.csv --recovered coat.csv --detection-limit Mn=5 --report glass
 apply glass.json --control window.csv --recovered window.csv --unbounded --prior 1,9
+example cases --case
+compare cases/panes.csv --transform log10 --methods mixture --fragments --bootstrap 50 --save mixed.json
+apply mixed.json --control cases/window.csv --recovered cases/sleeve.csv --hp 'it is' --hd 'not' --report c1
+apply mixed.json --control cases/window.csv --recovered cases/coat.csv --report c2
+apply mixed.json --control cases/window.csv --recovered cases/coat.csv --despite recovered-scattered=Why
+apply mixed.json --control cases/window.csv --recovered cases/coat.csv --fragments --interval --report c3
+apply mixed.json {controls} {recovered} --fragments --hp 'it is' --hd 'not' --report c4
+apply mixed.json {controls} {recovered} --hp '{recovered} is {control}' --hd 'not' --interval --report c5
+apply mixed.json {controls} --control window.csv --recovered odd-coat.csv --fragments --report c6
+apply mixed.json --control window.csv --recovered two-panes.csv --item item --report c7
+apply glass.json {controls} --recovered cases/jeans.csv --fragments --about about-de.toml --report c8
+apply mixed.json --control cases/window.csv --recovered cases/coat.csv --fragments --prior 1,9
+apply mixed.json {controls} {recovered} --prior 1,9
+apply two.json cases/recordings.csv --report c9
+apply two.json cases/recordings.csv --combine case --prior 1,9 --report c10
+apply two.json cases/suspects.csv --search trace --hp 'it is he' --hd 'it is another' --report c11
+apply two.json traces.csv --search trace --drop-missing --report c12
+apply two.json traces.csv --search trace --combine suspect --failure NA --despite out-of-range=X --report c13
+apply two.json traces.csv --combine case --drop-missing --unbounded --report c14
+apply two.json traces.csv --search case --failure NA --target nontarget
+calibrate scores.csv --methods lda --where channel=phone --about about-de.toml --bootstrap 50 --save de.json
+evaluate cases/later.csv --model de.json --bootstrap 50 --out later
+apply de.json channels.csv --checked later/results.json --despite map-turns=Why --report c15
+apply de.json cases/recordings.csv --combine case --interval --report c16
+apply de.json cases/suspects.csv --search trace --interval --report c17
+calibrate cases/conclusions.csv --score conclusion --source item --condition examiner --save own.json
+apply own.json cases/prints.csv --interval --report c18
+calibrate cases/attacks.csv --methods lda --bootstrap 50 --save attacks.json
+apply attacks.json cases/call.csv --preset asvspoof5 --interval --prior 1,1,1 --report c19
+apply three.json more.csv --where item=50,51 --target ash --combine item --report c20
+apply channel.json channels.csv --combine score
+evaluate cases/panes.csv --model mixed.json --bootstrap 50
 inspect scores.csv --by channel
 inspect bare.txt --key key.txt --json
 inspect channel.json
@@ -107,6 +143,15 @@ def write_inputs():
     elements = "K,Ti,Mn,Sr,Zr\n"
     Path("window.csv").write_text(f"{elements}900,300,110,55,45\n930,290,115,54,47\n")
     Path("coat.csv").write_text(f"{elements}910,305,108,56,44\n400,700,0,20,90\n")
+    usual, other_units = "910,305,108,56,44\n", "0.09,0.03,0.01,0.005,0.004\n"
+    Path("odd-coat.csv").write_text(f"{elements}{usual}905,299,111,57,45\n{other_units}")
+    panes = f"a,{usual}a,905,299,111,57,45\nb,500,200,90,30,70\nb,505,204,92,31,69\n"
+    Path("two-panes.csv").write_text(f"item,{elements}{panes}")
+    traces = (
+        "A,T1,S1,0.7\nA,T1,S1,0.1\nA,T1,S2,NA\nA,T2,S1,9\nA,T2,S2,0.5\nB,T3,S1,0.9\nB,T3,S2,0\n"
+    )
+    Path("traces.csv").write_text(f"case,trace,suspect,score\n{traces}")
+    shutil.copy(Path(__file__).parents[1] / "examples" / "about-de.toml", ".")
     means = 3 * rng.normal(size=(40, 3)).repeat(3, axis=0)
     for name, centres in {"items": means, "again": means, "others": -means}.items():
         measured = pd.DataFrame(centres + rng.normal(size=means.shape), columns=list("KLM"))
@@ -147,8 +192,12 @@ def record(folder):
         Path("data").symlink_to(data)
         lines += REAL.strip().splitlines()
     for number, line in enumerate(lines):
-        words = shlex.split(line)
-        if words[0] not in ("example", "apply", "inspect"):
+        words = shlex.split(
+            line.replace("{controls} {recovered}", f"{CONTROLS} {RECOVERED}").replace(
+                "{controls}", CONTROLS
+            )
+        )
+        if words[0] not in ("example", "apply", "inspect") and "--out" not in words:
             words += ["--out", f"out{number}"]
         before = set(Path().rglob("*.*"))
         run = CliRunner().invoke(main, words, catch_exceptions=False)
