@@ -3,11 +3,11 @@ from . import idempotence as idempotence
 from . import metrics as metrics
 from . import nn as nn
 from .aitchison import Composition as Composition
-from .casework.file.saving import load as load
-from .casework.file.saving import save as save
 from .core.errors import InputError as InputError
 from .core.notices import EvidstatWarning as EvidstatWarning
 from .evidence import Evidence as Evidence
+from .frozen.file.saving import load as load
+from .frozen.file.saving import save as save
 from .models.blend.estimator import Blend as Blend
 from .models.cda.estimator import CDA as CDA
 from .models.counts import Counts as Counts

@@ -12,8 +12,8 @@ from click.testing import CliRunner
 from scipy import stats
 
 import evidstat as es
-from evidstat.casework.flags import FLAGS, Consequence, Flag
-from evidstat.casework.wording.about import english
+from evidstat.case.flags import FLAGS, Consequence, Flag
+from evidstat.case.wording.about import english
 from evidstat.core.arrays import class_means
 from evidstat.core.notices import note
 from evidstat.models.base import EvidenceModel

@@ -46,7 +46,7 @@ def example(file: str | None, force: bool, **kinds: bool) -> None:
 
 
 def _write_file(kind: str, file: str, force: bool) -> None:
-    from evidstat.casework.wording.about import english_file
+    from evidstat.case.wording.about import english_file
     from evidstat.io.writing import write_atomically
     from evidstat.workflows.example import conclusions_csv, example_csv, measurements_csv
 

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from evidstat.casework.contributions import Contributions
-from evidstat.casework.derivation import Derivation
-from evidstat.casework.frozen import FrozenModel
-from evidstat.casework.later_check import LaterCheck
-from evidstat.casework.measurements.items import MeasuredItem
-from evidstat.casework.measurements.pairs import ItemPair
-from evidstat.casework.wording.statements import Weighed, Wording
+from evidstat.case.derivation import Contributions, Derivation
+from evidstat.case.items import MeasuredItem
+from evidstat.case.pairs import ItemPair
+from evidstat.case.wording.statements import Weighed, Wording
 from evidstat.core.notices import Notice
+from evidstat.core.provenance import HashedFile
 from evidstat.evidence import Evidence
-from evidstat.results.run import HashedFile
+from evidstat.frozen.later_check import LaterCheck
+from evidstat.frozen.model import FrozenModel
 
 
 @dataclass(frozen=True, eq=False)

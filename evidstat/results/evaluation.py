@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from evidstat.casework.drift import Drift
-from evidstat.casework.findings import Findings
 from evidstat.core.errors import InputError
+from evidstat.frozen.drift import Drift
+from evidstat.frozen.validation_record import ValidationRecord
 from evidstat.io.trials import Trials
 from evidstat.metrics.hull import Hull
 from evidstat.metrics.operating import OperatingPoint
@@ -116,7 +116,7 @@ class ModelCheckResult(InMemoryResult):
     """A frozen model's evidence for new trials. One that was never validated has no `drift`."""
 
     validation: dict[str, Any]
-    findings: Findings | None
+    record: ValidationRecord | None
     drift: Drift | None
     share_out_of_range: float
 

@@ -10,8 +10,8 @@ from evidstat.core.strict_json import json_text, strict
 from evidstat.results.run import Run
 
 if TYPE_CHECKING:
-    from evidstat.casework.formula import Curve, Formula
-    from evidstat.casework.frozen import FrozenModel
+    from evidstat.frozen.formula import Curve, Formula
+    from evidstat.frozen.model import FrozenModel
 
 
 @dataclass(frozen=True)

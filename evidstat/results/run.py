@@ -3,20 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from evidstat.casework.wording.about import About
+from evidstat.case.wording.about import About
 from evidstat.core.notices import Notice
+from evidstat.core.provenance import HashedFile
 from evidstat.io.roles import Roles
-
-
-@dataclass(frozen=True)
-class HashedFile:
-    """A file's name and hash. A model that was given as an estimator may have no hash."""
-
-    name: str
-    sha256: str | None
-
-    def __str__(self) -> str:
-        return f"{self.name}, SHA-256 {self.sha256}" if self.sha256 else self.name
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from evidstat.casework.formula import formulas
-from evidstat.casework.frozen import FrozenModel
 from evidstat.core.arrays import LN10
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import SCALES, Scale, off_scale
 from evidstat.evidence import Evidence
+from evidstat.frozen.formula import formulas
+from evidstat.frozen.model import FrozenModel
 from evidstat.io.reader import read_trials
 from evidstat.io.reading import Reading, as_names
 from evidstat.io.trials import Trials

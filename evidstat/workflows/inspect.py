@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from evidstat.casework.file.document import is_model_file
 from evidstat.core.errors import InputError
 from evidstat.core.notices import warn
+from evidstat.frozen.file.document import is_model_file
 from evidstat.io.assembly import Input, read_input
 from evidstat.io.column import Column
 from evidstat.io.reader import read_trials, trials_of
@@ -44,8 +44,8 @@ def inspect(options: InspectOptions) -> Inspection:
     """
     data, reading = options.data, replace(options.reading(), takes="either")
     if isinstance(data, str | os.PathLike) and is_model_file(data):
-        from evidstat.casework.file.saving import read_model
-        from evidstat.casework.formula import curves, formulas  # late: they load scikit-learn
+        from evidstat.frozen.file.saving import read_model
+        from evidstat.frozen.formula import curves, formulas  # late: they load scikit-learn
 
         frozen = read_model(data, reading.limits)
         return ModelInspection("model", (), frozen, formulas(frozen), curves(frozen))

@@ -20,7 +20,7 @@ from evidstat.io.reading import Clause, Data, FilePath, Names, as_names, as_syst
 from evidstat.workflows.option_types import Kind, Option, Options, Topic
 
 if TYPE_CHECKING:
-    from evidstat.casework.wording.about import About
+    from evidstat.case.wording.about import About
     from evidstat.models.base import EvidenceModel
 
 OptionalData: TypeAlias = "Data | None"
@@ -271,7 +271,7 @@ class WritingOptions(ParsingOptions):
     @cached_property
     def words(self) -> "About":
         """The laboratory's words, as these options give them."""
-        from evidstat.casework.wording.about import About
+        from evidstat.case.wording.about import About
 
         return About.read(self.about)
 

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from evidstat.casework.frozen import FrozenModel
 from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice
 from evidstat.core.scales import Scale
+from evidstat.frozen.model import FrozenModel
 from evidstat.io.labels import are_numbers, merged_spellings
 from evidstat.io.reader import read_trials
 from evidstat.io.trials import Trials

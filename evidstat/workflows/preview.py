@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evidstat.casework.file.saving import given_model
-from evidstat.casework.measurements.comparer import MeasurementModel
 from evidstat.core.errors import InputError
 from evidstat.core.notices import Notice, note
+from evidstat.frozen.comparer import MeasurementModel
+from evidstat.frozen.file.saving import given_model
 from evidstat.io.assembly import read_input
 from evidstat.io.formats.source import TableSource
 from evidstat.io.reader import read_trials

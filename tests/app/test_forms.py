@@ -132,7 +132,7 @@ def test_a_limit_that_may_not_be_what_was_meant_is_refused(limits):
 def test_no_advice_on_the_data_names_a_flag_on_a_page():
     texts = [
         node.value
-        for package in ("io", "validation", "casework")
+        for package in ("io", "validation", "case", "frozen")
         for file in (ROOT / "evidstat" / package).rglob("*.py")
         for node in ast.walk(ast.parse(file.read_text("utf-8")))
         if isinstance(node, ast.Constant) and re.search(r"^[^`]* --[a-z][^`]*$", str(node.value))

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import evidstat as es
-from evidstat.casework.file.document import checksum
+from evidstat.frozen.file.document import checksum
 from evidstat.models.formulas.parsing import parse_formula
 from evidstat.models.formulas.variables import design_of
 from support import blob_frame, codes_of, quiet

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 import evidstat as es
-from evidstat.casework.contributions import contributions
-from evidstat.casework.frozen import FrozenModel
-from evidstat.casework.wording.verbal_scale import rounded_lr
+from evidstat.case.derivation import contributions
+from evidstat.case.wording.verbal_scale import rounded_lr
+from evidstat.frozen.model import FrozenModel
 from support import ROOT, blob_frame, blobs, llr_frame, quiet, saved, words
 
 pytestmark = quiet

@@ -7,7 +7,7 @@ from typing import Any
 
 import tomli_w
 
-from evidstat.casework.wording.about import About
+from evidstat.case.wording.about import About
 from evidstat.io.writing import write_atomically
 
 

@@ -7,7 +7,7 @@ from evidstat.app.forms.criteria import rules_of
 from evidstat.app.forms.fields import is_of_reading, value_of
 from evidstat.app.forms.roles import NO_SOURCE
 from evidstat.app.forms.tasks import TASKS
-from evidstat.casework.wording.about import CASE_FACTS, About
+from evidstat.case.wording.about import CASE_FACTS, About
 from evidstat.core.errors import InputError, quoted
 from evidstat.io.reading import short_name
 from evidstat.models.two_level.methods import pair_methods

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from evidstat.app.folder.drafts import Draft
 from evidstat.app.forms.numbers import with_a_point
 from evidstat.app.forms.tasks import TASKS
-from evidstat.casework.wording.about import english
+from evidstat.case.wording.about import english
 from evidstat.core.errors import InputError, quoted
 from evidstat.metrics.campaigns import CAMPAIGNS
 from evidstat.models.methods import methods_for

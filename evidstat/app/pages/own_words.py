@@ -10,8 +10,8 @@ from evidstat.app.folder.drafts import Problem
 from evidstat.app.folder.own_words import as_toml
 from evidstat.app.forms.numbers import with_a_point
 from evidstat.app.pages.context import context
-from evidstat.casework.wording.about import About, english
-from evidstat.casework.wording.verbal_scale import VerbalScale
+from evidstat.case.wording.about import About, english
+from evidstat.case.wording.verbal_scale import VerbalScale
 from evidstat.core.errors import InputError
 
 pages = Blueprint("own_words", __name__, url_prefix="/laboratory")

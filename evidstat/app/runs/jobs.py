@@ -13,21 +13,21 @@ import evidstat.report.content.pages
 import evidstat.report.files.case_files  # so that a worker has loaded the plots before its job comes
 from evidstat.app.folder.names import MODEL, REPEATED, REPORT, TABLES, WEIGHED, slug
 from evidstat.app.forms.tasks import TASKS
-from evidstat.casework.file.document import checksum
-from evidstat.casework.file.estimator_entries import parameter_entries
-from evidstat.casework.file.saving import read_model
-from evidstat.casework.frozen import FrozenModel
-from evidstat.casework.measurements.comparer import MeasurementModel
-from evidstat.casework.raised_flags import withholding_codes
-from evidstat.casework.wording.about import About
-from evidstat.casework.wording.statements import Wording
+from evidstat.case.withholding import withholding_codes
+from evidstat.case.wording.about import About
+from evidstat.case.wording.statements import Wording
+from evidstat.core.provenance import HashedFile
 from evidstat.core.strict_json import strict
+from evidstat.frozen.comparer import MeasurementModel
+from evidstat.frozen.file.document import checksum
+from evidstat.frozen.file.estimator_entries import parameter_entries
+from evidstat.frozen.file.saving import read_model
+from evidstat.frozen.model import FrozenModel
 from evidstat.io.limits import Limits
 from evidstat.report.content.case.validation import ValidationFacts
 from evidstat.report.files.spreadsheet import csv_file
 from evidstat.results.application import Casework
 from evidstat.results.evaluation import ModelCheckResult
-from evidstat.results.run import HashedFile
 from evidstat.validation.progress import Progress
 from evidstat.workflows.apply.command import apply_model
 from evidstat.workflows.options import ApplyOptions, ValidationOptions
@@ -112,7 +112,7 @@ def _described(model: FrozenModel) -> dict[str, Any]:
         "target": None if target is None else str(target),
         "columns": columns,
         "has_refits": bool(model.refits.estimators),
-        "has_fragments": bool(model.findings and model.findings.mixed_cases),
+        "has_fragments": bool(model.record and model.record.mixed_cases),
         "sha256": model.sha256,
         "fit": checksum(strict(parameter_entries(estimator))),
     }

@@ -2,10 +2,10 @@
 
 import math
 
-from evidstat.casework.drift import Drift
-from evidstat.casework.findings import Cost
 from evidstat.core.errors import counted
 from evidstat.core.scales import likelihood_ratio
+from evidstat.frozen.drift import Drift
+from evidstat.frozen.validation_record import Cost
 from evidstat.report.content import tables
 from evidstat.report.document.text import TextTable, number, percent
 from evidstat.results.evaluation import ModelCheckResult
@@ -21,7 +21,7 @@ METHOD = (
 def drift_sentence(result: ModelCheckResult) -> str:
     if (drift := result.drift) is None:
         return "The model was never validated, so there is nothing for it to drift from."
-    kind = "as issued" if result.findings and result.findings.issued else "before any bounds"
+    kind = "as issued" if result.record and result.record.issued else "before any bounds"
     change = f"Its Cllr {kind} has changed by {drift.change:+.3f} bits"
     change += tables.within(drift.change_interval)
     if drift.drifted:
@@ -52,7 +52,7 @@ def _signs(drift: Drift, result: ModelCheckResult) -> list[str]:
 
 
 def drift_table(result: ModelCheckResult) -> TextTable | None:
-    before, now = result.findings, result.systems[result.best]
+    before, now = result.record, result.systems[result.best]
     if before is None or now.issued is None:
         return None
     rows = [

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator
 from functools import singledispatch
 
-from evidstat.casework.findings import Cost, Findings
-from evidstat.casework.formula import Curve, Formula, is_one_category
-from evidstat.casework.frozen import FrozenModel
-from evidstat.casework.measurements.comparer import MeasurementModel
-from evidstat.casework.scope import Scope
-from evidstat.casework.wording.about import FACTS
+from evidstat.case.wording.about import FACTS
 from evidstat.core.scales import SCALES
+from evidstat.frozen.comparer import MeasurementModel
+from evidstat.frozen.formula import Curve, Formula, is_one_category
+from evidstat.frozen.model import FrozenModel
+from evidstat.frozen.scope import Scope
+from evidstat.frozen.validation_record import Cost, ValidationRecord
 from evidstat.report.content import tables
 from evidstat.report.content.fits import what_was_kept
 from evidstat.report.document.text import (
@@ -41,7 +41,7 @@ def model_blocks(found: ModelInspection) -> Blocks:
         _scope(model.scope),
         _range(model),
         _bounds(model),
-        "\n".join(_validation(model.findings)) if model.findings else _other_validation(model),
+        "\n".join(_validation(model.record)) if model.record else _other_validation(model),
         "\n".join(
             f"{key.capitalize()}: {model.words[key]}" for key in FACTS if model.words.get(key)
         ),
@@ -140,7 +140,7 @@ def _bounds(model: FrozenModel) -> str | TextTable | None:
         return None if model.ordered else "Bounds: none, since the file is of format version 1."
     basis = (
         f"ELUB bounds, counting {model.bounds_count}"
-        if model.findings
+        if model.record
         else "Bounds, from the numbers of training rows alone"
     )
     if model.two_classes and (ends := model.range_log10(*model.sides().classes)):
@@ -153,7 +153,7 @@ def _bounds(model: FrozenModel) -> str | TextTable | None:
     return TextTable(["", *names], rows, f"{basis} (greatest log10 LR of row against column):")
 
 
-def _validation(found: Findings) -> Iterator[str]:
+def _validation(found: ValidationRecord) -> Iterator[str]:
     count = tables.source_count(found.sources, found.effective_sources)
     sources = f"sources ({count})" if found.sources else "unknown sources"
     yield f"Validated on {tables.trials_line(found.counts)}, from {sources}"

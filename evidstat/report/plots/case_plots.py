@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from evidstat.casework.contributions import Contributions
-from evidstat.casework.wording.verbal_scale import rounded_lr
+from evidstat.case.derivation import Contributions
+from evidstat.case.wording.verbal_scale import rounded_lr
 from evidstat.core.arrays import LN10, FloatArray, softmax
 from evidstat.report.plots.canvas import GREY, canvas, legend, line, literal
 from evidstat.report.plots.evidence_plots import simplex

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from scipy.spatial.distance import pdist, squareform
 from sklearn.manifold import smacof
 
-from evidstat.casework.measurements.items import MeasuredItem
+from evidstat.case.items import MeasuredItem
 from evidstat.core.arrays import FloatArray
 from evidstat.report.plots.canvas import GREY, canvas, colour, literal, marker
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evidstat.casework.measurements.pairs import ItemPair
-from evidstat.casework.raised_flags import RaisedFlags
-from evidstat.casework.searches import chance_hits, ranks
-from evidstat.casework.wording.statements import Weighed, Wording
-from evidstat.casework.wording.whole_case import WholeCaseWording
+from evidstat.case.pairs import ItemPair
+from evidstat.case.sums import chance_hits, ranks
+from evidstat.case.withholding import RaisedFlags
+from evidstat.case.wording.questions import WholeCaseWording
+from evidstat.case.wording.statements import Weighed, Wording
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, note

@@ -8,15 +8,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evidstat.casework.cases import WeighedCases
-from evidstat.casework.frozen import FrozenModel
-from evidstat.casework.measurements.comparer import MeasurementModel
-from evidstat.casework.measurements.pairs import ItemPair
-from evidstat.casework.sides import Sides
+from evidstat.case.comparisons import Comparisons
+from evidstat.case.pairs import ItemPair
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.conditions import Covariates
 from evidstat.core.errors import InputError, Place, counted, listed
 from evidstat.core.notices import Notice, note
+from evidstat.core.provenance import HashedFile
+from evidstat.frozen.comparer import MeasurementModel
+from evidstat.frozen.model import FrozenModel
+from evidstat.frozen.sides import Sides
 from evidstat.io.assembly import read_input
 from evidstat.io.covariates import find_conditions, read_covariates
 from evidstat.io.keys.systems import system_roles
@@ -28,7 +29,6 @@ from evidstat.io.submission import InputLayout
 from evidstat.io.table import Table
 from evidstat.io.values.categories import refuse_unseen
 from evidstat.io.values.numbers import decimal_mark
-from evidstat.results.run import HashedFile
 from evidstat.workflows.apply.exhibits import is_given, read_exhibits
 from evidstat.workflows.options import ApplyOptions
 from evidstat.workflows.steps.model_scores import (
@@ -62,9 +62,9 @@ class Cases:
     table: Table | None = None
     failed: BoolArray | bool = False  # their scores only hold the place
 
-    def weighed(self, model: FrozenModel, sides: Sides | None, unbounded: bool) -> WeighedCases:
+    def weighed(self, model: FrozenModel, sides: Sides | None, unbounded: bool) -> Comparisons:
         given = self.pairs, self.table, self.score_names, self.failed
-        return WeighedCases(model, self.scores, self.covariates, sides, unbounded, *given)
+        return Comparisons(model, self.scores, self.covariates, sides, unbounded, *given)
 
     def described(self, flagged: BoolArray) -> str:
         """Some of the rows, in words."""

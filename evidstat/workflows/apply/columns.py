@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from evidstat.aitchison.composition import Composition
-from evidstat.casework.flags import WITHOUT_LR
-from evidstat.casework.raised_flags import RaisedFlags
+from evidstat.case.flags import WITHOUT_LR
+from evidstat.case.withholding import RaisedFlags
 from evidstat.core.arrays import LN10, set_ends
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, note

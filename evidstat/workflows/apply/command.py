@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from evidstat.casework.cases import WeighedCases
-from evidstat.casework.file.saving import given_model
-from evidstat.casework.flags import WITHOUT_LR
-from evidstat.casework.frozen import FrozenModel
-from evidstat.casework.later_check import LaterCheck
-from evidstat.casework.raised_flags import RaisedFlags, checked_reasons, withholding_codes
+from evidstat.case.comparisons import Comparisons
+from evidstat.case.flags import WITHOUT_LR
+from evidstat.case.withholding import RaisedFlags, checked_reasons, withholding_codes
 from evidstat.core.errors import InputError
 from evidstat.core.notices import Notice, note, warn
+from evidstat.frozen.file.saving import given_model
+from evidstat.frozen.later_check import LaterCheck
+from evidstat.frozen.model import FrozenModel
 from evidstat.io.writing import write_atomically
 from evidstat.models.ordinal.base import OrderedModel
 from evidstat.report.files.spreadsheet import csv_file
@@ -121,7 +121,7 @@ def _weigh(frozen: FrozenModel, options: ApplyOptions) -> ApplyResult:
     )
 
 
-def _bounds_notices(cases: WeighedCases, given: Cases, has_class_columns: bool) -> Iterator[Notice]:
+def _bounds_notices(cases: Comparisons, given: Cases, has_class_columns: bool) -> Iterator[Notice]:
     """The columns by class are not bounded, so say where the data do not support them."""
     frozen, beyond = cases.model, cases.within_bounds.beyond_bounds
     if frozen.bounds_log10 is None and not frozen.ordered:

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evidstat.casework.case_ids import exhibit_columns
-from evidstat.casework.measurements.comparer import MeasurementModel
-from evidstat.casework.measurements.fragments import Fragments, fragment_columns
-from evidstat.casework.measurements.items import MeasuredItem
-from evidstat.casework.measurements.pairs import ItemPair, all_pairs
+from evidstat.case.case_ids import exhibit_columns
+from evidstat.case.fragments import Fragments, fragment_columns
+from evidstat.case.items import MeasuredItem
+from evidstat.case.pairs import ItemPair, all_pairs
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, warning
+from evidstat.frozen.comparer import MeasurementModel
 from evidstat.io import vocabulary as known
 from evidstat.io.measurements import Measurements, read_case_file, refuse_unused_clauses
 from evidstat.io.pieces import blank_rows

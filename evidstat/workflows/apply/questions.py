@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from evidstat.casework.averaging import Averaging
-from evidstat.casework.case_ids import case_columns
-from evidstat.casework.measurements.pairs import ItemPair
+from evidstat.case.case_ids import case_columns
+from evidstat.case.pairs import ItemPair
+from evidstat.case.sums import Averaging
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.notices import Notice, note, warning

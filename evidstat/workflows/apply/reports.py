@@ -8,10 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from evidstat.casework.case_ids import case_ids
-from evidstat.casework.contributions import contributions
-from evidstat.casework.derivation import Derivation
-from evidstat.casework.wording.about import About
+from evidstat.case.case_ids import case_ids
+from evidstat.case.derivation import Derivation, contributions
+from evidstat.case.wording.about import About
 from evidstat.core.errors import listed, quoted
 from evidstat.core.notices import Notice, warning
 from evidstat.io import vocabulary as known

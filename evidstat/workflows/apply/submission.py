@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from evidstat.casework.flags import FLAGS
-from evidstat.casework.frozen import FrozenModel
-from evidstat.casework.raised_flags import RaisedFlags
+from evidstat.case.flags import FLAGS
+from evidstat.case.withholding import RaisedFlags
 from evidstat.core.errors import InputError, Place, counted, quoted
 from evidstat.core.notices import Notice, note
+from evidstat.frozen.model import FrozenModel
 from evidstat.io.roles.scores import class_columns
 from evidstat.io.submission import file_content
 from evidstat.io.writing import write_atomically

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from evidstat.casework.frozen import FrozenModel
-from evidstat.casework.raised_flags import RaisedFlags
-from evidstat.casework.sides import Sides, campaign_weights
-from evidstat.casework.wording.about import About
-from evidstat.casework.wording.propositions import propositions
-from evidstat.casework.wording.statements import Weighed, Wording
+from evidstat.case.withholding import RaisedFlags
+from evidstat.case.wording.about import About
+from evidstat.case.wording.propositions import propositions
+from evidstat.case.wording.statements import Weighed, Wording
 from evidstat.core.arrays import LN10, FloatArray
 from evidstat.core.errors import InputError, listed
 from evidstat.core.groups import Group
 from evidstat.core.notices import Notice, note, warning
+from evidstat.frozen.model import FrozenModel
+from evidstat.frozen.sides import Sides, campaign_weights
 from evidstat.metrics.campaigns import Campaign, campaign_named
 from evidstat.workflows.options import ApplyOptions
 
@@ -98,7 +98,7 @@ def wording_notices(
     ):
         text = "The report's propositions are worded from the labels alone."
         yield note("propositions-assumed", text, "--hp and --hd, or --about, give the case's own.")
-    if frozen.findings is None:
+    if frozen.record is None:
         yield note(
             "not-validated",
             "This model was not validated by 'evidstat calibrate', so only its numbers of training "
@@ -120,7 +120,7 @@ def _interval_notices(frozen: FrozenModel) -> Iterator[Notice]:
             f"A class rests on only {frozen.refits.units} effective sources or trials, so the "
             "intervals may be too narrow.",
         )
-    if frozen.findings and not frozen.findings.sources:
+    if frozen.record and not frozen.record.sources:
         yield warning(
             "sources-unknown",
             "The model's sources are unknown, so its refits resampled trials. If some share a person "

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from evidstat.casework.measurements.comparer import Comparer, MeasurementModel
 from evidstat.core.errors import InputError, listed
+from evidstat.frozen.comparer import Comparer, MeasurementModel
 from evidstat.metrics.operating import operating_points
 from evidstat.models.methods import TWO_LEVEL_CALIBRATION
 from evidstat.models.two_level.methods import pair_methods

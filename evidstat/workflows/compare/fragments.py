@@ -5,15 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from evidstat.casework.averaging import Averaging
-from evidstat.casework.cases import WeighedCases
-from evidstat.casework.frozen import FrozenModel
-from evidstat.casework.means import Means
+from evidstat.case.comparisons import Comparisons
+from evidstat.case.sums import Averaging, Means
 from evidstat.core.arrays import FloatArray
 from evidstat.core.notices import warning
 from evidstat.core.pair_bounds import pair_range
 from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence
+from evidstat.frozen.model import FrozenModel
 from evidstat.models.methods import TWO_LEVEL_CALIBRATION
 from evidstat.models.two_level.groupings import Groupings
 from evidstat.models.two_level.methods import PairMethod
@@ -89,7 +88,7 @@ def _weighed(
     bounds = pair_range(whole.sample[rows].bounds_log10(counted and counted[rows]), 0, 1)
     model = FrozenModel(fit.calibration.fit(TWO_LEVEL_CALIBRATION), CLASSES[0], bounds)
     means = Means(
-        WeighedCases(model, np.vstack(scores), sides=model.sides()), Averaging.weighted(weights)
+        Comparisons(model, np.vstack(scores), sides=model.sides()), Averaging.weighted(weights)
     )
     return np.array([means.free_llr, means.llr])
 

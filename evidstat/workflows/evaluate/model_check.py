@@ -6,19 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from evidstat.casework.cases import WeighedCases
-from evidstat.casework.drift import Drift
-from evidstat.casework.file.saving import given_model
-from evidstat.casework.frozen import FrozenModel
-from evidstat.casework.measurements.comparer import MeasurementModel
-from evidstat.casework.raised_flags import RaisedFlags
-from evidstat.casework.scope import Scope
-from evidstat.casework.sides import find_class
-from evidstat.casework.wording.about import About
+from evidstat.case.comparisons import Comparisons
+from evidstat.case.withholding import RaisedFlags
+from evidstat.case.wording.about import About
 from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.evidence import Evidence
+from evidstat.frozen.comparer import MeasurementModel
+from evidstat.frozen.drift import Drift
+from evidstat.frozen.file.saving import given_model
+from evidstat.frozen.model import FrozenModel
+from evidstat.frozen.scope import Scope
+from evidstat.frozen.sides import find_class
 from evidstat.io.assembly import read_input
 from evidstat.io.reader import read_trials, trials_of
 from evidstat.io.reading import Data, Reading
@@ -100,7 +100,7 @@ def check_model(
     def renamed_classes(evidence: Evidence) -> Evidence:
         return evidence.merge(dict(zip(trials.classes, order, strict=True)))
 
-    cases = WeighedCases(frozen, scores, trials.covariates)
+    cases = Comparisons(frozen, scores, trials.covariates)
     out_of_range, issued = RaisedFlags.on(cases).column("out_of_range") | is_unlike, cases.issued
     x, bounds = cases.inputs, frozen.bounds_log10
     finite = np.where(np.isinf(x), x.clip(*frozen.estimator.range_), x)
@@ -153,8 +153,8 @@ def check_model(
         rankings={},
         verdicts=[criterion.judge(_NAME, assessment.overall) for criterion in measurer.criteria],
         validation=frozen.validation,
-        findings=frozen.findings,
-        drift=Drift.of(frozen.findings, assessment, share) if frozen.findings else None,
+        record=frozen.record,
+        drift=Drift.of(frozen.record, assessment, share) if frozen.record else None,
         share_out_of_range=float(out_of_range.mean()),
     )
     advice = "Validate it again before further use."

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from evidstat.casework.measurements.comparer import MeasurementModel
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.errors import InputError
 from evidstat.core.notices import Notice, warning
+from evidstat.frozen.comparer import MeasurementModel
 from evidstat.io.measurements import read_measurements, refuse_unused_clauses
 from evidstat.io.reading import Data, Reading
 from evidstat.io.table import Table

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evidstat.casework.sides import find_class
 from evidstat.core.errors import InputError, listed
+from evidstat.frozen.sides import find_class
 from evidstat.io.assembly import read_input
 from evidstat.io.reader import trials_of
 from evidstat.io.reading import Reading

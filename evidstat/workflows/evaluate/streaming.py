@@ -14,7 +14,7 @@ import numpy as np
 
 from evidstat.core.errors import InputError, Place, counted, listed
 from evidstat.core.notices import Notice, warning
-from evidstat.core.versions import versions
+from evidstat.core.provenance import versions
 from evidstat.io import selection
 from evidstat.io.labels import Classes, by_class, find_classes
 from evidstat.io.reading import Reading, as_names

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from evidstat.casework.sides import Sides
 from evidstat.core.errors import listed, quoted
 from evidstat.core.notices import Notice, note
+from evidstat.frozen.sides import Sides
 from evidstat.io.roles import Roles
 from evidstat.metrics.thresholds import eer_of_split_ties
 from evidstat.validation.assessment import Assessment

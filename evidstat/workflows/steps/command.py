@@ -7,9 +7,9 @@ from dataclasses import MISSING
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from evidstat.casework.wording.about import About
+from evidstat.case.wording.about import About
 from evidstat.core.notices import Notice
-from evidstat.core.versions import versions
+from evidstat.core.provenance import versions
 from evidstat.io.trials import Trials
 from evidstat.results.run import Run
 from evidstat.workflows.option_types import Declaration, Options

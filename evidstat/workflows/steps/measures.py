@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from evidstat.casework.sides import Sides, campaign_weights
 from evidstat.core.arrays import BoolArray, IntArray
 from evidstat.core.errors import InputError, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.weighting import Weighting
 from evidstat.evidence import Evidence
+from evidstat.frozen.sides import Sides, campaign_weights
 from evidstat.io.limits import Limits
 from evidstat.io.reading import Names, as_names
 from evidstat.io.trials import Trials

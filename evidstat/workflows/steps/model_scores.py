@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evidstat.casework.frozen import AS_GIVEN, FrozenModel
 from evidstat.core.arrays import LN10, FloatArray
 from evidstat.core.errors import InputError, Place, counted, listed, quoted
 from evidstat.core.notices import Notice, note
+from evidstat.core.provenance import HashedFile
 from evidstat.core.scales import RANGES, Scale, off_scale
+from evidstat.frozen.model import AS_GIVEN, FrozenModel
 from evidstat.io import vocabulary as known
 from evidstat.io.formats.typed import from_cells
 from evidstat.io.matrix import MATRIX
@@ -20,7 +21,6 @@ from evidstat.io.reading import Reading
 from evidstat.io.table import Table
 from evidstat.io.values.numbers import decimal_mark
 from evidstat.io.values.scores import read_scores
-from evidstat.results.run import HashedFile
 
 
 def as_the_model_reads(frozen: FrozenModel, reading: Reading) -> Reading:

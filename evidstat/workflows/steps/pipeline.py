@@ -7,8 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from evidstat.casework.issuing import evidence_in_range, issued_in_validation
-from evidstat.casework.wording.propositions import check_propositions
+from evidstat.case.wording.propositions import check_propositions
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, class_counts
 from evidstat.core.errors import InputError
 from evidstat.core.folds import make_folds
@@ -16,6 +15,7 @@ from evidstat.core.forks import may_fork, shared_with_a_fork
 from evidstat.core.notices import Notice
 from evidstat.core.scales import SCALES
 from evidstat.evidence import Evidence
+from evidstat.frozen.issuing import evidence_in_range, issued_in_validation
 from evidstat.io.trials import Trials
 from evidstat.models.cda.estimator import CDA
 from evidstat.report.files.contents import load_drawing_code

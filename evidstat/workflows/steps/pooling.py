@@ -4,11 +4,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from evidstat.casework.sides import Sides, campaign_weights
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.errors import counted, listed, quoted
 from evidstat.core.groups import Group
 from evidstat.core.notices import note
+from evidstat.frozen.sides import Sides, campaign_weights
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import is_score_name
 from evidstat.metrics.campaigns import Campaign

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from evidstat.casework.wording.about import About
+from evidstat.case.wording.about import About
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io.trials import Trials

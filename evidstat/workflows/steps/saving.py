@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from evidstat.casework.file.saving import write_model
-from evidstat.casework.file.validation_entries import validation_entry
-from evidstat.casework.findings import thinned
-from evidstat.casework.frozen import FrozenModel
-from evidstat.casework.refits import Refits
-from evidstat.casework.scope import Scope
 from evidstat.core.errors import quoted
 from evidstat.core.notices import Notice, note, warning
+from evidstat.core.provenance import HashedFile
+from evidstat.frozen.file.saving import write_model
+from evidstat.frozen.file.validation_entries import validation_entry
+from evidstat.frozen.model import FrozenModel
+from evidstat.frozen.refits import Refits
+from evidstat.frozen.scope import Scope
+from evidstat.frozen.validation_record import thinned
 from evidstat.io.reading import FilePath, SavedReading
 from evidstat.models.cda.estimator import CDA
 from evidstat.models.methods import Method
@@ -18,7 +19,6 @@ from evidstat.report.content.overview import kept_sentence
 from evidstat.report.progress import as_progress
 from evidstat.results.base import Outcome, with_notices
 from evidstat.results.calibration import CalibrateResult
-from evidstat.results.run import HashedFile
 from evidstat.validation.held_out.cross_fitting import ScoreFitter
 from evidstat.workflows.options import ValidationOptions
 

@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evidstat as es
-from evidstat.casework.sides import Sides
-from evidstat.casework.wording.about import About
-from evidstat.casework.wording.statements import Weighed, Wording
+from evidstat.case.wording.about import About
+from evidstat.case.wording.statements import Weighed, Wording
+from evidstat.frozen.sides import Sides
 from support import blob_frame, grades, llr_frame, quiet
 
 pytestmark = quiet

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evidstat as es
-from evidstat.casework.file.document import checksum
+from evidstat.frozen.file.document import checksum
 from support import ROOT, llr_frame, measurement_frame, quiet
 
 pytestmark = quiet

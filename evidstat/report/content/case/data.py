@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from evidstat.casework.formula import Formula
-from evidstat.casework.measurements.items import MeasuredItem
-from evidstat.casework.wording.about import About
+from evidstat.case.items import MeasuredItem
+from evidstat.case.wording.about import About
 from evidstat.core.arrays import LN10
+from evidstat.frozen.formula import Formula
 from evidstat.models.two_level.calibrator import as_scores
 from evidstat.report.document.page import Facts
 from evidstat.report.document.text import TextTable, shorten

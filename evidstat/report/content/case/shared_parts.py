@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from evidstat import __version__
-from evidstat.casework.wording.about import About
-from evidstat.casework.wording.statements import Weighed, Wording
+from evidstat.case.wording.about import About
+from evidstat.case.wording.statements import Weighed, Wording
+from evidstat.core.provenance import HashedFile
 from evidstat.report.content.case.validation import ValidationFacts
 from evidstat.report.document.page import Facts, Page, Section
 from evidstat.report.document.text import shorten
 from evidstat.report.plots.case_plots import TippettCurves
 from evidstat.results.application import Case, Casework, WholeCase
-from evidstat.results.run import HashedFile
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class SharedParts:
             " · ".join(filter(None, [title and say("heading"), *self._subject(case)])),
             [],
             sections,
-            warnings=cautions if self.work.model.findings else [*cautions, say("not_validated")],
+            warnings=cautions if self.work.model.record else [*cautions, say("not_validated")],
             language=self.about.text("language"),
             conclusion_title=say("result"),
             warnings_title=say("warning"),

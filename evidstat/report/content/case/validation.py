@@ -8,11 +8,11 @@ from itertools import product
 
 import numpy as np
 
-from evidstat.casework.findings import Cost, Findings, MixedCases
-from evidstat.casework.later_check import LaterCheck
-from evidstat.casework.measurements.comparer import MeasurementModel
-from evidstat.casework.wording.about import About, english
+from evidstat.case.wording.about import About, english
 from evidstat.core.errors import InputError
+from evidstat.frozen.comparer import MeasurementModel
+from evidstat.frozen.later_check import LaterCheck
+from evidstat.frozen.validation_record import Cost, MixedCases, ValidationRecord
 from evidstat.report.document.page import Facts
 from evidstat.report.document.text import shorten
 from evidstat.results.application import Casework
@@ -46,11 +46,11 @@ class ValidationFacts:
         yield say("scope"), self.scope()
         yield say("grounds_label"), about.text("grounds") or say("not_stated")
         yield say("source_label"), about.text("source") or say("source_meaning")
-        if model.findings:
-            yield from self._findings(model.findings)
-            if has_fragments and (mixed := model.findings.mixed_cases):
+        if model.record:
+            yield from self._findings(model.record)
+            if has_fragments and (mixed := model.record.mixed_cases):
                 yield about.say("whole_case", "mixed"), " ".join(self._mixed(mixed))
-            bands = model.findings.bands_for(self.work.wording.sides.classes, self.work.unbounded)
+            bands = model.record.bands_for(self.work.wording.sides.classes, self.work.unbounded)
             cited = [
                 band for band in bands if any(map(band.holds, log10_lrs)) and not has_fragments
             ]
@@ -58,9 +58,9 @@ class ValidationFacts:
                 (say("band"), " ".join(self._band(band)).strip()) for band in cited[:_MOST_CLASSES]
             )
         if ranges := self.few(list(self._ranges())):
-            basis = f". {say(f'range_{model.bounds_count}')}" if model.findings else ""
+            basis = f". {say(f'range_{model.bounds_count}')}" if model.record else ""
             yield say("range"), ranges + basis
-        warnings = model.findings.warnings if model.findings else ()
+        warnings = model.record.warnings if model.record else ()
         if texts := dict.fromkeys(about.warning(code, text) for code, text in warnings):
             yield say("validation_warnings"), " ".join(texts)
         if check := self.work.later_check:
@@ -80,7 +80,7 @@ class ValidationFacts:
         return "; ".join(self._scope()) or self.say("no_scope")
 
     def criteria_met(self) -> list[str]:
-        verdicts = found.verdicts if (found := self.work.model.findings) else []
+        verdicts = found.verdicts if (found := self.work.model.record) else []
         return [self._criterion(verdict) for verdict in verdicts if verdict.passed]
 
     def _scope(self) -> Iterator[str]:
@@ -93,7 +93,7 @@ class ValidationFacts:
             low, high = map(about.figure, ends)
             yield self.say("scope_range", column=about.name(name), low=low, high=high)
 
-    def _findings(self, found: Findings) -> Facts:
+    def _findings(self, found: ValidationRecord) -> Facts:
         say, wording = self.say, self.work.wording
         weighed = wording.sides.classes
         labels = {str(label): label for label in (*weighed, *wording.classes)}
@@ -125,7 +125,7 @@ class ValidationFacts:
         yield say("misled" if len(labels) == 2 else "confused"), self.few(misled) or say("unknown")
         yield say("criteria"), "; ".join(self.criteria_met()) or say("no_criteria")
 
-    def _cost(self, found: Findings) -> Iterator[str]:
+    def _cost(self, found: ValidationRecord) -> Iterator[str]:
         cost, classes = found.unbounded if self.work.unbounded else found.cost, len(found.counts)
         neutral = self.about.figure(math.log2(classes), 4)
         yield self.say("cost_value", cllr=self._bits(cost.value), neutral=neutral)

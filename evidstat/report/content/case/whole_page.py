@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from evidstat.casework.formula import formulas
-from evidstat.casework.measurements.fragments import Fragments
-from evidstat.casework.measurements.items import MeasuredItem
+from evidstat.case.fragments import Fragments
+from evidstat.case.items import MeasuredItem
+from evidstat.frozen.formula import formulas
 from evidstat.report.content.case.data import MOST_CELLS, cell_text, line_text, listed_cells
 from evidstat.report.content.case.shared_parts import SharedParts
 from evidstat.report.content.case.whole_tables import WholeTables

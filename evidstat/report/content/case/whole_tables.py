@@ -6,10 +6,10 @@ from itertools import groupby
 
 import numpy as np
 
-from evidstat.casework.measurements.fragments import Fragments
-from evidstat.casework.measurements.items import MeasuredItem
-from evidstat.casework.wording.about import About
-from evidstat.casework.wording.whole_case import chance_in_words
+from evidstat.case.fragments import Fragments
+from evidstat.case.items import MeasuredItem
+from evidstat.case.wording.about import About
+from evidstat.case.wording.questions import chance_in_words
 from evidstat.report.content.case.data import MOST_FEATURES, cell_text, means_and_ranges
 from evidstat.report.content.case.shared_parts import SharedParts
 from evidstat.report.document.page import Block, Folded

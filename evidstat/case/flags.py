@@ -1,0 +1,443 @@
+"""What may have to be said beside a case's LR, or in its place.
+
+To add a flag, give it an entry in `FLAGS` or, if it is about a mean of comparisons, in `MEAN_FLAGS`.
+That puts it in the statement, the case report and the notices of `apply`, and among the sentences that
+``--about`` can reword.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import partial
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+
+from evidstat.core.arrays import BoolArray
+
+if TYPE_CHECKING:  # it loads scikit-learn, and every command needs the sentences
+    from evidstat.case.comparisons import Comparisons
+    from evidstat.case.pairs import ItemPair
+    from evidstat.case.sums import Means
+
+# How many times the grounds for a warning it takes to withhold. docs/statistics.md has their rates.
+_FAR_SCORES = 2.0
+_MIXED_ITEM = 3.0
+_OTHER_CLASS = 20.0
+
+
+class Consequence(Enum):
+    """What a flag brings, beside its sentence in the statement."""
+
+    NONE = auto()
+    NOTE = auto()
+    WARN = auto()
+    WITHHOLD = auto()
+
+
+NONE, NOTE, WARN, WITHHOLD = Consequence
+Subject = TypeVar("Subject")
+
+
+@dataclass(frozen=True)
+class Flag(Generic[Subject]):
+    """One thing that can be true of a case.
+
+    Attributes
+    ----------
+    code : What its notice, `withheld` and ``--despite`` call it. Flags of one kind share a code, and one
+        that withholds then silences the milder ones.
+    sentence, remedy : What a statement says, in English; and what to do, if the LR is withheld.
+    table, key : Where ``--about`` has the sentence.
+    names : What a pair of items adds to the sentence's ``{names}``.
+    column : The column of `apply` that it makes true.
+    summary, advice : What a terminal is told of the flagged ``{rows}``, if not the sentence; and what to do.
+    """
+
+    code: str
+    test: Callable[[Subject], BoolArray | bool]
+    sentence: str
+    consequence: Consequence
+    remedy: str = ""
+    table: Literal["statement", "measurements", "whole_case"] = "statement"
+    key: str = ""
+    column: Literal["bounded", "out_of_range"] | None = "out_of_range"
+    summary: str = ""
+    advice: "str | Callable[[Comparisons], str]" = ""
+    names: "Callable[[ItemPair], Sequence[str]] | None" = None
+
+    @property
+    def wording_key(self) -> str:
+        return self.key or self.code.replace("-", "_")
+
+    def names_in(self, pairs: "Sequence[ItemPair]") -> list[str]:
+        return (
+            list(dict.fromkeys(n for pair in pairs for n in self.names(pair))) if self.names else []
+        )
+
+    @property
+    def withholds(self) -> bool:
+        return self.consequence is WITHHOLD
+
+
+# A score or an LR was held at a limit. One notice covers all such flags.
+_limit_flag: "partial[Flag[Comparisons]]" = partial(
+    Flag,
+    "bounded",
+    consequence=NOTE,
+    column="bounded",
+    summary="Bounded, at the limit that the validation supports: {rows}.",
+    advice="--unbounded lifts the bounds, and so does --submit.",
+)
+_measured_flag: "partial[Flag[Comparisons]]" = partial(Flag, table="measurements")
+_OTHER_MODEL = "The case needs a model that was validated on material like its own."
+
+
+def _item_flags(index: int, name: str, if_mixed: str) -> "Iterator[Flag[Comparisons]]":
+    yield _measured_flag(
+        f"{name}-unlike",
+        lambda cases: cases.of_items(index, lambda item: item.is_unlike()),
+        f"The {name} item is unlike most of the sources on which the model was validated.",
+        WARN,
+        advice="Check its units and its columns.",
+    )
+    yield _measured_flag(
+        f"{name}-unlike",
+        lambda cases: cases.of_items(index, lambda item: item.is_far_out()),
+        f"The {name} item is unlike any source on which the model was validated.",
+        WITHHOLD,
+        "The measurements must be in the units of the validation, and of the same kind of material.",
+        key=f"{name}_far",
+    )
+    yield _measured_flag(
+        f"{name}-scattered",
+        lambda cases: cases.of_items(index, lambda item: item.is_scattered()),
+        f"The replicates of the {name} item are more scattered than is usual for one source.",
+        WARN,
+        advice=if_mixed,
+    )
+    yield _measured_flag(
+        f"{name}-scattered",
+        lambda cases: cases.of_items(index, lambda item: item.is_scattered(_MIXED_ITEM)),
+        f"The replicates of the {name} item are far more scattered than those of one source are.",
+        WITHHOLD,
+        "If an item holds material from several sources, each part must be compared on its own.",
+        key=f"{name}_mixed",
+        advice=if_mixed,
+    )
+    yield _measured_flag(
+        f"{name}-copies",
+        lambda cases: cases.of_items(index, lambda item: item.has_made_up_rows()),
+        f"A measurement of the {name} item is a copy or the mean of others, so it is no replicate.",
+        WARN,
+    )
+
+
+FAILED: "Flag[Comparisons]" = Flag(
+    "comparison-failed",
+    lambda cases: cases.failed,
+    "The comparison failed, and gave no result to weigh.",
+    WITHHOLD,
+    "It must be made again.",
+    column=None,
+    summary="A failed comparison: {rows}.",
+)
+
+UNSEEN: "Flag[Comparisons]" = Flag(
+    "category-unseen",
+    lambda cases: cases.unseen(),
+    "The result of the comparison is of a kind that never occurred in the validation.",
+    WITHHOLD,
+    "It must be given in the validation's terms, or the model validated on such results.",
+    summary="With a category that the validation never had: {rows}.",
+    advice="'evidstat inspect' shows the model's categories.",
+)
+# Such a case has no LR at all, so no other flag holds of it, and these cannot be overruled.
+WITHOUT_LR = (FAILED, UNSEEN)
+
+FLAGS: "list[Flag[Comparisons]]" = [
+    *WITHOUT_LR,
+    _limit_flag(
+        lambda cases: cases.issued.limited & bool(cases.sides and not cases.sides.grouped),
+        "The value is held at the limit that the validation data can support.",
+        key="bounded",
+    ),
+    _limit_flag(
+        lambda cases: cases.issued.limited & bool(cases.sides and cases.sides.grouped),
+        "The LR of every two possibilities is held within the limits that the validation data can "
+        "support.",
+        key="bounded_by_class",
+    ),
+    Flag(
+        "unbounded",
+        lambda cases: cases.unsupported(),
+        "The value is not held within the limits that the validation data can support.",
+        NONE,
+        column=None,
+    ),
+    Flag(
+        "out-of-range",
+        lambda cases: cases.unlike_training(),
+        "The result of the comparison lies outside the range on which the model was validated.",
+        NOTE,
+        summary="Outside the training range: {rows}. The validation says nothing of such values.",
+    ),
+    Flag(
+        "out-of-range",
+        lambda cases: not cases.pairs and cases.far_from_training(_FAR_SCORES),
+        "The result of the comparison lies far outside the range on which the model was validated.",
+        WITHHOLD,
+        "It must be obtained in the same way, and in the same units, as the validation's results.",
+        key="far_out_of_range",
+        summary="Outside the training range by far: {rows}.",
+    ),
+    _limit_flag(
+        lambda cases: cases.moved,
+        "The nearest result within the validated range was used in place of the case's own.",
+        key="moved",
+    ),
+    Flag(
+        "map-turns",
+        lambda cases: cases.on_a_turn(),
+        "The model's LR turns round at this result, and moves in the wrong direction there.",
+        WITHHOLD,
+        "The case needs a model whose LR can only rise or only fall.",
+        key="turn",
+        summary="Where the model's LR turns round: {rows}.",
+    ),
+    Flag(
+        "out-of-scope",
+        lambda cases: cases.scope_check[0],
+        "The case lies outside the scope for which the model was validated.",
+        WITHHOLD,
+        _OTHER_MODEL,
+        summary="Outside the model's scope: {rows}.",
+        advice="'evidstat inspect' shows the scope.",
+    ),
+    Flag(
+        "scope-unchecked",
+        lambda cases: cases.scope_check[1] & ~cases.scope_check[0],
+        "The case's data do not show whether it lies within the scope for which the model was "
+        "validated, so that could not be checked.",
+        NOTE,
+        column=None,
+        summary="With no value to check the model's scope by: {rows}.",
+        advice="'evidstat inspect' shows the columns of the scope.",
+    ),
+    Flag(
+        "condition-unseen",
+        lambda cases: cases.pooled(),
+        "The validation did not cover the conditions of this case, and the model has no calibration "
+        "for them.",
+        WITHHOLD,
+        _OTHER_MODEL,
+        key="pooled",
+        summary="In a condition that the model has not seen, so given its pooled fit: {rows}.",
+    ),
+    Flag(
+        "condition-out-of-range",
+        lambda cases: cases.odd_covariate() & ~cases.scope_check[0],
+        "A condition lies outside the range on which the model was validated.",
+        NOTE,
+        summary="With a condition beyond its training range: {rows}. The nearest value within it was "
+        "used.",
+    ),
+    Flag(
+        "other-class",
+        lambda cases: cases.better_explained(2),
+        "A possibility that is in neither proposition explains the evidence somewhat better than both.",
+        WARN,
+        column=None,
+        summary="Somewhat better explained by a class in neither proposition: {rows}.",
+    ),
+    Flag(
+        "other-class",
+        lambda cases: cases.better_explained(_OTHER_CLASS),
+        "A possibility that is in neither proposition explains the evidence far better than both.",
+        WITHHOLD,
+        "It must be included in a proposition, unless it can be ruled out on other grounds.",
+        key="other_class_far",
+        column=None,
+        summary="Far better explained by a class in neither proposition: {rows}.",
+        advice="--nontarget can add it to the denominator.",
+    ),
+    Flag(
+        "band-overstated",
+        lambda cases: cases.in_overstated_band(),
+        "In the validation, LRs of this strength were found to overstate the evidence.",
+        WARN,
+        column=None,
+        advice="The case report gives what they were observed to be worth.",
+    ),
+    Flag(
+        "model-drifted",
+        lambda cases: bool(cases.later_check and cases.later_check.drifted),
+        "A later check found that the model no longer performs as it did in its validation.",
+        WITHHOLD,
+        "The model must be validated again before it is used.",
+        column=None,
+    ),
+    Flag(
+        "check-failed",
+        lambda cases: bool(cases.later_check and not cases.later_check.passed),
+        "In a later check, the model failed a criterion that the laboratory had set.",
+        WARN,
+        column=None,
+    ),
+    Flag(
+        "split-number",
+        lambda cases: cases.split_at_a_comma(),
+        "The result may have been cut short at a decimal comma, since digits follow it in the next entry.",
+        WARN,
+        column=None,
+        summary="A whole score is followed by digits, as if split at a decimal comma: {rows}.",
+        advice="If so, write it with a point.",
+    ),
+    *_item_flags(0, "control", "--item weighs the parts of a control as separate controls."),
+    *_item_flags(1, "recovered", "--fragments weighs rows that may come from several sources."),
+    _measured_flag(
+        "unusual-replicates",
+        lambda cases: cases.of_pairs(lambda pair: pair.has_unusual_sizes()),
+        "The numbers of replicates are unlike those of the validation.",
+        WARN,
+        advice=lambda cases: (
+            f"It had {cases.pairs[0].model.comparer.usual_replicates_in_words()}. "
+            "'evidstat compare --replicates' validates others."
+        ),
+    ),
+    _measured_flag(
+        "shared-rows",
+        lambda cases: cases.of_pairs(lambda pair: pair.shares_rows()),
+        "The two items have a measurement in common, so they were not measured independently.",
+        WARN,
+    ),
+    _measured_flag(
+        "shared-rows",
+        lambda cases: cases.of_pairs(lambda pair: pair.shares_rows(every_row=True)),
+        "An item or a fragment has no measurement of its own, so the two sides were not measured "
+        "independently.",
+        WITHHOLD,
+        "Each item must be given with its own measurements.",
+        key="same_rows",
+    ),
+    _measured_flag(
+        "cases-differ",
+        lambda cases: cases.of_pairs(lambda pair: pair.is_of_two_cases()),
+        "The measurements are recorded under different cases.",
+        WARN,
+        column=None,
+        advice="Check that these are the right files.",
+    ),
+    _measured_flag(
+        "non-detects",
+        lambda cases: cases.of_pairs(lambda pair: pair.shares_new_non_detects()),
+        "Both items have a non-detect in a feature that the validation always detected, so they may seem "
+        "to agree in it better than they do.",
+        WARN,
+        key="non_detects_shared",
+    ),
+    _measured_flag(
+        "non-detects",
+        lambda cases: cases.of_pairs(lambda pair: pair.hangs_on_non_detects()),
+        "The items seem to differ only because of the value that is taken for a non-detect. Another "
+        "value below the detection limit would support one source.",
+        WITHHOLD,
+        "That feature must be measured with a lower limit, or the model validated without it.",
+        key="non_detects_decide",
+    ),
+    Flag(
+        "fragments-unlike",
+        lambda cases: cases.of_pairs(lambda pair: pair.set_aside),
+        "A fragment that is unlike any source of the validation counts as evidence for neither "
+        "proposition. That holds for: {names}.",
+        WARN,
+        table="whole_case",
+        names=lambda pair: pair.set_aside,
+    ),
+    Flag(
+        "fragments-unvalidated",
+        lambda cases: cases.of_pairs(lambda pair: pair.fragments and not pair.model.mixed_cases),
+        "The validation compared items of one source each, and had no cases with fragments of several.",
+        WARN,
+        table="whole_case",
+        column=None,
+        advice="'evidstat compare --fragments' validates such cases too.",
+    ),
+    Flag(
+        "fragments-unvalidated",
+        lambda cases: cases.of_pairs(lambda pair: pair.has_more_fragments_than_validated()),
+        "The recovered item has more fragments than any case of the validation had.",
+        WARN,
+        table="whole_case",
+        key="fragments_many",
+        column=None,
+    ),
+    Flag(
+        "controls-alike",
+        lambda cases: cases.of_pairs(lambda pair: pair.alike),
+        "These controls cannot be told apart from another by their measurements: {names}. The evidence "
+        "says little on which of them is the source.",
+        WARN,
+        table="whole_case",
+        column=None,
+        names=lambda pair: [pair.control.name, *pair.alike] if pair.alike else [],
+    ),
+]
+
+_mean_caution: "partial[Flag[Means]]" = partial(
+    Flag, consequence=WARN, table="whole_case", column=None
+)
+
+MEAN_FLAGS: "list[Flag[Means]]" = [
+    Flag(
+        "bounded",
+        lambda means: means.limited(),
+        "Each comparison was held within the limits that the validation data can support before the mean "
+        "was taken.",
+        NONE,
+        table="whole_case",
+        key="bounded_mean",
+        column="bounded",
+    ),
+    Flag(
+        "validation-too-small",
+        lambda means: means.undecided(),
+        "The validation is too small for so many comparisons. Their mean points one way within its limits "
+        "and the other way without them, so the LR is stated as 1.",
+        WARN,
+        table="whole_case",
+        column="bounded",
+        advice="A validation on more sources has wider limits.",
+    ),
+    Flag(
+        "comparisons-disagree",
+        lambda means: means.disagree(),
+        "The comparisons that were combined point clearly both ways, so those of one side may not all "
+        "have one source.",
+        WARN,
+        table="whole_case",
+        column=None,
+        advice="Check that --combine joins only comparisons of the same two sources.",
+    ),
+    _mean_caution(
+        "sources-differ",
+        lambda means: means.joins_sources(),
+        "The comparisons that were combined are recorded under different persons or items.",
+        advice="To keep those apart, pass their column to --combine too.",
+    ),
+    _mean_caution(
+        "candidate-repeated",
+        lambda means: means.repeats_a_candidate(),
+        "A candidate has several comparisons, and each was counted as another candidate.",
+        advice="To give each one LR, pass the column of candidates to --combine.",
+    ),
+    _mean_caution(
+        "tries-left-out",
+        lambda means: means.lacks_rows(),
+        "Entries with a missing value were left out of the case's data. The LR does not allow for them, "
+        "and may be too high.",
+        advice="Fill them in, and leave out --drop-missing.",
+    ),
+]
+
+
+def every_flag() -> list[Flag[Any]]:
+    return [*FLAGS, *MEAN_FLAGS]

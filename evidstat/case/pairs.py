@@ -1,0 +1,120 @@
+"""A control and a recovered item that are compared, and what is in doubt about the two together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evidstat.case.case_ids import case_ids
+from evidstat.case.fragments import Fragments
+from evidstat.case.items import LEAST_VALUES_NOT_TO_TIE, MeasuredItem
+from evidstat.core.arrays import LN10, FloatArray, IntArray
+from evidstat.core.items import Items
+from evidstat.frozen.comparer import MeasurementModel
+
+
+@dataclass(frozen=True, eq=False)
+class ItemPair:
+    """One comparison or, for fragments, one for each of their groups.
+
+    `alike` are the names of the case's other controls that cannot be told from this one.
+    """
+
+    model: MeasurementModel
+    control: MeasuredItem
+    recovered: MeasuredItem
+    alike: Sequence[str] = ()
+
+    @property
+    def items(self) -> tuple[MeasuredItem, MeasuredItem]:
+        return self.control, self.recovered
+
+    @property
+    def fragments(self) -> Fragments | None:
+        return self.recovered if isinstance(self.recovered, Fragments) else None
+
+    @property
+    def set_aside(self) -> list[str]:
+        return [item.name for item in self.fragments.set_aside] if self.fragments else []
+
+    @cached_property
+    def raw_llrs(self) -> FloatArray:
+        return self.recovered.llrs_against(self.control)
+
+    @property
+    def sizes(self) -> IntArray:
+        """The replicates on both sides of each comparison."""
+        sizes = self.recovered.group_sizes
+        return np.column_stack([np.full(len(sizes), self.control.size), sizes])
+
+    def has_unusual_sizes(self) -> bool:
+        """A group of fragments can have any size, so then only the control's counts."""
+        comparer, sizes = self.model.comparer, np.sort(self.sizes[0])
+        least, most = comparer.replicates.T
+        if self.fragments:
+            return not ((least <= self.control.size) & (self.control.size <= most)).any()
+        if comparer.lines:
+            return sizes.tolist() not in comparer.lines.replicates.tolist()
+        return bool(((sizes < least) | (sizes > most)).any())
+
+    def has_more_fragments_than_validated(self) -> bool:
+        mixed = self.model.mixed_cases
+        return bool(self.fragments and mixed and self.fragments.size > mixed.most_fragments)
+
+    def shares_rows(self, every_row: bool = False) -> bool:
+        """Whether some row, or `every_row` of an item or a fragment, is in both, beyond chance."""
+        pieces = (*self.items, *(self.fragments.each if self.fragments else ()))
+        first, second, *each = (set(map(tuple, item.measured.values.tolist())) for item in pieces)
+        is_enough = (
+            not every_row or first <= second or any(rows <= first for rows in (second, *each))
+        )
+        values = len(first & second) * self.control.measured.values.shape[1]
+        return is_enough and values >= LEAST_VALUES_NOT_TO_TIE
+
+    def is_of_two_cases(self) -> bool:
+        first, second = (set(case_ids(item.measured.table)) for item in self.items)
+        return len(first | second) > 1
+
+    def shares_new_non_detects(self) -> bool:
+        """Whether both lack a feature that the validation always had, which looks like a precise match."""
+        preparation = self.model.comparer.preparation
+        is_new = ~np.isin(preparation.columns.features, preparation.had_non_detects)
+        if preparation.takes_logs:
+            is_new &= ~preparation.had_zeros
+        first, second = (item.measured.non_detects.any(axis=0) for item in self.items)
+        return bool((first & second & is_new).any())
+
+    def hangs_on_non_detects(self) -> bool:
+        """Whether the items seem to differ, but other values below the limits give an LR over 10."""
+        if not any(item.measured.non_detects.any() for item in self.items):
+            return False
+        as_taken, at_best = [], []
+        for part in self.recovered.parts:
+            moved = part.nearest_to(self.control)
+            as_taken.append(self._calibrated(self.control, part))
+            at_best.append(self._calibrated(self.control.nearest_to(moved), moved))
+        return max(as_taken) < 0 and max(at_best) > LN10
+
+    def _calibrated(self, control: MeasuredItem, recovered: MeasuredItem) -> float:
+        pair = ItemPair(self.model, control, recovered)
+        return float(self.model.calibrated(pair.raw_llrs, pair.sizes)[0])
+
+
+def all_pairs(
+    model: MeasurementModel, controls: Sequence[MeasuredItem], recovered: Sequence[MeasuredItem]
+) -> list[ItemPair]:
+    """Each recovered item with every control. Two controls are alike if their own LR is over 1."""
+    items = Items.each_of([control.replicates.rows for control in controls])
+    alike: list[list[str]] = [[] for _ in controls]
+    if len(controls) > 1:
+        a, b = np.nonzero(~np.eye(len(controls), dtype=bool))
+        sizes = np.column_stack([items.sizes[a], items.sizes[b]])
+        is_alike = model.calibrated(model.comparer.two_level.llrs(items, items, a, b), sizes) > 0
+        for first, second in zip(a[is_alike], b[is_alike], strict=True):
+            alike[first].append(controls[second].name)
+    return [
+        ItemPair(model, control, item, others)
+        for item in recovered
+        for control, others in zip(controls, alike, strict=True)
+    ]

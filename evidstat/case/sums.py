@@ -1,0 +1,197 @@
+"""The LR that is stated for a mean of comparisons."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evidstat.case.case_ids import source_columns
+from evidstat.case.comparisons import Comparisons
+from evidstat.core.arrays import LN10, BoolArray, FloatArray, IntArray
+from evidstat.io.column import Coded
+from evidstat.models.base import EvidenceModel
+
+_LEADING_SHARE = 0.1
+_NOTICEABLE = 0.01  # a change in the natural log of an LR
+_LEAST_TRIALS_FOR_A_RATE = 2
+
+
+@dataclass(frozen=True)
+class Averaging:
+    """Some weighted means of LRs, numbered from 0.
+
+    An arithmetic mean is the LR that one of several things is true: one candidate is the source, or one
+    group of fragments. A `geometric` mean is for comparisons that all ask the same question.
+
+    Attributes
+    ----------
+    mean, log_weights : For each LR, the mean that it goes into and the log of its weight there.
+    neutral : For each mean, the rest of its weight, which counts with an LR of 1.
+    """
+
+    mean: IntArray
+    log_weights: FloatArray
+    neutral: FloatArray
+    geometric: bool = False
+
+    @classmethod
+    def equal(cls, mean: IntArray, geometric: bool = False) -> "Averaging":
+        sizes = np.bincount(mean)
+        return cls(mean, -np.log(sizes)[mean], np.zeros(len(sizes)), geometric)
+
+    @classmethod
+    def weighted(
+        cls, log_weights: Sequence[FloatArray], neutral: Sequence[float] | None = None
+    ) -> "Averaging":
+        """A mean for each array of weights. Each sums to one before any `neutral` share is taken off."""
+        shares = np.zeros(len(log_weights)) if neutral is None else np.array(neutral)
+        mean = np.repeat(np.arange(len(shares)), list(map(len, log_weights)))
+        return cls(mean, np.concatenate(log_weights) + np.log1p(-shares)[mean], shares)
+
+    def __len__(self) -> int:
+        return len(self.neutral)
+
+    def __call__(self, llrs: FloatArray) -> FloatArray:
+        """The log of each mean, from the logs of the LRs."""
+        if self.geometric:
+            return np.bincount(self.mean, np.exp(self.log_weights) * llrs).astype(float)
+        with np.errstate(divide="ignore"):
+            means = np.log(self.neutral)
+        np.logaddexp.at(means, self.mean, self.log_weights + llrs)
+        return means
+
+    @cached_property
+    def parts(self) -> list[IntArray]:
+        """The LRs of each mean."""
+        return np.split(np.argsort(self.mean, kind="stable"), np.bincount(self.mean).cumsum()[:-1])
+
+    def any(self, flagged: BoolArray) -> BoolArray:
+        return np.bincount(self.mean, flagged) > 0
+
+    def leading(self, llrs: FloatArray) -> BoolArray:
+        """The LRs that make a good part of their mean."""
+        shares = self.log_weights + llrs - self(llrs)[self.mean]
+        return (shares > np.log(_LEADING_SHARE)) | self.geometric
+
+
+@dataclass(frozen=True)
+class Means:
+    """Means of comparisons, or of other means.
+
+    A mean of bounded LRs can point the wrong way, as when one certain hit is held at 39 among a hundred
+    candidates. So each mean is also taken with no limits, and whichever is nearer to 1 is stated. If the
+    two lie on opposite sides of 1, that is 1.
+    """
+
+    parts: "Comparisons | Means"
+    averaging: Averaging
+
+    @property
+    def comparisons(self) -> Comparisons:
+        return self.parts.comparisons if isinstance(self.parts, Means) else self.parts
+
+    @cached_property
+    def bounded_llr(self) -> FloatArray:
+        return self.averaging(self.parts.llr)
+
+    @cached_property
+    def free_llr(self) -> FloatArray:
+        return self.averaging(self.parts.free_llr)
+
+    @cached_property
+    def llr(self) -> FloatArray:
+        return _cautious(self.bounded_llr, self.free_llr)
+
+    def llrs_of(self, refit: EvidenceModel) -> tuple[FloatArray, FloatArray]:
+        """`llr` and `free_llr` by another fit of the calibration."""
+        bounded, free = map(self.averaging, self.parts.llrs_of(refit))
+        return _cautious(bounded, free), free
+
+    def interval(self) -> FloatArray:
+        refits = self.comparisons.model.refits
+        return refits.interval(
+            lambda refit, part: self.llrs_of(refit)[0][part], len(self.averaging)
+        )
+
+    def at_least(self) -> BoolArray:
+        """A mean is at no bound itself, so it is always stated as "about" its value."""
+        return np.zeros(len(self.averaging), dtype=bool)
+
+    def limited(self) -> BoolArray:
+        return ~self.undecided() & (np.abs(self.llr - self.free_llr) > _NOTICEABLE)
+
+    def undecided(self) -> BoolArray:
+        """The means that point one way within the limits, and the other way without them."""
+        are_apart = np.abs(self.bounded_llr - self.free_llr) > _NOTICEABLE
+        return are_apart & (self.bounded_llr * self.free_llr < 0)
+
+    def disagree(self) -> BoolArray:
+        """Comparisons of the same two sources, of which some give an LR over 10 and some one under 1/10."""
+        averaging, llr = self.averaging, self.parts.llr
+        return averaging.any(llr > LN10) & averaging.any(llr < -LN10) & averaging.geometric
+
+    def lacks_rows(self) -> bool:
+        """Whether rows with a missing value were left out of the case's files."""
+        cases = self.comparisons
+        items = {item for pair in cases.pairs for item in pair.items}
+        tables = [cases.table] if cases.table else [item.measured.table for item in items]
+        return any(remark.code == "rows-dropped" for table in tables for remark in table.remarks)
+
+    def joins_sources(self) -> BoolArray:
+        """The combined comparisons that name different pairs of sources, in whichever order."""
+        ids = np.sort(self._source_ids(), axis=1)
+        first = np.array([rows[0] for rows in self.averaging.parts])[self.averaging.mean]
+        return self.averaging.any((ids != ids[first]).any(axis=1)) & self.averaging.geometric
+
+    def repeats_a_candidate(self) -> BoolArray:
+        """The searches in which a column names several candidates, and one of them more than once."""
+        found = np.zeros(len(self.averaging), dtype=bool)
+        for ids in () if self.averaging.geometric else self._source_ids().T:
+            found |= [1 < len(set(ids[rows])) < len(rows) for rows in self.averaging.parts]
+        return found
+
+    def _source_ids(self) -> IntArray:
+        """For each part, a number for its id in each column of sources. Only rows of scores have any."""
+        table = self.parts.table if isinstance(self.parts, Comparisons) else None
+        if table is None or not (columns := source_columns(table)):
+            return np.zeros((len(self.averaging.mean), 0), dtype=np.intp)
+        return Coded.join([column.coded for column in columns]).codes.reshape(len(columns), -1).T
+
+
+def _cautious(bounded: FloatArray, free: FloatArray) -> FloatArray:
+    return bounded.clip(np.minimum(free, 0), np.maximum(free, 0))
+
+
+def ranks(search: Means, is_withheld: BoolArray) -> IntArray:
+    """Each candidate's rank in its search, from 1.
+
+    Those at one bound go by their LRs without it, and those that are withheld come last.
+    """
+    candidates, found = search.parts, np.empty(len(search.averaging.mean), dtype=np.intp)
+    for rows in search.averaging.parts:
+        keys = -np.column_stack([candidates.llr[rows], candidates.free_llr[rows]]).round(9)
+        keys[is_withheld[rows]] = np.finfo(float).max
+        _, place, counts = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
+        found[rows] = (counts.cumsum() - counts + 1)[place.ravel()]
+    return found
+
+
+def chance_hits(search: Means) -> FloatArray:
+    """For each candidate, how many in a search of that size would reach its LR if none were the source.
+
+    The rate is that among the validation's comparisons. Where too few of those reach it, or candidates
+    are means, it is the most that a calibrated LR allows, which is 1/LR.
+    """
+    llr, averaging = search.parts.llr, search.averaging
+    rate = np.exp(-np.maximum(llr, 0))
+    if isinstance(search.parts, Comparisons) and (trials := search.parts.model.held_out):
+        cases, seen, reached = search.parts, np.zeros(len(llr)), np.zeros(len(llr))
+        assert cases.sides is not None
+        held_out = cases.model.llr(trials.evidence, cases.sides, cases.unbounded)
+        for name, weight in cases.sides.denominator.items():
+            ordered = np.sort(held_out[trials.codes == trials.evidence.classes.index(name)])
+            count = len(ordered) - ordered.searchsorted(llr - 1e-9)
+            seen, reached = seen + weight * count / len(ordered), reached + count
+        rate = np.where(reached >= _LEAST_TRIALS_FOR_A_RATE, seen, rate)
+    return rate * np.bincount(averaging.mean)[averaging.mean]

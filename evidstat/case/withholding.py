@@ -1,0 +1,135 @@
+"""The flags that hold of some cases, and what follows: their columns, notices and withheld LRs."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evidstat.case.comparisons import Comparisons
+from evidstat.case.flags import FLAGS, MEAN_FLAGS, NONE, NOTE, WITHOUT_LR, Flag
+from evidstat.case.sums import Averaging, Means
+from evidstat.core.arrays import BoolArray
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.notices import Notice, note, warning
+
+
+@dataclass(frozen=True)
+class RaisedFlags:
+    """Each flag with the rows of which it holds. Those whose codes are `overruled` withhold nothing.
+
+    The rows are the comparisons in `cases`, or else some `means` of those.
+    """
+
+    cases: Comparisons
+    rows: dict[Flag, BoolArray]
+    overruled: Collection[str] = ()
+    means: Means | None = None
+
+    @classmethod
+    def on(cls, cases: Comparisons, overruled: Collection[str] = ()) -> "RaisedFlags":
+        rows = {flag: np.broadcast_to(flag.test(cases), len(cases.scores)) for flag in FLAGS}
+        has_lr = ~np.any([rows[flag] for flag in WITHOUT_LR], axis=0)
+        rows = {flag: held if flag in WITHOUT_LR else held & has_lr for flag, held in rows.items()}
+        return cls(cases, _without_milder(rows), overruled)
+
+    def averaged(self, averaging: Averaging) -> "RaisedFlags":
+        """A mean has the flags of its parts, but a note on a part's range only if that part counts."""
+        means = Means(self.source, averaging)
+        is_leading = averaging.leading(self.source.llr)
+        rows = {
+            flag: averaging.any(
+                held & is_leading if flag.consequence is NOTE and flag.column else held
+            )
+            for flag, held in self.rows.items()
+            if flag not in MEAN_FLAGS and flag.column != "bounded"
+        }
+        rows |= {flag: np.broadcast_to(flag.test(means), len(averaging)) for flag in MEAN_FLAGS}
+        return RaisedFlags(self.cases, _without_milder(rows), self.overruled, means)
+
+    def of_the_means(self) -> "RaisedFlags":
+        """Without the flags that the means have from their parts."""
+        return replace(self, rows={f: rows for f, rows in self.rows.items() if f in MEAN_FLAGS})
+
+    @property
+    def source(self) -> Comparisons | Means:
+        """What gives the rows their LRs."""
+        return self.means or self.cases
+
+    def __len__(self) -> int:
+        return len(self.means.averaging) if self.means else len(self.cases.scores)
+
+    def of_case(self, row: int) -> list[Flag]:
+        return [flag for flag, rows in self.rows.items() if rows[row]]
+
+    def column(self, name: str) -> BoolArray:
+        return self._any(flag for flag in self.rows if flag.column == name)
+
+    def withheld(self) -> list[str]:
+        """For each case, the codes that withhold its LR, with spaces between them."""
+        codes = np.full(len(self), "", dtype=object)
+        for code in dict.fromkeys(flag.code for flag in self._withholding()):
+            codes[self._any(flag for flag in self._withholding() if flag.code == code)] += (
+                f" {code}"
+            )
+        return [text.lstrip() for text in codes]
+
+    def notices(self, described: Callable[[BoolArray], str]) -> Iterator[Notice]:
+        """One for each code and consequence. `described` puts the flagged rows into words."""
+        is_stated = ~self._any(self._withholding())
+        for (code, consequence), flag in {(f.code, f.consequence): f for f in self.rows}.items():
+            rows = self._any(f for f in self.rows if (f.code, f.consequence) == (code, consequence))
+            rows = rows & is_stated if consequence is NOTE and code == "bounded" else rows
+            if consequence is NONE or not rows.any():
+                continue
+            sentence = flag.sentence.format(names=listed(flag.names_in(self.cases.pairs)))
+            is_general = flag.table == "statement" or rows.all()
+            place = "" if is_general else f" This concerns {described(rows)}."
+            finding = flag.summary.format(rows=described(rows)) or sentence + place
+            advice = flag.advice(self.cases) if callable(flag.advice) else flag.advice
+            if flag in self._withholding():
+                finding = f"Withheld. {finding}"
+                despite = f'--despite "{code}=REASON" states the LR regardless.'
+                cures = flag.remedy, advice, "" if flag in WITHOUT_LR else despite
+                advice = " ".join(filter(None, cures))
+            yield (note if consequence is NOTE else warning)(code, finding, advice)
+
+    def _withholding(self) -> list[Flag]:
+        return [flag for flag in self.rows if flag.withholds and flag.code not in self.overruled]
+
+    def _any(self, flags: Iterable[Flag]) -> BoolArray:
+        found = np.zeros(len(self), dtype=bool)
+        for flag in flags:
+            found |= self.rows[flag]
+        return found
+
+
+def _without_milder(rows: dict[Flag, BoolArray]) -> dict[Flag, BoolArray]:
+    """The flags that hold of some row. One that withholds silences the others of its code."""
+    for grave in [flag for flag in rows if flag.withholds]:
+        for mild in (flag for flag in rows if flag.code == grave.code and not flag.withholds):
+            rows[mild] = rows[mild] & ~rows[grave]
+    return {flag: held for flag, held in rows.items() if held.any()}
+
+
+def withholding_codes() -> list[str]:
+    """Those that can be overruled. A comparison that failed has no LR to state."""
+    return list(
+        dict.fromkeys(flag.code for flag in FLAGS if flag.withholds and flag not in WITHOUT_LR)
+    )
+
+
+def checked_reasons(despite: Mapping[str, str] | None) -> dict[str, str]:
+    """The reasons of ``--despite`` by their codes."""
+    if not isinstance(despite, Mapping | None):
+        raise InputError("Give despite as {code: reason}.", option="despite")
+    reasons = {}
+    for given, reason in (despite or {}).items():
+        if (code := str(given).strip().replace("_", "-")) not in withholding_codes():
+            cause = f"--despite {quoted(given)} is not a code that withholds an LR and can be overruled."
+            cure = f"Take it from the column withheld; the codes are {listed(withholding_codes(), 20)}."
+            raise InputError(cause, cure, option="despite")
+        if not (isinstance(reason, str) and reason.strip()):
+            cause = f"--despite {code} has no reason."
+            raise InputError(cause, "Give one, for the report to print.", option="despite")
+        reasons[code] = reason.strip()
+    return reasons

@@ -1,0 +1,260 @@
+"""A laboratory's own words, from the TOML of ``--about``. about.toml holds the English."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from evidstat.case.flags import every_flag
+from evidstat.case.wording.verbal_scale import Marks, VerbalScale
+from evidstat.core.errors import InputError, Place, listed, quoted
+from evidstat.core.notices import Notice, warning
+from evidstat.io.formats.stored import unreadable
+from evidstat.io.formats.text import encoding_of
+from evidstat.io.reading import FilePath
+
+if TYPE_CHECKING:
+    from evidstat.frozen.model import FrozenModel
+
+AboutSource: TypeAlias = FilePath | Mapping[str, Any] | None
+
+FACTS = ("title", "laboratory", "author", "population", "conditions", "source", "grounds")
+CASE_FACTS = ("id", "exhibits", "examiner", "reviewer")
+_OF_ONE_CASE = ("grounds", "case")
+_TEMPLATES = ("statement", "report", "measurements", "whole_case", "criteria", "warnings")
+_SET_WHOLE = ("propositions", "verbal_scale", "case")
+# Entries that nothing prints, but that saved models and users' files may hold; and the names in each.
+_RETIRED = {
+    "report": {"flags": "", "no_flags": "", "line": "{line}"},
+    "measurements": {"item": "{file}{count}{means}"},
+}
+_NAME = re.compile(r"\{([^{}]*)\}")
+# Without these, a sentence would not say how far and which way the evidence points, or on what assumption.
+_ESSENTIAL = {"favoured", "other", "times", "weights", "reason", "names"}
+_MOST_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class About:
+    """The entries that the laboratory has `given`, checked. Whatever it left out is in English."""
+
+    given: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, source: AboutSource, saved: bool = False) -> "About":
+        """From a TOML file, or from a dict of the same shape. A `saved` one is that of a model file."""
+        if source is None:
+            return cls()
+        place = "about" if isinstance(source, Mapping) else str(source)
+        entries = source if isinstance(source, Mapping) else _parsed(source)
+        if not (entries or isinstance(source, Mapping)):
+            cause = f"{place} holds no entries."
+            raise InputError(cause, "Fill it in, or leave out --about.", option="about")
+        try:
+            others = {key: value for key, value in entries.items() if key != "verbal_scale"}
+            marks = None if saved else cls({k: _checked(k, v) for k, v in others.items()}).marks
+            about = cls({key: _checked(key, value, marks) for key, value in entries.items()})
+        except InputError as error:
+            raise InputError(error.cause, error.cure, Place(place), "about") from None
+        if about.text("decimal_mark") in ("", about.text("thousands_mark")):
+            cause = "set decimal_mark and thousands_mark, so that they differ."
+            raise InputError(cause, place=Place(place), option="about")
+        return about
+
+    def updated(self, newer: "About") -> "About":
+        """With the entries of `newer`. A change of language drops the earlier sentences."""
+        kept = self.given
+        if "language" in newer.given and newer.language != self.language:
+            kept = {key: value for key, value in kept.items() if key in (*FACTS, *_SET_WHOLE)}
+        merged = {
+            key: kept.get(key, {}) | value
+            for key, value in newer.given.items()
+            if isinstance(value, dict) and not (key in _SET_WHOLE and value)
+        }
+        return About(kept | newer.given | merged)
+
+    @classmethod
+    def remembered(cls, model: "FrozenModel") -> "About":
+        """The words that a model was saved with, but for those that concern one case."""
+        words = {key: entry for key, entry in model.words.items() if key not in _OF_ONE_CASE}
+        if "verbal_scale" not in words and (scale := model.option("verbal_scale")):  # version 1
+            words["verbal_scale"] = VerbalScale.parse(scale).table()
+        return cls.read(words, saved=True)
+
+    def with_scale(self, text: str | None) -> "About":
+        """With the scale of ``--verbal-scale``, if there is one."""
+        if not text:
+            return self
+        return About(self.given | {"verbal_scale": VerbalScale.parse(text, self.marks).table()})
+
+    @property
+    def marks(self) -> tuple[str, str]:
+        return self.text("decimal_mark") or ".", self.text("thousands_mark")
+
+    @property
+    def case(self) -> dict[str, str]:
+        return self.given.get("case", {})
+
+    def text(self, key: str) -> str:
+        """A top-level entry, which is empty if it is not known."""
+        return self.given.get(key, english().get(key, ""))
+
+    @property
+    def language(self) -> str:
+        """Without its region, so that "en-GB" is "en"."""
+        return re.split(r"[\W_]", self.text("language").strip().lower())[0]
+
+    @property
+    def propositions(self) -> dict[str, str]:
+        return self.given.get("propositions", {})
+
+    @property
+    def verbal_scale(self) -> VerbalScale:
+        return VerbalScale.of(self.given.get("verbal_scale") or english()["verbal_scale"])
+
+    def name(self, name: object) -> str:
+        """How to show a class or a column."""
+        return self.given.get("names", {}).get(str(name), str(name))
+
+    def method(self, name: str) -> str:
+        return (english()["names"] | self.given.get("names", {})).get(name, name)
+
+    def say(self, table: str, key: str, /, **values: object) -> str:
+        """A text with its names filled in. What is filled in is never read as a template itself."""
+        template = self.given.get(table, {}).get(key) or english()[table][key]
+        return _NAME.sub(lambda found: str(values[found[1]]), template)
+
+    def warning(self, code: str, text: str) -> str:
+        """A warning of the validation, in the laboratory's words."""
+        known = code in self.given.get("warnings", {}) or code in english()["warnings"]
+        return self.say("warnings", code if known else "other", text=text, code=code)
+
+    def few(self, names: Sequence[str], joint: str = ", ", most: int = 12) -> str:
+        """The first few of a list, and a count of the rest."""
+        rest = [self.say("report", "more_classes", count=len(names) - most)] if names[most:] else []
+        return joint.join([*names[:most], *rest])
+
+    def number(self, text: str) -> str:
+        """A number that is written as in English, with the laboratory's marks."""
+        marks = {".": self.text("decimal_mark"), ",": self.text("thousands_mark")}
+        return "".join(marks.get(character, character) for character in text)
+
+    def figure(self, value: float, digits: int = 5) -> str:
+        """A number to so many significant digits, and with no exponent."""
+        return self.number(
+            np.format_float_positional(value + 0.0, digits, fractional=False, trim="-")
+        )
+
+    def untranslated(self, *tables: str) -> Iterator[Notice]:
+        """A warning if another language leaves some text of these tables in English."""
+        missing = [] if self.given.get("verbal_scale") else ["verbal_scale"]
+        for table in tables:
+            given = self.given.get(table, {})
+            missing += [f"{table}.{key}" for key in english()[table] if key not in given]
+        if missing and self.language != "en":
+            text = f"The language is {quoted(self.text('language'))}, but {listed(missing, 4)}"
+            yield warning("untranslated", f"{text} stay in English.", "Add them to --about.")
+
+
+def english_file() -> str:
+    """The file that users copy: about.toml, with each flag's sentences at the end of its table."""
+    text = resources.files(__package__).joinpath("about.toml").read_text(encoding="utf-8")
+    for flag in every_flag():
+        end = text.index("\n\n", text.index(f"\n[{flag.table}]"))
+        remedy = f"\n{flag.wording_key}_remedy = {json.dumps(flag.remedy)}" if flag.remedy else ""
+        text = f"{text[:end]}\n{flag.wording_key} = {json.dumps(flag.sentence)}{remedy}{text[end:]}"
+    return text
+
+
+@cache
+def english() -> dict[str, Any]:
+    return tomllib.loads(english_file())
+
+
+def _parsed(path: FilePath) -> dict[str, Any]:
+    try:
+        with Path(path).open("rb") as stream:
+            content = stream.read(_MOST_BYTES + 1)
+    except OSError as error:
+        raise unreadable(str(path), error) from None
+    if len(content) > _MOST_BYTES:
+        cause = f"{path} is far too large for a file of wording."
+        raise InputError(cause, "Check --about.", option="about")
+    try:
+        return tomllib.loads(content.decode(encoding_of(content)))
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f'{path} is not TOML: {error}. Write each entry as name = "text", with straight '
+            "quotes. 'evidstat example lab.toml' writes a file to start from."
+        ) from None
+
+
+def _checked(key: str, value: Any, marks: Marks = None) -> str | dict[str, str]:
+    _require_known(key, [*FACTS, *english()], "")
+    if key == "verbal_scale" and isinstance(value, str):
+        return VerbalScale.parse(value, marks).table()
+    if not isinstance(english().get(key), dict):
+        return _as_text(key, value)
+    if not isinstance(value, Mapping):
+        raise InputError(f"{key} must be a table: put its entries below a line [{key}].")
+    if key == "case":
+        value = {name: _case_fact(name, fact) for name, fact in value.items()}
+    table = {str(name): _as_text(f"{key}.{name}", text) for name, text in value.items()}
+    for name, text in table.items():
+        if not text.strip():
+            raise InputError(f"{key}.{name} is empty. Give it a text, or leave it out.")
+        if name in FACTS and key != "names":
+            raise InputError(f"{name} stands in the table [{key}]. Move it above the first table.")
+        if key in _TEMPLATES:
+            _check_template(key, name, text)
+    return VerbalScale.of(table, marks).table() if key == "verbal_scale" and table else table
+
+
+def _case_fact(name: str, fact: Any) -> Any:
+    """An id may be a whole number, and the exhibits a list."""
+    _require_known(name, list(CASE_FACTS), " in [case]")
+    if isinstance(fact, list):
+        return "; ".join(map(str, fact))
+    return str(fact) if type(fact) is int else fact
+
+
+def _as_text(key: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{key} must be text in quotes. A name with a dot in it needs quotes too.")
+    return value
+
+
+def _check_template(table: str, key: str, text: str) -> None:
+    if table == "warnings":  # any code may be given words
+        offered = {"text", "code"}
+    else:
+        known = _RETIRED.get(table, {}) | english()[table]
+        _require_known(key, list(known), f" in [{table}]")
+        offered = set(_NAME.findall(known[key]))
+    if re.search("[{}]", _NAME.sub("", text)):
+        raise InputError(f"{table}.{key} has a brace without its partner. Add that, or remove it.")
+    used = set(_NAME.findall(text))
+    if unknown := sorted(used - offered):
+        raise InputError(
+            f"{table}.{key} asks for {listed(unknown)} in braces. It can fill in "
+            f"{listed(sorted(offered)) or 'nothing'}."
+        )
+    if lacking := sorted((offered & _ESSENTIAL) - used):
+        raise InputError(f"{table}.{key} must show {listed(lacking)}. Add that, in braces.")
+
+
+def _require_known(key: str, known: list[str], place: str) -> None:
+    if key not in known:
+        near = get_close_matches(str(key), known, 1)
+        cure = f"Did you mean {quoted(near[0])}?" if near else "Check its name and its table."
+        raise InputError(
+            f"there is no entry {quoted(key)}{place}. {cure} 'evidstat example lab.toml' lists them."
+        )

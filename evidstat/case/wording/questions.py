@@ -1,0 +1,133 @@
+"""The words for LRs that come from several comparisons: their propositions, and what they rest on."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from evidstat.case.pairs import ItemPair
+from evidstat.case.wording.about import About
+from evidstat.case.wording.statements import Wording
+
+_SURE = 0.99
+
+
+@dataclass(frozen=True)
+class WholeCaseWording:
+    """`wording` has the propositions of one comparison. They are `stated` if the user gave them."""
+
+    wording: Wording
+    stated: bool
+    controls: int = 1
+    recovered: int = 1
+
+    @property
+    def about(self) -> About:
+        return self.wording.about
+
+    def say(self, key: str, **values: object) -> str:
+        return self.about.say("whole_case", key, **values)
+
+    @property
+    def serves_each_pair(self) -> bool:
+        """Whether the user's propositions can be filled in for every pair, as {control} and {recovered}."""
+        text = " ".join(self.wording.propositions)
+        counts = {"{control}": self.controls, "{recovered}": self.recovered}
+        return self.stated and all(name in text for name, count in counts.items() if count > 1)
+
+    def of_pairs(self, pairs: Sequence[ItemPair]) -> Wording:
+        """For one recovered item, against one control or against any of several."""
+        recovered, names = pairs[0].recovered.name, [pair.control.name for pair in pairs]
+        if self.serves_each_pair:
+            return self._filled(
+                recovered, self.about.few(names, f" {self.about.say('statement', 'or')} ")
+            )
+        if self.controls == self.recovered == 1 and not pairs[0].fragments:
+            return self.wording
+        recovered = self._quoted(recovered) if self.recovered > 1 else self.say("the_recovered")
+        one = every = self._quoted(names[0]) if self.controls > 1 else self.say("the_control")
+        if len(pairs) > 1:
+            one, every = (self.say(key, count=len(pairs)) for key in ("one_control", "any_control"))
+        return self._plain(pairs[0], recovered, one, every)
+
+    def of_any_pair(self, pair: ItemPair) -> Wording:
+        """What the propositions of all the pairs of a case have in common."""
+        if self.controls == self.recovered == 1:
+            return self.of_pairs([pair])
+        recovered, control = self.say("the_recovered"), self.say("the_control")
+        if self.serves_each_pair:
+            return self._filled(recovered, control)
+        return self._plain(pair, recovered, control, control)
+
+    def label(self, pairs: Sequence[ItemPair]) -> str:
+        control = self.say("one_control", count=len(pairs)) if pairs[1:] else pairs[0].control.name
+        return self.say("pair", recovered=pairs[0].recovered.name, control=control)
+
+    def basis_of_pairs(self, pairs: Sequence[ItemPair]) -> Iterator[str]:
+        if fragments := pairs[0].fragments:
+            groupings = fragments.groupings
+            if self.serves_each_pair:
+                yield self.say("basis_some")
+            yield self.say("basis_fragments")
+            if not groupings.is_exact:
+                yield self.say("basis_sampled")
+        if len(pairs) > 1:
+            yield self.say("basis_controls")
+            if fragments:
+                yield self.say("basis_not_exclusive")
+
+    def grouping(self, pair: ItemPair) -> Iterator[str]:
+        if (fragments := pair.fragments) and fragments.size > 1:
+            chance = chance_in_words(self.about, fragments.groupings.chance)
+            groups = ", ".join(f"({part.name})" for part in fragments.parts)
+            yield self.say("basis_grouping", grouping=groups, chance=chance)
+
+    def of_candidate(self) -> Wording:
+        """The laboratory's own propositions may name one person, and so cannot serve each candidate."""
+        if not (self.stated or self.wording.remembered):
+            return self.wording
+        texts = self.say("this_candidate"), self.say("not_this_candidate")
+        return replace(self.wording, propositions=texts, remembered=False)
+
+    def of_search(self, candidates: int) -> Wording:
+        count = self._count(candidates)
+        texts = self.say("one_candidate", count=count), self.say("no_candidate", count=count)
+        return replace(self.wording, propositions=texts, remembered=False)
+
+    def standing(self, rank: int, candidates: int, hits: float | None) -> list[str]:
+        """A candidate's rank and, if it is a hit, how many such chance would give."""
+        sentences = [
+            self.say("standing_rank", rank=self._count(rank), count=self._count(candidates))
+        ]
+        if hits is not None:
+            sentences.append(
+                self.say("standing_chance", hits=self.about.figure(max(hits, 1e-15), 2))
+            )
+        return sentences
+
+    def _filled(self, recovered: str, control: str) -> Wording:
+        names = {"{recovered}": recovered, "{control}": control}
+        first, second = (
+            re.sub("|".join(map(re.escape, names)), lambda found: names[found[0]], text)
+            for text in self.wording.propositions
+        )
+        return replace(self.wording, propositions=(first, second))
+
+    def _plain(self, pair: ItemPair, recovered: str, one: str, every: str) -> Wording:
+        keys = ("some", "none") if pair.fragments else ("same", "different")
+        first = self.say(keys[0], recovered=recovered, control=one)
+        second = self.say(keys[1], recovered=recovered, control=every)
+        return replace(self.wording, propositions=(first, second), remembered=False)
+
+    def _quoted(self, name: str) -> str:
+        return self.about.say("statement", "quoted", name=name)
+
+    def _count(self, count: int) -> str:
+        return self.about.number(f"{count:,}")
+
+
+def chance_in_words(about: About, chance: float) -> str:
+    """A whole percentage, which never says that something is certain or impossible."""
+    if 1 - _SURE <= chance <= _SURE:
+        return f"{chance:.0%}"
+    key, limit = ("over", _SURE) if chance > _SURE else ("under", 1 - _SURE)
+    return about.say("whole_case", key, value=f"{limit:.0%}")

@@ -1,1 +1,0 @@
-"""A model of measurements, and the items of a case as it sees them."""
