@@ -29,7 +29,7 @@ from .models.scikit_learn.scoring import cllr_scorer as cllr_scorer
 from .models.spline import Spline as Spline
 from .models.temperature import Temperature as Temperature
 from .models.two_level.estimator import TwoLevel as TwoLevel
-from .workflows.apply.command import apply as apply
+from .workflows.apply import apply as apply
 from .workflows.calibrate import calibrate as calibrate
 from .workflows.compare.command import compare as compare
 from .workflows.evaluate.command import evaluate as evaluate

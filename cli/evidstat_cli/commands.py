@@ -79,14 +79,14 @@ def apply(options: declared.ApplyOptions) -> None:
     """Print the rows of SCORES as CSV, with the evidence that MODEL gives each. A model from
     'evidstat compare' takes --control and --recovered in place of SCORES.
     """
-    from evidstat.report.files.spreadsheet import csv_text
-    from evidstat.workflows.apply.command import apply_model
+    from evidstat.report.formats.csv import csv_text
+    from evidstat.workflows.apply import apply_model
 
     result = apply_model(options)
     for notice in result.notices:
         tell(f"{notice.level.capitalize()}: {notice.text}")
     if options.report:
-        tell(f"Wrote {counted(result.reports, 'case report')} to {options.report}")
+        tell(f"Wrote {counted(len(result.case.reported), 'case report')} to {options.report}")
     if options.out is None and options.submit is None:
         show(csv_text(result.frame), "utf-8")
 

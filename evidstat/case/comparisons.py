@@ -1,4 +1,4 @@
-"""New cases as a frozen model weighs them. A `Flag` tests what is known of them here."""
+"""The LR of each comparison of a case, by a frozen model; and what a `Flag` may ask about it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 
 from evidstat.case.items import MeasuredItem
 from evidstat.case.pairs import ItemPair
-from evidstat.core.arrays import LN10, BoolArray, FloatArray
+from evidstat.core.arrays import LN10, BoolArray, FloatArray, IntArray
 from evidstat.core.conditions import Covariates
 from evidstat.core.errors import InputError
 from evidstat.evidence import Evidence
@@ -16,8 +16,6 @@ from evidstat.frozen.issuing import Issued, evidence_in_range, issue
 from evidstat.frozen.later_check import LaterCheck
 from evidstat.frozen.model import FrozenModel
 from evidstat.frozen.sides import Sides
-from evidstat.io.table import Table
-from evidstat.io.values.numbers import split_numbers
 from evidstat.models.base import EvidenceModel
 
 _COMPUTABLE = 1e6  # times the training range
@@ -29,12 +27,19 @@ _FAR_TAILS, _LEAST_TAIL = 1.5, 0.1
 
 @dataclass(frozen=True)
 class Comparisons:
-    """A row of scores for each case, on the model's scale. Measurements also have their `pairs` of items.
+    """A row of scores for each comparison, on the model's scale. They are weighed together, as arrays.
 
     Unless `unbounded`, a score beyond the training range counts as the nearest one within it, and an LR
-    is held within the bounds. Without `sides` there is evidence, but no LR. `table` has the rows that the
-    scores are from, in its `score_columns`; without it, the scope is not checked. The scores of a row
-    that `failed` only hold its place.
+    is held within the bounds. Without `sides` there is evidence, but no LR.
+
+    Attributes
+    ----------
+    pairs : The measured items that the scores came from, if any. Fragments give a pair several comparisons.
+    failed : Those that gave no score. Theirs only holds the place.
+    outside_scope, scope_unknown : Those outside the model's scope, and those of which that cannot be told.
+    split_number : Those whose score seems to have been cut at a decimal comma.
+    source_ids : For each, a number for its id in each column that names a person or an item.
+    lacks_rows : Whether rows with a missing value were left out of the case's files.
     """
 
     model: FrozenModel
@@ -43,10 +48,20 @@ class Comparisons:
     sides: Sides | None = None
     unbounded: bool = False
     pairs: Sequence[ItemPair] = ()
-    table: Table | None = None
-    score_columns: Sequence[str] = ()
-    failed: BoolArray | bool = False
+    failed: BoolArray | np.bool_ = np.False_
+    outside_scope: BoolArray | np.bool_ = np.False_
+    scope_unknown: BoolArray | np.bool_ = np.False_
+    split_number: BoolArray | bool = False
+    source_ids: IntArray | None = None
+    lacks_rows: bool = False
     later_check: LaterCheck | None = None
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @property
+    def comparisons(self) -> "Comparisons":
+        return self
 
     @cached_property
     def inputs(self) -> FloatArray:
@@ -54,7 +69,7 @@ class Comparisons:
 
     @cached_property
     def outside(self) -> BoolArray:
-        """The cases that have an input beyond its training range."""
+        """The comparisons that have an input beyond its training range."""
         return self._in_range[1]
 
     @property
@@ -82,15 +97,24 @@ class Comparisons:
     def llr(self) -> FloatArray:
         return self.issued.llr
 
+    bounded_llr = llr
+
+    @cached_property
+    def raw_llr(self) -> FloatArray | None:
+        """The two-level model's LLR before calibration, if the scores came from one."""
+        return np.concatenate([pair.raw_llrs for pair in self.pairs]) if self.pairs else None
+
     @cached_property
     def free_llr(self) -> FloatArray:
         assert self.sides is not None
         return self.sides.llr(self.without_limits)
 
     def in_overstated_band(self) -> BoolArray | bool:
-        """The cases whose LR is in a band of the verbal scale that the validation found overstated."""
-        found, sides = self.model.record, self.sides
-        bands = found.bands_for(sides.classes, self.unbounded) if found and sides else []
+        """Those whose LR is in a band of the verbal scale that the validation found overstated."""
+        record = self.model.record
+        bands = (
+            record.bands_for(self.sides.classes, self.unbounded) if record and self.sides else []
+        )
         flagged = [band.holds(self.llr / LN10) for band in bands if band.overstated]
         return np.any(flagged, axis=0) if flagged else False
 
@@ -98,7 +122,8 @@ class Comparisons:
         """`llr` and `free_llr` by another fit of the calibration."""
         assert self.sides is not None
         held, free = (
-            refit.evidence_of_inputs(x, self.covariates) for x in (self._held, self._computable)
+            refit.evidence_of_inputs(x, self.covariates)
+            for x in (self.held_inputs, self._computable)
         )
         return self.model.llr(held, self.sides, self.unbounded), self.sides.llr(free)
 
@@ -114,30 +139,28 @@ class Comparisons:
         return self.model.estimator.evidence_of_inputs(self._computable, self.covariates)
 
     def at_least(self) -> BoolArray:
-        """The cases whose LR its limits clearly weakened, and whose interval is nowhere weaker than it."""
-        llr, sign = self.issued.llr, np.sign(self.issued.llr)
-        found = sign * (self.free_llr - llr) > _CLEARLY_BEYOND
-        if self.model.refits.estimators and found.any():
-            ends = sign[found, None] * self.interval(found)
-            found[found] = ends.min(axis=1) >= np.abs(llr[found]) - 1e-9
-        return found
+        """Those whose LR its limits clearly weakened, and whose interval is nowhere weaker than it."""
+        sign = np.sign(self.llr)
+        is_weakened = sign * (self.free_llr - self.llr) > _CLEARLY_BEYOND
+        if self.model.refits.estimators and is_weakened.any():
+            ends = sign[is_weakened, None] * self.interval(is_weakened)
+            is_weakened[is_weakened] = ends.min(axis=1) >= np.abs(self.llr[is_weakened]) - 1e-9
+        return is_weakened
 
     def interval(self, rows: BoolArray | slice = slice(None)) -> FloatArray:
-        """For each case, a 95% interval from the LLRs that the refits give under the same limits."""
-        model, sides = self.model, self.sides
-        assert sides is not None
-        x, covariates = self._held[rows], self.covariates and self.covariates[rows]
-        return model.refits.interval(
-            lambda refit, part: model.llr(
-                refit.evidence_of_inputs(x[part], covariates and covariates[part]),
-                sides,
-                self.unbounded,
-            ),
-            len(x),
-        )
+        """For each, a 95% interval from the LLRs that the refits give under the same limits."""
+        x = self.held_inputs[rows]
+        covariates = self.covariates and self.covariates[rows]
+
+        def llr_by(refit: EvidenceModel, part: slice) -> FloatArray:
+            assert self.sides is not None
+            evidence = refit.evidence_of_inputs(x[part], covariates and covariates[part])
+            return self.model.llr(evidence, self.sides, self.unbounded)
+
+        return self.model.refits.interval(llr_by, len(x))
 
     def unsupported(self) -> BoolArray | bool:
-        """The cases whose bounds were lifted, and whose LR is beyond them or has none."""
+        """The comparisons whose bounds were lifted, and whose LR is beyond them or has none."""
         if not (self.unbounded and self.sides):
             return False
         return self.model.bounds_log10 is None or self.within_bounds.limited
@@ -151,10 +174,8 @@ class Comparisons:
         if support := self.model.support:
             far = ~support.holds(self._numbers, times)
         else:
-            (low, high), means = (
-                self.model.estimator.range_,
-                self.model.estimator.usual_background(),
-            )
+            low, high = self.model.estimator.range_
+            means = self.model.estimator.usual_background()
             tails = np.maximum(
                 [means.min(0) - low, high - means.max(0)], _LEAST_TAIL * np.ptp(means, 0)
             )
@@ -165,51 +186,23 @@ class Comparisons:
         return far & ~is_rounded
 
     def better_explained(self, times: float) -> BoolArray | bool:
-        """The cases that a class in neither proposition makes so many `times` as probable as any in them."""
+        """Those that a class in neither proposition makes so many `times` as probable as any in them."""
         if not self.sides or len(self.sides.classes) == len(self.model.classes):
             return False
         is_weighed = np.array([name in self.sides.classes for name in self.model.classes])
         logs = self.evidence.log_likelihoods
         return logs[:, ~is_weighed].max(axis=1) - logs[:, is_weighed].max(axis=1) > np.log(times)
 
-    @cached_property
-    def scope_check(self) -> tuple[BoolArray, BoolArray]:
-        """The cases that are outside the model's scope, and those of which that cannot be told."""
-        scope, followed = self.model.scope, [c.name for c in self.model.estimator.conditions_]
-        if self.table is not None:
-            return scope.check(self.table, followed)
-
-        def of_both_sides(finding: int) -> BoolArray:
-            def test(item: MeasuredItem) -> bool:
-                return bool(scope.check(item.measured.table)[finding].any())
-
-            return (
-                np.zeros(len(self.scores), bool) | self.of_items(0, test) | self.of_items(1, test)
-            )
-
-        return of_both_sides(0), of_both_sides(1)
-
-    def split_at_a_comma(self) -> BoolArray | bool:
-        """The rows in which a decimal comma seems to have been read as the end of a score."""
-        is_fractional = bool((self.model.estimator.range_ % 1).any())
-        return (
-            is_fractional
-            and self.table is not None
-            and split_numbers(self.table, self.score_columns)
-        )
-
     def unseen(self) -> BoolArray:
-        """The cases with a category that the validation never had."""
-        return self.model.estimator.is_unseen(self.inputs) & ~np.asarray(self.failed)
+        """The comparisons with a category that the validation never had."""
+        return self.model.estimator.is_unseen(self.inputs) & ~self.failed
 
     def on_a_turn(self) -> BoolArray:
-        x, found = self.inputs.clip(*self.model.estimator.range_)[:, 0], np.zeros_like(self.outside)
-        for low, high in self.model.turns():
-            found |= (x >= low) & (x <= high)
-        return found
+        x = self.inputs.clip(*self.model.estimator.range_)[:, 0]
+        return np.any([(x >= low) & (x <= high) for low, high in self.model.turns()], axis=0)
 
     def pooled(self) -> BoolArray:
-        """The cases whose covariates the model has not seen."""
+        """The comparisons whose covariates the model has not seen."""
         if self.covariates is None:
             return np.zeros_like(self.outside)
         return self.model.estimator.falls_back(self.covariates)
@@ -236,15 +229,13 @@ class Comparisons:
         return self.inputs[:, self.model.estimator.inputs_.numbers]
 
     @property
-    def _held(self) -> FloatArray:
+    def held_inputs(self) -> FloatArray:
         return self.inputs if self.unbounded else self.inputs.clip(*self.model.estimator.range_)
 
     @property
     def _computable(self) -> FloatArray:
-        (low, high), reach = (
-            self.model.estimator.range_,
-            _COMPUTABLE * np.ptp(self.model.estimator.range_, axis=0),
-        )
+        low, high = self.model.estimator.range_
+        reach = _COMPUTABLE * (high - low)
         return self.inputs if self.unbounded else self.inputs.clip(low - reach, high + reach)
 
     @cached_property

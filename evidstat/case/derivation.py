@@ -7,11 +7,7 @@ import numpy as np
 
 from evidstat.case.comparisons import Comparisons
 from evidstat.core.arrays import LN10, FloatArray
-from evidstat.core.conditions import Covariates
-from evidstat.frozen.formula import Formula, formulas
 from evidstat.frozen.issuing import bounded_among
-from evidstat.frozen.model import FrozenModel
-from evidstat.frozen.sides import Sides
 from evidstat.models.counts import Counts
 from evidstat.models.shapley import shapley
 
@@ -22,48 +18,44 @@ class Derivation:
 
     Attributes
     ----------
-    raw : A two-level model's LR before calibration, if there is such a model.
     inputs, used : The estimator's inputs by name, as they came and as held within their range.
-    formula, calibrated : The calibration, if it is a line; and the LR that it gives before any bounds.
+    calibrated : The LR that the calibration gives, before any bounds.
     likelihoods : If a side has several classes, that of each within the bounds, against the greatest.
     counts : For the method counts, the category's trials and all the trials of each class: first in the
         pool, and then for any examiner.
     """
 
-    raw: float | None
     inputs: dict[str, float]
     used: dict[str, float]
-    formula: Formula | None
     calibrated: float
     likelihoods: dict[Any, float]
     counts: list[dict[Any, tuple[int, int]]]
 
     @classmethod
-    def of(cls, cases: Comparisons, row: int) -> "Derivation":
-        model, sides, evidence = cases.model, cases.sides, cases.evidence[[row]]
+    def of(cls, comparisons: Comparisons, row: int) -> "Derivation":
+        model, sides = comparisons.model, comparisons.sides
         assert sides is not None
-        x, terms = cases.inputs[row], model.estimator.inputs_.terms
-        used = x if cases.unbounded else x.clip(*model.estimator.range_)
-        lines = [] if sides.grouped else formulas(model, [(sides.classes[0], sides.classes[1])])
-        weighed = bounded_among(evidence, model.bounds_to_issue(cases.unbounded), sides.classes)
+        evidence = comparisons.evidence[[row]]
+        x = comparisons.inputs[row]
+        terms = model.estimator.inputs_.terms
+        weighed = bounded_among(
+            evidence, model.bounds_to_issue(comparisons.unbounded), sides.classes
+        )
         logs = (weighed.log_likelihoods[0] - weighed.log_likelihoods.max()) / LN10
-        estimator, covariates = model.estimator, cases.covariates and cases.covariates[[row]]
-        tables = estimator.counts_of(x[None], covariates) if isinstance(estimator, Counts) else []
+        counts = []
+        if isinstance(model.estimator, Counts):
+            covariates = comparisons.covariates and comparisons.covariates[[row]]
+            for some, every in model.estimator.counts_of(x[None], covariates):
+                by_class = zip(model.classes, some, every, strict=True)
+                counts.append(
+                    {name: (int(a), int(b)) for name, a, b in by_class if name in sides.classes}
+                )
         return cls(
-            float(cases.pairs[row].raw_llrs[0] / LN10) if cases.pairs else None,
             dict(zip(terms, x.tolist(), strict=True)),
-            dict(zip(terms, used.tolist(), strict=True)),
-            lines[0] if lines else None,
+            dict(zip(terms, comparisons.held_inputs[row].tolist(), strict=True)),
             float(sides.llr(evidence)[0] / LN10),
             dict(zip(weighed.classes, logs.tolist(), strict=True)) if sides.grouped else {},
-            [
-                {
-                    name: (int(some[k]), int(every[k]))
-                    for k, name in enumerate(model.classes)
-                    if name in sides.classes
-                }
-                for some, every in tables
-            ],
+            counts,
         )
 
 
@@ -75,31 +67,27 @@ class Contributions:
     steps: dict[str, float]
 
 
-def contributions(
-    frozen: FrozenModel,
-    scores: FloatArray,
-    sides: Sides,
-    unbounded: bool,
-    covariates: Covariates | None,
-) -> Contributions | None:
-    """For one row of `scores`, if the model is a fusion. Any covariates stay the case's own.
+def contributions(comparisons: Comparisons, row: int) -> Contributions | None:
+    """For one comparison, if the model is a fusion. Any covariates stay its own.
 
     The method is that of the estimator's `explain`, but what it splits is the LR within its limits, so
     that a report explains the LR that it states.
     """
-    model = frozen.estimator
-    if model.inputs_.count < 2 or model.inputs_.scale.per_class or model.inputs_.levels:
+    estimator = comparisons.model.estimator
+    inputs = estimator.inputs_
+    if inputs.count < 2 or inputs.scale.per_class or inputs.levels:
         return None
 
     def log10_lr(x: FloatArray) -> FloatArray:
-        same_covariates = covariates and covariates[np.zeros(len(x), dtype=np.intp)]
+        assert comparisons.sides is not None
+        covariates = comparisons.covariates and comparisons.covariates[np.full(len(x), row)]
+        evidence = estimator.evidence_of_inputs(x, covariates)
         return (
-            frozen.llr(model.evidence_of_inputs(x, same_covariates), sides, unbounded)[:, None]
+            comparisons.model.llr(evidence, comparisons.sides, comparisons.unbounded)[:, None]
             / LN10
         )
 
-    x = model.inputs_(scores)
-    x = x if unbounded else x.clip(*model.range_)
-    found = shapley(log10_lr, x, model.usual_background(), None, np.random.default_rng(0))
-    steps = dict(zip(model.inputs_.names, found.values.ravel().tolist(), strict=True))
-    return Contributions(found.baseline.item(), steps)
+    x = comparisons.held_inputs[[row]]
+    shares = shapley(log10_lr, x, estimator.usual_background(), None, np.random.default_rng(0))
+    steps = dict(zip(inputs.names, shares.values.ravel().tolist(), strict=True))
+    return Contributions(shares.baseline.item(), steps)

@@ -11,6 +11,8 @@ from enum import Enum, auto
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
+import numpy as np
+
 from evidstat.core.arrays import BoolArray
 
 if TYPE_CHECKING:  # it loads scikit-learn, and every command needs the sentences
@@ -53,7 +55,7 @@ class Flag(Generic[Subject]):
     """
 
     code: str
-    test: Callable[[Subject], BoolArray | bool]
+    test: Callable[[Subject], BoolArray | np.bool_ | bool]
     sentence: str
     consequence: Consequence
     remedy: str = ""
@@ -94,14 +96,14 @@ _OTHER_MODEL = "The case needs a model that was validated on material like its o
 def _item_flags(index: int, name: str, if_mixed: str) -> "Iterator[Flag[Comparisons]]":
     yield _measured_flag(
         f"{name}-unlike",
-        lambda cases: cases.of_items(index, lambda item: item.is_unlike()),
+        lambda rows: rows.of_items(index, lambda item: item.is_unlike()),
         f"The {name} item is unlike most of the sources on which the model was validated.",
         WARN,
         advice="Check its units and its columns.",
     )
     yield _measured_flag(
         f"{name}-unlike",
-        lambda cases: cases.of_items(index, lambda item: item.is_far_out()),
+        lambda rows: rows.of_items(index, lambda item: item.is_far_out()),
         f"The {name} item is unlike any source on which the model was validated.",
         WITHHOLD,
         "The measurements must be in the units of the validation, and of the same kind of material.",
@@ -109,14 +111,14 @@ def _item_flags(index: int, name: str, if_mixed: str) -> "Iterator[Flag[Comparis
     )
     yield _measured_flag(
         f"{name}-scattered",
-        lambda cases: cases.of_items(index, lambda item: item.is_scattered()),
+        lambda rows: rows.of_items(index, lambda item: item.is_scattered()),
         f"The replicates of the {name} item are more scattered than is usual for one source.",
         WARN,
         advice=if_mixed,
     )
     yield _measured_flag(
         f"{name}-scattered",
-        lambda cases: cases.of_items(index, lambda item: item.is_scattered(_MIXED_ITEM)),
+        lambda rows: rows.of_items(index, lambda item: item.is_scattered(_MIXED_ITEM)),
         f"The replicates of the {name} item are far more scattered than those of one source are.",
         WITHHOLD,
         "If an item holds material from several sources, each part must be compared on its own.",
@@ -125,7 +127,7 @@ def _item_flags(index: int, name: str, if_mixed: str) -> "Iterator[Flag[Comparis
     )
     yield _measured_flag(
         f"{name}-copies",
-        lambda cases: cases.of_items(index, lambda item: item.has_made_up_rows()),
+        lambda rows: rows.of_items(index, lambda item: item.has_made_up_rows()),
         f"A measurement of the {name} item is a copy or the mean of others, so it is no replicate.",
         WARN,
     )
@@ -133,7 +135,7 @@ def _item_flags(index: int, name: str, if_mixed: str) -> "Iterator[Flag[Comparis
 
 FAILED: "Flag[Comparisons]" = Flag(
     "comparison-failed",
-    lambda cases: cases.failed,
+    lambda rows: rows.failed,
     "The comparison failed, and gave no result to weigh.",
     WITHHOLD,
     "It must be made again.",
@@ -143,7 +145,7 @@ FAILED: "Flag[Comparisons]" = Flag(
 
 UNSEEN: "Flag[Comparisons]" = Flag(
     "category-unseen",
-    lambda cases: cases.unseen(),
+    lambda rows: rows.unseen(),
     "The result of the comparison is of a kind that never occurred in the validation.",
     WITHHOLD,
     "It must be given in the validation's terms, or the model validated on such results.",
@@ -156,33 +158,33 @@ WITHOUT_LR = (FAILED, UNSEEN)
 FLAGS: "list[Flag[Comparisons]]" = [
     *WITHOUT_LR,
     _limit_flag(
-        lambda cases: cases.issued.limited & bool(cases.sides and not cases.sides.grouped),
+        lambda rows: rows.issued.limited & bool(rows.sides and not rows.sides.grouped),
         "The value is held at the limit that the validation data can support.",
         key="bounded",
     ),
     _limit_flag(
-        lambda cases: cases.issued.limited & bool(cases.sides and cases.sides.grouped),
+        lambda rows: rows.issued.limited & bool(rows.sides and rows.sides.grouped),
         "The LR of every two possibilities is held within the limits that the validation data can "
         "support.",
         key="bounded_by_class",
     ),
     Flag(
         "unbounded",
-        lambda cases: cases.unsupported(),
+        lambda rows: rows.unsupported(),
         "The value is not held within the limits that the validation data can support.",
         NONE,
         column=None,
     ),
     Flag(
         "out-of-range",
-        lambda cases: cases.unlike_training(),
+        lambda rows: rows.unlike_training(),
         "The result of the comparison lies outside the range on which the model was validated.",
         NOTE,
         summary="Outside the training range: {rows}. The validation says nothing of such values.",
     ),
     Flag(
         "out-of-range",
-        lambda cases: not cases.pairs and cases.far_from_training(_FAR_SCORES),
+        lambda rows: not rows.pairs and rows.far_from_training(_FAR_SCORES),
         "The result of the comparison lies far outside the range on which the model was validated.",
         WITHHOLD,
         "It must be obtained in the same way, and in the same units, as the validation's results.",
@@ -190,13 +192,13 @@ FLAGS: "list[Flag[Comparisons]]" = [
         summary="Outside the training range by far: {rows}.",
     ),
     _limit_flag(
-        lambda cases: cases.moved,
+        lambda rows: rows.moved,
         "The nearest result within the validated range was used in place of the case's own.",
         key="moved",
     ),
     Flag(
         "map-turns",
-        lambda cases: cases.on_a_turn(),
+        lambda rows: rows.on_a_turn(),
         "The model's LR turns round at this result, and moves in the wrong direction there.",
         WITHHOLD,
         "The case needs a model whose LR can only rise or only fall.",
@@ -205,7 +207,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     Flag(
         "out-of-scope",
-        lambda cases: cases.scope_check[0],
+        lambda rows: rows.outside_scope,
         "The case lies outside the scope for which the model was validated.",
         WITHHOLD,
         _OTHER_MODEL,
@@ -214,7 +216,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     Flag(
         "scope-unchecked",
-        lambda cases: cases.scope_check[1] & ~cases.scope_check[0],
+        lambda rows: rows.scope_unknown & ~rows.outside_scope,
         "The case's data do not show whether it lies within the scope for which the model was "
         "validated, so that could not be checked.",
         NOTE,
@@ -224,7 +226,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     Flag(
         "condition-unseen",
-        lambda cases: cases.pooled(),
+        lambda rows: rows.pooled(),
         "The validation did not cover the conditions of this case, and the model has no calibration "
         "for them.",
         WITHHOLD,
@@ -234,7 +236,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     Flag(
         "condition-out-of-range",
-        lambda cases: cases.odd_covariate() & ~cases.scope_check[0],
+        lambda rows: rows.odd_covariate() & ~rows.outside_scope,
         "A condition lies outside the range on which the model was validated.",
         NOTE,
         summary="With a condition beyond its training range: {rows}. The nearest value within it was "
@@ -242,7 +244,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     Flag(
         "other-class",
-        lambda cases: cases.better_explained(2),
+        lambda rows: rows.better_explained(2),
         "A possibility that is in neither proposition explains the evidence somewhat better than both.",
         WARN,
         column=None,
@@ -250,7 +252,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     Flag(
         "other-class",
-        lambda cases: cases.better_explained(_OTHER_CLASS),
+        lambda rows: rows.better_explained(_OTHER_CLASS),
         "A possibility that is in neither proposition explains the evidence far better than both.",
         WITHHOLD,
         "It must be included in a proposition, unless it can be ruled out on other grounds.",
@@ -261,7 +263,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     Flag(
         "band-overstated",
-        lambda cases: cases.in_overstated_band(),
+        lambda rows: rows.in_overstated_band(),
         "In the validation, LRs of this strength were found to overstate the evidence.",
         WARN,
         column=None,
@@ -269,7 +271,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     Flag(
         "model-drifted",
-        lambda cases: bool(cases.later_check and cases.later_check.drifted),
+        lambda rows: bool(rows.later_check and rows.later_check.drifted),
         "A later check found that the model no longer performs as it did in its validation.",
         WITHHOLD,
         "The model must be validated again before it is used.",
@@ -277,14 +279,14 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     Flag(
         "check-failed",
-        lambda cases: bool(cases.later_check and not cases.later_check.passed),
+        lambda rows: bool(rows.later_check and not rows.later_check.passed),
         "In a later check, the model failed a criterion that the laboratory had set.",
         WARN,
         column=None,
     ),
     Flag(
         "split-number",
-        lambda cases: cases.split_at_a_comma(),
+        lambda rows: rows.split_number,
         "The result may have been cut short at a decimal comma, since digits follow it in the next entry.",
         WARN,
         column=None,
@@ -295,23 +297,23 @@ FLAGS: "list[Flag[Comparisons]]" = [
     *_item_flags(1, "recovered", "--fragments weighs rows that may come from several sources."),
     _measured_flag(
         "unusual-replicates",
-        lambda cases: cases.of_pairs(lambda pair: pair.has_unusual_sizes()),
+        lambda rows: rows.of_pairs(lambda pair: pair.has_unusual_sizes()),
         "The numbers of replicates are unlike those of the validation.",
         WARN,
-        advice=lambda cases: (
-            f"It had {cases.pairs[0].model.comparer.usual_replicates_in_words()}. "
+        advice=lambda rows: (
+            f"It had {rows.pairs[0].model.comparer.usual_replicates_in_words()}. "
             "'evidstat compare --replicates' validates others."
         ),
     ),
     _measured_flag(
         "shared-rows",
-        lambda cases: cases.of_pairs(lambda pair: pair.shares_rows()),
+        lambda rows: rows.of_pairs(lambda pair: pair.shares_rows()),
         "The two items have a measurement in common, so they were not measured independently.",
         WARN,
     ),
     _measured_flag(
         "shared-rows",
-        lambda cases: cases.of_pairs(lambda pair: pair.shares_rows(every_row=True)),
+        lambda rows: rows.of_pairs(lambda pair: pair.shares_rows(every_row=True)),
         "An item or a fragment has no measurement of its own, so the two sides were not measured "
         "independently.",
         WITHHOLD,
@@ -320,7 +322,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     _measured_flag(
         "cases-differ",
-        lambda cases: cases.of_pairs(lambda pair: pair.is_of_two_cases()),
+        lambda rows: rows.of_pairs(lambda pair: pair.is_of_two_cases()),
         "The measurements are recorded under different cases.",
         WARN,
         column=None,
@@ -328,7 +330,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     _measured_flag(
         "non-detects",
-        lambda cases: cases.of_pairs(lambda pair: pair.shares_new_non_detects()),
+        lambda rows: rows.of_pairs(lambda pair: pair.shares_new_non_detects()),
         "Both items have a non-detect in a feature that the validation always detected, so they may seem "
         "to agree in it better than they do.",
         WARN,
@@ -336,7 +338,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     _measured_flag(
         "non-detects",
-        lambda cases: cases.of_pairs(lambda pair: pair.hangs_on_non_detects()),
+        lambda rows: rows.of_pairs(lambda pair: pair.hangs_on_non_detects()),
         "The items seem to differ only because of the value that is taken for a non-detect. Another "
         "value below the detection limit would support one source.",
         WITHHOLD,
@@ -345,7 +347,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     Flag(
         "fragments-unlike",
-        lambda cases: cases.of_pairs(lambda pair: pair.set_aside),
+        lambda rows: rows.of_pairs(lambda pair: pair.set_aside),
         "A fragment that is unlike any source of the validation counts as evidence for neither "
         "proposition. That holds for: {names}.",
         WARN,
@@ -354,7 +356,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     Flag(
         "fragments-unvalidated",
-        lambda cases: cases.of_pairs(lambda pair: pair.fragments and not pair.model.mixed_cases),
+        lambda rows: rows.of_pairs(lambda pair: pair.fragments and not pair.model.mixed_cases),
         "The validation compared items of one source each, and had no cases with fragments of several.",
         WARN,
         table="whole_case",
@@ -363,7 +365,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     Flag(
         "fragments-unvalidated",
-        lambda cases: cases.of_pairs(lambda pair: pair.has_more_fragments_than_validated()),
+        lambda rows: rows.of_pairs(lambda pair: pair.has_more_fragments_than_validated()),
         "The recovered item has more fragments than any case of the validation had.",
         WARN,
         table="whole_case",
@@ -372,7 +374,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     Flag(
         "controls-alike",
-        lambda cases: cases.of_pairs(lambda pair: pair.alike),
+        lambda rows: rows.of_pairs(lambda pair: pair.alike),
         "These controls cannot be told apart from another by their measurements: {names}. The evidence "
         "says little on which of them is the source.",
         WARN,
@@ -431,7 +433,7 @@ MEAN_FLAGS: "list[Flag[Means]]" = [
     ),
     _mean_caution(
         "tries-left-out",
-        lambda means: means.lacks_rows(),
+        lambda means: means.comparisons.lacks_rows,
         "Entries with a missing value were left out of the case's data. The LR does not allow for them, "
         "and may be too high.",
         advice="Fill them in, and leave out --drop-missing.",

@@ -1,4 +1,4 @@
-"""A control or a recovered item of a case, and how it stands to a model's validation."""
+"""A control or a recovered item, which may be fragments of several sources; and how it stands to a model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +11,7 @@ from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.items import Items
 from evidstat.frozen.comparer import Comparer
 from evidstat.io.measurements import Measurements
+from evidstat.models.two_level.groupings import Groupings
 
 LEAST_VALUES_NOT_TO_TIE = 3
 _SCATTERED_BY_CHANCE = 0.001  # for normal replicates
@@ -26,6 +27,7 @@ class MeasuredItem:
     measured: Measurements
     id: str = ""
     name: str = ""
+    case_ids: frozenset[str] = frozenset()  # those that its file names
 
     @cached_property
     def replicates(self) -> Items:
@@ -98,3 +100,97 @@ class MeasuredItem:
             return False
         undone = (replace(self.measured, values=base**values) for base in (10.0, np.e))
         return not all(MeasuredItem(self.comparer, amounts).is_unlike() for amounts in undone)
+
+
+@dataclass(frozen=True)
+class Group:
+    """A group of the likeliest grouping, and its row in `Groupings`."""
+
+    item: MeasuredItem
+    row: int
+
+
+@dataclass(frozen=True, eq=False)
+class Fragments(MeasuredItem):
+    """Each possible group of them is compared with a control. `row_names` has each row's fragment."""
+
+    row_names: Sequence[str] = ()
+
+    @cached_property
+    def each(self) -> list[MeasuredItem]:
+        """The fragments, in the order of `replicates`."""
+        names, fragment = self._named_rows
+        parts = (self.measured.take(np.flatnonzero(fragment == k)) for k in range(len(names)))
+        return [MeasuredItem(self.comparer, p, n, n) for p, n in zip(parts, names, strict=True)]
+
+    @cached_property
+    def set_aside(self) -> list[MeasuredItem]:
+        """Those that are unlike the background, and so are evidence for neither side.
+
+        If most are, the case is withheld, and whoever overrules that has them all weighed.
+        """
+        return [] if self.is_far_out() else self._far_out
+
+    @cached_property
+    def groupings(self) -> Groupings:
+        return Groupings.of(self.comparer.two_level, self.replicates.rows[self._weighed])
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """The likeliest grouping, with its largest group first."""
+        names, fragment = self._named_rows
+        ranked = []
+        for row in self.groupings.likeliest.tolist():
+            members = self._weighed[self.groupings.members[row]]
+            inside = sorted((names[k] for k in members), key=_in_order)
+            measured = self.measured.take(np.flatnonzero(np.isin(fragment, members)))
+            name = " ".join(inside)
+            group = Group(MeasuredItem(self.comparer, measured, name, name), row)
+            ranked.append(((-len(inside), _in_order(inside[0])), group))
+        return [group for _, group in sorted(ranked, key=lambda entry: entry[0])]
+
+    @property
+    def grouping(self) -> str:
+        """The likeliest, as "F2 F5 F6 | F3 F4 | F1". Each fragment that is set aside follows alone."""
+        return " | ".join(item.name for item in (*self.parts, *self.set_aside))
+
+    @property
+    def parts(self) -> Sequence[MeasuredItem]:
+        return [group.item for group in self.groups]
+
+    @property
+    def group_sizes(self) -> IntArray:
+        return self.groupings.members.sum(axis=1)
+
+    def llrs_against(self, control: MeasuredItem) -> FloatArray:
+        rows = self.replicates.rows[self._weighed]
+        return self.groupings.llrs(self.comparer.two_level, control.replicates.rows, rows)
+
+    def is_unlike(self, times: float = 1) -> bool:
+        return any(part.is_unlike(times) for part in self.parts)
+
+    def is_far_out(self) -> bool:
+        return 2 * len(self._far_out) > self.size
+
+    def is_scattered(self, times: float = 1) -> bool:
+        return False
+
+    @cached_property
+    def _far_out(self) -> list[MeasuredItem]:
+        far = (fragment for fragment in self.each if fragment.is_far_out())
+        return sorted(far, key=lambda fragment: _in_order(fragment.name))
+
+    @cached_property
+    def _weighed(self) -> IntArray:
+        return np.flatnonzero([fragment not in self.set_aside for fragment in self.each])
+
+    @cached_property
+    def _named_rows(self) -> tuple[list[str], IntArray]:
+        """The fragments' names in the order met, and the fragment of each row."""
+        number = {name: k for k, name in enumerate(dict.fromkeys(self.row_names))}
+        return list(number), np.array([number[name] for name in self.row_names])
+
+
+def _in_order(name: str) -> tuple[int, str]:
+    """F2 comes before F10."""
+    return len(name), name

@@ -6,9 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evidstat.case.case_ids import case_ids
-from evidstat.case.fragments import Fragments
-from evidstat.case.items import LEAST_VALUES_NOT_TO_TIE, MeasuredItem
+from evidstat.case.items import LEAST_VALUES_NOT_TO_TIE, Fragments, MeasuredItem
 from evidstat.core.arrays import LN10, FloatArray, IntArray
 from evidstat.core.items import Items
 from evidstat.frozen.comparer import MeasurementModel
@@ -50,7 +48,8 @@ class ItemPair:
 
     def has_unusual_sizes(self) -> bool:
         """A group of fragments can have any size, so then only the control's counts."""
-        comparer, sizes = self.model.comparer, np.sort(self.sizes[0])
+        comparer = self.model.comparer
+        sizes = np.sort(self.sizes[0])
         least, most = comparer.replicates.T
         if self.fragments:
             return not ((least <= self.control.size) & (self.control.size <= most)).any()
@@ -73,8 +72,7 @@ class ItemPair:
         return is_enough and values >= LEAST_VALUES_NOT_TO_TIE
 
     def is_of_two_cases(self) -> bool:
-        first, second = (set(case_ids(item.measured.table)) for item in self.items)
-        return len(first | second) > 1
+        return len(self.control.case_ids | self.recovered.case_ids) > 1
 
     def shares_new_non_detects(self) -> bool:
         """Whether both lack a feature that the validation always had, which looks like a precise match."""

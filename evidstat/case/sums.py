@@ -1,4 +1,4 @@
-"""The LR that is stated for a mean of comparisons."""
+"""How the LRs of several comparisons become one: they are averaged, and never multiplied."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,10 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from evidstat.case.case_ids import source_columns
 from evidstat.case.comparisons import Comparisons
 from evidstat.core.arrays import LN10, BoolArray, FloatArray, IntArray
-from evidstat.io.column import Coded
 from evidstat.models.base import EvidenceModel
 
 _LEADING_SHARE = 0.1
@@ -87,9 +85,16 @@ class Means:
     parts: "Comparisons | Means"
     averaging: Averaging
 
+    def __len__(self) -> int:
+        return len(self.averaging)
+
     @property
     def comparisons(self) -> Comparisons:
-        return self.parts.comparisons if isinstance(self.parts, Means) else self.parts
+        return self.parts.comparisons
+
+    @cached_property
+    def raw_llr(self) -> FloatArray | None:
+        return None if self.parts.raw_llr is None else self.averaging(self.parts.raw_llr)
 
     @cached_property
     def bounded_llr(self) -> FloatArray:
@@ -110,9 +115,7 @@ class Means:
 
     def interval(self) -> FloatArray:
         refits = self.comparisons.model.refits
-        return refits.interval(
-            lambda refit, part: self.llrs_of(refit)[0][part], len(self.averaging)
-        )
+        return refits.interval(lambda refit, part: self.llrs_of(refit)[0][part], len(self))
 
     def at_least(self) -> BoolArray:
         """A mean is at no bound itself, so it is always stated as "about" its value."""
@@ -131,13 +134,6 @@ class Means:
         averaging, llr = self.averaging, self.parts.llr
         return averaging.any(llr > LN10) & averaging.any(llr < -LN10) & averaging.geometric
 
-    def lacks_rows(self) -> bool:
-        """Whether rows with a missing value were left out of the case's files."""
-        cases = self.comparisons
-        items = {item for pair in cases.pairs for item in pair.items}
-        tables = [cases.table] if cases.table else [item.measured.table for item in items]
-        return any(remark.code == "rows-dropped" for table in tables for remark in table.remarks)
-
     def joins_sources(self) -> BoolArray:
         """The combined comparisons that name different pairs of sources, in whichever order."""
         ids = np.sort(self._source_ids(), axis=1)
@@ -146,17 +142,15 @@ class Means:
 
     def repeats_a_candidate(self) -> BoolArray:
         """The searches in which a column names several candidates, and one of them more than once."""
-        found = np.zeros(len(self.averaging), dtype=bool)
+        repeats = np.zeros(len(self), dtype=bool)
         for ids in () if self.averaging.geometric else self._source_ids().T:
-            found |= [1 < len(set(ids[rows])) < len(rows) for rows in self.averaging.parts]
-        return found
+            repeats |= [1 < len(set(ids[rows])) < len(rows) for rows in self.averaging.parts]
+        return repeats
 
     def _source_ids(self) -> IntArray:
         """For each part, a number for its id in each column of sources. Only rows of scores have any."""
-        table = self.parts.table if isinstance(self.parts, Comparisons) else None
-        if table is None or not (columns := source_columns(table)):
-            return np.zeros((len(self.averaging.mean), 0), dtype=np.intp)
-        return Coded.join([column.coded for column in columns]).codes.reshape(len(columns), -1).T
+        ids = self.parts.source_ids if isinstance(self.parts, Comparisons) else None
+        return np.zeros((len(self.averaging.mean), 0), dtype=np.intp) if ids is None else ids
 
 
 def _cautious(bounded: FloatArray, free: FloatArray) -> FloatArray:
@@ -168,13 +162,14 @@ def ranks(search: Means, is_withheld: BoolArray) -> IntArray:
 
     Those at one bound go by their LRs without it, and those that are withheld come last.
     """
-    candidates, found = search.parts, np.empty(len(search.averaging.mean), dtype=np.intp)
+    candidates = search.parts
+    rank = np.empty(len(candidates), dtype=np.intp)
     for rows in search.averaging.parts:
         keys = -np.column_stack([candidates.llr[rows], candidates.free_llr[rows]]).round(9)
         keys[is_withheld[rows]] = np.finfo(float).max
         _, place, counts = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
-        found[rows] = (counts.cumsum() - counts + 1)[place.ravel()]
-    return found
+        rank[rows] = (counts.cumsum() - counts + 1)[place.ravel()]
+    return rank
 
 
 def chance_hits(search: Means) -> FloatArray:
@@ -183,15 +178,17 @@ def chance_hits(search: Means) -> FloatArray:
     The rate is that among the validation's comparisons. Where too few of those reach it, or candidates
     are means, it is the most that a calibrated LR allows, which is 1/LR.
     """
-    llr, averaging = search.parts.llr, search.averaging
+    candidates = search.parts
+    llr = candidates.llr
     rate = np.exp(-np.maximum(llr, 0))
-    if isinstance(search.parts, Comparisons) and (trials := search.parts.model.held_out):
-        cases, seen, reached = search.parts, np.zeros(len(llr)), np.zeros(len(llr))
-        assert cases.sides is not None
-        held_out = cases.model.llr(trials.evidence, cases.sides, cases.unbounded)
-        for name, weight in cases.sides.denominator.items():
+    if isinstance(candidates, Comparisons) and (trials := candidates.model.held_out):
+        seen, reached = np.zeros((2, len(llr)))
+        assert candidates.sides is not None
+        held_out = candidates.model.llr(trials.evidence, candidates.sides, candidates.unbounded)
+        for name, weight in candidates.sides.denominator.items():
             ordered = np.sort(held_out[trials.codes == trials.evidence.classes.index(name)])
             count = len(ordered) - ordered.searchsorted(llr - 1e-9)
-            seen, reached = seen + weight * count / len(ordered), reached + count
+            seen += weight * count / len(ordered)
+            reached += count
         rate = np.where(reached >= _LEAST_TRIALS_FOR_A_RATE, seen, rate)
-    return rate * np.bincount(averaging.mean)[averaging.mean]
+    return rate * np.bincount(search.averaging.mean)[search.averaging.mean]

@@ -1,4 +1,4 @@
-"""The flags that hold of some cases, and what follows: their columns, notices and withheld LRs."""
+"""Which flags hold of which LRs, and so which LRs are withheld."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -15,27 +15,23 @@ from evidstat.core.notices import Notice, note, warning
 
 @dataclass(frozen=True)
 class RaisedFlags:
-    """Each flag with the rows of which it holds. Those whose codes are `overruled` withhold nothing.
+    """Each flag with the rows of `lrs` of which it holds. One whose code is `overruled` withholds nothing."""
 
-    The rows are the comparisons in `cases`, or else some `means` of those.
-    """
-
-    cases: Comparisons
+    lrs: Comparisons | Means
     rows: dict[Flag, BoolArray]
     overruled: Collection[str] = ()
-    means: Means | None = None
 
     @classmethod
-    def on(cls, cases: Comparisons, overruled: Collection[str] = ()) -> "RaisedFlags":
-        rows = {flag: np.broadcast_to(flag.test(cases), len(cases.scores)) for flag in FLAGS}
+    def on(cls, comparisons: Comparisons, overruled: Collection[str] = ()) -> "RaisedFlags":
+        rows = {flag: np.broadcast_to(flag.test(comparisons), len(comparisons)) for flag in FLAGS}
         has_lr = ~np.any([rows[flag] for flag in WITHOUT_LR], axis=0)
         rows = {flag: held if flag in WITHOUT_LR else held & has_lr for flag, held in rows.items()}
-        return cls(cases, _without_milder(rows), overruled)
+        return cls(comparisons, _without_milder(rows), overruled)
 
     def averaged(self, averaging: Averaging) -> "RaisedFlags":
         """A mean has the flags of its parts, but a note on a part's range only if that part counts."""
-        means = Means(self.source, averaging)
-        is_leading = averaging.leading(self.source.llr)
+        means = Means(self.lrs, averaging)
+        is_leading = averaging.leading(self.lrs.llr)
         rows = {
             flag: averaging.any(
                 held & is_leading if flag.consequence is NOTE and flag.column else held
@@ -43,64 +39,62 @@ class RaisedFlags:
             for flag, held in self.rows.items()
             if flag not in MEAN_FLAGS and flag.column != "bounded"
         }
-        rows |= {flag: np.broadcast_to(flag.test(means), len(averaging)) for flag in MEAN_FLAGS}
-        return RaisedFlags(self.cases, _without_milder(rows), self.overruled, means)
+        rows |= {flag: np.broadcast_to(flag.test(means), len(means)) for flag in MEAN_FLAGS}
+        return RaisedFlags(means, _without_milder(rows), self.overruled)
 
     def of_the_means(self) -> "RaisedFlags":
         """Without the flags that the means have from their parts."""
         return replace(self, rows={f: rows for f, rows in self.rows.items() if f in MEAN_FLAGS})
 
-    @property
-    def source(self) -> Comparisons | Means:
-        """What gives the rows their LRs."""
-        return self.means or self.cases
-
-    def __len__(self) -> int:
-        return len(self.means.averaging) if self.means else len(self.cases.scores)
-
-    def of_case(self, row: int) -> list[Flag]:
-        return [flag for flag, rows in self.rows.items() if rows[row]]
+    def of_each_row(self) -> list[tuple[Flag, ...]]:
+        flags: list[tuple[Flag, ...]] = [()] * len(self.lrs)
+        for flag, rows in self.rows.items():
+            for row in np.flatnonzero(rows).tolist():
+                flags[row] += (flag,)
+        return flags
 
     def column(self, name: str) -> BoolArray:
         return self._any(flag for flag in self.rows if flag.column == name)
 
-    def withheld(self) -> list[str]:
-        """For each case, the codes that withhold its LR, with spaces between them."""
-        codes = np.full(len(self), "", dtype=object)
+    def is_withheld(self) -> BoolArray:
+        return self._any(self._withholding())
+
+    def withheld_codes(self) -> list[str]:
+        """For each row, the codes that withhold its LR, with spaces between them."""
+        codes = np.full(len(self.lrs), "", dtype=object)
         for code in dict.fromkeys(flag.code for flag in self._withholding()):
-            codes[self._any(flag for flag in self._withholding() if flag.code == code)] += (
-                f" {code}"
-            )
+            rows = self._any(flag for flag in self._withholding() if flag.code == code)
+            codes[rows] += f" {code}"
         return [text.lstrip() for text in codes]
 
     def notices(self, described: Callable[[BoolArray], str]) -> Iterator[Notice]:
         """One for each code and consequence. `described` puts the flagged rows into words."""
-        is_stated = ~self._any(self._withholding())
+        comparisons = self.lrs.comparisons
         for (code, consequence), flag in {(f.code, f.consequence): f for f in self.rows}.items():
             rows = self._any(f for f in self.rows if (f.code, f.consequence) == (code, consequence))
-            rows = rows & is_stated if consequence is NOTE and code == "bounded" else rows
+            rows = rows & ~self.is_withheld() if consequence is NOTE and code == "bounded" else rows
             if consequence is NONE or not rows.any():
                 continue
-            sentence = flag.sentence.format(names=listed(flag.names_in(self.cases.pairs)))
+            sentence = flag.sentence.format(names=listed(flag.names_in(comparisons.pairs)))
             is_general = flag.table == "statement" or rows.all()
             place = "" if is_general else f" This concerns {described(rows)}."
-            finding = flag.summary.format(rows=described(rows)) or sentence + place
-            advice = flag.advice(self.cases) if callable(flag.advice) else flag.advice
+            text = flag.summary.format(rows=described(rows)) or sentence + place
+            advice = flag.advice(comparisons) if callable(flag.advice) else flag.advice
             if flag in self._withholding():
-                finding = f"Withheld. {finding}"
+                text = f"Withheld. {text}"
                 despite = f'--despite "{code}=REASON" states the LR regardless.'
                 cures = flag.remedy, advice, "" if flag in WITHOUT_LR else despite
                 advice = " ".join(filter(None, cures))
-            yield (note if consequence is NOTE else warning)(code, finding, advice)
+            yield (note if consequence is NOTE else warning)(code, text, advice)
 
     def _withholding(self) -> list[Flag]:
         return [flag for flag in self.rows if flag.withholds and flag.code not in self.overruled]
 
     def _any(self, flags: Iterable[Flag]) -> BoolArray:
-        found = np.zeros(len(self), dtype=bool)
+        rows = np.zeros(len(self.lrs), dtype=bool)
         for flag in flags:
-            found |= self.rows[flag]
-        return found
+            rows |= self.rows[flag]
+        return rows
 
 
 def _without_milder(rows: dict[Flag, BoolArray]) -> dict[Flag, BoolArray]:
@@ -123,9 +117,9 @@ def checked_reasons(despite: Mapping[str, str] | None) -> dict[str, str]:
     if not isinstance(despite, Mapping | None):
         raise InputError("Give despite as {code: reason}.", option="despite")
     reasons = {}
-    for given, reason in (despite or {}).items():
-        if (code := str(given).strip().replace("_", "-")) not in withholding_codes():
-            cause = f"--despite {quoted(given)} is not a code that withholds an LR and can be overruled."
+    for typed_code, reason in (despite or {}).items():
+        if (code := str(typed_code).strip().replace("_", "-")) not in withholding_codes():
+            cause = f"--despite {quoted(typed_code)} is not a code that withholds an LR and can be overruled."
             cure = f"Take it from the column withheld; the codes are {listed(withholding_codes(), 20)}."
             raise InputError(cause, cure, option="despite")
         if not (isinstance(reason, str) and reason.strip()):

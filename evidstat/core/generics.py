@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from evidstat.core.errors import refuse_empty_path
 
 if TYPE_CHECKING:
-    from evidstat.report.document.text import Summary as Summary
+    from evidstat.report.formats.terminal import Summary as Summary
     from evidstat.report.plots.canvas import Axes as Axes
     from evidstat.report.plots.canvas import Figure as Figure
 

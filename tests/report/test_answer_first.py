@@ -13,6 +13,7 @@ import evidstat as es
 from evidstat.report.content import overview
 from evidstat.report.content.pages import page
 from evidstat.report.document.text import TextTable
+from evidstat.report.formats.terminal import table_text
 from evidstat.report.plots.evidence_plots import View
 from support import EXAMPLE, blob_frame, blobs, llr_frame, quiet, words
 
@@ -70,7 +71,7 @@ def test_a_campaigns_classes_name_a_preset_that_works(command):
 
 def test_decimals_stand_in_line():
     table = TextTable(["", "p"], [["a", "1"], ["b", "0.0445"], ["c", "12.5"], ["d", "best"]])
-    assert str(table).splitlines()[1:] == ["a   1", "b   0.0445", "c  12.5", "d     best"]
+    assert table_text(table).splitlines()[1:] == ["a   1", "b   0.0445", "c  12.5", "d     best"]
 
 
 def test_a_report_opens_with_the_comparison_unless_it_is_a_validation(here):

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import evidstat as es
+from evidstat.case.comparisons import Comparisons
 from evidstat.case.derivation import contributions
 from evidstat.case.wording.verbal_scale import rounded_lr
 from evidstat.frozen.model import FrozenModel
@@ -147,7 +148,9 @@ def test_a_fusion_shows_contributions_that_add_up_to_the_issued_lr(here, nontarg
         "m.json", case, target="ash", nontarget=nontarget, despite=despite, report="out"
     )
     page = words(next(Path("out").glob("*.html")))
-    found = contributions(frozen, case.to_numpy(), frozen.sides("ash", nontarget), False, None)
+    found = contributions(
+        Comparisons(frozen, case.to_numpy(), None, frozen.sides("ash", nontarget)), 0
+    )
     assert issued.bounded[0]
     assert found.baseline + sum(found.steps.values()) == pytest.approx(issued.log10_lr[0])
     assert "What each score contributed" in page
@@ -157,7 +160,7 @@ def test_a_fusion_shows_contributions_that_add_up_to_the_issued_lr(here, nontarg
 def test_unbounded_contributions_are_those_of_explain():
     fit, case = es.qda("kind ~ .", blob_frame()), np.array([[1.0, 2.0]])
     frozen = FrozenModel.of(fit)
-    found = contributions(frozen, case, frozen.sides("ash", "birch"), True, None)
+    found = contributions(Comparisons(frozen, case, None, frozen.sides("ash", "birch"), True), 0)
     expected = {
         name: own.llr("ash", "birch")[0] / np.log(10) for name, own in fit.explain(case).items()
     }

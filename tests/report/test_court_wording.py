@@ -125,7 +125,7 @@ def test_the_facts_of_one_case_never_pass_to_another(here):
         assert (fact in own, fact in new) == (True, False)
     assert "Adults." in new
     assert ("are remembered" in own, "are remembered" in new) == (False, True)
-    with pytest.warns(es.EvidstatWarning, match=r"The id in \[case\] is '1', but"):
+    with pytest.warns(es.EvidstatWarning, match="id is given as '1', but"):
         es.apply("m.json", CASE.assign(case="2"), about=about, report="other")
 
 

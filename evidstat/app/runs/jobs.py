@@ -1,22 +1,18 @@
 """One call of the library in the working folder, and what the pages will need of its result."""
 
-import re
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
-
-import pandas as pd
 
 import evidstat
-import evidstat.report.content.pages
 import evidstat.report.files.case_files  # so that a worker has loaded the plots before its job comes
 from evidstat.app.folder.names import MODEL, REPEATED, REPORT, TABLES, WEIGHED, slug
 from evidstat.app.forms.tasks import TASKS
+from evidstat.case.result import CaseResult
 from evidstat.case.withholding import withholding_codes
 from evidstat.case.wording.about import About
-from evidstat.case.wording.statements import Wording
-from evidstat.core.provenance import HashedFile
+from evidstat.case.wording.propositions import Wording
 from evidstat.core.strict_json import strict
 from evidstat.frozen.comparer import MeasurementModel
 from evidstat.frozen.file.document import checksum
@@ -24,12 +20,15 @@ from evidstat.frozen.file.estimator_entries import parameter_entries
 from evidstat.frozen.file.saving import read_model
 from evidstat.frozen.model import FrozenModel
 from evidstat.io.limits import Limits
+from evidstat.report.content.case.common import CommonParts
+from evidstat.report.content.case.page import case_pages
 from evidstat.report.content.case.validation import ValidationFacts
-from evidstat.report.files.spreadsheet import csv_file
-from evidstat.results.application import Casework
+from evidstat.report.content.pages import page
+from evidstat.report.document.page import Page
+from evidstat.report.formats.csv import table_file
 from evidstat.results.evaluation import ModelCheckResult
 from evidstat.validation.progress import Progress
-from evidstat.workflows.apply.command import apply_model
+from evidstat.workflows.apply import apply_model
 from evidstat.workflows.options import ApplyOptions, ValidationOptions
 
 
@@ -38,7 +37,9 @@ def run_job(task: str, keywords: dict[str, Any], progress: Progress) -> dict[str
     options = TASKS[task].options(**keywords)
     progress("Reading the files", 0, 0)
     if isinstance(options, ApplyOptions):
-        summary = _weighed(replace(options, report=REPORT, out=WEIGHED))
+        weighed = apply_model(replace(options, report=REPORT, out=WEIGHED))
+        summary = _weighed(weighed)
+        _write_tables(case_pages(CommonParts(weighed)))
         options = replace(options, report=REPEATED)
     else:
         saving = {"save": MODEL} if isinstance(options, ValidationOptions) else {}
@@ -55,28 +56,28 @@ def run_job(task: str, keywords: dict[str, Any], progress: Progress) -> dict[str
             )
         elif saving and result.passed:
             summary["model"] = _described(read_model(MODEL, Limits()))
-    _write_tables()
+        _write_tables([page(result)])
     return strict({"command": options.command_line(), "summary": summary})
 
 
-def _weighed(options: ApplyOptions) -> dict[str, Any]:
-    result, withheld = apply_model(options), dict[str, dict[str, Any]]()
-    for weighed in result.weighed:
-        for flag in weighed.withholding:
-            names = ", ".join(weighed.names.get(flag, ()))
+def _weighed(result: CaseResult) -> dict[str, Any]:
+    withheld: dict[str, dict[str, Any]] = {}
+    for finding in result.rows:
+        for flag in finding.withholding:
             can_be_overruled = flag.code in withholding_codes()
             entry = withheld.setdefault(
                 flag.code, {"sentences": [], "can_be_overruled": can_be_overruled}
             )
+            names = ", ".join(flag.names_in(finding.question.pairs))
             sentence = About().say(flag.table, flag.wording_key, names=names)
             entry["sentences"] = list(dict.fromkeys([*entry["sentences"], sentence]))
     return {
         "notices": [(notice.level, notice.text) for notice in result.notices],
-        "results": len(result.weighed),
-        "stated": sum(not weighed.withholding for weighed in result.weighed),
+        "results": len(result.rows),
+        "stated": sum(not finding.withholding for finding in result.rows),
         "withheld": withheld,
-        "overruled": sorted(options.despite or ()),
-        "cites_check": options.checked is not None,
+        "overruled": sorted(result.case.reasons),
+        "cites_check": result.case.comparisons.later_check is not None,
     }
 
 
@@ -87,7 +88,7 @@ def _described(model: FrozenModel) -> dict[str, Any]:
     target = model.target_class()
     sides = model.sides(model.classes[0] if target is None else target)
     wording = Wording(about, sides, ("one", "the other"), model.classes)
-    facts = ValidationFacts(Casework(model, wording, False, HashedFile(MODEL, model.sha256), []))
+    facts = ValidationFacts(model, wording)
     columns: dict[str, list[str]]  # each with the values that it is known to take
     if isinstance(model, MeasurementModel):
         measured = model.comparer.preparation.columns
@@ -118,19 +119,14 @@ def _described(model: FrozenModel) -> dict[str, Any]:
     }
 
 
-def _write_tables() -> None:
-    """Each table of each report as CSV, with the figures that the report shows."""
-    pages = (page.read_text(encoding="utf-8") for page in sorted(Path(REPORT).glob("*.html")))
-    sections = (part for page in pages for part in page.split("<section"))
-    found = (
-        (part, table) for part in sections for table in re.findall("<table>.*?</table>", part, re.S)
+def _write_tables(pages: Iterable[Page]) -> None:
+    """Each table of each report as CSV."""
+    sections = (section for page in pages for section in page.all_sections)
+    tables = (
+        (table.title or section.title, table) for section in sections for table in section.tables
     )
-    for number, (section, markup) in enumerate(found, start=1):
-        table = ElementTree.fromstring(re.sub(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]", " ", markup))
-        header, *rows = (
-            ["".join(cell.itertext()).strip() for cell in row] for row in table.iter("tr")
-        )
-        title = table.findtext("caption") or "".join(re.findall("<h2[^>]*>(.*?)</h2>", section)[:1])
+    for number, (title, table) in enumerate(tables, start=1):
         Path(TABLES).mkdir(exist_ok=True)
-        text = csv_file(pd.DataFrame(rows, columns=header))
-        Path(TABLES, f"{number:02}-{slug(title)}.csv").write_text(text, encoding="utf-8")
+        Path(TABLES, f"{number:02}-{slug(title)}.csv").write_text(
+            table_file(table), encoding="utf-8"
+        )

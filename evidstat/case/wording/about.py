@@ -147,6 +147,9 @@ class About:
         marks = {".": self.text("decimal_mark"), ",": self.text("thousands_mark")}
         return "".join(marks.get(character, character) for character in text)
 
+    def count(self, count: int) -> str:
+        return self.number(f"{count:,}")
+
     def figure(self, value: float, digits: int = 5) -> str:
         """A number to so many significant digits, and with no exponent."""
         return self.number(

@@ -1,9 +1,12 @@
 """The two sides of an LR in words, each to follow the word "if"."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from evidstat.case.wording.about import About
+from evidstat.case.wording.verbal_scale import VerbalScale, rounded_lr
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.frozen.sides import Sides, find_class
 from evidstat.io.vocabulary import normal
@@ -14,6 +17,50 @@ _DIFFERENT = (
 )
 _MEANINGS = dict.fromkeys(_SAME.split(), "same_source") | {"spoof": "spoof", "bonafide": "genuine"}
 _MEANINGS |= dict.fromkeys(_DIFFERENT.split(), "different_sources")
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The words for the LRs of two `sides` of some `classes`, which are called by their `propositions`.
+
+    Those are `remembered` if they were saved with the model, and not given for the case.
+    """
+
+    about: About
+    sides: Sides
+    propositions: tuple[str, str]
+    classes: Sequence[Any] = ()
+    remembered: bool = False
+
+    def __post_init__(self) -> None:
+        if self.propositions[0] == self.propositions[1]:
+            cause = f"Both propositions are {quoted(self.propositions[0])}."
+            raise InputError(cause, "Make them differ.", option="hd")
+
+    def lr(self, log10_lr: float) -> str:
+        return self.about.number(rounded_lr(log10_lr))
+
+    def name(self, label: object) -> str:
+        return class_name(self.about, label, self.classes or self.sides.classes)
+
+    @cached_property
+    def scale(self) -> VerbalScale:
+        return self.about.verbal_scale
+
+    @cached_property
+    def weights(self) -> list[str]:
+        """A sentence on the weights of each side that has several classes."""
+        sentences = []
+        sides = self.sides.numerator, self.sides.denominator
+        for proposition, side in zip(self.propositions, sides, strict=True):
+            if len(side) > 1:
+                weights = "; ".join(
+                    f"{self.name(c)} {self.about.figure(w, 3)}" for c, w in side.items()
+                )
+                sentences.append(
+                    self.about.say("statement", "weights", proposition=proposition, weights=weights)
+                )
+        return sentences
 
 
 def propositions(

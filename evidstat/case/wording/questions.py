@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from evidstat.case.case import Question
 from evidstat.case.pairs import ItemPair
 from evidstat.case.wording.about import About
-from evidstat.case.wording.statements import Wording
+from evidstat.case.wording.propositions import Wording
 
 _SURE = 0.99
 
 
 @dataclass(frozen=True)
-class WholeCaseWording:
-    """`wording` has the propositions of one comparison. They are `stated` if the user gave them."""
+class ItemWording:
+    """For so many `controls` and `recovered` items. The propositions are `stated` if the user gave them."""
 
     wording: Wording
     stated: bool
@@ -34,9 +35,9 @@ class WholeCaseWording:
         counts = {"{control}": self.controls, "{recovered}": self.recovered}
         return self.stated and all(name in text for name, count in counts.items() if count > 1)
 
-    def of_pairs(self, pairs: Sequence[ItemPair]) -> Wording:
-        """For one recovered item, against one control or against any of several."""
-        recovered, names = pairs[0].recovered.name, [pair.control.name for pair in pairs]
+    def _of_pairs(self, pairs: Sequence[ItemPair]) -> Wording:
+        recovered = pairs[0].recovered.name
+        names = [pair.control.name for pair in pairs]
         if self.serves_each_pair:
             return self._filled(
                 recovered, self.about.few(names, f" {self.about.say('statement', 'or')} ")
@@ -52,17 +53,20 @@ class WholeCaseWording:
     def of_any_pair(self, pair: ItemPair) -> Wording:
         """What the propositions of all the pairs of a case have in common."""
         if self.controls == self.recovered == 1:
-            return self.of_pairs([pair])
+            return self._of_pairs([pair])
         recovered, control = self.say("the_recovered"), self.say("the_control")
         if self.serves_each_pair:
             return self._filled(recovered, control)
         return self._plain(pair, recovered, control, control)
 
-    def label(self, pairs: Sequence[ItemPair]) -> str:
+    def question(self, pairs: Sequence[ItemPair]) -> Question:
+        """That of one recovered item, against one control or against any of several."""
+        recovered = pairs[0].recovered.name
         control = self.say("one_control", count=len(pairs)) if pairs[1:] else pairs[0].control.name
-        return self.say("pair", recovered=pairs[0].recovered.name, control=control)
+        label = self.say("pair", recovered=recovered, control=control)
+        return Question(self._of_pairs(pairs), label, recovered, list(self._basis(pairs)), pairs)
 
-    def basis_of_pairs(self, pairs: Sequence[ItemPair]) -> Iterator[str]:
+    def _basis(self, pairs: Sequence[ItemPair]) -> Iterator[str]:
         if fragments := pairs[0].fragments:
             groupings = fragments.groupings
             if self.serves_each_pair:
@@ -74,40 +78,15 @@ class WholeCaseWording:
             yield self.say("basis_controls")
             if fragments:
                 yield self.say("basis_not_exclusive")
-
-    def grouping(self, pair: ItemPair) -> Iterator[str]:
-        if (fragments := pair.fragments) and fragments.size > 1:
+        if fragments and fragments.size > 1:
             chance = chance_in_words(self.about, fragments.groupings.chance)
             groups = ", ".join(f"({part.name})" for part in fragments.parts)
             yield self.say("basis_grouping", grouping=groups, chance=chance)
 
-    def of_candidate(self) -> Wording:
-        """The laboratory's own propositions may name one person, and so cannot serve each candidate."""
-        if not (self.stated or self.wording.remembered):
-            return self.wording
-        texts = self.say("this_candidate"), self.say("not_this_candidate")
-        return replace(self.wording, propositions=texts, remembered=False)
-
-    def of_search(self, candidates: int) -> Wording:
-        count = self._count(candidates)
-        texts = self.say("one_candidate", count=count), self.say("no_candidate", count=count)
-        return replace(self.wording, propositions=texts, remembered=False)
-
-    def standing(self, rank: int, candidates: int, hits: float | None) -> list[str]:
-        """A candidate's rank and, if it is a hit, how many such chance would give."""
-        sentences = [
-            self.say("standing_rank", rank=self._count(rank), count=self._count(candidates))
-        ]
-        if hits is not None:
-            sentences.append(
-                self.say("standing_chance", hits=self.about.figure(max(hits, 1e-15), 2))
-            )
-        return sentences
-
     def _filled(self, recovered: str, control: str) -> Wording:
         names = {"{recovered}": recovered, "{control}": control}
         first, second = (
-            re.sub("|".join(map(re.escape, names)), lambda found: names[found[0]], text)
+            re.sub("|".join(map(re.escape, names)), lambda match: names[match[0]], text)
             for text in self.wording.propositions
         )
         return replace(self.wording, propositions=(first, second))
@@ -121,8 +100,24 @@ class WholeCaseWording:
     def _quoted(self, name: str) -> str:
         return self.about.say("statement", "quoted", name=name)
 
-    def _count(self, count: int) -> str:
-        return self.about.number(f"{count:,}")
+
+def of_a_candidate(wording: Wording, is_stated: bool) -> Wording:
+    """The laboratory's own propositions may name one person, and so cannot serve each candidate."""
+    if not (is_stated or wording.remembered):
+        return wording
+    first, second = (
+        wording.about.say("whole_case", key) for key in ("this_candidate", "not_this_candidate")
+    )
+    return replace(wording, propositions=(first, second), remembered=False)
+
+
+def of_a_search(wording: Wording, candidates: int) -> Wording:
+    count = wording.about.count(candidates)
+    first, second = (
+        wording.about.say("whole_case", key, count=count)
+        for key in ("one_candidate", "no_candidate")
+    )
+    return replace(wording, propositions=(first, second), remembered=False)
 
 
 def chance_in_words(about: About, chance: float) -> str:

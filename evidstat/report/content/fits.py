@@ -22,7 +22,6 @@ from evidstat.models.temperature import Temperature
 from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.report.document.text import (
     Blocks,
-    Summary,
     TextTable,
     number,
     p_value,
@@ -30,6 +29,7 @@ from evidstat.report.document.text import (
     significant,
     stars,
 )
+from evidstat.report.formats.terminal import Summary
 
 Fit = EvidenceModel | TwoLevel
 _SELECTED = {

@@ -10,7 +10,8 @@ from evidstat.core.notices import Notice
 from evidstat.metrics.campaigns import presets_for
 from evidstat.report.content import conclusion, detection, drift, overview, questions, tables
 from evidstat.report.content.searches import search_table
-from evidstat.report.document.text import WIDTH, Blocks, CommandLine, Summary
+from evidstat.report.document.text import WIDTH, Blocks, CommandLine
+from evidstat.report.formats.terminal import Summary
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
 from evidstat.results.evaluation import AGAINST, InMemoryResult, ModelCheckResult, StreamedResult

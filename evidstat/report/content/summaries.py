@@ -23,7 +23,8 @@ from evidstat.report.content import (
 from evidstat.report.content.compositions import composition_blocks, explanation_blocks
 from evidstat.report.content.searches import search_table
 from evidstat.report.content.short_summaries import main_notices, short_summary
-from evidstat.report.document.text import Blocks, CommandLine, Summary, TextTable, number
+from evidstat.report.document.text import Blocks, CommandLine, TextTable, number
+from evidstat.report.formats.terminal import Summary
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
 from evidstat.results.evaluation import (

@@ -1,22 +1,16 @@
-"""A report as one HTML file that needs nothing else."""
+"""A report as data: its sections, their tables and their plots. `formats` renders it."""
 
-import base64
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from functools import cache, cached_property
-from importlib import resources
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from evidstat.report.document.text import TextTable, shorten
+from evidstat.report.document.text import TextTable
 
 if TYPE_CHECKING:
-    from jinja2 import Template
     from matplotlib.figure import Figure
 
 _WIDE_INCHES = 5.5
-_MOST_COLUMNS = 9
-_MOST_UNBROKEN_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -67,7 +61,7 @@ class Beside:
 
 
 @dataclass(frozen=True)
-class Finding:
+class StatedResult:
     """One of several results in a page's conclusion: its question, its value, and a sentence."""
 
     question: str
@@ -90,6 +84,13 @@ class Section:
     folded: bool = False  # it opens on request, and is left out of print
 
     @property
+    def tables(self) -> list[TextTable]:
+        tables = (
+            block.table if isinstance(block, Folded | Beside) else block for block in self.blocks
+        )
+        return [table for table in tables if isinstance(table, TextTable)]
+
+    @property
     def all_plots(self) -> list[Plot]:
         return [*(block.plot for block in self.blocks if isinstance(block, Beside)), *self.plots]
 
@@ -107,43 +108,17 @@ class Page:
     language: str = "en"
     conclusion_title: str = "Conclusion"
     warnings_title: str = "Warnings"
-    findings: Sequence[Finding] = ()
+    results: Sequence[StatedResult] = ()
     has_contents: bool = False
     opening: Section | None = None  # it follows the conclusion, before any warnings
 
     @property
+    def all_sections(self) -> list[Section]:
+        return list(filter(None, [self.opening, *self.sections]))
+
+    @property
     def plots(self) -> dict[str, Plot]:
-        sections = filter(None, [self.opening, *self.sections])
-        return {plot.name: plot for section in sections for plot in section.all_plots}
+        return {plot.name: plot for section in self.all_sections for plot in section.all_plots}
 
     def pictures(self) -> dict[str, Picture]:
         return {name: plot.picture() for name, plot in self.plots.items()}
-
-    def html(self, pictures: Mapping[str, Picture]) -> str:
-        date = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
-        return template().render(page=self, pictures=pictures, date=date)
-
-
-@cache
-def template() -> "Template":
-    import jinja2
-
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters["source"] = _data_address
-    environment.filters["css"] = _css_text
-    environment.tests["long"] = lambda table: len(table.rows) > _MOST_UNBROKEN_ROWS
-    environment.tests["folded"] = lambda block: isinstance(block, Folded)
-    environment.tests["beside"] = lambda block: isinstance(block, Beside)
-    environment.tests["crowded"] = lambda table: len(table.header) > _MOST_COLUMNS
-    text = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-    return environment.from_string(text)
-
-
-def _css_text(text: str) -> str:
-    """Text for a CSS string, in which nothing but letters and digits stands for itself."""
-    safe = (c if c.isascii() and c.isalnum() else f"\\{ord(c):x} " for c in shorten(text, 90))
-    return "".join(safe)
-
-
-def _data_address(picture: Picture) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(picture.svg.encode()).decode()

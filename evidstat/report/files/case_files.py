@@ -3,49 +3,40 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
 
+from evidstat.case.result import CaseResult
 from evidstat.core.errors import InputError
 from evidstat.core.signals import stops_held
 from evidstat.io.writing import check_writable, replace_together, storable, writing
-from evidstat.report.content.case.page import CasePages
-from evidstat.report.content.case.shared_parts import SharedParts
-from evidstat.report.content.case.whole_page import WholePage
+from evidstat.report.content.case.common import CommonParts
+from evidstat.report.content.case.page import case_pages
 from evidstat.report.files.folder import is_among
-from evidstat.report.files.spreadsheet import csv_file
+from evidstat.report.formats.csv import csv_file
+from evidstat.report.formats.html import page_html
 from evidstat.report.plots.canvas import own_style
-from evidstat.results.application import Case, Casework, WholeCase
 
 _LONGEST_ID = 50
 _FIGURES = ("tippett.svg", "tippett.csv", "simplex.svg", "contributions.svg", "items.svg")
 
 
-def write_case_reports(
-    work: Casework,
-    cases: Sequence[Case | WholeCase],
-    out: Path,
-    inputs: Collection[str],
-    force: bool,
-) -> None:
+def write_case_reports(result: CaseResult, out: Path, inputs: Collection[str], force: bool) -> None:
     """A page for each case, and its figures, all together or not at all."""
     if os.path.lexists(out) and not out.is_dir():
         raise InputError(f"{out} is a file.", "Give a folder with --report.", option="report")
-    stems, parts, files = _stems(cases, work.wording.about.case.get("id")), SharedParts(work), {}
+    common = CommonParts(result)
+    stems = _stems(common)
+    files = {}
     _check(out, [f"{stem}.html" for stem in stems], inputs, force)
     with own_style():
-        for stem, case in zip(stems, cases, strict=True):
-            page = (
-                CasePages(parts).page(case)
-                if isinstance(case, Case)
-                else WholePage(parts, case).page()
-            )
+        for stem, page in zip(stems, case_pages(common), strict=True):
             pictures = page.pictures()
-            files[f"{stem}.html"] = page.html(pictures)
+            files[f"{stem}.html"] = page_html(page, pictures)
             files |= {f"figures/{stem}-{name}.svg": drawn.svg for name, drawn in pictures.items()}
-            if "tippett" in page.plots and (curves := parts.curves):
+            if "tippett" in page.plots and (curves := common.curves):
                 files[f"figures/{stem}-tippett.csv"] = csv_file(pd.DataFrame(vars(curves)))
     # An earlier figure must not outlive its page, least of all one of an LR that is now withheld.
     earlier = (f"figures/{stem}-{ending}" for stem in stems for ending in _FIGURES)
@@ -64,8 +55,10 @@ def _check(out: Path, names: Collection[str], inputs: Collection[str], force: bo
         check_writable(path, force)
 
 
-def _stems(cases: Sequence[Case | WholeCase], stated_id: str | None) -> list[str]:
+def _stems(common: CommonParts) -> list[str]:
     """File names that are safe on any system, and differ even where capitals do not count."""
+    cases = common.case.reported
+    stated_id = common.about.case.get("id")
     names = [stated_id] if stated_id and len(cases) == 1 else [case.id or "" for case in cases]
     ids = [re.sub(r"[^\w]+", "-", storable(name))[:_LONGEST_ID].strip("-") for name in names]
     uses = Counter(name.casefold() for name in ids)

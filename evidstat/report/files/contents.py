@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from evidstat.core.forks import shared_with_a_fork
-from evidstat.report.document.page import template
 from evidstat.report.files import folder
-from evidstat.report.files.spreadsheet import csv_file
+from evidstat.report.formats.csv import csv_file
+from evidstat.report.formats.html import page_html, template
 from evidstat.results.base import Result
 from evidstat.results.evaluation import EvaluateResult
 
@@ -52,7 +52,7 @@ def write_report(thing: Any, out: Path, force: bool, forks: bool = False) -> Pat
         outputs = shared_with_a_fork(lambda make: [make()], list(makers.values()), forks)
         made = dict(zip(makers, outputs, strict=True))
     pictures = {name: made.pop(name) for name in shown.plots}
-    files = {folder.PAGE: shown.html(pictures)} | made
+    files = {folder.PAGE: page_html(shown, pictures)} | made
     files |= {f"figures/{name}.svg": picture.svg for name, picture in pictures.items()}
     files |= {f"figures/{name}.csv": csv_file(table) for name, table in curve_tables(thing).items()}
     folder.write_folder(out, files, thing.run.files if isinstance(thing, Result) else (), force)

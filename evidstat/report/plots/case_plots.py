@@ -9,17 +9,19 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from evidstat.case.comparisons import Comparisons
 from evidstat.case.derivation import Contributions
+from evidstat.case.wording.about import About
+from evidstat.case.wording.propositions import Wording
 from evidstat.case.wording.verbal_scale import rounded_lr
 from evidstat.core.arrays import LN10, FloatArray, softmax
-from evidstat.report.plots.canvas import GREY, canvas, legend, line, literal
+from evidstat.evidence import Evidence
+from evidstat.report.plots.canvas import GREY, RED, canvas, legend, line, literal
 from evidstat.report.plots.evidence_plots import simplex
 from evidstat.report.plots.explanation_plots import largest, waterfall
 from evidstat.report.plots.points import CORNERS
-from evidstat.results.application import Case, Casework
 from evidstat.validation.totals import Sample
 
-_CASE = "#b91c1c"
 _WIDEST_LINEAR_LOG10 = 12
 _MOST_STEPS = 6
 
@@ -33,9 +35,14 @@ class TippettCurves:
     denominator: FloatArray
 
     @classmethod
-    def of(cls, work: Casework, trials: Sample) -> "TippettCurves":
-        sides, classes = work.wording.sides, trials.evidence.classes
-        values = (work.model.llr(trials.evidence, sides, work.unbounded) / LN10).round(9)
+    def of(cls, comparisons: Comparisons, trials: Sample) -> "TippettCurves":
+        """Of the validation's `trials`, weighed as the `comparisons` are."""
+        sides = comparisons.sides
+        assert sides is not None
+        classes = trials.evidence.classes
+        values = (
+            comparisons.model.llr(trials.evidence, sides, comparisons.unbounded) / LN10
+        ).round(9)
         by_class = {
             name: np.sort(values[trials.codes == classes.index(name)]) for name in sides.classes
         }
@@ -49,14 +56,14 @@ class TippettCurves:
 
 
 def tippett_figure(
-    work: Casework,
+    about: About,
     curves: TippettCurves,
     marks: Sequence[float],
     name: str,
     interval: tuple[float, float] | None = None,
 ) -> Figure:
     """With a line at each log10 LR in `marks`, which the legend calls by their `name`."""
-    about, (figure, (ax,)) = work.wording.about, canvas(size=(4.8, 3.2))
+    figure, (ax,) = canvas(size=(4.8, 3.2))
     shown = np.r_[curves.log10_lr, marks, interval or (), -1, 1]
     left, right = np.array([shown.min(), shown.max()]) + 0.05 * np.ptp(shown) * np.array([-1, 1])
     for index, key in enumerate(("numerator", "denominator")):
@@ -65,10 +72,10 @@ def tippett_figure(
     ax.axvline(0, color=GREY, linestyle=":", linewidth=1)
     places = np.unique(np.round(marks, 3))
     height, width = (103, 2) if len(marks) == 1 else (25, 1)
-    ax.vlines(places, -3, height, color=_CASE, linewidth=width, label=literal(name), zorder=3)
+    ax.vlines(places, -3, height, color=RED, linewidth=width, label=literal(name), zorder=3)
     if interval:
         label = literal(about.say("report", "sensitivity"))
-        ax.axvspan(*interval, color=_CASE, alpha=0.12, linewidth=0, label=label)
+        ax.axvspan(*interval, color=RED, alpha=0.12, linewidth=0, label=label)
     if right - left > 2 * _WIDEST_LINEAR_LOG10:
         ax.set_xscale("asinh", linear_width=3)
         ax.set_xticks([tick for tick in (-1e3, -100, -10, 0, 10, 100, 1e3) if left < tick < right])
@@ -84,28 +91,27 @@ def tippett_figure(
     return figure
 
 
-def simplex_figure(work: Casework, case: Case, trials: Sample) -> Figure:
-    about, (figure, (ax,)) = work.wording.about, canvas(size=(4.8, 3.2))
-    simplex(
-        ax, trials.evidence, trials.codes, list(map(work.wording.name, trials.evidence.classes))
-    )
-    point = softmax(case.evidence.log_likelihoods) @ CORNERS
-    label = literal(about.say("report", "this_case"))
-    ax.plot(*point, "*", color=_CASE, mec="white", mew=0.6, ms=15, label=label, clip_on=False)
+def simplex_figure(wording: Wording, evidence: Evidence, trials: Sample) -> Figure:
+    figure, (ax,) = canvas(size=(4.8, 3.2))
+    simplex(ax, trials.evidence, trials.codes, list(map(wording.name, trials.evidence.classes)))
+    point = softmax(evidence.log_likelihoods) @ CORNERS
+    label = literal(wording.about.say("report", "this_case"))
+    ax.plot(*point, "*", color=RED, mec="white", mew=0.6, ms=15, label=label, clip_on=False)
     ax.legend(loc="upper right", fontsize=8, edgecolor=GREY)
     return figure
 
 
-def contributions_figure(work: Casework, found: Contributions) -> Figure:
-    about, say = work.wording.about, partial(work.wording.about.say, "report")
-    named = [(about.name(name), step) for name, step in found.steps.items()]
+def contributions_figure(wording: Wording, shares: Contributions) -> Figure:
+    about = wording.about
+    say = partial(about.say, "report")
+    named = [(about.name(name), step) for name, step in shares.steps.items()]
     steps = largest(named, _MOST_STEPS, lambda count: say("more_columns", count=count))
     figure, (ax,) = canvas(size=(4.8, 1.1 + 0.2 * len(steps)))
 
     def text(log10: float, is_step: bool) -> str:
-        return ("× " if is_step else "") + work.wording.lr(log10)
+        return ("× " if is_step else "") + wording.lr(log10)
 
-    waterfall(ax, (say("baseline"), found.baseline), steps, say("this_case"), text)
+    waterfall(ax, (say("baseline"), shares.baseline), steps, say("this_case"), text)
     ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     ax.xaxis.set_major_formatter(FuncFormatter(lambda log10, _: about.number(_tick(log10))))
     ax.set_xlabel(textwrap.fill(literal(say("tippett_x"), 90), 45), fontsize=9)

@@ -7,8 +7,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evidstat as es
+from evidstat.case.case import Question
+from evidstat.case.finding import Finding
 from evidstat.case.wording.about import About
-from evidstat.case.wording.statements import Weighed, Wording
+from evidstat.case.wording.propositions import Wording
+from evidstat.case.wording.statements import statement
 from evidstat.frozen.sides import Sides
 from support import blob_frame, grades, llr_frame, quiet
 
@@ -95,7 +98,7 @@ def test_the_wording_can_be_replaced(cli, model):
 )
 def test_statements_never_overstate(lr, words):
     wording = Wording(About(), Sides({"a": 1}, {"b": 1}), ("A", "B"))
-    assert words in wording.statement(Weighed(np.log10(lr)))
+    assert words in statement(Finding(Question(wording), np.log10(lr)))
 
 
 def test_more_classes(here):

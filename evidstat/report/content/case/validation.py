@@ -9,13 +9,14 @@ from itertools import product
 import numpy as np
 
 from evidstat.case.wording.about import About, english
+from evidstat.case.wording.propositions import Wording
 from evidstat.core.errors import InputError
 from evidstat.frozen.comparer import MeasurementModel
 from evidstat.frozen.later_check import LaterCheck
+from evidstat.frozen.model import FrozenModel
 from evidstat.frozen.validation_record import Cost, MixedCases, ValidationRecord
 from evidstat.report.document.page import Facts
 from evidstat.report.document.text import shorten
-from evidstat.results.application import Casework
 from evidstat.validation.criteria import Criterion, Verdict
 from evidstat.validation.measures import MEASURES
 from evidstat.validation.misleading import Misled
@@ -27,11 +28,14 @@ _RELATIONS = {"<": "under", "<=": "at_most", ">": "over", ">=": "at_least"}
 
 @dataclass(frozen=True)
 class ValidationFacts:
-    work: Casework
+    model: FrozenModel
+    wording: Wording
+    unbounded: bool = False
+    later_check: LaterCheck | None = None
 
     def of(self, has_fragments: bool, log10_lrs: Sequence[float]) -> Facts:
         """The bands are of single comparisons, so an LR over groupings of fragments cites none."""
-        model, about, say = self.work.model, self.about, self.say
+        model, about, say = self.model, self.about, self.say
         yield say("method"), about.method(model.method_name)
         if isinstance(model, MeasurementModel):
             comparer = model.comparer
@@ -47,10 +51,10 @@ class ValidationFacts:
         yield say("grounds_label"), about.text("grounds") or say("not_stated")
         yield say("source_label"), about.text("source") or say("source_meaning")
         if model.record:
-            yield from self._findings(model.record)
+            yield from self._figures(model.record)
             if has_fragments and (mixed := model.record.mixed_cases):
                 yield about.say("whole_case", "mixed"), " ".join(self._mixed(mixed))
-            bands = model.record.bands_for(self.work.wording.sides.classes, self.work.unbounded)
+            bands = model.record.bands_for(self.wording.sides.classes, self.unbounded)
             cited = [
                 band for band in bands if any(map(band.holds, log10_lrs)) and not has_fragments
             ]
@@ -63,12 +67,12 @@ class ValidationFacts:
         warnings = model.record.warnings if model.record else ()
         if texts := dict.fromkeys(about.warning(code, text) for code, text in warnings):
             yield say("validation_warnings"), " ".join(texts)
-        if check := self.work.later_check:
+        if check := self.later_check:
             yield say("check"), " ".join(self._check(check))
 
     @property
     def about(self) -> About:
-        return self.work.wording.about
+        return self.wording.about
 
     def say(self, key: str, **values: object) -> str:
         return self.about.say("report", key, **values)
@@ -80,11 +84,11 @@ class ValidationFacts:
         return "; ".join(self._scope()) or self.say("no_scope")
 
     def criteria_met(self) -> list[str]:
-        verdicts = found.verdicts if (found := self.work.model.record) else []
+        verdicts = record.verdicts if (record := self.model.record) else []
         return [self._criterion(verdict) for verdict in verdicts if verdict.passed]
 
     def _scope(self) -> Iterator[str]:
-        about, scope = self.about, self.work.model.scope
+        about, scope = self.about, self.model.scope
         for clause in scope.clauses:
             values = shorten(f" {about.say('statement', 'or')} ".join(clause.values), 300)
             key = "scope_is_not" if clause.negated else "scope_is"
@@ -93,62 +97,64 @@ class ValidationFacts:
             low, high = map(about.figure, ends)
             yield self.say("scope_range", column=about.name(name), low=low, high=high)
 
-    def _findings(self, found: ValidationRecord) -> Facts:
-        say, wording = self.say, self.work.wording
+    def _figures(self, record: ValidationRecord) -> Facts:
+        say, wording = self.say, self.wording
         weighed = wording.sides.classes
         labels = {str(label): label for label in (*weighed, *wording.classes)}
         parts = [
-            f"{wording.name(label)}: {self._count(found.counts[text])}"
+            f"{wording.name(label)}: {self.about.count(record.counts[text])}"
             for text, label in labels.items()
-            if text in found.counts
+            if text in record.counts
         ]
-        yield say("trials"), f"{self._count(sum(found.counts.values()))} ({self.few(parts)})"
-        sources = self._count(found.sources) if found.sources else say("unknown")
-        if found.effective_sources:
+        yield say("trials"), f"{self.about.count(sum(record.counts.values()))} ({self.few(parts)})"
+        sources = self.about.count(record.sources) if record.sources else say("unknown")
+        if record.effective_sources:
             sources = say(
-                "effective", count=sources, effective=self._count(found.effective_sources)
+                "effective", count=sources, effective=self.about.count(record.effective_sources)
             )
         yield say("sources"), sources
-        yield say("cost"), " ".join(self._cost(found))
+        yield say("cost"), " ".join(self._cost(record))
         measured = partial(self.about.say, "measurements")
         costs = [
             measured("design_cost", first=first, second=second, cllr=self._bits(cost.value))
-            for (first, second), cost in found.by_replicates.items()
+            for (first, second), cost in record.by_replicates.items()
         ]
         if len(costs) > 1:
             yield measured("by_replicates"), f"{'; '.join(costs)}. {say('cost_unbounded')}"
         misled = [
-            self._misled(found.misled[str(label)], wording.name(label))
+            self._misled(record.misled[str(label)], wording.name(label))
             for label in weighed
-            if str(label) in found.misled
+            if str(label) in record.misled
         ]
         yield say("misled" if len(labels) == 2 else "confused"), self.few(misled) or say("unknown")
         yield say("criteria"), "; ".join(self.criteria_met()) or say("no_criteria")
 
-    def _cost(self, found: ValidationRecord) -> Iterator[str]:
-        cost, classes = found.unbounded if self.work.unbounded else found.cost, len(found.counts)
+    def _cost(self, record: ValidationRecord) -> Iterator[str]:
+        cost = record.unbounded if self.unbounded else record.cost
+        classes = len(record.counts)
         neutral = self.about.figure(math.log2(classes), 4)
         yield self.say("cost_value", cllr=self._bits(cost.value), neutral=neutral)
         yield from self._interval(cost)
-        if cost is found.unbounded:
+        if cost is record.unbounded:
             yield self.say("cost_unbounded")
         else:
-            yield self.say("cost_before_limits", cllr=self._bits(found.unbounded.value))
+            yield self.say("cost_before_limits", cllr=self._bits(record.unbounded.value))
         if classes > 2:
             yield self.say("cost_classes", count=classes)
 
     def _band(self, band: Band) -> Iterator[str]:
-        say, (first, second) = (
-            self.say,
-            map(self.work.wording.name, self.work.wording.sides.classes),
-        )
+        say = self.say
+        first, second = map(self.wording.name, self.wording.sides.classes)
         with np.errstate(divide="ignore"):
             ends = np.log10([band.low, band.high])
         name = self._range(ends, ("band_between", "band_above", "band_below"), 3)
         if not band.targets + band.nontargets:
             yield say("band_empty", band=name)
             return
-        counts = {"first": self._count(band.targets), "second": self._count(band.nontargets)}
+        counts = {
+            "first": self.about.count(band.targets),
+            "second": self.about.count(band.nontargets),
+        }
         yield say("band_counts", band=name, first_name=first, second_name=second, **counts)
         if math.isfinite(band.observed_log10):
             yield say("band_observed", lr=self._lr(band.observed_log10, 2))
@@ -163,15 +169,16 @@ class ValidationFacts:
         entry = dict(zip([("low", "high"), ("low",), ("high",)], entries, strict=True))
         return self.say(entry[tuple(known)], **known) if known else ""
 
-    def _mixed(self, found: MixedCases) -> Iterator[str]:
-        say, (present, absent) = partial(self.about.say, "whole_case"), found.misled.values()
-        sizes = {"fragments": found.most_fragments, "sources": found.most_sources}
-        count = self._count(present.trials + absent.trials)
-        yield say("mixed_value", count=count, cllr=self._bits(found.cost.value), **sizes)
-        yield from self._interval(found.cost)
+    def _mixed(self, mixed: MixedCases) -> Iterator[str]:
+        say = partial(self.about.say, "whole_case")
+        present, absent = mixed.misled.values()
+        sizes = {"fragments": mixed.most_fragments, "sources": mixed.most_sources}
+        count = self.about.count(present.trials + absent.trials)
+        yield say("mixed_value", count=count, cllr=self._bits(mixed.cost.value), **sizes)
+        yield from self._interval(mixed.cost)
         counts = present.count, present.trials, absent.count, absent.trials
         names = "missed", "present", "false", "absent"
-        yield say("mixed_misled", **dict(zip(names, map(self._count, counts), strict=True)))
+        yield say("mixed_misled", **dict(zip(names, map(self.about.count, counts), strict=True)))
 
     def _interval(self, cost: Cost) -> Iterator[str]:
         if not math.isnan(cost.interval[0]):
@@ -179,7 +186,7 @@ class ValidationFacts:
             yield self.say("cost_interval", low=low, high=high)
 
     def _misled(self, misled: Misled, name: str) -> str:
-        count, trials = self._count(misled.count), self._count(misled.trials)
+        count, trials = self.about.count(misled.count), self.about.count(misled.trials)
         low, high = (self._percent(end) for end in misled.interval)
         text = self.say("misled_value", count=count, trials=trials, name=name)
         if misled.weighted_share is not None:
@@ -207,16 +214,16 @@ class ValidationFacts:
         )
 
     def _ranges(self) -> Iterator[str]:
-        wording = self.work.wording
+        wording = self.wording
         for pair in product(wording.sides.numerator, wording.sides.denominator):
-            if ends := self.work.model.range_log10(*pair):
+            if ends := self.model.range_log10(*pair):
                 (first, second), (low, high) = map(wording.name, pair), map(wording.lr, ends)
                 yield self.say("range_value", first=first, second=second, low=low, high=high)
 
     def _check(self, check: LaterCheck) -> Iterator[str]:
         """A drift that it found is one of the case's flags."""
         yield self.say(
-            "check_cost", count=self._count(check.trials), cllr=self._bits(check.cost.value)
+            "check_cost", count=self.about.count(check.trials), cllr=self._bits(check.cost.value)
         )
         yield from self._interval(check.cost)
         if not check.within_scope:
@@ -232,8 +239,5 @@ class ValidationFacts:
 
     def _lr(self, log10: float, digits: int = 3) -> str:
         size = float(f"{10 ** min(abs(log10), 15):.{digits}g}")
-        text = self._count(round(size)) if size >= 100 else self.about.figure(size, digits)
+        text = self.about.count(round(size)) if size >= 100 else self.about.figure(size, digits)
         return text if log10 >= 0 or size == 1 else f"1/{text}"
-
-    def _count(self, count: int) -> str:
-        return self.about.number(f"{count:,}")

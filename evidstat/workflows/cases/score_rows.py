@@ -1,21 +1,19 @@
-"""Reading the cases of `apply`: a table of scores, or the measurements of some items."""
+"""Reading the table of scores that a saved model is to weigh."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import singledispatch
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from evidstat.case.case import Places
 from evidstat.case.comparisons import Comparisons
-from evidstat.case.pairs import ItemPair
-from evidstat.core.arrays import BoolArray, FloatArray, IntArray
+from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.core.conditions import Covariates
 from evidstat.core.errors import InputError, Place, counted, listed
 from evidstat.core.notices import Notice, note
 from evidstat.core.provenance import HashedFile
-from evidstat.frozen.comparer import MeasurementModel
 from evidstat.frozen.model import FrozenModel
 from evidstat.frozen.sides import Sides
 from evidstat.io.assembly import read_input
@@ -28,9 +26,8 @@ from evidstat.io.roles.scores import unlabelled_scores
 from evidstat.io.submission import InputLayout
 from evidstat.io.table import Table
 from evidstat.io.values.categories import refuse_unseen
-from evidstat.io.values.numbers import decimal_mark
-from evidstat.workflows.apply.exhibits import is_given, read_exhibits
-from evidstat.workflows.options import ApplyOptions
+from evidstat.io.values.numbers import decimal_mark, split_numbers
+from evidstat.workflows.options import ApplyOptions, Exhibits
 from evidstat.workflows.steps.model_scores import (
     as_the_model_reads,
     check_stand_ins,
@@ -42,44 +39,52 @@ from evidstat.workflows.steps.model_scores import (
 
 
 @dataclass(frozen=True)
-class Cases:
-    """The rows that have scores: as they came, as the model's scores, and by their place.
-
-    Measurements have a row of the `frame` for each of their `pairs` of items, and a score for each of a
-    pair's comparisons.
-    """
+class ScoreRows:
+    """The rows that have scores: as they came, and as the model's scores. One that `failed` has none."""
 
     frame: pd.DataFrame
+    table: Table
     scores: FloatArray
-    lines: IntArray
-    unit: str
-    notices: list[Notice]
     score_names: tuple[str, ...]
+    covariates: Covariates | None
+    failed: BoolArray
+    layout: InputLayout
     files: Sequence[HashedFile]
-    pairs: Sequence[ItemPair] = ()
-    covariates: Covariates | None = None
-    layout: InputLayout | None = None
-    table: Table | None = None
-    failed: BoolArray | bool = False  # their scores only hold the place
+    notices: list[Notice]
 
-    def weighed(self, model: FrozenModel, sides: Sides | None, unbounded: bool) -> Comparisons:
-        given = self.pairs, self.table, self.score_names, self.failed
-        return Comparisons(model, self.scores, self.covariates, sides, unbounded, *given)
+    @property
+    def places(self) -> Places:
+        return Places(self.table.first.lines[np.arange(len(self.table))], self.table.first.unit)
 
-    def described(self, flagged: BoolArray) -> str:
-        """Some of the rows, in words."""
-        if self.pairs:
-            pairs = (pair for pair, holds in zip(self.pairs, flagged, strict=True) if holds)
-            names = [f"{pair.recovered.name} with {pair.control.name}" for pair in pairs]
-            return listed(names, 4) if len(flagged) > 1 else "this case"
-        first = f"first at {self.unit} {self.lines[flagged.argmax()]}"
-        return f"{int(flagged.sum())} of {counted(len(flagged), 'row')}, {first}"
+    def comparisons(self, model: FrozenModel, sides: Sides | None, unbounded: bool) -> Comparisons:
+        table, estimator = self.table, model.estimator
+        outside, unknown = model.scope.check(table, [c.name for c in estimator.conditions_])
+        is_fractional = bool((estimator.range_ % 1).any())
+        return Comparisons(
+            model,
+            self.scores,
+            self.covariates,
+            sides,
+            unbounded,
+            failed=self.failed,
+            outside_scope=outside,
+            scope_unknown=unknown,
+            split_number=is_fractional and split_numbers(table, self.score_names),
+            lacks_rows=lacks_rows([table]),
+        )
 
 
-@singledispatch
-def read_cases(frozen: FrozenModel, options: ApplyOptions) -> Cases:
-    """The cases, in the form that this kind of model takes."""
-    data, reading = options.data, as_the_model_reads(frozen, options.reading())
+def lacks_rows(tables: Iterable[Table]) -> bool:
+    return any(remark.code == "rows-dropped" for table in tables for remark in table.remarks)
+
+
+def is_given(exhibits: Exhibits) -> bool:
+    return bool(exhibits) if isinstance(exhibits, list | tuple | Mapping) else exhibits is not None
+
+
+def read_score_rows(frozen: FrozenModel, options: ApplyOptions) -> ScoreRows:
+    data = options.data
+    reading = as_the_model_reads(frozen, options.reading())
     has_items = is_given(options.control) or is_given(options.recovered)
     if (data is None) != bool(reading.systems) or has_items:
         raise InputError(
@@ -93,16 +98,15 @@ def read_cases(frozen: FrozenModel, options: ApplyOptions) -> Cases:
         options.refuse_given(failures, "{flag} is for a model of LRs.", "Leave it out.")
     for_items = {name: getattr(options, name) for name in ("detection_limit", "item", "fragments")}
     options.refuse_given(for_items, cause, "Leave it out.")
-    given = read_input(data, reading, labelled=False)
-    table, found = with_terms(given.table, frozen, reading), list[Notice]()
+    source = read_input(data, reading, labelled=False)
+    table = with_terms(source.table, frozen, reading)
     if reading.systems:
-        names = _system_columns(frozen, reading)
-        replaced = system_roles(
-            given.first, next(iter(reading.systems)), reading, labelled=False
-        ).scores
+        names, about_names = _system_columns(frozen, reading), list[Notice]()
+        first_system = next(iter(reading.systems))
+        replaced = system_roles(source.first, first_system, reading, labelled=False).scores
     else:
-        names, found = _score_columns(table, frozen, reading)
-        replaced = tuple(name for name in names if name in given.first.columns)
+        names, about_names = _score_columns(table, frozen, reading)
+        replaced = tuple(name for name in names if name in source.first.columns)
     covariates = read_covariates(table, find_conditions(table, reading), reading)
     decimal = reading.decimal or decimal_mark(table, names)
     values = score_matrix(table, names, reading, decimal, reading.categories)
@@ -119,45 +123,22 @@ def read_cases(frozen: FrozenModel, options: ApplyOptions) -> Cases:
         )
         table = table.noting(note("rows-dropped", text))
     values, converted = _on_scale(values[rows], frozen, table.take(rows), names)
-    is_frame = (
-        given.frame is not None
-        and table.layout != MATRIX
-        and not (reading.systems or reading.lookup)
-    )
-    own = given.first.take(np.arange(len(given.first))[given.rows][rows])
-    return Cases(
-        given.frame.iloc[table.first.lines[rows] - 1] if is_frame else as_frame(table).iloc[rows],
+    is_users_frame = table.layout != MATRIX and not (reading.systems or reading.lookup)
+    if source.frame is not None and is_users_frame:
+        frame = source.frame.iloc[table.first.lines[rows] - 1]
+    else:
+        frame = as_frame(table).iloc[rows]
+    own_rows = source.first.take(np.arange(len(source.first))[source.rows][rows])
+    return ScoreRows(
+        frame,
+        table.take(rows),
         values,
-        table.first.lines[rows],
-        table.first.unit,
-        [*table.notices, *found, *converted],
         names,
-        [HashedFile(Path(name).name, sha256) for name, sha256 in given.files.items()],
-        covariates=covariates and covariates[rows],
-        layout=InputLayout(own, replaced),
-        table=table.take(rows),
-        failed=is_failed[rows],
-    )
-
-
-@read_cases.register
-def _read_items(frozen: MeasurementModel, options: ApplyOptions) -> Cases:
-    read = read_exhibits(frozen, options)
-    pairs, lines = read.pairs, frozen.comparer.lines
-    rows = [
-        {"control": pair.control.id, "recovered": pair.recovered.id}
-        | {"control_replicates": pair.control.size, "recovered_replicates": pair.recovered.size}
-        for pair in pairs
-    ]
-    return Cases(
-        frame=pd.DataFrame(rows),
-        scores=np.concatenate([lines.scores(pair.raw_llrs, pair.sizes) for pair in pairs]),
-        lines=np.arange(1, len(pairs) + 1),
-        unit="row",
-        notices=read.notices,
-        score_names=(),
-        files=list(dict.fromkeys(HashedFile(Path(f.file).name, f.sha256) for f in read.files)),
-        pairs=pairs,
+        covariates and covariates[rows],
+        is_failed[rows],
+        InputLayout(own_rows, replaced),
+        [HashedFile(Path(name).name, sha256) for name, sha256 in source.files.items()],
+        [*table.notices, *about_names, *converted],
     )
 
 
@@ -165,7 +146,8 @@ def _on_scale(
     values: FloatArray, frozen: FrozenModel, table: Table, names: Sequence[str]
 ) -> tuple[FloatArray, list[Notice]]:
     """The scores on the model's scale. A row that failed gets a half, which every scale can hold."""
-    rows, scores = np.flatnonzero(~np.isnan(values).any(axis=1)), np.full(values.shape, 0.5)
+    rows = np.flatnonzero(~np.isnan(values).any(axis=1))
+    scores = np.full(values.shape, 0.5)
     scores[rows], notices = on_the_models_scale(
         values[rows], frozen, lambda row, column: table.columns[names[column]].where(rows[row])
     )
@@ -174,11 +156,14 @@ def _on_scale(
 
 def _system_columns(frozen: FrozenModel, reading: Reading) -> tuple[str, ...]:
     """The systems in the model's order. A model of one score takes a system of any name."""
-    wanted, given = frozen.estimator.inputs_.names, tuple(reading.systems)
-    if len(wanted) == len(given) == 1:
-        return given
-    if set(wanted) != set(given):
-        cause = f"The model needs the systems {listed(wanted)}, and --system names {listed(given)}."
+    wanted = frozen.estimator.inputs_.names
+    systems = tuple(reading.systems)
+    if len(wanted) == len(systems) == 1:
+        return systems
+    if set(wanted) != set(systems):
+        cause = (
+            f"The model needs the systems {listed(wanted)}, and --system names {listed(systems)}."
+        )
         raise InputError(cause, "Give one for each, under the same name.", option="systems")
     return tuple(wanted)
 

@@ -1,33 +1,35 @@
-"""Reading the controls and the recovered items of a case, from any number of files."""
+"""A case of measurements: its controls and recovered items, from any number of files."""
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from evidstat.case.case_ids import exhibit_columns
-from evidstat.case.fragments import Fragments, fragment_columns
-from evidstat.case.items import MeasuredItem
+from evidstat.case.case import Case, Places, Questions, ReportedCase
+from evidstat.case.comparisons import Comparisons
+from evidstat.case.items import Fragments, MeasuredItem
 from evidstat.case.pairs import ItemPair, all_pairs
+from evidstat.case.sums import Averaging
+from evidstat.case.wording.propositions import Wording
+from evidstat.case.wording.questions import ItemWording
 from evidstat.core.errors import InputError, listed, quoted
-from evidstat.core.notices import Notice, warning
+from evidstat.core.notices import Notice, note, warning
+from evidstat.core.provenance import HashedFile
 from evidstat.frozen.comparer import MeasurementModel
 from evidstat.io import vocabulary as known
 from evidstat.io.measurements import Measurements, read_case_file, refuse_unused_clauses
 from evidstat.io.pieces import blank_rows
 from evidstat.io.reading import Data, Reading, short_name
+from evidstat.workflows.cases.ids import case_ids, exhibit_columns, fragment_columns, fragment_names
+from evidstat.workflows.cases.score_rows import is_given, lacks_rows
+from evidstat.workflows.cases.wording import NOT_INDEPENDENT, are_stated, remarks_on_words
 from evidstat.workflows.options import ApplyOptions, Exhibits
 
 ANY = "any"  # the control of the row for one of several
-
-
-@dataclass(frozen=True)
-class ReadExhibits:
-    pairs: list[ItemPair]
-    files: list[Measurements]
-    notices: list[Notice]
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,93 @@ class _File:
     name: str
 
 
-def read_exhibits(frozen: MeasurementModel, options: ApplyOptions) -> ReadExhibits:
-    reading, preparation = options.reading(), frozen.comparer.preparation
-    given = {"control": options.control, "recovered": options.recovered}
-    if options.data is not None or reading.systems or not all(map(is_given, given.values())):
+def measured_case(frozen: MeasurementModel, options: ApplyOptions, wording: Wording) -> Case:
+    """A row for each recovered item with each control and, with several controls, one for any of them."""
+    controls, recovered, files, notices = _read_items(frozen, options)
+    pairs = all_pairs(frozen, controls, recovered)
+    words = ItemWording(wording, are_stated(options), len(controls), len(recovered))
+    names = [f"{pair.recovered.name} with {pair.control.name}" for pair in pairs]
+    places = Places(np.arange(1, len(pairs) + 1), names=names)
+    frame = pd.DataFrame(
+        [(p.control.id, p.recovered.id, p.control.size, p.recovered.size) for p in pairs],
+        columns=["control", "recovered", "control_replicates", "recovered_replicates"],
+    )
+    within = overall = overall_frame = None
+    if fragments := [pair.fragments for pair in pairs if pair.fragments]:
+        shares_aside = [len(item.set_aside) / item.size for item in fragments]
+        within = Averaging.weighted(
+            [item.groupings.log_weights for item in fragments], shares_aside
+        )
+    if controls[1:]:
+        across = Averaging.equal(np.arange(len(pairs)) // len(controls))
+        questions = [words.question([pairs[row] for row in part]) for part in across.parts]
+        overall = Questions(
+            questions, replace(places, names=[item.name for item in recovered]), across
+        )
+        replicates = sum(control.size for control in controls)
+        overall_frame = frame[:: len(controls)].assign(control=ANY, control_replicates=replicates)
+    tables = [
+        item.measured.table for item in dict.fromkeys(i for pair in pairs for i in pair.items)
+    ]
+    remarks = list(_about_questions(words))
+    remarks += remarks_on_words(frozen, wording, options, bool(fragments or pairs[1:]), tables)
+    name = " / ".join(", ".join(item.name for item in side) for side in (controls, recovered))
+    return Case(
+        _comparisons(frozen, pairs, wording, options.unbounded),
+        places,
+        frame,
+        Questions([words.question([pair]) for pair in pairs], places, within),
+        overall,
+        overall_frame,
+        words.of_any_pair(pairs[0]),
+        wording.propositions if words.stated and not words.serves_each_pair else None,
+        notices=notices,
+        remarks=remarks,
+        reported=[] if options.report is None else [ReportedCase(name, 1, np.arange(len(pairs)))],
+        files=list(dict.fromkeys(HashedFile(Path(file.file).name, file.sha256) for file in files)),
+    )
+
+
+def _comparisons(
+    frozen: MeasurementModel, pairs: Sequence[ItemPair], wording: Wording, unbounded: bool
+) -> Comparisons:
+    """A pair is outside the scope if any row of its two items is."""
+    tables = {item: item.measured.table for pair in pairs for item in pair.items}
+    checks = {item: np.any(frozen.scope.check(table), axis=1) for item, table in tables.items()}
+    by_pair = [checks[pair.control] | checks[pair.recovered] for pair in pairs]
+    outside, unknown = np.repeat(by_pair, [len(pair.raw_llrs) for pair in pairs], axis=0).T
+    return Comparisons(
+        frozen,
+        np.concatenate([frozen.comparer.lines.scores(pair.raw_llrs, pair.sizes) for pair in pairs]),
+        sides=wording.sides,
+        unbounded=unbounded,
+        pairs=pairs,
+        outside_scope=outside,
+        scope_unknown=unknown,
+        lacks_rows=lacks_rows(tables.values()),
+    )
+
+
+def _about_questions(words: ItemWording) -> Iterator[Notice]:
+    if words.recovered > 1:
+        yield note("do-not-multiply", f"Each recovered item has its own results. {NOT_INDEPENDENT}")
+    if words.stated and not words.serves_each_pair:
+        yield note(
+            "propositions-by-pair",
+            "The propositions that were given cannot serve every pair of items, so each result is "
+            "worded from its items' names.",
+            "Write {control} and {recovered} in them, where those names belong.",
+        )
+
+
+def _read_items(
+    frozen: MeasurementModel, options: ApplyOptions
+) -> tuple[list[MeasuredItem], list[MeasuredItem], list[Measurements], list[Notice]]:
+    """The controls, the recovered items, their files, and what must be said of them."""
+    reading = options.reading()
+    preparation = frozen.comparer.preparation
+    exhibits = {"control": options.control, "recovered": options.recovered}
+    if options.data is not None or reading.systems or not all(map(is_given, exhibits.values())):
         raise InputError(
             "This model compares the measurements of two items.",
             "Give one file as --control and one as --recovered, and no table of scores.",
@@ -52,7 +137,7 @@ def read_exhibits(frozen: MeasurementModel, options: ApplyOptions) -> ReadExhibi
     for_scores |= {name: options.recorded()[name] for name in ("failure", "failures", "lookup")}
     cure = "This one finds its features by name, and takes several --control and --recovered."
     options.refuse_given(for_scores, "{flag} is for a model of scores.", cure)
-    sides = {role: list(_files(data, role, frozen, reading)) for role, data in given.items()}
+    sides = {role: list(_files(data, role, frozen, reading)) for role, data in exhibits.items()}
     files = [file.measured for side in sides.values() for file in side]
     refuse_unused_clauses(reading, files)
     if options.item and not any(file.table.find(options.item) for file in files):
@@ -65,22 +150,21 @@ def read_exhibits(frozen: MeasurementModel, options: ApplyOptions) -> ReadExhibi
     for item in (item for item in recovered if isinstance(item, Fragments)):
         reading.limits.check("fragments", item.size, f"{item.id} has {item.size} fragments")
     notices += [doubt for item in (*controls, *recovered) for doubt in _doubts(item)]
-    return ReadExhibits(all_pairs(frozen, controls, recovered), files, list(dict.fromkeys(notices)))
-
-
-def is_given(exhibits: Exhibits) -> bool:
-    return bool(exhibits) if isinstance(exhibits, list | tuple | Mapping) else exhibits is not None
+    return controls, recovered, files, list(dict.fromkeys(notices))
 
 
 def _files(
-    given: Exhibits, role: str, frozen: MeasurementModel, reading: Reading
+    exhibits: Exhibits, role: str, frozen: MeasurementModel, reading: Reading
 ) -> Iterator[_File]:
     preparation = frozen.comparer.preparation
     entries: list[tuple[str | None, Data]]
-    if isinstance(given, Mapping):
-        entries = [(str(name), data) for name, data in given.items()]
+    if isinstance(exhibits, Mapping):
+        entries = [(str(name), data) for name, data in exhibits.items()]
     else:
-        entries = [(None, data) for data in (given if isinstance(given, list | tuple) else [given])]
+        entries = [
+            (None, data)
+            for data in (exhibits if isinstance(exhibits, list | tuple) else [exhibits])
+        ]
     for number, (name, data) in enumerate(entries, start=1):
         what = name or (f"{role} {number}" if entries[1:] else role)
         measured = read_case_file(
@@ -96,14 +180,18 @@ def _items(
 ) -> list[MeasuredItem]:
     """The items of one side, each under a name of its own."""
     parts = [(file, part) for file in files for part in _split(file, options)]
-    uses, items = Counter(part.name for _, part in parts), []
-    kind = Fragments if options.fragments and role == "recovered" else MeasuredItem
+    uses = Counter(part.name for _, part in parts)
+    are_fragments = options.fragments and role == "recovered"
+    items = []
     for file, part in parts:
         if uses[part.name] > 1:
             id = file.id if part is file else f"{file.id}: {part.id}"
             part = replace(part, id=id, name=id)
-        measured = _with_sources(part.measured, frozen, kind is Fragments, role)
-        items.append(kind(frozen.comparer, measured, part.id, part.name))
+        measured = _with_sources(part.measured, frozen, are_fragments, role)
+        facts = frozen.comparer, measured, part.id, part.name, frozenset(case_ids(measured.table))
+        items.append(
+            Fragments(*facts, fragment_names(measured)) if are_fragments else MeasuredItem(*facts)
+        )
 
     first_with: dict[bytes, MeasuredItem] = {}
     for item in items:

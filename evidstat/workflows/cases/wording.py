@@ -1,22 +1,21 @@
 """The two sides of the LRs of `apply`, and their words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from evidstat.case.withholding import RaisedFlags
 from evidstat.case.wording.about import About
-from evidstat.case.wording.propositions import propositions
-from evidstat.case.wording.statements import Weighed, Wording
-from evidstat.core.arrays import LN10, FloatArray
-from evidstat.core.errors import InputError, listed
+from evidstat.case.wording.propositions import Wording, propositions
+from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.groups import Group
 from evidstat.core.notices import Notice, note, warning
 from evidstat.frozen.model import FrozenModel
 from evidstat.frozen.sides import Sides, campaign_weights
+from evidstat.io.table import Table
+from evidstat.io.vocabulary import normal
 from evidstat.metrics.campaigns import Campaign, campaign_named
+from evidstat.workflows.cases.ids import case_ids
 from evidstat.workflows.options import ApplyOptions
 
+NOT_INDEPENDENT = "They are not independent, so do not multiply their LRs."
 _FEW_UNITS = 20  # the fewest at which the intervals are known to cover as they should
 
 
@@ -46,7 +45,8 @@ def wording_of(frozen: FrozenModel, options: ApplyOptions) -> Wording | None:
     asked = any(for_an_lr.values())
     if not (asked or frozen.two_classes):
         return None
-    sides, about = sides_of(frozen, options), About.remembered(frozen).updated(options.words)
+    sides = sides_of(frozen, options)
+    about = About.remembered(frozen).updated(options.words)
     hp, hd = options.hp, options.hd
     if (hp is None) != (hd is None):
         cause = "Give both propositions, --hp and --hd, or neither."
@@ -64,7 +64,8 @@ def wording_of(frozen: FrozenModel, options: ApplyOptions) -> Wording | None:
 def sides_of(frozen: FrozenModel, options: ApplyOptions) -> Sides:
     """As they are named, or else as the campaign weighs its classes."""
     target, nontarget = _named(options.target), _named(options.nontarget)
-    usual, campaign = frozen.target_class(), campaign_of(frozen, options)
+    usual = frozen.target_class()
+    campaign = campaign_of(frozen, options)
     if nontarget is None and (target is None or frozen.sides(target).numerator.keys() == {usual}):
         return frozen.sides(target, campaign_weights(campaign, frozen.classes, usual))
     return frozen.sides(target, nontarget)
@@ -79,11 +80,24 @@ def _named(group: Group) -> Group:
     return None if isinstance(group, tuple) and not group else group
 
 
-def wording_notices(
-    frozen: FrozenModel, wording: Wording, options: ApplyOptions, is_whole: bool
+def are_stated(options: ApplyOptions) -> bool:
+    """Whether the propositions were given for this case."""
+    return options.hp is not None or bool(options.words.propositions)
+
+
+def remarks_on_words(
+    frozen: FrozenModel,
+    wording: Wording,
+    options: ApplyOptions,
+    is_whole: bool,
+    tables: Sequence[Table],
 ) -> Iterator[Notice]:
-    """Which way round the LR is, wherever that could be in doubt, and what its words rest on."""
-    sides, about, saved = wording.sides, wording.about, About.remembered(frozen)
+    """Which way round the LR is, wherever that could be in doubt, and what its words rest on.
+
+    A case `is_whole` if any of its LRs is more than one comparison on its own.
+    """
+    sides, about = wording.sides, wording.about
+    saved = About.remembered(frozen)
     if options.hp is not None or about.propositions or sides.assumed or frozen.elub_log10 is None:
         rescaled = " The weights were scaled to sum to one." if sides.rescaled else ""
         yield note("lr-sides", f"The LRs weigh {sides}.{rescaled}")
@@ -111,6 +125,8 @@ def wording_notices(
         yield from _interval_notices(frozen)
     if options.report is not None:
         yield from about.untranslated("report", "criteria", "warnings")
+        if stated := about.case.get("id"):
+            yield from _about_case_id(stated, tables)
 
 
 def _interval_notices(frozen: FrozenModel) -> Iterator[Notice]:
@@ -129,20 +145,9 @@ def _interval_notices(frozen: FrozenModel) -> Iterator[Notice]:
         )
 
 
-def weighed_cases(
-    flags: RaisedFlags, reasons: Mapping[str, str], with_interval: bool
-) -> list[Weighed]:
-    """Each case's LR with its flags."""
-    cases, llr = flags.source, flags.source.llr
-    ends: list[tuple[float, float] | None] = [None] * len(llr)
-    if with_interval:  # skewed refits must not leave out the LR itself
-        low, high = cases.interval().T
-        ends = list(zip(log10s(np.minimum(low, llr)), log10s(np.maximum(high, llr)), strict=True))
-    columns = log10s(llr), cases.at_least().tolist(), map(flags.of_case, range(len(llr))), ends
-    return [Weighed(*case, reasons) for case in zip(*columns, strict=True)]
-
-
-def log10s(llr: FloatArray) -> list:
-    """Rounded, so that an LR at a bound has exactly the bound's value."""
-    log10 = llr / LN10
-    return (np.where(np.abs(log10) < 1e3, log10.clip(-1e3, 1e3).round(12), log10) + 0.0).tolist()
+def _about_case_id(stated: str, tables: Sequence[Table]) -> Iterator[Notice]:
+    """The [case] table goes on every report, so the input should be of that case."""
+    for table in tables:
+        if others := [id for plain, id in case_ids(table).items() if plain != normal(stated)]:
+            text = f"The case's id is given as {quoted(stated)}, but {table.file} has {listed(others, 3)}."
+            yield warning("case-id-differs", text, "Correct it, or choose the rows with --where.")

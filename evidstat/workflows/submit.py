@@ -4,7 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
+from evidstat.case.case import Case
 from evidstat.case.flags import FLAGS
+from evidstat.case.result import CaseResult
 from evidstat.case.withholding import RaisedFlags
 from evidstat.core.errors import InputError, Place, counted, quoted
 from evidstat.core.notices import Notice, note
@@ -12,9 +14,8 @@ from evidstat.frozen.model import FrozenModel
 from evidstat.io.roles.scores import class_columns
 from evidstat.io.submission import file_content
 from evidstat.io.writing import write_atomically
-from evidstat.results.application import ApplyResult
-from evidstat.workflows.apply.cases import as_frame, read_cases
-from evidstat.workflows.apply.wording import campaign_of, sides_of
+from evidstat.workflows.cases.score_rows import as_frame, read_score_rows
+from evidstat.workflows.cases.wording import campaign_of, sides_of
 from evidstat.workflows.options import ApplyOptions
 from evidstat.workflows.steps.outputs import check_new_file
 
@@ -35,13 +36,14 @@ def _check(frozen: FrozenModel, options: ApplyOptions, path: Path) -> None:
     check_new_file(path, "submit", options.input_paths(), options.force)
 
 
-def submit(frozen: FrozenModel, options: ApplyOptions, path: Path) -> ApplyResult:
+def submit(frozen: FrozenModel, options: ApplyOptions, path: Path) -> CaseResult:
     """Write the file. A score for each class stays so, unless two sides are named."""
     _check(frozen, options, path)
-    given, names = read_cases(frozen, options), frozen.estimator.inputs_.names
-    assert given.layout is not None
-    campaign, said = campaign_of(frozen, options), list[Notice]()
-    if not given.layout.scores:
+    rows = read_score_rows(frozen, options)
+    names = frozen.estimator.inputs_.names
+    campaign = campaign_of(frozen, options)
+    about_layout: list[Notice] = []
+    if not rows.layout.scores:
         raise InputError(
             "All the model's scores are from --lookup, so the input has none to replace.",
             option="lookup",
@@ -53,30 +55,34 @@ def submit(frozen: FrozenModel, options: ApplyOptions, path: Path) -> ApplyResul
     )
     is_named = any(group not in (None, ()) for group in (options.target, options.nontarget))
     is_named = is_named or bool(campaign and campaign.submissions)
-    if by_class and len(given.layout.scores) == len(names) > 1 and not is_named:
-        cases, what = given.weighed(frozen, None, unbounded=True), "natural log-likelihoods"
-        columns = [given.layout.scores[names.index(name)] for name in by_class]
-        logs = np.where(given.failed, 0.0, cases.evidence.log_likelihoods.T)
-        table = given.layout.with_columns(dict(zip(columns, logs, strict=True)))
+    if by_class and len(rows.layout.scores) == len(names) > 1 and not is_named:
+        comparisons = rows.comparisons(frozen, None, unbounded=True)
+        what = "natural log-likelihoods"
+        columns = [rows.layout.scores[names.index(name)] for name in by_class]
+        logs = np.where(rows.failed, 0.0, comparisons.evidence.log_likelihoods.T)
+        table = rows.layout.with_columns(dict(zip(columns, logs, strict=True)))
     else:
-        cases = given.weighed(frozen, sides_of(frozen, options), unbounded=True)
-        if (infinite := np.isinf(cases.inputs).any(axis=1)).any():  # as a probability of 1 is
-            place = Place(given.files[0].name, int(given.lines[infinite.argmax()]), unit=given.unit)
+        comparisons = rows.comparisons(frozen, sides_of(frozen, options), unbounded=True)
+        if (infinite := np.isinf(comparisons.inputs).any(axis=1)).any():  # as a probability of 1 is
+            line = int(rows.places.lines[infinite.argmax()])
+            place = Place(rows.files[0].name, line, unit=rows.places.unit)
             cause = "the score is infinite on the model's scale, so it has no unbounded LR."
             raise InputError(cause, "Give it a finite value.", place)
-        llr, is_rejected = (
-            cases.issued.llr,
-            (options.failures or frozen.reading.failures) == "reject",
-        )
-        llr = np.where(cases.unseen(), 0, llr)
-        llr = np.where(given.failed, min(llr.min(), 0) - 1 if is_rejected else 0, llr)
+        is_rejected = (options.failures or frozen.reading.failures) == "reject"
+        llr = np.where(comparisons.unseen(), 0, comparisons.llr)
+        llr = np.where(rows.failed, min(llr.min(), 0) - 1 if is_rejected else 0, llr)
         is_countermeasure = frozen.target_class() == "bonafide"
-        table, name, said = given.layout.submission(llr, campaign, is_countermeasure)
-        what = f"natural-log LRs of {cases.sides}{f' in {quoted(name)}' if table.headed else ''}"
+        table, name, about_layout = rows.layout.submission(llr, campaign, is_countermeasure)
+        what = (
+            f"natural-log LRs of {comparisons.sides}{f' in {quoted(name)}' if table.headed else ''}"
+        )
     write_atomically(path, file_content(table, path), options.force)
     wrote = f"Wrote {counted(len(table), 'row')} to {path}, with unbounded {what}."
     wrote += f" The preset is {campaign.name}." if campaign else ""
-    if np.any(given.failed):
+    if np.any(rows.failed):
         wrote += " A comparison that failed has an LR of 1 or, if failures are rejected, the lowest of all."
-    doubts = RaisedFlags.on(cases, overruled=[flag.code for flag in FLAGS]).notices(given.described)
-    return ApplyResult(as_frame(table), (*given.notices, *doubts, *said, note("submitted", wrote)))
+    doubts = RaisedFlags.on(comparisons, overruled=[flag.code for flag in FLAGS]).notices(
+        rows.places.described
+    )
+    notices = [*rows.notices, *doubts, *about_layout, note("submitted", wrote)]
+    return CaseResult(Case(comparisons, rows.places, rows.frame), as_frame(table), notices)

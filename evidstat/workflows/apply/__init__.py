@@ -1,1 +1,0 @@
-"""`apply` and its own steps. Start at `command`."""

@@ -1,0 +1,222 @@
+"""A case of scores: which rows answer one question together, and which questions share a report."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from evidstat.case.case import Case, Places, Question, Questions, ReportedCase
+from evidstat.case.sums import Averaging
+from evidstat.case.wording.about import About
+from evidstat.case.wording.propositions import Wording
+from evidstat.case.wording.questions import of_a_candidate, of_a_search
+from evidstat.core.arrays import IntArray
+from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.notices import Notice, note, warning
+from evidstat.frozen.model import FrozenModel
+from evidstat.io import vocabulary as known
+from evidstat.io.column import Coded, Column
+from evidstat.io.keys.ids import combined as combinations
+from evidstat.io.reading import as_names
+from evidstat.workflows.cases.ids import case_columns, source_columns
+from evidstat.workflows.cases.score_rows import ScoreRows, read_score_rows
+from evidstat.workflows.cases.wording import NOT_INDEPENDENT, are_stated, remarks_on_words
+from evidstat.workflows.options import ApplyOptions
+
+_DECIMAL = re.compile(r"[+-]?\d*[.,]\d+")
+
+
+def score_case(frozen: FrozenModel, options: ApplyOptions, wording: Wording | None) -> Case:
+    rows = read_score_rows(frozen, options)
+    comparisons = rows.comparisons(frozen, wording.sides if wording else None, options.unbounded)
+    case = Case(
+        comparisons,
+        rows.places,
+        rows.frame,
+        notices=rows.notices,
+        score_names=rows.score_names,
+        files=rows.files,
+    )
+    if wording is None:
+        return case
+    search = [_key_column(rows, options.search, "search")] if options.search else []
+    combine = [_key_column(rows, name, "combine") for name in as_names(options.combine)]
+    case = _with_questions(case, wording, are_stated(options), search, combine)
+    if (search or combine) and (columns := source_columns(rows.table)):
+        ids = Coded.join([column.coded for column in columns]).codes.reshape(len(columns), -1).T
+        case = replace(case, comparisons=replace(comparisons, source_ids=ids))
+
+    case_ids = [options.words.case.get("id", "")] * len(case.frame)
+    for column in case_columns(rows.table)[:1]:
+        _refuse_two_cases(column, search or combine, "search" if search else "combine")
+        texts = column.take(_first_comparisons(case)).text().to_pylist()
+        case_ids = ["" if text in known.MISSING else text for text in texts]
+    groups = _rows_by_case(case, case_ids) if any(case_ids) or options.report is not None else []
+    remarks = list(_about_questions(case, case_ids, groups, are_stated(options)))
+    remarks += remarks_on_words(frozen, wording, options, bool(search or combine), [rows.table])
+    case = replace(case, remarks=remarks)
+    if options.report is None:
+        return case
+    count = len(groups)
+    options.reading().limits.check("case_reports", count, f"--report would write {count} reports")
+    case = replace(case, cells=_cells(rows, wording.about))
+    return replace(case, reported=list(_reported(case, case_ids, groups)))
+
+
+def _with_questions(
+    case: Case,
+    wording: Wording,
+    is_stated: bool,
+    search: Sequence[Column],
+    combine: Sequence[Column],
+) -> Case:
+    """A row for each set of combined comparisons, and an overall question for each search."""
+    about = wording.about
+    frame, places = case.frame, case.places
+    first = np.arange(len(frame))
+    within = overall = None
+    labels = subjects = [""] * len(frame)
+    counts = [1] * len(frame)
+    if combine:
+        within = Averaging.equal(_numbered([*search, *combine]), geometric=True)
+        first = np.array([part[0] for part in within.parts])
+        varies = frame.astype(str).groupby(within.mean).nunique(dropna=False).max() > 1
+        frame = frame.iloc[first].loc[:, ~varies.to_numpy()]
+        places = Places(places.lines[first], places.unit, "result")
+        texts = (column.take(first).text().to_pylist() for column in combine)
+        labels = list(map(", ".join, zip(*texts, strict=True)))
+        counts = np.bincount(within.mean).tolist()
+    if search:
+        subjects = search[0].take(first).text().to_pylist()
+        across = Averaging.equal(_numbered([search[0].take(first)]))
+        basis = [about.say("whole_case", "basis_candidates")]
+        searches = [
+            Question(of_a_search(wording, len(part)), subject=subjects[part[0]], basis=basis)
+            for part in across.parts
+        ]
+        traces = Places(np.arange(len(across)), names=[question.subject for question in searches])
+        overall = Questions(searches, traces, across)
+        wording = of_a_candidate(wording, is_stated)
+
+    @cache  # a million rows may ask the same
+    def question(label: str, subject: str, count: int) -> Question:
+        basis = [about.say("whole_case", "basis_combined", count=count)] if count > 1 else []
+        return Question(wording, label, subject, basis)
+
+    questions = Questions(list(map(question, labels, subjects, counts)), places, within)
+    return replace(case, frame=frame, rows=questions, overall=overall, wording=wording)
+
+
+def _first_comparisons(case: Case) -> IntArray:
+    """The comparison that each row starts at."""
+    return (
+        np.array([part[0] for part in case.within.parts])
+        if case.within
+        else np.arange(len(case.frame))
+    )
+
+
+def _rows_by_case(case: Case, case_ids: Sequence[str]) -> list[IntArray]:
+    """Without an id, a search is a case, and so is any other row."""
+    alone = case.across.mean if case.across else np.arange(len(case_ids))
+    keys = (id or row for id, row in zip(case_ids, alone.tolist(), strict=True))
+    return Averaging.equal(pd.factorize(np.fromiter(keys, object))[0]).parts
+
+
+def _about_questions(
+    case: Case, case_ids: Sequence[str], groups: Sequence[IntArray], is_stated: bool
+) -> Iterator[Notice]:
+    if several := [case_ids[rows[0]] for rows in groups if case.has_several_results(rows)]:
+        yield warning(
+            "do-not-multiply",
+            f"There are several results for the case {listed(several, 3)}. {NOT_INDEPENDENT}",
+            "--combine gives one LR for comparisons of the same two sources, and --search weighs the "
+            "candidates for one trace.",
+        )
+    if case.is_search and is_stated:
+        text = "The propositions that were given cannot serve every candidate, so none is worded by them."
+        yield note("propositions-by-candidate", text)
+
+
+def _reported(
+    case: Case, case_ids: Sequence[str], groups: Sequence[IntArray]
+) -> Iterator[ReportedCase]:
+    assert case.rows is not None
+    id_column = _id_column(case.frame.rename(columns=str), case.score_names)
+    for rows in groups:
+        question = case.rows.each[rows[0]]
+        name = case_ids[rows[0]] or question.subject or question.label or None
+        if len(rows) == 1 and not (case.within or case.across):
+            name = case.cells[rows[0]].get(id_column or "")
+        yield ReportedCase(name, int(case.rows.places.lines[rows[0]]), rows)
+
+
+def _cells(rows: ScoreRows, about: About) -> list[dict[str, str]]:
+    """The cells of each row that are not blank, with the scores first."""
+    frame = rows.frame.rename(columns=str)
+    order = sorted(frame.columns, key=lambda name: name not in rows.score_names)
+    each_row = []
+    for row in frame[order].astype(object).to_dict("records"):
+        cells = {str(name): str(cell) for name, cell in row.items() if not _is_blank(cell)}
+        for score in cells.keys() & rows.score_names:
+            if _DECIMAL.fullmatch(cells[score]):  # in the report's mark, whatever the file's was
+                cells[score] = about.number(cells[score].replace(",", "."))
+        each_row.append(cells)
+    return each_row
+
+
+def _id_column(frame: pd.DataFrame, scores: Sequence[str]) -> str | None:
+    """The column of the case's id, or else the first that looks like an id and tells the rows apart."""
+    names = [name for name in frame if name not in scores and not known.named(known.SOURCE, name)]
+    for name in filter(known.is_id_name, names):
+        if "case" in known.words(name):
+            return name
+    for name in names:
+        texts = frame[name].astype(str)
+        leads = name == frame.columns[0] and not known.names_a_class(name)
+        is_id = known.is_id_name(name) or (leads and texts.str.contains(r"\d").all())
+        if is_id and texts.is_unique:
+            return name
+    return None
+
+
+def _is_blank(cell: object) -> bool:
+    return pd.api.types.is_scalar(cell) and bool(pd.isna(cell) or cell == "")
+
+
+def _key_column(rows: ScoreRows, name: str, option: str) -> Column:
+    column = rows.table.columns[rows.table.require(name, f"for --{option}")]
+    if column.name in rows.score_names:
+        raise InputError(
+            f"--{option} {quoted(name)} is a score.", "Name a column of ids.", option=option
+        )
+    for row in np.flatnonzero(np.isin(column.text().to_pylist(), list(known.MISSING)))[:1]:
+        cause = f"the id for --{option} is empty or NA."
+        raise InputError(cause, "Fill it in.", column.where(row), option=option)
+    return column
+
+
+def _numbered(columns: Sequence[Column]) -> IntArray:
+    """The combinations of values, numbered in the order met."""
+    return pd.factorize(combinations([column.coded for column in columns]))[0]
+
+
+def _refuse_two_cases(case: Column, keys: Sequence[Column], option: str) -> None:
+    """Ids such as Q1 recur from case to case, and would join what has nothing in common."""
+    if not keys:
+        return
+    ids = np.array(case.text().to_pylist())
+    mean = _numbered(keys)
+    for row in np.flatnonzero(ids != ids[np.unique(mean, return_index=True)[1]][mean])[:1]:
+        cause = f"--{option} would join this row to one of another case."
+        cure = (
+            f'Add --combine "{case.name}".'
+            if option == "combine"
+            else "Give each trace an id of its own."
+        )
+        raise InputError(
+            cause, f"{cure} Or choose one case with --where.", case.where(row), option=option
+        )
