@@ -1,8 +1,10 @@
 """Simulated data for the tests."""
 
+import ast
 import base64
 import html
 import re
+from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -10,6 +12,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evidstat import EvidstatWarning, InputError
+from evidstat.core.cures import worded
 from evidstat.io.reader import read_trials
 from evidstat.workflows.options import InspectOptions
 
@@ -111,3 +115,47 @@ def amounts_frame(sources=60, rows=4, features=3, seed=0):
     """`measurement_frame` as concentrations of about 100, with noise of about 10%."""
     frame = measurement_frame(sources, rows, features, seed)
     return frame.assign(**(100 * np.exp(frame.drop(columns="item") / 12)).round(3))
+
+
+def source_texts():
+    """Each text in the library that could reach a message, with X for whatever is filled in."""
+    files = [file for file in (ROOT / "evidstat").rglob("*.py") if file.name != "cures.py"]
+    for file in (file for file in files if "content" not in file.parts):
+        nodes = list(ast.walk(ast.parse(file.read_text("utf-8"))))
+        skipped = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}  # docstrings
+        skipped |= {id(part) for n in nodes if isinstance(n, ast.JoinedStr) for part in n.values}
+        for node in (node for node in nodes if id(node) not in skipped):
+            if isinstance(node, ast.JoinedStr):
+                yield "".join(
+                    part.value if isinstance(part, ast.Constant) else "X" for part in node.values
+                )
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                yield node.value
+
+
+def marked_texts():
+    return [
+        text
+        for text in source_texts()
+        if re.search("`(--[a-z]|evidstat )", text) and "`--X" not in text
+    ]
+
+
+def in_a_terminal(error):
+    return worded(error.message)
+
+
+@contextmanager
+def refused(match):
+    """As `pytest.raises` for an `InputError`, in the words of a terminal."""
+    with pytest.raises(InputError) as raised:
+        yield raised
+    assert re.search(match, in_a_terminal(raised.value))
+
+
+@contextmanager
+def warned(match):
+    """As `pytest.warns` for an `EvidstatWarning`, in the words of a terminal."""
+    with pytest.warns(EvidstatWarning) as caught:
+        yield caught
+    assert any(re.search(match, warning.message.notice.text) for warning in caught)

@@ -24,7 +24,7 @@ from evidstat.workflows.option_types import Option, Topic
 from evidstat.workflows.options import CalibrateOptions, whole
 from evidstat.workflows.steps.command import command
 from evidstat_cli.flags import subcommand
-from support import by_class, llr_frame, measurement_frame, quiet
+from support import by_class, llr_frame, measurement_frame, quiet, refused
 
 pytestmark = quiet
 FRAME = llr_frame(200, 400).assign(room=["hall", "attic"] * 300)
@@ -169,7 +169,7 @@ def test_a_new_option():
     assert inspect.signature(function).parameters["deal_count"].default == 1
     assert "deal_count : int, default 1\n    Deals of the folds." in function.__doc__
     assert function(deal_count=3).recorded()["deal_count"] == 3
-    with pytest.raises(es.InputError, match="--deal-count must be a whole number of at least 1"):
+    with refused("--deal-count must be a whole number of at least 1"):
         function(deal_count=0)
     line = CliRunner().invoke(run, ["s.csv", "--deal-count", "3"]).stdout
     assert line == "evidstat calibrate s.csv --deal-count 3\n"

@@ -81,8 +81,10 @@ def apply(options: declared.ApplyOptions) -> None:
     """
     from evidstat.report.formats.csv import csv_text
     from evidstat.workflows.apply import apply_model
+    from evidstat.workflows.steps.command import own_cures
 
-    result = apply_model(options)
+    with own_cures(options):
+        result = apply_model(options)
     for notice in result.notices:
         tell(f"{notice.level.capitalize()}: {notice.text}")
     if options.report:

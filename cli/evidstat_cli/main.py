@@ -14,6 +14,7 @@ from typing import Any
 import click
 
 from evidstat import __version__
+from evidstat.core.cures import worded
 from evidstat.core.errors import InputError
 from evidstat.core.notices import EvidstatWarning
 from evidstat.core.signals import ENDINGS, handled
@@ -47,7 +48,7 @@ def _failures_reported() -> Iterator[None]:
         _say("Interrupted. No file was left half-written.", error)
         raise click.exceptions.Exit(INTERRUPTED) from None
     except InputError as error:
-        _say(f"Error: {error}", error)
+        _say(f"Error: {worded(error.message)}", error)
     except MemoryError as error:
         _say("Error: out of memory. Use fewer rows or, with 'evaluate', --stream.", error)
     except OSError as error:

@@ -64,12 +64,14 @@ def create_site(context: Context, token: str, port: int) -> Flask:
 
 
 def _failure(error: Exception) -> tuple[str, int]:
-    status, title, text = 400, "That could not be done", in_page_terms(str(error))
+    status, title, text = 400, "That could not be done", ""
     if isinstance(error, HTTPException):
         status = error.code or status
         title, sentence = _REFUSALS.get(status, (title, None))
         text = sentence or error.description or ""
-    elif not isinstance(error, InputError):
+    elif isinstance(error, InputError):
+        text = in_page_terms(error.message)
+    else:
         if os.environ.get("EVIDSTAT_TRACEBACK"):
             traceback.print_exception(error)
         status = 500

@@ -83,7 +83,7 @@ class Comparisons:
             return self._in_range[0]
         if np.isinf(self.inputs).any():
             cause = "An infinite score has no unbounded evidence."
-            raise InputError(cause, "Leave out --unbounded.", option="unbounded")
+            raise InputError(cause, "Leave out `--unbounded`.", option="unbounded")
         return self.model.estimator.evidence_of_inputs(self.inputs, self.covariates)
 
     @cached_property

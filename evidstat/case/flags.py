@@ -87,7 +87,7 @@ _limit_flag: "partial[Flag[Comparisons]]" = partial(
     consequence=NOTE,
     column="bounded",
     summary="Bounded, at the limit that the validation supports: {rows}.",
-    advice="--unbounded lifts the bounds, and so does --submit.",
+    advice="`--unbounded` lifts the bounds, and so does `--submit`.",
 )
 _measured_flag: "partial[Flag[Comparisons]]" = partial(Flag, table="measurements")
 _OTHER_MODEL = "The case needs a model that was validated on material like its own."
@@ -150,7 +150,7 @@ UNSEEN: "Flag[Comparisons]" = Flag(
     WITHHOLD,
     "It must be given in the validation's terms, or the model validated on such results.",
     summary="With a category that the validation never had: {rows}.",
-    advice="'evidstat inspect' shows the model's categories.",
+    advice="`evidstat inspect` shows the model's categories.",
 )
 # Such a case has no LR at all, so no other flag holds of it, and these cannot be overruled.
 WITHOUT_LR = (FAILED, UNSEEN)
@@ -212,7 +212,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
         WITHHOLD,
         _OTHER_MODEL,
         summary="Outside the model's scope: {rows}.",
-        advice="'evidstat inspect' shows the scope.",
+        advice="`evidstat inspect` shows the scope.",
     ),
     Flag(
         "scope-unchecked",
@@ -222,7 +222,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
         NOTE,
         column=None,
         summary="With no value to check the model's scope by: {rows}.",
-        advice="'evidstat inspect' shows the columns of the scope.",
+        advice="`evidstat inspect` shows the columns of the scope.",
     ),
     Flag(
         "condition-unseen",
@@ -259,7 +259,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
         key="other_class_far",
         column=None,
         summary="Far better explained by a class in neither proposition: {rows}.",
-        advice="--nontarget can add it to the denominator.",
+        advice="`--nontarget` can add it to the denominator.",
     ),
     Flag(
         "band-overstated",
@@ -293,8 +293,8 @@ FLAGS: "list[Flag[Comparisons]]" = [
         summary="A whole score is followed by digits, as if split at a decimal comma: {rows}.",
         advice="If so, write it with a point.",
     ),
-    *_item_flags(0, "control", "--item weighs the parts of a control as separate controls."),
-    *_item_flags(1, "recovered", "--fragments weighs rows that may come from several sources."),
+    *_item_flags(0, "control", "`--item` weighs the parts of a control as separate controls."),
+    *_item_flags(1, "recovered", "`--fragments` weighs rows that may come from several sources."),
     _measured_flag(
         "unusual-replicates",
         lambda rows: rows.of_pairs(lambda pair: pair.has_unusual_sizes()),
@@ -302,7 +302,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
         WARN,
         advice=lambda rows: (
             f"It had {rows.pairs[0].model.comparer.usual_replicates_in_words()}. "
-            "'evidstat compare --replicates' validates others."
+            "`evidstat compare --replicates` validates others."
         ),
     ),
     _measured_flag(
@@ -361,7 +361,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
         WARN,
         table="whole_case",
         column=None,
-        advice="'evidstat compare --fragments' validates such cases too.",
+        advice="`evidstat compare --fragments` validates such cases too.",
     ),
     Flag(
         "fragments-unvalidated",
@@ -417,26 +417,26 @@ MEAN_FLAGS: "list[Flag[Means]]" = [
         WARN,
         table="whole_case",
         column=None,
-        advice="Check that --combine joins only comparisons of the same two sources.",
+        advice="Check that `--combine` joins only comparisons of the same two sources.",
     ),
     _mean_caution(
         "sources-differ",
         lambda means: means.joins_sources(),
         "The comparisons that were combined are recorded under different persons or items.",
-        advice="To keep those apart, pass their column to --combine too.",
+        advice="To keep those apart, pass their column to `--combine` too.",
     ),
     _mean_caution(
         "candidate-repeated",
         lambda means: means.repeats_a_candidate(),
         "A candidate has several comparisons, and each was counted as another candidate.",
-        advice="To give each one LR, pass the column of candidates to --combine.",
+        advice="To give each one LR, pass the column of candidates to `--combine`.",
     ),
     _mean_caution(
         "tries-left-out",
         lambda means: means.comparisons.lacks_rows,
         "Entries with a missing value were left out of the case's data. The LR does not allow for them, "
         "and may be too high.",
-        advice="Fill them in, and leave out --drop-missing.",
+        advice="Fill them in, and leave out `--drop-missing`.",
     ),
 ]
 

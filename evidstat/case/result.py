@@ -85,13 +85,13 @@ def _bounds_notices(case: Case, has_class_columns: bool) -> Iterator[Notice]:
         text = (
             "This model has no bounds, since format version 1 held none for more than two classes."
         )
-        yield note("no-bounds", text, "For beyond_bounds, run 'evidstat calibrate --save' again.")
+        yield note("no-bounds", text, "For beyond_bounds, run `evidstat calibrate --save` again.")
     if has_class_columns and (is_beyond := comparisons.within_bounds.beyond_bounds).any():
         yield note(
             "beyond-bounds",
             f"Beyond the bounds: {case.places.described(is_beyond)}. Their ll_, ilr_ and posterior_ "
             "columns say more than the data support.",
-            "" if comparisons.sides else "--target gives a bounded LR.",
+            "" if comparisons.sides else "`--target` gives a bounded LR.",
         )
 
 

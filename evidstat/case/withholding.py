@@ -82,7 +82,7 @@ class RaisedFlags:
             advice = flag.advice(comparisons) if callable(flag.advice) else flag.advice
             if flag in self._withholding():
                 text = f"Withheld. {text}"
-                despite = f'--despite "{code}=REASON" states the LR regardless.'
+                despite = f'`--despite "{code}=REASON"` states the LR regardless.'
                 cures = flag.remedy, advice, "" if flag in WITHOUT_LR else despite
                 advice = " ".join(filter(None, cures))
             yield (note if consequence is NOTE else warning)(code, text, advice)
@@ -117,13 +117,13 @@ def checked_reasons(despite: Mapping[str, str] | None) -> dict[str, str]:
     if not isinstance(despite, Mapping | None):
         raise InputError("Give despite as {code: reason}.", option="despite")
     reasons = {}
-    for typed_code, reason in (despite or {}).items():
-        if (code := str(typed_code).strip().replace("_", "-")) not in withholding_codes():
-            cause = f"--despite {quoted(typed_code)} is not a code that withholds an LR and can be overruled."
+    for name, reason in (despite or {}).items():
+        if (code := str(name).strip().replace("_", "-")) not in withholding_codes():
+            cause = f"`--despite` {quoted(name)} is not a code that withholds an LR and can be overruled."
             cure = f"Take it from the column withheld; the codes are {listed(withholding_codes(), 20)}."
             raise InputError(cause, cure, option="despite")
         if not (isinstance(reason, str) and reason.strip()):
-            cause = f"--despite {code} has no reason."
+            cause = f"`--despite` {code} has no reason."
             raise InputError(cause, "Give one, for the report to print.", option="despite")
         reasons[code] = reason.strip()
     return reasons

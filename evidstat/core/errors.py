@@ -1,8 +1,9 @@
 """The package's one error, and help in wording it."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+
+from evidstat.core.cures import as_keyword, with_only, worded
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,12 @@ class Place:
 class InputError(ValueError):
     """Input that cannot be used. The message names the place, the cause and the cure.
 
+    Its text names options as keywords.
+
     Attributes
     ----------
     cause, cure : str
-        What is wrong, and what to do about it in a terminal.
+        What is wrong, and what to do about it, as a terminal words them.
     place : Place or None
         The `file`, `line` and `column` of the fault, as far as it has them.
     option : str or None
@@ -42,9 +45,30 @@ class InputError(ValueError):
     def __init__(
         self, cause: str = "", cure: str = "", place: Place | None = None, option: str | None = None
     ) -> None:
-        message = f"{cause} {cure}" if cure else cause
-        super().__init__(f"{place}: {message}" if place else message)
-        self.cause, self.cure, self.place, self.option = cause, cure, place, option
+        super().__init__(cause, cure, place, option)
+        self.marked_cause, self.marked_cure, self.place, self.option = cause, cure, place, option
+
+    @property
+    def cause(self) -> str:
+        return worded(self.marked_cause)
+
+    @property
+    def cure(self) -> str:
+        return worded(self.marked_cure)
+
+    @property
+    def message(self) -> str:
+        """The whole text, with its options marked as `core.cures` says."""
+        text = f"{self.marked_cause} {self.marked_cure}".strip()
+        return f"{self.place}: {text}" if self.place else text
+
+    def __str__(self) -> str:
+        return worded(self.message, as_keyword)
+
+    def offer_only(self, flags: Collection[str]) -> None:
+        """Take out any advice that names another option than these."""
+        self.marked_cause = with_only(self.marked_cause, flags)
+        self.marked_cure = with_only(self.marked_cure, flags, has_cause=False)
 
 
 def refuse_empty_path(path: object, what: str) -> None:
@@ -77,22 +101,3 @@ def counted(count: int, noun: str) -> str:
     ('1 row', '2 rows')
     """
     return f"{count} {noun}" + ("" if count == 1 else "s")
-
-
-def typed(flag: str, value: object) -> str:
-    """An option as it is typed in any shell.
-
-    >>> typed("--score", "llr"), typed("--where", "lab name!=A")
-    ('--score llr', '--where "lab name!=A"')
-    """
-    text = str(value)
-    return f"{flag} {text}" if re.fullmatch(r"[\w.=/:+-]+", text) else f'{flag} "{text}"'
-
-
-def either(flag: str, values: Iterable[object], most: int = 3) -> str:
-    """The first few ways to give an option.
-
-    >>> either("--label", "ab")
-    '--label a or --label b'
-    """
-    return " or ".join(typed(flag, value) for value in list(values)[:most])

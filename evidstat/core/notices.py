@@ -1,9 +1,11 @@
 """What a step has to say besides its result. Steps return notices; none prints them."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
+
+from evidstat.core.cures import as_keyword, with_only, worded
 
 Level = Literal["note", "warning"]
 
@@ -14,18 +16,41 @@ class Notice:
 
     A note says what was assumed or adjusted, and a warning what limits the trust in the figures.
     Programs go by `code`, which stays the same when the wording of `text` changes.
-    The `text` ends with any `advice` on what to do, which a filed report leaves out.
+    The `text` ends with any `advice` on what to do, which a filed report leaves out. Both name options as
+    flags; the `message` has them marked, as `core.cures` says.
     """
 
     level: Level
     code: str
-    text: str
-    advice: str = ""
+    marked_finding: str
+    marked_advice: str = ""
     methods: tuple[str, ...] = ()  # those whose fits gave it, where several were compared
 
     @property
+    def message(self) -> str:
+        return f"{self.marked_finding} {self.marked_advice}".rstrip()
+
+    @property
+    def text(self) -> str:
+        return worded(self.message)
+
+    @property
     def finding(self) -> str:
-        return self.text.removesuffix(self.advice).rstrip()
+        return worded(self.marked_finding)
+
+    @property
+    def advice(self) -> str:
+        return worded(self.marked_advice)
+
+    def about(self, subject: str) -> "Notice":
+        return replace(self, marked_finding=f"{subject}: {self.marked_finding}")
+
+    def offering_only(self, flags: Collection[str]) -> "Notice":
+        """Without any advice that names another option than these."""
+        advice = with_only(self.marked_advice, flags, has_cause=False)
+        return replace(
+            self, marked_finding=with_only(self.marked_finding, flags), marked_advice=advice
+        )
 
     def to_dict(self) -> dict[str, str]:
         return {"level": self.level, "code": self.code, "text": self.text}
@@ -44,7 +69,7 @@ class EvidstatWarning(UserWarning):
 
 
 def note(code: str, finding: str, advice: str = "") -> Notice:
-    return Notice("note", code, f"{finding} {advice}".rstrip(), advice)
+    return Notice("note", code, finding, advice)
 
 
 def warning(code: str, finding: str, advice: str = "") -> Notice:
@@ -71,6 +96,6 @@ def remarks(notices: Sequence[Notice]) -> list[str]:
 def warn(notices: Iterable[Notice], stacklevel: int = 2) -> None:
     """Pass notices to the caller of a public function, as Python warnings."""
     for notice in notices:
-        message = EvidstatWarning(notice.text)
+        message = EvidstatWarning(worded(notice.message, as_keyword))
         message.notice = notice
         warnings.warn(message, stacklevel=stacklevel + 1)

@@ -36,12 +36,12 @@ class LaterCheck:
             passed, drifted = results["passed"] is True, None if drifted is None else bool(drifted)
             within_scope = all(notice["code"] != "out-of-scope" for notice in results["notices"])
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            cause = f"{path} does not hold the results of 'evidstat evaluate --model'."
-            cure = "Give --checked the results.json in that command's report folder."
+            cause = f"{path} does not hold the results of `evidstat evaluate --model`."
+            cure = "Give `--checked` the results.json in that command's report folder."
             raise InputError(cause, cure, option="checked") from None
         if judged is None or judged != model_sha256:
             cause = f"{path} is the check of another model, going by their hashes."
-            cure = "Give --checked a check of this model file, or leave it out."
+            cure = "Give `--checked` a check of this model file, or leave it out."
             raise InputError(cause, cure, option="checked")
         sha256 = hashlib.sha256(content).hexdigest()
         return cls(Path(path).name, sha256, trials, cost, drifted, passed, within_scope)

@@ -176,8 +176,8 @@ class FrozenModel:
             raise InputError(
                 "This model was saved in format version 1, which has no bounds for more than two "
                 "classes.",
-                "Run 'evidstat calibrate --save' again, or accept LRs that no validation limits with "
-                "--unbounded.",
+                "Run `evidstat calibrate --save` again, or accept LRs that no validation limits with "
+                "`--unbounded`.",
                 option="unbounded",
             )
         return None if unbounded else self.bounds_log10

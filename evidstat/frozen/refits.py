@@ -29,7 +29,7 @@ class Refits:
 
     estimators: list[EvidenceModel] = field(default_factory=list)
     units: int = 0
-    lack: str = "it was not saved by 'evidstat calibrate' in format version 2 or later"
+    lack: str = "it was not saved by `evidstat calibrate` in format version 2 or later"
 
     @classmethod
     def of(
@@ -60,8 +60,8 @@ class Refits:
         if not self.estimators:
             raise InputError(
                 f"This model cannot give an interval, because {self.lack}.",
-                "Leave out --interval. It needs lda, qda, logistic, counts or a model from 'compare', "
-                "saved without --bootstrap 0.",
+                "Leave out `--interval`. It needs lda, qda, logistic, counts or a model from 'compare', "
+                "saved without `--bootstrap 0`.",
                 option="interval",
             )
         parts = []

@@ -41,11 +41,11 @@ class Sides:
             above = [name for name in classes if name not in below]
             above = [usual] if usual in above else above
             if len(above) != 1:
-                cure = f"Name the numerator, among {listed(classes)}, with --target."
+                cure = f"Name the numerator, among {listed(classes)}, with `--target`."
                 raise InputError("An LR needs two sides.", cure, option="target")
         below = below or [name for name in classes if name not in above]
         if not below:
-            cause = "--target names every class."
+            cause = "`--target` names every class."
             raise InputError(cause, "Leave one for the denominator.", option="target")
         weights = [group_weights(side, classes) for side in (above, below)]
         refuse_overlap(weights)
@@ -103,16 +103,16 @@ def _side(given: Any, classes: Sequence[Any], option: str) -> list[Any] | Weight
     names = [find_class(name, classes) for name, _ in pairs]
     for (text, _), name in zip(pairs, names, strict=True):
         if name is None:
-            cause = f"--{option} {quoted(text)} is not one of the labels {listed(classes)}."
+            cause = f"`--{option}` {quoted(text)} is not one of the labels {listed(classes)}."
             raise InputError(cause, option=option)
     if len(set(names)) < len(names):
-        cause = f"--{option} names a class twice, in {listed(names)}."
+        cause = f"`--{option}` names a class twice, in {listed(names)}."
         raise InputError(cause, "Name each once.", option=option)
     weights = [weight for _, weight in pairs if weight is not None]
     if not weights:
         return names
     if len(weights) < len(names):
-        cause = f"Give every --{option} a weight, as in {names[0]}=0.7, or none of them."
+        cause = f"Give every `--{option}` a weight, as in {names[0]}=0.7, or none of them."
         raise InputError(cause, option=option)
     group_weights(dict(zip(names, weights, strict=True)), classes)  # refuses what is no weight
     return dict(zip(names, map(float, weights), strict=True))

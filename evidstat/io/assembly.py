@@ -40,7 +40,9 @@ def read_input(data: "Data | None", reading: Reading, labelled: bool = True) -> 
     if (data is None) != bool(reading.systems):
         raise not_one_input()
     if reading.on and reading.key is None:
-        raise InputError("--on names the ids that join a --key, and there is none.", option="key")
+        raise InputError(
+            "`--on` names the ids that join a `--key`, and there is none.", option="key"
+        )
     files, others = _score_files(data, reading), replace(reading, headings=())
     whole = {name: file.with_any_names() for name, file in files.items()}
     names = [
@@ -70,7 +72,9 @@ def read_input(data: "Data | None", reading: Reading, labelled: bool = True) -> 
 
 
 def not_one_input() -> InputError:
-    cause = "Give one score file, or in its place each --system, or --targets and --nontargets."
+    cause = (
+        "Give one score file, or in its place each `--system`, or `--targets` and `--nontargets`."
+    )
     return InputError(cause, option="systems")
 
 

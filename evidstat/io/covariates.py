@@ -23,7 +23,7 @@ def find_conditions(table: Table, reading: Reading, are_ids: bool = False) -> tu
     """
     found = []
     for given, name in zip(reading.conditions, reading.condition_names, strict=True):
-        purpose = "for --condition" if isinstance(given, str) else "for the calibration to follow"
+        purpose = "for `--condition`" if isinstance(given, str) else "for the calibration to follow"
         column = table.columns[table.require(name, purpose)]
         if isinstance(given, Condition):
             found.append(replace(given, name=column.name))
@@ -34,7 +34,7 @@ def find_conditions(table: Table, reading: Reading, are_ids: bool = False) -> tu
         else:
             values = column.coded.values.to_pylist()
             levels = [value for value in values if value not in known.MISSING]
-            finding = f"--condition {column.name} has {len(levels)} distinct values"
+            finding = f"`--condition` {column.name} has {len(levels)} distinct values"
             reading.limits.check("classes", len(levels), finding)
             found.append(Condition(column.name, tuple(in_natural_order(levels))))
     return tuple(found)

@@ -41,7 +41,7 @@ def find_classes(
     if target is not None:
         chosen = class_named(target, ordered)
         if chosen is None:
-            cause = f"--target {quoted(target)} is not one of the labels {listed(ordered)}."
+            cause = f"`--target` {quoted(target)} is not one of the labels {listed(ordered)}."
             raise InputError(cause, option="target")
     else:
         targets = [name for name in ordered if known.spelling(name) in known.TARGETS]

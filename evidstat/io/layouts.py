@@ -169,7 +169,7 @@ def refuse_unfit(table: Table, stated: str | None) -> None:
         raise InputError(
             f"{table.file}, with the columns {listed(table.columns)}, has no form of the layout "
             f"{quoted(stated)}.",
-            "Check whether it needs a --key, or leave out --layout.",
+            "Check whether it needs a `--key`, or leave out `--layout`.",
             option="layout",
         )
 

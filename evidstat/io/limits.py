@@ -40,7 +40,7 @@ class Limits:
 
     def refuse(self, name: str, finding: str, place: Place | None = None) -> NoReturn:
         cause = f"{finding}, past the limit {name}={getattr(self, name)}."
-        cure = f"If the file is right, raise it with --limit {name}=N."
+        cure = f"If the file is right, raise it with `--limit {name}=N`."
         raise InputError(cause, cure, place, option="limits")
 
     def check(self, name: str, value: int, finding: str, place: Place | None = None) -> None:

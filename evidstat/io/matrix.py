@@ -181,7 +181,7 @@ def _strays(ids: Collection[str], headings: Sequence[str]) -> Iterator[Notice]:
         yield warning(
             "matrix-stray-column",
             f"The heading {listed(others, 3)} is unlike the ids, but its values are taken as scores.",
-            "If they are not, pass --ignore with that heading.",
+            "If they are not, pass `--ignore` with that heading.",
         )
 
 
@@ -197,7 +197,7 @@ def _edges(table: Table) -> tuple[Column, list[Column]]:
         cause = (
             f"{table.file} is not square, and has no ids down its first column, so it is no matrix."
         )
-        raise InputError(cause, "Add the ids, or leave out --layout.", option="layout")
+        raise InputError(cause, "Add the ids, or leave out `--layout`.", option="layout")
     for name in (*first.coded.values.to_pylist(), *(column.name for column in others)):
         if known.named(known.SUMMARY, name):
             cause = (

@@ -90,7 +90,7 @@ def read_measurements(
     """
     table, sha256 = _table(data, reading, what, stated.features)
     source = find_source(table.without(reading.ignore), stated.source)
-    sample = stated.sample and table.require(stated.sample, "for --sample")
+    sample = stated.sample and table.require(stated.sample, "for `--sample`")
     features = tuple(table.require(name, "for a feature", "feature") for name in stated.features)
     if not features:
         unused = [*fixed_columns(table, reading.where), *map(table.find, reading.ignore)]
@@ -100,7 +100,7 @@ def read_measurements(
         table = table.noting(*notices)
     if len({source, sample, *features}) < len(features) + 2:
         cause = "A column can have one role only."
-        raise InputError(cause, "Check --source, --sample and --feature.", option="source")
+        raise InputError(cause, "Check `--source`, `--sample` and `--feature`.", option="source")
     return _measurements(
         table, sha256, Columns(source, sample, features), reading, stated.features, kept
     )
@@ -130,12 +130,12 @@ def refuse_unused_clauses(reading: Reading, files: list[Measurements]) -> None:
     refuse_unknown_ignored([file.table for file in files], reading)
     for clause in reading.where:
         if not any(file.table.find(clause.column) for file in files):
-            files[0].table.require(clause.column, "for --where")
+            files[0].table.require(clause.column, "for `--where`")
 
 
 def _table(data: Data, reading: Reading, what: str, features: tuple[str, ...]) -> tuple[Table, str]:
     if reading.layout not in (None, "none"):
-        cause = "--layout is for files of scores, and these are measurements."
+        cause = "`--layout` is for files of scores, and these are measurements."
         raise InputError(cause, "Leave it out.", option="layout")
     source = TableSource(
         data, replace(reading, headings=features), frame_name=f"the {what} data frame"
@@ -143,7 +143,7 @@ def _table(data: Data, reading: Reading, what: str, features: tuple[str, ...]) -
     table = source.whole()
     clauses = [clause for clause in reading.where if table.find(clause.column)]
     chosen = selected(replace(table, remarks=()), clauses)
-    remarks = (replace(remark, text=f"{table.file}: {remark.text}") for remark in chosen.remarks)
+    remarks = (remark.about(table.file) for remark in chosen.remarks)
     return replace(chosen, remarks=(*table.remarks, *remarks)), source.sha256
 
 
@@ -189,7 +189,7 @@ def _values(
     for given, limit in reading.detection_limit.items():
         matching = [n for n, column in features.items() if given == n or bare.find(given) == column]
         if not matching:
-            cause = f"--detection-limit names {quoted(given)}, and the features are"
+            cause = f"`--detection-limit` names {quoted(given)}, and the features are"
             raise InputError(f"{cause} {listed(features, 20)}.", option="detection_limit")
         stated[matching[0]] = limit
     blanks = (*stated, *kept.stated)

@@ -191,6 +191,6 @@ def blank_rows(column: Column, role: str, words: Collection[str], reading: Readi
         value = column.text()[row := int(blank.argmax())].as_py()
         shown = f" ({quoted(value)})" if value else ""
         cause = f"the {role} is empty or NA{shown}, in {counted(int(blank.sum()), 'row')}."
-        cure = "Fill it in, or pass --drop-missing."
+        cure = "Fill it in, or pass `--drop-missing`."
         raise InputError(cause, cure, column.where(row), option="drop_missing")
     return blank

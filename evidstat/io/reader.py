@@ -101,7 +101,7 @@ def _from_two_files(data: "Data | None", reading: Reading) -> Trials:
         reading.across,
     )
     if any(names) or any(others) or reading.key is not None:
-        cause = "--targets and --nontargets are bare scores, with no columns to name."
+        cause = "`--targets` and `--nontargets` are bare scores, with no columns to name."
         raise InputError(cause, option="targets")
     pieces, files, places, notices, headings = [], {}, [], list[Notice](), []
     for label, file in (("target", reading.targets), ("nontarget", reading.nontargets)):
@@ -154,9 +154,9 @@ def _labelled(
     )
     if len(classes.names) < 2:
         cause = f"{file} has only one class, {quoted(classes.names[0])}."
-        cure = "Weighing evidence needs trials of at least two; check --label."
+        cure = "Weighing evidence needs trials of at least two; check `--label`."
         if roles.layout == MATRIX:
-            cure = "If equal ids do not mark the targets, give each id's source in a --key."
+            cure = "If equal ids do not mark the targets, give each id's source in a `--key`."
         raise InputError(cause, cure, option="key" if roles.layout == MATRIX else "label")
     codes = np.array(classes.code_of, piece.labels.codes.dtype)[piece.labels.codes]
     trials = Trials(

@@ -62,7 +62,7 @@ class Clause:
         clauses = []
         for text in as_names(texts):
             if not (parts := re.fullmatch(r"(.+?)(!?)==?(.*)", text)):
-                cause = f"Write --where as COL=A,B or COL!=A; found {quoted(text)}."
+                cause = f"Write `--where` as COL=A,B or COL!=A; found {quoted(text)}."
                 raise InputError(cause, option="where")
             values = [value.strip() for value in unicodedata.normalize("NFC", parts[3]).split(",")]
             clauses.append(cls(parts[1].strip(), tuple(values), bool(parts[2])))

@@ -30,7 +30,7 @@ def selected(table: Table, clauses: Sequence[Clause], unscored: Table | None = N
 def meets(table: Table, clauses: Sequence[Clause]) -> BoolArray:
     kept = np.ones(len(table), dtype=bool)
     for clause in clauses:
-        codes = table.columns[table.require(clause.column, "for --where")].coded.codes
+        codes = table.columns[table.require(clause.column, "for `--where`")].coded.codes
         kept &= np.isin(
             _plain(values_of(table, clause)), _plain(clause.values), invert=clause.negated
         )[codes]
@@ -43,7 +43,7 @@ def _plain(values: Collection[str]) -> list[str]:
 
 
 def values_of(table: Table, clause: Clause) -> list[str]:
-    return table.columns[table.require(clause.column, "for --where")].coded.values.to_pylist()
+    return table.columns[table.require(clause.column, "for `--where`")].coded.values.to_pylist()
 
 
 def refuse_absent(clause: Clause, present: Collection[str]) -> None:
@@ -51,7 +51,7 @@ def refuse_absent(clause: Clause, present: Collection[str]) -> None:
     plain = set(_plain(present))
     if absent := [value for value in clause.values if _plain([value])[0] not in plain]:
         raise InputError(
-            f"--where {clause}: the column {quoted(clause.column)} never holds {listed(absent)}. "
+            f"`--where` {clause}: the column {quoted(clause.column)} never holds {listed(absent)}. "
             f"It has {listed(sorted(present), 20)}.",
             option="where",
         )
@@ -60,7 +60,7 @@ def refuse_absent(clause: Clause, present: Collection[str]) -> None:
 def left_out(count: int, kept: int, clauses: Sequence[Clause]) -> Notice:
     rule = " and ".join(map(str, clauses))
     if not kept:
-        raise InputError(f"No row has {rule}.", "Check --where.", option="where")
+        raise InputError(f"No row has {rule}.", "Check `--where`.", option="where")
     text = f"Kept the rows with {rule}, and left out {counted(count, 'row')}."
     return note("rows-selected", text)
 
@@ -81,14 +81,14 @@ def without_ignored(table: Table, reading: Reading) -> Table:
     others = {"ignore": reading.ignore, "count": [reading.count or ""]}
     for (option, names), (other, more) in product(stated.items(), others.items()):
         if both := set(map(table.find, names)) & set(map(table.find, more)) - {None}:
-            cause = f"--{option} and --{other} both name {listed(both)}."
+            cause = f"`--{option}` and `--{other}` both name {listed(both)}."
             raise InputError(cause, "Leave out one of them.", option=other)
     if not (kept := table.without(reading.ignore)).columns:
-        raise InputError(f"--ignore leaves {table.file} no column.", option="ignore")
+        raise InputError(f"`--ignore` leaves {table.file} no column.", option="ignore")
     return kept
 
 
 def refuse_unknown_ignored(tables: Sequence[Table], reading: Reading) -> None:
     for name in reading.ignore:
         if not any(table.find(name) for table in tables):
-            tables[0].require(name, "for --ignore")
+            tables[0].require(name, "for `--ignore`")

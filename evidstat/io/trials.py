@@ -95,16 +95,18 @@ class Trials(LocatedValues):
     def checked_scale(self, scale: str | None) -> tuple[Scale, list[Notice]]:
         """How to read the scores on a scale, having checked that they fit it."""
         if scale not in (None, "ln") and self.roles.categories:
-            cause = "--scale is for numbers, and a score is a category."
+            cause = "`--scale` is for numbers, and a score is a category."
             raise InputError(cause, "Convert any numbers first, and leave it out.", option="scale")
         scale = scale or self.seen_scale or "ln"
         if scale in RANGES and (bad := off_scale(self.scores, scale)).any():
-            raise self.error_at(bad, f" is not {RANGES[scale]}.", "Check --scale.", option="scale")
+            raise self.error_at(
+                bad, f" is not {RANGES[scale]}.", "Check `--scale`.", option="scale"
+            )
         if scale not in RANGES and max(self.scores.max(), -self.scores.min()) > _LARGEST:
             size = np.abs(self.scores)
             if (bad := (size > _LARGEST) & (size < np.inf)).any():
                 cure = (
-                    "If the values are likelihood ratios, pass --scale lr; if it stands for "
+                    "If the values are likelihood ratios, pass `--scale lr`; if it stands for "
                     "infinity, write inf."
                 )
                 raise self.error_at(bad, " is too large to compute with.", cure, option="scale")
@@ -160,7 +162,7 @@ class Trials(LocatedValues):
         """The rows of each value of each ``--by``."""
         found: dict[tuple[str, str], IntArray] = {}
         for name, columns in zip(self.roles.by, self.roles.crossings, strict=True):
-            cell, values = self.cells(columns, "--by", limits)
+            cell, values = self.cells(columns, "`--by`", limits)
             found |= {(name, value): np.flatnonzero(cell == k) for k, value in enumerate(values)}
         return found
 
@@ -245,5 +247,5 @@ def _owners(ids: Coded, trials: Trials) -> tuple[Coded, list[Notice]]:
         "so they may name recordings and not their sources. If several belong to one source, the "
         "results are too optimistic."
     )
-    doubt = note("sources-may-be-recordings", text, "Name its column with --source.")
+    doubt = note("sources-may-be-recordings", text, "Name its column with `--source`.")
     return ids, [] if trials.target is None else [doubt]

@@ -130,4 +130,6 @@ def _linked(temporary: Path, path: Path) -> bool:
 
 def _exists(path: Path) -> InputError:
     cause = f"{path} exists already."
-    return InputError(cause, "Choose another name, or pass --force to replace it.", option="force")
+    return InputError(
+        cause, "Choose another name, or pass `--force` to replace it.", option="force"
+    )

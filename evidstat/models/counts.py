@@ -184,7 +184,7 @@ class Counts(EvidenceModel):
     def fit_rows(self, rows: LabelledScores) -> Self:
         if not rows.inputs.levels or not all(rows.inputs.levels):
             cause = "The method counts takes only scores that are categories."
-            raise InputError(cause, "Leave it out of --methods.", option="methods")
+            raise InputError(cause, "Leave it out of `--methods`.", option="methods")
         self.conditions_ = rows.covariates.conditions if rows.covariates else ()
         if numbers := [
             condition.name for condition in self.conditions_ if condition.levels is None
@@ -193,7 +193,7 @@ class Counts(EvidenceModel):
                 f"The method counts follows categories, and {listed(numbers)} holds measurements."
             )
             raise InputError(
-                cause, "Group its values, or leave out --condition.", option="condition"
+                cause, "Group its values, or leave out `--condition`.", option="condition"
             )
         self._covariates = rows.covariates
         return super().fit_rows(rows)

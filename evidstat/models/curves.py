@@ -29,7 +29,7 @@ class _Curve(EvidenceModel):
     def _fit(self, z: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         if len(self.classes_) != 2 or z.shape[1] > 1:
             cause = f"{self.title} needs two classes and one score."
-            raise InputError(cause, "Choose one with --score.", option="score")
+            raise InputError(cause, "Choose one with `--score`.", option="score")
         self._knots, self._llrs = np.zeros(1), np.zeros(1)
         if z.shape[1]:
             self._knots, self._llrs = self._curve(z[codes == 0, 0], z[codes == 1, 0])

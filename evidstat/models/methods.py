@@ -64,11 +64,11 @@ class Method:
         """Refuse, before anything is fitted, trials of so many classes that the method cannot take."""
         if self.accepts is Accepts.CLASS_SCORES and not has_class_scores:
             cause = f"{self.estimator.title} needs {self.accepts}."
-            cure = f"Say which is which with --classes, or leave {self.name} out of --methods."
+            cure = f"Say which is which with `--classes`, or leave {self.name} out of `--methods`."
             raise InputError(cause, cure, option="methods")
         if self.accepts is Accepts.ONE_SCORE and count != 2:
             cause = f"{self.estimator.title} needs {self.accepts}, and there are {count} classes."
-            raise InputError(cause, f"Leave {self.name} out of --methods.", option="methods")
+            raise InputError(cause, f"Leave {self.name} out of `--methods`.", option="methods")
 
 
 TWO_LEVEL_CALIBRATION = Method(

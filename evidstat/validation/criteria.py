@@ -65,15 +65,15 @@ class Criterion:
             measures.setdefault("miss_rate", measures["threshold_miss_rate"])
         found = _FORM.fullmatch(text)
         if not found:
-            cause = f"--require {quoted(text)} is not a measure, one of < <= > >=, and a number."
+            cause = f"`--require` {quoted(text)} is not a measure, one of < <= > >=, and a number."
             raise InputError(cause, 'Write it as "cllr<0.3", with the quotes.', option="require")
         measure = found[1].lower().replace("-", "_")
         if measure not in measures:
-            cause = f"--require {quoted(text)}: there is no measure {quoted(found[1])} here."
+            cause = f"`--require` {quoted(text)}: there is no measure {quoted(found[1])} here."
             raise InputError(cause, f"Choose from {listed(measures, 20)}.", option="require")
         if measures[measure].rate and not found[4] and float(found[3]) > measures[measure].highest:
             raise InputError(
-                f"--require {quoted(text)} would say nothing, since {measure} is a share.",
+                f"`--require` {quoted(text)} would say nothing, since {measure} is a share.",
                 f'For a percentage, write "{text.strip()}%".',
                 option="require",
             )

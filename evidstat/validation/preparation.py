@@ -52,13 +52,13 @@ class Preparation:
         if transform is None:
             return cls(columns, None, np.empty(0), np.empty(0, dtype=bool), *non_detects)
         if transform != "log10" and len(names) < 2:
-            cause = f"--transform {transform} needs two or more parts."
+            cause = f"`--transform {transform}` needs two or more parts."
             raise InputError(cause, "For one, use log10.", option="transform")
         amounts = np.concatenate([_amounts(file, transform) for file in files])
         least = np.where((amounts > 0) & ~is_non_detect, amounts, np.inf).min(axis=0)
         if np.isinf(least).any():
             cause = f"{listed(names[np.isinf(least)])} is zero or a non-detect in every row."
-            raise InputError(cause, "Name the others with --feature.", option="feature")
+            raise InputError(cause, "Name the others with `--feature`.", option="feature")
         return cls(columns, transform, least, (amounts == 0).any(axis=0), *non_detects)
 
     @property
@@ -109,7 +109,7 @@ class Preparation:
                 "zeros-replaced",
                 f"Took {counted(int(zero.sum()), 'zero')} as non-detects, at {SHARE_OF_DETECTION_LIMIT} of "
                 f"the least value measured of the same feature; the first is {measured.first_of(zero)}.",
-                "That can be far too low. Give the true limit with --detection-limit.",
+                "That can be far too low. Give the true limit with `--detection-limit`.",
             )
 
     def refuse_new_zeros(self, measured: Measurements) -> None:
@@ -137,10 +137,12 @@ def _amounts(measured: Measurements, transform: str) -> FloatArray:
     """Counts, or values that have logs or are zero. For "ilr", each row is closed."""
     values = measured.values
     if transform == "root" and (bad := (values < 0) | (values % 1 != 0)).any():
-        cure = "Give the counts themselves. For shares, use --transform ilr."
-        raise measured.error_at(bad, " is no count, as --transform root needs.", cure, "transform")
+        cure = "Give the counts themselves. For shares, use `--transform ilr`."
+        raise measured.error_at(
+            bad, " is no count, as `--transform root` needs.", cure, "transform"
+        )
     if (values < 0).any():
-        cure = "Write a non-detect as < and its limit. If these are logs already, leave out --transform."
+        cure = "Write a non-detect as < and its limit. If these are logs already, leave out `--transform`."
         raise measured.error_at(values < 0, " is negative, so it has no log.", cure, "transform")
     if transform == "log10":
         return values

@@ -75,7 +75,7 @@ def apply_model(options: ApplyOptions) -> CaseResult:
 def _case(frozen: FrozenModel, options: ApplyOptions) -> Case:
     wording = wording_of(frozen, options)
     if options.alpha is not None and not frozen.ordered:
-        cause = "--alpha is for ordinal models, and this is not one."
+        cause = "`--alpha` is for ordinal models, and this is not one."
         raise InputError(cause, "Leave it out.", option="alpha")
     prior = None if options.prior is None else _as_prior(options.prior, frozen.estimator)
     reasons = checked_reasons(options.despite)
@@ -104,16 +104,18 @@ def _refuse_unfit_sums(case: Case) -> None:
         target = model.target_class()
         if sides.assumed:
             cause = f"Either of {listed(model.classes)} could mean that a candidate is the source."
-            raise InputError(cause, "Say which with --target.", option="target")
+            raise InputError(cause, "Say which with `--target`.", option="target")
         if target is not None and target not in sides.numerator:
             cause = f"Among several candidates or items, the LR must be for {listed([target])}."
-            raise InputError(cause, "Leave out --target and --nontarget.", option="target")
+            raise InputError(cause, "Leave out `--target` and `--nontarget`.", option="target")
     if case.prior is not None and case.across:
-        cause = "--prior is for one comparison, and would ignore the other candidates or controls."
+        cause = (
+            "`--prior` is for one comparison, and would ignore the other candidates or controls."
+        )
         raise InputError(cause, "Leave it out.", option="prior")
     if case.prior is not None and case.within and not model.two_classes:
-        cause = "--combine gives an LR of two sides, and no posterior of more classes."
-        raise InputError(cause, "Leave out --prior.", option="prior")
+        cause = "`--combine` gives an LR of two sides, and no posterior of more classes."
+        raise InputError(cause, "Leave out `--prior`.", option="prior")
 
 
 def _as_prior(
@@ -136,7 +138,7 @@ def _as_prior(
         shares = by_text = {}
     if by_text or not shares or not all(0 < share < np.inf for share in shares.values()):
         raise InputError(
-            f"--prior needs a positive share for each of {listed(classes, 30)}, in that order or "
+            f"`--prior` needs a positive share for each of {listed(classes, 30)}, in that order or "
             f'by name, as in "{classes[0]}=0.2,{classes[1]}=0.8".',
             option="prior",
         )

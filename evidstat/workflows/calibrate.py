@@ -117,7 +117,7 @@ def _methods(options: CalibrateOptions, trials: Trials | None) -> dict[str, Meth
     chosen = chosen_methods(wanted, options.use, known)
     if not options.condition and (idle := [name for name in followers if name in chosen]):
         cause = f"The method {listed(idle)} needs side information."
-        raise InputError(cause, "Name it with --condition.", option="condition")
+        raise InputError(cause, "Name it with `--condition`.", option="condition")
     return chosen
 
 
@@ -128,7 +128,9 @@ def _read(options: CalibrateOptions, reading: Reading) -> tuple[Trials, Trials]:
         trials = read_trials(options.data, replace(reading, by=(), equalise=()))
         return trials, read_test(options, trials, reading)
     if options.test_key is not None:
-        raise InputError("--test-key labels the trials of --test, which is missing.", option="test")
+        raise InputError(
+            "`--test-key` labels the trials of `--test`, which is missing.", option="test"
+        )
     trials = read_trials(options.data, reading)
     return trials, trials
 
@@ -149,7 +151,7 @@ def _plan(
         text = "The scores of the rejected trials are fitted too, which weakens all the other LRs."
         notices.append(
             warning(
-                "rejections-fitted", text, "For a model that weighs cases, pass --failures drop."
+                "rejections-fitted", text, "For a model that weighs cases, pass `--failures drop`."
             )
         )
     return rows, Plan(plan.splits, settled.design + plan.design, notices)
@@ -162,8 +164,8 @@ def _raw_evidence(
     prior = log_prior(prevalence, trials)
     scale = stated or _evident_scale(trials)
     if scale is None or trials.roles.categories:
-        text = "--prevalence changes no fitted method, since each takes out any prior by itself."
-        unused = note("prevalence-unused", text, "--scale adds the values as they came.")
+        text = "`--prevalence` changes no fitted method, since each takes out any prior by itself."
+        unused = note("prevalence-unused", text, "`--scale` adds the values as they came.")
         return None, [unused] if prior.any() else []
     logs = Scale(scale, trials.class_scores).to_logs(trials.scores)
     if trials.class_scores:

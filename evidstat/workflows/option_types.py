@@ -119,17 +119,28 @@ class Options:
     @classmethod
     def declarations(cls) -> list[Declaration]:
         """The command's options, by topic."""
-        found = []
+        declarations = []
         for field in fields(cls):
             annotated: Any = field.type
             (option,) = annotated.__metadata__
-            found.append(Declaration(field.name, option, annotated.__origin__, field.default))
-        return sorted(found, key=lambda declared: list(Topic).index(declared.option.topic))
+            declarations.append(
+                Declaration(field.name, option, annotated.__origin__, field.default)
+            )
+        return sorted(declarations, key=lambda declared: list(Topic).index(declared.option.topic))
+
+    @classmethod
+    def flags(cls) -> set[str]:
+        """Those that a cure may name."""
+        declarations = cls.declarations()
+        negations = (
+            f"--no-{declared.flag[2:]}" for declared in declarations if declared.option.negation
+        )
+        return {*(declared.flag for declared in declarations), *negations}
 
     def __post_init__(self) -> None:
         for declared, value in self._values():
             if value is not None and (fault := _fault(declared.option, value)):
-                name = declared.flag[2:].upper() if declared.is_positional else declared.flag
+                name = declared.flag[2:].upper() if declared.is_positional else f"`{declared.flag}`"
                 raise InputError(f"{name} {fault}", option=declared.name)
 
     def keywords(self) -> dict[str, Any]:
@@ -175,7 +186,7 @@ class Options:
         """Stop at the first of these options whose value is true. `cause` shows its ``{flag}``."""
         flags = {declared.name: declared.flag for declared in self.declarations()}
         for name in filter(values.get, values):
-            raise InputError(cause.format(flag=flags[name]), cure, option=name)
+            raise InputError(cause.format(flag=f"`{flags[name]}`"), cure, option=name)
 
     def _values(self) -> Iterator[tuple[Declaration, Any]]:
         return ((declared, getattr(self, declared.name)) for declared in self.declarations())

@@ -110,7 +110,7 @@ def _known_encoding(encoding: str) -> str | None:
 def _shares_below_one(given: Any) -> str | None:
     from evidstat.core.arrays import as_floats
 
-    if all(0 <= rate < 1 for rate in as_floats(given, "--at-false-alarm").ravel()):
+    if all(0 <= rate < 1 for rate in as_floats(given, "`--at-false-alarm`").ravel()):
         return None
     return f"is a share below 1, such as 0.01 for 1%; found {given}."
 
@@ -243,7 +243,7 @@ class TrialOptions(ScoreOptions, ColumnOptions):
     """All that can be said of trials whose classes have no order."""
 
     target: Annotated[str | None, Option(
-        COLUMNS, text("LABEL"), "The class in the numerator.", everyday=True,
+        COLUMNS, text("LABEL"), "The class that an LR above 1 supports.", everyday=True,
         label="Class that a high LR supports")] = None
     classes: Annotated[str | Sequence[object] | None, Option(
         COLUMNS, replace(LIST, for_reader=_as_classes), "The class of each score column, in order.",
@@ -406,7 +406,7 @@ class EvaluateOptions(CostOptions, MeasurementOptions):
     model: Annotated["Model | None", Option(
         FILES, MODEL, "Judge this saved model, and check for drift.", everyday=True)] = None
     recovered: Annotated[OptionalData, Option(
-        FILES, TABLE, "For a --model from 'compare', the same sources measured again.",
+        FILES, TABLE, "For a model of measurements, the same sources measured again.",
         label="Second set of measurements")] = None
     at_false_alarm: Annotated[Numbers, Option(
         MEASURES, numbers("RATE"), "A false-alarm rate at which to give the miss rate and threshold.",
@@ -432,7 +432,7 @@ class EvaluateOptions(CostOptions, MeasurementOptions):
 
     def refuse_measurements(self) -> None:
         given = {"recovered": self.recovered is not None, "detection_limit": self.detection_limit}
-        self.refuse_given(given, "{flag} is for a --model from 'evidstat compare'.", "Leave it out.")
+        self.refuse_given(given, "{flag} is for a `--model` from `evidstat compare`.", "Leave it out.")
 
 
 @dataclass(frozen=True)
@@ -449,7 +449,8 @@ class CompareOptions(ValidationOptions, MeasurementOptions):
         COLUMNS, COLUMN_LIST, "A measured column; by default all numbers but ids.", everyday=True,
         label="Measurement")] = None
     transform: Annotated[Literal["log10", "ilr", "root"] | None, Option(
-        COLUMNS, choice("log10", "ilr", "root"), "For concentrations, compositions or counts.",
+        COLUMNS, choice("log10", "ilr", "root"),
+        "For concentrations, log10, unless they are logarithms already; for shares, ilr; for counts, root.",
         everyday=True)] = None
     recovered: Annotated[OptionalData, Option(
         FILES, TABLE, "A second set of measurements of the same sources.", everyday=True,
@@ -534,7 +535,7 @@ class ApplyOptions(WordingOptions, ScoreOptions, MeasurementOptions):
         "State an LR that this flag would withhold. The report prints the flag and the reason.")] = None
     checked: Annotated[FilePath | None, Option(
         FILES, Kind("FILE", "path", file="input"),
-        "The results.json of a later 'evaluate --model', for the report to cite.")] = None
+        "The results.json of a later check of the model, for the report to cite.")] = None
     report: Annotated[FilePath | None, Option(
         OUTPUT, NEW_FOLDER, "A folder for a report to sign on each case.", everyday=True)] = None
     submit: Annotated[FilePath | None, Option(

@@ -105,7 +105,7 @@ def _in_order(trials: Trials, order: str | Sequence[object] | None) -> Trials:
         if not are_numbers(trials.classes):
             raise InputError(
                 f"The order of {listed(trials.classes)} is not known, and the alphabet is no guide.",
-                "Give it from lowest to highest, as --order low,medium,high.",
+                "Give it from lowest to highest, as `--order low,medium,high`.",
                 option="order",
             )
         levels = sorted(trials.classes, key=float)
@@ -113,10 +113,10 @@ def _in_order(trials: Trials, order: str | Sequence[object] | None) -> Trials:
         levels = merged_spellings(_levels(trials.order if order is None else order))
     if missing := [name for name in trials.classes if name not in levels]:
         row = int(np.argmax(trials.codes == trials.classes.index(missing[0])))
-        cause = f"--order lacks {listed(missing)}."
+        cause = f"`--order` lacks {listed(missing)}."
         raise InputError(cause, "Add every level to it.", trials.where(row), "order")
     if len(set(levels)) != len(levels):
-        cause = f"--order must name each level once; found {listed(levels, 20)}."
+        cause = f"`--order` must name each level once; found {listed(levels, 20)}."
         raise InputError(cause, option="order")
     codes = np.array([levels.index(name) for name in trials.classes])[trials.codes]
     places = trials.places[:1] * len(levels)

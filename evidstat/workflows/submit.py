@@ -22,7 +22,7 @@ from evidstat.workflows.steps.outputs import check_new_file
 
 def _check(frozen: FrozenModel, options: ApplyOptions, path: Path) -> None:
     if frozen.ordered or frozen.takes != "scores":
-        cause = "--submit is for a model of scores from 'evidstat calibrate'."
+        cause = "`--submit` is for a model of scores from `evidstat calibrate`."
         raise InputError(cause, "Leave it out.", option="submit")
     for_cases = {
         "report": options.report, "interval": options.interval, "prior": options.prior is not None,
@@ -45,7 +45,7 @@ def submit(frozen: FrozenModel, options: ApplyOptions, path: Path) -> CaseResult
     about_layout: list[Notice] = []
     if not rows.layout.scores:
         raise InputError(
-            "All the model's scores are from --lookup, so the input has none to replace.",
+            "All the model's scores are from `--lookup`, so the input has none to replace.",
             option="lookup",
         )
     by_class = (

@@ -72,7 +72,7 @@ def test_scores_from_a_workbook_to_an_overruled_case(page, launch, here, cli):
     leading_on(page, page.get_by_role("link", name="Home").click)
     press(page, "Start a validation")
     leading_on(page, page.set_input_files, "#data", "book.xlsx")
-    expect(page.get_by_role("alert")).to_contain_text("Choose one under “Sheet”")
+    expect(page.get_by_role("alert")).to_contain_text("Choose one with “Sheet”")
     leading_on(page, page.get_by_label("Sheet").select_option, "untidy")
     expect(page.locator("td.fault")).to_contain_text("see notes")
     expect(page.get_by_role("alert")).to_contain_text("row 302")

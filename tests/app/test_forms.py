@@ -1,6 +1,5 @@
 """What is entered becomes the right options, and what is wrong is said in the page's terms."""
 
-import ast
 import re
 from io import BytesIO
 
@@ -11,7 +10,7 @@ from evidstat.app.forms.criteria import rules_of, verdict_in_words
 from evidstat.app.forms.cures import in_page_terms
 from evidstat.app.forms.tasks import TASKS
 from evidstat.core.errors import InputError
-from support import ROOT, measurement_frame, quiet, speaker_trials
+from support import ROOT, marked_texts, measurement_frame, quiet, speaker_trials
 
 pytestmark = quiet
 MODEL = "0001-Voices"
@@ -129,20 +128,12 @@ def test_a_limit_that_may_not_be_what_was_meant_is_refused(limits):
     assert refused.value.option == f"criterion-{next(iter(limits))}"
 
 
-def test_no_advice_on_the_data_names_a_flag_on_a_page():
-    texts = [
-        node.value
-        for package in ("io", "validation", "case", "frozen")
-        for file in (ROOT / "evidstat" / package).rglob("*.py")
-        for node in ast.walk(ast.parse(file.read_text("utf-8")))
-        if isinstance(node, ast.Constant) and re.search(r"^[^`]* --[a-z][^`]*$", str(node.value))
-    ]
-    assert len(texts) > 80
-    left = [
-        text for text in texts if all("--" in in_page_terms(text, task) for task in TASKS.values())
-    ]
-    assert [text for text in left if not re.search("--(stream|order|model)|--$", text)] == []
-    assert in_page_terms("'--label' is no class.", TASKS["scores"]) == "'--label' is no class."
+def test_no_message_names_a_flag_on_a_page():
+    texts = marked_texts()
+    assert len(texts) > 200
+    for task in TASKS.values():
+        assert [text for text in texts if re.search("--[a-z]|`", in_page_terms(text, task))] == []
+    assert in_page_terms("'`--label`' is no class.", TASKS["scores"]) == "'`--label`' is no class."
 
 
 def test_each_change_of_the_laboratorys_words_is_a_new_file(visitor):

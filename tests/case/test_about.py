@@ -7,7 +7,7 @@ import pytest
 
 import evidstat as es
 from evidstat.case.wording.about import About, english
-from support import ROOT, blob_frame, llr_frame, quiet, saved
+from support import ROOT, blob_frame, llr_frame, quiet, refused, saved
 
 pytestmark = quiet
 GERMAN = ROOT / "examples" / "about-de.toml"
@@ -55,11 +55,11 @@ def test_a_model_remembers_and_later_words_go_on_top(here):
 def test_propositions_stay_with_their_classes(here):
     calibrated(about=BY_CLASS)
     assert statement(target="nontarget") == statement()
-    with pytest.raises(es.InputError, match="hp and hd stand for 'target'"):
+    with refused("hp and hd stand for 'target'"):
         statement(target="nontarget", about=GERMAN)
-    with pytest.raises(es.InputError, match="calibrate with --target"):
+    with refused("calibrate with --target"):
         calibrated(llr_frame().replace({"target": "x", "nontarget": "y"}), about=GERMAN, force=True)
-    with pytest.raises(es.InputError, match="names 'target'"):
+    with refused("names 'target'"):
         calibrated(blob_frame(), about=BY_CLASS, force=True)
 
 

@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evidstat as es
-from support import ROOT, blob_frame, llr_frame, quiet
+from support import ROOT, blob_frame, llr_frame, quiet, refused
 
 pytestmark = quiet
 FRAME = blob_frame(rows=200)
@@ -75,7 +75,7 @@ def test_at_least_is_said_only_where_it_is_true(model):
     ],
 )
 def test_unclear_sides_are_refused(model, sides, message):
-    with pytest.raises(es.InputError, match=message):
+    with refused(message):
         es.apply(model, FRAME, **sides)
 
 

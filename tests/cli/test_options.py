@@ -7,7 +7,7 @@ import pytest
 
 import evidstat as es
 from evidstat_cli.main import main
-from support import EXAMPLE, llr_frame, measurement_frame, quiet
+from support import EXAMPLE, llr_frame, measurement_frame, quiet, refused
 
 each_command = pytest.mark.parametrize("name", sorted(set(main.commands) - {"example", "app"}))
 
@@ -106,5 +106,5 @@ def test_progress_is_a_callback(here, command, data, method):
 
 @pytest.mark.parametrize("count", [19, 100_001])
 def test_the_replicates_have_limits(count):
-    with pytest.raises(es.InputError, match="--bootstrap"):
+    with refused("--bootstrap"):
         es.evaluate("unread.csv", bootstrap=count)

@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 import evidstat as es
 from evidstat.frozen.file.document import checksum
 from evidstat.models.methods import METHODS
-from support import ROOT, blob_frame, blobs, grades, llr_frame, quiet
+from support import ROOT, blob_frame, blobs, grades, llr_frame, quiet, refused
 
 # Files as each released format version wrote them, with what they gave. Never regenerate these.
 FIXTURES = ROOT / "tests" / "io" / "models"
@@ -116,7 +116,7 @@ def test_a_library_that_computes_differently_is_caught(monkeypatch):
 def test_nothing_is_overwritten_without_force(here):
     model = es.lda("kind ~ .", blob_frame())
     Path("m.json").write_text("mine")
-    with pytest.raises(es.InputError, match="--force"):
+    with refused("--force"):
         es.save(model, "m.json")
     assert Path("m.json").read_text() == "mine"
     es.save(model, "m.json", force=True)

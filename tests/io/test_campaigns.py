@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import evidstat as es
-from support import blobs, by_class, codes_of, quiet, read, saved, speaker_trials
+from support import blobs, by_class, codes_of, quiet, read, refused, saved, speaker_trials
 
 pytestmark = quiet
 T = speaker_trials()
@@ -113,7 +113,7 @@ def test_where_chooses_rows_after_the_join(here):
         "set=eval": "no column 'set' for --where",
         "eval": "COL=A,B",
     }.items():
-        with pytest.raises(es.InputError, match=message):
+        with refused(message):
             read("s", key=key, where=where)
 
 

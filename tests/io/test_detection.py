@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from evidstat import InputError, metrics
-from support import by_class, llr_frame, read
+from support import by_class, llr_frame, read, refused
 
 FRAME = llr_frame()
 TARGET = (FRAME.label == "target").to_numpy()
@@ -72,7 +72,7 @@ def test_a_numeric_column_beside_a_named_score_is_reported():
     ],
 )
 def test_two_readings_or_none_stop(frame, message):
-    with pytest.raises(InputError, match=message):
+    with refused(message):
         read(frame)
 
 

@@ -14,7 +14,7 @@ import pytest
 import xlwt
 
 import evidstat as es
-from support import by_class, llr_frame, quiet, read, saved
+from support import by_class, llr_frame, quiet, read, refused, saved
 
 pytestmark = quiet
 FRAME = llr_frame()
@@ -120,7 +120,7 @@ def test_other_formats_are_refused_with_the_list(here, write):
     ids=["two tables in a zip", "cut bzip2", "cut JSON", "missing JSON key", "mixed encodings"],
 )
 def test_damage_is_named(here, content, message):
-    with pytest.raises(es.InputError, match=message):
+    with refused(message):
         read(saved(content))
 
 

@@ -2,10 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import evidstat as es
 from evidstat.io.measurements import Columns, read_measurements
 from evidstat.workflows.options import InspectOptions
-from support import codes_of, measurement_frame, saved
+from support import codes_of, measurement_frame, refused, saved
 
 ITEM, PIECE = np.repeat(np.arange(60), 4), np.tile(np.arange(4), 60)
 RNG = np.random.default_rng(0)
@@ -72,7 +71,7 @@ def test_times_are_no_features_and_uncertainties_are_named():
 
 def test_a_row_that_is_called_a_mean_is_refused():
     frame = measurement_frame().assign(Replicate=["1", "2", "Mean", "SD"] * 60)
-    with pytest.raises(es.InputError, match=r'row 3.*--where "Replicate!=Mean,SD"'):
+    with refused(r'row 3.*--where "Replicate!=Mean,SD"'):
         read(frame)
     assert len(read(frame, where="Replicate!=Mean,SD").values) == 120
 
@@ -83,7 +82,7 @@ def test_a_spreadsheet_from_the_continent_reads_alike(here):
     frame.to_excel("de.xlsx", index=False)
     for data in ("de.csv", "de.xlsx"):
         assert np.array_equal(read(data, Columns("Probe")).values, frame[["K", "L", "M"]])
-    with pytest.raises(es.InputError, match="with --source"):
+    with refused("with --source"):
         read("de.csv")
 
 
@@ -100,7 +99,7 @@ def test_a_spreadsheet_from_the_continent_reads_alike(here):
 )
 def test_bad_cells_are_named(here, line, message):
     file = saved(measurement_frame().to_csv(index=False) + line)
-    with pytest.raises(es.InputError, match=message):
+    with refused(message):
         read(file)
 
 

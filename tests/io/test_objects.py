@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 from scipy.io import savemat
 
 import evidstat as es
-from support import by_class, llr_frame, quiet, read, saved
+from support import by_class, llr_frame, quiet, read, refused, saved
 
 FRAME = llr_frame()
 TARGETS, NONTARGETS = by_class(FRAME)
@@ -118,7 +118,7 @@ def test_sizes_are_checked_before_an_array_is_loaded(here):
         file.create_dataset("scores", (10**12,), float, chunks=(1000,))
     zeros = {"scores": np.zeros(6 * 10**6)}
     for file in "f.npy", "f.h5", npz(zeros), matlab(zeros):
-        with pytest.raises(es.InputError, match="--limit"):
+        with refused("--limit"):
             read(file)
 
 

@@ -8,7 +8,17 @@ import pandas as pd
 import pytest
 
 import evidstat as es
-from support import amounts_frame, blobs, codes_of, llr_frame, quiet, read, saved, speaker_trials
+from support import (
+    amounts_frame,
+    blobs,
+    codes_of,
+    llr_frame,
+    quiet,
+    read,
+    refused,
+    saved,
+    speaker_trials,
+)
 
 pytestmark = quiet
 RNG = np.random.default_rng(0)
@@ -34,7 +44,7 @@ def test_a_filtered_score_stays_a_score(here):
 @pytest.mark.parametrize("where", ["spoken!=oos", "spoken=eng,fra,deu"])
 def test_a_filtered_label_stays_the_label(where):
     assert read(languages(), where=where).classes == ("deu", "eng", "fra")
-    with pytest.raises(es.InputError, match="--label voice or --label spoken"):
+    with refused("--label voice or --label spoken"):
         read(languages().rename(columns={"eng": "x", "fra": "y", "deu": "z"}), where=where)
 
 

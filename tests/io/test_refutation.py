@@ -6,7 +6,7 @@ import pytest
 
 import evidstat as es
 from evidstat.io.vocabulary import scale_in_name
-from support import blobs, codes_of, llr_frame, quiet, read, saved, speaker_trials
+from support import blobs, codes_of, llr_frame, quiet, read, refused, saved, speaker_trials
 
 pytestmark = quiet
 TRIALS = speaker_trials()
@@ -40,7 +40,7 @@ def test_whole_numbers_fitted_beside_measurements_are_a_doubt():
 @pytest.mark.parametrize("options", [{}, {"source": ["speaker_a", "speaker_b"]}, {"source": False}])
 def test_naming_sources_leaves_the_label_alone(options):
     frame = TRIALS[["a", "b"]].add_prefix("speaker_").assign(score=TRIALS.score)
-    with pytest.raises(es.InputError, match="--label genuine or --label speaker_a=speaker_b"):
+    with refused("--label genuine or --label speaker_a=speaker_b"):
         read(frame.assign(genuine=SAME & (ROW % 3 > 0)), **options)
     beside = read(frame.assign(glasses=np.where(ROW % 2, "yes", "no")), **options)
     assert ((beside.codes == 0) == SAME).all()
@@ -49,7 +49,7 @@ def test_naming_sources_leaves_the_label_alone(options):
 
 def test_equal_ids_as_the_label():
     frame = TRIALS[["a", "b", "score"]]
-    with pytest.raises(es.InputError, match="pass --label a=b"):
+    with refused("pass --label a=b"):
         read(frame)
     for options in ({"label": "a=b"}, {"source": ["a", "b"]}):
         assert ((read(frame, **options).codes == 0) == SAME).all()

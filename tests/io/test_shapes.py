@@ -8,7 +8,7 @@ import xlwt
 from numpy.testing import assert_allclose
 
 import evidstat as es
-from support import blobs, by_class, codes_of, llr_frame, quiet, read, saved
+from support import blobs, by_class, codes_of, llr_frame, quiet, read, refused, saved
 
 pytestmark = quiet
 RNG = np.random.default_rng(0)
@@ -77,7 +77,7 @@ def test_a_symmetric_matrix_counts_each_pair_once(here, half, options):
 
 
 def test_a_symmetric_matrix_with_nothing_to_mark_its_targets_asks_for_a_key(here):
-    with pytest.raises(es.InputError, match="--key"):
+    with refused("--key"):
         read(matrix_file(SYMMETRIC))
 
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, softmax
 
 import evidstat as es
-from support import blobs, by_class, codes_of, llr_frame, quiet, read, saved
+from support import blobs, by_class, codes_of, llr_frame, quiet, read, refused, saved
 
 pytestmark = quiet
 FRAME = llr_frame(200, 400)
@@ -111,7 +111,7 @@ def test_class_columns_that_are_not_logs_are_never_read_so_in_silence():
     shares = softmax(LOGS, axis=1)
     assert judged(by_name(100 * shares)).to_dict()["cllr"] == pytest.approx(TRUE_COST)
     open_shares = shares * np.random.default_rng(0).uniform(0.3, 0.8, (300, 1))
-    with pytest.raises(es.InputError, match="--scale prob"):
+    with refused("--scale prob"):
         judged(by_name(open_shares))
     assert judged(by_name(open_shares), scale="prob").to_dict()["cllr"] == pytest.approx(TRUE_COST)
     assert "--scale lr" in said(judged(by_name(100 * open_shares)), "maybe-probabilities")
@@ -127,11 +127,11 @@ def test_probabilities_are_matched_to_classes_by_any_affix():
 def test_the_advice_on_unnamed_class_columns_is_their_order():
     frame = pd.DataFrame(LOGS[:, [2, 0, 1]], columns=["p", "q", "r"]).assign(label=NAMES[CODES])
     for options in {}, {"target": "ash"}:
-        with pytest.raises(es.InputError, match='--classes "cedar,ash,birch"'):
+        with refused('--classes "cedar,ash,birch"'):
             judged(frame, **options)
     assert judged(frame, classes="cedar,ash,birch").to_dict()["cllr"] == pytest.approx(TRUE_COST)
     for wrong in "cedar,ash", "cedar,ash,ash", "cedar,ash,elm":
-        with pytest.raises(es.InputError, match="--classes"):
+        with refused("--classes"):
             judged(frame, classes=wrong)
     logits = pd.DataFrame({"p": -FRAME.score / 2, "q": FRAME.score / 2, "label": FRAME.label})
     assert '--classes "nontarget,target"' in said(judged(logits), "looks-reversed")
@@ -142,7 +142,7 @@ def test_the_advice_on_unnamed_class_columns_is_their_order():
 
 def test_a_class_with_no_column_is_named():
     frame = by_name(LOGS).drop(columns="cedar")
-    with pytest.raises(es.InputError, match=r"'cedar' has none.*--target ash --score ash"):
+    with refused(r"'cedar' has none.*--target ash --score ash"):
         judged(frame, target="ash")
     assert judged(frame, where="label!=cedar", target="ash").classes == ["ash", "birch"]
 
@@ -160,7 +160,7 @@ def test_a_prior_is_noticed_and_taken_out():
     raw = es.calibrate(posteriors, scale="prob", prevalence=0.05, methods="lda", bootstrap=0)
     assert raw.to_dict()["methods"]["raw"]["cllr"] == pytest.approx(true_cost)
     for wrong in 0, 5, "often", "spoof=0.1", ["target=0.1", "nontarget=0.1"]:
-        with pytest.raises(es.InputError, match="--prevalence"):
+        with refused("--prevalence"):
             judged(posteriors, prevalence=wrong)
 
 
@@ -181,5 +181,5 @@ def test_a_code_just_clear_of_the_scores_is_named_and_a_limit_never():
 
 
 def test_a_word_among_scores_is_advised_as_a_failure():
-    with pytest.raises(es.InputError, match="--failure FTA"):
+    with refused("--failure FTA"):
         read(FRAME.assign(score=FRAME.score.astype(str).mask(FAILED, "FTA")))

@@ -15,7 +15,7 @@ from evidstat.core.sources import Sources
 from evidstat.metrics.bounds import elub_matrix_log10
 from evidstat.metrics.shared_sources import effective_trials
 from simulation import two_sided
-from support import blob_frame, blobs, codes_of, llr_frame, quiet
+from support import blob_frame, blobs, codes_of, llr_frame, quiet, refused
 
 pytestmark = quiet
 
@@ -92,7 +92,7 @@ def test_more_classes_are_bounded_by_their_sources_too(here):
 
 
 def test_bounds_by_sources_need_sources():
-    with pytest.raises(es.InputError, match="Name their columns with --source"):
+    with refused("Name their columns with --source"):
         es.calibrate(llr_frame(), bounds="sources")
 
 

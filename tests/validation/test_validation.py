@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from evidstat import Evidence, InputError, metrics
+from evidstat import Evidence, metrics
 from evidstat.core.folds import make_folds
 from evidstat.core.sources import Sources, covariance_of_sum
 from evidstat.metrics.operating import OperatingPoint
@@ -19,6 +19,7 @@ from evidstat.validation.recommendation import recommend
 from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Sample
 from simulation import divergence_for, few_errors, true_cllr, two_sided
+from support import refused
 
 
 @given(st.integers(0, 999), st.integers(3, 7), st.integers(7, 40), st.sampled_from([1, 2]))
@@ -119,7 +120,7 @@ def test_criteria():
     assert not passes("eer<0.05", 0.05)
     assert not passes("eer>0", np.nan)
     for text in ("eer", "eer=1", "area>1", "eer<nan", "eer<1 or 1"):
-        with pytest.raises(InputError, match="--require"):
+        with refused("--require"):
             passes(text, 0.05)
 
 

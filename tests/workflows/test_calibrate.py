@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evidstat as es
-from support import EXAMPLE, blob_frame, by_class, llr_frame, quiet
+from support import EXAMPLE, blob_frame, by_class, llr_frame, quiet, refused
 
 pytestmark = quiet
 
@@ -115,12 +115,12 @@ def test_a_failed_criterion_sets_the_status_and_saves_nothing(cli):
     ],
 )
 def test_bad_options(options, message):
-    with pytest.raises(es.InputError, match=message):
+    with refused(message):
         es.calibrate(blob_frame(), **options)
 
 
 def test_one_source_cannot_be_cross_validated():
-    with pytest.raises(es.InputError, match="--no-source"):
+    with refused("--no-source"):
         es.calibrate(llr_frame().assign(speaker="s"), methods="lda", source="speaker")
 
 
@@ -165,7 +165,7 @@ def test_real_files_are_understood(data, file, options, scores, sources):
 
 
 def test_the_report_never_replaces_the_saved_model(here):
-    with pytest.raises(es.InputError, match="another name for --save"):
+    with refused("another name for --save"):
         es.calibrate(
             llr_frame(), methods="lda", bootstrap=0, save="o/results.json", out="o", force=True
         )

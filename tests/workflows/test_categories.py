@@ -13,7 +13,7 @@ from evidstat.core.sources import Sources
 from evidstat.metrics.shared_sources import effective_sizes, effective_trials
 from evidstat.validation.resampling import Resampler
 from evidstat.workflows.example import conclusions_csv
-from support import blob_frame, codes_of, quiet, words
+from support import blob_frame, codes_of, quiet, refused, words
 
 pytestmark = quiet
 STUDY = pd.read_csv(io.StringIO(conclusions_csv()))
@@ -196,9 +196,9 @@ def test_refusals():
         (STUDY.assign(conclusion="Probably"), {}, "says nothing"),
         (STUDY.assign(hours=STUDY.index / 7), {"condition": "hours"}, "holds measurements"),
     ]:
-        with pytest.raises(es.InputError, match=said):
+        with refused(said):
             es.calibrate(frame, **QUICK | options)
-    with pytest.raises(es.InputError, match="evidstat calibrate"):
+    with refused("evidstat calibrate"):
         es.evaluate(STUDY, score="conclusion")
 
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 import evidstat as es
-from support import blobs, codes_of, quiet
+from support import blobs, codes_of, quiet, refused
 
 pytestmark = quiet
 
@@ -129,7 +129,7 @@ def test_refusals(options, message):
     frame = trials(0, rows=200)[0]
     frame = frame.assign(twin=frame.label.str[:2] + "!", length=frame.seconds.astype(str))
     frame.loc[7, "length"] = "long"
-    with pytest.raises(es.InputError, match=message):
+    with refused(message):
         es.calibrate(frame, **{"methods": "lda", "score": "score"} | options)
 
 
@@ -160,5 +160,5 @@ def test_a_thousand_conditions_are_fitted():
 
 def test_too_many_conditions_are_refused_by_name(monkeypatch):
     monkeypatch.setattr("evidstat.models.conditional.estimator._MOST_WEIGHTS", 100)
-    with pytest.raises(es.InputError, match=r"With 60 conditions.*100 is the most.*--condition"):
+    with refused(r"With 60 conditions.*100 is the most.*--condition"):
         es.calibrate(rooms(60, 40)[0], condition="room", methods="logistic")

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evidstat as es
-from support import EXAMPLE, ROOT, llr_frame, quiet, saved
+from support import EXAMPLE, ROOT, in_a_terminal, llr_frame, quiet, saved
 
 pytestmark = quiet
 MODELS = sorted((ROOT / "tests" / "io" / "models").glob("v*/*.json"))
@@ -85,4 +85,4 @@ def test_an_error_has_its_place_and_its_curing_option(here):
     error = es.inspect(saved("score,label\n1.5,SS\n2.5,SS\n,DS\n0.5,DS\n0.7,DS\n")).undecided
     assert (error.place.file, error.place.line, error.place.column) == ("s.csv", 4, "score")
     assert error.option == "drop_missing"
-    assert str(error) == f"s.csv, line 4, column 'score': {error.cause} {error.cure}"
+    assert in_a_terminal(error) == f"s.csv, line 4, column 'score': {error.cause} {error.cure}"

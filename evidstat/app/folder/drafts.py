@@ -66,7 +66,8 @@ class Problem:
     @classmethod
     def of(cls, error: InputError, folder: str = "") -> Self:
         """Files are called by their names alone, without the `folder` that they were read from."""
-        text, place = str(error).replace(folder, ""), error.place
+        place = error.place
+        text = error.message.replace(folder, "").removeprefix("about: ")
         if place is None:
             return cls(text, error.option)
         return cls(text, error.option, place.file.removeprefix(folder), place.line, place.column)

@@ -33,29 +33,6 @@ _CHOICES = {
     "decimal": {".": "A point", ",": "A comma"},
     "failures": {"drop": "Leave them out", "reject": "Count them as rejections"},
 }
-# A terminal's help is terse. These options need more words for someone who meets them in a form.
-_EXPLANATIONS = {
-    "target": "An LR above 1 supports this class. It is usually the comparisons of one source.",
-    "transform": "For concentrations, choose logarithms, unless the values are logarithms already.",
-    "scale": "The same numbers mean very different things on each scale, so check this.",
-    "methods": (
-        "Each is judged on sources that it was not fitted to. The simplest that is near the best is "
-        "kept."
-    ),
-    "fragments": "For recovered material, such as glass on a coat, whose pieces may have several sources.",
-    "interval": "Say how far the LR would move with another sample of validation data.",
-    "combine": "Rows that agree in this column compare the same two sources, and give one LR together.",
-    "search": "Rows that agree in this column are one trace, searched against several candidates.",
-    "where": "Such as channel=phone, or lab!=A to leave rows out. A model remembers this as its scope.",
-    "require": "Such as auc>0.95.",
-    "forecast": "Such as 100,200. The report says what so many sources would probably show.",
-    "key": "A second table that holds the true class of each comparison, joined by its ids.",
-    "test": "Separate trials to judge the method on. Without them, the one file is split by source.",
-    "nontarget": "By default, all the other classes weigh equally. A weight is written as spoof=0.3.",
-    "replicates": "Such as 3:2, for cases with three control and two recovered measurements.",
-    "systems": "A file for each further system, with the same comparisons. It is known by its file's name.",
-    "across": "Fit in each condition of this column, and see how the fit does in every other.",
-}
 
 
 @dataclass(frozen=True)
@@ -81,10 +58,6 @@ def is_of_reading(draft: Draft, declared: Declaration) -> bool:
     return is_role or declared.option.topic in _OF_READING or bool(declared.option.kind.file)
 
 
-def explanation(declared: Declaration) -> str:
-    return _EXPLANATIONS.get(declared.name, declared.option.help)
-
-
 def fields_of(
     draft: Draft, columns: Sequence[str] = (), classes: Sequence[str] = ()
 ) -> list[Field]:
@@ -94,7 +67,8 @@ def fields_of(
         if (kind := declared.option.kind).file:
             continue
         choices, values = _choices(draft, declared, classes), draft.values.get(name, [])
-        widget, sentence = _widget(declared, bool(choices)), explanation(declared)
+        widget = _widget(declared, bool(choices))
+        sentence = declared.option.help
         if widget == "choices":
             values = values or declared.default.split(",")
         elif widget == "choice":
@@ -146,7 +120,7 @@ def value_of(declared: Declaration, texts: Sequence[str]) -> Any:
     except (ValueError, OverflowError):
         form = "a whole number" if kind.least is not None else "a number"
         form = kind.metavar if kind.form == "pairs" else form
-        cause = f"{declared.flag} cannot take {quoted('; '.join(texts))}."
+        cause = f"`{declared.flag}` cannot take {quoted('; '.join(texts))}."
         raise InputError(cause, f"Write it as {form}.", option=declared.name) from None
 
 

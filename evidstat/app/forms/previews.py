@@ -52,7 +52,7 @@ def read_again(laboratory: Laboratory, draft: Draft) -> None:
         "classes": list(trials.classes) if trials else (draft.preview or {}).get("classes", []),
         "target": trials and trials.target,
         "sources": trials.sources.count if trials and trials.sources else None,
-        "notices": [(notice.level, notice.text.replace(prefix, "")) for notice in found.notices],
+        "notices": [(notice.level, notice.message.replace(prefix, "")) for notice in found.notices],
     }
 
 

@@ -7,7 +7,7 @@ from flask import render_template, request
 from evidstat.app.folder.drafts import Draft
 from evidstat.app.folder.records import MODELS
 from evidstat.app.forms.entering import enter_uploads, enter_values
-from evidstat.app.forms.fields import Field, explanation, fields_of, is_of_reading
+from evidstat.app.forms.fields import Field, fields_of, is_of_reading
 from evidstat.app.forms.previews import read_again
 from evidstat.app.forms.roles import ROLES, UNUSED, change_roles
 from evidstat.app.forms.tasks import TASKS, VALIDATING
@@ -31,7 +31,7 @@ def page(draft: Draft) -> str:
         fields=_fields(draft),
         roles=ROLES,
         offered=[role for role in ROLES if role in (*task.roles, UNUSED)],
-        further_files=[(declared, explanation(declared)) for declared in further],
+        further_files=[(declared, declared.option.help) for declared in further],
     )
 
 

@@ -33,7 +33,7 @@ def show() -> str:
     try:
         return _page(context().laboratory.own_words.current().given)
     except InputError as error:  # its file was edited by hand
-        return _page({}, Problem(str(error)))
+        return _page({}, Problem.of(error))
 
 
 @pages.get("/wording.toml")
@@ -53,7 +53,7 @@ def change() -> Response | tuple[str, int]:
                 try:
                     given = About.read(path).given
                 except InputError as error:
-                    raise InputError(str(error).replace(str(path), "The file")) from None
+                    raise InputError(error.message.replace(str(path), "The file")) from None
             name = {"laboratory": entries["laboratory"]} if "laboratory" in entries else {}
             entries = {key: value for key, value in given.items() if key not in _OF_ONE_WORK} | name
         else:
@@ -68,7 +68,9 @@ def change() -> Response | tuple[str, int]:
         laboratory.own_words.change(entries)
     except InputError as error:
         named = (key for key in request.form if "." in key and f"{key} " in error.cause)
-        return _page(entries, Problem(str(error), field or next(named, "decimal_mark"))), 400
+        return _page(
+            entries, Problem(Problem.of(error).text, field or next(named, "decimal_mark"))
+        ), 400
     return redirect(url_for("own_words.show", saved="yes"), 303)
 
 

@@ -82,7 +82,7 @@ def keep(kind: str, id: str) -> Response | tuple[str, int]:
     try:
         return to_record(context().laboratory.records.keep_model(validation, name))
     except InputError as error:
-        return show(kind, id, Problem(str(error), "name")), 400
+        return show(kind, id, Problem(error.message, "name")), 400
 
 
 @pages.post("/again")

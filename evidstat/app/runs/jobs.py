@@ -46,7 +46,10 @@ def run_job(task: str, keywords: dict[str, Any], progress: Progress) -> dict[str
         result = getattr(evidstat, options.command)(
             **keywords, **saving, out=REPORT, progress=progress
         )
-        summary = {"passed": result.passed, "notices": [(n.level, n.text) for n in result.notices]}
+        summary = {
+            "passed": result.passed,
+            "notices": [(n.level, n.message) for n in result.notices],
+        }
         summary["verdicts"] = [asdict(verdict) for verdict in result.verdicts]
         if isinstance(result, ModelCheckResult):
             is_outside = any(notice.code == "out-of-scope" for notice in result.notices)
@@ -72,7 +75,7 @@ def _weighed(result: CaseResult) -> dict[str, Any]:
             sentence = About().say(flag.table, flag.wording_key, names=names)
             entry["sentences"] = list(dict.fromkeys([*entry["sentences"], sentence]))
     return {
-        "notices": [(notice.level, notice.text) for notice in result.notices],
+        "notices": [(notice.level, notice.message) for notice in result.notices],
         "results": len(result.rows),
         "stated": sum(not finding.withholding for finding in result.rows),
         "withheld": withheld,

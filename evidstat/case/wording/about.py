@@ -57,13 +57,13 @@ class About:
         entries = source if isinstance(source, Mapping) else _parsed(source)
         if not (entries or isinstance(source, Mapping)):
             cause = f"{place} holds no entries."
-            raise InputError(cause, "Fill it in, or leave out --about.", option="about")
+            raise InputError(cause, "Fill it in, or leave out `--about`.", option="about")
         try:
             others = {key: value for key, value in entries.items() if key != "verbal_scale"}
             marks = None if saved else cls({k: _checked(k, v) for k, v in others.items()}).marks
             about = cls({key: _checked(key, value, marks) for key, value in entries.items()})
         except InputError as error:
-            raise InputError(error.cause, error.cure, Place(place), "about") from None
+            raise InputError(error.marked_cause, error.marked_cure, Place(place), "about") from None
         if about.text("decimal_mark") in ("", about.text("thousands_mark")):
             cause = "set decimal_mark and thousands_mark, so that they differ."
             raise InputError(cause, place=Place(place), option="about")
@@ -164,7 +164,7 @@ class About:
             missing += [f"{table}.{key}" for key in english()[table] if key not in given]
         if missing and self.language != "en":
             text = f"The language is {quoted(self.text('language'))}, but {listed(missing, 4)}"
-            yield warning("untranslated", f"{text} stay in English.", "Add them to --about.")
+            yield warning("untranslated", f"{text} stay in English.", "Add them to `--about`.")
 
 
 def english_file() -> str:
@@ -190,13 +190,13 @@ def _parsed(path: FilePath) -> dict[str, Any]:
         raise unreadable(str(path), error) from None
     if len(content) > _MOST_BYTES:
         cause = f"{path} is far too large for a file of wording."
-        raise InputError(cause, "Check --about.", option="about")
+        raise InputError(cause, "Check `--about`.", option="about")
     try:
         return tomllib.loads(content.decode(encoding_of(content)))
     except (ValueError, RecursionError) as error:
         raise InputError(
             f'{path} is not TOML: {error}. Write each entry as name = "text", with straight '
-            "quotes. 'evidstat example lab.toml' writes a file to start from."
+            "quotes. `evidstat example lab.toml` writes a file to start from."
         ) from None
 
 
@@ -259,5 +259,5 @@ def _require_known(key: str, known: list[str], place: str) -> None:
         near = get_close_matches(str(key), known, 1)
         cure = f"Did you mean {quoted(near[0])}?" if near else "Check its name and its table."
         raise InputError(
-            f"there is no entry {quoted(key)}{place}. {cure} 'evidstat example lab.toml' lists them."
+            f"there is no entry {quoted(key)}{place}. {cure} `evidstat example lab.toml` lists them."
         )

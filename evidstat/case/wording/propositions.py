@@ -74,7 +74,7 @@ def propositions(
     texts, joint = _by_class(about, classes), f" {about.say('statement', 'or')} "
     if missing := [name for name in sides.classes if name not in texts]:
         cause = f"[propositions] has none for {listed(missing)}."
-        raise InputError(cause, "Add it to --about.", option="about")
+        raise InputError(cause, "Add it to `--about`.", option="about")
     first, second = (
         joint.join(texts[c] for c in side) for side in (sides.numerator, sides.denominator)
     )
@@ -114,7 +114,7 @@ def _hp_and_hd(about: About, sides: Sides, classes: Sequence[Any], target: Any) 
         raise InputError(
             f"In [propositions], hp and hd stand for {quoted(target)} and all the other classes, "
             f"but this LR weighs {sides}.",
-            "Give a proposition for each class, or pass --hp and --hd.",
+            "Give a proposition for each class, or pass `--hp` and `--hd`.",
             option="hp",
         )
     return about.propositions["hp"], about.propositions["hd"]
@@ -123,7 +123,7 @@ def _hp_and_hd(about: About, sides: Sides, classes: Sequence[Any], target: Any) 
 def _whose(classes: Sequence[Any]) -> InputError:
     return InputError(
         f"In [propositions], hp could stand for any of {listed(classes)}.",
-        "Name each proposition by its class instead, or calibrate with --target.",
+        "Name each proposition by its class instead, or calibrate with `--target`.",
         option="target",
     )
 

@@ -25,7 +25,7 @@ class VerbalScale:
         if steps := _steps((part.split("=", 1) for part in text.split(";") if part.strip()), marks):
             return cls(steps)
         raise InputError(
-            f"--verbal-scale {quoted(text)} must be LR=phrase pairs that rise from 1, as in "
+            f"`--verbal-scale` {quoted(text)} must be LR=phrase pairs that rise from 1, as in "
             '"1=no support;10=some support;1000=strong support".',
             option="verbal_scale",
         )

@@ -69,7 +69,7 @@ def read_document(path: FilePath, limits: Limits) -> tuple[Document, str]:
         cause = f"{path} is not a saved model, or is damaged: it is not JSON ({error})."
         raise InputError(cause) from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        cause = f"{path} is not a saved model. Make one with 'evidstat calibrate --save'."
+        cause = f"{path} is not a saved model. Make one with `evidstat calibrate --save`."
         raise InputError(cause, option="model")
     version = document.get("format_version")
     if isinstance(version, int) and version > VERSION:
@@ -92,7 +92,8 @@ def damage_reported(path: FilePath) -> Iterator[None]:
         with np.errstate(all="ignore"):
             yield
     except _DAMAGE as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        text = error.message if isinstance(error, InputError) else str(error)
+        cause = f"it lacks {text}" if isinstance(error, KeyError) else text.rstrip(".")
         cure = "Restore it, or save the model again."
         raise InputError(f"{path} is damaged: {cause}.", cure) from None
 

@@ -117,7 +117,7 @@ def _ragged(row: pyarrow.csv.InvalidRow, block: bytes, line: int, file: str) -> 
     cause = f"{quoted(text)} has {cells}, but the table has {row.expected_columns}."
     if text.count('"') % 2:
         return InputError(cause, "Close its quote.", place)
-    return InputError(cause, "Fix it, or check --delimiter.", place, option="delimiter")
+    return InputError(cause, "Fix it, or check `--delimiter`.", place, option="delimiter")
 
 
 def _is_filler(text: str) -> bool:

@@ -74,7 +74,7 @@ def hidden_notices(
     if parts:
         text = f"{table.file} has {' and '.join(parts)}. Hidden cells are read as all others are."
         yield note(
-            "hidden-cells", text, "To leave them out, delete them, or use --where or --ignore."
+            "hidden-cells", text, "To leave them out, delete them, or use `--where` or `--ignore`."
         )
     if names := [other for other, sheet in sheets.items() if sheet.whole and is_guess]:
         yield note(

@@ -157,7 +157,7 @@ def unreadable(name: str, error: OSError) -> InputError:
     """The error for a file that the system would not read."""
     cure = "Check the path."
     if isinstance(error, IsADirectoryError):
-        cure = "Name a file; only the scores of 'evidstat evaluate' can be a folder."
+        cure = "Name a file; only the scores of `evidstat evaluate` can be a folder."
     return InputError(f"Cannot read {name}: {error.strerror or error}.", cure)
 
 
@@ -165,7 +165,7 @@ def not_a_table(place: Place) -> InputError:
     return InputError(
         "this is not text, nor a table format that is read. Those are CSV and other delimited "
         "text, JSON Lines, xlsx, xls, Parquet, and the files of R, NumPy, HDF5 and MATLAB.",
-        "Export the table as one of them; if it is text, name its encoding with --encoding.",
+        "Export the table as one of them; if it is text, name its encoding with `--encoding`.",
         place,
         option="encoding",
     )

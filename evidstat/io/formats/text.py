@@ -56,7 +56,7 @@ def text_blocks(
             if b"\0" in getattr(error, "object", b"") and "utf-8" in encoding:
                 raise not_a_table(Place(file)) from None
             cause = f"{file} is not {encoding} text throughout."
-            cure = "Save it as UTF-8, or name its encoding with --encoding."
+            cure = "Save it as UTF-8, or name its encoding with `--encoding`."
             raise InputError(cause, cure, option="encoding") from None
 
 

@@ -43,7 +43,9 @@ def workbook_table(content: bytes, file: str, reading: Reading) -> Table:
     if len(tables) > 1:
         cause = f"{file} has data in the sheets {listed(tables)}."
         raise InputError(
-            cause, f"Choose one with --sheet, or as {file}#{tables[0]}.", option="sheet"
+            cause,
+            f"Choose one with `--sheet`. You can also name it as {file}#{tables[0]}.",
+            option="sheet",
         )
     table = _sheet_table(sheets[tables[0]] if tables else [], file, reading)
     table = table.noting(*hidden_notices(hidden, tables[0], table, reading.sheet is None))

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evidstat.core.errors import listed, quoted, typed
+from evidstat.core.cures import typed
+from evidstat.core.errors import listed, quoted
 from evidstat.core.notices import Notice, warning
 from evidstat.io.column import Column
 from evidstat.io.hearing.quick_models import Heard

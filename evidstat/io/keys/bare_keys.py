@@ -81,7 +81,7 @@ def labelled_by_pairs(scores: Table, pairs: list[IdPair], either_way: bool) -> T
         raise InputError(
             f"{counted(int(lacking.sum()), 'pair')} in the key with no score in {scores.file}: the first is "
             f"{describe(listed_ids, int(lacking.argmax()))}.",
-            "Score every pair that the key lists, or name the ids with --on.",
+            "Score every pair that the key lists, or name the ids with `--on`.",
             option="on",
         )
     swapped = [replace(pair, in_key=id) for pair, id in zip(pairs, listed_ids[::-1], strict=True)]

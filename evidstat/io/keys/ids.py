@@ -48,7 +48,7 @@ def stated_ids(scores: Table, key: Table, on: Sequence[str]) -> list[IdPair]:
         name, _, key_name = (text, "", "") if scores.find(text) else text.partition("=")
         key_name = key_name or name
         key_name = key_name if key.find(key_name) else key_name.removeprefix("key.")
-        name, key_name = scores.require(name, "for --on"), key.require(key_name, "for --on")
+        name, key_name = scores.require(name, "for `--on`"), key.require(key_name, "for `--on`")
         pairs.append(IdPair.of(scores.columns[name], key.columns[key_name]))
     return pairs
 
@@ -71,7 +71,7 @@ def matching_ids(
         raise InputError(
             f"{scores.file} and {key.file} share no id column: they have {listed(scores.columns)} "
             f"and {listed(key.columns)}.",
-            "Name the ids with --on COL=KEYCOL.",
+            "Name the ids with `--on COL=KEYCOL`.",
             option="on",
         )
     if every:

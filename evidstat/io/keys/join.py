@@ -47,7 +47,7 @@ def join_key(scores: Table, key: Table, reading: Reading, either_way: bool = Fal
     added = key.with_columns(_key_columns(key, label, pairs, scores))
     columns = list(_score_columns(scores, pairs))
     for clause in reading.where:
-        scores.with_columns([*columns, *added]).require(clause.column, "for --where")
+        scores.with_columns([*columns, *added]).require(clause.column, "for `--where`")
     on_key = [clause for clause in reading.where if added.find(clause.column)]
     rows = score_rows(pairs, needed=selection.meets(added, on_key))
 
@@ -82,7 +82,9 @@ def score_rows(pairs: Sequence[IdPair], needed: BoolArray | None = None) -> IntA
                 f" {counted(int(extra.sum()), 'extra score')} with no key: the first is "
                 f"{describe(score_ids, int(extra.argmax()))}."
             )
-        cure = "Score every trial in the key, choose a part of it with --where, or name the ids with --on."
+        cure = (
+            "Score every trial in the key, choose some with `--where`, or name the ids with `--on`."
+        )
         raise InputError(message, cure, option="on")
     return rows
 
@@ -102,7 +104,9 @@ def refuse_repeats(ids: IntArray, columns: Sequence[Column], option: str = "on")
     repeated = np.bincount(ids)[ids] > 1
     if repeated.any():
         first, second = np.flatnonzero(ids == ids[repeated.argmax()])[:2]
-        noun, further = ("trial", ", or name more ids with --on") if option == "on" else ("id", "")
+        noun, further = (
+            ("trial", ", or name more ids with `--on`") if option == "on" else ("id", "")
+        )
         raise InputError(
             f"The {noun} {describe(columns, first)} occurs again at {columns[0].unit} "
             f"{columns[0].lines[second]}.",

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from evidstat.core.errors import InputError, either, listed, quoted
+from evidstat.core.cures import either
+from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import note
 from evidstat.io.column import Column, describe
 from evidstat.io.keys.ids import combined

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from evidstat.core.arrays import IntArray
-from evidstat.core.errors import InputError, counted, either, listed, quoted
+from evidstat.core.cures import either
+from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.io.column import Column, describe
 from evidstat.io.keys.ids import matching_ids, trial_ids
 from evidstat.io.keys.join import refuse_repeats
@@ -24,7 +25,7 @@ def side_by_side(tables: Mapping[str, Table], roles: Mapping[str, Roles]) -> Tab
     shared = first.with_columns(column for column in first if column.name not in lead.scores)
     if clash := [name for name in tables if shared.find(name)]:
         cause = f"{first.file} has a column {listed(clash)}."
-        raise InputError(cause, "Call that --system otherwise.", option="systems")
+        raise InputError(cause, "Call that `--system` otherwise.", option="systems")
     scores, notices = [], list(first.remarks)
     for name, table in tables.items():
         column = table.columns[roles[name].scores[0]]
@@ -46,11 +47,11 @@ def system_roles(table: Table, system: str, reading: Reading, labelled: bool) ->
         reading = replace(reading, source=(), classes=(), by=present, equalise=(), conditions=())
         roles, _ = find_roles(table, reading)
     else:
-        named = tuple(table.require(name, "for --score") for name in reading.score)
+        named = tuple(table.require(name, "for `--score`") for name in reading.score)
         free = table.without([*reading.condition_names, *reading.ignore])
         roles = Roles(None, named or unlabelled_scores(free)[0])
     if len(roles.scores) > 1:
-        cause = f"A --system has one score, and {table.file} has {listed(roles.scores)}."
+        cause = f"A `--system` has one score, and {table.file} has {listed(roles.scores)}."
         raise InputError(cause, f"Choose with {either('--score', roles.scores)}.", option="score")
     return roles
 
@@ -73,7 +74,7 @@ def _rows_like(first: Table, lead: Roles, table: Table, roles: Roles) -> IntArra
         raise InputError(
             f"{table.file} has another label for {counted(int(differ.sum()), 'trial')}: the first "
             f"is {describe(columns[1], int(differ.argmax()))}.",
-            "Give the true labels with --key.",
+            "Give the true labels with `--key`.",
             option="key",
         )
     return rows
@@ -91,7 +92,7 @@ def _refuse_unshared(ids: IntArray, columns: Sequence[Column], others: IntArray,
         raise InputError(
             f"{quoted(file)} lacks {counted(int(lacking.sum()), 'trial')}: the first is "
             f"{describe(columns, int(lacking.argmax()))}.",
-            "Score the same trials with every system, or list the shared ones in a --key.",
+            "Score the same trials with every system, or list the shared ones in a `--key`.",
             option="key",
         )
 

@@ -10,7 +10,8 @@ from itertools import chain, zip_longest
 from typing import Any
 
 from evidstat.core.conditions import Condition, Levels
-from evidstat.core.errors import InputError, listed, quoted, typed
+from evidstat.core.cures import typed
+from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
@@ -98,14 +99,16 @@ class Roles:
 
 def find_roles(whole: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     """The roles that the options give, and the rest from the table."""
-    count = reading.count and whole.require(reading.count, "for --count")
+    count = reading.count and whole.require(reading.count, "for `--count`")
     table = without_ignored(whole, reading).without([count or ""])
     scores = tuple(table.require(name, "for the scores", "score") for name in reading.score)
-    sources = tuple(table.require(name, "for --source") for name in reading.source or ())
-    crossings = tuple(_crossed(whole, text, "for --by") for text in reading.by)
-    equalise = tuple(chain(*(_crossed(whole, text, "for --equalise") for text in reading.equalise)))
-    search = reading.search and whole.require(reading.search, "for --search")
-    across = reading.across and whole.require(reading.across, "for --across")
+    sources = tuple(table.require(name, "for `--source`") for name in reading.source or ())
+    crossings = tuple(_crossed(whole, text, "for `--by`") for text in reading.by)
+    equalise = tuple(
+        chain(*(_crossed(whole, text, "for `--equalise`") for text in reading.equalise))
+    )
+    search = reading.search and whole.require(reading.search, "for `--search`")
+    across = reading.across and whole.require(reading.across, "for `--across`")
     followed = find_conditions(whole, reading)
     grouping = {
         *chain(*crossings),
@@ -118,11 +121,11 @@ def find_roles(whole: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     label = find_label(table, reading, scores, sources, conditions)
     if label.column in (*scores, *sources) or set(scores) & set(sources):
         cause = "A column can have one role only."
-        raise InputError(cause, "Check --label, --score and --source.", option="label")
+        raise InputError(cause, "Check `--label`, `--score` and `--source`.", option="label")
     if clash := [
         condition.name for condition in followed if condition.name in (label.column, *scores)
     ]:
-        cause = f"{listed(clash)} is the label or a score, so it cannot be a --condition."
+        cause = f"{listed(clash)} is the label or a score, so it cannot be a `--condition`."
         raise InputError(cause, option="condition")
     notices, used = list(label.notices), {label.column, *label.equal, label.attack}
 
@@ -200,7 +203,9 @@ def _features(
     if factors:
         text = f"The words in {listed(factors)} are not used."
         notices.append(
-            note("factor-unused", text, "To take them as factors, name every feature with --score.")
+            note(
+                "factor-unused", text, "To take them as factors, name every feature with `--score`."
+            )
         )
     return numbers, notices
 

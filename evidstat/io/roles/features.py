@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray
-from evidstat.core.errors import InputError, Place, listed, quoted, typed
+from evidstat.core.cures import typed
+from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
@@ -27,7 +28,7 @@ _LEAST_SOURCES = 10
 
 def find_source(table: Table, stated: str | None) -> str:
     if stated is not None:
-        return table.require(stated, "for --source")
+        return table.require(stated, "for `--source`")
     named = [column.name for column in table if known.named(known.SOURCE, column.name)]
     if len(named) != 1:
         cause = "which column says what item or person a row was measured on?"
@@ -47,14 +48,14 @@ def find_features(
     features = [column for column, reason in reasons.items() if not reason]
     if not features:
         cause = f"no column looks like a measurement among {listed(table.columns, 20)}."
-        cure = "Features are numbers that vary within a source; name them with --feature."
+        cure = "Features are numbers that vary within a source; name them with `--feature`."
         raise InputError(cause, cure, Place(table.file), option="feature")
     notices = [
         note(
             "feature-unused",
             f"Not taken as a feature, being {reason}: "
             f"{listed(c.name for c, why in reasons.items() if why == reason)}.",
-            "To choose the features, pass --feature.",
+            "To choose the features, pass `--feature`.",
         )
         for reason in dict.fromkeys(filter(None, reasons.values()))
     ]
@@ -123,7 +124,7 @@ def _doubts(free: Sequence[Column], features: Sequence[Column]) -> Iterator[Noti
         yield warning(
             "whole-number-features",
             f"The whole numbers in {listed(whole)} are taken as features.",
-            "If they are ids or conditions, name the features with --feature.",
+            "If they are ids or conditions, name the features with `--feature`.",
         )
     last_words = {column.name: (known.words(column.name) or [""])[-1] for column in features}
     if derived := [name for name, word in last_words.items() if _DERIVED.fullmatch(word)]:
@@ -131,7 +132,7 @@ def _doubts(free: Sequence[Column], features: Sequence[Column]) -> Iterator[Noti
             "derived-features",
             f"Going by the names, {listed(derived)} may be totals or uncertainties, and are "
             "taken as features.",
-            "To say which are meant, pass --feature.",
+            "To say which are meant, pass `--feature`.",
         )
     for column in free:
         if not column.numeric and column.share(_has_decimals) > 0:
@@ -140,7 +141,7 @@ def _doubts(free: Sequence[Column], features: Sequence[Column]) -> Iterator[Noti
                 "feature-mostly-text",
                 f"Column {quoted(column.name)} is not used, as it mostly holds text such as "
                 f"{quoted(text)}.",
-                f'If those are non-detects, pass --detection-limit "{column.name}=LIMIT".',
+                f'If those are non-detects, pass `--detection-limit "{column.name}=LIMIT"`.',
             )
 
 

@@ -7,7 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from evidstat.core.arrays import BoolArray, IntArray
-from evidstat.core.errors import InputError, Place, either, listed, quoted, typed
+from evidstat.core.cures import either, typed
+from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Level, Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, Column, same_ids
@@ -277,7 +278,7 @@ def _marked_targets(others: Sequence[Column], same: BoolArray) -> Iterator[Notic
                     "targets-marked",
                     f"Every trial with equal ids counts as a target, but {quoted(column.name)} sets "
                     "some apart.",
-                    "If those are attacks, leave them out with --where, or pass --label.",
+                    "If those are attacks, leave them out with `--where`, or pass `--label`.",
                 )
 
 
@@ -300,9 +301,9 @@ def _no_label(table: Table, pairs: Sequence[checks.Pair]) -> InputError:
         else ""
     )
     if len(table.columns) > 2 and len(table.columns) - len(table) in (0, 1):
-        hint += " If it is a matrix of scores, pass --layout matrix."
+        hint += " If it is a matrix of scores, pass `--layout matrix`."
     cause = f"no column looks like a label; the columns are {listed(table.columns, 20)}."
-    cure = f"Name it with --label, or give the labels in a file with --key.{hint}"
+    cure = f"Name it with `--label`, or give the labels in a file with `--key`.{hint}"
     return InputError(cause, cure, Place(table.file), option="label")
 
 
@@ -312,7 +313,7 @@ def _same_means(pair: Sequence[str]) -> Notice:
 
 def _unused(column: Column, level: Level = "note") -> Notice:
     text = f"Column {quoted(column.name)} looks like a label, and is not used."
-    return replace(note("label-unused", text, "If it is one, pass --label."), level=level)
+    return replace(note("label-unused", text, "If it is one, pass `--label`."), level=level)
 
 
 def _maybe_decision(label: Column, score: Column) -> Notice:
@@ -320,5 +321,5 @@ def _maybe_decision(label: Column, score: Column) -> Notice:
         "label-is-threshold",
         f"The label {quoted(label.name)} is a threshold on the score {quoted(score.name)}. If it is "
         "the system's own decision, these figures mean nothing.",
-        "Give the true labels with --key or --label.",
+        "Give the true labels with `--key` or `--label`.",
     )

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from evidstat.core.errors import InputError, Place, either, listed, quoted
+from evidstat.core.cures import either
+from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
@@ -41,7 +42,7 @@ def find_scores(
     _refuse_unfit(unfit, scores, features)
     if not scores:
         among = f" among {listed(c.name for c in free)}" if free else ""
-        cure = "Scores are numbers; name their column with --score."
+        cure = "Scores are numbers; name their column with `--score`."
         raise InputError(f"no column looks like a score{among}.", cure, Place(file), option="score")
     doubts = [] if features or by_class else _whole_among_measured(scores)
     passed = [column for column in free if column in unfit or _might_be_score(column, measured)]
@@ -119,7 +120,7 @@ def _refuse_unfit(unfit: Sequence[Column], scores: Sequence[Column], features: b
         if sure or not any(score.fractional for score in scores):
             holds = f"text such as {quoted(min(column.counts))}" if column.counts else "no values"
             cause = f"the column {quoted(column.name)} is named as a score, but holds {holds}."
-            cure = "Give it numbers, or name the scores with --score."
+            cure = "Give it numbers, or name the scores with `--score`."
             raise InputError(cause, cure, Place(column.file), option="score")
 
 
@@ -129,7 +130,7 @@ def _whole_among_measured(scores: Sequence[Column]) -> Iterator[Notice]:
         yield warning(
             "whole-number-scores",
             f"The whole numbers in {listed(whole)} are taken as scores.",
-            "If they are ids or conditions, name the scores with --score.",
+            "If they are ids or conditions, name the scores with `--score`.",
         )
 
 
@@ -137,4 +138,4 @@ def _unused(column: Column) -> Notice:
     name = quoted(column.name)
     if not column.numeric:
         return note("score-unused", f"Column {name} is not used, as it holds no numbers.")
-    return note("score-unused", f"Column {name} is not used.", "If it is a score, pass --score.")
+    return note("score-unused", f"Column {name} is not used.", "If it is a score, pass `--score`.")

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from evidstat.core.arrays import IntArray
-from evidstat.core.errors import InputError, Place, listed, quoted, typed
+from evidstat.core.cures import typed
+from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column

@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from evidstat.core.errors import InputError, counted, either, listed
+from evidstat.core.cures import either
+from evidstat.core.errors import InputError, counted, listed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io.formats.source import TableSource
 from evidstat.io.layouts import recognised, refuse_unfit

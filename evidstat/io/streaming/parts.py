@@ -154,7 +154,7 @@ def _llrs(part: Part, batches: Iterator[Table]) -> Iterator[tuple[Piece, FloatAr
         if part.scale in RANGES and (bad := off_scale(values, part.scale)).any():
             cause = f"{values[bad.argmax()]:g} is not {RANGES[part.scale]}."
             place = piece.where(str(part.path), int(bad.argmax()))
-            raise InputError(cause, "Check --scale.", place, option="scale")
+            raise InputError(cause, "Check `--scale`.", place, option="scale")
         llr = to_llr(values, part.scale)
         yield piece, -llr if part.negated else llr
 

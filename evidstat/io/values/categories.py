@@ -6,7 +6,8 @@ import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.conditions import Levels, plain_level
-from evidstat.core.errors import InputError, Place, counted, either, listed, quoted
+from evidstat.core.cures import either
+from evidstat.core.errors import InputError, Place, counted, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
@@ -43,7 +44,7 @@ def read_categories(column: Column, levels: Sequence[str], reading: Reading) -> 
     if is_blank.any() and not (reading.drop_missing or reading.failures):
         cause = f"the category is empty or NA, in {counted(int(is_blank.sum()), 'row')}."
         cure = (
-            "If that is a result, give it a name such as 'No value'. If not, pass --drop-missing."
+            "If that is a result, give it a name such as 'No value'. If not, pass `--drop-missing`."
         )
         raise InputError(cause, cure, column.where(int(is_blank.argmax())), option="drop_missing")
     return np.where(
@@ -54,7 +55,7 @@ def read_categories(column: Column, levels: Sequence[str], reading: Reading) -> 
 def refuse_unseen(column: Column, codes: FloatArray) -> None:
     for row in np.flatnonzero(codes == UNSEEN)[:1]:
         cause = f"the training trials have no category {quoted(column.text()[row].as_py())}."
-        cure = "Give it their spelling, or leave its trials out with --where."
+        cure = "Give it their spelling, or leave its trials out with `--where`."
         raise InputError(cause, cure, column.where(row), option="where")
 
 
@@ -124,5 +125,5 @@ def _levels(column: Column, reading: Reading) -> tuple[str, ...]:
     reading.limits.check("categories", len(levels), finding, Place(column.file))
     if len(levels) < 2:
         cause = f"{quoted(column.name)} has {listed(levels.values()) or 'no values'}, so it says nothing."
-        raise InputError(cause, "Name another --score.", Place(column.file), option="score")
+        raise InputError(cause, "Name another `--score`.", Place(column.file), option="score")
     return tuple(in_natural_order(list(levels.values())))

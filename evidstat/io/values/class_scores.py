@@ -41,7 +41,7 @@ def with_class_scores(trials: Trials, scale: str | None, stated: Sequence[str]) 
             raise InputError(
                 "the scores look like probabilities, but this row sums to "
                 f"{shares[row].sum():.4g}.",
-                f"Fix it, or say what they are, as with --scale {'prob' if shares.max() <= 1 else 'lr'}.",
+                f"Fix it, or say what they are, as with `--scale {'prob' if shares.max() <= 1 else 'lr'}`.",
                 trials.where(row),
                 option="scale",
             )
@@ -73,13 +73,15 @@ def likeliest_classes(trials: Trials) -> list[str]:
 def _as_stated(trials: Trials, stated: Sequence[str]) -> list[str]:
     names, given = trials.roles.scores, [class_named(text, trials.classes) for text in stated]
     if len(stated) != len(names):
-        cause = f"--classes names {len(stated)}, and the score columns are {listed(names)}."
+        cause = f"`--classes` names {len(stated)}, and the score columns are {listed(names)}."
         raise InputError(
-            cause, "Name one class for each, or choose the columns with --score.", option="classes"
+            cause,
+            "Name one class for each, or choose the columns with `--score`.",
+            option="classes",
         )
     if wrong := [name for name in trials.classes if given.count(name) != 1]:
-        cause = f"--classes must name each label once, and does not so name {listed(wrong)}."
-        raise InputError(cause, "Add it, or leave its trials out with --where.", option="classes")
+        cause = f"`--classes` must name each label once, and does not so name {listed(wrong)}."
+        raise InputError(cause, "Add it, or leave its trials out with `--where`.", option="classes")
     return [names[given.index(name)] for name in trials.classes]
 
 
@@ -103,7 +105,7 @@ def doubts_about_label(trials: Trials) -> Iterator[Notice]:
             "label-is-threshold",
             f"The label {quoted(trials.roles.label)} is always the class with the highest score. If "
             "it is the system's own decision, these figures mean nothing.",
-            "Give the true labels with --key or --label.",
+            "Give the true labels with `--key` or `--label`.",
         )
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from evidstat.core.arrays import IntArray
-from evidstat.core.errors import InputError, Place, quoted, typed
+from evidstat.core.cures import typed
+from evidstat.core.errors import InputError, Place, quoted
 from evidstat.core.notices import Notice, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
@@ -24,7 +25,7 @@ def read_counts(table: Table, name: str, reading: Reading) -> IntArray:
     decimal = reading.decimal or decimal_mark(table, (name,))
     counts = np.nan_to_num(to_numbers(column, decimal, reading.drop_missing, bool(reading.decimal)))
     for row in np.flatnonzero((counts < 0) | (counts % 1 != 0))[:1]:
-        cure = "--count takes whole numbers of trials, and no weights."
+        cure = "`--count` takes whole numbers of trials, and no weights."
         raise InputError(f"{counts[row]:g} is no count.", cure, column.where(row), option="count")
     total = int(np.minimum(counts, 1e18).sum())
     reading.limits.check("counted_trials", total, f"the counts sum to {total}", Place(table.file))

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
-from evidstat.core.errors import InputError, counted, either, quoted, typed
+from evidstat.core.cures import either, typed
+from evidstat.core.errors import InputError, counted, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import RANGES
 from evidstat.io.labels import by_class
@@ -32,15 +33,13 @@ def with_rejections(trials: Trials, reading: Reading) -> Trials:
     """Each failed score becomes one just beyond that which least favours the target."""
     names, classes = trials.roles.scores, trials.classes
     if reading.classes or class_columns(names, classes):
-        cause = (
-            "--failures reject is for the scores of one target class, and these are of each class."
-        )
-        raise InputError(cause, "Pass --failures drop.", option="failures")
+        cause = "`--failures reject` is for the scores of one target class, and these are of each class."
+        raise InputError(cause, "Pass `--failures drop`.", option="failures")
     if trials.roles.categories:
-        cause = "--failures reject needs a lowest score, which categories lack."
+        cause = "`--failures reject` needs a lowest score, which categories lack."
         raise InputError(cause, "Let a failure be a category of its own.", option="failures")
     if trials.target is None:
-        cause = "--failures reject must know which class a failure counts against."
+        cause = "`--failures reject` must know which class a failure counts against."
         raise InputError(cause, f"Name it with {either('--target', classes)}.", option="target")
     is_target, scores = trials.codes == classes.index(trials.target), trials.scores.copy()
     for name, values in zip(names, scores.T, strict=True):
@@ -59,7 +58,9 @@ def _rejecting_score(values: FloatArray, is_target: BoolArray) -> float:
     is_known = np.isfinite(values)
     targets, others = values[is_known & is_target], values[is_known & ~is_target]
     if not (len(targets) and len(others)):
-        raise InputError("Every trial of a class has failed.", "Check --failure.", option="failure")
+        raise InputError(
+            "Every trial of a class has failed.", "Check `--failure`.", option="failure"
+        )
     step = _JUST_BEYOND * np.ptp(values[is_known])
     rises = np.quantile(targets, _DECILES).sum() >= np.quantile(others, _DECILES).sum()
     return float(np.nanmin(values) - step if rises else np.nanmax(values) + step)
@@ -106,7 +107,7 @@ def _doubts_about_losses(lost: Mapping[str, int], totals: Mapping[str, int]) -> 
             "dropped-unequally",
             f"The dropped trials are {most}, but {least}. The figures describe only the trials that are "
             "left, and may flatter the system.",
-            "--failures reject counts a failed or blank score as a rejection.",
+            "`--failures reject` counts a failed or blank score as a rejection.",
         )
 
 

@@ -92,7 +92,7 @@ def read_feature(
 
 
 def no_limit(cause: str, column: Column, row: int) -> InputError:
-    cure = f'Write it as "<" and its limit, or pass --detection-limit "{column.name}=LIMIT".'
+    cure = f'Write it as "<" and its limit, or pass `--detection-limit "{column.name}=LIMIT"`.'
     return InputError(cause, cure, column.where(row), option="detection_limit")
 
 
@@ -102,8 +102,8 @@ def _numbers(column: Column, reading: Reading, decimal: str) -> FloatArray:
     except InputError as error:
         if error.option != "drop_missing":
             raise
-        cure = f'{error.cure} A blank is a non-detect with --detection-limit "{column.name}=LIMIT".'
-        raise InputError(error.cause, cure, error.place, error.option) from None
+        cure = f'{error.marked_cure} A blank is a non-detect with `--detection-limit "{column.name}=LIMIT"`.'
+        raise InputError(error.marked_cause, cure, error.place, error.option) from None
 
 
 def _own_limit(text: str) -> str:

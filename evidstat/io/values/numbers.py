@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evidstat.core.arrays import BoolArray, FloatArray
-from evidstat.core.errors import InputError, counted, quoted, typed
+from evidstat.core.cures import typed
+from evidstat.core.errors import InputError, counted, quoted
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column, to_numpy
 from evidstat.io.table import Table
@@ -17,7 +18,7 @@ from evidstat.io.table import Table
 # With the other mark as a thousands separator, 1,234 and 1.234 each have a second reading.
 _EITHER_WAY = r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}"
 _MOST_CATEGORIES = 20
-_OF_CATEGORIES = "Fix it. Only 'evidstat calibrate' takes a score whose values are words."
+_OF_CATEGORIES = "Fix it. Only `evidstat calibrate` takes a score whose values are words."
 _DECIMAL = {
     ".": r"[+\-−]?(\d*|\d{1,3}(,\d{3})+)\.\d+([eE].*)?|[+\-−]?[1-9]\d{0,2}(,\d{3}){2,}",
     ",": r"[+\-−]?(\d*|\d{1,3}(\.\d{3})+),\d+([eE].*)?|[+\-−]?[1-9]\d{0,2}(\.\d{3}){2,}",
@@ -47,7 +48,7 @@ def decimal_mark(table: Table, scores: tuple[str, ...]) -> str:
             value = text[row].as_py()
             raise InputError(
                 f"{quoted(value)} could be {value.replace(',', '.')} or {value.replace(',', '')}.",
-                "Say which with --decimal , or --decimal .",
+                "Say which with `--decimal ,` or `--decimal .`",
                 column.where(row),
                 option="decimal",
             )
@@ -71,10 +72,12 @@ def to_numbers(
         problem = f"{quoted(value)} is not a number" if value else "the value is empty or NaN"
         cause, place = f"{problem} ({counted(int(bad.sum()), 'such value')}).", column.where(row)
         if not unreadable[row]:
-            raise InputError(cause, "Fix it, or pass --drop-missing.", place, option="drop_missing")
+            raise InputError(
+                cause, "Fix it, or pass `--drop-missing`.", place, option="drop_missing"
+            )
         if re.fullmatch(r"[+-]?[\d.,]+", value):
             cause += f" The other values have {quoted(decimal)} as their decimal mark."
-            raise InputError(cause, "Fix it, or pass --decimal.", place, option="decimal")
+            raise InputError(cause, "Fix it, or pass `--decimal`.", place, option="decimal")
         is_words = not column.numeric and len(column.counts) <= _MOST_CATEGORIES
         if may_fail and not is_words and not re.search(r"\d", value):
             cure = f"Fix it or, if it marks a failed comparison, pass {typed('--failure', value)}."

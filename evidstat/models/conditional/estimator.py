@@ -76,7 +76,7 @@ class Conditional(Logistic):
             raise InputError(
                 f"No value of {listed(c.name for c in self.conditions_)} has trials of every "
                 "class, so it gives the label away.",
-                "A --condition must be known for a new trial.",
+                "A `--condition` must be known for a new trial.",
                 option="condition",
             )
         cell = cell_of(self.cells_, self._covariates)
@@ -95,7 +95,7 @@ class Conditional(Logistic):
             raise InputError(
                 f"With {counted(len(self.cells_), 'condition')}, the calibration would have {size:,} "
                 f"weights, and {_MOST_WEIGHTS:,} is the most.",
-                "Give --condition fewer or coarser columns.",
+                "Give `--condition` fewer or coarser columns.",
                 option="condition",
             )
         centre = np.zeros((count - 1, z.shape[1] + 1, terms.shape[1]))

@@ -49,5 +49,5 @@ class Cosine:
     def log_densities(self, rows: FloatArray, members: BoolArray) -> NoReturn:
         cause = "A cosine cannot say how fragments are grouped."
         raise InputError(
-            cause, "Validate a model with 'evidstat compare --fragments'.", option="fragments"
+            cause, "Validate a model with `evidstat compare --fragments`.", option="fragments"
         )

@@ -26,7 +26,7 @@ _FIGURES = ("tippett.svg", "tippett.csv", "simplex.svg", "contributions.svg", "i
 def write_case_reports(result: CaseResult, out: Path, inputs: Collection[str], force: bool) -> None:
     """A page for each case, and its figures, all together or not at all."""
     if os.path.lexists(out) and not out.is_dir():
-        raise InputError(f"{out} is a file.", "Give a folder with --report.", option="report")
+        raise InputError(f"{out} is a file.", "Give a folder with `--report`.", option="report")
     common = CommonParts(result)
     stems = _stems(common)
     files = {}
@@ -51,7 +51,7 @@ def _check(out: Path, names: Collection[str], inputs: Collection[str], force: bo
     for path in (out / name for name in names):
         if is_among(path, inputs):
             cause = f"The report would replace its own input, {path}."
-            raise InputError(cause, "Use another --report.", option="report")
+            raise InputError(cause, "Use another `--report`.", option="report")
         check_writable(path, force)
 
 

@@ -33,7 +33,7 @@ def check_folder(
     """Refuse a folder that cannot be written, or where a report would replace someone's file."""
     with writing(folder):
         if folder.exists() and not folder.is_dir():
-            raise InputError(f"{folder} is a file.", "Give a folder with --out.", option="out")
+            raise InputError(f"{folder} is a file.", "Give a folder with `--out`.", option="out")
         check_writable(folder / _MANIFEST, force=True)
         ours = _unchanged(folder)
         for name in names:
@@ -43,10 +43,12 @@ def check_folder(
                 raise InputError(cause, "Move it.")
             if is_among(path, inputs):
                 cause = f"The report would replace its own input, {path}."
-                raise InputError(cause, "Use another --out.", option="out")
+                raise InputError(cause, "Use another `--out`.", option="out")
             if path.is_dir() or (os.path.lexists(path) and name not in ours and not force):
                 cause = f"{path} was not written by evidstat, or has been edited since."
-                cure = "Move it, choose another folder with --out, or pass --force to replace it."
+                cure = (
+                    "Move it, choose another folder with `--out`, or pass `--force` to replace it."
+                )
                 raise InputError(cause, cure, option="force")
             check_unlocked(path)
 

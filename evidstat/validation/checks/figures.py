@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from evidstat.core.errors import counted, quoted, typed
+from evidstat.core.cures import typed
+from evidstat.core.errors import counted, quoted
 from evidstat.core.notices import Notice, warning
 from evidstat.core.scales import likelihood_ratio
 from evidstat.io.trials import Trials
@@ -86,8 +87,8 @@ def about_system(
         yield warning(
             "no-lr-below-one",
             f"No value of {quoted(name)} gives an LR below 1.",
-            "If they are LRs or probabilities, pass --scale; "
-            "if they are plain scores, use 'evidstat calibrate'.",
+            "If they are LRs or probabilities, pass `--scale`; "
+            "if they are plain scores, use `evidstat calibrate`.",
         )
 
 
@@ -122,5 +123,5 @@ def about_designs(criteria: Sequence[Criterion], whole: Assessment) -> Iterator[
                     "design-fails-criterion",
                     f'"{criterion}" is met by the designs together, but {design} alone would fail it, at '
                     f"{criterion.figure(figures[criterion.measure])}.",
-                    "Leave that design out of --replicates, so that such cases are flagged.",
+                    "Leave that design out of `--replicates`, so that such cases are flagged.",
                 )

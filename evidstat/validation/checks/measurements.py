@@ -47,7 +47,7 @@ def refuse_copied_files(
             raise InputError(
                 f"{first.file} and {other.file} hold the same measurements, so the validation would "
                 "judge them against themselves.",
-                f"Give other measurements as --{option}, or leave it out.",
+                f"Give other measurements as `--{option}`, or leave it out.",
                 option=option,
             )
 
@@ -71,7 +71,7 @@ def refuse_shifted_file(first: Measurements, second: Measurements, transform: st
             f"{second.file} is shifted as a whole in {listed(np.array(first.columns.features)[is_shifted])}"
             f": the same sources have about {usual[0]} in {first.file}, and {usual[1]} there. A model "
             "would learn to ignore such differences.",
-            "Put both files in the same units, or name the other columns with --feature.",
+            "Put both files in the same units, or name the other columns with `--feature`.",
             option="feature",
         )
 
@@ -119,7 +119,7 @@ def about_features(measured: Measurements, preparation: Preparation) -> Iterator
             "mostly-non-detects",
             f"Most values of {listed(names[mostly])} are non-detects, whose lack of scatter makes the "
             "replicates seem more precise than they are.",
-            "Try the validation without, by naming the other columns with --feature.",
+            "Try the validation without, by naming the other columns with `--feature`.",
         )
     is_floored = np.array([_has_floor(column) for column in values.T]) & ~is_missed.any(axis=0)
     if floored := names[is_floored].tolist():
@@ -130,7 +130,9 @@ def about_features(measured: Measurements, preparation: Preparation) -> Iterator
         )
     if _may_be_counts(values, preparation.transform):
         text = "Every value is a whole number, and none is negative."
-        yield note("maybe-counts", text, "If they are counts, --transform root suits them better.")
+        yield note(
+            "maybe-counts", text, "If they are counts, `--transform root` suits them better."
+        )
     elif preparation.transform is None and values.min() >= 0:
         yield from _maybe_transform(values, names)
     if measured.columns.sample is None:
@@ -241,10 +243,10 @@ def _maybe_transform(values: FloatArray, names: np.ndarray) -> Iterator[Notice]:
     is_skewed = values.mean(axis=0) > 1.5 * np.median(values, axis=0)
     if is_steady and 3 * totals.std() < values.std(axis=0).max():
         text = "Every row has the same total, as the parts of a composition do."
-        yield note("maybe-composition", text, "--transform ilr suits those better.")
+        yield note("maybe-composition", text, "`--transform ilr` suits those better.")
     elif wide := names[is_skewed & (high > _WIDE_RANGE * low)].tolist():
         text = f"The values of {listed(wide)} are skewed over a wide range, and fitted as they are."
-        yield note("maybe-concentrations", text, "Try --transform log10.")
+        yield note("maybe-concentrations", text, "Try `--transform log10`.")
 
 
 def _maybe_samples(measured: Measurements) -> Iterator[Notice]:
@@ -267,7 +269,7 @@ def _maybe_samples(measured: Measurements) -> Iterator[Notice]:
                 "maybe-samples",
                 f"Rows with the same {quoted(name)} are more alike than others of their source, but "
                 "all count as independent replicates.",
-                f"If it names fragments or recordings, pass --sample {name}. If it names what was "
+                f"If it names fragments or recordings, pass `--sample {name}`. If it names what was "
                 "measured, give each of its values a column of its own.",
             )
 

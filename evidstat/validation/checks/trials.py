@@ -28,7 +28,7 @@ def about_sample(trials: Trials) -> Iterator[Notice]:
             "sources-unknown",
             "The sources are unknown, so the trials are taken as independent. If some share a "
             "person or an item, intervals are too narrow and tests too keen.",
-            "Name the columns with --source.",
+            "Name the columns with `--source`.",
         )
     elif (count := trials.sources.effective(trials.codes)) < FEW_SOURCES:
         yield warning(
@@ -93,7 +93,7 @@ def about_scale(trials: Trials) -> Iterator[Notice]:
     ratios = [name for name in trials.roles.scores if scale_in_name(name) == "lr"]
     if ratios and trials.scores.min() >= 0:
         text = f"{listed(ratios)} may hold LRs and not their logs, and is fitted as it is."
-        advice = "If so, pass --scale lr: the fit will be far better."
+        advice = "If so, pass `--scale lr`: the fit will be far better."
         yield warning("maybe-lr", text, advice)
     if unlogged_scale(trials):
         yield taken_as_logs(trials)
@@ -103,7 +103,7 @@ def about_scale(trials: Trials) -> Iterator[Notice]:
         text = (
             f"The values of {listed(shares)} look like probabilities, and are fitted as they are."
         )
-        advice = "If they are, pass --scale prob: a fit on their log odds is usually better."
+        advice = "If they are, pass `--scale prob`: a fit on their log odds is usually better."
         yield warning("maybe-probabilities", text, advice)
 
 
@@ -113,7 +113,7 @@ def taken_as_logs(trials: Trials) -> Notice:
         "maybe-probabilities",
         f"The class scores all lie within 0 and {1 if scale == 'prob' else 100}, as probabilities do, but "
         "are taken as logs.",
-        f"If they are not logs, pass --scale {scale}; if they are, --scale ln.",
+        f"If they are not logs, pass `--scale {scale}`; if they are, `--scale ln`.",
     )
 
 
@@ -132,7 +132,7 @@ def about_direction(trials: Trials, scale: Scale) -> Iterator[Notice]:
     first, second = map(quoted, trials.classes)
     if trials.target is None:
         yield note(
-            "target-assumed", f"LRs weigh {first} against {second}.", "Change that with --target."
+            "target-assumed", f"LRs weigh {first} against {second}.", "Change that with `--target`."
         )
     falling = []
     for name, column in zip(trials.roles.scores, trials.scores.T, strict=True):

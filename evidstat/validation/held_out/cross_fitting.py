@@ -204,6 +204,4 @@ def _attributed(notice: Notice, names: list[str], splits: int) -> Notice:
     """The notice once, after the names of the methods that gave it."""
     methods = list(dict.fromkeys(names))
     some = "" if len(names) == splits * len(methods) else ", in some folds"
-    return replace(
-        notice, text=f"{', '.join(methods)}{some}: {notice.text}", methods=tuple(methods)
-    )
+    return replace(notice.about(f"{', '.join(methods)}{some}"), methods=tuple(methods))

@@ -32,7 +32,7 @@ def in_processes(calls: Sequence[Callable[[], Output]], workers: int) -> Iterato
         yield results
     except BrokenProcessPool:
         cause = "A worker process was killed, most likely for lack of memory."
-        raise InputError(cause, "Run again with --jobs 1.", option="jobs") from None
+        raise InputError(cause, "Run again with `--jobs 1`.", option="jobs") from None
     finally:
         with warnings.catch_warnings(action="ignore"):  # that unfinished calls were cancelled
             results.close()

@@ -61,7 +61,7 @@ class Across:
                 "does-not-carry-over",
                 f"The calibration does not carry over between the values of {quoted(self.column)}. "
                 f"{self.sentence(*transfers[0])}{more}",
-                "Validate in the conditions of the case, with --where or --condition.",
+                "Validate in the conditions of the case, with `--where` or `--condition`.",
             )
 
     def to_list(self) -> list[dict[str, Any]]:

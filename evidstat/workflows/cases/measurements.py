@@ -130,18 +130,18 @@ def _read_items(
     if options.data is not None or reading.systems or not all(map(is_given, exhibits.values())):
         raise InputError(
             "This model compares the measurements of two items.",
-            "Give one file as --control and one as --recovered, and no table of scores.",
+            "Give one file as `--control` and one as `--recovered`, and no table of scores.",
             option="recovered" if is_given(options.control) else "control",
         )
     for_scores = {"score": options.score, "combine": options.combine, "search": options.search}
     for_scores |= {name: options.recorded()[name] for name in ("failure", "failures", "lookup")}
-    cure = "This one finds its features by name, and takes several --control and --recovered."
+    cure = "This one finds its features by name, and takes several `--control` and `--recovered`."
     options.refuse_given(for_scores, "{flag} is for a model of scores.", cure)
     sides = {role: list(_files(data, role, frozen, reading)) for role, data in exhibits.items()}
     files = [file.measured for side in sides.values() for file in side]
     refuse_unused_clauses(reading, files)
     if options.item and not any(file.table.find(options.item) for file in files):
-        files[0].table.require(options.item, "for --item")
+        files[0].table.require(options.item, "for `--item`")
     notices = [n for file in files for n in (*file.table.notices, *preparation.notices(file))]
 
     controls, recovered = (_items(side, role, frozen, options) for role, side in sides.items())
@@ -199,7 +199,7 @@ def _items(
         earlier = first_with.setdefault(values.tobytes(), item)
         if earlier is not item and (earlier.id == item.id or values.size > 2 * len(values) > 2):
             cause = f"{quoted(earlier.id)} and {quoted(item.id)} hold the same measurements."
-            raise InputError(cause, f"Give each --{role} once.", option=role)
+            raise InputError(cause, f"Give each `--{role}` once.", option=role)
     if role == "control" and items[1:] and any(item.id == ANY for item in items):
         cause = f"A control is called {quoted(ANY)}, as the row for all of them together is."
         raise InputError(cause, "Rename it.", option="control")
@@ -213,7 +213,7 @@ def _split(file: _File, options: ApplyOptions) -> Iterator[_File]:
         yield file
         return
     if name in file.measured.columns.features:
-        raise InputError(f"--item {quoted(name)} is one of the model's features.", option="item")
+        raise InputError(f"`--item` {quoted(name)} is one of the model's features.", option="item")
     column = table.columns[name]
     if (blank := blank_rows(column, "item", known.MISSING, Reading(drop_missing=True))).any():
         cause = "the item is empty or NA."
@@ -233,9 +233,9 @@ def _with_sources(
     if are_fragments:
         return replace(measured, columns=replace(columns, source=source))
     cause = f"{table.file} must be one item, and {quoted(source)} holds {listed(ids, 4)}."
-    cure = f'To weigh each, pass --item "{source}".'
+    cure = f'To weigh each, pass `--item "{source}"`.'
     if role == "recovered":
-        cure += " If they are the fragments of one exhibit, pass --fragments."
+        cure += " If they are the fragments of one exhibit, pass `--fragments`."
     raise InputError(
         cause, f"{cure} If they are known to have one source, give them one id.", option="item"
     )
@@ -252,7 +252,7 @@ def _doubts(item: MeasuredItem) -> Iterator[Notice]:
             "several-exhibits",
             f"In {item.id}, {quoted(column.name)} holds {listed(column.counts, 4)}. All are weighed as one "
             "exhibit.",
-            f'If they are separate exhibits, pass --item "{column.name}".',
+            f'If they are separate exhibits, pass `--item "{column.name}"`.',
         )
     naming = (
         fragment_columns(item.measured)
@@ -264,5 +264,5 @@ def _doubts(item: MeasuredItem) -> Iterator[Notice]:
             "fragment-names-repeat",
             f"In {item.id}, several rows have one name in {quoted(naming[0].name)}. Each row is weighed as "
             "a fragment of its own, under its number.",
-            "To average the rows of each fragment, validate the model with --sample.",
+            "To average the rows of each fragment, validate the model with `--sample`.",
         )

@@ -88,8 +88,8 @@ def read_score_rows(frozen: FrozenModel, options: ApplyOptions) -> ScoreRows:
     has_items = is_given(options.control) or is_given(options.recovered)
     if (data is None) != bool(reading.systems) or has_items:
         raise InputError(
-            "This model takes one table of scores, or in its place each --system.",
-            "--control and --recovered are for a model from 'evidstat compare'.",
+            "This model takes one table of scores, or in its place each `--system`.",
+            "`--control` and `--recovered` are for a model from `evidstat compare`.",
             option="control" if has_items else "data",
         )
     cause = "{flag} is for a model of measurements, and this is one of scores."
@@ -162,7 +162,7 @@ def _system_columns(frozen: FrozenModel, reading: Reading) -> tuple[str, ...]:
         return systems
     if set(wanted) != set(systems):
         cause = (
-            f"The model needs the systems {listed(wanted)}, and --system names {listed(systems)}."
+            f"The model needs the systems {listed(wanted)}, and `--system` names {listed(systems)}."
         )
         raise InputError(cause, "Give one for each, under the same name.", option="systems")
     return tuple(wanted)

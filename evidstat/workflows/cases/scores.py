@@ -61,7 +61,7 @@ def score_case(frozen: FrozenModel, options: ApplyOptions, wording: Wording | No
     if options.report is None:
         return case
     count = len(groups)
-    options.reading().limits.check("case_reports", count, f"--report would write {count} reports")
+    options.reading().limits.check("case_reports", count, f"`--report` would write {count} reports")
     case = replace(case, cells=_cells(rows, wording.about))
     return replace(case, reported=list(_reported(case, case_ids, groups)))
 
@@ -133,7 +133,7 @@ def _about_questions(
         yield warning(
             "do-not-multiply",
             f"There are several results for the case {listed(several, 3)}. {NOT_INDEPENDENT}",
-            "--combine gives one LR for comparisons of the same two sources, and --search weighs the "
+            "`--combine` gives one LR for comparisons of the same two sources, and `--search` weighs the "
             "candidates for one trace.",
         )
     if case.is_search and is_stated:
@@ -188,13 +188,13 @@ def _is_blank(cell: object) -> bool:
 
 
 def _key_column(rows: ScoreRows, name: str, option: str) -> Column:
-    column = rows.table.columns[rows.table.require(name, f"for --{option}")]
+    column = rows.table.columns[rows.table.require(name, f"for `--{option}`")]
     if column.name in rows.score_names:
         raise InputError(
-            f"--{option} {quoted(name)} is a score.", "Name a column of ids.", option=option
+            f"`--{option}` {quoted(name)} is a score.", "Name a column of ids.", option=option
         )
     for row in np.flatnonzero(np.isin(column.text().to_pylist(), list(known.MISSING)))[:1]:
-        cause = f"the id for --{option} is empty or NA."
+        cause = f"the id for `--{option}` is empty or NA."
         raise InputError(cause, "Fill it in.", column.where(row), option=option)
     return column
 
@@ -211,12 +211,12 @@ def _refuse_two_cases(case: Column, keys: Sequence[Column], option: str) -> None
     ids = np.array(case.text().to_pylist())
     mean = _numbered(keys)
     for row in np.flatnonzero(ids != ids[np.unique(mean, return_index=True)[1]][mean])[:1]:
-        cause = f"--{option} would join this row to one of another case."
+        cause = f"`--{option}` would join this row to one of another case."
         cure = (
-            f'Add --combine "{case.name}".'
+            f'Add `--combine "{case.name}"`.'
             if option == "combine"
             else "Give each trace an id of its own."
         )
         raise InputError(
-            cause, f"{cure} Or choose one case with --where.", case.where(row), option=option
+            cause, f"{cure} Or choose one case with `--where`.", case.where(row), option=option
         )

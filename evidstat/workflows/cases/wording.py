@@ -49,15 +49,15 @@ def wording_of(frozen: FrozenModel, options: ApplyOptions) -> Wording | None:
     about = About.remembered(frozen).updated(options.words)
     hp, hd = options.hp, options.hd
     if (hp is None) != (hd is None):
-        cause = "Give both propositions, --hp and --hd, or neither."
+        cause = "Give both propositions, `--hp` and `--hd`, or neither."
         raise InputError(cause, option="hd" if hp else "hp")
     if hp is None or hd is None:
         texts = propositions(about, sides, frozen.classes, frozen.target_class())
         is_remembered = bool(about.propositions and not options.words.propositions)
         return Wording(about, sides, texts, frozen.classes, is_remembered)
     if sides.assumed:
-        cause = f"--hp could stand for either of {listed(frozen.classes)}."
-        raise InputError(cause, "Say which with --target.", option="target")
+        cause = f"`--hp` could stand for either of {listed(frozen.classes)}."
+        raise InputError(cause, "Say which with `--target`.", option="target")
     return Wording(about, sides, (hp, hd), frozen.classes)
 
 
@@ -106,16 +106,20 @@ def remarks_on_words(
         text = (
             "The propositions are those that the model remembers, and were not given for this case."
         )
-        yield note("propositions-remembered", text, "--hp and --hd, or --about, give its own.")
+        yield note(
+            "propositions-remembered", text, "`--hp` and `--hd`, or `--about`, give its own."
+        )
     elif (
         options.report is not None and options.hp is None and not (about.propositions or is_by_item)
     ):
         text = "The report's propositions are worded from the labels alone."
-        yield note("propositions-assumed", text, "--hp and --hd, or --about, give the case's own.")
+        yield note(
+            "propositions-assumed", text, "`--hp` and `--hd`, or `--about`, give the case's own."
+        )
     if frozen.record is None:
         yield note(
             "not-validated",
-            "This model was not validated by 'evidstat calibrate', so only its numbers of training "
+            "This model was not validated by `evidstat calibrate`, so only its numbers of training "
             "rows bound its LRs.",
         )
     if saved.given.get("verbal_scale") and saved.verbal_scale != about.verbal_scale:
@@ -141,7 +145,7 @@ def _interval_notices(frozen: FrozenModel) -> Iterator[Notice]:
             "sources-unknown",
             "The model's sources are unknown, so its refits resampled trials. If some share a person "
             "or an item, the intervals are too narrow.",
-            "Calibrate again with --source.",
+            "Calibrate again with `--source`.",
         )
 
 
@@ -150,4 +154,4 @@ def _about_case_id(stated: str, tables: Sequence[Table]) -> Iterator[Notice]:
     for table in tables:
         if others := [id for plain, id in case_ids(table).items() if plain != normal(stated)]:
             text = f"The case's id is given as {quoted(stated)}, but {table.file} has {listed(others, 3)}."
-            yield warning("case-id-differs", text, "Correct it, or choose the rows with --where.")
+            yield warning("case-id-differs", text, "Correct it, or choose the rows with `--where`.")

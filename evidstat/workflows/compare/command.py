@@ -47,7 +47,7 @@ def compare(options: CompareOptions) -> CalibrateResult:
     ]
     if unable and (options.methods != CompareOptions.methods or options.use in unable):
         cause = f"{listed(unable)} cannot say how fragments are grouped."
-        raise InputError(cause, "Leave it out of --methods.", option="methods")
+        raise InputError(cause, "Leave it out of `--methods`.", option="methods")
     methods = {name: method for name, method in methods.items() if name not in unable}
     check_outputs(options, CompareResult)
     read = read_study(options)
@@ -76,5 +76,5 @@ def _plan(read: ReadStudy, folds: int, seed: int) -> Plan:
     plan = replace(plan, splits=[replace(split, train=rows[split.train]) for split in plan.splits])
     if min(len(np.unique(sources[split.train])) for split in plan.splits) < LEAST_TO_CALIBRATE:
         cause = f"A fold would leave under {LEAST_TO_CALIBRATE} sources to calibrate on."
-        raise InputError(cause, "Use more --folds.", option="folds")
+        raise InputError(cause, "Use more `--folds`.", option="folds")
     return replace(plan, design=read.design + plan.design)

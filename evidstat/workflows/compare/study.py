@@ -151,7 +151,7 @@ def _able_sources(
         raise InputError(
             f"There are {counted(count, 'source')} {which}, going by the ids in "
             f"{listed([main.columns.source])}, and a validation needs at least {LEAST_SOURCES}.",
-            f"Check {'--replicates and ' if wanted else ''}--source, or measure more.",
+            f"Check {'`--replicates` and ' if wanted else ''}`--source`, or measure more.",
             option="replicates" if wanted else "source",
         )
     return np.flatnonzero(is_able)
@@ -170,7 +170,7 @@ def _left_out(study: Study, ids: list[str], has_second: bool) -> Iterator[Notice
             "comparisons-sampled",
             f"Sampled {made} of the {possible} different-source comparisons, the same number for each "
             "source.",
-            "For more, pass --limit comparisons=N.",
+            "For more, pass `--limit comparisons=N`.",
         )
 
 

@@ -16,7 +16,7 @@ from evidstat.core.errors import InputError, quoted
 try:
     import distributed
 except ImportError:
-    cause = "--scheduler needs Dask."
+    cause = "`--scheduler` needs Dask."
     raise InputError(cause, "Install evidstat with its 'dask' extra.", option="scheduler") from None
 
 _SECONDS_TO_CONNECT = 10
@@ -52,7 +52,7 @@ def connected(address: str) -> Iterator[distributed.Client]:
         except (Exception, CancelledError) as error:
             raise InputError(
                 f"The Dask cluster at {quoted(address)} failed or was lost ({_gist(error)}).",
-                "Restart it, or run without --scheduler.",
+                "Restart it, or run without `--scheduler`.",
                 option="scheduler",
             ) from None
         finally:

@@ -65,7 +65,7 @@ def _evaluate(options: EvaluateOptions, asv: SpeakerSystem | None) -> EvaluateRe
         from evidstat.workflows.evaluate import model_check  # late, since it loads scikit-learn
 
         if streamed:
-            cause = "--model takes one table of trials, and cannot stream."
+            cause = "`--model` takes one table of trials, and cannot stream."
             raise InputError(cause, "Give one file.", option="model")
         return model_check.check_model(options, options.model, table, asv)
     options.refuse_measurements()

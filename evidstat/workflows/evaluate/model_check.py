@@ -72,7 +72,7 @@ def check_model(
     )
     options.refuse_given(
         {name: getattr(options, name) is not None for name in ("threshold", "threshold_from")},
-        "{flag} is for scores as they are, and a --model turns them into LRs.",
+        "{flag} is for scores as they are, and a `--model` turns them into LRs.",
         "Leave out one of the two.",
     )
     is_unlike: BoolArray | bool = False
@@ -164,11 +164,11 @@ def check_model(
 
 def _refuse_unusable(frozen: FrozenModel, reading: Reading) -> None:
     if frozen.ordered:
-        cause = "--model takes a model of LRs, and this one is of ordered classes."
+        cause = "`--model` takes a model of LRs, and this one is of ordered classes."
         raise InputError(cause, option="model")
     if reading.scale not in (None, frozen.scale):
         raise InputError(
-            f"The scores must be on the model's own scale ({frozen.scale}), so --scale "
+            f"The scores must be on the model's own scale ({frozen.scale}), so `--scale` "
             f"{reading.scale} cannot apply.",
             "Convert them if need be, and leave it out.",
             option="scale",
@@ -221,7 +221,7 @@ def _about_scope(frozen: FrozenModel, table: Table) -> Iterator[Notice]:
             "out-of-scope",
             f"Outside the model's scope: {count:,} of {len(table):,} rows. So this check does not show "
             "that the model still holds within it.",
-            "'evidstat inspect' shows the scope, and --where chooses the trials.",
+            "`evidstat inspect` shows the scope, and `--where` chooses the trials.",
         )
     if count := int((unknown & ~outside).sum()):
         yield _scope_unchecked(count, len(table))
@@ -232,7 +232,7 @@ def _scope_unchecked(count: int, rows: int) -> Notice:
         "scope-unchecked",
         f"With no value to check the model's scope by: {count:,} of {rows:,} rows. This check takes "
         "them to be within it.",
-        "'evidstat inspect' shows the columns of the scope.",
+        "`evidstat inspect` shows the columns of the scope.",
     )
 
 
@@ -249,9 +249,9 @@ def _classes_in_order(frozen: FrozenModel, trials: Trials) -> tuple[list[object]
                 f"Took the labels {listed(trials.classes)} as the model's {listed(sides.classes)}."
             )
             return sides.classes, [note("labels-matched", text)]
-    cure, option = "Use the model's labels; --where can leave a class out.", "where"
+    cure, option = "Use the model's labels; `--where` can leave a class out.", "where"
     if are_two and trials.target is None and not frozen.sides().assumed:
-        cure, option = "Name the target with --target.", "target"
+        cure, option = "Name the target with `--target`.", "target"
     cause = f"The model has the classes {listed(frozen.classes)}, and the new trials have"
     raise InputError(
         f"{cause} {listed(trials.classes)}. They must be the same.", cure, option=option

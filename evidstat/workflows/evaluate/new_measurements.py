@@ -47,7 +47,7 @@ def read_new_measurements(
             "This model is checked on a table of measurements, with one column for their source."
         )
         raise InputError(
-            cause, "Give one, and name that column with --source if need be.", option="source"
+            cause, "Give one, and name that column with `--source` if need be.", option="source"
         )
     comparer, preparation = frozen.comparer, frozen.comparer.preparation
     columns, kept = preparation.columns, preparation.known_limits
@@ -100,5 +100,5 @@ def _other_design(frozen: MeasurementModel, sizes: IntArray, has_second: bool) -
             "halves-not-sets",
             "The validation compared two sets of measurements, and this check compares the parts of one, "
             "which may agree better.",
-            "Give a second set with --recovered.",
+            "Give a second set with `--recovered`.",
         )

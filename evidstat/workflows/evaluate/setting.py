@@ -16,18 +16,20 @@ from evidstat.workflows.steps.measures import setting_of
 def detection_setting(options: EvaluateOptions, classes: int, asv: SpeakerSystem | None) -> Setting:
     """Each system's own threshold takes the place of the one here, which only calls for the measures."""
     setting, given = setting_of(options, classes), options.at_false_alarm
-    rates = [] if given is None else as_floats(given, "--at-false-alarm").ravel().tolist()
+    rates = [] if given is None else as_floats(given, "`--at-false-alarm`").ravel().tolist()
     asv_rates: Sequence[AsvRates] = [asv.rates] if asv else []
     if options.asv_rates is not None:
         options.refuse_given(
-            {"asv": asv}, "{flag} takes the place of --asv-rates.", "Give one of them."
+            {"asv": asv}, "{flag} takes the place of `--asv-rates`.", "Give one of them."
         )
         asv_rates = [AsvRates.of(options.asv_rates)]
     decisions = {
         name: getattr(options, name) is not None for name in ("threshold", "threshold_from")
     }
     if all(decisions.values()):
-        raise InputError("Give --threshold or --threshold-from, but not both.", option="threshold")
+        raise InputError(
+            "Give `--threshold` or `--threshold-from`, but not both.", option="threshold"
+        )
     if classes > 2:
         of_two = {
             "at_false_alarm": rates,
@@ -35,7 +37,7 @@ def detection_setting(options: EvaluateOptions, classes: int, asv: SpeakerSystem
             "asv_rates": asv_rates,
             "search": options.search,
         }
-        cure = "Choose two sides with --target and --nontarget."
+        cure = "Choose two sides with `--target` and `--nontarget`."
         options.refuse_given(of_two | decisions, "{flag} is for two classes.", cure)
     year = setting.campaign.t_dcf_year if setting.campaign else AsvRates.year
     return replace(

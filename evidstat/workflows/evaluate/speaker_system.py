@@ -38,14 +38,14 @@ class SpeakerSystem:
             attacks = [c.name for c in columns if c.share(is_attack) == 1][:1]
             trials = trials_of(given, replace(reading, score=tuple(own), by=tuple(attacks)))
         except InputError as error:
-            cure = "--asv takes a table of one score and a label: target, nontarget or spoof."
-            raise InputError(error.cause, cure, error.place, option="asv") from None
+            cure = "`--asv` takes a table of one score and a label: target, nontarget or spoof."
+            raise InputError(error.marked_cause, cure, error.place, option="asv") from None
         names = [find_class(name, trials.classes) for name in _CLASSES]
         if None in names or len(trials.roles.scores) != 1:
             raise InputError(
-                f"--asv needs one score and the classes {listed(_CLASSES)}. {given.table.file} has the "
+                f"`--asv` needs one score and the classes {listed(_CLASSES)}. {given.table.file} has the "
                 f"scores {listed(trials.roles.scores)} and the classes {listed(trials.classes)}.",
-                "Give the speaker system's own file, or its rates as --asv-rates.",
+                "Give the speaker system's own file, or its rates as `--asv-rates`.",
                 option="asv",
             )
         scores = trials.scores[:, 0]
@@ -54,7 +54,7 @@ class SpeakerSystem:
         )
         eer, threshold = empirical_eer(Evaluation(scores[is_target], scores[is_nontarget]))
         if eer > 0.5:
-            cause = f"The scores of --asv do not rise with the targets: their EER is {eer:.0%}."
+            cause = f"The scores of `--asv` do not rise with the targets: their EER is {eer:.0%}."
             raise InputError(cause, "If they are distances, negate them.", option="asv")
         # ASVspoof's code takes the highest score that the EER rejects as its threshold, and then accepts it.
         rejected = scores[(is_target | is_nontarget) & (scores < threshold)]

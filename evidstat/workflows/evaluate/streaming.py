@@ -120,9 +120,9 @@ def _check_streamable(options: EvaluateOptions, paths: Sequence[Any], reading: R
     others["failures"] = options.failures == "reject"
     options.refuse_given(
         {name: data is not None for name, data in tables.items()} | columns | others,
-        "Several files, a folder or --stream are read as one set of labelled trials, which cannot "
+        "Several files, a folder or `--stream` are read as one set of labelled trials, which cannot "
         "take {flag}.",
-        "Give one file; to compare systems, pass each as --system NAME=FILE.",
+        "Give one file; to compare systems, pass each as `--system NAME=FILE`.",
     )
     if not all(isinstance(path, str | os.PathLike) and path != "-" for path in paths) or not paths:
         raise InputError(
@@ -173,7 +173,7 @@ def _repeats(files: list[Path], tallies: list[Tally]) -> Iterator[Notice]:
             "parts-repeat-trials",
             f"{files[pair[0]]} and {files[pair[1]]} seem to hold the same trials, and all parts are "
             "pooled. If they are different systems, these figures describe none of them.",
-            "Pass each as --system NAME=FILE.",
+            "Pass each as `--system NAME=FILE`.",
         )
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evidstat.core.errors import InputError, either, listed, quoted, typed
+from evidstat.core.cures import either, typed
+from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, warning
 from evidstat.evidence import Evidence
 from evidstat.io.roles.scores import columns_of_some
@@ -38,7 +39,7 @@ def claimed_evidence(
     signs, turned = directions(negate, columns)
     if trials.class_scores:
         if np.ptp(signs):
-            cause = f"Class scores go together, so --negate must name all of {listed(columns)}."
+            cause = f"Class scores go together, so `--negate` must name all of {listed(columns)}."
             raise InputError(cause, option="negate")
         evidence, design, notices = _of_class_scores(pooling, stated, signs[0], prevalence)
         return Claims({"scores": evidence}, design + turned, notices)
@@ -78,7 +79,7 @@ def _of_class_scores(
         cause = (
             "The class scores all lie within 0 and 1, as probabilities do, but do not sum to one."
         )
-        cure = "If each is a probability, pass --scale prob; if they are logs, --scale ln."
+        cure = "If each is a probability, pass `--scale prob`; if they are logs, `--scale ln`."
         raise InputError(cause, cure, option="scale")
     settled = scale_of_evidence("the class scores", stated or trials.seen_scale)
     scale, notices = trials.checked_scale(settled.scale.name)
@@ -112,7 +113,7 @@ def _refuse_unmatched(pooling: Pooling) -> None:
     if len(columns) == len(classes):
         cure = f"Say which is which. Going by the data, that is {_classes_option(given)}."
         raise InputError(cause, cure, option="classes")
-    cure = "To turn other scores into evidence, use 'evidstat calibrate'."
+    cure = "To turn other scores into evidence, use `evidstat calibrate`."
     if given.target is None:
         cure = f"For one class against the rest, pass {either('--target', classes, 1)}. {cure}"
     raise InputError(cause, cure, option="target" if given.target is None else "score")
@@ -125,7 +126,7 @@ def as_class_scores(notices: Sequence[Notice], trials: Trials) -> list[Notice]:
         return list(notices)
     (found,) = reversed_ones
     advice = f"If the two columns are one system's scores for each class, pass {_classes_option(trials)}."
-    reworded = warning(found.code, found.finding, f"{advice} {found.advice}")
+    reworded = warning(found.code, found.marked_finding, f"{advice} {found.marked_advice}")
     return [reworded if notice is found else notice for notice in notices]
 
 
@@ -140,7 +141,7 @@ def directions(negate: Sequence[str], columns: Sequence[str]) -> tuple[list[int]
         found = [k for k, column in enumerate(columns) if column == name]
         found = found or [k for k, column in enumerate(columns) if normal(column) == normal(name)]
         if len(found) != 1:
-            cause = f"--negate {quoted(name)} is not one of the scores, {listed(columns)}."
+            cause = f"`--negate` {quoted(name)} is not one of the scores, {listed(columns)}."
             raise InputError(cause, option="negate")
         signs[found[0]] = -1
     names = ", ".join(name for name, sign in zip(columns, signs, strict=True) if sign < 0)

@@ -49,7 +49,7 @@ class Thresholds:
         if np.array_equal(np.sort(trials.scores, axis=0), np.sort(pooling.trials.scores, axis=0)):
             text = "The threshold was set on the very trials that it is judged on, so its rates are too good."
             notices.append(
-                warning("threshold-not-held-out", text, "Give --threshold-from other trials.")
+                warning("threshold-not-held-out", text, "Give `--threshold-from` other trials.")
             )
         return cls(found, trials, notices)
 
@@ -84,15 +84,15 @@ def _development(options: EvaluateOptions, pooling: Pooling) -> Trials:
     try:
         trials = Pooling.of(read_trials(options.threshold_from, reading), options.nontarget).trials
     except InputError as error:
-        cure = "The file of --threshold-from needs its own labels, and the same score columns."
-        raise InputError(error.cause, cure, error.place, option="threshold_from") from None
+        cure = "The file of `--threshold-from` needs its own labels, and the same score columns."
+        raise InputError(error.marked_cause, cure, error.place, option="threshold_from") from None
     if (
         len(trials.classes) > 2
         or trials.target != judged.target
         or len(trials.roles.scores) != len(judged.roles.scores)
     ):
         raise InputError(
-            f"--threshold-from has the classes {listed(trials.classes)} and the scores "
+            f"`--threshold-from` has the classes {listed(trials.classes)} and the scores "
             f"{listed(trials.roles.scores)}, but the trials have {listed(judged.classes)} and "
             f"{listed(judged.roles.scores)}.",
             "Give it the same target and the same scores.",

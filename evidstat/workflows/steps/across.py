@@ -35,10 +35,10 @@ _LEAST_ROWS = 2  # of each class, in each fit
 def conditions_of(trials: Trials, limits: Limits) -> tuple[IntArray, list[str]]:
     """Each trial's condition, and their names."""
     assert trials.roles.across is not None
-    cell, names = trials.cells([trials.roles.across], "--across", limits)
+    cell, names = trials.cells([trials.roles.across], "`--across`", limits)
     if len(names) > _MOST_CONDITIONS:
         raise InputError(
-            f"--across takes at most {_MOST_CONDITIONS} conditions, and {quoted(trials.roles.across)} has "
+            f"`--across` takes at most {_MOST_CONDITIONS} conditions, and {quoted(trials.roles.across)} has "
             f"{len(names)}.",
             "Give it a coarser column.",
             option="across",
@@ -54,9 +54,9 @@ def check_across(trials: Trials, judged: Trials, limits: Limits) -> None:
     ]
     if len({*names, *others}) < 2 or not any(is_whole):
         raise InputError(
-            "--across needs two conditions or more, with trials of every class. "
+            "`--across` needs two conditions or more, with trials of every class. "
             f"{quoted(trials.roles.across)} has {listed(names)}.",
-            "For a condition of one class, such as an attack, use --by.",
+            "For a condition of one class, such as an attack, use `--by`.",
             option="across",
         )
 

@@ -30,11 +30,11 @@ def campaign_notices(setting: Setting, roles: Roles) -> Iterator[Notice]:
             f"{listed(campaign.partitions)}.",
             ""
             if roles.equalise
-            else "Give a key with those columns, or name yours with --equalise.",
+            else "Give a key with those columns, or name yours with `--equalise`.",
         )
     if not campaign and setting.asv_rates and roles.layout == "asvspoof2019":
         text = "The t-DCF has its form of 2021, though the file is in the layout of 2019."
-        yield note("t-dcf-form", text, "For the form of 2019, pass --preset asvspoof2019.")
+        yield note("t-dcf-form", text, "For the form of 2019, pass `--preset asvspoof2019`.")
 
 
 def about_ties(systems: Mapping[str, Assessment], roles: Roles) -> Iterator[Notice]:

@@ -2,12 +2,14 @@
 
 import inspect
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import MISSING
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from evidstat.case.wording.about import About
+from evidstat.core.errors import InputError
 from evidstat.core.notices import Notice
 from evidstat.core.provenance import versions
 from evidstat.io.trials import Trials
@@ -39,7 +41,7 @@ def command(
         def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Output:
             signature.bind(*args, **kwargs)  # for Python's own message on a misspelt keyword
             options = options_type(*args, **kwargs)
-            with saving_noted(options):
+            with saving_noted(options), own_cures(options):
                 return function(options)
 
         entries = "\n".join(["Parameters", "----------", *map(_documentation, declarations)])
@@ -48,6 +50,16 @@ def command(
         return run
 
     return decorate
+
+
+@contextmanager
+def own_cures(options: Options) -> Iterator[None]:
+    """The steps are shared, so an error may offer an option that this command lacks. That offer goes."""
+    try:
+        yield
+    except InputError as error:
+        error.offer_only(options.flags())
+        raise
 
 
 def record(
@@ -63,7 +75,7 @@ def record(
         trials.target,
         trials.sources.count if trials.sources else None,
         tuple(design),
-        (*trials.notices, *notices),
+        tuple(notice.offering_only(options.flags()) for notice in (*trials.notices, *notices)),
         versions(),
         trials.sources.effective(trials.codes) if trials.sources else None,
         failures=trials.failures,

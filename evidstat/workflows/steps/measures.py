@@ -61,7 +61,7 @@ class Measurer:
             setting = replace(setting, spoof_class=[spoof])
         elif setting.asv_rates and pooling.rows:
             cause = "The t-DCF needs one class of spoofs."
-            raise InputError(cause, "Name it with --nontarget.", option="nontarget")
+            raise InputError(cause, "Name it with `--nontarget`.", option="nontarget")
         tandem = _tandem(options, trials, setting)
         return cls(
             trials,
@@ -154,7 +154,7 @@ def setting_of(options: CostOptions, classes: int) -> Setting:
     )
     if campaign and has_own_points(options):
         raise InputError(
-            "Give --preset, or --p-target with its costs, but not both.", option="preset"
+            "Give `--preset`, or `--p-target` with its costs, but not both.", option="preset"
         )
     points = campaign.points if campaign else operating_points(classes, *given)
     return Setting(points, options.bootstrap, options.seed, campaign=campaign)
@@ -195,7 +195,7 @@ def _about_searches(trials: Trials) -> Iterator[Notice]:
         yield warning(
             "search-lacks-rows",
             "A search whose mate was dropped counts as having none, which flatters the rates by rank.",
-            "To count a failed comparison as a miss, pass --failures reject.",
+            "To count a failed comparison as a miss, pass `--failures reject`.",
         )
 
 
@@ -218,7 +218,9 @@ def _tandem_notices(setting: Setting, trials: Trials) -> Iterator[Notice]:
                 f"The t-DCF takes {quoted(bona_fide)} as bona fide, and {quoted(spoof)} as spoofed."
             )
             if any(notice.code == "classes-left-out" for notice in trials.notices):
-                cure = "Officially, non-targets are bona fide too. For that, leave out --nontarget."
+                cure = (
+                    "Officially, non-targets are bona fide too. For that, leave out `--nontarget`."
+                )
                 yield warning("t-dcf-sides", text, cure)
             else:
                 yield note("t-dcf-sides", text)
@@ -230,7 +232,7 @@ def _weighting(pooling: Pooling, limits: Limits) -> Weighting | None:
         return None
     partition: IntArray = np.zeros(len(trials.codes), dtype=np.intp)
     if trials.roles.equalise:
-        partition = trials.cells(trials.roles.equalise, "--equalise", limits)[0]
+        partition = trials.cells(trials.roles.equalise, "`--equalise`", limits)[0]
     if shares is None:
         count = len(trials.classes)
         return Weighting.of(trials.codes, partition, np.ones(count), np.arange(count))

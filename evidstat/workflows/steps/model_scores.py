@@ -44,7 +44,7 @@ def with_terms(table: Table, frozen: FrozenModel, reading: Reading) -> Table:
         return table
     if reading.score:
         cause = f"The model's formula finds its columns, {listed(design.columns)}, by name."
-        raise InputError(cause, "Leave out --score.", option="score")
+        raise InputError(cause, "Leave out `--score`.", option="score")
     found = {name: table.require(name, "that the model needs") for name in design.columns}
     numbers = tuple(found[name] for name in design.numbers)
     decimal, strict = (
@@ -81,14 +81,14 @@ def named_scores(table: Table, frozen: FrozenModel, reading: Reading) -> tuple[s
     inputs = frozen.estimator.inputs_
     unnamed = inputs.columns is None or all(map(known.is_made_up, inputs.names))
     if reading.score:
-        return tuple(table.require(name, "for --score") for name in reading.score)
+        return tuple(table.require(name, "for `--score`") for name in reading.score)
     if not (table.headed and all(map(table.find, inputs.names))) and (
         found := remembered_scores(table, frozen, reading)
     ):
         return found
     if table.headed and (not unnamed or all(map(table.find, inputs.names))):
         return tuple(
-            table.require(name, "that the model needs; name any other with --score")
+            table.require(name, "that the model needs; name any other with `--score`")
             for name in inputs.names
         )
     return ()
@@ -106,7 +106,7 @@ def check_stand_ins(names: Sequence[str], frozen: FrozenModel, file: str) -> Non
         raise InputError(
             f"The model needs {counted(len(wanted), 'score')}, {listed(wanted)}, and {file} "
             f"offers {listed(names)}.",
-            "Name them in order with --score.",
+            "Name them in order with `--score`.",
             option="score",
         )
     for name, column in zip(names, wanted, strict=True):

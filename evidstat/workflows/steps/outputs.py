@@ -27,13 +27,13 @@ def check_outputs(options: ReportOptions, kind: type) -> None:
         taken = [] if out is None else [Path(out), *(Path(out) / name for name in file_names(kind))]
         if folder.is_among(Path(save), taken):
             cause = f"The report would take the place of {save}."
-            raise InputError(cause, "Choose another name for --save.", option="save")
+            raise InputError(cause, "Choose another name for `--save`.", option="save")
         check_new_file(Path(save), "save", inputs, force)
 
 
 def check_new_file(path: Path, option: str, inputs: Collection[str], force: bool) -> None:
     if folder.is_among(path, inputs):
-        cause = f"--{option} would replace the input {path}."
+        cause = f"`--{option}` would replace the input {path}."
         raise InputError(cause, "Choose another name.", option=option)
     check_writable(path, force)
 
@@ -58,7 +58,7 @@ def _replacement(out: Path, options: ReportOptions, result: Result) -> Iterator[
             yield note(
                 "report-replaced",
                 f"Replaced the report in {out}, which came from other data or another command "
-                f"({line}). To keep reports apart, use --out.",
+                f"({line}). To keep reports apart, use `--out`.",
             )
 
 

@@ -71,8 +71,8 @@ def validation_measurer(options: ValidationOptions, trials: Trials, setting: Set
     """Check the options against the trials, before any long fit."""
     check_propositions(options.words, trials.classes, trials.target)
     if options.bounds == "sources" and trials.sources is None:
-        cause = "--bounds sources needs the sources of the trials, and they are unknown."
-        raise InputError(cause, "Name their columns with --source.", option="source")
+        cause = "`--bounds sources` needs the sources of the trials, and they are unknown."
+        raise InputError(cause, "Name their columns with `--source`.", option="source")
     setting = replace(setting, bounds_count_trials=options.bounds == "trials")
     return Measurer.of(options, Pooling(trials, trials), setting, has_model=True)
 

@@ -36,7 +36,9 @@ def cross_validation(
     units = sources.count if sources else len(trials.codes)
     two_sided = bool(sources and sources.two_sided)
     if two_sided and count < 3:
-        cause = "With two sources a trial, two groups are held out at once: use --folds 3 or more."
+        cause = (
+            "With two sources a trial, two groups are held out at once: use `--folds 3` or more."
+        )
         raise InputError(cause, option="folds")
     if count > units:
         kind, count = "sources" if sources else "trials", units
@@ -73,10 +75,12 @@ def _usable_folds(trials: Trials, count: int, seed: int, every_class: bool) -> l
         ):
             return folds
     units = f"{len(trials.codes)} trials"
-    cure = "Try more --folds" + (", or give separate trials with --test." if every_class else ".")
+    cure = "Try more `--folds`" + (
+        ", or give separate trials with `--test`." if every_class else "."
+    )
     if trials.sources:
         units = f"the {trials.sources.count} sources in {listed(trials.roles.sources)}"
-        cure += " If those are not sources, pass --no-source."
+        cure += " If those are not sources, pass `--no-source`."
     cause = f"Cannot cross-validate on {units}: a fold leaves a class with nothing to train on."
     raise InputError(cause, cure, option="folds")
 
@@ -89,10 +93,10 @@ def chosen_methods(names: Names, use: str | None, known: Mapping[str, Known]) ->
     parts = (part.strip().lower() for name in as_names(names) for part in name.split(","))
     wanted = list(dict.fromkeys(parts))
     if not wanted or not set(wanted) <= set(known):
-        cause = f"--methods takes some of {listed(known, 20)}; found {listed(wanted) or 'none'}."
+        cause = f"`--methods` takes some of {listed(known, 20)}; found {listed(wanted) or 'none'}."
         raise InputError(cause, option="methods")
     if use is not None and use not in wanted:
-        cause = f"--use {quoted(use)} is not among the methods compared, {listed(wanted)}."
+        cause = f"`--use` {quoted(use)} is not among the methods compared, {listed(wanted)}."
         raise InputError(cause, option="use")
     return {name: known[name] for name in wanted}
 

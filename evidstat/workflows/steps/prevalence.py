@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from evidstat.core.arrays import FloatArray, class_counts, log_softmax
-from evidstat.core.errors import InputError, listed, quoted, typed
+from evidstat.core.cures import typed
+from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, warning
 from evidstat.io.hearing.sample import even_sample
 from evidstat.io.labels import class_named
@@ -24,7 +25,7 @@ def log_prior(stated: Any, trials: Trials) -> FloatArray:
     for label, share in entries:
         name = class_named(label, classes) if label else trials.target
         if name is None or name in shares:
-            cause = f"--prevalence must say, once, which of {listed(classes)} each share is of."
+            cause = f"`--prevalence` must say, once, which of {listed(classes)} each share is of."
             raise InputError(
                 cause,
                 f"Write it as {typed('--prevalence', f'{classes[0]}=0.05')}.",
@@ -34,7 +35,7 @@ def log_prior(stated: Any, trials: Trials) -> FloatArray:
     rest = 1 - sum(shares.values())
     prior = np.array([shares.get(name, rest) for name in classes])
     if len(shares) < len(classes) - 1 or not ((prior > 0).all() and abs(prior.sum() - 1) < 0.02):
-        cause = f"--prevalence needs a share above 0 for each of {listed(classes)}, and they must sum to 1."
+        cause = f"`--prevalence` needs a share above 0 for each of {listed(classes)}, and they must sum to 1."
         raise InputError(cause, "One class may be left out.", option="prevalence")
     return np.log(prior / prior.sum())
 
@@ -80,5 +81,5 @@ def _entries(stated: Any) -> list[tuple[str, float]]:
     try:
         return [(text.rpartition("=")[0].strip(), float(text.rpartition("=")[2])) for text in texts]
     except ValueError:
-        cause = f"--prevalence is a share such as 0.05, or CLASS=0.05; found {stated!r}."
+        cause = f"`--prevalence` is a share such as 0.05, or CLASS=0.05; found {stated!r}."
         raise InputError(cause, option="prevalence") from None

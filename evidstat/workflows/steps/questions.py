@@ -23,11 +23,11 @@ def check_questions(options: CriteriaOptions, trials: Trials) -> None:
         options.refuse_given(
             asked,
             "{flag} needs the sources of the trials, and they are unknown.",
-            "Name their columns with --source.",
+            "Name their columns with `--source`.",
         )
     if options.forecast is not None and not options.bootstrap:
-        cause = "--forecast starts from the interval of Cllr."
-        raise InputError(cause, "Leave out --bootstrap 0.", option="bootstrap")
+        cause = "`--forecast` starts from the interval of Cllr."
+        raise InputError(cause, "Leave out `--bootstrap 0`.", option="bootstrap")
 
 
 def with_answers(
@@ -93,7 +93,7 @@ def about_answers(name: str, system: Assessment) -> Iterator[Notice]:
             f"The trials of {len(few.sources)} of the {counted(len(found.means), 'source')} make "
             f"{few.share:.0%} of the {kind} of {quoted(name)}, though they are {few.trials_share:.0%} of the "
             f"trials{names}.",
-            "" if names else "Check their data; --name-sources names them.",
+            "" if names else "Check their data; `--name-sources` names them.",
         )
 
 

@@ -36,7 +36,7 @@ def save_validated(
         text = f"No model was saved to {path}, because a required criterion failed."
         return with_notices(result, [warning("model-not-saved", text)])
     assessment, two_classes = result.methods[result.method], len(result.classes) == 2
-    model, refits = fitter.fit(method), Refits(lack="it was saved with --bootstrap 0")
+    model, refits = fitter.fit(method), Refits(lack="it was saved with `--bootstrap 0`")
     if options.bootstrap:
         refits = Refits.of(model, fitter, method, options.seed, as_progress(options.progress))
     run, reading = result.run, options.reading()
@@ -67,7 +67,7 @@ def save_model(result: Outcome, frozen: FrozenModel, path: FilePath, force: bool
     saved = f"Saved {result.lead}, refitted on all {frozen.fitted_to}, to {path}."
     if isinstance(frozen.estimator, CDA):
         saved += f" {kept_sentence([frozen.estimator.selected_])}"
-    said = [replace(n, text=f"The saved model: {n.text}") for n in frozen.fit_notices]
+    said = [notice.about("The saved model") for notice in frozen.fit_notices]
     result = replace(result, run=replace(result.run, model=file))
     return with_notices(result, [*said, *_turns(frozen), note("model-saved", saved)])
 
@@ -78,5 +78,5 @@ def _turns(frozen: FrozenModel) -> Iterator[Notice]:
             "map-turns",
             f"The saved model's map turns round: for {quoted(frozen.estimator.inputs_.terms[0])} "
             f"from {low:.4g} to {high:.4g}, the LR moves the wrong way. Such cases will be withheld.",
-            "Unless that is real, save a monotone method with --use logistic.",
+            "Unless that is real, save a monotone method with `--use logistic`.",
         )

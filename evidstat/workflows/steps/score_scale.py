@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from evidstat.core.arrays import FloatArray
-from evidstat.core.errors import InputError, counted, either, listed, quoted
+from evidstat.core.cures import either
+from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import SCALES, Scale
 from evidstat.io.trials import Trials
@@ -16,7 +17,7 @@ from evidstat.validation.checks.trials import about_scale
 _ASSUMED = note(
     "scale-assumed",
     "The values are assumed to be natural logs (ln).",
-    "If they are not, pass --scale log10, lr or prob.",
+    "If they are not, pass `--scale log10`, lr or prob.",
 )
 
 
@@ -38,7 +39,7 @@ def scale_of_evidence(column: str, stated: str | None, usual: str | None = None)
     if name == "log2":
         raise InputError(
             f"Going by its name, {quoted(column)} holds base-2 logs.",
-            "Multiply them by ln 2, or say what they are with --scale.",
+            "Multiply them by ln 2, or say what they are with `--scale`.",
             option="scale",
         )
     ground = "" if stated else ", going by the name" if name else " (assumed)"
@@ -49,7 +50,7 @@ def scale_of_evidence(column: str, stated: str | None, usual: str | None = None)
             "layout-scale",
             f"The values are taken as natural logs, but the tool that writes this layout gives "
             f"{SCALES[usual]}.",
-            f"If the file is from it, pass --scale {usual}; if not, --scale ln.",
+            f"If the file is from it, pass `--scale {usual}`; if not, `--scale ln`.",
         )
     return Settled(Scale(name or "ln"), [line], [] if name else [doubt])
 

@@ -43,7 +43,7 @@ def read_test(options: CalibrateOptions, trials: Trials, reading: Reading) -> Tr
         judged = judged.noting(note("test-columns", text))
     if np.array_equal(np.sort(judged.scores, axis=0), np.sort(trials.scores, axis=0)):
         cause = "The test trials are the training trials."
-        raise InputError(cause, "Leave out --test to cross-validate.", option="test")
+        raise InputError(cause, "Leave out `--test` to cross-validate.", option="test")
     notices = tuple(dict.fromkeys(trials.notices + judged.notices))
     files = trials.files | {
         f"{name} (test)" if name in trials.files else name: digest
@@ -56,12 +56,14 @@ def _test_systems(options: CalibrateOptions, trials: Trials) -> dict[str, Data]:
     """The test systems in the order of the training scores, whose names they must have."""
     given, names = as_systems(options.test_systems or {}), trials.roles.scores
     if given and options.test is not None:
-        cause = "Give the test trials as --test, or as each --test-system, but not both."
+        cause = "Give the test trials as `--test`, or as each `--test-system`, but not both."
         raise InputError(cause, option="test")
     if len(given) == len(names) == 1 or not given:
         return given
     if set(given) != set(names):
-        cause = f"--test-system names {listed(given)}, and the training scores are {listed(names)}."
+        cause = (
+            f"`--test-system` names {listed(given)}, and the training scores are {listed(names)}."
+        )
         raise InputError(cause, "Give one for each, under the same name.", option="test_systems")
     return {name: given[name] for name in names}
 

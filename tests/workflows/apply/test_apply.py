@@ -13,7 +13,7 @@ from evidstat.case.wording.about import About
 from evidstat.case.wording.propositions import Wording
 from evidstat.case.wording.statements import statement
 from evidstat.frozen.sides import Sides
-from support import blob_frame, grades, llr_frame, quiet
+from support import blob_frame, grades, llr_frame, quiet, refused
 
 pytestmark = quiet
 FRAME = llr_frame(200, 400).replace({"target": "SS", "nontarget": "DS"})
@@ -109,7 +109,7 @@ def test_more_classes(here):
     assert_allclose(out[["ilr_1", "ilr_2"]], evidence.coordinates)
     assert_allclose(out.filter(like="ll_"), evidence.log_likelihoods)
     assert_allclose(out.filter(like="posterior_"), evidence.posterior([0.5, 0.3, 0.2]))
-    with pytest.raises(es.InputError, match="--prior needs"):
+    with refused("--prior needs"):
         es.apply("m.json", frame, prior="ash=1,birch=1")
 
 
@@ -162,7 +162,7 @@ def test_propositions_are_never_tied_to_classes_by_the_alphabet(here):
         save="m.json",
     )
     case, words = pd.DataFrame({"score": [10.0]}), {"hp": "it is one gun", "hd": "it is two"}
-    with pytest.raises(es.InputError, match="Say which with --target"):
+    with refused("Say which with --target"):
         es.apply("m.json", case, **words)
     out = es.apply("m.json", case, target="same gun", **words).iloc[0]
     assert "more probable if it is one gun" in out.statement
@@ -207,7 +207,7 @@ def test_a_column_on_another_scale_is_refused(here, column, scale):
 @pytest.mark.parametrize("option", [{"hp": "a", "hd": "b"}, {"target": 0}])
 def test_an_option_that_would_be_ignored_is_refused(option):
     x, y, _ = grades(100)
-    with pytest.raises(es.InputError, match=f"--{next(iter(option))} is for"):
+    with refused(f"--{next(iter(option))} is for"):
         es.apply(es.COPOC(max_steps=1).fit(x, y), pd.DataFrame(x), **option)
-    with pytest.raises(es.InputError, match="--alpha is for"):
+    with refused("--alpha is for"):
         es.apply(es.lda("kind ~ .", blob_frame()), blob_frame(), alpha=0.1)

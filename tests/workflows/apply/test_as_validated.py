@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evidstat as es
-from support import amounts_frame, blob_frame, llr_frame, quiet, saved, words
+from support import amounts_frame, blob_frame, llr_frame, quiet, refused, saved, words
 
 pytestmark = quiet
 FRAME = llr_frame().assign(id=[f"u{k}" for k in range(200)])
@@ -39,9 +39,9 @@ def test_the_column_that_was_chosen_is_taken_only_from_a_file_of_that_form(here)
         es.apply("m.json", "s.txt").log10_lr, es.apply("m.json", frame, score="score").log10_lr
     )
     assert es.evaluate("s.txt", model="m.json", bootstrap=0).run.roles.scores == ("V3",)
-    with pytest.raises(es.InputError, match="--score"):
+    with refused("--score"):
         es.apply("m.json", bare(frame[["id", "label", "other", "score"]]))
-    with pytest.raises(es.InputError, match="--score"):
+    with refused("--score"):
         es.apply("m.json", bare(frame[["other", "score", "other"]]))
 
 

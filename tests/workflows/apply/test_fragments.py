@@ -8,7 +8,7 @@ from scipy.special import logsumexp
 
 import evidstat as es
 from evidstat.models.two_level.groupings import Groupings
-from support import ROOT, amounts_frame, quiet, words
+from support import ROOT, amounts_frame, quiet, refused, warned, words
 
 pytestmark = quiet
 FEATURES = list("KLMNOP")
@@ -54,7 +54,7 @@ def test_the_groups_are_found_where_pooling_is_flagged(model):
     assert (found.groups, found.withheld) == ("F2 F3 F4 F5 | F6 F7 | F1", "")
     assert 1 < found.log10_lr_low <= found.log10_lr <= found.log10_lr_high
     assert "any number of them from one to all was equally likely" in found.statement
-    with pytest.warns(es.EvidstatWarning, match="scattered.*--fragments"):
+    with warned("scattered.*--fragments"):
         weigh(model, fragments=False)
 
 
@@ -83,9 +83,9 @@ def test_each_pair_has_a_row_and_each_recovered_item_one_for_any_control(model):
     lrs = (10 ** weigh(model, *sides, unbounded=True).log10_lr.to_numpy()).reshape(2, 3)
     assert_allclose(lrs[:, 2], lrs[:, :2].mean(axis=1))
     assert "of “jeans” have the same source as “door”" in found.statement[4]
-    with pytest.raises(es.InputError, match="--prior is for one comparison"):
+    with refused("--prior is for one comparison"):
         weigh(model, *sides, prior=[0.5, 0.5])
-    with pytest.raises(es.InputError, match="the LR must be for 'same'"):
+    with refused("the LR must be for 'same'"):
         weigh(model, target="different")
 
 
@@ -223,5 +223,5 @@ def test_a_controls_row_among_the_fragments_withholds(model):
     ],
 )
 def test_ids_that_recur_among_fragments_bring_a_warning(model, ids, said):
-    with pytest.warns(es.EvidstatWarning, match=said):
+    with warned(said):
         weigh(model, recovered=COAT.assign(**ids))

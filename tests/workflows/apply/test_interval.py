@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import evidstat as es
 from simulation import two_sided
-from support import ROOT, blob_frame, llr_frame, quiet
+from support import ROOT, blob_frame, llr_frame, quiet, refused
 
 pytestmark = quiet
 CASES = pd.DataFrame({"score": [0.0, -2.0, 9.0]})
@@ -65,7 +65,7 @@ def test_three_classes(here):
 )
 def test_a_model_with_no_refits_says_why(here, frame, options, reason):
     es.calibrate(frame, save="m.json", **{"bootstrap": 20} | options)
-    with pytest.raises(es.InputError, match=reason):
+    with refused(reason):
         es.apply("m.json", CASES, interval=True)
 
 

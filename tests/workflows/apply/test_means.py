@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evidstat as es
-from support import blob_frame, llr_frame, quiet, words
+from support import blob_frame, llr_frame, quiet, refused, words
 
 pytestmark = quiet
 RECORDINGS = pd.DataFrame(
@@ -152,7 +152,7 @@ def test_a_long_search_is_printed_in_part(here, model):
     ],
 )
 def test_refusals(here, model, frame, options, message):
-    with pytest.raises(es.InputError, match=message):
+    with refused(message):
         es.apply(model, frame, **options)
 
 

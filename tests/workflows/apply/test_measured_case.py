@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import evidstat as es
 from evidstat.frozen.file.document import checksum
-from support import ROOT, llr_frame, measurement_frame, quiet
+from support import ROOT, llr_frame, measurement_frame, quiet, refused
 
 pytestmark = quiet
 FEATURES = ["K", "L", "M"]
@@ -144,5 +144,5 @@ def test_refusals(here, model):
         (lambda: es.evaluate(llr_frame(), recovered=NEW), "is for a --model from"),
         (lambda: es.save(two, "two.json"), "saved with its calibration"),
     ]:
-        with pytest.raises(es.InputError, match=message):
+        with refused(message):
             call()

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evidstat as es
-from support import amounts_frame, codes_of, quiet, saved, words
+from support import amounts_frame, codes_of, quiet, refused, saved, words
 
 pytestmark = quiet
 FRAME, NEW = amounts_frame(), amounts_frame(20, seed=1)
@@ -40,7 +40,7 @@ def test_other_non_detects_need_a_limit(model, cell):
     recovered = RECOVERED.assign(M=[cell, 61])
     expected = raw(model, RECOVERED.assign(M=[0.65 * 90, 61]))
     assert_allclose(raw(model, recovered, detection_limit={"m": 90}), expected)
-    with pytest.raises(es.InputError, match=r'column .M.*--detection-limit "M=LIMIT"'):
+    with refused(r'column .M.*--detection-limit "M=LIMIT"'):
         raw(model, recovered)
 
 

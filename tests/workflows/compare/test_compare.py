@@ -10,7 +10,7 @@ import evidstat as es
 from evidstat.models.two_level.calibrator import ShrunkLogistic
 from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.validation.held_out.study import pairs_among
-from support import codes_of, measurement_frame, quiet
+from support import codes_of, measurement_frame, quiet, refused
 
 pytestmark = quiet
 FEATURES = ["K", "L", "M"]
@@ -240,7 +240,7 @@ def test_hints_at_other_options():
     ],
 )
 def test_refusals(options, message):
-    with pytest.raises(es.InputError, match=message):
+    with refused(message):
         compare(**{"data": measurement_frame(10)} | options)
 
 
