@@ -57,5 +57,5 @@ def test_a_cure_never_names_an_option_that_its_command_lacks(here, command):
 
 
 def test_a_users_text_is_never_taken_for_an_option():
-    with pytest.raises(es.InputError, match="no column '`--score`'"):
-        es.evaluate(llr_frame(), label="`--score`")
+    with pytest.raises(es.InputError, match="no column '`--key`'"):
+        es.evaluate(llr_frame(), by="`--key`")

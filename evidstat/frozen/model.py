@@ -80,8 +80,12 @@ class FrozenModel:
     @classmethod
     def of(cls, estimator: EvidenceModel) -> "FrozenModel":
         """An estimator with the record that it was loaded with, or else with none."""
-        loaded = getattr(estimator, "casework_", None)
-        return cls.fitted(estimator) if loaded is None else replace(loaded, estimator=estimator)
+        loaded = estimator.frozen_
+        return (
+            replace(loaded, estimator=estimator)
+            if isinstance(loaded, cls)
+            else cls.fitted(estimator)
+        )
 
     @property
     def classes(self) -> list[Any]:

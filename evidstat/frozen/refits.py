@@ -49,8 +49,7 @@ class Refits:
         estimators = []
         for rows in tracked(resampler.rows(REFITS), REFITS, "Refitting", progress):
             with suppress(InputError):
-                estimators.append(fitter.fit(method, rows))
-                estimators[-1].training_ = None  # only its parameters are kept
+                estimators.append(fitter.fit(method, rows).without_rows())
         if len(estimators) < 0.9 * REFITS:
             return cls(lack="too many resamples of its trials could not be fitted")
         return cls(estimators, resampler.units, "")

@@ -80,49 +80,62 @@ class Origin(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
-    """What the reader is told. Whatever is left out is detected.
+class Parsing:
+    """How a file becomes a table."""
 
-    The options of the same names fill these fields, and `workflows.options` describes them.
-    """
-
-    label: str | None = None
-    score: tuple[str, ...] = ()
-    source: tuple[str, ...] | None = None  # None to detect the sources; empty for none
-    target: str | None = None
-    key: Any = None
-    on: tuple[str, ...] = ()
-    targets: Any = None
-    nontargets: Any = None
-    systems: Mapping[str, Any] = field(default_factory=dict)
-    scale: str | None = None
-    by: tuple[str, ...] = ()
-    equalise: tuple[str, ...] = ()
-    search: str | None = None
-    across: str | None = None
-    preset: str | None = None
-    layout: str | None = None
-    where: tuple[Clause, ...] = ()
-    ignore: tuple[str, ...] = ()
-    drop_missing: bool = False
-    failure: tuple[str, ...] = ()
-    failures: str | None = None
-    count: str | None = None
-    classes: tuple[str, ...] = ()
-    lookup: tuple[Any, ...] = ()
     delimiter: str | None = None
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
     limits: Limits = field(default_factory=Limits)
+    headings: tuple[str, ...] = ()  # no option: names that the header is known to have
+
+
+@dataclass(frozen=True)
+class Joining:
+    """The other tables, and which rows are kept."""
+
+    key: "Data | None" = None
+    on: tuple[str, ...] = ()
+    targets: "Data | None" = None
+    nontargets: "Data | None" = None
+    systems: Mapping[str, Data] = field(default_factory=dict)
+    lookup: tuple[Data, ...] = ()
+    where: tuple[Clause, ...] = ()
+    layout: str | None = None
+    preset: str | None = None
+
+
+@dataclass(frozen=True)
+class Meanings:
+    """What the columns and their values stand for."""
+
+    label: str | None = None
+    score: tuple[str, ...] = ()
+    source: tuple[str, ...] | None = None  # None to detect the sources; empty for none
+    target: str | None = None
+    classes: tuple[str, ...] = ()
+    count: str | None = None
+    by: tuple[str, ...] = ()
+    equalise: tuple[str, ...] = ()
+    search: str | None = None
+    across: str | None = None
+    ignore: tuple[str, ...] = ()
+    scale: str | None = None
+    drop_missing: bool = False
+    failure: tuple[str, ...] = ()
+    failures: str | None = None
     detection_limit: Mapping[str, float] = field(default_factory=dict)
 
-    # These follow from the command, and are not options of their own.
+
+@dataclass(frozen=True)
+class Expectations:
+    """What follows from the command or from its model, and is no option."""
+
     conditions: tuple[str | Condition, ...] = ()  # the covariates, by name or as a model has them
     grades: bool = False  # the labels are levels, and every numeric column is a feature
     with_test: bool = False  # a speaker who has one row here may have another in the other file
     is_second: bool = False  # another file has shown that the columns of `ignore` exist
-    headings: tuple[str, ...] = ()  # names that the header is known to have
     origins: Mapping[str, Origin] = field(default_factory=dict)  # of a model's scores
     expects_a_matrix: bool = False  # as a model does that was made from one
     categories: Levels = ()  # those of each score, where a model or a training file has settled them
@@ -132,7 +145,12 @@ class Reading:
 
     @property
     def condition_names(self) -> list[str]:
-        return [given if isinstance(given, str) else given.name for given in self.conditions]
+        return [each if isinstance(each, str) else each.name for each in self.conditions]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(Parsing, Joining, Meanings, Expectations):
+    """All that the reader is told. The options of the same names fill it, and the rest is detected."""
 
 
 @dataclass(frozen=True)

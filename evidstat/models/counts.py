@@ -181,7 +181,9 @@ class Counts(EvidenceModel):
             ((self._memberships(x)[0] @ t).astype(int), t.sum(axis=0).astype(int)) for t in tables
         ]
 
-    def fit_rows(self, rows: LabelledScores) -> Self:
+    def fit_rows(
+        self, rows: LabelledScores, trained: object = None, may_be_wide: bool = True
+    ) -> Self:
         if not rows.inputs.levels or not all(rows.inputs.levels):
             cause = "The method counts takes only scores that are categories."
             raise InputError(cause, "Leave it out of `--methods`.", option="methods")
@@ -196,7 +198,7 @@ class Counts(EvidenceModel):
                 cause, "Group its values, or leave out `--condition`.", option="condition"
             )
         self._covariates = rows.covariates
-        return super().fit_rows(rows)
+        return super().fit_rows(rows, trained, may_be_wide)
 
     def restore_conditions(self, conditions: tuple[Condition, ...]) -> None:
         inputs, levels = self._categories, self.inputs_.levels

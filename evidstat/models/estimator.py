@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from evidstat.aitchison.bases import as_basis, coordinate_labels
@@ -32,7 +32,7 @@ from evidstat.evidence import Evidence
 from evidstat.models.formulas.design import Design
 from evidstat.models.inputs import Inputs, LabelledScores, TrainingRows
 from evidstat.models.scikit_learn.checking import counted_rows, refuse_encoded, validated
-from evidstat.models.standardizer import fit_standardizer
+from evidstat.models.standardizer import fit_standardizer, standardizer_of
 from evidstat.models.wide import FLEXIBLE, WideTable
 
 
@@ -61,13 +61,13 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
     conditions_: tuple[Condition, ...] = ()  # the covariates that it follows
     call_: str | None = None
     design_: Design | None = None  # of a formula that does more than name columns
-    casework_: Any = None  # the FrozenModel that a loaded estimator came from
+    frozen_: object = None  # the FrozenModel that a loaded estimator came from
     training_: TrainingRows | None = None  # None once loaded
     # If the fit validated itself: the log-likelihoods of the first rows that `inner_split` tests.
     held_out_: FloatArray | None = None
-    may_be_wide_ = True  # not if it stands in, on fewer rows, for a fit whose table was narrow
-    trained_ahead_: Any = None  # what `train_ahead` gave for the rows that it is being fitted to
-    shared_table_: WideTable | None = None  # while a blend fits it as a member
+    _may_be_wide = True  # not if it stands in, on fewer rows, for a fit whose table was narrow
+    _trained_ahead: Any = None  # what `train_ahead` gave for the rows that it is being fitted to
+    _shared_table: WideTable | None = None  # while a blend fits it as a member
 
     def fit(
         self,
@@ -200,8 +200,11 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     # For the rest of evidstat, and not part of the public interface.
 
-    def fit_rows(self, rows: LabelledScores) -> Self:
-        """`fit` for checked rows. It keeps the classes in their order, and warns of nothing."""
+    def fit_rows(
+        self, rows: LabelledScores, trained: object = None, may_be_wide: bool = True
+    ) -> Self:
+        """`fit` for checked rows, with any network from `train_ahead`. It keeps the classes' order."""
+        self._trained_ahead, self._may_be_wide = trained, may_be_wide
         self.name_parts(rows.classes, rows.inputs)
         self.counts_ = class_counts(rows.codes, len(rows.classes))
         self.basis_ = as_basis(self.basis, len(rows.classes), rows.classes.tolist())
@@ -219,7 +222,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
             )
         self.means_ = class_means(x, rows.codes, len(rows.classes))
         self.training_ = TrainingRows(x, rows.codes, rows.sources)
-        self.call_ = self.casework_ = self.design_ = None
+        self.call_ = self.frozen_ = self.design_ = None
         self.notices_ = self._fit_inputs(*self.training_)
         return self
 
@@ -235,11 +238,44 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.notices_ = []
         return self
 
-    def fit_joined(self, table: WideTable | None) -> None:
+    def fit_joined(self, table: WideTable | None, trained: object) -> None:
         """Fit a member to the rows that it took in `joined_to`, which are that `table` if they are wide."""
-        self.shared_table_, self.may_be_wide_ = table, table is not None
+        self._shared_table, self._may_be_wide = table, table is not None
+        self._trained_ahead = trained
         self.notices_ = self._fit_inputs(*self.training_rows())
-        del self.shared_table_
+        del self._shared_table
+
+    def refitted(self, rows: LabelledScores) -> Self:
+        """A copy that stands in for this fit on fewer rows."""
+        return clone(self).fit_rows(rows, may_be_wide=self._may_be_wide)
+
+    def made_by(
+        self, call: str | None, design: Design | None = None, notices: Sequence[Notice] = ()
+    ) -> Self:
+        """Record the call or the formula behind the fit, and anything more to say of it."""
+        self.call_, self.design_ = call, design
+        self.notices_ = [*getattr(self, "notices_", ()), *notices]
+        return self
+
+    def without_rows(self) -> Self:
+        """Keep only the parameters."""
+        self.training_ = None
+        return self
+
+    def loaded_from(self, frozen: object) -> None:
+        self.frozen_ = frozen
+
+    def restore_training(
+        self, counts: IntArray, priors: FloatArray, ends: FloatArray, means: FloatArray
+    ) -> None:
+        """Take back what a model file keeps of the training rows."""
+        self.counts_, self.priors_, self.range_, self.means_ = counts, priors, ends, means
+
+    def restore_parameters(self, arrays: dict[str, FloatArray], basis: FloatArray) -> None:
+        """Take back the standardizer's arrays and those of `to_arrays`, removing them from `arrays`."""
+        self.basis_ = basis
+        self.standardizer_ = standardizer_of(arrays, self.range_.shape[1])
+        self.restore_arrays(arrays)
 
     def name_parts(self, classes: np.ndarray, inputs: Inputs) -> None:
         """Set the classes and the score columns."""
@@ -343,7 +379,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
     def _wide_table(
         self, x: FloatArray, codes: IntArray, sources: Sources | None
     ) -> WideTable | None:
-        can_adapt = self.may_be_wide_ and self._adapts_to_width and not self.inputs_.levels
+        can_adapt = self._may_be_wide and self._adapts_to_width and not self.inputs_.levels
         return WideTable.of(x, codes, sources, self.inputs_.terms) if can_adapt else None
 
     def _fit_wide(self, table: WideTable) -> list[Notice]:
@@ -353,7 +389,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         self.held_out_ = None
-        if table := self.shared_table_ or self._wide_table(x, codes, sources):
+        if table := self._shared_table or self._wide_table(x, codes, sources):
             return table.notices + self._fit_wide(table)
         z, notices = self._standardised(x, codes)
         return notices + self._fit(z, codes, sources)

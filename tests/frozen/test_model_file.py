@@ -196,14 +196,14 @@ def test_version_3_files_keep_their_scope_and_magnitudes():
         found.withheld.tolist()
         == pd.read_csv(folder / "logistic.csv", na_filter=False).withheld.tolist()
     )
-    assert es.load(folder / "compared.json").casework_.comparer.magnitudes.quantiles.shape == (5, 3)
+    assert es.load(folder / "compared.json").frozen_.comparer.magnitudes.quantiles.shape == (5, 3)
 
 
 def test_version_3_files_keep_their_density_bands_and_campaign():
     folder = FIXTURES / "v3"
     found = es.load(folder / "density.json").to_base(pd.read_csv(folder / "density.data.csv"))
     assert_allclose(found, np.loadtxt(folder / "density-base.txt"), atol=1e-9)
-    model = es.load(folder / "campaign.json").casework_
+    model = es.load(folder / "campaign.json").frozen_
     assert model.reading.preset == "sre08"
     assert sum(band.targets for band in model.record.issued_bands) == 120
     assert model.record.misled["target"].weighted_share is not None

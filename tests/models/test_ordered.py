@@ -141,7 +141,7 @@ def test_cross_validation_warns_that_unsorted_levels_mislead_its_scorers():
     model = ProportionalOdds(order=list(WORDS), random_state=0)
     with pytest.warns(es.EvidstatWarning, match="number the levels"):
         cross_val_score(model, x, WORDS[y], cv=2, scoring="neg_log_loss")
-    numbered = cross_val_score(model.set_params(order=None), x, y, cv=2, scoring="neg_log_loss")
+    numbered = cross_val_score(model.set_params(order=range(5)), x, y, cv=2, scoring="neg_log_loss")
     assert numbered.min() > -np.log(5)
 
 

@@ -142,7 +142,7 @@ def test_the_figures_of_many_classes_say_what_they_cover(here):
 @pytest.mark.renders
 def test_a_fusion_shows_contributions_that_add_up_to_the_issued_lr(here, nontarget):
     es.calibrate(blob_frame(), methods="qda", bootstrap=0, save="m.json")
-    frozen, case = es.load("m.json").casework_, pd.DataFrame({"f1": [-40.0], "f2": [0.5]})
+    frozen, case = es.load("m.json").frozen_, pd.DataFrame({"f1": [-40.0], "f2": [0.5]})
     despite = dict.fromkeys(["out-of-range", "other-class"], "It is a test")
     issued = es.apply(
         "m.json", case, target="ash", nontarget=nontarget, despite=despite, report="out"

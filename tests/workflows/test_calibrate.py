@@ -99,7 +99,7 @@ def test_a_failed_criterion_sets_the_status_and_saves_nothing(cli):
     assert not Path("m.json").exists()
     assert "Every required criterion is met" in cli(*words).stdout
     assert "--force" in cli(*words, status=2).stderr
-    assert es.load("m.json").casework_.validation["requirements"][0]["passed"]
+    assert es.load("m.json").frozen_.validation["requirements"][0]["passed"]
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,11 @@
 """A worker's process, and the end of it with all that it has started."""
 
 import os
-import signal
 import subprocess
 import sys
 from contextlib import suppress
+
+import psutil
 
 
 def start_worker() -> "subprocess.Popen[bytes]":
@@ -20,9 +21,8 @@ def start_worker() -> "subprocess.Popen[bytes]":
 
 
 def end_with_children(worker: int) -> None:
-    if sys.platform == "win32":
-        command = ["taskkill", "/F", "/T", "/PID", str(worker)]
-        subprocess.run(command, capture_output=True, creationflags=subprocess.CREATE_NO_WINDOW)
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(worker, signal.SIGTERM)
+    with suppress(psutil.Error):
+        process = psutil.Process(worker)
+        for each in [*process.children(recursive=True), process]:
+            with suppress(psutil.Error):
+                each.terminate()

@@ -192,7 +192,7 @@ def _parsed(path: FilePath) -> dict[str, Any]:
         cause = f"{path} is far too large for a file of wording."
         raise InputError(cause, "Check `--about`.", option="about")
     try:
-        return tomllib.loads(content.decode(encoding_of(content)))
+        return tomllib.loads(content.decode(encoding_of(content)).removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:
         raise InputError(
             f'{path} is not TOML: {error}. Write each entry as name = "text", with straight '

@@ -25,7 +25,6 @@ from evidstat.models.base import EvidenceModel
 from evidstat.models.formulas.design import Design
 from evidstat.models.inputs import Inputs
 from evidstat.models.methods import METHODS, method_of
-from evidstat.models.standardizer import standardizer_of
 from evidstat.validation.support import Support
 
 _CHECKED_MEANS = 5
@@ -89,11 +88,9 @@ def from_entries(document: Document, limits: Limits) -> EvidenceModel:
     _restore_training(model, document, limits)
     _restore_parameters(model, document["parameters"])
     model.restore_conditions(tuple(map(_condition, document.get("conditions", ()))))
-    model.call_ = document["call"]
-    if "design" in document:
-        model.design_ = _design(document["design"], model.inputs_.names)
-    model.notices_ = [note("saved-note", str(text)) for text in document["notes"]]
-    return model
+    design = _design(document["design"], model.inputs_.names) if "design" in document else None
+    notes = [note("saved-note", str(text)) for text in document["notes"]]
+    return model.made_by(document["call"], design, notes)
 
 
 def gives_saved_evidence(model: EvidenceModel, document: Document) -> bool:
@@ -101,9 +98,9 @@ def gives_saved_evidence(model: EvidenceModel, document: Document) -> bool:
     return matches_check(_check_values(model), document)
 
 
-def matches_check(found: FloatArray, entries: Document) -> bool:
-    expected = finite(entries["check"], found.shape, "the check values")
-    return bool(np.abs(found - expected).max() <= _TOLERANCE * max(np.abs(expected).max(), 1.0))
+def matches_check(values: FloatArray, entries: Document) -> bool:
+    expected = finite(entries["check"], values.shape, "the check values")
+    return bool(np.abs(values - expected).max() <= _TOLERANCE * max(np.abs(expected).max(), 1.0))
 
 
 def _check_values(model: EvidenceModel) -> FloatArray:
@@ -120,8 +117,8 @@ def _restore_training(model: EvidenceModel, document: Document, limits: Limits) 
     limits.check("classes", len(classes), f"it has {len(classes)} classes")
     expect(are_names(classes) and len(classes) > 1, "the classes")
     expect(scale.name in SCALES and isinstance(scale.per_class, bool), "the scale")
-    model.range_ = finite(training["range"], (2, len(training["range"][0])), "the training range")
-    terms = model.range_.shape[1]
+    ends = finite(training["range"], (2, len(training["range"][0])), "the training range")
+    terms = ends.shape[1]
     levels = tuple(
         None if of is None else tuple(map(str, of)) for of in document.get("categories", ())
     )
@@ -132,11 +129,12 @@ def _restore_training(model: EvidenceModel, document: Document, limits: Limits) 
         Inputs(count, None if columns is None else tuple(columns), scale, levels),
     )
     expect(len(model.inputs_.terms) == terms, "the categories")
-    model.means_ = finite(training["means"], (len(classes), terms), "the means")
-    model.counts_ = finite(training["counts"], (len(classes),), "the counts").astype(int)
-    model.priors_ = finite(training["priors"], (len(classes),), "the priors")
-    expect(model.counts_.min() >= 0 and model.priors_.min() > 0, "the classes' sizes")
-    expect((model.range_[0] <= model.range_[1]).all(), "the training range")
+    means = finite(training["means"], (len(classes), terms), "the means")
+    counts = finite(training["counts"], (len(classes),), "the counts").astype(int)
+    priors = finite(training["priors"], (len(classes),), "the priors")
+    expect(counts.min() >= 0 and priors.min() > 0, "the classes' sizes")
+    expect((ends[0] <= ends[1]).all(), "the training range")
+    model.restore_training(counts, priors, ends, means)
 
 
 def arrays_of(parameters: Document) -> dict[str, FloatArray]:
@@ -151,9 +149,7 @@ def _restore_parameters(model: EvidenceModel, parameters: Document) -> None:
     arrays = arrays_of(parameters)
     learnt = (array for name, array in arrays.items() if not name.endswith("history"))
     expect(all(np.isfinite(array).all() for array in learnt), "the parameters")
-    model.basis_ = as_basis(arrays.pop("basis"), len(model.classes_))
-    model.standardizer_ = standardizer_of(arrays, model.range_.shape[1])
-    model.restore_arrays(arrays)
+    model.restore_parameters(arrays, as_basis(arrays.pop("basis"), len(model.classes_)))
     if arrays:
         raise ValueError(f"it has unknown parameters {listed(arrays)}")
 

@@ -102,7 +102,7 @@ def write_model(frozen: FrozenModel, path: FilePath, force: bool) -> str:
 
 
 def read_model(path: FilePath, limits: Limits) -> FrozenModel:
-    """The model in a file. Its estimator keeps the record, in `casework_`."""
+    """The model in a file. Its estimator keeps the record, in `frozen_`."""
     refuse_empty_path(path, "path")
     document, sha256 = read_document(path, limits)
     with damage_reported(path):
@@ -126,7 +126,7 @@ def read_model(path: FilePath, limits: Limits) -> FrozenModel:
             "Install the 'versions' that the file lists.",
         )
     if any(_record_entries(frozen).values()):
-        estimator.casework_ = frozen
+        estimator.loaded_from(frozen)
     return frozen
 
 

@@ -18,14 +18,14 @@ from evidstat.io.column import Column, to_numpy
 from evidstat.io.formats.dialect import Dialect, detect_dialect
 from evidstat.io.formats.header import COMMENT
 from evidstat.io.formats.text import Block
-from evidstat.io.reading import Reading
+from evidstat.io.reading import Parsing
 from evidstat.io.table import Table
 
 _BLOCKS_AHEAD = 3
 
 
 def delimited_tables(
-    blocks: Iterator[Block], file: str, reading: Reading, bare: bool
+    blocks: Iterator[Block], file: str, reading: Parsing, bare: bool
 ) -> Iterator[Table]:
     """A table for each block. Blank rows and comments are passed over; other odd rows are errors."""
     first = next(blocks)

@@ -10,7 +10,7 @@ from functools import partial
 from evidstat.core.errors import InputError
 from evidstat.io import vocabulary as known
 from evidstat.io.formats.header import SAMPLE_LINES, Header, Row, find_header
-from evidstat.io.reading import Reading
+from evidstat.io.reading import Parsing
 
 _DELIMITERS = ("\t", ";", "|", ",", " ")
 _NO_DELIMITER = "\x1f"
@@ -26,7 +26,7 @@ class Dialect:
     header: Header
 
 
-def detect_dialect(text: bytes, file: str, reading: Reading, bare: bool) -> Dialect:
+def detect_dialect(text: bytes, file: str, reading: Parsing, bare: bool) -> Dialect:
     """The delimiter and the header of a table, from its first lines."""
     start = len(text) - len(text.lstrip(b"\n"))
     records = dict(_records(text[start:].split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES], start))

@@ -23,7 +23,7 @@ from evidstat.io.formats.stored import ZIP, StoredFile
 from evidstat.io.formats.text import encoding_of, text_blocks
 from evidstat.io.formats.typed import frame_table, parquet_tables
 from evidstat.io.formats.workbook import XLS, filled_sheets, workbook_table
-from evidstat.io.reading import Data, Reading, file_and_sheet
+from evidstat.io.reading import Data, Parsing, file_and_sheet
 from evidstat.io.table import Table
 
 _PARQUET = b"PAR1"
@@ -38,7 +38,7 @@ class TableSource:
     """
 
     def __init__(
-        self, data: Data, reading: Reading, bare: bool = False, frame_name: str = "the data frame"
+        self, data: Data, reading: Parsing, bare: bool = False, frame_name: str = "the data frame"
     ) -> None:
         self.reading, self.bare = reading, bare
         self._file, self._sheet = None, None
@@ -126,7 +126,8 @@ class TableSource:
                 yield workbook_table(_read(stream), self.name, reading)
             elif streamed:
                 stream = io.BufferedReader(stream, _STREAMED_BYTES)
-                yield from self._text(stream, self.reading.encoding or encoding_of(stream.peek()))
+                whole = stream.peek().rstrip(bytes(range(128, 256)))  # with no cut character
+                yield from self._text(stream, self.reading.encoding or encoding_of(whole))
             else:
                 content = _read(stream, self.reading.limits.line_bytes)
                 encoding = self.reading.encoding or encoding_of(content)

@@ -4,16 +4,19 @@ import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import chardet
 import numpy as np
+from charset_normalizer import from_bytes
 
 from evidstat.core.errors import InputError, Place
 from evidstat.io.formats.stored import not_a_table
 from evidstat.io.limits import Limits
 
 BLOCK_CHARACTERS = 2 << 20
-_UTF_16 = ["utf-16", "utf-16-le", "utf-16-be"]
-_UTF_32 = ["utf-32", "utf-32-le", "utf-32-be"]
+_ENCODINGS = [
+    "utf_8",
+    "cp1252",
+    *(f"utf_{bits}{end}" for bits in (16, 32) for end in ("", "_le", "_be")),
+]
 _MOST_QUOTED_LINES = 1000
 
 
@@ -27,14 +30,10 @@ class Block:
 
 
 def encoding_of(content: bytes) -> str:
-    """The encoding, among Unicode's and that of Windows in the West. UTF-8 includes ASCII."""
-    found = chardet.detect(
-        content,
-        max_bytes=len(content) + 1,
-        include_encodings=["ascii", "utf-8", "utf-8-sig", *_UTF_16, *_UTF_32, "cp1252"],
-        compat_names=False,
-    )["encoding"]
-    return "utf-8" if found is None or found == "ascii" else found
+    """The first plausible one of Unicode's encodings and that of Windows in the West."""
+    matches = from_bytes(content, threshold=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    return "utf-8" if match is None or match.encoding == "utf_8" else match.encoding
 
 
 def text_blocks(

@@ -14,7 +14,7 @@ from evidstat.io.formats.hidden_cells import hidden_in_xls, hidden_in_xlsx, hidd
 from evidstat.io.formats.stored import not_a_table
 from evidstat.io.formats.typed import cell_text, from_cells
 from evidstat.io.limits import Limits
-from evidstat.io.reading import Reading
+from evidstat.io.reading import Parsing
 from evidstat.io.table import Table
 
 XLS = b"\xd0\xcf\x11\xe0"
@@ -30,7 +30,7 @@ def filled_sheets(content: bytes, file: str, limits: Limits) -> list[str]:
     return [name for name, rows in _opened(content, file, limits)[0].items() if rows]
 
 
-def workbook_table(content: bytes, file: str, reading: Reading) -> Table:
+def workbook_table(content: bytes, file: str, reading: Parsing) -> Table:
     """The one sheet that has data, or the one named."""
     sheets, hidden = _opened(content, file, reading.limits)
     if reading.sheet is not None:
@@ -116,7 +116,7 @@ def _has_numbers(sheet: Sheet) -> bool:
     return any(isinstance(cell, float | int) for row in sheet for cell in row)
 
 
-def _sheet_table(sheet: Sheet, file: str, reading: Reading) -> Table:
+def _sheet_table(sheet: Sheet, file: str, reading: Parsing) -> Table:
     filled = [n for n, row in enumerate(sheet) if any(str(cell).strip() for cell in row)]
     if not filled:
         raise InputError(f"{file} is empty.", "It needs a row for each trial.")

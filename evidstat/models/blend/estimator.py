@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from evidstat.core.arrays import FloatArray, IntArray, log_softmax
@@ -25,7 +24,6 @@ from evidstat.models.inner import InnerSplit, fewer_rows, inner_split
 from evidstat.models.inputs import Inputs, LabelledScores
 from evidstat.models.linear import Logistic
 from evidstat.models.spline import Spline
-from evidstat.models.standardizer import standardizer_of
 from evidstat.models.wide import FLEXIBLE, LINEAR
 
 # Saved weights are in this order. The last is a member only for class scores.
@@ -105,15 +103,18 @@ class Blend(EvidenceModel):
         self._join_members(self.inputs_.scale.per_class or are_class_scores(self.means_))
         table = self._wide_table(x, codes, sources)
         for member in self.members_.values():
-            member.fit_joined(table)
+            member.fit_joined(table, self._trained_ahead)
         self.standardizer_ = self.members_["lda"].standardizer_
         shares = balancing_weights(codes, len(self.classes_))
         self._floor = np.log(shares @ shares / _RAREST)
-        if table is None:
-            return [*self._shared_notices(), *self._weigh(x, codes, sources)]
-        qda = self.members_["qda"]
-        qda.held_out_ = _refitted(qda, table.subspace[1], codes, table.split)
-        return [LINEAR, FLEXIBLE, *self._shared_notices(), *self._weigh(x, codes, sources)]
+        held_out = {name: member.held_out_ for name, member in self.members_.items()}
+        if table:
+            held_out["qda"] = _refitted(self.members_["qda"], table.subspace[1], codes, table.split)
+        notices = [
+            *self._shared_notices(),
+            *self._weigh(x, codes, sources, list(held_out.values())),
+        ]
+        return [LINEAR, FLEXIBLE, *notices] if table else notices
 
     @property
     def _adapts_to_width(self) -> bool:
@@ -126,9 +127,7 @@ class Blend(EvidenceModel):
         return CDA(max_steps=self.max_steps, random_state=self.random_state)
 
     def _join_members(self, class_scores: bool) -> None:
-        cda = self._cda()
-        cda.trained_ahead_ = self.trained_ahead_
-        members: list[EvidenceModel] = [LDA(), QDA(), Logistic(), Spline(), cda]
+        members: list[EvidenceModel] = [LDA(), QDA(), Logistic(), Spline(), self._cda()]
         if class_scores and len(self.classes_) > 2:
             members.append(MatrixScaling())
         named = zip(MEMBERS, members, strict=False)
@@ -141,7 +140,14 @@ class Blend(EvidenceModel):
             if notice.level == "warning" or notice.code.endswith("-column"):
                 yield notice
 
-    def _weigh(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
+    def _weigh(
+        self,
+        x: FloatArray,
+        codes: IntArray,
+        sources: Sources | None,
+        held_out: Sequence[FloatArray | None],
+    ) -> list[Notice]:
+        """`held_out` has the log-likelihoods of each member that validated itself."""
         members = list(self.members_.values())
         one_score = len(self.classes_) == 2 and len(self.standardizer_.kept) == 1
         split = inner_split(codes, sources, balanced=True)
@@ -152,9 +158,14 @@ class Blend(EvidenceModel):
             return [_UNWEIGHED]
 
         # Members that validated themselves did so on the first folds. All are weighed on those.
-        known = [len(member.held_out_) for member in members if member.held_out_ is not None]
+        known = [len(logs) for logs in held_out if logs is not None]
         split = split.first(split.folds_of(min(known, default=len(split.codes))))
-        logs = np.array([_held_out(member, x, codes, split) for member in members])
+        logs = np.array(
+            [
+                _refitted(member, x, codes, split) if own is None else own[: len(split.codes)]
+                for member, own in zip(members, held_out, strict=True)
+            ]
+        )
         logs = np.maximum(np.array(list(map(log_softmax, logs))), self._floor)
         if not one_score:
             self._weights, _ = fit_weights(logs, split, np.ones(len(logs), dtype=bool))
@@ -187,18 +198,8 @@ class Blend(EvidenceModel):
         for name, member in self.members_.items():
             keys = [key for key in arrays if key.startswith(f"{name}.")]
             saved = {key.removeprefix(f"{name}."): arrays.pop(key) for key in keys}
-            member.standardizer_ = standardizer_of(saved, self.range_.shape[1])
-            member.restore_arrays(saved)
+            member.restore_parameters(saved, self.basis_)
             arrays |= {f"{name}.{key}": array for key, array in saved.items()}
-
-
-def _held_out(
-    member: EvidenceModel, x: FloatArray, codes: IntArray, split: InnerSplit
-) -> FloatArray:
-    """A member's log-likelihoods for the split's rows, each from a fit that did not see it."""
-    if member.held_out_ is not None:
-        return member.held_out_[: len(split.codes)]
-    return _refitted(member, x, codes, split)
 
 
 def _refitted(
@@ -206,9 +207,7 @@ def _refitted(
 ) -> FloatArray:
     rows, parts = LabelledScores(x, codes, member.classes_, Inputs(x.shape[1])), []
     for train, test in split.folds:
-        copy = clone(member)
-        copy.may_be_wide_ = member.may_be_wide_
-        copy.fit_rows(rows[fewer_rows(train, codes)])
+        copy = member.refitted(rows[fewer_rows(train, codes)])
         parts.append(copy.evidence_of_inputs(x[test]).log_likelihoods)
     return np.concatenate(parts)
 

@@ -119,7 +119,7 @@ class CDA(EvidenceModel):
             raise InputError(f"objective is 'hybrid' or 'likelihood'; found {self.objective!r}.")
         for name in ("couplings", "width", "max_steps", "noise", "learning_rate"):
             check_size(getattr(self, name), name, whole=name not in ("noise", "learning_rate"))
-        fit = self.trained_ahead_ or fit_flows(self, [TrainingRows(z, codes, sources)])[0]
+        fit = self._trained_ahead or fit_flows(self, [TrainingRows(z, codes, sources)])[0]
         outcome, self._start, self.held_out_ = fit.outcome, np.array(fit.start, float), fit.held_out
         self.flow_, self._kept_step = outcome.network, np.float64(outcome.step)
         self._space = self._deviations = self._doubts = None

@@ -42,13 +42,15 @@ class Conditional(Logistic):
         "by_knot_": "hNe",
     }
 
-    def fit_rows(self, rows: LabelledScores) -> Self:
+    def fit_rows(
+        self, rows: LabelledScores, trained: object = None, may_be_wide: bool = True
+    ) -> Self:
         if rows.covariates is None:
             raise InputError(
                 "A conditional calibration needs side information. Use calibrate(condition=...)."
             )
         self.conditions_, self._covariates = rows.covariates.conditions, rows.covariates
-        return super().fit_rows(rows)
+        return super().fit_rows(rows, trained, may_be_wide)
 
     def to_inputs(self, X: ArrayLike) -> NoReturn:
         names = listed(condition.name for condition in self.conditions_)

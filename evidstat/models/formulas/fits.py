@@ -67,8 +67,7 @@ def _from_formula(name: str, estimator: Callable[..., Model], summary: str) -> "
     ) -> Model:
         model = _fit(estimator(**params), formula, data, sources, weights, na_action)
         weighted = f", weights = {weights}" if isinstance(weights, str) else ""
-        model.call_ = f"{name}({formula.strip()}, data = data{weighted})"
-        return model
+        return model.made_by(f"{name}({formula.strip()}, data = data{weighted})", model.design_)
 
     fit.__name__ = fit.__qualname__ = name
     fit.__doc__ = f"{summary}\n{_PARAMETERS}"
@@ -123,11 +122,10 @@ def _fit(
         data[[columns[name] for name in design.terms]] if is_plain else design.frame(data[used])
     )
     model.fit(scores, data[columns[formula.response]], data[ids].to_numpy() if ids else None)
-    model.design_ = None if is_plain else design
-    if omitted:
-        model.notices_.append(
-            note("rows-dropped", f"Left out {counted(omitted, 'row')} with a missing value.")
-        )
+    text = f"Left out {counted(omitted, 'row')} with a missing value."
+    model.made_by(
+        None, None if is_plain else design, [note("rows-dropped", text)] if omitted else []
+    )
     return model
 
 

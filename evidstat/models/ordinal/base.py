@@ -14,7 +14,7 @@ from evidstat.core.sources import Sources
 from evidstat.metrics.labels import label_codes
 from evidstat.models.base import EvidenceModel
 from evidstat.models.ordinal.conformal import Conformal
-from evidstat.models.scikit_learn.checking import doubts_about_order, refuse_encoded
+from evidstat.models.scikit_learn.checking import ORDER_IN_DOUBT, may_be_encoded, refuse_encoded
 
 TOO_FEW_ROWS = "Too few rows are left to train on. Lower calibration_size, or add rows."
 
@@ -68,8 +68,9 @@ class OrderedModel(EvidenceModel):
         self
         """
         super().fit(X, y, sources, sample_weight)
-        if self.order is None and len(self.classes_) > 2:
-            warn(doubts_about_order(self.classes_))
+        may_be_words = self._cloned and isinstance(y, np.ndarray) and may_be_encoded(y)
+        if self.order is None and len(self.classes_) > 2 and may_be_words:
+            warn([ORDER_IN_DOUBT])
         if self._cloned and self.classes_.tolist() != np.unique(self.classes_).tolist():
             text = (
                 "scikit-learn's cross_val_predict and neg_log_loss take the classes "
@@ -155,7 +156,8 @@ class OrderedModel(EvidenceModel):
                 return super()._classes(y, labels)
         if isinstance(order, str) or len(set(order)) != len(order):
             raise InputError(f"order must be a list that names each level once; found {order!r}.")
-        refuse_encoded("order", order, labels)
+        if self._cloned:
+            refuse_encoded("order", order, labels)
         return np.array(list(order)), label_codes(labels, list(order), len(labels), complete=False)
 
     def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:

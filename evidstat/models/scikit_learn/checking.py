@@ -1,6 +1,5 @@
 """The rows that a user gives an estimator, checked."""
 
-import traceback
 from collections.abc import Collection
 from typing import Any
 
@@ -10,13 +9,11 @@ from sklearn.utils.validation import validate_data
 
 from evidstat.core.arrays import IntArray, as_floats, refuse
 from evidstat.core.errors import InputError, listed
-from evidstat.core.notices import Notice, warning
+from evidstat.core.notices import warning
 
 _MOST_COUNTED_VALUES = 200_000_000
 _ENCODED = (
-    "scikit-learn has replaced the labels by 0, 1, … in their sorted order, as its cross_val_predict does "
-    "for "
-    "probabilities, and its ensembles do."
+    "scikit-learn's ensembles and cross_val_predict may have numbered the labels in sorted order."
 )
 
 
@@ -54,29 +51,24 @@ def counted_rows(weights: ArrayLike | None, rows: int, columns: int) -> IntArray
     return np.repeat(np.arange(rows), counts.round().astype(np.intp))
 
 
-def refuse_encoded(parameter: str, names: Collection[Any], labels: np.ndarray) -> None:
-    """Stop at a parameter that names classes, if scikit-learn has given the labels other names."""
-    if not set(names) <= set(range(len(names))) and _caller_encodes(labels):
-        cause = f"{parameter} names {listed(names)}, but {_ENCODED}"
+def may_be_encoded(labels: np.ndarray) -> bool:
+    """Whether the labels are 0, 1, …, as scikit-learn's own numbering of them would be."""
+    return labels.dtype == np.intp and np.array_equal(
+        np.unique(labels), np.arange(labels.max() + 1)
+    )
+
+
+def refuse_encoded(parameter: str, names: Collection[object], labels: np.ndarray) -> None:
+    """Stop at a parameter that has other names for classes that may have been numbered by scikit-learn."""
+    if not set(names) <= set(range(len(names))) and may_be_encoded(labels):
+        cause = f"{parameter} names {listed(names)}, but the labels are 0, 1, …. {_ENCODED}"
         raise InputError(
             cause, f"Number the classes from 0 yourself, in the labels and in {parameter}."
         )
 
 
-def doubts_about_order(labels: np.ndarray) -> list[Notice]:
-    """A warning if these numbers may only give the alphabet's order of the levels."""
-    text = f"{_ENCODED} If they were words, the levels are now in the alphabet's order, and the fit is wrong."
-    advice = "Number the K levels from 0 yourself, lowest first, and say so with order=range(K)."
-    return [warning("encoded-levels", text, advice)] if _caller_encodes(labels) else []
-
-
-def _caller_encodes(labels: np.ndarray) -> bool:
-    """Nothing in the labels themselves shows it, so this looks at who is calling."""
-    for frame, _ in traceback.walk_stack(None) if labels.dtype.kind in "iu" else ():
-        module, function = frame.f_globals.get("__name__", ""), frame.f_code.co_name
-        is_for_scores = function == "_fit_and_predict" and frame.f_locals.get("method") != "predict"
-        if module.startswith("sklearn.ensemble") or (
-            module.startswith("sklearn.") and is_for_scores
-        ):
-            return True
-    return False
+ORDER_IN_DOUBT = warning(
+    "encoded-levels",
+    f"{_ENCODED} If the levels were words, they are now in the alphabet's order, and the fit is wrong.",
+    "Number the K levels from 0 yourself, lowest first, and say so with order=range(K).",
+)

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from evidstat.core.arrays import LN2, FloatArray
 from evidstat.core.logit import MOST_NEWTON_WEIGHTS
+from evidstat.frozen.model import FrozenModel
 from evidstat.models.base import EvidenceModel
 from evidstat.models.blend.estimator import Blend
 from evidstat.models.cda.estimator import CDA
@@ -104,7 +105,7 @@ def _(model: Logistic) -> Blocks:
 
 def keeps_first_class_on_top(model: EvidenceModel) -> bool:
     """A fit weighs the later classes against the first, as in R. A saved model of two keeps its numerator."""
-    saved = model.casework_
+    saved = model.frozen_ if isinstance(model.frozen_, FrozenModel) else None
     return bool(saved and saved.two_classes and saved.sides().classes[0] == model.classes_[0])
 
 

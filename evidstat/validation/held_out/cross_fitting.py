@@ -75,10 +75,8 @@ class ScoreFitter:
 
     def fit(self, method: Method, rows: IntArray | slice = slice(None), trained: Any = None) -> Any:
         """Fit to some rows, with any network that was `trained` ahead on them."""
-        model = method.build(**self.settings)
-        model.trained_ahead_ = trained
         with _threads(method):
-            return model.fit_rows(self.rows[rows])
+            return method.build(**self.settings).fit_rows(self.rows[rows], trained)
 
     def fit_splits(self, method: Method, splits: Sequence[Split]) -> Iterator[dict[str, FoldFit]]:
         networks: Sequence[Any] = [None] * len(splits)

@@ -9,10 +9,9 @@ import numpy as np
 from evidstat.case.comparisons import Comparisons
 from evidstat.case.withholding import RaisedFlags
 from evidstat.case.wording.about import About
-from evidstat.core.arrays import BoolArray, FloatArray
+from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, note, warning
-from evidstat.evidence import Evidence
 from evidstat.frozen.comparer import MeasurementModel
 from evidstat.frozen.drift import Drift
 from evidstat.frozen.file.saving import given_model
@@ -28,13 +27,13 @@ from evidstat.io.vocabulary import is_made_up
 from evidstat.report.content.drift import drift_sentence
 from evidstat.results.base import with_notices
 from evidstat.results.evaluation import ModelCheckResult
-from evidstat.validation.assessment import AsIssued
+from evidstat.validation.assessment import AsIssued, Assessment
 from evidstat.validation.checks.figures import about_criteria, about_errors
 from evidstat.validation.checks.trials import about_sample
 from evidstat.validation.misleading import share_interval, worst_misleading
 from evidstat.validation.paired_tests import Difference
 from evidstat.validation.performance import measure_some
-from evidstat.workflows.evaluate.new_measurements import read_new_measurements
+from evidstat.workflows.evaluate.new_measurements import NewTrials, read_new_measurements
 from evidstat.workflows.evaluate.setting import detection_setting
 from evidstat.workflows.evaluate.speaker_system import SpeakerSystem
 from evidstat.workflows.options import EvaluateOptions, Model
@@ -63,88 +62,38 @@ def check_model(
     asked = options
     if not has_own_points(options):
         options = replace(options, preset=options.preset or frozen.reading.preset)
-    reading = options.reading()
-    _refuse_unusable(frozen, reading)
-    options.refuse_given(
-        {name: options.recorded()[name] for name in ("negate", "nontarget", "prevalence")},
-        "A model has its own classes and direction, so it cannot take {flag}.",
-        "Leave it out.",
-    )
-    options.refuse_given(
-        {name: getattr(options, name) is not None for name in ("threshold", "threshold_from")},
-        "{flag} is for scores as they are, and a `--model` turns them into LRs.",
-        "Leave out one of the two.",
-    )
-    is_unlike: BoolArray | bool = False
-    if isinstance(frozen, MeasurementModel):
-        options.refuse_given(
-            {"search": options.search}, "{flag} is for a table of scores.", "Leave it out."
-        )
-        new = read_new_measurements(frozen, options, data, reading)
-        trials, scores, is_unlike, design = new.trials, new.scores, new.unlike, new.design
-        trials = trials.noting(
-            *(notice for table in new.tables for notice in _about_scope(frozen, table))
-        )
-    else:
-        options.refuse_measurements()
-        trials, scores = _read(data, frozen, as_the_model_reads(frozen, reading))
-        design = []
+    _refuse_unusable(frozen, options)
+    new = _new_trials(frozen, options, data)
+    trials = new.trials
     order, renamed = _classes_in_order(frozen, trials)
-    measurer = Measurer.of(
-        options,
-        Pooling(trials, trials),
-        detection_setting(options, len(trials.classes), asv),
-        has_model=True,
-    )
-
-    def renamed_classes(evidence: Evidence) -> Evidence:
-        return evidence.merge(dict(zip(trials.classes, order, strict=True)))
-
-    cases = Comparisons(frozen, scores, trials.covariates)
-    out_of_range, issued = RaisedFlags.on(cases).column("out_of_range") | is_unlike, cases.issued
-    x, bounds = cases.inputs, frozen.bounds_log10
-    finite = np.where(np.isinf(x), x.clip(*frozen.estimator.range_), x)
-    free = frozen.estimator.evidence_of_inputs(finite, trials.covariates)
-    if bounds is not None:
-        places = [frozen.classes.index(name) for name in order]
-        bounds = bounds[np.ix_(places, places)]
-    held, at_a_limit = measurer.sample(renamed_classes(issued.evidence)), issued.beyond_bounds
-    performance = measure_some(held, trials.sources, measurer.setting, ["cllr"])
-    share_held, worst = float((at_a_limit | cases.moved).mean()), worst_misleading(held)
-    as_issued = AsIssued(held, performance, share_held, bounds, frozen.bounds_count, worst)
-    assessment = replace(measurer.assess(renamed_classes(free)), issued=as_issued)
+    setting = detection_setting(options, len(trials.classes), asv)
+    measurer = Measurer.of(options, Pooling(trials, trials), setting, has_model=True)
+    comparisons = Comparisons(frozen, new.scores, trials.covariates)
+    out_of_range = RaisedFlags.on(comparisons).column("out_of_range") | new.unlike
     words = About.remembered(frozen).updated(options.words)
+    assessment = _assessed(comparisons, order, measurer)
     assessment = with_answers({_NAME: assessment}, _NAME, trials, options, words)[_NAME]
     forecast, wanting = forecasts(_NAME, assessment, measurer.criteria, options)
     share = share_interval(out_of_range, trials.sources)
 
-    title = (
-        frozen.comparer.two_level.title
-        if isinstance(frozen, MeasurementModel)
-        else frozen.estimator.title
-    )
-    design += [f"{title}, as saved; {measurer.resampling}", *measurer.design]
+    fit = frozen.comparer.two_level if isinstance(frozen, MeasurementModel) else frozen.estimator
+    design = [*new.design, f"{fit.title}, as saved; {measurer.resampling}", *measurer.design]
     notices = [
         *renamed,
         *measurer.notices,
         *_reused(frozen, trials, options),
         *about_sample(trials),
     ]
-    run = record(
-        asked,
-        trials,
-        design,
-        [
-            *notices,
-            *about_errors(_NAME, assessment),
-            *about_criteria(measurer.criteria, _NAME, assessment),
-            *about_answers(_NAME, assessment),
-            *wanting,
-        ],
-    )
+    notices += [
+        *about_errors(_NAME, assessment),
+        *about_criteria(measurer.criteria, _NAME, assessment),
+    ]
+    notices += [*about_answers(_NAME, assessment), *wanting]
     result = ModelCheckResult(
         forecasts=forecast,
-        run=replace(run, model=model_file(model, frozen), about=words),
+        run=replace(
+            record(asked, trials, design, notices), model=model_file(model, frozen), about=words
+        ),
         best=_NAME,
         performance=assessment.performance,
         trials=trials,
@@ -162,7 +111,36 @@ def check_model(
     return with_notices(result, drifted)
 
 
-def _refuse_unusable(frozen: FrozenModel, reading: Reading) -> None:
+def _new_trials(frozen: FrozenModel, options: EvaluateOptions, data: "Data | None") -> NewTrials:
+    if not isinstance(frozen, MeasurementModel):
+        options.refuse_measurements()
+        return NewTrials(*_read(data, frozen, as_the_model_reads(frozen, options.reading())))
+    options.refuse_given(
+        {"search": options.search}, "{flag} is for a table of scores.", "Leave it out."
+    )
+    new = read_new_measurements(frozen, options, data, options.reading())
+    notices = (notice for table in new.tables for notice in _about_scope(frozen, table))
+    return replace(new, trials=new.trials.noting(*notices))
+
+
+def _assessed(comparisons: Comparisons, order: Sequence[object], measurer: Measurer) -> Assessment:
+    """With no limits, and as issued. `order` has the model's class for each of the trials'."""
+    frozen, trials = comparisons.model, measurer.trials
+    names = dict(zip(trials.classes, order, strict=True))
+    x = comparisons.inputs
+    finite = np.where(np.isinf(x), x.clip(*frozen.estimator.range_), x)
+    free = frozen.estimator.evidence_of_inputs(finite, trials.covariates)
+    places = [frozen.classes.index(name) for name in order]
+    bounds = None if frozen.bounds_log10 is None else frozen.bounds_log10[np.ix_(places, places)]
+    held = measurer.sample(comparisons.issued.evidence.merge(names))
+    performance = measure_some(held, trials.sources, measurer.setting, ["cllr"])
+    share = float((comparisons.issued.beyond_bounds | comparisons.moved).mean())
+    issued = AsIssued(held, performance, share, bounds, frozen.bounds_count, worst_misleading(held))
+    return replace(measurer.assess(free.merge(names)), issued=issued)
+
+
+def _refuse_unusable(frozen: FrozenModel, options: EvaluateOptions) -> None:
+    reading = options.reading()
     if frozen.ordered:
         cause = "`--model` takes a model of LRs, and this one is of ordered classes."
         raise InputError(cause, option="model")
@@ -173,14 +151,21 @@ def _refuse_unusable(frozen: FrozenModel, reading: Reading) -> None:
             "Convert them if need be, and leave it out.",
             option="scale",
         )
+    options.refuse_given(
+        {name: options.recorded()[name] for name in ("negate", "nontarget", "prevalence")},
+        "A model has its own classes and direction, so it cannot take {flag}.",
+        "Leave it out.",
+    )
+    options.refuse_given(
+        {name: getattr(options, name) is not None for name in ("threshold", "threshold_from")},
+        "{flag} is for scores as they are, and a `--model` turns them into LRs.",
+        "Leave out one of the two.",
+    )
 
 
 def trials_to_check(options: EvaluateOptions, frozen: FrozenModel, data: "Data | None") -> Trials:
     """The trials as `check_model` reads them."""
-    if isinstance(frozen, MeasurementModel):
-        trials = read_new_measurements(frozen, options, data, options.reading()).trials
-    else:
-        trials = _read(data, frozen, as_the_model_reads(frozen, options.reading()))[0]
+    trials = _new_trials(frozen, options, data).trials
     return trials.noting(*_classes_in_order(frozen, trials)[1], *_reused(frozen, trials, options))
 
 
@@ -188,15 +173,15 @@ def _read(data: "Data | None", frozen: FrozenModel, reading: Reading) -> tuple[T
     """The trials, and their scores in the model's order and on its scale."""
     names: Sequence[str] = ()
     if reading.targets is None and reading.nontargets is None:
-        given = read_input(data, reading)
-        given = replace(given, table=with_terms(given.table, frozen, reading))
-        table, wanted = given.table, frozen.estimator.inputs_.names
+        source = read_input(data, reading)
+        table = with_terms(source.table, frozen, reading)
+        wanted = frozen.estimator.inputs_.names
         # A key lends its headings to scores that have none.
         only_key_has_names = reading.key is not None and any(map(is_made_up, table.columns))
         is_known = all(map(table.find, wanted)) or remembered_scores(table, frozen, reading)
         if reading.score or is_known or not only_key_has_names:
             names = named_scores(table, frozen, reading)
-        trials = trials_of(given, replace(reading, score=tuple(names)))
+        trials = trials_of(replace(source, table=table), replace(reading, score=tuple(names)))
         trials = trials.noting(*_about_scope(frozen, table))
     else:
         trials = read_trials(data, reading)
@@ -244,7 +229,7 @@ def _classes_in_order(frozen: FrozenModel, trials: Trials) -> tuple[list[object]
     are_two = frozen.two_classes and len(order) == 2
     if are_two and trials.target is not None and not (sides := frozen.sides()).assumed:
         by_name = zip(order, sides.classes, strict=True)
-        if all(found in (None, name) for found, name in by_name):
+        if all(label in (None, name) for label, name in by_name):
             text = (
                 f"Took the labels {listed(trials.classes)} as the model's {listed(sides.classes)}."
             )
@@ -279,5 +264,5 @@ def _reused(frozen: FrozenModel, trials: Trials, options: EvaluateOptions) -> It
 
 
 def _sheet_in(name: str) -> str | None:
-    found = re.search(r"\.(?:xls.?|ods)#(.+)", name, re.I)
-    return found[1] if found else None
+    match = re.search(r"\.(?:xls.?|ods)#(.+)", name, re.I)
+    return match[1] if match else None

@@ -1,6 +1,6 @@
 """The trials on which ``evaluate --model`` checks a model from `compare`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -25,19 +25,19 @@ _FOR_SCORES = (
 
 
 @dataclass(frozen=True)
-class NewMeasurements:
-    """Their comparisons, with the model's `scores`. Some have a control that is `unlike` the validation's."""
+class NewTrials:
+    """With the model's `scores`. Some may have a measured control that is `unlike` the validation's."""
 
     trials: Trials
     scores: FloatArray
-    unlike: BoolArray
-    tables: list[Table]
-    design: list[str]
+    unlike: BoolArray | bool = False
+    tables: Sequence[Table] = ()
+    design: Sequence[str] = ()
 
 
 def read_new_measurements(
     frozen: MeasurementModel, options: EvaluateOptions, data: "Data | None", reading: Reading
-) -> NewMeasurements:
+) -> NewTrials:
     """They are compared as the validation's were: with its columns, its transform and its replicates."""
     stated = options.recorded()
     cause = "{flag} is for a model of scores, and this one is of measurements."
@@ -81,7 +81,7 @@ def read_new_measurements(
     )
     trials = trials.noting(*_other_design(frozen, sizes, second is not None))
     tables = [file.table for file in files]
-    return NewMeasurements(
+    return NewTrials(
         trials, comparer.lines.scores(llrs, sizes), is_unlike[made.a], tables, read.design
     )
 

@@ -62,7 +62,7 @@ def save_validated(
 
 def save_model(result: Outcome, frozen: FrozenModel, path: FilePath, force: bool) -> Outcome:
     """Save a model that was refitted on all the training rows. The result then names its file."""
-    frozen.estimator.call_ = frozen.provenance["call"]
+    frozen.estimator.made_by(frozen.provenance["call"])
     file = HashedFile(str(path), write_model(frozen, path, force))
     saved = f"Saved {result.lead}, refitted on all {frozen.fitted_to}, to {path}."
     if isinstance(frozen.estimator, CDA):

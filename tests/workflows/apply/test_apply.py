@@ -47,7 +47,7 @@ def test_two_classes(cli, model):
         "withheld",
     ]
     assert out.case[0] == "007"
-    assert_allclose(out.log10_lr, [*expected[:2], *saved.casework_.elub_log10[::-1]], atol=1e-8)
+    assert_allclose(out.log10_lr, [*expected[:2], *saved.frozen_.elub_log10[::-1]], atol=1e-8)
     assert out.bounded.tolist() == out.out_of_range.tolist() == [False, False, True, True]
     assert "more probable if the items have the same source than if" in out.statement[0]
     assert "more probable if the items have different sources than if" in out.statement[1]
@@ -148,7 +148,7 @@ def test_glass_from_validation_to_statement(data, cli):
     out = table(cli("apply", "m.json", "-", stdin="distance\n1.5\n1e9\n"))
     assert out.log10_lr[0] > 1
     assert (out.log10_lr[1], out.bounded[1], out.out_of_range[1]) == (
-        es.load("m.json").casework_.elub_log10[0],
+        es.load("m.json").frozen_.elub_log10[0],
         True,
         True,
     )
@@ -169,7 +169,7 @@ def test_propositions_are_never_tied_to_classes_by_the_alphabet(here):
     assert (
         out.log10_lr
         == -es.apply("m.json", case).log10_lr[0]
-        == -es.load("m.json").casework_.elub_log10[0]
+        == -es.load("m.json").frozen_.elub_log10[0]
     )
 
 

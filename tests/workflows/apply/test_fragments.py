@@ -38,7 +38,7 @@ def weigh(model, control=WINDOW, recovered=COAT, **options):
 
 
 def test_the_lr_is_the_weighted_mean_of_each_groups_own(model):
-    two_level, few = es.load(model).casework_.comparer.two_level, COAT[:4]
+    two_level, few = es.load(model).frozen_.comparer.two_level, COAT[:4]
     found, loaded = Groupings.of(two_level, np.log10(few[FEATURES].to_numpy())), es.load(model)
     for column, unbounded in (("raw_log10_lr", True), ("log10_lr", True), ("log10_lr", False)):
         each = [

@@ -39,7 +39,7 @@ def test_it_is_off_by_default_and_keeps_the_bounds_and_the_direction(here):
     assert "log10_lr_low" not in es.apply("m.json", CASES)
     out = es.apply("m.json", CASES, interval=True)
     assert out.log10_lr.between(out.log10_lr_low, out.log10_lr_high).all()
-    assert out.log10_lr_high[2] == es.load("m.json").casework_.elub_log10[1]
+    assert out.log10_lr_high[2] == es.load("m.json").frozen_.elub_log10[1]
     assert out.statement.str.contains("a 95% interval").tolist() == [True, True, False]
     assert out.statement.str.contains("reach the same limit").tolist() == [False, False, True]
     turned = es.apply("m.json", CASES, interval=True, target="nontarget")

@@ -78,7 +78,7 @@ def test_chance_gives_as_many_hits_as_is_said(model):
 
 
 def test_a_mean_of_bounded_lrs_never_points_the_wrong_way(model):
-    (low, high), hit = 10 ** np.array(model.casework_.elub_log10), model.range_[1, 0]
+    (low, high), hit = 10 ** np.array(model.frozen_.elub_log10), model.range_[1, 0]
     count = int(2 * high)
     found = search(model, [hit, *[-6] * count])
     assert (

@@ -61,7 +61,7 @@ def test_a_score_just_past_the_range_is_stated_and_one_far_past_it_is_not(cli, s
     run = cli("apply", scores, "c.csv", "--report", "out", "--interval")
     near, far = pd.read_csv(io.StringIO(run.stdout), keep_default_na=False).itertuples()
     assert (near.withheld, far.withheld) == ("", "out-of-range")
-    assert near.log10_lr == far.log10_lr == es.load(scores).casework_.elub_log10[1]
+    assert near.log10_lr == far.log10_lr == es.load(scores).frozen_.elub_log10[1]
     assert [gives_no_lr(case.statement) for case in (near, far)] == [False, True]
     assert [gives_no_lr(words(f"out/case-{id}.html")) for id in ("near", "far")] == [False, True]
     assert "in the same units" in far.statement

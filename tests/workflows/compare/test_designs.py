@@ -78,7 +78,7 @@ def test_designs_are_calibrated_apart_only_where_that_pays(here, monkeypatch):
         ["item", "x0", "x1", "x2"], axis=1
     )
     apart = es.compare(first, save="apart.json", **options)
-    comparer = es.load("apart.json").casework_.comparer
+    comparer = es.load("apart.json").frozen_.comparer
     assert comparer.lines.replicates.tolist() == [[1, 1], [12, 12]]
     case = es.apply(
         "apart.json", control=first[:12], recovered=second[:12], unbounded=True, report="out"
@@ -89,6 +89,6 @@ def test_designs_are_calibrated_apart_only_where_that_pays(here, monkeypatch):
     assert f"which is {score:.6g}" in words(next(here.glob("out/*.html")))
 
     es.compare(FRAME, replicates=["1:1", "3:3"], save="pooled.json", **QUICK)
-    assert not es.load("pooled.json").casework_.comparer.lines
+    assert not es.load("pooled.json").frozen_.comparer.lines
     monkeypatch.setattr("evidstat.models.two_level.design_lines._LEAST_GAIN", 1)
     assert apart.tidy().cllr[0] < 0.95 * es.compare(first, **options).tidy().cllr[0]
