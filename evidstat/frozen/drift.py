@@ -46,11 +46,9 @@ def overstated_bound(issued: AsIssued, sources: Sources | None) -> Overstated | 
     ]
     for true, reached in enumerate(at_bound):
         for favoured in np.flatnonzero(reached.any(axis=0) & (bounds[:, true] > 0)):
-            bound, wrong, rightly = (
-                bounds[favoured, true],
-                reached[:, favoured],
-                logs[codes == favoured],
-            )
+            bound = bounds[favoured, true]
+            wrong = reached[:, favoured]
+            rightly = logs[codes == favoured]
             share = ((rightly[:, favoured] - rightly[:, true] >= bound - 1e-9).sum() + 1) / (
                 len(rightly) + 1
             )

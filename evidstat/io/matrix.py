@@ -101,11 +101,9 @@ class Matrix:
 def melted(table: Table, keep_every_cell: bool) -> Matrix:
     """Of a symmetric matrix, one half may be blank or all one value."""
     ids, columns = _edges(table)
-    height, width, names = (
-        len(table),
-        len(columns),
-        list(map(known.plain_number, ids.text().to_pylist())),
-    )
+    height = len(table)
+    width = len(columns)
+    names = list(map(known.plain_number, ids.text().to_pylist()))
     row, column = np.tile(np.arange(height), width), np.repeat(np.arange(width), height)
     headings = _as_ids(
         [

@@ -57,10 +57,8 @@ class EvidenceModel(Reportable, Estimator):
             x, codes, _ = self.training_
             evidence = self.evidence_of_inputs(x)
             log_p = log_softmax(evidence.log_likelihoods + np.log(self._fitted_shares))
-            log_likelihood, cllr = (
-                log_p[np.arange(len(x)), codes].sum(),
-                cllr_of_present(evidence, codes),
-            )
+            log_likelihood = log_p[np.arange(len(x)), codes].sum()
+            cllr = cllr_of_present(evidence, codes)
         sizes = [int(self.counts_.sum()), len(self.classes_), len(self.standardizer_.kept)]
         columns = ["method", "nobs", "n.classes", "n.terms", "logLik", "cllr"]
         return pd.DataFrame([[self.title, *sizes, log_likelihood, cllr]], columns=columns)

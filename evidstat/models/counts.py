@@ -261,10 +261,8 @@ class Counts(EvidenceModel):
         split = inner_split(trials[:, 2], sources, balanced=True) if self.conditions_ else None
         if split is None:
             return _POOL_WEIGHTS[-1]
-        folds, losses = (
-            [(self._tables(trials[train]), trials[test]) for train, test in split.folds],
-            [],
-        )
+        folds = [(self._tables(trials[train]), trials[test]) for train, test in split.folds]
+        losses = []
         for weight in _POOL_WEIGHTS:
             shares = [
                 _with_pool(*_shrunk(*tables, weight))[new[:, 0], new[:, 1]] for tables, new in folds
@@ -317,10 +315,8 @@ def _inflation(
         widening = units / (units - 1) * (stdtrit(units - 1, 0.975) / ndtri(0.975)) ** 2
         is_in = np.eye(shape[0])[category[rows]]
         deviations = is_in - is_in.mean(axis=0)
-        variances, plain = (
-            np.diag(covariance_of_sum(deviations, sources[rows])),
-            (deviations**2).sum(axis=0),
-        )
+        variances = np.diag(covariance_of_sum(deviations, sources[rows]))
+        plain = (deviations**2).sum(axis=0)
         found[:, code] = np.where(
             plain > 0, widening * variances / np.maximum(plain, 1e-300), 1
         ).clip(1)

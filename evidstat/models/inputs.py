@@ -86,10 +86,8 @@ class Inputs:
         for name, (_, cells), levels in zip(self.names, frame.items(), self.levels, strict=True):
             if levels:
                 place = {plain_level(level): code for code, level in enumerate(levels)}
-                texts, cells = (
-                    cells,
-                    cells.map(lambda cell, place=place: place.get(plain_level(str(cell)))),
-                )
+                texts = cells
+                cells = cells.map(lambda cell, place=place: place.get(plain_level(str(cell))))
                 if cells.isna().any():
                     unseen = listed(texts[cells.isna()].unique(), 4)
                     raise InputError(

@@ -159,11 +159,9 @@ class WideTable:
 
         LDA sets its own rows too far apart, so each gets its evidence from the fold that held it out.
         """
-        whole, every, logits = (
-            self._whole,
-            np.arange(len(self.y)),
-            np.empty((len(self.y), self._classes)),
-        )
+        whole = self._whole
+        every = np.arange(len(self.y))
+        logits = np.empty((len(self.y), self._classes))
         for fold, (train, _) in zip(self.folds, self.split.folds, strict=True):
             rows = np.setdiff1d(every, train)
             logits[rows] = fold.logits(self.y[rows] @ fold.vectors, self.shrinkage)
@@ -177,17 +175,13 @@ class WideTable:
 
         count = min(int(np.bincount(self.codes).min()) // _ROWS_PER_COMPONENT, _MOST_COMPONENTS)
         components = np.linalg.eigh(np.cov(self.y.T))[1][:, ::-1][:, :count]
-        axes, shift = (
-            np.hstack([slopes @ leading, components]),
-            np.r_[offsets @ leading, np.zeros(count)],
-        )
+        axes = np.hstack([slopes @ leading, components])
+        shift = np.r_[offsets @ leading, np.zeros(count)]
         places = np.hstack([logits @ leading, self.y @ components])
         names = [f"axis {k}" for k in range(places.shape[1])]
         inner, z, _ = fit_standardizer(places, self.codes, names)
-        axes, shift = (
-            axes[:, inner.kept] / inner.scale,
-            (shift[inner.kept] - inner.centre) / inner.scale,
-        )
+        axes = axes[:, inner.kept] / inner.scale
+        shift = (shift[inner.kept] - inner.centre) / inner.scale
         return replace(self.standardizer, axes=self._in_columns(axes), shift=shift), z
 
     @property

@@ -111,10 +111,8 @@ def effective_trials(
     if sources is None and weights is None:
         return len(wrong)
     sources = sources or Sources.one_each(len(wrong))
-    share, one_class = (
-        float(np.average(wrong, weights=weights)),
-        np.zeros(len(wrong), dtype=np.intp),
-    )
+    share = float(np.average(wrong, weights=weights))
+    one_class = np.zeros(len(wrong), dtype=np.intp)
     units = sources.effective(one_class, weights)
     if not 0 < share < 1 or units < 2:
         return units

@@ -157,10 +157,8 @@ def _grades_csv(rng: np.random.RandomState) -> str:
 
 def _attacks_csv(rng: np.random.RandomState) -> str:
     """Scores for the voice and for liveness, of 60 speakers' own, others' and spoofed recordings."""
-    means, lines = (
-        {"target": (2, 1.5), "nontarget": (-2, 1.5), "spoof": (1, -2)},
-        ["speaker,voice,liveness,label"],
-    )
+    means = {"target": (2, 1.5), "nontarget": (-2, 1.5), "spoof": (1, -2)}
+    lines = ["speaker,voice,liveness,label"]
     for speaker, label, _ in product(range(1, _SPEAKERS + 1), means, range(6)):
         voice, liveness = rng.normal(means[label])
         lines.append(f"s{speaker:02},{voice:.3f},{liveness:.3f},{label}")

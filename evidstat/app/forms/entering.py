@@ -75,10 +75,8 @@ def enter_tables(draft: Draft, request: Request, width: int) -> None:
     for index, table in enumerate(draft.tables):
         form, prefix = request.form, f"table-{index}-"
         table.way = way if (way := form.get(prefix + "way", "")) in WAYS else table.way
-        table.name, table.text = (
-            form.get(prefix + "name", "").strip(),
-            form.get(prefix + "text", ""),
-        )
+        table.name = form.get(prefix + "name", "").strip()
+        table.text = form.get(prefix + "text", "")
         cells = [cell.strip() for cell in form.getlist(prefix + "cell")]
         rows = (cells[start : start + width] for start in range(0, len(cells), width))
         table.cells = [row for row in rows if any(row)]

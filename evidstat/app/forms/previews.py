@@ -36,11 +36,9 @@ def read_again(laboratory: Laboratory, draft: Draft) -> None:
         draft.problem = Problem.of(error, prefix)
         return
     draft.problem = Problem.of(found.error, prefix) if found.error else None
-    task, trials, names = (
-        TASKS[draft.task],
-        found.trials,
-        list(found.table.columns) if found.table else [],
-    )
+    task = TASKS[draft.task]
+    trials = found.trials
+    names = list(found.table.columns) if found.table else []
     stated = {role: draft.values.get(role, []) for role in task.roles}
     roles = roles_by_column(found.roles, stated)
     if draft.problem and names and set(stated.get(draft.problem.field or "", [""])) <= set(names):

@@ -77,10 +77,8 @@ def change(id: str) -> Response:
         try:
             is_ready = step(draft, request.form.get("action", ""))
         except InputError as error:
-            is_ready, draft.problem = (
-                False,
-                Problem.of(error, drafts.prefix_of(draft)),
-            )
+            is_ready = False
+            draft.problem = Problem.of(error, drafts.prefix_of(draft))
         (runner.start if is_ready else drafts.save)(draft)
     return to_draft(id)
 

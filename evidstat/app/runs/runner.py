@@ -137,11 +137,9 @@ class Runner:
 
     def _staged(self, draft: Draft, folder: Path) -> dict[str, Any]:
         """Put all that a run reads into its folder, and return its keywords."""
-        laboratory, records, keywords = (
-            self._laboratory,
-            self._laboratory.records,
-            keywords_of(draft),
-        )
+        laboratory = self._laboratory
+        records = self._laboratory.records
+        keywords = keywords_of(draft)
         for name in draft.files:
             shutil.copyfile(laboratory.drafts.files_of(draft) / name, folder / name)
         if words := words_of(draft, laboratory.own_words.current()):

@@ -108,10 +108,8 @@ def read_model(path: FilePath, limits: Limits) -> FrozenModel:
     with damage_reported(path):
         estimator = from_entries(document, limits)
         record: dict[str, Any] = _read_record(document, estimator) | {"sha256": sha256}
-        frozen, unchanged = (
-            FrozenModel(estimator, **record),
-            gives_saved_evidence(estimator, document),
-        )
+        frozen = FrozenModel(estimator, **record)
+        unchanged = gives_saved_evidence(estimator, document)
         if (entry := document.get("measurements")) is not None:
             expect(frozen.two_classes and estimator.inputs_.count == 1, "the calibration")
             comparer = comparer_entries.from_entry(entry)

@@ -115,11 +115,9 @@ def _mixed_cases(entry: Document) -> MixedCases:
 
 
 def _band(entry: Document) -> Band:
-    (low, high), least, greatest = (
-        map(as_number, entry["ci"]),
-        float(entry["low"]),
-        float(entry["high"]),
-    )
+    low, high = map(as_number, entry["ci"])
+    least = float(entry["low"])
+    greatest = float(entry["high"])
     expect(0 <= least < greatest and not least < 1 < greatest, "the bands")
     counts = int(entry["targets"]), int(entry["nontargets"])
     return Band(least, greatest, *counts, as_number(entry["observed_log10"]), (low, high))

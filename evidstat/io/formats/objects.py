@@ -111,10 +111,8 @@ def _joined(frames: Mapping[str, "pd.DataFrame"], may_stack: bool) -> "pd.DataFr
 
     names = [path.rpartition("/")[2] for path in frames]
     first, *_ = parts = list(frames.values())
-    are_alike, are_arrays = (
-        all(part.columns.equals(first.columns) for part in parts),
-        not any(first.columns),
-    )
+    are_alike = all(part.columns.equals(first.columns) for part in parts)
+    are_arrays = not any(first.columns)
     classes = [_class_in(name) for name in names]
     if are_alike and are_arrays and all(classes) and len(set(classes)) == len(parts):
         headings = ["score"] if first.shape[1] == 1 else list(first.columns)

@@ -104,10 +104,8 @@ class StoredFile:
 
     def _member(self, names: Sequence[str]) -> str:
         """The one that was named, with or without its folders, or else the only one."""
-        names, wanted = (
-            [name for name in names if not Path(name).name.startswith(".")],
-            self.unused_name,
-        )
+        names = [name for name in names if not Path(name).name.startswith(".")]
+        wanted = self.unused_name
         found = [name for name in names if wanted is None or f"/{name}".endswith(f"/{wanted}")]
         found = [wanted] if wanted in names else found
         if len(found) != 1:

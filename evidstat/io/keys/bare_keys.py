@@ -94,10 +94,8 @@ def labelled_by_pairs(scores: Table, pairs: list[IdPair], either_way: bool) -> T
             warning("pairs-reversed", doubt, "If they are targets too, list both orders.")
         )
     words = pa.array(["nontarget", "target"], pa.large_string()).take(is_target.astype(np.int8))
-    name, sides = (
-        "key.label" if scores.find("label") else "label",
-        [pair.in_scores.name for pair in pairs],
-    )
+    name = "key.label" if scores.find("label") else "label"
+    sides = [pair.in_scores.name for pair in pairs]
     label = Column(name, (words,), scores.file, scores.first.lines, scores.first.unit, role="label")
     others = (
         c.as_role("side" if c.name in sides else None if c.role == "label" else c.role)

@@ -64,10 +64,8 @@ def only_informative(
 ) -> tuple[str, Notice] | None:
     """Where no column holds numbers: the one of words that tells the classes apart, but not outright."""
     rows = even_sample(classes)
-    heard, found = (
-        Heard(np.empty((len(rows), 0)), np.unique(classes[rows], return_inverse=True)[1]),
-        [],
-    )
+    heard = Heard(np.empty((len(rows), 0)), np.unique(classes[rows], return_inverse=True)[1])
+    found = []
     for column in free:
         if could_be_a_factor(column):
             values = column.coded.codes[rows]

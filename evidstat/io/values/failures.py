@@ -126,12 +126,10 @@ def doubts_about_codes(name: str, values: FloatArray, classes: IntArray) -> Iter
 
 def _codes_at_an_end(values: FloatArray, classes: IntArray, sign: int) -> list[float]:
     """The shared values at the low end, or with a negative `sign` at the high end, that a gap sets apart."""
-    end, shared, found, rest = (
-        np.nanmin if sign > 0 else np.nanmax,
-        list[float](),
-        list[float](),
-        values,
-    )
+    end = np.nanmin if sign > 0 else np.nanmax
+    shared = list[float]()
+    found = list[float]()
+    rest = values
     while len(shared) < _MOST_CODES:
         code = float(end(rest))
         if np.isfinite(code) and np.count_nonzero(rest == code) < _LEAST_SHARING:

@@ -135,10 +135,8 @@ def _start_hybrid(plan: _Plan, z: FloatArray, codes: IntArray, folds: InnerSplit
             kept, outcome.network = flow, outcome.network.member(-1)
             outcome.network.scale_evidence(flow.scale)
         else:
-            kept, outcome = (
-                start.validated,
-                replace(outcome, network=_at_start(plan, start), step=0),
-            )
+            kept = start.validated
+            outcome = replace(outcome, network=_at_start(plan, start), step=0)
 
         notices = divergence_notices(outcome.diverged_at, outcome.step)
         if z.shape[1] == 1:

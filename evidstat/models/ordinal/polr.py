@@ -41,10 +41,8 @@ class ProportionalOdds(OrderedModel):
 
     @property
     def cutpoints_(self) -> pd.Series:
-        cuts, levels = (
-            self._cuts + self.coef_.to_numpy() @ self.standardizer_.centre,
-            self.classes_[self._seen > 0],
-        )
+        cuts = self._cuts + self.coef_.to_numpy() @ self.standardizer_.centre
+        levels = self.classes_[self._seen > 0]
         return pd.Series(cuts, [f"{low}|{high}" for low, high in pairwise(levels)])
 
     def tidy(self, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:

@@ -103,10 +103,8 @@ class TwoLevel(Reportable, BaseEstimator):
             The measurements of each item. A data frame's columns are taken by name.
         """
         check_is_fitted(self)
-        first, second = (
-            self._item(control, "The control"),
-            self._item(recovered, "The recovered item"),
-        )
+        first = self._item(control, "The control")
+        second = self._item(recovered, "The recovered item")
         only = np.zeros(1, dtype=np.intp)
         return float(self.llrs(first, second, only, only)[0])
 

@@ -56,12 +56,10 @@ class Span:
 
     def llrs(self, first: Items, second: Items, a: IntArray, b: IntArray) -> FloatArray:
         """What the directions outside add to `Population.llrs`."""
-        x, y, n1, n2 = (
-            self._white(first.means),
-            self._white(second.means),
-            first.sizes[a],
-            second.sizes[b],
-        )
+        x = self._white(first.means)
+        y = self._white(second.means)
+        n1 = first.sizes[a]
+        n2 = second.sizes[b]
         products = np.concatenate(
             [np.einsum("ip,ip->i", x[a[k]], y[b[k]]) for k in chunks(len(a), x.shape[1])]
         )

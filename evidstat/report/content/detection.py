@@ -196,10 +196,8 @@ def official_line(name: str, assessment: Assessment) -> str:
     if (campaign := whole.setting.campaign) is None:
         return ""
     has_weights = bool(campaign.weights) and "a_dcf" in whole.estimates
-    keys, measures = (
-        campaign.reports_with_weights if has_weights else campaign.reports,
-        measures_for(2),
-    )
+    keys = campaign.reports_with_weights if has_weights else campaign.reports
+    measures = measures_for(2)
     if not (whole.two_classes or has_weights):
         return ""
     figures = []

@@ -24,10 +24,8 @@ def band_figure(bands: Sequence[Band]) -> Figure:
             Rectangle((low, low), high - low, high - low, color="#000000", alpha=0.09, lw=0)
         )
         ax.update_datalim([(low, low), (high, high)])
-        x, kind = (
-            (low + high) / 2,
-            "overstated" if band.overstated else "not shown to be overstated",
-        )
+        x = (low + high) / 2
+        kind = "overstated" if band.overstated else "not shown to be overstated"
         ink, shape = (RED, "s") if band.overstated else (INK, "o")
         bottom, top = band.interval
         if math.isinf(bottom) or math.isinf(top):

@@ -141,10 +141,8 @@ def about_features(measured: Measurements, preparation: Preparation) -> Iterator
 
 def about_odd_rows(measured: Measurements, in_logs: bool) -> Iterator[Notice]:
     """Values far from the rest of their source, as slips and codes are; and rows that are means."""
-    values, sources = (
-        measured.values,
-        Items(measured.values, measured.sources.codes.astype(np.intp)),
-    )
+    values = measured.values
+    sources = Items(measured.values, measured.sources.codes.astype(np.intp))
     usual = pd.DataFrame(values).groupby(sources.item).transform("median").to_numpy()
     usual = np.where((sources.sizes > 2)[sources.item, None], usual, np.median(values, axis=0))
     spread = np.ptp(np.quantile(values, [0.05, 0.95], axis=0), axis=0)

@@ -58,10 +58,8 @@ def shared_trials(
     keys = pd.util.hash_pandas_object(pd.DataFrame(columns), index=False).to_numpy()
     found, expected, variance = 0, 0.0, 0.0
     for code in np.unique(test_codes):
-        fitted, new = (
-            keys[: len(train)][train_codes == code],
-            keys[len(train) :][test_codes == code],
-        )
+        fitted = keys[: len(train)][train_codes == code]
+        new = keys[len(train) :][test_codes == code]
         counts = np.unique(fitted, return_counts=True)[1]
         chance = (counts[counts > 1].sum() + 0.5) / (len(fitted) + 1)
         found += int(np.isin(new, fitted).sum())

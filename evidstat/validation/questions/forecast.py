@@ -159,10 +159,8 @@ class Forecaster:
         return ""
 
     def at(self, sources: int) -> Forecast:
-        central, varied = (
-            self._figures(sources, {}),
-            self._figures(sources, self._departures(sources)),
-        )
+        central = self._figures(sources, {})
+        varied = self._figures(sources, self._departures(sources))
         performance = self._grown(sources)
         met = {
             criterion.text: criterion.holds_each(varied[criterion.measure])

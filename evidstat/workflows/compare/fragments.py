@@ -81,10 +81,8 @@ def _weighed(
             fit.lines.scores(groupings.llrs(fit.two_level, case.control, case.fragments), sizes)
         )
         weights.append(groupings.log_weights)
-    rows, counted = (
-        np.arange(len(whole.sample.codes))[split.train],
-        whole.performance.setting.counted(whole.sources),
-    )
+    rows = np.arange(len(whole.sample.codes))[split.train]
+    counted = whole.performance.setting.counted(whole.sources)
     bounds = pair_range(whole.sample[rows].bounds_log10(counted and counted[rows]), 0, 1)
     model = FrozenModel(fit.calibration.fit(TWO_LEVEL_CALIBRATION), CLASSES[0], bounds)
     means = Means(

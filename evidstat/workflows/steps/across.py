@@ -71,10 +71,8 @@ def with_across(
 ) -> CalibrateResult:
     """Every fit keeps the folds of the validation, so none has seen a source that it is judged on."""
     judged, whole, limits = result.trials, result.methods[result.method], options.reading().limits
-    (cell, names), (judged_cell, judged_names) = (
-        conditions_of(trials, limits),
-        conditions_of(judged, limits),
-    )
+    cell, names = conditions_of(trials, limits)
+    judged_cell, judged_names = conditions_of(judged, limits)
     cell, codes, column = cell[trials.sorted_rows], fitter.rows.codes, str(trials.roles.across)
 
     def held_out(fitter: ScoreFitter, method: Method, splits: Sequence[Split]) -> Evidence:
@@ -118,10 +116,8 @@ def with_across(
         )
         if found is None or len(np.unique(judged.codes[rows])) < 2:
             return NO_COST
-        sample, sources = (
-            replace(whole.sample, evidence=found)[rows].of_pair(whole.pair)[0],
-            judged.sources and judged.sources[rows],
-        )
+        sample = replace(whole.sample, evidence=found)[rows].of_pair(whole.pair)[0]
+        sources = judged.sources and judged.sources[rows]
         return measure_some(sample, sources, whole.performance.setting, ["cllr"]).estimates["cllr"][
             0
         ]

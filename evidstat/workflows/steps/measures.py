@@ -97,10 +97,8 @@ class Measurer:
         return rank
 
     def assess(self, evidence: Evidence, threshold: Threshold | None = None) -> Assessment:
-        trials, setting = (
-            self.trials,
-            replace(self.setting, decisions=[threshold] if threshold else []),
-        )
+        trials = self.trials
+        setting = replace(self.setting, decisions=[threshold] if threshold else [])
         found = assess(self.sample(evidence), trials.sources, self.conditions, setting)
         if (tandem := self.tandem) and tandem.sides:
             weighed = tandem.sample(
@@ -148,10 +146,8 @@ def has_own_points(options: CostOptions) -> bool:
 
 
 def setting_of(options: CostOptions, classes: int) -> Setting:
-    given, campaign = (
-        (options.p_target, options.c_miss, options.c_fa),
-        campaign_named(options.preset),
-    )
+    given = (options.p_target, options.c_miss, options.c_fa)
+    campaign = campaign_named(options.preset)
     if campaign and has_own_points(options):
         raise InputError(
             "Give `--preset`, or `--p-target` with its costs, but not both.", option="preset"

@@ -47,10 +47,8 @@ def with_terms(table: Table, frozen: FrozenModel, reading: Reading) -> Table:
         raise InputError(cause, "Leave out `--score`.", option="score")
     found = {name: table.require(name, "that the model needs") for name in design.columns}
     numbers = tuple(found[name] for name in design.numbers)
-    decimal, strict = (
-        reading.decimal or decimal_mark(table, numbers),
-        Reading(decimal=reading.decimal),
-    )
+    decimal = reading.decimal or decimal_mark(table, numbers)
+    strict = Reading(decimal=reading.decimal)
     data = {name: table.columns[column].text().to_pylist() for name, column in found.items()}
     data |= {
         name: read_scores(table.columns[found[name]], strict, decimal) for name in design.numbers
