@@ -48,7 +48,7 @@ def size(runs=400):
             (shared, codes, pairs), *own = (two_sided(rng, sources) for _ in range(3))
             frame = pd.DataFrame({"old_score": shared + own[0][0], "new_score": shared + own[1][0]})
             frame = frame.assign(label=1 - codes, source_a=pairs[:, 0], source_b=pairs[:, 1])
-            rankings = es.evaluate(frame, bootstrap=100, p_target=0.05).rankings
+            rankings = vars(es.evaluate(frame, bootstrap=100, p_target=0.05))["rankings"]
             rejected.append([any(d.measurable for d in by.values()) for by in rankings.values()])
         print(
             f"{sources} sources: EER and minDCF differ at 5% in {np.mean(rejected, axis=0)} of {runs} runs"

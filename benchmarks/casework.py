@@ -57,7 +57,8 @@ def drifts(seed, sources):
         new = trials(rng, sources)
         changes = 0.0, 1.0, 2.0, rng.normal(0, 2, len(new))
         changed = (new.assign(score=new.score + change) for change in changes)
-        return [es.evaluate(own, model=file, bootstrap=200).drifted for own in changed]
+        checks = (es.evaluate(own, model=file, bootstrap=200) for own in changed)
+        return [check.to_dict()["drift"]["drifted"] for check in checks]
 
     return with_model(rng, "logistic", sources, 2, use)
 

@@ -53,7 +53,9 @@ def tasks():
 
 def odd_against_even(whole, between):
     """Fit and calibrate on every other source, and test on the rest; then the reverse."""
-    design, terms = Design(*whole.halves(), np.arange(len(whole))), range(whole.rows.shape[1])
+    control, rest = whole.halves()
+    design = Design(control, rest, np.arange(len(whole)))
+    terms = range(whole.rows.shape[1])
     study = Study([design], whole, None, tuple(map(str, terms)), 10**6, 0)
     fitter, pairs = PairFitter(study), study.comparisons
     llrs = np.full(len(pairs.codes), np.nan)

@@ -21,9 +21,9 @@ from evidstat.models.methods import TWO_LEVEL_CALIBRATION
 from evidstat.models.two_level.calibrator import as_scores
 from evidstat.models.two_level.groupings import MOST_EXACT, Groupings
 from evidstat.models.two_level.methods import pair_methods
-from evidstat.validation.held_out.mixed_cases import mixed_cases
 from evidstat.validation.held_out.pairs import PairFitter
 from evidstat.validation.held_out.study import Design, Study
+from evidstat.workflows.compare.fragments import mixed_cases
 from measure import timed
 
 CASES, DRAWS = 1500, 5
@@ -40,7 +40,8 @@ def studies():
     yield "NFI", study_of(control, recovered, whole, background)
     zadora = read("glass-zadora.csv").groupby(["item", "fragment"], sort=False).mean().reset_index()
     whole = items_of(zadora, "item", 2)
-    yield "Zadora", study_of(*whole.halves(), whole, None)
+    control, recovered = whole.halves()
+    yield "Zadora", study_of(control, recovered, whole, None)
 
 
 def study_of(control, recovered, whole, background):

@@ -25,7 +25,7 @@ from .models.ilr import ILR as ILR
 from .models.linear import Logistic as Logistic
 from .models.ordinal.conformal import Conformal as Conformal
 from .models.ordinal.copoc import COPOC as COPOC
-from .models.scikit_learn.scoring import cllr_scorer as cllr_scorer
+from .models.scikit_learn import cllr_scorer as cllr_scorer
 from .models.spline import Spline as Spline
 from .models.temperature import Temperature as Temperature
 from .models.two_level.estimator import TwoLevel as TwoLevel

@@ -59,3 +59,11 @@ def test_a_cure_never_names_an_option_that_its_command_lacks(here, command):
 def test_a_users_text_is_never_taken_for_an_option():
     with pytest.raises(es.InputError, match="no column '`--key`'"):
         es.evaluate(llr_frame(), by="`--key`")
+
+
+def test_an_undecided_inspection_gives_its_cure_as_flags(cli):
+    file = saved("score,label\n1.5,target\n,nontarget\n0.1,target\n0.2,nontarget\n")
+    assert "pass --drop-missing" in " ".join(cli("inspect", file, status=2).stdout.split())
+    undecided = es.inspect(file).to_dict()["undecided"]
+    assert set(undecided) == {"cause", "cure", "place", "option"}
+    assert "pass --drop-missing" in undecided["cure"]

@@ -40,17 +40,38 @@ def test_examples(here, capsys, script, expected):
 
 @quiet
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if "```sh" in p.read_text("utf-8")], ids=lambda p: p.name
+    "page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=lambda p: p.name
 )
-def test_the_commands_of_the_guides(cli, page):
-    """The quicker options change the figures, so an output is held only to its first and last words."""
-    for found in BLOCK.finditer(page.read_text("utf-8")):
-        if found["commands"]:
-            printed = run_lines(
-                found["commands"], lambda words: cli(*words, *QUICKER.get(words[0], [])).stdout
+def test_the_commands_of_the_guides(cli, capsys, page):
+    """The command whose output a page prints runs as it is written, and the others with quicker options."""
+    blocks = list(BLOCK.finditer(page.read_text("utf-8")))
+    for block, following in zip(blocks, [*blocks[1:], None], strict=True):
+        if block["commands"]:
+            quicker = (
+                {} if following and following["first"] and not following["script"] else QUICKER
             )
-        elif not found["script"]:
-            assert excerpt(printed, found["first"], found["last"])
+            printed = run_lines(
+                block["commands"],
+                lambda words, more=quicker: cli(*words, *more.get(words[0], [])).stdout,
+            )
+        else:
+            if block["script"]:
+                runpy.run_path(str(ROOT / "examples" / block["script"]))
+                printed = capsys.readouterr().out
+            shown = block[0].partition("```text\n")[2].removesuffix("\n```")
+            assert_same_figures(shown, excerpt(printed, block["first"], block["last"]))
+
+
+def assert_same_figures(shown, printed):
+    """To the last digit, but in the rows of a flow, which another processor rounds differently."""
+    for ours, theirs in zip(*(sorted(text.splitlines()) for text in (shown, printed)), strict=True):
+        if re.match(r"[ >] (cda|blend) ", ours):
+            figures = [
+                list(map(float, re.findall(r"\d\.\d+", line)[:4])) for line in (ours, theirs)
+            ]
+            assert figures[0] == pytest.approx(figures[1], abs=0.003)
+        else:
+            assert ours == theirs
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

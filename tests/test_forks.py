@@ -7,7 +7,7 @@ import pytest
 
 import evidstat as es
 from evidstat.core import forks
-from support import blob_frame, quiet
+from support import llr_frame, quiet
 
 pytestmark = [quiet, pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")]
 
@@ -48,7 +48,7 @@ def test_a_fork_changes_no_file_of_a_report(here, monkeypatch):
     started, fork = [], os.fork
     monkeypatch.setattr(os, "fork", lambda: started.append(1) or fork())
     for jobs in (1, 2):
-        es.calibrate(blob_frame(), folds=3, bootstrap=20, jobs=jobs, out=str(jobs))
+        es.calibrate(llr_frame(), folds=3, bootstrap=20, jobs=jobs, out=str(jobs))
         assert len(started) == {1: 0, 2: 3}[jobs]
     files = [file for file in (here / "1").rglob("*.*") if file.suffix in (".svg", ".csv", ".txt")]
     assert len(files) > 10

@@ -1,12 +1,13 @@
 """What each entry point loads, which import-linter cannot see."""
 
+import runpy
 import subprocess
 import sys
 
 import pytest
 
 import evidstat
-from support import EXAMPLE
+from support import EXAMPLE, ROOT
 
 HEAVY = {"torch", "zuko", "sklearn", "statsmodels", "matplotlib", "pandas", "pyarrow", "scipy"}
 COMMAND = "from evidstat_cli.main import main; main({}, standalone_mode=False)"
@@ -36,3 +37,11 @@ def test_light_imports(code, banned, here):
 def test_every_public_name_resolves():
     assert all(getattr(evidstat, name) is not None for name in evidstat.__all__)
     assert not hasattr(evidstat, "nothing")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "file", sorted((ROOT / "benchmarks").glob("*.py")), ids=lambda file: file.stem
+)
+def test_every_benchmark_imports(file):
+    assert runpy.run_path(str(file))["__doc__"]

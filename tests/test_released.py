@@ -1,6 +1,6 @@
-"""Every released name, keyword, default, flag and JSON key is still there.
+"""Every released name, keyword, default, flag and JSON key that the manual shows is still there.
 
-released.json lists them. A release adds its own to that file; nothing is ever taken out.
+released.json lists them, and a release adds its own to that file.
 """
 
 import inspect

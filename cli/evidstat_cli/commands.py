@@ -81,10 +81,8 @@ def apply(options: declared.ApplyOptions) -> None:
     """
     from evidstat.report.formats.csv import csv_text
     from evidstat.workflows.apply import apply_model
-    from evidstat.workflows.steps.command import own_cures
 
-    with own_cures(options):
-        result = apply_model(options)
+    result = apply_model(options)
     for notice in result.notices:
         tell(f"{notice.level.capitalize()}: {notice.text}")
     if options.report:

@@ -18,15 +18,7 @@ from evidstat.core.cures import worded
 from evidstat.core.errors import InputError
 from evidstat.core.notices import EvidstatWarning
 from evidstat.core.signals import ENDINGS, handled
-from evidstat_cli.commands import (
-    app,
-    apply,
-    calibrate,
-    compare,
-    evaluate,
-    inspect,
-    ordinal,
-)
+from evidstat_cli.commands import app, apply, calibrate, compare, evaluate, inspect, ordinal
 from evidstat_cli.example import example
 from evidstat_cli.output import tell
 

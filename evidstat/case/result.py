@@ -32,12 +32,11 @@ class CaseResult:
         )
         row_flags = flags.averaged(case.within) if case.within else flags
         overall_flags = row_flags.averaged(case.across) if case.across else None
-        search = overall_flags.lrs if overall_flags and case.is_search else None
-        assert search is None or isinstance(search, Means)
+        search = Means(row_flags.lrs, case.across) if case.across and case.is_search else None
         rows = findings_of(case, case.rows, row_flags, search) if case.rows else []
-        overall: list[Finding] = []
-        if case.overall and overall_flags:
-            overall = findings_of(case, case.overall, overall_flags)
+        overall = (
+            findings_of(case, case.overall, overall_flags) if case.overall and overall_flags else []
+        )
 
         of_classes, shortage = columns.of_classes(case, flags)
         frame = case.frame

@@ -16,7 +16,7 @@ class Notice:
 
     A note says what was assumed or adjusted, and a warning what limits the trust in the figures.
     Programs go by `code`, which stays the same when the wording of `text` changes.
-    The `text` ends with any `advice` on what to do, which a filed report leaves out. Both name options as
+    The `text` ends with any advice on what to do, which a filed report leaves out. It names options as
     flags; the `message` has them marked, as `core.cures` says.
     """
 
@@ -37,10 +37,6 @@ class Notice:
     @property
     def finding(self) -> str:
         return worded(self.marked_finding)
-
-    @property
-    def advice(self) -> str:
-        return worded(self.marked_advice)
 
     def about(self, subject: str) -> "Notice":
         return replace(self, marked_finding=f"{subject}: {self.marked_finding}")

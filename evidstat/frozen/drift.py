@@ -38,7 +38,7 @@ def overstated_bound(issued: AsIssued, sources: Sources | None) -> Overstated | 
     if (bounds := issued.bounds_log10) is None:
         return None
     codes, classes = issued.sample.codes, issued.sample.evidence.classes
-    logs, found = issued.sample.evidence.log_likelihoods / LN10, []
+    logs, faults = issued.sample.evidence.log_likelihoods / LN10, []
     level = 0.05 / (len(classes) * (len(classes) - 1))
     at_bound = [
         logs[codes == true] - logs[codes == true, true, None] >= bounds[:, true] - 1e-9
@@ -55,10 +55,10 @@ def overstated_bound(issued: AsIssued, sources: Sources | None) -> Overstated | 
             lowest = share_interval(wrong, sources and sources[codes == true], level)[0]
             if share / wrong.mean() < 10**bound / 2 and share < lowest * 10**bound:
                 observed = math.log10(share / wrong.mean())
-                found.append(
+                faults.append(
                     Overstated(classes[favoured], classes[true], int(wrong.sum()), bound, observed)
                 )
-    return max(found, key=lambda fault: fault.bound_log10 - fault.observed_log10, default=None)
+    return max(faults, key=lambda fault: fault.bound_log10 - fault.observed_log10, default=None)
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,8 @@ _MOST_MEANS = 12
 class Formula:
     """``log10 LR = intercept + Σ slope · term``, before any bounds."""
 
-    numerator: Any
-    denominator: Any
+    numerator: object
+    denominator: object
     intercept: float
     slopes: dict[str, float]
 
@@ -31,8 +31,8 @@ class Formula:
 class Curve:
     """The log10 LR of one pair of classes at some inputs, unbounded and as issued."""
 
-    numerator: Any
-    denominator: Any
+    numerator: object
+    denominator: object
     inputs: list[list[float]]
     unbounded: list[float]
     issued: list[float] | None
@@ -56,13 +56,13 @@ def formulas(frozen: FrozenModel, pairs: Sequence[tuple[Any, Any]] = ()) -> list
     centre, widths = model.means_.mean(axis=0), np.ptp(model.range_, axis=0)
     steps = np.where(widths > 0, widths, 1.0)
     evidence = model.evidence_of_inputs(np.vstack([centre, centre + np.diag(steps)]))
-    found = []
+    lines = []
     for pair in pairs or pairs_of(frozen):
         middle, *moved = evidence.llr(*pair) / LN10
         slopes = (np.array(moved) - middle) / steps
         named = dict(zip(model.inputs_.terms, slopes.tolist(), strict=True))
-        found.append(Formula(*pair, float(middle - slopes @ centre), named))
-    return found
+        lines.append(Formula(*pair, float(middle - slopes @ centre), named))
+    return lines
 
 
 def curves(frozen: FrozenModel) -> list[Curve]:
@@ -72,15 +72,15 @@ def curves(frozen: FrozenModel) -> list[Curve]:
     x = _useful_inputs(frozen) if one_input else model.means_[:_MOST_MEANS]
     if is_one_category(frozen):
         x = np.eye(model.range_.shape[1])
-    evidence, found = model.evidence_of_inputs(x), []
+    evidence, by_pair = model.evidence_of_inputs(x), []
     for first, second in pairs_of(frozen):
         sides, issued = Sides({first: 1.0}, {second: 1.0}), None
         if frozen.bounds_log10 is not None:
             issued = (frozen.llr(evidence, sides, unbounded=False) / LN10).tolist()
-        found.append(
+        by_pair.append(
             Curve(first, second, x.tolist(), (sides.llr(evidence) / LN10).tolist(), issued)
         )
-    return found
+    return by_pair
 
 
 def is_one_category(frozen: FrozenModel) -> bool:

@@ -164,7 +164,7 @@ class FrozenModel:
             return self.elub_matrix_log10
         return np.log10(self.estimator.counts_ + 1) * (1 - np.eye(len(self.classes)))
 
-    def range_log10(self, numerator: Any, denominator: Any) -> tuple[float, float] | None:
+    def range_log10(self, numerator: object, denominator: object) -> tuple[float, float] | None:
         """The least and the greatest LR of one pair of classes."""
         if self.bounds_log10 is None:
             return None

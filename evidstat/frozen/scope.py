@@ -57,9 +57,9 @@ class Scope:
 
 def _texts(table: Table, name: str) -> tuple[np.ndarray, BoolArray]:
     """A column's values in one spelling, and which are blank. A column that is absent is all blank."""
-    if (found := table.find(name)) is None:
+    if (heading := table.find(name)) is None:
         return np.full(len(table), None), np.ones(len(table), dtype=bool)
-    column: Column = table.columns[found]
+    column: Column = table.columns[heading]
     values, codes = column.coded.values.to_pylist(), column.coded.codes
     return np.array(list(map(_plain, values)))[codes], np.isin(values, list(MISSING))[codes]
 

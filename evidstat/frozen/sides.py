@@ -27,7 +27,9 @@ class Sides:
     rescaled: bool = False
 
     @classmethod
-    def stated(cls, target: Group, nontarget: Group, classes: Sequence[Any], usual: Any) -> "Sides":
+    def stated(
+        cls, target: Group, nontarget: Group, classes: Sequence[Any], usual: object
+    ) -> "Sides":
         """From ``--target`` and ``--nontarget``, either of which may be None.
 
         The numerator is by default the `usual` target, and the denominator all the other classes.
@@ -74,7 +76,7 @@ def _in_words(side: Weights) -> str:
 
 
 def campaign_weights(
-    campaign: Campaign | None, classes: Sequence[Any], target: Any
+    campaign: Campaign | None, classes: Sequence[Any], target: object
 ) -> Weights | None:
     """A campaign's weights for the classes other than the target, if it has one for each of them."""
     if campaign is None or target is None:
@@ -87,18 +89,18 @@ def find_class(text: str, classes: Sequence[Any]) -> Any:
     """The class of a model that a user's text names, or None."""
     exact = [str(name) for name in classes]
     for names in (exact, merged_spellings(exact)):
-        if (found := class_named(text, names)) is not None:
-            return classes[names.index(found)]
+        if (label := class_named(text, names)) is not None:
+            return classes[names.index(label)]
     return None
 
 
-def _side(given: Any, classes: Sequence[Any], option: str) -> list[Any] | Weights:
+def _side(side: Any, classes: Sequence[Any], option: str) -> list[Any] | Weights:
     """Classes, or classes with their weights, from names that may each end in ``=WEIGHT``."""
-    if hasattr(given, "items"):
-        pairs = [(str(name), weight) for name, weight in given.items()]
+    if hasattr(side, "items"):
+        pairs = [(str(name), weight) for name, weight in side.items()]
     else:
-        several = isinstance(given, Iterable) and not isinstance(given, str)
-        items = given if several else [] if given is None else [given]
+        several = isinstance(side, Iterable) and not isinstance(side, str)
+        items = side if several else [] if side is None else [side]
         pairs = [_name_and_weight(str(item), classes) for item in items]
     names = [find_class(name, classes) for name, _ in pairs]
     for (text, _), name in zip(pairs, names, strict=True):

@@ -4,5 +4,5 @@
 2. `assembly` leaves a row for each trial, by way of `layouts`, `matrix`, `keys` and `selection`.
 3. `roles` infers which column is what, and lets the data refute that.
 4. `values` and `labels` read the values.
-5. `hearing` lets the columns that are left speak for themselves.
+5. `unused_columns` checks whether a column that is left is a score or a source.
 """

@@ -11,7 +11,6 @@ from evidstat.core.notices import Notice, note
 from evidstat.io.assembly import Input, not_one_input, read_input
 from evidstat.io.column import Coded
 from evidstat.io.formats.source import TableSource
-from evidstat.io.hearing.unused import doubts_about_unused
 from evidstat.io.keys.partitions import with_partitions, without_excluded
 from evidstat.io.labels import by_class, find_classes
 from evidstat.io.layouts import recognised
@@ -22,6 +21,7 @@ from evidstat.io.roles import Roles, find_roles
 from evidstat.io.roles.scores import unlabelled_scores
 from evidstat.io.table import Table
 from evidstat.io.trials import Trials, with_sources
+from evidstat.io.unused_columns import doubts_about_unused
 from evidstat.io.values.class_scores import doubts_about_label, with_class_scores
 from evidstat.io.values.failures import about_dropped, doubts_about_codes, with_rejections
 from evidstat.io.values.numbers import decimal_mark

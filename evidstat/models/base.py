@@ -14,7 +14,7 @@ from evidstat.core.generics import Reportable
 from evidstat.evidence import Evidence
 from evidstat.models.estimator import Estimator
 from evidstat.models.explanation import Explanation
-from evidstat.models.scikit_learn.scoring import cllr_of_present
+from evidstat.models.scikit_learn import cllr_of_present
 from evidstat.models.shapley import shapley
 
 if TYPE_CHECKING:

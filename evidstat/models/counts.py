@@ -21,7 +21,7 @@ from evidstat.models.coefficients import tails
 from evidstat.models.conditional.balance import cell_of
 from evidstat.models.inner import inner_split
 from evidstat.models.inputs import Inputs, LabelledScores
-from evidstat.models.scikit_learn.checking import counted_rows
+from evidstat.models.scikit_learn import counted_rows
 from evidstat.models.standardizer import Standardizer
 
 _ADDED = 0.5  # to every count (Jeffreys)

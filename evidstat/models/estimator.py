@@ -31,7 +31,7 @@ from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence
 from evidstat.models.formulas.design import Design
 from evidstat.models.inputs import Inputs, LabelledScores, TrainingRows
-from evidstat.models.scikit_learn.checking import counted_rows, refuse_encoded, validated
+from evidstat.models.scikit_learn import counted_rows, refuse_encoded, validated
 from evidstat.models.standardizer import fit_standardizer, standardizer_of
 from evidstat.models.wide import FLEXIBLE, WideTable
 

@@ -17,7 +17,7 @@ from evidstat.aitchison.parts import ByPart
 from evidstat.core.arrays import FloatArray, as_floats, refuse_masked
 from evidstat.core.errors import InputError, listed
 from evidstat.core.frames import as_pandas
-from evidstat.models.scikit_learn.checking import validated
+from evidstat.models.scikit_learn import validated
 
 
 class ILR(TransformerMixin, BaseEstimator):

@@ -73,8 +73,16 @@ class TableInspection(Inspection):
 
     def _contents(self) -> dict[str, Any]:
         classes = {"classes": list(self.run.counts), "counts": self.run.counts}
-        error, columns = self.undecided, [asdict(column) for column in self.columns]
-        undecided = error and vars(error) | {"place": error.place and asdict(error.place)}
+        columns = [asdict(column) for column in self.columns]
+        undecided = None
+        if error := self.undecided:
+            place = error.place and asdict(error.place)
+            undecided = {
+                "cause": error.cause,
+                "cure": error.cure,
+                "place": place,
+                "option": error.option,
+            }
         return self.run.reading() | classes | {"columns": columns, "undecided": undecided}
 
 

@@ -25,7 +25,7 @@ from evidstat.workflows.cases.measurements import measured_case
 from evidstat.workflows.cases.scores import score_case
 from evidstat.workflows.cases.wording import wording_of
 from evidstat.workflows.options import ApplyOptions
-from evidstat.workflows.steps.command import command
+from evidstat.workflows.steps.command import command, own_cures
 from evidstat.workflows.steps.model_scores import model_file
 from evidstat.workflows.steps.outputs import check_new_file
 from evidstat.workflows.submit import submit
@@ -59,10 +59,11 @@ def apply_model(options: ApplyOptions) -> CaseResult:
         taken = [*options.input_paths(), *([str(options.submit)] if options.submit else [])]
         check_new_file(Path(options.out), "out", taken, options.force)
     frozen = given_model(options.model, options.reading().limits)
-    if options.submit is None:
-        result = CaseResult.of(_case(frozen, options))
-    else:
-        result = submit(frozen, options, Path(options.submit))
+    with own_cures(options):
+        if options.submit is None:
+            result = CaseResult.of(_case(frozen, options))
+        else:
+            result = submit(frozen, options, Path(options.submit))
     if options.report is not None:
         from evidstat.report.files.case_files import write_case_reports  # late: it loads matplotlib
 

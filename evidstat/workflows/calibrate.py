@@ -15,6 +15,7 @@ from evidstat.io.reading import Reading, as_names
 from evidstat.io.trials import Trials
 from evidstat.io.values.class_scores import unlogged_scale
 from evidstat.io.vocabulary import scale_in_name
+from evidstat.models.counts import Counts
 from evidstat.models.inputs import LabelledScores
 from evidstat.models.methods import Accepts, Method, methods_for
 from evidstat.results.calibration import CalibrateResult, Fusion
@@ -76,8 +77,8 @@ def calibrate(options: CalibrateOptions) -> CalibrateResult:
     if reading.across:
         result = with_across(result, trials, fitter, methods[result.method], plan.splits, options)
     result = replace(result, fusion=_fusion(fitter, methods, result.method))
-    if "counts" in methods:
-        result = replace(result, counts=fitter.fit(methods["counts"]))
+    if "counts" in methods and isinstance(counts := fitter.fit(methods["counts"]), Counts):
+        result = replace(result, counts=counts)
     if options.save is not None:
         result = save_validated(result, options, fitter, methods[result.method])
     return deliver(options, result)

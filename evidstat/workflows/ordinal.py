@@ -86,7 +86,7 @@ def ordinal(options: OrdinalOptions) -> OrdinalResult:
         frozen = FrozenModel.fitted(
             model,
             alpha=options.alpha,
-            words=run.about.given,
+            words=run.about.entries,
             validation=validation,
             provenance=run.provenance(),
         )

@@ -34,7 +34,7 @@ def test_the_english_file_changes_nothing(cli):
 def test_the_german_file_is_complete():
     tables = "statement", "report", "measurements", "criteria", "warnings"
     assert not list(About.read(GERMAN).untranslated(*tables))
-    assert set(english()["names"]) <= set(About.read(GERMAN).given["names"])
+    assert set(english()["names"]) <= set(About.read(GERMAN).entries["names"])
 
 
 def test_a_model_remembers_and_later_words_go_on_top(here):

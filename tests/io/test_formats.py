@@ -115,13 +115,19 @@ def test_other_formats_are_refused_with_the_list(here, write):
         (bz2.compress(CSV)[:-20], "damaged bz2"),
         ('{"score": 1.5, "label": "SS"}\n\n{"score": 1.5,\n', "line 3: this is not one whole JSON"),
         ('{"score": 1.5, "label": "SS"}\n{"label": "DS"}\n', "line 2, column 'score'"),
-        ("é\n".encode() * 9 + CSV + b"\xe9", "--encoding"),
     ],
-    ids=["two tables in a zip", "cut bzip2", "cut JSON", "missing JSON key", "mixed encodings"],
+    ids=["two tables in a zip", "cut bzip2", "cut JSON", "missing JSON key"],
 )
 def test_damage_is_named(here, content, message):
     with refused(message):
         read(saved(content))
+
+
+@pytest.mark.parametrize("name", ["é", "s€x", "−1", "话者", "Müller"])
+@pytest.mark.parametrize("rows", [2, 100])
+def test_valid_utf_8_is_never_taken_for_another_encoding(here, name, rows):
+    text = "score,label\n" + f"-1.5,{name}\n2.5,other\n" * rows
+    assert name in read(saved(text), label="label", target="other").classes
 
 
 @pytest.mark.parametrize("ids", ["s{}", "#{}", "# {}"])

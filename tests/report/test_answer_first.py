@@ -29,7 +29,7 @@ def ten_classes():
 @pytest.mark.parametrize("frame", [pd.read_csv(EXAMPLE), ten_classes()], ids=["two", "ten"])
 def test_the_terminal_has_one_screen_and_a_sorted_table(cli, frame):
     frame.to_csv("s.csv", index=False)
-    lines = cli("calibrate", "s.csv", "--folds=3", "--bootstrap=20", "--jobs=1").stdout.splitlines()
+    lines = cli("calibrate", "s.csv", "--folds=2", "--bootstrap=20", "--jobs=1").stdout.splitlines()
     assert len(lines) <= 24
     assert max(map(len, lines)) <= 80
     rows = [found for line in lines if (found := re.match(r"([> ]) (\w+) +(\d\.\d+)", line))]
@@ -126,10 +126,10 @@ def test_the_plane_is_turned_as_the_triangle_and_its_rays_part_the_classes():
 
 def test_cda_has_a_residual_where_there_are_scores_to_spare():
     def plots(columns):
-        return page(es.calibrate(blob_frame(3, columns), methods="cda", folds=2, bootstrap=0)).plots
+        return page(es.calibrate(blob_frame(2, columns), methods="cda", folds=2, bootstrap=0)).plots
 
-    assert "residual" in plots(3)
-    assert "residual" not in plots(2)
+    assert "residual" in plots(2)
+    assert "residual" not in plots(1)
 
 
 @pytest.mark.parametrize("frame", [llr_frame(), blob_frame()], ids=["two", "three"])

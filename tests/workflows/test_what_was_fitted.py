@@ -56,7 +56,7 @@ def test_a_name_that_states_a_scale_adds_raw(name, unit):
 
 
 def test_the_json_says_what_cda_kept_in_each_fold():
-    figures = es.calibrate(blob_frame(), methods="lda,cda", folds=3, bootstrap=0).to_dict()
+    figures = es.calibrate(llr_frame(), methods="lda,cda", folds=3, bootstrap=0).to_dict()
     kept = figures["methods"]["cda"]["kept"]
     assert len(kept) == 3
     assert set(kept) <= {"flow", "lda", "logistic"}
@@ -75,6 +75,6 @@ def test_the_digits_that_are_shown_give_the_same_choice():
 
 
 def test_a_saved_cda_says_what_its_refit_kept(here):
-    result = es.calibrate(blob_frame(), methods="cda", folds=2, bootstrap=0, save="m.json")
+    result = es.calibrate(llr_frame(), methods="cda", folds=2, bootstrap=0, save="m.json")
     said = {"flow": "kept its flow", "lda": "rescaled LDA", "logistic": "logistic regression"}
     assert said[es.load("m.json").selected_] in result.notes[-1]

@@ -24,7 +24,7 @@ class OwnWords:
 
     def change(self, entries: Mapping[str, Any]) -> None:
         """Check the entries, and keep them if they are new."""
-        content = as_toml({"language": "en"} | About.read(entries).given)
+        content = as_toml({"language": "en"} | About.read(entries).entries)
         with self._changing:
             if not self.version or self._path(self.version).read_bytes() != content:
                 write_atomically(self._path(self.version + 1), content, force=False)

@@ -43,7 +43,7 @@ def words_of(draft: Draft, laboratory: About) -> dict[str, Any]:
     """The entries of its ``--about``: the laboratory's, and its own facts."""
     case = {key: text for key, text in draft.words.items() if key in CASE_FACTS}
     others = {key: text for key, text in draft.words.items() if key not in case}
-    return About.read(laboratory.given | others | ({"case": case} if case else {})).given
+    return About.read(laboratory.entries | others | ({"case": case} if case else {})).entries
 
 
 def _files(draft: Draft, prefix: str) -> dict[str, Any]:

@@ -31,14 +31,14 @@ _OF_ONE_WORK = "title", "population", "conditions", "source", "grounds", "case"
 @pages.get("")
 def show() -> str:
     try:
-        return _page(context().laboratory.own_words.current().given)
+        return _page(context().laboratory.own_words.current().entries)
     except InputError as error:  # its file was edited by hand
         return _page({}, Problem.of(error))
 
 
 @pages.get("/wording.toml")
 def download() -> Response:
-    content = as_toml(_with_english(context().laboratory.own_words.current().given))
+    content = as_toml(_with_english(context().laboratory.own_words.current().entries))
     headers = {"Content-Disposition": "attachment; filename=wording.toml"}
     return Response(content, headers=headers, mimetype="application/octet-stream")
 
@@ -51,7 +51,7 @@ def change() -> Response | tuple[str, int]:
             with laboratory.records.staging() as folder:
                 upload.save(path := folder / "wording.toml")
                 try:
-                    given = About.read(path).given
+                    given = About.read(path).entries
                 except InputError as error:
                     raise InputError(error.message.replace(str(path), "The file")) from None
             name = {"laboratory": entries["laboratory"]} if "laboratory" in entries else {}
@@ -110,7 +110,7 @@ def _entered() -> dict[str, Any]:
     """A sentence is kept if it ever differed from the English, since a model may remember it."""
     form = request.form
     try:
-        entries = dict(context().laboratory.own_words.current().given)
+        entries = dict(context().laboratory.own_words.current().entries)
     except InputError:
         entries = {}
     entries |= {

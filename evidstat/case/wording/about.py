@@ -44,9 +44,9 @@ _MOST_BYTES = 1 << 20
 
 @dataclass(frozen=True)
 class About:
-    """The entries that the laboratory has `given`, checked. Whatever it left out is in English."""
+    """The entries that the laboratory has given, checked. Whatever it left out is in English."""
 
-    given: dict[str, Any] = field(default_factory=dict)
+    entries: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def read(cls, source: AboutSource, saved: bool = False) -> "About":
@@ -71,15 +71,15 @@ class About:
 
     def updated(self, newer: "About") -> "About":
         """With the entries of `newer`. A change of language drops the earlier sentences."""
-        kept = self.given
-        if "language" in newer.given and newer.language != self.language:
+        kept = self.entries
+        if "language" in newer.entries and newer.language != self.language:
             kept = {key: value for key, value in kept.items() if key in (*FACTS, *_SET_WHOLE)}
         merged = {
             key: kept.get(key, {}) | value
-            for key, value in newer.given.items()
+            for key, value in newer.entries.items()
             if isinstance(value, dict) and not (key in _SET_WHOLE and value)
         }
-        return About(kept | newer.given | merged)
+        return About(kept | newer.entries | merged)
 
     @classmethod
     def remembered(cls, model: "FrozenModel") -> "About":
@@ -93,7 +93,7 @@ class About:
         """With the scale of ``--verbal-scale``, if there is one."""
         if not text:
             return self
-        return About(self.given | {"verbal_scale": VerbalScale.parse(text, self.marks).table()})
+        return About(self.entries | {"verbal_scale": VerbalScale.parse(text, self.marks).table()})
 
     @property
     def marks(self) -> tuple[str, str]:
@@ -101,11 +101,11 @@ class About:
 
     @property
     def case(self) -> dict[str, str]:
-        return self.given.get("case", {})
+        return self.entries.get("case", {})
 
     def text(self, key: str) -> str:
         """A top-level entry, which is empty if it is not known."""
-        return self.given.get(key, english().get(key, ""))
+        return self.entries.get(key, english().get(key, ""))
 
     @property
     def language(self) -> str:
@@ -114,27 +114,27 @@ class About:
 
     @property
     def propositions(self) -> dict[str, str]:
-        return self.given.get("propositions", {})
+        return self.entries.get("propositions", {})
 
     @property
     def verbal_scale(self) -> VerbalScale:
-        return VerbalScale.of(self.given.get("verbal_scale") or english()["verbal_scale"])
+        return VerbalScale.of(self.entries.get("verbal_scale") or english()["verbal_scale"])
 
     def name(self, name: object) -> str:
         """How to show a class or a column."""
-        return self.given.get("names", {}).get(str(name), str(name))
+        return self.entries.get("names", {}).get(str(name), str(name))
 
     def method(self, name: str) -> str:
-        return (english()["names"] | self.given.get("names", {})).get(name, name)
+        return (english()["names"] | self.entries.get("names", {})).get(name, name)
 
     def say(self, table: str, key: str, /, **values: object) -> str:
         """A text with its names filled in. What is filled in is never read as a template itself."""
-        template = self.given.get(table, {}).get(key) or english()[table][key]
-        return _NAME.sub(lambda found: str(values[found[1]]), template)
+        template = self.entries.get(table, {}).get(key) or english()[table][key]
+        return _NAME.sub(lambda match: str(values[match[1]]), template)
 
     def warning(self, code: str, text: str) -> str:
         """A warning of the validation, in the laboratory's words."""
-        known = code in self.given.get("warnings", {}) or code in english()["warnings"]
+        known = code in self.entries.get("warnings", {}) or code in english()["warnings"]
         return self.say("warnings", code if known else "other", text=text, code=code)
 
     def few(self, names: Sequence[str], joint: str = ", ", most: int = 12) -> str:
@@ -158,10 +158,10 @@ class About:
 
     def untranslated(self, *tables: str) -> Iterator[Notice]:
         """A warning if another language leaves some text of these tables in English."""
-        missing = [] if self.given.get("verbal_scale") else ["verbal_scale"]
+        missing = [] if self.entries.get("verbal_scale") else ["verbal_scale"]
         for table in tables:
-            given = self.given.get(table, {})
-            missing += [f"{table}.{key}" for key in english()[table] if key not in given]
+            own = self.entries.get(table, {})
+            missing += [f"{table}.{key}" for key in english()[table] if key not in own]
         if missing and self.language != "en":
             text = f"The language is {quoted(self.text('language'))}, but {listed(missing, 4)}"
             yield warning("untranslated", f"{text} stay in English.", "Add them to `--about`.")
@@ -200,7 +200,7 @@ def _parsed(path: FilePath) -> dict[str, Any]:
         ) from None
 
 
-def _checked(key: str, value: Any, marks: Marks = None) -> str | dict[str, str]:
+def _checked(key: str, value: object, marks: Marks = None) -> str | dict[str, str]:
     _require_known(key, [*FACTS, *english()], "")
     if key == "verbal_scale" and isinstance(value, str):
         return VerbalScale.parse(value, marks).table()
@@ -221,7 +221,7 @@ def _checked(key: str, value: Any, marks: Marks = None) -> str | dict[str, str]:
     return VerbalScale.of(table, marks).table() if key == "verbal_scale" and table else table
 
 
-def _case_fact(name: str, fact: Any) -> Any:
+def _case_fact(name: str, fact: object) -> object:
     """An id may be a whole number, and the exhibits a list."""
     _require_known(name, list(CASE_FACTS), " in [case]")
     if isinstance(fact, list):
@@ -229,7 +229,7 @@ def _case_fact(name: str, fact: Any) -> Any:
     return str(fact) if type(fact) is int else fact
 
 
-def _as_text(key: str, value: Any) -> str:
+def _as_text(key: str, value: object) -> str:
     if not isinstance(value, str):
         raise InputError(f"{key} must be text in quotes. A name with a dot in it needs quotes too.")
     return value

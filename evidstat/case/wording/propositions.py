@@ -64,7 +64,7 @@ class Wording:
 
 
 def propositions(
-    about: About, sides: Sides, classes: Sequence[Any], target: Any
+    about: About, sides: Sides, classes: Sequence[Any], target: object
 ) -> tuple[str, str]:
     """The laboratory's propositions, or else plain ones. `target` is the model's own, if any."""
     if not about.propositions:
@@ -81,7 +81,7 @@ def propositions(
     return first, second
 
 
-def check_propositions(about: About, classes: Sequence[Any], target: Any) -> None:
+def check_propositions(about: About, classes: Sequence[Any], target: object) -> None:
     """Refuse propositions that a saved model could not tie to its classes."""
     if not _by_side(about, classes):
         _by_class(about, classes)
@@ -105,7 +105,9 @@ def _by_class(about: About, classes: Sequence[Any]) -> dict[Any, str]:
     return texts
 
 
-def _hp_and_hd(about: About, sides: Sides, classes: Sequence[Any], target: Any) -> tuple[str, str]:
+def _hp_and_hd(
+    about: About, sides: Sides, classes: Sequence[Any], target: object
+) -> tuple[str, str]:
     """The file's hp and hd. A file serves many cases, so its hp always means the model's target."""
     if target is None:
         raise _whose(classes)
@@ -128,16 +130,16 @@ def _whose(classes: Sequence[Any]) -> InputError:
     )
 
 
-def class_name(about: About, label: Any, classes: Sequence[Any]) -> str:
+def class_name(about: About, label: object, classes: Sequence[Any]) -> str:
     """How to call a class after the word "of": as the laboratory does, by its meaning, or in quotes."""
-    if str(label) in about.given.get("names", {}):
+    if str(label) in about.entries.get("names", {}):
         return about.name(label)
     if meaning := _meaning(label, classes):
         return about.say("statement", f"{meaning}_name")
     return about.say("statement", "quoted", name=label)
 
 
-def _meaning(label: Any, classes: Sequence[Any]) -> str | None:
+def _meaning(label: object, classes: Sequence[Any]) -> str | None:
     """What a usual label stands for. A target is the same source only beside a non-target."""
     meanings = [_MEANINGS.get(normal(str(name))) for name in classes]
     meaning = meanings[list(classes).index(label)]

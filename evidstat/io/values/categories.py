@@ -11,9 +11,8 @@ from evidstat.core.errors import InputError, Place, counted, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
-from evidstat.io.hearing.quick_models import Heard
-from evidstat.io.hearing.sample import even_sample
 from evidstat.io.labels import in_natural_order
+from evidstat.io.quick_models import QuickModels, even_sample
 from evidstat.io.reading import Reading
 from evidstat.io.roles.checks import gives_a_class_away, is_few_valued
 
@@ -64,7 +63,7 @@ def only_informative(
 ) -> tuple[str, Notice] | None:
     """Where no column holds numbers: the one of words that tells the classes apart, but not outright."""
     rows = even_sample(classes)
-    heard = Heard(np.empty((len(rows), 0)), np.unique(classes[rows], return_inverse=True)[1])
+    heard = QuickModels(np.empty((len(rows), 0)), np.unique(classes[rows], return_inverse=True)[1])
     found = []
     for column in free:
         if could_be_a_factor(column):

@@ -22,7 +22,7 @@ from evidstat.models.formulas.variables import design_of
 from evidstat.models.linear import Logistic
 from evidstat.models.ordinal.copoc import COPOC
 from evidstat.models.ordinal.polr import ProportionalOdds
-from evidstat.models.scikit_learn.checking import counted_rows
+from evidstat.models.scikit_learn import counted_rows
 from evidstat.models.spline import Spline
 
 Model = TypeVar("Model", bound=EvidenceModel)

@@ -14,7 +14,7 @@ from evidstat.core.sources import Sources
 from evidstat.metrics.labels import label_codes
 from evidstat.models.base import EvidenceModel
 from evidstat.models.ordinal.conformal import Conformal
-from evidstat.models.scikit_learn.checking import ORDER_IN_DOUBT, may_be_encoded, refuse_encoded
+from evidstat.models.scikit_learn import ORDER_IN_DOUBT, may_be_encoded, refuse_encoded
 
 TOO_FEW_ROWS = "Too few rows are left to train on. Lower calibration_size, or add rows."
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.metrics.steps import AsvRates
@@ -71,7 +70,7 @@ def _measure_rows(
             yield from ((f"Mean {m.label}", Estimate(performance[m.key])) for m in measures)
 
 
-def _where(place: Any) -> str:
+def _where(place: object) -> str:
     if isinstance(place, OperatingPoint):
         are_one = place.c_miss == place.c_fa == 1
         costs = "" if are_one else f", costs {place.c_miss:g}:{place.c_fa:g}"

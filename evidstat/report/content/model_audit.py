@@ -28,15 +28,15 @@ _MOST_PAIRS = 6
 _MOST_CLASSES = 12
 
 
-def model_blocks(found: ModelInspection) -> Blocks:
-    model = found.model
-    more = len(found.curves) - _MOST_PAIRS
+def model_blocks(inspection: ModelInspection) -> Blocks:
+    model = inspection.model
+    more = len(inspection.curves) - _MOST_PAIRS
     return [
         "\n".join(_heading(model)),
-        *map(_formula, found.formulas[:_MOST_PAIRS]),
+        *map(_formula, inspection.formulas[:_MOST_PAIRS]),
         None
-        if found.formulas and len(found.curves[0].inputs[0]) > 1
-        else _curves(model, found.curves),
+        if inspection.formulas and len(inspection.curves[0].inputs[0]) > 1
+        else _curves(model, inspection.curves),
         f"--json has the {more} other pairs of classes." if more > 0 else None,
         _scope(model.scope),
         _range(model),
@@ -153,22 +153,22 @@ def _bounds(model: FrozenModel) -> str | TextTable | None:
     return TextTable(["", *names], rows, f"{basis} (greatest log10 LR of row against column):")
 
 
-def _validation(found: ValidationRecord) -> Iterator[str]:
-    count = tables.source_count(found.sources, found.effective_sources)
-    sources = f"sources ({count})" if found.sources else "unknown sources"
-    yield f"Validated on {tables.trials_line(found.counts)}, from {sources}"
-    yield from found.design
-    yield f"Held-out Cllr: {_cost(found.unbounded)}"
-    if found.issued:
-        yield f"As issued: {_cost(found.issued)}, with {percent(found.share_bounded)} at a limit"
-    if not math.isnan(found.eer):
-        yield f"Cllr-min: {number(found.cllr_min)}   EER: {percent(found.eer, 2)}"
-    for (control, recovered), cost in found.by_replicates.items():
+def _validation(record: ValidationRecord) -> Iterator[str]:
+    count = tables.source_count(record.sources, record.effective_sources)
+    sources = f"sources ({count})" if record.sources else "unknown sources"
+    yield f"Validated on {tables.trials_line(record.counts)}, from {sources}"
+    yield from record.design
+    yield f"Held-out Cllr: {_cost(record.unbounded)}"
+    if record.issued:
+        yield f"As issued: {_cost(record.issued)}, with {percent(record.share_bounded)} at a limit"
+    if not math.isnan(record.eer):
+        yield f"Cllr-min: {number(record.cllr_min)}   EER: {percent(record.eer, 2)}"
+    for (control, recovered), cost in record.by_replicates.items():
         yield f"With {control} against {recovered} replicates: {_cost(cost)}"
-    if found.mixed_cases:
-        yield f"On cases with fragments of several sources, as issued: {_cost(found.mixed_cases.cost)}"
-    yield from (verdict.sentence for verdict in found.verdicts)
-    yield from (f"It warned: {text}" for _, text in found.warnings)
+    if record.mixed_cases:
+        yield f"On cases with fragments of several sources, as issued: {_cost(record.mixed_cases.cost)}"
+    yield from (verdict.sentence for verdict in record.verdicts)
+    yield from (f"It warned: {text}" for _, text in record.warnings)
 
 
 def _other_validation(model: FrozenModel) -> str:

@@ -97,18 +97,18 @@ def strength(name: str, system: Assessment) -> Section:
 def by_source(name: str, system: Assessment) -> Section | None:
     from evidstat.report.plots.question_plots import has_both_classes, source_figure
 
-    if (found := system.by_source) is None:
+    if (sources := system.by_source) is None:
         return None
     sentences = []
-    for kind, few in {"cost": found.cost, "misleading evidence": found.misleading}.items():
+    for kind, few in {"cost": sources.cost, "misleading evidence": sources.misleading}.items():
         if few:
             names = (
-                f" They are {', '.join(found.names[k] for k in few.sources)}."
-                if found.names
+                f" They are {', '.join(sources.names[k] for k in few.sources)}."
+                if sources.names
                 else ""
             )
             sentences.append(
-                f"The trials of {len(few.sources)} of the {len(found.means):,} sources make "
+                f"The trials of {len(few.sources)} of the {len(sources.means):,} sources make "
                 f"{percent(few.share, 0)} of the {kind}, though they are {percent(few.trials_share, 0)} of "
                 f"the trials.{names}"
             )
@@ -120,13 +120,13 @@ def by_source(name: str, system: Assessment) -> Section | None:
         "is easily mistaken for others."
     )
     plot = Plot(
-        "sources", f"Each source ({name})", partial(source_figure, found, system.pair), reading
+        "sources", f"Each source ({name})", partial(source_figure, sources, system.pair), reading
     )
     answer = " ".join(["Yes.", *sentences]) if sentences else spread
     return Section(
         "Does it fail for some sources?",
         [answer + _of_pair(system)],
-        [plot] if has_both_classes(found) else [],
+        [plot] if has_both_classes(sources) else [],
     )
 
 

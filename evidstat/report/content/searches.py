@@ -43,7 +43,7 @@ def search_table(systems: Mapping[str, Assessment]) -> TextTable | None:
 
 
 def search_section(systems: Mapping[str, Assessment]) -> Section | None:
-    from evidstat.report.plots.search_plots import open_set_figure, rank_figure
+    from evidstat.report.plots.question_plots import open_set_figure, rank_figure
 
     if not (found := searches_of(systems)):
         return None

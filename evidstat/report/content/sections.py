@@ -251,7 +251,7 @@ def verbal_scale(run: Run) -> Section:
         "Unless another scale is given, a case's LR is worded as below. An LR under 1 is "
         "inverted and supports the other proposition."
     )
-    if not run.about.given.get("verbal_scale"):
+    if not run.about.entries.get("verbal_scale"):
         text += " Laboratories differ, and this scale is only a common one."
     table = TextTable(["LR", "Wording"], scale.ranges())
     return Section("Verbal scale", [text, table], folded=not run.is_validation)

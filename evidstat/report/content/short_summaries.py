@@ -89,7 +89,7 @@ def _has_points(run: Run) -> bool:
 
 @singledispatch
 def _blocks(result: Result) -> list:
-    """The tables, and then the answer as lines of text."""
+    """The tables, and then the answer as one text."""
     raise NotImplementedError
 
 

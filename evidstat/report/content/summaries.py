@@ -5,25 +5,28 @@ from functools import singledispatch
 from typing import Any
 
 from evidstat.aitchison import Composition
+from evidstat.core.arrays import class_counts, class_means
+from evidstat.core.cures import worded
 from evidstat.core.notices import Notice, remarks
 from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.htest import HTest
 from evidstat.idempotence.normality import GaussianTest
+from evidstat.metrics.multiclass import trial_losses
 from evidstat.models.explanation import Explanation
-from evidstat.report.content import (
-    checks,
-    conclusion,
-    detection,
-    drift,
-    inspections,
-    overview,
-    questions,
-    tables,
-)
+from evidstat.report.content import conclusion, detection, drift, overview, questions, tables
 from evidstat.report.content.compositions import composition_blocks, explanation_blocks
 from evidstat.report.content.searches import search_table
 from evidstat.report.content.short_summaries import main_notices, short_summary
-from evidstat.report.document.text import Blocks, CommandLine, TextTable, number
+from evidstat.report.document.text import (
+    Blocks,
+    CommandLine,
+    TextTable,
+    number,
+    p_clause,
+    p_value,
+    shorten,
+    significant,
+)
 from evidstat.report.formats.terminal import Summary
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
@@ -33,7 +36,7 @@ from evidstat.results.evaluation import (
     ModelCheckResult,
     StreamedResult,
 )
-from evidstat.results.inspection import Inspection, ModelInspection
+from evidstat.results.inspection import Inspection, ModelInspection, TableInspection
 from evidstat.results.ordinal import OrdinalResult
 from evidstat.validation.assessment import A_DCFS, Assessment
 
@@ -43,6 +46,7 @@ STREAMING_LACKS = (
 )
 _MOST_PAIRS = 6
 _POINT_OPTIONS = ("p_target", "c_miss", "c_fa", "preset")
+_MOST_COLUMNS = 40
 
 
 @singledispatch
@@ -67,23 +71,23 @@ def _(sample: Composition, notes: bool) -> Summary:
 
 
 @summary.register
-def _(found: Explanation, notes: bool) -> Summary:
-    return Summary(explanation_blocks(found))
+def _(explanation: Explanation, notes: bool) -> Summary:
+    return Summary(explanation_blocks(explanation))
 
 
 @printout.register
 def _(test: HTest) -> Summary:
-    return Summary(checks.headline(test))
+    return Summary(_test_lines(test))
 
 
 @summary.register
 def _(test: CalibrationTest, notes: bool) -> Summary:
-    return Summary([*checks.headline(test), checks.class_table(test)])
+    return Summary([*_test_lines(test), _class_table(test)])
 
 
 @summary.register
 def _(test: GaussianTest, notes: bool) -> Summary:
-    return Summary([*checks.headline(test), checks.box_table(test)])
+    return Summary([*_test_lines(test), _box_table(test)])
 
 
 @printout.register
@@ -110,8 +114,8 @@ def _(result: Result, notes: bool) -> Summary:
 
 
 @summary.register
-def _(found: Inspection, notes: bool) -> Summary:
-    return Summary([*blocks(found), _remarks(found.notices if notes else ())])
+def _(inspection: Inspection, notes: bool) -> Summary:
+    return Summary([*blocks(inspection), _remarks(inspection.notices if notes else ())])
 
 
 def _remarks(notices: Sequence[Notice]) -> str:
@@ -119,19 +123,16 @@ def _remarks(notices: Sequence[Notice]) -> str:
 
 
 @singledispatch
-def blocks(result: Any) -> Blocks:
+def blocks(result: Result | Inspection) -> Blocks:
     """What a command prints between the description of its input and its notes."""
     raise NotImplementedError
 
 
-blocks.register(inspections.table_blocks)
-
-
 @blocks.register
-def _(found: ModelInspection) -> Blocks:
+def _(inspection: ModelInspection) -> Blocks:
     from evidstat.report.content.model_audit import model_blocks  # late: it loads scikit-learn
 
-    return model_blocks(found)
+    return model_blocks(inspection)
 
 
 @blocks.register
@@ -198,10 +199,10 @@ def _evaluation(result: InMemoryResult) -> Blocks:
         *(table for n, system in systems.items() for table in detection.decision_tables(n, system)),
         search_table(systems),
     ]
-    found: Blocks
+    costs_and_checks: Blocks
     if len(systems) > 1:
         thresholds = (detection.thresholds_line(a.performance, n) for n, a in systems.items())
-        found = [
+        costs_and_checks = [
             costs,
             detection.ranking_table(systems, result.rankings),
             detection.spoofing_table(systems, result.rankings),
@@ -219,7 +220,7 @@ def _evaluation(result: InMemoryResult) -> Blocks:
             *tables.reliability_lines(performance, result.run, bool(best.issued)),
         ]
         table = detection.measures_table(f"{name}:", performance)
-        found = [
+        costs_and_checks = [
             table,
             "\n".join(lines),
             *decisions,
@@ -227,17 +228,21 @@ def _evaluation(result: InMemoryResult) -> Blocks:
             *checks,
         ]
     else:
-        found = [
+        costs_and_checks = [
             costs,
             tables.multiclass_table(systems),
             tables.pair_table(systems, name, _MOST_PAIRS),
         ]
-        found += [tables.confusion_table(best), *detection.condition_tables(name, best), *checks]
+        costs_and_checks += [
+            tables.confusion_table(best),
+            *detection.condition_tables(name, best),
+            *checks,
+        ]
     official = "\n".join(
         detection.official_line(n, system) for n, system in systems.items()
     ).strip()
     return [
-        *found,
+        *costs_and_checks,
         questions.forecast_table(result.forecasts),
         official,
     ]
@@ -268,4 +273,61 @@ def _(result: OrdinalResult) -> Blocks:
             f"Prediction sets (aiming at {1 - result.alpha:.4g}):",
         ),
         TextTable(["", "Rows", *methods], levels, "Coverage by level:"),
+    ]
+
+
+def _test_lines(test: HTest) -> Blocks:
+    data = f"data:  {len(test.codes)} trials of {len(test.evidence.classes)} classes"
+    data += ", taken as independent" if test.sources is None else f", {test.sources} sources"
+    p = p_clause(test.pvalue, "p-value")
+    figures = f"X-squared = {significant(test.statistic)}, df = {test.df}, {p}"
+    if test.reason:
+        figures = f"No p-value: {test.reason}."
+    lines = [data, figures, f"alternative hypothesis: {test.alternative}"]
+    lines.append(f"bits lost: {number(test.bits_lost, 4)}")
+    return [f"        {test.method}", "\n".join(lines), test.reading, test.caution]
+
+
+def _class_table(test: CalibrationTest) -> TextTable:
+    count, losses = len(test.evidence.classes), trial_losses(test.evidence, test.codes)
+    columns = (
+        class_counts(test.codes, count),
+        class_means(test.posterior(), test.codes, count).mean(axis=0),
+        class_means(losses[:, None], test.codes, count)[:, 0],
+    )
+    rows = [
+        [str(name), str(trials), number(1 / count), number(expected), number(cost)]
+        for name, trials, expected, cost in zip(test.evidence.classes, *columns, strict=True)
+    ]
+    title = "Each class's share and its mean posterior, with the classes weighted equally:"
+    return TextTable(["", "trials", "observed", "expected", "cost (bits)"], rows, title)
+
+
+def _box_table(test: GaussianTest) -> TextTable:
+    statistic, df, p = test.box_m
+    row = ["Box's M", significant(statistic), str(df), p_value(p)]
+    return TextTable(["", "X-squared", "df", "p-value"], [row], "Equal covariances:")
+
+
+@blocks.register
+def _(inspection: TableInspection) -> Blocks:
+    run = inspection.run
+    rows = [
+        [
+            column.name,
+            column.role,
+            column.holds,
+            "" if column.distinct is None else str(column.distinct),
+            ", ".join(shorten(value, 14) for value in column.examples),
+        ]
+        for column in inspection.columns[:_MOST_COLUMNS]
+    ]
+    more = len(inspection.columns) - len(rows)
+    header = ["", "Role", "Holds", "Values", "Such as"]
+    return [
+        f"Undecided: {worded(inspection.undecided.message)}"
+        if inspection.undecided
+        else f"{tables.trials_line(run.counts)}\n{tables.roles_lines(run)}",
+        TextTable(header, rows, "Columns:", f"and {more} more" if more else "") if rows else None,
+        "To change a role, pass --label, --score, --source, --no-source or --layout.",
     ]

@@ -22,7 +22,7 @@ _TAIL_POINTS = 50
 
 
 @singledispatch
-def curve_tables(thing: Any) -> dict[str, pd.DataFrame]:
+def curve_tables(thing: object) -> dict[str, pd.DataFrame]:
     """The table of each curve, by the name of its plot."""
     return {}
 

@@ -1,12 +1,24 @@
-"""Plots for the accreditor's questions: the bands of the verbal scale, and each source."""
+"""Plots of further questions about a system: the bands of its LRs, each source, and its searches."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.patches import Rectangle
+from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
-from evidstat.report.plots.canvas import GREY, INK, RED, Figure, canvas, legend, literal
+from evidstat.report.plots.canvas import (
+    GREY,
+    INK,
+    RED,
+    Axes,
+    Figure,
+    canvas,
+    legend,
+    literal,
+    method_line,
+)
+from evidstat.validation.identification import Identification
 from evidstat.validation.questions.bands import Band
 from evidstat.validation.questions.sources import BySource
 
@@ -53,22 +65,22 @@ def band_figure(bands: Sequence[Band]) -> Figure:
     return figure
 
 
-def has_both_classes(found: BySource) -> bool:
-    return bool(np.isfinite(found.means).all(axis=1).any())
+def has_both_classes(sources: BySource) -> bool:
+    return bool(np.isfinite(sources.means).all(axis=1).any())
 
 
-def source_figure(found: BySource, pair: Sequence[str]) -> Figure:
+def source_figure(sources: BySource, pair: Sequence[str]) -> Figure:
     figure, (ax,) = canvas()
-    drawn = np.flatnonzero(np.isfinite(found.means).all(axis=1))
-    blamed = [number for number in found.blamed if number in drawn]
+    drawn = np.flatnonzero(np.isfinite(sources.means).all(axis=1))
+    blamed = [number for number in sources.blamed if number in drawn]
     others = np.setdiff1d(drawn, blamed)
     # Of very many, those at even steps from the worst to the best are drawn.
-    others = others[np.argsort(found.means[others] @ [1, -1])][:: len(others) // _MOST_MARKS + 1]
-    ax.scatter(found.means[others, 1], found.means[others, 0], s=12, color=INK, alpha=0.6, lw=0)
+    others = others[np.argsort(sources.means[others] @ [1, -1])][:: len(others) // _MOST_MARKS + 1]
+    ax.scatter(sources.means[others, 1], sources.means[others, 0], s=12, color=INK, alpha=0.6, lw=0)
     if blamed:
         ax.scatter(
-            found.means[blamed, 1],
-            found.means[blamed, 0],
+            sources.means[blamed, 1],
+            sources.means[blamed, 0],
             s=22,
             color=RED,
             marker="s",
@@ -77,10 +89,10 @@ def source_figure(found: BySource, pair: Sequence[str]) -> Figure:
             label="make most of the errors",
         )
         legend(ax)
-    for number in blamed[:_MOST_NAMES] if found.names else ():
-        name = literal((found.names or [])[number], 18)
+    for number in blamed[:_MOST_NAMES] if sources.names else ():
+        name = literal((sources.names or [])[number], 18)
         ax.annotate(
-            name, tuple(found.means[number, ::-1]), (4, 3), textcoords="offset points", size=7
+            name, tuple(sources.means[number, ::-1]), (4, 3), textcoords="offset points", size=7
         )
     ax.axhline(0, color=GREY, linestyle=":", linewidth=1)
     ax.axvline(0, color=GREY, linestyle=":", linewidth=1)
@@ -89,3 +101,37 @@ def source_figure(found: BySource, pair: Sequence[str]) -> Figure:
         ylabel=f"Mean log₁₀ LR, {literal(pair[0], 18)}",
     )
     return figure
+
+
+def rank_figure(systems: Mapping[str, Identification]) -> Figure:
+    figure, (ax,) = canvas()
+    for name, searches in systems.items():
+        ranks, shares = searches.rank_curve()
+        ax.step(
+            ranks, 100 * shares, where="post", label=literal(name), **method_line(name, systems)
+        )
+    _plain_log_axis(ax)
+    ax.set(xlabel="Rank", ylabel="Mates found (%)", ylim=(None, 101))
+    legend(ax)
+    return figure
+
+
+def open_set_figure(systems: Mapping[str, Identification]) -> Figure:
+    figure, (ax,) = canvas()
+    for name, searches in systems.items():
+        false_hits, misses = searches.open_set_curve()
+        least = 0.5 / len(searches.false_llrs)  # stands for none, which a logarithm cannot show
+        points = 100 * np.maximum(false_hits, least), 100 * misses
+        ax.step(*points, where="post", label=literal(name), **method_line(name, systems))
+    _plain_log_axis(ax)
+    ax.set(xlabel="False hits (%)", ylabel="Misses (%)", ylim=(0, None))
+    legend(ax)
+    return figure
+
+
+def _plain_log_axis(ax: Axes) -> None:
+    ax.set_xscale("log")
+    low, high = ax.get_xlim()
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 2000 * low else (1,)))
+    ax.xaxis.set_major_formatter(FormatStrFormatter("%g"))
+    ax.xaxis.set_minor_formatter(NullFormatter())

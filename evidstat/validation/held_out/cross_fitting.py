@@ -1,29 +1,35 @@
 """Fitting on some trials and scoring others."""
 
+import signal
+import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
-from joblib import cpu_count
+from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.conditions import Covariates
+from evidstat.core.errors import InputError
 from evidstat.core.forks import may_fork, shared_with_a_fork
 from evidstat.core.notices import Notice
+from evidstat.core.signals import handled
+from evidstat.models.base import EvidenceModel
+from evidstat.models.blend.estimator import Blend
 from evidstat.models.inputs import LabelledScores
 from evidstat.models.methods import Accepts, Method
 from evidstat.models.two_level.methods import PairMethod
-from evidstat.validation.held_out.processes import in_processes
 from evidstat.validation.progress import Progress, tracked
 
 _MOST_COLUMNS_TOGETHER, _MOST_ROWS_TOGETHER = 8, 200_000
 
-Output = TypeVar("Output")
 Entry = TypeVar("Entry", bound=Method | PairMethod, contravariant=True)
+Output = TypeVar("Output")
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,7 @@ class FoldFit:
     If a model of pairs made the scores, `raw_llrs` are its LLRs before calibration.
     """
 
-    estimator: Any
+    estimator: EvidenceModel
     scores: FloatArray
     covariates: Covariates | None
     notices: list[Notice]
@@ -73,7 +79,9 @@ class ScoreFitter:
     rows: LabelledScores
     settings: Mapping[str, Any]
 
-    def fit(self, method: Method, rows: IntArray | slice = slice(None), trained: Any = None) -> Any:
+    def fit(
+        self, method: Method, rows: IntArray | slice = slice(None), trained: object = None
+    ) -> EvidenceModel:
         """Fit to some rows, with any network that was `trained` ahead on them."""
         with _threads(method):
             return method.build(**self.settings).fit_rows(self.rows[rows], trained)
@@ -87,7 +95,7 @@ class ScoreFitter:
                 )
         for split, network in zip(splits, networks, strict=True):
             whole = self.fit(method, split.train, network)
-            models = (whole.members_ if method.members else {}) | {method.name: whole}
+            models = (whole.members_ if isinstance(whole, Blend) else {}) | {method.name: whole}
             yield {
                 name: FoldFit(model, split.scores, split.covariates, model.notices_)
                 for name, model in models.items()
@@ -203,3 +211,26 @@ def _attributed(notice: Notice, names: list[str], splits: int) -> Notice:
     methods = list(dict.fromkeys(names))
     some = "" if len(names) == splits * len(methods) else ", in some folds"
     return replace(notice.about(f"{', '.join(methods)}{some}"), methods=tuple(methods))
+
+
+@contextmanager
+def in_processes(calls: Sequence[Callable[[], Output]], workers: int) -> Iterator[Iterator[Output]]:
+    """Start the calls at once, on one thread each, and give their results in order."""
+    if not calls:
+        yield iter(())
+        return
+    # Workers ignore Ctrl-C, and the parent stops them.
+    ignoring = handled([signal.SIGINT], signal.SIG_IGN)
+    with parallel_config("loky", inner_max_num_threads=1), ignoring:
+        pool = Parallel(
+            workers, return_as="generator", max_nbytes=None, pre_dispatch=workers, batch_size=1
+        )
+        results = pool(delayed(call)() for call in calls)
+    try:
+        yield results
+    except BrokenProcessPool:
+        cause = "A worker process was killed, most likely for lack of memory."
+        raise InputError(cause, "Run again with `--jobs 1`.", option="jobs") from None
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # that unfinished calls were cancelled
+            results.close()

@@ -1,13 +1,13 @@
 """``compare --fragments``: each fold's model weighs mixed cases, just as ``apply --fragments`` would."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evidstat.case.comparisons import Comparisons
 from evidstat.case.sums import Averaging, Means
-from evidstat.core.arrays import FloatArray
+from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.notices import warning
 from evidstat.core.pair_bounds import pair_range
 from evidstat.core.sources import Sources
@@ -20,16 +20,53 @@ from evidstat.results.base import with_notices
 from evidstat.results.calibration import CalibrateResult
 from evidstat.validation.assessment import Assessment, MixedAssessment
 from evidstat.validation.held_out.cross_fitting import Split
-from evidstat.validation.held_out.mixed_cases import MixedCase, mixed_cases
 from evidstat.validation.held_out.pairs import PairFitter
-from evidstat.validation.held_out.study import CLASSES
+from evidstat.validation.held_out.study import CLASSES, Study
 from evidstat.validation.misleading import misled
 from evidstat.validation.performance import measure_some
 from evidstat.validation.progress import Progress, tracked
 from evidstat.validation.totals import Sample
 
+MOST_SOURCES = 3
+_MOST_FRAGMENTS_A_SOURCE = 3
 _MOST_CASES = 1500
 _CASES_A_SOURCE = 8
+
+
+@dataclass(frozen=True)
+class MixedCase:
+    """A control's rows, and fragments of one or more sources, which have none of the control's own rows.
+
+    `sources` is the source of each fragment, with those of the control's source first if it has any.
+    """
+
+    control: FloatArray
+    fragments: FloatArray
+    control_source: int
+    sources: IntArray
+
+
+def mixed_cases(
+    study: Study, unseen: IntArray, count: int, rng: np.random.Generator
+) -> Iterator[MixedCase]:
+    """Every second case has fragments of the control's source. The designs take turns to give the control."""
+    for number in range(count):
+        design = study.designs[number // 2 % len(study.designs)]
+        able = rng.permutation(np.flatnonzero(np.isin(design.sources, unseen)))
+        if len(able) < 2:
+            continue
+        sources = rng.integers(min(MOST_SOURCES, len(able) - 1)) + 1
+        chosen = able[number % 2 :][:sources]
+        pieces = []
+        for item in chosen:
+            rows = rng.permutation(design.rest.rows[design.rest.item == item])
+            pieces.append(rows[: rng.integers(min(_MOST_FRAGMENTS_A_SOURCE, len(rows))) + 1])
+        yield MixedCase(
+            design.control.rows[design.control.item == able[0]],
+            np.vstack(pieces),
+            int(design.sources[able[0]]),
+            np.repeat(design.sources[chosen], list(map(len, pieces))),
+        )
 
 
 def with_mixed_cases(
@@ -56,9 +93,8 @@ def with_mixed_cases(
         name: replace(whole, fragments=_assessed(every, np.hstack(llrs[name]), whole))
         for name, whole in result.methods.items()
     }
-    result, found = replace(result, methods=assessments), assessments[result.method].fragments
-    assert found is not None
-    if found.issued["cllr"] < 1:
+    result = replace(result, methods=assessments)
+    if (mixed := assessments[result.method].fragments) and mixed.issued["cllr"] < 1:
         return result
     text = f"On cases with fragments of several sources, {result.method} is no better than ignoring them."
     return with_notices(result, [warning("fragments-no-information", text)])

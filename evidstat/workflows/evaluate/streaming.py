@@ -19,8 +19,7 @@ from evidstat.io import selection
 from evidstat.io.labels import Classes, by_class, find_classes
 from evidstat.io.reading import Reading, as_names
 from evidstat.io.streaming.fingerprint import repeating, trial_id_columns
-from evidstat.io.streaming.part_files import find_parts, opening_of, streamed_roles
-from evidstat.io.streaming.parts import Part, Tally, tally
+from evidstat.io.streaming.parts import Part, Tally, find_parts, opening_of, streamed_roles, tally
 from evidstat.io.values.failures import about_dropped
 from evidstat.results.evaluation import StreamedResult
 from evidstat.results.run import Run

@@ -45,16 +45,16 @@ def with_terms(table: Table, frozen: FrozenModel, reading: Reading) -> Table:
     if reading.score:
         cause = f"The model's formula finds its columns, {listed(design.columns)}, by name."
         raise InputError(cause, "Leave out `--score`.", option="score")
-    found = {name: table.require(name, "that the model needs") for name in design.columns}
-    numbers = tuple(found[name] for name in design.numbers)
+    headings = {name: table.require(name, "that the model needs") for name in design.columns}
+    numbers = tuple(headings[name] for name in design.numbers)
     decimal = reading.decimal or decimal_mark(table, numbers)
     strict = Reading(decimal=reading.decimal)
-    data = {name: table.columns[column].text().to_pylist() for name, column in found.items()}
+    data = {name: table.columns[column].text().to_pylist() for name, column in headings.items()}
     data |= {
-        name: read_scores(table.columns[found[name]], strict, decimal) for name in design.numbers
+        name: read_scores(table.columns[headings[name]], strict, decimal) for name in design.numbers
     }
     frame = design.frame(pd.DataFrame(data, table.first.lines))
-    new = (name for name in frame if name not in found)
+    new = (name for name in frame if name not in headings)
     columns = (
         replace(
             from_cells(list(frame[name]), table.file, table.first.lines, table.first.unit),
@@ -67,11 +67,11 @@ def with_terms(table: Table, frozen: FrozenModel, reading: Reading) -> Table:
 
 def remembered_scores(table: Table, frozen: FrozenModel, reading: Reading) -> tuple[str, ...]:
     """The columns that are where the model's were, in a file of the same form."""
-    found = [
+    columns = [
         table.with_origin(reading.origins.get(name)) for name in frozen.estimator.inputs_.names
     ]
-    names = tuple(dict.fromkeys(filter(None, found)))
-    return names if len(names) == len(found) and not reading.systems else ()
+    names = tuple(dict.fromkeys(filter(None, columns)))
+    return names if len(names) == len(columns) and not reading.systems else ()
 
 
 def named_scores(table: Table, frozen: FrozenModel, reading: Reading) -> tuple[str, ...]:
@@ -81,9 +81,9 @@ def named_scores(table: Table, frozen: FrozenModel, reading: Reading) -> tuple[s
     if reading.score:
         return tuple(table.require(name, "for `--score`") for name in reading.score)
     if not (table.headed and all(map(table.find, inputs.names))) and (
-        found := remembered_scores(table, frozen, reading)
+        remembered := remembered_scores(table, frozen, reading)
     ):
-        return found
+        return remembered
     if table.headed and (not unnamed or all(map(table.find, inputs.names))):
         return tuple(
             table.require(name, "that the model needs; name any other with `--score`")
@@ -141,15 +141,15 @@ def on_the_models_scale(
 
 def _refuse_other_scale(name: str, column: str, stated: str | None) -> None:
     """Stop if a column stands in for the model's own, but its name gives another scale."""
-    found, expected = known.scale_in_name(name), stated or known.scale_in_name(column)
-    if found and expected and found not in (expected, known.scale_in_name(column)):
+    scale, expected = known.scale_in_name(name), stated or known.scale_in_name(column)
+    if scale and expected and scale not in (expected, known.scale_in_name(column)):
         raise InputError(
-            f"Going by its name, {quoted(name)} is on the scale {found}, but the model's "
+            f"Going by its name, {quoted(name)} is on the scale {scale}, but the model's "
             f"{quoted(column)} was on the scale {expected}. Convert the values, or rename the column."
         )
 
 
-def model_file(given: object, frozen: FrozenModel) -> HashedFile:
+def model_file(model: object, frozen: FrozenModel) -> HashedFile:
     """How a report names the model that a command was given."""
-    name = Path(given).name if isinstance(given, str | os.PathLike) else frozen.estimator.title
+    name = Path(model).name if isinstance(model, str | os.PathLike) else frozen.estimator.title
     return HashedFile(name, frozen.sha256)

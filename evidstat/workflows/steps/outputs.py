@@ -78,5 +78,5 @@ def saving_noted(options: Options) -> Iterator[None]:
 
 def _stamp(path: FilePath | None) -> tuple[int, int] | None:
     with suppress(OSError, ValueError):
-        return None if path is None else ((found := Path(path).stat()).st_ino, found.st_mtime_ns)
+        return None if path is None else ((status := Path(path).stat()).st_ino, status.st_mtime_ns)
     return None

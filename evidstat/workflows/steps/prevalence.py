@@ -9,8 +9,8 @@ from evidstat.core.arrays import FloatArray, class_counts, log_softmax
 from evidstat.core.cures import typed
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, warning
-from evidstat.io.hearing.sample import even_sample
 from evidstat.io.labels import class_named
+from evidstat.io.quick_models import even_sample
 from evidstat.io.trials import Trials
 
 _FAR_BETTER, _LEAST_GAIN = 0.85, 0.02  # a ratio of costs, and bits

@@ -47,7 +47,7 @@ def save_validated(
         target=run.target,
         elub_log10=assessment.range_log10(*result.classes) if two_classes else None,
         elub_matrix_log10=None if two_classes else assessment.bounds_log10,
-        words={key: entry for key, entry in run.about.given.items() if key != "case"},
+        words={key: entry for key, entry in run.about.entries.items() if key != "case"},
         reading=SavedReading(
             reading.failure, reading.failures, run.roles.layout, run.roles.origins, reading.preset
         ),

@@ -6,8 +6,8 @@ import pytest
 
 import evidstat as es
 from evidstat.core.items import Items
-from evidstat.validation.held_out.mixed_cases import mixed_cases
 from evidstat.validation.held_out.study import Design, Study
+from evidstat.workflows.compare.fragments import mixed_cases
 from support import measurement_frame, quiet, words
 
 pytestmark = quiet

@@ -1,4 +1,4 @@
-"""Rough models, by whose held-out costs the columns are heard. A cost of 1 is no information."""
+"""Rough models, whose held-out costs show what a column tells. A cost of 1 is no information."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,10 +11,12 @@ _FOLDS = 5
 _MOST_BINS = 12
 _MOST_COLUMNS = 200
 _LEAST_DOUBT = 0.01  # mixed into every posterior, so that no one trial decides a cost
+_MOST_DRAWN, _MOST_KEPT = 50_000, 4000
+_LEAST_KEPT_A_CLASS = 20
 
 
 @dataclass(frozen=True)
-class Heard:
+class QuickModels:
     """The chosen scores of some trials, and their classes from 0."""
 
     scores: FloatArray
@@ -88,3 +90,13 @@ class Heard:
         own = posteriors[np.arange(len(posteriors)), self.classes]
         losses = -np.log((1 - _LEAST_DOUBT) * own + _LEAST_DOUBT / self.count) / np.log(self.count)
         return float(np.average(losses, weights=1 / np.bincount(self.classes)[self.classes]))
+
+
+def even_sample(codes: IntArray, least: int = 1) -> IntArray:
+    """Their rows, in order and the same each time. A class with under `least` trials gives none."""
+    drawn = np.random.default_rng(0).choice(len(codes), min(len(codes), _MOST_DRAWN), replace=False)
+    drawn = drawn[np.argsort(codes[drawn], kind="stable")]
+    sizes = np.bincount(codes[drawn])
+    place = np.arange(len(drawn)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    most = max(_MOST_KEPT // len(sizes), _LEAST_KEPT_A_CLASS)
+    return np.sort(drawn[(place < most) & (sizes[codes[drawn]] >= least)])

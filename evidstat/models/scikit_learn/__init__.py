@@ -1,1 +1,0 @@
-"""Where the estimators meet scikit-learn: its checks on rows, its weights, and a scorer."""
