@@ -8,6 +8,7 @@ from .core.notices import EvidstatWarning as EvidstatWarning
 from .evidence import Evidence as Evidence
 from .frozen.file.saving import load as load
 from .frozen.file.saving import save as save
+from .models.base import cllr_scorer as cllr_scorer
 from .models.blend.estimator import Blend as Blend
 from .models.cda.estimator import CDA as CDA
 from .models.counts import Counts as Counts
@@ -25,7 +26,6 @@ from .models.ilr import ILR as ILR
 from .models.linear import Logistic as Logistic
 from .models.ordinal.conformal import Conformal as Conformal
 from .models.ordinal.copoc import COPOC as COPOC
-from .models.scikit_learn import cllr_scorer as cllr_scorer
 from .models.spline import Spline as Spline
 from .models.temperature import Temperature as Temperature
 from .models.two_level.estimator import TwoLevel as TwoLevel

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from evidstat import EvidstatWarning, InputError
-from evidstat.core.cures import worded
+from evidstat.core.option_markup import worded
 from evidstat.io.reader import read_trials
 from evidstat.workflows.options import InspectOptions
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import evidstat as es
-from evidstat.core.cures import options_in
+from evidstat.core.option_markup import options_in
 from evidstat.workflows import options
 from support import llr_frame, marked_texts, quiet, saved, source_texts
 

@@ -14,9 +14,9 @@ from typing import Any
 import click
 
 from evidstat import __version__
-from evidstat.core.cures import worded
 from evidstat.core.errors import InputError
 from evidstat.core.notices import EvidstatWarning
+from evidstat.core.option_markup import worded
 from evidstat.core.signals import ENDINGS, handled
 from evidstat_cli.commands import app, apply, calibrate, compare, evaluate, inspect, ordinal
 from evidstat_cli.example import example

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from evidstat.case.comparisons import Comparisons
+from evidstat.case.means import Averaging
 from evidstat.case.pairs import ItemPair
-from evidstat.case.sums import Averaging
 from evidstat.case.wording.propositions import Wording
 from evidstat.core.arrays import BoolArray, IntArray
 from evidstat.core.errors import counted, listed

@@ -17,8 +17,8 @@ from evidstat.core.arrays import BoolArray
 
 if TYPE_CHECKING:  # it loads scikit-learn, and every command needs the sentences
     from evidstat.case.comparisons import Comparisons
+    from evidstat.case.means import Means
     from evidstat.case.pairs import ItemPair
-    from evidstat.case.sums import Means
 
 # How many times the grounds for a warning it takes to withhold. docs/statistics.md has their rates.
 _FAR_SCORES = 2.0

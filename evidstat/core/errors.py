@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from evidstat.core.cures import as_keyword, with_only, worded
+from evidstat.core.option_markup import as_keyword, with_only, worded
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class InputError(ValueError):
 
     @property
     def message(self) -> str:
-        """The whole text, with its options marked as `core.cures` says."""
+        """The whole text, with its options marked as `core.option_markup` says."""
         text = f"{self.marked_cause} {self.marked_cure}".strip()
         return f"{self.place}: {text}" if self.place else text
 

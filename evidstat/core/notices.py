@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from evidstat.core.cures import as_keyword, with_only, worded
+from evidstat.core.option_markup import as_keyword, with_only, worded
 
 Level = Literal["note", "warning"]
 
@@ -17,7 +17,7 @@ class Notice:
     A note says what was assumed or adjusted, and a warning what limits the trust in the figures.
     Programs go by `code`, which stays the same when the wording of `text` changes.
     The `text` ends with any advice on what to do, which a filed report leaves out. It names options as
-    flags; the `message` has them marked, as `core.cures` says.
+    flags; the `message` has them marked, as `core.option_markup` says.
     """
 
     level: Level

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from evidstat.core.arrays import IntArray
-from evidstat.core.cures import typed
 from evidstat.core.errors import listed, quoted
 from evidstat.core.notices import Notice, warning
+from evidstat.core.option_markup import typed
 from evidstat.io.column import Column
 from evidstat.io.quick_models import QuickModels, even_sample
 from evidstat.io.reading import Reading

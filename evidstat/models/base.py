@@ -5,16 +5,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from evidstat.core.arrays import FloatArray, as_generator, log_softmax
+from evidstat.core.arrays import FloatArray, IntArray, as_generator, log_softmax
 from evidstat.core.errors import InputError
 from evidstat.core.frames import as_pandas
 from evidstat.core.generics import Reportable
 from evidstat.evidence import Evidence
+from evidstat.metrics.labels import label_codes
+from evidstat.metrics.multiclass import trial_losses
 from evidstat.models.estimator import Estimator
 from evidstat.models.explanation import Explanation
-from evidstat.models.scikit_learn import cllr_of_present
 from evidstat.models.shapley import shapley
 
 if TYPE_CHECKING:
@@ -175,3 +177,36 @@ class EvidenceModel(Reportable, Estimator):
 
 def _as_rows(X: Any) -> Any:
     return X.to_frame().T if isinstance(X, pd.Series) else as_pandas(X)
+
+
+def cllr_scorer(estimator: Any, X: ArrayLike, y: ArrayLike) -> float:
+    """Minus the Cllr of an estimator's evidence, for ``scoring=``. No prior enters it, and greater is better.
+
+    It is the mean over the classes that `y` has.
+
+    Parameters
+    ----------
+    estimator : estimator
+        One of evidstat's, or a fitted `Pipeline` or search that ends in one.
+    X : array-like or data frame, (rows, columns)
+        The scores.
+    y : array-like, (rows,)
+        The class of each row.
+    """
+    while not isinstance(estimator, Estimator):
+        if isinstance(estimator, Pipeline):
+            X, estimator = estimator[:-1].transform(X) if len(estimator) > 1 else X, estimator[-1]
+        elif hasattr(estimator, "best_estimator_"):
+            estimator = estimator.best_estimator_
+        else:
+            cause = f"{type(estimator).__name__} gives no evidence that is free of its prior."
+            raise InputError(cause, "End the pipeline in one of evidstat's estimators.")
+    evidence = estimator.evidence(X)
+    return -cllr_of_present(
+        evidence, label_codes(y, evidence.classes, len(evidence), complete=False)
+    )
+
+
+def cllr_of_present(evidence: Evidence, codes: IntArray) -> float:
+    """Cllr, where a class may have no rows."""
+    return float(pd.Series(trial_losses(evidence, codes)).groupby(codes).mean().mean())

@@ -94,11 +94,11 @@ def _case(frozen: FrozenModel, options: ApplyOptions) -> Case:
         alpha=options.alpha,
         model_file=model_file(options.model, frozen),
     )
-    _refuse_unfit_sums(case)
+    _refuse_unfit_means(case)
     return case
 
 
-def _refuse_unfit_sums(case: Case) -> None:
+def _refuse_unfit_means(case: Case) -> None:
     """A mean of LRs is the LR for "one of them" only if each LR is for being the source."""
     model, sides = case.comparisons.model, case.comparisons.sides
     if sides and (case.across or case.has_fragments or case.comparisons.pairs[1:]):

@@ -4,7 +4,7 @@ from functools import partial
 
 from evidstat.app.forms.roles import ROLES
 from evidstat.app.forms.tasks import TASKS, Task
-from evidstat.core.cures import OptionUse, with_only, worded
+from evidstat.core.option_markup import OptionUse, with_only, worded
 
 _LABORATORY = "the page “Laboratory”"
 _WITHOUT_FIELD = {

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from evidstat.core.cures import either
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import note
+from evidstat.core.option_markup import either
 from evidstat.io.column import Column, describe
 from evidstat.io.keys.ids import combined
 from evidstat.io.reading import Reading

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from evidstat.core.arrays import IntArray
-from evidstat.core.cures import either
 from evidstat.core.errors import InputError, counted, listed, quoted
+from evidstat.core.option_markup import either
 from evidstat.io.column import Column, describe
 from evidstat.io.keys.ids import matching_ids, trial_ids
 from evidstat.io.keys.join import refuse_repeats

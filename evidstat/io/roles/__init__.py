@@ -10,9 +10,9 @@ from itertools import chain, zip_longest
 from typing import Any
 
 from evidstat.core.conditions import Condition, Levels
-from evidstat.core.cures import typed
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, note, warning
+from evidstat.core.option_markup import typed
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
 from evidstat.io.covariates import find_conditions

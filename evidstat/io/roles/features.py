@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray
-from evidstat.core.cures import typed
 from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, note, warning
+from evidstat.core.option_markup import typed
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
 from evidstat.io.roles.scores import is_id

@@ -7,9 +7,9 @@ from itertools import combinations
 import numpy as np
 
 from evidstat.core.arrays import BoolArray, IntArray
-from evidstat.core.cures import either, typed
 from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Level, Notice, note, warning
+from evidstat.core.option_markup import either, typed
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, Column, same_ids
 from evidstat.io.reading import Reading

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from evidstat.core.cures import either
 from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, note, warning
+from evidstat.core.option_markup import either
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
 from evidstat.io.roles.checks import numbers_the_rows

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 
 from evidstat.core.arrays import IntArray
-from evidstat.core.cures import typed
 from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, note
+from evidstat.core.option_markup import typed
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
 from evidstat.io.roles.checks import Pair, why_no_source

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray
-from evidstat.core.cures import either
 from evidstat.core.errors import InputError, Place, counted, listed
 from evidstat.core.notices import Notice, note, warning
+from evidstat.core.option_markup import either
 from evidstat.core.scales import RANGES, off_scale, to_llr
 from evidstat.io import selection
 from evidstat.io.formats.source import TableSource

@@ -6,9 +6,9 @@ import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.conditions import Levels, plain_level
-from evidstat.core.cures import either
 from evidstat.core.errors import InputError, Place, counted, listed, quoted
 from evidstat.core.notices import Notice, note, warning
+from evidstat.core.option_markup import either
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
 from evidstat.io.labels import in_natural_order

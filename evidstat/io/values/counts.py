@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from evidstat.core.arrays import IntArray
-from evidstat.core.cures import typed
 from evidstat.core.errors import InputError, Place, quoted
 from evidstat.core.notices import Notice, warning
+from evidstat.core.option_markup import typed
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
 from evidstat.io.keys.ids import combined, has_repeats

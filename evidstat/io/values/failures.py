@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
-from evidstat.core.cures import either, typed
 from evidstat.core.errors import InputError, counted, quoted
 from evidstat.core.notices import Notice, note, warning
+from evidstat.core.option_markup import either, typed
 from evidstat.core.scales import RANGES
 from evidstat.io.labels import by_class
 from evidstat.io.reading import Reading

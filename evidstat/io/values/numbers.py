@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evidstat.core.arrays import BoolArray, FloatArray
-from evidstat.core.cures import typed
 from evidstat.core.errors import InputError, counted, quoted
+from evidstat.core.option_markup import typed
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column, to_numpy
 from evidstat.io.table import Table

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
-from evidstat.core.cures import typed
 from evidstat.core.errors import InputError, quoted
+from evidstat.core.option_markup import typed
 from evidstat.io import vocabulary as known
 from evidstat.io.table import Table
 from evidstat.io.values.numbers import readable_numbers

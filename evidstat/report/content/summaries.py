@@ -6,8 +6,8 @@ from typing import Any
 
 from evidstat.aitchison import Composition
 from evidstat.core.arrays import class_counts, class_means
-from evidstat.core.cures import worded
 from evidstat.core.notices import Notice, remarks
+from evidstat.core.option_markup import worded
 from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.htest import HTest
 from evidstat.idempotence.normality import GaussianTest

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from evidstat.core.cures import typed
 from evidstat.core.errors import counted, quoted
 from evidstat.core.notices import Notice, warning
+from evidstat.core.option_markup import typed
 from evidstat.core.scales import likelihood_ratio
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import normal

@@ -12,8 +12,8 @@ import pandas as pd
 from evidstat.case.case import Case, Places, Questions, ReportedCase
 from evidstat.case.comparisons import Comparisons
 from evidstat.case.items import Fragments, MeasuredItem
+from evidstat.case.means import Averaging
 from evidstat.case.pairs import ItemPair, all_pairs
-from evidstat.case.sums import Averaging
 from evidstat.case.wording.propositions import Wording
 from evidstat.case.wording.questions import ItemWording
 from evidstat.core.errors import InputError, listed, quoted

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evidstat.core.cures import either, typed
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, warning
+from evidstat.core.option_markup import either, typed
 from evidstat.evidence import Evidence
 from evidstat.io.roles.scores import columns_of_some
 from evidstat.io.trials import Trials

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from evidstat.core.arrays import FloatArray, class_counts, log_softmax
-from evidstat.core.cures import typed
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, warning
+from evidstat.core.option_markup import typed
 from evidstat.io.labels import class_named
 from evidstat.io.quick_models import even_sample
 from evidstat.io.trials import Trials

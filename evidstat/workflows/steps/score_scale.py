@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from evidstat.core.arrays import FloatArray
-from evidstat.core.cures import either
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.notices import Notice, note, warning
+from evidstat.core.option_markup import either
 from evidstat.core.scales import SCALES, Scale
 from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import scale_in_name
