@@ -119,7 +119,7 @@ def amounts_frame(sources=60, rows=4, features=3, seed=0):
 
 def source_texts():
     """Each text in the library that could reach a message, with X for whatever is filled in."""
-    files = [file for file in (ROOT / "evidstat").rglob("*.py") if file.name != "cures.py"]
+    files = [file for file in (ROOT / "evidstat").rglob("*.py") if file.name != "option_markup.py"]
     for file in (file for file in files if "content" not in file.parts):
         nodes = list(ast.walk(ast.parse(file.read_text("utf-8"))))
         skipped = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}  # docstrings

@@ -90,6 +90,9 @@ _limit_flag: "partial[Flag[Comparisons]]" = partial(
     advice="`--unbounded` lifts the bounds, and so does `--submit`.",
 )
 _measured_flag: "partial[Flag[Comparisons]]" = partial(Flag, table="measurements")
+# A warning that marks no column.
+_caution: partial[Flag[Any]] = partial(Flag, consequence=WARN, column=None)
+_whole_case_caution = partial(_caution, table="whole_case")
 _OTHER_MODEL = "The case needs a model that was validated on material like its own."
 
 
@@ -242,12 +245,10 @@ FLAGS: "list[Flag[Comparisons]]" = [
         summary="With a condition beyond its training range: {rows}. The nearest value within it was "
         "used.",
     ),
-    Flag(
+    _caution(
         "other-class",
         lambda rows: rows.better_explained(2),
         "A possibility that is in neither proposition explains the evidence somewhat better than both.",
-        WARN,
-        column=None,
         summary="Somewhat better explained by a class in neither proposition: {rows}.",
     ),
     Flag(
@@ -261,12 +262,11 @@ FLAGS: "list[Flag[Comparisons]]" = [
         summary="Far better explained by a class in neither proposition: {rows}.",
         advice="`--nontarget` can add it to the denominator.",
     ),
-    Flag(
+    _caution(
         "band-overstated",
         lambda rows: rows.in_overstated_band(),
         "In the validation, LRs of this strength were found to overstate the evidence.",
-        WARN,
-        column=None,
+        summary="Of a strength that the validation found to overstate the evidence: {rows}.",
         advice="The case report gives what they were observed to be worth.",
     ),
     Flag(
@@ -277,19 +277,15 @@ FLAGS: "list[Flag[Comparisons]]" = [
         "The model must be validated again before it is used.",
         column=None,
     ),
-    Flag(
+    _caution(
         "check-failed",
         lambda rows: bool(rows.later_check and not rows.later_check.passed),
         "In a later check, the model failed a criterion that the laboratory had set.",
-        WARN,
-        column=None,
     ),
-    Flag(
+    _caution(
         "split-number",
         lambda rows: rows.split_number,
         "The result may have been cut short at a decimal comma, since digits follow it in the next entry.",
-        WARN,
-        column=None,
         summary="A whole score is followed by digits, as if split at a decimal comma: {rows}.",
         advice="If so, write it with a point.",
     ),
@@ -354,39 +350,26 @@ FLAGS: "list[Flag[Comparisons]]" = [
         table="whole_case",
         names=lambda pair: pair.set_aside,
     ),
-    Flag(
+    _whole_case_caution(
         "fragments-unvalidated",
         lambda rows: rows.of_pairs(lambda pair: pair.fragments and not pair.model.mixed_cases),
         "The validation compared items of one source each, and had no cases with fragments of several.",
-        WARN,
-        table="whole_case",
-        column=None,
         advice="`evidstat compare --fragments` validates such cases too.",
     ),
-    Flag(
+    _whole_case_caution(
         "fragments-unvalidated",
         lambda rows: rows.of_pairs(lambda pair: pair.has_more_fragments_than_validated()),
         "The recovered item has more fragments than any case of the validation had.",
-        WARN,
-        table="whole_case",
         key="fragments_many",
-        column=None,
     ),
-    Flag(
+    _whole_case_caution(
         "controls-alike",
         lambda rows: rows.of_pairs(lambda pair: pair.alike),
         "These controls cannot be told apart from another by their measurements: {names}. The evidence "
         "says little on which of them is the source.",
-        WARN,
-        table="whole_case",
-        column=None,
         names=lambda pair: [pair.control.name, *pair.alike] if pair.alike else [],
     ),
 ]
-
-_mean_caution: "partial[Flag[Means]]" = partial(
-    Flag, consequence=WARN, table="whole_case", column=None
-)
 
 MEAN_FLAGS: "list[Flag[Means]]" = [
     Flag(
@@ -409,29 +392,26 @@ MEAN_FLAGS: "list[Flag[Means]]" = [
         column="bounded",
         advice="A validation on more sources has wider limits.",
     ),
-    Flag(
+    _whole_case_caution(
         "comparisons-disagree",
         lambda means: means.disagree(),
         "The comparisons that were combined point clearly both ways, so those of one side may not all "
         "have one source.",
-        WARN,
-        table="whole_case",
-        column=None,
         advice="Check that `--combine` joins only comparisons of the same two sources.",
     ),
-    _mean_caution(
+    _whole_case_caution(
         "sources-differ",
         lambda means: means.joins_sources(),
         "The comparisons that were combined are recorded under different persons or items.",
         advice="To keep those apart, pass their column to `--combine` too.",
     ),
-    _mean_caution(
+    _whole_case_caution(
         "candidate-repeated",
         lambda means: means.repeats_a_candidate(),
         "A candidate has several comparisons, and each was counted as another candidate.",
         advice="To give each one LR, pass the column of candidates to `--combine`.",
     ),
-    _mean_caution(
+    _whole_case_caution(
         "tries-left-out",
         lambda means: means.comparisons.lacks_rows,
         "Entries with a missing value were left out of the case's data. The LR does not allow for them, "

@@ -95,5 +95,5 @@ def _bounds_notices(case: Case, has_class_columns: bool) -> Iterator[Notice]:
 
 
 def _unused_reasons(case: Case, flags: RaisedFlags) -> Iterator[Notice]:
-    for code in case.reasons.keys() - {flag.code for flag in flags.rows if flag.withholds}:
+    for code in sorted(case.reasons.keys() - {flag.code for flag in flags.rows if flag.withholds}):
         yield note("nothing-overruled", f"No case is withheld as {code}, so none was overruled.")

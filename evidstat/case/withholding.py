@@ -24,8 +24,6 @@ class RaisedFlags:
     @classmethod
     def on(cls, comparisons: Comparisons, overruled: Collection[str] = ()) -> "RaisedFlags":
         rows = {flag: np.broadcast_to(flag.test(comparisons), len(comparisons)) for flag in FLAGS}
-        has_lr = ~np.any([rows[flag] for flag in WITHOUT_LR], axis=0)
-        rows = {flag: held if flag in WITHOUT_LR else held & has_lr for flag, held in rows.items()}
         return cls(comparisons, _without_milder(rows), overruled)
 
     def averaged(self, averaging: Averaging) -> "RaisedFlags":
@@ -98,7 +96,12 @@ class RaisedFlags:
 
 
 def _without_milder(rows: dict[Flag, BoolArray]) -> dict[Flag, BoolArray]:
-    """The flags that hold of some row. One that withholds silences the others of its code."""
+    """The flags that hold of some row.
+
+    One that withholds silences the others of its code, and a row that has no LR gets no other flag.
+    """
+    has_lr = ~np.any([rows[flag] for flag in WITHOUT_LR if flag in rows], axis=0)
+    rows = {flag: held if flag in WITHOUT_LR else held & has_lr for flag, held in rows.items()}
     for grave in [flag for flag in rows if flag.withholds]:
         for mild in (flag for flag in rows if flag.code == grave.code and not flag.withholds):
             rows[mild] = rows[mild] & ~rows[grave]

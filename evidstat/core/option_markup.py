@@ -43,6 +43,8 @@ def as_keyword(use: OptionUse) -> str:
 
     >>> worded("Pass `--scale ln`, `--seed 2` or `--no-source`.", as_keyword)
     'Pass `scale="ln"`, `seed=2` or `source=False`.'
+    >>> worded("`--system a=a.csv`", as_keyword)
+    '`systems={"a": "a.csv"}`'
     """
     value = use.value.strip('"')
     if use.command == "example":
@@ -52,14 +54,10 @@ def as_keyword(use: OptionUse) -> str:
     if use.flag.startswith("--no-"):
         return f"{use.verb}`{use.keyword.removeprefix('no_')}=False`"
     name, equals, item = value.partition("=")
-    if equals and use.flag in (
-        "--limit",
-        "--despite",
-        "--detection-limit",
-        "--system",
-        "--test-system",
-    ):
+    if equals and use.flag in ("--limit", "--detection-limit"):
         return f'{use.verb}`{use.keyword}={{"{name}": {item}}}`'
+    if equals and use.flag in ("--despite", "--system", "--test-system"):
+        return f'{use.verb}`{use.keyword}={{"{name}": "{item}"}}`'
     is_count = use.flag in ("--seed", "--jobs", "--folds", "--bootstrap")
     return f"{use.verb}`{use.keyword}" + (
         "`" if not value else f"={value}`" if is_count else f'="{value}"`'

@@ -129,7 +129,8 @@ def _as_prior(
             parts = [part.rpartition("=") for part in prior.split(",")]
             values = [float(value) for *_, value in parts]
             names = [name.strip() for name, *_ in parts]
-            prior = dict(zip(names, values, strict=True)) if "=" in prior else values
+            # A class that is named twice leaves fewer names than values, which is refused.
+            prior = dict(zip(dict.fromkeys(names), values, strict=True)) if "=" in prior else values
         if isinstance(prior, Composition):
             prior = dict(zip(prior.part_labels.names or classes, prior.parts, strict=True))
         named = dict(prior) if hasattr(prior, "keys") else dict(zip(classes, prior, strict=True))
@@ -139,7 +140,7 @@ def _as_prior(
         shares = by_text = {}
     if by_text or not shares or not all(0 < share < np.inf for share in shares.values()):
         raise InputError(
-            f"`--prior` needs a positive share for each of {listed(classes, 30)}, in that order or "
+            f"`--prior` needs one positive share for each of {listed(classes, 30)}, in that order or "
             f'by name, as in "{classes[0]}=0.2,{classes[1]}=0.8".',
             option="prior",
         )

@@ -211,6 +211,9 @@ def _refuse_two_cases(case: Column, keys: Sequence[Column], option: str) -> None
     ids = np.array(case.text().to_pylist())
     mean = _numbered(keys)
     for row in np.flatnonzero(ids != ids[np.unique(mean, return_index=True)[1]][mean])[:1]:
+        if not set(ids[mean == mean[row]]).isdisjoint(known.MISSING):
+            cause = f"only some of the rows that `--{option}` would join here have a case's id."
+            raise InputError(cause, "Fill it in.", case.where(row), option=option)
         cause = f"`--{option}` would join this row to one of another case."
         cure = (
             f'Add `--combine "{case.name}"`.'

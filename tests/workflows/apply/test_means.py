@@ -145,6 +145,8 @@ def test_a_long_search_is_printed_in_part(here, model):
         (RECORDINGS, {"search": "score"}, "is a score"),
         (RECORDINGS.assign(known=["K1", "", "K1", "K2"]), {"combine": "known"}, "row 2.*empty"),
         (RECORDINGS.assign(case=list("AABB")), {"combine": "known"}, "row 3.*another case"),
+        (RECORDINGS.assign(case=["A", "A", "NA", "A"]), {"combine": "known"}, "row 3.*Fill it in"),
+        (RECORDINGS, {"prior": "target=1,nontarget=4,target=9"}, "one positive share for each"),
         (RECORDINGS, {"search": "questioned", "target": "nontarget"}, "must be for 'target'"),
         (RECORDINGS, {"search": "questioned", "prior": [1, 1]}, "--prior"),
         (RECORDINGS, {"fragments": True}, "for a model of measurements"),
@@ -154,6 +156,26 @@ def test_a_long_search_is_printed_in_part(here, model):
 def test_refusals(here, model, frame, options, message):
     with refused(message):
         es.apply(model, frame, **options)
+
+
+def test_a_failed_comparison_points_neither_way(here):
+    frame = llr_frame(400, 400)
+    es.calibrate(frame.assign(score=frame.score + 5), methods="lda", bootstrap=20, save="m.json")
+    rows = pd.DataFrame({"pair": "A", "score": ["9", "FTA"]})
+    (found,) = es.apply("m.json", rows, combine="pair", failure="FTA").itertuples()
+    assert found.withheld == "comparison-failed"
+    assert "both ways" not in found.statement
+
+
+def test_many_rows_of_one_case_keep_the_basis_of_their_lrs(here, model):
+    def page(rows):
+        frame = pd.DataFrame({"case": "A", "score": np.linspace(0, 4.5, rows)})
+        es.apply(model, frame, report=f"out{rows}")
+        return words(f"out{rows}/case-A.html")
+
+    heading = "What the value rests on"
+    assert heading in page(2)
+    assert heading in page(12)
 
 
 def test_a_withheld_candidate_is_never_the_best(here, model):

@@ -69,7 +69,7 @@ class _Report:
         common, only = self.common, self.only
         every = [*self.overall, *self.rows]
         is_stated = not all(finding.withholding for finding in every)
-        stated = [finding for finding in self.leading if not finding.withholding]
+        stated = [finding for finding in self.leading or every if not finding.withholding]
         basis = [
             *self._once(stated, statements.assumptions),
             *(statements.interval(only) if only else ()),
@@ -125,7 +125,10 @@ class _Report:
         return mean.question.label or search
 
     def _leading(self) -> list[Finding]:
-        """Each mean comes before its parts. Of a search only the best follows, and of many the highest."""
+        """Each mean comes before its parts. Of a search only the best follows.
+
+        Many rows are left to the table, but for the items that most support one source.
+        """
         shown = self.rows
         if self.case.is_search:
             shown = [next(rows) for _, rows in groupby(self.rows, lambda row: row.question.subject)]
