@@ -29,7 +29,7 @@ def ten_classes():
 @pytest.mark.parametrize("frame", [pd.read_csv(EXAMPLE), ten_classes()], ids=["two", "ten"])
 def test_the_terminal_has_one_screen_and_a_sorted_table(cli, frame):
     frame.to_csv("s.csv", index=False)
-    lines = cli("calibrate", "s.csv", "--folds=2", "--bootstrap=20", "--jobs=1").stdout.splitlines()
+    lines = cli("calibrate", "s.csv", "--folds=3", "--bootstrap=20", "--jobs=1").stdout.splitlines()
     assert len(lines) <= 24
     assert max(map(len, lines)) <= 80
     rows = [found for line in lines if (found := re.match(r"([> ]) (\w+) +(\d\.\d+)", line))]
