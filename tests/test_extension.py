@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from scipy import stats
 
 import evidstat as es
-from evidstat.case.flags import FLAGS, Consequence, Flag
+from evidstat.case.flag_rules import FLAGS, Consequence, Flag
 from evidstat.case.wording.about import english
 from evidstat.core.arrays import class_means
 from evidstat.core.notices import note

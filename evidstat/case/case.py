@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from evidstat.case.comparisons import Comparisons
-from evidstat.case.means import Averaging
+from evidstat.case.comparison_lrs import Comparisons
+from evidstat.case.mean_lrs import Averaging
 from evidstat.case.pairs import ItemPair
 from evidstat.case.wording.propositions import Wording
 from evidstat.core.arrays import BoolArray, IntArray

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evidstat.case.case import Case
 from evidstat.case.finding import Finding
-from evidstat.case.flags import WITHOUT_LR
+from evidstat.case.flag_rules import WITHOUT_LR
 from evidstat.case.withholding import RaisedFlags
 from evidstat.case.wording.statements import statement
 from evidstat.core.arrays import FloatArray, set_ends

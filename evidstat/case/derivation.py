@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evidstat.case.comparisons import Comparisons
+from evidstat.case.comparison_lrs import Comparisons
 from evidstat.core.arrays import LN10, FloatArray
 from evidstat.frozen.issuing import bounded_among
 from evidstat.models.counts import Counts

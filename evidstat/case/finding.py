@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evidstat.case.case import Case, Question, Questions
-from evidstat.case.flags import Flag
-from evidstat.case.means import Means, chance_hits, ranks
+from evidstat.case.flag_rules import Flag
+from evidstat.case.mean_lrs import Means, chance_hits, ranks
 from evidstat.case.withholding import RaisedFlags
 from evidstat.case.wording.verbal_scale import GREATEST_LOG10
 from evidstat.core.arrays import LN10, FloatArray

@@ -8,7 +8,7 @@ import pandas as pd
 from evidstat.case import columns
 from evidstat.case.case import Case
 from evidstat.case.finding import Finding, findings_of, log10s
-from evidstat.case.means import Means
+from evidstat.case.mean_lrs import Means
 from evidstat.case.withholding import RaisedFlags, withholding_codes
 from evidstat.core.notices import Notice, note
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evidstat.case.comparisons import Comparisons
-from evidstat.case.flags import FLAGS, MEAN_FLAGS, NONE, NOTE, WITHOUT_LR, Flag
-from evidstat.case.means import Averaging, Means
+from evidstat.case.comparison_lrs import Comparisons
+from evidstat.case.flag_rules import FLAGS, MEAN_FLAGS, NONE, NOTE, WITHOUT_LR, Flag
+from evidstat.case.mean_lrs import Averaging, Means
 from evidstat.core.arrays import BoolArray
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, note, warning

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from evidstat.case.case import Case
-from evidstat.case.flags import FLAGS
+from evidstat.case.flag_rules import FLAGS
 from evidstat.case.result import CaseResult
 from evidstat.case.withholding import RaisedFlags
 from evidstat.core.errors import InputError, Place, counted, quoted

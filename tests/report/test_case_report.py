@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import evidstat as es
-from evidstat.case.comparisons import Comparisons
+from evidstat.case.comparison_lrs import Comparisons
 from evidstat.case.derivation import contributions
 from evidstat.case.wording.verbal_scale import rounded_lr
 from evidstat.frozen.model import FrozenModel

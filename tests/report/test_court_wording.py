@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import evidstat as es
-from evidstat.case.flags import FLAGS
+from evidstat.case.flag_rules import FLAGS
 from support import blob_frame, llr_frame, measurement_frame, quiet, saved, speaker_trials, words
 
 pytestmark = quiet

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from evidstat.case.flags import every_flag
+from evidstat.case.flag_rules import every_flag
 from evidstat.case.wording.verbal_scale import Marks, VerbalScale
 from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, warning

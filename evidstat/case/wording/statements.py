@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from evidstat.case.finding import Finding
-from evidstat.case.flags import WARN, Flag
+from evidstat.case.flag_rules import WARN, Flag
 
 
 def statement(finding: Finding) -> str:

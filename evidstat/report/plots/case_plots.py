@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from evidstat.case.comparisons import Comparisons
+from evidstat.case.comparison_lrs import Comparisons
 from evidstat.case.derivation import Contributions
 from evidstat.case.wording.about import About
 from evidstat.case.wording.propositions import Wording

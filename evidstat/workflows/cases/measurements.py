@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from evidstat.case.case import Case, Places, Questions, ReportedCase
-from evidstat.case.comparisons import Comparisons
+from evidstat.case.comparison_lrs import Comparisons
 from evidstat.case.items import Fragments, MeasuredItem
-from evidstat.case.means import Averaging
+from evidstat.case.mean_lrs import Averaging
 from evidstat.case.pairs import ItemPair, all_pairs
 from evidstat.case.wording.propositions import Wording
 from evidstat.case.wording.questions import ItemWording

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evidstat.case.case import Places
-from evidstat.case.comparisons import Comparisons
+from evidstat.case.comparison_lrs import Comparisons
 from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.core.conditions import Covariates
 from evidstat.core.errors import InputError, Place, counted, listed

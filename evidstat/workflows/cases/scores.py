@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evidstat.case.case import Case, Places, Question, Questions, ReportedCase
-from evidstat.case.means import Averaging
+from evidstat.case.mean_lrs import Averaging
 from evidstat.case.wording.about import About
 from evidstat.case.wording.propositions import Wording
 from evidstat.case.wording.questions import of_a_candidate, of_a_search

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evidstat.case.comparisons import Comparisons
-from evidstat.case.means import Averaging, Means
+from evidstat.case.comparison_lrs import Comparisons
+from evidstat.case.mean_lrs import Averaging, Means
 from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.notices import warning
 from evidstat.core.pair_bounds import pair_range

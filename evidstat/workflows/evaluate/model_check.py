@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evidstat.case.comparisons import Comparisons
+from evidstat.case.comparison_lrs import Comparisons
 from evidstat.case.withholding import RaisedFlags
 from evidstat.case.wording.about import About
 from evidstat.core.arrays import FloatArray

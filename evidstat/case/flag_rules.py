@@ -16,8 +16,8 @@ import numpy as np
 from evidstat.core.arrays import BoolArray
 
 if TYPE_CHECKING:  # it loads scikit-learn, and every command needs the sentences
-    from evidstat.case.comparisons import Comparisons
-    from evidstat.case.means import Means
+    from evidstat.case.comparison_lrs import Comparisons
+    from evidstat.case.mean_lrs import Means
     from evidstat.case.pairs import ItemPair
 
 # How many times the grounds for a warning it takes to withhold. docs/statistics.md has their rates.

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evidstat.case.comparisons import Comparisons
+from evidstat.case.comparison_lrs import Comparisons
 from evidstat.core.arrays import LN10, BoolArray, FloatArray, IntArray
 from evidstat.models.base import EvidenceModel
 
