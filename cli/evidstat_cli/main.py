@@ -71,6 +71,10 @@ class _Commands(click.Group):
         with _failures_reported():
             return super().invoke(ctx)
 
+    # CPython allocates its call stack in small blocks, and frees one each time a call returns out of it,
+    # which can take 4% of a run. One large frame gets a block with room for all the calls below it.
+    invoke.__code__ = invoke.__code__.replace(co_stacksize=40_000)
+
 
 @click.group(
     cls=_Commands,

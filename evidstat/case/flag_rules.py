@@ -71,9 +71,8 @@ class Flag(Generic[Subject]):
         return self.key or self.code.replace("-", "_")
 
     def names_in(self, pairs: "Sequence[ItemPair]") -> list[str]:
-        return (
-            list(dict.fromkeys(n for pair in pairs for n in self.names(pair))) if self.names else []
-        )
+        names = [name for pair in pairs for name in self.names(pair)] if self.names else []
+        return list(dict.fromkeys(names))
 
     @property
     def withholds(self) -> bool:
@@ -316,12 +315,11 @@ FLAGS: "list[Flag[Comparisons]]" = [
         "Each item must be given with its own measurements.",
         key="same_rows",
     ),
-    _measured_flag(
+    _caution(
         "cases-differ",
         lambda rows: rows.of_pairs(lambda pair: pair.is_of_two_cases()),
         "The measurements are recorded under different cases.",
-        WARN,
-        column=None,
+        table="measurements",
         advice="Check that these are the right files.",
     ),
     _measured_flag(

@@ -34,9 +34,9 @@ class CaseResult:
         overall_flags = row_flags.averaged(case.across) if case.across else None
         search = Means(row_flags.lrs, case.across) if case.across and case.is_search else None
         rows = findings_of(case, case.rows, row_flags, search) if case.rows else []
-        overall = (
-            findings_of(case, case.overall, overall_flags) if case.overall and overall_flags else []
-        )
+        overall = []
+        if case.overall and overall_flags:
+            overall = findings_of(case, case.overall, overall_flags)
 
         of_classes, shortage = columns.of_classes(case, flags)
         frame = case.frame

@@ -75,11 +75,8 @@ class _Report:
             *(statements.interval(only) if only else ()),
         ]
         cautions = list(self._once(every, self._cautions))
-        cautions += (
-            [self.say("do_not_multiply")]
-            if self.case.has_several_results(self.reported.rows)
-            else []
-        )
+        if self.case.has_several_results(self.reported.rows):
+            cautions.append(self.say("do_not_multiply"))
         cautions += [] if common.model.record else [common.say("not_validated")]
         sections = [
             Section(common.say("basis"), basis) if basis else None,
@@ -117,12 +114,8 @@ class _Report:
         return row.question.label or ", ".join(ids[:_MOST_CELLS_IN_A_LABEL]) or by_line
 
     def _overall_label(self, mean: Finding) -> str:
-        search = (
-            self.say("search_of", trace=mean.question.subject)
-            if self.overall[1:]
-            else self.say("search")
-        )
-        return mean.question.label or search
+        key = "search_of" if self.overall[1:] else "search"
+        return mean.question.label or self.say(key, trace=mean.question.subject)
 
     def _leading(self) -> list[Finding]:
         """Each mean comes before its parts. Of a search only the best follows.
