@@ -43,5 +43,6 @@ def test_every_public_name_resolves():
 @pytest.mark.parametrize(
     "file", sorted((ROOT / "benchmarks").glob("*.py")), ids=lambda file: file.stem
 )
-def test_every_benchmark_imports(file):
+def test_every_benchmark_imports(file, monkeypatch, tmp_path):
+    monkeypatch.setenv("EVIDSTAT_DATA", str(tmp_path))  # no benchmark reads its data on import
     assert runpy.run_path(str(file))["__doc__"]
