@@ -70,7 +70,7 @@ def doubts_about_unused(
 def doubts_about_scores(
     models: QuickModels, unused: Sequence[tuple[Column, Column]], chosen: Sequence[str]
 ) -> Iterator[Notice]:
-    """Each of `unused` is a whole column, and its part for the trials that are models.
+    """Each of `unused` is a whole column, and its part for the trials that the models see.
 
     One that gives a class away was made from the truth, and is named only if the scores say nothing.
     """
@@ -117,7 +117,7 @@ def _advice(names: Sequence[str]) -> str:
 def doubts_about_sources(
     models: QuickModels, unused: Sequence[Column], known: IntArray | None
 ) -> Iterator[Notice]:
-    """Where the sources are `known`, only a column that joins them into larger groups is models."""
+    """Where the sources are `known`, only a column that joins them into larger groups is tried."""
     possible = [column for column in unused if _could_group(column, models.classes, known)]
     possible = sorted(possible, key=lambda column: column.name)[:_MOST_COLUMNS]
     if not possible:

@@ -63,17 +63,17 @@ def only_informative(
 ) -> tuple[str, Notice] | None:
     """Where no column holds numbers: the one of words that tells the classes apart, but not outright."""
     rows = even_sample(classes)
-    heard = QuickModels(np.empty((len(rows), 0)), np.unique(classes[rows], return_inverse=True)[1])
+    models = QuickModels(np.empty((len(rows), 0)), np.unique(classes[rows], return_inverse=True)[1])
     found = []
     for column in free:
         if could_be_a_factor(column):
             values = column.coded.codes[rows]
-            is_fair = heard.count > 1 and not gives_a_class_away(
-                values, heard.classes, are_numbers=False
+            is_fair = models.count > 1 and not gives_a_class_away(
+                values, models.classes, are_numbers=False
             )
             found += (
                 [column.name]
-                if is_fair and heard.cost_of_categories(values) < _SOME_INFORMATION
+                if is_fair and models.cost_of_categories(values) < _SOME_INFORMATION
                 else []
             )
     if found[1:]:
