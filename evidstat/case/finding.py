@@ -93,7 +93,7 @@ def findings_of(
 
 
 def _standings(search: Means, candidates: RaisedFlags) -> list[Standing]:
-    sizes = np.bincount(search.averaging.mean)[search.averaging.mean]
+    sizes = search.averaging.sizes[search.averaging.mean]
     columns = ranks(search, candidates.is_withheld()), sizes, chance_hits(search)
     return list(map(Standing, *(column.tolist() for column in columns)))
 

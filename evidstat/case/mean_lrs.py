@@ -62,7 +62,17 @@ class Averaging:
     @cached_property
     def parts(self) -> list[IntArray]:
         """The LRs of each mean."""
-        return np.split(np.argsort(self.mean, kind="stable"), np.bincount(self.mean).cumsum()[:-1])
+        return np.split(np.argsort(self.mean, kind="stable"), self.sizes.cumsum()[:-1])
+
+    @cached_property
+    def sizes(self) -> IntArray:
+        """How many LRs each mean has."""
+        return np.bincount(self.mean)
+
+    @cached_property
+    def firsts(self) -> IntArray:
+        """The first LR of each mean."""
+        return np.unique(self.mean, return_index=True)[1]
 
     def any(self, flagged: BoolArray) -> BoolArray:
         return np.bincount(self.mean, flagged) > 0
@@ -137,7 +147,7 @@ class Means:
     def joins_sources(self) -> BoolArray:
         """The combined comparisons that name different pairs of sources, in whichever order."""
         ids = np.sort(self._source_ids(), axis=1)
-        first = np.array([rows[0] for rows in self.averaging.parts])[self.averaging.mean]
+        first = self.averaging.firsts[self.averaging.mean]
         return self.averaging.any((ids != ids[first]).any(axis=1)) & self.averaging.geometric
 
     def repeats_a_candidate(self) -> BoolArray:
@@ -191,4 +201,4 @@ def chance_hits(search: Means) -> FloatArray:
             seen += weight * count / len(ordered)
             reached += count
         rate = np.where(reached >= _LEAST_TRIALS_FOR_A_RATE, seen, rate)
-    return rate * np.bincount(search.averaging.mean)[search.averaging.mean]
+    return rate * search.averaging.sizes[search.averaging.mean]

@@ -52,7 +52,7 @@ def score_case(frozen: FrozenModel, options: ApplyOptions, wording: Wording | No
     case_ids = [options.words.case.get("id", "")] * len(case.frame)
     for column in case_columns(rows.table)[:1]:
         _refuse_two_cases(column, search or combine, "search" if search else "combine")
-        texts = column.take(_first_comparisons(case)).text().to_pylist()
+        texts = (column.take(case.within.firsts) if case.within else column).text().to_pylist()
         case_ids = ["" if text in known.MISSING else text for text in texts]
     groups = _rows_by_case(case, case_ids) if any(case_ids) or options.report is not None else []
     remarks = list(_about_questions(case, case_ids, groups, are_stated(options)))
@@ -76,19 +76,19 @@ def _with_questions(
     """A row for each set of combined comparisons, and an overall question for each search."""
     about = wording.about
     frame, places = case.frame, case.places
-    first = np.arange(len(frame))
+    first: IntArray = np.arange(len(frame))
     within = overall = None
     labels = subjects = [""] * len(frame)
     counts = [1] * len(frame)
     if combine:
         within = Averaging.equal(_numbered([*search, *combine]), geometric=True)
-        first = np.array([part[0] for part in within.parts])
+        first = within.firsts
         varies = frame.astype(str).groupby(within.mean).nunique(dropna=False).max() > 1
         frame = frame.iloc[first].loc[:, ~varies.to_numpy()]
         places = Places(places.lines[first], places.unit, "result")
         texts = (column.take(first).text().to_pylist() for column in combine)
         labels = list(map(", ".join, zip(*texts, strict=True)))
-        counts = np.bincount(within.mean).tolist()
+        counts = within.sizes.tolist()
     if search:
         subjects = search[0].take(first).text().to_pylist()
         across = Averaging.equal(_numbered([search[0].take(first)]))
@@ -108,15 +108,6 @@ def _with_questions(
 
     questions = Questions(list(map(question, labels, subjects, counts)), places, within)
     return replace(case, frame=frame, rows=questions, overall=overall, wording=wording)
-
-
-def _first_comparisons(case: Case) -> IntArray:
-    """The comparison that each row starts at."""
-    return (
-        np.array([part[0] for part in case.within.parts])
-        if case.within
-        else np.arange(len(case.frame))
-    )
 
 
 def _rows_by_case(case: Case, case_ids: Sequence[str]) -> list[IntArray]:
