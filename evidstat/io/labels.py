@@ -4,9 +4,14 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import permutations
 
 from evidstat.core.errors import InputError, Place, counted, listed, quoted
 from evidstat.io import vocabulary as known
+
+_NEGATIONS = ("not", "non", "no")
+_NEGATING_PREFIXES = (*_NEGATIONS, "un", "in", "im", "dis", "mis")
+_SIDE_WORDS = {"same": 1, "different": -1, "diff": -1, "positive": 1, "negative": -1}
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,7 @@ def find_classes(
     where: Callable[[int], Place],
 ) -> Classes:
     """The classes among distinct labels. `where` gives the place of a spelling's first use."""
-    names = merged_spellings(spellings)
+    names = _in_commonest_case(merged_spellings(spellings), counts)
     totals = dict.fromkeys(names, 0)
     for name, count in zip(names, counts, strict=True):
         totals[name] += count
@@ -44,18 +49,34 @@ def find_classes(
             cause = f"`--target` {quoted(target)} is not one of the labels {listed(ordered)}."
             raise InputError(cause, option="target")
     else:
-        targets = [name for name in ordered if known.spelling(name) in known.TARGETS]
-        chosen = targets[0] if len(targets) == 1 and _has_both_sides(ordered) else None
+        chosen = target_among(ordered)
     if chosen is not None and len(ordered) == 2:
         ordered.sort(key=lambda name: name != chosen)
     position = {name: code for code, name in enumerate(ordered)}
     return Classes(tuple(ordered), [position[name] for name in names], chosen)
 
 
+def target_among(names: Sequence[str]) -> str | None:
+    """The class that an LR above 1 supports, if the words of the labels settle that.
+
+    >>> target_among(["Different gun", "Same gun"]), target_among(["Unrelated", "Related"])
+    ('Same gun', 'Related')
+    >>> target_among(["ash", "birch"])
+    """
+    for name, other in permutations(names if len(names) == 2 else (), 2):
+        if _is_negation(other, name):
+            return other if _side(name) < 0 else name
+    targets = [name for name in names if _side(name) > 0]
+    return targets[0] if len(targets) == 1 and _has_both_sides(names, _side) else None
+
+
 def class_named(text: str, names: Sequence[str]) -> str | None:
     """The class that a user means, in its own spelling or a usual one."""
     spellings = text, *merged_spellings([text]), known.spelling(text)
-    return next((name for name in spellings if name in names), None)
+    alike = [name for name in names if name.casefold() == text.casefold()]
+    return next(
+        (name for name in spellings if name in names), alike[0] if len(alike) == 1 else None
+    )
 
 
 def by_class(counts: Mapping[str, int], names: Sequence[str]) -> dict[str, int]:
@@ -86,12 +107,45 @@ def merged_spellings(spellings: Sequence[str]) -> list[str]:
     return list(spellings)
 
 
-def _has_both_sides(names: Sequence[str]) -> bool:
+def _in_commonest_case(names: Sequence[str], counts: Sequence[int]) -> list[str]:
+    """One name for "Same gun" and "same gun". Only labels that have a target can be merged so."""
+    keys = [" ".join(known.words(name.casefold())) for name in names]
+    commonest = {key: name for _, name, key in sorted(zip(counts, names, keys, strict=True))}
+    is_worded = all(re.search(r"[^\W\d]{2}", name) for name in names)
+    can_merge = is_worded and target_among(list(commonest.values()))
+    return [commonest[key] for key in keys] if can_merge else list(names)
+
+
+def _known_side(label: str) -> int:
+    """1 for a known word for targets, -1 for one for non-targets, and else 0."""
+    usual = known.spelling(label)
+    return (usual in known.TARGETS) - (usual in known.NONTARGETS)
+
+
+def _side(label: str) -> int:
+    """`_known_side`, which a phrase has from its first "same" or "different"."""
+    sign = 1
+    for word in [] if _known_side(label) else known.words(label):
+        if word in _SIDE_WORDS:
+            return sign * _SIDE_WORDS[word]
+        sign = -sign if word in _NEGATIONS else sign
+    return _known_side(label)
+
+
+def _is_negation(label: str, of: str) -> bool:
+    if not re.search(r"[^\W\d]{3}", of):
+        return False
+    affirmed = [word for word in known.words(label) if word not in _NEGATIONS]
+    prefixed = (prefix + known.normal(of) for prefix in _NEGATING_PREFIXES)
+    return known.normal(label) in prefixed or affirmed == known.words(of) != known.words(label)
+
+
+def _has_both_sides(names: Sequence[str], side: Callable[[str], int] = _known_side) -> bool:
     """Whether the labels speak of targets and non-targets, and do not just count classes from 0."""
-    usual = {known.spelling(name) for name in names}
     if len(names) > 2 and (are_numbers(names) or all(re.search(r"\d$", name) for name in names)):
+        usual = {known.spelling(name) for name in names}
         return len(usual) == 2 and None not in usual
-    return not (usual.isdisjoint(known.TARGETS) or usual.isdisjoint(known.NONTARGETS))
+    return {1, -1} <= set(map(side, names))
 
 
 def _slip(totals: dict[str, int]) -> tuple[str, list[str]] | None:
