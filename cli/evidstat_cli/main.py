@@ -14,6 +14,7 @@ from typing import Any
 import click
 
 from evidstat import __version__
+from evidstat.core.doubts import OpenDoubtsError
 from evidstat.core.errors import InputError
 from evidstat.core.notices import EvidstatWarning
 from evidstat.core.option_markup import worded
@@ -59,7 +60,11 @@ def _failures_reported() -> Iterator[None]:
 
 
 def _say(line: str, error: BaseException) -> None:
-    tell(" ".join([line, *getattr(error, "__notes__", ())]))
+    lines = [line]
+    if isinstance(error, OpenDoubtsError):  # a user's own line break is escaped there
+        lines = line.split("\n")
+    for text in lines:
+        tell(" ".join([text, *getattr(error, "__notes__", ())]))
 
 
 class _Commands(click.Group):

@@ -1,6 +1,6 @@
 """Which flags hold of which LRs, and so which LRs are withheld."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,7 @@ from evidstat.case.comparison_lrs import Comparisons
 from evidstat.case.flag_rules import FLAGS, MEAN_FLAGS, NONE, NOTE, WITHOUT_LR, Flag
 from evidstat.case.mean_lrs import Averaging, Means
 from evidstat.core.arrays import BoolArray
-from evidstat.core.errors import InputError, listed, quoted
+from evidstat.core.errors import listed
 from evidstat.core.notices import Notice, note, warning
 
 
@@ -113,20 +113,3 @@ def withholding_codes() -> list[str]:
     return list(
         dict.fromkeys(flag.code for flag in FLAGS if flag.withholds and flag not in WITHOUT_LR)
     )
-
-
-def checked_reasons(despite: Mapping[str, str] | None) -> dict[str, str]:
-    """The reasons of ``--despite`` by their codes."""
-    if not isinstance(despite, Mapping | None):
-        raise InputError("Give despite as {code: reason}.", option="despite")
-    reasons = {}
-    for name, reason in (despite or {}).items():
-        if (code := str(name).strip().replace("_", "-")) not in withholding_codes():
-            cause = f"`--despite` {quoted(name)} is not a code that withholds an LR and can be overruled."
-            cure = f"Take it from the column withheld; the codes are {listed(withholding_codes(), 20)}."
-            raise InputError(cause, cure, option="despite")
-        if not (isinstance(reason, str) and reason.strip()):
-            cause = f"`--despite` {code} has no reason."
-            raise InputError(cause, "Give one, for the report to print.", option="despite")
-        reasons[code] = reason.strip()
-    return reasons

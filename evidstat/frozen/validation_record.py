@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from evidstat.core.doubts import Overruled
 from evidstat.validation.bootstrap import NO_INTERVAL, Interval
 from evidstat.validation.criteria import Verdict
 from evidstat.validation.misleading import Misled
@@ -65,6 +66,7 @@ class ValidationRecord:
     misled: dict[str, Misled]  # by class, the trials on which another was favoured
     verdicts: list[Verdict]
     warnings: list[tuple[str, str]]  # each one's code, or "", and what it says
+    overruled: list[Overruled]
     by_replicates: dict[tuple[int, int], Cost]  # before any limits
     mixed_cases: MixedCases | None
     pair: list[str]  # the classes that the bands are of

@@ -75,6 +75,7 @@ class Result(Reportable, ABC):
             ),
             "requirements": [asdict(verdict) for verdict in self.verdicts],
             "passed": self.passed,
+            "despite": list(map(asdict, run.overruled)),
             "notes": self.notes,
             "warnings": self.warnings,
             "notices": [notice.to_dict() for notice in self.notices],

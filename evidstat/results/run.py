@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evidstat.case.wording.about import About
+from evidstat.core.doubts import DOUBTS, Overruled, checked_reasons, doubts_among
 from evidstat.core.notices import Notice
 from evidstat.core.provenance import HashedFile
 from evidstat.io.roles import Roles
@@ -36,6 +37,13 @@ class Run:
     def is_validation(self) -> bool:
         """Whether the options show that LRs are to be relied on, and not only explored."""
         return any(self.options.get(name) for name in ("require", "about", "save", "model"))
+
+    @property
+    def overruled(self) -> list[Overruled]:
+        """The doubts for which ``--despite`` gave a reason."""
+        reasons = checked_reasons(self.options.get("despite"), DOUBTS)
+        doubts = doubts_among(self.notices, reasons)
+        return [Overruled(doubt.code, doubt.finding, reasons[doubt.code]) for doubt in doubts]
 
     def provenance(self) -> dict[str, Any]:
         files = [{"name": name, "sha256": digest} for name, digest in self.files.items()]

@@ -45,6 +45,7 @@ class Measure:
     tables : Which show it: those of "two" classes, of "more" classes, "by" condition, and of
         the "decisions" in each condition.
     short_label : Its heading in a table by condition, if `label` is too long.
+    by_rank : Whether only the order of the values counts, and not their scale.
     of_model : Whether it exists only for a model that issues LRs.
     among : The trials that it is a rate of, whose number limits what it can show.
     subject, is_log10_lr : How a criterion's sentence begins, if not with `label`; and whether it is
@@ -64,6 +65,7 @@ class Measure:
     tables: Collection[str] = ("two", "more", "by")
     json_key: str | None = None
     short_label: str = ""
+    by_rank: bool = False
     of_model: bool = False
     among: Literal["targets", "nontargets", "each class", "trials", "searches"] | None = None
     subject: str = ""
@@ -103,7 +105,7 @@ MEASURES = [
     ),
     Measure(
         "cllr_min", "Cllr-min", lambda totals: totals.hull.cllr_min, highest=1.0, interval="optimum",
-        subject="The cost after perfect calibration, Cllr-min,",
+        subject="The cost after perfect calibration, Cllr-min,", by_rank=True,
     ),
     Measure(
         "cllr_cal", "Cllr - Cllr-min", lambda totals: max(totals.cllr - totals.hull.cllr_min, 0.0),
@@ -113,16 +115,16 @@ MEASURES = [
     Measure(
         "eer", "EER on the hull", lambda totals: totals.hull.eer, rate=True, highest=0.5,
         interval="optimum", short_label="EER", among="each class",
-        subject="The equal error rate",
+        subject="The equal error rate", by_rank=True,
     ),
     Measure(
         "eer_empirical", "Empirical EER", lambda sample: empirical_eer(sample.pair)[0],
         Needs.TRIALS, rate=True, highest=1.0, tables=("two",), among="each class",
-        subject="The empirical equal error rate",
+        subject="The empirical equal error rate", by_rank=True,
     ),
     Measure(
         "auc", "AUC", lambda totals: totals.auc, rate=True, highest=1.0, interval="success", tables=("two",),
-        subject="The area under the ROC curve",
+        subject="The area under the ROC curve", by_rank=True,
     ),
     Measure(
         "eer_threshold", "Threshold at the empirical EER", lambda sample: empirical_eer(sample.pair)[1],
@@ -131,7 +133,7 @@ MEASURES = [
     ),
     Measure(
         "min_dcf", "minDCF", lambda totals, point: totals.hull.min_dcf(point),
-        at="points", highest=1.0, interval="optimum", json_key="min",
+        at="points", highest=1.0, interval="optimum", json_key="min", by_rank=True,
     ),
     Measure(
         "act_dcf", "actDCF", lambda totals, point: point.cost(*totals.error_rates(point.threshold)),
@@ -146,7 +148,7 @@ MEASURES = [
     Measure(
         "miss_rate", "Miss rate", lambda totals, rate: totals.steps.miss_at(rate),
         at="false_alarms", rate=True, highest=1.0, interval="cost", short_label="Miss", among="targets",
-        subject="The miss rate at the given false-alarm rate",
+        subject="The miss rate at the given false-alarm rate", by_rank=True,
     ),
     Measure(
         "miss_threshold", "Threshold at a false-alarm rate",
@@ -156,7 +158,7 @@ MEASURES = [
     ),
     Measure(
         "a_dcf", "min a-DCF", lambda totals, _: totals.steps.a_dcf(),
-        at="spoof_class", highest=1.0, interval="optimum", tables=("two",),
+        at="spoof_class", highest=1.0, interval="optimum", tables=("two",), by_rank=True,
     ),
     Measure(
         "act_a_dcf", "act a-DCF", lambda totals, _: totals.a_dcf_at[A_DCF_THRESHOLD],
@@ -164,35 +166,35 @@ MEASURES = [
     ),
     Measure(
         "t_dcf", "min t-DCF", lambda totals, rates: totals.steps.t_dcf(rates),
-        at="asv_rates", highest=1.0, interval="optimum", short_label="t-DCF",
+        at="asv_rates", highest=1.0, interval="optimum", short_label="t-DCF", by_rank=True,
     ),
     Measure(
         "threshold_miss_rate", "Miss rate", lambda totals, given: totals.error_rates(given.llr)[0],
         at="decisions", rate=True, highest=1.0, interval="cost", tables=("two", "decisions"),
         json_key="miss_rate", among="targets",
-        subject="The miss rate at the threshold",
+        subject="The miss rate at the threshold", by_rank=True,
     ),
     Measure(
         "false_alarm_rate", "False-alarm rate", lambda totals, given: totals.error_rates(given.llr)[1],
         at="decisions", rate=True, highest=1.0, interval="cost", tables=("two", "decisions"),
         among="nontargets",
-        subject="The false-alarm rate at the threshold",
+        subject="The false-alarm rate at the threshold", by_rank=True,
     ),
     Measure(
         "hter", "HTER", lambda totals, given: sum(totals.error_rates(given.llr)) / 2,
         at="decisions", rate=True, highest=1.0, interval="cost", tables=("two", "decisions"),
-        among="each class",
+        among="each class", by_rank=True,
     ),
     Measure(
         "worst_false_alarm_rate", "Worst false-alarm rate", lambda whole, _: whole.worst_accepted[1],
         Needs.ASSESSMENT, at="decisions", rate=True, highest=1.0, tables=(), among="nontargets",
-        subject="The false-alarm rate of the worst condition",
+        subject="The false-alarm rate of the worst condition", by_rank=True,
     ),
     *(
         Measure(
             f"rank_{rank}", f"Rank {rank}", lambda whole, _, rank=rank: whole.identification.rate_at(rank),
             Needs.ASSESSMENT, at="searches", rate=True, highest=1.0, tables=(), json_key="", among="searches",
-            subject=f"The share of searches that find their mate by rank {rank}",
+            subject=f"The share of searches that find their mate by rank {rank}", by_rank=True,
         )
         for rank in RANKS
     ),

@@ -11,7 +11,8 @@ import pandas as pd
 from evidstat.aitchison.composition import Composition
 from evidstat.case.case import Case
 from evidstat.case.result import CaseResult
-from evidstat.case.withholding import checked_reasons
+from evidstat.case.withholding import withholding_codes
+from evidstat.core.doubts import checked_reasons
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import warn
 from evidstat.frozen.comparer import MeasurementModel
@@ -79,7 +80,7 @@ def _case(frozen: FrozenModel, options: ApplyOptions) -> Case:
         cause = "`--alpha` is for ordinal models, and this is not one."
         raise InputError(cause, "Leave it out.", option="alpha")
     prior = None if options.prior is None else _as_prior(options.prior, frozen.estimator)
-    reasons = checked_reasons(options.despite)
+    reasons = checked_reasons(options.despite, withholding_codes())
     check = None if options.checked is None else LaterCheck.read(options.checked, frozen.sha256)
     if isinstance(frozen, MeasurementModel) and wording:
         case = measured_case(frozen, options, wording)

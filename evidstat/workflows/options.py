@@ -13,6 +13,7 @@ from math import inf
 from numbers import Real
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeAlias
 
+from evidstat.core.doubts import DOUBTS, checked_reasons
 from evidstat.core.errors import listed, quoted
 from evidstat.core.groups import Group
 from evidstat.io.limits import Limits
@@ -50,6 +51,7 @@ LOOKUPS = Kind(
 )
 MODEL = Kind("FILE", "path or estimator", file="input")
 SYSTEMS = Kind("NAME=FILE", "dict", "pairs", for_reader=as_systems, file="input")
+REASONS = Kind("CODE=REASON", "dict", "pairs")
 NEW_FILE = Kind("FILE", "path", file="output")
 NEW_FOLDER = Kind("DIR", "path", file="output")
 
@@ -298,6 +300,13 @@ class ReportOptions(WritingOptions):
         OUTPUT, Kind("", "bool or callable"),
         "Show progress bars if stderr is a terminal, or else call progress(step, done, total).",
         flag=None, recorded=False)] = False
+    despite: Annotated[Mapping[str, str] | None, Option(
+        MEASURES, REASONS, "Save or judge in spite of this doubt. The report and the model keep the reason.",
+        label="Reason")] = None
+
+    @cached_property
+    def reasons(self) -> dict[str, str]:
+        return checked_reasons(self.despite, DOUBTS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -531,7 +540,7 @@ class ApplyOptions(WordingOptions, ScoreOptions, MeasurementOptions):
         WORDING, replace(LIST, accepts="dict, list or str"),
         "Add posteriors under this prior, as a=0.2,b=0.8 or in the model's order.")] = None
     despite: Annotated[Mapping[str, str] | None, Option(
-        WORDING, Kind("CODE=REASON", "dict", "pairs"),
+        WORDING, REASONS,
         "State an LR that this flag would withhold. The report prints the flag and the reason.")] = None
     checked: Annotated[FilePath | None, Option(
         FILES, Kind("FILE", "path", file="input"),

@@ -1,7 +1,7 @@
 """`ordinal`: compare models of ordered classes, and their conformal sets, on held-out rows."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 
 import numpy as np
@@ -27,6 +27,7 @@ from evidstat.validation.held_out.cross_fitting import (
 from evidstat.validation.ordinal import OrdinalAssessment
 from evidstat.workflows.options import OrdinalOptions
 from evidstat.workflows.steps.command import command, record
+from evidstat.workflows.steps.gate import stop_at_doubts
 from evidstat.workflows.steps.outputs import check_outputs, deliver
 from evidstat.workflows.steps.plan import chosen_methods, cross_validation, labelled_scores
 from evidstat.workflows.steps.saving import save_model
@@ -52,6 +53,7 @@ def ordinal(options: OrdinalOptions) -> OrdinalResult:
     trials = _in_order(read_trials(options.data, reading), options.order)
     if (infinite := np.isinf(trials.scores)).any():
         raise trials.error_at(infinite, " is not finite.", "Fix it.")
+    stop_at_doubts(options, trials.notices)
     plan = cross_validation(trials, trials.scores, options.folds, options.seed, every_class=False)
 
     settings = {"conformal": options.conformal, "per_class": options.per_class}
@@ -82,6 +84,7 @@ def ordinal(options: OrdinalOptions) -> OrdinalResult:
     result = OrdinalResult(run, trials, assessments, descriptions, method, options.alpha)
     if options.save is not None:
         validation = {"design": design, "counts": run.counts} | assessments[method].to_dict()
+        validation["despite"] = list(map(asdict, run.overruled))
         model = fitter.fit(chosen[method])
         frozen = FrozenModel.fitted(
             model,

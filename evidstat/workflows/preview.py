@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from evidstat.core.doubts import OpenDoubtsError
 from evidstat.core.errors import InputError
 from evidstat.core.notices import Notice, note
 from evidstat.frozen.comparer import MeasurementModel
@@ -24,6 +25,7 @@ from evidstat.workflows.evaluate.setting import detection_setting
 from evidstat.workflows.evaluate.systems import claimed_evidence
 from evidstat.workflows.inspect import settled_roles
 from evidstat.workflows.options import CalibrateOptions, CompareOptions, EvaluateOptions
+from evidstat.workflows.steps.gate import stop_at_doubts
 from evidstat.workflows.steps.pooling import Pooling
 
 Previewed = CalibrateOptions | CompareOptions | EvaluateOptions
@@ -60,7 +62,12 @@ def preview(options: Previewed) -> Preview:
         roles = settled_roles(table, replace(reading, takes="either"))
         return Preview(table, roles, None, table.notices, error)
     notices = tuple(dict.fromkeys([*trials.notices, *about_sample(trials)]))
-    return Preview(_table(data, reading, has_measurements), trials.roles, trials, notices)
+    shown = Preview(_table(data, reading, has_measurements), trials.roles, trials, notices)
+    try:
+        stop_at_doubts(options, notices)
+    except OpenDoubtsError as error:
+        return replace(shown, error=error)
+    return shown
 
 
 def _trials(options: Previewed, data: Any) -> Trials:

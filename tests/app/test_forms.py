@@ -163,3 +163,19 @@ def test_each_change_of_the_laboratorys_words_is_a_new_file(visitor):
         "de",
         "South",
     )
+
+
+def test_a_doubt_holds_the_columns_until_it_is_settled_or_has_a_reason(visitor):
+    draft = uploaded(visitor, speaker_trials().replace({"target": "oak", "nontarget": "elm"}))
+    page = visitor.get(f"/drafts/{draft.id}").text
+    assert "do not say which class a high LR supports" in page
+    assert 'name="reason-target-assumed"' in page
+    assert not visitor.send(draft.id, "confirm").is_confirmed
+    assert visitor.send(draft.id, "update", target="oak").problem is None
+
+    reason = {"reason-target-assumed": "Neither matters."}
+    assert visitor.send(draft.id, "update", reason).problem is None
+    assert 'value="Neither matters."' in visitor.get(f"/drafts/{draft.id}").text
+    draft = visitor.send(draft.id, "confirm", reason)
+    assert draft.is_confirmed
+    assert keywords_of(draft)["despite"] == {"target-assumed": "Neither matters."}

@@ -64,7 +64,10 @@ def test_propositions_stay_with_their_classes(here):
 
 
 def test_hp_in_a_file_never_follows_the_target_option(here):
-    calibrated(llr_frame().replace({"target": "x", "nontarget": "y"}))
+    calibrated(
+        llr_frame().replace({"target": "x", "nontarget": "y"}),
+        despite={"target-assumed": "Neither is."},
+    )
     with pytest.raises(es.InputError, match="Name each proposition by its class"):
         statement(target="y", about=GERMAN)
     with pytest.raises(es.InputError, match="Both propositions"):

@@ -13,6 +13,7 @@ from secrets import token_hex
 from typing import IO, Any, Self
 
 from evidstat.app.folder.names import file_name
+from evidstat.core.doubts import OpenDoubtsError
 from evidstat.core.errors import InputError
 from evidstat.io.writing import write_atomically, writing
 
@@ -55,17 +56,27 @@ class GivenTable:
 
 @dataclass
 class Problem:
-    """Why work cannot go on, with any `field` that cures it and any cell that it is in."""
+    """Why work cannot go on, with any `field` that cures it and any cell that it is in.
+
+    If it is that `doubts` are open, they are the text of each by its code.
+    """
 
     text: str
     field: str | None = None
     file: str | None = None
     line: int | None = None
     column: str | None = None
+    doubts: dict[str, str] | None = None
 
     @classmethod
     def of(cls, error: InputError, folder: str = "") -> Self:
         """Files are called by their names alone, without the `folder` that they were read from."""
+        if isinstance(error, OpenDoubtsError):
+            doubts: dict[str, str] = {}
+            for doubt in error.doubts:
+                earlier = doubts.get(doubt.code, "")
+                doubts[doubt.code] = f"{earlier} {doubt.message.replace(folder, '')}".lstrip()
+            return cls("Settle each doubt below, or give your reason for going on.", doubts=doubts)
         place = error.place
         text = error.message.replace(folder, "").removeprefix("about: ")
         if place is None:

@@ -31,12 +31,17 @@ def keywords_of(draft: Draft, prefix: str = "", only_reading: bool = False) -> d
         keywords["methods"] = (
             ",".join(name for name in chosen.split(",") if name not in unable) or chosen
         )
-    if not only_reading:
-        if rules := rules_of(draft.criteria, max(len((draft.preview or {}).get("counts", ())), 2)):
-            keywords["require"] = [*rules, *keywords.get("require", [])]
-        if reasons := draft.values.get("despite"):
-            keywords["despite"] = dict(text.split("=", 1) for text in reasons)
+    classes = max(len((draft.preview or {}).get("counts", ())), 2)
+    if not only_reading and (rules := rules_of(draft.criteria, classes)):
+        keywords["require"] = [*rules, *keywords.get("require", [])]
+    if reasons := reasons_of(draft):
+        keywords["despite"] = reasons
     return keywords
+
+
+def reasons_of(draft: Draft) -> dict[str, str]:
+    """Those for going on regardless, by the code of the doubt or the flag."""
+    return dict(text.split("=", 1) for text in draft.values.get("despite", ()))
 
 
 def words_of(draft: Draft, laboratory: About) -> dict[str, Any]:

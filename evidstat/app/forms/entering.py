@@ -16,6 +16,7 @@ from evidstat.app.folder.names import file_name
 from evidstat.app.forms.criteria import SENTENCES
 from evidstat.app.forms.fields import Field
 from evidstat.app.forms.tasks import TASKS
+from evidstat.core.doubts import DOUBTS
 from evidstat.core.errors import InputError
 from evidstat.io.formats.source import TableSource
 from evidstat.io.reading import Reading
@@ -35,6 +36,14 @@ def enter_values(draft: Draft, request: Request, fields: Iterable[Field]) -> Non
 def enter_words(draft: Draft, request: Request, keys: Iterable[str]) -> None:
     texts = {key: " ".join(request.form.get(f"word-{key}", "").split()) for key in keys}
     draft.words = {key: text for key, text in texts.items() if text}
+
+
+def enter_reasons(draft: Draft, request: Request) -> None:
+    """Those for going on in spite of a doubt."""
+    given = {code: " ".join(request.form.get(f"reason-{code}", "").split()) for code in DOUBTS}
+    draft.values.pop("despite", None)
+    if reasons := [f"{code}={reason}" for code, reason in given.items() if reason]:
+        draft.values["despite"] = reasons
 
 
 def enter_criteria(draft: Draft, request: Request) -> None:
@@ -64,6 +73,7 @@ def give_file(
     drafts: Drafts, draft: Draft, table: GivenTable, name: str, content: IO[bytes]
 ) -> None:
     table.upload, table.sheets = "", []
+    draft.values.pop("despite", None)  # a reason was given for the data as they were
     table.upload = drafts.store(draft, name, content)
     with suppress(InputError):  # reading its table will say what is wrong
         table.sheets = TableSource(drafts.files_of(draft) / table.upload, Reading()).sheets()

@@ -9,10 +9,11 @@ import numpy as np
 from evidstat.app.folder.drafts import Draft, GivenTable, Problem
 from evidstat.app.folder.laboratory import Laboratory
 from evidstat.app.folder.names import MODEL
-from evidstat.app.folder.records import MODELS
+from evidstat.app.folder.records import MODELS, VALIDATIONS
 from evidstat.app.forms.calls import keywords_of
 from evidstat.app.forms.roles import roles_by_column
 from evidstat.app.forms.tasks import TASKS
+from evidstat.core.doubts import doubts_among
 from evidstat.core.errors import InputError
 from evidstat.io.formats.source import TableSource
 from evidstat.io.table import Table
@@ -30,6 +31,8 @@ def read_again(laboratory: Laboratory, draft: Draft) -> None:
         keywords = keywords_of(draft, prefix, only_reading=True)
         if model := laboratory.records.get(MODELS, draft.model):
             keywords["model"] = laboratory.records.path(model) / MODEL
+        if TASKS[draft.task].kind == VALIDATIONS:  # it will save a model, so it stops at a doubt
+            keywords["save"] = MODEL
         options: Any = TASKS[draft.task].options(**keywords)
         found = preview(options)
     except InputError as error:
@@ -43,6 +46,9 @@ def read_again(laboratory: Laboratory, draft: Draft) -> None:
     roles = roles_by_column(found.roles, stated)
     if draft.problem and names and set(stated.get(draft.problem.field or "", [""])) <= set(names):
         draft.problem.field = "roles"  # so it can be cured above the columns
+    overruled = doubts_among(found.notices, options.reasons)
+    open_doubts = doubts_among(found.notices, (draft.problem and draft.problem.doubts) or ())
+    others = [notice for notice in found.notices if notice not in (*overruled, *open_doubts)]
     draft.preview = {
         **first_rows(found.table, draft.problem, prefix),
         "roles": roles,
@@ -50,7 +56,8 @@ def read_again(laboratory: Laboratory, draft: Draft) -> None:
         "classes": list(trials.classes) if trials else (draft.preview or {}).get("classes", []),
         "target": trials and trials.target,
         "sources": trials.sources.count if trials and trials.sources else None,
-        "notices": [(notice.level, notice.message.replace(prefix, "")) for notice in found.notices],
+        "notices": [(notice.level, notice.message.replace(prefix, "")) for notice in others],
+        "overruled": {n.code: n.message.replace(prefix, "") for n in overruled},
     }
 
 

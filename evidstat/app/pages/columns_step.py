@@ -6,7 +6,8 @@ from flask import render_template, request
 
 from evidstat.app.folder.drafts import Draft
 from evidstat.app.folder.records import MODELS
-from evidstat.app.forms.entering import enter_uploads, enter_values
+from evidstat.app.forms.calls import reasons_of
+from evidstat.app.forms.entering import enter_reasons, enter_uploads, enter_values
 from evidstat.app.forms.fields import Field, fields_of, is_of_reading
 from evidstat.app.forms.previews import read_again
 from evidstat.app.forms.roles import ROLES, UNUSED, change_roles
@@ -29,6 +30,7 @@ def page(draft: Draft) -> str:
         model=context().laboratory.records.get(MODELS, draft.model),
         kinds=VALIDATING if draft.task in VALIDATING else {},
         fields=_fields(draft),
+        reasons=reasons_of(draft),
         roles=ROLES,
         offered=[role for role in ROLES if role in (*task.roles, UNUSED)],
         further_files=[(declared, declared.option.help) for declared in further],
@@ -39,6 +41,8 @@ def has_problem(draft: Draft) -> bool:
     """Whether a run found something wrong that only this step can cure."""
     if draft.problem is None:
         return False
+    if draft.problem.doubts:
+        return True
     declared = TASKS[draft.task].declarations.get(draft.problem.field or "")
     return is_of_reading(draft, declared) if declared else draft.problem.line is not None
 
@@ -48,6 +52,7 @@ def enter(draft: Draft, action: str) -> bool:
     laboratory, before, shown = context().laboratory, asdict(draft), draft.preview or {}
     if draft.tables:
         enter_values(draft, request, _fields(draft))
+        enter_reasons(draft, request)
         columns = enumerate(shown.get("columns", ()))
         change_roles(
             draft,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from evidstat.core.doubts import Overruled
 from evidstat.core.notices import Notice
 from evidstat.evidence import evidence_of_ratios
 from evidstat.frozen.file.document import Document, expect, finite
@@ -32,6 +33,7 @@ def validation_entry(
     trials: Mapping[str, Any],
     verdicts: Iterable[Verdict],
     notices: Sequence[Notice],
+    overruled: Iterable[Overruled],
 ) -> Document:
     """The record that `read_record` reads. `trials` has its design and its sizes."""
     figures = assessment.to_dict()
@@ -46,6 +48,7 @@ def validation_entry(
         "requirements": [asdict(verdict) for verdict in verdicts],
         "warnings": [notice.text for notice in warnings],
         "notices": [{"code": notice.code, "finding": notice.finding} for notice in warnings],
+        "despite": list(map(asdict, overruled)),
     }
 
 
@@ -74,6 +77,10 @@ def read_record(entry: Document) -> ValidationRecord | None:
             for row in entry["requirements"]
         ],
         warnings=[(str(notice["code"]), str(notice["finding"])) for notice in notices],
+        overruled=[
+            Overruled(str(row["code"]), str(row["finding"]), str(row["reason"]))
+            for row in entry.get("despite", ())
+        ],
         by_replicates={_design(row): Cost.read(row) for row in entry.get("by_replicates", ())},
         mixed_cases=_mixed_cases(entry["fragments"]) if "fragments" in entry else None,
         pair=[str(name) for name in entry.get("pair", ())],

@@ -169,6 +169,7 @@ def _validation(record: ValidationRecord) -> Iterator[str]:
         yield f"On cases with fragments of several sources, as issued: {_cost(record.mixed_cases.cost)}"
     yield from (verdict.sentence for verdict in record.verdicts)
     yield from (f"It warned: {text}" for _, text in record.warnings)
+    yield from (doubt.sentence for doubt in record.overruled)
 
 
 def _other_validation(model: FrozenModel) -> str:

@@ -72,7 +72,7 @@ def _page(
     return Page(
         title,
         subject,
-        list(filter(None, box)),
+        [*filter(None, box), *(doubt.sentence for doubt in run.overruled)],
         sections_shown,
         () if opening else headline,
         findings(result.notices, "warning"),

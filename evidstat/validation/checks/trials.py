@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import counted, listed, quoted
 from evidstat.core.notices import Notice, note, warning
+from evidstat.core.option_markup import either
 from evidstat.core.scales import Scale
 from evidstat.core.sources import FEW_SOURCES
 from evidstat.io.trials import Trials
@@ -93,7 +94,7 @@ def about_scale(trials: Trials) -> Iterator[Notice]:
     ratios = [name for name in trials.roles.scores if scale_in_name(name) == "lr"]
     if ratios and trials.scores.min() >= 0:
         text = f"{listed(ratios)} may hold LRs and not their logs, and is fitted as it is."
-        advice = "If so, pass `--scale lr`: the fit will be far better."
+        advice = "If all the scores are LRs, pass `--scale lr`; if not, take its logs, or pass `--scale ln`."
         yield warning("maybe-lr", text, advice)
     if unlogged_scale(trials):
         yield taken_as_logs(trials)
@@ -131,8 +132,10 @@ def about_direction(trials: Trials, scale: Scale) -> Iterator[Notice]:
         return
     first, second = map(quoted, trials.classes)
     if trials.target is None:
-        yield note(
-            "target-assumed", f"LRs weigh {first} against {second}.", "Change that with `--target`."
+        yield warning(
+            "target-assumed",
+            f"The labels do not say which class a high LR supports, so LRs weigh {first} against {second}.",
+            f"Name it with {either('--target', trials.classes)}.",
         )
     falling = []
     for name, column in zip(trials.roles.scores, trials.scores.T, strict=True):

@@ -20,6 +20,7 @@ from evidstat.workflows.evaluate.thresholds import Thresholds
 from evidstat.workflows.options import EvaluateOptions
 from evidstat.workflows.steps.campaign import about_ties
 from evidstat.workflows.steps.command import command, record
+from evidstat.workflows.steps.gate import stop_at_doubts
 from evidstat.workflows.steps.measures import Measurer
 from evidstat.workflows.steps.outputs import check_outputs, deliver
 from evidstat.workflows.steps.pooling import Pooling
@@ -51,6 +52,7 @@ def evaluate(options: EvaluateOptions) -> EvaluateResult:
     check_outputs(options, EvaluateResult)
     asv = SpeakerSystem.read(options)
     result = _evaluate(options, asv)
+    stop_at_doubts(options, result.notices)
     return deliver(options, replace(result, run=asv.added_to(result.run)) if asv else result)
 
 

@@ -18,7 +18,8 @@ from evidstat.workflows.options import FittingOptions, ReportOptions
 
 def check_outputs(options: ReportOptions, kind: type) -> None:
     """Refuse an `out` or a `save` that cannot be written, or that would replace an input."""
-    out, force, _ = options.out, options.force, options.words  # a bad file of words stops here too
+    out, force = options.out, options.force
+    _ = options.words, options.reasons  # a fault in these stops here too
     save = options.save if isinstance(options, FittingOptions) else None
     inputs = options.input_paths()
     if out is not None:

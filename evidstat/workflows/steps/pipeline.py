@@ -38,6 +38,7 @@ from evidstat.validation.recommendation import RAW, about_method, choose_method
 from evidstat.validation.setting import Setting
 from evidstat.workflows.options import ValidationOptions
 from evidstat.workflows.steps.command import record
+from evidstat.workflows.steps.gate import stop_at_doubts
 from evidstat.workflows.steps.measures import Measurer
 from evidstat.workflows.steps.plan import Plan
 from evidstat.workflows.steps.pooling import Pooling
@@ -88,6 +89,7 @@ def validate(
 ) -> CalibrateResult:
     """Compare the methods on the measurer's trials. Any `raw` evidence is measured, and never chosen."""
     trials, splits, progress = measurer.trials, plan.splits, as_progress(options.progress)
+    stop_at_doubts(options, [*trials.notices, *plan.notices])
     grid, score_name = fitter.grid() or (None, "")
     outputs, fit_notices = cross_fit(
         fitter, methods.values(), splits, partial(_score, grid), options.jobs, progress

@@ -21,6 +21,7 @@ from evidstat.results.base import Outcome, with_notices
 from evidstat.results.calibration import CalibrateResult
 from evidstat.validation.held_out.cross_fitting import ScoreFitter
 from evidstat.workflows.options import ValidationOptions
+from evidstat.workflows.steps.gate import stop_at_doubts
 
 
 def save_validated(
@@ -35,6 +36,7 @@ def save_validated(
     if not result.passed:
         text = f"No model was saved to {path}, because a required criterion failed."
         return with_notices(result, [warning("model-not-saved", text)])
+    stop_at_doubts(options, result.notices)
     assessment, two_classes = result.methods[result.method], len(result.classes) == 2
     model, refits = fitter.fit(method), Refits(lack="it was saved with `--bootstrap 0`")
     if options.bootstrap:
@@ -42,6 +44,8 @@ def save_validated(
     run, reading = result.run, options.reading()
     trials = {"design": run.design, "counts": run.counts, "sources": run.sources}
     trials["effective_sources"] = run.effective_sources
+    columns = {*run.roles.sources, *run.roles.ignored}
+    by_value = [clause for clause in reading.where if ",".join(clause.values) not in columns]
     frozen = freeze(
         model,
         target=run.target,
@@ -51,8 +55,10 @@ def save_validated(
         reading=SavedReading(
             reading.failure, reading.failures, run.roles.layout, run.roles.origins, reading.preset
         ),
-        scope=Scope.of(reading.where, fitter.rows.covariates),
-        validation=validation_entry(assessment, trials, result.verdicts, result.notices),
+        scope=Scope.of(by_value, fitter.rows.covariates),
+        validation=validation_entry(
+            assessment, trials, result.verdicts, result.notices, run.overruled
+        ),
         provenance=run.provenance(),
         held_out=thinned(assessment.sample),
         refits=refits,

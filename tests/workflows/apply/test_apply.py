@@ -156,7 +156,8 @@ def test_glass_from_validation_to_statement(data, cli):
 
 def test_propositions_are_never_tied_to_classes_by_the_alphabet(here):
     es.calibrate(
-        FRAME.replace({"SS": "same gun", "DS": "different gun"}),
+        FRAME.replace({"SS": "one gun", "DS": "another gun"}),
+        despite={"target-assumed": "It is named with each case."},
         methods="lda",
         bootstrap=0,
         save="m.json",
@@ -164,7 +165,7 @@ def test_propositions_are_never_tied_to_classes_by_the_alphabet(here):
     case, words = pd.DataFrame({"score": [10.0]}), {"hp": "it is one gun", "hd": "it is two"}
     with refused("Say which with --target"):
         es.apply("m.json", case, **words)
-    out = es.apply("m.json", case, target="same gun", **words).iloc[0]
+    out = es.apply("m.json", case, target="one gun", **words).iloc[0]
     assert "more probable if it is one gun" in out.statement
     assert (
         out.log10_lr

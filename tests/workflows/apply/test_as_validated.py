@@ -56,7 +56,7 @@ def test_headings_that_are_numbers_are_known(here):
     assert_allclose(es.apply("m.json", control=a, recovered=b).raw_log10_lr, expected.raw_log10_lr)
 
     scores = blob_frame(2).rename(columns={"f1": "400", "f2": "410"})
-    es.calibrate(scores, force=True, **QUICK)
+    es.calibrate(scores, target="ash", force=True, **QUICK)
     assert len(es.apply("m.json", saved(scores[:3].drop(columns="kind").to_csv(index=False)))) == 3
 
 

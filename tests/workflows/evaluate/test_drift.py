@@ -150,7 +150,7 @@ def test_cartridge_from_validation_to_a_german_report_and_a_drift_check(data, cl
 @pytest.mark.parametrize("spare", ["", "V1"])
 def test_a_column_with_no_name_does_not_stop_scores_going_by_name(here, spare):
     train, new = (blob_frame(2, seed=seed) for seed in (0, 1))
-    es.calibrate(train, methods="lda", bootstrap=0, save="m.json")
+    es.calibrate(train, target="ash", methods="lda", bootstrap=0, save="m.json")
     new[["f2", "f1", "kind"]].assign(**{spare: "x"}).to_csv("new.csv", index=False)
     found, expected = (es.evaluate(own, model="m.json", bootstrap=0) for own in ("new.csv", new))
     assert found.cllr == pytest.approx(expected.cllr)

@@ -64,9 +64,8 @@ class ValidationFacts:
         if ranges := self.few(list(self._ranges())):
             basis = f". {say(f'range_{model.bounds_count}')}" if model.record else ""
             yield say("range"), ranges + basis
-        warnings = model.record.warnings if model.record else ()
-        if texts := dict.fromkeys(about.warning(code, text) for code, text in warnings):
-            yield say("validation_warnings"), " ".join(texts)
+        if model.record and (weaknesses := dict.fromkeys(self._weaknesses(model.record))):
+            yield say("validation_warnings"), " ".join(weaknesses)
         if check := self.later_check:
             yield say("check"), " ".join(self._check(check))
 
@@ -86,6 +85,12 @@ class ValidationFacts:
     def criteria_met(self) -> list[str]:
         verdicts = record.verdicts if (record := self.model.record) else []
         return [self._criterion(verdict) for verdict in verdicts if verdict.passed]
+
+    def _weaknesses(self, record: ValidationRecord) -> Iterator[str]:
+        reasons = {doubt.code: doubt.reason.removesuffix(".") for doubt in record.overruled}
+        for code, text in record.warnings:
+            despite = [self.say("despite", reason=reasons[code])] if code in reasons else []
+            yield " ".join([self.about.warning(code, text), *despite])
 
     def _scope(self) -> Iterator[str]:
         about, scope = self.about, self.model.scope
