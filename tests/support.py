@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from evidstat import EvidstatWarning, InputError
-from evidstat.core.option_markup import worded
+from evidstat.core.option_markup import options_in, worded
 from evidstat.io.reader import read_trials
 from evidstat.workflows.options import InspectOptions
 
@@ -159,3 +159,13 @@ def warned(match):
     with pytest.warns(EvidstatWarning) as caught:
         yield caught
     assert any(re.search(match, warning.message.notice.text) for warning in caught)
+
+
+def followed(message):
+    """The keywords of the first cure that a message offers: the first options that stand together."""
+    run = re.search(r'`--[a-z-]+ (?:"[^"]*"|[^`]*)`(?: `--[^`]*`)*', message)[0]
+    keywords = {}
+    for use in options_in(run):
+        keywords.setdefault(use.keyword, []).append(use.value.strip('"'))
+    single = {"scale", "target", "label", "pivot", "header", "count"}
+    return {name: values[0] if name in single else values for name, values in keywords.items()}

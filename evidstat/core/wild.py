@@ -2,11 +2,44 @@
 
 import numpy as np
 
-from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 
 _SPREADS = 1e6
 _SAMPLE_ROWS = 10_000
 _LEAST_ROWS = 20
+_TAIL_VALUES, _MOST_WILD_VALUES = 20, 5
+_LEAST_JUMP = 4
+_BY_CHANCE = 1e-3
+
+
+def beyond_the_tail(values: FloatArray) -> BoolArray:
+    """The few values that lie farther from the median than the tail of the others can explain.
+
+    In a tail of index g, the log of the ratio of the i-th farthest distance to the next is exponential with
+    mean g/i. The index is Hill's (1975) estimate from the next distances, so heavy tails are allowed for.
+
+    >>> values = np.r_[np.random.default_rng(0).normal(size=500), 82.26]
+    >>> np.flatnonzero(beyond_the_tail(values)).tolist()
+    [500]
+    """
+    is_finite = np.isfinite(values)
+    finite = values[is_finite].clip(-1e300, 1e300)
+    found = np.zeros(len(values), dtype=bool)
+    if len(finite) < _LEAST_ROWS:
+        return found
+    distances = np.abs(finite - np.median(finite[:: len(finite) // _SAMPLE_ROWS | 1]))
+    skipped = max(len(distances) // 2, len(distances) - _SAMPLE_ROWS)
+    farthest = np.unique(np.partition(distances, skipped)[skipped:])[::-1]
+    logs = np.log(farthest[farthest > 0][: _MOST_WILD_VALUES + _TAIL_VALUES + 1])
+    for count in range(min(_MOST_WILD_VALUES, len(logs) // 4), 0, -1):
+        tail = logs[count : count + _TAIL_VALUES + 1]
+        index = (tail[:-1] - tail[-1]).mean()
+        if logs[count - 1] - logs[count] > max(
+            np.log(_LEAST_JUMP), -np.log(_BY_CHANCE) * index / count
+        ):
+            found[is_finite] = distances >= farthest[count - 1]
+            break
+    return found
 
 
 def fences(x: FloatArray, codes: IntArray) -> FloatArray:

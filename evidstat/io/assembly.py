@@ -11,7 +11,7 @@ from evidstat.core.errors import InputError
 from evidstat.io.formats.source import TableSource
 from evidstat.io.keys.join import join_key
 from evidstat.io.keys.long_form import widened_if_long
-from evidstat.io.keys.lookups import adds_column, matching_columns, with_lookups
+from evidstat.io.keys.lookups import adds_column, gives_sources, with_lookups, with_sources_of
 from evidstat.io.keys.systems import side_by_side, system_roles
 from evidstat.io.layouts import recognised, refuse_unfit
 from evidstat.io.matrix import is_matrix, melted
@@ -98,7 +98,9 @@ def _row_a_trial(table: Table, key: Table | None, reading: Reading, labelled: bo
         "trials" if labelled and not key else "scores",
         reading.layout,
     )
-    if key is not None:
+    if key is not None and gives_sources(table, key):
+        table = selected(with_sources_of(table, key), reading.where)
+    elif key is not None:
         table = join_key(table, key, reading)
     else:
         table = selected(table, reading.where)
@@ -112,10 +114,9 @@ def _from_matrix(table: Table, key: Table | None, reading: Reading) -> Table:
     matrix = melted(table.without(reading.ignore), keep_every_cell=key is not None)
     if key is None:
         return selected(matrix.cells, reading.where)
-    matches = [len(matching_columns(matrix.cells, key.with_columns([column]))) for column in key]
-    if sorted(matches) == [0, 2] and not any(column.has_known_labels for column in key):
+    if gives_sources(matrix.cells, key):
         return matrix.trials(
-            selected(with_lookups(matrix.cells, [key]), reading.where), are_recordings=True
+            selected(with_sources_of(matrix.cells, key), reading.where), are_recordings=True
         )
     return matrix.trials(join_key(matrix.cells, key, reading, either_way=matrix.one_set))
 

@@ -230,6 +230,22 @@ class LocatedValues:
         return InputError(f"{value:g}{fault}", cure, place, option=option)
 
 
+def combined(columns: Sequence[Coded]) -> IntArray:
+    """One number for each distinct combination of values."""
+    ids = columns[0].codes.astype(np.int64)
+    for column in columns[1:]:
+        ids = ids * len(column.values) + column.codes
+        if ids.max(initial=0) > 2 * len(ids):
+            ids = np.unique(ids, return_inverse=True)[1]
+        else:  # the same with no sort, since most combinations occur, as in a full trial list
+            ids = (np.cumsum(np.bincount(ids) > 0) - 1)[ids]
+    return ids
+
+
+def has_repeats(ids: IntArray) -> bool:
+    return bool(np.bincount(ids).max() > 1)
+
+
 def same_ids(first: Column, second: Column) -> BoolArray:
     """On which rows two columns hold the same id."""
     codes = Coded.join([first.coded, second.coded]).codes

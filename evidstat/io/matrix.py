@@ -15,7 +15,7 @@ from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, Column
 from evidstat.io.reading import Origin, Reading
 from evidstat.io.table import Table
-from evidstat.io.values.numbers import readable_numbers
+from evidstat.io.values.numbers import are_equal_as_written, are_perfect, readable_numbers
 
 MATRIX = "matrix"
 EDGES = ("row", "column")
@@ -121,11 +121,10 @@ def melted(table: Table, keep_every_cell: bool) -> Matrix:
             is_blank |= (
                 half & _is_constant(values[half]) & (not _is_constant(values[opposite[half]]))
             )
-        agree = (
-            np.isclose(values, values[opposite], rtol=1e-5, atol=0) | is_blank | is_blank[opposite]
-        )
+        filled = np.where(is_blank, np.nan, values)
+        is_symmetric = are_equal_as_written(filled[side > 0], filled[opposite][side > 0])
         found = Matrix(
-            table, bool(agree.all()), bool(agree.all()) or _is_constant(values[side == 0])
+            table, is_symmetric, is_symmetric or are_perfect(values[side == 0], filled[side != 0])
         )
         scores = scores.take(np.where(is_blank, opposite, cells)) if found.is_symmetric else scores
         if found.one_set and not keep_every_cell:

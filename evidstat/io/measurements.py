@@ -1,7 +1,7 @@
 """A table with a row for each replicate measurement."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -17,7 +17,14 @@ from evidstat.io.reading import Data, Reading
 from evidstat.io.roles.features import find_features, find_source
 from evidstat.io.selection import fixed_columns, refuse_unknown_ignored, selected
 from evidstat.io.table import Table
-from evidstat.io.values.non_detects import KnownLimits, has_own_limits, read_feature, without_marks
+from evidstat.io.values.blanks import Loss, cure_for_blanks
+from evidstat.io.values.non_detects import (
+    BLANK_NON_DETECTS,
+    KnownLimits,
+    has_own_limits,
+    read_feature,
+    without_marks,
+)
 from evidstat.io.values.numbers import decimal_mark
 from evidstat.io.values.summary_rows import refuse_summaries
 
@@ -160,7 +167,16 @@ def _measurements(
         table.without(reading.ignore), columns.features, columns.source, columns.sample
     )
     named = dict(zip(names or columns.features, columns.features, strict=True))
-    values, limits, known_limits = _values(table, named, reading, kept or KnownLimits())
+    read = partial(_values, table, named, kept=kept or KnownLimits())
+    try:
+        values, limits, known_limits = read(reading)
+    except InputError as error:
+        if error.option != "drop_missing" or not columns.source:
+            raise
+        is_missing = np.isnan(read(replace(reading, drop_missing=True))[0])
+        cure = cure_for_blanks(is_missing, columns.features, bool(names))
+        cure = cure and f"{cure} {BLANK_NON_DETECTS.format(error.place and error.place.column)}"
+        raise Loss(int(is_missing.any(axis=1).sum()), len(table)).foretold(error, cure) from None
     missing = np.isnan(values).any(axis=1)
     for role, name in (("source", columns.source), ("sample", columns.sample)):
         if name:
@@ -171,6 +187,9 @@ def _measurements(
         rows = counted(int(missing.sum()), "row")
         text = f"Dropped {rows} with a missing value from {table.file}."
         table = table.take(np.flatnonzero(~missing)).noting(note("rows-dropped", text))
+        if columns.source and (loss := Loss(int(missing.sum()), len(values))).is_serious:
+            cure = cure_for_blanks(np.isnan(values), columns.features, bool(names))
+            table = table.noting(loss.doubt(cure).about(table.file))
     found = Measurements(table, sha256, columns, values[~missing], limits[~missing], known_limits)
     if (huge := np.abs(found.values) > _LARGEST).any():
         cure = "Fix it; if it is the log of a non-detect, write the log of the detection limit."

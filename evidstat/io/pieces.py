@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import zip_longest
 from typing import Any
 
@@ -20,6 +21,7 @@ from evidstat.io.covariates import read_covariates
 from evidstat.io.reading import Reading
 from evidstat.io.roles import Roles
 from evidstat.io.table import Table
+from evidstat.io.values.blanks import Loss, cure_for_blanks
 from evidstat.io.values.categories import read_categories, refuse_unseen
 from evidstat.io.values.counts import read_counts
 from evidstat.io.values.scores import read_scores
@@ -68,10 +70,11 @@ class Piece:
     rows: IntArray | range = range(0)  # each trial's, in the table
     unit: str = "line"
     covariates: Covariates | None = None
+    cure_for_dropped: str = ""
 
     @classmethod
     def of(cls, table: Table, roles: Roles, reading: Reading, decimal: str) -> "Piece":
-        scores = score_matrix(table, roles.scores, reading, decimal, roles.categories)
+        scores = _scores(table, roles, reading, decimal)
         for name, levels, codes in zip(roles.scores, roles.categories, scores.T, strict=False):
             if levels:
                 refuse_unseen(table.columns[name], codes)
@@ -79,6 +82,7 @@ class Piece:
         finding = f"the label column {quoted(column.name)} has {len(labels.values)} distinct values"
         reading.limits.check("classes", len(labels.values), finding, Place(table.file))
         is_failed = np.asarray(np.isnan(scores).any(axis=1))
+        cure = cure_for_blanks(np.isnan(scores), roles.scores, bool(reading.score))
         missing = is_failed & (reading.failures != "reject")
         if roles.label:
             missing |= blank_rows(column, "label", _missing_labels(column, reading), reading)
@@ -111,6 +115,7 @@ class Piece:
             rows,
             column.unit,
             covariates,
+            cure,
         )
 
     @classmethod
@@ -140,6 +145,27 @@ class Piece:
             self.dropped + other.dropped,
             self.failed + other.failed,
         )
+
+
+def _scores(table: Table, roles: Roles, reading: Reading, decimal: str) -> FloatArray:
+    """An error at a missing score says what dropping such rows would lose."""
+    read = partial(score_matrix, table, roles.scores, decimal=decimal, categories=roles.categories)
+    try:
+        return read(reading)
+    except InputError as error:
+        if error.option != "drop_missing":
+            raise
+        is_missing, labels = (
+            np.isnan(read(replace(reading, drop_missing=True))),
+            labels_of(table, roles),
+        )
+        is_lost = is_missing.any(axis=1)
+        gone = set(labels.values.to_pylist()) - {
+            *labels[~is_lost].values.to_pylist(),
+            *known.MISSING,
+        }
+        cure = cure_for_blanks(is_missing, roles.scores, bool(reading.score))
+        raise Loss(int(is_lost.sum()), len(table), sorted(gone)).foretold(error, cure) from None
 
 
 def _by_label(labels: Coded, flagged: BoolArray, counts: IntArray | None) -> Counter[str]:

@@ -13,6 +13,7 @@ _MOST_COLUMNS = 200
 _LEAST_DOUBT = 0.01  # mixed into every posterior, so that no one trial decides a cost
 _MOST_DRAWN, _MOST_KEPT = 50_000, 4000
 _LEAST_KEPT_A_CLASS = 20
+_BY_CHANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,24 @@ class QuickModels:
             slopes = np.linalg.solve(within + ridge * np.eye(len(within)), means.T)
             posteriors[held] = softmax(x[held] @ slopes - (means.T * slopes).sum(axis=0) / 2)
         return self._cost(posteriors)
+
+    def differ_by_group(self, groups: IntArray) -> bool:
+        """Whether, within the classes, some score differs between groups by more than chance: an F test."""
+        from scipy.special import fdtrc
+
+        cells = np.unique(groups.astype(np.intp) * self.count + self.classes, return_inverse=True)[
+            1
+        ]
+        x, count = self._standardised, int(cells.max()) + 1
+        total, within = (
+            ((x - class_means(x, codes, size)[codes]) ** 2).sum(axis=0)
+            for codes, size in ((self.classes, self.count), (cells, count))
+        )
+        among, rest = count - self.count, len(x) - count
+        if min(among, rest) < 1:
+            return False
+        ratios = (total - within) / among / np.maximum(within / rest, 1e-12)
+        return bool(fdtrc(among, rest, max(ratios.max(), 0)) * len(ratios) < _BY_CHANCE)
 
     @cached_property
     def _standardised(self) -> FloatArray:

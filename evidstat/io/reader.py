@@ -1,6 +1,6 @@
 """The one reader behind every command: from a file, in any layout, to labelled trials."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,16 +15,25 @@ from evidstat.io.keys.partitions import with_partitions, without_excluded
 from evidstat.io.labels import by_class, find_classes
 from evidstat.io.layouts import recognised
 from evidstat.io.matrix import EDGES, MATRIX, ONCE_EACH
-from evidstat.io.pieces import Piece
+from evidstat.io.pieces import Piece, labels_of
 from evidstat.io.reading import Data, Reading
 from evidstat.io.roles import Roles, find_roles
+from evidstat.io.roles.pairs import (
+    GIVE_A_KEY,
+    compares_with_itself,
+    doubts_about_self_comparisons,
+    doubts_about_source,
+    of_different_items,
+)
 from evidstat.io.roles.scores import unlabelled_scores
+from evidstat.io.slips import maybe_slip, slips
 from evidstat.io.table import Table
 from evidstat.io.trials import Trials, with_sources
 from evidstat.io.unused_columns import doubts_about_unused
 from evidstat.io.values.class_scores import doubts_about_label, with_class_scores
-from evidstat.io.values.failures import about_dropped, doubts_about_codes, with_rejections
+from evidstat.io.values.failures import about_dropped, with_rejections
 from evidstat.io.values.numbers import decimal_mark
+from evidstat.io.values.odd_scores import doubts_about_values
 from evidstat.io.vocabulary import is_made_up, scale_in_name
 
 
@@ -39,12 +48,14 @@ def trials_of(given: Input, reading: Reading) -> Trials:
     table, reading = given.table, replace(reading, score=tuple(reading.systems) or reading.score)
     reading = with_partitions(table, reading)
     roles, notices = find_roles(table, reading)
+    table = of_different_items(table, roles.equal, roles.scores[0])
+    notices += _about_ids(table, roles)
     piece = Piece.of(table, roles, reading, reading.decimal or decimal_mark(table, roles.scores))
     score = table.columns[roles.scores[0]]
-    trials = _labelled(piece, roles, reading, given.files, [*table.notices, *notices])
+    places = [Place(score.file, unit=score.unit)] * len(piece.labels.values)
+    trials = _labelled(piece, roles, reading, given.files, places, [*table.notices, *notices])
     trials = replace(
         trials,
-        places=(Place(score.file, unit=score.unit),) * len(trials.classes),
         order=table.columns[roles.label].order if roles.label else None,
         layout_scale=table.scale,
     )
@@ -72,6 +83,25 @@ def with_same_roles(reading: Reading, trials: Trials, has_other_label: bool) -> 
     return replace(
         reading, score=roles.scores, label=None if has_other_label else roles.label or reading.label
     )
+
+
+def _about_ids(table: Table, roles: Roles) -> Iterator[Notice]:
+    score = table.columns[roles.scores[0]]
+    if len(roles.sources) == 1:
+        yield from doubts_about_source(table.columns[roles.sources[0]])
+    if roles.layout == MATRIX or score.name not in roles.numbers:
+        return
+    if roles.equal and compares_with_itself(
+        table.columns[roles.equal[0]], table.columns[roles.equal[1]], score
+    ):
+        cause = f"every target, where {listed(roles.equal)} agree, compares an item with itself."
+        raise InputError(
+            cause, f"To find the real ones, {GIVE_A_KEY}", Place(table.file), option="key"
+        )
+    ids = [
+        table.columns[name] for name in (*roles.sources, *roles.ignored) if name in table.columns
+    ]
+    yield from doubts_about_self_comparisons(ids, score, labels_of(table, roles).codes)
 
 
 def _traces(table: Table, name: str) -> IntArray:
@@ -121,8 +151,7 @@ def _from_two_files(data: "Data | None", reading: Reading) -> Trials:
         cause = f"The headers {listed(headings)} name different scales."
         raise InputError(cause, "Put both files on one.")
     roles = Roles(None, (*stated.values(), *headings, "score")[:1], layout=table.layout)
-    trials = _labelled(pieces[0].followed_by(pieces[1]), roles, reading, files, notices)
-    return replace(trials, places=tuple(places[:: 1 if trials.classes[0] == "target" else -1]))
+    return _labelled(pieces[0].followed_by(pieces[1]), roles, reading, files, places, notices)
 
 
 def _one_score(table: Table) -> Table:
@@ -141,8 +170,14 @@ def _one_score(table: Table) -> Table:
 
 
 def _labelled(
-    piece: Piece, roles: Roles, reading: Reading, files: dict[str, str], notices: Sequence[Notice]
+    piece: Piece,
+    roles: Roles,
+    reading: Reading,
+    files: dict[str, str],
+    places: Sequence[Place],
+    notices: Sequence[Notice],
 ) -> Trials:
+    """`places` are the files of the piece's labels, as they are spelled."""
     file = next(iter(files))
     spellings = piece.labels.values.to_pylist()
     if not spellings:
@@ -160,7 +195,8 @@ def _labelled(
         raise InputError(cause, cure, option="key" if roles.layout == MATRIX else "label")
     codes = np.array(classes.code_of, piece.labels.codes.dtype)[piece.labels.codes]
     trials = Trials(
-        piece.scores, codes, classes.names, classes.target, roles, files, piece.lines, places=(),
+        piece.scores, codes, classes.names, classes.target, roles, files, piece.lines,
+        places=tuple(places[classes.code_of.index(code)] for code in range(len(classes.names))),
         conditions={name: piece.ids[name] for name in roles.grouping}, covariates=piece.covariates,
         notices=tuple(notices),
     )  # fmt: skip
@@ -169,11 +205,15 @@ def _labelled(
             place = piece.first_use[spellings[classes.code_of.index(code)]]
             cause = f"the class {quoted(name)} has only one trial."
             raise InputError(cause, "Fix the label, or add trials of that class.", place)
+    for slip, word in slips(trials.counts):
+        place = piece.first_use[spellings[classes.code_of.index(classes.names.index(slip))]]
+        trials = trials.noting(maybe_slip(slip, word, place))
     trials = replace(trials, failures=by_class(piece.failed, trials.classes))
-    trials = trials.noting(*about_dropped(piece.dropped, trials.counts, file))
-    if not (reading.grades or roles.only_categories):
-        for name, values in zip(roles.scores, trials.scores.T, strict=True):
-            trials = trials.noting(*doubts_about_codes(name, values, codes))
+    trials = trials.noting(
+        *about_dropped(piece.dropped, trials.counts, file, piece.cure_for_dropped)
+    )
+    if not reading.grades:
+        trials = trials.noting(*doubts_about_values(trials, reading.scale))
     return (
         with_rejections(trials, reading)
         if reading.failures == "reject" and piece.failed

@@ -8,6 +8,7 @@ import numpy as np
 from evidstat.core.arrays import BoolArray
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.notices import Notice, note
+from evidstat.io.column import Column, same_ids
 from evidstat.io.reading import Clause, Reading
 from evidstat.io.table import Table
 
@@ -19,7 +20,7 @@ def selected(table: Table, clauses: Sequence[Clause], unscored: Table | None = N
     """
     if not clauses:
         return table
-    for clause in clauses:
+    for clause in (clause for clause in clauses if not _compared(table, clause)):
         also = values_of(unscored, clause) if unscored and unscored.find(clause.column) else []
         refuse_absent(clause, {*values_of(table, clause), *also})
     rows = np.flatnonzero(meets(table, clauses))
@@ -30,11 +31,21 @@ def selected(table: Table, clauses: Sequence[Clause], unscored: Table | None = N
 def meets(table: Table, clauses: Sequence[Clause]) -> BoolArray:
     kept = np.ones(len(table), dtype=bool)
     for clause in clauses:
-        codes = table.columns[table.require(clause.column, "for `--where`")].coded.codes
-        kept &= np.isin(
-            _plain(values_of(table, clause)), _plain(clause.values), invert=clause.negated
-        )[codes]
+        column = table.columns[table.require(clause.column, "for `--where`")]
+        if other := _compared(table, clause):
+            kept &= same_ids(column, other) != clause.negated
+        else:
+            values = _plain(values_of(table, clause))
+            kept &= np.isin(values, _plain(clause.values), invert=clause.negated)[
+                column.coded.codes
+            ]
     return kept
+
+
+def _compared(table: Table, clause: Clause) -> Column | None:
+    """The other column of ``A=B`` or ``A!=B``, if B is one, and is no value of A."""
+    other = table.columns.get(",".join(clause.values))
+    return other if other and other.name not in values_of(table, clause) else None
 
 
 def _plain(values: Collection[str]) -> list[str]:

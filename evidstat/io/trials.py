@@ -13,8 +13,7 @@ from evidstat.core.errors import InputError, Place, counted, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import RANGES, Scale, off_scale
 from evidstat.core.sources import Sources
-from evidstat.io.column import Coded, LocatedValues
-from evidstat.io.keys.ids import combined
+from evidstat.io.column import Coded, LocatedValues, combined
 from evidstat.io.labels import in_natural_order
 from evidstat.io.limits import Limits
 from evidstat.io.pieces import Lines

@@ -1,11 +1,13 @@
 """Check whether an unused column is the real score or a source, by its values and whatever its name.
 
-One that tells the classes apart much better than the chosen scores may be the score. One whose groups,
-when held out, clearly raise a linear model's cost may be a source.
+One that tells the classes apart much better than the chosen scores may be the score. One may be a source if
+holding out its groups clearly raises a linear model's cost, or if it holds ids that recur.
 Each test sees a few thousand rows, so its cost does not grow with the file.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 
@@ -16,10 +18,13 @@ from evidstat.core.option_markup import typed
 from evidstat.io.column import Column
 from evidstat.io.quick_models import QuickModels, even_sample
 from evidstat.io.reading import Reading
-from evidstat.io.roles.checks import gives_a_class_away, is_two_sided
+from evidstat.io.roles.checks import is_two_sided
+from evidstat.io.roles.pairs import sharing_ids, split_advice
 from evidstat.io.roles.scores import is_id
+from evidstat.io.roles.sources import could_group, holds_recurring_ids
 from evidstat.io.table import Table
 from evidstat.io.trials import Trials
+from evidstat.io.values.categories import is_made_from_truth
 from evidstat.io.values.counts import doubts_about_counts
 from evidstat.io.values.numbers import readable_numbers
 
@@ -28,7 +33,7 @@ _MUCH_BETTER, _LEAST_GAIN = 0.75, 0.1  # a ratio of costs, and their difference
 _NO_INFORMATION = 0.95
 _MOST_CATEGORIES = 30
 _MOST_SCORES = 10
-_LEAST_GROUPS = 6  # fewer are conditions
+_FEW_GROUPS, _FAR_MORE = 6, 2  # fewer are conditions or kinds, unless the cost rises by this ratio
 _MOST_COLUMNS = 20
 _SOME_INFORMATION = 0.9
 _CLEARLY_MORE, _LEAST_RISE = 1.25, 0.05  # a ratio of costs, and their difference
@@ -54,17 +59,17 @@ def doubts_about_unused(
     if not classes.any():
         return
     in_table = sample if isinstance(rows, range) else rows[sample]
-    models, columns = (
-        QuickModels(trials.scores[sample], classes),
-        [(c, c.take(in_table)) for c in unused],
-    )
-    if roles.categories:  # the quick models are of numbers
-        return
+    scores = [
+        values[:, None] == np.arange(len(levels)) if levels else values[:, None]
+        for values, levels in zip_longest(trials.scores[sample].T, roles.categories)
+    ]
+    models = QuickModels(np.hstack(scores, dtype=float), classes)
+    columns = [(column, column.take(in_table)) for column in unused]
     if not (reading.score or reading.grades):
         yield from doubts_about_scores(models, columns, roles.scores)
     if reading.source is None and len(roles.sources) < 2:
         known = trials.sources.a[sample] if trials.sources else None
-        yield from doubts_about_sources(models, [part for _, part in columns], known)
+        yield from doubts_about_sources(models, columns, known)
 
 
 def doubts_about_scores(
@@ -81,8 +86,7 @@ def doubts_about_scores(
             continue
         if not column.numeric and len(column.counts) > _MOST_CATEGORIES:
             continue
-        has_ties = 4 * len(column.counts) < 3 * column.counts.total()
-        if has_ties and gives_a_class_away(part.coded.codes, models.classes, column.numeric):
+        if is_made_from_truth(column, part.coded.codes, models.classes):
             too_good += [column.name] if len(column.counts) <= _MOST_CATEGORIES else []
         elif column.numeric and not is_id(column):
             costs[column.name] = models.cost_of_numbers(readable_numbers(part))
@@ -115,36 +119,53 @@ def _advice(names: Sequence[str]) -> str:
 
 
 def doubts_about_sources(
-    models: QuickModels, unused: Sequence[Column], known: IntArray | None
+    models: QuickModels, unused: Sequence[tuple[Column, Column]], known: IntArray | None
 ) -> Iterator[Notice]:
     """Where the sources are `known`, only a column that joins them into larger groups is tried."""
-    possible = [column for column in unused if _could_group(column, models.classes, known)]
-    possible = sorted(possible, key=lambda column: column.name)[:_MOST_COLUMNS]
+    possible = [
+        (column, part)
+        for column, part in sorted(unused, key=lambda pair: pair[0].name)
+        if could_group(part, models.classes) and (known is None or _joins(part, known))
+    ][:_MOST_COLUMNS]
     if not possible:
         return
-    usual = models.linear_cost(known)
-    if not usual < _SOME_INFORMATION:
-        return
+    usual, bits = models.linear_cost(known), np.log2(models.count)
     enough = max(_CLEARLY_MORE * usual, usual + _LEAST_RISE + 1 / np.sqrt(len(models.classes)))
-    costs = {column.name: models.linear_cost(column.coded.codes) for column in possible}
-    if higher := [name for name, cost in costs.items() if cost > enough]:
-        name, bits = max(higher, key=costs.__getitem__), np.log2(models.count)
-        yield warning(
-            "maybe-source",
-            f"Trials that agree in {quoted(name)} are alike: a quick linear model's cost rises from "
-            f"{usual * bits:.2f} to {costs[name] * bits:.2f} bits when its groups are held out. If it names "
-            "sources, these figures are too optimistic.",
-            f"If so, pass {typed('--source', name)}; if not, {typed('--ignore', name)}.",
+    costs = {column: models.linear_cost(part.coded.codes) for column, part in possible}
+    higher = [
+        column
+        for column, cost in costs.items()
+        if cost > enough and (len(column.counts) >= _FEW_GROUPS or cost > _FAR_MORE * usual)
+    ]
+    if usual < _SOME_INFORMATION and higher:
+        column = max(higher, key=costs.__getitem__)
+        yield _maybe_source(
+            next((pair for pair in sharing_ids(list(costs)) if column in pair), [column]),
+            f"Trials that agree in {quoted(column.name)} are alike: a quick linear model's cost rises from "
+            f"{usual * bits:.2f} to {costs[column] * bits:.2f} bits when its groups are held out.",
         )
+    elif known is None:
+        parts = {column: part for column, part in possible if holds_recurring_ids(column)}
+        for columns in [*map(list, sharing_ids(list(parts))[:1])] or [[c] for c in parts]:
+            are_alike = any(models.differ_by_group(parts[c].coded.codes) for c in columns)
+            finding = f"The ids in {listed(c.name for c in columns)} each have several trials"
+            doubt = _maybe_source(columns, f"{finding}{', with like scores' if are_alike else ''}.")
+            yield doubt if are_alike else replace(doubt, level="note", code="ids-unused")
 
 
-def _could_group(column: Column, classes: IntArray, known: IntArray | None) -> bool:
-    """It has enough groups, whose rows recur, and no class is all one group, as bona fide is to attacks."""
-    if column.fractional:
-        return False
-    groups, count = column.coded.codes.astype(np.intp), len(column.coded.values)
-    if not _LEAST_GROUPS <= count <= 0.8 * len(groups):
-        return False
-    if known is not None and len(np.unique(known * count + groups)) > len(np.unique(known)):
-        return False
-    return bool(np.bincount(np.unique(classes * count + groups) // count).min() > 1)
+def _maybe_source(columns: Sequence[Column], finding: str) -> Notice:
+    stated, ignored = (
+        " ".join(typed(flag, column.name) for column in columns)
+        for flag in ("--source", "--ignore")
+    )
+    return warning(
+        "maybe-source",
+        f"{finding} If it names sources, these figures are too optimistic.",
+        f"If so, pass {split_advice(columns[0]) or stated}; if not, {ignored}.",
+    )
+
+
+def _joins(column: Column, sources: IntArray) -> bool:
+    count = len(column.coded.values)
+    cells = np.unique(sources * count + column.coded.codes)
+    return count >= _FEW_GROUPS and len(cells) == len(np.unique(sources))

@@ -54,6 +54,7 @@ _ID_WORDS = {
 }  # fmt: skip
 # A logarithm's base in whole words, as log10, Log10LR, LRlog10 or log_10, but not dialog_10s.
 _LOG = r"(\b|lr)(log|base) ?{0}(\b|l?lr|bf|like|odds|ratio|score)|log{0}l?lr"
+LOGARITHM = re.compile(r"(\b|lr)(log|lod)(\b|l?lr|bf|like|odds|ratio)")
 PROBABILITY = re.compile(r"\b(p|probs?|proba|probability|posterior|softmax|sigmoid)\b")
 CLASS_PREFIX = r"(p|prob|proba|probability|logit|ll|llk|loglik|logp|score)"
 
@@ -96,6 +97,24 @@ def names_an_examiner(name: str) -> bool:
     return not {"examiner", "participant", "rater", "assessor", "analyst", "observer"}.isdisjoint(
         words(name)
     )
+
+
+def names_a_conclusion(name: str) -> bool:
+    return any(
+        re.fullmatch("(conclusion|opinion|verdict|judge?ment)s?", word) for word in words(name)
+    )
+
+
+def names_a_source(name: str) -> bool:
+    """Whether a heading says that it numbers people or things, and not rows, trials or sessions.
+
+    >>> [names_a_source(name) for name in ("Pane no.", "participant", "Trial ID", "No.")]
+    [True, True, False, False]
+    """
+    *things, last = words(name) or [""]
+    if not things:
+        return last == "recording" or (names_an_examiner(last) and last != "analyst")
+    return last in ("id", "no", "nr", "number", "code") and _ID_WORDS.isdisjoint(things)
 
 
 def is_id_name(name: str) -> bool:

@@ -141,7 +141,12 @@ def test_a_score_of_each_utterance_is_fused_and_applied(here):
     frame = PLAIN.assign(utterance=[f"u{k % 50}" for k in range(200)])
     others = pd.DataFrame({"utterance": frame.utterance[:50], "cm_score": RNG.normal(size=50)})
     es.calibrate(
-        frame, lookup=[others[:20], others[20:]], methods="lda", bootstrap=0, save="m.json"
+        frame,
+        lookup=[others[:20], others[20:]],
+        source=False,
+        methods="lda",
+        bootstrap=0,
+        save="m.json",
     )
     expected = es.apply("m.json", frame.merge(others, how="left")).log10_lr
     assert_allclose(es.apply("m.json", frame, lookup=others).log10_lr, expected)

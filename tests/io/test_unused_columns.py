@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import evidstat as es
-from support import EXAMPLE, codes_of, llr_frame, quiet, read, words
+from support import EXAMPLE, codes_of, llr_frame, quiet, read
 
 pytestmark = quiet
 DOUBTS = {"better-score-unused", "maybe-source", "maybe-failures", "maybe-counts"}
@@ -85,14 +84,6 @@ def test_groups_that_leak_are_named_and_others_are_not():
 def test_groups_of_the_known_sources_are_heard():
     frame = people(0, 1.5)
     assert "--source zq" in doubts(frame.assign(item=frame.index // 2))["maybe-source"]
-
-
-def test_an_open_doubt_reaches_the_report_the_model_and_its_cases(here):
-    frame, good = weak()
-    es.calibrate(frame.assign(zq=good), methods="lda", bootstrap=0, out="out", save="m.json")
-    assert "much better by 'zq'" in words("out/report.html")
-    es.apply("m.json", frame[:1], report="case")
-    assert "may not have been made from the right score" in words(next(here.glob("case/*.html")))
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import pyarrow as pa
 from evidstat.core.errors import InputError, counted, listed
 from evidstat.core.notices import note, warning
 from evidstat.io import vocabulary as known
-from evidstat.io.column import Column, describe, same_ids
-from evidstat.io.keys.ids import IdPair, has_repeats, matching_ids, stated_ids, trial_ids
+from evidstat.io.column import Column, describe, has_repeats, same_ids
+from evidstat.io.keys.ids import IdPair, matching_ids, stated_ids, trial_ids
 from evidstat.io.keys.long_form import class_column
 from evidstat.io.matrix import MATRIX
 from evidstat.io.reading import Reading

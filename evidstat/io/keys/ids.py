@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from evidstat.core.arrays import IntArray
 from evidstat.core.errors import InputError, listed
 from evidstat.io import vocabulary as known
-from evidstat.io.column import Coded, Column
+from evidstat.io.column import Coded, Column, combined, has_repeats
 from evidstat.io.roles.checks import values_by_class
 from evidstat.io.table import Table
 
@@ -90,22 +90,6 @@ def trial_ids(pairs: Sequence[IdPair]) -> tuple[IntArray, IntArray]:
     ids = combined([Coded.join(pair.sides()) for pair in pairs])
     count = len(pairs[0].in_scores.lines)
     return ids[:count], ids[count:]
-
-
-def combined(columns: Sequence[Coded]) -> IntArray:
-    """One number for each distinct combination of values."""
-    ids = columns[0].codes.astype(np.int64)
-    for column in columns[1:]:
-        ids = ids * len(column.values) + column.codes
-        if ids.max(initial=0) > 2 * len(ids):
-            ids = np.unique(ids, return_inverse=True)[1]
-        else:  # the same with no sort, since most combinations occur, as in a full trial list
-            ids = (np.cumsum(np.bincount(ids) > 0) - 1)[ids]
-    return ids
-
-
-def has_repeats(ids: IntArray) -> bool:
-    return bool(np.bincount(ids).max() > 1)
 
 
 def _possible(columns: Sequence[Column], dotted: bool) -> list[Column]:

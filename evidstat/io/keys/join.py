@@ -9,9 +9,9 @@ from evidstat.core.arrays import BoolArray, IntArray
 from evidstat.core.errors import InputError, counted, listed
 from evidstat.core.notices import Notice, note
 from evidstat.io import selection
-from evidstat.io.column import Column, Role, describe
+from evidstat.io.column import Column, Role, describe, has_repeats
 from evidstat.io.keys.bare_keys import joins_by_order, labelled_by_pairs, true_pairs
-from evidstat.io.keys.ids import IdPair, has_repeats, matching_ids, stated_ids, trial_ids
+from evidstat.io.keys.ids import IdPair, matching_ids, stated_ids, trial_ids
 from evidstat.io.keys.long_form import class_column, widened
 from evidstat.io.matrix import MATRIX
 from evidstat.io.reading import Reading

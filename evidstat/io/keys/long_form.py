@@ -8,8 +8,7 @@ import numpy as np
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import note
 from evidstat.core.option_markup import either
-from evidstat.io.column import Column, describe
-from evidstat.io.keys.ids import combined
+from evidstat.io.column import Column, combined, describe
 from evidstat.io.reading import Reading
 from evidstat.io.roles.label import possible_labels
 from evidstat.io.roles.scores import unlabelled_scores

@@ -34,6 +34,17 @@ def with_lookups(table: Table, lookups: Sequence[Table]) -> Table:
     return table
 
 
+def gives_sources(table: Table, key: Table) -> bool:
+    """Whether a key has two columns: the ids of both sides of the trials, and the source of each."""
+    if len(key.columns) != 2 or any(column.has_known_labels for column in key):
+        return False
+    return sorted(len(matching_columns(table, key.with_columns([c]))) for c in key) == [0, 2]
+
+
+def with_sources_of(table: Table, key: Table) -> Table:
+    return _with_lookup(table, key, "lookup", has_sources=True)
+
+
 def adds_column(lookups: Sequence[Table], name: str) -> bool:
     """Whether a name may be that of a column which the lookups add."""
     is_made_up = bool(lookups) and any(part.startswith("lookup") for part in name.split("."))
@@ -57,7 +68,7 @@ def matching_columns(table: Table, lookup: Table) -> list[IdPair]:
     )
 
 
-def _with_lookup(table: Table, lookup: Table, stem: str) -> Table:
+def _with_lookup(table: Table, lookup: Table, stem: str, has_sources: bool = False) -> Table:
     pairs = matching_columns(table, lookup)
     if not 0 < len(pairs) < 3:
         found = listed(pair.in_scores.name for pair in pairs) or "no column"
@@ -71,11 +82,9 @@ def _with_lookup(table: Table, lookup: Table, stem: str) -> Table:
     others = [
         column for column in lookup if column is not pairs[0].in_key and column.role != "index"
     ]
-    gives_sources = table.layout == MATRIX and len(pairs) == 2 and not table.find("label")
+    has_sources |= table.layout == MATRIX and len(pairs) == 2 and not table.find("label")
     sources = [
-        c
-        for c in others
-        if gives_sources and (len(others) == 1 or known.named(known.SOURCE, c.name))
+        c for c in others if has_sources and (len(others) == 1 or known.named(known.SOURCE, c.name))
     ]
     if len(sources) == 1:  # they, and no longer the ids along the edges, mark the targets
         table = table.with_columns(c.as_role("side") if c.role == "identity" else c for c in table)

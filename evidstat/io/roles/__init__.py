@@ -20,15 +20,15 @@ from evidstat.io.matrix import EDGES, MATRIX
 from evidstat.io.reading import Origin, Reading
 from evidstat.io.roles.checks import ids_behind_labels
 from evidstat.io.roles.label import Label, find_label
-from evidstat.io.roles.scores import find_scores, is_id
+from evidstat.io.roles.scores import find_scores, is_id, is_named_as_score
 from evidstat.io.roles.sources import find_sources
 from evidstat.io.selection import fixed_columns, without_ignored
 from evidstat.io.table import Table
 from evidstat.io.values.categories import (
+    category_as_score,
     could_be_a_factor,
     doubts_about_category,
     levels_of,
-    only_informative,
 )
 
 _LEAST_EXAMINERS = 10  # with fewer levels, a condition is no source unless it is named as one
@@ -149,7 +149,9 @@ def find_roles(whole: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     categories = levels_of([table.columns[name] for name in scores], reading)
     for name, levels in zip(scores, categories, strict=False):
         notices += (
-            doubts_about_category(table.columns[name], label.classes(table)) if levels else ()
+            doubts_about_category(table.columns[name], levels, label.classes(table))
+            if levels
+            else ()
         )
     is_known = False
     if reading.knows_examiners and categories and all(categories):
@@ -175,14 +177,12 @@ def _guessed_scores(
     table: Table, free: Sequence[Column], label: Label, reading: Reading
 ) -> tuple[tuple[str, ...], list[Notice]]:
     names = list(table.columns[label.column].counts) if label.column else []
-    has_numbers = any(
-        column.numeric and column.role != "index" and not is_id(column) for column in free
-    )
+    numbers = [c for c in free if c.numeric and c.role != "index" and not is_id(c)]
     if reading.grades:
-        return _features(free, names, table.file, has_numbers)
-    if reading.takes != "numbers" and not has_numbers:
+        return _features(free, names, table.file, bool(numbers))
+    if reading.takes != "numbers" and not any(map(is_named_as_score, numbers)):
         open_to_it = [column for column in free if column.role in (None, "score")]
-        if found := only_informative(open_to_it, label.classes(table), table.file):
+        if found := category_as_score(open_to_it, numbers, label.classes(table), table.file):
             return (found[0],), [found[1]]
     scores, notices = find_scores(free, names, table.file, bool(reading.classes))
     if len(scores) > len(reading.classes) > 0:

@@ -2,18 +2,19 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
 
 import numpy as np
 
 from evidstat.core.arrays import BoolArray, IntArray
 from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Level, Notice, note, warning
-from evidstat.core.option_markup import either, typed
+from evidstat.core.option_markup import either
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, Column, same_ids
+from evidstat.io.labels import target_among
 from evidstat.io.reading import Reading
 from evidstat.io.roles import checks
+from evidstat.io.roles.pairs import ids_advice
 from evidstat.io.roles.scores import columns_of_some
 from evidstat.io.table import Table
 
@@ -58,11 +59,10 @@ def find_label(
         return _by_equality(table, pair, free, measured)
     weak = [] if strong else _naming_columns(_by_contents(free), measured)
     if not strong and not any(column.has_known_labels for column in weak):
-        pairs = _agreeing_pairs(table)
-        if set(sources) in map(set, pairs):  # no better label: the user's two sources settle it
+        if len(sources) == 2 and same_ids(*map(table.columns.__getitem__, sources)).any():
             return _by_equality(table, tuple(sources), free, measured)
         if not weak:
-            raise _no_label(table, pairs)
+            raise _no_label(table)
     return _chosen(table, strong or weak, free, measured)
 
 
@@ -74,14 +74,14 @@ def possible_labels(table: Table, stated: str | None, grades: bool) -> list[Colu
 
 
 def key_label(key: Table, stated: str | None, grades: bool) -> str:
-    """The column of a key that holds the class. With no header and no clue, it is the last."""
+    """The column of a key that holds the class. With no header and no clue, it is the last that recurs."""
     if stated is not None:
         return key.require(stated, "for the label", "label")
     found = possible_labels(key, None, grades)
     if not key.headed and not any(c.has_known_labels or c.role == "label" for c in found):
-        return list(key.columns)[-1]
+        return ([column for column in key if not column.is_unique] or list(key))[-1].name
     if not found:
-        raise _no_label(key, [])
+        raise _no_label(key)
     return _only_one(key, found).name
 
 
@@ -204,13 +204,6 @@ def _id_pair(table: Table) -> tuple[str, ...]:
     return (pair[0].name, pair[1].name) if len(pair) == 2 and same_ids(*pair).any() else ()
 
 
-def _agreeing_pairs(table: Table) -> list[checks.Pair]:
-    """Any two columns that could be ids, and that agree on some rows."""
-    ids = [column for column in table if not column.fractional and len(column.counts) > 1][:20]
-    sharing = (p for p in combinations(ids, 2) if not p[0].counts.keys().isdisjoint(p[1].counts))
-    return [(a.name, b.name) for a, b in sharing if same_ids(a, b).any()]
-
-
 def _attack(table: Table) -> str | None:
     return next((c.name for c in table if c.role == "attack" and c.counts), None)
 
@@ -285,26 +278,23 @@ def _marked_targets(others: Sequence[Column], same: BoolArray) -> Iterator[Notic
 def _only_one(table: Table, found: Sequence[Column]) -> Column:
     if len(found) > 1:
         cause = f"the label could be in {listed(c.name for c in found)}."
-        found = sorted(found, key=lambda column: len(column.counts))
-        are_ids = len(found) == 2 and len(found[0].counts) > _MOST_USUAL_CLASSES
-        pairs = _agreeing_pairs(table.with_columns(found)) if are_ids else []
-        choices = [*map("=".join, pairs), *(column.name for column in found)]
-        cure = f"Choose with {either('--label', choices)}."
+        found = sorted(found, key=lambda c: (not target_among(list(c.counts)), len(c.counts)))
+        cure = f"Choose with {either('--label', (column.name for column in found))}."
+        if len(found[0].counts) > _MOST_USUAL_CLASSES:
+            cure = ids_advice(table, found) or cure
         raise InputError(cause, cure, Place(table.file), option="label")
     return found[0]
 
 
-def _no_label(table: Table, pairs: Sequence[checks.Pair]) -> InputError:
-    hint = (
-        f" If equal ids mark the targets, pass {typed('--label', '='.join(pairs[0]))}."
-        if pairs
-        else ""
-    )
+def _no_label(table: Table) -> InputError:
+    hints = [ids_advice(table, list(table))]
     if len(table.columns) > 2 and len(table.columns) - len(table) in (0, 1):
-        hint += " If it is a matrix of scores, pass `--layout matrix`."
+        hints.append("If it is a matrix of scores, pass `--layout matrix`.")
     cause = f"no column looks like a label; the columns are {listed(table.columns, 20)}."
-    cure = f"Name it with `--label`, or give the labels in a file with `--key`.{hint}"
-    return InputError(cause, cure, Place(table.file), option="label")
+    cure = "Name it with `--label`, or give the labels in a file with `--key`."
+    return InputError(
+        cause, " ".join([cure, *filter(None, hints)]), Place(table.file), option="label"
+    )
 
 
 def _same_means(pair: Sequence[str]) -> Notice:

@@ -19,7 +19,7 @@ def find_scores(
 ) -> tuple[tuple[str, ...], list[Notice]]:
     """The scores among the columns that have no other role. With `features`, names do not count."""
     open_to_it = [column for column in free if column.role in (None, "score")]
-    numeric = [c for c in open_to_it if c.numeric or (_is_named(c) and _has_some_number(c))]
+    numeric = [c for c in open_to_it if c.numeric or (is_named_as_score(c) and _has_some_number(c))]
     by_class = class_columns([column.name for column in numeric], classes) or []
     measured = [column for column in numeric if column.name in by_class or not is_id(column)]
     if features:
@@ -28,7 +28,7 @@ def find_scores(
         scores = [c for c in measured if c.name in by_class or not _is_decision(c)]
     else:
         scores = [column for column in measured if not _is_decision(column)] or measured
-        scores = [column for column in scores if _is_named(column)] or scores
+        scores = [column for column in scores if is_named_as_score(column)] or scores
     if scores and all(column.unnamed for column in scores):
         scores = [column for column in scores if column.fractional] or scores
         if len(scores) > 1 and not scores[0].fractional:
@@ -38,7 +38,7 @@ def find_scores(
                 f"Choose with {either('--score', (column.name for column in scores[::-1]))}.",
                 option="score",
             )
-    unfit = [c for c in free if c.file == file and _is_named(c) and not _has_some_number(c)]
+    unfit = [c for c in free if c.file == file and is_named_as_score(c) and not _has_some_number(c)]
     _refuse_unfit(unfit, scores, features)
     if not scores:
         among = f" among {listed(c.name for c in free)}" if free else ""
@@ -58,7 +58,7 @@ def unlabelled_scores(
     Whole numbers might be ids, so they need a name, unless the scores are known to be whole.
     """
     return find_scores(
-        [c for c in table if c.fractional or _is_named(c) or are_whole], [], table.file
+        [c for c in table if c.fractional or is_named_as_score(c) or are_whole], [], table.file
     )
 
 
@@ -84,7 +84,7 @@ def columns_of_some(names: Sequence[str], classes: Sequence[str]) -> dict[str, s
     return {name: found[0] for name in classes if (found := class_columns(names, [name]))}
 
 
-def _is_named(column: Column) -> bool:
+def is_named_as_score(column: Column) -> bool:
     return column.role == "score" or known.is_score_name(column.name)
 
 
@@ -93,7 +93,7 @@ def _has_some_number(column: Column) -> bool:
 
 
 def is_id(column: Column) -> bool:
-    if column.fractional or (_is_named(column) and not known.is_id_name(column.name)):
+    if column.fractional or (is_named_as_score(column) and not known.is_id_name(column.name)):
         return False
     padded = any(re.fullmatch(r"0\d+", value) for value in column.counts)
     return known.is_id_name(column.name) or padded or numbers_the_rows(column)
@@ -102,18 +102,20 @@ def is_id(column: Column) -> bool:
 def _is_decision(column: Column) -> bool:
     if known.named(known.DECISION, column.name):
         return not column.fractional
-    return not column.fractional and column.has_known_labels and not _is_named(column)
+    return not column.fractional and column.has_known_labels and not is_named_as_score(column)
 
 
 def _might_be_score(column: Column, measured: Sequence[Column]) -> bool:
     if column in measured:
         return not _is_decision(column)
-    return column.numeric and (_is_named(column) or (column.role is None and column.fractional))
+    return column.numeric and (
+        is_named_as_score(column) or (column.role is None and column.fractional)
+    )
 
 
 def _refuse_unfit(unfit: Sequence[Column], scores: Sequence[Column], features: bool) -> None:
     """Stop at a column that is named as the score but holds none, before others take its place."""
-    if any(map(_is_named, scores)) or features:
+    if any(map(is_named_as_score, scores)) or features:
         return
     for column in unfit:
         sure = column.role == "score" or known.is_only_a_score_name(column.name)
@@ -125,7 +127,9 @@ def _refuse_unfit(unfit: Sequence[Column], scores: Sequence[Column], features: b
 
 
 def _whole_among_measured(scores: Sequence[Column]) -> Iterator[Notice]:
-    whole = [column.name for column in scores if not column.fractional and not _is_named(column)]
+    whole = [
+        column.name for column in scores if not column.fractional and not is_named_as_score(column)
+    ]
     if whole and any(column.fractional for column in scores):
         yield warning(
             "whole-number-scores",

@@ -1,6 +1,9 @@
 """Which columns name the speakers or items that trials share."""
 
+import re
 from collections.abc import Collection, Sequence
+
+import numpy as np
 
 from evidstat.core.arrays import IntArray
 from evidstat.core.errors import InputError, Place, listed, quoted
@@ -11,6 +14,8 @@ from evidstat.io.column import Column
 from evidstat.io.roles.checks import Pair, why_no_source
 
 _LEAST_UNSURE = 5  # with fewer values, a column that is not named as a source is a condition
+_LEAST_GROUPS, _LEAST_CODES, _LEAST_NAMES = 3, 10, 30
+_DATE = re.compile(r"\d{1,4}([-./])\d\d?\1\d{1,4}\b")
 
 
 def find_sources(
@@ -50,11 +55,48 @@ def find_sources(
                 option="source",
             )
         persons = []
-    if persons:
-        return tuple(column.name for column in persons), notices
-    sides, said = _unrefuted(sides, classes)
-    sides = sides if any(map(_is_varied, sides)) else []
-    return tuple(column.name for column in sides), notices + said
+    if not persons:
+        sides, said = _unrefuted(sides, classes)
+        persons, notices = sides if any(map(_is_varied, sides)) else [], notices + said
+    others = [c for c in free if c not in persons and c.name not in conditions]
+    return tuple(column.name for column in _with_named_ids(persons, others, classes)), notices
+
+
+def could_group(column: Column, classes: IntArray) -> bool:
+    """It has enough groups, whose rows recur, and no class is all one group, as bona fide is to attacks."""
+    if column.fractional:
+        return False
+    groups, count = column.coded.codes.astype(np.intp), len(column.coded.values)
+    if not _LEAST_GROUPS <= count <= 0.8 * len(groups):
+        return False
+    cells = np.unique(classes.astype(np.intp) * count + groups)
+    return bool(np.unique(cells // count, return_counts=True)[1].min() > 1)
+
+
+def holds_recurring_ids(column: Column) -> bool:
+    """Whether its values are too many for conditions, and are codes such as P017 or else names."""
+    if column.numeric or column.exceeds(_DATE.match, 0.5):
+        return False
+    are_codes = column.exceeds(re.compile(r"\d").search, 0.9)
+    return len(column.counts) >= (_LEAST_CODES if are_codes else _LEAST_NAMES)
+
+
+def _with_named_ids(
+    found: list[Column], others: Sequence[Column], classes: IntArray
+) -> list[Column]:
+    """Where no source was `found`, a heading such as "Gun no." will do. Examiners are crossed with items."""
+    named = [c for c in others if known.names_a_source(c.name) and could_group(c, classes)]
+    named = [column for column in named if "" not in column.coded.values.to_pylist()]
+    examiners = [column for column in named if known.names_an_examiner(column.name)]
+    if found:
+        many = [column for column in examiners if len(column.counts) >= _LEAST_CODES]
+        return found + many if len(found) == len(many) == 1 else found
+    if len(examiners) != 1:
+        return named if len(named) == 1 else []
+    items = [column for column in named if column not in examiners] or [
+        c for c in others if c not in named and holds_recurring_ids(c) and could_group(c, classes)
+    ]
+    return items + examiners if len(items) == 1 else examiners
 
 
 def _sides(free: Sequence[Column]) -> list[Column]:

@@ -15,11 +15,14 @@ from evidstat.io.labels import in_natural_order
 from evidstat.io.quick_models import QuickModels, even_sample
 from evidstat.io.reading import Reading
 from evidstat.io.roles.checks import gives_a_class_away, is_few_valued
+from evidstat.io.slips import maybe_slip, slips
+from evidstat.io.values.numbers import readable_numbers
 
 UNSEEN = -1.0
 # Words such as None and N/A are missing elsewhere, but here they may say that a mark has no value.
 _MISSING = frozenset(("", "NA", "#N/A", "<NA>", "NaN", "nan", "null", "NULL"))
-_SOME_INFORMATION = 0.9
+_SOME_INFORMATION, _NO_INFORMATION = 0.9, 0.97
+_MOST_RIVALS = 5  # more numbers may tell together what none tells alone
 _MOST_GUESSED_LEVELS = 20
 
 
@@ -58,31 +61,49 @@ def refuse_unseen(column: Column, codes: FloatArray) -> None:
         raise InputError(cause, cure, column.where(row), option="where")
 
 
-def only_informative(
-    free: Sequence[Column], classes: IntArray, file: str
+def category_as_score(
+    free: Sequence[Column], numbers: Sequence[Column], classes: IntArray, file: str
 ) -> tuple[str, Notice] | None:
-    """Where no column holds numbers: the one of words that tells the classes apart, but not outright."""
-    rows = even_sample(classes)
+    """The column of words that tells the classes apart, unless the `numbers` may be the scores.
+
+    They may be if they tell the classes apart too. Whole ones, such as counts, give way to a conclusion.
+    """
+    factors = [column for column in free if could_be_a_factor(column)]
+    rows = even_sample(classes) if factors else np.empty(0, dtype=int)
     models = QuickModels(np.empty((len(rows), 0)), np.unique(classes[rows], return_inverse=True)[1])
-    found = []
-    for column in free:
-        if could_be_a_factor(column):
-            values = column.coded.codes[rows]
-            is_fair = models.count > 1 and not gives_a_class_away(
-                values, models.classes, are_numbers=False
-            )
-            found += (
-                [column.name]
-                if is_fair and models.cost_of_categories(values) < _SOME_INFORMATION
-                else []
-            )
-    if found[1:]:
+    if not factors or models.count < 2:
+        return None
+    found = [
+        column.name
+        for column in factors
+        if not is_made_from_truth(column, column.coded.codes[rows], models.classes)
+        and models.cost_of_categories(column.coded.codes[rows]) < _SOME_INFORMATION
+    ]
+    conclusions = list(filter(known.names_a_conclusion, found))
+    rivals = [column for column in numbers if column.fractional or not conclusions]
+    costs = (models.cost_of_numbers(readable_numbers(column.take(rows))) for column in rivals)
+    if not found or len(rivals) > _MOST_RIVALS or any(cost < _NO_INFORMATION for cost in costs):
+        return None
+    first, *others = found = conclusions or found
+    if others and not numbers:
         cause = f"the score could be the category in {listed(found)}."
         raise InputError(
             cause, f"Choose with {either('--score', found)}.", Place(file), option="score"
         )
-    text = f"Took the categories of {listed(found)} as the score, since no column holds numbers."
-    return (found[0], note("category-chosen", text)) if found else None
+    reason = (
+        f"and not the numbers in {listed((c.name for c in numbers), 4)}"
+        if numbers
+        else "since no column holds numbers"
+    )
+    text = f"Took the categories of {quoted(first)} as the score, {reason}."
+    return None if others else (first, note("category-chosen", text))
+
+
+def is_made_from_truth(column: Column, values: IntArray, classes: IntArray) -> bool:
+    """Whether some of its `values` give a class away. Those of examiners who never err may do so."""
+    has_ties = 4 * len(column.counts) < 3 * column.counts.total()
+    may_be = has_ties and not known.names_a_conclusion(column.name)
+    return may_be and gives_a_class_away(values, classes, column.numeric)
 
 
 def could_be_a_factor(column: Column) -> bool:
@@ -93,7 +114,16 @@ def could_be_a_factor(column: Column) -> bool:
     )
 
 
-def doubts_about_category(column: Column, classes: IntArray) -> Iterator[Notice]:
+def doubts_about_category(
+    column: Column, levels: Sequence[str], classes: IntArray
+) -> Iterator[Notice]:
+    values = column.coded.values.to_pylist()
+    for slip, word in slips(
+        {level: column.counts[level] for level in levels if level in column.counts}
+    ):
+        yield maybe_slip(
+            slip, word, column.where(int(np.argmax(column.coded.codes == values.index(slip))))
+        )
     if gives_a_class_away(column.coded.codes, classes, are_numbers=False):
         yield warning(
             "score-gives-class-away",

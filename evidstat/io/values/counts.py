@@ -9,8 +9,7 @@ from evidstat.core.errors import InputError, Place, quoted
 from evidstat.core.notices import Notice, warning
 from evidstat.core.option_markup import typed
 from evidstat.io import vocabulary as known
-from evidstat.io.column import Column
-from evidstat.io.keys.ids import combined, has_repeats
+from evidstat.io.column import Column, combined, has_repeats
 from evidstat.io.reading import Reading
 from evidstat.io.roles.scores import is_id
 from evidstat.io.table import Table

@@ -5,25 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from evidstat.core.arrays import BoolArray, FloatArray, IntArray
+from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.core.errors import InputError, counted, quoted
 from evidstat.core.notices import Notice, note, warning
-from evidstat.core.option_markup import either, typed
+from evidstat.core.option_markup import either
 from evidstat.core.scales import RANGES
-from evidstat.io.labels import by_class
+from evidstat.io.labels import by_class, class_named
 from evidstat.io.reading import Reading
 from evidstat.io.roles.scores import class_columns
 from evidstat.io.trials import Trials
-from evidstat.io.vocabulary import scale_in_name
+from evidstat.io.values.blanks import Loss
+from evidstat.io.vocabulary import MISSING, scale_in_name
 
-_LEAST_SHARING = 3
-_NEIGHBOURS = 12
-_MOST_CODES = 3  # a system may have a code for each way to fail
-_LEAST_DISTINCT = 20  # with fewer values, a gap is a step of the scale
-# The gap to the other scores, as a share of their spread: if several classes have the value, and if one has.
-_FAR, _VERY_FAR = 0.25, 3.0
 _UNEQUAL_BY_CHANCE, _UNEQUAL_RATES = 0.01, 1.5
-_MOST_SAMPLED = 1000
 _JUST_BEYOND = 1e-6
 _DECILES = np.arange(1, 10) / 10
 _MOST_NAMED_CLASSES = 6
@@ -67,13 +61,20 @@ def _rejecting_score(values: FloatArray, is_target: BoolArray) -> float:
 
 
 def about_dropped(
-    by_label: Mapping[str, int], kept: Mapping[str, int], file: str
+    by_label: Mapping[str, int], kept: Mapping[str, int], file: str, cure: str = ""
 ) -> Iterator[Notice]:
     """How many trials each class lost. `kept` are the counts of those that it still has."""
     if total := sum(by_label.values()):
         lost = by_class(by_label, list(kept))
         text = f"Dropped {counted(total, 'row')} with a missing value or a failure from {file}"
         yield note("rows-dropped", f"{text}: {_in_words(lost, total)}.")
+        gone = [
+            label
+            for label in by_label
+            if label not in MISSING and not class_named(label, list(kept))
+        ]
+        if (loss := Loss(total, total + sum(kept.values()), gone)).is_serious:
+            yield loss.doubt(cure)
         yield from _doubts_about_losses(
             lost, {name: count + lost[name] for name, count in kept.items()}
         )
@@ -109,48 +110,3 @@ def _doubts_about_losses(lost: Mapping[str, int], totals: Mapping[str, int]) -> 
             "left, and may flatter the system.",
             "`--failures reject` counts a failed or blank score as a rejection.",
         )
-
-
-def doubts_about_codes(name: str, values: FloatArray, classes: IntArray) -> Iterator[Notice]:
-    """A value that many trials share, far from the rest, is a code for a failure."""
-    if codes := [code for sign in (1, -1) for code in _codes_at_an_end(values, classes, sign)]:
-        count = int(np.isin(values, codes).sum())
-        texts = [repr(code).removesuffix(".0") for code in codes]
-        yield warning(
-            "maybe-failures",
-            f"In {quoted(name)}, {count} trials have exactly {' or '.join(texts)}, far from the other "
-            "scores. If that marks a failed comparison, these figures are wrong.",
-            f"If so, pass {' '.join(typed('--failure', text) for text in texts)}.",
-        )
-
-
-def _codes_at_an_end(values: FloatArray, classes: IntArray, sign: int) -> list[float]:
-    """The shared values at the low end, or with a negative `sign` at the high end, that a gap sets apart."""
-    end = np.nanmin if sign > 0 else np.nanmax
-    shared = list[float]()
-    found = list[float]()
-    rest = values
-    while len(shared) < _MOST_CODES:
-        code = float(end(rest))
-        if np.isfinite(code) and np.count_nonzero(rest == code) < _LEAST_SHARING:
-            break
-        rest = rest[sign * rest > sign * code]
-        shared += [code] if np.isfinite(code) else []
-        some = np.unique(rest[:: len(rest) // _MOST_SAMPLED + 1 | 1])
-        if len(some) < _LEAST_DISTINCT:
-            break
-        spread = np.ptp(np.quantile(some, [0.05, 0.95], method="nearest"))
-        sharing = classes[np.isin(values, shared)]
-        far = (_FAR if len(np.unique(sharing)) > 1 else _VERY_FAR) * float(spread)
-        if len(sharing) >= _NEIGHBOURS and np.ptp(sharing):
-            far = min(far, _span_of_neighbours(sign * rest))
-        if sign * (end(rest) - code) > far:
-            found = list(shared)
-    return found
-
-
-def _span_of_neighbours(values: FloatArray) -> float:
-    """That of the lowest few distinct values. Next to a limit at which scores pile up, it exceeds the gap."""
-    count = min(_MOST_SAMPLED, len(values) - 1)
-    lowest = np.unique(np.partition(values, count)[:count])[:_NEIGHBOURS]
-    return float(np.ptp(lowest)) if len(lowest) == _NEIGHBOURS else np.inf

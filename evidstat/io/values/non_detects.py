@@ -14,6 +14,7 @@ from evidstat.io.column import Column
 from evidstat.io.reading import Reading
 from evidstat.io.values.numbers import to_numbers
 
+BLANK_NON_DETECTS = 'A blank is a non-detect with `--detection-limit "{}=LIMIT"`.'
 _BELOW = re.compile(r"(?:<=?|[≤＜])\s*(.+)")
 _WORDS = re.compile(r"nd|nn|b?(m?dl|l?lo[dq]|l[dq])|below[a-z]+|notdetected|nondetect|undetected")
 
@@ -102,7 +103,7 @@ def _numbers(column: Column, reading: Reading, decimal: str) -> FloatArray:
     except InputError as error:
         if error.option != "drop_missing":
             raise
-        cure = f'{error.marked_cure} A blank is a non-detect with `--detection-limit "{column.name}=LIMIT"`.'
+        cure = f"{error.marked_cure} {BLANK_NON_DETECTS.format(column.name)}"
         raise InputError(error.marked_cause, cure, error.place, error.option) from None
 
 

@@ -18,6 +18,7 @@ from evidstat.io.table import Table
 # With the other mark as a thousands separator, 1,234 and 1.234 each have a second reading.
 _EITHER_WAY = r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}"
 _MOST_CATEGORIES = 20
+_SLIVER = 1e-3  # about what half precision loses
 _OF_CATEGORIES = "Fix it. Only `evidstat calibrate` takes a score whose values are words."
 _DECIMAL = {
     ".": r"[+\-−]?(\d*|\d{1,3}(,\d{3})+)\.\d+([eE].*)?|[+\-−]?[1-9]\d{0,2}(,\d{3}){2,}",
@@ -128,6 +129,38 @@ def readable_numbers(column: Column) -> FloatArray:
     has_commas = column.numbers is None and column.share(lambda value: "," in value) > 0.5
     numbers = _parse(column, "," if has_commas else ".", stated=True)[0]
     return _with_typed(numbers, column)
+
+
+def are_equal_as_written(first: FloatArray, second: FloatArray) -> bool:
+    """Whether two sets of numbers differ only by their precision. A NaN agrees with anything.
+
+    That is by a sliver of their spread or, for a few, by one step of their last digit.
+    """
+    with np.errstate(invalid="ignore"):
+        gaps = np.where(first == second, 0, np.abs(first - second))[
+            ~np.isnan(first) & ~np.isnan(second)
+        ]
+    distinct = np.unique(first[np.isfinite(first)])
+    if len(distinct) < 2:
+        return not gaps.any()
+    is_close = gaps <= _SLIVER * np.ptp(np.quantile(distinct, [0.05, 0.95]))
+    is_one_step = gaps <= 1.01 * np.diff(distinct).min()
+    return bool(is_close.all() or (is_close.mean() > 0.9 and (is_close | is_one_step).all()))
+
+
+def are_perfect(scores: FloatArray, others: FloatArray) -> bool:
+    """Whether these are the scores of items against themselves.
+
+    They are all one value; or they are beyond all the `others`, and several are exactly 0, 1 or 100.
+    """
+    others = others[~np.isnan(others)]
+    if np.allclose(scores, scores[0], rtol=1e-5, atol=1e-6):
+        return True
+    is_beyond = (scores.min() > others).all() or (scores.max() < others).all()
+    ideal = max(np.count_nonzero(scores == value) for value in (0, 1, 100))
+    return bool(
+        is_beyond and ideal >= max(3, len(scores) / 10) and np.ptp(scores) < np.std(others) / 4
+    )
 
 
 def split_numbers(table: Table, names: Sequence[str]) -> BoolArray:

@@ -139,7 +139,7 @@ def about_features(measured: Measurements, preparation: Preparation) -> Iterator
         yield from _maybe_samples(measured)
 
 
-def about_odd_rows(measured: Measurements, in_logs: bool) -> Iterator[Notice]:
+def about_odd_rows(measured: Measurements) -> Iterator[Notice]:
     """Values far from the rest of their source, as slips and codes are; and rows that are means."""
     values = measured.values
     sources = Items(measured.values, measured.sources.codes.astype(np.intp))
@@ -151,8 +151,14 @@ def about_odd_rows(measured: Measurements, in_logs: bool) -> Iterator[Notice]:
         np.abs(values - sources.means[sources.item])
         > spread * (sources.sizes > 1)[sources.item, None]
     )
-    if in_logs:
-        wild &= values > _WILD_SPREADS * usual
+    with np.errstate(
+        divide="ignore", invalid="ignore"
+    ):  # skewed amounts are ordinary in their logs
+        factors = np.where((values > 0) & (usual > 0), np.abs(np.log(values / usual)), np.nan)
+    is_skewed = (values >= 0).all(axis=0) & (values > 0).any(axis=0)
+    wild &= ~(
+        is_skewed & (factors < _WILD_SPREADS * pd.DataFrame(factors).quantile(0.9).to_numpy())
+    )
     if len(values) >= _LEAST_ROWS and wild.any():
         yield warning(
             "wild-measurement",

@@ -71,7 +71,7 @@ def study_of(
     notices = [n for file in files for n in (*file.table.notices, *preparation.notices(file))]
     notices += _left_out(study, ids, second is not None)
     for file in files:
-        notices += checks.about_odd_rows(file, preparation.takes_logs)
+        notices += checks.about_odd_rows(file)
     notices += checks.about_copies(files)
     notices += doubts_about_spelling(Coded.join([file.sources for file in (main, second) if file]))
     if other:

@@ -1,22 +1,25 @@
 """The evidence that the columns of `evaluate` claim to be."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from evidstat.core.arrays import LN10, FloatArray
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, warning
 from evidstat.core.option_markup import either, typed
 from evidstat.evidence import Evidence
+from evidstat.io.quick_models import even_sample
 from evidstat.io.roles.scores import columns_of_some
 from evidstat.io.trials import Trials
 from evidstat.io.values.class_scores import likeliest_classes, unlogged_scale
 from evidstat.io.vocabulary import normal
+from evidstat.metrics.binary import Evaluation
 from evidstat.validation.checks.trials import taken_as_logs
 from evidstat.workflows.steps.pooling import Pooling
 from evidstat.workflows.steps.prevalence import doubts_about_prior, log_prior, prior_line
-from evidstat.workflows.steps.score_scale import require_target, scale_of_evidence
+from evidstat.workflows.steps.score_scale import base_unknown, require_target, scale_of_evidence
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ def claimed_evidence(
             llrs = llrs - (prior[0] - prior[1])
         elif settled.scale.name == "prob":
             doubts += doubts_about_prior(name, llrs, trials)
+        if any(notice.code == "scale-assumed" for notice in settled.notices):
+            doubts += _maybe_base_10(name, llrs, trials)
         systems[name] = Evidence.from_llr(llrs, classes)
     design = [line for settled in scales for line in settled.design]
     return Claims(
@@ -68,6 +73,18 @@ def claimed_evidence(
         dict(zip(columns, signs, strict=True)),
         prior[0] - prior[1],
     )
+
+
+def _maybe_base_10(name: str, llrs: FloatArray, trials: Trials) -> Iterator[Notice]:
+    """An LLR is natural by convention, unless its values are best calibrated at ln 10 times their size."""
+    if "llr" in normal(name):
+        rows = even_sample(trials.codes)
+        sides = [llrs[rows][trials.codes[rows] == code].clip(-1e6, 1e6) for code in (0, 1)]
+        costs = [
+            Evaluation(*(side * LN10 * times for side in sides)).cllr for times in (0.6, 1, 1.6)
+        ]
+        if np.argmin(costs) == 1:
+            yield base_unknown(name, "fits its labels best as base-10 logs")
 
 
 def _of_class_scores(

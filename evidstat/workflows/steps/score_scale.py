@@ -11,7 +11,7 @@ from evidstat.core.notices import Notice, note, warning
 from evidstat.core.option_markup import either
 from evidstat.core.scales import SCALES, Scale
 from evidstat.io.trials import Trials
-from evidstat.io.vocabulary import scale_in_name
+from evidstat.io.vocabulary import LOGARITHM, scale_in_name, words
 from evidstat.validation.checks.trials import about_scale
 
 _ASSUMED = note(
@@ -45,6 +45,8 @@ def scale_of_evidence(column: str, stated: str | None, usual: str | None = None)
     ground = "" if stated else ", going by the name" if name else " (assumed)"
     line = f"Scale of {column}: {SCALES[name or 'ln']}{ground}"
     doubt = _ASSUMED
+    if LOGARITHM.search(" ".join(words(column))):
+        doubt = base_unknown(column, "is named as a logarithm")
     if usual:
         doubt = warning(
             "layout-scale",
@@ -55,8 +57,26 @@ def scale_of_evidence(column: str, stated: str | None, usual: str | None = None)
     return Settled(Scale(name or "ln"), [line], [] if name else [doubt])
 
 
+def base_unknown(column: str, finding: str) -> Notice:
+    return warning(
+        "log-base",
+        f"{quoted(column)} {finding}, but nothing states its base. It is taken as natural.",
+        "Say which with `--scale log10` or `--scale ln`.",
+    )
+
+
 def scale_of_scores(trials: Trials, stated: str | None) -> Settled:
     """For scores to fit: they are taken as they are, unless stated or shown to be on a scale."""
+    are_ratios = {scale_in_name(name) for name in trials.roles.scores} == {"lr"}
+    if (
+        are_ratios
+        and not (stated or trials.probabilities or trials.roles.categories)
+        and trials.scores.min() >= 0
+    ):
+        scale, notices = trials.checked_scale("lr")
+        return Settled(
+            scale, [f"The scores are read as {SCALES['lr']}, going by the name"], notices
+        )
     scale, notices = trials.checked_scale(stated)
     if stated or trials.probabilities:
         return Settled(scale, [f"The scores are read as {SCALES[scale.name]}"], notices)
