@@ -23,7 +23,8 @@ class Place:
 
     def __str__(self) -> str:
         line = None if self.line is None else f"{self.unit} {self.line}"
-        column = None if self.column is None else f"column {quoted(self.column)}"
+        across = "row" if self.unit == "column" else "column"  # in a table that was transposed
+        column = None if self.column is None else f"{across} {quoted(self.column)}"
         return ", ".join(filter(None, (self.file, line, column)))
 
 

@@ -8,15 +8,17 @@ import numpy as np
 
 from evidstat.core.arrays import IntArray
 from evidstat.core.errors import InputError
+from evidstat.core.notices import note
 from evidstat.io.formats.source import TableSource
 from evidstat.io.keys.join import join_key
-from evidstat.io.keys.long_form import widened_if_long
+from evidstat.io.keys.long_form import stacked_if_by_class, widened_if_long
 from evidstat.io.keys.lookups import adds_column, gives_sources, with_lookups, with_sources_of
 from evidstat.io.keys.systems import side_by_side, system_roles
 from evidstat.io.layouts import recognised, refuse_unfit
 from evidstat.io.matrix import is_matrix, melted
 from evidstat.io.reading import Data, Reading
-from evidstat.io.selection import meets, refuse_unknown_ignored, selected
+from evidstat.io.reshaping import completed, is_part, refuse_unknown_columns, reshaped
+from evidstat.io.selection import meets, selected
 from evidstat.io.table import Table
 
 
@@ -43,8 +45,11 @@ def read_input(data: "Data | None", reading: Reading, labelled: bool = True) -> 
         raise InputError(
             "`--on` names the ids that join a `--key`, and there is none.", option="key"
         )
-    files, others = _score_files(data, reading), replace(reading, headings=())
-    whole = {name: file.with_any_names() for name, file in files.items()}
+    files, others = _score_files(data, reading), reading.of_other_files
+    whole = {
+        name: reshaped(_by_place(file.with_any_names(), reading), reading)
+        for name, file in files.items()
+    }
     names = [
         *next(iter(whole.values())).columns,
         *(name for on in reading.on for name in on.split("=")),
@@ -58,13 +63,15 @@ def read_input(data: "Data | None", reading: Reading, labelled: bool = True) -> 
     key = recognised(key_files[0].whole(), "key", reading.layout) if key_files else None
     lookups = [recognised(file.whole(), "scores", None) for file in lookup_files]
 
-    later = [clause for clause in reading.where if adds_column(lookups, clause.column)]
+    later = [
+        c for c in reading.where if adds_column(lookups, c.column) or is_part(c.column, reading)
+    ]
     at_first = replace(reading, where=tuple(c for c in reading.where if c not in later))
     tables = {name: _row_a_trial(table, key, at_first, labelled) for name, table in whole.items()}
     first = next(iter(tables.values()))
-    table = with_lookups(_with_each_system(tables, reading, labelled), lookups)
+    table = completed(with_lookups(_with_each_system(tables, reading, labelled), lookups), reading)
     if not reading.is_second:
-        refuse_unknown_ignored([table, *tables.values(), *whole.values()], reading)
+        refuse_unknown_columns([table, *tables.values(), *whole.values()], reading)
     rows = np.flatnonzero(meets(table, later)) if later else slice(None)
     sources: Sequence[TableSource] = [*files.values(), *key_files, *lookup_files]
     hashes = {source.name: source.sha256 for source in sources}
@@ -90,6 +97,19 @@ def _score_files(data: "Data | None", reading: Reading) -> dict[str, TableSource
     }
 
 
+def _by_place(table: Table, reading: Reading) -> Table:
+    """Test arrays that have the shapes of the training arrays, and other names, take the names of those."""
+    are_arrays = any(notice.code == "objects-joined" for notice in table.remarks)
+    places = (
+        [name.partition(".")[2] for name in names] for names in (table.columns, reading.columns)
+    )
+    if not are_arrays or next(places) != next(places) or all(map(table.find, reading.headings)):
+        return table
+    text = f"The arrays of {table.file} stand for those of the training trials, in their order."
+    columns = (replace(c, name=name) for c, name in zip(table, reading.columns, strict=True))
+    return table.with_columns(columns).noting(note("test-columns", text))
+
+
 def _row_a_trial(table: Table, key: Table | None, reading: Reading, labelled: bool) -> Table:
     if is_matrix(table, key, reading):
         return _from_matrix(table, key, reading)
@@ -104,7 +124,7 @@ def _row_a_trial(table: Table, key: Table | None, reading: Reading, labelled: bo
         table = join_key(table, key, reading)
     else:
         table = selected(table, reading.where)
-        table = widened_if_long(table, reading) if labelled else table
+        table = stacked_if_by_class(widened_if_long(table, reading), reading) if labelled else table
     refuse_unfit(table, reading.layout)
     return table
 

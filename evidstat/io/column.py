@@ -95,6 +95,7 @@ class Column:
     unnamed: bool = False
     headings: np.ndarray | None = None  # the heading above each value, if they are of a matrix
     origin: Origin = NO_ORIGIN
+    files: np.ndarray | None = None  # the sheet of each value, if they are of several
     role: Role | None = None  # as far as the format, a known layout or a join tells
 
     @cached_property
@@ -193,7 +194,8 @@ class Column:
 
     def where(self, row: int) -> Place:
         name = self.name if self.headings is None else self.headings[row]
-        return Place(self.file, int(self.lines[row]), name, self.unit)
+        file = self.file if self.files is None else self.files[row]
+        return Place(file, int(self.lines[row]), name, self.unit)
 
     def take(self, rows: IntArray) -> Self:
         typed = None if self.typed is None else self.typed[rows]
@@ -204,8 +206,19 @@ class Column:
             chunks = tuple(chunk.take(_indices(taken - start)) for chunk, start, taken in parts)
         else:
             chunks = (self.values.take(_indices(rows)),)
-        headings = None if self.headings is None else self.headings[rows]
-        return replace(self, chunks=chunks, lines=self.lines[rows], typed=typed, headings=headings)
+        headings, files = (
+            None if each is None else each[rows] for each in (self.headings, self.files)
+        )
+        taken = replace(self, chunks=chunks, lines=self.lines[rows], typed=typed)
+        return (
+            taken if headings is files is None else replace(taken, headings=headings, files=files)
+        )
+
+    def emptied(self, rows: BoolArray) -> Self:
+        """With no value in these rows."""
+        typed = None if self.typed is None else np.where(rows, np.nan, self.typed)
+        values = pc.if_else(pa.array(rows), pa.scalar(None, self.values.type), self.values)
+        return replace(self, chunks=(values,), typed=typed)
 
     def with_values(self, values: pa.Array) -> Self:
         return replace(self, chunks=(values,))

@@ -14,7 +14,7 @@ from evidstat.core.notices import Notice, note, warning
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, Column
 from evidstat.io.reading import Origin, Reading
-from evidstat.io.table import Table
+from evidstat.io.table import TRANSPOSE, Table
 from evidstat.io.values.numbers import are_equal_as_written, are_perfect, readable_numbers
 
 MATRIX = "matrix"
@@ -57,6 +57,15 @@ def is_matrix(table: Table, key: Table | None, reading: Reading) -> bool:
         are_ids = _mostly_single(first.counts) or len(set(headings)) < len(headings)
     else:
         are_ids = key is not None and _are_keyed(headings, key)
+        if (
+            are_ids
+            and key
+            and not any(
+                not ids.isdisjoint(map(known.plain_number, column.counts)) for column in key
+            )
+        ):
+            cause = f"{key.file} has the ids of the columns of {table.file}, and not of its rows."
+            raise InputError(cause, TRANSPOSE, option="transpose")
     return are_ids
 
 
@@ -112,7 +121,7 @@ def melted(table: Table, keep_every_cell: bool) -> Matrix:
         ],
         names,
     )
-    scores = replace(_end_to_end(columns), headings=np.array(headings, dtype=object)[column])
+    scores = replace(end_to_end(columns), headings=np.array(headings, dtype=object)[column])
     found, cells, mirror = Matrix(table), np.arange(len(row)), _mirror(names, headings)
     if mirror is not None and height > 2:
         opposite, values = mirror.argsort()[row] * height + mirror[column], readable_numbers(scores)
@@ -204,14 +213,19 @@ def _edges(table: Table) -> tuple[Column, list[Column]]:
     return first, others
 
 
-def _end_to_end(columns: Sequence[Column]) -> Column:
+def end_to_end(columns: Sequence[Column]) -> Column:
+    """As one column of scores."""
     parts, typed = [column.values for column in columns], None
     if len({part.type for part in parts}) > 1 or columns[0].typed is not None:
-        nothing = np.full(len(parts[0]), np.nan)
         numbers = [column.typed if column.is_text else column.numbers for column in columns]
-        typed = np.concatenate([nothing if part is None else part for part in numbers])
+        typed = np.concatenate(
+            [
+                np.full(len(part), np.nan) if own is None else own
+                for part, own in zip(parts, numbers, strict=True)
+            ]
+        )
         parts = [column.text() for column in columns]
-    lines = np.tile(columns[0].lines, len(columns))
+    lines = np.concatenate([column.lines for column in columns])
     return Column(
         "score",
         (pa.concat_arrays(parts),),

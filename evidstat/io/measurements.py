@@ -1,5 +1,6 @@
 """A table with a row for each replicate measurement."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -12,12 +13,15 @@ from evidstat.core.notices import note
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, LocatedValues
 from evidstat.io.formats.source import TableSource
+from evidstat.io.keys.lookups import with_key_of_sources, with_lookups
 from evidstat.io.pieces import blank_rows
 from evidstat.io.reading import Data, Reading
+from evidstat.io.reshaping import completed, refuse_unknown_columns, reshaped
 from evidstat.io.roles.features import find_features, find_source
-from evidstat.io.selection import fixed_columns, refuse_unknown_ignored, selected
+from evidstat.io.selection import fixed_columns, selected
 from evidstat.io.table import Table
-from evidstat.io.values.blanks import Loss, cure_for_blanks
+from evidstat.io.units import name_and_unit
+from evidstat.io.values.blanks import Loss, cure_for_blanks, with_blanks
 from evidstat.io.values.non_detects import (
     BLANK_NON_DETECTS,
     KnownLimits,
@@ -48,7 +52,7 @@ class Measurements(LocatedValues):
     """
 
     table: Table
-    sha256: str
+    files: dict[str, str]  # the SHA-256 of its own, and of any key and lookups
     columns: Columns
     values: FloatArray
     limits: FloatArray
@@ -57,6 +61,10 @@ class Measurements(LocatedValues):
     @property
     def file(self) -> str:
         return self.table.file
+
+    @property
+    def sha256(self) -> str:
+        return next(iter(self.files.values()))
 
     @property
     def non_detects(self) -> BoolArray:
@@ -95,13 +103,18 @@ def read_measurements(
 
     The limits that were `kept` from other measurements serve where these give none.
     """
-    table, sha256 = _table(data, reading, what, stated.features)
-    source = find_source(table.without(reading.ignore), stated.source)
+    table, files = measurements_table(data, reading, what, stated.features)
+    source, notices = find_source(
+        table.without([*reading.ignore, stated.sample or ""]), stated.source
+    )
+    table = table.noting(*notices)
     sample = stated.sample and table.require(stated.sample, "for `--sample`")
-    features = tuple(table.require(name, "for a feature", "feature") for name in stated.features)
+    features = _named_features(table, stated.features, "for a feature", "feature")
     if not features:
         unused = [*fixed_columns(table, reading.where), *map(table.find, reading.ignore)]
-        limited = set(map(table.find, reading.detection_limit))
+        limited = _named_features(
+            table, list(reading.detection_limit), "for `--detection-limit`", "detection_limit"
+        )
         plain = (without_marks(c) if c.name in limited or has_own_limits(c) else c for c in table)
         features, notices = find_features(table.with_columns(plain), source, [sample, *unused])
         table = table.noting(*notices)
@@ -109,7 +122,7 @@ def read_measurements(
         cause = "A column can have one role only."
         raise InputError(cause, "Check `--source`, `--sample` and `--feature`.", option="source")
     return _measurements(
-        table, sha256, Columns(source, sample, features), reading, stated.features, kept
+        table, files, Columns(source, sample, features), reading, stated.features, kept
     )
 
 
@@ -117,46 +130,90 @@ def read_case_file(
     data: Data, reading: Reading, saved: Columns, what: str, kept: KnownLimits
 ) -> Measurements:
     """The measurements of a case, in the columns that a saved model was made from."""
-    table, sha256 = _table(data, reading, what, saved.features)
+    table, files = measurements_table(data, reading, what, saved.features)
     by_place = not table.headed or all(map(known.is_made_up, saved.features))
     if by_place and len(table.columns) == len(saved.features):
         features = tuple(table.columns)
         text = f"Took {listed(features)} of {table.file} as the model's {listed(saved.features)}."
         table = table.noting(note("case-columns", text))
     else:
-        features = tuple(table.require(name, "that the model needs") for name in saved.features)
+        features = _named_features(table, saved.features, "that the model needs")
     purpose = "to say which rows to average, as in the validation"
     sample = saved.sample and table.require(saved.sample, purpose)
     return _measurements(
-        table, sha256, Columns(None, sample, features), reading, saved.features, kept
+        table, files, Columns(None, sample, features), reading, saved.features, kept
     )
 
 
 def refuse_unused_clauses(reading: Reading, files: list[Measurements]) -> None:
     """``--where`` and ``--ignore`` act on each file that has their column, and some file must."""
-    refuse_unknown_ignored([file.table for file in files], reading)
+    refuse_unknown_columns([file.table for file in files], reading)
     for clause in reading.where:
         if not any(file.table.find(clause.column) for file in files):
             files[0].table.require(clause.column, "for `--where`")
 
 
-def _table(data: Data, reading: Reading, what: str, features: tuple[str, ...]) -> tuple[Table, str]:
+def measurements_table(
+    data: Data, reading: Reading, what: str, features: tuple[str, ...]
+) -> tuple[Table, dict[str, str]]:
+    """With any key and lookups, and the SHA-256 of each file."""
     if reading.layout not in (None, "none"):
         cause = "`--layout` is for files of scores, and these are measurements."
         raise InputError(cause, "Leave it out.", option="layout")
-    source = TableSource(
-        data, replace(reading, headings=features), frame_name=f"the {what} data frame"
+    reading = replace(reading, headings=features)
+    source = TableSource(data, reading, frame_name=f"the {what} data frame")
+    table = reshaped(source.with_any_names(), reading).refuse_repeated_names()
+    keys, lookups = (
+        [
+            TableSource(given, reading.of_other_files, frame_name=name)
+            for given in each
+            if given is not None
+        ]
+        for name, each in (("the key", [reading.key]), ("the lookup", reading.lookup))
     )
-    table = source.whole()
+    for key in keys:
+        table = with_key_of_sources(table, key.whole())
+    table = completed(with_lookups(table, [lookup.whole() for lookup in lookups]), reading)
     clauses = [clause for clause in reading.where if table.find(clause.column)]
     chosen = selected(replace(table, remarks=()), clauses)
     remarks = (remark.about(table.file) for remark in chosen.remarks)
-    return replace(chosen, remarks=(*table.remarks, *remarks)), source.sha256
+    hashes = {file.name: file.sha256 for file in (source, *keys, *lookups)}
+    return replace(chosen, remarks=(*table.remarks, *remarks)), hashes
+
+
+def _named_features(
+    table: Table, names: Sequence[str], purpose: str, option: str | None = None
+) -> tuple[str, ...]:
+    """The column of each feature. Where both give a unit, they must agree in it."""
+    features = []
+    for name in names:
+        plain, unit = name_and_unit(name)
+        alike = {
+            c: name_and_unit(c)[1]
+            for c in table.columns
+            if _key(name_and_unit(c)[0]) == _key(plain)
+        }
+        fitting = [c for c in alike if alike[c] == unit] or [
+            c for c in alike if not (unit and alike[c])
+        ]
+        if alike and not fitting:
+            cause = f"{table.file} has {listed(alike)}, where {quoted(name)} is needed: the units differ."
+            raise InputError(
+                cause, "Convert the values, or if it is the same unit, spell it alike."
+            )
+        is_clear = len(fitting) == 1 and name not in table.columns
+        features.append(fitting[0] if is_clear else table.require(name, purpose, option))
+    return tuple(features)
+
+
+def _key(name: str) -> str:
+    """One spelling for 400 and 400.0, and for a name in any case."""
+    return known.plain_number(name) if known.is_number_like(name) else known.normal(name)
 
 
 def _measurements(
     table: Table,
-    sha256: str,
+    files: dict[str, str],
     columns: Columns,
     reading: Reading,
     names: tuple[str, ...],
@@ -190,7 +247,7 @@ def _measurements(
         if columns.source and (loss := Loss(int(missing.sum()), len(values))).is_serious:
             cure = cure_for_blanks(np.isnan(values), columns.features, bool(names))
             table = table.noting(loss.doubt(cure).about(table.file))
-    found = Measurements(table, sha256, columns, values[~missing], limits[~missing], known_limits)
+    found = Measurements(table, files, columns, values[~missing], limits[~missing], known_limits)
     if (huge := np.abs(found.values) > _LARGEST).any():
         cure = "Fix it; if it is the log of a non-detect, write the log of the detection limit."
         raise found.error_at(huge, " is no measurement.", cure)
@@ -201,12 +258,18 @@ def _values(
     table: Table, features: dict[str, str], reading: Reading, kept: KnownLimits
 ) -> tuple[FloatArray, FloatArray, KnownLimits]:
     """The values and limits of `Measurements`. `features` has the table's column for each name."""
-    columns = {name: table.columns[column] for name, column in features.items()}
+    columns = {
+        name: with_blanks(table.columns[column], reading) for name, column in features.items()
+    }
     bare = table.with_columns(map(without_marks, columns.values()))
     decimal = reading.decimal or decimal_mark(bare, tuple(bare.columns))
     stated = {}
     for given, limit in reading.detection_limit.items():
-        matching = [n for n, column in features.items() if given == n or bare.find(given) == column]
+        matching = [
+            n
+            for n, column in features.items()
+            if _key(given) in map(_key, (n, column, name_and_unit(column)[0]))
+        ]
         if not matching:
             cause = f"`--detection-limit` names {quoted(given)}, and the features are"
             raise InputError(f"{cause} {listed(features, 20)}.", option="detection_limit")

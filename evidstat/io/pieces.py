@@ -21,7 +21,7 @@ from evidstat.io.covariates import read_covariates
 from evidstat.io.reading import Reading
 from evidstat.io.roles import Roles
 from evidstat.io.table import Table
-from evidstat.io.values.blanks import Loss, cure_for_blanks
+from evidstat.io.values.blanks import Loss, cure_for_blanks, with_blanks
 from evidstat.io.values.categories import read_categories, refuse_unseen
 from evidstat.io.values.counts import read_counts
 from evidstat.io.values.scores import read_scores
@@ -181,9 +181,9 @@ def score_matrix(
 ) -> FloatArray:
     """The named columns as numbers, (rows, columns). A failure is NaN."""
     columns = [
-        read_categories(table.columns[name], levels, reading)
+        read_categories(with_blanks(table.columns[name], reading), levels, reading)
         if levels
-        else read_scores(table.columns[name], reading, decimal)
+        else read_scores(with_blanks(table.columns[name], reading), reading, decimal)
         for name, levels in zip_longest(names, categories)
     ]
     return columns[0][:, None] if len(columns) == 1 else np.column_stack(columns)

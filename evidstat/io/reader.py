@@ -58,6 +58,7 @@ def trials_of(given: Input, reading: Reading) -> Trials:
         trials,
         order=table.columns[roles.label].order if roles.label else None,
         layout_scale=table.scale,
+        columns=tuple(table.columns),
     )
     trials = with_sources(trials, [piece.ids[name] for name in roles.sources])
     if not (reading.grades or roles.categories):
@@ -74,7 +75,9 @@ def with_same_roles(reading: Reading, trials: Trials, has_other_label: bool) -> 
     """How to read a second table, whose columns have the roles that they have in these trials."""
     roles = trials.roles
     reading = replace(reading, targets=None, nontargets=None, is_second=True, target=trials.target)
-    reading = replace(reading, conditions=roles.conditions, headings=roles.scores)
+    reading = replace(
+        reading, conditions=roles.conditions, headings=roles.scores, columns=trials.columns
+    )
     reading = replace(
         reading, categories=roles.categories, takes="either" if roles.categories else "numbers"
     )
@@ -129,6 +132,9 @@ def _from_two_files(data: "Data | None", reading: Reading) -> Trials:
         reading.lookup,
         reading.search,
         reading.across,
+        reading.transpose,
+        reading.pivot,
+        reading.split,
     )
     if any(names) or any(others) or reading.key is not None:
         cause = "`--targets` and `--nontargets` are bare scores, with no columns to name."

@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
@@ -19,11 +19,28 @@ FilePath: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = "FilePath | pd.DataFrame"
 Names: TypeAlias = str | Sequence[str] | None
 
+NO_HEADER = "none"
+EVERY_VALUE = ""  # the column of a ``--blank`` that names none
+
 
 def as_names(names: Names) -> tuple[str, ...]:
     """One name or several, as a tuple without repeats."""
     given = (names,) if isinstance(names, str | int | float) else () if names is None else names
     return tuple(dict.fromkeys(map(str, given)))
+
+
+def as_pairs(given: object) -> dict[str, str]:
+    """NAME=VALUE texts, or a dict. A value alone has the name `EVERY_VALUE`.
+
+    >>> as_pairs(["Pb=0", "id==", 0])
+    {'Pb': '0', 'id': '=', '': '0'}
+    """
+    if isinstance(given, Mapping):
+        return {str(name): str(value) for name, value in given.items()}
+    parts = (
+        str(text).split("=", 1) for text in (given if isinstance(given, list | tuple) else [given])
+    )
+    return {part[0].strip() if part[1:] else EVERY_VALUE: part[-1] for part in parts}
 
 
 def file_and_sheet(path: FilePath) -> tuple[FilePath, str | None]:
@@ -87,8 +104,31 @@ class Parsing:
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    header: int | str | None = None  # a line from 1, or `NO_HEADER`
+    transpose: bool = False
     limits: Limits = field(default_factory=Limits)
     headings: tuple[str, ...] = ()  # no option: names that the header is known to have
+
+
+@dataclass(frozen=True)
+class Reshaping:
+    """How a laboratory's layout becomes a row for each trial or measurement. Each is by a column's name."""
+
+    pivot: Mapping[str, str] = field(default_factory=dict)
+    split: Mapping[str, str] = field(default_factory=dict)
+    blank: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SavedReading(Reshaping):
+    """What a model keeps of how its table was read, so that new ones are read alike."""
+
+    failure: tuple[str, ...] = ()
+    failures: str | None = None
+    layout: str | None = None
+    origins: Mapping[str, Origin] = field(default_factory=dict)
+    preset: str | None = None
+    transpose: bool = False
 
 
 @dataclass(frozen=True)
@@ -136,7 +176,10 @@ class Expectations:
     grades: bool = False  # the labels are levels, and every numeric column is a feature
     with_test: bool = False  # a speaker who has one row here may have another in the other file
     is_second: bool = False  # another file has shown that the columns of `ignore` exist
-    origins: Mapping[str, Origin] = field(default_factory=dict)  # of a model's scores
+    saved: SavedReading = field(
+        default_factory=SavedReading
+    )  # a model's, for a table that needs it
+    columns: tuple[str, ...] = ()  # those of the training table
     expects_a_matrix: bool = False  # as a model does that was made from one
     categories: Levels = ()  # those of each score, where a model or a training file has settled them
     takes: Literal["numbers", "either", "categories"] = "numbers"  # what the scores may be
@@ -149,16 +192,10 @@ class Expectations:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading(Parsing, Joining, Meanings, Expectations):
+class Reading(Parsing, Reshaping, Joining, Meanings, Expectations):
     """All that the reader is told. The options of the same names fill it, and the rest is detected."""
 
-
-@dataclass(frozen=True)
-class SavedReading:
-    """What a model keeps of how its scores were read, so that new ones are read alike."""
-
-    failure: tuple[str, ...] = ()
-    failures: str | None = None
-    layout: str | None = None
-    origins: Mapping[str, Origin] = field(default_factory=dict)
-    preset: str | None = None
+    @property
+    def of_other_files(self) -> "Reading":
+        """For a key or a lookup, which has a layout of its own."""
+        return replace(self, headings=(), header=None, transpose=False)

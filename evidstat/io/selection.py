@@ -97,9 +97,3 @@ def without_ignored(table: Table, reading: Reading) -> Table:
     if not (kept := table.without(reading.ignore)).columns:
         raise InputError(f"`--ignore` leaves {table.file} no column.", option="ignore")
     return kept
-
-
-def refuse_unknown_ignored(tables: Sequence[Table], reading: Reading) -> None:
-    for name in reading.ignore:
-        if not any(table.find(name) for table in tables):
-            tables[0].require(name, "for `--ignore`")

@@ -14,6 +14,9 @@ from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
 from evidstat.io.reading import Origin
 
+_LEAST_SAMPLES = 8
+TRANSPOSE = "If each column is a sample, pass `--transpose`."
+
 
 @dataclass(frozen=True)
 class Table:
@@ -57,8 +60,23 @@ class Table:
     def refuse_repeated_names(self) -> "Table":
         if repeated := dict.fromkeys(c.origin.name for c in self if "\t" in c.name):
             cause = f"{self.file} has more than one column called {listed(repeated)}."
-            raise InputError(cause, "Rename one.")
+            raise InputError(cause, " ".join(["Rename one.", *self.layout_hints()]))
         return self
+
+    def layout_hints(self) -> list[str]:
+        """The options that would make sense of a table in which a role was not found."""
+        first, *others = self
+        hints = (
+            []
+            if self.headed or not others
+            else ["If it has headings, give their line with `--header 1`."]
+        )
+        is_numbers = len(others) >= _LEAST_SAMPLES and all(column.numeric for column in others)
+        return (
+            [*hints, TRANSPOSE]
+            if is_numbers and first.is_unique and self.first.unit != "column"
+            else hints
+        )
 
     def __len__(self) -> int:
         return len(self.first.lines) if self.columns else 0

@@ -50,6 +50,7 @@ class Trials(LocatedValues):
     layout_scale: str | None = None  # what the tool that writes this layout gives
     failures: dict[str, int] = field(default_factory=dict)  # by class, the trials with no score
     notices: tuple[Notice, ...] = ()
+    columns: tuple[str, ...] = ()  # all those of the table
 
     @property
     def probabilities(self) -> bool:

@@ -17,7 +17,17 @@ from evidstat.core.doubts import DOUBTS, checked_reasons
 from evidstat.core.errors import listed, quoted
 from evidstat.core.groups import Group
 from evidstat.io.limits import Limits
-from evidstat.io.reading import Clause, Data, FilePath, Names, as_names, as_systems
+from evidstat.io.reading import (
+    EVERY_VALUE,
+    NO_HEADER,
+    Clause,
+    Data,
+    FilePath,
+    Names,
+    as_names,
+    as_pairs,
+    as_systems,
+)
 from evidstat.workflows.option_types import Kind, Option, Options, Topic
 
 if TYPE_CHECKING:
@@ -109,6 +119,25 @@ def _known_encoding(encoding: str) -> str | None:
     return None
 
 
+def _as_header(given: object) -> int | str:
+    return NO_HEADER if str(given).lower() == NO_HEADER else int(str(given))
+
+
+def _known_header(given: object) -> str | None:
+    is_known = re.fullmatch(f"[1-9][0-9]{{0,8}}|{NO_HEADER}", str(given), re.I)
+    return None if is_known else f"is the number of a line, from 1, or none; found {quoted(given)}."
+
+
+def _has_values(given: object) -> str | None:
+    return None if all(as_pairs(given).values()) else f"needs a value; found {quoted(given)}."
+
+
+def _names_columns(given: object) -> str | None:
+    if EVERY_VALUE in as_pairs(given):
+        return f"needs a column's name and = first; found {quoted(given)}."
+    return _has_values(given)
+
+
 def _shares_below_one(given: Any) -> str | None:
     from evidstat.core.arrays import as_floats
 
@@ -188,7 +217,25 @@ class ParsingOptions(Options):
         label="Decimal mark")] = None
     encoding: Annotated[str | None, Option(
         PARSING, text("NAME"), "The text encoding.", check=_known_encoding)] = None
-    sheet: Annotated[str | None, Option(PARSING, text("NAME"), "The sheet of a workbook.")] = None
+    sheet: Annotated[str | None, Option(PARSING, text("NAME"), "The sheet of a workbook; * for all.")] = None
+    header: Annotated[int | str | None, Option(
+        PARSING, Kind("ROW", "int or 'none'", for_reader=_as_header),
+        "The line of the headings, from 1, or none.", check=_known_header,
+        label="Row of the headings")] = None
+    transpose: Annotated[bool, Option(
+        PARSING, SWITCH, "The samples are in columns.", label="Samples in columns")] = False
+    pivot: Annotated[str | Mapping[str, str] | None, Option(
+        PARSING, Kind("NAME=VALUE", "str or dict", for_reader=as_pairs),
+        "For a long table: make a column of VALUE for each value of NAME.", check=_names_columns,
+        label="Long table")] = None
+    split: Annotated[Names | Mapping[str, str], Option(
+        PARSING, replace(texts("COL=TEXT", as_pairs), accepts="str, list or dict"),
+        "Cut an id at that text, or at space, into the columns COL.1, COL.2 and so on.",
+        check=_names_columns, label="Cut an id")] = None
+    blank: Annotated[Names | float | Mapping[str, Any], Option(
+        PARSING, replace(texts("[COL=]VALUE", as_pairs), accepts="str, number, list or dict"),
+        "What an empty score or measurement means, or an empty cell of that column.", check=_has_values,
+        label="Meaning of an empty cell")] = None
     limits: Annotated[Mapping[str, int] | None, Option(
         PARSING, Kind("NAME=N", "dict", "pairs", lambda count: int(float(count)), Limits.from_mapping),
         "Raise a limit on the input.", flag="limit", label="Limits on size")] = None
@@ -445,7 +492,7 @@ class EvaluateOptions(CostOptions, MeasurementOptions):
 
 
 @dataclass(frozen=True)
-class CompareOptions(ValidationOptions, MeasurementOptions):
+class CompareOptions(ValidationOptions, MeasurementOptions, LookupOptions):
     command: ClassVar = "compare"
     data: Annotated[Data, Option(
         INPUT, TABLE, "The measurements, a row for each replicate.", flag="measurements")]
@@ -464,6 +511,8 @@ class CompareOptions(ValidationOptions, MeasurementOptions):
     recovered: Annotated[OptionalData, Option(
         FILES, TABLE, "A second set of measurements of the same sources.", everyday=True,
         label="Second set of measurements")] = None
+    key: Annotated[OptionalData, Option(
+        FILES, TABLE, "The sources in a separate table, joined by id or else row by row.")] = None
     background: Annotated[OptionalData, Option(
         FILES, TABLE, "Other sources, to fit the two-level models to in place of each fold's.")] = None
     methods: Annotated[Names, Option(METHODS, LIST, "The models to compare.")] = (

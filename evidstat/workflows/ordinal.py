@@ -1,5 +1,6 @@
 """`ordinal`: compare models of ordered classes, and their conformal sets, on held-out rows."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
@@ -8,12 +9,13 @@ import numpy as np
 
 from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.core.errors import InputError, listed
-from evidstat.core.notices import Notice
+from evidstat.core.notices import Notice, note
 from evidstat.core.scales import Scale
 from evidstat.frozen.model import FrozenModel
 from evidstat.io.labels import are_numbers, merged_spellings
 from evidstat.io.reader import read_trials
 from evidstat.io.trials import Trials
+from evidstat.io.vocabulary import is_whole
 from evidstat.models.methods import methods_for
 from evidstat.models.ordinal.conformal import check_alpha
 from evidstat.report.progress import as_progress
@@ -30,7 +32,7 @@ from evidstat.workflows.steps.command import command, record
 from evidstat.workflows.steps.gate import stop_at_doubts
 from evidstat.workflows.steps.outputs import check_outputs, deliver
 from evidstat.workflows.steps.plan import chosen_methods, cross_validation, labelled_scores
-from evidstat.workflows.steps.saving import save_model
+from evidstat.workflows.steps.saving import save_model, saved_reading
 
 
 @command(OrdinalOptions)
@@ -90,6 +92,7 @@ def ordinal(options: OrdinalOptions) -> OrdinalResult:
             model,
             alpha=options.alpha,
             words=run.about.entries,
+            reading=saved_reading(reading, run.roles),
             validation=validation,
             provenance=run.provenance(),
         )
@@ -111,7 +114,10 @@ def _in_order(trials: Trials, order: str | Sequence[object] | None) -> Trials:
                 "Give it from lowest to highest, as `--order low,medium,high`.",
                 option="order",
             )
-        levels = sorted(trials.classes, key=float)
+        levels = _with_absent_levels(sorted(trials.classes, key=float))
+        if absent := [level for level in levels if level not in trials.classes]:
+            text = f"No row has the level {listed(absent)}, which still counts as a step."
+            trials = trials.noting(note("level-absent", text, "To leave it out, pass `--order`."))
     else:
         levels = merged_spellings(_levels(trials.order if order is None else order))
     if missing := [name for name in trials.classes if name not in levels]:
@@ -124,6 +130,19 @@ def _in_order(trials: Trials, order: str | Sequence[object] | None) -> Trials:
     codes = np.array([levels.index(name) for name in trials.classes])[trials.codes]
     places = trials.places[:1] * len(levels)
     return replace(trials, classes=tuple(levels), codes=codes, target=None, places=places)
+
+
+def _with_absent_levels(levels: list[str]) -> list[str]:
+    """Whole numbers at even steps, if that adds no more levels than there are.
+
+    >>> _with_absent_levels(["1", "2", "4"]), _with_absent_levels(["1", "10", "100"])
+    (['1', '2', '3', '4'], ['1', '10', '100'])
+    """
+    if not all(is_whole(level) and level == str(int(level)) for level in levels):
+        return levels
+    low, *others = map(int, levels)
+    steps = range(low, others[-1] + 1, math.gcd(*(other - low for other in others)))
+    return levels if steps[2 * len(levels) :] else list(map(str, steps))
 
 
 def _score(alpha: float, fit: FoldFit) -> tuple[tuple[FloatArray, BoolArray], list[Notice]]:

@@ -11,8 +11,10 @@ from evidstat.frozen.comparer import MeasurementModel
 from evidstat.frozen.file.saving import given_model
 from evidstat.io.assembly import read_input
 from evidstat.io.formats.source import TableSource
+from evidstat.io.measurements import measurements_table
 from evidstat.io.reader import read_trials
 from evidstat.io.reading import Reading, as_names
+from evidstat.io.reshaping import reshaped
 from evidstat.io.roles import Roles
 from evidstat.io.roles.features import find_features, find_source
 from evidstat.io.table import Table
@@ -89,7 +91,11 @@ def _table(data: Any, reading: Reading, has_measurements: bool) -> Table | None:
         with suppress(InputError):
             return read_input(data, reading).table
     with suppress(InputError):
-        return TableSource(next(iter(reading.systems.values()), data), reading).with_any_names()
+        table = TableSource(next(iter(reading.systems.values()), data), reading).with_any_names()
+        with suppress(InputError):
+            table = reshaped(table, reading)
+            table = measurements_table(data, reading, "first", ())[0] if has_measurements else table
+        return table
     return None
 
 
@@ -100,6 +106,6 @@ def _measured_roles(table: Table, options: Previewed) -> Roles:
     )
     with suppress(InputError):
         table = table.without(options.reading().ignore)
-        source = source or (find_source(table, None),)
+        source = source or find_source(table, None)[:1]
         features = features or find_features(table, source[0], sample)[0]
     return Roles(None, (), source, features=features, sample=next(iter(sample), None))

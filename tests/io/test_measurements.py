@@ -82,8 +82,7 @@ def test_a_spreadsheet_from_the_continent_reads_alike(here):
     frame.to_excel("de.xlsx", index=False)
     for data in ("de.csv", "de.xlsx"):
         assert np.array_equal(read(data, Columns("Probe")).values, frame[["K", "L", "M"]])
-    with refused("with --source"):
-        read("de.csv")
+    assert read("de.csv").columns.source == "Probe"
 
 
 @pytest.mark.parametrize(

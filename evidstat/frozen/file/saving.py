@@ -30,7 +30,7 @@ from evidstat.frozen.model import FrozenModel
 from evidstat.frozen.refits import Refits
 from evidstat.frozen.scope import Scope
 from evidstat.io.limits import Limits
-from evidstat.io.reading import Clause, FilePath, Origin, SavedReading
+from evidstat.io.reading import Clause, FilePath, Origin, SavedReading, as_pairs
 from evidstat.metrics.campaigns import CAMPAIGNS
 from evidstat.models.base import EvidenceModel
 from evidstat.models.two_level.estimator import TwoLevel
@@ -130,6 +130,7 @@ def read_model(path: FilePath, limits: Limits) -> FrozenModel:
 
 def _record_entries(frozen: FrozenModel) -> Document:
     """What a reader of the file looks for first."""
+    has_scope = frozen.scope != Scope() or frozen.option("where")
     optional: dict[str, Any] = {"reading": frozen.reading, "support": frozen.support}
     return {
         "target": frozen.target,
@@ -137,7 +138,7 @@ def _record_entries(frozen: FrozenModel) -> Document:
         "elub_matrix_log10": strict(frozen.elub_matrix_log10),
         "alpha": frozen.alpha,
         "about": frozen.words,
-        "scope": None if frozen.scope == Scope() else strict(asdict(frozen.scope)),
+        "scope": strict(asdict(frozen.scope)) if has_scope else None,
         "validation": frozen.validation,
         "provenance": frozen.provenance,
     } | {
@@ -212,4 +213,11 @@ def _read_reading(entry: Document | None) -> SavedReading:
     layout = None if entry["layout"] is None else str(entry["layout"])
     failure, preset = tuple(map(str, entry["failure"])), entry.get("preset")
     expect(preset is None or str(preset) in CAMPAIGNS, "the preset")
-    return SavedReading(failure, entry["failures"], layout, origins, preset)
+    pivot, split, blank = (
+        as_pairs(dict(entry.get(key, {}))) for key in ("pivot", "split", "blank")
+    )
+    expect(all([*pivot.values(), *split.values(), *blank.values()]), "the reading")
+    transpose = bool(entry.get("transpose"))
+    return SavedReading(
+        pivot, split, blank, failure, entry["failures"], layout, origins, preset, transpose
+    )

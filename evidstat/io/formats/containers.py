@@ -1,6 +1,7 @@
-"""The named objects in a file of NumPy, HDF5, MATLAB or R. Nothing is unpickled, and no code is run."""
+"""The named objects in a file of NumPy, HDF5, MATLAB, R or JSON. Nothing is unpickled, and no code is run."""
 
 import io
+import json
 import math
 import re
 import struct
@@ -46,6 +47,38 @@ def reader_for(start: bytes) -> Reader | None:
     if re.match(rb"RD[XA][23]\r?\n|X\n\0\0\0[\2\3]", start):
         return _r
     return _npz if is_npz(start) else None
+
+
+def json_reader(content: bytes) -> Reader | None:
+    """For one JSON document of arrays or of records. A lone record is a line of JSON Lines."""
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError):
+        return None
+    parts = document.values() if isinstance(document, dict) else []
+    nested = sum(isinstance(part, list | dict) for part in parts)
+    if isinstance(document, dict) and nested < min(len(parts), 2):
+        return None
+    return lambda content, check: _loaded("", _as_arrays(document))
+
+
+def _as_arrays(value: Any) -> Any:
+    """Records become a data frame, and so do pandas' objects of columns by row."""
+    import pandas as pd
+
+    if isinstance(value, list):
+        are_records = value and all(isinstance(item, dict) for item in value)
+        return pd.DataFrame(value, dtype=object) if are_records else np.array(value, dtype=object)
+    if not isinstance(value, dict):
+        return value
+    are_columns = all(
+        isinstance(part, dict) and all(map(str.isdigit, part)) for part in value.values()
+    )
+    return (
+        pd.DataFrame(value, dtype=object)
+        if value and are_columns
+        else {k: _as_arrays(part) for k, part in value.items()}
+    )
 
 
 def _npy(content: bytes, check: SizeCheck) -> Iterator[Entry]:

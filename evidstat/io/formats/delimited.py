@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +15,9 @@ from evidstat.core.arrays import BoolArray
 from evidstat.core.errors import InputError, Place, counted, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.io.column import Column, to_numpy
-from evidstat.io.formats.dialect import Dialect, detect_dialect
-from evidstat.io.formats.header import COMMENT
+from evidstat.io.formats.dialect import Dialect, detect_dialect, split
+from evidstat.io.formats.footnotes import LAST_LINES, footnotes
+from evidstat.io.formats.header import COMMENT, is_comment
 from evidstat.io.formats.text import Block
 from evidstat.io.reading import Parsing
 from evidstat.io.table import Table
@@ -35,11 +36,26 @@ def delimited_tables(
     blocks = chain([first] if first.count else [], blocks)
     with ThreadPoolExecutor(2) as pool:  # Arrow parses while the next blocks are decoded
         coming: deque[Future[Table]] = deque()
-        for block in blocks:
-            coming.append(pool.submit(_parse, block, dialect, file))
+        for block, following in pairwise(chain(blocks, [None])):
+            assert block is not None
+            coming.append(pool.submit(_parse if following else _parse_last, block, dialect, file))
             if len(coming) > _BLOCKS_AHEAD:
                 yield coming.popleft().result()
         yield from (table.result() for table in coming)
+
+
+def _parse_last(block: Block, dialect: Dialect, file: str) -> Table:
+    lines = block.text.rsplit(b"\n", LAST_LINES + 1)[-LAST_LINES - 1 : -1]
+    texts = (line.decode() for line in lines)
+    rows = [
+        split(text, dialect.delimiter) if text.strip() and not is_comment(text) else []
+        for text in texts
+    ]
+    count, notices = footnotes(rows, len(dialect.header.names), file)
+    if count and not b"".join(lines[-count:]).count(b'"') % 2:
+        text = block.text.rsplit(b"\n", count + 1)[0] + b"\n"
+        return _parse(Block(text, block.line, block.count - count), dialect, file).noting(*notices)
+    return _parse(block, dialect, file)
 
 
 def _parse(block: Block, dialect: Dialect, file: str) -> Table:
@@ -117,7 +133,12 @@ def _ragged(row: pyarrow.csv.InvalidRow, block: bytes, line: int, file: str) -> 
     cause = f"{quoted(text)} has {cells}, but the table has {row.expected_columns}."
     if text.count('"') % 2:
         return InputError(cause, "Close its quote.", place)
-    return InputError(cause, "Fix it, or check `--delimiter`.", place, option="delimiter")
+    return InputError(
+        cause,
+        "Fix it, or check `--delimiter`. If the table starts lower down, give that line with `--header`.",
+        place,
+        option="delimiter",
+    )
 
 
 def _is_filler(text: str) -> bool:

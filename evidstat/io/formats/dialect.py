@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from evidstat.core.errors import InputError
 from evidstat.io import vocabulary as known
-from evidstat.io.formats.header import SAMPLE_LINES, Header, Row, find_header
+from evidstat.io.formats.header import SAMPLE_LINES, Header, Row, empty_error, find_header
 from evidstat.io.reading import Parsing
 
 _DELIMITERS = ("\t", ";", "|", ",", " ")
 _NO_DELIMITER = "\x1f"
+_MARK, _ANY_DELIMITER = re.compile(r"[\t;|,]"), re.compile(r"[\t;|, ]+")
 _COMMA_NUMBER = re.compile(r"[+\-−]?\d+(,\d+)?(e[+-]?\d+)?", re.I)
 _RECORD = re.compile(r"""((?:(?<![^\n,;|\t ])"(?:[^"]|"")*+"(?=[\n,;|\t ])|[^\n"]++|")*+)\n""")
 
@@ -29,10 +29,11 @@ class Dialect:
 def detect_dialect(text: bytes, file: str, reading: Parsing, bare: bool) -> Dialect:
     """The delimiter and the header of a table, from its first lines."""
     start = len(text) - len(text.lstrip(b"\n"))
-    records = dict(_records(text[start:].split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES], start))
+    start = reading.header - 1 if isinstance(reading.header, int) else start
+    records = dict(_records(text.split(b"\n", start + SAMPLE_LINES)[start:][:SAMPLE_LINES], start))
     lines = {n: line for n, line in records.items() if line.strip(' \t,;|"')}
     if not lines:
-        raise InputError(f"{file} is empty.", "It needs a line for each trial.")
+        raise empty_error(file, "line", reading)
     most = max(len(re.findall(r"[,;|\t]", line)) for line in lines.values()) + 1
     if most > 2 * reading.limits.columns:
         reading.limits.refuse("columns", f"{file} has about {most} columns")
@@ -40,10 +41,10 @@ def detect_dialect(text: bytes, file: str, reading: Parsing, bare: bool) -> Dial
     body = [line for line in lines.values() if not line.startswith("#")]
     body = body if len(body) > 1 else list(lines.values())
     delimiter = _NO_DELIMITER if bare and _is_one_column(body) else delimiter or _delimiter(body)
-    rows = {n: _split(line, delimiter) for n, line in lines.items()}
-    width = _width([_split(line, delimiter) for line in body])
+    rows = {n: split(line, delimiter) for n, line in lines.items()}
+    width = _width([split(line, delimiter) for line in body])
     reading.limits.check("columns", width, f"{file} has {width} columns")
-    header = find_header(rows, width, delimiter, file, "line", reading.headings)
+    header = find_header(rows, width, delimiter, file, "line", reading)
     first = next((n for n in records if n >= header.first), header.first)
     return Dialect(delimiter, replace(header, first=first))
 
@@ -61,7 +62,7 @@ def _is_one_column(lines: list[str]) -> bool:
     return 2 * numbers >= len(lines) and not re.match(r'("")?[,;\t](0$|\D)', lines[0])
 
 
-def _split(line: str, delimiter: str) -> Row:
+def split(line: str, delimiter: str) -> Row:
     if delimiter == " ":
         line = " ".join(re.split(r"[ \t]+", line.strip(" \t")))
     try:
@@ -83,7 +84,7 @@ def _delimiter(lines: list[str]) -> str:
         return _NO_DELIMITER
     agreement = {}
     for delimiter in _DELIMITERS:
-        rows = [_split(line, delimiter) for line in lines]
+        rows = [split(line, delimiter) for line in lines]
         width = _width(rows)
         if width > 1:
             agreement[delimiter] = sum(len(row) == width for row in rows[1:]) + (len(rows) == 1)
@@ -96,9 +97,19 @@ def _delimiter(lines: list[str]) -> str:
     return max(likely, key=partial(_plausibility, lines), default=_NO_DELIMITER)
 
 
-def _plausibility(lines: list[str], delimiter: str) -> tuple[bool, bool]:
-    """Whether splitting on the delimiter gives a usual heading at the top, and a value at the bottom."""
-    top, bottom = ([_split(line, delimiter) for line in part] for part in (lines[:5], lines[-3:]))
-    headings = (cell for row in top if len(row) == len(bottom[-1]) for cell in row)
-    values = (known.is_number_like(cell) or known.spelling(cell) for row in bottom for cell in row)
-    return any(known.is_column_name(cell) and cell.isalpha() for cell in headings), any(values)
+def _plausibility(lines: list[str], delimiter: str) -> tuple[bool, float]:
+    """Whether it leaves no number joined to other text, and few other delimiters in the cells."""
+    rows = [split(line, delimiter) for line in lines[len(lines) // 2 :][:20]]
+    texts = [cell for row in rows for cell in row if not known.is_number_like(cell)]
+    joined = [parts for cell in texts if len(parts := _ANY_DELIMITER.split(cell)) > 1]
+    ends = [part for parts in joined for part in (parts[0], parts[-1])]
+    hides_values = 2 * sum(map(_is_result, ends)) > len(rows)
+    marked = sum(_MARK.search(cell) is not None for cell in texts) / sum(map(len, rows))
+    return not hides_values, -round(marked, 1)
+
+
+def _is_result(text: str) -> bool:
+    """Whether it is a measured number, or a word such as "target", and so hardly a part of an id."""
+    if known.is_number_like(text):
+        return not known.is_whole(text)
+    return known.spelling(text) in ("target", "nontarget", "bonafide", "spoof")

@@ -76,8 +76,11 @@ def hidden_notices(
         yield note(
             "hidden-cells", text, "To leave them out, delete them, or use `--where` or `--ignore`."
         )
-    if names := [other for other, sheet in sheets.items() if sheet.whole and is_guess]:
-        yield note(
-            "hidden-sheets",
-            f"{table.file} has {counted(len(names), 'hidden sheet')}: {listed(names)}.",
-        )
+    if is_guess:
+        yield from hidden_sheets(sheets, table.file)
+
+
+def hidden_sheets(sheets: Mapping[str, Hidden], file: str) -> Iterator[Notice]:
+    if names := [name for name, sheet in sheets.items() if sheet.whole]:
+        text = f"{file} has {counted(len(names), 'hidden sheet')}: {listed(names)}."
+        yield note("hidden-sheets", text)

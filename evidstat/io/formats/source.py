@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -15,7 +16,7 @@ import pyarrow as pa
 from evidstat.core.errors import InputError, quoted
 from evidstat.core.frames import as_pandas, is_frame
 from evidstat.core.notices import note
-from evidstat.io.formats.containers import reader_for
+from evidstat.io.formats.containers import json_reader, reader_for
 from evidstat.io.formats.delimited import delimited_tables
 from evidstat.io.formats.json_lines import is_json, json_tables
 from evidstat.io.formats.objects import object_table
@@ -27,6 +28,7 @@ from evidstat.io.reading import Data, Parsing, file_and_sheet
 from evidstat.io.table import Table
 
 _PARQUET = b"PAR1"
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*[\[{\d-]|\{\s*")')
 _CHUNK_BYTES = 1 << 20
 _STREAMED_BYTES = 64 << 20  # how much of a streamed file is read to detect its encoding
 
@@ -107,6 +109,9 @@ class TableSource:
         with self._file.opened() as stream:
             start, name = stream.peek(), self._file.unused_name
             reader = reader_for(start)
+            if not streamed and _JSON.match(start):
+                content = _read(stream)
+                reader, stream = json_reader(content), io.BufferedReader(io.BytesIO(content))
             if name is not None and not (reader or start.startswith((ZIP, XLS))):
                 cause = f"{self._file.name} is no workbook, so it has no sheet {quoted(name)}."
                 raise InputError(cause, "Leave out the # and what follows it.")

@@ -1,18 +1,31 @@
-"""Class scores with a row for each trial and class, turned into a column for each class."""
+"""Scores with a row for each trial and class, or with the trials of each class in a column."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import note
 from evidstat.core.option_markup import either
+from evidstat.io import vocabulary as known
 from evidstat.io.column import Column, combined, describe
+from evidstat.io.labels import class_named, target_among
+from evidstat.io.matrix import end_to_end
 from evidstat.io.reading import Reading
+from evidstat.io.reshaping import spread
 from evidstat.io.roles.label import possible_labels
-from evidstat.io.roles.scores import unlabelled_scores
+from evidstat.io.roles.scores import is_id, unlabelled_scores
 from evidstat.io.table import Table
+
+_SCORE_NAMES: dict[str | None, str] = {
+    "lr": "LR",
+    "ln": "ln LR",
+    "log10": "log10 LR",
+    "log2": "log2 LR",
+}
 
 
 def class_column(columns: Sequence[Column], label: Column) -> Column | None:
@@ -54,20 +67,10 @@ def widened(table: Table, ids: Sequence[Column], by_class: Column, reading: Read
             f"{counts[odd * len(names) + code]} scores for {quoted(names[code])}.",
             "Give every trial one score for each class.",
         )
-    rows = np.argsort(cells).reshape(-1, len(names))
-    rows = rows[np.argsort(rows.min(axis=1))]
-    kept = [
-        column.take(rows[:, 0])
-        for column in table
-        if column.name != scores[0] and not np.ptp(column.coded.codes[rows], axis=1).any()
-    ]
-    score = replace(table.columns[scores[0]], unnamed=False, role="score")
-    wide = [replace(score.take(rows[:, code]), name=name) for code, name in enumerate(names)]
-    if clash := {column.name for column in kept} & set(names):
-        cause = f"{table.file} has a class and a column called {listed(clash)}."
-        raise InputError(cause, "Rename one.")
+    score = table.columns[scores[0]].as_role("score")
+    columns = spread(table.with_columns([*table, score]), trial, by_class.coded, score)
     text = f"{table.file} has a row for each trial and each class in {quoted(by_class.name)}."
-    return table.with_columns([*kept, *wide]).noting(note("long-form", text))
+    return table.with_columns(columns).noting(note("long-form", text))
 
 
 def _is_complete(ids: Sequence[Column], label: Column, by_class: Column) -> bool:
@@ -78,3 +81,49 @@ def _is_complete(ids: Sequence[Column], label: Column, by_class: Column) -> bool
         return False
     cells = len(np.unique(trial * classes + by_class.coded.codes))
     return min(cells / len(trial), cells / (trials * classes)) > 0.95
+
+
+def stacked_if_by_class(table: Table, reading: Reading) -> Table:
+    """A table of numbers alone has a column for each class if its headings settle the target, or name it."""
+    columns = [
+        c for c in table.without(reading.ignore) if c.counts and c.role != "index" and not is_id(c)
+    ]
+    if reading.label or reading.score or reading.classes or len(columns) < 2 or not table.headed:
+        return table
+    if not all(column.numeric and not column.has_known_labels for column in columns):
+        return table
+    names = [_class_in(column.name) for column in columns]
+    headings = [column.name for column in columns]
+    is_named = reading.target and (class_named(reading.target, names) or reading.target in headings)
+    if len(set(names)) < len(names) or not (is_named or (len(names) == 2 and target_among(names))):
+        return table
+    if possible_labels(table.with_columns(columns), None, False) and not target_among(names):
+        return table
+    parts = [column.take(np.arange(_length(column))) for column in columns]
+    sizes = [len(part.lines) for part in parts]
+    names = headings if reading.target in headings else names
+    scales = {known.scale_in_name(heading) for heading in headings}
+    score = replace(
+        end_to_end(parts),
+        name=_SCORE_NAMES.get(scales.pop() if len(scales) == 1 else None, "score"),
+        headings=np.repeat(np.array(headings, dtype=object), sizes),
+    )
+    labels = pa.array(np.repeat(names, sizes), pa.large_string())
+    label = Column("label", (labels,), table.file, score.lines, score.unit, role="label")
+    text = (
+        f"Took each of the columns {listed(headings)} of {table.file} as the scores of one class."
+    )
+    return table.with_columns([score, label]).noting(note("column-a-class", text))
+
+
+def _class_in(heading: str) -> str:
+    """Without such words as "score" or "log10 LR"."""
+    words = re.split(r"[\s_()]+", heading)
+    kept = [w for w in words if w and not (known.is_score_name(w) or known.scale_in_name(w))]
+    return " ".join(kept) if 0 < len(kept) < len(list(filter(None, words))) else heading
+
+
+def _length(column: Column) -> int:
+    """Up to its last value."""
+    is_filled = ~np.isin(column.coded.values.to_pylist(), list(known.MISSING))[column.coded.codes]
+    return int(np.flatnonzero(is_filled)[-1]) + 1

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from evidstat.core.errors import InputError, counted, listed, quoted
@@ -43,6 +42,24 @@ def gives_sources(table: Table, key: Table) -> bool:
 
 def with_sources_of(table: Table, key: Table) -> Table:
     return _with_lookup(table, key, "lookup", has_sources=True)
+
+
+def with_key_of_sources(table: Table, key: Table) -> Table:
+    """Measurements with the columns of their key: by an id if they share one, and else row by row."""
+    if matching_columns(table, key):
+        return _with_lookup(table, key, "key")
+    if len(table) != len(key):
+        cause = f"{table.file} and {key.file} have no ids in common, and {len(table)} and {len(key)} rows."
+        cure = "Give both a column of ids, under one heading."
+        raise InputError(cause, " ".join([cure, *table.layout_hints()]), option="key")
+    added = (
+        replace(
+            c, name=f"key.{c.name}" if c.unnamed or table.find(c.name) else c.name, role="other"
+        )
+        for c in key
+    )
+    text = f"With no ids in common, {table.file} and {key.file} were joined by the order of their rows."
+    return table.with_columns([*table, *added]).noting(*key.notices, note("joined-by-order", text))
 
 
 def adds_column(lookups: Sequence[Table], name: str) -> bool:
@@ -116,13 +133,9 @@ def _by_trial(pair: IdPair, columns: Sequence[Column]) -> Iterator[Column]:
     row_of = np.full(ids.max() + 1, -1)
     row_of[ids[count:]] = np.arange(len(ids) - count)
     rows = row_of[ids[:count]]
-    for column in (column.take(rows.clip(0)) for column in columns):
-        typed = None if column.typed is None else np.where(rows < 0, np.nan, column.typed)
-        values = pc.if_else(pa.array(rows < 0), pa.scalar(None, column.values.type), column.values)
-        ours = pair.in_scores
-        yield replace(
-            column, chunks=(values,), typed=typed, file=ours.file, lines=ours.lines, unit=ours.unit
-        )
+    ours = pair.in_scores
+    for column in (column.take(rows.clip(0)).emptied(rows < 0) for column in columns):
+        yield replace(column, file=ours.file, files=ours.files, lines=ours.lines, unit=ours.unit)
 
 
 def _notices(pair: IdPair, added: Sequence[Column]) -> Iterator[Notice]:

@@ -38,7 +38,7 @@ def side_by_side(tables: Mapping[str, Table], roles: Mapping[str, Roles]) -> Tab
 
 def system_roles(table: Table, system: str, reading: Reading, labelled: bool) -> Roles:
     """The roles in one system's table, which has one score. Only the first system needs the conditions."""
-    if not reading.score and (known := table.with_origin(reading.origins.get(system))):
+    if not reading.score and (known := table.with_origin(reading.saved.origins.get(system))):
         reading = replace(reading, score=(known,))
     if labelled:
         wanted = (*reading.by, *reading.equalise, *reading.condition_names)

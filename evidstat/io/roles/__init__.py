@@ -24,6 +24,7 @@ from evidstat.io.roles.scores import find_scores, is_id, is_named_as_score
 from evidstat.io.roles.sources import find_sources
 from evidstat.io.selection import fixed_columns, without_ignored
 from evidstat.io.table import Table
+from evidstat.io.values.blanks import with_blanks
 from evidstat.io.values.categories import (
     category_as_score,
     could_be_a_factor,
@@ -103,6 +104,7 @@ def find_roles(whole: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
     table = without_ignored(whole, reading).without([count or ""])
     scores = tuple(table.require(name, "for the scores", "score") for name in reading.score)
     sources = tuple(table.require(name, "for `--source`") for name in reading.source or ())
+    sources = _both_parts(table, sources, reading)
     crossings = tuple(_crossed(whole, text, "for `--by`") for text in reading.by)
     equalise = tuple(
         chain(*(_crossed(whole, text, "for `--equalise`") for text in reading.equalise))
@@ -146,7 +148,7 @@ def find_roles(whole: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
         scores, said = _guessed_scores(table, free, label, reading)
         notices += said
 
-    categories = levels_of([table.columns[name] for name in scores], reading)
+    categories = levels_of([with_blanks(table.columns[name], reading) for name in scores], reading)
     for name, levels in zip(scores, categories, strict=False):
         notices += (
             doubts_about_category(table.columns[name], levels, label.classes(table))
@@ -233,6 +235,13 @@ def _mixed_subsets(columns: Sequence[Column]) -> Iterator[Notice]:
                 "pooled. An official figure is of one.",
                 f"Choose with {typed('--where', f'{column.name}={next(official, names[0])}')}.",
             )
+
+
+def _both_parts(table: Table, sources: tuple[str, ...], reading: Reading) -> tuple[str, ...]:
+    """A source that ``--split`` cut in two stands for both its parts."""
+    parts = [f"{name}.{place}" for name in sources for place in (1, 2, 3)]
+    is_cut = len(sources) == 1 and sources[0] in map(table.find, reading.split)
+    return tuple(parts[:2]) if is_cut and parts[2] not in table.columns else sources
 
 
 def _crossed(table: Table, text: str, purpose: str) -> tuple[str, ...]:

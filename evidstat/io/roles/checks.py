@@ -142,6 +142,13 @@ def _overlap(values: FloatArray, yes: BoolArray) -> bool | None:
     return bool(first.min() <= second.max() and second.min() <= first.max())
 
 
+def follows_from(column: Coded, codes: IntArray) -> bool:
+    """Whether rows with equal `codes` always have one value."""
+    value_of = np.zeros(int(codes.max()) + 1, column.codes.dtype)
+    value_of[codes] = column.codes
+    return bool((value_of[codes] == column.codes).all())
+
+
 def values_by_class(column: Column, classes: IntArray) -> IntArray | None:
     """How many values each class has, if the column is nested: no value occurs in two classes."""
     codes = column.coded.codes

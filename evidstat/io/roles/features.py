@@ -11,8 +11,11 @@ from evidstat.core.notices import Notice, note, warning
 from evidstat.core.option_markup import typed
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
+from evidstat.io.roles.pairs import prefix_advice
 from evidstat.io.roles.scores import is_id
+from evidstat.io.roles.sources import is_dates
 from evidstat.io.table import Table
+from evidstat.io.units import name_and_unit
 from evidstat.io.values.numbers import readable_numbers
 
 # The last word of a name. Over whole numbers, it says which measurement a row is, or when it was made.
@@ -24,18 +27,43 @@ _DATE = re.compile(r"date(time)?|timestamp")
 _DERIVED = re.compile(r"r?sd|stdev|stddev|err(or)?|uncertainty|lod|loq|total|sum")
 _LEAST_STEPS = 12
 _LEAST_SOURCES = 10
+_LEAST_RECURRING = 8  # as many sources as a validation needs
 
 
-def find_source(table: Table, stated: str | None) -> str:
+def find_source(table: Table, stated: str | None) -> tuple[str, list[Notice]]:
+    """The column that is named as the source, or else the only one whose ids recur as those of sources do."""
     if stated is not None:
-        return table.require(stated, "for `--source`")
+        return table.require(stated, "for `--source`"), []
     named = [column.name for column in table if known.named(known.SOURCE, column.name)]
-    if len(named) != 1:
-        cause = "which column says what item or person a row was measured on?"
-        names = named or [c.name for c in table if not c.fractional] or list(table.columns)
-        cure = f"Choose from {listed(names, 20)}, as with {typed('--source', names[0])}."
-        raise InputError(cause, cure, Place(table.file), option="source")
-    return named[0]
+    if len(named) == 1:
+        return named[0], []
+    recurring = [column for column in table if _has_replicates(column)]
+    recurring = [c for c in recurring if known.names_a_source(c.name)] or recurring
+    if not named and len(recurring) == 1:
+        text = f"Took {quoted(recurring[0].name)} as the source, since each of its ids has several rows."
+        return recurring[0].name, [note("source-chosen", text, "To name another, pass `--source`.")]
+    names = named or [c.name for c in recurring or table if not c.fractional and not c.is_unique]
+    cause = "which column says what item or person a row was measured on?"
+    cures = (
+        [f"Choose from {listed(names, 20)}, as with {typed('--source', names[0])}."]
+        if names
+        else []
+    )
+    if not (named or recurring):
+        cures += ["If none does, give each row's source in a `--key`.", *table.layout_hints()]
+        cures += filter(None, map(prefix_advice, table))
+    raise InputError(cause, " ".join(cures), Place(table.file), option="source")
+
+
+def _has_replicates(column: Column) -> bool:
+    """Whether it has many ids, and most have several rows. Numbers must come in runs, unlike counts."""
+    if column.fractional or is_dates(column) or len(column.counts) < _LEAST_RECURRING:
+        return False
+    sizes = column.coded.sizes()
+    changes = np.count_nonzero(np.diff(column.coded.codes))
+    is_ids = not column.numeric or changes < len(sizes) or known.names_a_source(column.name)
+    counts_rows = column.numeric and changes >= len(sizes) and is_bookkeeping(column.name)
+    return is_ids and not counts_rows and bool(np.median(sizes) > 1)
 
 
 def find_features(
@@ -43,7 +71,11 @@ def find_features(
 ) -> tuple[tuple[str, ...], list[Notice]]:
     """The numeric columns that have no other role, and that are not ids of any kind."""
     sources = table.columns[source].coded.codes
-    free = [c for c in table if c.name not in (source, *taken) and c.role != "index"]
+    free = [
+        c
+        for c in table
+        if c.name not in (source, *taken) and c.role not in ("index", "id", "other")
+    ]
     reasons = {column: _why_no_feature(column, sources) for column in free if column.numeric}
     features = [column for column, reason in reasons.items() if not reason]
     if not features:
@@ -60,6 +92,11 @@ def find_features(
         for reason in dict.fromkeys(filter(None, reasons.values()))
     ]
     return tuple(column.name for column in features), [*notices, *_doubts(free, features)]
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether a heading says which measurement a row is, as "Fragment" and "Run no." do."""
+    return any(map(_BOOKKEEPING.fullmatch, known.words(name)))
 
 
 def _why_no_feature(column: Column, sources: IntArray) -> str | None:
@@ -126,7 +163,9 @@ def _doubts(free: Sequence[Column], features: Sequence[Column]) -> Iterator[Noti
             f"The whole numbers in {listed(whole)} are taken as features.",
             "If they are ids or conditions, name the features with `--feature`.",
         )
-    last_words = {column.name: (known.words(column.name) or [""])[-1] for column in features}
+    last_words = {
+        column.name: (known.words(name_and_unit(column.name)[0]) or [""])[-1] for column in features
+    }
     if derived := [name for name, word in last_words.items() if _DERIVED.fullmatch(word)]:
         yield warning(
             "derived-features",

@@ -10,7 +10,7 @@ from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Level, Notice, note, warning
 from evidstat.core.option_markup import either
 from evidstat.io import vocabulary as known
-from evidstat.io.column import Coded, Column, same_ids
+from evidstat.io.column import Column, same_ids
 from evidstat.io.labels import target_among
 from evidstat.io.reading import Reading
 from evidstat.io.roles import checks
@@ -122,7 +122,7 @@ def _named_or_worded(free: Sequence[Column], grades: bool) -> list[Column]:
     worded = [c for c in free if c not in named and c.has_known_labels and not _is_yes_or_no(c)]
     if named:  # one that only merges the classes of the named column is no rival
         codes = named[0].coded.codes
-        worded = [c for c in worded if not _follows_from(c.coded, codes)]
+        worded = [c for c in worded if not checks.follows_from(c.coded, codes)]
     return named + worded
 
 
@@ -224,13 +224,6 @@ def _is_vouched_for(label: Column) -> bool:
     return in_words or label.role == "key" or known.named(known.LABEL, label.name)
 
 
-def _follows_from(column: Coded, codes: IntArray) -> bool:
-    """Whether rows with equal `codes` always have one value."""
-    value_of = np.zeros(int(codes.max()) + 1, column.codes.dtype)
-    value_of[codes] = column.codes
-    return bool((value_of[codes] == column.codes).all())
-
-
 def _decided_from(column: Column, scores: Sequence[Column]) -> Column | None:
     is_two = checks.is_two_sided(column)
     return checks.threshold_on(column, scores) if is_two else None
@@ -287,7 +280,16 @@ def _only_one(table: Table, found: Sequence[Column]) -> Column:
 
 
 def _no_label(table: Table) -> InputError:
-    hints = [ids_advice(table, list(table))]
+    hints = [ids_advice(table, list(table)), *table.layout_hints()]
+    if (
+        table.headed
+        and 1 < len(table.columns) <= _MOST_USUAL_CLASSES
+        and all(c.fractional for c in table)
+    ):
+        target = either("--target", table.columns, 2)
+        hints.append(
+            f"If each column has the scores of one class, name the target's with {target}."
+        )
     if len(table.columns) > 2 and len(table.columns) - len(table) in (0, 1):
         hints.append("If it is a matrix of scores, pass `--layout matrix`.")
     cause = f"no column looks like a label; the columns are {listed(table.columns, 20)}."

@@ -1,6 +1,5 @@
 """The two ids of what a trial compares: whether they mark the targets, or compare an item with itself."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
@@ -41,7 +40,7 @@ def ids_advice(table: Table, columns: Sequence[Column]) -> str:
             return f"If equal ids mark the targets, pass {typed('--label', f'{a.name}={b.name}')}."
         if not a.numeric and 2 * len(a.counts.keys() & b.counts.keys()) > len(a.counts):
             text = f"If {quoted(a.name)} and {quoted(b.name)} name what was compared, {GIVE_A_KEY}"
-            return " ".join(filter(None, [text, _prefix_advice(a, b)]))
+            return " ".join(filter(None, [text, _advice_on_prefixes(a, b)]))
     return ""
 
 
@@ -118,6 +117,15 @@ def split_advice(column: Column) -> str:
     return ""
 
 
+def prefix_advice(column: Column) -> str:
+    """The options that take a source from the start of ids such as "pane7_b", if several rows share it."""
+    for separator in _separators_in([column] if column.is_unique and not column.numeric else []):
+        if np.median(sizes := owners(column.coded, separator).sizes()) > 1 < len(sizes):
+            source = typed("--source", f"{column.name}.1")
+            return f"If it is the part before {separator!r}, pass {_split(column, separator)} {source}."
+    return ""
+
+
 def doubts_about_source(column: Column) -> Iterator[Notice]:
     if cure := split_advice(column):
         yield warning(
@@ -128,17 +136,22 @@ def doubts_about_source(column: Column) -> Iterator[Notice]:
         )
 
 
-def _prefix_advice(a: Column, b: Column) -> str:
-    for separator in _SEPARATORS:
-        if all(re.match(f".+{re.escape(separator)}.", value) for value in (*a.counts, *b.counts)):
-            first, second = np.split(owners(Coded.join([a.coded, b.coded]), separator).codes, 2)
-            if 0 < ((first == second) & ~same_ids(a, b)).mean() < 0.9:
-                label = typed("--label", f"{a.name}.1={b.name}.1")
-                return (
-                    f"Or if the source is the part before {separator!r}, pass {_split(a, separator)} "
-                    f"{_split(b, separator)} {label}."
-                )
+def _advice_on_prefixes(a: Column, b: Column) -> str:
+    for separator in _separators_in([a, b]):
+        first, second = np.split(owners(Coded.join([a.coded, b.coded]), separator).codes, 2)
+        if 0 < ((first == second) & ~same_ids(a, b)).mean() < 0.9:
+            label = typed("--label", f"{a.name}.1={b.name}.1")
+            return (
+                f"Or if the source is the part before {separator!r}, pass {_split(a, separator)} "
+                f"{_split(b, separator)} {label}."
+            )
     return ""
+
+
+def _separators_in(columns: Sequence[Column]) -> list[str]:
+    """Those that every value has, between other characters."""
+    values = [value for column in columns for value in column.counts]
+    return [mark for mark in _SEPARATORS if values and all(mark in value[1:-1] for value in values)]
 
 
 def _split(column: Column, separator: str) -> str:

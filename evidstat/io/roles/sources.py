@@ -73,9 +73,13 @@ def could_group(column: Column, classes: IntArray) -> bool:
     return bool(np.unique(cells // count, return_counts=True)[1].min() > 1)
 
 
+def is_dates(column: Column) -> bool:
+    return column.exceeds(_DATE.match, 0.5)
+
+
 def holds_recurring_ids(column: Column) -> bool:
     """Whether its values are too many for conditions, and are codes such as P017 or else names."""
-    if column.numeric or column.exceeds(_DATE.match, 0.5):
+    if column.numeric or is_dates(column):
         return False
     are_codes = column.exceeds(re.compile(r"\d").search, 0.9)
     return len(column.counts) >= (_LEAST_CODES if are_codes else _LEAST_NAMES)

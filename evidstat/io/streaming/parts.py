@@ -18,8 +18,8 @@ from evidstat.io.formats.source import TableSource
 from evidstat.io.layouts import recognised, refuse_unfit
 from evidstat.io.pieces import Piece
 from evidstat.io.reading import Clause, Reading
+from evidstat.io.reshaping import refuse_unknown_columns
 from evidstat.io.roles import Roles, find_roles
-from evidstat.io.selection import refuse_unknown_ignored
 from evidstat.io.streaming.fingerprint import Fingerprint
 from evidstat.io.table import Table
 from evidstat.io.values.numbers import decimal_mark
@@ -203,7 +203,7 @@ def opening_of(path: Path, reading: Reading) -> Table:
 
 
 def streamed_roles(opening: Table, reading: Reading) -> tuple[Roles, list[Notice]]:
-    refuse_unknown_ignored([opening], reading)
+    refuse_unknown_columns([opening], reading)
     roles, notices = find_roles(opening, replace(reading, source=()))
     if len(roles.scores) > 1:
         cause = "Streaming takes one system at a time."

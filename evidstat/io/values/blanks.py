@@ -1,12 +1,19 @@
 """Empty cells among scores or measurements: what they may mean, and what dropping their rows costs."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow.compute as pc
 
 from evidstat.core.arrays import BoolArray
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, warning
 from evidstat.core.option_markup import typed
+from evidstat.io.column import Column, to_numpy
+from evidstat.io.reading import EVERY_VALUE, Reading
+from evidstat.io.vocabulary import NUMBER
 
 _SERIOUS_SHARE = 0.1
 _MOST_IGNORED = 4
@@ -42,6 +49,23 @@ class Loss:
             else f"{error.marked_cure} Dropping them would lose {self}."
         )
         return InputError(error.marked_cause, cure, error.place, error.option)
+
+
+def filled(column: Column, value: str | None) -> Column:
+    """With that value, if there is one, in each empty cell."""
+    if value is None or not (is_empty := pc.equal(column.text(), "")).true_count:
+        return column
+    whole = column.with_values(pc.if_else(is_empty, value, column.text()))
+    if not re.fullmatch(NUMBER, value, re.I | re.A):
+        return whole
+    typed = column.typed if column.is_text else column.numbers
+    typed = np.full(len(column.lines), np.nan) if typed is None else typed
+    return replace(whole, typed=np.where(to_numpy(is_empty), float(value), typed))
+
+
+def with_blanks(column: Column, reading: Reading) -> Column:
+    """A score or a measurement, with the ``--blank`` that names no column."""
+    return filled(column, reading.blank.get(EVERY_VALUE, reading.saved.blank.get(EVERY_VALUE)))
 
 
 def cure_for_blanks(is_missing: BoolArray, names: Sequence[str], are_named: bool) -> str:

@@ -45,9 +45,7 @@ def read_categories(column: Column, levels: Sequence[str], reading: Reading) -> 
     is_blank = np.array([value in _MISSING for value in values])[codes]
     if is_blank.any() and not (reading.drop_missing or reading.failures):
         cause = f"the category is empty or NA, in {counted(int(is_blank.sum()), 'row')}."
-        cure = (
-            "If that is a result, give it a name such as 'No value'. If not, pass `--drop-missing`."
-        )
+        cure = 'If that is a result, name it as with `--blank "No value"`. If not, pass `--drop-missing`.'
         raise InputError(cause, cure, column.where(int(is_blank.argmax())), option="drop_missing")
     return np.where(
         is_blank, np.nan, np.array([place.get(plain_level(v), UNSEEN) for v in values])[codes]

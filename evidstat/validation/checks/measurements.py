@@ -1,5 +1,6 @@
 """What a reader must know of the measurements that `compare` was given."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
@@ -13,8 +14,11 @@ from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.items import Items
 from evidstat.core.notices import Notice, note, warning
-from evidstat.io.column import Coded
+from evidstat.core.option_markup import typed
+from evidstat.io.column import Coded, Column
 from evidstat.io.measurements import Measurements
+from evidstat.io.roles.features import is_bookkeeping
+from evidstat.io.vocabulary import is_id_name, words
 from evidstat.validation.checks.repeats import shared_trials
 from evidstat.validation.held_out.study import Study
 from evidstat.validation.preparation import Preparation
@@ -27,6 +31,8 @@ _WIDE_RANGE = 10
 _WILD_SPREADS = 5
 _CENTRAL_SHARE = 0.1  # of rows, in one feature, that lie at their mean by chance
 _LEAST_ROWS = 20
+_LONG_SHARE = 0.3  # of the variance within sources
+_QUANTITY = re.compile(r"\b(compound|element|analyte|isotope|marker|wavelength|variable|feature)\b")
 _UNLIKE_SHARE = 0.1
 _COPIED_SHARE = 0.9
 _COPIED_ERRORS = 0.3  # standard errors of a mean
@@ -111,7 +117,9 @@ def _is_one_way(changes: pd.DataFrame) -> BoolArray:
     return np.asarray(is_general & (usual.abs() > _SHIFTED_DEVIATIONS * deviation))
 
 
-def about_features(measured: Measurements, preparation: Preparation) -> Iterator[Notice]:
+def about_features(
+    measured: Measurements, preparation: Preparation, ignored: Sequence[str]
+) -> Iterator[Notice]:
     values, names = measured.values, np.array(measured.columns.features)
     is_missed = measured.non_detects | ((values == 0) & preparation.takes_logs)
     if (mostly := is_missed.mean(axis=0) > 0.5).any():
@@ -136,7 +144,7 @@ def about_features(measured: Measurements, preparation: Preparation) -> Iterator
     elif preparation.transform is None and values.min() >= 0:
         yield from _maybe_transform(values, names)
     if measured.columns.sample is None:
-        yield from _maybe_samples(measured)
+        yield from _about_grouped_rows(measured, ignored)
 
 
 def about_odd_rows(measured: Measurements) -> Iterator[Notice]:
@@ -253,29 +261,59 @@ def _maybe_transform(values: FloatArray, names: np.ndarray) -> Iterator[Notice]:
         yield note("maybe-concentrations", text, "Try `--transform log10`.")
 
 
-def _maybe_samples(measured: Measurements) -> Iterator[Notice]:
-    """A column that groups a source's rows, so that rows of one group are nearer than others."""
-    sources = Items(measured.values, measured.sources.codes.astype(np.intp))
-    for name in measured.ignored:
-        cells = np.column_stack([sources.item, measured.table.columns[name].coded.codes])
-        groups = Items(sources.rows, np.unique(cells, axis=0, return_inverse=True)[1].ravel())
-        among, within = len(groups) - len(sources), groups.degrees_of_freedom
-        if min(among, within) < len(sources) / 2:
-            continue
-        total, rest = ((items.residuals**2).sum(axis=0) for items in (sources, groups))
-        ratios = (total - rest)[rest > 0] / among / (rest[rest > 0] / within)
-        if (
-            len(ratios)
-            and np.median(ratios) > 2
-            and fdtrc(among, within, np.median(ratios)) < _LEVEL
-        ):
+def _about_grouped_rows(measured: Measurements, ignored: Sequence[str]) -> Iterator[Notice]:
+    """A column that groups a source's rows may name its samples, or what was measured."""
+    value, *others = measured.columns.features
+    for column in (c for c in measured.table.without(ignored) if c.name in measured.ignored):
+        name, are_alike = column.name, _groups_are_alike(measured, column.coded.codes)
+        as_sample = typed("--sample", name)
+        if len(others) < 2 and _may_name_quantities(measured, column, are_alike):
+            yield warning(
+                "maybe-long",
+                f"{quoted(name)} may say what was measured on each row, but all the values of "
+                f"{quoted(value)} are taken as replicates of one quantity.",
+                f"If so, pass {typed('--pivot', f'{name}={value}')}. If it names fragments, pass "
+                f"{as_sample}; if neither, {typed('--ignore', name)}.",
+            )
+        elif are_alike:
             yield warning(
                 "maybe-samples",
                 f"Rows with the same {quoted(name)} are more alike than others of their source, but "
                 "all count as independent replicates.",
-                f"If it names fragments or recordings, pass `--sample {name}`. If it names what was "
-                "measured, give each of its values a column of its own.",
+                f"If it names fragments or recordings, pass {as_sample}.",
             )
+
+
+def _groups_are_alike(measured: Measurements, codes: IntArray) -> bool:
+    """Whether the rows of a source that have one code are nearer than its others: an F test."""
+    sources = Items(measured.values, measured.sources.codes.astype(np.intp))
+    cells = np.column_stack([sources.item, codes])
+    groups = Items(sources.rows, np.unique(cells, axis=0, return_inverse=True)[1].ravel())
+    among, within = len(groups) - len(sources), groups.degrees_of_freedom
+    if min(among, within) < len(sources) / 2:
+        return False
+    total, rest = ((items.residuals**2).sum(axis=0) for items in (sources, groups))
+    ratios = (total - rest)[rest > 0] / among / (rest[rest > 0] / within)
+    ratio = np.median(ratios) if len(ratios) else 0
+    return bool(ratio > 2 and fdtrc(among, within, ratio) < _LEVEL)
+
+
+def _may_name_quantities(measured: Measurements, column: Column, are_alike: bool) -> bool:
+    """Most sources have most of its words, which set the level of the values or are named as quantities."""
+    sources, names = measured.sources.codes.astype(np.intp), column.coded.codes
+    count = len(column.coded.values)
+    shared = len(np.unique(sources * count + names)) / (count * (sources.max() + 1))
+    if count < 2 or shared < 0.5 or len(measured.values) < 2 * (sources.max() + 1):
+        return False
+    if _QUANTITY.search(" ".join(words(column.name))):
+        return True
+    if column.numeric or is_bookkeeping(column.name) or is_id_name(column.name):
+        return False
+    ranks = pd.Series(measured.values[:, 0]).rank()
+    within = ranks - ranks.groupby(sources).transform("mean")
+    return are_alike or bool(
+        within.groupby(names).transform("mean").var() > _LONG_SHARE * within.var()
+    )
 
 
 def _first_at(measured: Measurements, rows: IntArray) -> str:

@@ -124,7 +124,7 @@ def _read_items(
     frozen: MeasurementModel, options: ApplyOptions
 ) -> tuple[list[MeasuredItem], list[MeasuredItem], list[Measurements], list[Notice]]:
     """The controls, the recovered items, their files, and what must be said of them."""
-    reading = options.reading()
+    reading = replace(options.reading(), saved=frozen.reading)
     preparation = frozen.comparer.preparation
     exhibits = {"control": options.control, "recovered": options.recovered}
     if options.data is not None or reading.systems or not all(map(is_given, exhibits.values())):

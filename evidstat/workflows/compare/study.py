@@ -47,7 +47,7 @@ def read_study(options: CompareOptions) -> ReadStudy:
     fits = f"in each fold; calibrated on {INNER_FOLDS} inner folds of its sources"
     if other:
         fits = f"to {len(other.sources.values)} sources in {other.file}; calibrated in each fold"
-    trials = read.trials.noting(*checks.about_features(main, preparation))
+    trials = read.trials.noting(*checks.about_features(main, preparation, reading.ignore))
     return replace(read, trials=trials, design=[*read.design, f"Models fitted {fits}"])
 
 
@@ -191,7 +191,7 @@ def _trials(
         classes=CLASSES,
         target=CLASSES[0],
         roles=roles,
-        files={file.file: file.sha256 for file in files},
+        files={name: sha256 for file in files for name, sha256 in file.files.items()},
         lines=Lines.of(np.arange(1, count + 1)),
         places=(Place("", unit="comparison"),) * 2,
         sources=made.sources,

@@ -49,6 +49,7 @@ def read_new_measurements(
         raise InputError(
             cause, "Give one, and name that column with `--source` if need be.", option="source"
         )
+    reading = replace(reading, saved=frozen.reading)
     comparer, preparation = frozen.comparer, frozen.comparer.preparation
     columns, kept = preparation.columns, preparation.known_limits
     columns = replace(columns, source=reading.source[0]) if reading.source else columns

@@ -115,6 +115,7 @@ def _check_streamable(options: EvaluateOptions, paths: Sequence[Any], reading: R
         name: getattr(options, name) is not None
         for name in ("threshold", "threshold_from", "search", "forecast")
     }
+    others |= {name: getattr(reading, name) for name in ("transpose", "pivot", "split", "blank")}
     others["name_sources"] = options.name_sources
     others["failures"] = options.failures == "reject"
     options.refuse_given(

@@ -33,7 +33,7 @@ def as_the_model_reads(frozen: FrozenModel, reading: Reading) -> Reading:
         failures=reading.failures or saved.failures or ("drop" if saved.failure else None),
         headings=reading.score or tuple(inputs.columns or ()),
         categories=inputs.levels,
-        origins=saved.origins,
+        saved=saved,
         expects_a_matrix=saved.layout == MATRIX and not reading.score,
     )
 
@@ -68,7 +68,8 @@ def with_terms(table: Table, frozen: FrozenModel, reading: Reading) -> Table:
 def remembered_scores(table: Table, frozen: FrozenModel, reading: Reading) -> tuple[str, ...]:
     """The columns that are where the model's were, in a file of the same form."""
     columns = [
-        table.with_origin(reading.origins.get(name)) for name in frozen.estimator.inputs_.names
+        table.with_origin(reading.saved.origins.get(name))
+        for name in frozen.estimator.inputs_.names
     ]
     names = tuple(dict.fromkeys(filter(None, columns)))
     return names if len(names) == len(columns) and not reading.systems else ()

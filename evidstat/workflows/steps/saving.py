@@ -12,7 +12,9 @@ from evidstat.frozen.model import FrozenModel
 from evidstat.frozen.refits import Refits
 from evidstat.frozen.scope import Scope
 from evidstat.frozen.validation_record import thinned
-from evidstat.io.reading import FilePath, SavedReading
+from evidstat.io.reading import EVERY_VALUE, FilePath, Reading, SavedReading
+from evidstat.io.roles import Roles
+from evidstat.io.vocabulary import normal
 from evidstat.models.cda.estimator import CDA
 from evidstat.models.methods import Method
 from evidstat.report.content.overview import kept_sentence
@@ -52,9 +54,7 @@ def save_validated(
         elub_log10=assessment.range_log10(*result.classes) if two_classes else None,
         elub_matrix_log10=None if two_classes else assessment.bounds_log10,
         words={key: entry for key, entry in run.about.entries.items() if key != "case"},
-        reading=SavedReading(
-            reading.failure, reading.failures, run.roles.layout, run.roles.origins, reading.preset
-        ),
+        reading=saved_reading(reading, run.roles),
         scope=Scope.of(by_value, fitter.rows.covariates),
         validation=validation_entry(
             assessment, trials, result.verdicts, result.notices, run.overruled
@@ -64,6 +64,36 @@ def save_validated(
         refits=refits,
     )
     return save_model(result, frozen, path, options.force)
+
+
+def saved_reading(reading: Reading, roles: Roles) -> SavedReading:
+    """Of the ids that were cut and the empty cells that were filled, those that a case has too."""
+    needed = [
+        *roles.scores,
+        *roles.features,
+        roles.sample or "",
+        *(c.name for c in roles.conditions),
+    ]
+    needed = [normal(name) for name in (*needed, *(clause.column for clause in reading.where))]
+    return SavedReading(
+        pivot=reading.pivot,
+        split={
+            name: text
+            for name, text in reading.split.items()
+            if any(n.startswith(normal(name)) for n in needed)
+        },
+        blank={
+            name: text
+            for name, text in reading.blank.items()
+            if name == EVERY_VALUE or normal(name) in needed
+        },
+        failure=reading.failure,
+        failures=reading.failures,
+        layout=roles.layout,
+        origins=roles.origins,
+        preset=reading.preset,
+        transpose=reading.transpose,
+    )
 
 
 def save_model(result: Outcome, frozen: FrozenModel, path: FilePath, force: bool) -> Outcome:
