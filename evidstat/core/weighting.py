@@ -19,12 +19,14 @@ class Weighting:
     ----------
     stratum : Each trial's group times the number of `partitions`, plus its partition.
     shares, classes : For each group.
+    frequencies : The trials that each row stands for, if some stand for several.
     """
 
     stratum: IntArray
     partitions: int
     shares: FloatArray
     classes: IntArray
+    frequencies: IntArray | None = None
 
     @classmethod
     def of(
@@ -34,7 +36,8 @@ class Weighting:
         return cls(group.astype(np.intp) * count + partition, count, shares, classes)
 
     def __getitem__(self, rows: IntArray) -> "Weighting":
-        return replace(self, stratum=self.stratum[rows])
+        frequencies = None if self.frequencies is None else self.frequencies[rows]
+        return replace(self, stratum=self.stratum[rows], frequencies=frequencies)
 
     @property
     def strata(self) -> int:
@@ -43,8 +46,20 @@ class Weighting:
     @cached_property
     def weights(self) -> FloatArray:
         """One for each trial. Their mean in each class is 1."""
-        counts = np.bincount(self.stratum, minlength=self.strata).astype(float)
-        return self.by_stratum(counts[:, None])[self.stratum, 0]
+        counts = np.bincount(self.stratum, self.relative_frequencies, self.strata).astype(float)
+        return self.by_stratum(counts[:, None])[self.stratum, 0] * self.relative_frequencies
+
+    @cached_property
+    def relative_frequencies(self) -> FloatArray:
+        """Their mean in each class is 1."""
+        if self.frequencies is None:
+            return np.ones(len(self.stratum))
+        codes = self.classes[self.stratum // self.partitions]
+        return (
+            self.frequencies
+            * np.bincount(codes)[codes]
+            / np.bincount(codes, self.frequencies)[codes]
+        )
 
     def by_stratum(self, counts: FloatArray) -> FloatArray:
         """The weight of a trial, in samples with these counts, (strata, samples)."""
@@ -57,9 +72,18 @@ class Weighting:
         return (parts / np.maximum(counts, 1)).reshape(self.strata, -1)
 
 
-def as_effective_trials(weights: FloatArray, codes: IntArray) -> FloatArray:
+def as_effective_trials(
+    weights: FloatArray, codes: IntArray, frequencies: IntArray | None = None
+) -> FloatArray:
     """Rescaled so that each class sums to as many equal trials as it is worth: Kish's ``(Σw)²/Σw²``."""
-    return weights * np.bincount(codes, weights)[codes] / np.bincount(codes, weights**2)[codes]
+    squares = weights**2 if frequencies is None else weights**2 / frequencies
+    return weights * np.bincount(codes, weights)[codes] / np.bincount(codes, squares)[codes]
+
+
+def in_proportion(weights: FloatArray | IntArray, count: int) -> IntArray:
+    """So many rows at even steps of their running total of weights. A heavy row is taken several times."""
+    totals = np.cumsum(weights)
+    return totals.searchsorted((np.arange(count) + 0.5) * totals[-1] / count)
 
 
 def effective_counts(

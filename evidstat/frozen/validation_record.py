@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from evidstat.core.doubts import Overruled
+from evidstat.core.weighting import in_proportion
 from evidstat.validation.bootstrap import NO_INTERVAL, Interval
 from evidstat.validation.criteria import Verdict
 from evidstat.validation.misleading import Misled
@@ -99,5 +100,8 @@ def thinned(sample: Sample) -> Sample | None:
         rows = np.flatnonzero(sample.codes == code)
         logs = evidence[rows].log_likelihoods
         rows = rows[np.argsort(logs[:, code] - np.delete(logs, code, axis=1).max(axis=1))]
-        kept.append(rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)])
-    return sample[np.concatenate(kept)]
+        steps = np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)
+        if sample.frequencies is not None:
+            steps = in_proportion(sample.frequencies[rows], len(steps))
+        kept.append(rows[steps])
+    return replace(sample[np.concatenate(kept)], weighting=None)

@@ -23,7 +23,7 @@ from evidstat.io.roles import Roles
 from evidstat.io.table import Table
 from evidstat.io.values.blanks import Loss, cure_for_blanks, with_blanks
 from evidstat.io.values.categories import read_categories, refuse_unseen
-from evidstat.io.values.counts import read_counts
+from evidstat.io.values.counts import as_rows, read_counts
 from evidstat.io.values.scores import read_scores
 
 
@@ -71,6 +71,7 @@ class Piece:
     unit: str = "line"
     covariates: Covariates | None = None
     cure_for_dropped: str = ""
+    frequencies: IntArray | None = None  # as `Trials` has them
 
     @classmethod
     def of(cls, table: Table, roles: Roles, reading: Reading, decimal: str) -> "Piece":
@@ -93,10 +94,13 @@ class Piece:
         covariates = read_covariates(table, roles.conditions, reading)
         rows: IntArray | range = range(len(scores))
         counts = read_counts(table, roles.count, reading) if roles.count else None
+        frequencies = None
         dropped, failed = (_by_label(labels, flagged, counts) for flagged in (missing, is_failed))
         if missing.any() or counts is not None:
             rows = np.flatnonzero(~missing)
-            rows = rows if counts is None else np.repeat(rows, counts[rows])
+            if counts is not None:
+                copies, frequencies = as_rows(counts[rows], reading.takes_frequencies)
+                rows = rows[copies]
             ids = {name: coded[rows] for name, coded in ids.items()}
             scores, labels, lines = scores[rows], labels[rows], lines[rows]
             covariates = covariates and covariates[rows]
@@ -116,6 +120,7 @@ class Piece:
             column.unit,
             covariates,
             cure,
+            frequencies,
         )
 
     @classmethod

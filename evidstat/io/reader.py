@@ -204,8 +204,15 @@ def _labelled(
         piece.scores, codes, classes.names, classes.target, roles, files, piece.lines,
         places=tuple(places[classes.code_of.index(code)] for code in range(len(classes.names))),
         conditions={name: piece.ids[name] for name in roles.grouping}, covariates=piece.covariates,
-        notices=tuple(notices),
+        notices=tuple(notices), frequencies=piece.frequencies,
     )  # fmt: skip
+    if piece.frequencies is not None:
+        text = (
+            f"The {piece.frequencies.sum():,} trials are held as {len(codes):,} weighted rows. The measures "
+            "and the bounds count every trial. Intervals err on the wide side, and any method but counts is "
+            "fitted to a sample of that size."
+        )
+        trials = trials.noting(note("counts-weighted", text))
     for code, (name, count) in enumerate(trials.counts.items()):
         if count < 2 and not reading.grades:
             place = piece.first_use[spellings[classes.code_of.index(code)]]

@@ -50,6 +50,9 @@ class Trials(LocatedValues):
     layout_scale: str | None = None  # what the tool that writes this layout gives
     failures: dict[str, int] = field(default_factory=dict)  # by class, the trials with no score
     notices: tuple[Notice, ...] = ()
+    frequencies: IntArray | None = (
+        None  # the trials that each row stands for, if some stand for several
+    )
     columns: tuple[str, ...] = ()  # all those of the table
 
     @property
@@ -64,6 +67,8 @@ class Trials(LocatedValues):
     @property
     def counts(self) -> dict[str, int]:
         counts = class_counts(self.codes, len(self.classes)).tolist()
+        if self.frequencies is not None:
+            counts = np.bincount(self.codes, self.frequencies, len(counts)).astype(int).tolist()
         return dict(zip(self.classes, counts, strict=True))
 
     @cached_property
@@ -155,6 +160,7 @@ class Trials(LocatedValues):
             source_ids=ids,
             conditions={name: coded[rows] for name, coded in self.conditions.items()},
             covariates=self.covariates and self.covariates[rows],
+            frequencies=None if self.frequencies is None else self.frequencies[rows],
             traces=None if self.traces is None else self.traces[rows],
         )
 

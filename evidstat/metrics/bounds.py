@@ -101,6 +101,7 @@ def elub_matrix_log10(
     codes: IntArray,
     weights: FloatArray | None = None,
     sources: Sources | None = None,
+    frequencies: IntArray | None = None,
 ) -> FloatArray:
     """`elub_matrix` in log10, for class codes. With `sources`, trials that share them count for less.
 
@@ -110,13 +111,16 @@ def elub_matrix_log10(
     if not class_counts(codes, count).all():
         return np.zeros((count, count))
     logs = np.column_stack([evidence.log_ratios, np.zeros(len(codes))])
-    worth = np.ones(len(codes)) if weights is None else as_effective_trials(weights, codes)
+    worth = (
+        np.ones(len(codes)) if weights is None else as_effective_trials(weights, codes, frequencies)
+    )
     sizes: FloatArray = np.outer(np.bincount(codes, worth), np.ones(count))
     if sources:
         sizes = effective_sizes(logs, codes, worth, sources)
     if count == 2:
         evaluation = evaluation_of(logs[:, 0], codes == 0, weights)
-        return pair_matrix(*elub_of(evaluation, (sizes[0, 1], sizes[1, 0]) if sources else ()))
+        are_own = sources is None and frequencies is None
+        return pair_matrix(*elub_of(evaluation, () if are_own else (sizes[0, 1], sizes[1, 0])))
     bounds = np.array([_upper_bounds(logs, codes, worth, sizes, code) for code in range(count)])
     return closed(bounds).round(2)
 

@@ -122,12 +122,15 @@ def likeliest(evidence: Evidence) -> IntArray:
     return np.concatenate([part.log_likelihoods.argmax(axis=1) for part in parts])
 
 
-def confusion(evidence: Evidence, codes: IntArray) -> IntArray:
+def confusion(evidence: Evidence, codes: IntArray, frequencies: IntArray | None = None) -> IntArray:
     """Counts by true class (rows) and likeliest class (columns)."""
     count, chosen = len(evidence.classes), likeliest(evidence)
     cells = np.zeros(count * count, dtype=np.int64)
     for rows in chunks(len(codes)):
-        cells += np.bincount(codes[rows].astype(np.intp) * count + chosen[rows], None, len(cells))
+        cell = codes[rows].astype(np.intp) * count + chosen[rows]
+        cells += np.bincount(
+            cell, None if frequencies is None else frequencies[rows], len(cells)
+        ).astype(int)
     return cells.reshape(count, count)
 
 

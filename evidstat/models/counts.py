@@ -198,7 +198,11 @@ class Counts(EvidenceModel):
                 cause, "Group its values, or leave out `--condition`.", option="condition"
             )
         self._covariates = rows.covariates
-        return super().fit_rows(rows, trained, may_be_wide)
+        self._frequencies = 1 if rows.frequencies is None else rows.frequencies
+        super().fit_rows(rows, trained, may_be_wide)
+        del self._frequencies
+        self.counts_ = self._counts.sum(axis=0).astype(self.counts_.dtype)
+        return self
 
     def restore_conditions(self, conditions: tuple[Condition, ...]) -> None:
         inputs, levels = self._categories, self.inputs_.levels
@@ -239,8 +243,12 @@ class Counts(EvidenceModel):
             )
             examiner = cell_of(self._examiners, covariates)
         trials = np.column_stack([examiner, category.ravel(), codes])
-        self._counts, self._own_counts = self._tables(trials)
+        self._counts, self._own_counts = self._tables(trials, self._frequencies)
         self._inflation = _inflation(trials[:, 1], codes, self._counts.shape, sources)
+        if sources:  # the design effect is of the rows, and each may stand for several trials
+            self._inflation *= self._counts.sum(axis=0).clip(1) / np.bincount(
+                codes, minlength=len(self.classes_)
+            ).clip(1)
         self.pool_weight_ = np.float64(self._best_pool_weight(trials, sources))
         if not self.conditions_:
             return []
@@ -250,10 +258,12 @@ class Counts(EvidenceModel):
         )
         return [note("counts-shrunk", text)]
 
-    def _tables(self, trials: IntArray) -> tuple[FloatArray, FloatArray]:
+    def _tables(
+        self, trials: IntArray, frequencies: IntArray | int = 1
+    ) -> tuple[FloatArray, FloatArray]:
         """The pool's counts and each examiner's, from rows of examiner or -1, category and class."""
         tables = np.zeros((len(self._examiners) + 1, len(self._categories), len(self.classes_)))
-        np.add.at(tables, tuple(trials.T), 1)
+        np.add.at(tables, tuple(trials.T), frequencies)
         return tables.sum(axis=0), tables[:-1]
 
     def _best_pool_weight(self, trials: IntArray, sources: Sources | None) -> float:

@@ -12,6 +12,7 @@ from evidstat.core.conditions import Covariates, Levels, plain_level
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.scales import Scale
 from evidstat.core.sources import Sources
+from evidstat.core.weighting import in_proportion
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -107,12 +108,26 @@ class LabelledScores:
     inputs: Inputs
     sources: Sources | None = None
     covariates: Covariates | None = None
+    frequencies: IntArray | None = (
+        None  # the trials that each row stands for, if some stand for several
+    )
 
     def __getitem__(self, rows: IntArray | slice) -> "LabelledScores":
         sources = self.sources[rows] if self.sources else None
         covariates = self.covariates and self.covariates[rows]
         scores, codes = self.scores[rows], self.codes[rows]
-        return replace(self, scores=scores, codes=codes, sources=sources, covariates=covariates)
+        frequencies = None if self.frequencies is None else self.frequencies[rows]
+        return LabelledScores(
+            scores, codes, self.classes, self.inputs, sources, covariates, frequencies
+        )
+
+    def unweighted(self) -> "LabelledScores":
+        """As many rows, each for one trial, taken in proportion to any frequencies."""
+        if self.frequencies is None:
+            return self
+        by_class = [np.flatnonzero(self.codes == code) for code in np.unique(self.codes)]
+        taken = [rows[in_proportion(self.frequencies[rows], len(rows))] for rows in by_class]
+        return replace(self[np.sort(np.concatenate(taken))], frequencies=None)
 
 
 class TrainingRows(NamedTuple):

@@ -39,6 +39,8 @@ def _identity_columns(trials: Trials) -> dict[str, Any]:
         "line": trials.lines[np.arange(len(trials.codes))],
         "label": np.array(trials.classes, dtype=object)[trials.codes],
     }
+    if trials.frequencies is not None:
+        columns["trials"] = trials.frequencies
     if trials.sources and trials.source_ids is not None:
         ids = np.array(trials.source_ids.to_pylist(), dtype=object)
         sides = {"source_a": trials.sources.a, "source_b": trials.sources.b}

@@ -160,18 +160,18 @@ class Bootstrap:
         from scipy.sparse import csr_array
 
         low, high, cell = self.resampler.low, self.resampler.high, self.resampler.cell
+        each: FloatArray = np.ones(len(cell))
         if weighting := self.sample.weighting:  # each cell is split by stratum
+            each = weighting.relative_frequencies
             keys, cell = np.unique(
                 cell * np.int64(weighting.strata) + weighting.stratum, return_inverse=True
             )
             whole, stratum = np.divmod(keys, weighting.strata)
             low, high = low[whole], high[whole]
-            members = csr_array(
-                (np.ones(len(cell)), (weighting.stratum, cell)), (weighting.strata, len(low))
-            )
+            members = csr_array((each, (weighting.stratum, cell)), (weighting.strata, len(low)))
         matrices = [
             csr_array(
-                (np.ones(len(group)) if values is None else values, (group, cell)),
+                (each if values is None else each * values, (group, cell)),
                 shape=(groups, len(low)),
             )
             for group, groups, values in totals

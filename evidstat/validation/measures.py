@@ -217,12 +217,12 @@ MEASURES = [
     ),
     Measure("dev_pav", "devPAV", lambda sample: dev_pav_of(sample.pair), Needs.TRIALS, tables=()),
     Measure(
-        "elub_lower", "Lower bound", lambda sample: elub_of(sample.pair)[0],
+        "elub_lower", "Lower bound", lambda sample: elub_of(sample.pair, sample.effective_sizes)[0],
         Needs.TRIALS, tables=(), json_key="",
         subject="The lower bound if trials were independent", is_log10_lr=True,
     ),
     Measure(
-        "elub_upper", "Upper bound", lambda sample: elub_of(sample.pair)[1],
+        "elub_upper", "Upper bound", lambda sample: elub_of(sample.pair, sample.effective_sizes)[1],
         Needs.TRIALS, tables=(), json_key="",
         subject="The upper bound if trials were independent", is_log10_lr=True,
     ),

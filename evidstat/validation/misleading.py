@@ -62,12 +62,16 @@ def misled(sample: Sample, sources: Sources | None) -> list[Misled]:
             ratios = sample.evidence[rows].log_ratios  # against the last class
             true_class = ratios[:, code] if code < ratios.shape[1] else 0.0
             wrong = true_class < ratios.max(axis=1, initial=0.0)
-            count = int(np.count_nonzero(wrong))
+            each = 1 if sample.frequencies is None else sample.frequencies[rows]
+            count = int((wrong * each).sum())
             weights = None if sample.weights is None else sample.weights[rows]
             share = None if weights is None else float(np.average(wrong, weights=weights))
             size = effective_trials(wrong, sources[rows] if sources else None, weights)
         interval = binomial_interval(count / trials if share is None else share, size)
-        found.append(Misled(name, count, trials, interval, share))
+        is_plain = share is None or (
+            sample.frequencies is not None and math.isclose(share, count / trials)
+        )
+        found.append(Misled(name, count, trials, interval, None if is_plain else share))
     return found
 
 
@@ -90,7 +94,8 @@ def worst_misleading(sample: Sample, refuted_only: bool = False) -> Worst | None
     pairs = sample.pairs.values()
     llrs = np.array([(-pair.targets[0], pair.nontargets[-1]) for pair in pairs]).ravel()
     if refuted_only:
-        trials = np.array([(len(pair.targets), len(pair.nontargets)) for pair in pairs]).ravel()
+        counts = dict(zip(sample.evidence.classes, sample.counts.tolist(), strict=True))
+        trials = np.array([counts[name] for names in sample.pairs for name in names])
         llrs = np.where(llrs > np.log(len(llrs) * trials / _REFUTING_LEVEL), llrs, 0)
     if llrs.max(initial=0) <= 0:
         return None

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from evidstat.core.arrays import BoolArray, FloatArray, IntArray
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray, class_counts
 from evidstat.core.sources import Sources
-from evidstat.core.weighting import Weighting
+from evidstat.core.weighting import Weighting, as_effective_trials
 from evidstat.evidence import Evidence
 from evidstat.metrics.binary import Evaluation
 from evidstat.metrics.bounds import elub_matrix_log10
@@ -88,6 +88,19 @@ class Sample:
         return self.weighting.weights if self.weighting else None
 
     @property
+    def frequencies(self) -> IntArray | None:
+        return self.weighting.frequencies if self.weighting else None
+
+    @property
+    def effective_sizes(self) -> list[float]:
+        """How many equal trials each class is worth, where that is more than its rows show."""
+        if self.weights is None or self.frequencies is None:
+            return []
+        return np.bincount(
+            self.codes, as_effective_trials(self.weights, self.codes, self.frequencies)
+        ).tolist()
+
+    @property
     def kinds(self) -> tuple[IntArray, int]:
         """Each trial's row in `Steps`, and the number of those."""
         codes = self.codes.astype(np.intp)
@@ -106,11 +119,11 @@ class Sample:
 
     @cached_property
     def confusion(self) -> IntArray:
-        return confusion(self.evidence, self.codes)
+        return confusion(self.evidence, self.codes, self.frequencies)
 
     def bounds_log10(self, sources: Sources | None) -> FloatArray:
         """The greatest LR of each class to each other that these trials, or their sources, support."""
-        return elub_matrix_log10(self.evidence, self.codes, self.weights, sources)
+        return elub_matrix_log10(self.evidence, self.codes, self.weights, sources, self.frequencies)
 
     @property
     def counts(self) -> IntArray:
@@ -131,7 +144,10 @@ class Sample:
     def totals(self, setting: Setting) -> Totals:
         counts, correct = self.counts, float(np.trace(self.confusion))
         if self.weights is not None:
-            correct = float(self.weights @ (likeliest(self.evidence) == self.codes))
+            trials_a_row = counts / class_counts(self.codes, len(counts)).clip(1)
+            correct = float(
+                self.weights * trials_a_row[self.codes] @ (likeliest(self.evidence) == self.codes)
+            )
         if len(counts) > 2 or not counts.all():
             return Totals(counts, correct, self.cllr)
         pair, cuts, steps = self.pair, setting.thresholds, None

@@ -96,6 +96,7 @@ def _reading(options: CalibrateOptions) -> Reading:
     return replace(
         options.reading(),
         conditions=as_names(options.condition),
+        takes_frequencies=not (options.condition or options.across),
         takes="categories" if has_counts else "either",
         knows_examiners=has_counts or options.methods == CalibrateOptions.methods,
     )

@@ -42,7 +42,7 @@ def inspect(options: InspectOptions) -> Inspection:
     >>> inspect(trials).to_dict()["counts"]
     {'SS': 2, 'DS': 2}
     """
-    data, reading = options.data, replace(options.reading(), takes="either")
+    data, reading = options.data, replace(options.reading(), takes="either", takes_frequencies=True)
     if isinstance(data, str | os.PathLike) and is_model_file(data):
         from evidstat.frozen.file.saving import read_model
         from evidstat.frozen.formula import curves, formulas  # late: they load scikit-learn

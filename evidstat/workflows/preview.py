@@ -78,6 +78,7 @@ def _trials(options: Previewed, data: Any) -> Trials:
     if isinstance(options, CompareOptions):
         return read_study(options).trials
     reading, campaign = options.reading(), detection_setting(options, 2, None).campaign
+    reading = replace(reading, takes_frequencies=not reading.search)
     pooling = Pooling.of(read_trials(data, reading), options.nontarget, campaign)
     claims = claimed_evidence(pooling, reading.scale, as_names(options.negate), options.prevalence)
     return pooling.given.noting(

@@ -17,6 +17,7 @@ from evidstat.io.values.numbers import decimal_mark, readable_numbers, to_number
 
 _MOST_ROWS = 20_000  # a table of counts is short
 _MOST_CATEGORIES = 20
+_MOST_TRIAL_ROWS, _LEAST_COPIES = 100_000, 25
 
 
 def read_counts(table: Table, name: str, reading: Reading) -> IntArray:
@@ -29,6 +30,28 @@ def read_counts(table: Table, name: str, reading: Reading) -> IntArray:
     total = int(np.minimum(counts, 1e18).sum())
     reading.limits.check("counted_trials", total, f"the counts sum to {total}", Place(table.file))
     return counts.astype(np.intp)
+
+
+def as_rows(counts: IntArray, may_be_weighted: bool) -> tuple[IntArray, IntArray | None]:
+    """A row for each trial or, where those are very many, a few weighted rows for each large count.
+
+    It gives the count that each row is of, and the trials that each stands for if that is not always one.
+    Small counts keep a row for each trial, so the rare errors on which a figure rests are dealt to the folds
+    and resampled one by one.
+    """
+    most = int(counts.max(initial=0))
+    while (
+        may_be_weighted
+        and most > _LEAST_COPIES
+        and np.minimum(counts, most).sum() > _MOST_TRIAL_ROWS
+    ):
+        most = int(most * 0.8)
+    copies = np.minimum(counts, most)
+    rows = np.repeat(np.arange(len(counts)), copies)
+    if (copies == counts).all():
+        return rows, None
+    turn = np.arange(len(rows)) - (np.cumsum(copies) - copies)[rows]
+    return rows, counts[rows] // copies[rows] + (turn < counts[rows] % copies[rows])
 
 
 def doubts_about_counts(

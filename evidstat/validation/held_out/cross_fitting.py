@@ -21,6 +21,7 @@ from evidstat.core.notices import Notice
 from evidstat.core.signals import handled
 from evidstat.models.base import EvidenceModel
 from evidstat.models.blend.estimator import Blend
+from evidstat.models.counts import Counts
 from evidstat.models.inputs import LabelledScores
 from evidstat.models.methods import Accepts, Method
 from evidstat.models.two_level.methods import PairMethod
@@ -84,14 +85,16 @@ class ScoreFitter:
     ) -> EvidenceModel:
         """Fit to some rows, with any network that was `trained` ahead on them."""
         with _threads(method):
-            return method.build(**self.settings).fit_rows(self.rows[rows], trained)
+            model = method.build(**self.settings)
+            chosen = self.rows[rows] if isinstance(model, Counts) else self.rows[rows].unweighted()
+            return model.fit_rows(chosen, trained)
 
     def fit_splits(self, method: Method, splits: Sequence[Split]) -> Iterator[dict[str, FoldFit]]:
         networks: Sequence[Any] = [None] * len(splits)
         if self._trains_together(method):
             with _threads(method):
                 networks = method.build(**self.settings).train_ahead(
-                    [self.rows[s.train] for s in splits]
+                    [self.rows[s.train].unweighted() for s in splits]
                 )
         for split, network in zip(splits, networks, strict=True):
             whole = self.fit(method, split.train, network)

@@ -71,9 +71,10 @@ def bands_of(
     cells = [
         _band_numbers(sample, steps) + count * first.codes.astype(np.intp) for sample in samples
     ]
-    trials = np.array([np.bincount(cell, minlength=2 * count) for cell in cells]).reshape(
-        -1, 2, count
+    trials = np.array(
+        [np.bincount(cell, first.frequencies, 2 * count) for cell in cells], dtype=int
     )
+    trials = trials.reshape(-1, 2, count)
     totals = np.array([np.bincount(cell, first.weights, 2 * count) for cell in cells]).reshape(
         trials.shape
     )

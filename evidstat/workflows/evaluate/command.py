@@ -74,6 +74,7 @@ def _evaluate(options: EvaluateOptions, asv: SpeakerSystem | None) -> EvaluateRe
     if streamed:
         return evaluate_parts(options, parts, reading, setting, progress)
 
+    reading = replace(reading, takes_frequencies=not reading.search)
     pooling = Pooling.of(read_trials(table, reading), options.nontarget, setting.campaign)
     trials, negated = pooling.trials, as_names(options.negate)
     setting = detection_setting(options, len(trials.classes), asv)

@@ -224,13 +224,15 @@ def _tandem_notices(setting: Setting, trials: Trials) -> Iterator[Notice]:
 
 def _weighting(pooling: Pooling, limits: Limits) -> Weighting | None:
     trials, shares = pooling.trials, pooling.shares
-    if shares is None and not trials.roles.equalise:
+    if shares is None and not trials.roles.equalise and trials.frequencies is None:
         return None
     partition: IntArray = np.zeros(len(trials.codes), dtype=np.intp)
     if trials.roles.equalise:
         partition = trials.cells(trials.roles.equalise, "`--equalise`", limits)[0]
     if shares is None:
         count = len(trials.classes)
-        return Weighting.of(trials.codes, partition, np.ones(count), np.arange(count))
-    sides = np.array([name != trials.target for name in pooling.given.classes], dtype=np.intp)
-    return Weighting.of(pooling.given.codes, partition, shares, sides)
+        weighting = Weighting.of(trials.codes, partition, np.ones(count), np.arange(count))
+    else:
+        sides = np.array([name != trials.target for name in pooling.given.classes], dtype=np.intp)
+        weighting = Weighting.of(pooling.given.codes, partition, shares, sides)
+    return replace(weighting, frequencies=trials.frequencies)

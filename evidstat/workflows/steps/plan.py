@@ -105,5 +105,7 @@ def labelled_scores(trials: Trials, scores: FloatArray, scale: Scale) -> Labelle
     """The trials with these scores, as an estimator takes them: in the order of `sorted_rows`."""
     inputs = Inputs(len(trials.roles.scores), trials.roles.scores, scale, trials.roles.categories)
     codes, classes = trials.codes.astype(np.intp), np.array(trials.classes, dtype=object)
-    rows = LabelledScores(scores, codes, classes, inputs, trials.sources, trials.covariates)
+    rows = LabelledScores(
+        scores, codes, classes, inputs, trials.sources, trials.covariates, trials.frequencies
+    )
     return rows[trials.sorted_rows]
