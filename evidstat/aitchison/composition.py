@@ -19,7 +19,7 @@ from evidstat.aitchison.labels import (
     row_order,
     shared_labels,
 )
-from evidstat.aitchison.parts import ByPart, Groups, chosen_parts, grouped_parts, replace_zeros
+from evidstat.aitchison.parts import ByPart, Groups, chosen_parts, grouped_parts, without_zeros
 from evidstat.aitchison.spread import principal_balances, variation
 from evidstat.aitchison.transforms import clr, ilr_from_log
 from evidstat.core import generics
@@ -44,6 +44,8 @@ class Composition(Labelled):
         or a dict has an entry for each part.
     delta, detection_limit : float, array-like or dict, optional
         With either, zeros are replaced as in `replace_zeros`. With neither, they are refused.
+    zeros : {"counts"}, optional
+        For counts, in place of those: a zero becomes its posterior mean under a prior of a half a part.
 
     Examples
     --------
@@ -58,11 +60,16 @@ class Composition(Labelled):
     _clr: FloatArray
 
     def __init__(
-        self, parts: Any, *, delta: ByPart | None = None, detection_limit: ByPart | None = None
+        self,
+        parts: Any,
+        *,
+        delta: ByPart | None = None,
+        detection_limit: ByPart | None = None,
+        zeros: str | None = None,
     ) -> None:
         self.part_labels = labels_of(parts)
-        if delta is not None or detection_limit is not None:
-            parts = replace_zeros(parts, delta, detection_limit)
+        if any(setting is not None for setting in (delta, detection_limit, zeros)):
+            parts = without_zeros(parts, delta, detection_limit, zeros)
         self._clr = parts.clr() if isinstance(parts, Composition) else clr(parts)
         self._clr.flags.writeable = False
 

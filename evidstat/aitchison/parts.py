@@ -119,6 +119,38 @@ def replace_zeros(
     return added + rest * parts / totals
 
 
+def replace_zero_counts(x: ArrayLike) -> FloatArray:
+    """Closed counts, with each zero at its posterior mean under a Dirichlet prior of a half for each part.
+
+    The other parts keep their ratios (Martín-Fernández, Hron, Templ, Filzmoser and Palarea-Albaladejo 2015).
+
+    >>> replace_zero_counts([0, 1, 3, 4]).round(3).tolist()
+    [0.05, 0.119, 0.356, 0.475]
+    """
+    counts = _amounts(x)
+    refuse(
+        counts % 1 != 0,
+        counts,
+        'zeros="counts" takes whole numbers',
+        "For amounts, give a detection_limit.",
+    )
+    totals = counts.sum(axis=-1, keepdims=True)
+    return replace_zeros(counts, 0.5 / (totals + counts.shape[-1] / 2))
+
+
+def without_zeros(
+    x: ArrayLike, delta: ByPart | None, detection_limit: ByPart | None, zeros: str | None
+) -> FloatArray:
+    """By whichever of the three settings is given."""
+    if zeros is None:
+        return replace_zeros(x, delta, detection_limit)
+    if zeros != "counts" or delta is not None or detection_limit is not None:
+        raise InputError(
+            f'zeros can be "counts", with no delta or detection_limit; found {zeros!r}.'
+        )
+    return replace_zero_counts(x)
+
+
 def chosen_parts(parts: Sequence[Any], names: Names | None, count: int) -> list[int]:
     """The positions of a subcomposition's parts."""
     chosen = positions(parts, names, count)

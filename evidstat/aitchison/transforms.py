@@ -21,7 +21,8 @@ def as_parts(x: ArrayLike) -> FloatArray:
         rule = "The parts of a composition must be positive and finite"
         refuse(np.isnan(x), x, rule, "NaN is a missing part. Leave out that row or that part.")
         cure = (
-            "Replace zeros with replace_zeros, or give Composition or ILR a detection_limit. If the values "
+            "Replace zeros with replace_zeros, or give Composition or ILR a detection_limit, or for counts "
+            'zeros="counts". If the values '
             "are logs, use ilr_from_log or clr_inv."
         )
         refuse(~((x > 0) & (x < np.inf)), x, rule, cure)

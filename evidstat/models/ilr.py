@@ -29,6 +29,8 @@ class ILR(TransformerMixin, BaseEstimator):
         As in `Composition.balances`. Principal balances are those of the rows given to `fit`.
     delta, detection_limit : float, array-like or dict, optional
         With either, zeros are replaced as in `aitchison.replace_zeros`. With neither, they are refused.
+    zeros : {"counts"}, optional
+        For counts, in place of those: a zero becomes its posterior mean under a prior of a half a part.
 
     Attributes
     ----------
@@ -48,10 +50,12 @@ class ILR(TransformerMixin, BaseEstimator):
         basis: Basis | None = None,
         delta: ByPart | None = None,
         detection_limit: ByPart | None = None,
+        zeros: str | None = None,
     ) -> None:
         self.basis = basis
         self.delta = delta
         self.detection_limit = detection_limit
+        self.zeros = zeros
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn the names of the parts, and the basis.
@@ -121,7 +125,9 @@ class ILR(TransformerMixin, BaseEstimator):
     def _compositions(self, parts: FloatArray, given: Any) -> Composition:
         """Checked parts, with the fitted names and the rows of what was given."""
         table = pd.DataFrame(parts, labels_of(given).index, self._names)
-        return Composition(table, delta=self.delta, detection_limit=self.detection_limit)
+        return Composition(
+            table, delta=self.delta, detection_limit=self.detection_limit, zeros=self.zeros
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.stats import dirichlet
 from skbio.stats.composition import multi_replace
 
 import evidstat as es
@@ -86,3 +87,15 @@ def test_amalgamation_sums_the_groups_and_keeps_the_rest():
 def test_parts_that_cannot_be_chosen(function, given, message):
     with pytest.raises(es.InputError, match=message):
         getattr(aitchison, function)({"a": 1, "b": 2, "c": 3}, given)
+
+
+def test_a_zero_count_becomes_its_posterior_mean():
+    counts = np.random.default_rng(0).poisson(0.4, (8, 60)) + np.eye(8, 60, dtype=int)
+    parts = es.Composition(counts, zeros="counts").parts
+    for row, own in zip(counts, parts, strict=True):
+        assert_allclose(own[row == 0], dirichlet.mean(row + 0.5)[row == 0])
+        assert_allclose(own[row > 0] / own[row > 0].sum(), row[row > 0] / row.sum())
+    assert_allclose(es.ILR(zeros="counts").fit_transform(counts), es.Composition(parts).ilr())
+    for wrong in {"parts": counts / 3}, {"parts": counts, "delta": 0.001}:
+        with pytest.raises(es.InputError, match="counts"):
+            es.Composition(**wrong, zeros="counts")
