@@ -97,15 +97,16 @@ def _delimiter(lines: list[str]) -> str:
     return max(likely, key=partial(_plausibility, lines), default=_NO_DELIMITER)
 
 
-def _plausibility(lines: list[str], delimiter: str) -> tuple[bool, bool, float]:
-    """Whether it leaves no result joined to other text; then a mark beats a blank, and clean cells win."""
+def _plausibility(lines: list[str], delimiter: str) -> tuple[bool, bool, bool, float]:
+    """Whether it leaves no result joined to other text; then a mark beats a blank, and plain values win."""
     rows = [split(line, delimiter) for line in lines[len(lines) // 2 :][:20]]
     texts = [cell for row in rows for cell in row if not known.is_number_like(cell)]
     joined = [parts for cell in texts if len(parts := _ANY_DELIMITER.split(cell)) > 1]
     ends = [part for parts in joined for part in (parts[0], parts[-1])]
     hides_values = 2 * sum(map(_is_result, ends)) > len(rows)
+    has_values = any(known.is_number_like(cell) or known.spelling(cell) for cell in rows[-1])
     marked = sum(_MARK.search(cell) is not None for cell in texts) / sum(map(len, rows))
-    return not hides_values, delimiter != " ", -round(marked, 1)
+    return not hides_values, delimiter != " ", has_values, -round(marked, 1)
 
 
 def _is_result(text: str) -> bool:

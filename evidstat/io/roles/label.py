@@ -234,6 +234,10 @@ def _differs(column: Column, yes: BoolArray) -> bool:
     return 0 < int(np.count_nonzero(checks.yes_rows(column) == yes)) < len(yes)
 
 
+def _nearly_equals(column: Column, yes: BoolArray) -> bool:
+    return bool((checks.yes_rows(column) == yes).mean() > 0.9)
+
+
 def _rivals(others: Sequence[Column], yes: BoolArray, scores: Sequence[Column]) -> list[Column]:
     """The columns that mostly agree with the label, and are not thresholds on a score."""
     near = [c for c in others if _differs(c, yes) and checks.goes_with(yes, checks.yes_rows(c))]
@@ -251,6 +255,14 @@ def _passed_over(
     unlike = (column for column in others if _differs(column, yes))
     is_sure = _is_vouched_for(label) or known.names_a_class(label.name)
     level: Level = "note" if is_sure else "warning"
+    if (
+        is_sure and label.role != "key"
+    ):  # any good feature of yes and no mostly agrees with the label
+        rivals = [
+            c
+            for c in rivals
+            if known.names_a_class(c.name) or not _is_yes_or_no(c) or _nearly_equals(c, yes)
+        ]
     return {c.name: _unused(c, "warning" if c in rivals else level) for c in unlike}
 
 

@@ -83,4 +83,4 @@ def _could_count(column: Column) -> bool:
         return False
     numbers = readable_numbers(column)
     is_index = column.role == "index" or (is_id(column) and column.is_unique)
-    return not is_index and not (numbers < 0).any() and bool((numbers > 1).any())
+    return not is_index and not (numbers < 0).any() and bool((numbers > 4).any())

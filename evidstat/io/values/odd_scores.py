@@ -105,7 +105,7 @@ def _codes(values: FloatArray, classes: IntArray, sign: int) -> list[float]:
             break
         spread = np.ptp(np.quantile(some, [0.05, 0.95], method="nearest"))
         sharing = classes[np.isin(values, shared)]
-        is_round = all(value == float(f"{value:.6g}") for value in shared)
+        is_round = all(value.is_integer() or value == float(f"{value:.2g}") for value in shared)
         is_like_a_code = len(np.unique(sharing)) > 1 and (is_round or len(sharing) >= _NEIGHBOURS)
         far = (_FAR if is_like_a_code else _VERY_FAR) * float(spread)
         if is_like_a_code and len(sharing) >= _NEIGHBOURS:
