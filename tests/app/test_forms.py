@@ -63,11 +63,14 @@ def test_a_changed_role_states_only_its_own_option(visitor):
         "ignore": ["score"],
         "source": False,
     }
-    assert with_roles(visitor, draft, a="source").preview["sources"] == 30
+    draft = with_roles(visitor, draft, a="source")
+    assert draft.preview["sources"] == 30
+    assert visitor.send(draft.id, "confirm", draft.values).is_confirmed
 
 
 def test_roles_that_were_given_outlast_an_error(visitor):
-    draft = uploaded(visitor, measurement_frame().rename(columns={"item": "what"}), "measurements")
+    frame = measurement_frame().rename(columns={"item": "what"})
+    draft = uploaded(visitor, frame.assign(where=frame.what), "measurements")
     assert draft.problem.field == "roles"
     draft = with_roles(visitor, draft, M="ignore")
     assert draft.problem and draft.preview["roles"] == {"M": ["ignore"]}

@@ -86,3 +86,4 @@ def change_roles(draft: Draft, chosen: Mapping[str, str]) -> None:
     if "source" in stated:
         has_none = not stated["source"] and task.declarations["source"].option.negation
         draft.values[NO_SOURCE] = ["yes"] if has_none else []
+    draft.values = {name: texts for name, texts in draft.values.items() if texts}
