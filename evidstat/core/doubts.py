@@ -12,7 +12,8 @@ OF_THE_INPUT = (
     "better-score-unused", "maybe-source", "source-is-pair",
     "ids-differ-by-case", "maybe-counts", "maybe-long", "matrix-stray-column", "derived-features",
     "feature-mostly-text", "maybe-failures", "wild-score", "wild-measurement", "constant-class",
-    "self-comparisons", "category-slip", "rows-lost", "maybe-lr", "looks-reversed",
+    "self-comparisons", "category-slip", "rows-lost", "mean-rows", "maybe-lr",
+    "looks-reversed",
 )  # fmt: skip
 OF_THE_SCALE = (
     "log-base", "layout-scale", "no-lr-below-one", "maybe-probabilities", "maybe-prevalence",

@@ -1,17 +1,20 @@
 """From labels as they are typed to classes, with the target class known."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import permutations
 
 from evidstat.core.errors import InputError, Place, counted, listed, quoted
+from evidstat.core.notices import Notice, warning
+from evidstat.core.option_markup import either
 from evidstat.io import vocabulary as known
 
 _NEGATIONS = ("not", "non", "no")
 _NEGATING_PREFIXES = (*_NEGATIONS, "un", "in", "im", "dis", "mis")
-_SIDE_WORDS = {"same": 1, "different": -1, "diff": -1, "positive": 1, "negative": -1}
+_SAME = re.compile("same|positive")
+_DIFFERENT = re.compile("diff|differ.*|negative|exclu[ds].*|eliminat.*|distinguish.*")
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,18 @@ def target_among(names: Sequence[str]) -> str | None:
     return targets[0] if len(targets) == 1 and _has_both_sides(names, _side) else None
 
 
+def doubts_about_target(heading: str, classes: Classes) -> Iterator[Notice]:
+    """Under a heading such as "is_impostor", a 1 or a yes marks the non-targets."""
+    names = [word for word in (heading, *known.words(heading)) if len(word) > 2 and word != "non"]
+    if classes.target in ("1", "true", "yes") and any(_side(word) < 0 for word in names):
+        yield warning(
+            "target-assumed",
+            f"A high LR is taken to support {quoted(classes.target)}, but the heading {quoted(heading)} "
+            "suggests that it marks the non-targets.",
+            f"Name the target with {either('--target', classes.names[::-1])}.",
+        )
+
+
 def class_named(text: str, names: Sequence[str]) -> str | None:
     """The class that a user means, in its own spelling or a usual one."""
     spellings = text, *merged_spellings([text]), known.spelling(text)
@@ -126,8 +141,8 @@ def _side(label: str) -> int:
     """`_known_side`, which a phrase has from its first "same" or "different"."""
     sign = 1
     for word in [] if _known_side(label) else known.words(label):
-        if word in _SIDE_WORDS:
-            return sign * _SIDE_WORDS[word]
+        if _SAME.fullmatch(word) or _DIFFERENT.fullmatch(word):
+            return sign if _SAME.fullmatch(word) else -sign
         sign = -sign if word in _NEGATIONS else sign
     return _known_side(label)
 

@@ -18,7 +18,7 @@ from evidstat.io.pieces import blank_rows
 from evidstat.io.reading import Data, Reading
 from evidstat.io.reshaping import completed, refuse_unknown_columns, reshaped
 from evidstat.io.roles.features import find_features, find_source
-from evidstat.io.selection import fixed_columns, selected
+from evidstat.io.selection import fixed_columns, meets, refuse_absent, selected, values_of
 from evidstat.io.table import Table
 from evidstat.io.units import name_and_unit
 from evidstat.io.values.blanks import Loss, cure_for_blanks, with_blanks
@@ -146,11 +146,16 @@ def read_case_file(
 
 
 def refuse_unused_clauses(reading: Reading, files: list[Measurements]) -> None:
-    """``--where`` and ``--ignore`` act on each file that has their column, and some file must."""
+    """``--where`` and ``--ignore`` act on each file that has their column and value, and some file must."""
     refuse_unknown_columns([file.table for file in files], reading)
     for clause in reading.where:
         if not any(file.table.find(clause.column) for file in files):
             files[0].table.require(clause.column, "for `--where`")
+        if not any(
+            str(clause) in remark.marked_finding for file in files for remark in file.table.remarks
+        ):
+            table = next(file.table for file in files if file.table.find(clause.column))
+            refuse_absent(clause, values_of(table, clause))
 
 
 def measurements_table(
@@ -175,6 +180,9 @@ def measurements_table(
         table = with_key_of_sources(table, key.whole())
     table = completed(with_lookups(table, [lookup.whole() for lookup in lookups]), reading)
     clauses = [clause for clause in reading.where if table.find(clause.column)]
+    clauses = [
+        clause for clause in clauses if not (clause.negated and meets(table, [clause]).all())
+    ]
     chosen = selected(replace(table, remarks=()), clauses)
     remarks = (remark.about(table.file) for remark in chosen.remarks)
     hashes = {file.name: file.sha256 for file in (source, *keys, *lookups)}

@@ -12,7 +12,7 @@ from evidstat.io.assembly import Input, not_one_input, read_input
 from evidstat.io.column import Coded
 from evidstat.io.formats.source import TableSource
 from evidstat.io.keys.partitions import with_partitions, without_excluded
-from evidstat.io.labels import by_class, find_classes
+from evidstat.io.labels import by_class, doubts_about_target, find_classes
 from evidstat.io.layouts import recognised
 from evidstat.io.matrix import EDGES, MATRIX, ONCE_EACH
 from evidstat.io.pieces import Piece, labels_of
@@ -31,6 +31,7 @@ from evidstat.io.table import Table
 from evidstat.io.trials import Trials, with_sources
 from evidstat.io.unused_columns import doubts_about_unused
 from evidstat.io.values.class_scores import doubts_about_label, with_class_scores
+from evidstat.io.values.counts import doubts_about_totals
 from evidstat.io.values.failures import about_dropped, with_rejections
 from evidstat.io.values.numbers import decimal_mark
 from evidstat.io.values.odd_scores import doubts_about_values
@@ -105,6 +106,17 @@ def _about_ids(table: Table, roles: Roles) -> Iterator[Notice]:
         table.columns[name] for name in (*roles.sources, *roles.ignored) if name in table.columns
     ]
     yield from doubts_about_self_comparisons(ids, score, labels_of(table, roles).codes)
+
+
+def _about_totals(trials: Trials) -> Iterator[Notice]:
+    each = 1 if trials.frequencies is None else trials.frequencies
+    for name, levels, values in zip(
+        trials.roles.scores, trials.roles.categories, trials.scores.T, strict=False
+    ):
+        if levels:
+            counts = np.zeros((len(levels), len(trials.classes)))
+            np.add.at(counts, (values.astype(np.intp), trials.codes), each)
+            yield from doubts_about_totals(name, levels, counts)
 
 
 def _traces(table: Table, name: str) -> IntArray:
@@ -225,6 +237,10 @@ def _labelled(
     trials = trials.noting(
         *about_dropped(piece.dropped, trials.counts, file, piece.cure_for_dropped)
     )
+    if roles.count:
+        trials = trials.noting(*_about_totals(trials))
+    if reading.target is None and not reading.grades:
+        trials = trials.noting(*doubts_about_target(roles.label or "", classes))
     if not reading.grades:
         trials = trials.noting(*doubts_about_values(trials, reading.scale))
     return (

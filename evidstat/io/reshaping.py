@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -14,11 +15,13 @@ from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, Column, combined, describe, has_repeats
 from evidstat.io.reading import EVERY_VALUE, Origin, Reading
 from evidstat.io.roles.checks import follows_from, is_few_valued
+from evidstat.io.roles.sources import is_dates
 from evidstat.io.table import Table
-from evidstat.io.units import name_and_unit
+from evidstat.io.units import looks_like_a_unit, name_and_unit, with_unit
 from evidstat.io.values.blanks import filled
 
 _MOST_PARTS = 50
+_LEADING_COLUMNS = 3
 
 
 def reshaped(table: Table, reading: Reading) -> Table:
@@ -70,15 +73,23 @@ def is_part(name: str, reading: Reading) -> bool:
     return known.normal(name.rpartition(".")[0]) in map(known.normal, reading.split)
 
 
-def spread(table: Table, row: IntArray, names: Coded, values: Column) -> list[Column]:
+def spread(
+    table: Table, row: IntArray, names: Coded, values: Column, kept: Sequence[str] = ()
+) -> list[Column]:
     """A long table's columns, for the wide one in which each of its rows goes into that `row`.
 
-    They are those that agree within a row, and then the `values` of each name. One that is absent is empty.
+    They are those that agree within a row or are to be `kept`, and then the `values` of each name. A value
+    that is absent is empty.
     """
     row = np.unique(row, return_inverse=True)[1]
     firsts = np.unique(row, return_index=True)[1]
     row, firsts = firsts.argsort().argsort()[row], np.sort(firsts)
-    columns = [c.take(firsts) for c in table if c is not values and follows_from(c.coded, row)]
+    others = (column for column in table if column is not values)
+    columns = [
+        c.take(firsts)
+        for c in others
+        if c.name in map(table.find, kept) or follows_from(c.coded, row)
+    ]
     if clash := {column.name for column in columns} & set(names.values.to_pylist()):
         raise InputError(
             f"{table.file} has a value and a column called {listed(clash)}.", "Rename one."
@@ -96,7 +107,7 @@ def _pivoted(table: Table, name: str, value: str, reading: Reading) -> Table:
     by, values = (
         table.columns[table.require(text, "for `--pivot`", "pivot")] for text in (name, value)
     )
-    names = by.coded
+    names = _with_units(by, table.without([by.name, values.name]))
     reading.limits.check(
         "columns", len(names.values), f"{quoted(by.name)} has {len(names.values)} values"
     )
@@ -109,7 +120,7 @@ def _pivoted(table: Table, name: str, value: str, reading: Reading) -> Table:
         if not column.fractional and 2 * len(column.coded.values) <= len(table)
         if not follows_from(column.coded, names.codes) or len(column.coded.values) == 1
     ]
-    row = combined([column.coded for column in ids]) if ids else np.zeros(len(table), dtype=np.intp)
+    row = _rows_of([column.coded for column in ids], names)
     cell = np.unique(row * len(names.values) + names.codes, return_inverse=True)[1]
     notices = []
     if has_repeats(cell):
@@ -130,7 +141,47 @@ def _pivoted(table: Table, name: str, value: str, reading: Reading) -> Table:
         notices.append(note("pivoted-by-order", text))
     cells = (len(np.unique(row)) * len(names.values)) * 8
     reading.limits.check_size(f"{table.file}, as a wide table,", 8 * len(table), cells)
-    return table.with_columns(spread(table.without([by.name]), row, names, values)).noting(*notices)
+    return table.with_columns(
+        spread(table.without([by.name]), row, names, values, reading.ignore)
+    ).noting(*notices)
+
+
+def _rows_of(ids: Sequence[Coded], names: Coded) -> IntArray:
+    """Each row's place in the wide table. An id that only keeps one row's values apart does not count."""
+
+    def numbered(columns: Sequence[Coded]) -> IntArray:
+        return np.unique(
+            combined([Coded(0 * names.codes, names.values), *columns]), return_inverse=True
+        )[1]
+
+    fewer = [[*ids[:place], *ids[place + 1 :]] for place in range(len(ids))]
+    enough = [columns for columns in fewer if not has_repeats(combined([names, *columns]))]
+    return (
+        _rows_of(min(enough, key=lambda each: numbered(each).max()), names)
+        if enough
+        else numbered(ids)
+    )
+
+
+def _with_units(by: Column, others: Table) -> Coded:
+    """The headings of the wide table. A column of units becomes a part of them."""
+    units = next(
+        (
+            c
+            for c in others
+            if c.counts
+            and (c.exceeds(looks_like_a_unit, 0.9) and not c.numeric and not is_dates(c))
+        ),
+        None,
+    )
+    if units is None:
+        return by.coded
+    if not follows_from(units.coded, by.coded.codes):
+        cause = f"one value of {quoted(by.name)} has several units."
+        raise InputError(cause, "Convert its values to one.", Place(by.file, column=units.name))
+    firsts = np.unique(by.coded.codes, return_index=True)[1]
+    headings = map(with_unit, by.coded.values.to_pylist(), units.take(firsts).text().to_pylist())
+    return Coded(by.coded.codes, pa.array(headings, pa.large_string()))
 
 
 def _has_headings_down(table: Table, reading: Reading) -> bool:
@@ -170,9 +221,9 @@ def _transposed(table: Table, reading: Reading) -> Table:
 def _with_plain_first_columns(table: Table) -> Table:
     """Ids that are written once for their rows are filled down. Names that recur are no row names."""
     columns = dict(table.columns)
-    for column in table:
+    for column in takewhile(lambda column: not column.fractional, list(table)[:_LEADING_COLUMNS]):
         if (whole := _filled_down(column)) is None:
-            break
+            continue
         columns[column.name] = whole
         text = (
             f"In {table.file}, an empty {quoted(column.name)} is taken to be that of the row above."

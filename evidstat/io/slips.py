@@ -44,6 +44,10 @@ def _nearly_spells(rare: str, word: str) -> bool:
     first, second = known.normal(rare), known.normal(word)
     if marks[0] != marks[1] or len(second) < 4 or target_among([rare, word]):
         return False
+    if rare.endswith(".") and re.match(
+        rf"{re.escape(rare.rstrip('.'))}\w", word, re.I
+    ):  # an abbreviation
+        return True
     matcher = SequenceMatcher(None, first[:200], second[:200])
     unmatched = max(len(first), len(second)) - sum(m.size for m in matcher.get_matching_blocks())
     return unmatched <= 1 + (len(second) > 8) and matcher.ratio() >= _LEAST_LIKENESS

@@ -52,20 +52,31 @@ def doubts_about_unused(
         if counts := list(doubts_about_counts(table, trials.codes, guessed, unused)):
             yield from counts
             return
-    if not unused:
+    is_guess = not (reading.score or reading.grades)
+    scores = [table.columns[name] for name in roles.numbers if is_guess and not roles.categories]
+    whole = [column for column in scores if not column.fractional]
+    whole = (
+        whole
+        if reading.source is None and not roles.sources and len(whole) == 1 < len(scores)
+        else []
+    )
+    if not (unused or whole):
         return
     sample = even_sample(trials.codes, _LEAST_TRIALS_A_CLASS)
     classes = np.unique(trials.codes[sample], return_inverse=True)[1]
     if not classes.any():
         return
     in_table = sample if isinstance(rows, range) else rows[sample]
-    scores = [
+    inputs = [
         values[:, None] == np.arange(len(levels)) if levels else values[:, None]
         for values, levels in zip_longest(trials.scores[sample].T, roles.categories)
     ]
-    models = QuickModels(np.hstack(scores, dtype=float), classes)
+    models = QuickModels(np.hstack(inputs, dtype=float), classes)
     columns = [(column, column.take(in_table)) for column in unused]
-    if not (reading.score or reading.grades):
+    for column in whole:
+        others = np.delete(models.scores, roles.scores.index(column.name), axis=1)
+        yield from _doubts_about_numbering(QuickModels(others, classes), column.take(in_table))
+    if is_guess:
         yield from doubts_about_scores(models, columns, roles.scores)
     if reading.source is None and len(roles.sources) < 2:
         known = trials.sources.a[sample] if trials.sources else None
@@ -151,6 +162,19 @@ def doubts_about_sources(
             finding = f"The ids in {listed(c.name for c in columns)} each have several trials"
             doubt = _maybe_source(columns, f"{finding}{', with like scores' if are_alike else ''}.")
             yield doubt if are_alike else replace(doubt, level="note", code="ids-unused")
+
+
+def _doubts_about_numbering(models: QuickModels, column: Column) -> Iterator[Notice]:
+    """The one column of whole numbers among the scores may number the sources. `models` are of the others."""
+    if could_group(column, models.classes):
+        usual, held_out = models.linear_cost(), models.linear_cost(column.coded.codes)
+        if held_out > max(_FAR_MORE * usual, usual + 2 * _LEAST_GAIN):
+            yield warning(
+                "maybe-source",
+                f"The whole numbers in {quoted(column.name)} are taken as a score, but trials that agree in "
+                "them are alike. If they number sources, these figures are too optimistic.",
+                f"If so, pass {typed('--source', column.name)}; if not, `--no-source`.",
+            )
 
 
 def _maybe_source(columns: Sequence[Column], finding: str) -> Notice:

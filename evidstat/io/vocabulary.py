@@ -1,6 +1,7 @@
 """The words that people use for columns and for classes."""
 
 import re
+from unicodedata import normalize
 
 TARGETS = (
     "target", "tgt", "tar", "genuine", "1", "true", "SS", "same", "KM", "H1", "Hp", "mated",
@@ -66,7 +67,9 @@ def normal(name: str) -> str:
 
 def words(name: str) -> list[str]:
     """The words of a name, split at punctuation and where the case rises."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    return re.findall(
+        r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFKC", name)).casefold()
+    )
 
 
 def named(pattern: re.Pattern[str], name: str) -> bool:
@@ -178,7 +181,7 @@ def scale_in_name(name: str) -> str | None:
         return "log2"
     if "ln" in parts or whole == "lnlr":
         return "ln"
-    if "log" not in whole and ("lr" in parts or whole == "likelihoodratio"):
+    if "log" not in whole and ("lr" in parts or whole in ("likelihoodratio", "bayesfactor")):
         return "lr"
     return None
 

@@ -220,6 +220,38 @@ def test_a_long_table_is_pivoted_and_so_are_its_cases():
         cost(table.drop(columns="run")[1:], **cure)
 
 
+def test_a_long_table_keeps_its_units_and_is_not_parted_by_a_clock():
+    table = long(AMOUNTS).assign(unit="ppm", clock=[f"9:{k % 59:02}" for k in range(180)])
+    for options in {"ignore": "clock"}, {"save": "m.json"}:
+        assert cost(table, pivot="Stoff=Area", **options) == pytest.approx(cost(AMOUNTS))
+    with refused("the units differ"):
+        es.apply(
+            "m.json", control=long(AMOUNTS[:2]), recovered=long(AMOUNTS[2:3]).assign(unit="ppb")
+        )
+    with refused("several units"):
+        cost(table.assign(unit=["ppb", *table.unit[1:]]), pivot="Stoff=Area")
+
+
+@KINDS
+def test_summary_figures_below_a_table_are_no_rows(kind):
+    below = [[], *(["Mean", 1.5, 2.5, 3.5], ["SD", 0.1, 0.2, 0.3], ["Max", 7.1, 7.2, 7.3])]
+    file = written([list(AMOUNTS), *AMOUNTS.to_numpy().tolist(), *below], kind)
+    assert cost(file) == pytest.approx(cost(AMOUNTS))
+
+
+def test_a_case_may_have_units_over_one_row_and_a_mean_in_one_file():
+    cost(AMOUNTS, save="m.json")
+    items = {"control": AMOUNTS[:2].assign(rep=["1", "2"]), "recovered": AMOUNTS[2:3]}
+    expected = es.apply("m.json", **items).raw_log10_lr[0]
+    one = written([list(AMOUNTS), ["", "ppm", "ppm", "ppm"], AMOUNTS.iloc[2].tolist()], "ragged")
+    assert es.apply("m.json", **items | {"recovered": one}).raw_log10_lr[0] == expected
+    items["recovered"] = AMOUNTS.iloc[[2, 2]].assign(rep=["1", "Mean"])
+    cure = followed(offered(es.apply, "m.json", **items))
+    assert es.apply("m.json", **items, **cure).raw_log10_lr[0] == expected
+    with refused("never holds 'Maen'"):
+        es.apply("m.json", **items | {"recovered": AMOUNTS[2:3]}, where="rep!=Maen")
+
+
 def test_all_the_sheets_of_a_workbook():
     with pd.ExcelWriter("t.xlsx") as book:
         for row, (item, *values) in enumerate(AMOUNTS.to_numpy()):
@@ -353,9 +385,11 @@ def test_a_column_for_each_class(headings, options):
         json.dumps(TRIALS.to_dict("list") | {"threshold": 0.5}, indent=2),
         TRIALS.to_json(orient="records", indent=1),
         TRIALS.to_json(),
+        TRIALS.rename("t{}".format).to_json(orient="index"),
+        json.dumps({"study": "one", "results": TRIALS.to_dict("records")}),
         json.dumps(dict(zip(["target", "nontarget"], map(list, by_class(TRIALS)), strict=True))),
     ],
-    ids=["nested", "arrays", "records", "pandas", "by class"],
+    ids=["nested", "arrays", "records", "pandas", "by id", "results", "by class"],
 )
 def test_a_json_document_is_a_table(text):
     same_trials(read(saved(text, "s.json")), read(TRIALS))
@@ -374,6 +408,9 @@ def test_compare_takes_a_key_or_a_lookup():
     assert len(read(bare[0], key=bare[1]).classes) == 20
     for option in "key", "lookup":
         assert cost(values.assign(path=paths), **{option: key[::-1]}) == expected
+    assert cost(values.assign(path=paths), key=key.assign(path=key.path.str[:-4])[::-1]) == expected
+    with refused("No id of the key is in 'path'"):
+        cost(values.assign(path=paths), key=key.assign(path="x" + key.path))
     with refused("60 and 59 rows"):
         cost(values, key=key[1:])
 

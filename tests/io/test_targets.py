@@ -26,6 +26,8 @@ def relabelled(target, other):
         ("He is the donor", "He is not the donor"),
         ("Not different", "Different"),
         ("non-impostor", "impostor"),
+        ("Not excluded", "Excluded"),
+        ("Indistinguishable", "Distinguishable"),
     ],
 )
 def test_the_target_follows_from_the_words(target, other):

@@ -21,6 +21,7 @@ from support import (
     quiet,
     read,
     refused,
+    saved,
     source_texts,
     words,
 )
@@ -128,7 +129,9 @@ def test_a_column_named_as_lrs_is_fitted_by_its_logs():
     assert cost(frame, require="cllr<1") == pytest.approx(cost(CLEAN))
 
 
-@pytest.mark.parametrize("name", ["Log(LR)", "logLR", "log_likelihood_ratio", "LLR"])
+@pytest.mark.parametrize(
+    "name", ["Log(LR)", "logLR", "log_likelihood_ratio", "log Bayes factor", "LLR"]
+)
 def test_the_base_of_a_logarithm_is_asked_for(name):
     frame = CLEAN.drop(columns="score").assign(**{name: CLEAN.score / np.log(10)})
     cure = stopped(frame, es.evaluate)["log-base"]
@@ -153,7 +156,7 @@ def conclusions():
     return pd.DataFrame({"truth": CLEAN.label, "finding": said.astype(str)})
 
 
-@pytest.mark.parametrize("slip", ["Identifcation", "Elimniation", "Inconclusive."])
+@pytest.mark.parametrize("slip", ["Identifcation", "Elimniation", "Inconclusive.", "Elim."])
 def test_a_slip_among_the_categories_is_named(slip):
     frame = changed(3, "finding", slip, conclusions())
     cure = stopped(frame)["category-slip"]
@@ -227,6 +230,40 @@ def test_a_criterion_that_holds_only_before_the_bounds_saves_nothing(here):
     doubts = stopped(frame, methods="lda", require="cllr<0.05", label="label", save="m.json")
     assert list(doubts) == ["criterion-fails-as-issued"]
     assert not list(here.iterdir())
+
+
+def test_ones_under_a_heading_of_non_targets():
+    frame = pd.DataFrame({"score": CLEAN.score, "is_impostor": (CLEAN.label != "target") * 1})
+    assert followed(stopped(frame)["target-assumed"]) == {"target": "0"}
+
+
+def test_a_numbered_source_is_not_fitted_as_a_score():
+    rng, talker = np.random.default_rng(3), np.arange(400) % 4
+    x = 4 * rng.normal(size=(4, 6))[talker] + rng.normal(size=(400, 6))
+    frame = pd.DataFrame(x).add_prefix("f").assign(label=talker % 2, Locuteur=talker + 1)
+    assert followed(stopped(frame, methods="lda")["maybe-source"]) == {"source": ["Locuteur"]}
+
+
+def test_a_code_on_all_the_rows_of_some_sources():
+    frame = changed(slice(8), "L", -999, amounts_frame(60))
+    assert "-999 is far beyond" in stopped(frame, es.compare, methods="normal")["wild-measurement"]
+
+
+def test_a_table_of_counts_with_totals_and_thousands(here):
+    rows = ["yes;mated;2.000", "no;mated;40", "unsure;mated;500", "Alle;mated;2.540"]
+    rows += [
+        "yes;non-mated;12",
+        "no;non-mated;3.000",
+        "unsure;non-mated;900",
+        "Alle;non-mated;3.912",
+    ]
+    file = saved("\n".join(["said;truth;n", *rows]))
+    with refused("'2.000' could be 2.000 or 2000"):
+        es.calibrate(file, count="n")
+    cure = followed(stopped(file, count="n", decimal=",")["mean-rows"])
+    assert (
+        es.calibrate(file, count="n", decimal=",", bootstrap=0, **cure).run.counts["mated"] == 2540
+    )
 
 
 def test_every_doubt_is_raised_somewhere_and_is_in_the_manual():

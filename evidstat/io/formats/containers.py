@@ -55,15 +55,20 @@ def json_reader(content: bytes) -> Reader | None:
         document = json.loads(content)
     except (ValueError, RecursionError):
         return None
-    parts = document.values() if isinstance(document, dict) else []
-    nested = sum(isinstance(part, list | dict) for part in parts)
-    if isinstance(document, dict) and nested < min(len(parts), 2):
+    parts = list(document.values()) if isinstance(document, dict) else []
+    nested = [part for part in parts if isinstance(part, list | dict)]
+    items = (
+        item for part in nested for item in (part.values() if isinstance(part, dict) else part)
+    )
+    if len(nested) < min(len(parts), 2) and not any(
+        isinstance(item, list | dict) for item in items
+    ):
         return None
     return lambda content, check: _loaded("", _as_arrays(document))
 
 
 def _as_arrays(value: Any) -> Any:
-    """Records become a data frame, and so do pandas' objects of columns by row."""
+    """Records, in a list or by their ids, become a data frame. So do pandas' columns by row."""
     import pandas as pd
 
     if isinstance(value, list):
@@ -71,14 +76,15 @@ def _as_arrays(value: Any) -> Any:
         return pd.DataFrame(value, dtype=object) if are_records else np.array(value, dtype=object)
     if not isinstance(value, dict):
         return value
-    are_columns = all(
-        isinstance(part, dict) and all(map(str.isdigit, part)) for part in value.values()
+    are_flat = (
+        isinstance(part, dict) and not any(isinstance(cell, list | dict) for cell in part.values())
+        for part in value.values()
     )
-    return (
-        pd.DataFrame(value, dtype=object)
-        if value and are_columns
-        else {k: _as_arrays(part) for k, part in value.items()}
-    )
+    if len(value) < 2 or not all(are_flat):
+        return {name: _as_arrays(part) for name, part in value.items()}
+    if all(map(str.isdigit, next(iter(value.values())))):
+        return pd.DataFrame(value, dtype=object)
+    return pd.DataFrame([{"id": name} | record for name, record in value.items()], dtype=object)
 
 
 def _npy(content: bytes, check: SizeCheck) -> Iterator[Entry]:

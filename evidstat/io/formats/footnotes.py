@@ -1,4 +1,4 @@
-"""Lines of text below a table."""
+"""Lines of text, or of summary figures, below a table."""
 
 from collections.abc import Sequence
 
@@ -17,6 +17,13 @@ def footnotes(rows: Sequence[Row], width: int, file: str) -> tuple[int, list[Not
     They hold no number and nothing that is like a cell above. They follow a blank row, or are sentences that
     do not fill the columns. So a last trial that is cut short or faulty is still reported.
     """
+    if count := _summary_rows(rows):
+        return count, [
+            note(
+                "footnote-skipped",
+                f"Skipped the rows of summary figures below the table in {file}.",
+            )
+        ]
     start = len(rows)
     while start > max(len(rows) - _MOST_FOOTNOTES, 1) and _is_text(
         rows[start - 1], rows[: start - 1], width
@@ -33,6 +40,21 @@ def footnotes(rows: Sequence[Row], width: int, file: str) -> tuple[int, list[Not
         return 0, []
     text = f"Skipped the text below the table in {file}: {quoted(' '.join(filter(None, first)))}."
     return len(rows) - start, [note("footnote-skipped", text)]
+
+
+def _summary_rows(rows: Sequence[Row]) -> int:
+    """Those from the last blank row on, if they are few, start with words, and one is such as "Mean"."""
+    last = max((n for n, row in enumerate(rows) if any(row)), default=0)
+    blank = max((n for n in range(last) if not any(rows[n])), default=0)
+    words = [next(filter(None, row)) for row in rows[blank + 1 : last + 1]]
+    is_summary = any(known.named(known.SUMMARY, word) for word in words) and not any(
+        map(known.is_number_like, words)
+    )
+    return (
+        len(rows) - blank
+        if blank and is_summary and len(set(words)) == len(words) <= _MOST_FOOTNOTES / 2
+        else 0
+    )
 
 
 def _is_text(row: Row, above: Sequence[Row], width: int) -> bool:

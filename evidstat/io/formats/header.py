@@ -138,7 +138,7 @@ class _Body:
 
     def __init__(self, rows: list[Row], delimiter: str, hashed_ids: bool) -> None:
         self.rows, self.hashed_ids = rows, hashed_ids
-        self.columns = list(zip(*rows[len(rows) // 2 :], strict=True))
+        self.columns = list(zip(*rows[min((len(rows) + 1) // 2, len(rows) - 1) :], strict=True))
         self.width, self.delimiter = len(self.columns), delimiter
         self.numeric = [i for i, c in enumerate(self.columns) if _mostly(c, known.is_number_like)]
         self.texts = [i for i in range(self.width) if i not in self.numeric]

@@ -14,12 +14,12 @@ from evidstat.io.column import Coded, Column, combined, has_repeats
 from evidstat.io.roles.checks import values_by_class
 from evidstat.io.table import Table
 
-_AUDIO_SUFFIX = r"(?i)\.(wav|flac|sph|mp3|m4a|ogg|opus|aac|wma|aiff?|pcm|amr)$"
+_FILE_SUFFIX = r"(?i)\.[a-z][a-z0-9]{1,3}$"
 
 
 @dataclass(frozen=True)
 class IdPair:
-    """A column of the scores and its match in the key, which may differ by an audio suffix."""
+    """A column of the scores and its match in the key, which may differ by a file's suffix."""
 
     in_scores: Column
     in_key: Column
@@ -140,4 +140,4 @@ def _overlap(first: Coded, second: Coded) -> float:
 
 
 def _without_suffix(ids: Coded) -> Coded:
-    return Coded.join([Coded(ids.codes, pc.replace_substring_regex(ids.values, _AUDIO_SUFFIX, ""))])
+    return Coded.join([Coded(ids.codes, pc.replace_substring_regex(ids.values, _FILE_SUFFIX, ""))])

@@ -93,7 +93,7 @@ def join_notices(pairs: Sequence[IdPair], extra: int) -> Iterator[Notice]:
     names = listed(pair.in_scores.name for pair in pairs)
     yield note("joined", f"Joined to {pairs[0].in_key.file} on {names}.")
     if stripped := [pair.in_scores.name for pair in pairs if pair.stripped]:
-        text = f"The ids in {listed(stripped)} were matched without their audio suffix."
+        text = f"The ids in {listed(stripped)} were matched without their file suffix."
         yield note("audio-suffix", text)
     if extra:
         text = f"Left out {counted(extra, 'score')} that the key does not list."

@@ -46,8 +46,12 @@ def with_sources_of(table: Table, key: Table) -> Table:
 
 def with_key_of_sources(table: Table, key: Table) -> Table:
     """Measurements with the columns of their key: by an id if they share one, and else row by row."""
-    if matching_columns(table, key):
+    if any(pair.overlap for pair in matching_columns(table, key)):
         return _with_lookup(table, key, "key")
+    ids = [c for c in table if not c.numeric and c.is_unique] if len(key.columns) > 1 else []
+    if ids:
+        cause = f"No id of {key.file} is in {quoted(ids[0].name)} of {table.file}."
+        raise InputError(cause, "Spell the ids alike in both.", option="key")
     if len(table) != len(key):
         cause = f"{table.file} and {key.file} have no ids in common, and {len(table)} and {len(key)} rows."
         cure = "Give both a column of ids, under one heading."

@@ -184,6 +184,9 @@ def _guessed_scores(
         return _features(free, names, table.file, bool(numbers))
     if reading.takes != "numbers" and not any(map(is_named_as_score, numbers)):
         open_to_it = [column for column in free if column.role in (None, "score")]
+        factors = [column.name for column in open_to_it if could_be_a_factor(column)]
+        if reading.count and len(factors) == 1 and not numbers:  # its rows alone tell nothing
+            return (factors[0],), []
         if found := category_as_score(open_to_it, numbers, label.classes(table), table.file):
             return (found[0],), [found[1]]
     scores, notices = find_scores(free, names, table.file, bool(reading.classes))

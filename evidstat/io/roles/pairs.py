@@ -17,7 +17,7 @@ from evidstat.io.values.numbers import are_equal_as_written, are_perfect, readab
 
 GIVE_A_KEY = "give each id's source in a `--key` of two columns."
 _MOST_COLUMNS = 20
-_LEAST_ROWS = 3
+_LEAST_ROWS, _LEAST_SOURCES = 3, 8
 _SEPARATORS = "|/\\:;~ _-."
 
 
@@ -120,7 +120,10 @@ def split_advice(column: Column) -> str:
 def prefix_advice(column: Column) -> str:
     """The options that take a source from the start of ids such as "pane7_b", if several rows share it."""
     for separator in _separators_in([column] if column.is_unique and not column.numeric else []):
-        if np.median(sizes := owners(column.coded, separator).sizes()) > 1 < len(sizes):
+        if (
+            np.median(sizes := owners(column.coded, separator).sizes()) > 1
+            and len(sizes) >= _LEAST_SOURCES
+        ):
             source = typed("--source", f"{column.name}.1")
             return f"If it is the part before {separator!r}, pass {_split(column, separator)} {source}."
     return ""

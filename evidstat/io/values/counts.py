@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evidstat.core.arrays import IntArray
+from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.errors import InputError, Place, quoted
 from evidstat.core.notices import Notice, warning
 from evidstat.core.option_markup import typed
@@ -22,7 +22,7 @@ _MOST_TRIAL_ROWS, _LEAST_COPIES = 100_000, 25
 
 def read_counts(table: Table, name: str, reading: Reading) -> IntArray:
     column = table.columns[name]
-    decimal = reading.decimal or decimal_mark(table, (name,))
+    decimal = reading.decimal or decimal_mark(table, (name,), are_counts=True)
     counts = np.nan_to_num(to_numbers(column, decimal, reading.drop_missing, bool(reading.decimal)))
     for row in np.flatnonzero((counts < 0) | (counts % 1 != 0))[:1]:
         cure = "`--count` takes whole numbers of trials, and no weights."
@@ -52,6 +52,18 @@ def as_rows(counts: IntArray, may_be_weighted: bool) -> tuple[IntArray, IntArray
         return rows, None
     turn = np.arange(len(rows)) - (np.cumsum(copies) - copies)[rows]
     return rows, counts[rows] // copies[rows] + (turn < counts[rows] % copies[rows])
+
+
+def doubts_about_totals(name: str, levels: Sequence[str], counts: FloatArray) -> Iterator[Notice]:
+    """`counts` are the trials of each category in each class. A total is as many as all the others."""
+    for level, own in zip(levels, counts, strict=True):
+        if len(levels) > 2 and (2 * own == counts.sum(axis=0)).all():
+            yield warning(
+                "mean-rows",
+                f"In every class, {quoted(level)} counts as many trials as the other categories together, so "
+                "it may be their total.",
+                f"Leave it out with {typed('--where', f'{name}!={level}')}.",
+            )
 
 
 def doubts_about_counts(

@@ -26,9 +26,14 @@ _DECIMAL = {
 }
 
 
-def decimal_mark(table: Table, scores: tuple[str, ...]) -> str:
-    """The decimal mark of the score columns. Where nothing settles it, an error."""
+def decimal_mark(table: Table, scores: tuple[str, ...], are_counts: bool = False) -> str:
+    """The decimal mark of the score columns. Where nothing settles it, an error.
+
+    A point is in doubt only among counts, or beside whole numbers in a file with semicolons.
+    """
     columns = [_written(table.columns[name]) for name in scores]
+    if are_counts or table.form == ";":
+        _refuse_unclear_points([column for column in columns if column.is_text], are_counts)
     columns = [column for column in columns if column.numbers is None]
     with_commas = [c for c in columns if pc.any(pc.match_substring(c.values, ",")).as_py()]
     if not with_commas:
@@ -45,15 +50,29 @@ def decimal_mark(table: Table, scores: tuple[str, ...]) -> str:
         text = column.text()
         unclear = _matches(text, _EITHER_WAY) & to_numpy(pc.match_substring(text, ","))
         if unclear.any():
-            row = int(unclear.argmax())
-            value = text[row].as_py()
-            raise InputError(
-                f"{quoted(value)} could be {value.replace(',', '.')} or {value.replace(',', '')}.",
-                "Say which with `--decimal ,` or `--decimal .`",
-                column.where(row),
-                option="decimal",
-            )
+            raise _either_way(column, int(unclear.argmax()))
     return "."
+
+
+def _refuse_unclear_points(columns: Sequence[Column], are_counts: bool) -> None:
+    marked = [value for column in columns for value in column.counts if re.search("[.,]", value)]
+    has_whole = are_counts or len(marked) < sum(
+        len(column.counts) for column in columns if column.typed is None
+    )
+    if marked and has_whole and all(re.fullmatch(_EITHER_WAY, value) for value in marked):
+        for column in columns:
+            for row in np.flatnonzero(_matches(column.text(), _EITHER_WAY))[:1]:
+                raise _either_way(column, row)
+
+
+def _either_way(column: Column, row: int) -> InputError:
+    value = column.text()[row].as_py()
+    return InputError(
+        f"{quoted(value)} could be {value.replace(',', '.')} or {re.sub('[.,]', '', value)}.",
+        "Say which with `--decimal ,` or `--decimal .`",
+        column.where(row),
+        option="decimal",
+    )
 
 
 def to_numbers(

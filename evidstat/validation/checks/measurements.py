@@ -167,6 +167,7 @@ def about_odd_rows(measured: Measurements) -> Iterator[Notice]:
     wild &= ~(
         is_skewed & (factors < _WILD_SPREADS * pd.DataFrame(factors).quantile(0.9).to_numpy())
     )
+    wild |= np.column_stack([_are_codes(column, sources.item) for column in values.T])
     if len(values) >= _LEAST_ROWS and wild.any():
         yield warning(
             "wild-measurement",
@@ -186,7 +187,7 @@ def about_odd_rows(measured: Measurements) -> Iterator[Notice]:
             "mean-rows",
             f"In {measured.file}, most sources have a row that is the mean of their others. It is no "
             "replicate, and makes the figures too optimistic.",
-            "Leave those rows out.",
+            "Delete those rows, or leave them out with `--where`.",
         )
 
 
@@ -236,6 +237,19 @@ def about_background(study: Study, ids: Sequence[str], measured: Measurements) -
             f"Of the compared sources, {unlike:.1%} are unlike any in {measured.file}.",
             "Check that the files have the same units, and come from one population.",
         )
+
+
+def _are_codes(values: FloatArray, sources: IntArray) -> BoolArray:
+    """A whole number below all the measured values by more than their range, which several sources have."""
+    is_lowest = values == values.min()
+    rest = values[~is_lowest]
+    is_shared = len(np.unique(sources[is_lowest])) > 1 and is_lowest.mean() < _FLOORED_SHARE
+    is_code = (
+        is_shared
+        and values.min() % 1 == 0
+        and rest.min() - values.min() > np.ptp(np.quantile(rest, [0.05, 0.95]))
+    )
+    return is_lowest & bool(is_code and (rest % 1).any())
 
 
 def _has_floor(values: FloatArray) -> bool:
