@@ -128,7 +128,9 @@ LAYOUTS = [
     Layout("pan", {"id": ID, "same": _label("true", "false", "1", "0")}, closed=True),
     Layout("pan", {"id": ID, "value": Field("score", _is_probability)}, "prob", closed=True),
     Layout("lir", {"hypothesis": Field(None), "llr": Field("score")}, "log10"),
-    Layout("r", {"V1": Field("index", lambda column: column.role == "index")}),
+    Layout(
+        "r", {"V1": Field("index", lambda column: column.role == "index" and bool(column.counts))}
+    ),
 ]
 NAMES = [*dict.fromkeys(layout.name for layout in LAYOUTS), "matrix", "none"]
 TITLES = {

@@ -111,6 +111,11 @@ def test_a_faulty_last_row_is_no_footnote(last):
         cost(saved(AMOUNTS.to_csv(index=False) + last))
 
 
+def test_a_dash_is_the_unit_of_a_score():
+    heading, rest = TRIALS.to_csv(index=False).split("\n", 1)
+    same_trials(read(saved(f"{heading}\n-,\n{rest}")), read(TRIALS))
+
+
 def test_the_line_of_the_headings_can_be_stated():
     preamble = "".join(f"setting {k},{k}.5,on\n" for k in range(400))
     file = saved(preamble + TRIALS.to_csv(index=False))

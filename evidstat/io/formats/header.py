@@ -235,6 +235,8 @@ class _Body:
         """Whether the row below the headings has words over the numbers, and nothing else."""
         given = {i: cell for i, cell in enumerate(cells) if not known.is_no_number(cell)}
         words = [cell for i, cell in given.items() if i in self.numeric and not _is_value(cell)]
+        if self.texts and not given and {cells[i] for i in self.numeric} == {"-"}:
+            return True  # numbers that have no unit
         if not words or any(known.is_number_like(cell) for cell in cells):
             return False
         is_bare = len(words) == len(given) < len(self.used)
