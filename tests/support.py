@@ -23,6 +23,13 @@ EXAMPLE = ROOT / "examples" / "scores.csv"
 quiet = pytest.mark.filterwarnings("ignore::evidstat.EvidstatWarning")
 
 
+REGARDLESS = {
+    "despite": dict.fromkeys(
+        ["out-of-range", "out-of-scope", "condition-unseen", "map-turns"], "A test."
+    )
+}
+
+
 def blobs(classes=3, columns=2, rows=100, seed=0, gap=1.5):
     """Normal classes with unit covariance, and their true log-likelihoods."""
     rng = np.random.default_rng(seed)

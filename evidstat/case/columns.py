@@ -1,13 +1,13 @@
 """The columns that a case's result adds to its input."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evidstat.case.case import Case
 from evidstat.case.finding import Finding
-from evidstat.case.flag_rules import WITHOUT_LR
 from evidstat.case.withholding import RaisedFlags
 from evidstat.case.wording.statements import statement
 from evidstat.core.arrays import FloatArray, set_ends
@@ -16,7 +16,7 @@ from evidstat.core.notices import Notice, note
 from evidstat.evidence import Evidence
 from evidstat.models.ordinal.base import OrderedModel
 
-Columns = dict[str, np.ndarray | list]
+Columns = dict[str, Any]  # each is an array or a list
 
 
 def of_classes(case: Case, flags: RaisedFlags) -> tuple[Columns, list[Notice]]:
@@ -26,13 +26,12 @@ def of_classes(case: Case, flags: RaisedFlags) -> tuple[Columns, list[Notice]]:
     if model.two_classes or case.within:
         return {}, []
     evidence = comparisons.evidence
-    columns: Columns = {
-        f"ilr_{k}": values for k, values in enumerate(evidence.coordinates.T, start=1)
-    }
-    columns |= _by_class("ll", evidence, evidence.log_likelihoods)
+    coordinates = _unless_withheld(evidence.coordinates, flags)
+    columns: Columns = {f"ilr_{k}": values for k, values in enumerate(coordinates.T, start=1)}
+    columns |= _by_class("ll", evidence, _unless_withheld(evidence.log_likelihoods, flags))
     columns["out_of_range"] = flags.column("out_of_range")
     if model.bounds_log10 is not None:
-        columns["beyond_bounds"] = comparisons.within_bounds.beyond_bounds
+        columns["beyond_bounds"] = comparisons.within_bounds.beyond_bounds & ~flags.is_withheld()
     if not isinstance(estimator := model.estimator, OrderedModel):
         return columns, []
     posterior = evidence.posterior(estimator.priors_)
@@ -55,8 +54,12 @@ def of_findings(case: Case, findings: Sequence[Finding], flags: RaisedFlags) -> 
         items = [pair.fragments for pair in case.comparisons.pairs if pair.fragments]
         columns["groups"] = [item.grouping for item in items]
         columns["groups_probability"] = [item.groupings.chance for item in items]
-    if standings := [finding.standing for finding in findings if finding.standing]:
-        columns |= {name: values.to_numpy() for name, values in pd.DataFrame(standings).items()}
+    if case.across and case.is_search:
+        standings = [finding.standing for finding in findings]
+        ranks = [standing and standing.rank for standing in standings]
+        columns["rank"] = pd.array(ranks, "Int64") if None in ranks else np.array(ranks)
+        columns["candidates"] = case.across.sizes[case.across.mean]
+        columns["chance_hits"] = np.array([own and own.chance_hits for own in standings], float)
     return columns
 
 
@@ -90,10 +93,11 @@ def completed(case: Case, columns: Columns, flags: RaisedFlags, row_flags: Raise
         evidence = comparisons.evidence
         if comparisons.sides and comparisons.model.two_classes:  # from the LR as it is issued
             evidence = Evidence.from_llr(row_flags.lrs.llr, comparisons.sides.classes)
-        columns |= _by_class("posterior", evidence, evidence.posterior(dict(case.prior)))
+        posterior = _unless_withheld(evidence.posterior(dict(case.prior)), row_flags)
+        columns |= _by_class("posterior", evidence, posterior)
     if not comparisons.model.ordered:
         columns["withheld"] = columns.pop("withheld") if case.rows else flags.withheld_codes()
-    return _blank_without_lr(columns) if any(flag in flags.rows for flag in WITHOUT_LR) else columns
+    return columns
 
 
 def joined(frame: pd.DataFrame, added: Columns) -> tuple[pd.DataFrame, list[Notice]]:
@@ -112,25 +116,21 @@ def joined(frame: pd.DataFrame, added: Columns) -> tuple[pd.DataFrame, list[Noti
 
 
 def _likelihood_ratios(findings: Sequence[Finding], flags: RaisedFlags) -> Columns:
-    columns: Columns = {"log10_lr": np.array([finding.log10_lr for finding in findings])}
+    columns: Columns = {"log10_lr": _unless_withheld([f.log10_lr for f in findings], flags)}
     if findings[0].interval_log10:
-        low, high = np.array([finding.interval_log10 for finding in findings]).T
+        low, high = _unless_withheld([f.interval_log10 for f in findings], flags).T
         columns |= {"log10_lr_low": low, "log10_lr_high": high}
     columns |= {name: flags.column(name) for name in ("bounded", "out_of_range")}
     columns |= {"statement": list(map(statement, findings)), "withheld": flags.withheld_codes()}
     if findings[0].raw_log10 is not None:
-        columns["raw_log10_lr"] = np.array([finding.raw_log10 for finding in findings])
+        columns["raw_log10_lr"] = _unless_withheld([f.raw_log10 for f in findings], flags)
     return columns
 
 
-def _blank_without_lr(columns: Columns) -> Columns:
-    """A comparison that failed or is of a new category has no figure, and nor has a mean of it."""
-    blanked = dict(columns)
-    for name, values in columns.items():
-        codes = columns.get("withheld_any" if name.endswith("_any") else "withheld", ())
-        if isinstance(values, np.ndarray) and values.dtype.kind == "f" and len(codes):
-            has_none = [any(flag.code in text for flag in WITHOUT_LR) for text in codes]
-            blanked[name] = np.where(has_none, np.nan, values)
+def _unless_withheld(figures: FloatArray | list, flags: RaisedFlags) -> FloatArray:
+    """Every figure that comes from an LR passes here. A row that is withheld has none."""
+    blanked = np.array(figures, dtype=float)
+    blanked[flags.is_withheld()] = np.nan
     return blanked
 
 

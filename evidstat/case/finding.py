@@ -92,10 +92,13 @@ def findings_of(
     return list(map(Finding, *columns))
 
 
-def _standings(search: Means, candidates: RaisedFlags) -> list[Standing]:
-    sizes = search.averaging.sizes[search.averaging.mean]
-    columns = ranks(search, candidates.is_withheld()), sizes, chance_hits(search)
-    return list(map(Standing, *(column.tolist() for column in columns)))
+def _standings(search: Means, candidates: RaisedFlags) -> list[Standing | None]:
+    """Nobody is ranked in a search in which some candidate's LR is withheld."""
+    averaging = search.averaging
+    columns = ranks(search), averaging.sizes[averaging.mean], chance_hits(search)
+    standings = map(Standing, *(column.tolist() for column in columns))
+    is_withheld = averaging.any(candidates.is_withheld())[averaging.mean]
+    return [None if withheld else own for own, withheld in zip(standings, is_withheld, strict=True)]
 
 
 def log10s(llr: FloatArray) -> list[float]:

@@ -51,6 +51,7 @@ class Flag(Generic[Subject]):
     table, key : Where ``--about`` has the sentence.
     names : What a pair of items adds to the sentence's ``{names}``.
     column : The column of `apply` that it makes true.
+    tells_the_lr : Whether it says something of the LR's value, and so is not raised where that is withheld.
     summary, advice : What a terminal is told of the flagged ``{rows}``, if not the sentence; and what to do.
     """
 
@@ -65,6 +66,7 @@ class Flag(Generic[Subject]):
     summary: str = ""
     advice: "str | Callable[[Comparisons], str]" = ""
     names: "Callable[[ItemPair], Sequence[str]] | None" = None
+    tells_the_lr: bool = False
 
     @property
     def wording_key(self) -> str:
@@ -85,6 +87,7 @@ _limit_flag: "partial[Flag[Comparisons]]" = partial(
     "bounded",
     consequence=NOTE,
     column="bounded",
+    tells_the_lr=True,
     summary="Bounded, at the limit that the validation supports: {rows}.",
     advice="`--unbounded` lifts the bounds, and so does `--submit`.",
 )
@@ -176,6 +179,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
         "The value is not held within the limits that the validation data can support.",
         NONE,
         column=None,
+        tells_the_lr=True,
     ),
     Flag(
         "out-of-range",
@@ -267,6 +271,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
         "In the validation, LRs of this strength were found to overstate the evidence.",
         summary="Of a strength that the validation found to overstate the evidence: {rows}.",
         advice="The case report gives what they were observed to be worth.",
+        tells_the_lr=True,
     ),
     Flag(
         "model-drifted",
@@ -379,6 +384,7 @@ MEAN_FLAGS: "list[Flag[Means]]" = [
         table="whole_case",
         key="bounded_mean",
         column="bounded",
+        tells_the_lr=True,
     ),
     Flag(
         "validation-too-small",
@@ -389,6 +395,7 @@ MEAN_FLAGS: "list[Flag[Means]]" = [
         table="whole_case",
         column="bounded",
         advice="A validation on more sources has wider limits.",
+        tells_the_lr=True,
     ),
     _whole_case_caution(
         "comparisons-disagree",

@@ -167,16 +167,12 @@ def _cautious(bounded: FloatArray, free: FloatArray) -> FloatArray:
     return bounded.clip(np.minimum(free, 0), np.maximum(free, 0))
 
 
-def ranks(search: Means, is_withheld: BoolArray) -> IntArray:
-    """Each candidate's rank in its search, from 1.
-
-    Those at one bound go by their LRs without it, and those that are withheld come last.
-    """
+def ranks(search: Means) -> IntArray:
+    """Each candidate's rank in its search, from 1. Those at one bound go by their LRs without it."""
     candidates = search.parts
     rank = np.empty(len(candidates), dtype=np.intp)
     for rows in search.averaging.parts:
         keys = -np.column_stack([candidates.llr[rows], candidates.free_llr[rows]]).round(9)
-        keys[is_withheld[rows]] = np.finfo(float).max
         _, place, counts = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
         rank[rows] = (counts.cumsum() - counts + 1)[place.ravel()]
     return rank

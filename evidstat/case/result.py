@@ -10,6 +10,7 @@ from evidstat.case.case import Case
 from evidstat.case.finding import Finding, findings_of, log10s
 from evidstat.case.mean_lrs import Means
 from evidstat.case.withholding import RaisedFlags, withholding_codes
+from evidstat.core.arrays import BoolArray
 from evidstat.core.notices import Notice, note
 
 
@@ -48,7 +49,7 @@ class CaseResult:
             *shortage,
             *case.notices,
             *_flag_notices(case, flags, row_flags, overall_flags),
-            *_bounds_notices(case, has_class_columns=bool(of_classes)),
+            *_bounds_notices(case, of_classes.get("beyond_bounds")),
             *case.remarks,
             *_unused_reasons(case, flags),
             *renamed,
@@ -77,7 +78,7 @@ def _flag_notices(
         yield from overall.of_the_means().notices(case.overall.places.described)
 
 
-def _bounds_notices(case: Case, has_class_columns: bool) -> Iterator[Notice]:
+def _bounds_notices(case: Case, is_beyond: BoolArray | None) -> Iterator[Notice]:
     """The columns by class are not bounded, so say where the data do not support them."""
     comparisons = case.comparisons
     if comparisons.model.bounds_log10 is None and not comparisons.model.ordered:
@@ -85,7 +86,7 @@ def _bounds_notices(case: Case, has_class_columns: bool) -> Iterator[Notice]:
             "This model has no bounds, since format version 1 held none for more than two classes."
         )
         yield note("no-bounds", text, "For beyond_bounds, run `evidstat calibrate --save` again.")
-    if has_class_columns and (is_beyond := comparisons.within_bounds.beyond_bounds).any():
+    if is_beyond is not None and is_beyond.any():
         yield note(
             "beyond-bounds",
             f"Beyond the bounds: {case.places.described(is_beyond)}. Their ll_, ilr_ and posterior_ "

@@ -22,9 +22,19 @@ class RaisedFlags:
     overruled: Collection[str] = ()
 
     @classmethod
+    def of(
+        cls, lrs: Comparisons | Means, rows: dict[Flag, BoolArray], overruled: Collection[str]
+    ) -> "RaisedFlags":
+        """Nothing is said of the value of an LR that is withheld."""
+        rows = _without_milder(rows)
+        is_stated = ~cls(lrs, rows, overruled).is_withheld()
+        rows |= {flag: held & is_stated for flag, held in rows.items() if flag.tells_the_lr}
+        return cls(lrs, {flag: held for flag, held in rows.items() if held.any()}, overruled)
+
+    @classmethod
     def on(cls, comparisons: Comparisons, overruled: Collection[str] = ()) -> "RaisedFlags":
         rows = {flag: np.broadcast_to(flag.test(comparisons), len(comparisons)) for flag in FLAGS}
-        return cls(comparisons, _without_milder(rows), overruled)
+        return cls.of(comparisons, rows, overruled)
 
     def averaged(self, averaging: Averaging) -> "RaisedFlags":
         """A mean has the flags of its parts, but a note on a part's range only if that part counts."""
@@ -38,7 +48,7 @@ class RaisedFlags:
             if flag not in MEAN_FLAGS and flag.column != "bounded"
         }
         rows |= {flag: np.broadcast_to(flag.test(means), len(means)) for flag in MEAN_FLAGS}
-        return RaisedFlags(means, _without_milder(rows), self.overruled)
+        return self.of(means, rows, self.overruled)
 
     def of_the_means(self) -> "RaisedFlags":
         """Without the flags that the means have from their parts."""
@@ -70,7 +80,6 @@ class RaisedFlags:
         comparisons = self.lrs.comparisons
         for (code, consequence), flag in {(f.code, f.consequence): f for f in self.rows}.items():
             rows = self._any(f for f in self.rows if (f.code, f.consequence) == (code, consequence))
-            rows = rows & ~self.is_withheld() if consequence is NOTE and code == "bounded" else rows
             if consequence is NONE or not rows.any():
                 continue
             sentence = flag.sentence.format(names=listed(flag.names_in(comparisons.pairs)))

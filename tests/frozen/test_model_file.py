@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 import evidstat as es
 from evidstat.frozen.file.document import checksum
 from evidstat.models.methods import METHODS
-from support import ROOT, blob_frame, blobs, grades, llr_frame, quiet, refused
+from support import REGARDLESS, ROOT, blob_frame, blobs, grades, llr_frame, quiet, refused
 
 # Files as each released format version wrote them, with what they gave. Never regenerate these.
 FIXTURES = ROOT / "tests" / "io" / "models"
@@ -86,18 +86,19 @@ def test_released_files_still_open(file):
         inputs = {side: file.with_name(f"{side}.csv") for side in ("control", "recovered")}
     if own := list(file.parent.glob(f"{file.stem}.*.csv")):  # such as counts.data.csv
         inputs = {given.suffixes[0][1:]: given for given in own}
-    found = es.apply(file, **inputs)
+    is_ordinal = file.stem in ("copoc", "polr", "softmax")
+    found = es.apply(file, **inputs, **({} if is_ordinal else REGARDLESS))
     assert_allclose(found[expected.columns].astype(float), expected, atol=1e-9)
 
 
 @quiet
 def test_version_2_files_keep_their_refits_words_and_bounds():
     folder = FIXTURES / "v2"
-    found = es.apply(folder / "logistic.json", folder / "cases.csv", interval=True)
+    found = es.apply(folder / "logistic.json", folder / "cases.csv", interval=True, **REGARDLESS)
     expected = pd.read_csv(folder / "logistic-interval.csv").select_dtypes("number")
     assert_allclose(found[expected.columns], expected, atol=1e-9)
     assert "if it is two than if it is one source: little for" in found.statement[0]
-    found = es.apply(folder / "qda.json", folder / "cases.csv", target="ash")
+    found = es.apply(folder / "qda.json", folder / "cases.csv", target="ash", **REGARDLESS)
     assert_allclose(found.log10_lr, pd.read_csv(folder / "qda-ash.csv").log10_lr, atol=1e-9)
 
 
@@ -181,11 +182,9 @@ def test_fuzz_with_a_valid_checksum(tmp_path, file, path, value, delete):
     with contextlib.suppress(es.InputError):
         assert str(es.inspect(tmp_path / "m.json"))
     with contextlib.suppress(es.InputError):
-        assert (
-            es.apply(tmp_path / "m.json", pd.read_csv(file.with_name("cases.csv")))
-            .notna()
-            .all(axis=None)
-        )
+        found = es.apply(tmp_path / "m.json", pd.read_csv(file.with_name("cases.csv")))
+        stated = found[found.withheld == ""] if "withheld" in found else found
+        assert stated.notna().all(axis=None)
 
 
 @quiet

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 import evidstat as es
-from support import blobs, codes_of, quiet, refused
+from support import REGARDLESS, blobs, codes_of, quiet, refused
 
 pytestmark = quiet
 
@@ -89,10 +89,10 @@ def test_a_saved_model_needs_its_conditions(cli):
         {"score": 5.0, "room": ["car", "bus", None, "car", "car"], "seconds": [9, 9, 9, None, 900]}
     )
     with pytest.warns(es.EvidstatWarning, match="has not seen, so given its pooled fit: 3 of 5"):
-        found = es.apply("c.json", cases)
+        found = es.apply("c.json", cases, **REGARDLESS)
     assert found.condition_unseen.tolist() == [False, True, True, True, False]
     assert found.out_of_range.tolist() == [False, True, True, True, True]
-    assert_allclose(found.log10_lr[1:4], es.apply("p.json", cases).log10_lr[1:4])
+    assert_allclose(found.log10_lr[1:4], es.apply("p.json", cases, **REGARDLESS).log10_lr[1:4])
     assert "did not cover the conditions" in found.statement[1]
     with pytest.raises(es.InputError, match="no column 'seconds'"):
         es.apply("c.json", cases[["score", "room"]])

@@ -56,15 +56,15 @@ def cautions(finding: Finding) -> list[str]:
     """Every other flag, once. One that was overruled is followed by the reason."""
     if not (flags := [flag for flag in finding.flags if flag not in finding.bound_flags]):
         return []
-    if finding.withholding:  # nothing is said of a value that is not given
-        return flag_sentences(finding, (flag for flag in flags if flag.consequence is WARN))
+    is_withheld = bool(finding.withholding)
     sentences = []
-    for code in dict.fromkeys(flag.code for flag in flags if flag.withholds):
+    for code in dict.fromkeys(f.code for f in flags if f.withholds and f.code in finding.reasons):
         sentences += flag_sentences(finding, (flag for flag in flags if flag.code == code))
         reason = finding.reasons[code]
         reason += "" if reason[-1] in ".!?" else "."
-        sentences.append(_say(finding, "overruled", reason=reason))
-    return sentences + flag_sentences(finding, (flag for flag in flags if not flag.withholds))
+        sentences.append(_say(finding, "reason" if is_withheld else "overruled", reason=reason))
+    others = (f for f in flags if (f.consequence is WARN if is_withheld else not f.withholds))
+    return sentences + flag_sentences(finding, others)
 
 
 def flag_sentences(finding: Finding, flags: Iterable[Flag]) -> list[str]:

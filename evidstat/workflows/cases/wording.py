@@ -42,8 +42,11 @@ def wording_of(frozen: FrozenModel, options: ApplyOptions) -> Wording | None:
     if frozen.ordered:
         cause = "{flag} is for an LR, which an ordinal model does not give."
         options.refuse_given(for_an_lr, cause, "Leave it out.")
-    asked = any(for_an_lr.values())
-    if not (asked or frozen.two_classes):
+    if (
+        frozen.target_class() is None
+    ):  # a reason also frees the columns by class, which need no sides
+        del for_an_lr["despite"]
+    if not (any(for_an_lr.values()) or frozen.two_classes):
         return None
     sides = sides_of(frozen, options)
     about = About.remembered(frozen).updated(options.words)

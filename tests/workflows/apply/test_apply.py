@@ -13,7 +13,7 @@ from evidstat.case.wording.about import About
 from evidstat.case.wording.propositions import Wording
 from evidstat.case.wording.statements import statement
 from evidstat.frozen.sides import Sides
-from support import blob_frame, grades, llr_frame, quiet, refused
+from support import REGARDLESS, blob_frame, grades, llr_frame, quiet, refused
 
 pytestmark = quiet
 FRAME = llr_frame(200, 400).replace({"target": "SS", "nontarget": "DS"})
@@ -32,7 +32,10 @@ def table(result):
 
 def test_two_classes(cli, model):
     Path("c.csv").write_text("case;score\n007;20,0\n8;0,2\n9;1E9\n10;0\n")
-    out, saved = table(cli("apply", model, "c.csv")), es.load(model)
+    out, saved = (
+        table(cli("apply", model, "c.csv", "--despite=out-of-range=A test")),
+        es.load(model),
+    )
     expected = es.logistic("label ~ score", FRAME).evidence(
         pd.DataFrame({"score": np.log([20, 0.2, 1e9])})
     )
@@ -53,9 +56,9 @@ def test_two_classes(cli, model):
     assert "more probable if the items have different sources than if" in out.statement[1]
     assert "far outside the range" in out.statement[2]
     assert_allclose(saved.evidence([[1e9]]).llr("SS", "DS") / np.log(10), expected[2])
-    free = es.apply(model, pd.DataFrame({"score": [1e9]}), unbounded=True, prior="DS=9,SS=1").iloc[
-        0
-    ]
+    free = es.apply(
+        model, pd.DataFrame({"score": [1e9]}), unbounded=True, prior="DS=9,SS=1", **REGARDLESS
+    ).iloc[0]
     assert (free.log10_lr, free.bounded, free.out_of_range) == (
         pytest.approx(expected[2]),
         False,
@@ -69,9 +72,9 @@ def test_a_far_score_cannot_turn_qda_round(here):
     es.calibrate(frame, methods="qda", bootstrap=0, save="m.json")
     far = pd.DataFrame({"score": [1e4]})
     assert (
-        es.apply("m.json", far, unbounded=True).log10_lr[0]
+        es.apply("m.json", far, unbounded=True, **REGARDLESS).log10_lr[0]
         < 0
-        < es.apply("m.json", far).log10_lr[0]
+        < es.apply("m.json", far, **REGARDLESS).log10_lr[0]
     )
 
 
@@ -115,7 +118,9 @@ def test_more_classes(here):
 
 def test_a_plain_fit_is_bounded_by_its_counts_and_says_so():
     with pytest.warns(es.EvidstatWarning, match="weigh 'SS' against 'DS'"):
-        out = es.apply(es.lda("label ~ score", FRAME), pd.DataFrame({"score": [99.0, -99]}))
+        out = es.apply(
+            es.lda("label ~ score", FRAME), pd.DataFrame({"score": [99.0, -99]}), **REGARDLESS
+        )
     assert_allclose(out.log10_lr, np.log10([401, 1 / 201]))
 
 
@@ -145,7 +150,9 @@ def test_glass_from_validation_to_statement(data, cli):
         "--no-report",
     ).stderr
     assert "Lower values of 'distance' favour 'SS'" in notes
-    out = table(cli("apply", "m.json", "-", stdin="distance\n1.5\n1e9\n"))
+    out = table(
+        cli("apply", "m.json", "-", "--despite=out-of-range=A test", stdin="distance\n1.5\n1e9\n")
+    )
     assert out.log10_lr[0] > 1
     assert (out.log10_lr[1], out.bounded[1], out.out_of_range[1]) == (
         es.load("m.json").frozen_.elub_log10[0],
@@ -192,7 +199,12 @@ def test_a_model_from_a_file_with_no_header(cli):
 
 
 def test_a_series_and_a_huge_score():
-    out = es.apply(es.lda("label ~ score", FRAME), pd.Series([1e300], name="score"), unbounded=True)
+    out = es.apply(
+        es.lda("label ~ score", FRAME),
+        pd.Series([1e300], name="score"),
+        unbounded=True,
+        **REGARDLESS,
+    )
     assert 1e299 < out.log10_lr[0] < 1e301
 
 

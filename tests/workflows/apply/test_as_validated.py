@@ -113,8 +113,7 @@ def test_a_search_with_a_failed_candidate_has_no_mean(here):
     es.calibrate(FRAME, **QUICK)
     frame = pd.DataFrame({"trace": "T", "suspect": list("ABC"), "score": [-9, 2, 0.5]})
     found = es.apply("m.json", frame, search="trace", failure=-9, report="out")
-    assert found["rank"].tolist() == [3, 1, 2]
-    assert found.log10_lr_any.isna().all()
+    assert found[["rank", "log10_lr_any"]].isna().all(axis=None)
     assert (
         "left out"
         in es.apply("m.json", frame, search="trace", failure=-9, drop_missing=True).statement_any[1]

@@ -1,5 +1,7 @@
 """Several scores of one case: combined, searched, or left apart."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -178,9 +180,12 @@ def test_many_rows_of_one_case_keep_the_basis_of_their_lrs(here, model):
     assert heading in page(12)
 
 
-def test_a_withheld_candidate_is_never_the_best(here, model):
-    assert search(model, [1, 500, 0], report="out")["rank"].tolist() == [1, 3, 2]
-    assert "The best candidate: S0" in words("out/case-T.html")
+@pytest.mark.parametrize("scores", [[1, 500, 0], [100, 500, -300]])
+def test_nobody_is_named_or_ranked_in_a_withheld_search(here, model, scores):
+    found = search(model, scores, report="out")
+    assert found[["rank", "chance_hits", "log10_lr_any"]].isna().all(axis=None)
+    for text in (*found.statement, words("out/case-T.html")):
+        assert not re.search("best candidate|ranks|Rank", text)
 
 
 def test_one_persons_name_never_words_another_candidate(here, model):

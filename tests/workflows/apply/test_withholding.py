@@ -59,13 +59,41 @@ def test_a_score_just_past_the_range_is_stated_and_one_far_past_it_is_not(cli, s
     greatest = llr_frame(300, 700).score.max()
     saved(f"case,score\nnear,{1.2 * greatest}\nfar,{100 * greatest}\n", "c.csv")
     run = cli("apply", scores, "c.csv", "--report", "out", "--interval")
-    near, far = pd.read_csv(io.StringIO(run.stdout), keep_default_na=False).itertuples()
+    near, far = pd.read_csv(io.StringIO(run.stdout)).fillna({"withheld": ""}).itertuples()
     assert (near.withheld, far.withheld) == ("", "out-of-range")
-    assert near.log10_lr == far.log10_lr == es.load(scores).frozen_.elub_log10[1]
+    assert near.log10_lr == es.load(scores).frozen_.elub_log10[1]
     assert [gives_no_lr(case.statement) for case in (near, far)] == [False, True]
     assert [gives_no_lr(words(f"out/case-{id}.html")) for id in ("near", "far")] == [False, True]
     assert "in the same units" in far.statement
     assert '--despite "out-of-range=REASON"' in run.stderr
+
+
+def figures_of(row):
+    return [name for name, value in row.items() if isinstance(value, float) and not np.isnan(value)]
+
+
+def test_a_withheld_row_has_no_figure_until_a_reason_is_given(scores):
+    options = {"interval": True, "prior": [1, 99]}
+    withheld = one(scores, 900.0, **options)
+    assert (figures_of(withheld), withheld.bounded) == (["score"], False)
+    assert len(figures_of(one(scores, 900.0, despite={"out-of-range": "why"}, **options))) == 6
+
+
+def test_a_withheld_row_of_more_classes_or_of_measurements_has_no_figure(glass):
+    fit = es.lda("kind ~ .", blob_frame())
+    for options in ({"prior": [1, 1, 1]}, {"target": "ash"}):
+        row = es.apply(fit, pd.DataFrame({"f1": [900.0], "f2": [0.0]}), **options).iloc[0]
+        assert (figures_of(row), row.beyond_bounds) == (["f1", "f2"], False)
+    assert figures_of(compared(glass, 1000 * NEW[0])) == []
+
+
+def test_a_reason_stays_while_another_flag_withholds(here, glass):
+    rows, despite = 1000 * NEW[0], {"control-unlike": "a rare glass"}
+    found = es.apply(glass, control=rows[:3], recovered=rows[3:], despite=despite, report="out")
+    assert "recovered-unlike" in found.withheld[0]
+    for text in (found.statement[0], words(next(Path("out").glob("*.html")))):
+        assert "for this reason: a rare glass." in text
+        assert "has chosen to report" not in text
 
 
 def test_no_figure_outlives_the_lr_that_it_showed(here, scores):

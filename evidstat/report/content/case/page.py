@@ -43,7 +43,7 @@ class _Report:
             means = sorted(set(across.mean[reported.rows].tolist()))
             self.overall = [result.overall[mean] for mean in means]
             self.rows.sort(
-                key=lambda row: (across.mean[places[row]], row.standing and row.standing.rank)
+                key=lambda row: (across.mean[places[row]], row.standing.rank if row.standing else 0)
             )
         self.only = None if self.rows[1:] or self.case.within or across else self.rows[0]
         self.parts = {row: result.parts_of(row, _shown_parts(result, row)) for row in self.rows}
@@ -118,13 +118,14 @@ class _Report:
         return mean.question.label or self.say(key, trace=mean.question.subject)
 
     def _leading(self) -> list[Finding]:
-        """Each mean comes before its parts. Of a search only the best follows.
+        """Each mean comes before its parts. Of a search only the best follows, unless it is withheld.
 
         Many rows are left to the table, but for the items that most support one source.
         """
         shown = self.rows
         if self.case.is_search:
-            shown = [next(rows) for _, rows in groupby(self.rows, lambda row: row.question.subject)]
+            ranked = (row for row in self.rows if row.standing)
+            shown = [next(rows) for _, rows in groupby(ranked, lambda row: row.question.subject)]
         elif len(self.rows) + len(self.overall) > _MOST_LEADING:
             supporting = [row for row in self.rows if row.log10_lr > 0 and not row.withholding]
             highest = sorted(supporting, key=lambda row: -row.log10_lr)[:_MOST_LEADING]

@@ -44,13 +44,15 @@ class CaseTables:
         scores = [name for name in names if name in self.common.case.score_names]
         names = [name for name in names if name not in scores][:_MOST_CELLS] + scores[:_MOST_CELLS]
         header = [shorten(self.about.name(name), 20) for name in names] or [""]
-        header += [self.say("rank")] if findings[0].standing else []
+        is_ranked = any(finding.standing for finding in findings)
+        header += [self.say("rank")] if is_ranked else []
         header += [self.say("lr"), *([self.say("interval")] if findings[0].interval_log10 else [])]
         header.append(self.say("support"))
         rows = []
         for finding in findings:
             row = [self.common.cell(self.cells[finding].get(name, ""), 30) for name in names]
-            row = [*(row or [shorten(self.labels[finding], 60)]), *self._figures(finding)]
+            rank = [str(finding.standing.rank) if finding.standing else ""] if is_ranked else []
+            row = [*(row or [shorten(self.labels[finding], 60)]), *rank, *self._figures(finding)]
             rows.append(row + [""] * (len(header) - len(row)))
         yield from self._long(TextTable(header, rows, title))
 
@@ -131,8 +133,6 @@ class CaseTables:
 
     def _figures(self, finding: Finding) -> Iterator[str]:
         wording = self.common.wording
-        if finding.standing:
-            yield "" if finding.withholding else str(finding.standing.rank)
         if finding.withholding:
             yield self.say("withheld")
             return
