@@ -39,8 +39,8 @@ def blobs(classes=3, columns=2, rows=100, seed=0, gap=1.5):
     return x, y, x @ means.T - (means**2).sum(axis=1) / 2
 
 
-def blob_frame(classes=3, columns=2, rows=100, seed=0):
-    x, y, _ = blobs(classes, columns, rows, seed)
+def blob_frame(classes=3, columns=2, rows=100, seed=0, gap=1.5):
+    x, y, _ = blobs(classes, columns, rows, seed, gap)
     frame = pd.DataFrame(x, columns=[f"f{k + 1}" for k in range(columns)])
     return frame.assign(kind=np.array(["ash", "birch", "cedar", "damson", "elm"])[y])
 

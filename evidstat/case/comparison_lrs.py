@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,10 +20,22 @@ from evidstat.frozen.sides import Sides
 from evidstat.models.base import EvidenceModel
 
 _COMPUTABLE = 1e6  # times the training range
-_CLEARLY_BEYOND = float(np.log(2))  # an LR that its limits changed by less is "about" its value
+CLEARLY_BEYOND = float(np.log(2))  # an LR that its limits changed by less is "about" its value
 # An input is far out if it is this many times as far beyond the training range as the nearest class's
 # mean is within it. That distance counts as at least a share of the gap between the classes' means.
 _FAR_TAILS, _LEAST_TAIL = 1.5, 0.1
+
+
+class Llrs(NamedTuple):
+    """Some LLRs as they are stated; as terms of a sum, which have no floor; and with no limits at all."""
+
+    stated: FloatArray
+    term: FloatArray
+    free: FloatArray
+
+    @classmethod
+    def of(cls, stated: FloatArray, unbounded: FloatArray, free: FloatArray) -> "Llrs":
+        return cls(stated, np.where(stated < 0, np.minimum(stated, unbounded), stated), free)
 
 
 @dataclass(frozen=True)
@@ -109,6 +122,24 @@ class Comparisons:
         assert self.sides is not None
         return self.sides.llr(self.without_limits)
 
+    @cached_property
+    def llrs(self) -> Llrs:
+        assert self.sides is not None
+        return Llrs.of(self.llr, self.sides.llr(self.evidence), self.free_llr)
+
+    @cached_property
+    def llr_range(self) -> tuple[float, float]:
+        """The least and the greatest LLR of the two sides that the bounds allow."""
+        assert self.sides is not None
+        if (bounds := self.model.bounds_to_issue(self.unbounded)) is None:
+            return -np.inf, np.inf
+        sides = self.sides.numerator, self.sides.denominator
+        first, second = ([self.model.classes.index(name) for name in side] for side in sides)
+        above, below = (np.array(list(side.values())) for side in sides)
+        greatest = above @ (1 / (10.0 ** -bounds[np.ix_(first, second)] @ below))
+        least = 1 / (below @ (1 / (10.0 ** -bounds[np.ix_(second, first)] @ above)))
+        return float(np.log(least)), float(np.log(greatest))
+
     def in_overstated_band(self) -> BoolArray | bool:
         """Those whose LR is in a band of the verbal scale that the validation found overstated."""
         record = self.model.record
@@ -118,14 +149,15 @@ class Comparisons:
         flagged = [band.holds(self.llr / LN10) for band in bands if band.overstated]
         return np.any(flagged, axis=0) if flagged else False
 
-    def llrs_of(self, refit: EvidenceModel) -> tuple[FloatArray, FloatArray]:
-        """`llr` and `free_llr` by another fit of the calibration."""
+    def llrs_of(self, refit: EvidenceModel) -> Llrs:
+        """`llrs` by another fit of the calibration."""
         assert self.sides is not None
         held, free = (
             refit.evidence_of_inputs(x, self.covariates)
             for x in (self.held_inputs, self._computable)
         )
-        return self.model.llr(held, self.sides, self.unbounded), self.sides.llr(free)
+        stated = self.model.llr(held, self.sides, self.unbounded)
+        return Llrs.of(stated, self.sides.llr(held), self.sides.llr(free))
 
     @cached_property
     def within_bounds(self) -> Issued:
@@ -141,7 +173,7 @@ class Comparisons:
     def at_least(self) -> BoolArray:
         """Those whose LR its limits clearly weakened, and whose interval is nowhere weaker than it."""
         sign = np.sign(self.llr)
-        is_weakened = sign * (self.free_llr - self.llr) > _CLEARLY_BEYOND
+        is_weakened = sign * (self.free_llr - self.llr) > CLEARLY_BEYOND
         if self.model.refits.estimators and is_weakened.any():
             ends = sign[is_weakened, None] * self.interval(is_weakened)
             is_weakened[is_weakened] = ends.min(axis=1) >= np.abs(self.llr[is_weakened]) - 1e-9

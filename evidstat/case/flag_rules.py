@@ -346,12 +346,13 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     Flag(
         "fragments-unlike",
-        lambda rows: rows.of_pairs(lambda pair: pair.set_aside),
-        "A fragment that is unlike any source of the validation counts as evidence for neither "
-        "proposition. That holds for: {names}.",
+        lambda rows: rows.of_pairs(lambda pair: pair.foreign),
+        "A fragment that is unlike any source of the validation is unlike the control too, and counts as "
+        "not matching. That holds for: {names}.",
         WARN,
         table="whole_case",
-        names=lambda pair: pair.set_aside,
+        key="fragments_foreign",
+        names=lambda pair: [fragment.name for fragment in pair.foreign],
     ),
     _whole_case_caution(
         "fragments-unvalidated",
@@ -378,8 +379,7 @@ MEAN_FLAGS: "list[Flag[Means]]" = [
     Flag(
         "bounded",
         lambda means: means.limited(),
-        "Each comparison was held within the limits that the validation data can support before the mean "
-        "was taken.",
+        "The value was limited to what the validation data can support.",
         NONE,
         table="whole_case",
         key="bounded_mean",

@@ -124,16 +124,13 @@ class Fragments(MeasuredItem):
         return [MeasuredItem(self.comparer, p, n, n) for p, n in zip(parts, names, strict=True)]
 
     @cached_property
-    def set_aside(self) -> list[MeasuredItem]:
-        """Those that are unlike the background, and so are evidence for neither side.
-
-        If most are, the case is withheld, and whoever overrules that has them all weighed.
-        """
-        return [] if self.is_far_out() else self._far_out
+    def far_out(self) -> list[MeasuredItem]:
+        """Those that are unlike every source of the validation."""
+        return [fragment for fragment in self.each if fragment.is_far_out()]
 
     @cached_property
     def groupings(self) -> Groupings:
-        return Groupings.of(self.comparer.two_level, self.replicates.rows[self._weighed])
+        return Groupings.of(self.comparer.two_level, self.replicates.rows)
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -141,7 +138,7 @@ class Fragments(MeasuredItem):
         names, fragment = self._named_rows
         ranked = []
         for row in self.groupings.likeliest.tolist():
-            members = self._weighed[self.groupings.members[row]]
+            members = np.flatnonzero(self.groupings.members[row])
             inside = sorted((names[k] for k in members), key=_in_order)
             measured = self.measured.take(np.flatnonzero(np.isin(fragment, members)))
             name = " ".join(inside)
@@ -151,8 +148,8 @@ class Fragments(MeasuredItem):
 
     @property
     def grouping(self) -> str:
-        """The likeliest, as "F2 F5 F6 | F3 F4 | F1". Each fragment that is set aside follows alone."""
-        return " | ".join(item.name for item in (*self.parts, *self.set_aside))
+        """The likeliest, as "F2 F5 F6 | F3 F4 | F1"."""
+        return " | ".join(item.name for item in self.parts)
 
     @property
     def parts(self) -> Sequence[MeasuredItem]:
@@ -163,26 +160,18 @@ class Fragments(MeasuredItem):
         return self.groupings.members.sum(axis=1)
 
     def llrs_against(self, control: MeasuredItem) -> FloatArray:
-        rows = self.replicates.rows[self._weighed]
+        rows = self.replicates.rows
         return self.groupings.llrs(self.comparer.two_level, control.replicates.rows, rows)
 
     def is_unlike(self, times: float = 1) -> bool:
-        return any(part.is_unlike(times) for part in self.parts)
+        return any(part.is_unlike(times) for part in self.parts if not part.is_far_out())
 
     def is_far_out(self) -> bool:
-        return 2 * len(self._far_out) > self.size
+        """One ordinary fragment shows that the units are right."""
+        return len(self.far_out) == len(self.each)
 
     def is_scattered(self, times: float = 1) -> bool:
         return False
-
-    @cached_property
-    def _far_out(self) -> list[MeasuredItem]:
-        far = (fragment for fragment in self.each if fragment.is_far_out())
-        return sorted(far, key=lambda fragment: _in_order(fragment.name))
-
-    @cached_property
-    def _weighed(self) -> IntArray:
-        return np.flatnonzero([fragment not in self.set_aside for fragment in self.each])
 
     @cached_property
     def _named_rows(self) -> tuple[list[str], IntArray]:

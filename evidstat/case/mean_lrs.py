@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evidstat.case.comparison_lrs import Comparisons
+from evidstat.case.comparison_lrs import CLEARLY_BEYOND, Comparisons, Llrs
 from evidstat.core.arrays import LN10, BoolArray, FloatArray, IntArray
 from evidstat.models.base import EvidenceModel
 
@@ -25,37 +25,30 @@ class Averaging:
     Attributes
     ----------
     mean, log_weights : For each LR, the mean that it goes into and the log of its weight there.
-    neutral : For each mean, the rest of its weight, which counts with an LR of 1.
     """
 
     mean: IntArray
     log_weights: FloatArray
-    neutral: FloatArray
     geometric: bool = False
 
     @classmethod
     def equal(cls, mean: IntArray, geometric: bool = False) -> "Averaging":
-        sizes = np.bincount(mean)
-        return cls(mean, -np.log(sizes)[mean], np.zeros(len(sizes)), geometric)
+        return cls(mean, -np.log(np.bincount(mean))[mean], geometric)
 
     @classmethod
-    def weighted(
-        cls, log_weights: Sequence[FloatArray], neutral: Sequence[float] | None = None
-    ) -> "Averaging":
-        """A mean for each array of weights. Each sums to one before any `neutral` share is taken off."""
-        shares = np.zeros(len(log_weights)) if neutral is None else np.array(neutral)
-        mean = np.repeat(np.arange(len(shares)), list(map(len, log_weights)))
-        return cls(mean, np.concatenate(log_weights) + np.log1p(-shares)[mean], shares)
+    def weighted(cls, log_weights: Sequence[FloatArray]) -> "Averaging":
+        """A mean for each array of weights. What they lack of one counts with an LR of 0."""
+        mean = np.repeat(np.arange(len(log_weights)), list(map(len, log_weights)))
+        return cls(mean, np.concatenate(log_weights))
 
     def __len__(self) -> int:
-        return len(self.neutral)
+        return len(self.sizes)
 
     def __call__(self, llrs: FloatArray) -> FloatArray:
         """The log of each mean, from the logs of the LRs."""
         if self.geometric:
             return np.bincount(self.mean, np.exp(self.log_weights) * llrs).astype(float)
-        with np.errstate(divide="ignore"):
-            means = np.log(self.neutral)
+        means = np.full(len(self), -np.inf)
         np.logaddexp.at(means, self.mean, self.log_weights + llrs)
         return means
 
@@ -87,9 +80,11 @@ class Averaging:
 class Means:
     """Means of comparisons, or of other means.
 
-    A mean of bounded LRs can point the wrong way, as when one certain hit is held at 39 among a hundred
-    candidates. So each mean is also taken with no limits, and whichever is nearer to 1 is stated. If the
-    two lie on opposite sides of 1, that is 1.
+    One rule serves every sum. Each term is capped at the upper bound and has no floor, and the sum is held
+    at the lower bound. The caps can turn it round, as when one certain hit is held at 39 among a hundred
+    candidates, and then it is stated as 1.
+
+    A geometric mean is taken within the limits and without them, and whichever is nearer to 1 is stated.
     """
 
     parts: "Comparisons | Means"
@@ -107,37 +102,42 @@ class Means:
         return None if self.parts.raw_llr is None else self.averaging(self.parts.raw_llr)
 
     @cached_property
-    def bounded_llr(self) -> FloatArray:
-        return self.averaging(self.parts.llr)
+    def llrs(self) -> Llrs:
+        return self._of(self.parts.llrs)
 
-    @cached_property
-    def free_llr(self) -> FloatArray:
-        return self.averaging(self.parts.free_llr)
-
-    @cached_property
+    @property
     def llr(self) -> FloatArray:
-        return _cautious(self.bounded_llr, self.free_llr)
+        return self.llrs.stated
 
-    def llrs_of(self, refit: EvidenceModel) -> tuple[FloatArray, FloatArray]:
-        """`llr` and `free_llr` by another fit of the calibration."""
-        bounded, free = map(self.averaging, self.parts.llrs_of(refit))
-        return _cautious(bounded, free), free
+    @property
+    def free_llr(self) -> FloatArray:
+        return self.llrs.free
+
+    @cached_property
+    def bounded_llr(self) -> FloatArray:
+        """The mean of the parts, each under its own limits."""
+        return self.averaging(self.parts.llr) if self.averaging.geometric else self.llrs.term
+
+    def llrs_of(self, refit: EvidenceModel) -> Llrs:
+        """`llrs` by another fit of the calibration."""
+        return self._of(self.parts.llrs_of(refit))
 
     def interval(self) -> FloatArray:
         refits = self.comparisons.model.refits
-        return refits.interval(lambda refit, part: self.llrs_of(refit)[0][part], len(self))
+        return refits.interval(lambda refit, part: self.llrs_of(refit).stated[part], len(self))
 
     def at_least(self) -> BoolArray:
-        """A mean is at no bound itself, so it is always stated as "about" its value."""
-        return np.zeros(len(self.averaging), dtype=bool)
+        """The means that are at a bound, which clearly weakened them."""
+        gaps = np.abs(self.llr[:, None] - self.comparisons.llr_range)
+        is_weakened = np.sign(self.llr) * (self.free_llr - self.llr) > CLEARLY_BEYOND
+        return is_weakened & (gaps.min(axis=1) < _NOTICEABLE)
 
     def limited(self) -> BoolArray:
         return ~self.undecided() & (np.abs(self.llr - self.free_llr) > _NOTICEABLE)
 
     def undecided(self) -> BoolArray:
-        """The means that point one way within the limits, and the other way without them."""
-        are_apart = np.abs(self.bounded_llr - self.free_llr) > _NOTICEABLE
-        return are_apart & (self.bounded_llr * self.free_llr < 0)
+        """The means that are stated as 1, since they point the other way without the limits."""
+        return (self.llr == 0) & (np.abs(self.bounded_llr - self.free_llr) > _NOTICEABLE)
 
     def disagree(self) -> BoolArray:
         """Comparisons of the same two sources, of which some give an LR over 10 and some one under 1/10."""
@@ -162,9 +162,13 @@ class Means:
         ids = self.parts.source_ids if isinstance(self.parts, Comparisons) else None
         return np.zeros((len(self.averaging.mean), 0), dtype=np.intp) if ids is None else ids
 
-
-def _cautious(bounded: FloatArray, free: FloatArray) -> FloatArray:
-    return bounded.clip(np.minimum(free, 0), np.maximum(free, 0))
+    def _of(self, parts: Llrs) -> Llrs:
+        term, free = self.averaging(parts.term), self.averaging(parts.free)
+        if self.averaging.geometric:
+            stated = self.averaging(parts.stated).clip(np.minimum(free, 0), np.maximum(free, 0))
+            return Llrs.of(stated, term, free)
+        least = np.where(free > 0, 0.0, self.comparisons.llr_range[0])
+        return Llrs(np.maximum(term, least), term, free)
 
 
 def ranks(search: Means) -> IntArray:

@@ -32,9 +32,24 @@ class ItemPair:
     def fragments(self) -> Fragments | None:
         return self.recovered if isinstance(self.recovered, Fragments) else None
 
+    @cached_property
+    def foreign(self) -> list[MeasuredItem]:
+        """The fragments that are unlike every known source, if the control and another fragment are not."""
+        fragments = self.fragments
+        if not fragments or fragments.is_far_out() or self.control.is_unlike():
+            return []
+        return fragments.far_out
+
     @property
-    def set_aside(self) -> list[str]:
-        return [item.name for item in self.fragments.set_aside] if self.fragments else []
+    def log_weights(self) -> FloatArray:
+        """That of each comparison in the pair's LR. A group with a foreign fragment does not match."""
+        if not (fragments := self.fragments):
+            return np.zeros(1)
+        is_foreign = [fragment in self.foreign for fragment in fragments.each]
+        groupings = fragments.groupings
+        return np.where(
+            groupings.members[:, is_foreign].any(axis=1), -np.inf, groupings.log_weights
+        )
 
     @cached_property
     def raw_llrs(self) -> FloatArray:

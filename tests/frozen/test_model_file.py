@@ -86,7 +86,7 @@ def test_released_files_still_open(file):
         inputs = {side: file.with_name(f"{side}.csv") for side in ("control", "recovered")}
     if own := list(file.parent.glob(f"{file.stem}.*.csv")):  # such as counts.data.csv
         inputs = {given.suffixes[0][1:]: given for given in own}
-    is_ordinal = file.stem in ("copoc", "polr", "softmax")
+    is_ordinal = json.loads(file.read_text())["method"] in ("copoc", "polr", "softmax")
     found = es.apply(file, **inputs, **({} if is_ordinal else REGARDLESS))
     assert_allclose(found[expected.columns].astype(float), expected, atol=1e-9)
 

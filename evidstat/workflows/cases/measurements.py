@@ -54,10 +54,7 @@ def measured_case(frozen: MeasurementModel, options: ApplyOptions, wording: Word
     )
     within = overall = overall_frame = None
     if fragments := [pair.fragments for pair in pairs if pair.fragments]:
-        shares_aside = [len(item.set_aside) / item.size for item in fragments]
-        within = Averaging.weighted(
-            [item.groupings.log_weights for item in fragments], shares_aside
-        )
+        within = Averaging.weighted([pair.log_weights for pair in pairs])
     if controls[1:]:
         across = Averaging.equal(np.arange(len(pairs)) // len(controls))
         questions = [words.question([pairs[row] for row in part]) for part in across.parts]

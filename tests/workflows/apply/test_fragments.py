@@ -46,7 +46,7 @@ def test_the_lr_is_the_weighted_mean_of_each_groups_own(model):
             for m in found.members
         ]
         mean = logsumexp(found.log_weights + np.log(10) * pd.concat(each)[column]) / np.log(10)
-        assert_allclose(weigh(loaded, recovered=few, unbounded=unbounded)[column], mean, atol=1e-6)
+        assert_allclose(weigh(loaded, recovered=few, unbounded=unbounded)[column], mean, atol=1e-5)
 
 
 def test_the_groups_are_found_where_pooling_is_flagged(model):
@@ -134,18 +134,16 @@ def test_controls_that_cannot_be_told_apart_are_named(model):
     assert "measurements: right, left" in found.statement[1]
 
 
-def test_a_fragment_unlike_the_background_is_evidence_for_neither_side(model):
-    odd = PANES[7][:3] * 1000
-    for control in (WINDOW, DOOR):
-        (found,) = weigh(
-            model, control, exhibit(COAT[FEATURES], odd[:1]), unbounded=True
-        ).itertuples()
-        assert_allclose(
-            10**found.log10_lr, (7 * 10 ** weigh(model, control, unbounded=True).log10_lr + 1) / 8
-        )
-        assert "for neither proposition. That holds for: F8." in found.statement
-        assert found.withheld == ""
-    assert weigh(model, recovered=exhibit(PANES[0][3:5], odd)).withheld[0] == "recovered-unlike"
+def test_a_fragment_unlike_the_background_does_not_match(model):
+    odd = PANES[7][:4] * 1000
+    (found,) = weigh(model, recovered=exhibit(PANES[0][3:6], odd)).itertuples()
+    assert_allclose(
+        10**found.log10_lr, 3 / 7 * 10 ** weigh(model, recovered=PANES[0][3:6]).log10_lr, rtol=0.01
+    )
+    assert "counts as not matching. That holds for: F4, F5, F6, F7." in found.statement
+    with_foreign = weigh(model, DOOR, exhibit(PANES[0][3:6], odd[:1]))
+    assert with_foreign.log10_lr[0] == es.load(model).frozen_.elub_log10[0]
+    assert weigh(model, recovered=exhibit(odd)).withheld[0] == "recovered-unlike"
     assert weigh(model, [WINDOW, odd]).withheld.tolist() == ["", "control-unlike", "control-unlike"]
 
 

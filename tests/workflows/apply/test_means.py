@@ -94,14 +94,37 @@ def test_a_mean_of_bounded_lrs_never_points_the_wrong_way(model):
     frame = pd.DataFrame(
         {"trace": rng.integers(60, size=300), "score": rng.normal(-2, 3.5, 300).clip(-9, 9)}
     )
-    held, free = (
-        es.apply(model, frame, search="trace", unbounded=lifted) for lifted in (False, True)
+    held = es.apply(model, frame, search="trace")
+    lrs = (
+        10
+        ** es.apply(
+            model, frame.assign(score=frame.score.clip(*model.range_[:, 0])), unbounded=True
+        ).log10_lr
     )
-    means = (np.log10((10**f.log10_lr).groupby(f.trace).transform("mean")) for f in (held, free))
-    expected = [
-        min(pair, key=abs) if pair[0] * pair[1] > 0 else 0 for pair in zip(*means, strict=True)
-    ]
-    assert_allclose(held.log10_lr_any, expected, atol=1e-9)
+    free, capped = (
+        each.groupby(frame.trace).transform("mean") for each in (lrs, lrs.clip(upper=high))
+    )
+    assert_allclose(10**held.log10_lr_any, np.maximum(capped, np.where(free > 1, 1, low)))
+
+
+def test_a_sum_has_no_floor_inside_it_and_says_when_it_is_at_a_bound(model):
+    low, high = model.frozen_.elub_log10
+    least, greatest = model.range_[:, 0]
+    weak = search(model, [0, *[least] * 29])
+    assert_allclose(weak.log10_lr_any, search(model, weak.score, unbounded=True).log10_lr_any)
+    assert weak.log10_lr[1] == low < weak.log10_lr_any[0]
+    assert "The evidence is about" in weak.statement_any[0]
+    for score, bound in ((least, low), (greatest, high)):
+        found = search(model, [score] * 3)
+        assert_allclose(found.log10_lr_any, bound)
+        assert "The evidence is at least" in found.statement_any[0]
+
+
+def test_a_sum_over_more_classes_is_held_where_one_comparison_is():
+    frame = blob_frame(gap=9)
+    fit, rows = es.lda("kind ~ .", frame), frame[frame.kind != "ash"]
+    found = es.apply(fit, rows.assign(trace="T"), search="trace", target="ash")
+    assert_allclose(found.log10_lr_any, -np.log10(101))
 
 
 def test_candidates_can_have_several_comparisons(model):

@@ -226,10 +226,7 @@ class _Report:
             return None
         if self.only:
             return Section(heading, [self.tables.pair_of_items(self.only.question.pairs[0])])
-        groups = [
-            (item.name, [*item.parts, *(item.set_aside if isinstance(item, Fragments) else ())])
-            for item in recovered
-        ]
+        groups = [(item.name, item.parts) for item in recovered]
         items = [(control.name, control) for control in controls]
         for item, (name, parts) in zip(recovered, groups, strict=True):
             items += [(name if part is item else f"{name}: {part.name}", part) for part in parts]

@@ -76,10 +76,6 @@ class CaseTables:
                     self.about, float(np.exp(groupings.log_chances[group.row]))
                 )
                 rows.append([group.item.name, chance, *lrs])
-            rows += [
-                [item.name, "", *[self.say("set_aside")] * len(findings)]
-                for item in fragments.set_aside
-            ]
             yield TextTable(header, rows, self.say("groups", recovered=fragments.name), footer)
 
     def pair_of_items(self, pair: ItemPair) -> TextTable:
@@ -128,7 +124,9 @@ class CaseTables:
             figures = (log10_text(self.about, log) for log in logs if log is not None)
             count = self.about.count(len(finding.parts) or 1)
             rows.append([shorten(self.labels[finding], 60), count, *figures])
-        footer = self.say("step_means") if any(finding.parts for finding in findings) else ""
+        case = self.common.case
+        applies = {"step_means": case.is_combined, "step_sums": case.has_fragments or case.across}
+        footer = " ".join(self.say(key) for key, holds in applies.items() if holds)
         yield from self._long(TextTable(header, rows, self.say("steps"), footer))
 
     def _figures(self, finding: Finding) -> Iterator[str]:
