@@ -9,9 +9,9 @@ from evidstat_cli.output import show, tell
 
 _NEXT_IN_A_FOLDER = {
     "case": [
-        "evidstat compare panes.csv --transform log10 --fragments --save glass.json",
+        "evidstat compare panes.csv --save glass.json",
         "evidstat apply glass.json --control window.csv --control door.csv --recovered coat.csv "
-        "--recovered jeans.csv --fragments --report report",
+        "--recovered jeans.csv --report report",
     ],
     "systems": ["evidstat evaluate eval_a.txt --key eval_key.txt --preset asvspoof5 --by attack"],
 }
@@ -57,7 +57,7 @@ def _write_file(kind: str, file: str, force: bool) -> None:
         )
     elif kind == "measurements":
         text = measurements_csv()
-        said = f"simulated measurements to {file}. Next: evidstat compare {file} --transform log10"
+        said = f"simulated measurements to {file}. Next: evidstat compare {file}"
     elif Path(file).suffix.lower() == ".toml":
         text = english_file()
         said = f"the English wording to {file}. Edit it, and pass it with --about {file}"

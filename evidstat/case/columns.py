@@ -51,9 +51,11 @@ def of_findings(case: Case, findings: Sequence[Finding], flags: RaisedFlags) -> 
     if case.is_combined:
         columns["comparisons"] = np.array([len(finding.parts) for finding in findings])
     if case.has_fragments:
-        items = [pair.fragments for pair in case.comparisons.pairs if pair.fragments]
-        columns["groups"] = [item.grouping for item in items]
-        columns["groups_probability"] = [item.groupings.chance for item in items]
+        items = [pair.fragments for pair in case.comparisons.pairs]
+        columns["groups"] = [item.grouping if item else "" for item in items]
+        columns["groups_probability"] = [
+            item.groupings.chance if item else np.nan for item in items
+        ]
     if case.across and case.is_search:
         standings = [finding.standing for finding in findings]
         ranks = [standing and standing.rank for standing in standings]

@@ -16,8 +16,8 @@ from evidstat.evidence import Evidence
 from evidstat.frozen.issuing import Issued, evidence_in_range, issue
 from evidstat.frozen.later_check import LaterCheck
 from evidstat.frozen.model import FrozenModel
+from evidstat.frozen.refits import Refit
 from evidstat.frozen.sides import Sides
-from evidstat.models.base import EvidenceModel
 
 _COMPUTABLE = 1e6  # times the training range
 CLEARLY_BEYOND = float(np.log(2))  # an LR that its limits changed by less is "about" its value
@@ -149,11 +149,13 @@ class Comparisons:
         flagged = [band.holds(self.llr / LN10) for band in bands if band.overstated]
         return np.any(flagged, axis=0) if flagged else False
 
-    def llrs_of(self, refit: EvidenceModel) -> Llrs:
+    def llrs_of(self, refit: Refit) -> Llrs:
         """`llrs` by another fit of the calibration."""
         assert self.sides is not None
         held, free = (
-            refit.evidence_of_inputs(x, self.covariates)
+            refit.estimator.evidence_of_inputs(
+                x + refit.errors * self._score_errors, self.covariates
+            )
             for x in (self.held_inputs, self._computable)
         )
         stated = self.model.llr(held, self.sides, self.unbounded)
@@ -182,11 +184,13 @@ class Comparisons:
     def interval(self, rows: BoolArray | slice = slice(None)) -> FloatArray:
         """For each, a 95% interval from the LLRs that the refits give under the same limits."""
         x = self.held_inputs[rows]
+        errors = self._score_errors[rows]
         covariates = self.covariates and self.covariates[rows]
 
-        def llr_by(refit: EvidenceModel, part: slice) -> FloatArray:
+        def llr_by(refit: Refit, part: slice) -> FloatArray:
             assert self.sides is not None
-            evidence = refit.evidence_of_inputs(x[part], covariates and covariates[part])
+            moved = x[part] + refit.errors * errors[part]
+            evidence = refit.estimator.evidence_of_inputs(moved, covariates and covariates[part])
             return self.model.llr(evidence, self.sides, self.unbounded)
 
         return self.model.refits.interval(llr_by, len(x))
@@ -255,6 +259,13 @@ class Comparisons:
         """`of_pairs` for a test of the control, which is side 0, or of the recovered item."""
         results = {item: test(item) for item in {pair.items[side] for pair in self.pairs}}
         return self.of_pairs(lambda pair: results[pair.items[side]])
+
+    @cached_property
+    def _score_errors(self) -> FloatArray:
+        """How far another seed of a two-level model would move each score. One that is held stays."""
+        if not self.pairs:
+            return np.zeros((len(self), 1))
+        return np.concatenate([pair.score_errors for pair in self.pairs]) * ~self.moved[:, None]
 
     @property
     def _numbers(self) -> FloatArray:

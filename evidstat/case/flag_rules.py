@@ -22,7 +22,6 @@ if TYPE_CHECKING:  # it loads scikit-learn, and every command needs the sentence
 
 # How many times the grounds for a warning it takes to withhold. docs/statistics.md has their rates.
 _FAR_SCORES = 2.0
-_MIXED_ITEM = 3.0
 _OTHER_CLASS = 20.0
 
 
@@ -96,6 +95,10 @@ _measured_flag: "partial[Flag[Comparisons]]" = partial(Flag, table="measurements
 _caution: partial[Flag[Any]] = partial(Flag, consequence=WARN, column=None)
 _whole_case_caution = partial(_caution, table="whole_case")
 _OTHER_MODEL = "The case needs a model that was validated on material like its own."
+_EACH_PART = (
+    "If an item holds material from several sources, each part must be compared on its own."
+)
+_ONE_SOURCE = "`--one-source` says that each item is known to have one source."
 
 
 def _item_flags(index: int, name: str, if_mixed: str) -> "Iterator[Flag[Comparisons]]":
@@ -123,12 +126,33 @@ def _item_flags(index: int, name: str, if_mixed: str) -> "Iterator[Flag[Comparis
     )
     yield _measured_flag(
         f"{name}-scattered",
-        lambda rows: rows.of_items(index, lambda item: item.is_scattered(_MIXED_ITEM)),
+        lambda rows: rows.of_items(index, lambda item: any(p.llr < 0 for p in item.partings)),
+        f"The measurements of the {name} item fall into groups that may have different sources: {{names}}.",
+        WARN,
+        key=f"{name}_groups_maybe",
+        column=None,
+        advice=if_mixed,
+        names=lambda pair: list(map(str, pair.items[index].partings)),
+    )
+    yield _measured_flag(
+        f"{name}-scattered",
+        lambda rows: rows.of_pairs(lambda pair: pair.several_sources(index)),
+        f"The measurements of the {name} item fall into groups that seem to have different sources: "
+        "{names}.",
+        WITHHOLD,
+        _EACH_PART,
+        key=f"{name}_groups",
+        advice=f"{if_mixed} {_ONE_SOURCE}",
+        names=lambda pair: list(map(str, pair.several_sources(index))),
+    )
+    yield _measured_flag(
+        f"{name}-scattered",
+        lambda rows: rows.of_items(index, lambda item: item.is_too_scattered()),
         f"The replicates of the {name} item are far more scattered than those of one source are.",
         WITHHOLD,
-        "If an item holds material from several sources, each part must be compared on its own.",
+        _EACH_PART,
         key=f"{name}_mixed",
-        advice=if_mixed,
+        advice=f"{if_mixed} {_ONE_SOURCE}",
     )
     yield _measured_flag(
         f"{name}-copies",
@@ -294,7 +318,11 @@ FLAGS: "list[Flag[Comparisons]]" = [
         advice="If so, write it with a point.",
     ),
     *_item_flags(0, "control", "`--item` weighs the parts of a control as separate controls."),
-    *_item_flags(1, "recovered", "`--fragments` weighs rows that may come from several sources."),
+    *_item_flags(
+        1,
+        "recovered",
+        "`--fragments` weighs fragments that have ids of their own as of any sources.",
+    ),
     _measured_flag(
         "unusual-replicates",
         lambda rows: rows.of_pairs(lambda pair: pair.has_unusual_sizes()),
@@ -358,7 +386,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
         "fragments-unvalidated",
         lambda rows: rows.of_pairs(lambda pair: pair.fragments and not pair.model.mixed_cases),
         "The validation compared items of one source each, and had no cases with fragments of several.",
-        advice="`evidstat compare --fragments` validates such cases too.",
+        advice="`evidstat compare` validates such cases, so run it again.",
     ),
     _whole_case_caution(
         "fragments-unvalidated",

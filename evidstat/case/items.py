@@ -5,29 +5,47 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy.special import chdtri
 
-from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.arrays import BoolArray, IntArray
 from evidstat.core.items import Items
-from evidstat.frozen.comparer import Comparer
+from evidstat.frozen.comparer import Comparer, MeasurementModel
 from evidstat.io.measurements import Measurements
 from evidstat.models.two_level.groupings import Groupings
 
 LEAST_VALUES_NOT_TO_TIE = 3
 _SCATTERED_BY_CHANCE = 0.001  # for normal replicates
+_MIXED = 3.0  # times the scatter that brings a caution
 _GREATEST_LOG = 30
+MOST_ROWS_TO_GROUP = 200
+_EXACT_IN_A_FIRST_LOOK, _PARTICLES_IN_A_FIRST_LOOK = 6, 100
 _FAR = 1.5  # times the reach of the validation's rows; docs/statistics.md has the rates that this gives
 
 
 @dataclass(frozen=True, eq=False)
 class MeasuredItem:
-    """Replicates that have one source. `id` is what the output calls them, and `name` what a report does."""
+    """Replicates that are taken to have one source.
 
-    comparer: Comparer
+    Attributes
+    ----------
+    id, name : What the output calls them, and what a report does.
+    case_ids : Those that its file names.
+    row_names : The fragment of each row, where the file says.
+    has_one_source : Whether that is known, so that the rows are not grouped.
+    """
+
+    model: MeasurementModel
     measured: Measurements
     id: str = ""
     name: str = ""
-    case_ids: frozenset[str] = frozenset()  # those that its file names
+    case_ids: frozenset[str] = frozenset()
+    row_names: Sequence[str] = ()
+    has_one_source: bool = False
+
+    @property
+    def comparer(self) -> Comparer:
+        return self.model.comparer
 
     @cached_property
     def replicates(self) -> Items:
@@ -50,13 +68,33 @@ class MeasuredItem:
 
     @property
     def group_sizes(self) -> IntArray:
-        """The replicates in each comparison that a control is given with this item."""
-        return self.replicates.sizes
+        """The number of replicates in each comparison that a control is given with this item."""
+        return self.members.sum(axis=1)
 
-    def llrs_against(self, control: "MeasuredItem") -> FloatArray:
-        """The two-level model's LLR in each of those comparisons, before calibration."""
-        only = np.zeros(1, dtype=np.intp)
-        return self.comparer.two_level.llrs(control.replicates, self.replicates, only, only)
+    @property
+    def members(self) -> BoolArray:
+        """Which replicates those are, (comparisons, replicates)."""
+        return np.ones((1, self.size), dtype=bool)
+
+    @cached_property
+    def parting(self) -> "Parting | None":
+        """The groups that its replicates most likely form, if they are several. Other units hide that."""
+        if self.has_one_source or not 1 < self.size <= MOST_ROWS_TO_GROUP or self.is_far_out():
+            return None
+        return Fragments.of(self, self._replicate_names()).likeliest_parting()
+
+    @property
+    def partings(self) -> list["Parting"]:
+        """Those of whatever is weighed as having one source."""
+        return [self.parting] if self.parting else []
+
+    def _replicate_names(self) -> list[str]:
+        """For each row. They are numbered, unless each replicate has a name of its own."""
+        if len(set(self.row_names)) == self.size:
+            return list(self.row_names)
+        samples = self.measured.samples
+        numbers = np.arange(self.size) if samples is None else pd.factorize(samples)[0]
+        return [str(number + 1) for number in numbers]
 
     def is_unlike(self, times: float = 1) -> bool:
         """Whether its mean is beyond so many `times` the reach of the validation's rows."""
@@ -76,6 +114,9 @@ class MeasuredItem:
         most = max(self.comparer.most_scatter, by_chance)
         return bool(two_level.scatter(self.replicates)[0] > times * most)
 
+    def is_too_scattered(self) -> bool:
+        return not self.has_one_source and self.is_scattered(_MIXED)
+
     def has_made_up_rows(self) -> bool:
         """Whether a row is a copy of another, or the mean of the others."""
         values = self.measured.values
@@ -91,7 +132,7 @@ class MeasuredItem:
         if self.comparer.preparation.takes_shares:
             usual = usual * np.median(measured.values, axis=0).sum() / usual.sum()
         values = np.where(measured.non_detects, np.minimum(usual, measured.limits), measured.values)
-        return MeasuredItem(self.comparer, replace(measured, values=values))
+        return MeasuredItem(self.model, replace(measured, values=values))
 
     def _seems_to_be_logs(self) -> bool:
         """Whether it is unlike the validation's sources as it is, but like them once its logs are undone."""
@@ -99,7 +140,22 @@ class MeasuredItem:
         if are_counts or not self.is_unlike() or np.abs(values).max() > _GREATEST_LOG:
             return False
         undone = (replace(self.measured, values=base**values) for base in (10.0, np.e))
-        return not all(MeasuredItem(self.comparer, amounts).is_unlike() for amounts in undone)
+        return not all(MeasuredItem(self.model, amounts).is_unlike() for amounts in undone)
+
+
+@dataclass(frozen=True)
+class Parting:
+    """The likeliest groups of an item, largest first.
+
+    `llr` is the least calibrated LLR that another group has the source of the first. Many fragments part
+    somewhere by chance, so for n of them that LR is multiplied by (n - 1)².
+    """
+
+    groups: Sequence[MeasuredItem]
+    llr: float
+
+    def __str__(self) -> str:
+        return ", ".join(f"({group.name})" for group in self.groups)
 
 
 @dataclass(frozen=True)
@@ -112,16 +168,20 @@ class Group:
 
 @dataclass(frozen=True, eq=False)
 class Fragments(MeasuredItem):
-    """Each possible group of them is compared with a control. `row_names` has each row's fragment."""
+    """An item that may have several sources. Each possible group of it is compared with a control."""
 
-    row_names: Sequence[str] = ()
+    @classmethod
+    def of(cls, item: MeasuredItem, row_names: Sequence[str]) -> "Fragments":
+        return cls(item.model, item.measured, item.id, item.name, item.case_ids, row_names)
 
     @cached_property
     def each(self) -> list[MeasuredItem]:
-        """The fragments, in the order of `replicates`."""
-        names, fragment = self._named_rows
-        parts = (self.measured.take(np.flatnonzero(fragment == k)) for k in range(len(names)))
-        return [MeasuredItem(self.comparer, p, n, n) for p, n in zip(parts, names, strict=True)]
+        """The fragments, in the order met."""
+        return [self._some([fragment]) for fragment in range(self.count)]
+
+    @property
+    def count(self) -> int:
+        return len(self._named_rows[0])
 
     @cached_property
     def far_out(self) -> list[MeasuredItem]:
@@ -130,21 +190,11 @@ class Fragments(MeasuredItem):
 
     @cached_property
     def groupings(self) -> Groupings:
-        return Groupings.of(self.comparer.two_level, self.replicates.rows)
+        return Groupings.of(self.comparer.two_level, self.replicates.rows, fragment=self._fragment)
 
     @cached_property
     def groups(self) -> list[Group]:
-        """The likeliest grouping, with its largest group first."""
-        names, fragment = self._named_rows
-        ranked = []
-        for row in self.groupings.likeliest.tolist():
-            members = np.flatnonzero(self.groupings.members[row])
-            inside = sorted((names[k] for k in members), key=_in_order)
-            measured = self.measured.take(np.flatnonzero(np.isin(fragment, members)))
-            name = " ".join(inside)
-            group = Group(MeasuredItem(self.comparer, measured, name, name), row)
-            ranked.append(((-len(inside), _in_order(inside[0])), group))
-        return [group for _, group in sorted(ranked, key=lambda entry: entry[0])]
+        return self._likeliest(self.groupings)
 
     @property
     def grouping(self) -> str:
@@ -156,22 +206,60 @@ class Fragments(MeasuredItem):
         return [group.item for group in self.groups]
 
     @property
-    def group_sizes(self) -> IntArray:
-        return self.groupings.members.sum(axis=1)
+    def members(self) -> BoolArray:
+        return self.groupings.members[:, self._fragment]
 
-    def llrs_against(self, control: MeasuredItem) -> FloatArray:
-        rows = self.replicates.rows
-        return self.groupings.llrs(self.comparer.two_level, control.replicates.rows, rows)
+    @property
+    def partings(self) -> list[Parting]:
+        return [parting for fragment in self.each for parting in fragment.partings]
+
+    def likeliest_parting(self) -> Parting | None:
+        """It needs only the likeliest grouping, which a short search finds."""
+        two_level, rows = self.comparer.two_level, self.replicates.rows
+        groupings = Groupings.of(
+            two_level, rows, _EXACT_IN_A_FIRST_LOOK, self._fragment, _PARTICLES_IN_A_FIRST_LOOK
+        )
+        groups = [group.item for group in self._likeliest(groupings)]
+        if not (others := groups[1:]):
+            return None
+        items = Items.each_of([group.replicates.rows for group in groups])
+        llrs = self.model.llrs_between(
+            items, items, np.zeros(len(others), np.intp), np.arange(1, len(groups))
+        )
+        return Parting(groups, float(llrs.min() + 2 * np.log(self.count - 1)))
 
     def is_unlike(self, times: float = 1) -> bool:
         return any(part.is_unlike(times) for part in self.parts if not part.is_far_out())
 
     def is_far_out(self) -> bool:
         """One ordinary fragment shows that the units are right."""
-        return len(self.far_out) == len(self.each)
+        return len(self.far_out) == self.count
 
     def is_scattered(self, times: float = 1) -> bool:
-        return False
+        return any(f.is_scattered(times) for f in self.each if f not in self.far_out)
+
+    def _likeliest(self, groupings: Groupings) -> list[Group]:
+        """The largest group is first."""
+        rows = groupings.likeliest.tolist()
+        groups = [
+            Group(self._some(np.flatnonzero(groupings.members[row]).tolist()), row) for row in rows
+        ]
+        return sorted(
+            groups,
+            key=lambda g: (-groupings.members[g.row].sum(), _in_order(g.item.name.split()[0])),
+        )
+
+    def _some(self, fragments: Sequence[int]) -> MeasuredItem:
+        names, fragment = self._named_rows
+        name = " ".join(sorted((names[k] for k in fragments), key=_in_order))
+        return MeasuredItem(
+            self.model, self.measured.take(np.flatnonzero(np.isin(fragment, fragments))), name, name
+        )
+
+    @property
+    def _fragment(self) -> IntArray:
+        """That of each replicate. Where rows were averaged, a replicate is a fragment."""
+        return np.arange(self.size) if self.count == self.size else self._named_rows[1]
 
     @cached_property
     def _named_rows(self) -> tuple[list[str], IntArray]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from evidstat.case.comparison_lrs import CLEARLY_BEYOND, Comparisons, Llrs
 from evidstat.core.arrays import LN10, BoolArray, FloatArray, IntArray
-from evidstat.models.base import EvidenceModel
+from evidstat.frozen.refits import Refit
 
 _LEADING_SHARE = 0.1
 _NOTICEABLE = 0.01  # a change in the natural log of an LR
@@ -118,7 +118,7 @@ class Means:
         """The mean of the parts, each under its own limits."""
         return self.averaging(self.parts.llr) if self.averaging.geometric else self.llrs.term
 
-    def llrs_of(self, refit: EvidenceModel) -> Llrs:
+    def llrs_of(self, refit: Refit) -> Llrs:
         """`llrs` by another fit of the calibration."""
         return self._of(self.parts.llrs_of(refit))
 
@@ -133,7 +133,10 @@ class Means:
         return is_weakened & (gaps.min(axis=1) < _NOTICEABLE)
 
     def limited(self) -> BoolArray:
-        return ~self.undecided() & (np.abs(self.llr - self.free_llr) > _NOTICEABLE)
+        """The means of several LRs that the limits changed."""
+        is_changed = np.abs(self.llr - self.free_llr) > _NOTICEABLE
+        is_one_comparison = (self.averaging.sizes == 1) & isinstance(self.parts, Comparisons)
+        return is_changed & ~self.undecided() & ~is_one_comparison
 
     def undecided(self) -> BoolArray:
         """The means that are stated as 1, since they point the other way without the limits."""

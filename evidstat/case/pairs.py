@@ -6,10 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from evidstat.case.items import LEAST_VALUES_NOT_TO_TIE, Fragments, MeasuredItem
+from evidstat.case.items import LEAST_VALUES_NOT_TO_TIE, Fragments, MeasuredItem, Parting
 from evidstat.core.arrays import LN10, FloatArray, IntArray
 from evidstat.core.items import Items
 from evidstat.frozen.comparer import MeasurementModel
+
+CLEARLY_PARTED = -float(np.log(20))  # docs/statistics.md has the rates that this gives
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +54,21 @@ class ItemPair:
         )
 
     @cached_property
+    def raw_llrs_by_fit(self) -> FloatArray:
+        control, recovered = (item.replicates.rows for item in self.items)
+        return self.model.comparer.two_level.group_llrs(control, recovered, self.recovered.members)
+
+    @cached_property
     def raw_llrs(self) -> FloatArray:
-        return self.recovered.llrs_against(self.control)
+        """The two-level model's LLR in each comparison, before calibration."""
+        return self.raw_llrs_by_fit.mean(axis=0)
+
+    @property
+    def score_errors(self) -> FloatArray:
+        """The standard error of the difference between each score and that of another seed, as a column."""
+        lines = self.model.comparer.lines
+        scores = np.array([lines.scores(llrs, self.sizes) for llrs in self.raw_llrs_by_fit])
+        return scores.std(axis=0) * np.sqrt(2 / max(len(scores) - 1, 1))
 
     @property
     def sizes(self) -> IntArray:
@@ -62,11 +77,12 @@ class ItemPair:
         return np.column_stack([np.full(len(sizes), self.control.size), sizes])
 
     def has_unusual_sizes(self) -> bool:
-        """A group of fragments can have any size, so then only the control's counts."""
+        """Only the control's size counts against groups of fragments, or against one validated row."""
         comparer = self.model.comparer
         sizes = np.sort(self.sizes[0])
         least, most = comparer.replicates.T
-        if self.fragments:
+        has_one_row = self.recovered.size == 1 and self.model.record and self.model.record.one_row
+        if self.fragments or has_one_row:
             return not ((least <= self.control.size) & (self.control.size <= most)).any()
         if comparer.lines:
             return sizes.tolist() not in comparer.lines.replicates.tolist()
@@ -74,7 +90,7 @@ class ItemPair:
 
     def has_more_fragments_than_validated(self) -> bool:
         mixed = self.model.mixed_cases
-        return bool(self.fragments and mixed and self.fragments.size > mixed.most_fragments)
+        return bool(self.fragments and mixed and self.fragments.count > mixed.most_fragments)
 
     def shares_rows(self, every_row: bool = False) -> bool:
         """Whether some row, or `every_row` of an item or a fragment, is in both, beyond chance."""
@@ -109,6 +125,22 @@ class ItemPair:
             at_best.append(self._calibrated(self.control.nearest_to(moved), moved))
         return max(as_taken) < 0 and max(at_best) > LN10
 
+    def several_sources(self, side: int) -> list[Parting]:
+        """How the control, which is side 0, or the recovered item parts, where one source cannot be assumed.
+
+        That is where it clearly parts; or where the items seem to differ, but one group gives an LR over 10.
+        """
+        item, other = self.items[side], self.items[1 - side]
+        if clear := [parting for parting in item.partings if parting.llr < CLEARLY_PARTED]:
+            return clear
+        if isinstance(item, Fragments) or not item.parting:
+            return []
+        as_one, *apart = (
+            max(self._calibrated(group, part) for part in other.parts)
+            for group in (item, *item.parting.groups)
+        )
+        return [item.parting] if as_one < 0 and max(apart) > LN10 else []
+
     def _calibrated(self, control: MeasuredItem, recovered: MeasuredItem) -> float:
         pair = ItemPair(self.model, control, recovered)
         return float(self.model.calibrated(pair.raw_llrs, pair.sizes)[0])
@@ -122,8 +154,7 @@ def all_pairs(
     alike: list[list[str]] = [[] for _ in controls]
     if len(controls) > 1:
         a, b = np.nonzero(~np.eye(len(controls), dtype=bool))
-        sizes = np.column_stack([items.sizes[a], items.sizes[b]])
-        is_alike = model.calibrated(model.comparer.two_level.llrs(items, items, a, b), sizes) > 0
+        is_alike = model.llrs_between(items, items, a, b) > 0
         for first, second in zip(a[is_alike], b[is_alike], strict=True):
             alike[first].append(controls[second].name)
     return [

@@ -37,15 +37,21 @@ class RaisedFlags:
         return cls.of(comparisons, rows, overruled)
 
     def averaged(self, averaging: Averaging) -> "RaisedFlags":
-        """A mean has the flags of its parts, but a note on a part's range only if that part counts."""
+        """A mean has the flags of its parts, but a note on a part's range only if that part counts.
+
+        It has the notes on limits only of a comparison that is alone in it.
+        """
         means = Means(self.lrs, averaging)
         is_leading = averaging.leading(self.lrs.llr)
+        is_alone = (averaging.sizes == 1)[averaging.mean] & isinstance(self.lrs, Comparisons)
         rows = {
             flag: averaging.any(
-                held & is_leading if flag.consequence is NOTE and flag.column else held
+                held & (is_alone if flag.column == "bounded" else is_leading)
+                if flag.consequence is NOTE and flag.column
+                else held
             )
             for flag, held in self.rows.items()
-            if flag not in MEAN_FLAGS and flag.column != "bounded"
+            if flag not in MEAN_FLAGS
         }
         rows |= {flag: np.broadcast_to(flag.test(means), len(means)) for flag in MEAN_FLAGS}
         return self.of(means, rows, self.overruled)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.items import Items
 from evidstat.core.notices import Notice
 from evidstat.frozen.model import FrozenModel
 from evidstat.frozen.validation_record import MixedCases
@@ -125,6 +126,11 @@ class MeasurementModel(FrozenModel):
 
     def measurements(self) -> dict[str, Any]:
         return self.comparer.description()
+
+    def llrs_between(self, first: Items, second: Items, a: IntArray, b: IntArray) -> FloatArray:
+        """`calibrated` for each pair of ``first[a]`` and ``second[b]``."""
+        sizes = np.column_stack([first.sizes[a], second.sizes[b]])
+        return self.calibrated(self.comparer.two_level.llrs(first, second, a, b), sizes)
 
     def calibrated(self, llrs: FloatArray, sizes: IntArray) -> FloatArray:
         """The LLRs of one source to two, before any limits, from the two-level model's own."""

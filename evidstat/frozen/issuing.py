@@ -75,11 +75,12 @@ def issued_in_validation(
     group: IntArray,
     sources: Sources | None,
     setting: Setting,
+    bounds: FloatArray | None = None,
 ) -> AsIssued:
     """Measure held-out trials as a saved model would issue them. `free` has no limits.
 
     Each `group` of trials is held to the bounds of all the other groups, so that no trial helps to set
-    its own.
+    its own. The saved model's `bounds` are those of all the trials, unless they are given.
     """
     (evidence, moved), counted = in_range, setting.counted(sources)
     held, at_a_limit = evidence.log_ratios.copy(), moved.copy()
@@ -89,7 +90,8 @@ def issued_in_validation(
         held[rows] = issued.evidence.log_ratios
         at_a_limit[rows] |= issued.beyond_bounds
     sample = replace(free, evidence=evidence_of_ratios(held, evidence.classes))
-    bounds, count = free.bounds_log10(counted), "sources" if counted else "trials"
+    bounds = free.bounds_log10(counted) if bounds is None else bounds
+    count = "sources" if counted else "trials"
     worst = worst_misleading(replace(free, evidence=issue(evidence, bounds).evidence))
     performance = measure_some(sample, sources, setting, ["cllr"])
     return AsIssued(sample, performance, float(at_a_limit.mean()), bounds, count, worst)

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
 from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError
@@ -21,6 +22,13 @@ LEAST_UNITS = 5
 _MOST_WORK = 5e6  # about half a minute for all the refits of one score
 _MOST_VALUES = 2500  # in one refit
 _CASES_AT_ONCE = 20_000
+
+
+class Refit(NamedTuple):
+    """One fit of the calibration, and by how many standard errors a score that has one is moved for it."""
+
+    estimator: EvidenceModel
+    errors: float
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,7 @@ class Refits:
             return cls(lack="too many resamples of its trials could not be fitted")
         return cls(estimators, resampler.units, "")
 
-    def interval(self, llr: Callable[[EvidenceModel, slice], FloatArray], cases: int) -> FloatArray:
+    def interval(self, llr: Callable[[Refit, slice], FloatArray], cases: int) -> FloatArray:
         """A 95% interval for each case's LLR, (cases, 2). `llr` gives one refit's, for some cases."""
         if not self.estimators:
             raise InputError(
@@ -63,9 +71,11 @@ class Refits:
                 "saved without `--bootstrap 0`.",
                 option="interval",
             )
+        count = len(self.estimators)  # they are in a random order, so the quantiles need not be
+        refits = list(map(Refit, self.estimators, ndtri((np.arange(count) + 0.5) / count)))
         parts = []
         for start in range(0, cases, _CASES_AT_ONCE):
-            values = [llr(refit, slice(start, start + _CASES_AT_ONCE)) for refit in self.estimators]
+            values = [llr(refit, slice(start, start + _CASES_AT_ONCE)) for refit in refits]
             parts.append(np.quantile(values, self._levels(), axis=0, method="weibull").T)
         return np.concatenate(parts)
 

@@ -41,7 +41,7 @@ class Cost:
 
 @dataclass(frozen=True)
 class MixedCases:
-    """What ``compare --fragments`` found: the cost as issued, and the errors of each class."""
+    """What `compare` found of some other cases: the cost as issued, and the errors of each class."""
 
     most_sources: int
     most_fragments: int
@@ -70,6 +70,7 @@ class ValidationRecord:
     overruled: list[Overruled]
     by_replicates: dict[tuple[int, int], Cost]  # before any limits
     mixed_cases: MixedCases | None
+    one_row: MixedCases | None  # the comparisons with one recovered row
     pair: list[str]  # the classes that the bands are of
     bands: list[Band]
     issued_bands: list[Band]

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from evidstat.models.counts import Counts
+    from evidstat.models.two_level.calibrated import CalibratedTwoLevel
 
 
 class Curves(NamedTuple):
@@ -81,6 +82,7 @@ class CalibrateResult(Result):
     decimals: int  # those of Cllr that show why the method was recommended
     kept: list[str]  # by CDA in each fold: "flow", "lda" or "logistic". Empty without CDA
     residual: Residual | None  # if CDA has more scores than coordinates of evidence
+    pair_models: "dict[str, list[CalibratedTwoLevel]]"  # each fold's, while `compare` needs them
     fusion: Fusion | None = None
     counts: "Counts | None" = None  # refitted on all the training trials
 

@@ -69,7 +69,7 @@ class AsIssued:
 
 @dataclass(frozen=True)
 class MixedAssessment:
-    """Cases with fragments of several sources: their Cllr with no limits, and as issued with its errors."""
+    """Cases with one or more recovered fragments: their Cllr with no limits and as issued, and the errors."""
 
     unbounded: Performance
     issued: Performance
@@ -104,7 +104,8 @@ class Assessment:
     misled: list[Misled]
     against_all: dict[tuple[str, str], str]  # the class that a condition of one class borrows
     issued: AsIssued | None = None  # for a method, as its saved model would run
-    fragments: MixedAssessment | None = None  # with ``compare --fragments``
+    fragments: MixedAssessment | None = None  # by `compare`, as is the next
+    one_row: MixedAssessment | None = None  # with one recovered row
     pair: Sequence[str] = ()  # the two classes that the next three are about
     bands: Sequence[Band] = ()
     by_source: BySource | None = None
@@ -213,6 +214,7 @@ class Assessment:
             "gaussian_test": self.normality.to_dict(),
             **({"by_replicates": designs} if (designs := self.by_replicates()) else {}),
             **({"fragments": self.fragments.to_dict()} if self.fragments else {}),
+            **({"one_recovered_row": self.one_row.to_dict()} if self.one_row else {}),
             "by": [
                 {
                     "column": column,

@@ -20,6 +20,7 @@ TRANSFORMS = {
     "ilr": "as ilr coordinates",
     "root": "as square roots of their shares",
 }
+_CLEAR_GAIN = 5.0  # in the natural log of the likelihood
 _ADDED_TO_A_COUNT = 3 / 8  # Anscombe's (1948), which steadies the variance of small counts
 
 
@@ -133,6 +134,27 @@ class Preparation:
         return np.log10(np.where(amounts > 0, amounts, stand_ins))
 
 
+def likelier_transform(files: Sequence[Measurements]) -> str | None:
+    """ "log10" if all values are positive, and their logs are clearly likelier to be two-level normal."""
+    if min(file.values.min() for file in files) <= 0:
+        return None
+    gain = 0.0
+    for file in files:
+        plain = Items(file.values, file.sources.codes.astype(np.intp))
+        logs = plain.with_rows(np.log(plain.rows))
+        gains = _log_likelihoods(logs) - logs.rows.sum(axis=0) - _log_likelihoods(plain)
+        gain += gains[(np.abs(logs.residuals) > 1e-12).any(axis=0)].sum()
+    return "log10" if gain > _CLEAR_GAIN else None
+
+
+def _log_likelihoods(sources: Items) -> FloatArray:
+    """That of each feature alone, at its greatest and up to a constant."""
+    within = (sources.residuals**2).mean(axis=0)
+    among = sources.sizes @ (sources.means - sources.rows.mean(axis=0)) ** 2
+    within, among = np.log(np.maximum([within, among], np.finfo(float).tiny))
+    return -(sources.degrees_of_freedom * within + len(sources) * among) / 2
+
+
 def _amounts(measured: Measurements, transform: str) -> FloatArray:
     """Counts, or values that have logs or are zero. For "ilr", each row is closed."""
     values = measured.values
@@ -142,7 +164,7 @@ def _amounts(measured: Measurements, transform: str) -> FloatArray:
             bad, " is no count, as `--transform root` needs.", cure, "transform"
         )
     if (values < 0).any():
-        cure = "Write a non-detect as < and its limit. If these are logs already, leave out `--transform`."
+        cure = "Write a non-detect as < and its limit. If these are logs already, pass `--transform none`."
         raise measured.error_at(values < 0, " is negative, so it has no log.", cure, "transform")
     if transform == "log10":
         return values

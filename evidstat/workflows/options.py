@@ -504,9 +504,9 @@ class CompareOptions(ValidationOptions, MeasurementOptions, LookupOptions):
     feature: Annotated[Names, Option(
         COLUMNS, COLUMN_LIST, "A measured column; by default all numbers but ids.", everyday=True,
         label="Measurement")] = None
-    transform: Annotated[Literal["log10", "ilr", "root"] | None, Option(
-        COLUMNS, choice("log10", "ilr", "root"),
-        "For concentrations, log10, unless they are logarithms already; for shares, ilr; for counts, root.",
+    transform: Annotated[Literal["none", "log10", "ilr", "root"] | None, Option(
+        COLUMNS, choice("none", "log10", "ilr", "root"),
+        "For shares, ilr; for counts, root. By default log10 or none, whichever fits the data better.",
         everyday=True)] = None
     recovered: Annotated[OptionalData, Option(
         FILES, TABLE, "A second set of measurements of the same sources.", everyday=True,
@@ -521,8 +521,8 @@ class CompareOptions(ValidationOptions, MeasurementOptions, LookupOptions):
         METHODS, texts("C:R"), "Validate so many control against recovered replicates.",
         check=_known_designs)] = None
     fragments: Annotated[bool, Option(
-        METHODS, SWITCH, "Also validate cases whose fragments come from several sources.",
-        label="Validate mixed fragments")] = False
+        METHODS, SWITCH, "Validate mixed cases for every model, and not only for the chosen one.",
+        label="Mixed cases for every model")] = False
 
 
 @dataclass(frozen=True)
@@ -570,8 +570,11 @@ class ApplyOptions(WordingOptions, ScoreOptions, MeasurementOptions):
     control: Annotated[Exhibits, Option(FILES, EXHIBITS, "A known item's replicates.", everyday=True)] = None
     recovered: Annotated[Exhibits, Option(FILES, EXHIBITS, "A questioned item's.", everyday=True)] = None
     fragments: Annotated[bool, Option(
-        FILES, SWITCH, "A recovered item may have several sources.", everyday=True,
-        label="Weigh as fragments")] = False
+        FILES, SWITCH, "Weigh a recovered item as fragments even if its rows seem to have one source.",
+        label="Always weigh as fragments")] = False
+    one_source: Annotated[bool, Option(
+        FILES, SWITCH, "Each item is known to have one source, so do not group its rows.",
+        label="Each item has one source")] = False
     alpha: Annotated[float | None, Option(
         SETS, number("A"), "The share of an ordinal model's sets that may miss, if not as saved.")] = None
     hp: Annotated[str | None, Option(

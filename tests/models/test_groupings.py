@@ -25,7 +25,9 @@ def unit():
 
 def llr(model, control, rows, **options):
     found = Groupings.of(model, rows, **options)
-    return logsumexp(found.log_weights + found.llrs(model, control, rows))
+    return logsumexp(
+        found.log_weights + model.group_llrs(control, rows, found.members).mean(axis=0)
+    )
 
 
 def partitions(items):

@@ -98,18 +98,38 @@ def test_the_mixture_agrees_with_the_joint_normal_too():
     own, backs = two.population_, np.linalg.inv(two.population_.whiten)
 
     types = list(zip(backs, own.between, own.centres, own.log_shares, strict=True))
+    each = len(types) // own.fits
 
     def density(rows):
         z = two.standardizer_(rows)
-        return logsumexp([
-            share + joint_normal(z, centre[0] @ back, back.T * spread @ back, scale * back.T @ back)
-            for back, spread, centre, shares in types
-            for scale, share in zip(own.scales, shares, strict=True)
+        return np.mean([
+            logsumexp([
+                share + joint_normal(z, centre[0] @ back, back.T * spread @ back, scale * back.T @ back)
+                for back, spread, centre, shares in types[start : start + each]
+                for scale, share in zip(own.scales, shares, strict=True)
+            ])
+            for start in range(0, len(types), each)
         ])  # fmt: skip
 
-    assert len(backs) > 20
-    assert_allclose(np.exp(own.log_shares).sum(), 1)
+    assert each > 20
+    assert_allclose(np.exp(own.log_shares).sum(), own.fits)
     assert_allclose(two.llr(x[3:6], x[1:3]), ratio(density, x[3:6], x[1:3]))
+
+
+@pytest.mark.parametrize("between", ["normal", "kernel", "cosine"])
+def test_a_model_without_a_feature_is_that_of_the_other_features(between):
+    x, ids = replicates(40, 4, 3)
+    items, pairs = Items(x[:16], ids[:16]), (np.arange(4), np.array([0, 2, 1, 0]))
+    without = (
+        es.TwoLevel(between).fit(x, ids).llrs_without(np.array([0.0, 5, 0]), items, items, *pairs)
+    )
+    others = items.with_rows(items.rows[:, ::2])
+    expected = es.TwoLevel(between).fit(x[:, ::2], ids).llrs(others, others, *pairs)
+    if between == "normal":
+        assert_allclose(without, expected)
+    assert (
+        np.corrcoef(without, expected)[0, 1] > 0.999
+    )  # the bandwidth and the line are those of three
 
 
 @quiet

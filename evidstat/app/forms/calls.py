@@ -10,8 +10,6 @@ from evidstat.app.forms.tasks import TASKS
 from evidstat.case.wording.about import CASE_FACTS, About
 from evidstat.core.errors import InputError, quoted
 from evidstat.io.reading import short_name
-from evidstat.models.two_level.methods import pair_methods
-from evidstat.workflows.options import CompareOptions
 
 
 def keywords_of(draft: Draft, prefix: str = "", only_reading: bool = False) -> dict[str, Any]:
@@ -22,15 +20,6 @@ def keywords_of(draft: Draft, prefix: str = "", only_reading: bool = False) -> d
             keywords[name] = value_of(declared, draft.values[name])
     if draft.values.get(NO_SOURCE):
         keywords.setdefault("source", False)
-    if keywords.get("fragments") and (chosen := keywords.get("methods", "")) not in (
-        "",
-        CompareOptions.methods,
-    ):
-        # The form starts with all ticked, as the command does, so it too leaves out those that cannot serve.
-        unable = [name for name, method in pair_methods().items() if not method.groups_fragments]
-        keywords["methods"] = (
-            ",".join(name for name in chosen.split(",") if name not in unable) or chosen
-        )
     classes = max(len((draft.preview or {}).get("counts", ())), 2)
     if not only_reading and (rules := rules_of(draft.criteria, classes)):
         keywords["require"] = [*rules, *keywords.get("require", [])]

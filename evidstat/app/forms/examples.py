@@ -12,7 +12,7 @@ _VALIDATIONS = {
         measurements_csv,
         "Simulated glass",
         "One pane of glass.",
-        {"transform": ["log10"], "fragments": ["yes"]},
+        {},
     ),
     "conclusions": (
         conclusions_csv,
@@ -48,7 +48,6 @@ def fill_case(draft: Draft, columns: list[str], example: str) -> None:
         draft.tables = [
             GivenTable(side, PASTE, name, text=files[name]) for name, side in sides.items()
         ]
-        draft.values = {"fragments": ["yes"]}
     elif example == "scores":
         draft.words |= {"id": "V-1", "exhibits": "Three questioned and two known recordings"}
         draft.tables = [GivenTable("data", PASTE, text=files["recordings"])]

@@ -19,7 +19,8 @@ Widget = Literal["switch", "choice", "choices", "text", "lines"]
 _OF_READING = Topic.INPUT, Topic.COLUMNS, Topic.FILES, Topic.PARSING
 _CHOICES = {
     "transform": {
-        "": "None: the values as they are",
+        "": "Chosen from the data",
+        "none": "None: the values as they are",
         "log10": "Logarithms, for concentrations",
         "ilr": "Log-ratios, for shares of a whole",
         "root": "Square roots, for counts",

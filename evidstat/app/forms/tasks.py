@@ -17,7 +17,7 @@ _WITHOUT_FIELD = {
     "stream", "scheduler", "targets", "nontargets", "test_systems", "alpha",
 }  # fmt: skip
 _OF_SCORES = {"failure", "failures", "lookup", "systems", "score"}
-_OF_MEASUREMENTS = {"detection_limit", "recovered", "control", "item", "fragments"}
+_OF_MEASUREMENTS = {"detection_limit", "recovered", "control", "item", "fragments", "one_source"}
 _OF_TRIALS = {"label", "key", "on", "target", "by", "equalise", "count", "classes", "search"}
 _OF_RAW_VALUES = {"negate", "nontarget", "prevalence", "threshold", "threshold_from", "scale"}
 
@@ -71,7 +71,7 @@ TASKS = {
     ),
     "measurements": Task(
         "Validate a method", VALIDATIONS, CompareOptions, "Validate",
-        "Measurements", _MEASURED_LAYOUT, ("feature", "source", "sample", "ignore"), ("fragments",),
+        "Measurements", _MEASURED_LAYOUT, ("feature", "source", "sample", "ignore"),
     ),
     "conclusions": Task(
         "Validate a method", VALIDATIONS, CalibrateOptions, "Validate",

@@ -31,7 +31,6 @@ def start() -> Response:
         if task.kind == CASES:
             sides = ["data"] if "data" in task.declarations else ["control", "recovered"]
             draft.tables = [GivenTable(side) for side in sides]
-            draft.values = {"fragments": ["yes"]} if model.summary["has_fragments"] else {}
         else:  # a check keeps to the criteria of the validation, unless a person changes them
             draft.criteria = dict(model.summary["limits"])
     if request.form.get("example"):

@@ -111,12 +111,11 @@ def _described(model: FrozenModel) -> dict[str, Any]:
         "population": about.text("population"),
         "scope": facts.scope(),
         "criteria": facts.criteria_met(),
-        "facts": [fact for fact in facts.of(True, []) if fact[0] != of_a_case],
+        "facts": [fact for fact in facts.of(True, True, []) if fact[0] != of_a_case],
         "classes": list(map(str, model.classes)),
         "target": None if target is None else str(target),
         "columns": columns,
         "has_refits": bool(model.refits.estimators),
-        "has_fragments": bool(model.record and model.record.mixed_cases),
         "sha256": model.sha256,
         "fit": checksum(strict(parameter_entries(estimator))),
     }

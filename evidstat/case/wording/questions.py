@@ -78,7 +78,7 @@ class ItemWording:
             yield self.say("basis_controls")
             if fragments:
                 yield self.say("basis_not_exclusive")
-        if fragments and fragments.size > 1:
+        if fragments and fragments.count > 1:
             chance = chance_in_words(self.about, fragments.groupings.chance)
             groups = ", ".join(f"({part.name})" for part in fragments.parts)
             yield self.say("basis_grouping", grouping=groups, chance=chance)

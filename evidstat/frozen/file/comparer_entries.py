@@ -136,14 +136,17 @@ def _two_level(entry: Document, terms: tuple[str, ...]) -> TwoLevel:
         two_level.population_ = Cosine(*taken(line=(2,)))
     else:
         (types, count), scales = arrays["centres"].shape[:2], len(arrays["scales"])
+        fits = int(finite(arrays.get("fits", 1), (), "the fits"))
+        expect(fits > 0 and types % fits == 0, "the fits")
+        shapes = {
+            "whiten": (types, p, axes),
+            "between": (types, axes),
+            "centres": (types, count, axes),
+            "scales": (scales,),
+            "log_shares": (types, scales),
+        }
         two_level.population_ = Population(
-            *taken(
-                whiten=(types, p, axes),
-                between=(types, axes),
-                centres=(types, count, axes),
-                scales=(scales,),
-                log_shares=(types, scales),
-            )
+            **dict(zip(shapes, taken(**shapes), strict=True)), fits=fits
         )
     two_level.notices_ = [note("saved-note", str(text)) for text in entry["notes"]]
     return two_level

@@ -43,7 +43,11 @@ def validation_entry(
         **assessment.performance.to_dict(),
         "issued": figures["issued"],
         **{key: figures[key] for key in ("misleading", "pair", "bands")},
-        **{key: figures[key] for key in ("by_replicates", "fragments") if key in figures},
+        **{
+            key: figures[key]
+            for key in ("by_replicates", "fragments", "one_recovered_row")
+            if key in figures
+        },
         "bits_lost": assessment.calibration.bits_lost,
         "requirements": [asdict(verdict) for verdict in verdicts],
         "warnings": [notice.text for notice in warnings],
@@ -82,7 +86,8 @@ def read_record(entry: Document) -> ValidationRecord | None:
             for row in entry.get("despite", ())
         ],
         by_replicates={_design(row): Cost.read(row) for row in entry.get("by_replicates", ())},
-        mixed_cases=_mixed_cases(entry["fragments"]) if "fragments" in entry else None,
+        mixed_cases=_mixed_cases(entry.get("fragments")),
+        one_row=_mixed_cases(entry.get("one_recovered_row")),
         pair=[str(name) for name in entry.get("pair", ())],
         bands=[_band(row) for row in entry.get("bands", ())],
         issued_bands=[_band(row) for row in (issued or {}).get("bands", ())],
@@ -115,7 +120,9 @@ def read_refits(entry: Document, model: EvidenceModel) -> Refits:
     return Refits(estimators, int(entry["units"]), str(entry["lack"]))
 
 
-def _mixed_cases(entry: Document) -> MixedCases:
+def _mixed_cases(entry: Document | None) -> MixedCases | None:
+    if entry is None:
+        return None
     sizes = int(entry["most_sources"]), int(entry["most_fragments"])
     misled = {str(row["class"]): _misled(row) for row in entry["misleading"]}
     return MixedCases(*sizes, Cost.read(entry["issued"]), misled)

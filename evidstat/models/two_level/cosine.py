@@ -1,12 +1,10 @@
 """The cosine between two items, which users of embeddings know as the baseline."""
 
 from dataclasses import dataclass
-from typing import NoReturn
 
 import numpy as np
 
-from evidstat.core.arrays import BoolArray, FloatArray, IntArray, chunks
-from evidstat.core.errors import InputError
+from evidstat.core.arrays import FloatArray, IntArray, chunks
 from evidstat.core.items import Items
 
 _LEAST_VARIANCE = 1e-4
@@ -46,8 +44,6 @@ class Cosine:
         ]
         return self.line[0] + self.line[1] * np.concatenate(cosines)
 
-    def log_densities(self, rows: FloatArray, members: BoolArray) -> NoReturn:
-        cause = "A cosine cannot say how fragments are grouped."
-        raise InputError(
-            cause, "Validate a model with `evidstat compare --fragments`.", option="fragments"
-        )
+    def without(self, direction: FloatArray) -> "Cosine":
+        """It needs no change, once the rows have nothing along that direction."""
+        return self

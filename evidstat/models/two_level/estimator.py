@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal, NoReturn, Self
+from typing import Any, Literal, NoReturn, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,12 @@ from evidstat.models.standardizer import Standardizer, fit_standardizer
 from evidstat.models.two_level.cosine import Cosine
 from evidstat.models.two_level.methods import pair_methods
 from evidstat.models.two_level.moments import Moments
+from evidstat.models.two_level.population import Population
+
+FITS = (
+    8  # of a model with random starts; docs/measurements.md has what is left of the seed's effect
+)
+_MOST_VALUES = 500_000  # in all of those together
 
 
 class TwoLevel(Reportable, BaseEstimator):
@@ -37,7 +43,7 @@ class TwoLevel(Reportable, BaseEstimator):
         "mixture" has several types of source, each with its own B and W, and lets some sources be
         noisier than others. "cosine" is no such model, but a line in the cosine of the items' means.
     random_state : int or None, default 0
-        The seed of the mixture's starts.
+        The seed of the mixture's starts. Its LLR is the mean of eight fits, so the seed matters little.
 
     Attributes
     ----------
@@ -142,7 +148,7 @@ class TwoLevel(Reportable, BaseEstimator):
 
     # For the rest of evidstat, and not part of the public interface.
 
-    def fit_items(self, sources: Items, columns: Sequence[Any] | None) -> Self:
+    def fit_items(self, sources: Items, columns: Sequence[Any] | None, fits: int = FITS) -> Self:
         """`fit` for checked rows. It warns of nothing."""
         if self.between not in (methods := pair_methods()):
             raise InputError(f"between is one of {listed(methods)}; found {quoted(self.between)}.")
@@ -157,7 +163,12 @@ class TwoLevel(Reportable, BaseEstimator):
         self.standardizer_, notices = _usable_features(sources, self._names)
         z = self._standardised(sources)
         self.moments_ = moments = Moments.of(z)
-        self.population_ = methods[self.between].fit(z, moments, rng)
+        method = methods[self.between]
+        self.population_ = first = method.fit(z, moments, rng)
+        if method.has_random_starts and isinstance(first, Population):
+            more = range(min(fits, _MOST_VALUES // first.whiten.size) - 1)
+            others = cast(list[Population], [method.fit(z, moments, rng) for _ in more])
+            self.population_ = Population.averaged([first, *others])
         self.notices_ = notices + (
             [] if isinstance(self.population_, Cosine) else moments.notices()
         )
@@ -174,23 +185,58 @@ class TwoLevel(Reportable, BaseEstimator):
 
     def llrs(self, first: Items, second: Items, a: IntArray, b: IntArray) -> FloatArray:
         """`llr` for each pair of ``first[a]`` and ``second[b]``."""
-        items = self._standardised(first), self._standardised(second)
-        with np.errstate(over="ignore", invalid="ignore"):
-            return _computable(np.sum([part.llrs(*items, a, b) for part in self._parts], axis=0))
+        return self._llrs_by_fit(first, second, a, b).mean(axis=0)
+
+    def llrs_without(
+        self, direction: FloatArray, first: Items, second: Items, a: IntArray, b: IntArray
+    ) -> FloatArray:
+        """`llrs` if nothing were known along one direction of the features. It is not for a span."""
+        along = self.standardizer_(direction[None])[0] - self.standardizer_(0 * direction[None])[0]
+        if not along.any():
+            return self.llrs(first, second, a, b)
+        along /= np.linalg.norm(along)
+        sides = map(self._standardised, (first, second))
+        one, other = (z.with_rows(z.rows - np.outer(z.rows @ along, along)) for z in sides)
+        return np.atleast_2d(self.population_.without(along).llrs(one, other, a, b)).mean(axis=0)
+
+    def group_llrs(self, control: FloatArray, rows: FloatArray, members: BoolArray) -> FloatArray:
+        """By each fit, the LLR of the control's rows against each set of the other `rows`, (fits, sets)."""
+        count = len(members)
+        if len(members) == 1 or isinstance(self.population_, Cosine):
+            means = members @ rows / members.sum(axis=1, keepdims=True)  # all that a cosine needs
+            sets = (
+                Items.each_of([rows[members[0]]]) if count == 1 else Items(means, np.arange(count))
+            )
+            return self._llrs_by_fit(
+                Items.each_of([control]), sets, np.zeros(count, np.intp), np.arange(count)
+            )
+        of_control = np.ones((count + 1, len(control)), dtype=bool)
+        with_control = np.hstack([of_control, np.vstack([members, np.zeros_like(members[0])])])
+        together = self._log_densities_by_fit(np.vstack([control, rows]), with_control)
+        return together[:, :-1] - together[:, -1:] - self._log_densities_by_fit(rows, members)
 
     def log_densities(self, rows: FloatArray, members: BoolArray) -> FloatArray:
         """Those of `Population.log_densities`, up to a constant for each row."""
-        z = self.standardizer_(rows)
+        return self._log_densities_by_fit(rows, members).mean(axis=0)
+
+    def _llrs_by_fit(self, first: Items, second: Items, a: IntArray, b: IntArray) -> FloatArray:
+        items = self._standardised(first), self._standardised(second)
+        span = None if isinstance(self.population_, Cosine) else self.moments_.span
+        with np.errstate(over="ignore", invalid="ignore"):
+            llrs = self.population_.llrs(*items, a, b) + (span.llrs(*items, a, b) if span else 0)
+        return _computable(np.atleast_2d(llrs))
+
+    def _log_densities_by_fit(self, rows: FloatArray, members: BoolArray) -> FloatArray:
+        """A cosine has no density, so the normal model stands in for it."""
+        z, span = self.standardizer_(rows), self.moments_.span
+        population = (
+            self.moments_.normal() if isinstance(self.population_, Cosine) else self.population_
+        )
         with np.errstate(over="ignore", invalid="ignore"):
             return _computable(
-                np.sum([part.log_densities(z, members) for part in self._parts], axis=0)
+                population.log_densities(z, members)
+                + (span.log_densities(z, members) if span else 0)
             )
-
-    @property
-    def _parts(self) -> list[Any]:
-        """The independent parts of the model: the population, and any directions outside its span."""
-        span = None if isinstance(self.population_, Cosine) else self.moments_.span
-        return [self.population_, *([span] if span else [])]
 
     def in_units_of_noise(self, rows: FloatArray) -> FloatArray:
         """The rows in a basis in which W is I."""

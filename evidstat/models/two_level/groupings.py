@@ -12,10 +12,11 @@ import numpy as np
 from scipy.special import gammaln, logsumexp
 
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
+from evidstat.core.items import Items
 from evidstat.models.two_level.estimator import TwoLevel
 
 MOST_EXACT = 14
-_PARTICLES = 6000
+PARTICLES = 6000
 _SEED = 0
 
 LogDensity = Callable[[BoolArray], FloatArray]
@@ -40,31 +41,33 @@ class Groupings:
     is_exact: bool
 
     @classmethod
-    def of(cls, model: TwoLevel, rows: FloatArray, most_exact: int = MOST_EXACT) -> "Groupings":
-        """Each row is a fragment. Their order changes nothing."""
-        rng = np.random.default_rng(_SEED)
-        order = np.lexsort(rows.T)[rng.permutation(len(rows))]
+    def of(
+        cls,
+        model: TwoLevel,
+        rows: FloatArray,
+        most_exact: int = MOST_EXACT,
+        fragment: IntArray | None = None,
+        particles: int = PARTICLES,
+    ) -> "Groupings":
+        """Each row is a fragment, unless `fragment` numbers them otherwise. Their order changes nothing."""
+        fragments = Items(rows, np.arange(len(rows)) if fragment is None else fragment)
+        count, rng = len(fragments), np.random.default_rng(_SEED)
+        place = np.argsort(np.lexsort(fragments.means.T)[rng.permutation(count)])
 
         def log_density(members: BoolArray) -> FloatArray:
-            return model.log_densities(rows[order], members)
+            return model.log_densities(rows, members[:, place[fragments.item]])
 
-        is_few = len(rows) <= most_exact
-        found = _exact(log_density, len(rows)) if is_few else _sampled(log_density, len(rows), rng)
-        return replace(found, members=found.members[:, np.argsort(order)])
+        groupings = (
+            _exact(log_density, count)
+            if count <= most_exact
+            else _sampled(log_density, count, particles, rng)
+        )
+        return replace(groupings, members=groupings.members[:, place])
 
     @property
     def log_weights(self) -> FloatArray:
         """Each group's chance times its share of the fragments. These sum to one."""
         return self.log_chances + np.log(self.members.mean(axis=1))
-
-    def llrs(self, model: TwoLevel, control: FloatArray, rows: FloatArray) -> FloatArray:
-        """For each group of the `rows`, the natural log LR that it has the source of the control's rows."""
-        count, every = len(self.members), np.ones((1, len(control)), dtype=bool)
-        with_control = np.hstack([every.repeat(count, axis=0), self.members])
-        together = model.log_densities(np.vstack([control, rows]), with_control)
-        return (
-            together - model.log_densities(control, every) - model.log_densities(rows, self.members)
-        )
 
 
 def _exact(log_density: LogDensity, count: int) -> Groupings:
@@ -103,7 +106,9 @@ def _splits(count: int) -> tuple[IntArray, IntArray, IntArray]:
     )
 
 
-def _sampled(log_density: LogDensity, count: int, rng: np.random.Generator) -> Groupings:
+def _sampled(
+    log_density: LogDensity, count: int, particles: int, rng: np.random.Generator
+) -> Groupings:
     """Fearnhead's (2004) particle filter: add one fragment at a time, and keep a sample of the partitions.
 
     A partition is a row of `groups`, which has rows of `members`. Row 0 is the empty group. Each partition
@@ -119,7 +124,7 @@ def _sampled(log_density: LogDensity, count: int, rng: np.random.Generator) -> G
         is_open = (groups > 0) | (np.cumsum(groups == 0, axis=1) == 1)
         partition, place = np.nonzero(is_open)
         gains = (grown_weight - weight)[groups[partition, place]]
-        kept, sampled = _thinned(sampled[partition] + gains, rng)
+        kept, sampled = _thinned(sampled[partition] + gains, particles, rng)
         groups = groups[partition[kept]]
         groups[np.arange(len(kept)), place[kept]] += len(members)
         if groups[:, -1].any():
@@ -137,14 +142,16 @@ def _sampled(log_density: LogDensity, count: int, rng: np.random.Generator) -> G
     )
 
 
-def _thinned(log_weights: FloatArray, rng: np.random.Generator) -> tuple[IntArray, FloatArray]:
+def _thinned(
+    log_weights: FloatArray, particles: int, rng: np.random.Generator
+) -> tuple[IntArray, FloatArray]:
     """Fearnhead and Clifford's (2003) resampling: the heavy particles stay, and stand-ins for the light."""
-    if len(log_weights) <= _PARTICLES:
+    if len(log_weights) <= particles:
         return np.arange(len(log_weights)), log_weights
     ordered = np.sort(log_weights)
-    lighter = np.logaddexp.accumulate(ordered)[::-1][:_PARTICLES]
-    floors = lighter - np.log(np.arange(_PARTICLES, 0, -1))
-    floor = floors[np.argmax(ordered[::-1][:_PARTICLES] <= floors)]
+    lighter = np.logaddexp.accumulate(ordered)[::-1][:particles]
+    floors = lighter - np.log(np.arange(particles, 0, -1))
+    floor = floors[np.argmax(ordered[::-1][:particles] <= floors)]
     chances = np.exp(np.minimum(log_weights - floor, 0))
     kept = np.flatnonzero(np.diff(np.floor(np.r_[0, chances.cumsum()] + rng.random())))
     return kept, np.maximum(log_weights[kept], floor)

@@ -21,7 +21,8 @@ class PairMethod:
     """A way to give two items' measurements an LR, which `compare` then calibrates.
 
     `fit` takes the standardised background and its moments. `description` and `rank` are as in a
-    `Method`. A `slow` one is fitted in other processes.
+    `Method`. A `slow` one is fitted in other processes. One with random starts is fitted several times,
+    and the fits are averaged.
     """
 
     name: str
@@ -29,7 +30,7 @@ class PairMethod:
     description: str
     rank: float
     slow: bool = False
-    groups_fragments: bool = True
+    has_random_starts: bool = False
     members: ClassVar[tuple[str, ...]] = ()
 
 
@@ -52,13 +53,13 @@ PAIR_METHODS = [
         "a calibrated two-level model with several types of source, and noise that differs by source",
         rank=3,
         slow=True,
+        has_random_starts=True,
     ),
     PairMethod(
         "cosine",
         lambda sources, moments, rng: Cosine.fit(sources),
         "the calibrated cosine between the items' standardised means",
         rank=4,
-        groups_fragments=False,
     ),
 ]
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.cluster.vq import kmeans2
 
-from evidstat.core.arrays import FloatArray, softmax
+from evidstat.core.arrays import FloatArray, IntArray
 from evidstat.core.items import Items
 from evidstat.models.two_level.moments import Moments, squared_bandwidth
 from evidstat.models.two_level.population import Population, diagonalised
@@ -31,8 +31,7 @@ def fit_mixture(sources: Items, moments: Moments, rng: np.random.Generator) -> P
     most = min(distinct, 2 * distinct // features)
     fits = [_normal_with_noise_scales(white, moments.between)]
     if most > 1:
-        for types in _TYPES_BY_FIT:
-            fits.append(_fit_types(white, moments.between, min(types, most), rng))
+        fits += _fit_types(white, moments.between, np.minimum(_TYPES_BY_FIT, most), rng)
     pooled = Population.pooled(fits)
     whiten = moments.whiten @ pooled.whiten
     return replace(pooled, whiten=whiten, centres=pooled.centres + (moments.mean @ whiten)[:, None])
@@ -40,6 +39,7 @@ def fit_mixture(sources: Items, moments: Moments, rng: np.random.Generator) -> P
 
 def _normal_with_noise_scales(sources: Items, between: FloatArray) -> Population:
     features, scales = len(between), len(_NOISE_SCALES)
+    one_fit = np.ones(1, dtype=np.intp)
     population = Population(
         np.eye(features)[None],
         between[None],
@@ -48,30 +48,52 @@ def _normal_with_noise_scales(sources: Items, between: FloatArray) -> Population
         np.full((1, scales), -np.log(scales)),
     )
     for _ in range(_ROUNDS):
-        population = replace(population, log_shares=_log_shares(_posterior(population, sources)))
+        belongs = _posterior(population, sources, one_fit)
+        population = replace(population, log_shares=_log_shares(belongs, one_fit))
     return population
 
 
 def _fit_types(
-    sources: Items, between: FloatArray, types: int, rng: np.random.Generator
-) -> Population:
-    with warnings.catch_warnings(action="ignore"):  # kmeans2 warns of empty clusters
-        start = kmeans2(sources.means, types, minit="++", seed=rng)[1]
-    belongs: FloatArray = np.zeros((types, len(sources), len(_NOISE_SCALES)))
-    belongs[start, np.arange(len(sources)), _NOISE_SCALES.searchsorted(1.0)] = 1
-    for _ in range(_ROUNDS):
-        population = _maximised(sources, between, belongs)
-        belongs = _posterior(population, sources)
-    return population
+    sources: Items, between: FloatArray, types: IntArray, rng: np.random.Generator
+) -> list[Population]:
+    """A fit for each number of `types`. They are made in one array, one after the other, for speed."""
+    belongs: FloatArray = np.zeros((types.sum(), len(sources), len(_NOISE_SCALES)))
+    firsts = types.cumsum() - types
+    for first, count in zip(firsts, types, strict=True):
+        with warnings.catch_warnings(action="ignore"):  # kmeans2 warns of empty clusters
+            start = kmeans2(sources.means, count, minit="++", seed=rng)[1]
+        belongs[first + start, np.arange(len(sources)), _NOISE_SCALES.searchsorted(1.0)] = 1
+    every = _maximised(sources, between, belongs, types)
+    for _ in range(_ROUNDS - 1):
+        every = _maximised(sources, between, _posterior(every, sources, types), types)
+    return [
+        Population(
+            every.whiten[own],
+            every.between[own],
+            every.centres[own],
+            _NOISE_SCALES,
+            every.log_shares[own],
+        )
+        for own in map(slice, firsts, types.cumsum())
+    ]
 
 
-def _posterior(population: Population, sources: Items) -> FloatArray:
+def _by_fit(values: FloatArray, types: IntArray, reduce: np.ufunc = np.add) -> FloatArray:
+    """For each type, the sum or the like of the values of all the types of its fit."""
+    return reduce.reduceat(values, types.cumsum() - types).repeat(types, axis=0)
+
+
+def _posterior(population: Population, sources: Items, types: IntArray) -> FloatArray:
     """How far each source belongs to each type and noise scale, (K, sources, S)."""
-    joint = population.log_joint(sources).swapaxes(0, 1)
-    return softmax(joint.reshape(len(sources), -1)).reshape(joint.shape).swapaxes(0, 1)
+    joint = population.log_joint(sources)
+    joint -= _by_fit(joint, types, np.maximum).max(axis=2, keepdims=True)
+    np.exp(np.maximum(joint, -60, out=joint), out=joint)  # an underflow is very slow
+    return joint / _by_fit(joint @ np.ones(joint.shape[2]), types)[:, :, None]
 
 
-def _maximised(sources: Items, between: FloatArray, belongs: FloatArray) -> Population:
+def _maximised(
+    sources: Items, between: FloatArray, belongs: FloatArray, types: IntArray
+) -> Population:
     """The types that suit these memberships. Each is shrunk, so that one source can make a type."""
     features, weights = len(between), belongs.sum(axis=2)
     sizes = weights.sum(axis=1)
@@ -85,17 +107,21 @@ def _maximised(sources: Items, between: FloatArray, belongs: FloatArray) -> Popu
     # Shrink W_k by adding p rows that have the pooled noise of all types, itself shrunk likewise.
     precisions = (belongs @ (1 / _NOISE_SCALES))[:, sources.item]
     scatters = np.array([(sources.residuals.T * row) @ sources.residuals for row in precisions])
-    total, dof = scatters.sum(axis=0), sources.degrees_of_freedom
-    common = (total + np.trace(total) / dof * np.eye(features)) / (dof + features)
+    total = _by_fit(scatters, types)
+    dof = sources.degrees_of_freedom
+    common = (total + np.linalg.trace(total)[:, None, None] / dof * np.eye(features)) / (
+        dof + features
+    )
     type_dof = weights @ (sources.sizes - 1) + features
     noises = (scatters + features * common) / type_dof[:, None, None]
 
     whiten, spread = diagonalised(np.linalg.inv(np.linalg.cholesky(noises)).mT, spreads)
     centres = centres[:, None] @ whiten
-    return Population(whiten, spread, centres, _NOISE_SCALES, _log_shares(belongs))
+    return Population(whiten, spread, centres, _NOISE_SCALES, _log_shares(belongs, types))
 
 
-def _log_shares(belongs: FloatArray) -> FloatArray:
+def _log_shares(belongs: FloatArray, types: IntArray) -> FloatArray:
     """The weight of each type times that of each noise scale, none of them zero."""
-    shares = np.outer(belongs.sum(axis=(1, 2)) + 0.01, belongs.sum(axis=(0, 1)) + 0.5)
-    return np.log(shares / shares.sum())
+    counts = belongs.sum(axis=1)
+    shares = (counts.sum(axis=1, keepdims=True) + 0.01) * (_by_fit(counts, types) + 0.5)
+    return np.log(shares / _by_fit(shares.sum(axis=1, keepdims=True), types))

@@ -6,12 +6,12 @@ about that mean, with covariance s·W_k.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from evidstat.core.arrays import BoolArray, FloatArray, IntArray
+from evidstat.core.arrays import BoolArray, FloatArray, IntArray, chunks
 from evidstat.core.items import Items
 
 _BLOCK_VALUES = 250_000
@@ -28,6 +28,8 @@ class Population:
     between : (K, p). The diagonal of B_k in that basis.
     centres : (K, centres, p). In that basis too, and all equally likely.
     scales, log_shares : (S,) and (K, S). The noise scales, and the weight of each type and scale.
+    fits : How many populations these are, one after the other and with as many types each. They are fits
+        from different starts, and a log density or an LLR is the mean of theirs.
     """
 
     whiten: FloatArray
@@ -35,23 +37,39 @@ class Population:
     centres: FloatArray
     scales: FloatArray = field(default_factory=lambda: np.ones(1))
     log_shares: FloatArray = field(default_factory=lambda: np.zeros((1, 1)))
+    fits: int = 1
 
     @classmethod
     def pooled(cls, fits: Sequence["Population"]) -> "Population":
         """An equal mixture of populations that have the same noise scales."""
-        names = [array.name for array in fields(cls) if array.name != "scales"]
+        joined = cls.averaged(fits)
+        return replace(joined, log_shares=joined.log_shares - np.log(len(fits)), fits=1)
+
+    @classmethod
+    def averaged(cls, fits: Sequence["Population"]) -> "Population":
+        names = "whiten", "between", "centres", "log_shares"
         joined = {name: np.concatenate([getattr(fit, name) for fit in fits]) for name in names}
-        joined["log_shares"] -= np.log(len(fits))
-        return cls(scales=fits[0].scales, **joined)
+        return cls(scales=fits[0].scales, fits=len(fits), **joined)
+
+    def without(self, direction: FloatArray) -> "Population":
+        """The same population in one dimension fewer: how far a row lies along `direction` is unknown."""
+        rest = np.linalg.qr((direction @ self.whiten)[:, :, None], "complete")[0][:, :, 1:]
+        turn, between = diagonalised(rest, self.between[:, None] * np.eye(rest.shape[1]))
+        return replace(
+            self, whiten=self.whiten @ turn, between=between, centres=self.centres @ turn
+        )
 
     def log_joint(self, items: Items) -> FloatArray:
         """The log density of each item's replicates with each type and scale, (K, items, S)."""
         return self._log_joint(items.means @ self.whiten, self._scatters(items), items.sizes)
 
     def llrs(self, first: Items, second: Items, a: IntArray, b: IntArray) -> FloatArray:
-        """For each pair, the natural log LR that items ``first[a]`` and ``second[b]`` have one source."""
+        """For each pair, the natural log LR that items ``first[a]`` and ``second[b]`` have one source.
+
+        There is a row for each of the `fits`.
+        """
         (means1, scatters1, alone1), (means2, scatters2, alone2) = map(self._alone, (first, second))
-        together = np.empty(len(a))
+        together = np.empty((self.fits, len(a)))
         for pairs in self._blocks(len(a)):
             i, j = a[pairs], b[pairs]
             n1, n2 = first.sizes[i], second.sizes[j]
@@ -59,33 +77,41 @@ class Population:
             means = means2[:, j] + gaps * (n1 / (n1 + n2))[:, None]
             apart = np.einsum("kip,kip->ki", gaps, gaps) * (n1 * n2 / (n1 + n2))
             scatters = scatters1[:, i] + scatters2[:, j] + apart
-            together[pairs] = _log_sum(self._log_joint(means, scatters, n1 + n2), (0, 2))
-        return together - (alone1[a] + alone2[b])
+            together[:, pairs] = self._log_density(means, scatters, n1 + n2)
+        return together - (alone1[:, a] + alone2[:, b])
 
     def log_densities(self, rows: FloatArray, members: BoolArray) -> FloatArray:
-        """The log density of each set of the rows, (sets, rows), if that set has one source."""
+        """The log density of each set of the rows, (sets, rows), if that set has one source, by each fit."""
         whitened, densities = rows @ self.whiten, []
         squares = (whitened**2).sum(axis=2)
         for block in self._blocks(len(members)):
             chosen, sizes = members[block].astype(float), members[block].sum(axis=1)
             means = chosen @ whitened / sizes[:, None]
             scatters = squares @ chosen.T - sizes * (means**2).sum(axis=2)
-            densities.append(_log_sum(self._log_joint(means, scatters, sizes), (0, 2)))
-        return np.concatenate(densities)
+            densities.append(self._log_density(means, scatters, sizes))
+        return np.hstack(densities)
 
     def _alone(self, items: Items) -> tuple[FloatArray, FloatArray, FloatArray]:
         """The items' means and scatters in each basis, and the log density of each item."""
         means, scatters = items.means @ self.whiten, self._scatters(items)
         densities = []
         for block in self._blocks(len(items)):
-            joint = self._log_joint(means[:, block], scatters[:, block], items.sizes[block])
-            densities.append(_log_sum(joint, (0, 2)))
-        return means, scatters, np.concatenate(densities)
+            densities.append(
+                self._log_density(means[:, block], scatters[:, block], items.sizes[block])
+            )
+        return means, scatters, np.hstack(densities)
+
+    def _log_density(self, means: FloatArray, scatters: FloatArray, sizes: IntArray) -> FloatArray:
+        joint = self._log_joint(means, scatters, sizes)
+        return _log_sum(joint.reshape(self.fits, -1, *joint.shape[1:]), (1, 3))
 
     def _scatters(self, items: Items) -> FloatArray:
         """``tr(W_k⁻¹ S)`` for the scatter S of each item, (K, items)."""
-        squares = [((items.residuals @ basis) ** 2).sum(axis=1) for basis in self.whiten]
-        return items.totals(np.transpose(squares)).T
+        squares = []
+        for types in chunks(len(self.whiten), items.rows.size):
+            whitened = items.residuals @ self.whiten[types]
+            squares.append(np.einsum("kip,kip->ik", whitened, whitened))
+        return items.totals(np.hstack(squares)).T
 
     def _log_joint(self, means: FloatArray, scatters: FloatArray, sizes: IntArray) -> FloatArray:
         """`log_joint` from means and scatters, without a power of 2π that cancels in every ratio."""

@@ -165,6 +165,8 @@ def _validation(record: ValidationRecord) -> Iterator[str]:
         yield f"Cllr-min: {number(record.cllr_min)}   EER: {percent(record.eer, 2)}"
     for (control, recovered), cost in record.by_replicates.items():
         yield f"With {control} against {recovered} replicates: {_cost(cost)}"
+    if record.one_row:
+        yield f"With one recovered row, as issued: {_cost(record.one_row.cost)}"
     if record.mixed_cases:
         yield f"On cases with fragments of several sources, as issued: {_cost(record.mixed_cases.cost)}"
     yield from (verdict.sentence for verdict in record.verdicts)

@@ -10,7 +10,7 @@ from evidstat.core.notices import Notice
 from evidstat.metrics.campaigns import presets_for
 from evidstat.report.content import conclusion, detection, drift, overview, questions, tables
 from evidstat.report.content.searches import search_table
-from evidstat.report.document.text import WIDTH, Blocks, CommandLine
+from evidstat.report.document.text import WIDTH, Blocks, CommandLine, number
 from evidstat.report.formats.terminal import Summary
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
@@ -111,6 +111,15 @@ def _(result: CalibrateResult) -> list:
         f"Discrimination of {name}: {separation}" if performance.two_classes else separation,
         detection.official_line(name, method),
     ]
+    if method.fragments:
+        one_row = (
+            f"; with one recovered row, {number(method.one_row.issued['cllr'])}"
+            if method.one_row
+            else ""
+        )
+        answer.append(
+            f"Cllr as issued for mixed fragments: {number(method.fragments.issued['cllr'])}{one_row}."
+        )
     if run.model or result.verdicts:
         answer.append(conclusion.range_sentence(method, result.passed))
     return [
@@ -121,7 +130,9 @@ def _(result: CalibrateResult) -> list:
         *detection.condition_tables(name, method),
         questions.across_table(name, method),
         questions.forecast_table(result.forecasts),
-        tables.mixed_table(result.methods),
+        tables.mixed_table(result.methods)
+        if sum(bool(m.fragments) for m in result.methods.values()) > 1
+        else None,
         "\n".join(filter(None, answer)),
     ]
 

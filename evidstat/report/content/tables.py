@@ -279,8 +279,13 @@ def confusion_table(assessment: Assessment) -> TextTable | None:
 
 
 def mixed_table(methods: Mapping[str, Assessment]) -> TextTable | None:
-    """What ``compare --fragments`` found of each method."""
-    found = {name: method.fragments for name, method in methods.items() if method.fragments}
+    """What `compare` found of mixed cases, and of one recovered row."""
+    found = {
+        f"{name}, one row": method.one_row for name, method in methods.items() if method.one_row
+    }
+    found |= {
+        f"{name}, mixed": method.fragments for name, method in methods.items() if method.fragments
+    }
     if not found:
         return None
     rows = []
@@ -288,7 +293,7 @@ def mixed_table(methods: Mapping[str, Assessment]) -> TextTable | None:
         costs = mixed.unbounded["cllr"], mixed.issued["cllr"], *mixed.issued.interval("cllr")
         errors = (f"{kind.count}/{kind.trials}" for kind in mixed.misled)
         rows.append([name, *map(number, costs), *errors])
-    title = f"Mixed cases, with up to {mixed.most_fragments} fragments of up to {mixed.most_sources} sources:"
+    title = f"Mixed cases have up to {mixed.most_fragments} fragments of up to {mixed.most_sources} sources:"
     footer = (
         "The errors are issued LRs under 1 where some fragments were of the control's\n"
         "source, and over 1 where none was."

@@ -141,8 +141,8 @@ def about_features(
         yield note(
             "maybe-counts", text, "If they are counts, `--transform root` suits them better."
         )
-    elif preparation.transform is None and values.min() >= 0:
-        yield from _maybe_transform(values, names)
+    elif not preparation.takes_shares and values.min() >= 0:
+        yield from _maybe_transform(values, names, preparation.takes_logs)
     if measured.columns.sample is None:
         yield from _about_grouped_rows(measured, ignored)
 
@@ -263,14 +263,14 @@ def _may_be_counts(values: FloatArray, transform: str | None) -> bool:
     return bool(are_whole and transform != "root" and (transform is None or values.min() == 0))
 
 
-def _maybe_transform(values: FloatArray, names: np.ndarray) -> Iterator[Notice]:
+def _maybe_transform(values: FloatArray, names: np.ndarray, takes_logs: bool) -> Iterator[Notice]:
     totals, (low, high) = values.sum(axis=1), np.quantile(values, [0.05, 0.95], axis=0)
     is_steady = np.ptp(totals) < 0.01 * totals.mean()
     is_skewed = values.mean(axis=0) > 1.5 * np.median(values, axis=0)
     if is_steady and 3 * totals.std() < values.std(axis=0).max():
         text = "Every row has the same total, as the parts of a composition do."
         yield note("maybe-composition", text, "`--transform ilr` suits those better.")
-    elif wide := names[is_skewed & (high > _WIDE_RANGE * low)].tolist():
+    elif not takes_logs and (wide := names[is_skewed & (high > _WIDE_RANGE * low)].tolist()):
         text = f"The values of {listed(wide)} are skewed over a wide range, and fitted as they are."
         yield note("maybe-concentrations", text, "Try `--transform log10`.")
 

@@ -24,6 +24,7 @@ from evidstat.models.blend.estimator import Blend
 from evidstat.models.counts import Counts
 from evidstat.models.inputs import LabelledScores
 from evidstat.models.methods import Accepts, Method
+from evidstat.models.two_level.calibrated import CalibratedTwoLevel
 from evidstat.models.two_level.methods import PairMethod
 from evidstat.validation.progress import Progress, tracked
 
@@ -47,7 +48,7 @@ class Split:
 class FoldFit:
     """An estimator that did not see a split's trials, and those trials as it takes them.
 
-    If a model of pairs made the scores, `raw_llrs` are its LLRs before calibration.
+    If a `pair_model` made the scores, `raw_llrs` are its LLRs before calibration.
     """
 
     estimator: EvidenceModel
@@ -55,6 +56,7 @@ class FoldFit:
     covariates: Covariates | None
     notices: list[Notice]
     raw_llrs: FloatArray | None = None
+    pair_model: CalibratedTwoLevel | None = None
 
 
 class Fitter(Protocol[Entry]):

@@ -14,6 +14,7 @@ from evidstat.models.two_level.estimator import TwoLevel
 
 CLASSES = ("same", "different")
 INNER_FOLDS = 4
+_SEEDS_APART = 1_000_003
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,12 @@ class Comparisons:
     @classmethod
     def joined(cls, parts: Sequence["Comparisons"]) -> "Comparisons":
         return cls(*np.hstack([(part.a, part.b, part.design) for part in parts]))
+
+    def averaged(self, llrs: FloatArray) -> tuple[FloatArray, "Comparisons"]:
+        """Each comparison once, with the mean of its LLRs."""
+        keys = np.column_stack([self.design, self.a, self.b])
+        _, first, which = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        return np.bincount(which.ravel(), llrs) / np.bincount(which.ravel()), self[first]
 
     def __getitem__(self, rows: IntArray | slice) -> "Comparisons":
         return Comparisons(self.a[rows], self.b[rows], self.design[rows])
@@ -115,15 +122,18 @@ class Study:
             sizes[:, index, design.sources] = design.control.sizes, design.recovered.sizes
         return np.column_stack([sizes[0, made.design, made.a], sizes[1, made.design, made.b]])
 
-    def fit(self, between: str, sources: IntArray) -> TwoLevel:
+    def fit(self, between: str, sources: IntArray, fits: int = 1, deal: int = 0) -> TwoLevel:
         """Fit to the background or, if there is none, to these sources and those not compared."""
         spare = np.arange(self.count, len(self.whole))
         rows = self.background or self.whole[np.r_[sources, spare]]
-        return TwoLevel(between, self.seed).fit_items(rows, self.terms)
+        return TwoLevel(between, self.seed + deal * _SEEDS_APART).fit_items(rows, self.terms, fits)
 
-    def inner_folds(self, sources: IntArray) -> list[tuple[IntArray, IntArray]]:
-        """The sources to fit to, and those that are then unseen."""
-        count, rng = min(INNER_FOLDS, len(sources) // 2), np.random.default_rng([self.seed, 4])
+    def inner_folds(self, sources: IntArray, deal: int = 0) -> list[tuple[IntArray, IntArray]]:
+        """The sources to fit to, and those that are then unseen. Each `deal` parts them afresh."""
+        count, rng = (
+            min(INNER_FOLDS, len(sources) // 2),
+            np.random.default_rng([self.seed + deal * _SEEDS_APART, 4]),
+        )
         folds = inner_folds(None, Sources.one_each(len(sources)), count, rng)
         return [(sources[fold.train], sources[fold.test]) for fold in folds]
 

@@ -9,7 +9,8 @@ from evidstat.io.vocabulary import SOURCE, is_id_name, named, normal
 
 _CASE_ID = re.compile(r"case(id|no|nr|num|number|ref|reference|code)?")
 _EXHIBIT = re.compile(r"(exhibit|garment|item)(id|no|nr|num|number|name)?")
-_FRAGMENT = re.compile(r"frag|sample|specimen|particle|piece|recording")
+_FRAGMENT = re.compile(r"frag|particle|piece|shard|recording")
+_SAMPLE = re.compile(r"sample|specimen")
 _LONGEST_NAME = 24
 _CANDIDATE = re.compile(r"(suspect|candidate)(id|no|nr|num|number|name)?")
 
@@ -32,25 +33,49 @@ def source_columns(table: Table) -> list[Column]:
     return [c for c in table if named(_CANDIDATE, c.name) or named(SOURCE, c.name)]
 
 
-def fragment_columns(measured: Measurements) -> list[Column]:
-    others = (column for column in measured.table if column.name not in measured.columns.features)
-    return [column for column in others if _FRAGMENT.search(normal(column.name))]
-
-
 def fragment_names(measured: Measurements) -> list[str]:
-    """Each row's fragment: by its sample, by a column of short names that differ, or else by its number."""
+    """Each row's fragment: by its sample, by a column of ids, or else by its number.
+
+    An id that recurs under another source or exhibit is another fragment's.
+    """
     table, columns = measured.table, measured.columns
-    if columns.sample:
-        ids = [table.columns[name].coded for name in (columns.source, columns.sample) if name]
-        texts = (coded.values.take(coded.codes).to_pylist() for coded in ids)
-        return ["/".join(parts) for parts in zip(*texts, strict=True)]
-    others = [column for column in measured.table if column.name not in measured.columns.features]
-    others.sort(key=lambda c: (not _FRAGMENT.search(normal(c.name)), not is_id_name(c.name)))
-    for column in others:
-        names = column.text().to_pylist()
-        is_short = all(0 < len(name) <= _LONGEST_NAME for name in names)
-        is_an_id = _FRAGMENT.search(normal(column.name)) or is_id_name(column.name)
-        is_text = not column.numeric and len(names) > 1
-        if is_short and len(set(names)) == len(names) and (is_an_id or is_text):
-            return names
+    own = table.columns[columns.sample] if columns.sample else _fragment_column(measured)
+    if own is None:
+        return numbered_rows(measured)
+    wider = [table.columns[columns.source]] if columns.source else []
+    if not columns.sample:
+        wider = (
+            []
+            if own.is_unique
+            else wider or [c for c in exhibit_columns(table) if len(c.counts) > 1]
+        )
+    texts = (column.text().to_pylist() for column in (*wider, own))
+    return ["/".join(parts) for parts in zip(*texts, strict=True)]
+
+
+def names_fragments(measured: Measurements) -> bool:
+    """Whether those names are surely of fragments. A column such as `Sample` may name the whole exhibit."""
+    column = _fragment_column(measured)
+    return bool(measured.columns.sample or column is None or _FRAGMENT.search(normal(column.name)))
+
+
+def numbered_rows(measured: Measurements) -> list[str]:
     return [str(row) for row in range(1, len(measured.values) + 1)]
+
+
+def _fragment_column(measured: Measurements) -> Column | None:
+    """The likeliest of the columns of short ids. One with no telling name must differ in every row."""
+    table, columns = measured.table, measured.columns
+    wider = [c.name for c in (*case_columns(table), *exhibit_columns(table)) if not c.is_unique]
+    ranked = []
+    for column in (c for c in table if c.name not in (*columns.features, *wider)):
+        name = normal(column.name)
+        signs = _FRAGMENT.search(name), _SAMPLE.search(name), is_id_name(column.name)
+        is_short = all(0 < len(id) <= _LONGEST_NAME for id in column.text().to_pylist())
+        if is_short and (
+            any(signs) or (column.is_unique and not column.numeric and len(table) > 1)
+        ):
+            ranked.append(
+                ((not signs[0], len(column.counts) < 2, not signs[1], not signs[2]), column)
+            )
+    return min(ranked, key=lambda entry: entry[0])[1] if ranked else None

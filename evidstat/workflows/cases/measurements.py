@@ -11,7 +11,7 @@ import pandas as pd
 
 from evidstat.case.case import Case, Places, Questions, ReportedCase
 from evidstat.case.comparison_lrs import Comparisons
-from evidstat.case.items import Fragments, MeasuredItem
+from evidstat.case.items import MOST_ROWS_TO_GROUP, Fragments, MeasuredItem
 from evidstat.case.mean_lrs import Averaging
 from evidstat.case.pairs import ItemPair, all_pairs
 from evidstat.case.wording.propositions import Wording
@@ -24,7 +24,13 @@ from evidstat.io import vocabulary as known
 from evidstat.io.measurements import Measurements, read_case_file, refuse_unused_clauses
 from evidstat.io.pieces import blank_rows
 from evidstat.io.reading import Data, Reading, short_name
-from evidstat.workflows.cases.ids import case_ids, exhibit_columns, fragment_columns, fragment_names
+from evidstat.workflows.cases.ids import (
+    case_ids,
+    exhibit_columns,
+    fragment_names,
+    names_fragments,
+    numbered_rows,
+)
 from evidstat.workflows.cases.score_rows import is_given, lacks_rows
 from evidstat.workflows.cases.wording import NOT_INDEPENDENT, are_stated, remarks_on_words
 from evidstat.workflows.options import ApplyOptions, Exhibits
@@ -53,7 +59,7 @@ def measured_case(frozen: MeasurementModel, options: ApplyOptions, wording: Word
         columns=["control", "recovered", "control_replicates", "recovered_replicates"],
     )
     within = overall = overall_frame = None
-    if fragments := [pair.fragments for pair in pairs if pair.fragments]:
+    if fragments := [item for item in recovered if isinstance(item, Fragments)]:
         within = Averaging.weighted([pair.log_weights for pair in pairs])
     if controls[1:]:
         across = Averaging.equal(np.arange(len(pairs)) // len(controls))
@@ -66,7 +72,7 @@ def measured_case(frozen: MeasurementModel, options: ApplyOptions, wording: Word
     tables = [
         item.measured.table for item in dict.fromkeys(i for pair in pairs for i in pair.items)
     ]
-    remarks = list(_about_questions(words))
+    remarks = [*_about_questions(words), *_about_grouping(() if options.fragments else fragments)]
     remarks += remarks_on_words(frozen, wording, options, bool(fragments or pairs[1:]), tables)
     name = " / ".join(", ".join(item.name for item in side) for side in (controls, recovered))
     return Case(
@@ -117,6 +123,16 @@ def _about_questions(words: ItemWording) -> Iterator[Notice]:
         )
 
 
+def _about_grouping(unasked: Sequence[Fragments]) -> Iterator[Notice]:
+    if unasked:
+        yield note(
+            "weighed-as-fragments",
+            f"The rows of {listed([item.id for item in unasked], 4)} seem to have several sources, so they "
+            "were weighed as fragments.",
+            "`--one-source` says that each item is known to have one source.",
+        )
+
+
 def _read_items(
     frozen: MeasurementModel, options: ApplyOptions
 ) -> tuple[list[MeasuredItem], list[MeasuredItem], list[Measurements], list[Notice]]:
@@ -134,6 +150,9 @@ def _read_items(
     for_scores |= {name: options.recorded()[name] for name in ("failure", "failures", "lookup")}
     cure = "This one finds its features by name, and takes several `--control` and `--recovered`."
     options.refuse_given(for_scores, "{flag} is for a model of scores.", cure)
+    if options.fragments:
+        cause = "{flag} and `--fragments` say the opposite of each other."
+        options.refuse_given({"one_source": options.one_source}, cause, "Leave out one of them.")
     sides = {role: list(_files(data, role, frozen, reading)) for role, data in exhibits.items()}
     files = [file.measured for side in sides.values() for file in side]
     refuse_unused_clauses(reading, files)
@@ -144,8 +163,7 @@ def _read_items(
     controls, recovered = (_items(side, role, frozen, options) for role, side in sides.items())
     count = len(controls) * len(recovered)
     reading.limits.check("item_pairs", count, f"The case has {count} pairs of items")
-    for item in (item for item in recovered if isinstance(item, Fragments)):
-        reading.limits.check("fragments", item.size, f"{item.id} has {item.size} fragments")
+    recovered = [_as_fragments_if_mixed(item, options) for item in recovered]
     notices += [doubt for item in (*controls, *recovered) for doubt in _doubts(item)]
     return controls, recovered, files, list(dict.fromkeys(notices))
 
@@ -178,16 +196,18 @@ def _items(
     """The items of one side, each under a name of its own."""
     parts = [(file, part) for file in files for part in _split(file, options)]
     uses = Counter(part.name for _, part in parts)
-    are_fragments = options.fragments and role == "recovered"
     items = []
     for file, part in parts:
         if uses[part.name] > 1:
             id = file.id if part is file else f"{file.id}: {part.id}"
             part = replace(part, id=id, name=id)
-        measured = _with_sources(part.measured, frozen, are_fragments, role)
-        facts = frozen.comparer, measured, part.id, part.name, frozenset(case_ids(measured.table))
+        measured = (
+            part.measured if options.one_source else _with_sources(part.measured, frozen, role)
+        )
+        cases = frozenset(case_ids(measured.table))
+        names = fragment_names(measured)
         items.append(
-            Fragments(*facts, fragment_names(measured)) if are_fragments else MeasuredItem(*facts)
+            MeasuredItem(frozen, measured, part.id, part.name, cases, names, options.one_source)
         )
 
     first_with: dict[bytes, MeasuredItem] = {}
@@ -201,6 +221,27 @@ def _items(
         cause = f"A control is called {quoted(ANY)}, as the row for all of them together is."
         raise InputError(cause, "Rename it.", option="control")
     return items
+
+
+def _as_fragments_if_mixed(item: MeasuredItem, options: ApplyOptions) -> MeasuredItem:
+    """The choice rests on the item alone, and on no control, so it cannot bias the LR."""
+    fragments = Fragments.of(item, item.row_names)
+    if options.one_source:
+        return item
+    if not names_fragments(item.measured) and any(p.llr < 0 for p in fragments.partings):
+        fragments = Fragments.of(
+            item, numbered_rows(item.measured)
+        )  # the ids are of something else
+    if not (options.fragments or item.measured.columns.source):
+        if not 1 < fragments.count <= MOST_ROWS_TO_GROUP or fragments.is_far_out():
+            return item
+        parting = fragments.likeliest_parting()
+        if not (fragments.far_out or (parting and parting.llr < 0)):
+            return item
+    options.reading().limits.check(
+        "fragments", fragments.count, f"{item.id} has {fragments.count} fragments"
+    )
+    return fragments
 
 
 def _split(file: _File, options: ApplyOptions) -> Iterator[_File]:
@@ -219,27 +260,21 @@ def _split(file: _File, options: ApplyOptions) -> Iterator[_File]:
         yield _File(file.measured.take(np.flatnonzero(column.coded.codes == code)), id, id)
 
 
-def _with_sources(
-    measured: Measurements, frozen: MeasurementModel, are_fragments: bool, role: str
-) -> Measurements:
-    """Only fragments may have several ids in the column that told the validation's sources apart."""
+def _with_sources(measured: Measurements, frozen: MeasurementModel, role: str) -> Measurements:
+    """Only a recovered item may have several ids in the column that told the validation's sources apart."""
     table, columns = measured.table, measured.columns
     source = table.find(frozen.comparer.preparation.columns.source or "")
     if not source or source in columns.features or len(ids := table.columns[source].counts) < 2:
         return measured
-    if are_fragments:
+    if role == "recovered":
         return replace(measured, columns=replace(columns, source=source))
     cause = f"{table.file} must be one item, and {quoted(source)} holds {listed(ids, 4)}."
-    cure = f'To weigh each, pass `--item "{source}"`.'
-    if role == "recovered":
-        cure += " If they are the fragments of one exhibit, pass `--fragments`."
-    raise InputError(
-        cause, f"{cure} If they are known to have one source, give them one id.", option="item"
-    )
+    cure = f'To weigh each, pass `--item "{source}"`. If they have one source, pass `--one-source`.'
+    raise InputError(cause, cure, option="item")
 
 
 def _doubts(item: MeasuredItem) -> Iterator[Notice]:
-    """Ids that recur suggest several exhibits in one item, or several rows of one fragment."""
+    """Ids that recur suggest several exhibits in one item."""
     table, columns = item.measured.table, item.measured.columns
     exhibits = [table.columns[columns.source]] if columns.source else exhibit_columns(table)
     for column in (
@@ -250,16 +285,4 @@ def _doubts(item: MeasuredItem) -> Iterator[Notice]:
             f"In {item.id}, {quoted(column.name)} holds {listed(column.counts, 4)}. All are weighed as one "
             "exhibit.",
             f'If they are separate exhibits, pass `--item "{column.name}"`.',
-        )
-    naming = (
-        fragment_columns(item.measured)
-        if isinstance(item, Fragments) and not columns.sample
-        else []
-    )
-    if naming and not any(column.is_unique for column in naming):
-        yield warning(
-            "fragment-names-repeat",
-            f"In {item.id}, several rows have one name in {quoted(naming[0].name)}. Each row is weighed as "
-            "a fragment of its own, under its number.",
-            "To average the rows of each fragment, validate the model with `--sample`.",
         )

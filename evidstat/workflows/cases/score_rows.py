@@ -96,7 +96,10 @@ def read_score_rows(frozen: FrozenModel, options: ApplyOptions) -> ScoreRows:
     if frozen.ordered:
         failures = {"failure": options.failure, "failures": options.failures}
         options.refuse_given(failures, "{flag} is for a model of LRs.", "Leave it out.")
-    for_items = {name: getattr(options, name) for name in ("detection_limit", "item", "fragments")}
+    for_items = {
+        name: getattr(options, name)
+        for name in ("detection_limit", "item", "fragments", "one_source")
+    }
     options.refuse_given(for_items, cause, "Leave it out.")
     source = read_input(data, reading, labelled=False)
     table = with_terms(source.table, frozen, reading)

@@ -1,11 +1,12 @@
 """`compare`: from replicate measurements to LRs, validated on sources that no step saw."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
-from evidstat.core.errors import InputError, listed
+from evidstat.core.arrays import FloatArray
+from evidstat.core.errors import InputError
 from evidstat.frozen.comparer import Comparer, MeasurementModel
 from evidstat.metrics.operating import operating_points
 from evidstat.models.methods import TWO_LEVEL_CALIBRATION
@@ -16,7 +17,8 @@ from evidstat.results.calibration import CalibrateResult, CompareResult
 from evidstat.validation.checks.figures import about_designs
 from evidstat.validation.held_out.pairs import LEAST_TO_CALIBRATE, PairFitter
 from evidstat.validation.setting import Setting
-from evidstat.workflows.compare.fragments import with_mixed_cases
+from evidstat.validation.totals import Sample
+from evidstat.workflows.compare.fragments import with_other_cases
 from evidstat.workflows.compare.study import ReadStudy, read_study
 from evidstat.workflows.options import CompareOptions
 from evidstat.workflows.steps.command import command
@@ -40,15 +42,6 @@ def compare(options: CompareOptions) -> CalibrateResult:
         It has all that the result of `calibrate` has.
     """
     methods = chosen_methods(options.methods, options.use, pair_methods())
-    unable = [
-        name
-        for name, method in methods.items()
-        if options.fragments and not method.groups_fragments
-    ]
-    if unable and (options.methods != CompareOptions.methods or options.use in unable):
-        cause = f"{listed(unable)} cannot say how fragments are grouped."
-        raise InputError(cause, "Leave it out of `--methods`.", option="methods")
-    methods = {name: method for name, method in methods.items() if name not in unable}
     check_outputs(options, CompareResult)
     read = read_study(options)
     trials, setting = read.trials, Setting(operating_points(2), options.bootstrap, options.seed)
@@ -56,14 +49,22 @@ def compare(options: CompareOptions) -> CalibrateResult:
     plan = _plan(read, options.folds, options.seed)
 
     fitter = PairFitter(read.study)
-    result = validate(options, fitter, methods, plan, measurer, None, CompareResult)
+    to_keep = cache(lambda name: fitter.fit_to_keep(methods[name]))
+
+    def bounds_of(name: str) -> FloatArray | None:
+        """A run that only explores takes the bounds of its one deal of the folds."""
+        if read.study.background or not (options.save or measurer.criteria):
+            return None
+        fit, rows = to_keep(name)
+        evidence = fit.calibration.fit(TWO_LEVEL_CALIBRATION).evidence_of_inputs(rows.scores)
+        return Sample(evidence, rows.codes).bounds_log10(measurer.setting.counted(rows.sources))
+
+    result = validate(options, fitter, methods, plan, measurer, None, CompareResult, bounds_of)
     result = with_notices(result, about_designs(measurer.criteria, result.methods[result.method]))
-    if options.fragments:
-        result = with_mixed_cases(
-            result, fitter, methods, plan.splits, as_progress(options.progress)
-        )
+    names = list(methods) if options.fragments else [result.method]
+    result = with_other_cases(result, read.study, names, plan.splits, as_progress(options.progress))
     if options.save is not None:
-        fit = fitter.fit(methods[result.method])
+        fit, _ = to_keep(result.method)
         comparer = Comparer.of(read.preparation, fit, read.study)
         freeze = partial(MeasurementModel.fitted, comparer=comparer)
         result = save_validated(result, options, fit.calibration, TWO_LEVEL_CALIBRATION, freeze)

@@ -1,6 +1,6 @@
-"""``compare --fragments``: each fold's model weighs mixed cases, just as ``apply --fragments`` would."""
+"""Cases with mixed fragments or with one recovered row, which each fold's model weighs as `apply` would."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,14 +13,12 @@ from evidstat.core.pair_bounds import pair_range
 from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence
 from evidstat.frozen.model import FrozenModel
-from evidstat.models.methods import TWO_LEVEL_CALIBRATION
+from evidstat.models.two_level.calibrated import CalibratedTwoLevel
 from evidstat.models.two_level.groupings import Groupings
-from evidstat.models.two_level.methods import PairMethod
 from evidstat.results.base import with_notices
 from evidstat.results.calibration import CalibrateResult
 from evidstat.validation.assessment import Assessment, MixedAssessment
 from evidstat.validation.held_out.cross_fitting import Split
-from evidstat.validation.held_out.pairs import PairFitter
 from evidstat.validation.held_out.study import CLASSES, Study
 from evidstat.validation.misleading import misled
 from evidstat.validation.performance import measure_some
@@ -69,72 +67,101 @@ def mixed_cases(
         )
 
 
-def with_mixed_cases(
+def with_other_cases(
     result: CalibrateResult,
-    fitter: PairFitter,
-    methods: Mapping[str, PairMethod],
+    study: Study,
+    names: Sequence[str],
     splits: Sequence[Split],
     progress: Progress,
 ) -> CalibrateResult:
-    study, rng = fitter.study, np.random.default_rng([fitter.study.seed, 5])
+    """These methods' figures on mixed cases and, unless a design has just that, on one recovered row."""
+    rng = np.random.default_rng([study.seed, 5])
     count = 2 * -(-min(_MOST_CASES, _CASES_A_SOURCE * study.count) // (2 * len(splits)))
-    folds = []
-    for split in splits:
-        unseen = np.setdiff1d(np.arange(study.count), study.comparisons.a[split.train])
-        if cases := list(mixed_cases(study, unseen, count, rng)):
-            folds.append((split, cases))
-    tasks = [(name, *fold) for name in methods for fold in folds]
-    llrs: dict[str, list[FloatArray]] = {name: [] for name in methods}
-    for name, split, cases in tracked(tasks, len(tasks), "Weighing mixed cases", progress):
-        llrs[name].append(_weighed(fitter, methods[name], split, cases, result.methods[name]))
-
-    every = [case for _, cases in folds for case in cases]
-    assessments = {
-        name: replace(whole, fragments=_assessed(every, np.hstack(llrs[name]), whole))
-        for name, whole in result.methods.items()
-    }
-    result = replace(result, methods=assessments)
+    unseen = (
+        np.setdiff1d(np.arange(study.count), study.comparisons.a[split.train]) for split in splits
+    )
+    cases = [list(mixed_cases(study, sources, count, rng)) for sources in unseen]
+    every = [case for some in cases for case in some]
+    a, b = np.array([(case.control_source, case.sources[0]) for case in every]).T
+    most = max(len(set(case.sources)) for case in every), max(len(case.fragments) for case in every)
+    assessments = dict(result.methods)
+    for name in names:
+        whole = assessments[name]
+        folds = [
+            _Fold.of(model, split, whole)
+            for model, split in zip(result.pair_models[name], splits, strict=True)
+        ]
+        tasks = tracked(
+            zip(folds, cases, strict=True), len(folds), "Weighing mixed cases", progress
+        )
+        llrs = np.hstack([fold.mixed(some) for fold, some in tasks if some])
+        whole = replace(whole, fragments=_assessed(a, b, llrs, whole, *most))
+        if all(design.recovered.sizes.max() > 1 for design in study.designs):
+            whole = replace(whole, one_row=_with_one_row(study, folds, whole))
+        assessments[name] = whole
+    result = replace(result, methods=assessments, pair_models={})
     if (mixed := assessments[result.method].fragments) and mixed.issued["cllr"] < 1:
         return result
     text = f"On cases with fragments of several sources, {result.method} is no better than ignoring them."
     return with_notices(result, [warning("fragments-no-information", text)])
 
 
-def _weighed(
-    fitter: PairFitter,
-    method: PairMethod,
-    split: Split,
-    cases: Sequence[MixedCase],
-    whole: Assessment,
-) -> FloatArray:
-    """The cases' LLRs with no limits and as issued, under the bounds of the fold's training sources."""
-    fit, scores, weights = fitter.fit(method, split.train), [], []
-    for case in cases:
-        groupings = Groupings.of(fit.two_level, case.fragments)
-        sizes = groupings.members.sum(axis=1)
-        sizes = np.column_stack([np.full(len(sizes), len(case.control)), sizes])
-        scores.append(
-            fit.lines.scores(groupings.llrs(fit.two_level, case.control, case.fragments), sizes)
+@dataclass(frozen=True)
+class _Fold:
+    """A fold's model, under the bounds of its training sources."""
+
+    model: CalibratedTwoLevel
+    frozen: FrozenModel
+    test: IntArray
+
+    @classmethod
+    def of(cls, model: CalibratedTwoLevel, split: Split, whole: Assessment) -> "_Fold":
+        rows = np.arange(len(whole.sample.codes))[split.train]
+        counted = whole.performance.setting.counted(whole.sources)
+        bounds = pair_range(whole.sample[rows].bounds_log10(counted and counted[rows]), 0, 1)
+        return cls(model, FrozenModel(model.calibration, CLASSES[0], bounds), split.test)
+
+    def comparisons(self, llrs: FloatArray, sizes: IntArray) -> Comparisons:
+        return Comparisons(
+            self.frozen, self.model.lines.scores(llrs, sizes), sides=self.frozen.sides()
         )
-        weights.append(groupings.log_weights)
-    rows = np.arange(len(whole.sample.codes))[split.train]
-    counted = whole.performance.setting.counted(whole.sources)
-    bounds = pair_range(whole.sample[rows].bounds_log10(counted and counted[rows]), 0, 1)
-    model = FrozenModel(fit.calibration.fit(TWO_LEVEL_CALIBRATION), CLASSES[0], bounds)
-    means = Means(
-        Comparisons(model, np.vstack(scores), sides=model.sides()), Averaging.weighted(weights)
-    )
-    return np.array([means.free_llr, means.llr])
+
+    def mixed(self, cases: Sequence[MixedCase]) -> FloatArray:
+        """Their LLRs with no limits, and as issued."""
+        two_level, llrs, sizes, weights = self.model.two_level, [], [], []
+        for case in cases:
+            groupings = Groupings.of(two_level, case.fragments)
+            members = groupings.members
+            llrs.append(two_level.group_llrs(case.control, case.fragments, members).mean(axis=0))
+            sizes.append(
+                np.column_stack([np.full(len(members), len(case.control)), members.sum(axis=1)])
+            )
+            weights.append(groupings.log_weights)
+        means = Means(
+            self.comparisons(np.hstack(llrs), np.vstack(sizes)), Averaging.weighted(weights)
+        )
+        return np.array([means.free_llr, means.llr])
 
 
-def _assessed(cases: Sequence[MixedCase], llrs: FloatArray, whole: Assessment) -> MixedAssessment:
-    """A case counts as a trial between the control's source and that of its first fragments."""
-    a, b = np.array([(case.control_source, case.sources[0]) for case in cases]).T
+def _with_one_row(study: Study, folds: Sequence[_Fold], whole: Assessment) -> MixedAssessment:
+    """The validation's own comparisons, with only the first row of each recovered item."""
+    single = replace(study, designs=[replace(d, rest=d.rest.between(0, 1)) for d in study.designs])
+    parts = []
+    for fold in folds:
+        made = study.comparisons[fold.test]
+        weighed = fold.comparisons(single.llrs(fold.model.two_level, made), single.sizes(made))
+        parts.append([weighed.free_llr, weighed.llr])
+    made = study.comparisons[np.concatenate([fold.test for fold in folds])]
+    return _assessed(made.a, made.b, np.hstack(parts), whole, 1, 1)
+
+
+def _assessed(
+    a: IntArray, b: IntArray, llrs: FloatArray, whole: Assessment, *most: int
+) -> MixedAssessment:
+    """A case counts as a trial between the control's source, `a`, and that of its first fragments, `b`."""
     sources, codes = Sources(a, b, int(max(a.max(), b.max())) + 1)[:], (a != b).astype(np.intp)
     free, issued = (Sample(Evidence.from_llr(llr, CLASSES), codes, CLASSES[0]) for llr in llrs)
     before, after = (
         measure_some(s, sources, whole.performance.setting, ["cllr"]) for s in (free, issued)
     )
-    most_sources = max(len(set(case.sources)) for case in cases)
-    most_fragments = max(len(case.fragments) for case in cases)
-    return MixedAssessment(before, after, misled(issued, sources), most_sources, most_fragments)
+    return MixedAssessment(before, after, misled(issued, sources), *most)

@@ -20,7 +20,7 @@ from evidstat.io.trials import Trials, doubts_about_spelling
 from evidstat.validation.assessment import DESIGN
 from evidstat.validation.checks import measurements as checks
 from evidstat.validation.held_out.study import CLASSES, INNER_FOLDS, Design, Study
-from evidstat.validation.preparation import TRANSFORMS, Preparation
+from evidstat.validation.preparation import TRANSFORMS, Preparation, likelier_transform
 from evidstat.workflows.options import CompareOptions, as_designs
 
 LEAST_SOURCES = 8
@@ -41,14 +41,19 @@ def read_study(options: CompareOptions) -> ReadStudy:
     main, second, other = _read(options, reading)
     files = [file for file in (main, second, other) if file]
     checks.refuse_copied_files(main, second, other)
-    preparation = Preparation.of(files, options.transform)
+    transform = options.transform or likelier_transform(files)
+    preparation = Preparation.of(files, None if transform == "none" else transform)
     designs = as_designs(options.replicates)
     read = study_of(main, second, other, preparation, designs, reading.limits, options.seed)
     fits = f"in each fold; calibrated on {INNER_FOLDS} inner folds of its sources"
     if other:
         fits = f"to {len(other.sources.values)} sources in {other.file}; calibrated in each fold"
     trials = read.trials.noting(*checks.about_features(main, preparation, reading.ignore))
-    return replace(read, trials=trials, design=[*read.design, f"Models fitted {fits}"])
+    design = list(read.design)
+    if options.transform is None:
+        taken = design.pop() if transform else "The features are taken as they are"
+        design.append(f"{taken}, by a choice from the data")
+    return replace(read, trials=trials, design=[*design, f"Models fitted {fits}"])
 
 
 def study_of(

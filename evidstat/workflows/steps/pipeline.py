@@ -1,6 +1,6 @@
 """The held-out pipeline of `calibrate` and `compare`: fit in each fold, measure, and choose a method."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,6 +18,7 @@ from evidstat.evidence import Evidence
 from evidstat.frozen.issuing import evidence_in_range, issued_in_validation
 from evidstat.io.trials import Trials
 from evidstat.models.cda.estimator import CDA
+from evidstat.models.two_level.calibrated import CalibratedTwoLevel
 from evidstat.report.files.contents import load_drawing_code
 from evidstat.report.progress import as_progress
 from evidstat.results.calibration import CalibrateResult, Curves, Residual
@@ -64,6 +65,7 @@ class _FoldScores:
     moved: BoolArray
     curve: FloatArray | None
     raw_llrs: FloatArray | None
+    pair_model: CalibratedTwoLevel | None
     kept: str | None  # by CDA
     residual: FloatArray | None  # CDA's, in its first two coordinates
 
@@ -86,8 +88,12 @@ def validate(
     measurer: Measurer,
     raw: RawScores | None,
     kind: type[CalibrateResult] = CalibrateResult,
+    bounds_of: Callable[[str], FloatArray | None] = lambda name: None,
 ) -> CalibrateResult:
-    """Compare the methods on the measurer's trials. Any `raw` evidence is measured, and never chosen."""
+    """Compare the methods on the measurer's trials. Any `raw` evidence is measured, and never chosen.
+
+    `bounds_of` gives the bounds of a method's saved model, where the held-out trials do not set them.
+    """
     trials, splits, progress = measurer.trials, plan.splits, as_progress(options.progress)
     stop_at_doubts(options, [*trials.notices, *plan.notices])
     grid, score_name = fitter.grid() or (None, "")
@@ -96,6 +102,7 @@ def validate(
     )
     fold = in_trial_order([np.full(len(s.test), k) for k, s in enumerate(splits, start=1)], splits)
 
+    bounds = {name: bounds_of(name) for name in outputs}
     group = _groups(fold, trials, options.seed)
 
     def joined(logs: list[FloatArray]) -> Evidence:
@@ -109,7 +116,7 @@ def validate(
         moved = in_trial_order([part.moved for part in parts], splits)
         in_range = joined([part.in_range for part in parts]), moved
         issued = issued_in_validation(
-            free.sample, in_range, group, trials.sources, measurer.setting
+            free.sample, in_range, group, trials.sources, measurer.setting, bounds[name]
         )
         return replace(free, issued=issued)
 
@@ -165,6 +172,9 @@ def validate(
         residual=_residual(outputs.get("cda", ()), splits, trials),
         rankings=rank_systems(assessments, A_DCFS),
         verdicts=choice.verdicts[used],
+        pair_models={
+            name: [p.pair_model for p in parts if p.pair_model] for name, parts in outputs.items()
+        },
     )
 
 
@@ -180,7 +190,7 @@ def _score(grid: FloatArray | None, fit: FoldFit) -> tuple[_FoldScores, list[Not
         if model.standardizer_.width >= len(model.classes_):
             residual = model.residual_of_inputs(x)[:, :2]
     logs = in_range.log_likelihoods
-    return _FoldScores(free, logs, moved, curve, fit.raw_llrs, kept, residual), []
+    return _FoldScores(free, logs, moved, curve, fit.raw_llrs, fit.pair_model, kept, residual), []
 
 
 def _residual(

@@ -42,20 +42,79 @@ def test_the_lr_is_the_weighted_mean_of_each_groups_own(model):
     found, loaded = Groupings.of(two_level, np.log10(few[FEATURES].to_numpy())), es.load(model)
     for column, unbounded in (("raw_log10_lr", True), ("log10_lr", True), ("log10_lr", False)):
         each = [
-            weigh(loaded, recovered=few[m], fragments=False, unbounded=unbounded)
+            weigh(loaded, recovered=few[m], fragments=False, one_source=True, unbounded=unbounded)
             for m in found.members
         ]
         mean = logsumexp(found.log_weights + np.log(10) * pd.concat(each)[column]) / np.log(10)
         assert_allclose(weigh(loaded, recovered=few, unbounded=unbounded)[column], mean, atol=1e-5)
 
 
-def test_the_groups_are_found_where_pooling_is_flagged(model):
+def test_a_mixed_item_is_weighed_as_fragments_unasked(model):
     (found,) = weigh(model, interval=True).itertuples()
     assert (found.groups, found.withheld) == ("F2 F3 F4 F5 | F6 F7 | F1", "")
     assert 1 < found.log10_lr_low <= found.log10_lr <= found.log10_lr_high
     assert "any number of them from one to all was equally likely" in found.statement
-    with warned("scattered.*--fragments"):
-        weigh(model, fragments=False)
+    with warned("weighed as fragments"):
+        unasked = weigh(model, fragments=False, interval=True)
+    pd.testing.assert_frame_equal(unasked, weigh(model, interval=True))
+    pooled = weigh(model, fragments=False, one_source=True)
+    assert pooled.log10_lr[0] < found.log10_lr - 1
+    assert "groups" not in pooled
+    with refused("say the opposite"):
+        weigh(model, one_source=True)
+
+
+def test_an_item_of_one_source_keeps_its_plain_lr_beside_a_mixed_one(model):
+    sleeve = PANES[0][3:6]
+    alone, beside = (
+        weigh(model, recovered=items, fragments=False, interval=True)
+        for items in (sleeve, [sleeve, COAT])
+    )
+    columns = ["log10_lr", "log10_lr_low", "log10_lr_high", "bounded"]
+    pd.testing.assert_frame_equal(beside[columns][:1], alone[columns])
+    assert ["of the fragments" in text for text in beside.statement] == [False, True]
+    assert beside.groups[0] == ""
+
+
+@pytest.mark.parametrize("ids", [list("ABCDEF"), list("ABCABC")])
+def test_a_mixed_control_is_withheld_and_its_groups_are_named(model, ids):
+    control = pd.concat([WINDOW, DOOR]).assign(fragment=ids)
+    (found,) = weigh(model, control, PANES[0][3:6], fragments=False).itertuples()
+    assert found.withheld == "control-scattered"
+    assert ("(A B C), (D E F)" if "F" in ids else "(1 2 3), (4 5 6)") in found.statement
+    assert weigh(model, control, PANES[0][3:6], fragments=False, one_source=True).withheld[0] == ""
+
+
+@pytest.mark.parametrize("heading", ["fragment", "Particle no.", "Sample", "ID"])
+def test_rows_that_share_an_id_are_one_fragment(here, model, heading):
+    spots = pd.concat([PANES[0][3:6], PANES[2][:1]]).assign(
+        **{heading: list("AAAB")}, spot=[1, 2, 3, 1]
+    )
+    (found,) = weigh(model, recovered=spots, unbounded=True, report="out").itertuples()
+    plain = weigh(model, recovered=spots[:3], fragments=False, unbounded=True)
+    assert (found.groups, found.log10_lr) == (
+        "A | B",
+        pytest.approx(plain.log10_lr[0] - np.log10(2)),
+    )
+    assert "fragments: 2" in words(next(here.glob("out/*.html")))
+
+
+def test_an_id_whose_rows_have_several_sources(model):
+    rows = COAT[FEATURES]
+    assert (
+        weigh(model, recovered=rows.assign(fragment="F1"), fragments=False).withheld[0]
+        == "recovered-scattered"
+    )
+    of_the_exhibit = weigh(model, recovered=rows.assign(sample="coat"), fragments=False)
+    assert_allclose(of_the_exhibit.log10_lr, weigh(model).log10_lr)
+
+
+def test_a_cosine_weighs_fragments_too(here):
+    es.compare(FRAME, methods="cosine", folds=3, bootstrap=0, save="m.json")
+    (found,) = weigh("m.json", fragments=False, unbounded=True).itertuples()
+    plain = weigh("m.json", recovered=COAT[1:5], fragments=False, unbounded=True).log10_lr[0]
+    assert found.groups.startswith("F2 F3 F4 F5 |")
+    assert found.log10_lr == pytest.approx(plain + np.log10(4 / 7), abs=0.05)
 
 
 @pytest.mark.parametrize("size", [7, 20])
@@ -215,7 +274,6 @@ def test_a_controls_row_among_the_fragments_withholds(model):
 @pytest.mark.parametrize(
     ("ids", "said"),
     [
-        ({"fragment": list("AABBCCD")}, "--sample"),
         ({"exhibit": list("AAAABBB")}, "--item"),
         ({"case": list("AAAABBB")}, "different cases"),
     ],

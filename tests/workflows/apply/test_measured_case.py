@@ -24,7 +24,9 @@ def model(tmp_path_factory):
 
 
 def case(model, control=CONTROL, recovered=RECOVERED, **options):
-    return es.apply(model, control=control, recovered=recovered, **options).iloc[0]
+    return es.apply(
+        model, control=control, recovered=recovered, **{"one_source": True} | options
+    ).iloc[0]
 
 
 def test_the_lr_is_the_two_level_one_calibrated_and_bounded(model):
@@ -65,15 +67,34 @@ def test_flags(model, items, said):
 
 def test_ordinary_cases_are_seldom_flagged(model):
     loaded = es.load(model)
-    found = pd.DataFrame(case(loaded, own[:2], own[2:]) for _, own in NEW.groupby("item"))
+    found = pd.DataFrame(
+        case(loaded, own[:2], own[2:], one_source=False) for _, own in NEW.groupby("item")
+    )
     assert found.out_of_range.mean() < 0.11
     assert found.log10_lr.median() > 1
+
+
+def test_the_interval_has_what_is_left_of_the_seed(model):
+    loaded = es.load(model)
+    found, frozen = case(loaded, interval=True), loaded.frozen_
+    score = 10 * np.arcsinh(np.log(10) * found.raw_log10_lr / 10)
+    llrs = [
+        refit.evidence([[score]]).llr("same", "different")[0] for refit in frozen.refits.estimators
+    ]
+    by_fit = frozen.comparer.two_level.group_llrs(
+        *(x[FEATURES].to_numpy() for x in (CONTROL, RECOVERED)), np.ones((1, 2), bool)
+    )
+    (slope,) = es.inspect(model).formulas[0].slopes.values()
+    deviation = np.hypot(
+        np.std(llrs) / np.log(10), slope * by_fit.std(ddof=1) * np.sqrt(2 / len(by_fit))
+    )
+    assert found.log10_lr_high - found.log10_lr_low == pytest.approx(4.1 * deviation, rel=0.15)
 
 
 def test_the_case_report(cli, model):
     CONTROL.to_csv("window.csv", index=False)
     RECOVERED[FEATURES].to_excel("coat.xlsx", index=False)
-    words = ["apply", model, "--control", "window.csv", "--recovered", "coat.xlsx"]
+    words = ["apply", model, "--control", "window.csv", "--recovered", "coat.xlsx", "--one-source"]
     assert len(cli(*words, "--interval", "--report", "en").stdout.splitlines()) == 2
     page = Path("en/case-window-coat.html").read_text()
     for text in (
@@ -133,7 +154,10 @@ def test_refusals(here, model):
     es.calibrate(llr_frame(), methods="lda", bootstrap=0, save="scores.json")
     two = es.TwoLevel().fit(FRAME[FEATURES], FRAME.item)
     for call, message in [
-        (lambda: case(model, NEW[:6]), "must be one item, and 'item' holds 'g0', 'g1'"),
+        (
+            lambda: case(model, NEW[:6], one_source=False),
+            "must be one item, and 'item' holds 'g0', 'g1'",
+        ),
         (lambda: case(model, CONTROL.drop(columns="M")), "no column 'M' that the model needs"),
         (lambda: es.apply(model, CONTROL), "Give one file as --control"),
         (lambda: es.apply(model, control=CONTROL), "Give one file as --control"),

@@ -165,13 +165,6 @@ def test_a_composition_may_be_in_any_unit_but_not_in_logs(here):
     assert low < mean < high < 1
 
 
-@pytest.mark.parametrize("glass", ["log10"], indirect=True)
-def test_fragments_of_several_sources(glass):
-    found = compared(glass, pd.concat([NEW[0], NEW[1][:2], NEW[2][:1]]))
-    assert "recovered-scattered" in found.withheld
-    assert "each part must be compared on its own" in found.statement
-
-
 def test_a_class_in_neither_proposition(here):
     frame = blob_frame(rows=200)
     frame.loc[frame.kind == "cedar", "f1"] += 12

@@ -10,7 +10,7 @@ import evidstat as es
 from evidstat.models.two_level.calibrator import ShrunkLogistic
 from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.validation.held_out.study import pairs_among
-from support import codes_of, measurement_frame, quiet, refused
+from support import amounts_frame, codes_of, measurement_frame, quiet, refused
 
 pytestmark = quiet
 FEATURES = ["K", "L", "M"]
@@ -92,9 +92,9 @@ def test_no_step_sees_the_sources_that_it_is_judged_on(monkeypatch):
     """Every LR of the two-level model, whether to calibrate or to validate, is of unseen rows."""
     fit, llrs, calls = TwoLevel.fit_items, TwoLevel.llrs, []
 
-    def fitted(self, sources, columns):
+    def fitted(self, sources, *others):
         self.seen = set(sources.rows[:, 0])
-        return fit(self, sources, columns)
+        return fit(self, sources, *others)
 
     def weighed(self, first, second, a, b):
         calls.append((self.seen, {*first.rows[:, 0], *second.rows[:, 0]}))
@@ -103,7 +103,7 @@ def test_no_step_sees_the_sources_that_it_is_judged_on(monkeypatch):
     monkeypatch.setattr(TwoLevel, "fit_items", fitted)
     monkeypatch.setattr(TwoLevel, "llrs", weighed)
     compare(measurement_frame(20))
-    assert len(calls) == 50
+    assert len(calls) == 60  # the last ten are with one recovered row
     assert not any(seen & used for seen, used in calls)
     for start in range(0, 50, 5):
         *inner, (_, judged) = calls[start : start + 5]
@@ -217,7 +217,9 @@ def test_hints_at_other_options():
     twice[FEATURES] += np.random.default_rng(0).normal(0, 0.1, (240, 3))
     assert warned(twice) == {"maybe-samples"}
     amounts = np.exp(frame[FEATURES] / 2)
-    assert "maybe-concentrations" in codes_of(compare(frame.assign(**amounts), folds=3))
+    assert "maybe-concentrations" in codes_of(
+        compare(frame.assign(**amounts), folds=3, transform="none")
+    )
     shares = amounts.div(amounts.sum(axis=1), axis=0)
     assert "maybe-composition" in codes_of(compare(frame.assign(**shares), folds=3))
     assert "non-detects" in codes_of(compare(frame.assign(K=frame.K.clip(-1)), folds=3))
@@ -254,3 +256,33 @@ def test_real_glass_meets_its_target(data):
         {"same": 320, "different": 102_080},
         True,
     )
+
+
+@pytest.mark.parametrize(
+    ("frame", "taken"), [(amounts_frame(40), "log10"), (measurement_frame(40), "none")]
+)
+def test_the_transform_is_chosen_from_the_data(frame, taken):
+    frame = frame.assign(**(frame[FEATURES] + 15 * (taken == "none")))
+    assert frame[FEATURES].min(axis=None) > 0
+    chosen, stated = compare(frame, folds=3), compare(frame, folds=3, transform=taken)
+    assert_allclose(chosen.tidy().cllr, stated.tidy().cllr)
+    assert "by a choice from the data" in str(chosen)
+    assert "by a choice" not in str(stated)
+
+
+def test_the_seed_does_not_move_a_saved_mixtures_lr(data, here):
+    glass = (
+        pd.read_csv(data / "glass-zadora.csv").groupby(["item", "fragment"]).mean().reset_index()
+    )
+    is_new = pd.factorize(glass.item)[0] % 8 == 0
+    new = glass[is_new].groupby("item")
+    options = {"control": new.head(2), "recovered": new.tail(2), "item": "item", "one_source": True}
+    llrs = []
+    for seed in (0, 1):
+        es.compare(
+            glass[~is_new], methods="mixture", folds=3, bootstrap=0, seed=seed, save=f"{seed}.json"
+        )
+        llrs.append(es.apply(f"{seed}.json", **options).query("control != 'any'").log10_lr)
+    times = 10 ** (llrs[0] - llrs[1]).abs()
+    assert (times > 2).mean() < 0.01
+    assert times.max() < 5

@@ -1,4 +1,4 @@
-"""``compare --fragments``."""
+"""The mixed cases, and those with one recovered row, that `compare` validates."""
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from evidstat.workflows.compare.fragments import mixed_cases
 from support import measurement_frame, quiet, words
 
 pytestmark = quiet
-QUICK = {"methods": "normal", "folds": 3, "bootstrap": 20, "fragments": True}
+QUICK = {"methods": "normal", "folds": 3, "bootstrap": 20}
 
 
 def test_a_case_has_only_unseen_sources_and_never_the_controls_own_rows():
@@ -53,6 +53,32 @@ def test_the_cost_is_that_of_fresh_cases_and_the_case_report_cites_it(here):
     many = es.apply(model, control=own[0][:3], recovered=pd.concat(own[1:]), fragments=True)
     assert "more fragments than any" in many.statement[0]
     assert f"{found['issued']['cllr']:.3f} bits" in words(next(here.glob("case/*.html")))
+
+
+def test_one_recovered_row_is_validated_too(here):
+    frame = measurement_frame(60, 6)
+    found = es.compare(frame, save="m.json", **QUICK).to_dict()["methods"]["normal"][
+        "one_recovered_row"
+    ]
+    asked = es.compare(frame, replicates="3:1", **QUICK).to_dict()["methods"]["normal"]
+    assert found["cllr"] == pytest.approx(asked["cllr"], rel=0.1)
+    assert "one_recovered_row" not in asked
+    case = es.apply("m.json", control=frame[:3], recovered=frame[3:4], report="case")
+    assert "numbers of replicates" not in case.statement[0]
+    assert (
+        f"measurement The cost of the LRs as they are reported was {found['issued']['cllr']:.3f}"
+        in words(next(here.glob("case/*.html")))
+    )
+
+
+@pytest.mark.parametrize("every", [False, True])
+def test_only_the_chosen_model_weighs_mixed_cases_unless_all_are_asked_to(every):
+    result = es.compare(
+        measurement_frame(20), **QUICK | {"methods": "normal,cosine"}, fragments=every
+    )
+    assert (
+        sum("fragments" in method for method in result.to_dict()["methods"].values()) == 1 + every
+    )
 
 
 def test_fragments_that_say_nothing_cost_a_bit():

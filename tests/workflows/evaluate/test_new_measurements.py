@@ -22,7 +22,7 @@ def test_its_figures_are_those_of_apply_on_the_same_pairs(model):
     result = es.evaluate(NEW, model=model, bootstrap=50)
     assert not result.drifted
     halves = NEW.groupby("item").head(2), NEW.groupby("item").tail(2)
-    cases = es.apply(model, control=halves[0], recovered=halves[1], item="item")
+    cases = es.apply(model, control=halves[0], recovered=halves[1], item="item", one_source=True)
     cases = cases[cases.control != "any"]
     llrs, is_same = np.log(10) * cases.log10_lr, cases.control == cases.recovered
     expected = es.metrics.cllr(llrs[is_same], llrs[~is_same])

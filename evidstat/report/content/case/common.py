@@ -94,7 +94,8 @@ class CommonParts:
     def closing(self, findings: Sequence[Finding]) -> list[Section]:
         """The sections that follow the case's own."""
         stated = [finding.log10_lr for finding in findings if not finding.withholding]
-        validation = self.validation.of(self.case.has_fragments, stated)
+        has_one_row = any(pair.recovered.size == 1 for pair in self.case.comparisons.pairs)
+        validation = self.validation.of(self.case.has_fragments, has_one_row, stated)
         return [
             Section(self.say("validation"), facts=list(validation)),
             Section(self.say("limitations"), list(self._limitations(bool(stated)))),

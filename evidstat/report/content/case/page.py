@@ -194,8 +194,14 @@ class _Report:
                 text = self.about.say("measurements", "file", **_file_and_count(items[0]))
                 yield self.about.say("measurements", role), text
             elif items:
-                kind = "fragments_item" if isinstance(items[0], Fragments) else "item"
-                texts = [self.say(kind, name=item.name, **_file_and_count(item)) for item in items]
+                texts = [
+                    self.say(
+                        "fragments_item" if isinstance(item, Fragments) else "item",
+                        name=item.name,
+                        **_file_and_count(item),
+                    )
+                    for item in items
+                ]
                 yield self.say(key), self.about.few(texts, "; ")
         if self.shared_cells:
             cells = {name: self.common.cell(text) for name, text in self.shared_cells.items()}
@@ -286,4 +292,5 @@ def _in_common(rows: Iterable[Mapping[str, str]]) -> dict[str, str]:
 
 
 def _file_and_count(item: MeasuredItem) -> dict[str, object]:
-    return {"file": Path(item.measured.file).name, "count": item.size}
+    count = item.count if isinstance(item, Fragments) else item.size
+    return {"file": Path(item.measured.file).name, "count": count}

@@ -1,7 +1,7 @@
 """What a case report says of its model's validation, in words that a court can read."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -33,7 +33,7 @@ class ValidationFacts:
     unbounded: bool = False
     later_check: LaterCheck | None = None
 
-    def of(self, has_fragments: bool, log10_lrs: Sequence[float]) -> Facts:
+    def of(self, has_fragments: bool, has_one_row: bool, log10_lrs: Sequence[float]) -> Facts:
         """The bands are of single comparisons, so an LR over groupings of fragments cites none."""
         model, about, say = self.model, self.about, self.say
         yield say("method"), about.method(model.method_name)
@@ -54,6 +54,8 @@ class ValidationFacts:
             yield from self._figures(model.record)
             if has_fragments and (mixed := model.record.mixed_cases):
                 yield about.say("whole_case", "mixed"), " ".join(self._mixed(mixed))
+            if has_one_row and (one_row := model.record.one_row):
+                yield about.say("measurements", "one_row"), self._part(one_row.cost, one_row.misled)
             bands = model.record.bands_for(self.wording.sides.classes, self.unbounded)
             cited = [
                 band for band in bands if any(map(band.holds, log10_lrs)) and not has_fragments
@@ -184,6 +186,13 @@ class ValidationFacts:
         counts = present.count, present.trials, absent.count, absent.trials
         names = "missed", "present", "false", "absent"
         yield say("mixed_misled", **dict(zip(names, map(self.about.count, counts), strict=True)))
+
+    def _part(self, cost: Cost, misled: Mapping[str, Misled]) -> str:
+        """The figures of some of the validation's comparisons."""
+        weighed = (label for label in self.wording.sides.classes if str(label) in misled)
+        errors = [self._misled(misled[str(label)], self.wording.name(label)) for label in weighed]
+        sentences = self.say("part_cost", cllr=self._bits(cost.value)), *self._interval(cost)
+        return " ".join([*sentences, self.say("part_misled", errors=self.few(errors))])
 
     def _interval(self, cost: Cost) -> Iterator[str]:
         if not math.isnan(cost.interval[0]):
