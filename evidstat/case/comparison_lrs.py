@@ -1,6 +1,6 @@
 """The LR of each comparison of a case, by a frozen model; and what a `Flag` may ask about it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -17,13 +17,12 @@ from evidstat.frozen.issuing import Issued, evidence_in_range, issue
 from evidstat.frozen.later_check import LaterCheck
 from evidstat.frozen.model import FrozenModel
 from evidstat.frozen.refits import Refit
+from evidstat.frozen.scope import NEW_LEVEL, NO_LEVEL
 from evidstat.frozen.sides import Sides
+from evidstat.frozen.validation_record import MetCondition, MetLevel
 
 _COMPUTABLE = 1e6  # times the training range
 CLEARLY_BEYOND = float(np.log(2))  # an LR that its limits changed by less is "about" its value
-# An input is far out if it is this many times as far beyond the training range as the nearest class's
-# mean is within it. That distance counts as at least a share of the gap between the classes' means.
-_FAR_TAILS, _LEAST_TAIL = 1.5, 0.1
 
 
 class Llrs(NamedTuple):
@@ -50,6 +49,7 @@ class Comparisons:
     pairs : The measured items that the scores came from, if any. Fragments give a pair several comparisons.
     failed : Those that gave no score. Theirs only holds the place.
     outside_scope, scope_unknown : Those outside the model's scope, and those of which that cannot be told.
+    levels : For each of the model's `conditions_met`, what `levels_in` gives of them.
     split_number : Those whose score seems to have been cut at a decimal comma.
     source_ids : For each, a number for its id in each column that names a person or an item.
     lacks_rows : Whether rows with a missing value were left out of the case's files.
@@ -64,6 +64,7 @@ class Comparisons:
     failed: BoolArray | np.bool_ = np.False_
     outside_scope: BoolArray | np.bool_ = np.False_
     scope_unknown: BoolArray | np.bool_ = np.False_
+    levels: Sequence[IntArray] = ()
     split_number: BoolArray | bool = False
     source_ids: IntArray | None = None
     lacks_rows: bool = False
@@ -210,13 +211,8 @@ class Comparisons:
         if support := self.model.support:
             far = ~support.holds(self._numbers, times)
         else:
-            low, high = self.model.estimator.range_
-            means = self.model.estimator.usual_background()
-            tails = np.maximum(
-                [means.min(0) - low, high - means.max(0)], _LEAST_TAIL * np.ptp(means, 0)
-            )
-            below, above = _FAR_TAILS * tails
-            far = ((self.inputs < low - below) | (self.inputs > high + above)).any(axis=1)
+            low, high = self.model.far_limits
+            far = ((self.inputs < low) | (self.inputs > high)).any(axis=1)
         # A probability of 1 or an LR of 0 is only rounded, though its log is infinite.
         is_rounded = np.isinf(self.inputs).any(axis=1) & np.isfinite(self.scores).all(axis=1)
         return far & ~is_rounded
@@ -242,6 +238,23 @@ class Comparisons:
         if self.covariates is None:
             return np.zeros_like(self.outside)
         return self.model.estimator.falls_back(self.covariates)
+
+    def in_a_new_level(self, is_grave: bool) -> BoolArray:
+        """Those in a level that the validation never had. That is grave if its own levels differed."""
+        flagged = np.zeros(len(self), dtype=bool)
+        for condition, levels in zip(self.model.conditions_met, self.levels, strict=False):
+            if not is_grave:
+                flagged |= levels < NO_LEVEL
+            elif condition.differ:
+                flagged |= levels == NEW_LEVEL
+        return flagged & ~self.outside_scope
+
+    def levels_met(self, rows: Sequence[int]) -> Iterator[tuple[MetCondition, MetLevel]]:
+        """The validation's levels that some of these comparisons are in."""
+        for condition, levels in zip(self.model.conditions_met, self.levels, strict=False):
+            yield from (
+                (condition, condition.levels[k]) for k in np.unique(levels[list(rows)]) if k >= 0
+            )
 
     def odd_covariate(self) -> BoolArray | bool:
         if self.covariates is None:

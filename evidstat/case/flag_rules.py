@@ -5,7 +5,7 @@ That puts it in the statement, the case report and the notices of `apply`, and a
 ``--about`` can reword.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
@@ -14,15 +14,18 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 import numpy as np
 
 from evidstat.core.arrays import BoolArray
+from evidstat.core.errors import listed, quoted
 
 if TYPE_CHECKING:  # it loads scikit-learn, and every command needs the sentences
     from evidstat.case.comparison_lrs import Comparisons
     from evidstat.case.mean_lrs import Means
     from evidstat.case.pairs import ItemPair
+    from evidstat.case.wording.about import About
 
 # How many times the grounds for a warning it takes to withhold. docs/statistics.md has their rates.
 _FAR_SCORES = 2.0
 _OTHER_CLASS = 20.0
+_MOST_DETAILS = 4
 
 
 class Consequence(Enum):
@@ -36,6 +39,7 @@ class Consequence(Enum):
 
 NONE, NOTE, WARN, WITHHOLD = Consequence
 Subject = TypeVar("Subject")
+Shown = Callable[[str], str]
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class Flag(Generic[Subject]):
     sentence, remedy : What a statement says, in English; and what to do, if the LR is withheld.
     table, key : Where ``--about`` has the sentence.
     names : What a pair of items adds to the sentence's ``{names}``.
+    details : Or else, all that a pair fills in. The sentence is then said once for each.
     column : The column of `apply` that it makes true.
     tells_the_lr : Whether it says something of the LR's value, and so is not raised where that is withheld.
     summary, advice : What a terminal is told of the flagged ``{rows}``, if not the sentence; and what to do.
@@ -65,15 +70,23 @@ class Flag(Generic[Subject]):
     summary: str = ""
     advice: "str | Callable[[Comparisons], str]" = ""
     names: "Callable[[ItemPair], Sequence[str]] | None" = None
+    details: "Callable[[ItemPair, About, Shown], Iterable[Mapping[str, str]]] | None" = None
     tells_the_lr: bool = False
 
     @property
     def wording_key(self) -> str:
         return self.key or self.code.replace("-", "_")
 
-    def names_in(self, pairs: "Sequence[ItemPair]") -> list[str]:
-        names = [name for pair in pairs for name in self.names(pair)] if self.names else []
-        return list(dict.fromkeys(names))
+    def said_of(self, pairs: "Sequence[ItemPair]", about: "About", shown: Shown = str) -> str:
+        """Its sentence in the laboratory's words. Names from the user's files are `shown` so."""
+        say = partial(about.say, self.table, self.wording_key)
+        if self.details:
+            sentences = (
+                say(**values) for pair in pairs for values in self.details(pair, about, shown)
+            )
+            return about.few(list(dict.fromkeys(sentences)), " ", _MOST_DETAILS)
+        names = [shown(name) for pair in pairs for name in self.names(pair)] if self.names else []
+        return say(names=about.few(list(dict.fromkeys(names))))
 
     @property
     def withholds(self) -> bool:
@@ -98,7 +111,51 @@ _OTHER_MODEL = "The case needs a model that was validated on material like its o
 _EACH_PART = (
     "If an item holds material from several sources, each part must be compared on its own."
 )
+_ONE_FEATURE = (
+    "The items agree in every feature but {feature}, which is {second} in {item} and {first} in {control} "
+    "({gap})."
+)
 _ONE_SOURCE = "`--one-source` says that each item is known to have one source."
+
+
+def _known_levels(rows: "Comparisons") -> str:
+    conditions = zip(rows.model.conditions_met, rows.levels, strict=True)
+    new = (condition for condition, levels in conditions if (levels < -1).any())
+    return " ".join(
+        f"In {quoted(c.column)} it had {listed([x.name for x in c.levels], 12)}." for c in new
+    )
+
+
+def _odd_features(
+    index: int, pair: "ItemPair", about: "About", shown: Shown
+) -> Iterator[Mapping[str, str]]:
+    if (item := pair.items[index]).is_far_out():
+        features = [shown(about.name(name)) for name in item.odd_features()]
+        yield {"item": shown(item.name), "features": about.few(features)}
+
+
+def _deciding_feature(
+    pair: "ItemPair", about: "About", shown: Shown
+) -> Iterator[Mapping[str, str]]:
+    """Values with no transform may be logs, so their difference is given too."""
+    if feature := pair.deciding_feature:
+        first, second = feature.values
+        gaps = {"ratio": feature.ratio}
+        if not pair.model.comparer.preparation.transform:
+            gaps["difference"] = second - first
+        texts = [
+            about.say("measurements", key, value=about.figure(x, 3)) for key, x in gaps.items() if x
+        ]
+        yield {
+            "feature": shown(about.name(feature.name)),
+            "item": shown(
+                pair.recovered.name + (f" ({feature.part.name})" if pair.fragments else "")
+            ),
+            "control": shown(pair.control.name),
+            "first": about.figure(first, 4),
+            "second": about.figure(second, 4),
+            "gap": "; ".join(texts),
+        }
 
 
 def _item_flags(index: int, name: str, if_mixed: str) -> "Iterator[Flag[Comparisons]]":
@@ -116,6 +173,13 @@ def _item_flags(index: int, name: str, if_mixed: str) -> "Iterator[Flag[Comparis
         WITHHOLD,
         "The measurements must be in the units of the validation, and of the same kind of material.",
         key=f"{name}_far",
+    )
+    yield _measured_flag(
+        f"{name}-features",
+        lambda rows: rows.of_items(index, lambda item: item.is_far_out()),
+        "In {item}, what is unlike the validation's values is: {features}.",
+        WARN,
+        details=partial(_odd_features, index),
     )
     yield _measured_flag(
         f"{name}-scattered",
@@ -264,6 +328,24 @@ FLAGS: "list[Flag[Comparisons]]" = [
         key="pooled",
         summary="In a condition that the model has not seen, so given its pooled fit: {rows}.",
     ),
+    _caution(
+        "level-unseen",
+        lambda rows: rows.in_a_new_level(is_grave=False),
+        "The case is in a condition that the validation did not have, so the model is untried there.",
+        summary="In a condition that the validation did not have: {rows}.",
+        advice=_known_levels,
+    ),
+    Flag(
+        "level-unseen",
+        lambda rows: rows.in_a_new_level(is_grave=True),
+        "The case is in a condition that the validation did not have, and the LRs differed between those "
+        "that it had.",
+        WITHHOLD,
+        _OTHER_MODEL,
+        key="level_unseen_matters",
+        summary="In a condition that the validation did not have, though its own differed: {rows}.",
+        advice=_known_levels,
+    ),
     Flag(
         "condition-out-of-range",
         lambda rows: rows.odd_covariate() & ~rows.outside_scope,
@@ -371,6 +453,25 @@ FLAGS: "list[Flag[Comparisons]]" = [
         WITHHOLD,
         "That feature must be measured with a lower limit, or the model validated without it.",
         key="non_detects_decide",
+    ),
+    _caution(
+        "one-feature",
+        lambda rows: rows.of_pairs(lambda pair: pair.deciding_feature),
+        f"{_ONE_FEATURE} The support for different sources rests on that feature alone.",
+        table="measurements",
+        advice="Check its values and its unit.",
+        details=_deciding_feature,
+    ),
+    _measured_flag(
+        "one-feature",
+        lambda rows: rows.of_pairs(
+            lambda p: p.deciding_feature and p.deciding_feature.looks_like_a_slip()
+        ),
+        f"{_ONE_FEATURE} Different sources seldom differ in that way, but a wrong unit or a slip does.",
+        WITHHOLD,
+        "That feature's values and unit must be checked.",
+        key="one_feature_rare",
+        details=_deciding_feature,
     ),
     Flag(
         "fragments-unlike",

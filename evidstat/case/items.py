@@ -106,6 +106,18 @@ class MeasuredItem:
         is_other_size = magnitudes and not magnitudes.hold(self.replicates.means, transform)[0]
         return bool(is_other_size) or self.is_unlike(_FAR) or self._seems_to_be_logs()
 
+    def odd_features(self) -> list[str]:
+        """Those beyond all of the validation's values or, failing that, those farthest from its mean."""
+        comparer, mean = self.comparer, self.replicates.means[0]
+        preparation, support = comparer.preparation, comparer.support
+        is_odd = np.zeros(len(preparation.directions), dtype=bool)
+        if comparer.magnitudes and preparation.transform != "ilr":
+            is_odd = comparer.magnitudes.are_beyond(mean)
+        if not is_odd.any():
+            distances = support.distances_along(mean, preparation.directions)
+            is_odd = distances >= distances.max() / 2
+        return np.array(preparation.columns.features)[is_odd].tolist()
+
     def is_scattered(self, times: float = 1) -> bool:
         """Whether its variance is so many `times` what the validation's sources, or chance, seldom reach."""
         two_level = self.comparer.two_level

@@ -10,8 +10,44 @@ from evidstat.case.items import LEAST_VALUES_NOT_TO_TIE, Fragments, MeasuredItem
 from evidstat.core.arrays import LN10, FloatArray, IntArray
 from evidstat.core.items import Items
 from evidstat.frozen.comparer import MeasurementModel
+from evidstat.validation.single_features import NO_FEATURE, deciding_features, looks_like_a_slip
 
 CLEARLY_PARTED = -float(np.log(20))  # docs/statistics.md has the rates that this gives
+
+
+@dataclass(frozen=True)
+class DecidingFeature:
+    """The one feature by which a recovered item, or a `part` of it, is excluded."""
+
+    index: int
+    control: MeasuredItem
+    part: MeasuredItem
+
+    @property
+    def name(self) -> str:
+        return self.control.comparer.preparation.columns.features[self.index]
+
+    @property
+    def values(self) -> tuple[float, float]:
+        """That of the control, and that of the part."""
+        centre = self.control.comparer.preparation.centre
+        return centre(self.control.replicates)[self.index], centre(self.part.replicates)[self.index]
+
+    @property
+    def decades(self) -> float:
+        means = self.control.replicates.means, self.part.replicates.means
+        return float(self.control.comparer.preparation.decades(*means)[0, self.index])
+
+    @property
+    def ratio(self) -> float | None:
+        """That of the part to the control, unless a value is not positive."""
+        if self.control.comparer.preparation.transform:
+            return 10**self.decades
+        first, second = self.values
+        return second / first if min(first, second) > 0 else None
+
+    def looks_like_a_slip(self) -> bool:
+        return looks_like_a_slip(self.control.comparer.single_features, self.index, self.decades)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +61,7 @@ class ItemPair:
     control: MeasuredItem
     recovered: MeasuredItem
     alike: Sequence[str] = ()
+    deciding_feature: DecidingFeature | None = None
 
     @property
     def items(self) -> tuple[MeasuredItem, MeasuredItem]:
@@ -158,7 +195,30 @@ def all_pairs(
         for first, second in zip(a[is_alike], b[is_alike], strict=True):
             alike[first].append(controls[second].name)
     return [
-        ItemPair(model, control, item, others)
+        ItemPair(model, control, item, others, feature)
         for item in recovered
-        for control, others in zip(controls, alike, strict=True)
+        for control, others, feature in zip(
+            controls, alike, _deciding_features(controls, items, item), strict=True
+        )
+    ]
+
+
+def _deciding_features(
+    controls: Sequence[MeasuredItem], items: Items, recovered: MeasuredItem
+) -> list[DecidingFeature | None]:
+    """For each control, whose replicates are the `items`. There is none unless every part is excluded."""
+    model, parts = recovered.model, recovered.parts
+    sides = items, Items.each_of([part.replicates.rows for part in parts])
+    pairs = np.divmod(np.arange(len(controls) * len(parts)), len(parts))
+    comparer = model.comparer
+    features = deciding_features(
+        comparer.two_level, model.calibrated, comparer.preparation, sides, pairs
+    )
+    features = features.reshape(len(controls), -1)
+    is_excluded = model.llrs_between(*sides, *pairs).reshape(features.shape).max(axis=1) < -LN10
+    return [
+        DecidingFeature(int(own.max()), control, parts[int(own.argmax())])
+        if excluded and own.max() != NO_FEATURE
+        else None
+        for control, own, excluded in zip(controls, features, is_excluded, strict=True)
     ]

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from evidstat.case.comparison_lrs import Comparisons
 from evidstat.case.flag_rules import FLAGS, MEAN_FLAGS, NONE, NOTE, WITHOUT_LR, Flag
 from evidstat.case.mean_lrs import Averaging, Means
+from evidstat.case.wording.about import About
 from evidstat.core.arrays import BoolArray
-from evidstat.core.errors import listed
+from evidstat.core.errors import quoted
 from evidstat.core.notices import Notice, note, warning
 
 
@@ -88,7 +90,7 @@ class RaisedFlags:
             rows = self._any(f for f in self.rows if (f.code, f.consequence) == (code, consequence))
             if consequence is NONE or not rows.any():
                 continue
-            sentence = flag.sentence.format(names=listed(flag.names_in(comparisons.pairs)))
+            sentence = flag.said_of(comparisons.pairs, About(), partial(quoted, width=200))
             is_general = flag.table == "statement" or rows.all()
             place = "" if is_general else f" This concerns {described(rows)}."
             text = flag.summary.format(rows=described(rows)) or sentence + place

@@ -13,7 +13,7 @@ OF_THE_INPUT = (
     "ids-differ-by-case", "maybe-counts", "maybe-long", "matrix-stray-column", "derived-features",
     "feature-mostly-text", "maybe-failures", "wild-score", "wild-measurement", "constant-class",
     "self-comparisons", "category-slip", "rows-lost", "mean-rows", "maybe-lr",
-    "looks-reversed",
+    "looks-reversed", "kinds-of-source",
 )  # fmt: skip
 OF_THE_SCALE = (
     "log-base", "layout-scale", "no-lr-below-one", "maybe-probabilities", "maybe-prevalence",

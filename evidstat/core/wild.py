@@ -10,6 +10,7 @@ _LEAST_ROWS = 20
 _TAIL_VALUES, _MOST_WILD_VALUES = 20, 5
 _LEAST_JUMP = 4
 _BY_CHANCE = 1e-3
+_ROWS_TO_SPARE_ONE, _ROWS_TO_SPARE_ANOTHER = 40, 2000
 
 
 def beyond_the_tail(values: FloatArray) -> BoolArray:
@@ -40,6 +41,19 @@ def beyond_the_tail(values: FloatArray) -> BoolArray:
             found[is_finite] = distances >= farthest[count - 1]
             break
     return found
+
+
+def without_extremes(x: FloatArray) -> FloatArray:
+    """The columns with their very least and greatest values moved to the next, so that no limit hangs on one.
+
+    >>> float(without_extremes(np.r_[np.arange(99.0), 8226][:, None]).max())
+    98.0
+    """
+    if len(x) < _ROWS_TO_SPARE_ONE:
+        return x
+    spared = 1 + len(x) // _ROWS_TO_SPARE_ANOTHER
+    ends = [spared, len(x) - 1 - spared]
+    return x.clip(*np.partition(x, ends, axis=0)[ends])
 
 
 def fences(x: FloatArray, codes: IntArray) -> FloatArray:

@@ -1,5 +1,6 @@
 """A model from `compare`, which turns two items' measurements into a score before it calibrates that."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
@@ -10,12 +11,15 @@ from evidstat.core.items import Items
 from evidstat.core.notices import Notice
 from evidstat.frozen.model import FrozenModel
 from evidstat.frozen.validation_record import MixedCases
+from evidstat.models.methods import TWO_LEVEL_CALIBRATION
+from evidstat.models.two_level.calibrated import CalibratedTwoLevel
 from evidstat.models.two_level.design_lines import DesignLines
 from evidstat.models.two_level.estimator import TwoLevel
 from evidstat.validation.held_out.pairs import PairFit
 from evidstat.validation.held_out.study import Study
 from evidstat.validation.magnitudes import Magnitudes
 from evidstat.validation.preparation import Preparation
+from evidstat.validation.single_features import SingleFeatures
 from evidstat.validation.support import Support
 
 _SCATTERED_SHARE = 0.01  # of the validation's sources
@@ -33,6 +37,8 @@ class Comparer:
     replicates_by_role : The same of the control and of the recovered item. A version 2 file lacks it.
     magnitudes : How large the features of those rows were. A version 2 file lacks them too.
     designs, lines : The numbers of replicates that ``--replicates`` named, and any calibration by those.
+    single_features : How often one feature alone told its sources apart. Files before version 4 lack that.
+    within : The columns in which the sources of each of its comparisons agreed.
     """
 
     preparation: Preparation
@@ -44,9 +50,13 @@ class Comparer:
     magnitudes: Magnitudes | None
     designs: tuple[tuple[int, int], ...]
     lines: DesignLines
+    single_features: SingleFeatures | None
+    within: tuple[str, ...]
 
     @classmethod
-    def of(cls, preparation: Preparation, fit: PairFit, study: Study) -> "Comparer":
+    def of(
+        cls, preparation: Preparation, fit: PairFit, study: Study, within: Sequence[str]
+    ) -> "Comparer":
         scatter = np.quantile(study.unseen_scatter(), 1 - _SCATTERED_SHARE, method="higher")
         sizes = np.hstack([(d.control.sizes, d.recovered.sizes) for d in study.designs])
         designs = tuple(design.replicates for design in study.designs if design.replicates)
@@ -58,7 +68,11 @@ class Comparer:
         fitted = study.background or study.whole
         support, magnitudes = Support.of_items(fitted), Magnitudes.of(fitted, preparation.transform)
         covered = support, float(scatter), by_size, by_role, magnitudes, designs
-        return cls(preparation, fit.two_level, *covered, fit.lines)
+        model = CalibratedTwoLevel(
+            fit.two_level, fit.lines, fit.calibration.fit(TWO_LEVEL_CALIBRATION)
+        )
+        single = SingleFeatures.of(study, fit.two_level.between, model.calibrated, preparation)
+        return cls(preparation, fit.two_level, *covered, fit.lines, single, tuple(within))
 
     def usual_replicates(self) -> list[str]:
         """The usual numbers or ranges of replicates: by role if those are known, and else by size."""
@@ -96,6 +110,8 @@ class Comparer:
             "replicates_by_role": self.replicates_by_role,
             "designs": self.designs,
             "design_lines": asdict(self.lines) if self.lines else None,
+            "single_features": self.single_features and asdict(self.single_features),
+            "within": self.within,
         }
 
 
@@ -134,5 +150,6 @@ class MeasurementModel(FrozenModel):
 
     def calibrated(self, llrs: FloatArray, sizes: IntArray) -> FloatArray:
         """The LLRs of one source to two, before any limits, from the two-level model's own."""
-        scores = self.comparer.lines.scores(llrs, sizes)
-        return self.sides().llr(self.estimator.evidence_of_inputs(scores))
+        return CalibratedTwoLevel(
+            self.comparer.two_level, self.comparer.lines, self.estimator
+        ).calibrated(llrs, sizes)

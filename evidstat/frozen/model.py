@@ -11,18 +11,20 @@ from evidstat.core.errors import InputError, Place
 from evidstat.core.groups import Group
 from evidstat.core.notices import Notice
 from evidstat.core.pair_bounds import pair_matrix, pair_range
+from evidstat.core.wild import without_extremes
 from evidstat.evidence import Evidence
 from evidstat.frozen.issuing import issue
 from evidstat.frozen.refits import Refits
 from evidstat.frozen.scope import Scope
 from evidstat.frozen.sides import Sides, find_class
-from evidstat.frozen.validation_record import ValidationRecord
+from evidstat.frozen.validation_record import MetCondition, ValidationRecord
 from evidstat.io.labels import find_classes
 from evidstat.io.reading import SavedReading
 from evidstat.models.base import EvidenceModel
+from evidstat.models.counts import Counts
 from evidstat.models.methods import method_of
 from evidstat.models.ordinal.base import OrderedModel
-from evidstat.validation.support import Support
+from evidstat.validation.support import Support, far_limits
 from evidstat.validation.totals import Sample
 
 AS_GIVEN = "as given"  # the scale of scores that were fitted as they came
@@ -42,7 +44,8 @@ class FrozenModel:
     alpha : The error rate of an ordinal model's sets.
     words : The entries of the laboratory's `About`.
     validation, findings : The record of its validation as the file has it, and as it is read.
-    support : Where several scores lay together, unless the model was saved without that.
+    support, usual_range : Where several scores lay together; or one, but for its very extremes. An older
+        file may lack them.
     held_out, refits : Some of the validation's trials, and the fits behind a case's interval.
     training_files, versions, sha256 : Of a model that was read from a file: the hashes of its
         inputs by name, the libraries that saved it, and the file's own hash.
@@ -60,6 +63,7 @@ class FrozenModel:
     record: ValidationRecord | None = field(default=None, repr=False)
     provenance: dict[str, Any] = field(default_factory=dict)
     support: Support | None = field(default=None, repr=False)
+    usual_range: FloatArray | None = field(default=None, repr=False)
     held_out: Sample | None = field(default=None, repr=False)
     refits: Refits = field(default_factory=Refits, repr=False)
     training_files: dict[str, str] = field(default_factory=dict, repr=False)
@@ -75,7 +79,11 @@ class FrozenModel:
         rows = getattr(estimator, "training_", None)
         rows = rows and rows._replace(x=rows.x[:, estimator.inputs_.numbers])
         support = Support.of(*rows) if rows and rows.x.shape[1] > 1 else None
-        return cls(estimator, support=support, **record)
+        usual_range = None
+        if rows and rows.x.shape[1] == 1 and not isinstance(estimator, Counts):
+            usual = without_extremes(rows.x)
+            usual_range = np.array([usual.min(), usual.max()])
+        return cls(estimator, support=support, usual_range=usual_range, **record)
 
     @classmethod
     def of(cls, estimator: EvidenceModel) -> "FrozenModel":
@@ -109,6 +117,10 @@ class FrozenModel:
     @property
     def bounds_count(self) -> str:
         return self.record.bounds_count if self.record else "trials"
+
+    @property
+    def conditions_met(self) -> list[MetCondition]:
+        return self.record.conditions if self.record else []
 
     @property
     def method_name(self) -> str:
@@ -163,6 +175,15 @@ class FrozenModel:
         if self.elub_matrix_log10 is not None or self.ordered or self.record:
             return self.elub_matrix_log10
         return np.log10(self.estimator.counts_ + 1) * (1 - np.eye(len(self.classes)))
+
+    @property
+    def far_limits(self) -> FloatArray:
+        """For each input of a model with no `support`, the values beyond which a case is far out."""
+        estimator = self.estimator
+        ends = estimator.range_.copy()
+        if self.usual_range is not None:
+            ends[:, estimator.inputs_.numbers] = self.usual_range[:, None]
+        return far_limits(ends, estimator.usual_background().clip(*ends))
 
     def range_log10(self, numerator: object, denominator: object) -> tuple[float, float] | None:
         """The least and the greatest LR of one pair of classes."""

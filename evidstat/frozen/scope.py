@@ -7,12 +7,15 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from evidstat.core.arrays import BoolArray
+from evidstat.core.arrays import BoolArray, IntArray
 from evidstat.core.conditions import Covariates
+from evidstat.frozen.validation_record import MetCondition
 from evidstat.io.column import Column
 from evidstat.io.reading import Clause
 from evidstat.io.table import Table
-from evidstat.io.vocabulary import MISSING
+from evidstat.io.vocabulary import MISSING, is_partition
+
+NO_LEVEL, BETWEEN_LEVELS, NEW_LEVEL = -1, -2, -3
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Scope:
 
     @classmethod
     def of(cls, where: Sequence[Clause], covariates: Covariates | None) -> "Scope":
-        clauses, ranges = list(where), {}
+        clauses, ranges = list(without_partitions(where)), {}
         for index, condition in enumerate(covariates.conditions if covariates else ()):
             assert covariates is not None
             if condition.levels is not None:
@@ -53,6 +56,23 @@ class Scope:
             )
             unknown |= np.isnan(x)
         return outside, unknown
+
+
+def without_partitions(clauses: Sequence[Clause]) -> tuple[Clause, ...]:
+    """A part of the data, such as ``split=train``, says nothing of what a case must be like."""
+    return tuple(clause for clause in clauses if not is_partition(clause.column, clause.values))
+
+
+def levels_in(table: Table, condition: MetCondition) -> IntArray:
+    """Each row's place among the condition's levels; or else `NO_LEVEL`, `NEW_LEVEL` or `BETWEEN_LEVELS`."""
+    texts, is_blank = _texts(table, condition.column)
+    known = [_plain(level.name) for level in condition.levels]
+    values, rows = np.unique(texts.astype(str), return_inverse=True)
+    places = np.array([known.index(value) if value in known else NEW_LEVEL for value in values])
+    numbers, ends = (pd.to_numeric(pd.Series(each), errors="coerce") for each in (values, known))
+    if ends.notna().all():
+        places[(places == NEW_LEVEL) & numbers.between(ends.min(), ends.max())] = BETWEEN_LEVELS
+    return np.where(is_blank, NO_LEVEL, places[rows])
 
 
 def _texts(table: Table, name: str) -> tuple[np.ndarray, BoolArray]:

@@ -50,6 +50,24 @@ class MixedCases:
 
 
 @dataclass(frozen=True)
+class MetLevel:
+    """A value that some of the validation's trials had and, if many did, their cost and errors."""
+
+    name: str
+    cost: Cost | None
+    misled: dict[str, Misled]
+
+
+@dataclass(frozen=True)
+class MetCondition:
+    """A column with few levels that the model does not use, and whether its LRs `differ` between them."""
+
+    column: str
+    levels: list[MetLevel]
+    differ: bool
+
+
+@dataclass(frozen=True)
 class ValidationRecord:
     """The held-out figures. What an older file lacks is None, NaN or empty."""
 
@@ -71,6 +89,7 @@ class ValidationRecord:
     by_replicates: dict[tuple[int, int], Cost]  # before any limits
     mixed_cases: MixedCases | None
     one_row: MixedCases | None  # the comparisons with one recovered row
+    conditions: list[MetCondition]
     pair: list[str]  # the classes that the bands are of
     bands: list[Band]
     issued_bands: list[Band]

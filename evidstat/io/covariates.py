@@ -1,6 +1,6 @@
 """The columns of ``--condition``, as categories or as numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +8,14 @@ import numpy as np
 from evidstat.core.arrays import FloatArray
 from evidstat.core.conditions import Condition, Covariates
 from evidstat.io import vocabulary as known
+from evidstat.io.column import Column
 from evidstat.io.labels import in_natural_order
 from evidstat.io.reading import Reading
 from evidstat.io.table import Table
 from evidstat.io.values.numbers import decimal_mark, to_numbers
 
 _MOST_WHOLE_LEVELS = 20  # more whole numbers than this are a measurement
+_MOST_LEVELS_TO_REMEMBER = 12
 
 
 def find_conditions(table: Table, reading: Reading, are_ids: bool = False) -> tuple[Condition, ...]:
@@ -64,3 +66,16 @@ def _plain(level: str) -> str:
     """One spelling for 30 and 30.0."""
     whole = level.removesuffix(".0")
     return whole if known.is_whole(whole) else level
+
+
+def possible_conditions(table: Table, unused: Collection[str], reading: Reading) -> list[Column]:
+    """The `unused` columns that have few levels, unless they are ignored or only partition the data."""
+    columns = (column for column in table.without(reading.ignore) if column.name in unused)
+    return [
+        column
+        for column in columns
+        if not column.unnamed
+        and len(column.counts) <= _MOST_LEVELS_TO_REMEMBER
+        and len(column.coded.values) <= _MOST_LEVELS_TO_REMEMBER
+        and not known.is_partition(column.name, column.counts)
+    ]

@@ -10,6 +10,7 @@ from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.io.assembly import Input, not_one_input, read_input
 from evidstat.io.column import Coded
+from evidstat.io.covariates import possible_conditions
 from evidstat.io.formats.source import TableSource
 from evidstat.io.keys.partitions import with_partitions, without_excluded
 from evidstat.io.labels import by_class, doubts_about_target, find_classes
@@ -55,11 +56,14 @@ def trials_of(given: Input, reading: Reading) -> Trials:
     score = table.columns[roles.scores[0]]
     places = [Place(score.file, unit=score.unit)] * len(piece.labels.values)
     trials = _labelled(piece, roles, reading, given.files, places, [*table.notices, *notices])
+    unused = (*roles.ignored, *roles.grouping) if reading.keeps_levels else ()
+    unused = tuple(name for name in unused if name not in [c.name for c in roles.conditions])
     trials = replace(
         trials,
         order=table.columns[roles.label].order if roles.label else None,
         layout_scale=table.scale,
         columns=tuple(table.columns),
+        unused={c.name: c.coded[piece.rows] for c in possible_conditions(table, unused, reading)},
     )
     trials = with_sources(trials, [piece.ids[name] for name in roles.sources])
     if not (reading.grades or roles.categories):

@@ -175,6 +175,7 @@ class Expectations:
     conditions: tuple[str | Condition, ...] = ()  # the covariates, by name or as a model has them
     grades: bool = False  # the labels are levels, and every numeric column is a feature
     takes_frequencies: bool = False  # a row may stand for several trials of a large count
+    keeps_levels: bool = False  # a model is to remember the levels of the unused columns
     with_test: bool = False  # a speaker who has one row here may have another in the other file
     is_second: bool = False  # another file has shown that the columns of `ignore` exist
     saved: SavedReading = field(

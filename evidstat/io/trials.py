@@ -54,6 +54,7 @@ class Trials(LocatedValues):
         None  # the trials that each row stands for, if some stand for several
     )
     columns: tuple[str, ...] = ()  # all those of the table
+    unused: dict[str, Coded] = field(default_factory=dict)  # those of them that may be conditions
 
     @property
     def probabilities(self) -> bool:
@@ -159,6 +160,7 @@ class Trials(LocatedValues):
             sources=self.sources[rows] if self.sources else None,
             source_ids=ids,
             conditions={name: coded[rows] for name, coded in self.conditions.items()},
+            unused={name: coded[rows] for name, coded in self.unused.items()},
             covariates=self.covariates and self.covariates[rows],
             frequencies=None if self.frequencies is None else self.frequencies[rows],
             traces=None if self.traces is None else self.traces[rows],

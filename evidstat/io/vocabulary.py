@@ -1,6 +1,7 @@
 """The words that people use for columns and for classes."""
 
 import re
+from collections.abc import Iterable
 from unicodedata import normalize
 
 TARGETS = (
@@ -44,6 +45,10 @@ PROBE = re.compile(
 SUBSET = re.compile(
     r"train(ing)?|dev(elopment)?|val(idation)?|eval(uation)?|test|progress|hidden(track)?\d*"
 )
+_PARTITION = re.compile(r"(data)?(split|fold|partition)(id|no)?")
+_PART_OF_THE_DATA = re.compile(
+    f"({SUBSET.pattern}|cal(ib(ration)?)?|valid|testing|h[eo]ldout)(set|data)?\\d*"
+)
 SUMMARY = re.compile(r"mean|average|median|total|sum|mittelwert|gemiddelde")
 DECISION = re.compile(r"dec(ision)?|(y)?pred(iction|icted)?(label|class)?|accept(ed)?")
 _SCORE_WORDS = {
@@ -75,6 +80,11 @@ def words(name: str) -> list[str]:
 def named(pattern: re.Pattern[str], name: str) -> bool:
     """Whether a column's name is of a kind."""
     return pattern.fullmatch(normal(name)) is not None
+
+
+def is_partition(name: str, values: Iterable[str]) -> bool:
+    """Whether a column only deals the rows into parts, such as those to train on and to test on."""
+    return named(_PARTITION, name) or all(named(_PART_OF_THE_DATA, value) for value in values)
 
 
 def is_score_name(name: str) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from evidstat.core.arrays import BoolArray, FloatArray
 from evidstat.core.items import Items
+from evidstat.core.wild import without_extremes
 
 _LEVELS = (0, 0.05, 0.5, 0.95, 1)
 _NORMAL_WIDTH = 3.29  # in deviations, from the 5% to the 95% quantile
@@ -37,11 +38,17 @@ class Magnitudes:
     def of(cls, sources: Items, transform: str | None) -> "Magnitudes":
         """Both limits are wider for few sources."""
         logged, count = (sources.rows.min(axis=0) > 0) & (transform is None), len(sources)
-        quantiles = np.quantile(_logs(sources.rows, logged), _LEVELS, axis=0)
+        quantiles = np.quantile(without_extremes(_logs(sources.rows, logged)), _LEVELS, axis=0)
         usual = float(np.quantile(_deviations(_logs(sources.rows, logged), quantiles), 0.99))
         reach = max(_LEAST_REACH, 1.25 * usual) * (1 + 5 / count)
         decades = _DECADES * max(_ENOUGH_SOURCES / count, 1) ** 0.5
         return cls(logged, quantiles, reach, decades)
+
+    def are_beyond(self, mean: FloatArray) -> BoolArray:
+        """The features of one item that are clearly outside the range of the validation's."""
+        least, low, _, high, greatest = self.quantiles
+        x, margin = _logs(mean, self.logged), np.minimum((high - low) / 4, self.decades)
+        return (x < least - margin) | (x > greatest + margin)
 
     def hold(self, means: FloatArray, transform: str | None) -> BoolArray:
         """The items, by their prepared means, that are of the validation's size.

@@ -81,6 +81,26 @@ class Preparation:
         names = self.columns.features
         return tuple(f"ilr{k}" for k in range(1, len(names))) if self.transform == "ilr" else names
 
+    @property
+    def directions(self) -> FloatArray:
+        """For each feature, how a row moves after the transform if that feature alone is raised."""
+        each = np.eye(len(self.columns.features))
+        return ilr(10**each) if self.transform == "ilr" else each
+
+    def decades(self, first: FloatArray, second: FloatArray) -> FloatArray:
+        """By how many powers of ten each feature of the `second` means exceeds that of the `first`.
+
+        Under "ilr" that is beside the other features. Values with no transform may be logs already, so their
+        difference counts unless they are positive and clearly apart.
+        """
+        if self.takes_logs:
+            return (second - first) @ self.directions.T / (self.directions**2).sum(axis=1)
+        with np.errstate(all="ignore"):
+            logs = np.log10(second) - np.log10(first)
+        if self.transform == "root":
+            return 2 * logs
+        return np.where(np.isfinite(logs) & (np.abs(logs) > 0.5), logs, second - first)
+
     def items(self, measured: Measurements, item: IntArray) -> Items:
         """The rows of each `item`, transformed, and then averaged by sample in the order met."""
         rows = self._transformed(measured)

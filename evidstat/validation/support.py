@@ -8,10 +8,12 @@ from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.folds import make_folds
 from evidstat.core.items import Items
 from evidstat.core.sources import Sources
+from evidstat.core.wild import without_extremes
 
 _MISSED = 0.004  # of a class's ordinary cases
 _MOST_VALUES = 200_000
 _FOLDS = 5
+_FAR_TAILS, _LEAST_TAIL = 1.5, 0.1
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Support:
 
     @classmethod
     def of(cls, x: FloatArray, codes: IntArray, sources: Sources | None) -> "Support":
-        present = np.unique(codes)
+        present, x = np.unique(codes), without_extremes(x)
         diagonal = len(present) * x.shape[1] ** 2 > _MOST_VALUES
         size = np.maximum(np.abs(x).max(axis=0), 1e-100)
         z = x / size  # so that no square overflows
@@ -59,6 +61,26 @@ class Support:
             for centre, whiten, radius in zip(self.centres, self.whiten, self.radii, strict=True):
                 inside |= _distances(x, centre, whiten) <= times * radius
         return inside
+
+    def distances_along(self, x: FloatArray, directions: FloatArray) -> FloatArray:
+        """How far one row lies from the first centre along each direction, in deviations."""
+        whiten = self.whiten[0]
+        if whiten.ndim == 1:
+            spreads = np.linalg.norm(directions / whiten, axis=1)
+        else:
+            spreads = np.linalg.norm(np.linalg.solve(whiten, directions.T), axis=0)
+        return np.abs(directions @ (x - self.centres[0])) / spreads
+
+
+def far_limits(ends: FloatArray, means: FloatArray) -> FloatArray:
+    """Where an input is far out, from the `ends` of its training range and the classes' `means`.
+
+    That is some times as far beyond the range as the nearest mean is within it. That distance counts as at
+    least a share of the gap between the means.
+    """
+    low, high = ends
+    tails = np.maximum([means.min(0) - low, high - means.max(0)], _LEAST_TAIL * np.ptp(means, 0))
+    return ends + _FAR_TAILS * tails * [[-1], [1]]
 
 
 def _ellipsoid(

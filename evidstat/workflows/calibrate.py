@@ -97,6 +97,7 @@ def _reading(options: CalibrateOptions) -> Reading:
         options.reading(),
         conditions=as_names(options.condition),
         takes_frequencies=not (options.condition or options.across),
+        keeps_levels=options.save is not None,
         takes="categories" if has_counts else "either",
         knows_examiners=has_counts or options.methods == CalibrateOptions.methods,
     )

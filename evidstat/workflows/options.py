@@ -520,6 +520,9 @@ class CompareOptions(ValidationOptions, MeasurementOptions, LookupOptions):
     replicates: Annotated[Names, Option(
         METHODS, texts("C:R"), "Validate so many control against recovered replicates.",
         check=_known_designs)] = None
+    within: Annotated[Names, Option(
+        METHODS, COLUMN_LIST, "Calibrate and judge only on pairs of sources that agree in it.",
+        label="Compare only within")] = None
     fragments: Annotated[bool, Option(
         METHODS, SWITCH, "Validate mixed cases for every model, and not only for the chosen one.",
         label="Mixed cases for every model")] = False

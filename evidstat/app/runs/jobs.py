@@ -71,8 +71,7 @@ def _weighed(result: CaseResult) -> dict[str, Any]:
             entry = withheld.setdefault(
                 flag.code, {"sentences": [], "can_be_overruled": can_be_overruled}
             )
-            names = ", ".join(flag.names_in(finding.question.pairs))
-            sentence = About().say(flag.table, flag.wording_key, names=names)
+            sentence = flag.said_of(finding.question.pairs, About())
             entry["sentences"] = list(dict.fromkeys([*entry["sentences"], sentence]))
     return {
         "notices": [(notice.level, notice.message) for notice in result.notices],
@@ -111,7 +110,7 @@ def _described(model: FrozenModel) -> dict[str, Any]:
         "population": about.text("population"),
         "scope": facts.scope(),
         "criteria": facts.criteria_met(),
-        "facts": [fact for fact in facts.of(True, True, []) if fact[0] != of_a_case],
+        "facts": [fact for fact in facts.of(True, True, [], []) if fact[0] != of_a_case],
         "classes": list(map(str, model.classes)),
         "target": None if target is None else str(target),
         "columns": columns,

@@ -68,13 +68,7 @@ def cautions(finding: Finding) -> list[str]:
 
 
 def flag_sentences(finding: Finding, flags: Iterable[Flag]) -> list[str]:
-    about = finding.question.wording.about
-    return [
-        about.say(
-            flag.table, flag.wording_key, names=about.few(flag.names_in(finding.question.pairs))
-        )
-        for flag in flags
-    ]
+    return [flag.said_of(finding.question.pairs, finding.question.wording.about) for flag in flags]
 
 
 def _standing(finding: Finding) -> list[str]:

@@ -27,6 +27,7 @@ from evidstat.models.two_level.population import Population
 from evidstat.models.two_level.span import Span
 from evidstat.validation.magnitudes import Magnitudes
 from evidstat.validation.preparation import TRANSFORMS, Preparation
+from evidstat.validation.single_features import SingleFeatures
 
 
 def to_entry(comparer: Comparer) -> Document:
@@ -73,6 +74,8 @@ def from_entry(entry: Document) -> Comparer:
         None if magnitudes is None else _magnitudes(magnitudes, len(preparation.terms)),
         tuple((int(first), int(second)) for first, second in entry.get("designs", ())),
         _design_lines(entry.get("design_lines")),
+        _single_features(entry.get("single_features"), len(features)),
+        tuple(map(str, entry.get("within", ()))),
     )
 
 
@@ -106,6 +109,13 @@ def _design_lines(entry: Document | None) -> DesignLines:
     )
     expect(replicates.min() >= 1, "the designs")
     return DesignLines(replicates.astype(int), lines)
+
+
+def _single_features(entry: Document | None, width: int) -> SingleFeatures | None:
+    if entry is None:
+        return None
+    share = float(finite(entry["share"], (), "the single features"))
+    return SingleFeatures(share, finite(entry["decades"], (width,), "the single features"))
 
 
 def _magnitudes(entry: Document, width: int) -> Magnitudes:

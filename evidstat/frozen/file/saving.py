@@ -28,7 +28,7 @@ from evidstat.frozen.file.estimator_entries import (
 )
 from evidstat.frozen.model import FrozenModel
 from evidstat.frozen.refits import Refits
-from evidstat.frozen.scope import Scope
+from evidstat.frozen.scope import Scope, without_partitions
 from evidstat.io.limits import Limits
 from evidstat.io.reading import Clause, FilePath, Origin, SavedReading, as_pairs
 from evidstat.metrics.campaigns import CAMPAIGNS
@@ -94,6 +94,8 @@ def write_model(frozen: FrozenModel, path: FilePath, force: bool) -> str:
     """Write the model file, with its long entries last, and return its hash."""
     entries = to_entries(frozen.estimator, frozen.scale, _record_entries(frozen))
     entries["held_out"] = frozen.held_out and validation_entries.trials_entry(frozen.held_out)
+    if frozen.usual_range is not None:
+        entries["usual_range"] = frozen.usual_range
     has_refits = frozen.refits != Refits()
     entries["refits"] = validation_entries.refits_entry(frozen.refits) if has_refits else None
     if isinstance(frozen, MeasurementModel):
@@ -180,6 +182,8 @@ def _read_record(document: Document, estimator: EvidenceModel) -> dict[str, Any]
         record["support"] = support_from_entry(
             entry, estimator.range_[:, estimator.inputs_.numbers].shape[1]
         )
+    if (entry := document.get("usual_range")) is not None:
+        record["usual_range"] = finite(entry, (2,), "the usual range")
     if (entry := document["held_out"]) is not None:
         record["held_out"] = validation_entries.read_trials(entry, classes)
     if (entry := document["refits"]) is not None:
@@ -191,7 +195,9 @@ def _read_scope(document: Document) -> Scope:
     """An older file has no entry for it, but its provenance has the ``--where``."""
     if (entry := document["scope"]) is None:
         options = document["provenance"].get("options")
-        return Scope(Clause.parse_each(options.get("where") if isinstance(options, dict) else None))
+        return Scope.of(
+            Clause.parse_each(options.get("where") if isinstance(options, dict) else None), None
+        )
     clauses = tuple(
         Clause(str(clause["column"]), tuple(map(str, clause["values"])), bool(clause["negated"]))
         for clause in entry["clauses"]
@@ -199,7 +205,9 @@ def _read_scope(document: Document) -> Scope:
     ends = {
         name: finite(span, (2,), "the scope").tolist() for name, span in entry["ranges"].items()
     }
-    return Scope(clauses, {name: (low, high) for name, (low, high) in ends.items()})
+    return Scope(
+        without_partitions(clauses), {name: (low, high) for name, (low, high) in ends.items()}
+    )
 
 
 def _read_reading(entry: Document | None) -> SavedReading:

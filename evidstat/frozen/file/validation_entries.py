@@ -15,6 +15,8 @@ from evidstat.frozen.refits import LEAST_UNITS, REFITS, Refits
 from evidstat.frozen.validation_record import (
     MOST_TRIALS_A_CLASS,
     Cost,
+    MetCondition,
+    MetLevel,
     MixedCases,
     ValidationRecord,
     as_number,
@@ -88,6 +90,7 @@ def read_record(entry: Document) -> ValidationRecord | None:
         by_replicates={_design(row): Cost.read(row) for row in entry.get("by_replicates", ())},
         mixed_cases=_mixed_cases(entry.get("fragments")),
         one_row=_mixed_cases(entry.get("one_recovered_row")),
+        conditions=[_condition(row) for row in entry.get("conditions_met", ())],
         pair=[str(name) for name in entry.get("pair", ())],
         bands=[_band(row) for row in entry.get("bands", ())],
         issued_bands=[_band(row) for row in (issued or {}).get("bands", ())],
@@ -126,6 +129,19 @@ def _mixed_cases(entry: Document | None) -> MixedCases | None:
     sizes = int(entry["most_sources"]), int(entry["most_fragments"])
     misled = {str(row["class"]): _misled(row) for row in entry["misleading"]}
     return MixedCases(*sizes, Cost.read(entry["issued"]), misled)
+
+
+def _condition(entry: Document) -> MetCondition:
+    levels = [
+        MetLevel(
+            str(level["name"]),
+            Cost.read(level) if "cllr" in level else None,
+            {str(row["class"]): _misled(row) for row in level.get("misleading", ())},
+        )
+        for level in entry["levels"]
+    ]
+    expect(bool(levels), "the conditions")
+    return MetCondition(str(entry["column"]), levels, bool(entry["differ"]))
 
 
 def _band(entry: Document) -> Band:

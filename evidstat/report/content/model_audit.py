@@ -165,6 +165,9 @@ def _validation(record: ValidationRecord) -> Iterator[str]:
         yield f"Cllr-min: {number(record.cllr_min)}   EER: {percent(record.eer, 2)}"
     for (control, recovered), cost in record.by_replicates.items():
         yield f"With {control} against {recovered} replicates: {_cost(cost)}"
+    for condition in record.conditions:
+        levels = tables.names([level.name for level in condition.levels])
+        yield f"Levels of {condition.column}: {levels}{', whose LRs differ' if condition.differ else ''}"
     if record.one_row:
         yield f"With one recovered row, as issued: {_cost(record.one_row.cost)}"
     if record.mixed_cases:

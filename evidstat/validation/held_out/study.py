@@ -79,6 +79,7 @@ class Study:
     background : Other sources, which the two-level model is fitted to in place of these.
     terms : The names of the features.
     most_pairs, seed : How many comparisons to make at most, and the seed of their sample.
+    kinds : With ``--within``, the kind of each source. Only those of one kind are compared.
     """
 
     designs: Sequence[Design]
@@ -87,6 +88,7 @@ class Study:
     terms: tuple[str, ...]
     most_pairs: int
     seed: int
+    kinds: IntArray | None = None
 
     @cached_property
     def count(self) -> int:
@@ -100,10 +102,17 @@ class Study:
     def comparisons_among(self, sources: IntArray, most: int) -> Comparisons:
         parts = []
         for index, design in enumerate(self.designs):
-            if len(able := sources[np.isin(sources, design.sources)]):
-                a, b = pairs_among(able, most // len(self.designs), self.seed)
+            able = sources[np.isin(sources, design.sources)]
+            kinds = self.kinds_of(able)
+            for alike in (able[kinds == kind] for kind in np.unique(kinds)):
+                a, b = pairs_among(
+                    alike, most // len(self.designs) * len(alike) // len(able), self.seed
+                )
                 parts.append(Comparisons(a, b, np.full(len(a), index)))
         return Comparisons.joined(parts)
+
+    def kinds_of(self, sources: IntArray) -> IntArray:
+        return np.zeros_like(sources) if self.kinds is None else self.kinds[sources]
 
     def llrs(self, two_level: TwoLevel, made: Comparisons) -> FloatArray:
         llrs = np.empty(len(made.a))

@@ -20,6 +20,7 @@ from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.provenance import HashedFile
 from evidstat.frozen.comparer import MeasurementModel
+from evidstat.frozen.scope import NO_LEVEL, levels_in
 from evidstat.io import vocabulary as known
 from evidstat.io.measurements import Measurements, read_case_file, refuse_unused_clauses
 from evidstat.io.pieces import blank_rows
@@ -98,7 +99,14 @@ def _comparisons(
     tables = {item: item.measured.table for pair in pairs for item in pair.items}
     checks = {item: np.any(frozen.scope.check(table), axis=1) for item, table in tables.items()}
     by_pair = [checks[pair.control] | checks[pair.recovered] for pair in pairs]
-    outside, unknown = np.repeat(by_pair, [len(pair.raw_llrs) for pair in pairs], axis=0).T
+    sizes = [len(pair.raw_llrs) for pair in pairs]
+    outside, unknown = np.repeat(by_pair, sizes, axis=0).T
+    levels = []
+    for condition in frozen.conditions_met:
+        own = {item: set(levels_in(table, condition).tolist()) for item, table in tables.items()}
+        levels.append(
+            np.repeat([_level_of(own[p.control] | own[p.recovered]) for p in pairs], sizes)
+        )
     return Comparisons(
         frozen,
         np.concatenate([frozen.comparer.lines.scores(pair.raw_llrs, pair.sizes) for pair in pairs]),
@@ -107,8 +115,15 @@ def _comparisons(
         pairs=pairs,
         outside_scope=outside,
         scope_unknown=unknown,
+        levels=levels,
         lacks_rows=lacks_rows(tables.values()),
     )
+
+
+def _level_of(levels: set[int]) -> int:
+    """That of a pair, from those of its rows: any new one, or else the one that they agree in."""
+    levels = levels - {NO_LEVEL}
+    return min(levels) if levels and (len(levels) == 1 or min(levels) < NO_LEVEL) else NO_LEVEL
 
 
 def _about_questions(words: ItemWording) -> Iterator[Notice]:

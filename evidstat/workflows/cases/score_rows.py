@@ -15,6 +15,7 @@ from evidstat.core.errors import InputError, Place, counted, listed
 from evidstat.core.notices import Notice, note
 from evidstat.core.provenance import HashedFile
 from evidstat.frozen.model import FrozenModel
+from evidstat.frozen.scope import levels_in
 from evidstat.frozen.sides import Sides
 from evidstat.io.assembly import read_input
 from evidstat.io.covariates import find_conditions, read_covariates
@@ -69,6 +70,7 @@ class ScoreRows:
             failed=self.failed,
             outside_scope=outside,
             scope_unknown=unknown,
+            levels=[levels_in(table, condition) for condition in model.conditions_met],
             split_number=is_fractional and split_numbers(table, self.score_names),
             lacks_rows=lacks_rows([table]),
         )

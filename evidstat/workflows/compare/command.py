@@ -8,6 +8,7 @@ import numpy as np
 from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError
 from evidstat.frozen.comparer import Comparer, MeasurementModel
+from evidstat.io.reading import as_names
 from evidstat.metrics.operating import operating_points
 from evidstat.models.methods import TWO_LEVEL_CALIBRATION
 from evidstat.models.two_level.methods import pair_methods
@@ -16,12 +17,14 @@ from evidstat.results.base import with_notices
 from evidstat.results.calibration import CalibrateResult, CompareResult
 from evidstat.validation.checks.figures import about_designs
 from evidstat.validation.held_out.pairs import LEAST_TO_CALIBRATE, PairFitter
+from evidstat.validation.levels import about_kinds
 from evidstat.validation.setting import Setting
 from evidstat.validation.totals import Sample
 from evidstat.workflows.compare.fragments import with_other_cases
 from evidstat.workflows.compare.study import ReadStudy, read_study
 from evidstat.workflows.options import CompareOptions
 from evidstat.workflows.steps.command import command
+from evidstat.workflows.steps.gate import stop_at_doubts
 from evidstat.workflows.steps.outputs import check_outputs, deliver
 from evidstat.workflows.steps.pipeline import validate, validation_measurer
 from evidstat.workflows.steps.plan import Plan, chosen_methods, cross_validation
@@ -61,11 +64,14 @@ def compare(options: CompareOptions) -> CalibrateResult:
 
     result = validate(options, fitter, methods, plan, measurer, None, CompareResult, bounds_of)
     result = with_notices(result, about_designs(measurer.criteria, result.methods[result.method]))
+    kinds = list(about_kinds(result.methods[result.method], trials.unused))
+    stop_at_doubts(options, kinds)
+    result = with_notices(result, kinds)
     names = list(methods) if options.fragments else [result.method]
     result = with_other_cases(result, read.study, names, plan.splits, as_progress(options.progress))
     if options.save is not None:
         fit, _ = to_keep(result.method)
-        comparer = Comparer.of(read.preparation, fit, read.study)
+        comparer = Comparer.of(read.preparation, fit, read.study, as_names(options.within))
         freeze = partial(MeasurementModel.fitted, comparer=comparer)
         result = save_validated(result, options, fit.calibration, TWO_LEVEL_CALIBRATION, freeze)
     return deliver(options, result)

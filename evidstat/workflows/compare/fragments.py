@@ -51,6 +51,8 @@ def mixed_cases(
     for number in range(count):
         design = study.designs[number // 2 % len(study.designs)]
         able = rng.permutation(np.flatnonzero(np.isin(design.sources, unseen)))
+        kinds = study.kinds_of(design.sources[able])
+        able = able[kinds == kinds[:1]]
         if len(able) < 2:
             continue
         sources = rng.integers(min(MOST_SOURCES, len(able) - 1)) + 1

@@ -11,7 +11,6 @@ from evidstat.core.errors import InputError, Place, counted, listed
 from evidstat.core.items import Items
 from evidstat.core.notices import Notice, note
 from evidstat.io.column import Coded
-from evidstat.io.limits import Limits
 from evidstat.io.measurements import Columns, Measurements, read_measurements, refuse_unused_clauses
 from evidstat.io.pieces import Lines
 from evidstat.io.reading import Reading, as_names
@@ -21,6 +20,7 @@ from evidstat.validation.assessment import DESIGN
 from evidstat.validation.checks import measurements as checks
 from evidstat.validation.held_out.study import CLASSES, INNER_FOLDS, Design, Study
 from evidstat.validation.preparation import TRANSFORMS, Preparation, likelier_transform
+from evidstat.workflows.compare.kinds import kinds_of, levels_of_comparisons
 from evidstat.workflows.options import CompareOptions, as_designs
 
 LEAST_SOURCES = 8
@@ -44,7 +44,9 @@ def read_study(options: CompareOptions) -> ReadStudy:
     transform = options.transform or likelier_transform(files)
     preparation = Preparation.of(files, None if transform == "none" else transform)
     designs = as_designs(options.replicates)
-    read = study_of(main, second, other, preparation, designs, reading.limits, options.seed)
+    read = study_of(
+        main, second, other, preparation, designs, reading, options.seed, as_names(options.within)
+    )
     fits = f"in each fold; calibrated on {INNER_FOLDS} inner folds of its sources"
     if other:
         fits = f"to {len(other.sources.values)} sources in {other.file}; calibrated in each fold"
@@ -62,15 +64,18 @@ def study_of(
     other: Measurements | None,
     preparation: Preparation,
     replicates: Sequence[tuple[int, int]],
-    limits: Limits,
+    reading: Reading,
     seed: int,
+    within: Sequence[str],
 ) -> ReadStudy:
     """The comparisons within `main`, or of it with a `second` set. `other` is any background."""
     if second:
         checks.refuse_shifted_file(main, second, preparation.transform)
     designs, whole, ids = _designs(preparation, main, second, replicates)
     background = preparation.items(other, other.sources.codes) if other else None
-    study = Study(designs, whole, background, preparation.terms, limits.comparisons, seed)
+    compared = [file for file in (main, second) if file]
+    study = Study(designs, whole, background, preparation.terms, reading.limits.comparisons, seed)
+    study = replace(study, kinds=kinds_of(compared, ids[: study.count], within))
 
     files = [file for file in (main, second, other) if file]
     notices = [n for file in files for n in (*file.table.notices, *preparation.notices(file))]
@@ -78,11 +83,16 @@ def study_of(
     for file in files:
         notices += checks.about_odd_rows(file)
     notices += checks.about_copies(files)
-    notices += doubts_about_spelling(Coded.join([file.sources for file in (main, second) if file]))
+    notices += doubts_about_spelling(Coded.join([file.sources for file in compared]))
     if other:
         notices += checks.about_background(study, ids, other)
     trials = _trials(study, files, ids, notices)
-    return ReadStudy(study, preparation, trials, _design(study, preparation, second))
+    trials = replace(
+        trials,
+        unused=levels_of_comparisons(compared, ids[: study.count], study.comparisons, reading),
+    )
+    alike = [f"Only sources that agree in {' and '.join(within)} are compared"] if within else []
+    return ReadStudy(study, preparation, trials, [*alike, *_design(study, preparation, second)])
 
 
 def _read(
@@ -94,7 +104,8 @@ def _read(
         raise InputError("A measurement has one source and one sample. Name one column for each.")
     source, sample = (names[0] if names else None for names in (sources, samples))
     stated = Columns(source, sample, as_names(options.feature))
-    main = read_measurements(options.data, reading, stated, "first")
+    not_features = replace(reading, ignore=(*reading.ignore, *({*as_names(options.within)} - {source})))
+    main = read_measurements(options.data, not_features, stated, "first")
     second, other = (
         None
         if data is None
@@ -169,7 +180,9 @@ def _left_out(study: Study, ids: list[str], has_second: bool) -> Iterator[Notice
         use = "" if study.background else " They only help to fit the two-level model."
         text = f"Not compared: {counted(len(spare), 'source')} {why}, {listed(spare, 4)}.{use}"
         yield note("sources-not-compared", text)
-    counts = np.array([len(design.sources) for design in study.designs])
+    counts = np.concatenate(
+        [np.bincount(study.kinds_of(design.sources)) for design in study.designs]
+    )
     if (made := int(study.comparisons.codes.sum())) < (possible := counts @ (counts - 1)):
         yield note(
             "comparisons-sampled",

@@ -64,7 +64,14 @@ def read_new_measurements(
         preparation.refuse_new_zeros(file)
 
     of_designs = partial(
-        study_of, main, second, None, preparation, limits=reading.limits, seed=options.seed
+        study_of,
+        main,
+        second,
+        None,
+        preparation,
+        reading=reading,
+        seed=options.seed,
+        within=comparer.within,
     )
     try:
         read = of_designs(comparer.designs)

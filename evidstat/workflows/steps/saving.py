@@ -22,6 +22,7 @@ from evidstat.report.progress import as_progress
 from evidstat.results.base import Outcome, with_notices
 from evidstat.results.calibration import CalibrateResult
 from evidstat.validation.held_out.cross_fitting import ScoreFitter
+from evidstat.validation.levels import conditions_met
 from evidstat.workflows.options import ValidationOptions
 from evidstat.workflows.steps.gate import stop_at_doubts
 
@@ -44,8 +45,9 @@ def save_validated(
     if options.bootstrap:
         refits = Refits.of(model, fitter, method, options.seed, as_progress(options.progress))
     run, reading = result.run, options.reading()
-    trials = {"design": run.design, "counts": run.counts, "sources": run.sources}
+    trials: dict[str, object] = {"design": run.design, "counts": run.counts, "sources": run.sources}
     trials["effective_sources"] = run.effective_sources
+    trials["conditions_met"] = list(conditions_met(assessment, result.trials.unused))
     columns = {*run.roles.sources, *run.roles.ignored}
     by_value = [clause for clause in reading.where if ",".join(clause.values) not in columns]
     frozen = freeze(

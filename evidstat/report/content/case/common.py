@@ -91,11 +91,12 @@ class CommonParts:
         if others := [name for name in wording.classes if name not in wording.sides.classes]:
             yield self.say("left_out"), self.validation.few(list(map(wording.name, others)))
 
-    def closing(self, findings: Sequence[Finding]) -> list[Section]:
+    def closing(self, findings: Sequence[Finding], comparisons: Sequence[int]) -> list[Section]:
         """The sections that follow the case's own."""
         stated = [finding.log10_lr for finding in findings if not finding.withholding]
         has_one_row = any(pair.recovered.size == 1 for pair in self.case.comparisons.pairs)
-        validation = self.validation.of(self.case.has_fragments, has_one_row, stated)
+        levels = self.case.comparisons.levels_met(comparisons)
+        validation = self.validation.of(self.case.has_fragments, has_one_row, levels, stated)
         return [
             Section(self.say("validation"), facts=list(validation)),
             Section(self.say("limitations"), list(self._limitations(bool(stated)))),

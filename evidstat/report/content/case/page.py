@@ -38,6 +38,7 @@ class _Report:
         result = common.result
         places = {result.rows[row]: row for row in reported.rows.tolist()}
         self.rows = list(places)
+        self.comparisons = [part for row, place in places.items() for part in row.parts or [place]]
         self.overall: list[Finding] = []
         if across := self.case.across:
             means = sorted(set(across.mean[reported.rows].tolist()))
@@ -85,7 +86,7 @@ class _Report:
             self._measurements(),
             self._steps() if is_stated else None,
             self._position() if is_stated else None,
-            *common.closing(every),
+            *common.closing(every, self.comparisons),
         ]
         more = len(every) - len(self.leading)
         conclusion = [self.say("more_results", count=self.about.count(more))] if more else []

@@ -14,7 +14,13 @@ from evidstat.core.errors import InputError
 from evidstat.frozen.comparer import MeasurementModel
 from evidstat.frozen.later_check import LaterCheck
 from evidstat.frozen.model import FrozenModel
-from evidstat.frozen.validation_record import Cost, MixedCases, ValidationRecord
+from evidstat.frozen.validation_record import (
+    Cost,
+    MetCondition,
+    MetLevel,
+    MixedCases,
+    ValidationRecord,
+)
 from evidstat.report.document.page import Facts
 from evidstat.report.document.text import shorten
 from evidstat.validation.criteria import Criterion, Verdict
@@ -33,7 +39,13 @@ class ValidationFacts:
     unbounded: bool = False
     later_check: LaterCheck | None = None
 
-    def of(self, has_fragments: bool, has_one_row: bool, log10_lrs: Sequence[float]) -> Facts:
+    def of(
+        self,
+        has_fragments: bool,
+        has_one_row: bool,
+        levels: Iterable[tuple[MetCondition, MetLevel]],
+        log10_lrs: Sequence[float],
+    ) -> Facts:
         """The bands are of single comparisons, so an LR over groupings of fragments cites none."""
         model, about, say = self.model, self.about, self.say
         yield say("method"), about.method(model.method_name)
@@ -47,11 +59,28 @@ class ValidationFacts:
             yield about.say("measurements", "replicates"), usual
         for key in ("population", "conditions"):
             yield say(f"{key}_label"), about.text(key) or say("not_stated")
+        if isinstance(model, MeasurementModel) and (within := model.comparer.within):
+            measured = partial(about.say, "measurements")
+            yield (
+                measured("within"),
+                measured("within_value", columns=about.few(list(map(about.name, within)))),
+            )
         yield say("scope"), self.scope()
+        if met := [
+            self._values("scope_is", c.column, [x.name for x in c.levels])
+            for c in model.conditions_met
+        ]:
+            yield say("levels"), "; ".join(met)
         yield say("grounds_label"), about.text("grounds") or say("not_stated")
         yield say("source_label"), about.text("source") or say("source_meaning")
         if model.record:
             yield from self._figures(model.record)
+            for condition, level in levels:
+                if level.cost:
+                    label = say(
+                        "level", column=about.name(condition.column), level=shorten(level.name, 40)
+                    )
+                    yield label, self._part(level.cost, level.misled)
             if has_fragments and (mixed := model.record.mixed_cases):
                 yield about.say("whole_case", "mixed"), " ".join(self._mixed(mixed))
             if has_one_row and (one_row := model.record.one_row):
@@ -97,12 +126,16 @@ class ValidationFacts:
     def _scope(self) -> Iterator[str]:
         about, scope = self.about, self.model.scope
         for clause in scope.clauses:
-            values = shorten(f" {about.say('statement', 'or')} ".join(clause.values), 300)
-            key = "scope_is_not" if clause.negated else "scope_is"
-            yield self.say(key, column=about.name(clause.column), values=values)
+            yield self._values(
+                "scope_is_not" if clause.negated else "scope_is", clause.column, clause.values
+            )
         for name, ends in scope.ranges.items():
             low, high = map(about.figure, ends)
             yield self.say("scope_range", column=about.name(name), low=low, high=high)
+
+    def _values(self, key: str, column: str, values: Sequence[str]) -> str:
+        either = shorten(f" {self.about.say('statement', 'or')} ".join(values), 300)
+        return self.say(key, column=self.about.name(column), values=either)
 
     def _figures(self, record: ValidationRecord) -> Facts:
         say, wording = self.say, self.wording
