@@ -35,7 +35,7 @@ _SET_WHOLE = ("propositions", "verbal_scale", "case")
 _RETIRED = {
     "report": {"flags": "", "no_flags": "", "line": "{line}"},
     "measurements": {"item": "{file}{count}{means}"},
-    "whole_case": {"set_aside": "", "fragments_unlike": "{names}"},
+    "whole_case": {"set_aside": "", "basis_some": "", "fragments_unlike": "{names}"},
 }
 _NAME = re.compile(r"\{([^{}]*)\}")
 # Without these, a sentence would not say how far and which way the evidence points, or on what assumption.

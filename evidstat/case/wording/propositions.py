@@ -23,7 +23,8 @@ _MEANINGS |= dict.fromkeys(_DIFFERENT.split(), "different_sources")
 class Wording:
     """The words for the LRs of two `sides` of some `classes`, which are called by their `propositions`.
 
-    Those are `remembered` if they were saved with the model, and not given for the case.
+    Those are `remembered` if they were saved with the model, and not given for the case. Words of
+    someone's own may say more than the LR does, so then `computed` has the plain ones.
     """
 
     about: About
@@ -31,6 +32,7 @@ class Wording:
     propositions: tuple[str, str]
     classes: Sequence[Any] = ()
     remembered: bool = False
+    computed: tuple[str, str] | None = None
 
     def __post_init__(self) -> None:
         if self.propositions[0] == self.propositions[1]:
@@ -68,7 +70,7 @@ def propositions(
 ) -> tuple[str, str]:
     """The laboratory's propositions, or else plain ones. `target` is the model's own, if any."""
     if not about.propositions:
-        return _plain(about, sides, classes)
+        return plain_propositions(about, sides, classes)
     if _by_side(about, classes):
         return _hp_and_hd(about, sides, classes, target)
     texts, joint = _by_class(about, classes), f" {about.say('statement', 'or')} "
@@ -149,7 +151,7 @@ def _meaning(label: object, classes: Sequence[Any]) -> str | None:
     return meaning
 
 
-def _plain(about: About, sides: Sides, classes: Sequence[Any]) -> tuple[str, str]:
+def plain_propositions(about: About, sides: Sides, classes: Sequence[Any]) -> tuple[str, str]:
     def worded(side: Iterable[Any]) -> str:
         meanings = {label: _meaning(label, classes) for label in side}
         parts = [about.say("statement", meaning) for meaning in meanings.values() if meaning]

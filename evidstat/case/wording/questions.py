@@ -1,8 +1,10 @@
 """The words for LRs that come from several comparisons: their propositions, and what they rest on."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Literal
 
 from evidstat.case.case import Question
 from evidstat.case.pairs import ItemPair
@@ -10,6 +12,24 @@ from evidstat.case.wording.about import About
 from evidstat.case.wording.propositions import Wording
 
 _SURE = 0.99
+_OF_A_LIST = re.compile(
+    r"\b((one|any|some\w*) (of|in|on|among)|among|list(ed)?|database|searched)\b", re.I
+)
+_OPENINGS = {
+    "The",
+    "This",
+    "That",
+    "A",
+    "An",
+    "Another",
+    "Some",
+    "Someone",
+    "One",
+    "None",
+    "No",
+    "It",
+    "They",
+}
 
 
 @dataclass(frozen=True)
@@ -38,17 +58,18 @@ class ItemWording:
     def _of_pairs(self, pairs: Sequence[ItemPair]) -> Wording:
         recovered = pairs[0].recovered.name
         names = [pair.control.name for pair in pairs]
-        if self.serves_each_pair:
-            return self._filled(
-                recovered, self.about.few(names, f" {self.about.say('statement', 'or')} ")
-            )
-        if self.controls == self.recovered == 1 and not pairs[0].fragments:
-            return self.wording
-        recovered = self._quoted(recovered) if self.recovered > 1 else self.say("the_recovered")
         one = every = self._quoted(names[0]) if self.controls > 1 else self.say("the_control")
         if len(pairs) > 1:
             one, every = (self.say(key, count=len(pairs)) for key in ("one_control", "any_control"))
-        return self._plain(pairs[0], recovered, one, every)
+        item = self._quoted(recovered) if self.recovered > 1 else self.say("the_recovered")
+        plain = self._plain(pairs[0], item, one, every)
+        is_one_comparison = self.controls == self.recovered == 1 and not pairs[0].fragments
+        if not self.serves_each_pair:
+            return self.wording if is_one_comparison else plain
+        own = self._filled(
+            recovered, self.about.few(names, f" {self.about.say('statement', 'or')} ")
+        )
+        return own if is_one_comparison else replace(own, computed=plain.propositions)
 
     def of_any_pair(self, pair: ItemPair) -> Wording:
         """What the propositions of all the pairs of a case have in common."""
@@ -69,8 +90,6 @@ class ItemWording:
     def _basis(self, pairs: Sequence[ItemPair]) -> Iterator[str]:
         if fragments := pairs[0].fragments:
             groupings = fragments.groupings
-            if self.serves_each_pair:
-                yield self.say("basis_some")
             yield self.say("basis_fragments")
             if not groupings.is_exact:
                 yield self.say("basis_sampled")
@@ -95,29 +114,60 @@ class ItemWording:
         keys = ("some", "none") if pair.fragments else ("same", "different")
         first = self.say(keys[0], recovered=recovered, control=one)
         second = self.say(keys[1], recovered=recovered, control=every)
-        return replace(self.wording, propositions=(first, second), remembered=False)
+        return _reworded(self.wording, first, second)
 
     def _quoted(self, name: str) -> str:
         return self.about.say("statement", "quoted", name=name)
 
 
-def of_a_candidate(wording: Wording, is_stated: bool) -> Wording:
-    """The laboratory's own propositions may name one person, and so cannot serve each candidate."""
-    if not (is_stated or wording.remembered):
-        return wording
-    first, second = (
-        wording.about.say("whole_case", key) for key in ("this_candidate", "not_this_candidate")
-    )
-    return replace(wording, propositions=(first, second), remembered=False)
+@dataclass(frozen=True)
+class SearchWording:
+    """The words for a search. Someone's own serve the candidates, or the search as a whole, or neither.
+
+    They serve neither if they may name one person: by one of the candidates' `ids`, or by a capital.
+    """
+
+    wording: Wording
+    ids: Collection[str]
+
+    @cached_property
+    def serves(self) -> Literal["candidate", "search", "neither"]:
+        first, second = self.wording.propositions
+        if self.wording.computed is None:
+            return "candidate"
+        # Only an alternative that is of "another" may describe a population, such as Dutch men.
+        texts = (
+            [first]
+            if re.match(r"(an?other|an unknown) (?!.*than)", second, re.I)
+            else [first, second]
+        )
+        for opening, *others in (re.findall(r"\w[\w/-]*", text) or [""] for text in texts):
+            words = others if opening in _OPENINGS else [opening, *others]
+            if any(word[:1].isupper() or word in self.ids for word in words):
+                return "neither"
+        return "search" if _OF_A_LIST.search(first) else "candidate"
+
+    @cached_property
+    def of_a_candidate(self) -> Wording:
+        say = partial(self.wording.about.say, "whole_case")
+        if self.serves != "candidate":
+            return _reworded(self.wording, say("this_candidate"), say("not_this_candidate"))
+        return self.wording
+
+    def of_the_search(self, candidates: int) -> Wording:
+        about = self.wording.about
+        say = partial(about.say, "whole_case", count=about.count(candidates))
+        plain = say("one_candidate"), say("no_candidate")
+        return (
+            replace(self.wording, computed=plain)
+            if self.serves == "search"
+            else _reworded(self.wording, *plain)
+        )
 
 
-def of_a_search(wording: Wording, candidates: int) -> Wording:
-    count = wording.about.count(candidates)
-    first, second = (
-        wording.about.say("whole_case", key, count=count)
-        for key in ("one_candidate", "no_candidate")
-    )
-    return replace(wording, propositions=(first, second), remembered=False)
+def _reworded(wording: Wording, first: str, second: str) -> Wording:
+    """With the project's own propositions, which say just what was computed."""
+    return replace(wording, propositions=(first, second), remembered=False, computed=None)
 
 
 def chance_in_words(about: About, chance: float) -> str:

@@ -23,12 +23,16 @@ def result(finding: Finding) -> list[str]:
             *flag_sentences(finding, flags),
             *dict.fromkeys(remedies),
         ]
-    favoured, other = wording.propositions[:: 1 if finding.log10_lr >= 0 else -1]
+    order = slice(None, None, 1 if finding.log10_lr >= 0 else -1)
+    favoured, other = wording.propositions[order]
     times = wording.lr(abs(finding.log10_lr))
     support = wording.scale.phrase(finding.log10_lr)
     key = "neutral" if times == "1" else "lr_at_least" if finding.is_a_limit else "lr"
-    sentence = _say(finding, key, times=times, favoured=favoured, other=other, support=support)
-    return [sentence, *_standing(finding)]
+    sentences = [_say(finding, key, times=times, favoured=favoured, other=other, support=support)]
+    if wording.computed and wording.computed != wording.propositions:
+        favoured, other = wording.computed[order]
+        sentences.append(_say(finding, "computed", favoured=favoured, other=other))
+    return [*sentences, *_standing(finding)]
 
 
 def assumptions(finding: Finding) -> list[str]:

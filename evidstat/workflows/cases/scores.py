@@ -12,7 +12,7 @@ from evidstat.case.case import Case, Places, Question, Questions, ReportedCase
 from evidstat.case.mean_lrs import Averaging
 from evidstat.case.wording.about import About
 from evidstat.case.wording.propositions import Wording
-from evidstat.case.wording.questions import of_a_candidate, of_a_search
+from evidstat.case.wording.questions import SearchWording
 from evidstat.core.arrays import IntArray
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, note, warning
@@ -23,7 +23,7 @@ from evidstat.io.keys.ids import combined as combinations
 from evidstat.io.reading import as_names
 from evidstat.workflows.cases.ids import case_columns, source_columns
 from evidstat.workflows.cases.score_rows import ScoreRows, read_score_rows
-from evidstat.workflows.cases.wording import NOT_INDEPENDENT, are_stated, remarks_on_words
+from evidstat.workflows.cases.wording import NOT_INDEPENDENT, remarks_on_words
 from evidstat.workflows.options import ApplyOptions
 
 _DECIMAL = re.compile(r"[+-]?\d*[.,]\d+")
@@ -44,7 +44,7 @@ def score_case(frozen: FrozenModel, options: ApplyOptions, wording: Wording | No
         return case
     search = [_key_column(rows, options.search, "search")] if options.search else []
     combine = [_key_column(rows, name, "combine") for name in as_names(options.combine)]
-    case = _with_questions(case, wording, are_stated(options), search, combine)
+    case = _with_questions(case, wording, search, combine)
     if (search or combine) and (columns := source_columns(rows.table)):
         ids = Coded.join([column.coded for column in columns]).codes.reshape(len(columns), -1).T
         case = replace(case, comparisons=replace(comparisons, source_ids=ids))
@@ -55,7 +55,7 @@ def score_case(frozen: FrozenModel, options: ApplyOptions, wording: Wording | No
         texts = (column.take(case.within.firsts) if case.within else column).text().to_pylist()
         case_ids = ["" if text in known.MISSING else text for text in texts]
     groups = _rows_by_case(case, case_ids) if any(case_ids) or options.report is not None else []
-    remarks = list(_about_questions(case, case_ids, groups, are_stated(options)))
+    remarks = list(_about_questions(case, case_ids, groups))
     remarks += remarks_on_words(frozen, wording, options, bool(search or combine), [rows.table])
     case = replace(case, remarks=remarks)
     if options.report is None:
@@ -69,7 +69,6 @@ def score_case(frozen: FrozenModel, options: ApplyOptions, wording: Wording | No
 def _with_questions(
     case: Case,
     wording: Wording,
-    is_stated: bool,
     search: Sequence[Column],
     combine: Sequence[Column],
 ) -> Case:
@@ -93,13 +92,16 @@ def _with_questions(
         subjects = search[0].take(first).text().to_pylist()
         across = Averaging.equal(_numbered([search[0].take(first)]))
         basis = [about.say("whole_case", "basis_candidates")]
+        words = SearchWording(wording, _candidate_ids(frame) if wording.computed else ())
         searches = [
-            Question(of_a_search(wording, len(part)), subject=subjects[part[0]], basis=basis)
+            Question(words.of_the_search(len(part)), subject=subjects[part[0]], basis=basis)
             for part in across.parts
         ]
         traces = Places(np.arange(len(across)), names=[question.subject for question in searches])
         overall = Questions(searches, traces, across)
-        wording = of_a_candidate(wording, is_stated)
+        if words.serves == "neither" and not wording.remembered:
+            case = replace(case, unused_propositions=wording.propositions)
+        wording = words.of_a_candidate
 
     @cache  # a million rows may ask the same
     def question(label: str, subject: str, count: int) -> Question:
@@ -110,6 +112,13 @@ def _with_questions(
     return replace(case, frame=frame, rows=questions, overall=overall, wording=wording)
 
 
+def _candidate_ids(frame: pd.DataFrame) -> set[str]:
+    """The texts of the columns that tell candidates apart."""
+    return {
+        str(id) for _, column in frame.items() if column.nunique() > 1 for id in column.unique()
+    }
+
+
 def _rows_by_case(case: Case, case_ids: Sequence[str]) -> list[IntArray]:
     """Without an id, a search is a case, and so is any other row."""
     alone = case.across.mean if case.across else np.arange(len(case_ids))
@@ -118,7 +127,7 @@ def _rows_by_case(case: Case, case_ids: Sequence[str]) -> list[IntArray]:
 
 
 def _about_questions(
-    case: Case, case_ids: Sequence[str], groups: Sequence[IntArray], is_stated: bool
+    case: Case, case_ids: Sequence[str], groups: Sequence[IntArray]
 ) -> Iterator[Notice]:
     if several := [case_ids[rows[0]] for rows in groups if case.has_several_results(rows)]:
         yield warning(
@@ -127,9 +136,11 @@ def _about_questions(
             "`--combine` gives one LR for comparisons of the same two sources, and `--search` weighs the "
             "candidates for one trace.",
         )
-    if case.is_search and is_stated:
-        text = "The propositions that were given cannot serve every candidate, so none is worded by them."
-        yield note("propositions-by-candidate", text)
+    if case.unused_propositions:
+        text = "The propositions that were given may name one person, so no candidate is worded by them."
+        yield note(
+            "propositions-by-candidate", text, 'Words such as "the suspect" serve each candidate.'
+        )
 
 
 def _reported(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from evidstat.case.wording.about import About
-from evidstat.case.wording.propositions import Wording, propositions
+from evidstat.case.wording.propositions import Wording, plain_propositions, propositions
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.groups import Group
 from evidstat.core.notices import Notice, note, warning
@@ -54,14 +54,22 @@ def wording_of(frozen: FrozenModel, options: ApplyOptions) -> Wording | None:
     if (hp is None) != (hd is None):
         cause = "Give both propositions, `--hp` and `--hd`, or neither."
         raise InputError(cause, option="hd" if hp else "hp")
+    plain = plain_propositions(about, sides, frozen.classes)
     if hp is None or hd is None:
         texts = propositions(about, sides, frozen.classes, frozen.target_class())
         is_remembered = bool(about.propositions and not options.words.propositions)
-        return Wording(about, sides, texts, frozen.classes, is_remembered)
+        return Wording(
+            about,
+            sides,
+            texts,
+            frozen.classes,
+            is_remembered,
+            plain if about.propositions else None,
+        )
     if sides.assumed:
         cause = f"`--hp` could stand for either of {listed(frozen.classes)}."
         raise InputError(cause, "Say which with `--target`.", option="target")
-    return Wording(about, sides, (hp, hd), frozen.classes)
+    return Wording(about, sides, (hp, hd), frozen.classes, computed=plain)
 
 
 def sides_of(frozen: FrozenModel, options: ApplyOptions) -> Sides:

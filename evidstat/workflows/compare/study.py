@@ -104,7 +104,9 @@ def _read(
         raise InputError("A measurement has one source and one sample. Name one column for each.")
     source, sample = (names[0] if names else None for names in (sources, samples))
     stated = Columns(source, sample, as_names(options.feature))
-    not_features = replace(reading, ignore=(*reading.ignore, *({*as_names(options.within)} - {source})))
+    not_features = replace(
+        reading, ignore=(*reading.ignore, *({*as_names(options.within)} - {source}))
+    )
     main = read_measurements(options.data, not_features, stated, "first")
     second, other = (
         None

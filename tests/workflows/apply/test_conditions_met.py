@@ -33,7 +33,9 @@ def test_a_known_level_is_given_its_own_figures(here):
     es.apply("m.json", cases(line=["mobile", "landline", ""]), report="out")
     rows = result.augment(trials(1.5)).query("line == 'mobile' and label == 'nontarget'")
     page = words("out/case-a.html").partition("Where line is mobile")[2]
-    assert f"{(rows.filter(like='lda').iloc[:, 0] > 0).sum()} of {len(rows)} comparisons" in page[:400]
+    assert (
+        f"{(rows.filter(like='lda').iloc[:, 0] > 0).sum()} of {len(rows)} comparisons" in page[:400]
+    )
     assert "Where line is" not in words("out/case-c.html")
 
 

@@ -262,7 +262,10 @@ def test_the_report_can_be_all_in_german(here, model):
 
 
 def test_the_statement_says_what_the_users_words_and_dropped_rows_would_hide(model):
-    assert "not that all have" in weigh(model, hp="they match", hd="they do not").statement[0]
+    assert (
+        "evidence is if some of the fragments"
+        in weigh(model, hp="they match", hd="they do not").statement[0]
+    )
     blank = COAT.assign(K=COAT.K.mask(COAT.index < 2))
     assert "left out" in weigh(model, recovered=blank, drop_missing=True).statement[0]
 

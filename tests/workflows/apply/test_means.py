@@ -211,10 +211,36 @@ def test_nobody_is_named_or_ranked_in_a_withheld_search(here, model, scores):
         assert not re.search("best candidate|ranks|Rank", text)
 
 
-def test_one_persons_name_never_words_another_candidate(here, model):
-    found = search(model, [1, 3], hp="Adams spoke", hd="another man spoke", report="out")
+@pytest.mark.parametrize("hp", ["Adams spoke", "it was Mr X", "s1 spoke"])
+def test_one_persons_name_never_words_another_candidate(here, model, hp):
+    frame = pd.DataFrame({"trace": "T", "suspect": ["s0", "s1"], "score": [1, 3]})
+    found = es.apply(model, frame, search="trace", hp=hp, hd="another man spoke", report="out")
     assert "this candidate is the source" in found.statement[1]
-    assert "Adams" not in " ".join([*found.statement, words("out/case-T.html")])
+    assert hp not in " ".join([*found.statement, *found.statement_any])
+    assert words("out/case-T.html").count(hp) == 1
+
+
+def test_a_search_keeps_propositions_that_name_nobody(model):
+    found = search(model, [1, 3], hp="the suspect spoke", hd="another Dutch man spoke")
+    assert "if the suspect spoke than if another Dutch man spoke" in found.statement[1]
+    assert "one of the 2 candidates" in found.statement_any[1]
+    found = search(model, [1, 3], hp="one of the prisoners spoke", hd="none of them spoke")
+    assert "this candidate is the source" in found.statement[1]
+    assert "if one of the prisoners spoke than" in found.statement_any[1]
+    assert (
+        "computed is how much more probable the evidence is if one of the 2"
+        in found.statement_any[1]
+    )
+
+
+@pytest.mark.parametrize(("score", "first"), [(3, "the same source"), (-3, "different sources")])
+def test_the_result_says_what_was_computed_beside_the_examiners_words(here, model, score, first):
+    frame = pd.DataFrame({"case": ["A"], "score": [score]})
+    found = es.apply(model, frame, hp="he broke in", hd="he did not", report="out")
+    computed = f"What was computed is how much more probable the evidence is if the items have {first} than"
+    assert computed in found.statement[0]
+    assert computed in words("out/case-A.html").partition("The case and its propositions")[0]
+    assert "computed" not in es.apply(model, frame).statement[0]
 
 
 def test_ids_that_contradict_a_mean_bring_a_caution(model):
