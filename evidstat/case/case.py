@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,9 @@ from evidstat.core.arrays import BoolArray, IntArray
 from evidstat.core.errors import counted, listed
 from evidstat.core.notices import Notice
 from evidstat.core.provenance import HashedFile
+
+if TYPE_CHECKING:
+    from evidstat.case.finding import Finding
 
 
 @dataclass(frozen=True)
@@ -52,12 +56,25 @@ class Question:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """The `names` of a case's rows that were not weighed, and the `findings` with them, if there are any.
+
+    Some rows may have been left out for `lacking` a value, and so are not in those findings either.
+    """
+
+    names: Sequence[str]
+    lacking: bool
+    findings: "Sequence[Finding]"
+
+
+@dataclass(frozen=True)
 class Questions:
     """Questions of one kind. With an `averaging`, each LR is a mean of several others."""
 
     each: Sequence[Question]
     places: Places
     averaging: Averaging | None = None
+    left_out: Sequence[LeftOut | None] = ()
 
 
 @dataclass(frozen=True)

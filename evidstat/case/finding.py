@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evidstat.case.case import Case, Question, Questions
+from evidstat.case.case import Case, LeftOut, Question, Questions
 from evidstat.case.flag_rules import Flag
 from evidstat.case.mean_lrs import Means, chance_hits, ranks
 from evidstat.case.withholding import RaisedFlags
@@ -46,6 +46,7 @@ class Finding:
     parts: Sequence[int] = ()
     standing: Standing | None = None
     reasons: Mapping[str, str] = field(default_factory=dict)
+    left_out: LeftOut | None = None
 
     @property
     def withholding(self) -> list[Flag]:
@@ -88,6 +89,7 @@ def findings_of(
         else [()] * count,
         _standings(search, flags) if search else nothing,
         [case.reasons] * count,
+        questions.left_out or nothing,
     )
     return list(map(Finding, *columns))
 

@@ -464,9 +464,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     _measured_flag(
         "one-feature",
-        lambda rows: rows.of_pairs(
-            lambda p: p.deciding_feature and p.deciding_feature.looks_like_a_slip()
-        ),
+        lambda rows: rows.of_pairs(lambda pair: pair.hangs_on_a_likely_slip()),
         f"{_ONE_FEATURE} Different sources seldom differ in that way, but a wrong unit or a slip does.",
         WITHHOLD,
         "That feature's values and unit must be checked.",

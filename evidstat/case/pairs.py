@@ -46,9 +46,6 @@ class DecidingFeature:
         first, second = self.values
         return second / first if min(first, second) > 0 else None
 
-    def looks_like_a_slip(self) -> bool:
-        return looks_like_a_slip(self.control.comparer.single_features, self.index, self.decades)
-
 
 @dataclass(frozen=True, eq=False)
 class ItemPair:
@@ -161,6 +158,14 @@ class ItemPair:
             as_taken.append(self._calibrated(self.control, part))
             at_best.append(self._calibrated(self.control.nearest_to(moved), moved))
         return max(as_taken) < 0 and max(at_best) > LN10
+
+    def hangs_on_a_likely_slip(self) -> bool:
+        """Whether one feature excludes as a wrong unit would. A non-detect has a flag of its own."""
+        if (feature := self.deciding_feature) is None or self.hangs_on_non_detects():
+            return False
+        return looks_like_a_slip(
+            self.model.comparer.single_features, feature.index, feature.decades
+        )
 
     def several_sources(self, side: int) -> list[Parting]:
         """How the control, which is side 0, or the recovered item parts, where one source cannot be assumed.

@@ -11,7 +11,8 @@ from evidstat.case.finding import Finding, findings_of, log10s
 from evidstat.case.mean_lrs import Means
 from evidstat.case.withholding import RaisedFlags, withholding_codes
 from evidstat.core.arrays import BoolArray
-from evidstat.core.notices import Notice, note
+from evidstat.core.errors import listed
+from evidstat.core.notices import Notice, note, warning
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,7 @@ class CaseResult:
             *_flag_notices(case, flags, row_flags, overall_flags),
             *_bounds_notices(case, of_classes.get("beyond_bounds")),
             *case.remarks,
+            *_left_out_notices([*overall, *rows] if _lacks_rows(case) else ()),
             *_unused_reasons(case, flags),
             *renamed,
         ]
@@ -59,7 +61,9 @@ class CaseResult:
     def parts_of(self, row: Finding, comparisons: Sequence[int]) -> list[Finding]:
         """Some of the comparisons behind a row. They have its flags, and so are withheld with it."""
         return [
-            replace(row, log10_lr=log10_lr, interval_log10=None, parts=(), standing=None)
+            replace(
+                row, log10_lr=log10_lr, interval_log10=None, parts=(), standing=None, left_out=None
+            )
             for log10_lr in log10s(self.case.comparisons.llr[list(comparisons)])
         ]
 
@@ -92,6 +96,19 @@ def _bounds_notices(case: Case, is_beyond: BoolArray | None) -> Iterator[Notice]
             f"Beyond the bounds: {case.places.described(is_beyond)}. Their ll_, ilr_ and posterior_ "
             "columns say more than the data support.",
             "" if comparisons.sides else "`--target` gives a bounded LR.",
+        )
+
+
+def _lacks_rows(case: Case) -> bool:
+    return any(questions and questions.left_out for questions in (case.rows, case.overall))
+
+
+def _left_out_notices(findings: Sequence[Finding]) -> Iterator[Notice]:
+    names = [name for finding in findings if finding.left_out for name in finding.left_out.names]
+    if names:
+        text = f"Rows of the same case were left out: {listed(dict.fromkeys(names), 4)}."
+        yield warning(
+            "case-rows-left-out", text, "The statement says so, and what all the rows give."
         )
 
 

@@ -10,7 +10,7 @@ _LEAST_ROWS = 20
 _TAIL_VALUES, _MOST_WILD_VALUES = 20, 5
 _LEAST_JUMP = 4
 _BY_CHANCE = 1e-3
-_ROWS_TO_SPARE_ONE, _ROWS_TO_SPARE_ANOTHER = 40, 2000
+_ROWS_TO_SPARE_ANOTHER = 2000
 
 
 def beyond_the_tail(values: FloatArray) -> BoolArray:
@@ -43,17 +43,21 @@ def beyond_the_tail(values: FloatArray) -> BoolArray:
     return found
 
 
-def without_extremes(x: FloatArray) -> FloatArray:
-    """The columns with their very least and greatest values moved to the next, so that no limit hangs on one.
+def without_extremes(x: FloatArray, times: float = _LEAST_JUMP) -> FloatArray:
+    """The columns with any lone extreme drawn in, so that no limit hangs on one value.
 
-    >>> float(without_extremes(np.r_[np.arange(99.0), 8226][:, None]).max())
-    98.0
+    It is moved to so many `times` as far from the median as the next value is.
+
+    >>> float(without_extremes(np.r_[np.arange(100.0), 8226][:, None], 2).max())
+    148.0
     """
-    if len(x) < _ROWS_TO_SPARE_ONE:
+    if len(x) < _LEAST_ROWS:
         return x
     spared = 1 + len(x) // _ROWS_TO_SPARE_ANOTHER
-    ends = [spared, len(x) - 1 - spared]
-    return x.clip(*np.partition(x, ends, axis=0)[ends])
+    places = [spared, len(x) // 2, len(x) - 1 - spared]
+    low, median, high = np.partition(x, places, axis=0)[places]
+    with np.errstate(over="ignore"):
+        return x.clip(median - times * (median - low), median + times * (high - median))
 
 
 def fences(x: FloatArray, codes: IntArray) -> FloatArray:

@@ -28,6 +28,7 @@ from evidstat.validation.support import Support, far_limits
 from evidstat.validation.totals import Sample
 
 AS_GIVEN = "as given"  # the scale of scores that were fitted as they came
+_LONE_EXTREME = 1.5  # times as far out as the next value
 _GRID_POINTS = 2001
 _LEAST_TURN = float(np.log(2))  # a smaller turn is a wiggle
 
@@ -81,7 +82,7 @@ class FrozenModel:
         support = Support.of(*rows) if rows and rows.x.shape[1] > 1 else None
         usual_range = None
         if rows and rows.x.shape[1] == 1 and not isinstance(estimator, Counts):
-            usual = without_extremes(rows.x)
+            usual = without_extremes(rows.x, _LONE_EXTREME)
             usual_range = np.array([usual.min(), usual.max()])
         return cls(estimator, support=support, usual_range=usual_range, **record)
 

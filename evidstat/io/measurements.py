@@ -30,7 +30,7 @@ from evidstat.io.values.non_detects import (
     without_marks,
 )
 from evidstat.io.values.numbers import decimal_mark
-from evidstat.io.values.summary_rows import refuse_summaries
+from evidstat.io.values.summary_rows import refuse_summaries, refuse_summaries_in_a_case
 
 _LARGEST = 1e100
 
@@ -121,6 +121,7 @@ def read_measurements(
     if len({source, sample, *features}) < len(features) + 2:
         cause = "A column can have one role only."
         raise InputError(cause, "Check `--source`, `--sample` and `--feature`.", option="source")
+    refuse_summaries(table.without(reading.ignore), features, source, sample)
     return _measurements(
         table, files, Columns(source, sample, features), reading, stated.features, kept
     )
@@ -130,7 +131,14 @@ def read_case_file(
     data: Data, reading: Reading, saved: Columns, what: str, kept: KnownLimits
 ) -> Measurements:
     """The measurements of a case, in the columns that a saved model was made from."""
-    table, files = measurements_table(data, reading, what, saved.features)
+    return case_measurements(
+        *measurements_table(data, reading, what, saved.features), reading, saved, kept
+    )
+
+
+def case_measurements(
+    table: Table, files: dict[str, str], reading: Reading, saved: Columns, kept: KnownLimits
+) -> Measurements:
     by_place = not table.headed or all(map(known.is_made_up, saved.features))
     if by_place and len(table.columns) == len(saved.features):
         features = tuple(table.columns)
@@ -140,6 +148,7 @@ def read_case_file(
         features = _named_features(table, saved.features, "that the model needs")
     purpose = "to say which rows to average, as in the validation"
     sample = saved.sample and table.require(saved.sample, purpose)
+    refuse_summaries_in_a_case(table.without(reading.ignore), features, [])
     return _measurements(
         table, files, Columns(None, sample, features), reading, saved.features, kept
     )
@@ -228,9 +237,6 @@ def _measurements(
     kept: KnownLimits | None,
 ) -> Measurements:
     """`names` are those by which `kept` knows the features, if they are not the table's."""
-    refuse_summaries(
-        table.without(reading.ignore), columns.features, columns.source, columns.sample
-    )
     named = dict(zip(names or columns.features, columns.features, strict=True))
     read = partial(_values, table, named, kept=kept or KnownLimits())
     try:
@@ -251,7 +257,7 @@ def _measurements(
     if missing.any():
         rows = counted(int(missing.sum()), "row")
         text = f"Dropped {rows} with a missing value from {table.file}."
-        table = table.take(np.flatnonzero(~missing)).noting(note("rows-dropped", text))
+        table = table.keeping(np.flatnonzero(~missing)).noting(note("rows-dropped", text))
         if columns.source and (loss := Loss(int(missing.sum()), len(values))).is_serious:
             cure = cure_for_blanks(np.isnan(values), columns.features, bool(names))
             table = table.noting(loss.doubt(cure).about(table.file))

@@ -25,7 +25,7 @@ def selected(table: Table, clauses: Sequence[Clause], unscored: Table | None = N
         refuse_absent(clause, {*values_of(table, clause), *also})
     rows = np.flatnonzero(meets(table, clauses))
     count = len(table) - len(rows) + len(unscored or ())
-    return table.take(rows).noting(left_out(count, len(rows), clauses))
+    return table.keeping(rows).noting(left_out(count, len(rows), clauses))
 
 
 def meets(table: Table, clauses: Sequence[Clause]) -> BoolArray:

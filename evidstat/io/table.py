@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,13 @@ _LEAST_SAMPLES = 8
 TRANSPOSE = "If each column is a sample, pass `--transpose`."
 
 
+class Selection(NamedTuple):
+    """A table as it was before rows were left out, and the rows that were kept."""
+
+    whole: "Table"
+    kept: IntArray
+
+
 @dataclass(frozen=True)
 class Table:
     """Columns of one length by name, with the notices from reading them."""
@@ -31,6 +38,7 @@ class Table:
     form: str = ","  # the delimiter of text, or "json" or "parquet"
     # So that a submission can leave them as they were: Parquet's batches, or JSON's objects by their lines.
     stored: tuple[Any, ...] = field(default=(), repr=False, compare=False)
+    selection: "Selection | None" = field(default=None, repr=False, compare=False)
 
     @classmethod
     def named(
@@ -138,6 +146,11 @@ class Table:
 
     def take(self, rows: IntArray) -> "Table":
         return self.with_columns(column.take(rows) for column in self)
+
+    def keeping(self, rows: IntArray) -> "Table":
+        """`take`, where the other rows are left out of what was asked. Its `selection` still has them."""
+        whole, kept = self.selection or (self, np.arange(len(self)))
+        return replace(self.take(rows), selection=Selection(whole, kept[rows]))
 
     @classmethod
     def join(cls, tables: Sequence["Table"]) -> "Table":

@@ -1,6 +1,6 @@
 """A finding in words. A statement weighs the evidence, and never the propositions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from evidstat.case.finding import Finding
 from evidstat.case.flag_rules import WARN, Flag
@@ -12,6 +12,10 @@ def statement(finding: Finding) -> str:
 
 
 def result(finding: Finding) -> list[str]:
+    return [*_lr(finding), *left_out(finding)]
+
+
+def _lr(finding: Finding) -> list[str]:
     """The LR, and its standing in any search; or else that there is none, why, and what to do."""
     wording = finding.question.wording
     if flags := finding.withholding:
@@ -23,14 +27,14 @@ def result(finding: Finding) -> list[str]:
             *flag_sentences(finding, flags),
             *dict.fromkeys(remedies),
         ]
-    order = slice(None, None, 1 if finding.log10_lr >= 0 else -1)
-    favoured, other = wording.propositions[order]
+    step = 1 if finding.log10_lr >= 0 else -1
+    favoured, other = wording.propositions[::step]
     times = wording.lr(abs(finding.log10_lr))
     support = wording.scale.phrase(finding.log10_lr)
     key = "neutral" if times == "1" else "lr_at_least" if finding.is_a_limit else "lr"
     sentences = [_say(finding, key, times=times, favoured=favoured, other=other, support=support)]
     if wording.computed and wording.computed != wording.propositions:
-        favoured, other = wording.computed[order]
+        favoured, other = wording.computed[::step]
         sentences.append(_say(finding, "computed", favoured=favoured, other=other))
     return [*sentences, *_standing(finding)]
 
@@ -73,6 +77,35 @@ def cautions(finding: Finding) -> list[str]:
 
 def flag_sentences(finding: Finding, flags: Iterable[Flag]) -> list[str]:
     return [flag.said_of(finding.question.pairs, finding.question.wording.about) for flag in flags]
+
+
+def left_out(finding: Finding) -> Iterator[str]:
+    """Which rows of the case were not weighed, and what all of them give."""
+    if (rows := finding.left_out) is None:
+        return
+    wording = finding.question.wording
+    yield _say(finding, "left_out", names=wording.about.few(rows.names))
+    if finding.withholding:
+        return
+    findings = rows.findings
+    if all(other.withholding for other in findings):
+        yield _say(finding, "left_out_no_lr")
+        return
+    if findings[1:]:
+        withheld = wording.about.say("whole_case", "withheld")
+        lrs = [
+            ": ".join(
+                filter(
+                    None, [f.question.label, withheld if f.withholding else wording.lr(f.log10_lr)]
+                )
+            )
+            for f in findings
+        ]
+        yield _say(finding, "left_out_lrs", lrs=wording.about.few(lrs, "; "))
+    else:
+        yield _say(finding, "left_out_lr", result=_lr(findings[0])[0])
+    if rows.lacking:
+        yield _say(finding, "left_out_lacking")
 
 
 def _standing(finding: Finding) -> list[str]:

@@ -22,21 +22,31 @@ from evidstat.core.provenance import HashedFile
 from evidstat.frozen.comparer import MeasurementModel
 from evidstat.frozen.scope import NO_LEVEL, levels_in
 from evidstat.io import vocabulary as known
-from evidstat.io.measurements import Measurements, read_case_file, refuse_unused_clauses
+from evidstat.io.measurements import (
+    Measurements,
+    case_measurements,
+    read_case_file,
+    refuse_unused_clauses,
+)
 from evidstat.io.pieces import blank_rows
 from evidstat.io.reading import Data, Reading, short_name
 from evidstat.workflows.cases.ids import (
+    case_columns,
     case_ids,
     exhibit_columns,
     fragment_names,
     names_fragments,
     numbered_rows,
 )
+from evidstat.workflows.cases.left_out import WholeTable, weighed_if_possible, with_left_out
 from evidstat.workflows.cases.score_rows import is_given, lacks_rows
 from evidstat.workflows.cases.wording import NOT_INDEPENDENT, are_stated, remarks_on_words
 from evidstat.workflows.options import ApplyOptions, Exhibits
 
 ANY = "any"  # the control of the row for one of several
+_MOST_ROWS_OF_A_CASE = (
+    60  # in a file, with those that were left out; more would take too long to group
+)
 
 
 @dataclass(frozen=True)
@@ -49,8 +59,73 @@ class _File:
 
 
 def measured_case(frozen: MeasurementModel, options: ApplyOptions, wording: Wording) -> Case:
+    reading = replace(options.reading(), saved=frozen.reading)
+    sides = _read_files(frozen, options, reading)
+    case = _case_of(sides, frozen, options, wording)
+    wholes = {id(file): _whole(file.measured, reading) for side in sides.values() for file in side}
+    if not any(wholes.values()):
+        return case
+
+    def with_all_rows(file: _File) -> _File:
+        if (whole := wholes[id(file)]) is None:
+            return file
+        preparation = frozen.comparer.preparation
+        measured = case_measurements(
+            whole.table, file.measured.files, reading, preparation.columns, preparation.known_limits
+        )
+        preparation.refuse_new_zeros(measured)
+        return replace(file, measured=measured)
+
+    def whole_case() -> Case:
+        return _case_of(
+            {role: list(map(with_all_rows, side)) for role, side in sides.items()},
+            frozen,
+            options,
+            wording,
+        )
+
+    tables = [whole for whole in wholes.values() if whole]
+    is_worth_it = any(w.has_more_to_weigh for w in tables) and all(
+        len(w.table) <= _MOST_ROWS_OF_A_CASE for w in tables
+    )
+    result = weighed_if_possible(whole_case, options) if is_worth_it else None
+    names = [
+        f"{file.name}: {name}"
+        for side in sides.values()
+        for file in side
+        if (whole := wholes[id(file)])
+        for some in whole.names.values()
+        for name in some
+    ]
+    lacking = frozenset([None] if any(whole.lacking for whole in tables) else [])
+    whole_keys = [None] * len(result.rows) if result else []
+    return with_left_out(case, [None] * len(case.frame), {None: names}, lacking, result, whole_keys)
+
+
+def _whole(measured: Measurements, reading: Reading) -> WholeTable | None:
+    """All of a file is of the case, unless it has a column of cases."""
+    keys = [column.name for column in case_columns(measured.table)[:1]]
+    return WholeTable.of(measured.table, keys, measured.columns.features, reading)
+
+
+def _case_of(
+    sides: Mapping[str, list[_File]],
+    frozen: MeasurementModel,
+    options: ApplyOptions,
+    wording: Wording,
+) -> Case:
     """A row for each recovered item with each control and, with several controls, one for any of them."""
-    controls, recovered, files, notices = _read_items(frozen, options)
+    files = [file.measured for side in sides.values() for file in side]
+    controls, recovered = (_items(side, role, frozen, options) for role, side in sides.items())
+    count = len(controls) * len(recovered)
+    options.reading().limits.check("item_pairs", count, f"The case has {count} pairs of items")
+    recovered = [_as_fragments_if_mixed(item, options) for item in recovered]
+    notices = [
+        n
+        for file in files
+        for n in (*file.table.notices, *frozen.comparer.preparation.notices(file))
+    ]
+    notices += [doubt for item in (*controls, *recovered) for doubt in _doubts(item)]
     pairs = all_pairs(frozen, controls, recovered)
     words = ItemWording(wording, are_stated(options), len(controls), len(recovered))
     names = [f"{pair.recovered.name} with {pair.control.name}" for pair in pairs]
@@ -85,7 +160,7 @@ def measured_case(frozen: MeasurementModel, options: ApplyOptions, wording: Word
         overall_frame,
         words.of_any_pair(pairs[0]),
         wording.propositions if words.stated and not words.serves_each_pair else None,
-        notices=notices,
+        notices=list(dict.fromkeys(notices)),
         remarks=remarks,
         reported=[] if options.report is None else [ReportedCase(name, 1, np.arange(len(pairs)))],
         files=list(dict.fromkeys(HashedFile(Path(file.file).name, file.sha256) for file in files)),
@@ -148,12 +223,10 @@ def _about_grouping(unasked: Sequence[Fragments]) -> Iterator[Notice]:
         )
 
 
-def _read_items(
-    frozen: MeasurementModel, options: ApplyOptions
-) -> tuple[list[MeasuredItem], list[MeasuredItem], list[Measurements], list[Notice]]:
-    """The controls, the recovered items, their files, and what must be said of them."""
-    reading = replace(options.reading(), saved=frozen.reading)
-    preparation = frozen.comparer.preparation
+def _read_files(
+    frozen: MeasurementModel, options: ApplyOptions, reading: Reading
+) -> dict[str, list[_File]]:
+    """Those of the controls, and those of the recovered items."""
     exhibits = {"control": options.control, "recovered": options.recovered}
     if options.data is not None or reading.systems or not all(map(is_given, exhibits.values())):
         raise InputError(
@@ -173,14 +246,7 @@ def _read_items(
     refuse_unused_clauses(reading, files)
     if options.item and not any(file.table.find(options.item) for file in files):
         files[0].table.require(options.item, "for `--item`")
-    notices = [n for file in files for n in (*file.table.notices, *preparation.notices(file))]
-
-    controls, recovered = (_items(side, role, frozen, options) for role, side in sides.items())
-    count = len(controls) * len(recovered)
-    reading.limits.check("item_pairs", count, f"The case has {count} pairs of items")
-    recovered = [_as_fragments_if_mixed(item, options) for item in recovered]
-    notices += [doubt for item in (*controls, *recovered) for doubt in _doubts(item)]
-    return controls, recovered, files, list(dict.fromkeys(notices))
+    return sides
 
 
 def _files(

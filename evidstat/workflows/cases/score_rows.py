@@ -17,17 +17,18 @@ from evidstat.core.provenance import HashedFile
 from evidstat.frozen.model import FrozenModel
 from evidstat.frozen.scope import levels_in
 from evidstat.frozen.sides import Sides
-from evidstat.io.assembly import read_input
+from evidstat.io.assembly import Input, read_input
 from evidstat.io.covariates import find_conditions, read_covariates
 from evidstat.io.keys.systems import system_roles
 from evidstat.io.matrix import MATRIX
 from evidstat.io.pieces import score_matrix
-from evidstat.io.reading import Reading
+from evidstat.io.reading import Reading, as_names
 from evidstat.io.roles.scores import unlabelled_scores
 from evidstat.io.submission import InputLayout
 from evidstat.io.table import Table
 from evidstat.io.values.categories import refuse_unseen
 from evidstat.io.values.numbers import decimal_mark, split_numbers
+from evidstat.io.values.summary_rows import refuse_summaries_in_a_case
 from evidstat.workflows.options import ApplyOptions, Exhibits
 from evidstat.workflows.steps.model_scores import (
     as_the_model_reads,
@@ -103,7 +104,11 @@ def read_score_rows(frozen: FrozenModel, options: ApplyOptions) -> ScoreRows:
         for name in ("detection_limit", "item", "fragments", "one_source")
     }
     options.refuse_given(for_items, cause, "Leave it out.")
-    source = read_input(data, reading, labelled=False)
+    return score_rows_of(read_input(data, reading, labelled=False), frozen, options)
+
+
+def score_rows_of(source: Input, frozen: FrozenModel, options: ApplyOptions) -> ScoreRows:
+    reading = as_the_model_reads(frozen, options.reading())
     table = with_terms(source.table, frozen, reading)
     if reading.systems:
         names, about_names = _system_columns(frozen, reading), list[Notice]()
@@ -112,6 +117,9 @@ def read_score_rows(frozen: FrozenModel, options: ApplyOptions) -> ScoreRows:
     else:
         names, about_names = _score_columns(table, frozen, reading)
         replaced = tuple(name for name in names if name in source.first.columns)
+    if options.submit is None and not frozen.ordered:
+        groups = filter(None, map(table.find, [options.search or "", *as_names(options.combine)]))
+        refuse_summaries_in_a_case(table.without(reading.ignore), names, list(groups))
     covariates = read_covariates(table, find_conditions(table, reading), reading)
     decimal = reading.decimal or decimal_mark(table, names)
     values = score_matrix(table, names, reading, decimal, reading.categories)
@@ -136,7 +144,7 @@ def read_score_rows(frozen: FrozenModel, options: ApplyOptions) -> ScoreRows:
     own_rows = source.first.take(np.arange(len(source.first))[source.rows][rows])
     return ScoreRows(
         frame,
-        table.take(rows),
+        table.keeping(rows) if len(rows) < len(table) else table,
         values,
         names,
         covariates and covariates[rows],

@@ -1,7 +1,7 @@
 """A case of scores: which rows answer one question together, and which questions share a report."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -18,11 +18,19 @@ from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.notices import Notice, note, warning
 from evidstat.frozen.model import FrozenModel
 from evidstat.io import vocabulary as known
+from evidstat.io.assembly import Input
 from evidstat.io.column import Coded, Column
 from evidstat.io.keys.ids import combined as combinations
 from evidstat.io.reading import as_names
+from evidstat.io.table import Table
 from evidstat.workflows.cases.ids import case_columns, source_columns
-from evidstat.workflows.cases.score_rows import ScoreRows, read_score_rows
+from evidstat.workflows.cases.left_out import (
+    WholeTable,
+    keys_of,
+    weighed_if_possible,
+    with_left_out,
+)
+from evidstat.workflows.cases.score_rows import ScoreRows, read_score_rows, score_rows_of
 from evidstat.workflows.cases.wording import NOT_INDEPENDENT, remarks_on_words
 from evidstat.workflows.options import ApplyOptions
 
@@ -31,6 +39,41 @@ _DECIMAL = re.compile(r"[+-]?\d*[.,]\d+")
 
 def score_case(frozen: FrozenModel, options: ApplyOptions, wording: Wording | None) -> Case:
     rows = read_score_rows(frozen, options)
+    case = _case_of(rows, frozen, options, wording)
+    return (
+        _with_left_out(case, rows, options, wording) if wording and rows.table.selection else case
+    )
+
+
+def _with_left_out(case: Case, rows: ScoreRows, options: ApplyOptions, wording: Wording) -> Case:
+    """Rows are of one case by its id or, with none, by what joins them."""
+    joined_by = [options.search] if options.search else as_names(options.combine)
+    keys = [column.name for column in case_columns(rows.table)[:1]] or [
+        rows.table.require(name, "") for name in joined_by
+    ]
+    whole = WholeTable.of(rows.table, keys, rows.score_names, options.reading()) if keys else None
+    if whole is None:
+        return case
+    frozen, whole_keys = case.comparisons.model, list[Hashable]()
+
+    def keys_of_rows(own: Case, table: Table) -> list[Hashable]:
+        return keys_of(table, keys)[own.within.firsts if own.within else slice(None)].tolist()
+
+    def whole_case() -> Case:
+        every = score_rows_of(Input(whole.table, {}, whole.table, slice(None)), frozen, options)
+        own = _case_of(every, frozen, replace(options, report=None), wording)
+        whole_keys.extend(keys_of_rows(own, every.table))
+        return own
+
+    result = weighed_if_possible(whole_case, options) if whole.has_more_to_weigh else None
+    return with_left_out(
+        case, keys_of_rows(case, rows.table), whole.names, whole.lacking, result, whole_keys
+    )
+
+
+def _case_of(
+    rows: ScoreRows, frozen: FrozenModel, options: ApplyOptions, wording: Wording | None
+) -> Case:
     comparisons = rows.comparisons(frozen, wording.sides if wording else None, options.unbounded)
     case = Case(
         comparisons,

@@ -79,10 +79,11 @@ class _Report:
         if self.case.has_several_results(self.reported.rows):
             cautions.append(self.say("do_not_multiply"))
         cautions += [] if common.model.record else [common.say("not_validated")]
+        tried = "weighed" if any(finding.left_out for finding in every) else "comparisons"
         sections = [
             Section(common.say("basis"), basis) if basis else None,
             Section(common.say("question"), facts=list(self._question())),
-            None if only else Section(self.say("comparisons"), list(self._comparisons())),
+            None if only else Section(self.say(tried), list(self._comparisons())),
             self._measurements(),
             self._steps() if is_stated else None,
             self._position() if is_stated else None,
@@ -90,6 +91,10 @@ class _Report:
         ]
         more = len(every) - len(self.leading)
         conclusion = [self.say("more_results", count=self.about.count(more))] if more else []
+        if not any(finding.left_out for finding in self.leading):
+            conclusion += dict.fromkeys(
+                " ".join(statements.left_out(f)) for f in every if f.left_out
+            )
         title = self.about.text("title")
         return Page(
             title or common.say("heading"),
