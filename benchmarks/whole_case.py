@@ -65,7 +65,7 @@ class Half:
         self.bounds = -bounds[1, 0], bounds[0, 1]
 
     def calibrated_llrs(self, groupings, control, fragments):
-        llrs = groupings.llrs(self.two_level, control, fragments)
+        llrs = self.two_level.group_llrs(control, fragments, groupings.members).mean(axis=0)
         return self.line.evidence_of_inputs(as_scores(llrs)).llr("same", "different")
 
 
@@ -82,7 +82,7 @@ def five_ways(half, case):
         llrs[sizes.argmax()],
         singly.max(),
         logsumexp(singly, b=1 / len(singly)),
-        logsumexp(found.log_weights + llrs),
+        logsumexp(found.log_weights + llrs.clip(max=half.bounds[1])),
         logsumexp(llrs[true], b=sizes[true] / sizes.max()),
     ]
     return np.clip(ways, *half.bounds)
@@ -140,7 +140,13 @@ def non_detects():
     )
     recovered = recovered.groupby("Item").head(1)
     limit, is_case = recovered.Pb208.quantile(0.4), lambda frame: frame.Item % 2 == 0
-    options = {"background": background, "transform": "log10", "methods": "mixture", "bootstrap": 0}
+    options = {"despite": {"wild-measurement": "The data are taken as they were published."}}
+    options |= {
+        "background": background,
+        "transform": "log10",
+        "methods": "mixture",
+        "bootstrap": 0,
+    }
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "model.json")
         es.compare(
@@ -164,9 +170,11 @@ def non_detects():
         found = es.apply(
             model, control=control, recovered=hidden, item="Item", limits={"item_pairs": 10**5}
         )
-        found = found[found.control != "any"]
+        found = found[found.control != "any"].fillna(
+            {"log10_lr": 0.0}
+        )  # a withheld LR says nothing
         is_same, llrs = found.control == found.recovered, found.log10_lr * np.log(10)
-        shares = (found.withheld == "non-detects").groupby(is_same).mean()
+        shares = found.withheld.str.contains("non-detects").groupby(is_same).mean()
         cost = es.metrics.cllr(llrs[is_same], llrs[~is_same])
         row(name, f"{cost:.3f}", f"{shares[True]:.1%}", f"{shares[False]:.2%}")
 
@@ -205,7 +213,7 @@ def counts():
     for name, frame, transform in (
         ("root", writers, "root"),
         ("ilr", writers, "ilr"),
-        ("shares", shares, None),
+        ("shares", shares, "none"),
     ):
         result = es.compare(frame, transform=transform, methods="normal", bootstrap=0)
         row(name, f"{result.tidy().cllr[0]:.3f}")

@@ -1,6 +1,6 @@
 """How often `apply` withholds, on real cases from sources that the model has not seen.
 
-Usage: python benchmarks/withholding.py [scores] [other_class] [measurements]. It needs EVIDSTAT_DATA.
+Usage: python benchmarks/withholding.py [scores] [other_class] [measurements] [grouping]. It needs EVIDSTAT_DATA.
 A case that stops with an error counts as withheld.
 """
 
@@ -85,20 +85,67 @@ def one_feature(rows, times, column):
     return rows.assign(**{rows.columns[column]: times * rows.iloc[:, column]})
 
 
+def halved(frame, transform, file):
+    """A model of the odd sources, and the rows of each even one."""
+    options = {
+        "methods": "mixture",
+        "bootstrap": 0,
+        "transform": transform,
+        "save": file,
+        "force": True,
+    }
+    despite = {"wild-measurement": "The data are taken as they were published."}
+    es.compare(frame[frame.item % 2 == 1], source="item", despite=despite, **options)
+    return es.load(file), [
+        rows.drop(columns="item") for k, rows in frame.groupby("item") if k % 2 == 0
+    ]
+
+
+def grouping(file):
+    """With the transform that `compare` chooses. The oxide is one feature 1.668 times too high."""
+    print(
+        "\n| Measurements | New cases | Two sources: withheld | One source: as fragments | Mixed recovered: as fragments "
+        "| Mixed control: withheld | or cautioned | Oxide: stated as an exclusion, unnamed |"
+    )
+    for name, frame, cut in measurement_tasks():
+        model, new = halved(frame, None, file)
+        found = []
+        for k, rows in enumerate(new):
+            other = new[k - len(new) // 2]
+            oxide = one_feature(rows[cut:], 1.668, k % rows.shape[1])
+            mixed = pd.concat([rows[cut:], other[cut:]])
+            cases = (
+                (other[:cut], rows[cut:]),
+                (rows[:cut], mixed),
+                (mixed, rows[:cut]),
+                (rows[:cut], oxide),
+            )
+            plain, recovered, control, slip = (
+                es.apply(model, control=a, recovered=b).iloc[0] for a, b in cases
+            )
+            found.append([
+                plain.withheld != "",
+                "groups" in plain,
+                "groups" in recovered,
+                control.withheld != "",
+                control.withheld != "" or "fall into groups" in control.statement,
+                slip.log10_lr < -1 and "every feature but" not in slip.statement,
+            ])  # fmt: skip
+        row(name, len(new), np.mean(found, axis=0))
+
+
 def measurements(file):
     print(
-        "\n| Measurements | New cases | Ordinary | Logs | × 100 | × 1,000 | One feature × 1,000 | Mixed |"
+        "\n| Measurements | New cases | Ordinary | Logs | × 100 | × 1,000 | One feature × 1,000 |"
     )
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for name, frame, cut in measurement_tasks():
-        for transform in ("log10", None, "ilr"):
-            options = {"methods": "mixture", "bootstrap": 0, "transform": transform}
-            es.compare(frame[frame.item % 2 == 1], source="item", save=file, force=True, **options)
-            withheld = partial(is_withheld, es.load(file))
-            new = [rows.drop(columns="item") for k, rows in frame.groupby("item") if k % 2 == 0]
+        for transform in ("log10", "none", "ilr"):
+            model, new = halved(frame, transform, file)
+            withheld = partial(is_withheld, model)
             found = []
             for k, rows in enumerate(new):
-                column, other = k % rows.shape[1], new[k - len(new) // 2]
+                column = k % rows.shape[1]
                 forms = (
                     rows,
                     np.log10(rows),
@@ -106,12 +153,9 @@ def measurements(file):
                     1000 * rows,
                     one_feature(rows, 1000, column),
                 )
-                mixed = pd.concat([rows[cut:], other[cut:]])
-                found.append(
-                    [*(withheld(x[:cut], x[cut:]) for x in forms), withheld(rows[:cut], mixed)]
-                )
+                found.append([withheld(x[:cut], x[cut:]) for x in forms])
             row(
-                f"{name}, {f'`{transform}`' if transform else 'no transform'}",
+                f"{name}, `{transform}`",
                 len(new),
                 np.mean(found, axis=0),
             )
@@ -134,7 +178,7 @@ def row(name, count, shares):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", es.EvidstatWarning)
-    tables = {table.__name__: table for table in (scores, other_class, measurements)}
+    tables = {table.__name__: table for table in (scores, other_class, measurements, grouping)}
     with tempfile.TemporaryDirectory() as folder:
         for name in sys.argv[1:] or tables:
             tables[name](Path(folder) / "model.json")

@@ -35,6 +35,8 @@ from evidstat.models.scikit_learn import counted_rows, refuse_encoded, validated
 from evidstat.models.standardizer import fit_standardizer, standardizer_of
 from evidstat.models.wide import FLEXIBLE, WideTable
 
+OF_A_FOLD = "fold"  # in place of a network that was trained ahead: the fit is only to be validated
+
 
 class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
     """A scikit-learn classifier whose output is evidence: a likelihood function, free of any prior.

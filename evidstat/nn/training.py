@@ -95,23 +95,20 @@ def _train_alike(watches: Sequence["_Watch[Network]"], loss: Loss[Network]) -> N
     average = copy.deepcopy(network).requires_grad_(False)
     weights: list[Tensor] = list(network.parameters())
     averaged: list[Tensor] = list(average.parameters())
-    optimiser, batches = _Adam(weights), [_Batches(run, device) for run in runs]
+    optimiser, batches = _Adam(weights), [_Batches(run, weights[0]) for run in runs]
     constants = torch.tensor(np.repeat([run.constants for run in runs], members, axis=0))
-    constants = constants.to(device, torch.float32)
+    constants = constants.to(weights[0])
     for step in range(1, max(run.schedule.steps for run in runs) + 1):
         x, codes = map(torch.cat, zip(*(batch.draw() for batch in batches), strict=True))
         with torch.enable_grad():
             values = loss(network, x, codes, constants).view(count, members).mean(dim=1)
             gradients = torch.autograd.grad(values.sum(), weights, materialize_grads=True)
         norms = torch.cat([grad.reshape(count, -1) for grad in gradients], dim=1).norm(dim=1)
-        clips = (
-            (_LARGEST_NORM / (norms + 1e-12)).clamp(max=1).repeat_interleave(members)[:, None, None]
-        )
-        clipped = (
-            gradients if (norms <= _LARGEST_NORM).all() else [clips * grad for grad in gradients]
-        )
+        clips = (_LARGEST_NORM / (norms + 1e-12)).clamp(max=1).repeat_interleave(members)
+        if not (norms <= _LARGEST_NORM).all():
+            gradients = tuple(grad * clips.view(-1, *[1] * (grad.ndim - 1)) for grad in gradients)
         rate = schedule.learning_rate * min(step / _WARM_UP_STEPS, 1.0)
-        optimiser.step([grad.contiguous() for grad in clipped], rate)
+        optimiser.step([grad.contiguous() for grad in gradients], rate)
         for mean, weight in zip(averaged, weights, strict=True):
             mean.lerp_(weight.detach(), min(_AVERAGING / step, 1.0))
         for place, (watch, value, norm) in enumerate(
@@ -186,9 +183,9 @@ class _Adam:
 class _Batches:
     """Noisy batches, (members, batch, columns), each member's drawn from its own rows."""
 
-    def __init__(self, run: Run, device: torch.device) -> None:
+    def __init__(self, run: Run, like: Tensor) -> None:
         codes, member_rows, schedule = run.codes, run.member_rows, run.schedule
-        self.x, self.codes, self.schedule, self.device = run.x, codes, schedule, device
+        self.x, self.codes, self.schedule, self.like = run.x, codes, schedule, like
         self.rng = np.random.default_rng(schedule.seed)
         strata = codes if schedule.balanced else np.zeros_like(codes)
         self.rows = np.concatenate([r[np.argsort(strata[r], kind="stable")] for r in member_rows])
@@ -203,4 +200,4 @@ class _Batches:
         x = self.x[rows].astype(np.float32)
         x += self.schedule.noise * self.rng.standard_normal(x.shape, dtype=np.float32)
         codes = torch.from_numpy(self.codes[rows])
-        return torch.from_numpy(x).to(self.device), codes.to(self.device)
+        return torch.from_numpy(x).to(self.like), codes.to(self.like.device)

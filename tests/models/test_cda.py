@@ -12,7 +12,9 @@ from scipy import stats
 import evidstat as es
 from datasets import OTHER, REAL, halves
 from evidstat.core.sources import Sources
+from evidstat.models.cda.fitting import fit_flows
 from evidstat.models.inner import inner_split
+from evidstat.models.inputs import TrainingRows
 from support import blobs, quiet
 
 
@@ -297,3 +299,26 @@ def test_the_densities_and_the_residual_are_drawn(classes):
         assert inside.mean() == pytest.approx(0.5, abs=0.12)
     assert len(lines) >= classes
     assert "esidual" in model.plot(x, y, kind="residual").axes[0].get_xlabel()
+
+
+def curved(seed, rows=400):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(rows, 2))
+    return x, (x[:, 1] > x[:, 0] ** 2 - 0.7 + 0.2 * rng.normal(size=rows)).astype(int)
+
+
+def test_rounding_does_not_move_the_lrs():
+    x, y = curved(0)
+    nudged = x * (1 + 1e-13 * np.random.default_rng(0).normal(size=x.shape))
+    first, second = (es.CDA(random_state=0).fit(rows, y) for rows in (x, nudged))
+    assert first.selected_ == "flow"
+    assert_allclose(first.transform(x), second.transform(x), atol=1e-6)
+
+
+def test_flows_that_train_together_share_nothing():
+    model = es.CDA(random_state=0, max_steps=30)
+    own, *others = (TrainingRows(*curved(seed), None) for seed in range(3))
+    first, second = (
+        fit_flows(model, [other, own], is_of_a_fold=False)[1].outcome for other in others
+    )
+    assert_allclose(first.history[-1], second.history[-1], rtol=1e-9)

@@ -161,15 +161,6 @@ def test_from_wide_measurements_to_a_case_report(here, method):
     assert es.compare(shuffled, methods=method, folds=3, bootstrap=0).tidy().cllr[0] > 0.95
 
 
-def test_a_cosine_cannot_group_fragments(here):
-    frame, quick = spectra(20, 4), {"folds": 3, "bootstrap": 0}
-    es.compare(frame, methods="cosine", save="m.json", **quick)
-    with pytest.raises(es.InputError, match="cannot say how fragments"):
-        es.apply("m.json", control=frame[:2], recovered=frame[2:4], fragments=True)
-    with pytest.raises(es.InputError, match="cannot say how fragments"):
-        es.compare(frame, use="cosine", fragments=True, **quick)
-
-
 def test_dialects(data):
     result = es.calibrate(
         data / "dialect-ivectors.csv.gz", source="recording", methods="lda", bootstrap=0

@@ -19,6 +19,7 @@ from evidstat.idempotence.family import CalibratedNormal
 from evidstat.models.base import EvidenceModel
 from evidstat.models.cda.density import BaseSpace, misfit
 from evidstat.models.cda.recipe import RECIPE, Recipe
+from evidstat.models.estimator import OF_A_FOLD
 from evidstat.models.inner import HISTORY, fewer_rows
 from evidstat.models.inputs import LabelledScores, TrainingRows
 from evidstat.models.settings import check_size
@@ -119,7 +120,11 @@ class CDA(EvidenceModel):
             raise InputError(f"objective is 'hybrid' or 'likelihood'; found {self.objective!r}.")
         for name in ("couplings", "width", "max_steps", "noise", "learning_rate"):
             check_size(getattr(self, name), name, whole=name not in ("noise", "learning_rate"))
-        fit = self._trained_ahead or fit_flows(self, [TrainingRows(z, codes, sources)])[0]
+        fit = self._trained_ahead
+        if fit is None or fit is OF_A_FOLD:
+            (fit,) = fit_flows(
+                self, [TrainingRows(z, codes, sources)], is_of_a_fold=fit is not None
+            )
         outcome, self._start, self.held_out_ = fit.outcome, np.array(fit.start, float), fit.held_out
         self.flow_, self._kept_step = outcome.network, np.float64(outcome.step)
         self._space = self._deviations = self._doubts = None
@@ -134,7 +139,7 @@ class CDA(EvidenceModel):
             _, z, *_ = fit_standardizer(x, rows.codes, rows.inputs.terms)
             return TrainingRows(z, rows.codes, rows.sources)
 
-        return fit_flows(self, list(map(standardised, tables)))
+        return fit_flows(self, list(map(standardised, tables)), is_of_a_fold=True)
 
     def _fit_inputs(self, x: FloatArray, codes: IntArray, sources: Sources | None) -> list[Notice]:
         """Also learn how to rebuild the dropped columns, for `from_base`."""

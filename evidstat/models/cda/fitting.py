@@ -75,11 +75,20 @@ class _Started:
     finish: Callable[[Outcome[Flow]], FlowFit]
 
 
-def fit_flows(settings: Settings, tables: Sequence[TrainingRows]) -> list[FlowFit]:
-    """A flow for each table of standardised rows. They train together, which is far quicker."""
+def fit_flows(
+    settings: Settings, tables: Sequence[TrainingRows], is_of_a_fold: bool
+) -> list[FlowFit]:
+    """A flow for each table of standardised rows. They train together, which is far quicker.
+
+    Training magnifies rounding, so that in single precision two processors give LRs that differ twofold. Only
+    the flows of a validation's folds are trained so, for speed, since their figures are means over many rows.
+    """
     as_device(settings.device)
     started = [_start(settings, *table) for table in tables]
-    outcomes = iter(train([one.run for one in started if isinstance(one, _Started)], Flow.loss))
+    runs = [one.run for one in started if isinstance(one, _Started)]
+    for run in () if is_of_a_fold else runs:
+        run.network.double()
+    outcomes = iter(train(runs, Flow.loss))
     return [one.finish(next(outcomes)) if isinstance(one, _Started) else one for one in started]
 
 

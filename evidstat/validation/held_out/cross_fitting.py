@@ -22,6 +22,7 @@ from evidstat.core.signals import handled
 from evidstat.models.base import EvidenceModel
 from evidstat.models.blend.estimator import Blend
 from evidstat.models.counts import Counts
+from evidstat.models.estimator import OF_A_FOLD
 from evidstat.models.inputs import LabelledScores
 from evidstat.models.methods import Accepts, Method
 from evidstat.models.two_level.calibrated import CalibratedTwoLevel
@@ -92,7 +93,7 @@ class ScoreFitter:
             return model.fit_rows(chosen, trained)
 
     def fit_splits(self, method: Method, splits: Sequence[Split]) -> Iterator[dict[str, FoldFit]]:
-        networks: Sequence[Any] = [None] * len(splits)
+        networks: Sequence[Any] = [OF_A_FOLD] * len(splits)
         if self._trains_together(method):
             with _threads(method):
                 networks = method.build(**self.settings).train_ahead(
