@@ -1,7 +1,7 @@
 """How often `apply` withholds, on real cases from sources that the model has not seen.
 
-Usage: python benchmarks/withholding.py [scores] [other_class] [measurements] [grouping]. It needs EVIDSTAT_DATA.
-A case that stops with an error counts as withheld.
+Usage: python benchmarks/withholding.py [scores] [other_class] [measurements] [grouping].
+It needs EVIDSTAT_DATA. A case that stops with an error counts as withheld.
 """
 
 import sys
@@ -104,8 +104,8 @@ def halved(frame, transform, file):
 def grouping(file):
     """With the transform that `compare` chooses. The oxide is one feature 1.668 times too high."""
     print(
-        "\n| Measurements | New cases | Two sources: withheld | One source: as fragments | Mixed recovered: as fragments "
-        "| Mixed control: withheld | or cautioned | Oxide: stated as an exclusion, unnamed |"
+        "\n| Measurements | New cases | Two sources: withheld | One source: as fragments "
+        "| Mixed recovered: as fragments | Mixed control: withheld | or cautioned | Oxide: unnamed |"
     )
     for name, frame, cut in measurement_tasks():
         model, new = halved(frame, None, file)

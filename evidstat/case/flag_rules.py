@@ -200,14 +200,14 @@ def _item_flags(index: int, name: str, if_mixed: str) -> "Iterator[Flag[Comparis
     )
     yield _measured_flag(
         f"{name}-scattered",
-        lambda rows: rows.of_pairs(lambda pair: pair.several_sources(index)),
+        lambda rows: rows.of_items(index, lambda item: item.clear_partings),
         f"The measurements of the {name} item fall into groups that seem to have different sources: "
         "{names}.",
         WITHHOLD,
         _EACH_PART,
         key=f"{name}_groups",
         advice=f"{if_mixed} {_ONE_SOURCE}",
-        names=lambda pair: list(map(str, pair.several_sources(index))),
+        names=lambda pair: list(map(str, pair.items[index].clear_partings)),
     )
     yield _measured_flag(
         f"{name}-scattered",

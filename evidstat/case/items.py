@@ -17,6 +17,7 @@ from evidstat.models.two_level.groupings import Groupings
 LEAST_VALUES_NOT_TO_TIE = 3
 _SCATTERED_BY_CHANCE = 0.001  # for normal replicates
 _MIXED = 3.0  # times the scatter that brings a caution
+_CLEARLY_PARTED = -float(np.log(20))
 _GREATEST_LOG = 30
 MOST_ROWS_TO_GROUP = 200
 _EXACT_IN_A_FIRST_LOOK, _PARTICLES_IN_A_FIRST_LOOK = 6, 100
@@ -78,15 +79,23 @@ class MeasuredItem:
 
     @cached_property
     def parting(self) -> "Parting | None":
-        """The groups that its replicates most likely form, if they are several. Other units hide that."""
-        if self.has_one_source or not 1 < self.size <= MOST_ROWS_TO_GROUP or self.is_far_out():
+        """The groups that its replicates most likely form, if they are several."""
+        if self.has_one_source or not self._can_be_grouped():
             return None
         return Fragments.of(self, self._replicate_names()).likeliest_parting()
+
+    @property
+    def clear_partings(self) -> list["Parting"]:
+        return [parting for parting in self.partings if parting.llr < _CLEARLY_PARTED]
 
     @property
     def partings(self) -> list["Parting"]:
         """Those of whatever is weighed as having one source."""
         return [self.parting] if self.parting else []
+
+    def _can_be_grouped(self) -> bool:
+        """In other units, any rows would part."""
+        return 1 < self.size <= MOST_ROWS_TO_GROUP and not self.is_far_out()
 
     def _replicate_names(self) -> list[str]:
         """For each row. They are numbered, unless each replicate has a name of its own."""
@@ -127,7 +136,10 @@ class MeasuredItem:
         return bool(two_level.scatter(self.replicates)[0] > times * most)
 
     def is_too_scattered(self) -> bool:
-        return not self.has_one_source and self.is_scattered(_MIXED)
+        """Whether it is far more scattered than one source is, unless its rows clearly belong together."""
+        if self.has_one_source or not self.is_scattered(_MIXED):
+            return False
+        return not self._can_be_grouped() or any(parting.llr < 0 for parting in self.partings)
 
     def has_made_up_rows(self) -> bool:
         """Whether a row is a copy of another, or the mean of the others."""

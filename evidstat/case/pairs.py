@@ -6,13 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from evidstat.case.items import LEAST_VALUES_NOT_TO_TIE, Fragments, MeasuredItem, Parting
+from evidstat.case.items import LEAST_VALUES_NOT_TO_TIE, Fragments, MeasuredItem
 from evidstat.core.arrays import LN10, FloatArray, IntArray
 from evidstat.core.items import Items
 from evidstat.frozen.comparer import MeasurementModel
 from evidstat.validation.single_features import NO_FEATURE, deciding_features, looks_like_a_slip
-
-CLEARLY_PARTED = -float(np.log(20))  # docs/statistics.md has the rates that this gives
 
 
 @dataclass(frozen=True)
@@ -166,22 +164,6 @@ class ItemPair:
         return looks_like_a_slip(
             self.model.comparer.single_features, feature.index, feature.decades
         )
-
-    def several_sources(self, side: int) -> list[Parting]:
-        """How the control, which is side 0, or the recovered item parts, where one source cannot be assumed.
-
-        That is where it clearly parts; or where the items seem to differ, but one group gives an LR over 10.
-        """
-        item, other = self.items[side], self.items[1 - side]
-        if clear := [parting for parting in item.partings if parting.llr < CLEARLY_PARTED]:
-            return clear
-        if isinstance(item, Fragments) or not item.parting:
-            return []
-        as_one, *apart = (
-            max(self._calibrated(group, part) for part in other.parts)
-            for group in (item, *item.parting.groups)
-        )
-        return [item.parting] if as_one < 0 and max(apart) > LN10 else []
 
     def _calibrated(self, control: MeasuredItem, recovered: MeasuredItem) -> float:
         pair = ItemPair(self.model, control, recovered)

@@ -28,7 +28,10 @@ def deciding_features(
     sides: tuple[Items, Items],
     pairs: tuple[IntArray, IntArray],
 ) -> IntArray:
-    """For each pair whose LR is under 1/10, the feature without which it is over 10, if there is one."""
+    """For each pair whose LR is under 1/10, the feature without which it is over 10, if there is one.
+
+    A weak method is never calibrated to over 10, so the two-level model's own LR counts too.
+    """
     (first, second), (a, b) = sides, pairs
     features = np.full(len(a), NO_FEATURE)
     if not 1 < two_level.axes <= _MOST_FEATURES or two_level.moments_.span:
@@ -43,9 +46,9 @@ def deciding_features(
     best = np.full(len(a), LN10)
     for feature, direction in enumerate(directions):
         if len(rows := np.flatnonzero(is_excluded & is_tried[:, feature])):
-            llrs = calibrated(
-                two_level.llrs_without(direction, first, second, a[rows], b[rows]), sizes[rows]
-            )
+            raw = two_level.llrs_without(direction, first, second, a[rows], b[rows])
+            llrs = calibrated(raw, sizes[rows])
+            llrs = np.where(llrs > 0, np.maximum(llrs, raw), llrs)
             features[rows[llrs > best[rows]]] = feature
             best[rows] = np.maximum(best[rows], llrs)
     return features
