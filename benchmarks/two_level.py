@@ -3,6 +3,7 @@
 import os
 import tempfile
 import warnings
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -95,6 +96,32 @@ def accuracy():
     row("Shuffled ids", costs(glass.assign(Item=np.random.default_rng(0).permutation(glass.Item))))
 
 
+def seeds(folder):
+    """Mixtures of 170 of Zadora's items, on the 900 pairs of the other 30, for every two of six seeds."""
+    zadora = read("glass-zadora.csv").groupby(["item", "fragment"], sort=False).mean().reset_index()
+    is_new = pd.factorize(zadora.item)[0] % 20 < 3
+    new, llrs = zadora[is_new].groupby("item"), []
+    case = {"control": new.head(2), "recovered": new.tail(2), "item": "item", "one_source": True}
+    for seed in range(6):
+        es.compare(
+            zadora[~is_new], methods="mixture", bootstrap=0, seed=seed, save=folder / f"{seed}.json"
+        )
+        found = (
+            es.apply(folder / f"{seed}.json", **case)
+            .query("control != 'any'")
+            .dropna(subset="log10_lr")
+        )
+        llrs.append(np.log(10) * found.log10_lr)
+        is_same = found.control == found.recovered
+        print(f"Seed {seed}: Cllr {es.metrics.cllr(llrs[-1][is_same], llrs[-1][~is_same]):.3f}")
+    times = pd.DataFrame([np.exp((a - b).abs()) for a, b in combinations(llrs, 2)])
+    twofold = (times > 2).mean(axis=1)
+    worst = times.max(axis=None)
+    print(
+        f"Over twofold: {twofold.mean():.2%}, and at most {twofold.max():.2%}. Worst: {worst:.1f}"
+    )
+
+
 def speed(folder):
     background, first, second = (
         items_of(frame, "Item", list(frame.columns[3:]))
@@ -127,4 +154,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", es.EvidstatWarning)
     accuracy()
     with tempfile.TemporaryDirectory() as scratch:
+        seeds(Path(scratch))
         speed(Path(scratch))

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -15,9 +14,6 @@ from evidstat.core.arrays import BoolArray, IntArray
 from evidstat.core.errors import counted, listed
 from evidstat.core.notices import Notice
 from evidstat.core.provenance import HashedFile
-
-if TYPE_CHECKING:
-    from evidstat.case.finding import Finding
 
 
 @dataclass(frozen=True)
@@ -57,14 +53,19 @@ class Question:
 
 @dataclass(frozen=True)
 class LeftOut:
-    """The `names` of a case's rows that were not weighed, and the `findings` with them, if there are any.
+    """The `names` of a case's rows that were not weighed.
 
-    Some rows may have been left out for `lacking` a value, and so are not in those findings either.
+    Attributes
+    ----------
+    lacking : Whether some were left out for lacking a value, so that no LR can have them.
+    lrs : With all the others, the label and the log10 LR of each result, which is None if it is withheld.
+    first_result : The first of those in a sentence.
     """
 
     names: Sequence[str]
     lacking: bool
-    findings: "Sequence[Finding]"
+    lrs: Sequence[tuple[str, float | None]]
+    first_result: str
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeVar
 
 import numpy as np
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:  # it loads scikit-learn, and every command needs the sentence
     from evidstat.case.comparison_lrs import Comparisons
     from evidstat.case.mean_lrs import Means
     from evidstat.case.pairs import ItemPair
-    from evidstat.case.wording.about import About
 
 # How many times the grounds for a warning it takes to withhold. docs/statistics.md has their rates.
 _FAR_SCORES = 2.0
@@ -40,6 +39,15 @@ class Consequence(Enum):
 NONE, NOTE, WARN, WITHHOLD = Consequence
 Subject = TypeVar("Subject")
 Shown = Callable[[str], str]
+
+
+class Words(Protocol):
+    """What a flag needs of `About`, which itself takes the flags' sentences from here."""
+
+    def say(self, table: str, key: str, /, **values: object) -> str: ...
+    def name(self, name: object) -> str: ...
+    def few(self, names: Sequence[str], joint: str = ..., most: int = ...) -> str: ...
+    def figure(self, value: float, digits: int = ...) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -70,14 +78,14 @@ class Flag(Generic[Subject]):
     summary: str = ""
     advice: "str | Callable[[Comparisons], str]" = ""
     names: "Callable[[ItemPair], Sequence[str]] | None" = None
-    details: "Callable[[ItemPair, About, Shown], Iterable[Mapping[str, str]]] | None" = None
+    details: "Callable[[ItemPair, Words, Shown], Iterable[Mapping[str, str]]] | None" = None
     tells_the_lr: bool = False
 
     @property
     def wording_key(self) -> str:
         return self.key or self.code.replace("-", "_")
 
-    def said_of(self, pairs: "Sequence[ItemPair]", about: "About", shown: Shown = str) -> str:
+    def said_of(self, pairs: "Sequence[ItemPair]", about: Words, shown: Shown = str) -> str:
         """Its sentence in the laboratory's words. Names from the user's files are `shown` so."""
         say = partial(about.say, self.table, self.wording_key)
         if self.details:
@@ -127,16 +135,14 @@ def _known_levels(rows: "Comparisons") -> str:
 
 
 def _odd_features(
-    index: int, pair: "ItemPair", about: "About", shown: Shown
+    index: int, pair: "ItemPair", about: Words, shown: Shown
 ) -> Iterator[Mapping[str, str]]:
     if (item := pair.items[index]).is_far_out():
         features = [shown(about.name(name)) for name in item.odd_features()]
         yield {"item": shown(item.name), "features": about.few(features)}
 
 
-def _deciding_feature(
-    pair: "ItemPair", about: "About", shown: Shown
-) -> Iterator[Mapping[str, str]]:
+def _deciding_feature(pair: "ItemPair", about: Words, shown: Shown) -> Iterator[Mapping[str, str]]:
     """Values with no transform may be logs, so their difference is given too."""
     if feature := pair.deciding_feature:
         first, second = feature.values

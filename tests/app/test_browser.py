@@ -162,11 +162,10 @@ def test_measurements_from_a_dropped_file_to_a_case_of_several_exhibits(page, la
         cell.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true })); }"""
     block = shoe.iloc[:, 1:].to_csv(index=False, header=False, sep="\t")
     page.locator("#table-2 .grid input").first.evaluate(pasted, block)
-    page.get_by_label("Weigh as fragments").check()
     report = run(page, "Weigh the case")
     assert "coat against pane" in report and "Recovered 2 against pane" in report
     (case,) = (here / "lab/cases").iterdir()
-    expected = es.apply(case / "model.json", control=window, recovered=[coat, shoe], fragments=True)
+    expected = es.apply(case / "model.json", control=window, recovered=[coat, shoe])
     assert pd.read_csv(case / "weighed.csv").log10_lr.tolist() == pytest.approx(
         expected.log10_lr.tolist()
     )

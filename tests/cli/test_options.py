@@ -97,7 +97,7 @@ def test_progress_is_a_callback(here, command, data, method):
     heard = []
     command(data, methods=method, bootstrap=20, save="m", progress=lambda *call: heard.append(call))
     steps = list(dict.fromkeys(step for step, _, _ in heard))
-    assert steps == ["Fitting", "Measuring", "Refitting"]
+    assert [step for step in steps if "mixed" not in step] == ["Fitting", "Measuring", "Refitting"]
     for name in steps:
         done, totals = zip(*(call[1:] for call in heard if call[0] == name), strict=True)
         assert (done[0], done[-1], len(set(totals))) == (0, totals[0], 1)

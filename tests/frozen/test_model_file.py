@@ -102,6 +102,17 @@ def test_version_2_files_keep_their_refits_words_and_bounds():
     assert_allclose(found.log10_lr, pd.read_csv(folder / "qda-ash.csv").log10_lr, atol=1e-9)
 
 
+@quiet
+def test_version_4_files_keep_their_conditions():
+    cases = pd.DataFrame({"score": [0.5, 0.6], "line": ["mobile", "radio"]})
+    assert es.apply(FIXTURES / "v4" / "levels.json", cases).withheld.tolist() == [
+        "",
+        "level-unseen",
+    ]
+    comparer = es.load(FIXTURES / "v4" / "averaged.json").frozen_.comparer
+    assert (comparer.within, comparer.two_level.population_.fits) == (("make",), 8)
+
+
 def test_a_released_flow_keeps_its_tails():
     expected = pd.read_csv(FIXTURES / "v1" / "cda-tails.csv")
     found = es.load(FIXTURES / "v1" / "cda.json").transform(expected)

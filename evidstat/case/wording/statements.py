@@ -8,14 +8,10 @@ from evidstat.case.flag_rules import WARN, Flag
 
 def statement(finding: Finding) -> str:
     sentences = [*result(finding), *assumptions(finding), *interval(finding), *cautions(finding)]
-    return " ".join(sentences)
+    return " ".join([*sentences, *left_out(finding)])
 
 
 def result(finding: Finding) -> list[str]:
-    return [*_lr(finding), *left_out(finding)]
-
-
-def _lr(finding: Finding) -> list[str]:
     """The LR, and its standing in any search; or else that there is none, why, and what to do."""
     wording = finding.question.wording
     if flags := finding.withholding:
@@ -87,23 +83,16 @@ def left_out(finding: Finding) -> Iterator[str]:
     yield _say(finding, "left_out", names=wording.about.few(rows.names))
     if finding.withholding:
         return
-    findings = rows.findings
-    if all(other.withholding for other in findings):
+    if all(log10_lr is None for _, log10_lr in rows.lrs):
         yield _say(finding, "left_out_no_lr")
         return
-    if findings[1:]:
+    if rows.lrs[1:]:
         withheld = wording.about.say("whole_case", "withheld")
-        lrs = [
-            ": ".join(
-                filter(
-                    None, [f.question.label, withheld if f.withholding else wording.lr(f.log10_lr)]
-                )
-            )
-            for f in findings
-        ]
+        values = ((label, withheld if x is None else wording.lr(x)) for label, x in rows.lrs)
+        lrs = [f"{label}: {value}" if label else value for label, value in values]
         yield _say(finding, "left_out_lrs", lrs=wording.about.few(lrs, "; "))
     else:
-        yield _say(finding, "left_out_lr", result=_lr(findings[0])[0])
+        yield _say(finding, "left_out_lr", result=rows.first_result)
     if rows.lacking:
         yield _say(finding, "left_out_lacking")
 

@@ -94,8 +94,6 @@ def write_model(frozen: FrozenModel, path: FilePath, force: bool) -> str:
     """Write the model file, with its long entries last, and return its hash."""
     entries = to_entries(frozen.estimator, frozen.scale, _record_entries(frozen))
     entries["held_out"] = frozen.held_out and validation_entries.trials_entry(frozen.held_out)
-    if frozen.usual_range is not None:
-        entries["usual_range"] = frozen.usual_range
     has_refits = frozen.refits != Refits()
     entries["refits"] = validation_entries.refits_entry(frozen.refits) if has_refits else None
     if isinstance(frozen, MeasurementModel):
@@ -134,20 +132,24 @@ def _record_entries(frozen: FrozenModel) -> Document:
     """What a reader of the file looks for first."""
     has_scope = frozen.scope != Scope() or frozen.option("where")
     optional: dict[str, Any] = {"reading": frozen.reading, "support": frozen.support}
-    return {
-        "target": frozen.target,
-        "elub_log10": frozen.elub_log10,
-        "elub_matrix_log10": strict(frozen.elub_matrix_log10),
-        "alpha": frozen.alpha,
-        "about": frozen.words,
-        "scope": strict(asdict(frozen.scope)) if has_scope else None,
-        "validation": frozen.validation,
-        "provenance": frozen.provenance,
-    } | {
-        key: strict(asdict(part))
-        for key, part in optional.items()
-        if part not in (None, SavedReading())
-    }
+    return (
+        {
+            "target": frozen.target,
+            "elub_log10": frozen.elub_log10,
+            "elub_matrix_log10": strict(frozen.elub_matrix_log10),
+            "alpha": frozen.alpha,
+            "about": frozen.words,
+            "scope": strict(asdict(frozen.scope)) if has_scope else None,
+            "validation": frozen.validation,
+            "provenance": frozen.provenance,
+        }
+        | {
+            key: strict(asdict(part))
+            for key, part in optional.items()
+            if part not in (None, SavedReading())
+        }
+        | ({} if frozen.usual_range is None else {"usual_range": frozen.usual_range.tolist()})
+    )
 
 
 def _read_record(document: Document, estimator: EvidenceModel) -> dict[str, Any]:

@@ -43,7 +43,7 @@ class TwoLevel(Reportable, BaseEstimator):
         "mixture" has several types of source, each with its own B and W, and lets some sources be
         noisier than others. "cosine" is no such model, but a line in the cosine of the items' means.
     random_state : int or None, default 0
-        The seed of the mixture's starts. Its LLR is the mean of eight fits, so the seed matters little.
+        The seed of the mixture's starts. Its LLR is the mean of twelve fits, so the seed matters little.
 
     Attributes
     ----------

@@ -89,7 +89,7 @@ def conditions(assessments: Mapping[str, Assessment]) -> Section | None:
 
 def mixed_cases(methods: Mapping[str, Assessment]) -> Section | None:
     method = (
-        "Any figures for one row are of the validation's comparisons, with only the first recovered row. A "
+        "Any figures for one row are of the validation's comparisons, with one random recovered row. A "
         "mixed case has a control and fragments, all from sources that its model was not fitted to. Half of "
         "them have fragments from the control's source. The LR weighs that some have that source "
         "against that none has, and sums over the ways to group them. The criteria do not judge these cases."

@@ -17,7 +17,7 @@ from evidstat.validation.held_out.cross_fitting import FoldFit, ScoreFitter, Spl
 from evidstat.validation.held_out.study import CLASSES, INNER_FOLDS, Comparisons, Study
 
 LEAST_TO_CALIBRATE = 4  # sources: two inner folds of two
-_MOST_DEALS = 8
+_MOST_DEALS = 12
 _MOST_TO_CALIBRATE = 20_000  # different-source comparisons, which are refitted many times
 _SOURCES_IN_ALL_DEALS = 2400  # with more sources, a deal matters less
 _SMALL_STUDY = 8000  # measured values
@@ -56,12 +56,13 @@ class PairFitter:
         A validation's figures are means over many cases, and need no such averaging.
         """
         study, sources = self.study, np.arange(self.study.count)
+        two_level = study.fit(method.name, sources, FITS)
         if study.background:
-            fit = self.fit(method)
-            return fit, fit.calibration.rows
-        deals = int(np.clip(_SOURCES_IN_ALL_DEALS // len(sources), 2, _MOST_DEALS))
-        unseen = self._unseen_llrs(method, sources, deals, study.most_pairs)
-        fit = self._calibrated(study.fit(method.name, sources, FITS), *unseen)
+            unseen = study.llrs(two_level, study.comparisons), study.comparisons
+        else:
+            deals = int(np.clip(_SOURCES_IN_ALL_DEALS // len(sources), 2, _MOST_DEALS))
+            unseen = self._unseen_llrs(method, sources, deals, study.most_pairs)
+        fit = self._calibrated(two_level, *unseen)
         rows = fit.calibration.rows
         numbers = np.arange(len(rows.codes))
         some = (rows.codes == 0) | (numbers % -(-len(numbers) // _MOST_TO_CALIBRATE) == 0)
@@ -107,7 +108,7 @@ class PairFitter:
         """One fit, with its LLRs for all the comparisons, serves every fold."""
         if method.name not in self._on_background:
             study = self.study
-            two_level = study.fit(method.name, np.arange(0), FITS)
+            two_level = study.fit(method.name, np.arange(0))
             self._on_background[method.name] = two_level, study.llrs(two_level, study.comparisons)
         return self._on_background[method.name]
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evidstat.case.case import Case, LeftOut, Questions
+from evidstat.case.case import Case, LeftOut, Question, Questions
 from evidstat.case.finding import Finding
 from evidstat.case.result import CaseResult
+from evidstat.case.wording import statements
 from evidstat.core.arrays import BoolArray, IntArray
 from evidstat.core.errors import InputError
 from evidstat.io.column import Column
@@ -96,8 +97,9 @@ def with_left_out(
     lacking: frozenset[Hashable],
     whole: CaseResult | None,
     whole_keys: Sequence[Hashable],
+    concerns: Callable[[Question], bool] = lambda question: True,
 ) -> Case:
-    """Each question with what its case lacks. `keys` are those of each row of the case."""
+    """Each question that it `concerns`, with what its case lacks. `keys` are those of its rows."""
     results: dict[Hashable, list[Finding]] = {}
     if whole:
         firsts = whole.case.across.firsts.tolist() if whole.case.across else []
@@ -116,7 +118,12 @@ def with_left_out(
             same = [f for f in findings if (f.question.label, f.question.subject) == asked]
             if case.is_search or len(findings) == counts[key]:
                 findings = same[:1]
-            left_out.append(LeftOut(names[key], key in lacking, findings) if key in names else None)
+            lrs = [(f.question.label, None if f.withholding else f.log10_lr) for f in findings]
+            sentence = statements.result(findings[0])[0] if findings else ""
+            is_concerned = key in names and concerns(question)
+            left_out.append(
+                LeftOut(names[key], key in lacking, lrs, sentence) if is_concerned else None
+            )
         return replace(questions, left_out=left_out)
 
     assert case.rows is not None

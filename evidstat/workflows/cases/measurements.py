@@ -2,14 +2,15 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from evidstat.case.case import Case, Places, Questions, ReportedCase
+from evidstat.case.case import Case, Places, Question, Questions, ReportedCase
 from evidstat.case.comparison_lrs import Comparisons
 from evidstat.case.items import MOST_ROWS_TO_GROUP, Fragments, MeasuredItem
 from evidstat.case.mean_lrs import Averaging
@@ -58,10 +59,25 @@ class _File:
     name: str
 
 
+_Sides = Mapping[str, list[_File]]  # the controls' files, and the recovered items'
+
+
 def measured_case(frozen: MeasurementModel, options: ApplyOptions, wording: Wording) -> Case:
     reading = replace(options.reading(), saved=frozen.reading)
     sides = _read_files(frozen, options, reading)
-    case = _case_of(sides, frozen, options, wording)
+    build = partial(_case_of, frozen=frozen, options=options, wording=wording)
+    return _with_left_out(build, sides, frozen, options, reading)
+
+
+def _with_left_out(
+    build: Callable[[_Sides], Case],
+    sides: _Sides,
+    frozen: MeasurementModel,
+    options: ApplyOptions,
+    reading: Reading,
+) -> Case:
+    """The case of these files, and what it would be with any rows that they lost."""
+    case = build(sides)
     wholes = {id(file): _whole(file.measured, reading) for side in sides.values() for file in side}
     if not any(wholes.values()):
         return case
@@ -77,12 +93,7 @@ def measured_case(frozen: MeasurementModel, options: ApplyOptions, wording: Word
         return replace(file, measured=measured)
 
     def whole_case() -> Case:
-        return _case_of(
-            {role: list(map(with_all_rows, side)) for role, side in sides.items()},
-            frozen,
-            options,
-            wording,
-        )
+        return build({role: list(map(with_all_rows, side)) for role, side in sides.items()})
 
     tables = [whole for whole in wholes.values() if whole]
     is_worth_it = any(w.has_more_to_weigh for w in tables) and all(
@@ -99,7 +110,14 @@ def measured_case(frozen: MeasurementModel, options: ApplyOptions, wording: Word
     ]
     lacking = frozenset([None] if any(whole.lacking for whole in tables) else [])
     whole_keys = [None] * len(result.rows) if result else []
-    return with_left_out(case, [None] * len(case.frame), {None: names}, lacking, result, whole_keys)
+    files = {file.measured.file for side in sides.values() for file in side if wholes[id(file)]}
+
+    def concerns(question: Question) -> bool:
+        return any(item.measured.file in files for pair in question.pairs for item in pair.items)
+
+    return with_left_out(
+        case, [None] * len(case.frame), {None: names}, lacking, result, whole_keys, concerns
+    )
 
 
 def _whole(measured: Measurements, reading: Reading) -> WholeTable | None:
@@ -109,7 +127,7 @@ def _whole(measured: Measurements, reading: Reading) -> WholeTable | None:
 
 
 def _case_of(
-    sides: Mapping[str, list[_File]],
+    sides: _Sides,
     frozen: MeasurementModel,
     options: ApplyOptions,
     wording: Wording,

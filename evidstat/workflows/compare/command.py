@@ -56,7 +56,7 @@ def compare(options: CompareOptions) -> CalibrateResult:
 
     def bounds_of(name: str) -> FloatArray | None:
         """A run that only explores takes the bounds of its one deal of the folds."""
-        if read.study.background or not (options.save or measurer.criteria):
+        if not (options.save or measurer.criteria):
             return None
         fit, rows = to_keep(name)
         evidence = fit.calibration.fit(TWO_LEVEL_CALIBRATION).evidence_of_inputs(rows.scores)

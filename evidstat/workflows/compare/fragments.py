@@ -8,6 +8,7 @@ import numpy as np
 from evidstat.case.comparison_lrs import Comparisons
 from evidstat.case.mean_lrs import Averaging, Means
 from evidstat.core.arrays import FloatArray, IntArray
+from evidstat.core.items import Items
 from evidstat.core.notices import warning
 from evidstat.core.pair_bounds import pair_range
 from evidstat.core.sources import Sources
@@ -59,7 +60,8 @@ def mixed_cases(
         chosen = able[number % 2 :][:sources]
         pieces = []
         for item in chosen:
-            rows = rng.permutation(design.rest.rows[design.rest.item == item])
+            rows = design.rest.rows[design.rest.item == item]
+            rows = rng.permutation(rows[np.lexsort(rows.T)])
             pieces.append(rows[: rng.integers(min(_MOST_FRAGMENTS_A_SOURCE, len(rows))) + 1])
         yield MixedCase(
             design.control.rows[design.control.item == able[0]],
@@ -146,8 +148,15 @@ class _Fold:
 
 
 def _with_one_row(study: Study, folds: Sequence[_Fold], whole: Assessment) -> MixedAssessment:
-    """The validation's own comparisons, with only the first row of each recovered item."""
-    single = replace(study, designs=[replace(d, rest=d.rest.between(0, 1)) for d in study.designs])
+    """The validation's own comparisons, with one row of each recovered item, drawn whatever their order."""
+    rng, designs = np.random.default_rng([study.seed, 6]), []
+    for design in study.designs:
+        items = design.recovered
+        order = rng.permutation(np.lexsort([*items.rows.T, items.item]))
+        designs.append(
+            replace(design, rest=Items(items.rows[order], items.item[order]).between(0, 1))
+        )
+    single = replace(study, designs=designs)
     parts = []
     for fold in folds:
         made = study.comparisons[fold.test]

@@ -61,7 +61,7 @@ def test_one_recovered_row_is_validated_too(here):
         "one_recovered_row"
     ]
     asked = es.compare(frame, replicates="3:1", **QUICK).to_dict()["methods"]["normal"]
-    assert found["cllr"] == pytest.approx(asked["cllr"], rel=0.1)
+    assert found["cllr"] == pytest.approx(asked["cllr"], rel=0.25)
     assert "one_recovered_row" not in asked
     case = es.apply("m.json", control=frame[:3], recovered=frame[3:4], report="case")
     assert "numbers of replicates" not in case.statement[0]

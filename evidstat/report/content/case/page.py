@@ -99,7 +99,7 @@ class _Report:
         return Page(
             title or common.say("heading"),
             " · ".join(filter(None, [title and common.say("heading"), *self._subject()])),
-            statements.result(only) if only else conclusion,
+            [*statements.result(only), *statements.left_out(only)] if only else conclusion,
             sections,
             headline=[(common.say("lr"), common.lr(only))] if only and is_stated else [],
             warnings=cautions,
@@ -160,7 +160,13 @@ class _Report:
         value = (
             self.say("withheld") if is_withheld else f"{self.say('lr')} {self.common.lr(finding)}"
         )
-        text = " ".join([*statements.result(finding), *statements.interval(finding)])
+        text = " ".join(
+            [
+                *statements.result(finding),
+                *statements.interval(finding),
+                *statements.left_out(finding),
+            ]
+        )
         return StatedResult(shorten(label, 90), value, text, is_withheld)
 
     def _cautions(self, finding: Finding) -> list[str]:
