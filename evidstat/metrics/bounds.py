@@ -16,6 +16,8 @@ from evidstat.metrics.labels import labelled_evidence
 from evidstat.metrics.shared_sources import effective_sizes
 from evidstat.metrics.weighted import evaluation_of
 
+_BAGS = 100
+
 
 def elub_log10(targets: ArrayLike, nontargets: ArrayLike) -> tuple[float, float]:
     """The empirical lower and upper bounds of Vergeer et al. (2016), in log10, from natural LLRs.
@@ -94,6 +96,22 @@ def elub_of(evaluation: Evaluation, sizes: Sequence[float] = ()) -> tuple[float,
         passed = np.argmax(np.r_[cost > np.minimum(1, lr), True])
         bounds.append(direction * int(passed) / 100)
     return bounds[0], bounds[1]
+
+
+def bagged_elub_log10(llrs: FloatArray, codes: IntArray, sources: Sources | None) -> FloatArray:
+    """`elub_matrix_log10` of two classes, as its mean over resamples of each class's LLRs (Breiman 1996).
+
+    A bound is where a cost first crosses a line that it runs close to, so one trial can move it twofold.
+    """
+    sizes: Sequence[float] = ()
+    if sources:
+        effective = effective_sizes(
+            np.column_stack([llrs, 0 * llrs]), codes, np.ones(len(codes)), sources
+        )
+        sizes = effective[0, 1], effective[1, 0]
+    rng, classes = np.random.default_rng(0), [llrs[codes == code] for code in (0, 1)]
+    resamples = (Evaluation(*(rng.choice(own, len(own)) for own in classes)) for _ in range(_BAGS))
+    return pair_matrix(*np.mean([elub_of(each, sizes) for each in resamples], axis=0).round(2))
 
 
 def elub_matrix_log10(

@@ -23,9 +23,7 @@ from evidstat.models.two_level.methods import pair_methods
 from evidstat.models.two_level.moments import Moments
 from evidstat.models.two_level.population import Population
 
-FITS = (
-    8  # of a model with random starts; docs/measurements.md has what is left of the seed's effect
-)
+FITS = 16  # of a model with random starts
 _MOST_VALUES = 500_000  # in all of those together
 
 
@@ -43,7 +41,7 @@ class TwoLevel(Reportable, BaseEstimator):
         "mixture" has several types of source, each with its own B and W, and lets some sources be
         noisier than others. "cosine" is no such model, but a line in the cosine of the items' means.
     random_state : int or None, default 0
-        The seed of the mixture's starts. Its LLR is the mean of twelve fits, so the seed matters little.
+        The seed of the mixture's starts. Its LLR is the mean of 16 fits, so the seed matters little.
 
     Attributes
     ----------

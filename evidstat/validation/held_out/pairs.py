@@ -17,7 +17,7 @@ from evidstat.validation.held_out.cross_fitting import FoldFit, ScoreFitter, Spl
 from evidstat.validation.held_out.study import CLASSES, INNER_FOLDS, Comparisons, Study
 
 LEAST_TO_CALIBRATE = 4  # sources: two inner folds of two
-_MOST_DEALS = 12
+_MOST_DEALS = 8
 _MOST_TO_CALIBRATE = 20_000  # different-source comparisons, which are refitted many times
 _SOURCES_IN_ALL_DEALS = 2400  # with more sources, a deal matters less
 _SMALL_STUDY = 8000  # measured values

@@ -9,6 +9,7 @@ from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError
 from evidstat.frozen.comparer import Comparer, MeasurementModel
 from evidstat.io.reading import as_names
+from evidstat.metrics.bounds import bagged_elub_log10
 from evidstat.metrics.operating import operating_points
 from evidstat.models.methods import TWO_LEVEL_CALIBRATION
 from evidstat.models.two_level.methods import pair_methods
@@ -17,9 +18,9 @@ from evidstat.results.base import with_notices
 from evidstat.results.calibration import CalibrateResult, CompareResult
 from evidstat.validation.checks.figures import about_designs
 from evidstat.validation.held_out.pairs import LEAST_TO_CALIBRATE, PairFitter
+from evidstat.validation.held_out.study import CLASSES
 from evidstat.validation.levels import about_kinds
 from evidstat.validation.setting import Setting
-from evidstat.validation.totals import Sample
 from evidstat.workflows.compare.fragments import with_other_cases
 from evidstat.workflows.compare.study import ReadStudy, read_study
 from evidstat.workflows.options import CompareOptions
@@ -60,7 +61,9 @@ def compare(options: CompareOptions) -> CalibrateResult:
             return None
         fit, rows = to_keep(name)
         evidence = fit.calibration.fit(TWO_LEVEL_CALIBRATION).evidence_of_inputs(rows.scores)
-        return Sample(evidence, rows.codes).bounds_log10(measurer.setting.counted(rows.sources))
+        return bagged_elub_log10(
+            evidence.llr(*CLASSES), rows.codes, measurer.setting.counted(rows.sources)
+        )
 
     result = validate(options, fitter, methods, plan, measurer, None, CompareResult, bounds_of)
     result = with_notices(result, about_designs(measurer.criteria, result.methods[result.method]))
