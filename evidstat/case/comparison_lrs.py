@@ -141,6 +141,10 @@ class Comparisons:
         least = 1 / (below @ (1 / (10.0 ** -bounds[np.ix_(second, first)] @ above)))
         return float(np.log(least)), float(np.log(greatest))
 
+    @property
+    def check_verdict(self) -> str:
+        return self.later_check.verdict if self.later_check else ""
+
     def in_overstated_band(self) -> BoolArray | bool:
         """Those whose LR is in a band of the verbal scale that the validation found overstated."""
         record = self.model.record

@@ -387,10 +387,27 @@ FLAGS: "list[Flag[Comparisons]]" = [
     ),
     Flag(
         "model-drifted",
-        lambda rows: bool(rows.later_check and rows.later_check.drifted),
+        lambda rows: rows.check_verdict == "drifted",
         "A later check found that the model no longer performs as it did in its validation.",
         WITHHOLD,
         "The model must be validated again before it is used.",
+        column=None,
+    ),
+    Flag(
+        "model-drifted",
+        lambda rows: rows.check_verdict == "same data drifted",
+        "A later check found a drift in another model that was made from the same data.",
+        WITHHOLD,
+        "This model must be checked on new comparisons before it is used.",
+        key="same_data_drifted",
+        column=None,
+    ),
+    Flag(
+        "check-unreadable",
+        lambda rows: rows.check_verdict == "check unreadable",
+        "A later check of the model can no longer be read, and may have found a drift.",
+        WITHHOLD,
+        "That check must be restored, or withdrawn and made again.",
         column=None,
     ),
     _caution(

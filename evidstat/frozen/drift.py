@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from evidstat.core.arrays import LN10
+from evidstat.core.errors import counted, quoted
+from evidstat.core.scales import likelihood_ratio
 from evidstat.core.sources import Sources
 from evidstat.frozen.validation_record import Cost, ValidationRecord
 from evidstat.validation.assessment import AsIssued, Assessment
@@ -16,6 +18,42 @@ _USUAL_OUT_OF_RANGE = 0.05
 _CALIBRATION_LEVEL = 0.01
 _LEAST_BITS = 0.05
 _LEAST_SHARE = 0.1  # of the validation's Cllr
+
+
+DRIFTED, HOLDS, CANNOT_TELL = "drifted", "holds", "cannot tell"
+LEAST_SOURCES_TO_HOLD = 20  # effective ones
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How far a check's trials can say anything of a model.
+
+    Attributes
+    ----------
+    own, outside, unchecked : The shares that are the validation's own, that are outside the scope, and that
+        have no value to check the scope by.
+    trials, sources : How many were judged, being new and within the scope; and their effective sources.
+    levels, missing_levels : By column, the validation's levels that those have, and the ones that they lack.
+    """
+
+    own: float
+    outside: float
+    unchecked: float
+    trials: int
+    sources: int
+    levels: dict[str, list[str]]
+    missing_levels: dict[str, list[str]]
+
+    @property
+    def obstacle(self) -> str:
+        """Why no verdict can be given, whatever the figures."""
+        reasons = {
+            "most of the trials are the validation's own": self.own >= 0.5,
+            "most of the trials are outside the model's scope": self.outside > 0.5,
+            "the trials lack the columns of the model's scope": self.unchecked > 0.5,
+            "a class has no new trials within the scope": not self.sources,
+        }
+        return next((reason for reason, holds in reasons.items() if holds), "")
 
 
 @dataclass(frozen=True)
@@ -103,6 +141,23 @@ class Drift:
         if self.costs_more or self.out_of_range or self.miscalibrated or self.overstated:
             return True
         return None if self.costs_more is None else False
+
+    def signs(self, share_out_of_range: float) -> list[str]:
+        """Those that show, in words."""
+        signs = {
+            "it costs measurably more than in its validation": self.costs_more,
+            f"{share_out_of_range:.1%} of the new trials are out of its range": self.out_of_range,
+            "its LRs have lost calibration": self.miscalibrated,
+        }
+        if fault := self.overstated:
+            limit, observed = (
+                likelihood_ratio(lr, True) for lr in (fault.bound_log10, fault.observed_log10)
+            )
+            text = f"{counted(fault.count, f'new {quoted(fault.true)} trial')} reached its limit of {limit} in favour of"
+            signs[
+                f"{text} {quoted(fault.favoured)}, where the new trials support about {observed}"
+            ] = True
+        return [sign for sign, holds in signs.items() if holds]
 
 
 def _difference(new: Cost, old: Cost) -> tuple[float, Interval]:

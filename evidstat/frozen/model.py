@@ -1,5 +1,6 @@
 """A model that is fixed for casework."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -13,6 +14,7 @@ from evidstat.core.notices import Notice
 from evidstat.core.pair_bounds import pair_matrix, pair_range
 from evidstat.core.wild import without_extremes
 from evidstat.evidence import Evidence
+from evidstat.frozen.fingerprints import Fingerprint
 from evidstat.frozen.issuing import issue
 from evidstat.frozen.refits import Refits
 from evidstat.frozen.scope import Scope
@@ -48,6 +50,7 @@ class FrozenModel:
     support, usual_range : Where several scores lay together; or one, but for its very extremes. An older
         file may lack them.
     held_out, refits : Some of the validation's trials, and the fits behind a case's interval.
+    fingerprints : Of all its validation's trials. Files before version 4 have none.
     training_files, versions, sha256 : Of a model that was read from a file: the hashes of its
         inputs by name, the libraries that saved it, and the file's own hash.
     """
@@ -67,6 +70,7 @@ class FrozenModel:
     usual_range: FloatArray | None = field(default=None, repr=False)
     held_out: Sample | None = field(default=None, repr=False)
     refits: Refits = field(default_factory=Refits, repr=False)
+    fingerprints: Sequence[Fingerprint] = field(default=(), repr=False)
     training_files: dict[str, str] = field(default_factory=dict, repr=False)
     versions: dict[str, str] = field(default_factory=dict, repr=False)
     sha256: str | None = None

@@ -10,6 +10,7 @@ import pyarrow as pa
 from evidstat.core.arrays import FloatArray, IntArray, class_counts
 from evidstat.core.conditions import Covariates
 from evidstat.core.errors import InputError, Place, counted, quoted
+from evidstat.core.items import Items
 from evidstat.core.notices import Notice, note, warning
 from evidstat.core.scales import RANGES, Scale, off_scale
 from evidstat.core.sources import Sources
@@ -55,6 +56,7 @@ class Trials(LocatedValues):
     )
     columns: tuple[str, ...] = ()  # all those of the table
     unused: dict[str, Coded] = field(default_factory=dict)  # those of them that may be conditions
+    measured: Items | None = None  # if `compare` made the trials, the rows as they came, by source
 
     @property
     def probabilities(self) -> bool:

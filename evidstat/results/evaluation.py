@@ -5,7 +5,14 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from evidstat.core.errors import InputError
-from evidstat.frozen.drift import Drift
+from evidstat.frozen.drift import (
+    CANNOT_TELL,
+    DRIFTED,
+    HOLDS,
+    LEAST_SOURCES_TO_HOLD,
+    Coverage,
+    Drift,
+)
 from evidstat.frozen.validation_record import ValidationRecord
 from evidstat.io.trials import Trials
 from evidstat.metrics.hull import Hull
@@ -113,26 +120,53 @@ class StreamedResult(EvaluateResult):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ModelCheckResult(InMemoryResult):
-    """A frozen model's evidence for new trials. One that was never validated has no `drift`."""
+    """A frozen model's evidence for new trials. Its `drift` is of those that are new and within the scope."""
 
     validation: dict[str, Any]
     record: ValidationRecord | None
     drift: Drift | None
     share_out_of_range: float
+    coverage: Coverage
+
+    @property
+    def verdict(self) -> str:
+        """Whether the model has "drifted" or "holds", or else "cannot tell"."""
+        if self._obstacle:
+            return CANNOT_TELL
+        return DRIFTED if self.drift and self.drift.drifted else HOLDS
+
+    @property
+    def reason(self) -> str:
+        """The grounds of the verdict, to follow the word "because"."""
+        if self.verdict == DRIFTED and self.drift:
+            return " and ".join(self.drift.signs(self.share_out_of_range))
+        return (
+            self._obstacle or f"no sign of drift shows on {self.coverage.sources} effective sources"
+        )
 
     @property
     def drifted(self) -> bool | None:
         """Whether the model does worse than in its validation. None if that cannot be told."""
-        drifted = self.drift.drifted if self.drift else None
-        return None if drifted is False and self.trials_reused else drifted
+        return {DRIFTED: True, HOLDS: False}.get(self.verdict)
 
     @property
-    def trials_reused(self) -> bool:
-        return any(notice.code == "trials-not-new" for notice in self.notices)
+    def _obstacle(self) -> str:
+        if self.record is None:
+            return "the model was never validated"
+        if self.coverage.obstacle or self.drift is None or self.drift.drifted:
+            return self.coverage.obstacle
+        if self.drift.drifted is None:
+            return "a Cllr has no interval"
+        if (sources := self.coverage.sources) < LEAST_SOURCES_TO_HOLD:
+            return f"{sources} effective sources are too few to show that it holds"
+        return ""
 
     def _figures(self) -> dict[str, Any]:
         drift: dict[str, Any] = {
+            "verdict": self.verdict,
+            "reason": self.reason,
             "drifted": self.drifted,
+            "coverage": asdict(self.coverage),
             "share_out_of_range": self.share_out_of_range,
         }
         if signs := self.drift:

@@ -80,7 +80,13 @@ def calibrate(options: CalibrateOptions) -> CalibrateResult:
     if "counts" in methods and isinstance(counts := fitter.fit(methods["counts"]), Counts):
         result = replace(result, counts=counts)
     if options.save is not None:
-        result = save_validated(result, options, fitter, methods[result.method])
+        result = save_validated(
+            result,
+            options,
+            fitter,
+            methods[result.method],
+            fitted_to=None if judged is trials else trials,
+        )
     return deliver(options, result)
 
 

@@ -94,6 +94,10 @@ def write_model(frozen: FrozenModel, path: FilePath, force: bool) -> str:
     """Write the model file, with its long entries last, and return its hash."""
     entries = to_entries(frozen.estimator, frozen.scale, _record_entries(frozen))
     entries["held_out"] = frozen.held_out and validation_entries.trials_entry(frozen.held_out)
+    if frozen.fingerprints:
+        entries["fingerprints"] = list(
+            map(validation_entries.fingerprint_entry, frozen.fingerprints)
+        )
     has_refits = frozen.refits != Refits()
     entries["refits"] = validation_entries.refits_entry(frozen.refits) if has_refits else None
     if isinstance(frozen, MeasurementModel):
@@ -186,6 +190,9 @@ def _read_record(document: Document, estimator: EvidenceModel) -> dict[str, Any]
         )
     if (entry := document.get("usual_range")) is not None:
         record["usual_range"] = finite(entry, (2,), "the usual range")
+    record["fingerprints"] = list(
+        map(validation_entries.read_fingerprint, document.get("fingerprints") or ())
+    )
     if (entry := document["held_out"]) is not None:
         record["held_out"] = validation_entries.read_trials(entry, classes)
     if (entry := document["refits"]) is not None:

@@ -11,6 +11,7 @@ from evidstat.core.notices import Notice
 from evidstat.evidence import evidence_of_ratios
 from evidstat.frozen.file.document import Document, expect, finite
 from evidstat.frozen.file.estimator_entries import parameter_entries, with_parameters
+from evidstat.frozen.fingerprints import Fingerprint
 from evidstat.frozen.refits import LEAST_UNITS, REFITS, Refits
 from evidstat.frozen.validation_record import (
     MOST_TRIALS_A_CLASS,
@@ -107,6 +108,22 @@ def read_trials(entry: Document, classes: list[object]) -> Sample:
     size = counts.sum() * (len(classes) - 1)
     ratios = finite(entry["log_ratios"], (size,), "the held-out trials").reshape(counts.sum(), -1)
     return Sample(evidence_of_ratios(ratios, classes), np.repeat(range(len(classes)), counts))
+
+
+def fingerprint_entry(fingerprint: Fingerprint) -> Document:
+    return asdict(fingerprint) | {
+        "hashes": "".join(f"{x:010x}" for x in fingerprint.hashes.tolist())
+    }
+
+
+def read_fingerprint(entry: Document) -> Fingerprint:
+    text = entry["hashes"]
+    hashes = np.array(
+        [int(text[start : start + 10], 16) for start in range(0, len(text), 10)], np.int64
+    )
+    return Fingerprint(
+        hashes, int(entry["limit"]), float(finite(entry["chance"], (), "the fingerprints"))
+    )
 
 
 def refits_entry(refits: Refits) -> Document:

@@ -2,9 +2,7 @@
 
 import math
 
-from evidstat.core.errors import counted
-from evidstat.core.scales import likelihood_ratio
-from evidstat.frozen.drift import Drift
+from evidstat.frozen.drift import CANNOT_TELL, DRIFTED
 from evidstat.frozen.validation_record import Cost
 from evidstat.report.content import tables
 from evidstat.report.document.text import TextTable, number, percent
@@ -19,36 +17,21 @@ METHOD = (
 
 
 def drift_sentence(result: ModelCheckResult) -> str:
-    if (drift := result.drift) is None:
+    if result.record is None:
         return "The model was never validated, so there is nothing for it to drift from."
-    kind = "as issued" if result.record and result.record.issued else "before any bounds"
-    change = f"Its Cllr {kind} has changed by {drift.change:+.3f} bits"
-    change += tables.within(drift.change_interval)
-    if drift.drifted:
-        return f"The model has DRIFTED: {' and '.join(_signs(drift, result))}. {change}."
-    if result.drifted is None:
-        reason = "the trials are not new" if result.trials_reused else "a Cllr has no interval"
-        return f"Drift cannot be judged, because {reason}. {change}."
-    return f"No drift is detected. {change}."
-
-
-def _signs(drift: Drift, result: ModelCheckResult) -> list[str]:
-    share = percent(result.share_out_of_range)
-    signs = {
-        "it costs measurably more than in its validation": drift.costs_more,
-        f"{share} of the new trials are out of its range": drift.out_of_range,
-        "its LRs have lost calibration": drift.miscalibrated,
+    verdicts = {
+        DRIFTED: f"The model has DRIFTED: {result.reason}.",
+        CANNOT_TELL: f"Drift cannot be judged, because {result.reason}.",
     }
-    if fault := drift.overstated:
-        limit, observed = (
-            likelihood_ratio(lr, True) for lr in (fault.bound_log10, fault.observed_log10)
+    sentences = [verdicts.get(result.verdict, "No drift is detected: the model holds.")]
+    if drift := result.drift:
+        kind = "as issued" if result.record.issued else "before any bounds"
+        sentences.append(
+            f"Its Cllr {kind} has changed by {drift.change:+.3f} bits{tables.within(drift.change_interval)}."
         )
-        true, favoured = map(tables.in_prose, (fault.true, fault.favoured))
-        text = (
-            f"{counted(fault.count, f'new {true} trial')} reached its limit of {limit} in favour of"
-        )
-        signs[f"{text} {favoured}, where the new trials support about {observed}"] = True
-    return [sign for sign, holds in signs.items() if holds]
+    if drift and (judged := result.coverage.trials) < len(result.trials.codes):
+        sentences.append(f"That is on the {judged:,} trials that are new and within its scope.")
+    return " ".join(sentences)
 
 
 def drift_table(result: ModelCheckResult) -> TextTable | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from evidstat.core.arrays import IntArray
 from evidstat.core.errors import InputError, Place, counted, listed
@@ -91,8 +92,21 @@ def study_of(
         trials,
         unused=levels_of_comparisons(compared, ids[: study.count], study.comparisons, reading),
     )
+    own = pc.index_in(
+        pa.concat_arrays([_source_ids(file) for file in compared]), pa.array(ids, pa.large_string())
+    )
+    trials = replace(
+        trials,
+        measured=Items(
+            np.vstack([file.values for file in compared]), own.to_numpy().astype(np.intp)
+        ),
+    )
     alike = [f"Only sources that agree in {' and '.join(within)} are compared"] if within else []
     return ReadStudy(study, preparation, trials, [*alike, *_design(study, preparation, second)])
+
+
+def _source_ids(file: Measurements) -> pa.Array:
+    return file.sources.values.take(file.sources.codes)
 
 
 def _read(

@@ -9,7 +9,6 @@ import numpy as np
 from evidstat.case.comparison_lrs import Comparisons
 from evidstat.case.withholding import RaisedFlags
 from evidstat.case.wording.about import About
-from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError, listed
 from evidstat.core.notices import Notice, note, warning
 from evidstat.frozen.comparer import MeasurementModel
@@ -33,6 +32,7 @@ from evidstat.validation.checks.trials import about_sample
 from evidstat.validation.misleading import share_interval, worst_misleading
 from evidstat.validation.paired_tests import Difference
 from evidstat.validation.performance import measure_some
+from evidstat.workflows.evaluate.coverage import coverage_of, own_share
 from evidstat.workflows.evaluate.new_measurements import NewTrials, read_new_measurements
 from evidstat.workflows.evaluate.setting import detection_setting
 from evidstat.workflows.evaluate.speaker_system import SpeakerSystem
@@ -74,7 +74,17 @@ def check_model(
     assessment = _assessed(comparisons, order, measurer)
     assessment = with_answers({_NAME: assessment}, _NAME, trials, options, words)[_NAME]
     forecast, wanting = forecasts(_NAME, assessment, measurer.criteria, options)
-    share = share_interval(out_of_range, trials.sources)
+    coverage, judged = coverage_of(frozen, trials, new.tables, _own_share(frozen, trials, options))
+    drift = None
+    if frozen.record and len(judged) == len(trials.codes):
+        drift = Drift.of(frozen.record, assessment, share_interval(out_of_range, trials.sources))
+    elif frozen.record and not coverage.obstacle:
+        some = trials.take(judged)
+        of_some = Measurer.of(
+            replace(options, by=None, require=None), Pooling(some, some), setting, has_model=True
+        )
+        part = _assessed(Comparisons(frozen, new.scores[judged], some.covariates), order, of_some)
+        drift = Drift.of(frozen.record, part, share_interval(out_of_range[judged], some.sources))
 
     fit = frozen.comparer.two_level if isinstance(frozen, MeasurementModel) else frozen.estimator
     design = [*new.design, f"{fit.title}, as saved; {measurer.resampling}", *measurer.design]
@@ -103,8 +113,9 @@ def check_model(
         verdicts=[criterion.judge(_NAME, assessment.overall) for criterion in measurer.criteria],
         validation=frozen.validation,
         record=frozen.record,
-        drift=Drift.of(frozen.record, assessment, share) if frozen.record else None,
-        share_out_of_range=float(out_of_range.mean()),
+        drift=drift,
+        coverage=coverage,
+        share_out_of_range=float(out_of_range[judged if drift else slice(None)].mean()),
     )
     advice = "Validate it again before further use."
     drifted = [warning("model-drifted", drift_sentence(result), advice)] if result.drifted else []
@@ -114,7 +125,7 @@ def check_model(
 def _new_trials(frozen: FrozenModel, options: EvaluateOptions, data: "Data | None") -> NewTrials:
     if not isinstance(frozen, MeasurementModel):
         options.refuse_measurements()
-        return NewTrials(*_read(data, frozen, as_the_model_reads(frozen, options.reading())))
+        return _read(data, frozen, as_the_model_reads(frozen, options.reading()))
     options.refuse_given(
         {"search": options.search}, "{flag} is for a table of scores.", "Leave it out."
     )
@@ -169,8 +180,9 @@ def trials_to_check(options: EvaluateOptions, frozen: FrozenModel, data: "Data |
     return trials.noting(*_classes_in_order(frozen, trials)[1], *_reused(frozen, trials, options))
 
 
-def _read(data: "Data | None", frozen: FrozenModel, reading: Reading) -> tuple[Trials, FloatArray]:
+def _read(data: "Data | None", frozen: FrozenModel, reading: Reading) -> NewTrials:
     """The trials, and their scores in the model's order and on its scale."""
+    tables = []
     names: Sequence[str] = ()
     if reading.targets is None and reading.nontargets is None:
         source = read_input(data, reading)
@@ -183,6 +195,7 @@ def _read(data: "Data | None", frozen: FrozenModel, reading: Reading) -> tuple[T
             names = named_scores(table, frozen, reading)
         trials = trials_of(replace(source, table=table), replace(reading, score=tuple(names)))
         trials = trials.noting(*_about_scope(frozen, table))
+        tables.append(table)
     else:
         trials = read_trials(data, reading)
         if frozen.scope != Scope():  # bare scores have no columns to check
@@ -196,7 +209,7 @@ def _read(data: "Data | None", frozen: FrozenModel, reading: Reading) -> tuple[T
         frozen,
         lambda row, column: replace(trials.where(row), column=names[column]),
     )
-    return trials.noting(*converted), scores
+    return NewTrials(trials.noting(*converted), scores, tables=tables)
 
 
 def _about_scope(frozen: FrozenModel, table: Table) -> Iterator[Notice]:
@@ -204,8 +217,7 @@ def _about_scope(frozen: FrozenModel, table: Table) -> Iterator[Notice]:
     if count := int(outside.sum()):
         yield warning(
             "out-of-scope",
-            f"Outside the model's scope: {count:,} of {len(table):,} rows. So this check does not show "
-            "that the model still holds within it.",
+            f"Outside the model's scope: {count:,} of {len(table):,} rows. Drift is judged without them.",
             "`evidstat inspect` shows the scope, and `--where` chooses the trials.",
         )
     if count := int((unknown & ~outside).sum()):
@@ -215,8 +227,8 @@ def _about_scope(frozen: FrozenModel, table: Table) -> Iterator[Notice]:
 def _scope_unchecked(count: int, rows: int) -> Notice:
     return warning(
         "scope-unchecked",
-        f"With no value to check the model's scope by: {count:,} of {rows:,} rows. This check takes "
-        "them to be within it.",
+        f"With no value to check the model's scope by: {count:,} of {rows:,} rows. If they are few, they "
+        "are taken to be within it.",
         "`evidstat inspect` shows the columns of the scope.",
     )
 
@@ -243,21 +255,26 @@ def _classes_in_order(frozen: FrozenModel, trials: Trials) -> tuple[list[object]
     )
 
 
-def _reused(frozen: FrozenModel, trials: Trials, options: EvaluateOptions) -> Iterator[Notice]:
-    """Another ``--where`` or another sheet of the same file may well hold new trials."""
+def _own_share(frozen: FrozenModel, trials: Trials, options: EvaluateOptions) -> float:
+    """By their contents or by their file. Another ``--where`` or another sheet may well hold new trials."""
 
     def tables(files: Mapping[str, str], sheet: str | None) -> set[tuple[str, str | None]]:
         return {(digest, _sheet_in(name) or sheet) for name, digest in files.items()}
 
     same_rows = frozen.option("where") in (None, str(options.recorded()["where"]))
     seen = tables(frozen.training_files, frozen.option("sheet"))
-    if same_rows and all(
+    is_same_file = same_rows and all(
         any(digest == known and (sheet == other or None in (sheet, other)) for known, other in seen)
         for digest, sheet in tables(trials.files, options.sheet)
-    ):
+    )
+    return 1.0 if is_same_file else own_share(frozen, trials)
+
+
+def _reused(frozen: FrozenModel, trials: Trials, options: EvaluateOptions) -> Iterator[Notice]:
+    if _own_share(frozen, trials, options) >= 0.5:
         yield warning(
             "trials-not-new",
-            "The model was fitted to this file or validated on it, so these figures are too "
+            "The model was fitted to most of these trials or validated on them, so these figures are too "
             "optimistic and say nothing of drift.",
             "Give new trials.",
         )

@@ -8,12 +8,14 @@ from evidstat.core.notices import Notice, note, warning
 from evidstat.core.provenance import HashedFile
 from evidstat.frozen.file.saving import write_model
 from evidstat.frozen.file.validation_entries import validation_entry
+from evidstat.frozen.fingerprints import fingerprints_of
 from evidstat.frozen.model import FrozenModel
 from evidstat.frozen.refits import Refits
 from evidstat.frozen.scope import Scope
 from evidstat.frozen.validation_record import thinned
 from evidstat.io.reading import EVERY_VALUE, FilePath, Reading, SavedReading
 from evidstat.io.roles import Roles
+from evidstat.io.trials import Trials
 from evidstat.io.vocabulary import normal
 from evidstat.models.cda.estimator import CDA
 from evidstat.models.methods import Method
@@ -33,8 +35,12 @@ def save_validated(
     fitter: ScoreFitter,
     method: Method,
     freeze: Callable[..., FrozenModel] = FrozenModel.fitted,
+    fitted_to: Trials | None = None,
 ) -> CalibrateResult:
-    """Save the method with the record of its validation, unless a criterion failed."""
+    """Save the method with the record of its validation, unless a criterion failed.
+
+    It was `fitted_to` other trials than those of the result, if those are a test.
+    """
     path = options.save or ""
     if not result.passed:
         text = f"No model was saved to {path}, because a required criterion failed."
@@ -64,6 +70,7 @@ def save_validated(
         provenance=run.provenance(),
         held_out=thinned(assessment.sample),
         refits=refits,
+        fingerprints=fingerprints_of([result.trials, *filter(None, [fitted_to])]),
     )
     return save_model(result, frozen, path, options.force)
 

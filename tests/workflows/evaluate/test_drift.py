@@ -165,3 +165,44 @@ def test_new_trials_that_refute_a_bound_are_drift(here):
     assert found.drifted
     assert found.to_dict()["drift"]["bound_overstated"]
     assert "can be reported" not in str(found)
+
+
+def verdict(data, model="m.json", **options):
+    drift = es.evaluate(data, model=model, bootstrap=50, **options).to_dict()["drift"]
+    return drift["verdict"], drift["reason"]
+
+
+@pytest.mark.parametrize("decimals", [2, 4, 12])
+def test_the_validations_own_trials_are_known_in_any_form(here, decimals):
+    own, new = (llr_frame(300, 700, seed=seed).round(decimals) for seed in (0, 1))
+    es.calibrate(own, methods="lda", bootstrap=50, save="m.json")
+    own.sample(frac=1, random_state=0).to_excel("own.xlsx", index=False)
+    for data in ("own.xlsx", own[::2], pd.concat([own, new[::3]])):
+        assert verdict(data) == ("cannot tell", "most of the trials are the validation's own")
+    assert verdict(new)[0] == "holds"
+
+
+def test_drift_is_judged_on_the_new_trials_within_the_scope(here):
+    own = llr_frame(300, 700).assign(line="phone")
+    es.calibrate(own, where="line=phone", methods="lda", bootstrap=50, save="m.json")
+    sound, shifted = NEW.assign(line="phone"), llr_frame(300, 700, seed=2).eval("score = score + 3")
+    assert verdict(pd.concat([sound, shifted[::2].assign(line="studio")]))[0] == "holds"
+    assert verdict(pd.concat([own[::2], shifted.assign(line="phone")]))[0] == "drifted"
+    assert (
+        verdict(shifted.assign(line="studio"))[1]
+        == "most of the trials are outside the model's scope"
+    )
+    assert verdict(shifted)[1] == "the trials lack the columns of the model's scope"
+
+
+def test_few_sources_can_show_a_drift_but_not_that_a_model_holds(model):
+    few = NEW.assign(speaker=np.arange(1000) % 12)
+    assert verdict(few) == ("cannot tell", "12 effective sources are too few to show that it holds")
+    assert verdict(few.assign(score=few.score + 3))[0] == "drifted"
+
+
+def test_a_check_says_which_levels_it_covers(here):
+    lines = np.resize(["phone", "studio"], 1000)
+    es.calibrate(llr_frame(300, 700).assign(line=lines), methods="lda", bootstrap=0, save="m.json")
+    found = es.evaluate(NEW.assign(line="studio"), model="m.json", bootstrap=0).coverage
+    assert (found.levels, found.missing_levels) == ({"line": ["studio"]}, {"line": ["phone"]})

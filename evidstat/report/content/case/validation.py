@@ -12,6 +12,7 @@ from evidstat.case.wording.about import About, english
 from evidstat.case.wording.propositions import Wording
 from evidstat.core.errors import InputError
 from evidstat.frozen.comparer import MeasurementModel
+from evidstat.frozen.drift import DRIFTED, HOLDS
 from evidstat.frozen.later_check import LaterCheck
 from evidstat.frozen.model import FrozenModel
 from evidstat.frozen.validation_record import (
@@ -97,8 +98,8 @@ class ValidationFacts:
             yield say("range"), ranges + basis
         if model.record and (weaknesses := dict.fromkeys(self._weaknesses(model.record))):
             yield say("validation_warnings"), " ".join(weaknesses)
-        if check := self.later_check:
-            yield say("check"), " ".join(self._check(check))
+        if (check := self.later_check) and check.cost:
+            yield say("check"), " ".join(self._check(check, check.cost))
 
     @property
     def about(self) -> About:
@@ -267,16 +268,16 @@ class ValidationFacts:
                 (first, second), (low, high) = map(wording.name, pair), map(wording.lr, ends)
                 yield self.say("range_value", first=first, second=second, low=low, high=high)
 
-    def _check(self, check: LaterCheck) -> Iterator[str]:
+    def _check(self, check: LaterCheck, cost: Cost) -> Iterator[str]:
         """A drift that it found is one of the case's flags."""
         yield self.say(
-            "check_cost", count=self.about.count(check.trials), cllr=self._bits(check.cost.value)
+            "check_cost", count=self.about.count(check.trials), cllr=self._bits(cost.value)
         )
-        yield from self._interval(check.cost)
+        yield from self._interval(cost)
         if not check.within_scope:
             yield self.say("check_out_of_scope")
-        elif not check.drifted:
-            yield self.say("check_unjudged" if check.drifted is None else "check_steady")
+        elif check.verdict != DRIFTED:
+            yield self.say("check_steady" if check.verdict == HOLDS else "check_unjudged")
 
     def _bits(self, value: float) -> str:
         return self.about.number(f"{value:.3f}") if value >= 0.01 else self.about.figure(value, 2)
