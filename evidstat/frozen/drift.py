@@ -153,7 +153,8 @@ class Drift:
             limit, observed = (
                 likelihood_ratio(lr, True) for lr in (fault.bound_log10, fault.observed_log10)
             )
-            text = f"{counted(fault.count, f'new {quoted(fault.true)} trial')} reached its limit of {limit} in favour of"
+            trials = counted(fault.count, f"new {quoted(fault.true)} trial")
+            text = f"{trials} reached its limit of {limit} in favour of"
             signs[
                 f"{text} {quoted(fault.favoured)}, where the new trials support about {observed}"
             ] = True

@@ -5,6 +5,7 @@ check and provenance follow from that. A command's class takes the groups that i
 """
 
 import codecs
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
@@ -14,7 +15,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeAlias
 
 from evidstat.core.doubts import DOUBTS, checked_reasons
-from evidstat.core.errors import listed, quoted
+from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.groups import Group
 from evidstat.io.limits import Limits
 from evidstat.io.reading import (
@@ -27,6 +28,7 @@ from evidstat.io.reading import (
     as_names,
     as_pairs,
     as_systems,
+    short_name,
 )
 from evidstat.workflows.option_types import Kind, Option, Options, Topic
 
@@ -49,6 +51,7 @@ COLUMN_LIST = Kind("COL", "str or list", "several", for_reader=as_names)
 LIST = Kind("LIST", "str or list", "commas")
 GROUP = Kind("LABEL[=WEIGHT]", "str, list or dict", "several")
 TABLE = Kind("FILE", "path or data frame", for_reader=lambda data: data, file="input")
+ALL_ROWS = "*"  # in place of a column that joins the rows of a case
 EXHIBITS = Kind(
     "FILE", "path or data frame, a list of them, or a dict by name", "several", file="input"
 )
@@ -421,6 +424,28 @@ class ValidationOptions(FittingOptions, CriteriaOptions):
         label="What the bounds count")] = None
 
 
+def _by_name(exhibits: Exhibits, side: str) -> Exhibits:
+    """A command line gives named items as NAME=FILE. A file that is called so is no such pair."""
+    texts = [exhibits] if isinstance(exhibits, str) else exhibits
+    if not (isinstance(texts, list | tuple) and all(isinstance(text, str) for text in texts)):
+        return exhibits
+    pairs = list(map(_name_and_file, map(str, texts)))
+    if not any(name for name, _ in pairs):
+        return exhibits
+    named = {name or short_name(file): file for name, file in pairs}
+    if len(named) < len(pairs):
+        raise InputError("Two items have one name.", f"Give each `--{side}` its own.", option=side)
+    return named
+
+
+def _name_and_file(text: str) -> tuple[str, str]:
+    for cut in (-1, *(place for place, letter in enumerate(text) if letter == "=")):
+        file = text[cut + 1 :]
+        if os.path.isfile(file) or os.path.isfile(file.partition("#")[0]):
+            return text[: max(cut, 0)], file
+    return "", text
+
+
 @dataclass(frozen=True)
 class CalibrateOptions(ValidationOptions, CostOptions):
     command: ClassVar = "calibrate"
@@ -562,15 +587,15 @@ class ApplyOptions(WordingOptions, ScoreOptions, MeasurementOptions):
         f"Weigh the classes and submit as a campaign does, if not as saved: {_PRESETS}",
         label="Campaign")] = None
     combine: Annotated[Names, Option(
-        COLUMNS, COLUMN_LIST, "Rows that agree in it compare the same two sources, and give one LR.",
+        COLUMNS, COLUMN_LIST, "Rows that agree in it compare the same two sources, and give one LR; * for all.",
         label="Combine by")] = None
     search: Annotated[str | None, Option(
-        COLUMNS, COLUMN, "Rows that agree in it are one trace, searched against several candidates.",
+        COLUMNS, COLUMN, "Rows that agree in it are one trace, searched against candidates; * for all.",
         label="Search by")] = None
     item: Annotated[str | None, Option(
         COLUMNS, COLUMN, "The column that tells apart several items in one file of measurements.",
         label="Split into items by")] = None
-    control: Annotated[Exhibits, Option(FILES, EXHIBITS, "A known item's replicates.", everyday=True)] = None
+    control: Annotated[Exhibits, Option(FILES, EXHIBITS, "A known item's replicates; NAME=FILE names it.", everyday=True)] = None
     recovered: Annotated[Exhibits, Option(FILES, EXHIBITS, "A questioned item's.", everyday=True)] = None
     fragments: Annotated[bool, Option(
         FILES, SWITCH, "Weigh a recovered item as fragments even if its rows seem to have one source.",
@@ -606,6 +631,11 @@ class ApplyOptions(WordingOptions, ScoreOptions, MeasurementOptions):
         OUTPUT, NEW_FILE, "Write the input's own layout here, with unbounded ln LRs as its scores.")] = None
     out: Annotated[FilePath | None, Option(
         OUTPUT, NEW_FILE, "Write the rows here, as CSV.", everyday=True, recorded=False)] = None
+
+    def __post_init__(self) -> None:
+        for side in ("control", "recovered"):
+            object.__setattr__(self, side, _by_name(getattr(self, side), side))
+        super().__post_init__()
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,21 @@ import pandas as pd
 import pytest
 
 import evidstat as es
-from evidstat.case.wording.about import About, english
+from evidstat.case.wording.about import FACTS, About, english
 from support import ROOT, blob_frame, llr_frame, quiet, refused, saved
 
 pytestmark = quiet
-GERMAN = ROOT / "examples" / "about-de.toml"
+GERMAN = {
+    "language": "de",
+    "title": "Vergleich von Patronenhülsen",
+    "laboratory": "Name des Labors",
+    "population": "Hülsen der Vergleichssammlung.",
+    "propositions": {
+        "hp": "beide Hülsen in derselben Waffe gezündet wurden",
+        "hd": "es zwei Waffen waren",
+    },
+}
+PACKAGED = ROOT / "evidstat" / "case" / "wording" / "about-de.toml"
 CASE = pd.DataFrame({"score": [1.0]})
 BY_CLASS = {"propositions": {"target": "it is he", "nontarget": "it is another"}}
 
@@ -31,10 +41,41 @@ def test_the_english_file_changes_nothing(cli):
     assert statement().endswith("the proposition that the items have the same source.")
 
 
-def test_the_german_file_is_complete():
-    tables = "statement", "report", "measurements", "criteria", "warnings"
-    assert not list(About.read(GERMAN).untranslated(*tables))
-    assert set(english()["names"]) <= set(About.read(GERMAN).entries["names"])
+def test_the_german_is_complete_and_says_nothing_of_any_case():
+    german = About.read(PACKAGED).entries
+    for table in (
+        "statement",
+        "report",
+        "measurements",
+        "whole_case",
+        "criteria",
+        "warnings",
+        "names",
+    ):
+        assert set(english()[table]) <= set(german[table])
+    for file in (PACKAGED, ROOT / "examples" / "about-de.toml"):
+        assert not any(map(About.read(file).entries.get, (*FACTS, "propositions")))
+
+
+def test_a_complete_file_keeps_only_the_facts_of_the_validation(here):
+    calibrated(about=GERMAN | {"author": "Someone", "report": {"result": "Befund"}})
+    es.apply("m.json", CASE, about={"complete": True, "language": "de"}, report="out")
+    page = next(here.glob("out/*.html")).read_text("utf-8")
+    assert all(
+        text in page for text in ("Vergleichssammlung", "Patronenhülsen", "derselben Quelle")
+    )
+    assert not any(text in page for text in ("Someone", "Name des Labors", "Waffe", ">Befund<"))
+
+
+def test_a_report_gives_its_version_and_its_whole_id_on_every_page(here):
+    calibrated()
+    id = "2026/" + "7" * 90
+    case = {"id": id, "version": 2, "replaces": "Version 1 had a slip."}
+    es.apply("m.json", CASE, about={"title": "T" * 80, "case": case}, report="out")
+    page = next(here.glob("out/*.html")).read_text("utf-8")
+    assert f"Case {id} · Version 2" in page
+    assert "Version 1 had a slip." in page
+    assert "7" * 90 in page.partition("@top-left")[2].partition("\n")[0]
 
 
 def test_a_model_remembers_and_later_words_go_on_top(here):
@@ -93,8 +134,8 @@ def test_an_incomplete_language_is_said(here):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_from_windows(here, encoding):
-    content = GERMAN.read_text("utf-8").replace("\n", "\r\n").encode(encoding)
-    assert About.read(saved(content, "lab.toml")) == About.read(GERMAN)
+    content = PACKAGED.read_text("utf-8").replace("\n", "\r\n").encode(encoding)
+    assert About.read(saved(content, "lab.toml")) == About.read(PACKAGED)
 
 
 @pytest.mark.parametrize(

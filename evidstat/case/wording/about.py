@@ -27,7 +27,9 @@ if TYPE_CHECKING:
 AboutSource: TypeAlias = FilePath | Mapping[str, Any] | None
 
 FACTS = ("title", "laboratory", "author", "population", "conditions", "source", "grounds")
-CASE_FACTS = ("id", "exhibits", "examiner", "reviewer")
+CASE_FACTS = ("id", "exhibits", "examiner", "reviewer", "version", "replaces")
+LANGUAGES = {"en": "English", "de": "Deutsch"}
+_OF_THE_VALIDATION = ("title", "population", "conditions", "source")
 _OF_ONE_CASE = ("grounds", "case")
 _TEMPLATES = ("statement", "report", "measurements", "whole_case", "criteria", "warnings")
 _SET_WHOLE = ("propositions", "verbal_scale", "case")
@@ -45,7 +47,7 @@ _MOST_BYTES = 1 << 20
 
 @dataclass(frozen=True)
 class About:
-    """The entries that the laboratory has given, checked. Whatever it left out is in English."""
+    """The entries that the laboratory has given, checked. The rest are evidstat's own, in its language."""
 
     entries: dict[str, Any] = field(default_factory=dict)
 
@@ -71,8 +73,13 @@ class About:
         return about
 
     def updated(self, newer: "About") -> "About":
-        """With the entries of `newer`. A change of language drops the earlier sentences."""
+        """With the entries of `newer`. A change of language drops the earlier sentences.
+
+        If those are `complete`, only the facts of the validation are kept.
+        """
         kept = self.entries
+        if newer.entries.get("complete"):
+            kept = {key: text for key, text in kept.items() if key in _OF_THE_VALIDATION}
         if "language" in newer.entries and newer.language != self.language:
             kept = {key: value for key, value in kept.items() if key in (*FACTS, *_SET_WHOLE)}
         merged = {
@@ -85,7 +92,11 @@ class About:
     @classmethod
     def remembered(cls, model: "FrozenModel") -> "About":
         """The words that a model was saved with, but for those that concern one case."""
-        words = {key: entry for key, entry in model.words.items() if key not in _OF_ONE_CASE}
+        words = {
+            key: entry
+            for key, entry in model.words.items()
+            if key not in (*_OF_ONE_CASE, "complete")
+        }
         if "verbal_scale" not in words and (scale := model.option("verbal_scale")):  # version 1
             words["verbal_scale"] = VerbalScale.parse(scale).table()
         return cls.read(words, saved=True)
@@ -106,12 +117,17 @@ class About:
 
     def text(self, key: str) -> str:
         """A top-level entry, which is empty if it is not known."""
-        return self.entries.get(key, english().get(key, ""))
+        return self.entries.get(key, self.usual.get(key, ""))
+
+    @property
+    def usual(self) -> dict[str, Any]:
+        """evidstat's own entries in this language, or else in English."""
+        return packaged(self.language)
 
     @property
     def language(self) -> str:
         """Without its region, so that "en-GB" is "en"."""
-        return re.split(r"[\W_]", self.text("language").strip().lower())[0]
+        return re.split(r"[\W_]", self.entries.get("language", "en").strip().lower())[0]
 
     @property
     def propositions(self) -> dict[str, str]:
@@ -119,18 +135,18 @@ class About:
 
     @property
     def verbal_scale(self) -> VerbalScale:
-        return VerbalScale.of(self.entries.get("verbal_scale") or english()["verbal_scale"])
+        return VerbalScale.of(self.entries.get("verbal_scale") or self.usual["verbal_scale"])
 
     def name(self, name: object) -> str:
         """How to show a class or a column."""
         return self.entries.get("names", {}).get(str(name), str(name))
 
     def method(self, name: str) -> str:
-        return (english()["names"] | self.entries.get("names", {})).get(name, name)
+        return (self.usual["names"] | self.entries.get("names", {})).get(name, name)
 
     def say(self, table: str, key: str, /, **values: object) -> str:
         """A text with its names filled in. What is filled in is never read as a template itself."""
-        template = self.entries.get(table, {}).get(key) or english()[table][key]
+        template = self.entries.get(table, {}).get(key) or self.usual[table][key]
         return _NAME.sub(lambda match: str(values[match[1]]), template)
 
     def warning(self, code: str, text: str) -> str:
@@ -163,7 +179,7 @@ class About:
         for table in tables:
             own = self.entries.get(table, {})
             missing += [f"{table}.{key}" for key in english()[table] if key not in own]
-        if missing and self.language != "en":
+        if missing and self.language not in LANGUAGES:
             text = f"The language is {quoted(self.text('language'))}, but {listed(missing, 4)}"
             yield warning("untranslated", f"{text} stay in English.", "Add them to `--about`.")
 
@@ -181,6 +197,14 @@ def english_file() -> str:
 @cache
 def english() -> dict[str, Any]:
     return tomllib.loads(english_file())
+
+
+@cache
+def packaged(language: str) -> dict[str, Any]:
+    if language == "en" or language not in LANGUAGES:
+        return english()
+    file = resources.files(__package__).joinpath(f"about-{language}.toml")
+    return english() | tomllib.loads(file.read_text(encoding="utf-8"))
 
 
 def _parsed(path: FilePath) -> dict[str, Any]:
@@ -201,8 +225,12 @@ def _parsed(path: FilePath) -> dict[str, Any]:
         ) from None
 
 
-def _checked(key: str, value: object, marks: Marks = None) -> str | dict[str, str]:
-    _require_known(key, [*FACTS, *english()], "")
+def _checked(key: str, value: object, marks: Marks = None) -> bool | str | dict[str, str]:
+    _require_known(key, [*FACTS, "complete", *english()], "")
+    if key == "complete":
+        if not isinstance(value, bool):
+            raise InputError("complete must be true or false, with no quotes.")
+        return value
     if key == "verbal_scale" and isinstance(value, str):
         return VerbalScale.parse(value, marks).table()
     if not isinstance(english().get(key), dict):
@@ -223,7 +251,7 @@ def _checked(key: str, value: object, marks: Marks = None) -> str | dict[str, st
 
 
 def _case_fact(name: str, fact: object) -> object:
-    """An id may be a whole number, and the exhibits a list."""
+    """An id or a version may be a whole number, and the exhibits a list."""
     _require_known(name, list(CASE_FACTS), " in [case]")
     if isinstance(fact, list):
         return "; ".join(map(str, fact))

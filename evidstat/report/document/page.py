@@ -110,6 +110,7 @@ class Page:
     warnings_title: str = "Warnings"
     results: Sequence[StatedResult] = ()
     has_contents: bool = False
+    running_head: str = ""  # for each printed page, in place of the title and the subject
     opening: Section | None = None  # it follows the conclusion, before any warnings
 
     @property

@@ -45,6 +45,7 @@ def template() -> "Template":
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters["source"] = _data_address
     environment.filters["html"] = table_html
+    environment.filters["shorten"] = shorten
     environment.filters["css"] = _css_text
     environment.tests["long"] = lambda table: len(table.rows) > _MOST_UNBROKEN_ROWS
     environment.tests["folded"] = lambda block: isinstance(block, Folded)
@@ -56,7 +57,7 @@ def template() -> "Template":
 
 def _css_text(text: str) -> str:
     """Text for a CSS string, in which nothing but letters and digits stands for itself."""
-    safe = (c if c.isascii() and c.isalnum() else f"\\{ord(c):x} " for c in shorten(text, 90))
+    safe = (c if c.isascii() and c.isalnum() else f"\\{ord(c):x} " for c in text)
     return "".join(safe)
 
 

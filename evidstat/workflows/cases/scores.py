@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from evidstat.case.case import Case, Places, Question, Questions, ReportedCase
 from evidstat.case.mean_lrs import Averaging
@@ -32,7 +33,7 @@ from evidstat.workflows.cases.left_out import (
 )
 from evidstat.workflows.cases.score_rows import ScoreRows, read_score_rows, score_rows_of
 from evidstat.workflows.cases.wording import NOT_INDEPENDENT, remarks_on_words
-from evidstat.workflows.options import ApplyOptions
+from evidstat.workflows.options import ALL_ROWS, ApplyOptions
 
 _DECIMAL = re.compile(r"[+-]?\d*[.,]\d+")
 
@@ -49,7 +50,7 @@ def _with_left_out(case: Case, rows: ScoreRows, options: ApplyOptions, wording: 
     """Rows are of one case by its id or, with none, by what joins them."""
     joined_by = [options.search] if options.search else as_names(options.combine)
     keys = [column.name for column in case_columns(rows.table)[:1]] or [
-        rows.table.require(name, "") for name in joined_by
+        rows.table.find(name) or ALL_ROWS for name in joined_by
     ]
     whole = WholeTable.of(rows.table, keys, rows.score_names, options.reading()) if keys else None
     if whole is None:
@@ -134,6 +135,10 @@ def _with_questions(
     if search:
         subjects = search[0].take(first).text().to_pylist()
         across = Averaging.equal(_numbered([search[0].take(first)]))
+        if len(across) == len(first) > 1:
+            cause = f"Every row has its own {quoted(search[0].name)}, so each search would have one candidate."
+            cure = f'Name the column of the trace, or pass `--search "{ALL_ROWS}"` if there is only one.'
+            raise InputError(cause, cure, option="search")
         basis = [about.say("whole_case", "basis_candidates")]
         words = SearchWording(wording, _candidate_ids(frame) if wording.computed else ())
         searches = [
@@ -233,6 +238,9 @@ def _is_blank(cell: object) -> bool:
 
 
 def _key_column(rows: ScoreRows, name: str, option: str) -> Column:
+    if name == ALL_ROWS:
+        first, blanks = rows.table.first, pa.array([""] * len(rows.table), pa.large_string())
+        return next(iter(case_columns(rows.table)), Column("", (blanks,), first.file, first.lines))
     column = rows.table.columns[rows.table.require(name, f"for `--{option}`")]
     if column.name in rows.score_names:
         raise InputError(

@@ -284,3 +284,10 @@ def test_a_controls_row_among_the_fragments_withholds(model):
 def test_ids_that_recur_among_fragments_bring_a_warning(model, ids, said):
     with warned(said):
         weigh(model, recovered=COAT.assign(**ids))
+
+
+def test_a_command_line_can_name_its_items(cli, model):
+    WINDOW.to_csv("a=b.csv", index=False)
+    COAT.to_csv("coat.csv", index=False)
+    run = cli("apply", model, "--control=a=b.csv", "--recovered=Item #3 = AB/1=coat.csv")
+    assert run.stdout.splitlines()[1].startswith("a=b.csv,Item #3 = AB/1,")

@@ -258,3 +258,17 @@ def test_ids_that_contradict_a_mean_bring_a_caution(model):
 def test_a_search_says_that_candidates_were_dropped(model):
     assert "left out" in search(model, [1, np.nan, 0], drop_missing=True).statement_any[0]
     assert "left out" not in search(model, [1, 0], drop_missing=True).statement_any[0]
+
+
+def test_a_star_joins_all_the_rows_of_a_case(model):
+    rows = RECORDINGS.drop(columns="case")
+    for option in ("combine", "search"):
+        found, expected = (
+            es.apply(model, rows, **{option: "*"}),
+            es.apply(model, RECORDINGS, **{option: "case"}),
+        )
+        assert found.statement.tolist() == expected.statement.tolist()
+    assert len(es.apply(model, RECORDINGS.assign(case=list("AABB")), combine="*")) == 2
+    assert "left out: K2" in es.apply(model, rows, combine="*", where="known=K1").statement.iloc[0]
+    with refused("each search would have one candidate"):
+        es.apply(model, rows.assign(suspect=list("ABCD")), search="suspect")

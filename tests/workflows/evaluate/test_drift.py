@@ -77,11 +77,11 @@ def test_what_cannot_be_judged_is_said(model):
 
 
 def test_only_new_rows_can_show_that_there_is_no_drift(here):
-    llr_frame(300, 700).assign(year=[1, 2] * 500).to_csv("all.csv", index=False)
-    es.calibrate("all.csv", where="year=1", methods="lda", bootstrap=50, save="m.json")
+    llr_frame(300, 700).assign(fold=[1, 2] * 500).to_csv("all.csv", index=False)
+    es.calibrate("all.csv", where="fold=1", methods="lda", bootstrap=50, save="m.json")
     found = [
-        es.evaluate("all.csv", where=f"year={year}", model="m.json", bootstrap=100).drifted
-        for year in (1, 2)
+        es.evaluate("all.csv", where=f"fold={fold}", model="m.json", bootstrap=100).drifted
+        for fold in (1, 2)
     ]
     assert found == [None, False]
 

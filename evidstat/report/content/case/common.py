@@ -79,7 +79,9 @@ class CommonParts:
     def people(self) -> Facts:
         facts = self.about.case
         stated = {key: self.about.text(key) for key in ("laboratory", "author")}
-        stated |= {key: facts.get(key, "") for key in ("examiner", "reviewer", "exhibits")}
+        stated |= {
+            key: facts.get(key, "") for key in ("replaces", "examiner", "reviewer", "exhibits")
+        }
         yield from ((self.say(f"{key}_label"), text) for key, text in stated.items() if text)
 
     def propositions(self) -> Facts:

@@ -107,6 +107,7 @@ class _Report:
             language=self.about.text("language"),
             conclusion_title=common.say("result"),
             warnings_title=common.say("warning"),
+            running_head=" · ".join(self._identity()),
             results=[] if only else list(map(self._stated_result, self.leading)),
         )
 
@@ -141,10 +142,17 @@ class _Report:
             [*self.overall, *shown], key=lambda finding: subjects.index(finding.question.subject)
         )
 
-    def _subject(self) -> Iterator[str]:
+    def _identity(self) -> Iterator[str]:
+        """What every printed page bears, whole."""
         stated, own_id = self.about.case.get("id"), self.reported.id
         if stated or own_id:
-            yield self.common.say("case", id=shorten(stated or own_id or "", 60))
+            yield self.common.say("case", id=stated or own_id)
+        if version := self.about.case.get("version"):
+            yield self.common.say("version", version=version)
+
+    def _subject(self) -> Iterator[str]:
+        stated, own_id = self.about.case.get("id"), self.reported.id
+        yield from self._identity()
         if not own_id:
             yield self.common.say("number", number=self.number)
         elif stated not in (None, own_id):
