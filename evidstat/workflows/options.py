@@ -441,7 +441,7 @@ def _by_name(exhibits: Exhibits, side: str) -> Exhibits:
 def _name_and_file(text: str) -> tuple[str, str]:
     for cut in (-1, *(place for place, letter in enumerate(text) if letter == "=")):
         file = text[cut + 1 :]
-        if os.path.isfile(file) or os.path.isfile(file.partition("#")[0]):
+        if any(map(os.path.isfile, (file, file.partition("#")[0]))):
             return text[: max(cut, 0)], file
     return "", text
 
@@ -587,15 +587,16 @@ class ApplyOptions(WordingOptions, ScoreOptions, MeasurementOptions):
         f"Weigh the classes and submit as a campaign does, if not as saved: {_PRESETS}",
         label="Campaign")] = None
     combine: Annotated[Names, Option(
-        COLUMNS, COLUMN_LIST, "Rows that agree in it compare the same two sources, and give one LR; * for all.",
+        COLUMNS, COLUMN_LIST, "Rows that agree in it are of one pair of sources, and give one LR; * for all.",
         label="Combine by")] = None
     search: Annotated[str | None, Option(
-        COLUMNS, COLUMN, "Rows that agree in it are one trace, searched against candidates; * for all.",
+        COLUMNS, COLUMN, "Rows that agree in it are one trace against candidates; * for all.",
         label="Search by")] = None
     item: Annotated[str | None, Option(
         COLUMNS, COLUMN, "The column that tells apart several items in one file of measurements.",
         label="Split into items by")] = None
-    control: Annotated[Exhibits, Option(FILES, EXHIBITS, "A known item's replicates; NAME=FILE names it.", everyday=True)] = None
+    control: Annotated[Exhibits, Option(
+        FILES, EXHIBITS, "A known item's replicates; NAME=FILE names it.", everyday=True)] = None
     recovered: Annotated[Exhibits, Option(FILES, EXHIBITS, "A questioned item's.", everyday=True)] = None
     fragments: Annotated[bool, Option(
         FILES, SWITCH, "Weigh a recovered item as fragments even if its rows seem to have one source.",

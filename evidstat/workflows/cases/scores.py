@@ -136,7 +136,7 @@ def _with_questions(
         subjects = search[0].take(first).text().to_pylist()
         across = Averaging.equal(_numbered([search[0].take(first)]))
         if len(across) == len(first) > 1:
-            cause = f"Every row has its own {quoted(search[0].name)}, so each search would have one candidate."
+            cause = f"Every row has its own {quoted(search[0].name)}, so a search would have one candidate."
             cure = f'Name the column of the trace, or pass `--search "{ALL_ROWS}"` if there is only one.'
             raise InputError(cause, cure, option="search")
         basis = [about.say("whole_case", "basis_candidates")]

@@ -133,7 +133,7 @@ def remarks_on_words(
             "This model was not validated by `evidstat calibrate`, so only its numbers of training "
             "rows bound its LRs.",
         )
-    if saved.entries.get("verbal_scale") and saved.verbal_scale != about.verbal_scale:
+    if saved.verbal_scale not in (About().verbal_scale, about.verbal_scale):
         yield note("scale-replaced", "The verbal scale is not the one that the model remembers.")
     yield from about.untranslated(*frozen.wording_tables, *(["whole_case"] if is_whole else []))
     if options.interval:

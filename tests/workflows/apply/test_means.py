@@ -270,5 +270,5 @@ def test_a_star_joins_all_the_rows_of_a_case(model):
         assert found.statement.tolist() == expected.statement.tolist()
     assert len(es.apply(model, RECORDINGS.assign(case=list("AABB")), combine="*")) == 2
     assert "left out: K2" in es.apply(model, rows, combine="*", where="known=K1").statement.iloc[0]
-    with refused("each search would have one candidate"):
+    with refused("a search would have one candidate"):
         es.apply(model, rows.assign(suspect=list("ABCD")), search="suspect")
