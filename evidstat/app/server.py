@@ -14,6 +14,7 @@ from secrets import token_urlsafe
 
 import filelock
 import waitress
+from waitress.channel import HTTPChannel
 
 from evidstat.app.folder.laboratory import RUNNING, Laboratory
 from evidstat.core.errors import InputError
@@ -50,13 +51,19 @@ def serve(folder: Path, port: int, opens_browser: bool, announce: Callable[[str]
         laboratory.recover()
 
         # These load the whole library, which a second start need not wait for.
+        from evidstat.app.forms.previews import Reader
+        from evidstat.app.guards import guarded_parser
         from evidstat.app.pages.context import Context
         from evidstat.app.runs.runner import Runner
         from evidstat.app.site import MOST_UPLOADED_BYTES, create_site
 
         runner, token, port = Runner(laboratory), token_urlsafe(32), listener.getsockname()[1]
         closing.callback(runner.close)
-        site = create_site(Context(laboratory, runner, _stop_soon), token, port)
+        reader = Reader()
+        closing.callback(reader.worker.end)
+        reader.worker.prepare()
+        runner.prepare()
+        site = create_site(Context(laboratory, runner, reader, _stop_soon), token, port)
         server = waitress.create_server(
             site,
             sockets=[listener],
@@ -64,6 +71,8 @@ def serve(folder: Path, port: int, opens_browser: bool, announce: Callable[[str]
             max_request_body_size=MOST_UPLOADED_BYTES,
             ident="evidstat",
         )
+        parser = {"parser_class": guarded_parser(token, port)}
+        server.channel_class = type("GuardedChannel", (HTTPChannel,), parser)
         logging.getLogger("waitress").setLevel(logging.ERROR)
         warnings.simplefilter("ignore", EvidstatWarning)  # the pages show them
         address = f"http://{_LOOPBACK}:{port}/?token={token}"

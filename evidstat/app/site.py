@@ -3,17 +3,20 @@
 import mimetypes
 import os
 import traceback
-from datetime import datetime
 
 from flask import Flask, render_template
 from werkzeug.exceptions import HTTPException
 
 from evidstat import __version__
+from evidstat.app.folder.laboratory import unwritable
+from evidstat.app.folder.names import when
+from evidstat.app.folder.standing import verdict_of
 from evidstat.app.forms.criteria import verdict_in_words
 from evidstat.app.forms.cures import in_page_terms
+from evidstat.app.forms.plain_words import plainly
 from evidstat.app.forms.tasks import TASKS
 from evidstat.app.guards import guard
-from evidstat.app.pages import drafts, home, own_words, records
+from evidstat.app.pages import drafts, home, models, own_words, records
 from evidstat.app.pages.context import Context
 from evidstat.core.errors import InputError, counted
 from evidstat.io.limits import Limits
@@ -41,7 +44,7 @@ def create_site(context: Context, token: str, port: int) -> Flask:
         "MAX_FORM_PARTS": 100_000,
     }
     guard(app, token, port)
-    for module in (home, drafts, records, own_words):
+    for module in (home, drafts, models, records, own_words):
         app.register_blueprint(module.pages)
     app.register_error_handler(Exception, _failure)
     environment = app.jinja_env
@@ -49,6 +52,7 @@ def create_site(context: Context, token: str, port: int) -> Flask:
     environment.globals |= {
         "version": __version__,
         "tasks": TASKS,
+        "verdict_of": verdict_of,
         "most_bytes": MOST_UPLOADED_BYTES,
     }
     environment.filters |= {
@@ -56,7 +60,8 @@ def create_site(context: Context, token: str, port: int) -> Flask:
         "verdict": verdict_in_words,
         "counted": counted,
         "thousands": "{:,}".format,
-        "when": lambda made: f"{datetime.fromisoformat(made).astimezone():%Y-%m-%d %H:%M}",
+        "when": when,
+        "plainly": plainly,
     }
     for name in environment.list_templates():  # so that no page is slow the first time
         environment.get_template(name)
@@ -71,6 +76,8 @@ def _failure(error: Exception) -> tuple[str, int]:
         text = sentence or error.description or ""
     elif isinstance(error, InputError):
         text = in_page_terms(error.message)
+    elif isinstance(error, OSError):
+        text = unwritable(error)
     else:
         if os.environ.get("EVIDSTAT_TRACEBACK"):
             traceback.print_exception(error)

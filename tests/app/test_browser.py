@@ -46,6 +46,7 @@ def validate_quickly(page):
     press(page, "This is right")
     page.get_by_text("Measures and criteria").click()
     page.get_by_label("Resamples").fill("20")
+    page.get_by_label("The cost is under", exact=True).clear()
     page.get_by_label("The cost is under", exact=True).press_sequentially("0,9")
 
 
@@ -77,8 +78,16 @@ def test_scores_from_a_workbook_to_an_overruled_case(page, launch, here, cli):
     expect(page.locator("td.fault")).to_contain_text("see notes")
     expect(page.get_by_role("alert")).to_contain_text("row 302")
     leading_on(page, page.get_by_label("Sheet").select_option, "clean")
-    leading_on(page, page.get_by_label("Role of room").select_option, "by")
+    page.get_by_label("Role of b", exact=True).evaluate("(role) => role.scrollIntoView()")
+    top = page.evaluate("scrollY")
+    for column, role in (("b", ""), ("b", "source"), ("room", "by")):
+        leading_on(page, page.get_by_label(f"Role of {column}", exact=True).select_option, role)
+        expect(page.get_by_label("Role of room")).to_be_in_viewport()
+    assert top > 0 and page.evaluate("scrollY") > 0
     expect(page.locator(".counts")).to_contain_text("400")
+    press(page, "This is right")
+    leading_on(page, page.go_back)
+    expect(page.get_by_role("heading", level=1)).to_have_text("Check how the file is read")
     validate_quickly(page)
     for name in ("qda", "cda", "blend"):
         page.get_by_label(f"({name})").uncheck()
@@ -86,7 +95,7 @@ def test_scores_from_a_workbook_to_an_overruled_case(page, launch, here, cli):
     press(page, "Validate")
     expect(page.get_by_label("The equal error rate")).to_have_attribute("aria-invalid", "true")
     expect(page.get_by_label("(cda)")).not_to_be_checked()
-    page.get_by_label("The equal error rate").fill("25")
+    page.get_by_label("The equal error rate").fill("25%")
     assert "Every required criterion is met" in run(page, "Validate")
 
     again = json.loads(repeated(page, here / "lab", cli, "--json", "--no-report"))
@@ -140,6 +149,7 @@ def test_measurements_from_a_dropped_file_to_a_case_of_several_exhibits(page, la
     run(page, "Validate")
     page.get_by_label("Name for the model").fill("Glass")
     press(page, "Keep the model")
+    expect(page.locator(".facts").first).to_contain_text("Logarithms")
     press(page, "Weigh a case")
 
     window, coat, shoe = frame[240:243], frame[243:246], frame[246:248]
@@ -147,14 +157,14 @@ def test_measurements_from_a_dropped_file_to_a_case_of_several_exhibits(page, la
     page.get_by_label("Case id").fill("G-1")
     leading_on(page, page.set_input_files, "#table-0-file", "window.xlsx")
     page.locator("#table-1").get_by_text("Paste from").click()
-    page.locator("#table-1").get_by_label("Name of the item").fill("coat")
+    page.locator("#table-1").get_by_label("Name of the item").fill("Item #3")
     page.locator("#table-1 textarea").fill(
         coat.iloc[:, 1:].to_csv(index=False, header=False, sep="\t")
     )
     press(page, "Weigh the case")
     expect(page.locator("#table-1-error")).to_contain_text("no headings")
     page.locator("#table-1 textarea").fill(coat.to_csv(index=False, sep="\t"))
-    page.locator("#table-0").get_by_label("Name of the item").fill("pane")
+    page.locator("#table-0").get_by_label("Name of the item").fill("AB/1")
     press(page, "Add a recovered item")
     page.locator("#table-2").get_by_text("Type the values").click()
     pasted = """(cell, text) => { const clipboardData = new DataTransfer();
@@ -163,7 +173,11 @@ def test_measurements_from_a_dropped_file_to_a_case_of_several_exhibits(page, la
     block = shoe.iloc[:, 1:].to_csv(index=False, header=False, sep="\t")
     page.locator("#table-2 .grid input").first.evaluate(pasted, block)
     report = run(page, "Weigh the case")
-    assert "coat against pane" in report and "Recovered 2 against pane" in report
+    assert (
+        "Item #3 against AB/1" in report
+        and "Recovered 2 against AB/1" in report
+        and "(2)" not in report
+    )
     (case,) = (here / "lab/cases").iterdir()
     expected = es.apply(case / "model.json", control=window, recovered=[coat, shoe])
     assert pd.read_csv(case / "weighed.csv").log10_lr.tolist() == pytest.approx(
@@ -184,10 +198,10 @@ def test_conclusions_with_a_key_by_keyboard_and_then_quit(page, launch, here):
     page.get_by_label("Conclusions").press("Space")
     leading_on(page, page.set_input_files, "#data", "said.csv")
     if not page.locator("#fold-files[open]").count():
-        page.get_by_text("Add a key").press("Enter")
+        page.get_by_text("Add a second file").press("Enter")
     leading_on(page, page.set_input_files, "#key", "truth.csv")
     page.get_by_label("Role of examiner").press("C")
-    press(page, "Read it again with my changes")
+    press(page, "Apply my choices")
     expect(page.get_by_label("Role of examiner")).to_have_value("condition")
     validate_quickly(page)
     run(page, "Validate")
@@ -207,3 +221,57 @@ def test_conclusions_with_a_key_by_keyboard_and_then_quit(page, launch, here):
     press(page, "Quit")
     assert server.wait(30) == 0
     assert children and psutil.wait_procs(children, 10)[1] == []
+
+
+def test_a_released_folder_is_corrected_checked_and_its_model_retired(page, launch, folder, here):
+    def go(link):
+        leading_on(page, page.get_by_role("link", name=link, exact=True).first.click)
+
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.goto(launch(folder)[1])
+    assert not page.evaluate(TOO_WIDE)
+    expect(page.get_by_role("button", name="Quit")).to_be_in_viewport(ratio=1)
+    page.get_by_label("Case id").fill("a17")
+    press(page, "Find")
+    expect(page.get_by_role("link", name="A-17")).to_be_in_viewport()
+    page.set_viewport_size({"width": 1280, "height": 640})
+
+    go("A-17")
+    press(page, "Change and weigh again")
+    page.get_by_label("Case id").fill("A-71")
+    page.get_by_label("Why it is replaced").fill("The id was mistyped.")
+    page.get_by_role("button", name="Add a row").click()
+    page.get_by_label("row 2").fill("0.5")
+    press(page, "Save for later")
+    expect(page.get_by_role("status")).to_be_in_viewport()
+    expect(page.get_by_label("row 2")).to_have_value("0.5")
+    press(page, "Weigh the case")
+    expect(page.get_by_role("alert")).to_contain_text("several rows")
+    page.get_by_label("One pair of sources").check()
+    assert "The id was mistyped." in run(page, "Weigh the case")
+    go("1")
+    expect(page.frame_locator(".paper").get_by_role("alert")).to_contain_text("SUPERSEDED")
+
+    go("Voices")
+    press(page, "Check it on new comparisons")
+    speaker_trials(7).eval("score = score - 4").to_csv("later.csv", index=False)
+    leading_on(page, page.set_input_files, "#data", "later.csv")
+    validate_quickly(page)
+    run(page, "Check the model")
+    expect(page.locator(".notice.error").first).to_contain_text("The model has drifted")
+    go("Voices")
+    page.get_by_text("Retire this model").click()
+    page.get_by_label("Your reason").fill("It has drifted.")
+    press(page, "Retire it")
+    go("Home")
+    expect(page.get_by_role("row", name="A-71")).to_contain_text("Its model drifted later")
+    expect(page.get_by_role("button", name="Weigh a case")).to_have_count(0)
+
+    go("Laboratory")
+    other = page.context.browser.new_page()
+    other.goto((folder / ".evidstat-running/address").read_text())
+    other.get_by_role("link", name="Laboratory").click()
+    press(other, "Deutsch")
+    expect(other.get_by_label("Words, row 2")).to_have_value(re.compile("schwach"))
+    leading_on(page, page.get_by_role("button", name="Save", exact=True).last.click)
+    expect(page.get_by_role("alert")).to_contain_text("changed elsewhere")

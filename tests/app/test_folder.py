@@ -1,20 +1,19 @@
 """The folder as the laboratory's record: what survives a restart, a cancel, a crash and a kill."""
 
+import http.client
 import http.cookiejar
 import json
 import re
 import socket
 import urllib.parse
 import urllib.request
-from dataclasses import replace
-from io import BytesIO
 
 import psutil
 import pytest
 
 from evidstat.app.folder.records import KINDS
-from evidstat.core.errors import InputError
-from support import quiet, speaker_trials, words
+from evidstat.app.runs.processes import Worker
+from support import quiet, speaker_trials
 
 pytestmark = quiet
 MODEL = "0001-Voices"
@@ -43,8 +42,7 @@ def test_every_page_and_file_of_a_saved_folder_opens(visitor, folder):
     }
     assert saved - opened == {f"/models/{MODEL}/record.json"}
     assert all(
-        text in seen["/"].text
-        for text in ("Voices", "No drift found", "A-17", "is under 0.9", "B-2")
+        text in seen["/"].text for text in ("Voices", "Holds", "A-17", "is under 0.9", "B-2")
     )
 
 
@@ -62,55 +60,47 @@ def test_a_model_is_kept_once_and_a_name_is_used_once(visitor, folder):
     )
     assert finished_files(folder) == before
     (folder / "validations/0001-Voices").rename(folder / "validations/0002-Voices")
-    assert "already" in visitor.post("/validations/0002-Voices/keep", name=" voices").text
+    assert visitor.post("/validations/0002-Voices/keep", name="New").location == f"/models/{MODEL}"
+    other = visitor.run_on(speaker_trials(3), "scores", {"methods": "lda"})
+    assert "already" in visitor.post(f"/validations/{other.id}/keep", name=" voices").text
 
 
-def test_a_drift_withholds_later_cases_and_a_redone_case_is_a_new_version(visitor, folder):
-    before, trials = finished_files(folder), speaker_trials(7)
-    shifted = trials.assign(score=trials.score - 4).to_csv(index=False).encode()
-    check = visitor.start("check-scores", model=MODEL)
-    visitor.send(check, "update", {"add-data": (BytesIO(shifted), "numpy.py")})
-    visitor.send(check, "confirm")
-    visitor.send(check, "run", step="run", bootstrap="50")
-    case = visitor.post("/cases/0001-A-17-v1/again").location.rpartition("/")[2]
-    fields = {
-        "word-id": "a-17",
-        "table-0-way": "type",
-        "table-0-cell": "1.5",
-        "action": "run",
-        "revision": 1,
-    }
-    for _ in range(2):
-        visitor.post(f"/drafts/{case}", fields)
-    assert visitor.get(f"/drafts/{case}/progress").json["step"] == "Waiting for an earlier run"
-    record = visitor.wait(case)
-    assert visitor.wait(check).summary["drifted"]
-    assert (record.id, list(record.summary["withheld"])) == ("0002-a-17-v2", ["model-drifted"])
-    assert "No likelihood ratio" in words(folder / "cases" / record.id / "report/case-a-17.html")
-    assert "weighed again" in visitor.get("/cases/0001-A-17-v1").text
-    assert before.items() <= finished_files(folder).items()
+@pytest.mark.parametrize("made", ["yesterday", 5, None, "0001-01-01T00:00:00+14:00"])
+def test_a_bad_date_in_a_record_spoils_no_page(visitor, folder, made):
+    for path in folder.glob("*/*/record.json"):
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"made": made}))
+    pages = [f"/{path.parent.relative_to(folder)}" for path in folder.glob("*/*/record.json")]
+    assert {visitor.get(address).status_code for address in ["/", *pages]} == {200}
 
-    records = visitor.laboratory.records
-    model, (_, first) = records.get("models", MODEL), records.of_kind("checks")
-    assert "written before that" in visitor.get("/cases/0001-A-17-v1").text
-    with pytest.raises(InputError, match="same fit"):
-        records.keep_model(replace(records.of_kind("validations")[0], id="other"), "Fresh")
-    later = (None, ["a"], "0002"), (False, first.summary["inputs"], "0002"), (False, ["b"], "0005")
-    for drifted, inputs, cited in later:
-        with records.staging() as staged:
-            summary = {"drifted": drifted, "within_scope": True, "inputs": inputs}
-            records.add("checks", staged, "", origin="", model=MODEL, summary=summary)
-        assert records.cited_check(model).id.startswith(cited)
+
+def test_a_folder_that_cannot_be_written_is_a_clear_error(visitor, folder, monkeypatch):
+    def refuse(*arguments, **keywords):
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr("os.mkdir", refuse)  # the tests may run as root, whom no mode stops
+    answers = [
+        visitor.post("/drafts", task="scores", example="yes"),
+        visitor.post("/cases/0001-A-17-v1/again"),
+        visitor.post("/cases/0001-A-17-v1/withdraw", reason="Wrong exhibit."),
+    ]
+    assert {answer.status_code for answer in answers} == {400}
+    assert all("Permission denied" in answer.text and "--" not in answer.text for answer in answers)
+    assert visitor.get("/").status_code == 200
 
 
 @pytest.mark.parametrize("ending", ["cancelled", "stopped unexpectedly"])
 def test_a_run_that_is_cut_short_leaves_nothing_but_its_draft(visitor, folder, ending):
     before, id = finished_files(folder), visitor.start("scores", example="yes")
     visitor.send(id, "confirm")
+    visitor.runner._worker = Worker("jobs.warm_up")
     visitor.send(id, "run", {"word-title": "Mine"}, step="run")
     visitor.wait(
         id, lambda run: run["step"] == ("Fitting" if ending == "cancelled" else "Starting")
     )
+    waiting = visitor.start("case-scores", model=MODEL)
+    visitor.send(waiting, "run", {"word-id": "W-1", "table-0-way": "type", "table-0-cell": "1"})
+    assert re.findall(r">(Running|Waiting)<", visitor.get("/").text) == ["Running", "Waiting"]
+    visitor.post(f"/drafts/{waiting}/cancel")
     worker = psutil.Process(visitor.runner._worker.pid)
     family = [worker, *worker.children(recursive=True)]
     if ending == "cancelled":
@@ -147,6 +137,10 @@ def test_a_killed_app_leaves_no_process_and_its_work_comes_back(launch, folder, 
     browser, (saved,) = urllib.request.build_opener(*handlers), folder.glob("drafts/*/draft.json")
     with browser.open(address) as home:
         secret = re.search(r'name="secret" value="(.*?)"', home.read().decode())[1]
+    stranger = http.client.HTTPConnection(urllib.parse.urlsplit(address).netloc, timeout=20)
+    stranger.request("POST", "/drafts", headers={"Content-Length": str(10**9)})
+    assert stranger.getresponse().status == 403, "it is refused before any of its body comes"
+    stranger.close()
     fields = {
         "secret": secret,
         "revision": json.loads(saved.read_text())["revision"],

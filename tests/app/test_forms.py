@@ -39,6 +39,16 @@ def test_an_example_is_read_and_has_a_field_for_every_option(visitor, task):
         re.findall(r'name="(?:add-)?(\w+)"', pages)
     )
     assert not re.findall(r" --[a-z]+", pages)
+    own_words = re.sub(
+        r"<table.*?</table>|<ul id=.roles.*?</ul>|<dl class=.counts.*?</dl>", "", pages, flags=re.S
+    )
+    own_words = re.sub(r"<option.*?</option>|<[^>]*>|&#39;.*?&#39;", " ", own_words, flags=re.S)
+    assert (
+        re.findall(
+            r"(?i).{20}\b(?:targets?|labels?|features?|trials?|key|NaN|COL)\b.{20}", own_words
+        )
+        == []
+    )
 
 
 def test_nothing_runs_before_the_reading_is_confirmed_as_it_was_shown(visitor):
@@ -54,8 +64,13 @@ def test_a_changed_role_states_only_its_own_option(visitor):
     draft = uploaded(
         visitor, trials.assign(other=trials.score.sample(frac=1, random_state=0).to_numpy())
     )
-    draft = with_roles(visitor, draft, other="score")
-    assert keywords_of(draft) == {"data": "t.csv", "score": ["score", "other"]}
+    draft = with_roles(visitor, draft, score="score", other="score")
+    assert keywords_of(draft) == {"data": "t.csv", "score": ["other"]}, (
+        "it replaces the guessed one"
+    )
+    assert draft.preview["also_changed"] == {"score": ""}
+    draft = with_roles(visitor, draft, score="score")
+    assert sorted(keywords_of(draft)["score"]) == ["other", "score"]
     draft = with_roles(visitor, draft, a="", b="", score="")
     assert keywords_of(draft) == {
         "data": "t.csv",
@@ -123,12 +138,18 @@ def test_criteria_in_words():
 
 
 @pytest.mark.parametrize(
-    "limits", [{"cost": "5"}, {"strongest": "1,000"}, {"strongest": "1.000"}, {"cost": "x"}]
+    "limits", [{"cost": "5"}, {"equal-error": "1,000"}, {"strongest": "1,000.000"}, {"cost": "x"}]
 )
 def test_a_limit_that_may_not_be_what_was_meant_is_refused(limits):
     with pytest.raises(InputError) as refused:
         rules_of(limits)
     assert refused.value.option == f"criterion-{next(iter(limits))}"
+
+
+def test_a_limit_is_read_as_people_write_it():
+    for text in ("10 000", "10,000", "10.000", "10'000", "1e4"):
+        assert rules_of({"strongest": text}) == ["issued_upper>=4"]
+    assert rules_of({"equal-error": "5%"}) == rules_of({"equal-error": "5 %"}) == ["eer<5%"]
 
 
 def test_no_message_names_a_flag_on_a_page():
@@ -150,8 +171,11 @@ def test_each_change_of_the_laboratorys_words_is_a_new_file(visitor):
         "thousands_mark": " ",
         "report.cost": "Loss",
     }
-    for _ in range(2):
+    for version in (1, 2):
+        fields["version"] = version
         assert visitor.post("/laboratory", fields).status_code == 303
+    stale = visitor.post("/laboratory", fields | {"version": 1, "laboratory": "Stale"})
+    assert "changed elsewhere" in stale.text and 'value="Stale"' in stale.text
     assert (words.version, words.current().say("report", "cost")) == (2, "Loss")
     for fault, field in (
         ({"least": ["2", "10"]}, "scale"),
@@ -182,3 +206,27 @@ def test_a_doubt_holds_the_columns_until_it_is_settled_or_has_a_reason(visitor):
     draft = visitor.send(draft.id, "confirm", reason)
     assert draft.is_confirmed
     assert keywords_of(draft)["despite"] == {"target-assumed": "Neither matters."}
+
+
+def test_a_replaced_file_keeps_no_roles_and_none_of_an_examples_texts(visitor):
+    draft = visitor.draft(visitor.start("conclusions", example="yes"))
+    draft.words["title"] = "My own"
+    visitor.laboratory.drafts.save(draft)
+    own = BytesIO(speaker_trials().to_csv(index=False).encode())
+    draft = visitor.send(draft.id, "update", draft.values | {"table-0-file": (own, "mine.csv")})
+    assert (draft.words, draft.criteria, draft.example) == ({"title": "My own"}, {}, False)
+    assert draft.problem is None and "condition" not in draft.values
+
+
+def test_german_adds_no_propositions_and_the_page_overrules_what_a_model_remembers(visitor):
+    visitor.post("/laboratory", {"ready-made": "de", "version": 1, "laboratory": "Süd"})
+    trials = speaker_trials(3)
+    validation = visitor.run_on(trials, "scores", {"methods": "lda"})
+    model = visitor.post(f"/validations/{validation.id}/keep", name="Neu").location.rpartition("/")[
+        2
+    ]
+    german = visitor.report_of(visitor.weigh(model=model))
+    assert 'lang="de"' in german and "Süd" in german and "Hülse" not in german
+    visitor.post("/laboratory", {"ready-made": "en", "version": 2})
+    english = visitor.report_of(visitor.weigh(model=model))
+    assert "times more probable" in english and "Süd" not in english

@@ -15,7 +15,7 @@ from typing import IO, Any, Self
 from evidstat.app.folder.names import file_name
 from evidstat.core.doubts import OpenDoubtsError
 from evidstat.core.errors import InputError
-from evidstat.io.writing import write_atomically, writing
+from evidstat.io.writing import write_atomically
 
 UPLOAD, PASTE, TYPE = WAYS = "upload", "paste", "type"
 _ID = re.compile(r"[0-9a-f]{16}")
@@ -30,7 +30,7 @@ def new_id() -> str:
 class GivenTable:
     """A table for one of a command's options, given in one of the `WAYS`. The other ways keep their contents.
 
-    `upload` and `written` name its files: the one that was uploaded, and the one that bears its `name`.
+    `upload` and `written` name its files: the one that was uploaded, and that of what was pasted or typed.
     """
 
     option: str
@@ -43,6 +43,7 @@ class GivenTable:
     cells: list[list[str]] = field(default_factory=list)
     written: str = ""
     shown: dict[str, Any] | None = None  # its first rows, in a case
+    given_as: str = ""  # the name that the upload came with
 
     @property
     def file(self) -> str:
@@ -94,6 +95,8 @@ class Draft:
     revision : It rises with each change, so that a page that is out of date changes nothing.
     preview : How the input was last read.
     is_confirmed, is_started : Whether a person has accepted that reading, and whether it is being run.
+    example_entries : The values, words and criteria that an example filled in.
+    replaces : The origin of the report of which this is to be a new version.
     """
 
     id: str
@@ -109,6 +112,9 @@ class Draft:
     problem: Problem | None = None
     is_confirmed: bool = False
     is_started: bool = False
+    replaces: str = ""
+    example_entries: dict[str, dict[str, Any]] = field(default_factory=dict)
+    model_sha256: str = ""
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
@@ -125,10 +131,18 @@ class Draft:
     def title(self) -> str:
         return self.words.get("id") or self.words.get("title") or next(iter(self.files), "")
 
+    @property
+    def has_content(self) -> bool:
+        given = (
+            table.upload or table.text.strip() or table.cells or table.name for table in self.tables
+        )
+        return bool(self.words or any(given) or (self.tables and self.values.keys() - {"interval"}))
+
     def entries(self) -> dict[str, Any]:
         """What a record keeps, so that it can be done again. The contents of a way that was not used go."""
         kept = {
-            key: getattr(self, key) for key in ("task", "example", "values", "words", "criteria")
+            key: getattr(self, key)
+            for key in ("task", "example", "example_entries", "values", "words", "criteria")
         }
         unused: dict[str, dict[str, Any]] = {
             UPLOAD: {"text": "", "cells": []},
@@ -184,14 +198,13 @@ class Drafts:
     def store(self, draft: Draft, name: str, content: IO[bytes]) -> str:
         """Give a draft a file, and return its name there. One that it has already serves twice."""
         folder = self.files_of(draft)
-        with writing(folder):
-            folder.mkdir(parents=True, exist_ok=True)
-            with (arriving := folder / ".arriving").open("wb") as stream:
-                shutil.copyfileobj(content, stream)
-            usual = file_name(name)
-            if usual in _named(draft) and filecmp.cmp(arriving, folder / usual, shallow=False):
-                return usual
-            return arriving.replace(folder / file_name(name, _named(draft))).name
+        folder.mkdir(parents=True, exist_ok=True)
+        with (arriving := folder / ".arriving").open("wb") as stream:
+            shutil.copyfileobj(content, stream)
+        usual = file_name(name)
+        if usual in _named(draft) and filecmp.cmp(arriving, folder / usual, shallow=False):
+            return usual
+        return arriving.replace(folder / file_name(name, _named(draft))).name
 
 
 def _named(draft: Draft) -> set[str]:

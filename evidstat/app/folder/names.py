@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
+from datetime import datetime
 from itertools import count
 from pathlib import PurePosixPath
 
@@ -40,6 +41,14 @@ def slug(title: str) -> str:
     'Case-17-2026-coat'
     """
     return _cut(re.sub(r"\W+", "-", storable(title)), 40).strip("-")
+
+
+def when(made: object) -> str:
+    """A record's time in this computer's zone, or as it stands if it is none."""
+    try:
+        return f"{datetime.fromisoformat(str(made)).astimezone():%Y-%m-%d %H:%M}"
+    except (ValueError, OverflowError, OSError):
+        return str(made)
 
 
 def same_name(first: str, second: str) -> bool:

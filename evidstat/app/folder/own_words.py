@@ -7,7 +7,8 @@ from typing import Any
 
 import tomli_w
 
-from evidstat.case.wording.about import About
+from evidstat.case.wording.about import FACTS, About
+from evidstat.core.errors import InputError
 from evidstat.io.writing import write_atomically
 
 
@@ -20,17 +21,35 @@ class OwnWords:
         return max((int(path.stem) for path in self.folder.glob("[0-9]" * 4 + ".toml")), default=0)
 
     def current(self) -> About:
-        return About.read(self._path(version)) if (version := self.version) else About()
+        entries = About.read(self._path(version)).entries if (version := self.version) else {}
+        return About(of_a_laboratory(entries))
 
-    def change(self, entries: Mapping[str, Any]) -> None:
-        """Check the entries, and keep them if they are new."""
+    def readable(self) -> About:
+        """`current`, or evidstat's own words if its file was spoilt by hand."""
+        try:
+            return self.current()
+        except InputError:
+            return About()
+
+    def change(self, entries: Mapping[str, Any], shown: int) -> None:
+        """Check the entries, and keep them if they are new. They come from the version that was `shown`."""
         content = as_toml({"language": "en"} | About.read(entries).entries)
         with self._changing:
+            if shown != self.version:
+                cause = "These words were changed elsewhere since this page was opened, so nothing was saved."
+                cure = "Open Laboratory again to see them. Or choose Save again, to put yours in their place."
+                raise InputError(cause, cure, option="version")
             if not self.version or self._path(self.version).read_bytes() != content:
                 write_atomically(self._path(self.version + 1), content, force=False)
 
     def _path(self, version: int) -> Path:
         return self.folder / f"{version:04}.toml"
+
+
+def of_a_laboratory(entries: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that its page shows. A file's facts and propositions are of one method or one case."""
+    others = {*FACTS, "propositions", "case", "complete"} - {"laboratory"}
+    return {key: entry for key, entry in entries.items() if key not in others}
 
 
 def as_toml(entries: Mapping[str, Any]) -> bytes:

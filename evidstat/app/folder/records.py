@@ -1,27 +1,40 @@
 """The finished records. Each is a folder that appears whole, and is never changed."""
 
+import hashlib
 import json
+import os
 import re
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from secrets import token_hex
-from typing import Any
+from typing import Any, TypeVar
 
 from evidstat.app.folder.names import MODEL, RECORD, same_name, slug
 from evidstat.core.errors import InputError, quoted
 from evidstat.core.strict_json import json_text
-from evidstat.io.writing import write_atomically, writing
+from evidstat.io.writing import write_atomically
 
-VALIDATIONS, MODELS, CHECKS, CASES, EVALUATIONS = KINDS = (
-    "validations", "models", "checks", "cases", "evaluations",
+VALIDATIONS, MODELS, CHECKS, CASES, EVALUATIONS, NOTES = KINDS = (
+    "validations", "models", "checks", "cases", "evaluations", "notes",
 )  # fmt: skip
-_FORMAT, _VERSION = "evidstat-record", 1
+RETIRED, REINSTATED, WITHDRAWN, IMPORTED = "retired", "put back in use", "withdrawn", "imported"
+_FORMAT, _VERSION = "evidstat-record", 2
+# What the pages cannot do without. A record that lacks it is damaged.
+_NEEDED = {
+    MODELS: {"sha256", "takes", "columns", "classes"},
+    CHECKS: {"drifted", "passed"},
+    CASES: {"withheld"},
+    NOTES: {"act", "subject", "reason"},
+}
 _NUMBERED = re.compile(r"(\d+)(-.*)?")
+
+Content = TypeVar("Content")
 
 
 @dataclass(frozen=True)
@@ -30,10 +43,11 @@ class Record:
 
     Attributes
     ----------
-    title, version : A case's id and which of its versions this is, a model's name, or else the data's.
+    title, version : A case's id and which version of its report this is, a model's name, or else the data's.
     made : When, in UTC.
     origin : The id of the draft that it came from or, for a model, of its validation.
-    model : The id of the model that weighed a case or was checked.
+    model, model_sha256 : The id that the model had which weighed a case or was checked, and its hash.
+    report : What the versions of one report of a case have in common.
     command : What repeats it, from its own folder.
     entries : What was entered in the forms.
     summary : What the pages show of the result.
@@ -46,6 +60,8 @@ class Record:
     origin: str
     version: int = 1
     model: str = ""
+    model_sha256: str = ""
+    report: str = ""
     command: str = ""
     entries: dict[str, Any] = field(default_factory=dict)
     summary: dict[str, Any] = field(default_factory=dict)
@@ -56,7 +72,6 @@ class Records:
 
     def __init__(self, root: Path, scratch: Path) -> None:
         self.root, self._scratch = root, scratch
-        self._known: dict[tuple[str, str], Record] = {}
         self._adding = threading.RLock()
 
     def of_kind(self, kind: str) -> list[Record]:
@@ -90,52 +105,57 @@ class Records:
         every = (record for kind in KINDS for record in self.of_kind(kind))
         return next((record for record in every if record.origin == origin), None)
 
+    def sha256_of(self, record: Record) -> str:
+        """That of the model which a record is, made or used. A folder's name can change, and this cannot."""
+        model = record.summary if record.kind == MODELS else record.summary.get("model", {})
+        return model.get("sha256") or record.model_sha256 or self.sha256_in(self.path(record))
+
+    def sha256_in(self, folder: Path) -> str:
+        """That of the copy of a model in a record's folder, if it has one."""
+        return read_once(folder / MODEL, _sha256) or ""
+
+    def model_of(self, record: Record) -> Record | None:
+        """The first that was kept with its model's hash."""
+        sha256 = self.sha256_of(record)
+        return next(
+            (m for m in reversed(self.of_kind(MODELS)) if self.sha256_of(m) == sha256), None
+        )
+
     def of_model(self, kind: str, model: Record) -> list[Record]:
-        return [record for record in self.of_kind(kind) if record.model == model.id]
+        return [
+            record
+            for record in self.of_kind(kind)
+            if self.sha256_of(record) == self.sha256_of(model)
+        ]
 
-    def cited_check(self, model: Record) -> Record | None:
-        """The latest. But a drift stands until a check on new trials within the scope finds none."""
-        checks = self.of_model(CHECKS, model)
-        drift, seen = None, list[object]()
-        for check in reversed(checks):
-            found = check.summary
-            if found["drifted"]:
-                drift = check
-            elif (
-                found["drifted"] is False and found["within_scope"] and found["inputs"] not in seen
-            ):
-                drift = None
-            seen.append(found["inputs"])
-        return drift or next(iter(checks), None)
+    def notes_on(self, subject: str) -> list[Record]:
+        """The newest first. A model is known by its hash, and anything else by its origin."""
+        return [note for note in self.of_kind(NOTES) if note.summary["subject"] == subject]
 
-    def drift_of(self, model: Record) -> Record | None:
-        """The check whose finding of a drift stands, if there is one."""
-        check = self.cited_check(model)
-        return check if check and check.summary["drifted"] else None
-
-    def versions(self, case_id: str) -> list[Record]:
-        return [record for record in self.of_kind(CASES) if same_name(record.title, case_id)]
+    def note(self, act: str, subject: str, name: str, reason: str) -> Record:
+        """Add to the record what was done to something, and why. The thing itself stays as it is."""
+        with self.staging() as folder:
+            summary = {"act": act, "subject": subject, "reason": checked_reason(reason)}
+            return self.add(NOTES, folder, f"{name} {act}", origin="", summary=summary)
 
     @contextmanager
     def staging(self) -> Iterator[Path]:
         """An empty folder for `add`. If it does not become a record, it is removed."""
         folder = self._scratch / token_hex(6)
         try:
-            with writing(folder):
-                folder.mkdir(parents=True)
-                yield folder
+            folder.mkdir(parents=True)
+            yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
     def add(self, kind: str, staged: Path, title: str, **contents: Any) -> Record:
         """Make a staged folder a record, by one renaming."""
         with self._adding:
-            number = 1 + max(map(_number, self._ids(kind)), default=0)
-            version = 1 + max((r.version for r in self.versions(title) if kind == CASES), default=0)
-            parts = f"{number:04}", slug(title), f"v{version}" if kind == CASES else ""
+            number = 1 + max(map(number_of, self._ids(kind)), default=0)
+            parts = f"{number:04}", slug(title), f"v{contents['version']}" if kind == CASES else ""
             made = datetime.now(UTC).isoformat(timespec="seconds")
             id = "-".join(filter(None, parts))
-            record = Record(kind, id, title, made, version=version, **contents)
+            record = Record(kind, id, title, made, **contents)
             saved = {
                 key: value for key, value in asdict(record).items() if key not in ("kind", "id")
             }
@@ -145,46 +165,67 @@ class Records:
             staged.rename(self.path(record))
             return record
 
-    def keep_model(self, validation: Record, name: str) -> Record:
-        """Keep a validation's model under a name. One that is kept already stays as it is."""
+    def keep_model(self, file: Path, name: str, origin: str, summary: dict[str, Any]) -> Record:
+        """Keep a model under a name. One that is kept already stays as it is."""
         with self._adding:
-            if kept := self.made_from(validation.id):
-                return kept
+            models = self.of_kind(MODELS)
+            if kept := [model for model in models if self.sha256_of(model) == summary["sha256"]]:
+                return kept[-1]
             if not name:
-                raise InputError("The model has no name.", "Give it one that you will know it by.")
-            if any(same_name(model.title, name) for model in self.of_kind(MODELS)):
                 raise InputError(
-                    f"There is a model called {quoted(name)} already.", "Choose another name."
+                    "The model has no name.", "Give it one that you will know it by.", option="name"
                 )
-            for model in self.of_kind(MODELS):
-                if model.summary["fit"] == validation.summary["model"]["fit"] and self.drift_of(
-                    model
-                ):
-                    cause = f"This is the same fit as {quoted(model.title)}, which was found to have drifted."
-                    raise InputError(cause, "Validate the method on new data.")
+            if any(same_name(model.title, name) for model in models):
+                cause = f"There is a model called {quoted(name)} already."
+                raise InputError(cause, "Choose another name.", option="name")
             with self.staging() as folder:
-                shutil.copyfile(self.path(validation) / MODEL, folder / MODEL)
-                entries = validation.entries
-                example = entries["task"] if entries["example"] else None
-                summary = validation.summary["model"] | {
-                    "example": example,
-                    "limits": entries["criteria"],
-                }
-                return self.add(MODELS, folder, name, origin=validation.id, summary=summary)
+                shutil.copyfile(file, folder / MODEL)
+                return self.add(MODELS, folder, name, origin=origin, summary=summary)
 
     def _ids(self, kind: str) -> list[str]:
         folder = self.root / kind
-        names = (path.name for path in folder.iterdir()) if folder.is_dir() else ()
-        return sorted(filter(_NUMBERED.fullmatch, names), key=_number, reverse=True)
+        names = os.listdir(folder) if folder.is_dir() else ()  # noqa: PTH208
+        return sorted(
+            filter(_NUMBERED.fullmatch, names), key=lambda id: (number_of(id), id), reverse=True
+        )
 
     def _read(self, kind: str, id: str) -> Record | None:
-        if (kind, id) not in self._known:
-            with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-                saved = json.loads((self.root / kind / id / RECORD).read_bytes())
-                if (saved.pop("format"), saved.pop("format_version")) == (_FORMAT, _VERSION):
-                    self._known[kind, id] = Record(kind, id, **saved)
-        return self._known.get((kind, id))
+        return read_once(os.path.join(self.root, kind, id, RECORD), _record)  # noqa: PTH118
 
 
-def _number(id: str) -> int:
+def checked_reason(reason: str) -> str:
+    if not reason.strip():
+        raise InputError("No reason was given.", "Give one, for the record.", option="reason")
+    return " ".join(reason.split())
+
+
+def read_once(path: Path | str, read: Callable[[Path], Content]) -> Content | None:
+    """What `read` makes of a file, or None if it is damaged. It is read anew once it has changed."""
+    with suppress(OSError):
+        state = os.stat(path)  # noqa: PTH116
+        return _content(path, read, (state.st_mtime_ns, state.st_size, state.st_ino))
+    return None
+
+
+@lru_cache(100_000)
+def _content(path: Path | str, read: Callable[[Path], Any], state: object) -> Any:
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return read(Path(path))
+    return None
+
+
+def _sha256(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _record(path: Path) -> Record | None:
+    saved = json.loads(path.read_bytes())
+    if saved.pop("format") != _FORMAT or saved.pop("format_version") not in range(1, _VERSION + 1):
+        return None
+    record = Record(path.parts[-3], path.parts[-2], **saved)
+    is_whole = isinstance(record.title, str) and record.version > 0
+    return record if is_whole and _NEEDED.get(record.kind, set()) <= record.summary.keys() else None
+
+
+def number_of(id: str) -> int:
     return int(id.partition("-")[0])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from evidstat.app.forms.numbers import with_a_point
+from evidstat.app.forms.plain_words import plainly
 from evidstat.core.errors import InputError, quoted
 from evidstat.validation.criteria import Verdict
 
@@ -72,13 +73,16 @@ def rules_of(limits: Mapping[str, str], classes: int = 2) -> list[str]:
     """Those of the sentences whose blank is filled."""
     rules = []
     for key, text in limits.items():
-        written = with_a_point(text, f"criterion-{key}")
+        unit = SENTENCES[key].unit
+        written = with_a_point(
+            text.removesuffix(unit).strip(), f"criterion-{key}", is_large=unit == "LR"
+        )
         try:
             limit = float(written)
         except ValueError:
             limit = math.nan
         ends = {"bits": (0, math.log2(classes)), "%": (0, 100), "LR": (1, 1e15)}
-        least, most = ends[SENTENCES[key].unit]
+        least, most = ends[unit]
         if not least < limit <= most:
             cure = f"Give a number above {least} and up to {most:,.4g}, or leave it blank."
             cure = "Give a number above 1, or leave it blank." if least else cure
@@ -92,4 +96,4 @@ def rules_of(limits: Mapping[str, str], classes: int = 2) -> list[str]:
 def verdict_in_words(entry: Mapping[str, Any]) -> str:
     """A verdict as a record keeps it, in which a figure that could not be had is null."""
     value = math.nan if entry["value"] is None else float(entry["value"])
-    return Verdict(**{**entry, "value": value}).sentence
+    return plainly(Verdict(**{**entry, "value": value}).sentence)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from evidstat.app.forms.plain_words import plainly
 from evidstat.app.forms.roles import ROLES
 from evidstat.app.forms.tasks import TASKS, Task
 from evidstat.core.option_markup import OptionUse, with_only, worded
@@ -23,7 +24,9 @@ def in_page_terms(message: str, task: Task | None = None) -> str:
     'Odd. Choose “Source” for “lab” or “Drop incomplete rows”.'
     """
     flags = {declared.flag for declared in task.declarations.values()} if task else set()
-    return worded(with_only(message, flags | _WITHOUT_FIELD.keys()), partial(_control, task))
+    return plainly(
+        worded(with_only(message, flags | _WITHOUT_FIELD.keys()), partial(_control, task))
+    )
 
 
 def _control(task: Task | None, use: OptionUse) -> str:
@@ -40,10 +43,15 @@ def _control(task: Task | None, use: OptionUse) -> str:
         verb = "choose"
         label = f"“{ROLES[declared.name].label}”"
         words = f"{label} for “{value}”" if value else f"the role {label}"
+    elif declared.name in ("search", "combine") and value == "*":
+        verb, words = "answer", "“What are the rows?”"
     elif value:
-        verb, words = "give", f"“{declared.label}” as “{value}”"
+        verb, words = "give", f"“{plainly(declared.label)}” as “{value}”"
     else:
-        verb, words = "use" if declared.option.kind.metavar else "tick", f"“{declared.label}”"
+        verb, words = (
+            "use" if declared.option.kind.metavar else "tick",
+            f"“{plainly(declared.label)}”",
+        )
     if use.verb:
         return f"{verb.capitalize() if use.verb[0] == 'P' else verb} {words}"
     return words[0].upper() + words[1:] if use.opens_sentence else words

@@ -4,24 +4,21 @@ import csv
 import io
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import PurePath
 from typing import IO
 
 from flask import Request
+from werkzeug.datastructures import FileStorage
 
 from evidstat.app.folder.drafts import PASTE, UPLOAD, WAYS, Draft, Drafts, GivenTable
-from evidstat.app.folder.names import file_name
+from evidstat.app.forms.calls import usual_name
 from evidstat.app.forms.criteria import SENTENCES
 from evidstat.app.forms.fields import Field
+from evidstat.app.forms.previews import Reader
+from evidstat.app.forms.roles import NO_SOURCE
 from evidstat.app.forms.tasks import TASKS
 from evidstat.core.doubts import DOUBTS
-from evidstat.core.errors import InputError
-from evidstat.io.formats.source import TableSource
-from evidstat.io.reading import Reading
-
-EXHIBIT_NAMES = {"data": "Comparisons", "control": "Control", "recovered": "Recovered"}
+from evidstat.io.writing import storable
 
 
 def enter_values(draft: Draft, request: Request, fields: Iterable[Field]) -> None:
@@ -51,12 +48,21 @@ def enter_criteria(draft: Draft, request: Request) -> None:
     draft.criteria = {key: text for key, text in texts.items() if text}
 
 
-def enter_uploads(drafts: Drafts, draft: Draft, request: Request) -> None:
+def enter_uploads(drafts: Drafts, reader: Reader, draft: Draft, request: Request) -> None:
     """New files, and the sheet of each."""
+
+    def give(table: GivenTable, upload: FileStorage) -> None:
+        if table.option == "data" and table.upload:
+            _forget_the_columns(draft)
+        give_file(drafts, draft, table, upload.filename or "", upload.stream)
+        table.sheets = reader.sheets(drafts.files_of(draft) / table.upload)
+        table.sheet = table.sheet if table.sheet in table.sheets else ""
+        forget_the_example(draft)
+
     for index, table in enumerate(draft.tables):
         table.sheet = request.form.get(f"table-{index}-sheet", table.sheet)
         if (upload := request.files.get(f"table-{index}-file")) and upload.filename:
-            give_file(drafts, draft, table, upload.filename, upload.stream)
+            give(table, upload)
     for name, declared in TASKS[draft.task].declarations.items():
         if (
             declared.option.kind.file
@@ -66,7 +72,7 @@ def enter_uploads(drafts: Drafts, draft: Draft, request: Request) -> None:
             if name == "data" or not declared.option.kind.repeatable:
                 draft.tables = [table for table in draft.tables if table.option != name]
             draft.tables.append(table := GivenTable(name))
-            give_file(drafts, draft, table, upload.filename, upload.stream)
+            give(table, upload)
 
 
 def give_file(
@@ -75,39 +81,48 @@ def give_file(
     table.upload, table.sheets = "", []
     draft.values.pop("despite", None)  # a reason was given for the data as they were
     table.upload = drafts.store(draft, name, content)
-    with suppress(InputError):  # reading its table will say what is wrong
-        table.sheets = TableSource(drafts.files_of(draft) / table.upload, Reading()).sheets()
-    table.sheet = table.sheet if table.sheet in table.sheets else ""
+    table.given_as = storable(re.split(r"[/\\]", name)[-1])
+
+
+def forget_the_example(draft: Draft) -> None:
+    """What an example filled in was of its own data. Whatever a person has changed stays."""
+    for field, texts in draft.example_entries.items():
+        own = getattr(draft, field)
+        setattr(draft, field, {key: text for key, text in own.items() if texts.get(key) != text})
+    draft.example, draft.example_entries = False, {}
+
+
+def _forget_the_columns(draft: Draft) -> None:
+    """Roles were given to the columns of the file as it was."""
+    of_columns = (*TASKS[draft.task].roles, NO_SOURCE, "target") if draft.preview else ()
+    draft.values = {name: texts for name, texts in draft.values.items() if name not in of_columns}
+    draft.preview = None
 
 
 def enter_tables(draft: Draft, request: Request, width: int) -> None:
     """What was pasted or typed for each table of a case. A typed row has `width` cells."""
     for index, table in enumerate(draft.tables):
         form, prefix = request.form, f"table-{index}-"
-        table.way = way if (way := form.get(prefix + "way", "")) in WAYS else table.way
+        before = table.way, table.text.split(), table.cells
         table.name = form.get(prefix + "name", "").strip()
         table.text = form.get(prefix + "text", "")
         cells = [cell.strip() for cell in form.getlist(prefix + "cell")]
         rows = (cells[start : start + width] for start in range(0, len(cells), width))
         table.cells = [row for row in rows if any(row)]
+        table.way = way if (way := form.get(prefix + "way", "")) in WAYS else table.way
+        if before != (table.way, table.text.split(), table.cells):
+            forget_the_example(draft)
 
 
 def write_tables(drafts: Drafts, draft: Draft, columns: list[str]) -> None:
-    """Make a file of each table that was pasted, typed or named. An item is known by its file."""
+    """Make a file of each table that was pasted or typed."""
     for table in draft.tables:
         table.written = ""
-    for table in draft.tables:
-        name = re.sub(r"[/\\]", "-", table.name)
-        if table.way == UPLOAD:
-            named = name + PurePath(table.upload).suffix
-            if name and table.upload and not table.sheet and file_name(named) != table.upload:
-                with (drafts.files_of(draft) / table.upload).open("rb") as content:
-                    table.written = drafts.store(draft, named, content)
-        elif (text := table.text if table.way == PASTE else _typed(draft, table, columns)).strip():
-            alike = [other for other in draft.tables if other.option == table.option]
-            number = f" {[other is table for other in alike].index(True) + 1}" if alike[1:] else ""
-            name = name or EXHIBIT_NAMES[table.option] + number
-            table.written = drafts.store(draft, f"{name}.tsv", io.BytesIO(text.encode()))
+    for table in (table for table in draft.tables if table.way != UPLOAD):
+        if (text := table.text if table.way == PASTE else _typed(draft, table, columns)).strip():
+            table.written = drafts.store(
+                draft, f"{usual_name(draft, table)}.tsv", io.BytesIO(text.encode())
+            )
 
 
 def add_exhibit(draft: Draft, option: str) -> None:
@@ -115,7 +130,9 @@ def add_exhibit(draft: Draft, option: str) -> None:
     last = [table for table in draft.tables if table.option == option][-1]
     fresh = GivenTable(option, last.way)
     draft.tables.append(
-        replace(fresh, upload=last.upload, sheets=last.sheets) if last.sheets[1:] else fresh
+        replace(fresh, upload=last.upload, sheets=last.sheets, given_as=last.given_as)
+        if last.sheets[1:]
+        else fresh
     )
     draft.tables.sort(key=lambda table: table.option)
 

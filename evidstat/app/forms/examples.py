@@ -3,6 +3,7 @@
 from io import BytesIO
 
 from evidstat.app.folder.drafts import PASTE, TYPE, Draft, Drafts, GivenTable
+from evidstat.app.forms.calls import ROWS
 from evidstat.app.forms.entering import give_file
 from evidstat.workflows.example import case_files, conclusions_csv, example_csv, measurements_csv
 
@@ -34,6 +35,7 @@ def fill_validation(drafts: Drafts, draft: Draft) -> None:
     draft.values |= values
     draft.criteria = {"cost": "0.6"}
     give_file(drafts, draft, draft.tables[0], f"{draft.task}.csv", BytesIO(make().encode()))
+    _remember(draft)
 
 
 def fill_case(draft: Draft, columns: list[str], example: str) -> None:
@@ -55,8 +57,15 @@ def fill_case(draft: Draft, columns: list[str], example: str) -> None:
             "hp": ["the suspect is the speaker"],
             "hd": ["another person is the speaker"],
         }
-        draft.values = {"combine": ["case"], **propositions}
+        draft.values = {ROWS: ["pair"], **propositions}
     else:
         draft.words |= {"id": "P-1", "exhibits": "A mark, and the suspect's print"}
         known = {"conclusion": "Identification", "examiner": "E07"}
         draft.tables = [GivenTable("data", TYPE, cells=[[known.get(name, "") for name in columns]])]
+    _remember(draft)
+
+
+def _remember(draft: Draft) -> None:
+    draft.example_entries = {
+        field: dict(getattr(draft, field)) for field in ("values", "words", "criteria")
+    }

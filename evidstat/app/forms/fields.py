@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from evidstat.app.folder.drafts import Draft
 from evidstat.app.forms.numbers import with_a_point
+from evidstat.app.forms.plain_words import plainly
 from evidstat.app.forms.tasks import TASKS
 from evidstat.case.wording.about import english
 from evidstat.core.errors import InputError, quoted
@@ -17,6 +18,19 @@ from evidstat.workflows.options import CompareOptions
 
 Widget = Literal["switch", "choice", "choices", "text", "lines"]
 _OF_READING = Topic.INPUT, Topic.COLUMNS, Topic.FILES, Topic.PARSING
+# In place of the commands' help, where that has their notation.
+_EXPLANATIONS = {
+    "label": "The column of true classes, or two columns of ids that agree for one source, as a=b.",
+    "on": "The column of ids that both files have. If it has two names, write both, as id=number.",
+    "where": "Keep only these rows, as channel=phone. To leave some out, write channel!=phone.",
+    "pivot": "For a long table: the column of names and that of their values, as element=amount.",
+    "split": "Cut an id into parts at a mark, as file=_ or file=space.",
+    "blank": "What an empty cell means, as 0; or in one column, as Pb=0.",
+    "limits": "Raise a limit on the input, as rows=20000000.",
+    "detection_limit": "The limit behind a measurement that is zero, blank, n.d. or <LOD, as Pb=3.",
+    "combine": "Only if the rows are of several pairs of sources: the column that tells those apart.",
+    "search": "Only if the rows are of several traces: the column that tells those apart.",
+}
 _CHOICES = {
     "transform": {
         "": "Chosen from the data",
@@ -69,21 +83,20 @@ def fields_of(
             continue
         choices, values = _choices(draft, declared, classes), draft.values.get(name, [])
         widget = _widget(declared, bool(choices))
-        sentence = declared.option.help
+        sentence = _EXPLANATIONS.get(name, declared.option.help)
         if widget == "choices":
             values = values or declared.default.split(",")
         elif widget == "choice":
             choices |= {value: value for value in values if value not in choices}
         elif widget == "lines":
-            form = f" Write each as {kind.metavar}." if kind.form == "pairs" else ""
-            sentence += f"{form} Give one on each line."
+            sentence += " Give one on each line."
         is_of_columns = name in task.roles or declared.option.topic is Topic.FILES
         is_everyday = declared.option.everyday and name not in (*task.roles, "require")
         fields.append(
             Field(
                 name,
-                declared.label,
-                sentence,
+                plainly(declared.label),
+                plainly(sentence),
                 widget,
                 values,
                 choices,
@@ -120,7 +133,7 @@ def value_of(declared: Declaration, texts: Sequence[str]) -> Any:
         raise
     except (ValueError, OverflowError):
         form = "a whole number" if kind.least is not None else "a number"
-        form = kind.metavar if kind.form == "pairs" else form
+        form = "a name, an equals sign and a value" if kind.form == "pairs" else form
         cause = f"`{declared.flag}` cannot take {quoted('; '.join(texts))}."
         raise InputError(cause, f"Write it as {form}.", option=declared.name) from None
 

@@ -61,7 +61,7 @@ def roles_by_column(roles: Roles, stated: Mapping[str, list[str]]) -> dict[str, 
 
 
 def change_roles(draft: Draft, chosen: Mapping[str, str]) -> None:
-    """State each option whose columns a person has changed. The others are still left to the reader."""
+    """State each option whose columns a person has changed. A score takes the place of a guessed one."""
     task = TASKS[draft.task]
     present = (draft.preview or {}).get("roles", {})
     stated: dict[str, list[str]] = {}
@@ -80,7 +80,9 @@ def change_roles(draft: Draft, chosen: Mapping[str, str]) -> None:
         if role == UNUSED and earlier in ("score", "label", "feature"):
             role = "ignore"  # or else the reader would find it again
         if role:
-            others = columns_of(role) if task.declarations[role].option.kind.repeatable else []
+            is_guessed_score = role == "score" and role not in (*draft.values, *stated)
+            keeps_others = task.declarations[role].option.kind.repeatable and not is_guessed_score
+            others = columns_of(role) if keeps_others else []
             stated[role] = [*others, name]
     draft.values |= stated
     if "source" in stated:

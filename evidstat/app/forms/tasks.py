@@ -89,7 +89,7 @@ TASKS = {
     ),
     "check-scores": Task(
         "Check a model", CHECKS, EvaluateOptions, "Check the model",
-        "New trials", _SCORE_LAYOUT, _SCORE_ROLES, without=_OF_MEASUREMENTS | _OF_RAW_VALUES,
+        "New comparisons", _SCORE_LAYOUT, _SCORE_ROLES, without=_OF_MEASUREMENTS | _OF_RAW_VALUES,
     ),
     "check-measurements": Task(
         "Check a model", CHECKS, EvaluateOptions, "Check the model",
@@ -98,7 +98,7 @@ TASKS = {
     ),
     "case-scores": Task(
         "Weigh a case", CASES, ApplyOptions, "Weigh the case",
-        first=("combine", "search"), without=_OF_MEASUREMENTS | {"systems", "lookup"},
+        without=_OF_MEASUREMENTS | {"systems", "lookup"},
     ),
     "case-measurements": Task(
         "Weigh a case", CASES, ApplyOptions, "Weigh the case",

@@ -5,11 +5,9 @@ from dataclasses import asdict
 from flask import render_template, request
 
 from evidstat.app.folder.drafts import Draft
-from evidstat.app.folder.records import MODELS
 from evidstat.app.forms.calls import reasons_of
 from evidstat.app.forms.entering import enter_reasons, enter_uploads, enter_values
 from evidstat.app.forms.fields import Field, fields_of, is_of_reading
-from evidstat.app.forms.previews import read_again
 from evidstat.app.forms.roles import ROLES, UNUSED, change_roles
 from evidstat.app.forms.tasks import TASKS, VALIDATING
 from evidstat.app.pages.context import context
@@ -27,13 +25,13 @@ def page(draft: Draft) -> str:
         "columns.html" if draft.tables else "upload.html",
         draft=draft,
         task=task,
-        model=context().laboratory.records.get(MODELS, draft.model),
+        model=draft.model and context().laboratory.model_of(draft),
         kinds=VALIDATING if draft.task in VALIDATING else {},
         fields=_fields(draft),
         reasons=reasons_of(draft),
         roles=ROLES,
         offered=[role for role in ROLES if role in (*task.roles, UNUSED)],
-        further_files=[(declared, declared.option.help) for declared in further],
+        further_files=further,
     )
 
 
@@ -50,24 +48,20 @@ def has_problem(draft: Draft) -> bool:
 def enter(draft: Draft, action: str) -> bool:
     """A reading is confirmed only as it was shown. Any change is read again, and shown first."""
     laboratory, before, shown = context().laboratory, asdict(draft), draft.preview or {}
+    columns = enumerate(shown.get("columns", ()))
+    chosen = {
+        name: request.form[key] for k, name in columns if (key := f"role-{k}") in request.form
+    }
     if draft.tables:
         enter_values(draft, request, _fields(draft))
         enter_reasons(draft, request)
-        columns = enumerate(shown.get("columns", ()))
-        change_roles(
-            draft,
-            {
-                name: request.form[key]
-                for k, name in columns
-                if (key := f"role-{k}") in request.form
-            },
-        )
+        change_roles(draft, chosen)
     if (kind := request.form.get("kind", draft.task)) != draft.task and {kind, draft.task} <= {
         *VALIDATING
     }:
         draft.task, draft.values, draft.preview = kind, dict(TASKS[kind].values), None
         draft.tables = [table for table in draft.tables if table.option == "data"]
-    enter_uploads(laboratory.drafts, draft, request)
+    enter_uploads(laboratory.drafts, context().reader, draft, request)
     draft.tables = [
         table
         for k, table in enumerate(draft.tables)
@@ -80,7 +74,14 @@ def enter(draft: Draft, action: str) -> bool:
     is_as_shown = asdict(draft) == before and bool(shown.get("counts")) and not draft.problem
     draft.is_confirmed = action == "confirm" and is_as_shown
     if not draft.is_confirmed:
-        read_again(laboratory, draft)
+        context().reader.read_again(laboratory, draft)
+        if draft.preview and shown.get("names") == draft.preview["names"]:
+            now = {name: draft.preview["roles"].get(name, [UNUSED])[0] for name in chosen}
+            draft.preview["also_changed"] = {
+                name: role
+                for name, role in now.items()
+                if role != chosen[name] and {role, chosen[name]} != {UNUSED, "ignore"}
+            }
     return False
 
 

@@ -9,6 +9,7 @@ from werkzeug.wrappers import Response
 
 from evidstat.app.folder.laboratory import Laboratory
 from evidstat.app.folder.records import Record
+from evidstat.app.forms.previews import Reader
 from evidstat.app.runs.runner import Runner
 
 Thing = TypeVar("Thing")
@@ -18,6 +19,7 @@ Thing = TypeVar("Thing")
 class Context:
     laboratory: Laboratory
     runner: Runner
+    reader: Reader
     stop: Callable[[], None]
 
 

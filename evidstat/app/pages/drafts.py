@@ -9,7 +9,7 @@ from werkzeug.wrappers import Response
 from evidstat.app.folder.drafts import Draft, GivenTable, Problem, new_id
 from evidstat.app.folder.records import CASES, CHECKS, MODELS
 from evidstat.app.forms import examples
-from evidstat.app.forms.previews import read_again
+from evidstat.app.forms.previews import ReadingError
 from evidstat.app.forms.tasks import TASKS, VALIDATING
 from evidstat.app.pages import case_step, columns_step, run_step
 from evidstat.app.pages.context import context, found, to_draft, to_record
@@ -27,7 +27,7 @@ def start() -> Response:
         model = found(laboratory.records.get(MODELS, request.form.get("model", "")))
         if not name.endswith(model.summary["takes"]):
             abort(404)
-        draft.model = model.id
+        draft.model, draft.model_sha256 = model.id, laboratory.records.sha256_of(model)
         if task.kind == CASES:
             sides = ["data"] if "data" in task.declarations else ["control", "recovered"]
             draft.tables = [GivenTable(side) for side in sides]
@@ -38,9 +38,9 @@ def start() -> Response:
             examples.fill_case(draft, list(model.summary["columns"]), model.summary["example"])
         elif name in VALIDATING:
             examples.fill_validation(laboratory.drafts, draft)
-            read_again(laboratory, draft)
+            context().reader.read_again(laboratory, draft)
     laboratory.drafts.save(draft)
-    return to_draft(draft.id)
+    return to_draft(draft.id, **({} if task.kind == CASES else {"step": "columns"}))
 
 
 @pages.get("/<id>")
@@ -52,7 +52,7 @@ def show(id: str) -> str | Response:
     if (draft := context().laboratory.drafts.get(id)) is None:
         return to_record(found(context().laboratory.records.made_from(id)))
     if draft.tables:
-        _prepare_run()
+        context().runner.prepare()
     if TASKS[draft.task].kind == CASES:
         return case_step.page(draft)
     is_back = request.args.get("step") == "columns" or columns_step.has_problem(draft)
@@ -73,13 +73,28 @@ def change(id: str) -> Response:
             step = case_step.enter
         elif request.form.get("step") == "run" and draft.is_confirmed:
             step = run_step.enter
+        action, ready = request.form.get("action", ""), []
         try:
-            is_ready = step(draft, request.form.get("action", ""))
+            if step(draft, action):
+                ready = case_step.each_case(draft) if step is case_step.enter else [draft]
         except InputError as error:
-            is_ready = False
             draft.problem = Problem.of(error, drafts.prefix_of(draft))
-        (runner.start if is_ready else drafts.save)(draft)
-    return to_draft(id)
+        except ReadingError as error:
+            draft.problem = error.problem
+        for each in ready:
+            runner.start(each)
+        if ready[1:]:
+            drafts.remove(draft)
+            return redirect(url_for("home.show", started=len(ready)), 303)
+        if not ready:
+            drafts.save(draft)
+    # Each step has an address of its own, so that the browser's Back goes back a step.
+    query = (
+        {}
+        if step is case_step.enter or ready
+        else {"step": "run" if draft.is_confirmed else "columns"}
+    )
+    return to_draft(id, **query, **({"saved": "yes"} if action == "save" else {}))
 
 
 @pages.get("/<id>/progress")
@@ -104,7 +119,3 @@ def discard(id: str) -> Response:
         if not context().runner.run_of(id) and (draft := drafts.get(id)):
             drafts.remove(draft)
     return redirect(url_for("home.show"), 303)
-
-
-def _prepare_run() -> None:
-    context().runner.prepare()

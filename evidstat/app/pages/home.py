@@ -2,7 +2,9 @@
 
 from flask import Blueprint, render_template, request
 
-from evidstat.app.folder.records import CASES, EVALUATIONS, MODELS, VALIDATIONS, Record
+from evidstat.app.folder.records import EVALUATIONS, MODELS, VALIDATIONS
+from evidstat.app.folder.reports import has_id, latest_versions
+from evidstat.app.folder.standing import Standings
 from evidstat.app.forms.tasks import VALIDATING
 from evidstat.app.pages.context import context
 
@@ -14,20 +16,25 @@ _MOST_ROWS = 30
 def show() -> str:
     laboratory, sought = context().laboratory, request.args.get("find", "").strip()
     records = laboratory.records
-    latest: dict[tuple[str, ...], Record] = {}
-    for case in records.of_kind(CASES):
-        latest.setdefault(tuple(case.title.casefold().split()), case)
+    reports = latest_versions(records)
+    found = [
+        versions[0]
+        for versions in reports
+        if any(has_id(records, each, sought) for each in versions)
+    ]
     others = [*records.of_kind(VALIDATIONS), *records.of_kind(EVALUATIONS)]
-    others.sort(key=lambda record: record.made, reverse=True)
+    others.sort(key=lambda record: str(record.made), reverse=True)
     return render_template(
         "home.html",
         folder=laboratory.root,
         examples=VALIDATING,
-        drafts=[draft for draft in laboratory.drafts.all() if draft.title],
-        models={model.id: model for model in records.of_kind(MODELS)},
-        checks={model.id: records.cited_check(model) for model in records.of_kind(MODELS)},
-        has_cases=bool(latest),
-        cases=[case for case in latest.values() if sought.casefold() in case.title.casefold()],
+        drafts=[draft for draft in laboratory.drafts.all() if draft.has_content],
+        run_of=context().runner.run_of,
+        models=records.of_kind(MODELS),
+        standings=Standings(records),
+        model_of=records.model_of,
+        has_cases=bool(reports),
+        cases=found,
         others=others,
         sought=sought,
         most_rows=None if "all" in request.args else _MOST_ROWS,

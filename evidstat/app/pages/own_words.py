@@ -7,10 +7,11 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
 from evidstat.app.folder.drafts import Problem
-from evidstat.app.folder.own_words import as_toml
+from evidstat.app.folder.own_words import as_toml, of_a_laboratory
 from evidstat.app.forms.numbers import with_a_point
+from evidstat.app.forms.previews import ReadingError
 from evidstat.app.pages.context import context
-from evidstat.case.wording.about import About, english
+from evidstat.case.wording.about import LANGUAGES, About, english
 from evidstat.case.wording.verbal_scale import VerbalScale
 from evidstat.core.errors import InputError
 
@@ -25,7 +26,6 @@ _TABLES = {
     "warnings": "Warnings of a validation",
     "names": "The names of the methods",
 }
-_OF_ONE_WORK = "title", "population", "conditions", "source", "grounds", "case"
 
 
 @pages.get("")
@@ -38,7 +38,7 @@ def show() -> str:
 
 @pages.get("/wording.toml")
 def download() -> Response:
-    content = as_toml(_with_english(context().laboratory.own_words.current().entries))
+    content = as_toml(_completed(context().laboratory.own_words.current().entries))
     headers = {"Content-Disposition": "attachment; filename=wording.toml"}
     return Response(content, headers=headers, mimetype="application/octet-stream")
 
@@ -51,46 +51,57 @@ def change() -> Response | tuple[str, int]:
             with laboratory.records.staging() as folder:
                 upload.save(path := folder / "wording.toml")
                 try:
-                    given = About.read(path).entries
-                except InputError as error:
-                    raise InputError(error.message.replace(str(path), "The file")) from None
+                    given = context().reader.wording(path)
+                except ReadingError as error:
+                    raise InputError(error.problem.text.replace(path.name, "The file", 1)) from None
             name = {"laboratory": entries["laboratory"]} if "laboratory" in entries else {}
-            entries = {key: value for key, value in given.items() if key not in _OF_ONE_WORK} | name
+            entries = of_a_laboratory(given) | name
+        elif (language := request.form.get("ready-made", "")) in LANGUAGES:
+            entries = {key: entries[key] for key in entries.keys() & {"laboratory"}} | {
+                "language": language
+            }
         else:
             field = "scale"
             entries["verbal_scale"] = {
-                with_a_point(least, field): phrase for least, phrase in _steps()
+                with_a_point(least, field, is_large=True): phrase for least, phrase in _steps()
             }
             if len(entries["verbal_scale"]) < len(_steps()):
                 raise InputError("Two steps of the scale start at the same LR.", "Remove one.")
             _check_scale(entries["verbal_scale"])
             field = ""
-        laboratory.own_words.change(entries)
+        laboratory.own_words.change(entries, request.form.get("version", -1, int))
     except InputError as error:
         named = (key for key in request.form if "." in key and f"{key} " in error.cause)
-        return _page(
-            entries, Problem(Problem.of(error).text, field or next(named, "decimal_mark"))
-        ), 400
+        is_stale = error.option == "version"
+        problem = Problem(
+            Problem.of(error).text, None if is_stale else field or next(named, "decimal_mark")
+        )
+        return _page(entries, problem, None if is_stale else request.form.get("version")), 400
     return redirect(url_for("own_words.show", saved="yes"), 303)
 
 
-def _page(entries: Mapping[str, Any], problem: Problem | None = None) -> str:
-    whole = _with_english(entries)
+def _page(
+    entries: Mapping[str, Any], problem: Problem | None = None, version: str | None = None
+) -> str:
+    whole = _completed(entries)
     steps = _steps() if problem and request.form else list(whole["verbal_scale"].items())
     return render_template(
         "laboratory.html",
         entries=whole,
         english=english(),
+        languages=LANGUAGES,
+        shown_version=version or context().laboratory.own_words.version,
         tables=_TABLES,
         steps=steps,
         problem=problem,
     )
 
 
-def _with_english(entries: Mapping[str, Any]) -> dict[str, Any]:
-    tables = {table: english()[table] | entries.get(table, {}) for table in _TABLES}
-    usual = {key: english()[key] for key in (*_TEXTS[1:], "verbal_scale")}
-    return usual | dict(entries) | tables
+def _completed(entries: Mapping[str, Any]) -> dict[str, Any]:
+    """With evidstat's own words in their language, for whatever they leave out."""
+    own = About(dict(entries)).usual
+    tables = {table: own[table] | entries.get(table, {}) for table in _TABLES}
+    return {key: own[key] for key in (*_TEXTS[1:], "verbal_scale")} | dict(entries) | tables
 
 
 def _steps() -> list[tuple[str, str]]:
@@ -107,25 +118,20 @@ def _check_scale(table: Mapping[str, str]) -> None:
 
 
 def _entered() -> dict[str, Any]:
-    """A sentence is kept if it ever differed from the English, since a model may remember it."""
-    form = request.form
-    try:
-        entries = dict(context().laboratory.own_words.current().entries)
-    except InputError:
-        entries = {}
-    entries |= {
+    """The sentences that differ from evidstat's own. Those that were not changed follow the language."""
+    form, before = request.form, context().laboratory.own_words.readable()
+    entries: dict[str, Any] = {
         key: form.get(key, "") if "mark" in key else form.get(key, "").strip() for key in _TEXTS
     }
     entries["language"], entries["verbal_scale"] = entries["language"] or "en", dict(_steps())
     for table in _TABLES:
-        usual, earlier = english()[table], entries.get(table, {})
-        texts = {key: form.get(f"{table}.{key}", "").strip() for key in usual}
-        changed = {
+        keys = (name.removeprefix(f"{table}.") for name in form if name.startswith(f"{table}."))
+        texts = {key: form[f"{table}.{key}"].strip() for key in keys}
+        entries[table] = {
             key: text
             for key, text in texts.items()
-            if text and (text != usual[key] or key in earlier)
+            if text not in ("", before.usual[table].get(key))
         }
-        entries[table] = {key: text for key, text in earlier.items() if key not in usual} | changed
     return {
         key: value
         for key, value in entries.items()

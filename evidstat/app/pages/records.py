@@ -1,21 +1,31 @@
 """The pages of finished records, their files, and what can be done next with each."""
 
 import shutil
+from functools import partial
 from hashlib import sha256
-from pathlib import PurePosixPath
+from html import escape
+from io import BytesIO
+from pathlib import Path, PurePosixPath
 
 from flask import Blueprint, abort, render_template, request, send_file
 from werkzeug.wrappers import Response
 
 from evidstat.app.folder.drafts import Draft, Problem, new_id
-from evidstat.app.folder.names import REPORT, TABLES
-from evidstat.app.folder.records import CASES, CHECKS, KINDS, MODELS, VALIDATIONS, Record
-from evidstat.app.forms.previews import read_again
+from evidstat.app.folder.names import MODEL, REPORT, TABLES, when
+from evidstat.app.folder.records import CASES, CHECKS, KINDS, MODELS, NOTES, WITHDRAWN, Record
+from evidstat.app.folder.reports import other_reports, versions_of
+from evidstat.app.folder.standing import Standings
 from evidstat.app.forms.tasks import TASKS
+from evidstat.app.pages import models
 from evidstat.app.pages.context import context, found, to_draft, to_record
 from evidstat.core.errors import InputError
 
-pages = Blueprint("records", __name__, url_prefix=f"/<any({','.join(KINDS)}):kind>/<id>")
+_SHOWN = ",".join(kind for kind in KINDS if kind != NOTES)
+pages = Blueprint("records", __name__, url_prefix=f"/<any({_SHOWN}):kind>/<id>")
+# It is added to a report that no longer stands, and a browser repeats it on each printed page.
+_STAMP = """<p role="alert" style="position: fixed; inset: 0 0 auto; margin: 0; padding: .3em; z-index: 9;
+border: 2px solid; color: #991b1b; background: #fff; font: bold 11pt sans-serif; text-align: center">{}</p>
+<style>body {{ padding-top: 3em !important; box-decoration-break: clone }}</style>"""
 # A report needs no script, and is allowed none.
 _REPORT_POLICY = (
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'self'"
@@ -26,15 +36,8 @@ _REPORT_POLICY = (
 def show(kind: str, id: str, problem: Problem | None = None) -> str:
     records, record = context().laboratory.records, _record(kind, id)
     if kind == MODELS:
-        return render_template(
-            "model.html",
-            model=record,
-            folder=records.path(record),
-            cited=records.cited_check(record),
-            checks=records.of_model(CHECKS, record),
-            cases=records.of_model(CASES, record),
-        )
-    model = records.made_from(id) if kind == VALIDATIONS else records.get(MODELS, record.model)
+        return models.page(record, problem)
+    standings, model = Standings(records), records.model_of(record)
     files = records.files(record)
     reports = [name for name in files if _is_report(name)]
     figures = [name for name in files if name.startswith(f"{REPORT}/figures/")]
@@ -46,8 +49,11 @@ def show(kind: str, id: str, problem: Problem | None = None) -> str:
         task=TASKS[record.entries["task"]],
         folder=records.path(record),
         model=model,
-        drift=model and records.drift_of(model),
-        versions=records.versions(record.title) if kind == CASES else [],
+        standings=standings,
+        standing=standings.of(record),
+        withdrawal=standings.withdrawal_of(record.origin),
+        versions=versions_of(records, record) if kind == CASES else [],
+        other_reports=other_reports(records, record) if kind == CASES else [],
         reports=reports,
         report=next((name for name in reports if name == request.args.get("report")), None),
         downloads={
@@ -65,11 +71,17 @@ def file(kind: str, id: str, name: str) -> Response:
     records, record = context().laboratory.records, _record(kind, id)
     if name not in records.files(record):
         abort(404)
-    if not _is_report(name) or "download" in request.args:
-        return send_file(
-            records.path(record) / name, "application/octet-stream", as_attachment=True
+    content: Path | BytesIO = records.path(record) / name
+    if _is_report(name) and (stamp := _why_it_no_longer_stands(record)):
+        content = BytesIO(
+            (records.path(record) / name).read_bytes() + _STAMP.format(escape(stamp)).encode()
         )
-    response = send_file(records.path(record) / name, "text/html")
+    if not _is_report(name) or "download" in request.args:
+        own_name = PurePosixPath(name).name
+        return send_file(
+            content, "application/octet-stream", as_attachment=True, download_name=own_name
+        )
+    response = send_file(content, "text/html")
     response.headers["Content-Security-Policy"] = _REPORT_POLICY
     return response
 
@@ -79,19 +91,41 @@ def keep(kind: str, id: str) -> Response | tuple[str, int]:
     validation, name = _record(kind, id), " ".join(request.form.get("name", "").split())
     if "model" not in validation.summary:
         abort(404)
+    records, entries = context().laboratory.records, validation.entries
+    example = entries["task"] if entries["example"] else None
+    summary = validation.summary["model"] | {"example": example, "limits": entries["criteria"]}
     try:
-        return to_record(context().laboratory.records.keep_model(validation, name))
+        return to_record(
+            records.keep_model(records.path(validation) / MODEL, name, validation.id, summary)
+        )
     except InputError as error:
         return show(kind, id, Problem(error.message, "name")), 400
 
 
 @pages.post("/again")
 def again(kind: str, id: str) -> Response:
-    laboratory, draft = context().laboratory, _as_draft(_record(kind, id), new_id())
+    """Of a case, this is a new version of its report, unless a separate one is asked for."""
+    laboratory, record = context().laboratory, _record(kind, id)
+    draft = _as_draft(
+        record, new_id(), is_a_version=kind == CASES and "separate" not in request.form
+    )
     if kind != CASES:
-        read_again(laboratory, draft)
+        context().reader.read_again(laboratory, draft)
     laboratory.drafts.save(draft)
     return to_draft(draft.id)
+
+
+@pages.post("/withdraw")
+def withdraw(kind: str, id: str) -> Response | tuple[str, int]:
+    records, record = context().laboratory.records, _record(kind, id)
+    if kind not in (CASES, CHECKS):
+        abort(404)
+    try:
+        if not Standings(records).withdrawal_of(record.origin):
+            records.note(WITHDRAWN, record.origin, record.title, request.form.get("reason", ""))
+    except InputError as error:
+        return show(kind, id, Problem.of(error)), 400
+    return to_record(record)
 
 
 @pages.post("/overrule")
@@ -110,7 +144,7 @@ def overrule(kind: str, id: str) -> Response | tuple[str, int]:
     draft_id = sha256(repr((id, reasons)).encode()).hexdigest()[:16]  # the same, at a second click
     with laboratory.drafts.changing:
         if not (context().runner.run_of(draft_id) or laboratory.records.made_from(draft_id)):
-            draft = _as_draft(record, draft_id)
+            draft = _as_draft(record, draft_id, is_a_version=True)
             draft.values["despite"] = [*draft.values.get("despite", []), *reasons]
             context().runner.start(draft)
     return to_draft(draft_id)
@@ -124,9 +158,27 @@ def _is_report(name: str) -> bool:
     return PurePosixPath(name).parent.name == REPORT and name.endswith(".html")
 
 
-def _as_draft(record: Record, id: str) -> Draft:
+def _why_it_no_longer_stands(record: Record) -> str:
+    """In the laboratory's words. It is empty if the record does stand."""
+    laboratory = context().laboratory
+    say = partial(laboratory.own_words.readable().say, "report")
+    if record.kind == CASES and (latest := versions_of(laboratory.records, record)[0]) != record:
+        return say("superseded", version=latest.version, date=when(latest.made))
+    note = Standings(laboratory.records).withdrawal_of(record.origin)
+    return say("withdrawn", date=when(note.made), reason=note.summary["reason"]) if note else ""
+
+
+def _as_draft(record: Record, id: str, is_a_version: bool) -> Draft:
     laboratory = context().laboratory
     draft = Draft.from_dict(found(record.entries or None) | {"id": id, "model": record.model})
+    draft.model_sha256 = laboratory.records.sha256_of(record) if record.model else ""
+    draft.words = {key: text for key, text in draft.words.items() if key != "replaces"}
+    if is_a_version:
+        if _why_it_no_longer_stands(record):
+            raise InputError(
+                "This version has been replaced or withdrawn.", "Open the one that stands."
+            )
+        draft.replaces = record.origin
     draft.values, folder = dict(draft.values), laboratory.drafts.files_of(draft)
     if not set(draft.files) <= set(laboratory.records.files(record)):
         raise InputError("An input of this record is no longer in its folder.", "Start afresh.")

@@ -3,7 +3,7 @@
 from flask import render_template, request
 
 from evidstat.app.folder.drafts import Draft
-from evidstat.app.folder.records import EVALUATIONS, MODELS, VALIDATIONS
+from evidstat.app.folder.records import EVALUATIONS, VALIDATIONS
 from evidstat.app.forms.calls import keywords_of
 from evidstat.app.forms.criteria import SENTENCES
 from evidstat.app.forms.entering import enter_criteria, enter_values, enter_words
@@ -37,7 +37,7 @@ def page(draft: Draft) -> str:
         "run.html",
         draft=draft,
         task=task,
-        model=context().laboratory.records.get(MODELS, draft.model),
+        model=draft.model and context().laboratory.model_of(draft),
         fields=_fields(draft),
         sentences=sentences,
         words=_WORDS if task.kind == VALIDATIONS else {"title": _WORDS["title"]},

@@ -1,39 +1,61 @@
 """One call of the library in the working folder, and what the pages will need of its result."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 import evidstat
-import evidstat.report.files.case_files  # so that a worker has loaded the plots before its job comes
 from evidstat.app.folder.names import MODEL, REPEATED, REPORT, TABLES, WEIGHED, slug
 from evidstat.app.forms.tasks import TASKS
 from evidstat.case.result import CaseResult
 from evidstat.case.withholding import withholding_codes
 from evidstat.case.wording.about import About
 from evidstat.case.wording.propositions import Wording
+from evidstat.core.errors import InputError
 from evidstat.core.strict_json import strict
 from evidstat.frozen.comparer import MeasurementModel
-from evidstat.frozen.file.document import checksum
-from evidstat.frozen.file.estimator_entries import parameter_entries
 from evidstat.frozen.file.saving import read_model
-from evidstat.frozen.model import FrozenModel
+from evidstat.frozen.fingerprints import fingerprints_of
+from evidstat.frozen.validation_record import MetCondition, MetLevel
 from evidstat.io.limits import Limits
+from evidstat.io.vocabulary import MISSING
+from evidstat.models.base import EvidenceModel
 from evidstat.report.content.case.common import CommonParts
 from evidstat.report.content.case.page import case_pages
 from evidstat.report.content.case.validation import ValidationFacts
 from evidstat.report.content.pages import page
 from evidstat.report.document.page import Page
 from evidstat.report.formats.csv import table_file
+from evidstat.report.plots.canvas import canvas, own_style
 from evidstat.results.evaluation import ModelCheckResult
 from evidstat.validation.progress import Progress
 from evidstat.workflows.apply import apply_model
 from evidstat.workflows.options import ApplyOptions, ValidationOptions
+from evidstat.workflows.preview import preview
 
 
-def run_job(task: str, keywords: dict[str, Any], progress: Progress) -> dict[str, Any]:
-    """The `command` and the `summary` of its record."""
+def warm_up() -> None:
+    """Weigh a made-up case, which loads the fonts and whatever else a first report would wait for."""
+    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        scores, labels = np.arange(4.0)[:, None], np.repeat(["nontarget", "target"], 2)
+        model = evidstat.LDA().fit(scores, labels)
+        evidstat.apply(model, pd.DataFrame({"score": [1.0]}), report=folder)
+        with own_style():
+            figure, (axes,) = canvas()
+            axes.set(xlabel="LR")
+            figure.savefig(Path(folder, "first.svg"))
+
+
+def run_job(
+    task: str, keywords: dict[str, Any], origin: dict[str, Any] | None, progress: Progress
+) -> dict[str, Any]:
+    """The `command` and the `summary` of its record. A check may be told the `origin` of its model."""
     options = TASKS[task].options(**keywords)
     progress("Reading the files", 0, 0)
     if isinstance(options, ApplyOptions):
@@ -43,8 +65,9 @@ def run_job(task: str, keywords: dict[str, Any], progress: Progress) -> dict[str
         options = replace(options, report=REPEATED)
     else:
         saving = {"save": MODEL} if isinstance(options, ValidationOptions) else {}
+        model = {"model": _knowing_its_trials(**origin)} if origin else {}
         result = getattr(evidstat, options.command)(
-            **keywords, **saving, out=REPORT, progress=progress
+            **keywords | model, **saving, out=REPORT, progress=progress
         )
         summary = {
             "passed": result.passed,
@@ -52,19 +75,43 @@ def run_job(task: str, keywords: dict[str, Any], progress: Progress) -> dict[str
         }
         summary["verdicts"] = [asdict(verdict) for verdict in result.verdicts]
         if isinstance(result, ModelCheckResult):
-            is_outside = any(notice.code == "out-of-scope" for notice in result.notices)
-            summary |= {"drifted": result.drifted, "within_scope": not is_outside}
-            summary["inputs"] = sorted(
-                f"{sha}#{name.partition('#')[2]}" for name, sha in result.run.files.items()
-            )
+            summary |= {
+                "drifted": result.drifted,
+                "reason": result.reason,
+                "coverage": asdict(result.coverage),
+            }
         elif saving and result.passed:
-            summary["model"] = _described(read_model(MODEL, Limits()))
+            summary["model"] = described(MODEL)
         _write_tables([page(result)])
     return strict({"command": options.command_line(), "summary": summary})
 
 
+def _knowing_its_trials(task: str, keywords: dict[str, Any]) -> EvidenceModel | str:
+    """A model of an earlier release learns its own trials and their levels from its validation's record."""
+    frozen = read_model(MODEL, Limits())
+    options: Any = TASKS[task].options(**keywords)
+    if frozen.record is None or (trials := preview(options).trials) is None:
+        return MODEL
+    conditions = []
+    for column, coded in trials.unused.items():
+        names = coded.values.to_pylist()
+        classes = [len(set(trials.codes[coded.codes == k].tolist())) for k in range(len(names))]
+        levels = [
+            name for name, count in zip(names, classes, strict=True) if count == len(trials.classes)
+        ]
+        conditions.append(
+            MetCondition(column, [MetLevel(x, None, {}) for x in levels if x not in MISSING], False)
+        )
+    record = replace(frozen.record, conditions=conditions)
+    frozen.estimator.loaded_from(
+        replace(frozen, record=record, fingerprints=fingerprints_of([trials]))
+    )
+    return frozen.estimator
+
+
 def _weighed(result: CaseResult) -> dict[str, Any]:
     withheld: dict[str, dict[str, Any]] = {}
+    wording = result.case.wording
     for finding in result.rows:
         for flag in finding.withholding:
             can_be_overruled = flag.code in withholding_codes()
@@ -79,12 +126,20 @@ def _weighed(result: CaseResult) -> dict[str, Any]:
         "stated": sum(not finding.withholding for finding in result.rows),
         "withheld": withheld,
         "overruled": sorted(result.case.reasons),
-        "cites_check": result.case.comparisons.later_check is not None,
+        "not_stated": [
+            key
+            for key in ("population", "conditions", "grounds")
+            if not (wording and wording.about.text(key))
+        ],
     }
 
 
-def _described(model: FrozenModel) -> dict[str, Any]:
+def described(path: str) -> dict[str, Any]:
     """What a case report would say of the model, in English; and the columns that a case must have."""
+    model = read_model(path, Limits())
+    if model.ordered or model.record is None:
+        cause = "This model has no validation of LRs."
+        raise InputError(cause, "Import one that `evidstat calibrate` or `evidstat compare` saved.")
     remembered, estimator = About.remembered(model), model.estimator
     about = About({key: remembered.text(key) for key in ("population", "conditions", "source")})
     target = model.target_class()
@@ -116,7 +171,6 @@ def _described(model: FrozenModel) -> dict[str, Any]:
         "columns": columns,
         "has_refits": bool(model.refits.estimators),
         "sha256": model.sha256,
-        "fit": checksum(strict(parameter_entries(estimator))),
     }
 
 

@@ -1,26 +1,18 @@
 """The queue of runs. A run works in a scratch folder, which becomes its record only if all went well."""
 
-import json
-import shutil
-import subprocess
 import threading
 import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 from evidstat.app.folder.drafts import Draft, Problem
-from evidstat.app.folder.laboratory import CLOSED, Laboratory
-from evidstat.app.folder.names import CHECK, MODEL, REPORT, WORDING
-from evidstat.app.folder.own_words import as_toml
-from evidstat.app.folder.records import CASES, MODELS
-from evidstat.app.forms.calls import keywords_of, words_of
+from evidstat.app.folder.laboratory import CLOSED, Laboratory, unwritable
+from evidstat.app.folder.records import CASES
 from evidstat.app.forms.tasks import TASKS
-from evidstat.app.runs.processes import end_with_children, start_worker
+from evidstat.app.runs.processes import Worker
+from evidstat.app.runs.staging import Staged
 from evidstat.core.errors import InputError
-from evidstat.report.files.folder import RESULTS
 
 CANCELLED = "The run was cancelled. All that you entered is still here."
 _CRASHED = (
@@ -40,28 +32,32 @@ class Run:
     began: float = 0.0
     stopped: str = ""  # why, if it was
 
+    def hear(self, step: str, done: int, total: int) -> None:
+        is_over = total and done == total
+        self.step, self.done, self.total = (
+            ("Working out the figures", 0, 0) if is_over else (step, done, total)
+        )
+
     @property
     def seconds(self) -> int:
         return round(time.monotonic() - self.began) if self.began else 0
 
 
 class Runner:
-    """The worker for the next run is started ahead, since loading the library takes seconds."""
+    """Its worker weighs case after case. Any other run may hold much memory, so the worker ends with it."""
 
     def __init__(self, laboratory: Laboratory) -> None:
         self._laboratory, self._runs = laboratory, deque[Run]()
         self._changed, self._is_closed = threading.Condition(), False
-        self._worker: subprocess.Popen[bytes] | None = None
+        self._worker = Worker("jobs.warm_up")
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
 
     def prepare(self) -> None:
         """Have a worker ready, because a run is likely to come."""
         with self._changed:
-            if self._worker and not self._runs and self._worker.poll() is not None:
-                self._end_worker()
-            if not (self._worker or self._is_closed):
-                self._worker = start_worker()
+            if not (self._is_closed or any(run.began for run in self._runs)):
+                self._worker.prepare()
 
     def start(self, draft: Draft) -> None:
         draft.is_started, draft.problem = True, None
@@ -83,8 +79,8 @@ class Runner:
             run.stopped = why
             if not run.began:
                 self._finish(run, Problem(why))
-            elif self._worker:
-                end_with_children(self._worker.pid)
+            else:
+                self._worker.stop()
             self._changed.wait_for(lambda: self.run_of(draft_id) is None, timeout=30)
 
     def close(self) -> None:
@@ -93,7 +89,7 @@ class Runner:
             self._changed.notify_all()
             for run in reversed(list(self._runs)):
                 self.cancel(run.draft.id, CLOSED)
-            self._end_worker()
+            self._worker.end()
 
     def _serve(self) -> None:
         while True:
@@ -108,6 +104,8 @@ class Runner:
                 problem = self._perform(run)
             except InputError as error:
                 problem = Problem.of(error)
+            except OSError as error:
+                problem = Problem(unwritable(error))
             except Exception as error:  # the queue must outlive any one run
                 problem = Problem(
                     f"A fault in evidstat ({type(error).__name__}: {error}). Please report it."
@@ -116,59 +114,21 @@ class Runner:
 
     def _perform(self, run: Run) -> Problem | None:
         draft, records = run.draft, self._laboratory.records
+        kind = TASKS[draft.task].kind
         with records.staging() as folder:
-            try:
-                job = {
-                    "task": draft.task,
-                    "keywords": self._staged(draft, folder),
-                    "folder": str(folder),
-                }
-                answer = self._answer(run, job)
-            finally:
-                self._end_worker()  # Windows cannot rename a process's working folder
+            staged = Staged.of(self._laboratory, draft, folder)
+            keywords = {"task": draft.task, "keywords": staged.keywords, "origin": staged.origin}
+            job = {"function": "jobs.run_job", "keywords": keywords, "folder": str(folder)}
+            answer = {} if run.stopped else self._worker.ask(job, run.hear)
+            if kind != CASES or run.stopped:
+                self._worker.end()
             if run.stopped or "result" not in answer:
                 is_refused = "problem" in answer and not run.stopped
                 return (
                     Problem(**answer["problem"]) if is_refused else Problem(run.stopped or _CRASHED)
                 )
-            made = {"origin": draft.id, "model": draft.model, "entries": draft.entries()}
-            records.add(TASKS[draft.task].kind, folder, draft.title, **made, **answer["result"])
+            records.add(kind, folder, draft.title, **staged.facts, **answer["result"])
             return None
-
-    def _staged(self, draft: Draft, folder: Path) -> dict[str, Any]:
-        """Put all that a run reads into its folder, and return its keywords."""
-        laboratory = self._laboratory
-        records = self._laboratory.records
-        keywords = keywords_of(draft)
-        for name in draft.files:
-            shutil.copyfile(laboratory.drafts.files_of(draft) / name, folder / name)
-        if words := words_of(draft, laboratory.own_words.current()):
-            (folder / WORDING).write_bytes(as_toml(words))
-            keywords["about"] = WORDING
-        if model := records.get(MODELS, draft.model):
-            shutil.copyfile(records.path(model) / MODEL, folder / MODEL)
-            keywords["model"] = MODEL
-            if TASKS[draft.task].kind == CASES and (check := records.cited_check(model)):
-                shutil.copyfile(records.path(check) / REPORT / RESULTS, folder / CHECK)
-                keywords["checked"] = CHECK
-        return keywords
-
-    def _answer(self, run: Run, job: dict[str, Any]) -> dict[str, Any]:
-        """The worker's last word, which is empty if it died first."""
-        worker = self._worker
-        assert worker and worker.stdin and worker.stdout
-        with suppress(OSError, ValueError):
-            worker.stdin.write(json.dumps(job).encode() + b"\n")
-            worker.stdin.flush()
-            for message in map(json.loads, worker.stdout):
-                if "progress" not in message:
-                    return dict(message)
-                step, done, total = message["progress"]
-                is_over = total and done == total
-                run.step, run.done, run.total = (
-                    ("Working out the figures", 0, 0) if is_over else (step, done, total)
-                )
-        return {}
 
     def _finish(self, run: Run, problem: Problem | None) -> None:
         drafts, draft = self._laboratory.drafts, run.draft
@@ -181,11 +141,3 @@ class Runner:
                     drafts.remove(draft)
             self._runs = deque(other for other in self._runs if other is not run)
             self._changed.notify_all()
-
-    def _end_worker(self) -> None:
-        with self._changed:
-            worker, self._worker = self._worker, None
-            if worker:
-                end_with_children(worker.pid)
-                with suppress(OSError), worker:
-                    worker.kill()

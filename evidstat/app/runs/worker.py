@@ -1,4 +1,4 @@
-"""The process of one run. It loads the library, waits for a job on stdin, and answers on stdout.
+"""A worker's process. It loads the library, takes each job from stdin, and answers on stdout.
 
 Both are lines of JSON. It ends as soon as stdin closes, so it never outlives the app.
 """
@@ -12,7 +12,9 @@ import threading
 import traceback
 import warnings
 from collections.abc import Callable
+from contextlib import chdir
 from dataclasses import asdict
+from importlib import import_module
 from typing import Any
 
 from evidstat.app.runs.processes import end_with_children
@@ -35,34 +37,41 @@ def main() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     gc.set_threshold(100_000)
-    _work(lambda: json.loads(arrived.get()), tell)
-    threading.Event().wait()  # for the app, which ends this process and its children together
+    _function(sys.argv[1])()
+    while True:  # until the app ends this process and its children together
+        tell(**answer(json.loads(arrived.get()), lambda *progress: tell(progress=progress)))
 
 
-def _work(next_job: Callable[[], dict[str, Any]], tell: Callable[..., None]) -> None:
+def _function(name: str) -> Callable[..., Any]:
+    """One of this package's, as "jobs.run_job"."""
+    module, _, function = name.partition(".")
+    return getattr(import_module(f"{__package__}.{module}"), function)
+
+
+def answer(job: dict[str, Any], progress: Callable[..., None]) -> dict[str, Any]:
+    """A job has its `function`, that one's `keywords`, and any `folder` to work in, as a run has."""
     from evidstat.app.folder.drafts import Problem
-    from evidstat.app.runs.jobs import run_job
     from evidstat.core.errors import InputError
     from evidstat.core.notices import EvidstatWarning
 
     warnings.simplefilter("ignore", EvidstatWarning)  # the results hold them
-    job = next_job()
     try:
-        os.chdir(job["folder"])
-        tell(
-            result=run_job(job["task"], job["keywords"], lambda *progress: tell(progress=progress))
-        )
+        function = _function(job["function"])
+        if "folder" not in job:
+            return {"result": function(**job["keywords"])}
+        with chdir(job["folder"]):  # and leave it, since Windows cannot rename a working folder
+            return {"result": function(**job["keywords"], progress=progress)}
     except InputError as error:
-        tell(problem=asdict(Problem.of(error)))
+        problem = Problem.of(error, job["keywords"].get("prefix", ""))
     except MemoryError:
-        tell(problem=asdict(Problem("The computer ran out of memory. Use fewer rows or methods.")))
+        problem = Problem("The computer ran out of memory. Use fewer rows or methods.")
     except Exception as error:
         if os.environ.get("EVIDSTAT_TRACEBACK"):
             traceback.print_exc(file=sys.stderr)
-        text = (
+        problem = Problem(
             f"A fault in evidstat or a library ({type(error).__name__}: {error}). Please report it."
         )
-        tell(problem=asdict(Problem(text)))
+    return {"problem": asdict(problem)}
 
 
 if __name__ == "__main__":

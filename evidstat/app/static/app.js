@@ -24,17 +24,18 @@ addEventListener("pageshow", () => all("form").forEach((form) => (form.ariaBusy 
 function returnToPlace() {
   const place = JSON.parse(sessionStorage.getItem(PLACE));
   sessionStorage.removeItem(PLACE);
-  if (place?.title !== document.title || location.search) return;
+  if (place?.title !== document.title || location.search.includes("changed")) return false;
   all("details").forEach((fold) => (fold.open ||= place.open.includes(fold.id)));
   document.getElementById(place.focus)?.focus({ preventScroll: true });
   scrollTo(0, place.top);
+  return true;
 }
 
-function showProblem() {
+function showProblem(keepsPlace) {
   const link = document.querySelector("[data-to-field]");
   if (link && !document.getElementById(link.hash.slice(1))) link.remove();
   all(".scroll").forEach((box) => (box.scrollLeft = (box.querySelector(".fault")?.offsetLeft ?? 0) - 200));
-  document.getElementById("problem")?.focus();
+  document.getElementById("problem")?.focus({ preventScroll: keepsPlace });
 }
 
 // A new file, sheet or role is read at once. Arrow keys pass through choices, so those wait for the button.
@@ -129,7 +130,7 @@ function followProgress(panel) {
       share.textContent = [run.total && `${run.done} of ${run.total}`, run.seconds && `${run.seconds} s so far`].filter(Boolean).join(" · ");
       if (run.total) Object.assign(bar, { max: run.total, value: run.done });
       else bar.removeAttribute("value");
-      setTimeout(poll, 250);
+      setTimeout(poll, run.seconds > 2 ? 250 : 50);
     } catch {
       step.textContent = "evidstat is not answering. If it was closed, start it again: what you entered is kept.";
       setTimeout(poll, 2000);
@@ -153,7 +154,6 @@ function showReport(frame) {
   addEventListener("keydown", (event) => (event.ctrlKey || event.metaKey) && event.key === "p" && print(event));
 }
 
-returnToPlace();
-showProblem();
+showProblem(returnToPlace());
 all("[data-progress]").forEach(followProgress);
 all(".paper").forEach(showReport);
