@@ -146,7 +146,7 @@ def _run_and_report(
     with saving_noted(options):
         result = function(**replace(options, out=out, progress=True).keywords())
         tell_notices(result.notices if details or as_json else main_notices(result))
-        report = f"Report: {Path(out) / 'report.html'}" if out else ""
+        report = f"Report: {Path(out, f'report.{options.formats.suffixes[0]}')}" if out else ""
         if as_json and report:
             tell(report)
         if as_json:

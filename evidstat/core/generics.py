@@ -6,6 +6,7 @@ drawing code.
 """
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -67,7 +68,9 @@ class Reportable:
         """
         return plot(self, *args, **kwargs)
 
-    def write_report(self, out: str | os.PathLike[str], force: bool = False) -> Path:
+    def write_report(
+        self, out: str | os.PathLike[str], force: bool = False, format: str | Sequence[str] = "html"
+    ) -> Path:
         """Write a report folder, whole or not at all.
 
         Parameters
@@ -76,6 +79,8 @@ class Reportable:
             The folder. An earlier report in it is replaced.
         force : bool, default False
             Also replace files that evidstat did not write, or that were edited since.
+        format : {"html", "pdf", "docx"} or list, default "html"
+            The formats of the report.
 
         Returns
         -------
@@ -83,9 +88,10 @@ class Reportable:
             The report's page.
         """
         from evidstat.report.files.contents import write_report
+        from evidstat.report.formats.documents import Formats
 
         refuse_empty_path(out, "out")
-        return write_report(self, Path(out), force)
+        return write_report(self, Path(out), force, Formats.of(format))
 
     def __str__(self) -> str:
         return str(printout(self))

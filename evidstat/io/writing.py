@@ -10,6 +10,8 @@ from pathlib import Path
 
 from evidstat.core.errors import InputError
 
+REPORT_FORMATS = ("html", "pdf", "docx")
+
 
 def storable(name: str) -> str:
     """A name with a number in place of each letter that the locale does not allow in a file's."""

@@ -68,7 +68,9 @@ def apply_model(options: ApplyOptions) -> CaseResult:
     if options.report is not None:
         from evidstat.report.files.case_files import write_case_reports  # late: it loads matplotlib
 
-        write_case_reports(result, Path(options.report), options.input_paths(), options.force)
+        write_case_reports(
+            result, Path(options.report), options.input_paths(), options.force, options.formats
+        )
     if options.out is not None:
         write_atomically(Path(options.out), csv_file(result.frame).encode(), options.force)
     return result

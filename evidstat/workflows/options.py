@@ -35,6 +35,7 @@ from evidstat.workflows.option_types import Kind, Option, Options, Topic
 if TYPE_CHECKING:
     from evidstat.case.wording.about import About
     from evidstat.models.base import EvidenceModel
+    from evidstat.report.formats.documents import Formats
 
 OptionalData: TypeAlias = "Data | None"
 Model: TypeAlias = "EvidenceModel | FilePath"
@@ -319,6 +320,18 @@ class WritingOptions(ParsingOptions):
         "Your own words, as TOML; see 'evidstat example lab.toml'.")] = None
     force: Annotated[bool, Option(
         OUTPUT, SWITCH, "Replace files that exist already.", recorded=False)] = False
+    format: Annotated[Names, Option(
+        OUTPUT, texts("NAME"), "The report's format: html, which is the default, pdf or docx.",
+        recorded=False)] = None
+    template: Annotated[FilePath | None, Option(
+        OUTPUT, Kind("FILE", "path", file="input"), "A Word file for the report to start from.",
+        recorded=False)] = None
+
+    @cached_property
+    def formats(self) -> "Formats":
+        from evidstat.report.formats.documents import Formats
+
+        return Formats.of(self.format, self.template)
 
     @cached_property
     def words(self) -> "About":

@@ -17,7 +17,7 @@ from evidstat.report.files import folder
 from support import blobs, by_class, llr_frame, pictures, quiet
 
 pytestmark = quiet
-FILES = {folder.PAGE: "page", folder.SUMMARY: "summary"}
+FILES = {"report.html": "page", folder.SUMMARY: "summary"}
 
 
 def report(classes, bootstrap=20):
@@ -116,7 +116,7 @@ def test_a_stop_waits_for_the_whole_report(here, monkeypatch, stop):
 
 @pytest.mark.parametrize("files", [FILES | {folder.EVIDENCE: "new"}, FILES], ids=["new", "stale"])
 def test_a_locked_file_leaves_the_old_report(here, monkeypatch, files):
-    folder.write_folder(here, {folder.PAGE: "old", folder.EVIDENCE: "old"}, [], force=False)
+    folder.write_folder(here, {"report.html": "old", folder.EVIDENCE: "old"}, [], force=False)
     before = {p.name: p.read_text() for p in here.iterdir()}
 
     def locked(operation):
@@ -134,7 +134,7 @@ def test_a_locked_file_leaves_the_old_report(here, monkeypatch, files):
             folder.write_folder(here, files, [], force=False)
     assert {p.name: p.read_text() for p in here.iterdir()} == before
     folder.write_folder(here, files, [], force=False)
-    assert Path(folder.PAGE).read_text() == "page"
+    assert Path("report.html").read_text() == "page"
 
 
 def test_csv_files_keep_their_accents_in_excel(cli):

@@ -14,7 +14,7 @@ from evidstat.workflows.options import (
 # The app gives these itself or has no use for them. It must never reach a cluster, or write elsewhere.
 _WITHOUT_FIELD = {
     "about", "verbal_scale", "model", "checked", "despite", "sheet", "progress", "force",
-    "stream", "scheduler", "targets", "nontargets", "test_systems", "alpha",
+    "stream", "scheduler", "targets", "nontargets", "test_systems", "alpha", "format", "template",
 }  # fmt: skip
 _OF_SCORES = {"failure", "failures", "lookup", "systems", "score"}
 _OF_MEASUREMENTS = {"detection_limit", "recovered", "control", "item", "fragments", "one_source"}

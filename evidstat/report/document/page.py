@@ -1,16 +1,18 @@
 """A report as data: its sections, their tables and their plots. `formats` renders it."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from evidstat.report.document.text import TextTable
+from evidstat.report.document.text import TextTable, shorten
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_WIDE_INCHES = 5.5
+_WIDE_POINTS = 5.5 * 72
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,7 @@ class Plot:
     def picture(self) -> "Picture":
         from evidstat.report.plots.canvas import render
 
-        svg = render(self.figure, "svg").decode()
-        return Picture(svg, self.figure.get_figwidth() > _WIDE_INCHES)
+        return Picture(render(self.figure, "svg").decode())
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,11 @@ class Picture:
     """A plot as it was drawn. A wide one takes the page's whole width."""
 
     svg: str
-    is_wide: bool
+
+    @property
+    def is_wide(self) -> bool:
+        width = re.search(r'<svg[^>]* width="([\d.]+)pt"', self.svg)
+        return bool(width and float(width[1]) > _WIDE_POINTS)
 
 
 @dataclass(frozen=True)
@@ -81,7 +86,8 @@ class Section:
     plots: Sequence[Plot] = ()
     facts: Sequence[tuple[str, str]] = ()
     blanks: Sequence[Sequence[str]] = ()  # rows of lines to fill in by hand
-    folded: bool = False  # it opens on request, and is left out of print
+    folded: bool = False  # in HTML it opens on request, and is left out of print
+    opens_a_part: bool = False  # it starts a new page, and heads the sections that follow
 
     @property
     def tables(self) -> list[TextTable]:
@@ -112,6 +118,13 @@ class Page:
     has_contents: bool = False
     running_head: str = ""  # for each printed page, in place of the title and the subject
     opening: Section | None = None  # it follows the conclusion, before any warnings
+    date: str = field(default_factory=lambda: datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"))
+
+    @property
+    def margin_texts(self) -> tuple[str, str]:
+        """What each printed page bears at its top, on the left and on the right."""
+        left = self.running_head or shorten(f"{self.title}: {self.subject}", 90)
+        return left, ("Criteria NOT met · " if self.failed else "") + self.date
 
     @property
     def all_sections(self) -> list[Section]:

@@ -14,34 +14,36 @@ from evidstat.core.signals import stops_held
 from evidstat.io.writing import check_writable, replace_together, storable, writing
 from evidstat.report.content.case.common import CommonParts
 from evidstat.report.content.case.page import case_pages
-from evidstat.report.files.folder import is_among
+from evidstat.report.files.folder import as_bytes, is_among
 from evidstat.report.formats.csv import csv_file
-from evidstat.report.formats.html import page_html
+from evidstat.report.formats.documents import Formats
 from evidstat.report.plots.canvas import own_style
 
 _LONGEST_ID = 50
 _FIGURES = ("tippett.svg", "tippett.csv", "simplex.svg", "contributions.svg", "items.svg")
 
 
-def write_case_reports(result: CaseResult, out: Path, inputs: Collection[str], force: bool) -> None:
+def write_case_reports(
+    result: CaseResult, out: Path, inputs: Collection[str], force: bool, formats: Formats
+) -> None:
     """A page for each case, and its figures, all together or not at all."""
     if os.path.lexists(out) and not out.is_dir():
         raise InputError(f"{out} is a file.", "Give a folder with `--report`.", option="report")
     common = CommonParts(result)
     stems = _stems(common)
-    files = {}
+    files: dict[str, str | bytes] = {}
     _check(out, [f"{stem}.html" for stem in stems], inputs, force)
     with own_style():
         for stem, page in zip(stems, case_pages(common), strict=True):
             pictures = page.pictures()
-            files[f"{stem}.html"] = page_html(page, pictures)
+            files |= formats.files(stem, page, pictures)
             files |= {f"figures/{stem}-{name}.svg": drawn.svg for name, drawn in pictures.items()}
             if "tippett" in page.plots and (curves := common.curves):
                 files[f"figures/{stem}-tippett.csv"] = csv_file(pd.DataFrame(vars(curves)))
     # An earlier figure must not outlive its page, least of all one of an LR that is now withheld.
     earlier = (f"figures/{stem}-{ending}" for stem in stems for ending in _FIGURES)
     contents: dict[str, bytes | None] = {name: None for name in earlier if (out / name).is_file()}
-    contents |= {name: text.encode(errors="backslashreplace") for name, text in files.items()}
+    contents |= as_bytes(files)
     _check(out, contents, inputs, force)
     with writing(out), stops_held():
         replace_together(out, contents)

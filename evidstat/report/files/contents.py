@@ -8,7 +8,8 @@ from typing import Any
 from evidstat.core.forks import shared_with_a_fork
 from evidstat.report.files import folder
 from evidstat.report.formats.csv import csv_file
-from evidstat.report.formats.html import page_html, template
+from evidstat.report.formats.documents import Formats
+from evidstat.report.formats.html import template
 from evidstat.results.base import Result
 from evidstat.results.evaluation import EvaluateResult
 
@@ -20,9 +21,10 @@ _DRAWING_CODE = (
 )
 
 
-def file_names(kind: type) -> tuple[str, ...]:
+def file_names(kind: type, formats: Formats) -> tuple[str, ...]:
     """All that a report of this kind may write."""
-    return *_main_names(kind), *folder.FIGURES
+    pages = (f"{folder.PAGE}.{suffix}" for suffix in formats.suffixes)
+    return *pages, *_main_names(kind), *folder.FIGURES
 
 
 def load_drawing_code() -> None:
@@ -32,7 +34,7 @@ def load_drawing_code() -> None:
     template()
 
 
-def write_report(thing: Any, out: Path, force: bool, forks: bool = False) -> Path:
+def write_report(thing: Any, out: Path, force: bool, formats: Formats, forks: bool = False) -> Path:
     # Imported late, so that a run with no report loads no drawing code.
     from evidstat.report.content.pages import page
     from evidstat.report.files.curves import curve_tables
@@ -48,20 +50,20 @@ def write_report(thing: Any, out: Path, force: bool, forks: bool = False) -> Pat
         makers: dict[str, Callable[[], Any]] = {
             name: plot.picture for name, plot in shown.plots.items()
         }
-        makers |= {name: texts[name] for name in _main_names(type(thing)) if name in texts}
+        makers |= {name: texts[name] for name in _main_names(type(thing))}
         outputs = shared_with_a_fork(lambda make: [make()], list(makers.values()), forks)
         made = dict(zip(makers, outputs, strict=True))
     pictures = {name: made.pop(name) for name in shown.plots}
-    files = {folder.PAGE: page_html(shown, pictures)} | made
+    files = formats.files(folder.PAGE, shown, pictures) | made
     files |= {f"figures/{name}.svg": picture.svg for name, picture in pictures.items()}
     files |= {f"figures/{name}.csv": csv_file(table) for name, table in curve_tables(thing).items()}
     folder.write_folder(out, files, thing.run.files if isinstance(thing, Result) else (), force)
-    return out / folder.PAGE
+    return out / f"{folder.PAGE}.{formats.suffixes[0]}"
 
 
 def _main_names(kind: type) -> tuple[str, ...]:
-    """The page and the summary; for a command also its JSON and, if it fits models, their evidence."""
+    """The summary; for a command also its JSON and, if it fits models, their evidence."""
     if not issubclass(kind, Result):
-        return folder.PAGE, folder.SUMMARY
+        return (folder.SUMMARY,)
     rows = () if issubclass(kind, EvaluateResult) else (folder.EVIDENCE,)
-    return folder.PAGE, folder.SUMMARY, folder.RESULTS, *rows
+    return folder.SUMMARY, folder.RESULTS, *rows

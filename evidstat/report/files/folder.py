@@ -10,9 +10,15 @@ from pathlib import Path
 from evidstat.core.errors import InputError
 from evidstat.core.signals import stops_held
 from evidstat.io.reading import file_and_sheet
-from evidstat.io.writing import check_unlocked, check_writable, replace_together, writing
+from evidstat.io.writing import (
+    REPORT_FORMATS,
+    check_unlocked,
+    check_writable,
+    replace_together,
+    writing,
+)
 
-PAGE, SUMMARY, RESULTS, EVIDENCE = "report.html", "summary.txt", "results.json", "evidence.csv"
+PAGE, SUMMARY, RESULTS, EVIDENCE = "report", "summary.txt", "results.json", "evidence.csv"
 _PLOTS = (
     "tippett", "det", "ece", "pav", "bayes-error", "score-to-lr", "simplex", "pairs", "confusion",
     "idempotence", "qq", "sets", "evidence", "ranks", "open-set", "bands", "sources",
@@ -23,7 +29,7 @@ FIGURES = (
     *(f"figures/{name}.svg" for name in _PLOTS),
     *(f"figures/{name}.csv" for name in _CURVES),
 )
-_NAMES = (PAGE, SUMMARY, RESULTS, EVIDENCE, *FIGURES)
+_NAMES = (*(f"{PAGE}.{suffix}" for suffix in REPORT_FORMATS), SUMMARY, RESULTS, EVIDENCE, *FIGURES)
 _MANIFEST = ".evidstat.json"
 
 
@@ -32,6 +38,11 @@ def check_folder(
 ) -> None:
     """Refuse a folder that cannot be written, or where a report would replace someone's file."""
     with writing(folder):
+        if suffix := document_suffix(folder):
+            cause = (
+                f"`--out` is a folder for several files, and {folder} is the name of a document."
+            )
+            raise InputError(cause, f"Name a folder, and pass `--format {suffix}`.", option="out")
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder} is a file.", "Give a folder with `--out`.", option="out")
         check_writable(folder / _MANIFEST, force=True)
@@ -53,12 +64,25 @@ def check_folder(
             check_unlocked(path)
 
 
+def document_suffix(path: Path) -> str | None:
+    """That of a path which names one report, and no folder."""
+    suffix = path.suffix.lower().lstrip(".")
+    return suffix if suffix in REPORT_FORMATS and not path.is_dir() else None
+
+
+def as_bytes(files: Mapping[str, str | bytes]) -> dict[str, bytes]:
+    return {
+        name: content.encode(errors="backslashreplace") if isinstance(content, str) else content
+        for name, content in files.items()
+    }
+
+
 def write_folder(
-    folder: Path, files: Mapping[str, str], inputs: Collection[str], force: bool
+    folder: Path, files: Mapping[str, str | bytes], inputs: Collection[str], force: bool
 ) -> None:
     """Replace the previous report, if any, with these files."""
     check_folder(folder, files, inputs, force)
-    contents = {name: text.encode(errors="backslashreplace") for name, text in files.items()}
+    contents = as_bytes(files)
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
     contents[_MANIFEST] = json.dumps(hashes, indent=2).encode()
     with writing(folder), stops_held():

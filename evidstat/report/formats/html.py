@@ -2,14 +2,13 @@
 
 import base64
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from functools import cache
 from html import escape
 from importlib import resources
 from typing import TYPE_CHECKING
 
 from evidstat.report.document.page import Beside, Folded, Page, Picture
-from evidstat.report.document.text import TextTable, shorten
+from evidstat.report.document.text import TextTable
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -19,8 +18,7 @@ _MOST_UNBROKEN_ROWS = 10
 
 
 def page_html(page: Page, pictures: Mapping[str, Picture]) -> str:
-    date = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
-    return template().render(page=page, pictures=pictures, date=date)
+    return template().render(page=page, pictures=pictures)
 
 
 def table_html(table: TextTable) -> str:
@@ -45,7 +43,6 @@ def template() -> "Template":
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters["source"] = _data_address
     environment.filters["html"] = table_html
-    environment.filters["shorten"] = shorten
     environment.filters["css"] = _css_text
     environment.tests["long"] = lambda table: len(table.rows) > _MOST_UNBROKEN_ROWS
     environment.tests["folded"] = lambda block: isinstance(block, Folded)

@@ -19,13 +19,17 @@ from evidstat.workflows.options import FittingOptions, ReportOptions
 def check_outputs(options: ReportOptions, kind: type) -> None:
     """Refuse an `out` or a `save` that cannot be written, or that would replace an input."""
     out, force = options.out, options.force
-    _ = options.words, options.reasons  # a fault in these stops here too
+    _ = options.words, options.reasons, options.formats  # a fault in these stops here too
     save = options.save if isinstance(options, FittingOptions) else None
     inputs = options.input_paths()
     if out is not None:
-        folder.check_folder(Path(out), file_names(kind), inputs, force)
+        folder.check_folder(Path(out), file_names(kind, options.formats), inputs, force)
     if save is not None:
-        taken = [] if out is None else [Path(out), *(Path(out) / name for name in file_names(kind))]
+        taken = (
+            []
+            if out is None
+            else [Path(out), *(Path(out) / name for name in file_names(kind, options.formats))]
+        )
         if folder.is_among(Path(save), taken):
             cause = f"The report would take the place of {save}."
             raise InputError(cause, "Choose another name for `--save`.", option="save")
@@ -45,7 +49,7 @@ def deliver(options: ReportOptions, result: Outcome) -> Outcome:
         replaced = list(_replacement(Path(out), options, result))
         jobs = options.jobs if isinstance(options, FittingOptions) else None
         forks = may_fork(jobs, sum(result.run.counts.values()) * len(result.classes))
-        write_report(result, Path(out), options.force, forks)
+        write_report(result, Path(out), options.force, options.formats, forks)
         result = with_notices(result, replaced)  # after the writing: it is no part of the report
     warn((notice for notice in result.notices if notice.level == "warning"), stacklevel=4)
     return result
