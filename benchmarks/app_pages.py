@@ -61,7 +61,7 @@ def main(scratch):
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         home = browser.open(server.stdout.readline())
         text = home.read().decode()
-        time_work(browser, home.url, re.search(r'name="secret" value="(.*?)"', text)[1])
+        time_work(browser, home.url, re.findall(r'name="secret" value="(.*?)"', text)[0])
         pages = re.findall(r'href="/((?:models|validations|checks|drafts|laboratory)[^"]*)"', text)
         for page in dict.fromkeys(["", "cases/0001-A-17-v1", *pages]):
             times = []

@@ -140,8 +140,8 @@ def non_detects():
     )
     recovered = recovered.groupby("Item").head(1)
     limit, is_case = recovered.Pb208.quantile(0.4), lambda frame: frame.Item % 2 == 0
-    options = {"despite": {"wild-measurement": "The data are taken as they were published."}}
-    options |= {
+    options = {
+        "despite": {"wild-measurement": "The data are taken as they were published."},
         "background": background,
         "transform": "log10",
         "methods": "mixture",
