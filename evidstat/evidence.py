@@ -211,6 +211,39 @@ class Evidence:
         ratios = np.stack([self.llr(group, last) for group in others], axis=-1)
         return self._from_ratios(ratios, list(groups), None)
 
+    def lift(self, given: Mapping[Any, Mapping[Any, float]]) -> Self:
+        """Evidence about other propositions, each of which gives every class a chance.
+
+        A proposition's likelihood is ``Σ P(class | proposition) w(class)``. So findings of any kinds can be
+        lifted to one set of propositions and, if they are independent, added there.
+
+        Parameters
+        ----------
+        given : dict
+            For each proposition, ``{class: chance}``. The chances sum to one, and a class that is left out
+            has none.
+
+        Examples
+        --------
+        >>> mark = Evidence.from_llr(np.log(200), ["same", "different"])
+        >>> given = {"broke": {"same": 0.9, "different": 0.1}, "unconnected": {"different": 1}}
+        >>> float(np.exp(mark.lift(given).llr("broke", "unconnected")).round(6))
+        180.1
+        """
+        if not isinstance(given, Mapping) or len(given) < 2:
+            raise InputError("Give two or more propositions, each with the chance of each class.")
+        likelihoods = []
+        for proposition, chances in given.items():
+            shares = as_floats(
+                list(chances.values()) if isinstance(chances, Mapping) else [], "Chances"
+            )
+            if not ((shares >= 0).all() and abs(shares.sum() - 1) <= 1e-6):
+                cause = f"The chances under {listed([proposition])} must be from 0 to 1, and sum to one."
+                raise InputError(cause, f"Give them by class, for {listed(self.classes)}.")
+            weights = group_weights({c: p for c, p in chances.items() if p > 0}, self.classes)
+            likelihoods.append(self._log_mean(weights))
+        return self.from_log_likelihoods(np.stack(likelihoods, axis=-1), list(given))
+
     def subset(self, classes: Sequence[Any]) -> Self:
         """The evidence about some of the classes. The LRs among them stay as they are.
 

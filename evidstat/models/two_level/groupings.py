@@ -5,7 +5,7 @@ model's density of rows that have one source, and the factorials are the Chinese
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
@@ -32,6 +32,8 @@ class Groupings:
         chance that it is one of the true groups.
     likeliest, chance : The groups of the likeliest partition, and that partition's posterior chance.
     is_exact : Whether every partition was summed. If not, only the groups that were sampled are here.
+    partitions, log_shares : If the partitions were listed: the groups of each, filled up with -1; and the
+        log of its posterior chance, with that of any that it stands for.
     """
 
     members: BoolArray
@@ -39,6 +41,8 @@ class Groupings:
     likeliest: IntArray
     chance: float
     is_exact: bool
+    partitions: IntArray = field(default_factory=lambda: np.empty((0, 0), np.intp))
+    log_shares: FloatArray = field(default_factory=lambda: np.empty(0))
 
     @classmethod
     def of(
@@ -117,6 +121,7 @@ def _sampled(
     members, groups = np.zeros((1, count), dtype=bool), np.zeros((1, 1), dtype=np.intp)
     weight: FloatArray = np.zeros(1)  # the log weight of each group
     sampled: FloatArray = np.zeros(1)  # that of each partition, with those that it stands for
+    is_exact = True
     for fragment in range(count):
         grown = members.copy()
         grown[:, fragment] = True
@@ -125,6 +130,7 @@ def _sampled(
         partition, place = np.nonzero(is_open)
         gains = (grown_weight - weight)[groups[partition, place]]
         kept, sampled = _thinned(sampled[partition] + gains, particles, rng)
+        is_exact &= len(kept) == len(partition)
         groups = groups[partition[kept]]
         groups[np.arange(len(kept)), place[kept]] += len(members)
         if groups[:, -1].any():
@@ -138,7 +144,13 @@ def _sampled(
     np.logaddexp.at(log_chances, groups, sampled[:, None] - total)
     likeliest, chance = groups[exact.argmax()], min(float(np.exp(exact.max() - total)), 1.0)
     return Groupings(
-        members[1:], log_chances[1:], likeliest[likeliest > 0] - 1, chance, is_exact=False
+        members[1:],
+        log_chances[1:],
+        likeliest[likeliest > 0] - 1,
+        chance,
+        is_exact,
+        groups - 1,
+        sampled - total,
     )
 
 
