@@ -28,6 +28,7 @@ class LaterCheck:
     cost: Cost | None = None
     passed: bool = True
     within_scope: bool = True
+    date: str = ""
 
     @classmethod
     def read(cls, path: FilePath, model_sha256: str | None) -> "LaterCheck":
@@ -67,6 +68,7 @@ def _with_findings(check: LaterCheck, results: dict[str, Any]) -> LaterCheck:
         verdict={True: DRIFTED, False: HOLDS, None: CANNOT_TELL}[drift["drifted"]],
         trials=sum(map(int, results["counts"].values())),
         cost=Cost.read(results["issued"]),
+        date=str(results["provenance"].get("date", "")),
         passed=results["passed"] is True,
         within_scope=within_scope and drift.get("coverage", {}).get("outside", 0) <= 0.5,
     )

@@ -144,6 +144,11 @@ class FrozenModel:
         """How the model turns measurements into its score, if it does, for JSON."""
         return None
 
+    @property
+    def date(self) -> str:
+        """That of its validation. Formats before version 4 hold none."""
+        return str(self.provenance.get("date", ""))
+
     def option(self, name: str) -> str | None:
         """An option of the command that saved the model."""
         options = self.provenance.get("options")

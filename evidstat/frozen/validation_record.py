@@ -74,6 +74,9 @@ class ValidationRecord:
     counts: dict[str, int]
     sources: int | None
     effective_sources: int | None
+    sources_by_column: dict[str, int]  # if they are of two kinds
+    one_source_class: str | None  # that of just the trials whose two sources were the same
+    worst_log10: float  # the strongest misleading LR that was issued
     bounds_count: str  # "sources" or "trials"
     design: list[str]
     unbounded: Cost

@@ -1,6 +1,7 @@
 """The record of one run of a command."""
 
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 from evidstat.case.wording.about import About
@@ -47,7 +48,8 @@ class Run:
 
     def provenance(self) -> dict[str, Any]:
         files = [{"name": name, "sha256": digest} for name, digest in self.files.items()]
-        return {"call": self.call, "files": files, "options": self.options, "seed": self.seed}
+        made = {"call": self.call, "files": files, "options": self.options, "seed": self.seed}
+        return made | {"date": datetime.now(UTC).date().isoformat()}
 
     def reading(self) -> dict[str, Any]:
         """How the input was read, for JSON."""

@@ -54,6 +54,7 @@ def save_validated(
     trials: dict[str, object] = {"design": run.design, "counts": run.counts, "sources": run.sources}
     trials["effective_sources"] = run.effective_sources
     trials["conditions_met"] = list(conditions_met(assessment, result.trials.unused))
+    trials |= dict(_of_the_sources(result.trials))
     columns = {*run.roles.sources, *run.roles.ignored}
     by_value = [clause for clause in reading.where if ",".join(clause.values) not in columns]
     frozen = freeze(
@@ -73,6 +74,18 @@ def save_validated(
         fingerprints=fingerprints_of([result.trials, *filter(None, [fitted_to])]),
     )
     return save_model(result, frozen, path, options.force)
+
+
+def _of_the_sources(trials: Trials) -> Iterator[tuple[str, object]]:
+    """How many there are of each kind; or else the class that just means one source, if any does."""
+    if (sources := trials.sources) is None or not sources.two_sided:
+        return
+    if sources.crossed:
+        counts = (kind.count for kind in sources.kinds)
+        yield "sources_by_column", dict(zip(trials.roles.sources, counts, strict=False))
+    for code, name in enumerate(trials.classes if len(trials.classes) == 2 else ()):
+        if ((sources.a == sources.b) == (trials.codes == code)).all():
+            yield "one_source_class", name
 
 
 def saved_reading(reading: Reading, roles: Roles) -> SavedReading:
