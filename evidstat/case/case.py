@@ -88,6 +88,31 @@ class ReportedCase:
 
 
 @dataclass(frozen=True, eq=False)
+class UsedRows:
+    """The rows of one input that a report rests on.
+
+    Attributes
+    ----------
+    option, name : What gave the input, and what it is called.
+    sha256, part, lines : The file's hash, any sheet of it, and the lines that were weighed.
+    frame : Those, and any of the case that were left out. If there are such, it `lacks_some`.
+    is_the_file : Whether they are all of a file of text.
+    items, sources : The ids of exhibits and of people that they name.
+    """
+
+    option: str
+    name: str
+    sha256: str
+    part: str
+    lines: Sequence[int]
+    frame: pd.DataFrame
+    is_the_file: bool
+    lacks_some: bool
+    items: Sequence[str]
+    sources: Sequence[str]
+
+
+@dataclass(frozen=True, eq=False)
 class Case:
     """One run's comparisons and questions. A file of scores may hold the rows of many reports.
 
@@ -106,6 +131,7 @@ class Case:
     notices, remarks : What must be said of the input, and of the questions.
     reported, cells : If there are to be reports, the rows of each; and of each comparison of scores, the
         texts that are not blank, by their headings.
+    used : Likewise, the rows of each input.
     """
 
     comparisons: Comparisons
@@ -124,6 +150,7 @@ class Case:
     remarks: Sequence[Notice] = ()
     reported: Sequence[ReportedCase] = ()
     cells: Sequence[Mapping[str, str]] = ()
+    used: Sequence[UsedRows] = ()
     score_names: Sequence[str] = ()
     files: Sequence[HashedFile] = ()
     model_file: HashedFile | None = None

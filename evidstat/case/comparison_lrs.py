@@ -22,7 +22,8 @@ from evidstat.frozen.sides import Sides
 from evidstat.frozen.validation_record import MetCondition, MetLevel
 
 _COMPUTABLE = 1e6  # times the training range
-CLEARLY_BEYOND = float(np.log(2))  # an LR that its limits changed by less is "about" its value
+_CLEARLY_BEYOND = float(np.log(2))
+ROUNDING = 1e-9
 
 
 class Llrs(NamedTuple):
@@ -178,19 +179,15 @@ class Comparisons:
         return self.model.estimator.evidence_of_inputs(self._computable, self.covariates)
 
     def at_least(self) -> BoolArray:
-        """Those whose LR its limits clearly weakened, and whose interval is nowhere weaker than it."""
+        """Those that a bound weakened at all, or that the limits together clearly weakened."""
+        assert self.sides is not None
         sign = np.sign(self.llr)
-        is_weakened = sign * (self.free_llr - self.llr) > CLEARLY_BEYOND
-        if self.model.refits.estimators and is_weakened.any():
-            ends = sign[is_weakened, None] * self.interval(is_weakened)
-            is_weakened[is_weakened] = ends.min(axis=1) >= np.abs(self.llr[is_weakened]) - 1e-9
-        return is_weakened
+        is_at_a_bound = sign * (self.sides.llr(self.evidence) - self.llr) > ROUNDING
+        return is_at_a_bound | (sign * (self.free_llr - self.llr) > _CLEARLY_BEYOND)
 
-    def interval(self, rows: BoolArray | slice = slice(None)) -> FloatArray:
+    def interval(self) -> FloatArray:
         """For each, a 95% interval from the LLRs that the refits give under the same limits."""
-        x = self.held_inputs[rows]
-        errors = self._score_errors[rows]
-        covariates = self.covariates and self.covariates[rows]
+        x, errors, covariates = self.held_inputs, self._score_errors, self.covariates
 
         def llr_by(refit: Refit, part: slice) -> FloatArray:
             assert self.sides is not None

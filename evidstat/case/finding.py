@@ -28,7 +28,7 @@ class Finding:
 
     Attributes
     ----------
-    at_least : Whether the limits clearly weakened the LR.
+    at_least : Whether it is held at a limit.
     reasons : The examiner's, for overruling some flags, by their codes.
     raw_log10, free_log10, bounded_log10 : The LR of any two-level model before calibration; that with no
         limits; and that within the limits.

@@ -214,7 +214,7 @@ class Fragments(MeasuredItem):
 
     @cached_property
     def groupings(self) -> Groupings:
-        return Groupings.of(self.comparer.two_level, self.replicates.rows, fragment=self._fragment)
+        return Groupings.of(self.comparer.two_level, self.replicates.rows, fragment=self.fragment)
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -231,7 +231,7 @@ class Fragments(MeasuredItem):
 
     @property
     def members(self) -> BoolArray:
-        return self.groupings.members[:, self._fragment]
+        return self.groupings.members[:, self.fragment]
 
     @property
     def partings(self) -> list[Parting]:
@@ -241,7 +241,7 @@ class Fragments(MeasuredItem):
         """It needs only the likeliest grouping, which a short search finds."""
         two_level, rows = self.comparer.two_level, self.replicates.rows
         groupings = Groupings.of(
-            two_level, rows, _EXACT_IN_A_FIRST_LOOK, self._fragment, _PARTICLES_IN_A_FIRST_LOOK
+            two_level, rows, _EXACT_IN_A_FIRST_LOOK, self.fragment, _PARTICLES_IN_A_FIRST_LOOK
         )
         groups = [group.item for group in self._likeliest(groupings)]
         if not (others := groups[1:]):
@@ -281,7 +281,7 @@ class Fragments(MeasuredItem):
         )
 
     @property
-    def _fragment(self) -> IntArray:
+    def fragment(self) -> IntArray:
         """That of each replicate. Where rows were averaged, a replicate is a fragment."""
         return np.arange(self.size) if self.count == self.size else self._named_rows[1]
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evidstat.case.comparison_lrs import CLEARLY_BEYOND, Comparisons, Llrs
+from evidstat.case.comparison_lrs import ROUNDING, Comparisons, Llrs
 from evidstat.core.arrays import LN10, BoolArray, FloatArray, IntArray
 from evidstat.frozen.refits import Refit
 
@@ -127,9 +127,9 @@ class Means:
         return refits.interval(lambda refit, part: self.llrs_of(refit).stated[part], len(self))
 
     def at_least(self) -> BoolArray:
-        """The means that are at a bound, which clearly weakened them."""
+        """The means that are at a bound, which weakened them."""
         gaps = np.abs(self.llr[:, None] - self.comparisons.llr_range)
-        is_weakened = np.sign(self.llr) * (self.free_llr - self.llr) > CLEARLY_BEYOND
+        is_weakened = np.sign(self.llr) * (self.free_llr - self.llr) > ROUNDING
         return is_weakened & (gaps.min(axis=1) < _NOTICEABLE)
 
     def limited(self) -> BoolArray:

@@ -38,7 +38,7 @@ def test_the_english_file_changes_nothing(cli):
     cli("example", "lab.toml")
     calibrated()
     assert statement(about="lab.toml") == statement()
-    assert statement().endswith("the proposition that the items have the same source.")
+    assert statement().endswith("support for the former.")
 
 
 def test_the_german_is_complete_and_says_nothing_of_any_case():
@@ -123,7 +123,7 @@ def test_the_propositions_of_a_group_are_joined():
 
 def test_what_is_filled_in_stays_text(here):
     calibrated()
-    assert "if {other} {0.__class__} than" in statement(hp="{other} {0.__class__}", hd="b")
+    assert "if {other} {0.__class__}, rather than" in statement(hp="{other} {0.__class__}", hd="b")
 
 
 def test_an_incomplete_language_is_said(here):
@@ -166,6 +166,6 @@ def test_a_bad_file_is_named(cli, text, message):
 def test_a_file_written_for_an_earlier_release_keeps_its_words(here):
     calibrated()
     earlier = Path(__file__).with_name("about-v2.toml")
-    assert statement(about=earlier).endswith("the proposition that the items have the same source.")
+    assert statement(about=earlier).endswith("support for the former.")
     es.apply("m.json", CASE, about=earlier, report="out")
     assert "Trials" in next(Path("out").glob("*.html")).read_text("utf-8")

@@ -97,7 +97,7 @@ def test_version_2_files_keep_their_refits_words_and_bounds():
     found = es.apply(folder / "logistic.json", folder / "cases.csv", interval=True, **REGARDLESS)
     expected = pd.read_csv(folder / "logistic-interval.csv").select_dtypes("number")
     assert_allclose(found[expected.columns], expected, atol=1e-9)
-    assert "if it is two than if it is one source: little for" in found.statement[0]
+    assert "if it is two, rather than if it is one source: little for" in found.statement[0]
     found = es.apply(folder / "qda.json", folder / "cases.csv", target="ash", **REGARDLESS)
     assert_allclose(found.log10_lr, pd.read_csv(folder / "qda-ash.csv").log10_lr, atol=1e-9)
 

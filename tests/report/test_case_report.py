@@ -75,9 +75,7 @@ def test_no_english_is_left_in_another_language(model):
     english, german = (
         set(re.findall(r"\b[A-Za-z]{3,}\b", words(f"{own}/case-7.html"))) for own in ("en", "de")
     )
-    shared = (
-        "Fall score target nontarget json csv cllr Cllr SHA UTC evidstat Name Tippett Likelihood"
-    )
+    shared = "Fall score target nontarget json csv cllr Cllr SHA UTC evidstat Name Tippett Likelihood was"
     svg_style = "stroke linecap butt round linejoin"
     assert english & german <= set(f"{shared} {svg_style}".split())
     assert 'lang="de"' in Path("de/case-7.html").read_text("utf-8")

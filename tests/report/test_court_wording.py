@@ -1,6 +1,9 @@
 """A case report is of its own case, in words that a court can read, with steps that an expert can redo."""
 
+import io
+import json
 import re
+from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
@@ -8,6 +11,7 @@ import pytest
 
 import evidstat as es
 from evidstat.case.flag_rules import FLAGS
+from evidstat.workflows.example import conclusions_csv
 from support import blob_frame, llr_frame, measurement_frame, quiet, saved, speaker_trials, words
 
 pytestmark = quiet
@@ -42,8 +46,67 @@ def test_the_prose_has_no_code_and_each_caution_once(pages, name):
     text = pages[name].partition("Provenance")[0]
     assert not re.findall(r"--\w+|\w[<>]=?\d|\de[+-]\d|10\^|\bline \d|cllr_|target|\bnan\b", text)
     assert max(text.count(flag.sentence) for flag in FLAGS) <= 1
-    for said in ("What a source is", "made together", "Transfer and persistence are not addressed"):
-        assert said in text
+    assert "What a source is" in text
+    assert "fragments" not in text
+    assert ("does not say what anyone did" in text) == (name != "three")
+
+
+@pytest.mark.parametrize("name", ["stated", "held", "withheld", "three", "glass"])
+def test_the_statement_has_the_worst_facts_and_no_term_of_statistics(pages, name):
+    statement, _, annex = pages[name].partition("Technical annex")
+    assert not re.findall(r"Cllr|asinh|logarithm|bits|[Rr]aw |calibrat|worth|SHA", statement)
+    assert f"It was made on {datetime.now(UTC):%Y-%m}" in statement
+    assert "The LR pointed the wrong way in" in statement
+    assert "Signature" in statement
+    assert "Cllr" in annex
+    assert ("split each source's measurements" in statement) == (name == "glass")
+
+
+def test_the_strongest_misleading_lr_is_the_validations(here):
+    result = es.calibrate(llr_frame(), methods="lda", bootstrap=0, save="m.json")
+    es.apply("m.json", CASE, report="out")
+    worst = 10 ** json.loads(result.to_json())["methods"]["lda"]["issued"]["worst_misleading_log10"]
+    assert f"The strongest LR that pointed the wrong way was {worst:.2g}." in words(
+        "out/case-1.html"
+    )
+
+
+def test_a_value_at_a_bound_has_no_interval_of_one_value(pages):
+    assert not re.findall(r" (\S+) to \1[ .]", pages["held"])
+    assert "about" not in pages["held"].partition("The items")[0]
+
+
+def test_bare_labels_and_two_kinds_of_source_are_put_in_words(here):
+    trials = speaker_trials().assign(
+        label=lambda rows: rows.label.map({"target": "M", "nontarget": "N"})
+    )
+    doubts = {"target": "M", "methods": "lda", "bootstrap": 0}
+    es.calibrate(trials, source=["a", "b"], save="m.json", **doubts)
+    es.apply("m.json", CASE, report="out")
+    assert "comparisons of the same source" in words("out/case-1.html")
+    assert "“M”" not in words("out/case-1.html")
+    prints = pd.read_csv(io.StringIO(conclusions_csv()))
+    es.calibrate(prints, source=["examiner", "item"], methods="counts", bootstrap=0, save="p.json")
+    es.apply("p.json", prints[["conclusion"]][:1].assign(case="2"), report="out")
+    assert "Sources examiner: 40; item: 150" in words("out/case-2.html")
+
+
+def test_the_odds_are_the_priors_times_the_stated_lr(here):
+    about = {
+        "case": {
+            "posterior_odds": True,
+            "request": "Is it he?\n\nSay so.",
+            "discussion": "I agree.",
+        }
+    }
+    es.calibrate(llr_frame(), methods="lda", bootstrap=0, save="m.json")
+    (found,) = es.apply("m.json", CASE.assign(score=2.0), about=about, report="out").statement
+    lr, page = float(re.search(r"about (\S+) times", found)[1]), words("out/case-1.html")
+    assert f"1 to 1 about {lr:g} to 1 " in page
+    assert f"1 to 100 about 1 to {100 / lr:.2g} " in page
+    assert page.index("Is it he?") < page.index("adopts none") < page.index("I agree.")
+    es.apply("m.json", CASE, report="plain")
+    assert "odds" not in words("plain/case-1.html")
 
 
 def test_a_criterion_stands_beside_the_figure_that_it_judged(pages):
@@ -53,15 +116,20 @@ def test_a_criterion_stands_beside_the_figure_that_it_judged(pages):
 
 
 def test_the_sources_and_the_error_counts_say_how_sure_they_are(pages):
-    assert re.search(r"Sources 30; [a-z ]+, \d+ effective", pages["stated"])
+    assert re.search(r"Sources 30\. They took unequal parts.* \d+ effective", pages["stated"])
     assert re.search(r"of 120 comparisons of the same source \(95% interval", pages["stated"])
 
 
-def test_the_measurements_are_a_table_of_the_means_that_the_model_takes(pages):
-    control, recovered = (AMOUNTS.K[rows] for rows in (slice(3), slice(3, 5)))
-    cells = re.findall(NUMBER, re.search(r" K (.*?) L ", pages["glass"])[1])
-    expected = [[np.exp(np.log(x).mean()), x.min(), x.max()] for x in (control, recovered)]
-    assert list(map(float, cells)) == pytest.approx(np.ravel(expected), rel=1e-3)
+def test_the_annex_has_every_measured_value_and_their_spread(pages):
+    tables = re.findall(r"K L M (.*?As the model takes it \S+ \S+ \S+)", pages["glass"])
+    for table, rows in zip(tables, (slice(3), slice(3, 5)), strict=True):
+        values = AMOUNTS[rows][list("KLM")].to_numpy()
+        cells = list(map(float, re.findall(NUMBER, table)))
+        numbered = np.column_stack([np.arange(len(values)) + 1, values])
+        assert cells[:-9] == pytest.approx(numbered.ravel(), rel=1e-6)
+        assert cells[-9:-6] == pytest.approx(values.mean(axis=0), rel=1e-4)
+        assert cells[-6:-3] == pytest.approx(values.std(axis=0, ddof=1), rel=0.05)
+        assert cells[-3:] == pytest.approx(np.exp(np.log(values).mean(axis=0)), rel=1e-4)
     assert "score" not in pages["glass"]
 
 
@@ -95,16 +163,12 @@ def test_replicates_are_in_the_order_of_the_validation(here):
     assert "3 against 2" in words(next(here.glob("out/*.html")))
 
 
-def test_at_least_is_true_of_the_interval_and_of_no_slight_bound(here):
+def test_a_value_at_a_bound_is_never_about(here):
     es.calibrate(llr_frame(), methods="logistic", bootstrap=50, save="m.json")
-    cases = pd.DataFrame({"score": np.linspace(0, 7, 300)})
-    found, free = (
-        es.apply("m.json", cases, interval=True, unbounded=lifted) for lifted in (False, True)
-    )
-    at_least = found.statement.str.contains("is at least")
-    assert 0 < at_least.sum() < found.bounded.sum()
-    assert found.log10_lr_low[at_least].to_numpy() == pytest.approx(found.log10_lr[at_least])
-    assert (free.log10_lr - found.log10_lr)[at_least].min() > np.log10(2)
+    found = es.apply("m.json", pd.DataFrame({"score": np.linspace(0, 7, 300)}), interval=True)
+    at_the_bound = found.log10_lr == found.log10_lr.max()
+    assert 0 < at_the_bound.sum() < 300
+    assert found.statement.str.contains("is at least").equals(at_the_bound)
 
 
 def test_the_facts_of_one_case_never_pass_to_another(here):

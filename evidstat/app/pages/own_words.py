@@ -22,6 +22,7 @@ _TABLES = {
     "report": "The headings and sentences of a case report",
     "measurements": "For measurements",
     "whole_case": "For cases of several comparisons",
+    "opinion": "For the court's propositions, and several findings",
     "criteria": "Criteria",
     "warnings": "Warnings of a validation",
     "names": "The names of the methods",

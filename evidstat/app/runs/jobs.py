@@ -13,6 +13,7 @@ import pandas as pd
 import evidstat
 from evidstat.app.folder.names import MODEL, REPEATED, REPORT, TABLES, WEIGHED, slug
 from evidstat.app.forms.tasks import TASKS
+from evidstat.case.opinion import Opinion
 from evidstat.case.result import CaseResult
 from evidstat.case.withholding import withholding_codes
 from evidstat.case.wording.about import About
@@ -26,8 +27,7 @@ from evidstat.frozen.validation_record import MetCondition, MetLevel
 from evidstat.io.limits import Limits
 from evidstat.io.vocabulary import MISSING
 from evidstat.models.base import EvidenceModel
-from evidstat.report.content.case.common import CommonParts
-from evidstat.report.content.case.page import case_pages
+from evidstat.report.content.case.page import case_reports
 from evidstat.report.content.case.validation import ValidationFacts
 from evidstat.report.content.pages import page
 from evidstat.report.document.page import Page
@@ -61,7 +61,7 @@ def run_job(
     if isinstance(options, ApplyOptions):
         weighed = apply_model(replace(options, report=REPORT, out=WEIGHED))
         summary = _weighed(weighed)
-        _write_tables(case_pages(CommonParts(weighed)))
+        _write_tables(report.page for report in case_reports(Opinion.each_of(weighed)))
         options = replace(options, report=REPEATED)
     else:
         saving = {"save": MODEL} if isinstance(options, ValidationOptions) else {}
@@ -165,7 +165,11 @@ def described(path: str) -> dict[str, Any]:
         "population": about.text("population"),
         "scope": facts.scope(),
         "criteria": facts.criteria_met(),
-        "facts": [fact for fact in facts.of(True, True, [], []) if fact[0] != of_a_case],
+        "facts": [
+            fact
+            for fact in (*facts.setting(), *facts.of(True, True, [], []))
+            if fact[0] != of_a_case
+        ],
         "classes": list(map(str, model.classes)),
         "target": None if target is None else str(target),
         "columns": columns,

@@ -4,11 +4,10 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cache
 from importlib import resources
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -17,8 +16,7 @@ from evidstat.case.flag_rules import every_flag
 from evidstat.case.wording.verbal_scale import Marks, VerbalScale
 from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import Notice, warning
-from evidstat.io.formats.stored import unreadable
-from evidstat.io.formats.text import encoding_of
+from evidstat.io.formats.toml import read_toml
 from evidstat.io.reading import FilePath
 
 if TYPE_CHECKING:
@@ -27,29 +25,57 @@ if TYPE_CHECKING:
 AboutSource: TypeAlias = FilePath | Mapping[str, Any] | None
 
 FACTS = ("title", "laboratory", "author", "population", "conditions", "source", "grounds")
-CASE_FACTS = ("id", "exhibits", "examiner", "reviewer", "version", "replaces")
+CASE_FACTS = (
+    "id", "exhibits", "examiner", "reviewer", "version", "replaces",
+    "request", "information", "discussion", "independent", "posterior_odds",
+)  # fmt: skip
 LANGUAGES = {"en": "English", "de": "Deutsch"}
 _OF_THE_VALIDATION = ("title", "population", "conditions", "source")
 _OF_ONE_CASE = ("grounds", "case")
-_TEMPLATES = ("statement", "report", "measurements", "whole_case", "criteria", "warnings")
+_TEMPLATES = (
+    "statement",
+    "report",
+    "measurements",
+    "whole_case",
+    "opinion",
+    "criteria",
+    "warnings",
+)
 _SET_WHOLE = ("propositions", "verbal_scale", "case")
 # Entries that nothing prints, but that saved models and users' files may hold; and the names in each.
 _RETIRED = {
-    "report": {"flags": "", "no_flags": "", "line": "{line}"},
-    "measurements": {"item": "{file}{count}{means}"},
-    "whole_case": {"set_aside": "", "basis_some": "", "fragments_unlike": "{names}"},
+    "report": {"flags": "", "no_flags": "", "line": "{line}", "question": ""},
+    "measurements": {
+        "item": "{file}{count}{means}",
+        "file": "{file}{count}",
+        "range": "",
+        "control": "",
+        "recovered": "",
+    },
+    "whole_case": {
+        "set_aside": "",
+        "basis_some": "",
+        "fragments_unlike": "{names}",
+        "item": "{name}{file}{count}",
+        "fragments_item": "{name}{file}{count}",
+        "means_amounts": "",
+        "means_shares": "",
+    },
 }
 _NAME = re.compile(r"\{([^{}]*)\}")
 # Without these, a sentence would not say how far and which way the evidence points, or on what assumption.
 _ESSENTIAL = {"favoured", "other", "times", "weights", "reason", "names"}
-_MOST_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
 class About:
-    """The entries that the laboratory has given, checked. The rest are evidstat's own, in its language."""
+    """The entries that the laboratory has given, checked. The rest are evidstat's own, in its language.
+
+    `one_source_class` is the label that is known to mean one source, whatever it says.
+    """
 
     entries: dict[str, Any] = field(default_factory=dict)
+    one_source_class: str | None = None
 
     @classmethod
     def read(cls, source: AboutSource, saved: bool = False) -> "About":
@@ -57,7 +83,11 @@ class About:
         if source is None:
             return cls()
         place = "about" if isinstance(source, Mapping) else str(source)
-        entries = source if isinstance(source, Mapping) else _parsed(source)
+        entries = (
+            source
+            if isinstance(source, Mapping)
+            else read_toml(source, "a file of wording", "lab.toml", "about")
+        )
         if not (entries or isinstance(source, Mapping)):
             cause = f"{place} holds no entries."
             raise InputError(cause, "Fill it in, or leave out `--about`.", option="about")
@@ -87,7 +117,7 @@ class About:
             for key, value in newer.entries.items()
             if isinstance(value, dict) and not (key in _SET_WHOLE and value)
         }
-        return About(kept | newer.entries | merged)
+        return replace(self, entries=kept | newer.entries | merged)
 
     @classmethod
     def remembered(cls, model: "FrozenModel") -> "About":
@@ -99,7 +129,10 @@ class About:
         }
         if "verbal_scale" not in words and (scale := model.option("verbal_scale")):  # version 1
             words["verbal_scale"] = VerbalScale.parse(scale).table()
-        return cls.read(words, saved=True)
+        return cls(
+            cls.read(words, saved=True).entries,
+            model.record.one_source_class if model.record else None,
+        )
 
     def with_scale(self, text: str | None) -> "About":
         """With the scale of ``--verbal-scale``, if there is one."""
@@ -199,30 +232,14 @@ def english() -> dict[str, Any]:
     return tomllib.loads(english_file())
 
 
-@cache
 def packaged(language: str) -> dict[str, Any]:
-    if language == "en" or language not in LANGUAGES:
-        return english()
+    return english() if language == "en" or language not in LANGUAGES else _translated(language)
+
+
+@cache
+def _translated(language: str) -> dict[str, Any]:
     file = resources.files(__package__).joinpath(f"about-{language}.toml")
     return english() | tomllib.loads(file.read_text(encoding="utf-8"))
-
-
-def _parsed(path: FilePath) -> dict[str, Any]:
-    try:
-        with Path(path).open("rb") as stream:
-            content = stream.read(_MOST_BYTES + 1)
-    except OSError as error:
-        raise unreadable(str(path), error) from None
-    if len(content) > _MOST_BYTES:
-        cause = f"{path} is far too large for a file of wording."
-        raise InputError(cause, "Check `--about`.", option="about")
-    try:
-        return tomllib.loads(content.decode(encoding_of(content)).removeprefix("\ufeff"))
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f'{path} is not TOML: {error}. Write each entry as name = "text", with straight '
-            "quotes. `evidstat example lab.toml` writes a file to start from."
-        ) from None
 
 
 def _checked(key: str, value: object, marks: Marks = None) -> bool | str | dict[str, str]:
@@ -253,6 +270,10 @@ def _checked(key: str, value: object, marks: Marks = None) -> bool | str | dict[
 def _case_fact(name: str, fact: object) -> object:
     """An id or a version may be a whole number, and the exhibits a list."""
     _require_known(name, list(CASE_FACTS), " in [case]")
+    if name == "posterior_odds":
+        if fact not in (True, False, "yes", "no"):
+            raise InputError("posterior_odds must be true or false, with no quotes.")
+        return "yes" if fact in (True, "yes") else "no"
     if isinstance(fact, list):
         return "; ".join(map(str, fact))
     return str(fact) if type(fact) is int else fact

@@ -11,9 +11,9 @@ from evidstat.core.errors import InputError, listed, quoted
 from evidstat.frozen.sides import Sides, find_class
 from evidstat.io.vocabulary import normal
 
-_SAME = "target tgt tar genuine ss same km mated match samesource"
+_SAME = "target tgt tar genuine ss same km m mated match samesource"
 _DIFFERENT = (
-    "nontarget imp non impostor imposter ds different knm nonmated nonmatch differentsource"
+    "nontarget imp non impostor imposter ds different knm nm nonmated nonmatch differentsource"
 )
 _MEANINGS = dict.fromkeys(_SAME.split(), "same_source") | {"spoof": "spoof", "bonafide": "genuine"}
 _MEANINGS |= dict.fromkeys(_DIFFERENT.split(), "different_sources")
@@ -44,6 +44,17 @@ class Wording:
 
     def name(self, label: object) -> str:
         return class_name(self.about, label, self.classes or self.sides.classes)
+
+    def kind(self, label: object) -> str:
+        """How to call a class after "comparisons of". A bare label would mean nothing to a court."""
+        about, name = self.about, self.name(label)
+        if name != about.say("statement", "quoted", name=label):
+            return name
+        if self.computed and not self.sides.grouped and label in self.sides.classes:
+            return about.say(
+                "report", "first_kind" if label in self.sides.numerator else "second_kind"
+            )
+        return about.say("report", "labelled_kind", name=name)
 
     @cached_property
     def scale(self) -> VerbalScale:
@@ -136,13 +147,15 @@ def class_name(about: About, label: object, classes: Sequence[Any]) -> str:
     """How to call a class after the word "of": as the laboratory does, by its meaning, or in quotes."""
     if str(label) in about.entries.get("names", {}):
         return about.name(label)
-    if meaning := _meaning(label, classes):
+    if meaning := _meaning(about, label, classes):
         return about.say("statement", f"{meaning}_name")
     return about.say("statement", "quoted", name=label)
 
 
-def _meaning(label: object, classes: Sequence[Any]) -> str | None:
+def _meaning(about: About, label: object, classes: Sequence[Any]) -> str | None:
     """What a usual label stands for. A target is the same source only beside a non-target."""
+    if about.one_source_class in [str(name) for name in classes] and len(classes) == 2:
+        return "same_source" if str(label) == about.one_source_class else "different_sources"
     meanings = [_MEANINGS.get(normal(str(name))) for name in classes]
     meaning = meanings[list(classes).index(label)]
     if meaning in ("same_source", "different_sources"):
@@ -153,7 +166,7 @@ def _meaning(label: object, classes: Sequence[Any]) -> str | None:
 
 def plain_propositions(about: About, sides: Sides, classes: Sequence[Any]) -> tuple[str, str]:
     def worded(side: Iterable[Any]) -> str:
-        meanings = {label: _meaning(label, classes) for label in side}
+        meanings = {label: _meaning(about, label, classes) for label in side}
         parts = [about.say("statement", meaning) for meaning in meanings.values() if meaning]
         if names := [class_name(about, label, classes) for label in side if not meanings[label]]:
             parts.append(about.say("statement", "class", name=joint.join(names)))

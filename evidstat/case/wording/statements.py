@@ -35,6 +35,15 @@ def result(finding: Finding) -> list[str]:
     return [*sentences, *_standing(finding)]
 
 
+def lr_text(finding: Finding) -> str:
+    """As "about 380" or, at a limit, "at least 1,500"."""
+    wording = finding.question.wording
+    times = wording.lr(finding.log10_lr)
+    is_a_limit = finding.is_a_limit and times != "1"
+    key = "about" if not is_a_limit else "at_least" if finding.log10_lr > 0 else "at_most"
+    return wording.about.say("report", key, times=times)
+
+
 def assumptions(finding: Finding) -> list[str]:
     """What a stated LR rests on: any weights, any mean, and any bound."""
     if finding.withholding:
@@ -52,7 +61,13 @@ def interval(finding: Finding) -> list[str]:
         return []
     sign = 1 if finding.log10_lr >= 0 else -1
     low, high = (finding.question.wording.lr(sign * end) for end in finding.interval_log10[::sign])
-    key = "interval_at_limit" if low == high and finding.bound_flags else "interval"
+    key = (
+        "interval"
+        if low != high
+        else "interval_at_limit"
+        if finding.bound_flags
+        else "interval_narrow"
+    )
     return [_say(finding, key, low=low, high=high)]
 
 

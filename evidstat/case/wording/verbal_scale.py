@@ -58,11 +58,19 @@ def rounded_lr(log10_lr: float) -> str:
     >>> [rounded_lr(log10) for log10 in (0.01, 3.1, -0.5, 12.4)]
     ['1', '1,200', '1/3.1', '2,500,000,000,000']
     """
+    text = _plain(_rounded_size(log10_lr))
+    return text if log10_lr > 0 or text == "1" else f"1/{text}"
+
+
+def rounded_log10(log10_lr: float) -> float:
+    """That of the LR as `rounded_lr` states it."""
+    return math.copysign(math.log10(_rounded_size(log10_lr)), log10_lr)
+
+
+def _rounded_size(log10_lr: float) -> float:
     size = min(abs(log10_lr), GREATEST_LOG10)
     exponent = math.floor(size + 1e-12)
-    digits = math.floor(10 ** (size - float(exponent) + 1) + 1e-9)
-    text = _plain(digits * 10**exponent / 10)
-    return text if log10_lr > 0 or text == "1" else f"1/{text}"
+    return math.floor(10 ** (size - float(exponent) + 1) + 1e-9) * 10**exponent / 10
 
 
 def _least_lr(text: str, marks: Marks) -> float:

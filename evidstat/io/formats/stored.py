@@ -22,7 +22,7 @@ ZIP = b"PK\x03\x04"
 _CODECS = {b"\x1f\x8b": "gzip"} | {b"BZh%d1AY" % level: "bz2" for level in range(1, 10)}
 _XZ = b"\xfd7zXZ\0"
 _WORKBOOK_MEMBERS = {"[Content_Types].xml", "xl/workbook.xml", "mimetype"}
-_DAMAGE = (
+DAMAGE = (
     OSError,
     EOFError,
     zlib.error,
@@ -64,7 +64,7 @@ class StoredFile:
                 yield self._untarred(contents) if contents.peek()[257:262] == b"ustar" else contents
         except InputError:
             raise
-        except _DAMAGE as error:
+        except DAMAGE as error:
             if self.packing:
                 cause = f"{self.name} is a damaged {self.packing} file ({error})."
                 raise InputError(cause, "Copy it again.") from None

@@ -3,70 +3,109 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
-from evidstat.case.result import CaseResult
+from evidstat.case.opinion import Opinion
 from evidstat.core.errors import InputError
 from evidstat.core.signals import stops_held
 from evidstat.io.writing import check_writable, replace_together, storable, writing
-from evidstat.report.content.case.common import CommonParts
-from evidstat.report.content.case.page import case_pages
-from evidstat.report.files.folder import as_bytes, is_among
+from evidstat.report.content.case.page import case_reports
+from evidstat.report.files.folder import as_bytes, document_suffix, is_among
 from evidstat.report.formats.csv import csv_file
 from evidstat.report.formats.documents import Formats
 from evidstat.report.plots.canvas import own_style
 
 _LONGEST_ID = 50
-_FIGURES = ("tippett.svg", "tippett.csv", "simplex.svg", "contributions.svg", "items.svg")
+_FIGURE = re.compile(
+    r"(.+)-(tippett|simplex|contributions|items|survey|sensitivity|path)(-\d+)?\.(svg|csv)"
+)
 
 
-def write_case_reports(
-    result: CaseResult, out: Path, inputs: Collection[str], force: bool, formats: Formats
-) -> None:
-    """A page for each case, and its figures, all together or not at all."""
-    if os.path.lexists(out) and not out.is_dir():
-        raise InputError(f"{out} is a file.", "Give a folder with `--report`.", option="report")
-    common = CommonParts(result)
-    stems = _stems(common)
+def case_files(opinions: Sequence[Opinion], formats: Formats) -> dict[str, bytes]:
+    """Each report in each format, and its figures, by their paths in a folder."""
     files: dict[str, str | bytes] = {}
-    _check(out, [f"{stem}.html" for stem in stems], inputs, force)
     with own_style():
-        for stem, page in zip(stems, case_pages(common), strict=True):
-            pictures = page.pictures()
-            files |= formats.files(stem, page, pictures)
+        for stem, report in zip(stems_of(opinions), case_reports(opinions), strict=True):
+            pictures = report.page.pictures()
+            files |= formats.files(stem, report.page, pictures)
             files |= {f"figures/{stem}-{name}.svg": drawn.svg for name, drawn in pictures.items()}
-            if "tippett" in page.plots and (curves := common.curves):
-                files[f"figures/{stem}-tippett.csv"] = csv_file(pd.DataFrame(vars(curves)))
-    # An earlier figure must not outlive its page, least of all one of an LR that is now withheld.
-    earlier = (f"figures/{stem}-{ending}" for stem in stems for ending in _FIGURES)
-    contents: dict[str, bytes | None] = {name: None for name in earlier if (out / name).is_file()}
-    contents |= as_bytes(files)
-    _check(out, contents, inputs, force)
-    with writing(out), stops_held():
-        replace_together(out, contents)
+            for name, curves in report.curves.items():
+                files[f"figures/{stem}-{name}.csv"] = csv_file(pd.DataFrame(vars(curves)))
+    return as_bytes(files)
 
 
-def _check(out: Path, names: Collection[str], inputs: Collection[str], force: bool) -> None:
-    for path in (out / name for name in names):
-        if is_among(path, inputs):
-            cause = f"The report would replace its own input, {path}."
-            raise InputError(cause, "Use another `--report`.", option="report")
-        check_writable(path, force)
+@dataclass(frozen=True)
+class ReportPlace:
+    """Where ``--report`` writes: a folder, or one document if its name ends as one does."""
+
+    path: Path
+    stems: Sequence[str]
+    inputs: Collection[str]
+    force: bool
+
+    def formats(self, asked: Formats) -> Formats:
+        """Those to render. It refuses a place that cannot take them, before that work is done."""
+        if suffix := document_suffix(self.path):
+            if self.stems[1:] or set(asked.suffixes) - {"html", suffix}:
+                cause = f"{self.path} is one document, and there would be several."
+                cure = f"Give a folder with `--report`, and pass `--format {suffix}`."
+                raise InputError(cause, cure, option="report")
+            self._check(self.path.parent, [self.path.name])
+            return replace(asked, suffixes=[suffix])
+        if os.path.lexists(self.path) and not self.path.is_dir():
+            raise InputError(
+                f"{self.path} is a file.", "Give a folder with `--report`.", option="report"
+            )
+        self._check(
+            self.path, [f"{stem}.{suffix}" for stem in self.stems for suffix in asked.suffixes]
+        )
+        return asked
+
+    def write(self, files: Mapping[str, bytes]) -> None:
+        """All together or not at all."""
+        folder = self.path
+        contents: dict[str, bytes | None]
+        if suffix := document_suffix(self.path):
+            folder, contents = (
+                self.path.parent,
+                {self.path.name: files[f"{self.stems[0]}.{suffix}"]},
+            )
+        else:
+            contents = dict.fromkeys(self._earlier()) | dict(files)
+        self._check(folder, contents)
+        with writing(folder), stops_held():
+            replace_together(folder, contents)
+
+    def _earlier(self) -> Iterator[str]:
+        """No figure may outlive its report, least of all one of an LR that is now withheld."""
+        stems = set(self.stems)
+        for path in self.path.glob("figures/*"):
+            if (match := _FIGURE.fullmatch(path.name)) and match[1] in stems and path.is_file():
+                yield f"figures/{path.name}"
+
+    def _check(self, folder: Path, names: Collection[str]) -> None:
+        for path in (folder / name for name in names):
+            if is_among(path, self.inputs):
+                cause = f"The report would replace its own input, {path}."
+                raise InputError(cause, "Use another `--report`.", option="report")
+            check_writable(path, self.force)
 
 
-def _stems(common: CommonParts) -> list[str]:
+def stems_of(opinions: Sequence[Opinion]) -> list[str]:
     """File names that are safe on any system, and differ even where capitals do not count."""
-    cases = common.case.reported
-    stated_id = common.about.case.get("id")
-    names = [stated_id] if stated_id and len(cases) == 1 else [case.id or "" for case in cases]
+    stated_id = None if opinions[1:] else opinions[0].about.case.get("id")
+    names = [stated_id or opinion.own_id or "" for opinion in opinions]
     ids = [re.sub(r"[^\w]+", "-", storable(name))[:_LONGEST_ID].strip("-") for name in names]
     uses = Counter(name.casefold() for name in ids)
     stems = []
-    for name, case in zip(ids, cases, strict=True):
+    for name, opinion in zip(ids, opinions, strict=True):
         # No id is left with two hyphens in a row, so a line's number is never taken for part of one.
-        ending = "" if name and uses[name.casefold()] == 1 else f"--line-{case.line}"
+        reported = None if opinion.is_composed else opinion.examinations[0].reported
+        is_unique = name and uses[name.casefold()] == 1
+        ending = f"--line-{reported.line}" if reported and not is_unique else ""
         stems.append(f"case-{name}{ending}" if name else f"case{ending}")
     return stems

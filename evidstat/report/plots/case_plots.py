@@ -81,7 +81,7 @@ def tippett_figure(
         ax.set_xticks([tick for tick in (-1e3, -100, -10, 0, 10, 100, 1e3) if left < tick < right])
     else:
         ax.xaxis.set_major_locator(MaxNLocator(7, integer=True))
-    ax.xaxis.set_major_formatter(FuncFormatter(lambda log10, _: about.number(_tick(log10))))
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda log10, _: about.number(lr_tick(log10))))
     for axis, key, letters in ((ax.xaxis, "tippett_x", 60), (ax.yaxis, "tippett_y", 30)):
         axis.set_label_text(
             textwrap.fill(literal(about.say("report", key), 90), letters), fontsize=9
@@ -113,10 +113,10 @@ def contributions_figure(wording: Wording, shares: Contributions) -> Figure:
 
     waterfall(ax, (say("baseline"), shares.baseline), steps, say("this_case"), text)
     ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-    ax.xaxis.set_major_formatter(FuncFormatter(lambda log10, _: about.number(_tick(log10))))
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda log10, _: about.number(lr_tick(log10))))
     ax.set_xlabel(textwrap.fill(literal(say("tippett_x"), 90), 45), fontsize=9)
     return figure
 
 
-def _tick(log10: float) -> str:
+def lr_tick(log10: float) -> str:
     return rounded_lr(log10) if abs(log10) <= 4 else f"$10^{{{log10:.0f}}}$"

@@ -52,8 +52,8 @@ def test_two_classes(cli, model):
     assert out.case[0] == "007"
     assert_allclose(out.log10_lr, [*expected[:2], *saved.frozen_.elub_log10[::-1]], atol=1e-8)
     assert out.bounded.tolist() == out.out_of_range.tolist() == [False, False, True, True]
-    assert "more probable if the items have the same source than if" in out.statement[0]
-    assert "more probable if the items have different sources than if" in out.statement[1]
+    assert "more probable if the items have the same source, rather than" in out.statement[0]
+    assert "more probable if the items have different sources, rather than" in out.statement[1]
     assert "far outside the range" in out.statement[2]
     assert_allclose(saved.evidence([[1e9]]).llr("SS", "DS") / np.log(10), expected[2])
     free = es.apply(
@@ -81,7 +81,7 @@ def test_a_far_score_cannot_turn_qda_round(here):
 def test_the_wording_can_be_replaced(cli, model):
     words = ("--hp", "it was he", "--hd", "it was another", "--verbal-scale", "1=a little;5=a lot")
     statement = table(cli("apply", model, "-", *words, stdin="score\n20\n")).statement[0]
-    assert "if it was he than if it was another: a lot for" in statement
+    assert "if it was he, rather than if it was another: a lot for" in statement
     es.calibrate(FRAME, methods="lda", bootstrap=0, verbal_scale="1=our words", save="own.json")
     assert ": our words for" in es.apply("own.json", pd.DataFrame({"score": [3.0]})).statement[0]
 
@@ -90,13 +90,13 @@ def test_the_wording_can_be_replaced(cli, model):
     ("lr", "words"),
     [
         (1.05, "about as probable"),
-        (1.99, "1.9 times more probable if A than if B: no meaningful"),
-        (9.99, "9.9 times more probable if A than if B: weak"),
-        (10, "10 times more probable if A than if B: moderate support"),
-        (1 / 999, "990 times more probable if B than if A: moderately strong"),
-        (1e4, "10,000 times more probable if A than if B: very strong"),
-        (2.5e12, "2,500,000,000,000 times more probable if A than if B: extremely strong"),
-        (1e40, "at least 1,000,000,000,000,000 times more probable if A than if B"),
+        (1.99, "1.9 times more probable if A, rather than if B: no meaningful"),
+        (9.99, "9.9 times more probable if A, rather than if B: weak"),
+        (10, "10 times more probable if A, rather than if B: moderate support"),
+        (1 / 999, "990 times more probable if B, rather than if A: moderately strong"),
+        (1e4, "10,000 times more probable if A, rather than if B: very strong"),
+        (2.5e12, "2,500,000,000,000 times more probable if A, rather than if B: extremely strong"),
+        (1e40, "at least 1,000,000,000,000,000 times more probable if A, rather than if B"),
     ],
 )
 def test_statements_never_overstate(lr, words):

@@ -53,7 +53,7 @@ def test_a_mixed_item_is_weighed_as_fragments_unasked(model):
     (found,) = weigh(model, interval=True).itertuples()
     assert (found.groups, found.withheld) == ("F2 F3 F4 F5 | F6 F7 | F1", "")
     assert 1 < found.log10_lr_low <= found.log10_lr <= found.log10_lr_high
-    assert "any number of them from one to all was equally likely" in found.statement
+    assert "every number of them was equally likely" in found.statement
     with warned("weighed as fragments"):
         unasked = weigh(model, fragments=False, interval=True)
     pd.testing.assert_frame_equal(unasked, weigh(model, interval=True))
@@ -176,9 +176,9 @@ def test_propositions_are_never_put_on_the_wrong_pair(model):
     assert "they are" not in " ".join(found.statement)
     found = weigh(model, controls, hp="some are from {control}", hd="all are from other glass")
     assert "than if some are from the door:" in found.statement[1]
-    assert "if some are from the window or the door than" in found.statement[2]
+    assert "if some are from the window or the door, rather than" in found.statement[2]
     assert (
-        "if they are from the window than"
+        "if they are from the window, rather than"
         in weigh(model, hp="they are from the window", hd="no").statement[0]
     )
 
@@ -257,7 +257,7 @@ def test_the_report_has_every_result_and_no_withheld_one(here, model):
 def test_the_report_can_be_all_in_german(here, model):
     weigh(model, [WINDOW, DOOR], report="out", about=ROOT / "examples/about-de.toml")
     page = words(next(here.glob("out/*.html")))
-    assert "Die wahrscheinlichste Gruppierung" in page
+    assert "am ehesten diese Gruppen" in page
     assert " the " not in page.replace("the control", "").replace("the recovered", "")
 
 

@@ -154,7 +154,7 @@ def test_rows_of_one_case_share_a_report_and_a_warning(cli, model):
     assert (
         "multiply" not in cli("apply", "m.json", "r.csv", "--combine=case", "--report=one").stderr
     )
-    assert all(text in words("one/case-V-1.html") for text in ("geometric mean of 4", "Q2 K2 0.5"))
+    assert all(text in words("one/case-V-1.html") for text in ("average over 4", "Q2 K2 0.5"))
 
 
 def test_a_long_search_is_printed_in_part(here, model):
@@ -198,9 +198,8 @@ def test_many_rows_of_one_case_keep_the_basis_of_their_lrs(here, model):
         es.apply(model, frame, report=f"out{rows}")
         return words(f"out{rows}/case-A.html")
 
-    heading = "What the value rests on"
-    assert heading in page(2)
-    assert heading in page(12)
+    assert "held at the limit" in page(2)
+    assert "held at the limit" in page(12)
 
 
 @pytest.mark.parametrize("scores", [[1, 500, 0], [100, 500, -300]])
@@ -222,11 +221,11 @@ def test_one_persons_name_never_words_another_candidate(here, model, hp):
 
 def test_a_search_keeps_propositions_that_name_nobody(model):
     found = search(model, [1, 3], hp="the suspect spoke", hd="another Dutch man spoke")
-    assert "if the suspect spoke than if another Dutch man spoke" in found.statement[1]
+    assert "if the suspect spoke, rather than if another Dutch man spoke" in found.statement[1]
     assert "one of the 2 candidates" in found.statement_any[1]
     found = search(model, [1, 3], hp="one of the prisoners spoke", hd="none of them spoke")
     assert "this candidate is the source" in found.statement[1]
-    assert "if one of the prisoners spoke than" in found.statement_any[1]
+    assert "if one of the prisoners spoke, rather than" in found.statement_any[1]
     assert (
         "computed is how much more probable the evidence is if one of the 2"
         in found.statement_any[1]

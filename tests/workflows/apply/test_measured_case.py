@@ -41,7 +41,7 @@ def test_the_lr_is_the_two_level_one_calibrated_and_bounded(model):
     assert not found.out_of_range
     far = case(model, recovered=RECOVERED.assign(K=RECOVERED.K + 12))
     assert (far.log10_lr, far.bounded) == (json.loads(model.read_text())["elub_log10"][0], True)
-    assert "if the items have different sources than" in far.statement
+    assert "if the items have different sources, rather than" in far.statement
 
 
 @pytest.mark.parametrize(

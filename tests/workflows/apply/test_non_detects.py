@@ -92,8 +92,8 @@ def test_the_report_shows_a_non_detect_as_one(cli, model):
     case = "apply", model, "--control=a.csv", "--recovered=b.csv"
     cli(*case, "--detection-limit", "M=90", "--report=out")
     page = words("out/case-a-b.html")
-    assert "<90 <90" in page
-    assert "58.5" not in page
+    assert page.count("<90") == len(RECOVERED)
+    assert "58.5" in page.partition("As the model takes it")[2]
     for limit, said in (("Q=1", "the features are"), ("M=-1", "above zero"), ("M", "COL=VALUE")):
         assert said in cli(*case, "--detection-limit", limit, status=2).stderr
 

@@ -160,9 +160,10 @@ def test_a_composition_may_be_in_any_unit_but_not_in_logs(here):
     for log in (np.log10, np.log):
         assert compared("m.json", log(case)).withheld == "control-unlike recovered-unlike"
     es.apply("m.json", control=case[:3], recovered=case[3:], report="out")
-    shares = re.search(r" K (.*?) L ", words(next(Path("out").glob("*.html"))))[1]
-    mean, low, high = map(float, re.findall(r"[\d.]+", shares)[:3])
-    assert low < mean < high < 1
+    shares = re.search(r"As the model takes it ([\d. ]+)", words(next(Path("out").glob("*.html"))))[
+        1
+    ]
+    assert sum(map(float, shares.split())) == pytest.approx(1, abs=1e-4)
 
 
 def test_a_class_in_neither_proposition(here):

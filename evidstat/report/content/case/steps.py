@@ -98,7 +98,7 @@ def _counts_sentences(
     weight = common.about.count(round(float(getattr(common.model.estimator, "pool_weight_", 0))))
     for key, table in zip(("counts_pooled", "counts_own"), tables, strict=False):
         parts = [
-            common.say("misled_value", count=some, trials=every, name=common.wording.name(label))
+            common.say("misled_value", count=some, trials=every, name=common.wording.kind(label))
             for label, (some, every) in table.items()
         ]
         yield common.say(key, counts=common.about.few(parts, "; "), weight=weight)

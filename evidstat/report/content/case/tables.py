@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from evidstat.case.finding import Finding
-from evidstat.case.items import Fragments, MeasuredItem
-from evidstat.case.pairs import ItemPair
+from evidstat.case.items import Fragments
+from evidstat.case.wording import statements
 from evidstat.case.wording.about import About
 from evidstat.case.wording.questions import chance_in_words
 from evidstat.report.content.case.common import CommonParts
@@ -16,12 +15,9 @@ from evidstat.report.content.case.steps import log10_text
 from evidstat.report.document.page import Block, Folded
 from evidstat.report.document.text import TextTable, shorten
 
-ROLES = ("control", "recovered")
 _MOST_PRINTED_ROWS = 60
 _MOST_CELLS = 6
-_MOST_FEATURES = 40
 _CONTROLS_IN_A_TABLE = 4
-_FEATURES_IN_A_TABLE = 10
 
 
 @dataclass(frozen=True)
@@ -78,34 +74,6 @@ class CaseTables:
                 rows.append([group.item.name, chance, *lrs])
             yield TextTable(header, rows, self.say("groups", recovered=fragments.name), footer)
 
-    def pair_of_items(self, pair: ItemPair) -> TextTable:
-        """For each feature of two items, the mean that the model takes and the range as measured."""
-        say = partial(self.about.say, "measurements")
-        preparation = pair.model.comparer.preparation
-        header = ["", *(text for role in ROLES for text in (say(role), say("range")))]
-        columns = (column for item in pair.items for column in _means_and_ranges(self.about, item))
-        rows = list(zip(map(self.about.name, preparation.columns.features), *columns, strict=True))
-        footer = self._footer(say(f"means_{preparation.transform or 'plain'}"), pair.items)
-        return TextTable(header, rows[:_MOST_FEATURES], footer=footer)
-
-    def items(self, items: Sequence[tuple[str, MeasuredItem]]) -> Iterator[Block]:
-        """The means of each named item. Where some of its values are non-detects, their range."""
-        preparation = items[0][1].comparer.preparation
-        features = preparation.columns.features
-        rows = []
-        for name, item in items:
-            means, ranges = _means_and_ranges(self.about, item)
-            is_missed = item.measured.non_detects.any(axis=0)
-            rows.append((shorten(name, 50), np.where(is_missed, ranges, means).tolist()))
-        kind = self.say(f"means_{'shares' if preparation.takes_shares else 'amounts'}")
-        starts = range(0, min(len(features), _MOST_FEATURES), _FEATURES_IN_A_TABLE)
-        for start in starts:
-            some = slice(start, start + _FEATURES_IN_A_TABLE)
-            header = ["", *(shorten(self.about.name(name), 14) for name in features[some])]
-            footer = self._footer(kind, [item for _, item in items]) if start == starts[-1] else ""
-            cells = [[name, *values[some]] for name, values in rows]
-            yield from self._long(TextTable(header, cells, footer=footer))
-
     def steps(self, findings: Sequence[Finding]) -> Iterator[Block]:
         """For each LR that is a mean or comes from a two-level model, what an expert needs to follow it."""
         findings = [
@@ -125,7 +93,12 @@ class CaseTables:
             count = self.about.count(len(finding.parts) or 1)
             rows.append([shorten(self.labels[finding], 60), count, *figures])
         case = self.common.case
-        applies = {"step_means": case.is_combined, "step_sums": case.has_fragments or case.across}
+        applies = {
+            "step_unlimited": True,
+            "step_means": case.is_combined,
+            "step_groups": case.has_fragments,
+            "step_sums": case.has_fragments or case.across,
+        }
         footer = " ".join(self.say(key) for key, holds in applies.items() if holds)
         yield from self._long(TextTable(header, rows, self.say("steps"), footer))
 
@@ -135,21 +108,17 @@ class CaseTables:
             yield self.say("withheld")
             return
         times = wording.lr(finding.log10_lr)
-        yield self.common.lr(finding) if finding.is_a_limit else times
+        yield statements.lr_text(finding) if finding.is_a_limit else times
         if finding.interval_log10:
             low, high = map(wording.lr, finding.interval_log10)
-            yield self.about.say("measurements", "span", low=low, high=high)
+            yield (
+                self.say("same_value")
+                if low == high
+                else self.about.say("measurements", "span", low=low, high=high)
+            )
         if times != "1":
             side = "supports_first" if finding.log10_lr > 0 else "supports_second"
             yield self.say(side, support=wording.scale.phrase(finding.log10_lr))
-
-    def _footer(self, opening: str, items: Sequence[MeasuredItem]) -> str:
-        notes = [opening]
-        if any(item.measured.non_detects.any() for item in items):
-            notes.append(self.about.say("measurements", "non_detects"))
-        if (more := len(items[0].comparer.preparation.columns.features) - _MOST_FEATURES) > 0:
-            notes.append(f"({self.common.say('more_columns', count=more)})")
-        return " ".join(notes)
 
     def _long(self, table: TextTable) -> Iterator[Block]:
         """A table that would fill pages is printed in part, and opens whole on a screen."""
@@ -161,24 +130,3 @@ class CaseTables:
         footer = f"{self.say('first_rows', shown=shown, count=count)} {table.footer}"
         yield TextTable(table.header, table.rows[:shown], table.title, footer)
         yield Folded(self.say("all_rows", count=count), table)
-
-
-def _means_and_ranges(about: About, item: MeasuredItem) -> tuple[list[str], list[str]]:
-    """For each feature. A non-detect is shown by its limit, and so is a mean of nothing else."""
-    preparation, measured = item.comparer.preparation, item.measured
-    raised = measured.values + preparation.added
-    totals = raised.sum(axis=1, keepdims=True) if preparation.takes_shares else 1
-    shown = np.where(measured.non_detects, measured.limits, raised) / totals
-    means, ranges = [], []
-    features = zip(
-        preparation.centre(item.replicates), shown.T, measured.non_detects.T, strict=True
-    )
-    for mean, values, is_missed in features:
-        low, high = (
-            ("<" if is_missed[row] else "") + about.figure(values[row])
-            for row in (np.where(is_missed, -np.inf, values).argmin(), values.argmax())
-        )
-        means.append(high if is_missed.all() else about.figure(mean))
-        span = about.say("measurements", "span", low=low, high=high)
-        ranges.append(low if low == high else span)
-    return means, ranges

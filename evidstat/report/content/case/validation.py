@@ -31,6 +31,9 @@ from evidstat.validation.questions.bands import Band
 
 _MOST_CLASSES = 6  # this keeps a report short
 _RELATIONS = {"<": "under", "<=": "at_most", ">": "over", ">=": "at_least"}
+_NAMING_A_VALUE = "wild-measurement", "wild-score", "lr-refuted"
+
+Levels = Sequence[tuple[MetCondition, MetLevel]]  # those of the case that the validation met
 
 
 @dataclass(frozen=True)
@@ -40,14 +43,57 @@ class ValidationFacts:
     unbounded: bool = False
     later_check: LaterCheck | None = None
 
+    def tests(self, levels: Levels, has_fragments: bool) -> Iterator[str]:
+        """For the statement: how often the method misled, and the worst that is known of it."""
+        model, about, say = self.model, self.about, self.say
+        if (record := model.record) is None:
+            return
+        yield say("tested", count=about.count(sum(record.counts.values())))
+        yield say("dated", date=model.date) if model.date else say("undated")
+        if errors := self._errors(record.misled):
+            yield say("tested_misled", errors=errors)
+        for condition, level in levels:
+            if errors := self._errors(level.misled):
+                names = {"column": about.name(condition.column), "level": shorten(level.name, 40)}
+                yield say("tested_level", errors=errors, **names)
+        if record.worst_log10 > 0:
+            yield say("worst", lr=self._lr(record.worst_log10, 2))
+        if has_fragments and (mixed := record.mixed_cases):
+            count = about.count(sum(each.trials for each in mixed.misled.values()))
+            yield about.say("whole_case", "tested_mixed", count=count)
+            yield self._mixed_misled(mixed)
+        if isinstance(model, MeasurementModel) and model.option("recovered") is None:
+            yield about.say("measurements", "halves")
+        if (check := self.later_check) and check.cost:
+            yield say("checked", count=about.count(check.trials))
+            yield say("dated", date=check.date) if check.date else say("undated")
+            yield from self._check_verdict(check)
+
+    def setting(self) -> Facts:
+        """For the statement: what the validation covers, and where it is weak."""
+        model, about, say = self.model, self.about, self.say
+        for key in ("population", "conditions"):
+            yield say(f"{key}_label"), about.text(key) or say("not_stated")
+        if isinstance(model, MeasurementModel) and (within := model.comparer.within):
+            measured = partial(about.say, "measurements")
+            yield (
+                measured("within"),
+                measured("within_value", columns=about.few(list(map(about.name, within)))),
+            )
+        if scope := "; ".join(self._scope()):
+            yield say("scope"), scope
+        yield say("grounds_label"), about.text("grounds") or say("not_stated")
+        if model.record and (weaknesses := dict.fromkeys(self._weaknesses(model.record))):
+            yield say("validation_warnings"), " ".join(weaknesses)
+
     def of(
         self,
         has_fragments: bool,
         has_one_row: bool,
-        levels: Iterable[tuple[MetCondition, MetLevel]],
+        levels: Levels,
         log10_lrs: Sequence[float],
     ) -> Facts:
-        """The bands are of single comparisons, so an LR over groupings of fragments cites none."""
+        """For the annex. The bands are of single comparisons, so an LR of fragments cites none."""
         model, about, say = self.model, self.about, self.say
         yield say("method"), about.method(model.method_name)
         if isinstance(model, MeasurementModel):
@@ -58,21 +104,11 @@ class ValidationFacts:
             )
             usual = about.say("measurements", key, first=first, second=second)
             yield about.say("measurements", "replicates"), usual
-        for key in ("population", "conditions"):
-            yield say(f"{key}_label"), about.text(key) or say("not_stated")
-        if isinstance(model, MeasurementModel) and (within := model.comparer.within):
-            measured = partial(about.say, "measurements")
-            yield (
-                measured("within"),
-                measured("within_value", columns=about.few(list(map(about.name, within)))),
-            )
-        yield say("scope"), self.scope()
         if met := [
             self._values("scope_is", c.column, [x.name for x in c.levels])
             for c in model.conditions_met
         ]:
             yield say("levels"), "; ".join(met)
-        yield say("grounds_label"), about.text("grounds") or say("not_stated")
         yield say("source_label"), about.text("source") or say("source_meaning")
         if model.record:
             yield from self._figures(model.record)
@@ -90,14 +126,11 @@ class ValidationFacts:
             cited = [
                 band for band in bands if any(map(band.holds, log10_lrs)) and not has_fragments
             ]
-            yield from (
-                (say("band"), " ".join(self._band(band)).strip()) for band in cited[:_MOST_CLASSES]
-            )
+            for band in cited[:_MOST_CLASSES]:
+                yield say("band"), " ".join(filter(None, self._band(band)))
         if ranges := self.few(list(self._ranges())):
             basis = f". {say(f'range_{model.bounds_count}')}" if model.record else ""
             yield say("range"), ranges + basis
-        if model.record and (weaknesses := dict.fromkeys(self._weaknesses(model.record))):
-            yield say("validation_warnings"), " ".join(weaknesses)
         if (check := self.later_check) and check.cost:
             yield say("check"), " ".join(self._check(check, check.cost))
 
@@ -122,7 +155,8 @@ class ValidationFacts:
         reasons = {doubt.code: doubt.reason.removesuffix(".") for doubt in record.overruled}
         for code, text in record.warnings:
             despite = [self.say("despite", reason=reasons[code])] if code in reasons else []
-            yield " ".join([self.about.warning(code, text), *despite])
+            recorded = [self.say("recorded", text=text)] if code in _NAMING_A_VALUE else []
+            yield " ".join([self.about.warning(code, text), *recorded, *despite])
 
     def _scope(self) -> Iterator[str]:
         about, scope = self.about, self.model.scope
@@ -149,11 +183,18 @@ class ValidationFacts:
         ]
         yield say("trials"), f"{self.about.count(sum(record.counts.values()))} ({self.few(parts)})"
         sources = self.about.count(record.sources) if record.sources else say("unknown")
-        if record.effective_sources:
+        if record.effective_sources not in (None, record.sources):
             sources = say(
-                "effective", count=sources, effective=self.about.count(record.effective_sources)
+                "effective",
+                count=sources,
+                effective=self.about.count(record.effective_sources or 0),
             )
-        yield say("sources"), sources
+        by_column = (
+            f"{self.about.name(k)}: {self.about.count(n)}"
+            for k, n in record.sources_by_column.items()
+        )
+        yield say("sources"), "; ".join(by_column) or sources
+        yield say("date_label"), self.model.date or say("unknown")
         yield say("cost"), " ".join(self._cost(record))
         measured = partial(self.about.say, "measurements")
         costs = [
@@ -163,11 +204,13 @@ class ValidationFacts:
         if len(costs) > 1:
             yield measured("by_replicates"), f"{'; '.join(costs)}. {say('cost_unbounded')}"
         misled = [
-            self._misled(record.misled[str(label)], wording.name(label))
+            self._misled(record.misled[str(label)], wording.kind(label))
             for label in weighed
             if str(label) in record.misled
         ]
         yield say("misled" if len(labels) == 2 else "confused"), self.few(misled) or say("unknown")
+        if record.worst_log10 > 0:
+            yield say("worst_label"), self._lr(record.worst_log10, 2)
         yield say("criteria"), "; ".join(self.criteria_met()) or say("no_criteria")
 
     def _cost(self, record: ValidationRecord) -> Iterator[str]:
@@ -185,7 +228,7 @@ class ValidationFacts:
 
     def _band(self, band: Band) -> Iterator[str]:
         say = self.say
-        first, second = map(self.wording.name, self.wording.sides.classes)
+        first, second = map(self.wording.kind, self.wording.sides.classes)
         with np.errstate(divide="ignore"):
             ends = np.log10([band.low, band.high])
         name = self._range(ends, ("band_between", "band_above", "band_below"), 3)
@@ -200,6 +243,7 @@ class ValidationFacts:
         if math.isfinite(band.observed_log10):
             yield say("band_observed", lr=self._lr(band.observed_log10, 2))
         yield self._range(band.interval, ("band_interval", "band_at_least", "band_at_most"), 2)
+        yield say("band_why")
 
     def _range(
         self, log10_ends: Iterable[float], entries: tuple[str, str, str], digits: int
@@ -217,14 +261,34 @@ class ValidationFacts:
         count = self.about.count(present.trials + absent.trials)
         yield say("mixed_value", count=count, cllr=self._bits(mixed.cost.value), **sizes)
         yield from self._interval(mixed.cost)
+        yield self._mixed_misled(mixed)
+
+    def _mixed_misled(self, mixed: MixedCases) -> str:
+        present, absent = mixed.misled.values()
         counts = present.count, present.trials, absent.count, absent.trials
         names = "missed", "present", "false", "absent"
-        yield say("mixed_misled", **dict(zip(names, map(self.about.count, counts), strict=True)))
+        figures = dict(zip(names, map(self.about.count, counts), strict=True))
+        return self.about.say("whole_case", "mixed_misled", **figures)
+
+    def _errors(self, misled: Mapping[str, Misled]) -> str:
+        wording, count = self.wording, self.about.count
+        return self.few(
+            [
+                self.say(
+                    "misled_value",
+                    count=count(own.count),
+                    trials=count(own.trials),
+                    name=wording.kind(label),
+                )
+                for label in wording.sides.classes
+                if (own := misled.get(str(label)))
+            ]
+        )
 
     def _part(self, cost: Cost, misled: Mapping[str, Misled]) -> str:
         """The figures of some of the validation's comparisons."""
         weighed = (label for label in self.wording.sides.classes if str(label) in misled)
-        errors = [self._misled(misled[str(label)], self.wording.name(label)) for label in weighed]
+        errors = [self._misled(misled[str(label)], self.wording.kind(label)) for label in weighed]
         sentences = self.say("part_cost", cllr=self._bits(cost.value)), *self._interval(cost)
         return " ".join([*sentences, self.say("part_misled", errors=self.few(errors))])
 
@@ -274,6 +338,9 @@ class ValidationFacts:
             "check_cost", count=self.about.count(check.trials), cllr=self._bits(cost.value)
         )
         yield from self._interval(cost)
+        yield from self._check_verdict(check)
+
+    def _check_verdict(self, check: LaterCheck) -> Iterator[str]:
         if not check.within_scope:
             yield self.say("check_out_of_scope")
         elif check.verdict != DRIFTED:
