@@ -87,8 +87,37 @@ def apply(options: declared.ApplyOptions) -> None:
         tell(f"{notice.level.capitalize()}: {notice.text}")
     if options.report:
         tell(f"Wrote {counted(len(result.case.reported), 'case report')} to {options.report}")
+    if options.bundle:
+        tell(f"Wrote the bundle to {options.bundle}")
     if options.out is None and options.submit is None:
         show(csv_text(result.frame), "utf-8")
+
+
+@subcommand(declared.WeighOptions, "Report the findings of a case file, and add them up.", [JSON])
+def weigh(options: declared.WeighOptions, as_json: bool) -> None:
+    """Example: evidstat weigh case.toml --report report.docx
+
+    Weigh each finding of CASE. If it has the court's propositions, answer those under the
+    examiner's assumptions. 'evidstat example case.toml' writes one to start from.
+    """
+    result = evidstat.weigh(**options.keywords())
+    tell_notices(result.notices)
+    show(f"{result.to_json() if as_json else result.summary(notes=False)}\n")
+    for what, path in (("report", options.report), ("bundle", options.bundle)):
+        if path:
+            tell(f"Wrote the {what} to {path}")
+
+
+@subcommand(declared.VerifyOptions, "Check a bundle's files, and recompute its results.", [JSON])
+def verify(options: declared.VerifyOptions, as_json: bool) -> None:
+    """Example: evidstat verify case.zip
+
+    The status is 0 if the hashes and every stated result of BUNDLE agree, and 1 if not.
+    """
+    result = evidstat.verify(**options.keywords())
+    show(f"{result.to_json() if as_json else result.summary()}\n")
+    if not result.passed:
+        raise click.exceptions.Exit(1)
 
 
 @subcommand(declared.InspectOptions, "Show how a table is read, or a saved model.", [JSON])

@@ -1,5 +1,6 @@
 """``evidstat example``: simulated files to try the other commands on."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
@@ -29,7 +30,8 @@ _NEXT_IN_A_FOLDER = {
 def example(file: str | None, force: bool, **kinds: bool) -> None:
     """Write simulated speaker trials to FILE: by default scores.csv, or stdout for -.
 
-    If the name ends in .toml, write the English wording instead, to edit and pass to --about.
+    If the name is case.toml, write a simulated break-in for 'weigh', with its files beside it. For
+    any other .toml, write the English wording, to edit and pass to --about.
     """
     refuse_empty_path(file, "FILE")
     kind, *others = [name for name, is_given in kinds.items() if is_given] or ["scores"]
@@ -37,7 +39,10 @@ def example(file: str | None, force: bool, **kinds: bool) -> None:
         raise click.UsageError(
             "Give only one of --conclusions, --measurements, --case and --systems."
         )
-    if kind not in _NEXT_IN_A_FOLDER:
+    path = Path(file or "")
+    if path.name.lower() == "case.toml" or (kind == "case" and path.suffix.lower() == ".toml"):
+        _write_break_in(path, force)
+    elif kind not in _NEXT_IN_A_FOLDER:
         _write_file(kind, file or f"{kind}.csv", force)
     elif file == "-":
         raise click.UsageError(f"--{kind} writes a folder, and cannot write to stdout.")
@@ -72,14 +77,31 @@ def _write_file(kind: str, file: str, force: bool) -> None:
 
 
 def _write_folder(kind: str, folder: Path, force: bool) -> None:
-    from evidstat.io.writing import check_writable, replace_together, writing
     from evidstat.workflows.example import case_files, system_files
 
-    texts = case_files() if kind == "case" else system_files()
-    for name in texts:
-        check_writable(folder / name, force)
-    with writing(folder):
-        replace_together(folder, {name: text.encode() for name, text in texts.items()})
+    _write_together(folder, case_files() if kind == "case" else system_files(), force)
     tell(f"Wrote simulated files to {folder}. Next, in that folder:")
     for line in _NEXT_IN_A_FOLDER[kind]:
         tell(f"  {line}")
+
+
+def _write_break_in(path: Path, force: bool) -> None:
+    from evidstat.io.writing import check_writable
+    from evidstat.workflows.example import break_in_case, break_in_files
+
+    check_writable(path, force)
+    _write_together(path.parent, {**break_in_files(), path.name: break_in_case()}, force)
+    tell(f"Wrote a simulated break-in to {path}, and its files beside it.")
+    tell(f"Next: evidstat weigh {path} --report report.pdf")
+
+
+def _write_together(folder: Path, texts: Mapping[str, str], force: bool) -> None:
+    """A file that holds its text already is in nobody's way."""
+    from evidstat.io.writing import check_writable, replace_together, writing
+
+    contents = {name: text.encode() for name, text in texts.items()}
+    with writing(folder):
+        for name, content in contents.items():
+            path = folder / name
+            check_writable(path, force or (path.is_file() and path.read_bytes() == content))
+        replace_together(folder, contents)

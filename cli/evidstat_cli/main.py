@@ -19,7 +19,17 @@ from evidstat.core.errors import InputError
 from evidstat.core.notices import EvidstatWarning
 from evidstat.core.option_markup import worded
 from evidstat.core.signals import ENDINGS, handled
-from evidstat_cli.commands import app, apply, calibrate, compare, evaluate, inspect, ordinal
+from evidstat_cli.commands import (
+    app,
+    apply,
+    calibrate,
+    compare,
+    evaluate,
+    inspect,
+    ordinal,
+    verify,
+    weigh,
+)
 from evidstat_cli.example import example
 from evidstat_cli.output import tell
 
@@ -83,7 +93,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[calibrate, evaluate, compare, apply, ordinal, inspect, example, app],
+    commands=[calibrate, evaluate, compare, apply, weigh, verify, ordinal, inspect, example, app],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="evidstat")

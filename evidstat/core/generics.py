@@ -24,6 +24,12 @@ def summary(thing: Any, notes: bool = True) -> "Summary":
     return summaries.summary(thing, notes)
 
 
+def case_summary(thing: Any, notes: bool) -> "Summary":
+    from evidstat.report.content.case import printout
+
+    return printout.summary(thing, notes)
+
+
 def printout(thing: Any) -> "Summary":
     from evidstat.report.content import summaries
 

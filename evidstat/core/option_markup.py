@@ -64,6 +64,23 @@ def as_keyword(use: OptionUse) -> str:
     )
 
 
+def as_key(use: OptionUse) -> str:
+    """A case file's terms.
+
+    >>> worded("Pass `--one-source`, or `--despite drift=REASON`.", as_key)
+    'Give one_source, or despite = {drift = "REASON"}.'
+    """
+    if use.command:
+        return as_flag(use)
+    verb = {"pass ": "give ", "Pass ": "Give "}.get(use.verb, "")
+    value = use.value.strip('"')
+    name, equals, item = value.partition("=")
+    if equals and use.flag in ("--limit", "--detection-limit", "--despite", "--system"):
+        item = item if use.flag.endswith("limit") else f'"{item}"'
+        return f"{verb}{use.keyword} = {{{name} = {item}}}"
+    return verb + use.keyword + (f' = "{value}"' if value else "")
+
+
 def options_in(message: str) -> list[OptionUse]:
     return [_use(match) for match in _MARKED.finditer(message) if match["value"] is not None]
 

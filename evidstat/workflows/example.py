@@ -1,6 +1,11 @@
 """The simulated files of ``evidstat example``."""
 
+import warnings
+from contextlib import chdir
+from importlib import resources
 from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -17,6 +22,7 @@ _CONCLUSIONS = "Exclusion", "Probably not", "Inconclusive", "Probably", "Identif
 _VOICE_SEED = 2024  # unlike a Generator's, the stream of a RandomState is fixed for good
 _GLASS_SEED = 2025
 _CASE_SEED = 4  # chosen so that no LR of the example misleads
+_OF_THE_BREAK_IN = "panes.csv", "window.csv", "coat.csv"
 _USUAL_PPM = {"K": 900, "Ti": 300, "Mn": 110, "Sr": 55, "Zr": 45}
 
 
@@ -119,6 +125,22 @@ def case_files() -> dict[str, str]:
         "conclusions.csv": conclusions_csv(),
         "prints.csv": "case,examiner,conclusion\nP-1,E03,Identification\nP-2,E03,Likely\n",
     }
+
+
+def break_in_files() -> dict[str, str]:
+    """The files of the simulated break-in, by name. Its model is validated here, which takes some seconds."""
+    from evidstat.workflows.compare.command import compare
+
+    files = {name: text for name, text in case_files().items() if name in _OF_THE_BREAK_IN}
+    facts = {"population": "120 simulated panes of three makers.", "conditions": "Simulated."}
+    with TemporaryDirectory() as folder, chdir(folder), warnings.catch_warnings(action="ignore"):
+        Path("panes.csv").write_text(files["panes.csv"], encoding="ascii")
+        compare("panes.csv", methods="mixture", fragments=True, about=facts, save="glass.json")
+        return files | {"glass.json": Path("glass.json").read_text(encoding="utf-8")}
+
+
+def break_in_case() -> str:
+    return resources.files(__package__).joinpath("break-in.toml").read_text(encoding="utf-8")
 
 
 def system_files() -> dict[str, str]:

@@ -160,7 +160,7 @@ class Options:
         """The files that the call reads, which no output may replace."""
         kinds = ((declared.option.kind, value) for declared, value in self._values())
         found = (
-            item for kind, value in kinds if kind.file == "input" for item in _paths(kind, value)
+            item for kind, value in kinds if kind.file == "input" for item in files_of(kind, value)
         )
         return [str(item) for item in found if isinstance(item, str | os.PathLike)]
 
@@ -198,7 +198,7 @@ def _fault(option: Option, value: Any) -> str | None:
     # Python passes on the bytes of a command line that are not text as surrogates.
     if not kind.file and any(isinstance(v, str) and _SURROGATE.search(v) for v in words):
         return "holds a byte that is not UTF-8 text. Set the terminal to UTF-8, and type it again."
-    if any(isinstance(path, str) and not path.strip() for path in _paths(kind, value)):
+    if any(isinstance(path, str) and not path.strip() for path in files_of(kind, value)):
         return "is empty. Give the name of a file or a folder."
     if kind.file and kind.form == "one" and isinstance(value, list | tuple):
         return f"takes one file, and was given a list of {len(value)}. Give one."
@@ -216,7 +216,7 @@ def shell_word(word: str) -> str:
     return shlex.quote(word) if re.search(r'["$`]|!(?!=)|\\(\\|$)', word) else f'"{word}"'
 
 
-def _paths(kind: Kind, value: Any) -> list[Any]:
+def files_of(kind: Kind, value: Any) -> list[Any]:
     """The files that a value names, or whatever stands in their place."""
     is_named = kind.repeatable and isinstance(value, Mapping)
     return list(value.values() if is_named else _items(value)) if kind.file else []

@@ -201,6 +201,14 @@ def _replicates(count: int) -> str | None:
 
 
 # fmt: off
+LIMITS = Option(
+    PARSING, Kind("NAME=N", "dict", "pairs", lambda count: int(float(count)), Limits.from_mapping),
+    "Raise a limit on the input.", flag="limit", label="Limits on size")
+BUNDLE = Option(
+    OUTPUT, NEW_FILE, "A zip file with all that is needed to verify the case.", everyday=True,
+    recorded=False)
+
+
 @dataclass(frozen=True, kw_only=True)
 class ParsingOptions(Options):
     """How any table is read."""
@@ -240,9 +248,7 @@ class ParsingOptions(Options):
         PARSING, replace(texts("[COL=]VALUE", as_pairs), accepts="str, number, list or dict"),
         "What an empty score or measurement means, or an empty cell of that column.", check=_has_values,
         label="Meaning of an empty cell")] = None
-    limits: Annotated[Mapping[str, int] | None, Option(
-        PARSING, Kind("NAME=N", "dict", "pairs", lambda count: int(float(count)), Limits.from_mapping),
-        "Raise a limit on the input.", flag="limit", label="Limits on size")] = None
+    limits: Annotated[Mapping[str, int] | None, LIMITS] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -312,8 +318,8 @@ class TrialOptions(ScoreOptions, ColumnOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WritingOptions(ParsingOptions):
-    """Those of a command that writes files."""
+class DocumentOptions(Options):
+    """Those of a command that writes a report."""
 
     about: Annotated[FilePath | Mapping[str, Any] | None, Option(
         WORDING, Kind("FILE", "path or dict", file="input"),
@@ -339,6 +345,11 @@ class WritingOptions(ParsingOptions):
         from evidstat.case.wording.about import About
 
         return About.read(self.about)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WritingOptions(DocumentOptions, ParsingOptions):
+    """Those of a command that reads tables, and writes a report."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -640,7 +651,9 @@ class ApplyOptions(WordingOptions, ScoreOptions, MeasurementOptions):
         FILES, Kind("FILE", "path", file="input"),
         "The results.json of a later check of the model, for the report to cite.")] = None
     report: Annotated[FilePath | None, Option(
-        OUTPUT, NEW_FOLDER, "A folder for a report to sign on each case.", everyday=True)] = None
+        OUTPUT, NEW_FOLDER, "A folder for a report to sign on each case, or one .docx, .pdf or .html file.",
+        everyday=True)] = None
+    bundle: Annotated[FilePath | None, BUNDLE] = None
     submit: Annotated[FilePath | None, Option(
         OUTPUT, NEW_FILE, "Write the input's own layout here, with unbounded ln LRs as its scores.")] = None
     out: Annotated[FilePath | None, Option(
@@ -650,6 +663,31 @@ class ApplyOptions(WordingOptions, ScoreOptions, MeasurementOptions):
         for side in ("control", "recovered"):
             object.__setattr__(self, side, _by_name(getattr(self, side), side))
         super().__post_init__()
+
+    @property
+    def is_reported(self) -> bool:
+        return self.report is not None or self.bundle is not None
+
+
+@dataclass(frozen=True)
+class WeighOptions(DocumentOptions):
+    command: ClassVar = "weigh"
+    case: Annotated[FilePath | Mapping[str, Any], Option(
+        INPUT, Kind("FILE", "path or dict", file="input"), "A case file, or a dict of the same shape.")]
+    _: KW_ONLY
+    report: Annotated[FilePath | None, Option(
+        OUTPUT, NEW_FOLDER, "A folder for the report to sign, or one .docx, .pdf or .html file.",
+        everyday=True)] = None
+    bundle: Annotated[FilePath | None, BUNDLE] = None
+
+
+@dataclass(frozen=True)
+class VerifyOptions(Options):
+    command: ClassVar = "verify"
+    bundle: Annotated[FilePath, Option(
+        INPUT, Kind("FILE", "path", file="input"), "A zip file from weigh or apply.")]
+    _: KW_ONLY
+    limits: Annotated[Mapping[str, int] | None, LIMITS] = None
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,8 @@ def _check(frozen: FrozenModel, options: ApplyOptions, path: Path) -> None:
         cause = "`--submit` is for a model of scores from `evidstat calibrate`."
         raise InputError(cause, "Leave it out.", option="submit")
     for_cases = {
-        "report": options.report, "interval": options.interval, "prior": options.prior is not None,
+        "report": options.report, "bundle": options.bundle,
+        "interval": options.interval, "prior": options.prior is not None,
         "alpha": options.alpha is not None, "hp": options.hp, "hd": options.hd,
         "verbal_scale": options.verbal_scale, "about": options.about is not None,
         "despite": options.despite, "checked": options.checked,

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evidstat.case.case import Case, Places, Question, Questions, ReportedCase
+from evidstat.case.case import Case, Places, Question, Questions, ReportedCase, UsedRows
 from evidstat.case.comparison_lrs import Comparisons
 from evidstat.case.items import MOST_ROWS_TO_GROUP, Fragments, MeasuredItem
 from evidstat.case.mean_lrs import Averaging
@@ -41,6 +41,7 @@ from evidstat.workflows.cases.ids import (
 )
 from evidstat.workflows.cases.left_out import WholeTable, weighed_if_possible, with_left_out
 from evidstat.workflows.cases.score_rows import is_given, lacks_rows
+from evidstat.workflows.cases.used_rows import used_rows
 from evidstat.workflows.cases.wording import NOT_INDEPENDENT, are_stated, remarks_on_words
 from evidstat.workflows.options import ApplyOptions, Exhibits
 
@@ -79,6 +80,13 @@ def _with_left_out(
     """The case of these files, and what it would be with any rows that they lost."""
     case = build(sides)
     wholes = {id(file): _whole(file.measured, reading) for side in sides.values() for file in side}
+    if options.is_reported:
+        case = replace(
+            case,
+            used=[
+                _used(role, file, wholes[id(file)]) for role, side in sides.items() for file in side
+            ],
+        )
     if not any(wholes.values()):
         return case
 
@@ -118,6 +126,22 @@ def _with_left_out(
     return with_left_out(
         case, [None] * len(case.frame), {None: names}, lacking, result, whole_keys, concerns
     )
+
+
+def _used(role: str, file: _File, whole: WholeTable | None) -> UsedRows:
+    """Rows that are too many to have been weighed with the case are of no figure, and may be another's."""
+    measured = file.measured
+    is_of_the_case = whole and (
+        len(whole.table) <= _MOST_ROWS_OF_A_CASE or not whole.has_more_to_weigh
+    )
+    used = used_rows(
+        role,
+        file.name,
+        measured.sha256,
+        measured.table,
+        whole.table if whole and is_of_the_case else None,
+    )
+    return replace(used, lacks_some=whole is not None)
 
 
 def _whole(measured: Measurements, reading: Reading) -> WholeTable | None:
@@ -180,7 +204,7 @@ def _case_of(
         wording.propositions if words.stated and not words.serves_each_pair else None,
         notices=list(dict.fromkeys(notices)),
         remarks=remarks,
-        reported=[] if options.report is None else [ReportedCase(name, 1, np.arange(len(pairs)))],
+        reported=[ReportedCase(name, 1, np.arange(len(pairs)))] if options.is_reported else [],
         files=list(dict.fromkeys(HashedFile(Path(file.file).name, file.sha256) for file in files)),
     )
 

@@ -1,5 +1,6 @@
 """A case of scores: which rows answer one question together, and which questions share a report."""
 
+import os
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
@@ -22,7 +23,7 @@ from evidstat.io import vocabulary as known
 from evidstat.io.assembly import Input
 from evidstat.io.column import Coded, Column
 from evidstat.io.keys.ids import combined as combinations
-from evidstat.io.reading import as_names
+from evidstat.io.reading import as_names, short_name
 from evidstat.io.table import Table
 from evidstat.workflows.cases.ids import case_columns, source_columns
 from evidstat.workflows.cases.left_out import (
@@ -32,6 +33,7 @@ from evidstat.workflows.cases.left_out import (
     with_left_out,
 )
 from evidstat.workflows.cases.score_rows import ScoreRows, read_score_rows, score_rows_of
+from evidstat.workflows.cases.used_rows import used_rows
 from evidstat.workflows.cases.wording import NOT_INDEPENDENT, remarks_on_words
 from evidstat.workflows.options import ALL_ROWS, ApplyOptions
 
@@ -41,20 +43,34 @@ _DECIMAL = re.compile(r"[+-]?\d*[.,]\d+")
 def score_case(frozen: FrozenModel, options: ApplyOptions, wording: Wording | None) -> Case:
     rows = read_score_rows(frozen, options)
     case = _case_of(rows, frozen, options, wording)
-    return (
-        _with_left_out(case, rows, options, wording) if wording and rows.table.selection else case
-    )
+    whole = _whole(rows, options) if wording and rows.table.selection else None
+    if options.is_reported:
+        name = short_name(options.data) if isinstance(options.data, str | os.PathLike) else "scores"
+        used = used_rows(
+            "data", name, rows.files[0].sha256 or "", rows.table, whole[0].table if whole else None
+        )
+        case = replace(case, used=[used])
+    return _with_left_out(case, rows, *whole, options, wording) if wording and whole else case
 
 
-def _with_left_out(case: Case, rows: ScoreRows, options: ApplyOptions, wording: Wording) -> Case:
-    """Rows are of one case by its id or, with none, by what joins them."""
+def _whole(rows: ScoreRows, options: ApplyOptions) -> tuple[WholeTable, list[str]] | None:
+    """With the columns that tell cases apart. Rows are of one case by its id, or else by what joins them."""
     joined_by = [options.search] if options.search else as_names(options.combine)
     keys = [column.name for column in case_columns(rows.table)[:1]] or [
         rows.table.find(name) or ALL_ROWS for name in joined_by
     ]
     whole = WholeTable.of(rows.table, keys, rows.score_names, options.reading()) if keys else None
-    if whole is None:
-        return case
+    return (whole, keys) if whole else None
+
+
+def _with_left_out(
+    case: Case,
+    rows: ScoreRows,
+    whole: WholeTable,
+    keys: Sequence[str],
+    options: ApplyOptions,
+    wording: Wording,
+) -> Case:
     frozen, whole_keys = case.comparisons.model, list[Hashable]()
 
     def keys_of_rows(own: Case, table: Table) -> list[Hashable]:
@@ -62,7 +78,7 @@ def _with_left_out(case: Case, rows: ScoreRows, options: ApplyOptions, wording: 
 
     def whole_case() -> Case:
         every = score_rows_of(Input(whole.table, {}, whole.table, slice(None)), frozen, options)
-        own = _case_of(every, frozen, replace(options, report=None), wording)
+        own = _case_of(every, frozen, replace(options, report=None, bundle=None), wording)
         whole_keys.extend(keys_of_rows(own, every.table))
         return own
 
@@ -98,11 +114,11 @@ def _case_of(
         _refuse_two_cases(column, search or combine, "search" if search else "combine")
         texts = (column.take(case.within.firsts) if case.within else column).text().to_pylist()
         case_ids = ["" if text in known.MISSING else text for text in texts]
-    groups = _rows_by_case(case, case_ids) if any(case_ids) or options.report is not None else []
+    groups = _rows_by_case(case, case_ids) if any(case_ids) or options.is_reported else []
     remarks = list(_about_questions(case, case_ids, groups))
     remarks += remarks_on_words(frozen, wording, options, bool(search or combine), [rows.table])
     case = replace(case, remarks=remarks)
-    if options.report is None:
+    if not options.is_reported:
         return case
     count = len(groups)
     options.reading().limits.check("case_reports", count, f"`--report` would write {count} reports")

@@ -33,6 +33,7 @@ def wording_of(frozen: FrozenModel, options: ApplyOptions) -> Wording | None:
         **sides_and_words,
         "interval": options.interval,
         "report": options.report,
+        "bundle": options.bundle,
         "despite": options.despite,
         "checked": options.checked,
         "combine": options.combine,
@@ -120,9 +121,7 @@ def remarks_on_words(
         yield note(
             "propositions-remembered", text, "`--hp` and `--hd`, or `--about`, give its own."
         )
-    elif (
-        options.report is not None and options.hp is None and not (about.propositions or is_by_item)
-    ):
+    elif options.is_reported and options.hp is None and not (about.propositions or is_by_item):
         text = "The report's propositions are worded from the labels alone."
         yield note(
             "propositions-assumed", text, "`--hp` and `--hd`, or `--about`, give the case's own."
@@ -138,7 +137,7 @@ def remarks_on_words(
     yield from about.untranslated(*frozen.wording_tables, *(["whole_case"] if is_whole else []))
     if options.interval:
         yield from _interval_notices(frozen)
-    if options.report is not None:
+    if options.is_reported:
         yield from about.untranslated("report", "criteria", "warnings")
         if stated := about.case.get("id"):
             yield from _about_case_id(stated, tables)

@@ -1,0 +1,1 @@
+"""`weigh`: from a case file to an `Opinion`. Start at `command`."""
