@@ -30,10 +30,12 @@ from .models.spline import Spline as Spline
 from .models.temperature import Temperature as Temperature
 from .models.two_level.estimator import TwoLevel as TwoLevel
 from .workflows.apply import apply as apply
+from .workflows.bundle.verifying import verify as verify
 from .workflows.calibrate import calibrate as calibrate
 from .workflows.compare.command import compare as compare
 from .workflows.evaluate.command import evaluate as evaluate
 from .workflows.inspect import inspect as inspect
 from .workflows.ordinal import ordinal as ordinal
+from .workflows.weigh.command import weigh as weigh
 
 __version__: str
