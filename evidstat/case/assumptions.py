@@ -71,17 +71,17 @@ class Listed:
 
 @dataclass(frozen=True)
 class Geometric:
-    """A chance of `none`, and the `mean` number if there are any."""
+    """A chance of `none`, and the `mean` number if there are any. That is needless where none were found."""
 
     none: Assumed
-    mean: Assumed
+    mean: Assumed | None
 
     @property
     def assumed(self) -> Sequence[Assumed]:
-        return self.none, self.mean
+        return [self.none, self.mean] if self.mean else [self.none]
 
     def chances(self, most: int, changes: Changes) -> FloatArray:
-        none, rate = self.none.at(changes), 1 / self.mean.at(changes)
+        none, rate = self.none.at(changes), 1 / self.mean.at(changes) if self.mean else 1
         return np.r_[none, (1 - none) * rate * (1 - rate) ** np.arange(most)]
 
 

@@ -258,7 +258,7 @@ FLAGS: "list[Flag[Comparisons]]" = [
     *WITHOUT_LR,
     _limit_flag(
         lambda rows: rows.issued.limited & bool(rows.sides and not rows.sides.grouped),
-        "The value is held at the limit that the validation data can support.",
+        "The method itself gives a stronger value, but its validation cannot support more than this.",
         key="bounded",
     ),
     _limit_flag(

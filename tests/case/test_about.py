@@ -166,6 +166,6 @@ def test_a_bad_file_is_named(cli, text, message):
 def test_a_file_written_for_an_earlier_release_keeps_its_words(here):
     calibrated()
     earlier = Path(__file__).with_name("about-v2.toml")
-    assert statement(about=earlier).endswith("support for the former.")
+    assert statement(about=earlier).endswith("the proposition that the items have the same source.")
     es.apply("m.json", CASE, about=earlier, report="out")
     assert "Trials" in next(Path("out").glob("*.html")).read_text("utf-8")

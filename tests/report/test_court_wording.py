@@ -11,6 +11,7 @@ import pytest
 
 import evidstat as es
 from evidstat.case.flag_rules import FLAGS
+from evidstat.case.wording.verbal_scale import rounded_lr
 from evidstat.workflows.example import conclusions_csv
 from support import blob_frame, llr_frame, measurement_frame, quiet, saved, speaker_trials, words
 
@@ -56,7 +57,7 @@ def test_the_statement_has_the_worst_facts_and_no_term_of_statistics(pages, name
     statement, _, annex = pages[name].partition("Technical annex")
     assert not re.findall(r"Cllr|asinh|logarithm|bits|[Rr]aw |calibrat|worth|SHA", statement)
     assert f"It was made on {datetime.now(UTC):%Y-%m}" in statement
-    assert "The LR pointed the wrong way in" in statement
+    assert "The LR pointed the wrong way" in statement
     assert "Signature" in statement
     assert "Cllr" in annex
     assert ("split each source's measurements" in statement) == (name == "glass")
@@ -65,10 +66,8 @@ def test_the_statement_has_the_worst_facts_and_no_term_of_statistics(pages, name
 def test_the_strongest_misleading_lr_is_the_validations(here):
     result = es.calibrate(llr_frame(), methods="lda", bootstrap=0, save="m.json")
     es.apply("m.json", CASE, report="out")
-    worst = 10 ** json.loads(result.to_json())["methods"]["lda"]["issued"]["worst_misleading_log10"]
-    assert f"The strongest LR that pointed the wrong way was {worst:.2g}." in words(
-        "out/case-1.html"
-    )
+    worst = json.loads(result.to_json())["methods"]["lda"]["issued"]["worst_misleading_log10"]
+    assert f"At worst, it gave an LR of {rounded_lr(worst)} in" in words("out/case-1.html")
 
 
 def test_a_value_at_a_bound_has_no_interval_of_one_value(pages):

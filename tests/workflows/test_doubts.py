@@ -1,6 +1,7 @@
 """A run that keeps or judges anything stops at a doubt, and each cure gives the right figure."""
 
 import json
+import re
 import shlex
 
 import numpy as np
@@ -82,10 +83,8 @@ def test_a_reason_reaches_the_report_the_model_and_its_cases(here):
     assert reason in " ".join(str(es.inspect("m.json")).split())
     es.apply("m.json", CLEAN[:1], report="case")
     page = words(next(here.glob("case/*.html")))
-    assert (
-        f"may have swayed the model. The model was kept despite that, for this reason: {reason}"
-        in page
-    )
+    assert re.search(r"may have swayed the model. The validation recorded: “[^”]*\d", page)
+    assert f"The model was kept despite that, for this reason: {reason}" in page
 
 
 def test_a_reason_settles_only_its_own_doubt():

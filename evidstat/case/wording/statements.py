@@ -61,13 +61,10 @@ def interval(finding: Finding) -> list[str]:
         return []
     sign = 1 if finding.log10_lr >= 0 else -1
     low, high = (finding.question.wording.lr(sign * end) for end in finding.interval_log10[::sign])
-    key = (
-        "interval"
-        if low != high
-        else "interval_at_limit"
-        if finding.bound_flags
-        else "interval_narrow"
-    )
+    if finding.is_a_limit and high == finding.question.wording.lr(abs(finding.log10_lr)):
+        key = "interval_at_limit" if low == high else "interval_below_limit"
+    else:
+        key = "interval_narrow" if low == high else "interval"
     return [_say(finding, key, low=low, high=high)]
 
 

@@ -67,7 +67,7 @@ def ranges_figure(
         ax.xaxis.set_major_formatter(FuncFormatter(lambda log10, _: about.number(lr_tick(log10))))
         ax.tick_params(axis="x", labelsize=7 if panels[1:] else 9)
         ax.set_xlabel(textwrap.fill(literal(panel.title, 60), 22), fontsize=8)
-    labels = [textwrap.fill(literal(names[k], 150), 56) for k in shown]
+    labels = [textwrap.fill(literal(names[k], 170), 60) for k in shown]
     axes[0].set_yticks(places, labels, fontsize=7)
     return figure
 

@@ -77,4 +77,4 @@ def test_a_held_score_that_strengthens_the_lr_is_said_and_is_no_at_least(here):
     assert 0 < free.log10_lr < held.log10_lr
     assert "at least" not in held.statement
     assert "nearest result within the validated range was used" in held.statement
-    assert "held at the limit" not in held.statement
+    assert "cannot support more" not in held.statement

@@ -53,7 +53,7 @@ def test_a_mixed_item_is_weighed_as_fragments_unasked(model):
     (found,) = weigh(model, interval=True).itertuples()
     assert (found.groups, found.withheld) == ("F2 F3 F4 F5 | F6 F7 | F1", "")
     assert 1 < found.log10_lr_low <= found.log10_lr <= found.log10_lr_high
-    assert "every number of them was equally likely" in found.statement
+    assert "as likely to give one as two" in found.statement
     with warned("weighed as fragments"):
         unasked = weigh(model, fragments=False, interval=True)
     pd.testing.assert_frame_equal(unasked, weigh(model, interval=True))

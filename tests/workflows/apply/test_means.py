@@ -198,8 +198,8 @@ def test_many_rows_of_one_case_keep_the_basis_of_their_lrs(here, model):
         es.apply(model, frame, report=f"out{rows}")
         return words(f"out{rows}/case-A.html")
 
-    assert "held at the limit" in page(2)
-    assert "held at the limit" in page(12)
+    assert "cannot support more" in page(2)
+    assert "cannot support more" in page(12)
 
 
 @pytest.mark.parametrize("scores", [[1, 500, 0], [100, 500, -300]])

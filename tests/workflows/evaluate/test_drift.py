@@ -142,7 +142,7 @@ def test_cartridge_from_validation_to_a_german_report_and_a_drift_check(data, cl
         "--no-report",
     )
     cli("apply", "m.json", "-", "--report", "out", stdin="Fall;log10_lr\n417;2,1\n")
-    assert "Unterstützung für die Hypothese" in Path("out/case-417.html").read_text("utf-8")
+    assert "Unterstützung für die erstgenannte" in Path("out/case-417.html").read_text("utf-8")
     check = cli("evaluate", "later.csv", "--model", "m.json", "--bootstrap=100", "--no-report")
     assert "No drift" in check.stdout
 

@@ -74,7 +74,7 @@ class CourtParts:
             )
         elif isinstance(lift, Given):
             yield self.say("of_sources", result=" ".join(result.text for result in account.results))
-            yield " ".join(account.basis)
+            yield " ".join([*account.basis, self.say("basis_given")])
 
     def range(self, pair: Pair) -> list[str]:
         """How far the assumptions can move the number in the conclusion, and its words."""
@@ -95,12 +95,12 @@ class CourtParts:
     def lifted(self, examination: Examination) -> Iterator[str]:
         """What one finding says of the court's propositions, if that is not the conclusion itself."""
         opinion, lift = self.opinion, examination.lift
+        if isinstance(lift, Activity) and lift.background:
+            yield " ".join(self._basis(examination, lift))
         if lift and opinion.examinations[1:] and (len(opinion.pairs) == 1 or not opinion.has_sum):
             for pair in opinion.pairs:
                 result = statements.result(opinion.finding([examination], pair))
                 yield self.say("lifted", result=" ".join(result))
-        if isinstance(lift, Activity) and lift.background:
-            yield " ".join(self._basis(examination, lift))
 
     def assumptions(self) -> Section:
         opinion = self.opinion
@@ -137,7 +137,10 @@ class CourtParts:
         return self.say(key, first=pair[0] + 1, second=pair[1] + 1)
 
     def _basis(self, examination: Examination, activity: Activity) -> Iterator[str]:
+        if main := examination.main:
+            yield self.say("basis_match", lr=statements.lr_text(main))
         yield self.say("basis_activity")
+        yield self.say("basis_held" if activity.is_at_a_bound else "basis_limited")
         assert examination.result is not None
         if len({pair.recovered for pair in examination.result.case.comparisons.pairs}) > 1:
             yield self.say("basis_pooled")
@@ -145,7 +148,6 @@ class CourtParts:
             yield self.say("basis_alike", names=self.about.few(names))
         if not activity.is_exact:
             yield self.about.say("whole_case", "basis_sampled")
-        yield self.say("basis_held" if activity.is_at_a_bound else "basis_limited")
 
     def _assumed_tables(self, examination: Examination) -> Iterator[Block]:
         if (lift := examination.lift) is None:
@@ -168,8 +170,11 @@ class CourtParts:
 
     def _name(self, assumed: Assumed) -> str:
         if survey := self._surveys.get(assumed):
-            count = self.about.count(sum(survey.counts.values()))
-            return self.say("survey_sizes" if survey.least else "survey_groups", count=count)
+            total = sum(survey.counts.values())
+            count, some = map(self.about.count, (total, total - survey.counts.get(survey.least, 0)))
+            return self.say(
+                "survey_sizes" if survey.least else "survey_groups", some=some, count=count
+            )
         return self.say(
             f"assumed_{assumed.kind}",
             proposition=self.opinion.propositions.get(assumed.proposition),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
-from evidstat.case.derivation import contributions
+from evidstat.case.derivation import Derivation, contributions
 from evidstat.case.finding import Finding
 from evidstat.case.items import Fragments, MeasuredItem
 from evidstat.case.lifts import Activity
@@ -14,7 +14,11 @@ from evidstat.core.provenance import HashedFile
 from evidstat.report.content.case.account import Account, stated_result
 from evidstat.report.content.case.common import CommonParts
 from evidstat.report.content.case.measured import measured_tables
-from evidstat.report.content.case.steps import steps_in_general, steps_with_figures
+from evidstat.report.content.case.steps import (
+    counts_sentences,
+    steps_in_general,
+    steps_with_figures,
+)
 from evidstat.report.content.case.tables import CaseTables
 from evidstat.report.content.case.validation import Levels
 from evidstat.report.document.page import Block, Facts, Plot, Section
@@ -199,6 +203,9 @@ class ExaminationParts:
     def _observations(self) -> Iterator[str]:
         if not (pairs := self.case.comparisons.pairs):
             yield self.common.say("scored" if self.only else "scored_several")
+            if self.only and not self.only.withholding:
+                counts = Derivation.of(self.case.comparisons, self.reported.rows[0]).counts
+                yield from counts_sentences(self.common, counts, ("given_in", "given_in_own"))
             return
         features = list(map(self.about.name, pairs[0].model.comparer.preparation.columns.features))
         yield self.about.say("measurements", "measured", features=self.about.few(features))

@@ -49,7 +49,10 @@ def steps_with_figures(common: CommonParts, finding: Finding, row: int) -> Facts
     if steps.used != steps.inputs:
         inputs = f"{inputs.rstrip('.')}. {say('step_held', values=values(steps.used))}"
     if steps.counts:
-        yield say("step_counts"), " ".join(_counts_sentences(common, steps.counts))
+        yield (
+            say("step_counts"),
+            " ".join(counts_sentences(common, steps.counts, ("counts_pooled", "counts_own"))),
+        )
     else:
         yield say("step_input"), inputs
 
@@ -92,13 +95,20 @@ def _score_sentences(about: About, pair: ItemPair, raw_log10: float, score: str)
         yield about.say("measurements", "by_design", offset=offset, slope=slope, value=score)
 
 
-def _counts_sentences(
-    common: CommonParts, tables: Sequence[Mapping[Any, tuple[int, int]]]
+def counts_sentences(
+    common: CommonParts, tables: Sequence[Mapping[Any, tuple[int, int]]], keys: Sequence[str]
 ) -> Iterator[str]:
-    weight = common.about.count(round(float(getattr(common.model.estimator, "pool_weight_", 0))))
-    for key, table in zip(("counts_pooled", "counts_own"), tables, strict=False):
+    """How often an examiner's conclusion was given: by all, and then under the case's conditions."""
+    count = common.about.count
+    weight = count(round(float(getattr(common.model.estimator, "pool_weight_", 0))))
+    for key, table in zip(keys, tables, strict=False):
         parts = [
-            common.say("misled_value", count=some, trials=every, name=common.wording.kind(label))
+            common.say(
+                "misled_value",
+                count=count(some),
+                trials=count(every),
+                name=common.wording.kind(label),
+            )
             for label, (some, every) in table.items()
         ]
         yield common.say(key, counts=common.about.few(parts, "; "), weight=weight)

@@ -30,6 +30,7 @@ from evidstat.validation.misleading import Misled
 from evidstat.validation.questions.bands import Band
 
 _MOST_CLASSES = 6  # this keeps a report short
+_MOST_VALUES = 12
 _RELATIONS = {"<": "under", "<=": "at_most", ">": "over", ">=": "at_least"}
 _NAMING_A_VALUE = "wild-measurement", "wild-score", "lr-refuted"
 
@@ -57,7 +58,7 @@ class ValidationFacts:
                 names = {"column": about.name(condition.column), "level": shorten(level.name, 40)}
                 yield say("tested_level", errors=errors, **names)
         if record.worst_log10 > 0:
-            yield say("worst", lr=self._lr(record.worst_log10, 2))
+            yield say("worst", lr=self.wording.lr(record.worst_log10))
         if has_fragments and (mixed := record.mixed_cases):
             count = about.count(sum(each.trials for each in mixed.misled.values()))
             yield about.say("whole_case", "tested_mixed", count=count)
@@ -66,7 +67,7 @@ class ValidationFacts:
             yield about.say("measurements", "halves")
         if (check := self.later_check) and check.cost:
             yield say("checked", count=about.count(check.trials))
-            yield say("dated", date=check.date) if check.date else say("undated")
+            yield say("checked_on", date=check.date) if check.date else say("undated")
             yield from self._check_verdict(check)
 
     def setting(self) -> Facts:
@@ -161,9 +162,14 @@ class ValidationFacts:
     def _scope(self) -> Iterator[str]:
         about, scope = self.about, self.model.scope
         for clause in scope.clauses:
-            yield self._values(
-                "scope_is_not" if clause.negated else "scope_is", clause.column, clause.values
-            )
+            if len(clause.values) > _MOST_VALUES and not clause.negated:
+                yield self.say(
+                    "scope_is_among", column=about.name(clause.column), count=len(clause.values)
+                )
+            else:
+                yield self._values(
+                    "scope_is_not" if clause.negated else "scope_is", clause.column, clause.values
+                )
         for name, ends in scope.ranges.items():
             low, high = map(about.figure, ends)
             yield self.say("scope_range", column=about.name(name), low=low, high=high)
@@ -210,7 +216,7 @@ class ValidationFacts:
         ]
         yield say("misled" if len(labels) == 2 else "confused"), self.few(misled) or say("unknown")
         if record.worst_log10 > 0:
-            yield say("worst_label"), self._lr(record.worst_log10, 2)
+            yield say("worst_label"), self.wording.lr(record.worst_log10)
         yield say("criteria"), "; ".join(self.criteria_met()) or say("no_criteria")
 
     def _cost(self, record: ValidationRecord) -> Iterator[str]:
