@@ -96,12 +96,9 @@ def _write_break_in(path: Path, force: bool) -> None:
 
 
 def _write_together(folder: Path, texts: Mapping[str, str], force: bool) -> None:
-    """A file that holds its text already is in nobody's way."""
     from evidstat.io.writing import check_writable, replace_together, writing
 
-    contents = {name: text.encode() for name, text in texts.items()}
+    for name in texts:
+        check_writable(folder / name, force)
     with writing(folder):
-        for name, content in contents.items():
-            path = folder / name
-            check_writable(path, force or (path.is_file() and path.read_bytes() == content))
-        replace_together(folder, contents)
+        replace_together(folder, {name: text.encode() for name, text in texts.items()})

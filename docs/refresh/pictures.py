@@ -85,6 +85,12 @@ def screens(page, address):
     page.set_viewport_size({"width": 960, "height": 540})
     page.goto(Path("case/case-A-17.html").absolute().as_uri())
     shoot("case-report")
+    python("-m", "evidstat_cli", "example", "break-in/case.toml")
+    es.weigh("break-in/case.toml", report="break-in.html")
+    page.goto(Path("break-in.html").absolute().as_uri())
+    shoot("activity-report")
+    ranges = page.locator("figure", has_text="How the LR depends").locator("img")
+    keep("activity-ranges", ranges.screenshot())
 
 
 def write_pictures():
