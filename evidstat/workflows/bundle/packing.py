@@ -1,4 +1,4 @@
-"""Making a bundle. It holds the rows of its case and no others, and is recomputed before it is given out."""
+"""Making a bundle. It holds the rows of its case, and no others."""
 
 import io
 import os
@@ -31,7 +31,8 @@ from evidstat.workflows.bundle.manifest import (
     sha256,
 )
 from evidstat.workflows.bundle.recomputing import differences, recomputed
-from evidstat.workflows.weigh.case_file import FORMAT, VERSION, CaseFile, FindingEntry
+from evidstat.workflows.weigh.case_file import CaseFile, FindingEntry
+from evidstat.workflows.weigh.format import FORMAT, VERSION
 from evidstat.workflows.weigh.independence import control_names
 
 # What has been done to the rows that are written anew.
@@ -56,7 +57,8 @@ def bundle_of(case_file: CaseFile, opinion: Opinion, reports: Mapping[str, bytes
     ]
     result = WeighResult(opinion)
     files = {CASE_FILE: tomli_w.dumps(strict(entries)).encode(), **contents.files}
-    _refuse_if_other_results(files, result, case_file)
+    if not contents.is_as_given:
+        _refuse_if_other_results(files, result, case_file)
     files[RESULTS] = result.to_json().encode()
     files |= {f"{REPORTS}/{name}": content for name, content in reports.items()}
     stream = io.BytesIO()
@@ -88,10 +90,11 @@ def _refuse_if_other_results(
 class _Contents:
     files: dict[str, bytes] = field(default_factory=dict)
     extracts: dict[str, Any] = field(default_factory=dict)
+    is_as_given: bool = True  # whether each input and model has its own bytes and its own name
 
     def add(self, folder: str, name: str, content: bytes) -> str:
         """Its path in the bundle. A file keeps its name, since an item is called by that."""
-        name = _UNSAFE.sub("_", storable(name))
+        given, name = name, _UNSAFE.sub("_", storable(name))
         taken = {path.casefold(): own for path, own in self.files.items()}
         paths = (f"{folder}/{f'{k}/' if k > 1 else ''}{name}" for k in range(1, len(taken) + 2))
         path = next(
@@ -100,6 +103,7 @@ class _Contents:
             if path.casefold() not in taken or self.files.get(path) == content
         )
         self.files[path] = content
+        self.is_as_given &= path == f"{folder}/{given}"
         return path
 
     def finding(self, finding: FindingEntry, examination: Examination) -> dict[str, Any]:
@@ -135,6 +139,7 @@ class _Contents:
         if isinstance(path := finding.options["model"], str | os.PathLike):
             return self.add("models", Path(path).name, _bytes_of(path))
         assert examination.result is not None
+        self.is_as_given = False
         with TemporaryDirectory() as folder:
             write_model(
                 examination.result.case.comparisons.model, Path(folder, "model.json"), False
@@ -149,7 +154,7 @@ class _Contents:
         return self.add("inputs", Path(paths).name, _bytes_of(paths))
 
     def _extracts(self, used: Sequence[UsedRows]) -> str | dict[str, str]:
-        paths = {}
+        paths, self.is_as_given = {}, False
         for rows in used:
             paths[rows.name] = self.add("inputs", f"{rows.name}.csv", csv_file(rows.frame).encode())
             self.extracts[paths[rows.name]] = {"rows": len(rows.frame), "of_sha256": rows.sha256}

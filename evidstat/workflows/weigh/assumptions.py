@@ -124,6 +124,11 @@ def _transfer(entry: Entry, finding: Entry, **subject: Any) -> Distribution:
     grounds = _grounds(
         finding if finding["grounds"].is_given and not entry["grounds"].is_given else entry
     )
+    if finding["nothing_found"].switch() and not (
+        entry["mean"].is_given or entry["probabilities"].is_given
+    ):
+        none = assumed(entry["none"], "none", grounds, **subject)
+        return Geometric(none, None)
     if not entry["probabilities"].is_given:
         return Geometric(
             assumed(entry["none"], "none", grounds, **subject),

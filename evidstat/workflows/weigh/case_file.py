@@ -14,8 +14,8 @@ from evidstat.io.reading import FilePath
 from evidstat.workflows.option_types import Declaration, Kind, Topic, files_of
 from evidstat.workflows.options import ApplyOptions
 from evidstat.workflows.weigh.entry import Entry
+from evidstat.workflows.weigh.format import FORMAT, VERSION
 
-FORMAT, VERSION = "evidstat-case", 1
 OPTIONS = {d.name: d for d in ApplyOptions.declarations() if d.option.topic is not Topic.OUTPUT}
 _AS_FLAGS = {d.flag[2:]: d.name for d in OPTIONS.values()}
 OWN_KEYS = (

@@ -123,7 +123,7 @@ def _about(finding: FindingEntry) -> Iterator[None]:
         error.offer_only(ApplyOptions.flags())
         place = ", ".join(filter(None, [finding.entry.where, str(error.place or "")]))
         cause, cure = (worded(text, as_key) for text in (error.marked_cause, error.marked_cure))
-        raise InputError(cause, cure, Place(place), error.option) from None
+        raise InputError(cause, cure, Place(place), error.option) from error
 
 
 def _stated(finding: FindingEntry, about: About, propositions: Mapping[str, str]) -> Examination:

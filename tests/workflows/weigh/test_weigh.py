@@ -83,7 +83,14 @@ def test_pgmpy_agrees_on_three_findings_and_three_propositions():
 
     voice_lr = 10 ** es.apply("voice.json", "cases.csv").log10_lr[0]
     issued = [
-        10 ** es.apply("three.json", "call.csv", target=name, nontarget="nontarget").log10_lr[0]
+        10
+        ** es.apply(
+            "three.json",
+            "call.csv",
+            target=name,
+            nontarget="nontarget",
+            despite={"other-class": "."},
+        ).log10_lr[0]
         for name in classes[1:]
     ]
     findings = [
