@@ -16,7 +16,7 @@ from evidstat.app.forms.cures import in_page_terms
 from evidstat.app.forms.plain_words import plainly
 from evidstat.app.forms.tasks import TASKS
 from evidstat.app.guards import guard
-from evidstat.app.pages import drafts, home, models, own_words, records
+from evidstat.app.pages import documents, drafts, home, models, own_words, records
 from evidstat.app.pages.context import Context
 from evidstat.core.errors import InputError, counted
 from evidstat.io.limits import Limits
@@ -44,7 +44,7 @@ def create_site(context: Context, token: str, port: int) -> Flask:
         "MAX_FORM_PARTS": 100_000,
     }
     guard(app, token, port)
-    for module in (home, drafts, models, records, own_words):
+    for module in (home, drafts, models, records, documents, own_words):
         app.register_blueprint(module.pages)
     app.register_error_handler(Exception, _failure)
     environment = app.jinja_env

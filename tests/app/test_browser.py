@@ -129,7 +129,8 @@ def test_scores_from_a_workbook_to_an_overruled_case(page, launch, here, cli):
         "0001-A-17-v1",
         "0002-A-17-v2",
     ]
-    assert repeated(page, here / "lab", cli) == Path("weighed.csv").read_text("utf-8-sig")
+    again = json.loads(repeated(page, here / "lab", cli, "--json"))
+    assert again["log10_lr"] == pd.read_csv("weighed.csv").log10_lr[0]
 
 
 def test_measurements_from_a_dropped_file_to_a_case_of_several_exhibits(page, launch, here):
@@ -213,7 +214,7 @@ def test_conclusions_with_a_key_by_keyboard_and_then_quit(page, launch, here):
     leading_on(page, page.set_input_files, "#table-0-file", "case.csv")
     assert "times more probable if the items have the same source" in run(page, "Weigh the case")
     page.evaluate("frames[0].print = () => (window.printed = true), null")
-    page.get_by_role("link", name="Print, or save").click()
+    page.get_by_role("link", name="Print", exact=True).click()
     assert page.evaluate("window.printed")
 
     press(page, "Change and weigh again")

@@ -12,7 +12,7 @@ CASE = "/cases/0001-A-17-v1"
 
 
 def every_address(site, method):
-    values = {"kind": "cases", "id": "0001-A-17-v1", "name": "record.json"}
+    values = {"suffix": "pdf", "kind": "cases", "id": "0001-A-17-v1", "name": "record.json"}
     rules = (r for r in site.url_map.iter_rules() if method in r.methods and r.endpoint != "static")
     return [rule.build(values, append_unknown=False)[1] for rule in rules]
 

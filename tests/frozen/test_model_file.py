@@ -113,6 +113,13 @@ def test_version_4_files_keep_their_conditions():
     assert (comparer.within, comparer.two_level.population_.fits) == (("make",), 8)
 
 
+def test_a_version_4_file_keeps_its_date_and_knows_its_trials():
+    model = ROOT / "tests/app/folders/v2/models/0001-Voices/model.json"
+    assert es.load(model).frozen_.date == "2026-12-31"
+    with pytest.warns(es.EvidstatWarning):
+        assert es.evaluate(llr_frame(), model=model, bootstrap=0).coverage.own == 1
+
+
 def test_a_released_flow_keeps_its_tails():
     expected = pd.read_csv(FIXTURES / "v1" / "cda-tails.csv")
     found = es.load(FIXTURES / "v1" / "cda.json").transform(expected)

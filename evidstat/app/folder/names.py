@@ -12,7 +12,20 @@ from evidstat.io.writing import storable
 # What a record holds beside its inputs.
 RECORD, MODEL, WORDING, CHECK = "record.json", "model.json", "wording.toml", "check.json"
 REPORT, TABLES, WEIGHED, REPEATED = "report", "tables", "weighed.csv", "repeated"
-_OURS = {RECORD, MODEL, WORDING, CHECK, REPORT, TABLES, WEIGHED, REPEATED}
+CASE_FILE, BUNDLE, OUTLINE = "case.toml", "bundle.zip", "outline.json"
+_OURS = {
+    RECORD,
+    MODEL,
+    WORDING,
+    CHECK,
+    REPORT,
+    TABLES,
+    WEIGHED,
+    REPEATED,
+    CASE_FILE,
+    BUNDLE,
+    OUTLINE,
+}
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*#$%!=`]')  # in a path, or on a command line
 _DEVICE = re.compile(r"(con|prn|aux|nul|com.|lpt.) *(\.|$)", re.I)  # of Windows

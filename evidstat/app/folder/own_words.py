@@ -11,6 +11,8 @@ from evidstat.case.wording.about import FACTS, About
 from evidstat.core.errors import InputError
 from evidstat.io.writing import write_atomically
 
+_TEMPLATE = "template.docx"
+
 
 class OwnWords:
     def __init__(self, folder: Path) -> None:
@@ -19,6 +21,17 @@ class OwnWords:
     @property
     def version(self) -> int:
         return max((int(path.stem) for path in self.folder.glob("[0-9]" * 4 + ".toml")), default=0)
+
+    @property
+    def template(self) -> Path | None:
+        """The Word file that its reports start from, if it has one."""
+        return path if (path := self.folder / _TEMPLATE).is_file() else None
+
+    def change_template(self, content: bytes | None) -> None:
+        if content is None:
+            (self.folder / _TEMPLATE).unlink(missing_ok=True)
+        else:
+            write_atomically(self.folder / _TEMPLATE, content, force=True)
 
     def current(self) -> About:
         entries = About.read(self._path(version)).entries if (version := self.version) else {}

@@ -24,6 +24,7 @@ VALIDATIONS, MODELS, CHECKS, CASES, EVALUATIONS, NOTES = KINDS = (
     "validations", "models", "checks", "cases", "evaluations", "notes",
 )  # fmt: skip
 RETIRED, REINSTATED, WITHDRAWN, IMPORTED = "retired", "put back in use", "withdrawn", "imported"
+VERIFIED, NOT_VERIFIED = "verified", "not verified"
 _FORMAT, _VERSION = "evidstat-record", 2
 # What the pages cannot do without. A record that lacks it is damaged.
 _NEEDED = {

@@ -11,6 +11,7 @@ import numpy as np
 
 from evidstat.app.folder.names import MODEL, REPORT
 from evidstat.app.folder.records import (
+    CASES,
     CHECKS,
     NOTES,
     REINSTATED,
@@ -94,6 +95,22 @@ class Standings:
         if sha256 not in self._known:
             self._known[sha256] = self._standing(sha256, self.file_of(record))
         return self._known[sha256]
+
+    def parts_of(self, record: Record) -> list[Record]:
+        """The reports that an answer to the court's question took in."""
+        origins = record.summary.get("parts", ())
+        return (
+            [case for case in self._records.of_kind(CASES) if case.origin in origins]
+            if origins
+            else []
+        )
+
+    def later_drift(self, record: Record) -> Record | None:
+        """A check that has since found a drift of a model that a case's report rests on."""
+        drifts = (self.of(each).drift for each in self.parts_of(record) or [record])
+        return next(
+            (drift for drift in drifts if drift and str(drift.made) >= str(record.made)), None
+        )
 
     def file_of(self, record: Record) -> ModelFile | None:
         return read_once(self._records.path(record) / MODEL, ModelFile.read)

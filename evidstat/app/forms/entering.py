@@ -31,7 +31,12 @@ def enter_values(draft: Draft, request: Request, fields: Iterable[Field]) -> Non
 
 
 def enter_words(draft: Draft, request: Request, keys: Iterable[str]) -> None:
-    texts = {key: " ".join(request.form.get(f"word-{key}", "").split()) for key in keys}
+    """A line of a longer text is a paragraph."""
+    lines = {key: request.form.get(f"word-{key}", "").splitlines() for key in keys}
+    texts = {
+        key: "\n\n".join(filter(None, (" ".join(x.split()) for x in own)))
+        for key, own in lines.items()
+    }
     draft.words = {key: text for key, text in texts.items() if text}
 
 

@@ -1,5 +1,6 @@
 """How a draft's files are read, for its pages to show. A worker reads them, and never the server."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,18 @@ class Reader:
         return self._ask(
             "readings.wording", path=str(path), prefix=str(path).removesuffix(path.name)
         )
+
+    def template(self, path: Path) -> None:
+        """Refuse a file that is no Word template."""
+        self._ask("documents.template", path=str(path), prefix=str(path).removesuffix(path.name))
+
+    def document(self, outline: Path, stamp: str, template: Path | None, out: Path) -> None:
+        paths = {"outline": str(outline), "template": template and str(template), "out": str(out)}
+        self._ask("documents.document", stamp=stamp, **paths)
+
+    def faults_of(self, folder: Path, bundle_sha256: str) -> list[str]:
+        """Those that verifying the record of a case finds."""
+        return self._ask("documents.faults_of", prefix=f"{folder}{os.sep}", sha256=bundle_sha256)
 
     def model(self, path: Path) -> dict[str, Any]:
         """The summary of a model's record."""

@@ -9,12 +9,13 @@ from evidstat.workflows.options import (
     CalibrateOptions,
     CompareOptions,
     EvaluateOptions,
+    WeighOptions,
 )
 
 # The app gives these itself or has no use for them. It must never reach a cluster, or write elsewhere.
 _WITHOUT_FIELD = {
     "about", "verbal_scale", "model", "checked", "despite", "sheet", "progress", "force",
-    "stream", "scheduler", "targets", "nontargets", "test_systems", "alpha", "format", "template",
+    "stream", "scheduler", "targets", "nontargets", "test_systems", "alpha", "format", "template", "case",
 }  # fmt: skip
 _OF_SCORES = {"failure", "failures", "lookup", "systems", "score"}
 _OF_MEASUREMENTS = {"detection_limit", "recovered", "control", "item", "fragments", "one_source"}
@@ -64,6 +65,7 @@ _MEASURED_LAYOUT = (
     "A row for each time that an item was measured: the item's id, and a column for each quantity."
 )
 
+COURT = "court"
 TASKS = {
     "scores": Task(
         "Validate a method", VALIDATIONS, CalibrateOptions, "Validate",
@@ -104,5 +106,6 @@ TASKS = {
         "Weigh a case", CASES, ApplyOptions, "Weigh the case",
         without=_OF_SCORES | {"data", "combine", "search", "preset", "target", "nontarget"},
     ),
+    COURT: Task("Answer the court's question", CASES, WeighOptions, "Weigh the findings"),
 }  # fmt: skip
 VALIDATING = {name: task for name, task in TASKS.items() if task.kind == VALIDATIONS}

@@ -20,12 +20,19 @@ from evidstat.app.pages.context import context
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.io.vocabulary import is_made_up
 
-_WORDS = {
+WORDS = {
     "id": ("Case id", "A table with a column “case” gives the ids itself."),
     "exhibits": ("Exhibits", "The items that were examined."),
     "examiner": ("Examiner", "Who will sign the report."),
     "reviewer": ("Reviewer", "Who will check it, and sign too."),
     "grounds": ("Grounds", "Why the validation's material is like that of this case."),
+    "request": ("The request", "What the laboratory was asked."),
+    "information": ("The information relied on", "What your evaluation takes as given."),
+    "discussion": ("Your discussion", "Your own words, which follow the limits of the conclusion."),
+    "posterior_odds": (
+        "Add a table of odds",
+        "It shows what the LR does to some prior odds, and adopts none.",
+    ),
     "replaces": (
         "Why it is replaced",
         "What was wrong, or has changed. The new version prints this.",
@@ -72,7 +79,7 @@ def page(draft: Draft) -> str:
             report for report in reports if same_name(report.title, draft.words.get("id", ""))
         ],
         fields=_fields(draft, model),
-        words=_WORDS,
+        words=WORDS,
         kinds_of_rows=_KINDS_OF_ROWS,
         names=EXHIBIT_NAMES,
         can_be_typed=len(model.summary["columns"]) <= _MOST_TYPED_COLUMNS,
@@ -84,7 +91,7 @@ def enter(draft: Draft, action: str) -> bool:
     laboratory, reader = context().laboratory, context().reader
     model = laboratory.model_of(draft)
     columns, draft.problem = list(model.summary["columns"]), None
-    entering.enter_words(draft, request, _WORDS)
+    entering.enter_words(draft, request, WORDS)
     draft.values[ROWS] = [kind for kind in request.form.getlist(ROWS) if kind in _KINDS_OF_ROWS]
     entering.enter_values(draft, request, _fields(draft, model))
     draft.values.pop("despite", None)  # a reason is given for a result, and this one may differ
@@ -155,16 +162,20 @@ def _cases(draft: Draft) -> dict[str, str]:
     return cases
 
 
-def _refuse_incomplete(draft: Draft, columns: list[str]) -> None:
-    cases = _cases(draft)
-    if len(cases) == 1:
-        draft.words.setdefault("id", next(iter(cases)))
-    if not (cases or "id" in draft.words):
+def refuse_unnamed(draft: Draft, has_ids: bool = False) -> None:
+    if not (has_ids or "id" in draft.words):
         raise InputError(
             "The case has no id.", "Give the one that its report should bear.", option="word-id"
         )
     if draft.replaces and "replaces" not in draft.words:
         raise InputError("A new version must say why it replaces the last.", option="word-replaces")
+
+
+def _refuse_incomplete(draft: Draft, columns: list[str]) -> None:
+    cases = _cases(draft)
+    if len(cases) == 1:
+        draft.words.setdefault("id", next(iter(cases)))
+    refuse_unnamed(draft, bool(cases))
     sides = [table.option for table in draft.tables]
     for index, table in enumerate(draft.tables):
         if not (table.file and table.shown):

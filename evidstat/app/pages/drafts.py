@@ -10,8 +10,8 @@ from evidstat.app.folder.drafts import Draft, GivenTable, Problem, new_id
 from evidstat.app.folder.records import CASES, CHECKS, MODELS
 from evidstat.app.forms import examples
 from evidstat.app.forms.previews import ReadingError
-from evidstat.app.forms.tasks import TASKS, VALIDATING
-from evidstat.app.pages import case_step, columns_step, run_step
+from evidstat.app.forms.tasks import COURT, TASKS, VALIDATING
+from evidstat.app.pages import case_step, columns_step, court_step, run_step
 from evidstat.app.pages.context import context, found, to_draft, to_record
 from evidstat.core.errors import InputError
 
@@ -51,10 +51,10 @@ def show(id: str) -> str | Response:
         )
     if (draft := context().laboratory.drafts.get(id)) is None:
         return to_record(found(context().laboratory.records.made_from(id)))
-    if draft.tables:
+    if draft.tables or draft.task == COURT:
         context().runner.prepare()
     if TASKS[draft.task].kind == CASES:
-        return case_step.page(draft)
+        return (court_step if draft.task == COURT else case_step).page(draft)
     is_back = request.args.get("step") == "columns" or columns_step.has_problem(draft)
     return run_step.page(draft) if draft.is_confirmed and not is_back else columns_step.page(draft)
 
@@ -70,7 +70,7 @@ def change(id: str) -> Response:
             return to_draft(id, changed="elsewhere")
         step: Callable[[Draft, str], bool] = columns_step.enter
         if TASKS[draft.task].kind == CASES:
-            step = case_step.enter
+            step = court_step.enter if draft.task == COURT else case_step.enter
         elif request.form.get("step") == "run" and draft.is_confirmed:
             step = run_step.enter
         action, ready = request.form.get("action", ""), []
@@ -91,7 +91,7 @@ def change(id: str) -> Response:
     # Each step has an address of its own, so that the browser's Back goes back a step.
     query = (
         {}
-        if step is case_step.enter or ready
+        if TASKS[draft.task].kind == CASES or ready
         else {"step": "run" if draft.is_confirmed else "columns"}
     )
     return to_draft(id, **query, **({"saved": "yes"} if action == "save" else {}))

@@ -81,17 +81,34 @@ def change() -> Response | tuple[str, int]:
     return redirect(url_for("own_words.show", saved="yes"), 303)
 
 
+@pages.post("/template")
+def change_template() -> Response | tuple[str, int]:
+    laboratory, content = context().laboratory, None
+    if "remove" not in request.form:
+        with laboratory.records.staging() as folder:
+            request.files["template"].save(path := folder / "template.docx")
+            try:
+                context().reader.template(path)
+            except ReadingError as error:
+                problem = Problem(error.problem.text.replace(path.name, "The file", 1), "template")
+                return _page(laboratory.own_words.readable().entries, problem), 400
+            content = path.read_bytes()
+    laboratory.own_words.change_template(content)
+    return redirect(url_for("own_words.show", saved="yes"), 303)
+
+
 def _page(
     entries: Mapping[str, Any], problem: Problem | None = None, version: str | None = None
 ) -> str:
     whole = _completed(entries)
-    steps = _steps() if problem and request.form else list(whole["verbal_scale"].items())
+    steps = _steps() if problem and "least" in request.form else list(whole["verbal_scale"].items())
     return render_template(
         "laboratory.html",
         entries=whole,
         english=english(),
         languages=LANGUAGES,
         shown_version=version or context().laboratory.own_words.version,
+        has_template=bool(context().laboratory.own_words.template),
         tables=_TABLES,
         steps=steps,
         problem=problem,

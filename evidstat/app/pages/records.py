@@ -11,12 +11,12 @@ from flask import Blueprint, abort, render_template, request, send_file
 from werkzeug.wrappers import Response
 
 from evidstat.app.folder.drafts import Draft, Problem, new_id
-from evidstat.app.folder.names import MODEL, REPORT, TABLES, when
+from evidstat.app.folder.names import MODEL, OUTLINE, REPORT, TABLES, when
 from evidstat.app.folder.records import CASES, CHECKS, KINDS, MODELS, NOTES, WITHDRAWN, Record
 from evidstat.app.folder.reports import other_reports, versions_of
 from evidstat.app.folder.standing import Standings
-from evidstat.app.forms.tasks import TASKS
-from evidstat.app.pages import models
+from evidstat.app.forms.tasks import COURT, TASKS
+from evidstat.app.pages import court_step, models
 from evidstat.app.pages.context import context, found, to_draft, to_record
 from evidstat.core.errors import InputError
 
@@ -54,6 +54,9 @@ def show(kind: str, id: str, problem: Problem | None = None) -> str:
         withdrawal=standings.withdrawal_of(record.origin),
         versions=versions_of(records, record) if kind == CASES else [],
         other_reports=other_reports(records, record) if kind == CASES else [],
+        has_documents=OUTLINE in files,
+        verifications=[n for n in records.notes_on(record.origin) if n.summary["act"] != WITHDRAWN],
+        findings=[(part, why_it_no_longer_stands(part)) for part in standings.parts_of(record)],
         reports=reports,
         report=next((name for name in reports if name == request.args.get("report")), None),
         downloads={
@@ -72,7 +75,7 @@ def file(kind: str, id: str, name: str) -> Response:
     if name not in records.files(record):
         abort(404)
     content: Path | BytesIO = records.path(record) / name
-    if _is_report(name) and (stamp := _why_it_no_longer_stands(record)):
+    if _is_report(name) and (stamp := why_it_no_longer_stands(record)):
         content = BytesIO(
             (records.path(record) / name).read_bytes() + _STAMP.format(escape(stamp)).encode()
         )
@@ -112,6 +115,15 @@ def again(kind: str, id: str) -> Response:
     if kind != CASES:
         context().reader.read_again(laboratory, draft)
     laboratory.drafts.save(draft)
+    return to_draft(draft.id)
+
+
+@pages.post("/court")
+def court(kind: str, id: str) -> Response:
+    record = _record(kind, id)
+    if kind != CASES or record.entries["task"] == COURT:
+        abort(404)
+    context().laboratory.drafts.save(draft := court_step.draft_from(record))
     return to_draft(draft.id)
 
 
@@ -158,7 +170,7 @@ def _is_report(name: str) -> bool:
     return PurePosixPath(name).parent.name == REPORT and name.endswith(".html")
 
 
-def _why_it_no_longer_stands(record: Record) -> str:
+def why_it_no_longer_stands(record: Record) -> str:
     """In the laboratory's words. It is empty if the record does stand."""
     laboratory = context().laboratory
     say = partial(laboratory.own_words.readable().say, "report")
@@ -174,7 +186,7 @@ def _as_draft(record: Record, id: str, is_a_version: bool) -> Draft:
     draft.model_sha256 = laboratory.records.sha256_of(record) if record.model else ""
     draft.words = {key: text for key, text in draft.words.items() if key != "replaces"}
     if is_a_version:
-        if _why_it_no_longer_stands(record):
+        if why_it_no_longer_stands(record):
             raise InputError(
                 "This version has been replaced or withdrawn.", "Open the one that stands."
             )

@@ -1,7 +1,9 @@
 """One call of the library in the working folder, and what the pages will need of its result."""
 
+import json
+import re
+import tomllib
 import warnings
-from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,14 +13,27 @@ import numpy as np
 import pandas as pd
 
 import evidstat
-from evidstat.app.folder.names import MODEL, REPEATED, REPORT, TABLES, WEIGHED, slug
-from evidstat.app.forms.tasks import TASKS
+from evidstat.app.folder.names import (
+    BUNDLE,
+    CASE_FILE,
+    MODEL,
+    OUTLINE,
+    REPEATED,
+    REPORT,
+    TABLES,
+    WEIGHED,
+    slug,
+)
+from evidstat.app.folder.records import CASES
+from evidstat.app.forms.tasks import COURT, TASKS
+from evidstat.case.finding import Finding
 from evidstat.case.opinion import Opinion
 from evidstat.case.result import CaseResult
 from evidstat.case.withholding import withholding_codes
 from evidstat.case.wording.about import About
 from evidstat.case.wording.propositions import Wording
-from evidstat.core.errors import InputError
+from evidstat.core.errors import InputError, Place
+from evidstat.core.notices import warning
 from evidstat.core.strict_json import strict
 from evidstat.frozen.comparer import MeasurementModel
 from evidstat.frozen.file.saving import read_model
@@ -30,13 +45,16 @@ from evidstat.models.base import EvidenceModel
 from evidstat.report.content.case.page import case_reports
 from evidstat.report.content.case.validation import ValidationFacts
 from evidstat.report.content.pages import page
-from evidstat.report.document.page import Page
-from evidstat.report.formats.csv import table_file
+from evidstat.report.document.page import Page, Picture
+from evidstat.report.files.case_files import stems_of
+from evidstat.report.formats.csv import csv_file, table_file
+from evidstat.report.formats.outline import outline_of
 from evidstat.report.plots.canvas import canvas, own_style
 from evidstat.results.evaluation import ModelCheckResult
 from evidstat.validation.progress import Progress
-from evidstat.workflows.apply import apply_model
-from evidstat.workflows.options import ApplyOptions, ValidationOptions
+from evidstat.workflows.bundle.manifest import sha256
+from evidstat.workflows.option_types import Options
+from evidstat.workflows.options import ValidationOptions, WeighOptions
 from evidstat.workflows.preview import preview
 
 
@@ -56,14 +74,12 @@ def run_job(
     task: str, keywords: dict[str, Any], origin: dict[str, Any] | None, progress: Progress
 ) -> dict[str, Any]:
     """The `command` and the `summary` of its record. A check may be told the `origin` of its model."""
-    options = TASKS[task].options(**keywords)
     progress("Reading the files", 0, 0)
-    if isinstance(options, ApplyOptions):
-        weighed = apply_model(replace(options, report=REPORT, out=WEIGHED))
-        summary = _weighed(weighed)
-        _write_tables(report.page for report in case_reports(Opinion.each_of(weighed)))
-        options = replace(options, report=REPEATED)
+    options: Options
+    if TASKS[task].kind == CASES:
+        summary, options = _weighed(task), WeighOptions(CASE_FILE, report=REPEATED)
     else:
+        options = TASKS[task].options(**keywords)
         saving = {"save": MODEL} if isinstance(options, ValidationOptions) else {}
         model = {"model": _knowing_its_trials(**origin)} if origin else {}
         result = getattr(evidstat, options.command)(
@@ -82,7 +98,7 @@ def run_job(
             }
         elif saving and result.passed:
             summary["model"] = described(MODEL)
-        _write_tables([page(result)])
+        _write_views(page(result), "")
     return strict({"command": options.command_line(), "summary": summary})
 
 
@@ -109,28 +125,73 @@ def _knowing_its_trials(task: str, keywords: dict[str, Any]) -> EvidenceModel | 
     return frozen.estimator
 
 
-def _weighed(result: CaseResult) -> dict[str, Any]:
+def _weighed(task: str) -> dict[str, Any]:
+    """Weigh the folder's case file. A fault is told in the terms of the form that it came from."""
+    try:
+        try:
+            weighed = evidstat.weigh(CASE_FILE, report=REPORT, bundle=BUNDLE)
+            bundled = {"bundle_sha256": sha256(Path(BUNDLE).read_bytes())}
+            notices = weighed.notices
+        except InputError as error:
+            if error.option != "bundle":
+                raise
+            weighed, bundled = evidstat.weigh(CASE_FILE, report=REPORT), {}
+            notices = [
+                *weighed.notices,
+                warning("no-bundle", error.marked_cause, error.marked_cure),
+            ]
+    except InputError as error:
+        raise _in_the_forms_terms(error, task) from None
+    opinion = weighed.opinion
+    (report,) = case_reports([opinion])
+    _write_views(report.page, f"{stems_of([opinion])[0]}-")
+    summary = _of_the_findings(opinion) | {"notices": [(n.level, n.message) for n in notices]}
+    if task != COURT and (result := opinion.examinations[0].result):
+        Path(WEIGHED).write_text(csv_file(result.frame), encoding="utf-8", newline="")
+        summary |= _of_one_model(result, opinion.examinations[0].main)
+    return summary | bundled
+
+
+def _in_the_forms_terms(error: InputError, task: str) -> InputError:
+    """The form of one model's case has the options of `apply`, and the court's has its findings' names."""
+    if task != COURT and isinstance(error.__cause__, InputError):
+        return error.__cause__
+    number = re.search(r", finding (\d+)", str(error.place))
+    findings = tomllib.loads(Path(CASE_FILE).read_text(encoding="utf-8"))["finding"]
+    name = findings[int(number[1]) - 1].get("name") if number else None
+    return InputError(error.marked_cause, error.marked_cure, Place(name or "The case"))
+
+
+def _of_the_findings(opinion: Opinion) -> dict[str, Any]:
     withheld: dict[str, dict[str, Any]] = {}
-    wording = result.case.wording
-    for finding in result.rows:
+    rows = [finding for each in opinion.examinations for finding in each.rows]
+    for finding in rows:
         for flag in finding.withholding:
-            can_be_overruled = flag.code in withholding_codes()
+            can_be_overruled = flag.code in withholding_codes() and not opinion.propositions
             entry = withheld.setdefault(
                 flag.code, {"sentences": [], "can_be_overruled": can_be_overruled}
             )
             sentence = flag.said_of(finding.question.pairs, About())
             entry["sentences"] = list(dict.fromkeys([*entry["sentences"], sentence]))
     return {
-        "notices": [(notice.level, notice.message) for notice in result.notices],
-        "results": len(result.rows),
-        "stated": sum(not finding.withholding for finding in result.rows),
+        "results": len(rows),
+        "stated": sum(not finding.withholding for finding in rows),
         "withheld": withheld,
-        "overruled": sorted(result.case.reasons),
+        "overruled": sorted({code for finding in rows for code in finding.reasons}),
+    }
+
+
+def _of_one_model(result: CaseResult, main: Finding | None) -> dict[str, Any]:
+    """What its report lacks, and what the form of the court's question must know of it."""
+    about = result.case.wording.about if result.case.wording else About()
+    return {
         "not_stated": [
-            key
-            for key in ("population", "conditions", "grounds")
-            if not (wording and wording.about.text(key))
+            key for key in ("population", "conditions", "grounds") if not about.text(key)
         ],
+        "controls": list(
+            dict.fromkeys(pair.control.name for pair in result.case.comparisons.pairs)
+        ),
+        "tested": main and main.question.wording.propositions[0],
     }
 
 
@@ -178,14 +239,14 @@ def described(path: str) -> dict[str, Any]:
     }
 
 
-def _write_tables(pages: Iterable[Page]) -> None:
-    """Each table of each report as CSV."""
-    sections = (section for page in pages for section in page.all_sections)
-    tables = (
-        (table.title or section.title, table) for section in sections for table in section.tables
-    )
+def _write_views(report: Page, stem: str) -> None:
+    """Each table as CSV, and the outline for Word and PDF. Its figures' files start with the `stem`."""
+    tables = ((table.title or s.title, table) for s in report.all_sections for table in s.tables)
     for number, (title, table) in enumerate(tables, start=1):
         Path(TABLES).mkdir(exist_ok=True)
         Path(TABLES, f"{number:02}-{slug(title)}.csv").write_text(
             table_file(table), encoding="utf-8"
         )
+    paths = {name: Path(REPORT, "figures", f"{stem}{name}.svg") for name in report.plots}
+    pictures = {name: Picture(path.read_text(encoding="utf-8")) for name, path in paths.items()}
+    Path(OUTLINE).write_text(json.dumps(outline_of(report, pictures)), encoding="ascii")

@@ -127,6 +127,8 @@ class Runner:
                 return (
                     Problem(**answer["problem"]) if is_refused else Problem(run.stopped or _CRASHED)
                 )
+            if staged.parts:
+                answer["result"]["summary"]["parts"] = staged.parts
             records.add(kind, folder, draft.title, **staged.facts, **answer["result"])
             return None
 

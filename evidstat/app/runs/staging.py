@@ -3,23 +3,26 @@
 import json
 import os
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evidstat.app.folder.drafts import Draft
+from evidstat.app.folder.drafts import UPLOAD, Draft
 from evidstat.app.folder.laboratory import Laboratory
-from evidstat.app.folder.names import CHECK, MODEL, REPORT, WORDING, when
+from evidstat.app.folder.names import CASE_FILE, CHECK, MODEL, REPORT, WORDING, when
 from evidstat.app.folder.own_words import as_toml
 from evidstat.app.folder.records import CASES, CHECKS, VALIDATIONS, Record, Records
 from evidstat.app.folder.reports import report_of, versions_of
 from evidstat.app.folder.standing import Standing, Standings
 from evidstat.app.forms.calls import keywords_of, words_of
-from evidstat.app.forms.tasks import TASKS
+from evidstat.app.forms.court import Answers
+from evidstat.app.forms.tasks import COURT, TASKS
 from evidstat.case.wording.about import About
 from evidstat.core.errors import InputError, quoted
 from evidstat.frozen.later_check import CONCERN, SAME_DATA, UNREADABLE
 from evidstat.report.files.folder import RESULTS
+from evidstat.workflows.weigh.format import FORMAT, VERSION
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,11 @@ class Staged:
     keywords: dict[str, Any]
     facts: dict[str, Any]
     origin: dict[str, Any] | None
+    parts: Sequence[str] = ()  # the origins of the reports that a case takes in
 
     @classmethod
     def of(cls, laboratory: Laboratory, draft: Draft, folder: Path) -> "Staged":
         records, kind = laboratory.records, TASKS[draft.task].kind
-        keywords, origin = keywords_of(draft), None
         facts: dict[str, Any] = {
             "origin": draft.id,
             "model": draft.model,
@@ -43,21 +46,24 @@ class Staged:
             shutil.copyfile(laboratory.drafts.files_of(draft) / name, folder / name)
         own_words = laboratory.own_words.current()
         words = words_of(draft, own_words)
-        if kind in (CASES, CHECKS):
-            model, standings = laboratory.model_of(draft), Standings(records)
-            shutil.copyfile(records.path(model) / MODEL, folder / MODEL)
+        if kind == CASES:
+            identity, printed = _identity(records, draft, own_words)
+            case = {"case": words.pop("case", {}) | printed}
+            words = {key: entry for key, entry in words.items() if key != "grounds"}
+            (folder / WORDING).write_bytes(as_toml(words | {"complete": True}))
+            if draft.task == COURT:
+                entries, parts = _court_entries(laboratory, draft, folder)
+            else:
+                entries, parts = {"finding": [_finding(laboratory, draft, folder, "")]}, []
+                facts["model_sha256"] = records.sha256_in(folder)
+            top = {"format": FORMAT, "version": VERSION, "about": WORDING}
+            (folder / CASE_FILE).write_bytes(as_toml(top | case | entries))
+            return cls({"case": CASE_FILE}, facts | identity, None, parts)
+        keywords, origin = keywords_of(draft), None
+        if kind == CHECKS:
+            model = _copy_model(laboratory, draft, folder)
             keywords["model"], facts["model_sha256"] = MODEL, records.sha256_in(folder)
-            if facts["model_sha256"] != records.sha256_of(model):
-                cause = (
-                    f"The file of the model {quoted(model.title)} has changed since it was kept."
-                )
-                raise InputError(cause, "Restore it from a backup.")
-            if kind == CASES:
-                keywords |= _checked(records, standings.of(model), model, folder)
-                identity, printed = _identity(records, draft, own_words)
-                facts |= identity
-                words |= {"complete": True, "case": words.get("case", {}) | printed}
-            elif (file := standings.file_of(model)) and not file.fingerprints:
+            if (file := Standings(records).file_of(model)) and not file.fingerprints:
                 origin = _validation_of(records, model)
         if words:
             (folder / WORDING).write_bytes(as_toml(words))
@@ -65,8 +71,48 @@ class Staged:
         return cls(keywords, facts, origin)
 
 
-def _checked(records: Records, standing: Standing, model: Record, folder: Path) -> dict[str, str]:
-    """The check that a case's report cites, or else the concern that withholds its LR."""
+def _copy_model(laboratory: Laboratory, draft: Draft, folder: Path) -> Record:
+    records, model = laboratory.records, laboratory.model_of(draft)
+    shutil.copyfile(records.path(model) / MODEL, folder / MODEL)
+    if records.sha256_in(folder) != records.sha256_of(model):
+        cause = f"The file of the model {quoted(model.title)} has changed since it was kept."
+        raise InputError(cause, "Restore it from a backup.")
+    return model
+
+
+def _finding(laboratory: Laboratory, draft: Draft, folder: Path, prefix: str) -> dict[str, Any]:
+    """The entries for a draft whose files are in this folder, which the case file reaches by a `prefix`."""
+    records, model = laboratory.records, _copy_model(laboratory, draft, folder)
+    entries = {"model": prefix + MODEL, **keywords_of(draft, prefix)}
+    if _is_checked(records, Standings(records).of(model), model, folder):
+        entries["checked"] = prefix + CHECK
+    if entered := [table.file for table in draft.tables if table.way != UPLOAD]:
+        entries["entered"] = entered
+    return entries | ({"relevance": draft.words["grounds"]} if "grounds" in draft.words else {})
+
+
+def _court_entries(
+    laboratory: Laboratory, draft: Draft, folder: Path
+) -> tuple[dict[str, Any], list[str]]:
+    """With the origins of the reports that it takes in. Each is weighed again, as its model now stands."""
+    records, answers, findings = laboratory.records, Answers(draft), []
+    slots = answers.chosen(records)
+    for number, slot in enumerate(slots, start=1):
+        findings.append(answers.finding(slot))
+        if record := slot.record:
+            part = Draft.from_dict(
+                record.entries | {"id": "", "model_sha256": records.sha256_of(record)}
+            )
+            (own := folder / f"finding-{number}").mkdir()
+            for name in part.files:
+                shutil.copyfile(records.path(record) / name, own / name)
+            findings[-1] |= _finding(laboratory, part, own, f"{own.name}/")
+    origins = [slot.record.origin for slot in slots if slot.record]
+    return {"propositions": answers.propositions(), "finding": findings}, origins
+
+
+def _is_checked(records: Records, standing: Standing, model: Record, folder: Path) -> bool:
+    """Stage any check that a case's report cites, or else the concern that withholds its LR."""
     if standing.retirement:
         raise InputError(
             f"The model {quoted(model.title)} is retired.", "Weigh the case with another."
@@ -78,9 +124,7 @@ def _checked(records: Records, standing: Standing, model: Record, folder: Path) 
         (folder / CHECK).write_text(json.dumps(content), encoding="ascii")
     elif standing.cited:
         shutil.copyfile(records.path(standing.cited) / REPORT / RESULTS, folder / CHECK)
-    else:
-        return {}
-    return {"checked": CHECK}
+    return (folder / CHECK).exists()
 
 
 def _identity(

@@ -155,5 +155,15 @@ function showReport(frame) {
 }
 
 showProblem(returnToPlace());
+// The questions on the court's propositions quote them as they are typed, and skip a third that is empty.
+for (const input of all("[data-shows]").length ? all("#first, #second, #third") : []) {
+  const follow = () => {
+    all(`[data-shows=${input.id}]`).forEach((quote) => (quote.textContent = input.value || quote.dataset.else));
+    all(`[data-needs=${input.id}]`).forEach((part) => (part.hidden = input.id === "third" && !input.value));
+  };
+  input.addEventListener("input", follow);
+  follow();
+}
+
 all("[data-progress]").forEach(followProgress);
 all(".paper").forEach(showReport);
