@@ -55,8 +55,9 @@ def given_chances(
         ):
             chances[key] = assumed(entry, "given", grounds, proposition=key, subject=first)
             continue
-        by_class = {find_class(label, list(subjects)): each for label, each in entry.items()}
-        if None in by_class or len(by_class) < len(entry.value):
+        named = {label: each for label, each in entry.items() if each.value != 0}
+        by_class = {find_class(label, list(subjects)): each for label, each in named.items()}
+        if None in by_class or len(by_class) < len(named):
             cause = f"the classes are {listed(subjects)}; found {listed(entry.value)}."
             raise entry.error(cause, "Name each at most once.")
         each_class = (

@@ -1,13 +1,14 @@
 """Each finding of a case file: weighed as `apply` weighs it, and lifted to the court's propositions."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evidstat.case.assumptions import Listed
+import numpy as np
+
 from evidstat.case.case import Question
 from evidstat.case.finding import Finding
 from evidstat.case.lifts import Activity, Given
@@ -20,8 +21,9 @@ from evidstat.core.errors import InputError, Place, counted, listed
 from evidstat.core.option_markup import as_key, worded
 from evidstat.evidence import Evidence
 from evidstat.frozen.file.saving import given_model
+from evidstat.frozen.issuing import bounded_among
 from evidstat.frozen.model import FrozenModel
-from evidstat.frozen.sides import Sides
+from evidstat.frozen.sides import Sides, find_class
 from evidstat.io.limits import Limits
 from evidstat.workflows.cases.building import case_of
 from evidstat.workflows.options import ApplyOptions
@@ -175,8 +177,8 @@ def _of_a_model(
         cause = "the activity level weighs every way to group the fragments."
         raise entry["one_source"].error(cause, "Leave it out.")
     keywords: dict[str, Any] = {**finding.options, **({"fragments": True} if has_transfer else {})}
-    if _is_by_class(entry) and model.target_class() is None:
-        keywords.setdefault("target", str(model.classes[0]))
+    if _is_by_class(entry) and not model.two_classes:
+        keywords |= _sides_by_class(entry, model.classes)
     with _about(finding):
         words = words.updated(About.read(keywords.get("about")))
         if relevance := entry["relevance"].text():
@@ -205,6 +207,32 @@ def _is_by_class(entry: Entry) -> bool:
     return any(isinstance(value, Mapping) and "value" not in value for value in values)
 
 
+def _sides_by_class(entry: Entry, classes: Sequence[Any]) -> dict[str, Any]:
+    """The classes that have a chance are weighed, so evidence for any other withholds the finding."""
+    for key in ("target", "nontarget", "combine", "search"):
+        if entry[key].is_given:
+            raise entry[key].error(
+                "this gives an LR of two sides, and given is by class.", "Leave out one."
+            )
+    if not all(
+        isinstance(each.value, Mapping) and "value" not in each.value
+        for _, each in entry["given"].items()
+    ):
+        raise entry["given"].error("give the chances by class for every proposition, or for none.")
+    named = {
+        find_class(label, classes)
+        for _, each in entry["given"].items()
+        for label, chance in each.items()
+        if chance.value != 0
+    }
+    if None in named or len(named) < 2:
+        raise entry["given"].error(
+            f"two or more of the classes {listed(classes)} must have a chance, and no other."
+        )
+    first, *others = (str(label) for label in classes if label in named)
+    return {"target": first, "nontarget": others}
+
+
 def _given(examination: Examination, entry: Entry, propositions: Mapping[str, str]) -> Given | None:
     """There is none if the finding is withheld, but its assumptions are still checked."""
     assert examination.result is not None
@@ -217,18 +245,15 @@ def _given(examination: Examination, entry: Entry, propositions: Mapping[str, st
     wording, comparisons = main.question.wording, case.comparisons
     sides, classes = wording.sides, comparisons.model.classes
     if len(classes) > 2 and _is_by_class(entry):
-        if case.within or case.across:
-            cause = "combine and search give an LR of two sides."
-            raise entry["given"].error(cause, "Give one chance for each proposition.")
-        alone = (Sides({label: 1.0}, {label: 1.0}) for label in classes)
+        alone = (Sides({label: 1.0}, {label: 1.0}) for label in sides.classes)
         texts = [plain_propositions(wording.about, side, classes)[0] for side in alone]
-        chances = given_chances(entry, propositions, dict(zip(classes, texts, strict=True)), "")
-        if not all(isinstance(own, Listed) for own in chances.values()):
-            raise entry["given"].error(
-                "give the chances by class for every proposition, or for none."
-            )
-        issued, free = comparisons.issued.evidence[0], comparisons.without_limits[0]
-        is_at_a_bound = bool(main.bound_flags)
+        chances = given_chances(
+            entry, propositions, dict(zip(sides.classes, texts, strict=True)), ""
+        )
+        bounds = comparisons.model.bounds_to_issue(comparisons.unbounded)
+        issued = bounded_among(comparisons.evidence, bounds, sides.classes)[0]
+        free = comparisons.without_limits.subset(sides.classes)[0]
+        is_at_a_bound = not np.allclose(issued.log_ratios, free.log_ratios)
     else:
         if sides.assumed and not _is_by_class(entry):
             cause = f"these chances could be those of either of {listed(classes)}."

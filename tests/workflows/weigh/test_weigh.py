@@ -74,7 +74,7 @@ def test_pgmpy_agrees_on_three_findings_and_three_propositions():
     classes = ["nontarget", "spoof", "target"]
     by_class = np.array([[0.1, 0.1, 0.8], [0.3, 0.6, 0.1], [0.95, 0.05, 0]])
     voice = lifted(VOICE, **dict(zip(THREE, two[1], strict=True)))
-    call = {"name": "Spoof", "model": "three.json", "data": "call.csv"}
+    call = {"name": "Spoof", "model": "three.json", "data": "call.csv", "unbounded": True}
     call = lifted(
         call,
         **{h: dict(zip(classes, row, strict=True)) for h, row in zip(THREE, by_class, strict=True)},
@@ -82,17 +82,8 @@ def test_pgmpy_agrees_on_three_findings_and_three_propositions():
     result = es.weigh(case(stated("A", 200, *two[0]), voice, call, propositions=THREE))
 
     voice_lr = 10 ** es.apply("voice.json", "cases.csv").log10_lr[0]
-    issued = [
-        10
-        ** es.apply(
-            "three.json",
-            "call.csv",
-            target=name,
-            nontarget="nontarget",
-            despite={"other-class": "."},
-        ).log10_lr[0]
-        for name in classes[1:]
-    ]
+    logs = es.load("three.json").evidence(pd.read_csv("call.csv"))[0].log_likelihoods
+    issued = np.exp(logs[1:] - logs[0])
     findings = [
         (np.vstack([p, 1 - p]), [lr, 1]) for p, lr in zip(two, (200, voice_lr), strict=True)
     ]
@@ -114,6 +105,18 @@ def test_pgmpy_agrees_on_three_findings_and_three_propositions():
     assert list(result.log10_likelihoods.values()) == pytest.approx(
         np.log10(posterior / posterior[-1])
     )
+
+
+def test_by_class_is_within_the_bounds_and_withheld_for_a_class_that_has_no_chance():
+    call = {"model": "three.json", "data": "call.csv"}
+    given = {"broke": {"target": 1, "spoof": 0}, "unconnected": {"nontarget": 1}}
+    expected = es.apply("three.json", "call.csv", target="target", nontarget="nontarget").log10_lr[
+        0
+    ]
+    assert es.weigh(case(lifted(call, **given)), report="r").log10_lr == pytest.approx(expected)
+    spoofed = pd.DataFrame({"voice": [1.0], "liveness": [-3.0]})
+    result = es.weigh(case(lifted(call | {"data": spoofed}, **given)))
+    assert result.findings[0]["withheld"] == ["other-class"]
 
 
 def test_one_finding_is_what_apply_gives_and_has_its_report(cli):
