@@ -124,7 +124,7 @@ def _check_version(top: Entry) -> None:
     if top["format"].value not in (None, FORMAT):
         cause = f"this is {quoted(top['format'].value)}, and not a case file."
         raise Entry(None, top.where).error(cause, "`evidstat example case.toml` writes one.")
-    if top["version"].is_given and top["version"].value != VERSION:
+    if top["version"].is_given and str(top["version"].value) != str(VERSION):
         raise top["version"].error(
             f"this evidstat reads case files of version {VERSION}; found {quoted(top['version'].value)}.",
             "Upgrade evidstat. If that is the report's version, move it below [case].",
