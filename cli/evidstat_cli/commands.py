@@ -10,6 +10,7 @@ import click
 
 import evidstat
 from evidstat.core.errors import counted, refuse_empty_path
+from evidstat.core.option_markup import as_key, worded
 from evidstat.io.reading import short_name
 from evidstat.workflows import options as declared
 from evidstat.workflows.option_types import shell_word
@@ -100,8 +101,12 @@ def weigh(options: declared.WeighOptions, as_json: bool) -> None:
     Weigh each finding of CASE. If it has the court's propositions, answer those under the
     examiner's assumptions. 'evidstat example case.toml' writes one to start from.
     """
+    from evidstat.workflows.weigh.case_file import OPTIONS
+
     result = evidstat.weigh(**options.keywords())
-    tell_notices(result.notices)
+    for notice in result.notices:
+        offered = notice.offering_only({declared.flag for declared in OPTIONS.values()})
+        tell(f"{notice.level.capitalize()}: {worded(offered.message, as_key)}")
     show(f"{result.to_json() if as_json else result.summary(notes=False)}\n")
     for what, path in (("report", options.report), ("bundle", options.bundle)):
         if path:

@@ -95,8 +95,8 @@ class UsedRows:
     ----------
     option, name : What gave the input, and what it is called.
     sha256, part, lines : The file's hash, any sheet of it, and the lines that were weighed.
-    frame : Those, and any of the case that were left out. If there are such, it `lacks_some`.
-    is_the_file : Whether they are all of a file of text.
+    frame : Those, and any that were left out and are surely of the case. With any such, it `lacks_some`.
+    where : The clauses that leave those out.
     items, sources : The ids of exhibits and of people that they name.
     """
 
@@ -106,7 +106,8 @@ class UsedRows:
     part: str
     lines: Sequence[int]
     frame: pd.DataFrame
-    is_the_file: bool
+    has_headings: bool
+    where: Sequence[str]
     lacks_some: bool
     items: Sequence[str]
     sources: Sequence[str]

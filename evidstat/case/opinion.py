@@ -24,6 +24,7 @@ Pair = tuple[int, int]  # of propositions, by their places
 FIRST_PAIR = 0, 1
 MOST_LEADING = 8
 _NOTICEABLE = 1e-6
+_OF_THE_SOURCES = "lr-sides", "propositions-assumed", "do-not-multiply", "weighed-as-fragments"
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,8 +151,14 @@ class Opinion:
 
     @property
     def notices(self) -> list[Notice]:
-        results = (each.result for each in self.examinations if each.result)
-        return list(dict.fromkeys(notice for result in results for notice in result.notices))
+        """Those on the wording of sources go, where the court's propositions are what is answered."""
+        notices = (
+            notice.about(each.name) if self.examinations[1:] else notice
+            for each in self.examinations
+            for notice in (each.result.notices if each.result else ())
+            if not (self.propositions and notice.code in _OF_THE_SOURCES)
+        )
+        return list(dict.fromkeys(notices))
 
     def evidence(self, examinations: Sequence[Examination], is_free: bool = False) -> Evidence:
         """That of some findings together. They are independent, so their points on the simplex add."""

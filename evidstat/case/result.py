@@ -108,7 +108,10 @@ def _left_out_notices(findings: Sequence[Finding]) -> Iterator[Notice]:
     if names:
         text = f"Rows of the same case were left out: {listed(dict.fromkeys(names), 4)}."
         yield warning(
-            "case-rows-left-out", text, "The statement says so, and what all the rows give."
+            "case-rows-left-out",
+            text,
+            "The statement says so, and what all the rows give. If they are of other cases, head the column "
+            "of their ids 'case'.",
         )
 
 

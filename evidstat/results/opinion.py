@@ -38,6 +38,9 @@ class _Printed:
     def __repr__(self) -> str:
         return str(self.summary())
 
+    def _repr_html_(self) -> str:
+        return self.summary().html()
+
 
 @dataclass(frozen=True, repr=False)
 class WeighResult(_Printed):
@@ -145,8 +148,8 @@ class VerifyResult(_Printed):
         The version of evidstat that made it, and when.
     files : int
         How many it holds.
-    statements : list of str
-        The conclusion as it was recomputed.
+    conclusion : str
+        As it was recomputed.
     """
 
     bundle: str
@@ -154,7 +157,7 @@ class VerifyResult(_Printed):
     made_with: str | None
     made: str | None
     files: int
-    statements: list[str]
+    conclusion: str
     faults: list[str]
 
     @property

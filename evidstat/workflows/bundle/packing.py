@@ -38,7 +38,7 @@ from evidstat.workflows.weigh.independence import control_names
 # What has been done to the rows that are written anew.
 _SPENT = (
     "layout", "delimiter", "encoding", "sheet", "header", "transpose", "pivot", "split", "blank",
-    "lookup", "systems",
+    "lookup", "systems", "where",
 )  # fmt: skip
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*#]|[. ]$')
 
@@ -75,7 +75,9 @@ def _refuse_if_other_results(
         k: n for each in case_file.findings for k, n in each.options.get("limits", {}).items()
     }
     try:
-        faults = list(differences(result.to_dict(), recomputed(files, Limits.from_mapping(raised))))
+        faults = list(
+            differences(result.to_dict(), recomputed(files, Limits.from_mapping(raised)).to_dict())
+        )
     except InputError as error:
         faults = [error.cause]
     if faults:
@@ -125,11 +127,12 @@ class _Contents:
             for path in _paths(entries.get(option))
         ]
         is_copied = not entries.keys() & {"lookup", "systems"} and all(
-            rows.is_the_file and _is_unchanged(path, rows)
-            for path, rows in zip(paths, used, strict=True)
+            _holds_just(path, rows) for path, rows in zip(paths, used, strict=True)
         )
-        for key in () if is_copied else _SPENT:
-            entries.pop(key, None)
+        if not is_copied:
+            entries = {key: value for key, value in entries.items() if key not in _SPENT}
+            if where := list(dict.fromkeys(clause for rows in used for clause in rows.where)):
+                entries["where"] = where
         for option in dict.fromkeys(rows.option for rows in used):
             own = [rows for rows in used if rows.option == option]
             entries[option] = self._copies(entries[option]) if is_copied else self._extracts(own)
@@ -169,10 +172,14 @@ def _paths(value: Any) -> Iterator[Any]:
         )
 
 
-def _is_unchanged(path: Any, rows: UsedRows) -> bool:
-    """Whether it is a file that holds just what was read: no frame, no pipe and no archive."""
-    is_a_file = isinstance(path, str | os.PathLike) and Path(path).is_file()
-    return is_a_file and not zipfile.is_zipfile(path) and sha256(_bytes_of(path)) == rows.sha256
+def _holds_just(path: Any, rows: UsedRows) -> bool:
+    """Whether it is the file that was read, of plain text, with no line but these rows and their headings."""
+    if not (isinstance(path, str | os.PathLike) and Path(path).is_file()):
+        return False
+    content = _bytes_of(path)
+    lines = sum(bool(line.strip()) for line in content.splitlines())
+    is_plain = b"\0" not in content and lines == len(rows.frame) + rows.has_headings
+    return is_plain and sha256(content) == rows.sha256
 
 
 def _bytes_of(path: str | os.PathLike[str]) -> bytes:

@@ -21,8 +21,8 @@ _TOLERANCE = 1e-6  # of a log10 LR, for another machine's arithmetic
 _WORDS = "name", "question", "statement", "assumption", "finding"
 
 
-def recomputed(files: Mapping[str, bytes], limits: Limits) -> dict[str, Any]:
-    """The results as JSON. The case file can neither name a file outside the bundle, nor raise a limit."""
+def recomputed(files: Mapping[str, bytes], limits: Limits) -> WeighResult:
+    """The case file can neither name a file outside the bundle, nor raise a limit."""
     with TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve()
         try:
@@ -37,7 +37,7 @@ def recomputed(files: Mapping[str, bytes], limits: Limits) -> dict[str, Any]:
                 else each
                 for each in case_file.findings
             ]
-            return WeighResult(opinion_of(replace(case_file, findings=findings))).to_dict()
+            return WeighResult(opinion_of(replace(case_file, findings=findings)))
         except InputError as error:
             raise InputError(error.message.replace(str(folder / "_")[:-1], "")) from None
 

@@ -49,12 +49,12 @@ def verify(options: VerifyOptions) -> VerifyResult:
     files, faults = _members(name, content, limits)
     manifest = _manifest(name, files)
     faults += _changed_files(files, manifest.get("files", {}))
-    statements: list[str] = []
+    conclusion = ""
     inputs = {k: v for k, v in files.items() if k != MANIFEST and not k.startswith(f"{REPORTS}/")}
     try:
         computed = recomputed(inputs, limits)
-        statements = [each["statement"] for each in computed["conclusion"]]
-        faults += _other_results(files, computed)
+        conclusion = str(computed.summary(notes=False))
+        faults += _other_results(files, computed.to_dict())
     except InputError as error:
         faults.append(f"The case cannot be recomputed: {error.cause}")
     made_with = manifest.get("versions", {}).get("evidstat")
@@ -64,12 +64,14 @@ def verify(options: VerifyOptions) -> VerifyResult:
         made_with,
         manifest.get("made"),
         len(files),
-        statements,
+        conclusion,
         faults,
     )
 
 
 def _read(path: Path, limits: Limits) -> bytes:
+    if path.is_dir():
+        raise _not_a_bundle(str(path), "it is a folder")
     try:
         size = path.stat().st_size
         limits.check_size(str(path), size, size)

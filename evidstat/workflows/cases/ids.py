@@ -7,10 +7,17 @@ from evidstat.io.measurements import Measurements
 from evidstat.io.table import Table
 from evidstat.io.vocabulary import SOURCE, is_id_name, named, normal
 
-_CASE_ID = re.compile(r"case(id|no|nr|num|number|ref|reference|code)?")
+_CASE_ID = re.compile(
+    r"(case|fall|vorgang|aktenzeichen|zaak|dossier|affaire|caso)"
+    r"(id|no|nr|num|number|nummer|ref|reference|code)?"
+)
 _EXHIBIT = re.compile(r"(exhibit|garment|item)(id|no|nr|num|number|name)?")
 _FRAGMENT = re.compile(r"frag|particle|piece|shard|recording")
 _SAMPLE = re.compile(r"sample|specimen")
+ITEM = re.compile(
+    r"(exhibit|garment|item|control|recovered|questioned|known|reference|trace|mark|recording)"
+    r"(id|no|nr|num|number|name|file)?[ab12]?"
+)
 _LONGEST_NAME = 24
 _CANDIDATE = re.compile(r"(suspect|candidate)(id|no|nr|num|number|name)?")
 
@@ -24,8 +31,22 @@ def case_columns(table: Table) -> list[Column]:
     return [column for column in table if named(_CASE_ID, column.name)]
 
 
+def case_keys(table: Table, stated_id: str) -> list[str]:
+    """The column that tells cases apart: by its heading, or else since it holds the case's stated id."""
+    by_value = (
+        c for c in table if stated_id and [normal(id) for id in c.counts] == [normal(stated_id)]
+    )
+    return [column.name for column in (*case_columns(table), *by_value)][:1]
+
+
 def exhibit_columns(table: Table) -> list[Column]:
     return [column for column in table if named(_EXHIBIT, column.name)]
+
+
+def is_within_a_case(heading: str) -> bool:
+    """Whether a column names the pieces, the items or the people of one case."""
+    kinds = _CANDIDATE, SOURCE, ITEM
+    return bool(_FRAGMENT.search(normal(heading))) or any(named(kind, heading) for kind in kinds)
 
 
 def source_columns(table: Table) -> list[Column]:

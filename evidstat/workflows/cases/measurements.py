@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evidstat.case.case import Case, Places, Question, Questions, ReportedCase, UsedRows
+from evidstat.case.case import Case, Places, Question, Questions, ReportedCase
 from evidstat.case.comparison_lrs import Comparisons
 from evidstat.case.items import MOST_ROWS_TO_GROUP, Fragments, MeasuredItem
 from evidstat.case.mean_lrs import Averaging
@@ -32,8 +32,8 @@ from evidstat.io.measurements import (
 from evidstat.io.pieces import blank_rows
 from evidstat.io.reading import Data, Reading, short_name
 from evidstat.workflows.cases.ids import (
-    case_columns,
     case_ids,
+    case_keys,
     exhibit_columns,
     fragment_names,
     names_fragments,
@@ -79,14 +79,25 @@ def _with_left_out(
 ) -> Case:
     """The case of these files, and what it would be with any rows that they lost."""
     case = build(sides)
-    wholes = {id(file): _whole(file.measured, reading) for side in sides.values() for file in side}
+    wholes = {
+        id(file): _whole(file.measured, reading, options)
+        for side in sides.values()
+        for file in side
+    }
     if options.is_reported:
-        case = replace(
-            case,
-            used=[
-                _used(role, file, wholes[id(file)]) for role, side in sides.items() for file in side
-            ],
-        )
+        used = [
+            used_rows(
+                role,
+                file.name,
+                file.measured.sha256,
+                file.measured.table,
+                wholes[id(file)],
+                options,
+            )
+            for role, side in sides.items()
+            for file in side
+        ]
+        case = replace(case, used=used)
     if not any(wholes.values()):
         return case
 
@@ -128,25 +139,9 @@ def _with_left_out(
     )
 
 
-def _used(role: str, file: _File, whole: WholeTable | None) -> UsedRows:
-    """Rows that are too many to have been weighed with the case are of no figure, and may be another's."""
-    measured = file.measured
-    is_of_the_case = whole and (
-        len(whole.table) <= _MOST_ROWS_OF_A_CASE or not whole.has_more_to_weigh
-    )
-    used = used_rows(
-        role,
-        file.name,
-        measured.sha256,
-        measured.table,
-        whole.table if whole and is_of_the_case else None,
-    )
-    return replace(used, lacks_some=whole is not None)
-
-
-def _whole(measured: Measurements, reading: Reading) -> WholeTable | None:
+def _whole(measured: Measurements, reading: Reading, options: ApplyOptions) -> WholeTable | None:
     """All of a file is of the case, unless it has a column of cases."""
-    keys = [column.name for column in case_columns(measured.table)[:1]]
+    keys = case_keys(measured.table, options.words.case.get("id", ""))
     return WholeTable.of(measured.table, keys, measured.columns.features, reading)
 
 

@@ -25,7 +25,7 @@ from evidstat.io.column import Coded, Column
 from evidstat.io.keys.ids import combined as combinations
 from evidstat.io.reading import as_names, short_name
 from evidstat.io.table import Table
-from evidstat.workflows.cases.ids import case_columns, source_columns
+from evidstat.workflows.cases.ids import case_columns, case_keys, source_columns
 from evidstat.workflows.cases.left_out import (
     WholeTable,
     keys_of,
@@ -47,7 +47,12 @@ def score_case(frozen: FrozenModel, options: ApplyOptions, wording: Wording | No
     if options.is_reported:
         name = short_name(options.data) if isinstance(options.data, str | os.PathLike) else "scores"
         used = used_rows(
-            "data", name, rows.files[0].sha256 or "", rows.table, whole[0].table if whole else None
+            "data",
+            name,
+            rows.files[0].sha256 or "",
+            rows.table,
+            whole[0] if whole else None,
+            options,
         )
         case = replace(case, used=[used])
     return _with_left_out(case, rows, *whole, options, wording) if wording and whole else case
@@ -56,7 +61,7 @@ def score_case(frozen: FrozenModel, options: ApplyOptions, wording: Wording | No
 def _whole(rows: ScoreRows, options: ApplyOptions) -> tuple[WholeTable, list[str]] | None:
     """With the columns that tell cases apart. Rows are of one case by its id, or else by what joins them."""
     joined_by = [options.search] if options.search else as_names(options.combine)
-    keys = [column.name for column in case_columns(rows.table)[:1]] or [
+    keys = case_keys(rows.table, options.words.case.get("id", "")) or [
         rows.table.find(name) or ALL_ROWS for name in joined_by
     ]
     whole = WholeTable.of(rows.table, keys, rows.score_names, options.reading()) if keys else None

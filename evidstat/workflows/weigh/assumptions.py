@@ -155,6 +155,11 @@ def _surveyed(counts: Entry, chances: Entry, grounds: str, least: int) -> Distri
                 f"each key is another whole number from {least}, as in {{{least} = 20, 2 = 3}}."
             )
         by_number[int(key)] = count.whole_number()
+    if least not in by_number:
+        what = "groups had one fragment" if least else "people had no group"
+        raise counts.error(
+            f"it does not say how many {what}.", f"Add that, as {least} = N, even if it is 0."
+        )
     if not any(count for number, count in by_number.items() if number > least):
         found = "no group of more than one fragment" if least else "nothing"
         cause = f"this survey found {found}, so no curve can be fitted to it."

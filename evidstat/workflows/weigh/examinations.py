@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from evidstat.case.case import Question
 from evidstat.case.finding import Finding
+from evidstat.case.items import LEAST_VALUES_NOT_TO_TIE, MeasuredItem
 from evidstat.case.lifts import Activity, Given
 from evidstat.case.opinion import Examination, Opinion
 from evidstat.case.result import CaseResult
@@ -192,7 +194,9 @@ def _of_a_model(
     if others:
         raise entry.error(
             f"its table holds {len(others) + 1} cases or separate comparisons.",
-            'Choose the rows with where, as in where = "case=17", or join them with combine or search.',
+            'Choose one with where, as in where = "case=17".'
+            + " Or join its rows with combine or search."
+            * (not (options.combine or options.search)),
         )
     entered = [each.text() for each in entry["entered"].each()]
     examination = Examination(finding.name, result, reported, entered=entered)
@@ -285,9 +289,23 @@ def _activity(
         raise entry["fragments_found"].error(f"the files hold {counted(count, 'fragment')}.", rule)
     if any(used.option == "recovered" and used.lacks_some for used in case.used):
         raise entry["recovered"].error("some of its rows were left out.", rule)
+    _refuse_repeated_fragments(entry, list(dict.fromkeys(pair.recovered for pair in pairs)))
     if examination.is_withheld:
         return None
     try:
         return Activity.of(case.comparisons, transfers, background)
     except InputError as error:
         raise entry["background"].error(error.marked_cause, error.marked_cure) from None
+
+
+def _refuse_repeated_fragments(entry: Entry, items: Sequence[MeasuredItem]) -> None:
+    """The items are pooled, so a row that two of them hold would count twice."""
+    for first, second in combinations(items, 2):
+        rows = set.intersection(
+            *(set(map(tuple, item.measured.values.tolist())) for item in (first, second))
+        )
+        if sum(map(len, rows)) >= LEAST_VALUES_NOT_TO_TIE:
+            cause = (
+                f"{listed([first.name, second.name])} hold {counted(len(rows), 'row')} in common."
+            )
+            raise entry["recovered"].error(cause, "Give each fragment once.")

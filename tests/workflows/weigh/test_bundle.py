@@ -56,7 +56,13 @@ def test_it_verifies_with_nothing_beside_it_and_writes_nothing(cli, here, monkey
     monkeypatch.chdir("alone")
     said = " ".join(cli("verify", "b.zip").stdout.split())
     assert all(
-        text in said for text in ("VERIFIED. The", f"with evidstat {es.__version__}", "Mr X broke")
+        text in said
+        for text in (
+            "VERIFIED. The",
+            f"with evidstat {es.__version__}",
+            "Mr X broke",
+            "not validated here",
+        )
     )
     assert [path.name for path in Path().iterdir()] == ["b.zip"]
 
@@ -139,6 +145,17 @@ def test_it_holds_nothing_of_another_case():
     with refused("A bundle is of one case, and there are 3"):
         es.apply("voice.json", "cases.csv", bundle="c.zip", report="r")
     assert not Path("r").exists()
+
+
+@pytest.mark.parametrize("heading", ["Fall", "lab_no"])
+def test_a_column_of_cases_under_another_heading_leaks_nothing(heading):
+    saved(f"Export of K1 and SECRET\n{heading},pair,score\nK1,1,0.62\nK1,1,0.6\nSECRET,1,0.123\n")
+    options = {"where": f"{heading}!=SECRET", "combine": "pair", "header": 2, "force": True}
+    es.apply("voice.json", "s.csv", bundle="b.zip", about={"case": {"id": "K1"}}, **options)
+    assert not any(b"SECRET" in content for content in members().values())
+    es.apply("voice.json", "s.csv", bundle="b.zip", **options)
+    assert b"0.123" not in members()["inputs/s.csv"]
+    assert es.verify("b.zip").passed
 
 
 def test_a_withheld_lr_is_not_in_it():

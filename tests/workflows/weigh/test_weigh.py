@@ -168,6 +168,15 @@ def test_both_windows_give_far_more_than_one():
     assert lr("sleeve.csv", "cap.csv") > lr("sleeve.csv") + 1.5
 
 
+def test_a_control_with_no_transfer_is_said_to_give_nothing():
+    result = es.weigh(
+        case(GLASS | {"control": {"AB/1": "window.csv", "AB/2": "door.csv"}}), report="r"
+    )
+    assert result.log10_lr == pytest.approx(es.weigh(case(GLASS)).log10_lr)
+    assert "come from: AB/2" in words("r/case-7.html")
+    assert "AB/2" in str(result)
+
+
 def test_garments_are_one_set_and_their_order_does_not_count():
     coat = pd.read_csv("coat.csv")
     whole = es.weigh(case(GLASS)).log10_lr
@@ -335,6 +344,8 @@ FAULTS = {
         background(group_probabilities=[0.5, 0.5], sizes={1: 3, 2: 1})
     ),
     "a group of 3, to which": case(background(groups={0: 5, 1: 1}, size_probabilities=[0.5, 0.5])),
+    "hold 3 rows in common": case(GLASS | {"recovered": ["coat.csv", "sleeve.csv"]}),
+    "how many people had no group": case(background(groups={1: 5, 2: 1}, sizes={1: 3, 2: 1})),
     "the files hold 9 fragments": case(GLASS | {"fragments_found": 14}),
     "some of its rows were left out": case(GLASS | {"where": "fragment!=F9"}),
     "report: a case file names no output": case(GLASS | {"report": "x"}),

@@ -73,7 +73,7 @@ class CourtParts:
                 "of_classes", values="; ".join(f"{k}: {wording.lr(x)}" for k, x in named)
             )
         elif isinstance(lift, Given):
-            yield self.say("of_sources", result=" ".join(result.text for result in account.results))
+            yield self.say("of_sources", result=account.results[0].text)
             yield " ".join([*account.basis, self.say("basis_given")])
 
     def range(self, pair: Pair) -> list[str]:
@@ -159,9 +159,24 @@ class CourtParts:
             rows = [[self._name(each), self._value(each)] for each in some]
             yield TextTable(header, rows, title, self.say("assumed_grounds", grounds=grounds))
             title = ""
-        for key, transfers in lift.transfers.items() if isinstance(lift, Activity) else ():
-            if not transfers:
-                yield self.say("no_transfer", proposition=self.opinion.propositions[key])
+        yield " ".join(self.untransferred(examination))
+
+    def untransferred(self, examination: Examination, every: bool = True) -> Iterator[str]:
+        """What is assumed of a control that a proposition does not name. Or of `every` control."""
+        if not isinstance(lift := examination.lift, Activity):
+            return
+        pairs = examination.result.case.comparisons.pairs if examination.result else ()
+        controls = dict.fromkeys(
+            [*(p.control.name for p in pairs), *(n for x in lift.controls for n in x)]
+        )
+        for key, transfers in lift.transfers.items():
+            proposition = self.opinion.propositions[key]
+            if transfers and (names := [name for name in controls if name not in transfers]):
+                yield self.say(
+                    "no_transfer_from", proposition=proposition, names=self.about.few(names)
+                )
+            elif every and not transfers:
+                yield self.say("no_transfer", proposition=proposition)
 
     @cached_property
     def _surveys(self) -> dict[Assumed, Survey]:

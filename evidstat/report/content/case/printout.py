@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from evidstat import __version__
+from evidstat.case.lifts import Given
 from evidstat.case.opinion import Opinion
 from evidstat.case.wording import statements
 from evidstat.core.errors import counted
@@ -40,6 +41,16 @@ def _opinion_blocks(opinion: Opinion) -> Iterator[str | TextTable]:
                 statements.cautions(finding) if opinion.has_sum else [statements.statement(finding)]
             )
         ]
+        if (
+            isinstance(each.lift, Given)
+            and opinion.has_sum
+            and len(each.lift.issued.classes) == 2
+            and each.main
+        ):
+            sentences.insert(
+                0, about.say("opinion", "of_sources", result=statements.result(each.main)[0])
+            )
+        sentences += court.untransferred(each, every=False)
         if each.stated:
             sentences.append(
                 about.say("opinion", "stated", source=each.stated_by.removesuffix("."))
@@ -58,7 +69,7 @@ def _verification_blocks(result: VerifyResult) -> Iterator[str]:
     yield f"{result.bundle}, {made}, recomputed with evidstat {__version__}.\nSHA-256 {result.sha256}"
     if result.passed:
         yield f"VERIFIED. The hashes of {counted(result.files, 'file')} agree, and so does every result."
-        yield from result.statements
+        yield result.conclusion
         return
     more = len(result.faults) - _MOST_FAULTS
     lines = [*result.faults[:_MOST_FAULTS], *([f"And {more} more."] if more > 0 else [])]
