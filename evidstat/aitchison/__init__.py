@@ -17,9 +17,10 @@ from evidstat.aitchison.algebra import (
 )
 from evidstat.aitchison.bases import coordinate_labels, gram_schmidt_basis, pivot_basis, sbp_basis
 from evidstat.aitchison.composition import Composition
-from evidstat.aitchison.parts import amalgamate, replace_zeros, subcomposition
+from evidstat.aitchison.parts import amalgamate, subcomposition
 from evidstat.aitchison.spread import principal_balances, total_variance, variation
 from evidstat.aitchison.transforms import alr, alr_inv, clr, clr_inv, ilr, ilr_from_log, ilr_inv
+from evidstat.aitchison.zeros import replace_zeros
 
 __all__ = [
     "Composition", "alr", "alr_inv", "amalgamate", "center", "centralize", "closure", "clr", "clr_inv",

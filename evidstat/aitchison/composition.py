@@ -15,17 +15,20 @@ from evidstat.aitchison.labels import (
     Labels,
     aligned,
     labels_of,
+    part_order,
     positions,
     row_order,
     shared_labels,
 )
-from evidstat.aitchison.parts import ByPart, Groups, chosen_parts, grouped_parts, without_zeros
+from evidstat.aitchison.parts import ByPart, Groups, chosen_parts, grouped_parts
 from evidstat.aitchison.spread import principal_balances, variation
 from evidstat.aitchison.transforms import clr, ilr_from_log
+from evidstat.aitchison.zeros import Replaced, ZeroRule, replaced
 from evidstat.core import generics
-from evidstat.core.arrays import FloatArray, as_finite, softmax
+from evidstat.core.arrays import BoolArray, FloatArray, as_finite, softmax
 from evidstat.core.errors import InputError, listed
-from evidstat.core.frames import html_table
+from evidstat.core.frames import as_pandas, html_table, is_frame
+from evidstat.core.notices import warn
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,11 +44,12 @@ class Composition(Labelled):
     ----------
     parts : array-like, (..., N), data frame, series or dict
         Positive parts, which need not sum to one. A data frame has a row for each composition; a series
-        or a dict has an entry for each part.
+        or a dict has an entry for each part. A cell such as ``"<6"`` is a non-detect with that limit.
     delta, detection_limit : float, array-like or dict, optional
         With either, zeros are replaced as in `replace_zeros`. With neither, they are refused.
-    zeros : {"counts"}, optional
-        For counts, in place of those: a zero becomes its posterior mean under a prior of a half a part.
+    zeros : {"em", "counts"}, optional
+        "em" gives a non-detect its expected value below its limit, given the other parts. "counts" needs
+        no limit, and gives a zero its posterior mean under a prior of a half a part.
 
     Examples
     --------
@@ -58,6 +62,9 @@ class Composition(Labelled):
     __array_ufunc__ = None  # so that `numpy_scalar * composition` reaches __rmul__
 
     _clr: FloatArray
+    # For the rest of evidstat: which values were zeros, and how they were replaced.
+    is_replaced: BoolArray | None = None
+    zero_rule = ZeroRule()
 
     def __init__(
         self,
@@ -68,10 +75,40 @@ class Composition(Labelled):
         zeros: str | None = None,
     ) -> None:
         self.part_labels = labels_of(parts)
-        if any(setting is not None for setting in (delta, detection_limit, zeros)):
-            parts = without_zeros(parts, delta, detection_limit, zeros)
-        self._clr = parts.clr() if isinstance(parts, Composition) else clr(parts)
+        if isinstance(parts, Composition):
+            self._clr, self.is_replaced, self.zero_rule = (
+                parts.clr(),
+                parts.is_replaced,
+                parts.zero_rule,
+            )
+        else:
+            self._fill(replaced(parts, delta, detection_limit, zeros))
+
+    def _fill(self, rows: Replaced) -> None:
+        self._clr, self.is_replaced, self.zero_rule = clr(rows.parts), rows.is_replaced, rows.rule
         self._clr.flags.writeable = False
+        warn(rows.notices, stacklevel=3)
+
+    @classmethod
+    def by_rule(cls, parts: Any, rule: ZeroRule) -> Self:
+        """For the rest of evidstat: with zeros replaced as an earlier sample's were."""
+        composition: Self = cls.__new__(cls)
+        composition.part_labels = labels_of(parts)
+        composition._fill(rule.applied(parts)._replace(notices=[]))
+        return composition
+
+    def like(self, rows: Any) -> "Composition":
+        """For the rest of evidstat: further rows, with these parts in this order, and this rule for zeros."""
+        if is_frame(rows) and set(self.names) <= set((rows := as_pandas(rows)).columns):
+            rows = rows[list(self.names)]
+        elif labels_of(rows).names or isinstance(rows, Composition):
+            rows = Composition(rows)
+            order = part_order(rows.part_labels.names, self.part_labels.names)
+            rows = rows.from_logs(rows._clr[..., order], Labels(self.part_labels.names, rows.index))
+        rows = rows if isinstance(rows, Composition) else self.by_rule(rows, self.zero_rule)
+        if len(rows.names) != len(self.names):
+            raise InputError(f"The rows need the parts {listed(self.names)}.")
+        return rows
 
     @classmethod
     def from_balances(
@@ -102,10 +139,11 @@ class Composition(Labelled):
         if names and not len(set(names)) == len(names) == matrix.shape[1]:
             cause = f"These balances need {matrix.shape[1]} distinct parts; found {listed(names)}."
             raise InputError(cause, "Name them with parts=.")
-        return cls._from_logs(coordinates @ matrix, Labels(names, labels_of(balances).index))
+        return cls.from_logs(coordinates @ matrix, Labels(names, labels_of(balances).index))
 
     @classmethod
-    def _from_logs(cls, logs: FloatArray, labels: Labels) -> Self:
+    def from_logs(cls, logs: FloatArray, labels: Labels) -> Self:
+        """For the rest of evidstat."""
         composition: Self = cls.__new__(cls)
         composition._clr = as_finite(logs, "Log-ratios") - logs.mean(axis=-1, keepdims=True)
         composition.part_labels = labels
@@ -125,6 +163,14 @@ class Composition(Labelled):
     def parts(self) -> FloatArray:
         """The parts, which sum to one."""
         return softmax(self._clr)
+
+    @property
+    def replaced(self) -> dict[Any, int]:
+        """How many zeros and non-detects were replaced, in each part that had any."""
+        if self.is_replaced is None:
+            return {}
+        counts = self.is_replaced.reshape(-1, len(self.names)).sum(axis=0).tolist()
+        return {name: count for name, count in zip(self.names, counts, strict=True) if count}
 
     def clr(self) -> FloatArray:
         """Centred log-ratios."""
@@ -166,7 +212,9 @@ class Composition(Labelled):
         """
         chosen = chosen_parts(parts, self.names, len(self.names))
         names = self.part_labels.names and tuple(self.names[part] for part in chosen)
-        return self._from_logs(self._clr[..., chosen], Labels(names, self.index))
+        some = self.from_logs(self._clr[..., chosen], Labels(names, self.index))
+        some.is_replaced = None if self.is_replaced is None else self.is_replaced[..., chosen]
+        return some
 
     def amalgamate(self, groups: Groups) -> Self:
         """The sum of each group of parts, followed by the parts that are in no group.
@@ -186,12 +234,12 @@ class Composition(Labelled):
         if len(set(names)) < len(names):
             raise InputError(f"Two of {listed(names)} have one name. Give the group another.")
         logs = [np.logaddexp.reduce(self._clr[..., group], axis=-1) for group in members]
-        return self._from_logs(np.stack(logs, axis=-1), Labels(tuple(names), self.index))
+        return self.from_logs(np.stack(logs, axis=-1), Labels(tuple(names), self.index))
 
     def center(self) -> Self:
         """The closed geometric mean of the rows. Subtract it to centre them."""
         rows = self._clr.reshape(-1, len(self.names))
-        return self._from_logs(rows.mean(axis=0), Labels(self.part_labels.names))
+        return self.from_logs(rows.mean(axis=0), Labels(self.part_labels.names))
 
     def variation(self) -> "pd.DataFrame":
         """The variance of the log-ratio of each two parts."""
@@ -199,9 +247,15 @@ class Composition(Labelled):
 
         return pd.DataFrame(variation(self), list(self.names), list(self.names))
 
-    def summary(self) -> "generics.Summary":
-        """The quartiles and centre of each part, the variation matrix and the total variance."""
-        return generics.summary(self)
+    def summary(self, groups: ArrayLike | None = None) -> "generics.Summary":
+        """The quartiles and centre of each part, what was replaced, and how the log-ratios vary.
+
+        Parameters
+        ----------
+        groups : array-like, (rows,), optional
+            The group of each row, to add each one's centre and variance. A series is matched by its index.
+        """
+        return generics.summary(self, groups)
 
     def plot(
         self,
@@ -278,7 +332,7 @@ class Composition(Labelled):
         if not isinstance(other, Composition):
             return NotImplemented
         logs = self._clr + self._matched(other)
-        return self._from_logs(logs, shared_labels(self.part_labels, other.part_labels, logs.shape))
+        return self.from_logs(logs, shared_labels(self.part_labels, other.part_labels, logs.shape))
 
     def __radd__(self, other: int) -> Self:
         """For `sum`, which starts at 0."""
@@ -312,7 +366,10 @@ class Composition(Labelled):
                 f"These are not rows of the {len(self)} compositions: {error}."
             ) from None
         index = self.index[rows] if self.index is not None and np.ndim(rows) else None
-        return self._from_logs(self._clr[rows], Labels(self.part_labels.names, index))
+        some = self.from_logs(self._clr[rows], Labels(self.part_labels.names, index))
+        some.is_replaced = None if self.is_replaced is None else self.is_replaced[rows]
+        some.zero_rule = self.zero_rule
+        return some
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.parts) if self._clr.ndim == 1 else (self[row] for row in range(len(self)))
@@ -326,7 +383,7 @@ class Composition(Labelled):
     def __mul__(self, scalar: float) -> Self:
         if not isinstance(scalar, Real):
             return NotImplemented
-        return self._from_logs(float(scalar) * self._clr, self.part_labels)
+        return self.from_logs(float(scalar) * self._clr, self.part_labels)
 
     __rmul__ = __mul__
 

@@ -6,9 +6,9 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from evidstat.aitchison.parts import SHARE_OF_DETECTION_LIMIT
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.errors import InputError, Place, counted, listed, quoted
+from evidstat.core.non_detects import SHARE_OF_DETECTION_LIMIT
 from evidstat.core.notices import note
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Coded, LocatedValues

@@ -7,10 +7,10 @@ from functools import reduce
 import numpy as np
 
 from evidstat.aitchison import ilr, ilr_inv, replace_zeros
-from evidstat.aitchison.parts import SHARE_OF_DETECTION_LIMIT
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray
 from evidstat.core.errors import InputError, counted, listed
 from evidstat.core.items import Items
+from evidstat.core.non_detects import SHARE_OF_DETECTION_LIMIT
 from evidstat.core.notices import Notice, note
 from evidstat.io.measurements import Columns, Measurements
 from evidstat.io.values.non_detects import KnownLimits, no_limit

@@ -1,6 +1,5 @@
 """Non-detects as laboratories write them: ``<3``, ``<LOD``, ``n.d.``, a zero or a blank."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -9,14 +8,13 @@ import pyarrow as pa
 
 from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError, quoted
+from evidstat.core.non_detects import after_the_sign, is_a_word_for_one
 from evidstat.io import vocabulary as known
 from evidstat.io.column import Column
 from evidstat.io.reading import Reading
 from evidstat.io.values.numbers import to_numbers
 
 BLANK_NON_DETECTS = 'A blank is a non-detect with `--detection-limit "{}=LIMIT"`.'
-_BELOW = re.compile(r"(?:<=?|[≤＜])\s*(.+)")
-_WORDS = re.compile(r"nd|nn|b?(m?dl|l?lo[dq]|l[dq])|below[a-z]+|notdetected|nondetect|undetected")
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,10 @@ class ReadFeature:
 
 def has_own_limits(column: Column) -> bool:
     return column.numbers is None and any(map(_own_limit, column.counts))
+
+
+def has_non_detects(column: Column) -> bool:
+    return column.numbers is None and any(map(_is_non_detect, column.counts))
 
 
 def without_marks(column: Column) -> Column:
@@ -108,11 +110,8 @@ def _numbers(column: Column, reading: Reading, decimal: str) -> FloatArray:
 
 
 def _own_limit(text: str) -> str:
-    below = _BELOW.fullmatch(text)
-    return below[1] if below and known.is_number_like(below[1]) else ""
+    return limit if known.is_number_like(limit := after_the_sign(text)) else ""
 
 
 def _is_non_detect(text: str) -> bool:
-    below = _BELOW.fullmatch(text)
-    is_a_word = below and not re.search(r"\d|>", below[1])
-    return bool(_own_limit(text) or is_a_word or known.named(_WORDS, text))
+    return bool(_own_limit(text)) or is_a_word_for_one(text)
