@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from evidstat.aitchison import Composition
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, refuse_missing
 from evidstat.core.conditions import Condition, Covariates, plain_level
 from evidstat.core.errors import InputError, listed, quoted
@@ -97,6 +98,8 @@ class Counts(EvidenceModel):
         -------
         self
         """
+        if isinstance(X, Composition):
+            raise InputError("Counts is for categories, and not for a Composition.", "Use es.LDA.")
         X, y = as_pandas(X), as_pandas(y)
         frame, labels = pd.DataFrame(X), np.asarray(y)
         refuse_missing(frame, "category")

@@ -29,9 +29,15 @@ from evidstat.core.frames import as_pandas
 from evidstat.core.notices import Notice, warn
 from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence
-from evidstat.models.formulas.design import Design
+from evidstat.models.formulas.design import Design, about_replaced
 from evidstat.models.inputs import Inputs, LabelledScores, TrainingRows
-from evidstat.models.scikit_learn import counted_rows, refuse_encoded, validated
+from evidstat.models.scikit_learn import (
+    as_composition,
+    counted_rows,
+    refuse_encoded,
+    refuse_measurements,
+    validated,
+)
 from evidstat.models.standardizer import fit_standardizer, standardizer_of
 from evidstat.models.wide import FLEXIBLE, WideTable
 
@@ -82,8 +88,8 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : array-like or data frame, (rows, columns)
-            The scores.
+        X : array-like, data frame or Composition, (rows, columns)
+            The scores. Of a composition, the model takes the balances, now and in any later call.
         y : array-like, (rows,)
             The class of each row.
         sources : array-like, (rows,) or (rows, 2), optional
@@ -96,6 +102,10 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         -------
         self
         """
+        design = None
+        if (sample := as_composition(X)) is not None:
+            design = Design.of_balances(sample)
+            X = design.frame(sample.to_frame(), [np.atleast_2d(sample.clr())])
         X, y = _unmasked(X), as_pandas(y)
         if y is not None:
             refuse_missing(y, "label")
@@ -104,6 +114,8 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         rows = counted_rows(sample_weight, *scores.shape)
         groups = None if sources is None else Sources.from_ids(sources, len(labels))[rows]
         scores, labels = scores[rows], labels[rows]
+        if getattr(self, "order", None) is None:
+            refuse_measurements(y, labels)
         classes, codes = self._classes(y, labels)
         if codes.min() == codes.max():
             raise InputError(
@@ -112,7 +124,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         inputs = self._inputs_of(scores, columns, codes, classes)
         self.fit_rows(LabelledScores(scores, codes, classes, inputs, groups))
         warn(self.notices_)
-        return self
+        return self if sample is None else self.made_by(None, design, about_replaced(sample))
 
     def evidence(self, X: ArrayLike) -> Evidence:
         """The evidence in each row, about `classes_`.
@@ -288,7 +300,7 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
     def to_inputs(self, X: ArrayLike) -> FloatArray:
         """The inputs `x` of a user's scores, checked."""
         check_is_fitted(self)
-        X, columns = _unmasked(X), self.inputs_.columns
+        X, columns = self._as_table(X), self.inputs_.columns
         if self.design_ and isinstance(X, pd.DataFrame):
             X = self.design_.frame(X)
         if isinstance(X, pd.DataFrame) and columns is not None:
@@ -305,6 +317,24 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
             warnings.filterwarnings("ignore", "X does not have valid feature names")
             scores = validated(self, X, dtype=np.float64, reset=False)
         return as_finite(self.inputs_(scores), "Scores")
+
+    def _as_table(self, X: Any) -> Any:
+        """A composition, or an array of its parts, under the names of the parts."""
+        parts, sample = self.design_.parts if self.design_ else [], as_composition(X)
+        if sample is not None and not parts:
+            cause = "This model was fitted to plain numbers, and is given a Composition."
+            raise InputError(
+                cause, "Fit it to a Composition, or give it the numbers that it was fitted to."
+            )
+        if sample is not None and isinstance(sample.part_labels.names, tuple):
+            return sample.to_frame()
+        X = _unmasked(X) if sample is None else np.atleast_2d(sample.parts)
+        is_of_parts = (
+            self.design_ and parts == self.design_.columns and np.shape(X)[1:] == (len(parts),)
+        )
+        return (
+            pd.DataFrame(X, columns=parts) if is_of_parts and not isinstance(X, pd.DataFrame) else X
+        )
 
     def evidence_of_inputs(self, x: FloatArray, covariates: Covariates | None = None) -> Evidence:
         """`evidence` for inputs that are already checked. Only a conditional model heeds `covariates`."""
@@ -417,7 +447,8 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
     def _classes(self, y: Any, labels: np.ndarray) -> tuple[np.ndarray, IntArray]:
         """The sorted classes, and each row's position among them."""
         if labels.dtype.kind == "f" and (labels != np.round(labels)).any():
-            raise InputError("Unknown label type: continuous. Labels must name classes.")
+            cause = "Unknown label type: continuous. Labels must name classes."
+            raise InputError(cause, "To model a number, use es.lm.")
         codes, classes = pd.factorize(labels, sort=True)
         return np.asarray(classes, dtype=labels.dtype), codes
 

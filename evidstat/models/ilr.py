@@ -1,5 +1,6 @@
 """ilr coordinates as a step of a scikit-learn pipeline."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -29,8 +30,8 @@ class ILR(TransformerMixin, BaseEstimator):
         As in `Composition.balances`. Principal balances are those of the rows given to `fit`.
     delta, detection_limit : float, array-like or dict, optional
         With either, zeros are replaced as in `aitchison.replace_zeros`. With neither, they are refused.
-    zeros : {"counts"}, optional
-        For counts, in place of those: a zero becomes its posterior mean under a prior of a half a part.
+    zeros : {"em", "counts"}, optional
+        As in `Composition`. EM is fitted to the rows given to `fit`.
 
     Attributes
     ----------
@@ -68,11 +69,12 @@ class ILR(TransformerMixin, BaseEstimator):
             scikit-learn passes it.
         """
         X = _as_table(X)
-        parts = validated(
-            self, X, ensure_min_features=2, ensure_non_negative=True, ensure_all_finite=False
-        )
         self._names = labels_of(X).names
-        self.basis_ = basis_for(self._compositions(parts, X), self.basis)
+        table = self._checked(X, ensure_min_features=2, ensure_non_negative=True)
+        sample = Composition(
+            table, delta=self.delta, detection_limit=self.detection_limit, zeros=self.zeros
+        )
+        self._rule, self.basis_ = sample.zero_rule, basis_for(sample, self.basis)
         return self
 
     def transform(self, X: ArrayLike) -> FloatArray:
@@ -87,8 +89,10 @@ class ILR(TransformerMixin, BaseEstimator):
         X = _as_table(X)
         if isinstance(X, pd.DataFrame):
             X = X.iloc[:, part_order(labels_of(X).names, self._names)]
-        parts = validated(self, X, reset=False, ensure_all_finite=False)
-        return self._compositions(parts, X).ilr(self.basis_)
+        rule = self._rule
+        if rule.limits is None and rule.deltas is None:  # any setting is then for each row
+            rule = replace(rule, limits=self.detection_limit, deltas=self.delta)  # type: ignore[arg-type]
+        return Composition.by_rule(self._checked(X, reset=False), rule).ilr(self.basis_)
 
     def inverse_transform(self, X: ArrayLike) -> FloatArray:
         """The compositions with these coordinates, (rows, N). They sum to one.
@@ -122,12 +126,13 @@ class ILR(TransformerMixin, BaseEstimator):
             raise InputError(f"input_features must be the fitted parts, {listed(names)}.")
         return np.array(coordinate_labels(given, self.basis_), dtype=object)
 
-    def _compositions(self, parts: FloatArray, given: Any) -> Composition:
-        """Checked parts, with the fitted names and the rows of what was given."""
-        table = pd.DataFrame(parts, labels_of(given).index, self._names)
-        return Composition(
-            table, delta=self.delta, detection_limit=self.detection_limit, zeros=self.zeros
+    def _checked(self, X: Any, **rules: bool | int) -> pd.DataFrame:
+        """With the fitted names. Cells of text are left for `Composition` to read."""
+        has_text = isinstance(X, pd.DataFrame) and not all(
+            map(pd.api.types.is_numeric_dtype, X.dtypes)
         )
+        parts = validated(self, X, skip_check_array=has_text, ensure_all_finite=False, **rules)
+        return parts if has_text else pd.DataFrame(parts, labels_of(X).index, self._names)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

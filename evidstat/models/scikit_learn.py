@@ -5,16 +5,38 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import estimator_html_repr
 from sklearn.utils.validation import validate_data
 
+from evidstat.aitchison import Composition
+from evidstat.aitchison.labels import labels_of
 from evidstat.core.arrays import IntArray, as_floats, refuse
 from evidstat.core.errors import InputError, listed
+from evidstat.core.generics import Reportable
 from evidstat.core.notices import warning
 
 _MOST_COUNTED_VALUES = 200_000_000
+_MOST_NUMBERS = 20
 _ENCODED = (
     "scikit-learn's ensembles and cross_val_predict may have numbered the labels in sorted order."
 )
+
+
+class Fit(Reportable):
+    """An estimator that prints as in R once it is fitted, and until then as scikit-learn's do."""
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "notices_")
+
+    def __str__(self) -> str:
+        return super().__str__() if self.__sklearn_is_fitted__() else repr(self)
+
+    def _repr_html_(self) -> str:
+        return self.summary().html() if self.__sklearn_is_fitted__() else estimator_html_repr(self)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        """A notebook asks for this first, and scikit-learn's own would show its diagram."""
+        return {"text/plain": str(self), "text/html": self._repr_html_()}
 
 
 def validated(estimator: Any, *data: Any, **rules: Any) -> Any:
@@ -23,6 +45,27 @@ def validated(estimator: Any, *data: Any, **rules: Any) -> Any:
         return validate_data(estimator, *data, **rules)
     except ValueError as error:
         raise InputError(str(error)) from None
+
+
+def as_composition(X: Any) -> Composition | None:
+    """The rows as one, if they are compositions. Cross-validation hands them on as a list."""
+    is_a_list = isinstance(X, list) and bool(X) and isinstance(X[0], Composition)
+    if is_a_list:
+        sample = Composition.from_logs(np.array([X[0].like(row).clr() for row in X]), labels_of(X))
+        sample.zero_rule = X[0].zero_rule
+        return sample
+    return X if isinstance(X, Composition) else None
+
+
+def refuse_measurements(y: Any, labels: np.ndarray) -> None:
+    """Many different numbers are no classes, unless they are a categorical, or whole ids that all recur."""
+    if labels.dtype.kind in "iuf" and str(getattr(y, "dtype", "")) != "category":
+        counts = np.unique(labels, return_counts=True)[1]
+        if len(counts) > _MOST_NUMBERS and (labels.dtype.kind == "f" or counts.min() == 1):
+            raise InputError(
+                f"Unknown label type: continuous. The labels are {len(counts)} different numbers.",
+                "To model a number, use es.lm. If they are classes, give them as text, or write factor(…).",
+            )
 
 
 def counted_rows(weights: ArrayLike | None, rows: int, columns: int) -> IntArray | slice:

@@ -14,10 +14,15 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 import evidstat as es
 from evidstat.frozen.file.document import checksum
 from evidstat.models.formulas.parsing import parse_formula
-from evidstat.models.formulas.variables import design_of
+from evidstat.models.formulas.variables import Variables
 from support import blob_frame, codes_of, quiet
 
 COLUMNS = ["id", "a", "x.1", "b c", "y"]
+
+
+def design_matrix(terms, data):
+    formula = parse_formula(f"y ~ {terms}", list(data))
+    return Variables(formula, data, {}).design(formula.terms).frame(data)
 
 
 @pytest.mark.parametrize(
@@ -30,7 +35,10 @@ COLUMNS = ["id", "a", "x.1", "b c", "y"]
 )
 def test_terms(formula, terms):
     parsed = parse_formula(formula, COLUMNS)
-    assert (parsed.response, [parsed.worded(":".join(term)) for term in parsed.terms]) == (
+    assert (
+        parsed.worded(parsed.response),
+        [parsed.worded(":".join(term)) for term in parsed.terms],
+    ) == (
         "y",
         terms,
     )
@@ -67,7 +75,7 @@ def test_anything_else_is_refused(formula):
 def test_fuzz(formula):
     with contextlib.suppress(es.InputError):
         data = pd.DataFrame(np.arange(1.0, 21).reshape(4, 5), columns=COLUMNS)
-        assert len(design_of(parse_formula(f"y ~ {formula}", COLUMNS), data).frame(data)) == 4
+        assert len(design_matrix(formula, data)) == 4
 
 
 def test_bad_columns_are_named():
@@ -110,7 +118,7 @@ def mixed(rows=240):
 def test_the_design_is_formulaics(terms):
     frame = mixed()
     peer = model_matrix(terms, frame.assign(site=frame.site.cat.remove_unused_categories()))
-    ours = design_of(parse_formula(f"y ~ {terms}", list(frame)), frame).frame(frame)
+    ours = design_matrix(terms, frame)
     assert list(ours) == list(peer)[1:]
     assert_allclose(ours, peer.to_numpy(float)[:, 1:], atol=1e-10)
 

@@ -10,7 +10,9 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from evidstat.aitchison.bases import as_basis
+from evidstat.aitchison.censored import LogRatioNormal
 from evidstat.aitchison.composition import Composition
+from evidstat.aitchison.zeros import ZeroRule
 from evidstat.core.arrays import FloatArray
 from evidstat.core.conditions import Condition
 from evidstat.core.errors import InputError, listed
@@ -18,11 +20,12 @@ from evidstat.core.frames import is_frame
 from evidstat.core.notices import note
 from evidstat.core.provenance import versions
 from evidstat.core.scales import SCALES, Scale
+from evidstat.core.strict_json import strict
 from evidstat.frozen.file.document import Document, expect, finite
 from evidstat.frozen.model import AS_GIVEN
 from evidstat.io.limits import Limits
 from evidstat.models.base import EvidenceModel
-from evidstat.models.formulas.design import Design
+from evidstat.models.formulas.design import Design, PartColumns
 from evidstat.models.inputs import Inputs
 from evidstat.models.methods import METHODS, method_of
 from evidstat.validation.support import Support
@@ -162,15 +165,35 @@ def support_from_entry(entry: Document, columns: int) -> Support:
 
 
 def _design_entry(design: Design) -> Document:
-    return {"terms": list(design.terms.values()), "levels": design.levels}
+    entry: Document = {"terms": list(design.terms.values()), "levels": design.levels}
+    compositions = [
+        strict({"parts": each.parts, **asdict(each.rule)}) for each in design.compositions
+    ]
+    return entry | ({"compositions": compositions} if compositions else {})
 
 
 def _design(entry: Document, names: list[str]) -> Design:
     """It is tried on no rows, which refuses any operation or factor that is not known."""
     levels = {name: list(map(str, of)) for name, of in entry["levels"].items()}
-    design = Design(dict(zip(names, entry["terms"], strict=True)), levels)
-    design.frame(pd.DataFrame(columns=design.columns, dtype=float))
+    compositions = list(map(_part_columns, entry.get("compositions", ())))
+    design = Design(dict(zip(names, entry["terms"], strict=True)), levels, compositions)
+    logs = [np.empty((0, len(each.parts))) for each in compositions]
+    design.frame(pd.DataFrame(columns=design.columns, dtype=float), logs)
     return design
+
+
+def _part_columns(entry: Document) -> PartColumns:
+    count = len(entry["parts"])
+    limits, deltas = (
+        entry[key] and finite(entry[key], (count,), key) for key in ("limits", "deltas")
+    )
+    normal = entry["normal"] and LogRatioNormal(
+        finite(entry["normal"]["mean"], (count,), "the mean"),
+        finite(entry["normal"]["precision"], (count, count), "the precision"),
+    )
+    return PartColumns(
+        tuple(map(str, entry["parts"])), ZeroRule(limits, deltas, entry["zeros"], normal)
+    )
 
 
 def _condition(entry: Document) -> Condition:

@@ -1,24 +1,25 @@
 """The estimators fitted from a formula and a data frame, as in R."""
 
-from collections.abc import Callable, Sequence
+import inspect
+import re
+from collections.abc import Callable, Mapping, Sequence
+from difflib import get_close_matches
 from functools import partial
 from typing import Any, Literal, Protocol, TypeVar
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from evidstat.aitchison.labels import row_order
-from evidstat.core.arrays import BoolArray, as_floats
-from evidstat.core.errors import InputError, counted, listed, quoted
-from evidstat.core.frames import as_pandas, is_frame
-from evidstat.core.notices import note
+from evidstat.core.arrays import as_floats
+from evidstat.core.errors import InputError, listed, quoted
 from evidstat.models.base import EvidenceModel
 from evidstat.models.blend.estimator import Blend
 from evidstat.models.cda.estimator import CDA
 from evidstat.models.discriminant import LDA, QDA
 from evidstat.models.formulas.parsing import parse_formula
-from evidstat.models.formulas.variables import design_of
+from evidstat.models.formulas.rows import about_omitted, checked_frame, complete_rows
+from evidstat.models.formulas.variables import Variables
 from evidstat.models.linear import Logistic
 from evidstat.models.ordinal.copoc import COPOC
 from evidstat.models.ordinal.polr import ProportionalOdds
@@ -34,7 +35,8 @@ _PARAMETERS = """
 Parameters
 ----------
 formula : str
-    As ``label ~ a + b``, ``label ~ . - id`` or ``label ~ site * log(a)``. Text and categoricals are factors.
+    As ``label ~ a + b``, ``label ~ . - id``, ``label ~ site * log(a)`` or ``label ~ ilr(a, b, c)``.
+    Text and categoricals are factors.
 data : data frame
     The labelled rows.
 sources : str or list, optional
@@ -44,8 +46,13 @@ weights : str or array-like, optional
 na_action : {"fail", "omit"}, default "fail"
     What to do with a row that lacks a value that the fit needs.
 **params
-    The parameters of the estimator.
+    The parameters of the estimator; and `detection_limit`, `delta` or `zeros` for an ``ilr(…)``.
 """
+_AS_IN_R = {
+    "prior": "R's prior is priors= here, as in scikit-learn.",
+    "CV": "The summary of lda and qda has the cross-validated table, and cross_validated() the rows.",
+    "subset": "Give those rows as the data.",
+}
 
 
 class FormulaFit(Protocol[Fitted]):
@@ -65,7 +72,10 @@ def _from_formula(name: str, estimator: Callable[..., Model], summary: str) -> "
         na_action: Literal["fail", "omit"] = "fail",
         **params: Any,
     ) -> Model:
-        model = _fit(estimator(**params), formula, data, sources, weights, na_action)
+        settings = {name: params.pop(name, None) for name in ("detection_limit", "delta", "zeros")}
+        model = _fit(
+            _estimator(estimator, params), formula, data, sources, weights, na_action, settings
+        )
         weighted = f", weights = {weights}" if isinstance(weights, str) else ""
         return model.made_by(f"{name}({formula.strip()}, data = data{weighted})", model.design_)
 
@@ -96,37 +106,53 @@ polr = _from_formula(
 )
 
 
+def _estimator(kind: Callable[..., Model], params: Mapping[str, Any]) -> Model:
+    known = inspect.signature(kind).parameters
+    for name in (name for name in params if name not in known):
+        near = [
+            f"Did you mean {other}=?" for other in get_close_matches(name, [*known, "na_action"], 1)
+        ]
+        cure = _AS_IN_R.get(name) or next(iter(near), f"It has {listed(known, 20)}.")
+        raise InputError(f"The fit has no parameter {quoted(name)}.", cure)
+    return kind(**params)
+
+
 def _fit(
-    model: Model, text: str, data: pd.DataFrame, sources: Names, weights: Weights, na_action: str
+    model: Model,
+    text: str,
+    data: pd.DataFrame,
+    sources: Names,
+    weights: Weights,
+    na_action: str,
+    settings: Mapping[str, Any],
 ) -> Model:
-    if not (isinstance(text, str) and is_frame(data)):
-        raise InputError("Give a formula such as 'label ~ a + b', and then a data frame.")
-    if na_action not in ("fail", "omit"):
-        raise InputError(f"na_action is 'fail' or 'omit'; found {na_action!r}.")
-    data = as_pandas(data)
+    data = checked_frame(text, data, na_action)
     ids, columns = _source_columns(sources, data), {str(name): name for name in data.columns}
     others = [*map(str, ids), *([weights] if isinstance(weights, str) else [])]
     formula = parse_formula(text, [str(name) for name in data.columns], others)
-    variables = [variable for term in formula.terms for variable in term]
-    used = [columns[name] for name in (formula.response, *formula.columns_in(variables))]
+    label = re.fullmatch(r"(factor\s*\(\s*)?(column_\d+)(?(1)\s*\))", formula.response)
+    if label is None or label[2] in formula.ilr_terms:
+        cause = f"{quoted(formula.worded(formula.response))} is not a column of classes."
+        raise InputError(cause, "For a composition or a number, use es.lm.")
+    used = [columns[name] for name in formula.used_columns]
     counts = _counts(weights, data)
     needed = [*(data[name] for name in (*used, *ids)), *([] if counts is None else [counts])]
-    is_complete = _complete_rows(needed, na_action == "omit")
-    omitted, data = int((~is_complete).sum()), data[is_complete]
+    is_complete = complete_rows(needed, na_action == "omit")
+    data = data[is_complete]
     if counts is not None:
         data = data.iloc[counted_rows(counts[is_complete], len(data), len(used))]
 
-    design = design_of(formula, data[used])
+    variables = Variables(formula, data[used], settings)
+    design = variables.design(formula.terms)
     is_plain = design.only_names_columns
     scores = (
-        data[[columns[name] for name in design.terms]] if is_plain else design.frame(data[used])
+        data[[columns[name] for name in design.terms]] if is_plain else variables.values(design)
     )
-    model.fit(scores, data[columns[formula.response]], data[ids].to_numpy() if ids else None)
-    text = f"Left out {counted(omitted, 'row')} with a missing value."
-    model.made_by(
-        None, None if is_plain else design, [note("rows-dropped", text)] if omitted else []
+    labels = data[used[0]].astype("category") if label[1] else data[used[0]]
+    model.fit(scores, labels, data[ids].to_numpy() if ids else None)
+    return model.made_by(
+        None, None if is_plain else design, [*about_omitted(is_complete), *variables.notices]
     )
-    return model
 
 
 def _counts(weights: Weights, data: pd.DataFrame) -> "pd.Series | None":
@@ -142,25 +168,6 @@ def _counts(weights: Weights, data: pd.DataFrame) -> "pd.Series | None":
     if values.shape != (len(data),):
         raise InputError(f"{len(data)} rows need {len(data)} weights; found shape {values.shape}.")
     return pd.Series(values, data.index, name="weights")
-
-
-def _complete_rows(columns: Sequence[pd.Series], may_omit: bool) -> BoolArray:
-    is_complete = np.ones(len(columns[0]), dtype=bool)
-    for column in columns:
-        is_missing = column.isna().to_numpy()
-        bad = is_missing & (not may_omit)
-        if pd.api.types.is_float_dtype(column):
-            bad |= np.isinf(column.to_numpy(float, na_value=np.nan))
-        if bad.any():
-            raise InputError(
-                f"Column {quoted(column.name)} has {counted(bad.sum(), 'missing or infinite value')}, the "
-                f"first at index {column.index[bad.argmax()]}.",
-                'Drop those rows. For missing values, na_action="omit" does so.',
-            )
-        is_complete &= ~is_missing
-    if not is_complete.any():
-        raise InputError("No row is complete.")
-    return is_complete
 
 
 def _source_columns(sources: Names, data: pd.DataFrame) -> list[str]:

@@ -1,49 +1,110 @@
 """From a formula and its training rows to a `Design`: factors, transformations and their products."""
 
 import ast
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from evidstat.aitchison.composition import Composition, basis_for
 from evidstat.core.errors import InputError, listed, quoted
-from evidstat.models.formulas.design import FUNCTIONS, Design, Expression, finite_value, level_texts
+from evidstat.core.notices import Notice
+from evidstat.models.formulas.design import (
+    FUNCTIONS,
+    Design,
+    Expression,
+    PartColumns,
+    about_replaced,
+    balance_terms,
+    finite_value,
+    level_texts,
+)
+from evidstat.models.formulas.ilr_terms import as_numbers
 from evidstat.models.formulas.parsing import Formula
 
 _SIGNS = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^",
     ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
 }  # fmt: skip
-_KNOWN = (*FUNCTIONS, "I", "center", "scale", "poly", "factor", "C")
+_KNOWN = (*FUNCTIONS, "I", "center", "scale", "poly", "factor", "C", "ilr")
 _MOST_DEGREES, _MOST_LEVELS = 10, 1000
 
 
-def design_of(formula: Formula, data: pd.DataFrame) -> Design:
-    """A factor has treatment contrasts. As in R, a term keeps its first level too where it has no margin."""
-    variables, terms = _Variables(formula, data.rename(columns=str)), {}
-    for index, term in enumerate(formula.terms):
-        earlier = [set(other) for other in formula.terms[:index]]
-        codings = [
-            variables.columns(
-                variable, not term[1:] or any({*term} - {variable} <= other for other in earlier)
+class Variables:
+    """What depends on the training rows, such as a mean, enters an expression as a number.
+
+    `settings` serve each ``ilr(…)`` that has none of its own.
+    """
+
+    def __init__(self, formula: Formula, data: pd.DataFrame, settings: Mapping[str, Any]) -> None:
+        self.formula, self.data = formula, data.rename(columns=str)
+        self.settings = {name: value for name, value in settings.items() if value is not None}
+        if self.settings and not formula.ilr_terms:
+            raise InputError(
+                f"{listed(self.settings)} is for a formula that has ilr(…), and this has none."
             )
-            for variable in term
-        ]
-        for chosen in product(*(coding.items() for coding in reversed(codings))):
-            names, expressions = zip(*reversed(chosen), strict=True)
-            terms[":".join(names)] = reduce(lambda a, b: ["*", a, b], expressions)
-    return Design(terms, variables.levels)
-
-
-class _Variables:
-    """What depends on the training rows, such as a mean, enters an expression as a number."""
-
-    def __init__(self, formula: Formula, data: pd.DataFrame) -> None:
-        self.formula, self.data = formula, data
         self.levels: dict[str, list[str]] = {}
+        self.columns_by_term: dict[str, list[str]] = {}
+        self._samples: dict[str, Composition] = {}
+
+    def design(self, terms: Sequence[tuple[str, ...]]) -> Design:
+        """A factor has treatment contrasts. As in R, it keeps its first level in a term with no margin."""
+        expressions: dict[str, Expression] = {}
+        for index, term in enumerate(terms):
+            earlier = [set(other) for other in terms[:index]]
+            codings = [
+                self.columns(
+                    variable,
+                    not term[1:] or any({*term} - {variable} <= other for other in earlier),
+                )
+                for variable in term
+            ]
+            own = {}
+            for chosen in product(*(coding.items() for coding in reversed(codings))):
+                names, factors = zip(*reversed(chosen), strict=True)
+                own[":".join(names)] = reduce(lambda a, b: ["*", a, b], factors)
+            if twice := own.keys() & expressions.keys():
+                raise InputError(f"The formula has the term {listed(twice)} twice.")
+            self.columns_by_term[self.formula.worded(":".join(term))] = list(own)
+            expressions |= own
+        compositions = [PartColumns(each.names, each.zero_rule) for each in self._samples.values()]
+        return Design(expressions, self.levels, compositions)
+
+    def values(self, design: Design) -> pd.DataFrame:
+        """The design matrix of the training rows."""
+        return design.frame(self.data, [sample.clr() for sample in self._samples.values()])
+
+    @property
+    def notices(self) -> list[Notice]:
+        return [notice for sample in self._samples.values() for notice in about_replaced(sample)]
+
+    def _balances(self, variable: str) -> dict[str, Expression]:
+        term = self.formula.ilr_terms[variable]
+        settings = dict(self.settings)
+        for name in ("detection_limit", "delta"):
+            if isinstance(
+                by_part := settings.get(name), Mapping | pd.Series
+            ):  # it may name further columns
+                others = set(self.data.columns) - set(term.parts)
+                settings[name] = {
+                    str(k): value for k, value in by_part.items() if str(k) not in others
+                } or None
+        for name, value in term.settings.items():
+            settings[name] = (
+                as_numbers(value, name) if name in ("detection_limit", "delta") else value
+            )
+        basis = settings.pop("basis", None)
+        if variable not in self._samples:
+            self._samples[variable] = Composition(self.data[list(term.parts)], **settings)
+        number = list(self._samples).index(variable)
+        return balance_terms(number, term.parts, basis_for(self._samples[variable], basis))
 
     def columns(self, variable: str, has_margin: bool) -> dict[str, Expression]:
+        if variable in self.formula.ilr_terms:
+            return self._balances(variable)
         name = self.formula.worded(variable)
         try:
             node = ast.parse(variable, mode="eval").body
@@ -104,7 +165,7 @@ class _Variables:
 
     def _expression(self, node: ast.expr, name: str) -> Expression:
         match node:
-            case ast.Name(column):
+            case ast.Name(column) if column not in self.formula.ilr_terms:
                 return ["column", self.formula.worded(column)]
             case ast.Constant(int() | float() as number):
                 return float(number)

@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from evidstat.aitchison import Composition
 from evidstat.core.arrays import BoolArray, FloatArray, IntArray, as_finite, as_generator
 from evidstat.core.errors import InputError, counted, listed, quoted
 from evidstat.core.frames import as_pandas
-from evidstat.core.generics import Reportable
 from evidstat.core.items import Items
 from evidstat.core.notices import Notice, note, warn, warning
 from evidstat.core.sources import Sources
+from evidstat.models.scikit_learn import Fit
 from evidstat.models.standardizer import Standardizer, fit_standardizer
 from evidstat.models.two_level.cosine import Cosine
 from evidstat.models.two_level.methods import pair_methods
@@ -27,7 +28,7 @@ FITS = 16  # of a model with random starts
 _MOST_VALUES = 500_000  # in all of those together
 
 
-class TwoLevel(Reportable, BaseEstimator):
+class TwoLevel(Fit, BaseEstimator):
     """The LR that two sets of replicate measurements have one source, and not two.
 
     A source has a mean, and its replicates are normal about it with covariance W. The means vary
@@ -63,6 +64,8 @@ class TwoLevel(Reportable, BaseEstimator):
     title = "Two-level model"
     call_: str | None = None
 
+    _sample: Composition | None = None  # none of its rows, if it was fitted to one
+
     def __init__(
         self,
         between: Literal["mixture", "normal", "kernel"] | str = "mixture",
@@ -77,7 +80,7 @@ class TwoLevel(Reportable, BaseEstimator):
         Parameters
         ----------
         X : array-like or data frame, (rows, features)
-            A row for each replicate.
+            A row for each replicate. Of a `Composition`, the model takes the balances.
         sources : array-like, (rows,)
             The source of each row. A source may have any number of rows, and some must have two.
 
@@ -85,7 +88,8 @@ class TwoLevel(Reportable, BaseEstimator):
         -------
         self
         """
-        X = as_pandas(X)
+        self._sample = X[:0] if isinstance(X, Composition) else None
+        X = X.balances() if isinstance(X, Composition) else as_pandas(X)
         columns = tuple(X.columns) if isinstance(X, pd.DataFrame) else None
         rows = as_finite(X, "Measurements")
         rows = rows[:, None] if rows.ndim == 1 else rows
@@ -137,12 +141,6 @@ class TwoLevel(Reportable, BaseEstimator):
         raise InputError(
             "A two-level model has no plot of its own. 'compare' draws its validation."
         )
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "notices_")
-
-    def __str__(self) -> str:
-        return super().__str__() if self.__sklearn_is_fitted__() else repr(self)
 
     # For the rest of evidstat, and not part of the public interface.
 
@@ -266,6 +264,10 @@ class TwoLevel(Reportable, BaseEstimator):
 
     def _item(self, given: Any, what: str) -> Items:
         """A flat list is one replicate or, if there is one feature, a replicate each."""
+        if self._sample is not None:
+            given = self._sample.like(given).ilr()
+        elif isinstance(given, Composition):
+            raise InputError(f"{what} is a Composition, and the model was fitted to plain numbers.")
         given = as_pandas(given)
         if isinstance(given, pd.Series) and self.n_features_in_ > 1:
             given = given.to_frame().T

@@ -19,6 +19,7 @@ from evidstat.io.formats.typed import from_cells
 from evidstat.io.matrix import MATRIX
 from evidstat.io.reading import Reading
 from evidstat.io.table import Table
+from evidstat.io.values.non_detects import has_non_detects
 from evidstat.io.values.numbers import decimal_mark
 from evidstat.io.values.scores import read_scores
 
@@ -46,13 +47,14 @@ def with_terms(table: Table, frozen: FrozenModel, reading: Reading) -> Table:
         cause = f"The model's formula finds its columns, {listed(design.columns)}, by name."
         raise InputError(cause, "Leave out `--score`.", option="score")
     headings = {name: table.require(name, "that the model needs") for name in design.columns}
-    numbers = tuple(headings[name] for name in design.numbers)
+    marked = [name for name in design.parts if has_non_detects(table.columns[headings[name]])]
+    plain = [name for name in (*design.numbers, *design.parts) if name not in marked]
+    numbers = tuple(headings[name] for name in plain)
     decimal = reading.decimal or decimal_mark(table, numbers)
     strict = Reading(decimal=reading.decimal)
     data = {name: table.columns[column].text().to_pylist() for name, column in headings.items()}
-    data |= {
-        name: read_scores(table.columns[headings[name]], strict, decimal) for name in design.numbers
-    }
+    data |= {name: read_scores(table.columns[headings[name]], strict, decimal) for name in plain}
+    data |= {name: [text.replace(decimal, ".") for text in data[name]] for name in marked}
     frame = design.frame(pd.DataFrame(data, table.first.lines))
     new = (name for name in frame if name not in headings)
     columns = (
