@@ -11,6 +11,10 @@ from .frozen.file.saving import save as save
 from .models.base import cllr_scorer as cllr_scorer
 from .models.blend.estimator import Blend as Blend
 from .models.cda.estimator import CDA as CDA
+from .models.compositional.anova import anova as anova
+from .models.compositional.components import pca as pca
+from .models.compositional.outliers import outliers as outliers
+from .models.compositional.regression import lm as lm
 from .models.counts import Counts as Counts
 from .models.discriminant import LDA as LDA
 from .models.discriminant import QDA as QDA

@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from evidstat.report.plots.canvas import Figure as Figure
 
 
-def summary(thing: Any, notes: bool = True) -> "Summary":
+def summary(thing: Any, *args: Any) -> "Summary":
     from evidstat.report.content import summaries
 
-    return summaries.summary(thing, notes)
+    return summaries.summary(thing, *args)
 
 
 def case_summary(thing: Any, notes: bool) -> "Summary":
@@ -42,8 +42,8 @@ def plot(thing: Any, *args: Any, **kwargs: Any) -> "Figure":
     return figures.plot(thing, *args, **kwargs)
 
 
-class Reportable:
-    """Something that `evidstat.report` knows how to show."""
+class Analysis:
+    """Something that `evidstat.report` can print and draw. A notebook shows its summary."""
 
     def summary(self, notes: bool = True) -> "Summary":
         """The R-style summary.
@@ -74,6 +74,16 @@ class Reportable:
         """
         return plot(self, *args, **kwargs)
 
+    def __str__(self) -> str:
+        return str(printout(self))
+
+    def _repr_html_(self) -> str:
+        return self.summary().html()
+
+
+class Reportable(Analysis):
+    """One that also has a report."""
+
     def write_report(
         self, out: str | os.PathLike[str], force: bool = False, format: str | Sequence[str] = "html"
     ) -> Path:
@@ -98,6 +108,3 @@ class Reportable:
 
         refuse_empty_path(out, "out")
         return write_report(self, Path(out), force, Formats.of(format))
-
-    def __str__(self) -> str:
-        return str(printout(self))

@@ -11,10 +11,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from evidstat.aitchison import Composition
+from evidstat.aitchison import Composition, gram_schmidt_basis
 from evidstat.aitchison.labels import Labels, labels_of, part_order, row_order
-from evidstat.core.arrays import LN10, FloatArray, IntArray, as_finite, refuse_missing, softmax
+from evidstat.core.arrays import LN10, FloatArray, IntArray, as_finite, softmax
 from evidstat.core.errors import InputError
+from evidstat.report.content.groups import group_codes
 from evidstat.report.plots.canvas import GREY, class_legend, colour, given_or_new, literal, marker
 from evidstat.report.plots.evidence_plots import histograms
 from evidstat.report.plots.points import CORNERS, scatter, triangle
@@ -31,6 +32,22 @@ _PRIOR: dict[str, Any] = {"color": "black", "marker": "*", "s": 90, "zorder": 4,
 
 
 @dataclass(frozen=True)
+class Regions:
+    """Ellipses of one `covariance` round some rows of logs: one for each group, or many along a line."""
+
+    centres: FloatArray
+    covariance: FloatArray
+    radii: FloatArray
+
+    def rings(self, plane: FloatArray) -> FloatArray:
+        """Their outlines as seen in a plane of two log-ratios, (regions, points, parts)."""
+        variances, axes = np.linalg.eigh(plane @ self.covariance @ plane.T)
+        turn = np.linspace(0, 2 * np.pi, 61)
+        circle = np.column_stack([np.cos(turn), np.sin(turn)]) * np.sqrt(variances.clip(0))
+        return self.centres[:, None] + self.radii[:, None, None] * (circle @ axes.T @ plane)
+
+
+@dataclass(frozen=True)
 class Cloud:
     """The logs of each row's parts, with any prior added, and the row's group."""
 
@@ -42,6 +59,9 @@ class Cloud:
     line: FloatArray | None = None
     shading: "pd.Series | None" = None  # a number for each row
     is_centred: bool = False
+    regions: Regions | None = None
+    # For a biplot that is not the rows' own: its centre, its standard deviations, and its axes as rows.
+    components: tuple[FloatArray, FloatArray, FloatArray] | None = None
 
     @classmethod
     def of(cls, logs: FloatArray, labels: Labels, prior: Any, groups: Any) -> "Cloud":
@@ -52,7 +72,7 @@ class Cloud:
         start = None if prior is None else _prior_logs(prior, labels, len(names))
         if groups is None and len(logs) == 2:
             groups = [f"Row {row}" for row in (range(2) if labels.index is None else labels.index)]
-        codes, found = _group_codes(groups, labels.index, len(logs), names)
+        codes, found = group_codes(groups, labels.index, len(logs), names)
         return cls(logs if start is None else logs + start, names, codes, found, start)
 
     @property
@@ -99,7 +119,7 @@ def composition_figure(cloud: Cloud, ax: Axes | None, what: str) -> Figure:
     (rows, parts), is_new = cloud.logs.shape, ax is None
     by_part = parts != 3 and (rows < 3 or np.allclose(cloud.logs, cloud.logs[0], 0, 1e-9))
     figure, ax = given_or_new(ax, (5.2, min(1.5 + 0.28 * parts, 12) if by_part else 4.6))
-    if parts == 3:
+    if parts == 3 and not cloud.components:
         _ternary(ax, cloud)
     elif by_part:
         _part_by_part(ax, cloud)
@@ -109,7 +129,7 @@ def composition_figure(cloud: Cloud, ax: Axes | None, what: str) -> Figure:
     else:
         _biplot(ax, cloud)
     entries = len(ax.get_legend_handles_labels()[1])
-    if entries > _MOST_INNER_ENTRIES or (entries and is_new and parts != 3):
+    if entries > _MOST_INNER_ENTRIES or (entries and is_new and (parts != 3 or cloud.components)):
         class_legend(ax)
     elif entries:  # the user's figure may have no room beside the axes
         ax.legend(loc="upper left" if parts == 3 else "best", fontsize=8, frameon=parts != 3)
@@ -135,17 +155,20 @@ def _ternary(ax: Axes, cloud: Cloud) -> None:
         ax.text(x, y, f"{share:.0%}", va="center", size=7, color=GREY)
     if cloud.is_centred:
         ax.set_title("Centred", fontsize=8, loc="right")
-    _points(ax, cloud, project)
+    _points(ax, cloud, project, gram_schmidt_basis(3))
 
 
 def _biplot(ax: Axes, cloud: Cloud) -> None:
     """The covariance biplot (Aitchison and Greenacre 2002): the ends of rays that vary together are near."""
-    centre = cloud.logs.mean(axis=0)
-    _, spreads, axes = np.linalg.svd(cloud.logs - centre, full_matrices=False)
+    if cloud.components:
+        centre, spreads, axes = cloud.components
+    else:
+        centre = cloud.logs.mean(axis=0)
+        _, spreads, axes = np.linalg.svd(cloud.logs - centre, full_matrices=False)
+        spreads = spreads / np.sqrt(len(cloud.logs) - 1)
     axes = axes[:2] * np.sign(axes[[0, 1], np.abs(axes[:2]).argmax(axis=1)])[:, None]
-    spreads = spreads / np.sqrt(len(cloud.logs) - 1)
     units = np.maximum(spreads[:2], spreads[0] / 100)
-    _points(ax, cloud, lambda logs: (logs - centre) @ axes.T / units)
+    _points(ax, cloud, lambda logs: (logs - centre) @ axes.T / units, axes)
 
     rays = axes.T * spreads[:2]
     lengths = np.linalg.norm(rays, axis=1)
@@ -191,12 +214,22 @@ def _name_rays(ax: Axes, names: Sequence[str], tips: FloatArray) -> None:
         )  # fmt: skip
 
 
-def _points(ax: Axes, cloud: Cloud, project: Callable[[FloatArray], FloatArray]) -> None:
-    """The rows, the prior and the paths between, at the places that `project` gives their logs."""
+def _points(
+    ax: Axes, cloud: Cloud, project: Callable[[FloatArray], FloatArray], plane: FloatArray
+) -> None:
+    """The rows and all else, at the places that `project` gives their logs. It shows just that `plane`."""
     count, few = max(len(cloud.groups), 1), len(cloud.logs) <= _FEW_ROWS
     step = -(-len(cloud.logs) // _MOST_ROWS)
     if step > 1:
         ax.set_title(f"One row in {step} is drawn", fontsize=7, loc="left")
+    for code, ring in enumerate(cloud.regions.rings(plane) if cloud.regions else ()):
+        if cloud.line is not None:  # together they make one band
+            ax.fill(*project(ring).T, color="#d1d5db", linewidth=1, zorder=1)
+        else:
+            ax.fill(
+                *project(ring).T, facecolor="#ffffffb0", edgecolor="black", linewidth=2.6, zorder=5
+            )
+            ax.plot(*project(ring).T, color=colour(code, count), linewidth=1.6, zorder=5)
     if cloud.line is not None:
         ax.plot(*project(cloud.line).T, color="black", linewidth=1.5, zorder=4)
     if cloud.shading is not None:
@@ -255,21 +288,3 @@ def _prior_logs(prior: Any, labels: Labels, parts: int) -> FloatArray:
             "group, pass them as groups=."
         )
     return Composition(prior).clr().ravel()[part_order(labels_of(prior).names, labels.names)]
-
-
-def _group_codes(
-    groups: Any, index: Any, rows: int, names: list[Any]
-) -> tuple[IntArray, list[Any]]:
-    """Groups that are all named after parts, as true classes are, take the order of the parts."""
-    if groups is None:
-        return np.zeros(rows, dtype=np.intp), []
-    refuse_missing(groups, "group")
-    if isinstance(groups, pd.Series):
-        groups = groups.iloc[row_order(groups.index, index)]
-    if np.ndim(groups) > 1 or np.size(groups) != rows:
-        raise InputError(f"{rows} rows need {rows} groups; found shape {np.shape(groups)}.")
-    codes, found = pd.factorize(pd.Series(groups), sort=True)
-    places = {str(name): place for place, name in enumerate(names)}
-    if all(str(group) in places for group in found):
-        return np.array([places[str(group)] for group in found])[codes], names
-    return codes, list(found)

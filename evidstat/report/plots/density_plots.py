@@ -26,7 +26,7 @@ def density_figure(
     view = View.of(evidence, codes) if len(evidence.classes) > 2 else None
     density_panel(ax, evidence, codes, family, view)
     if view:
-        ax.set_title(_READING, fontsize=7, loc="left")
+        figure.supxlabel(_READING, fontsize=7)
     class_legend(ax)
     figure.suptitle(literal(title, 90), fontsize=10)
     return figure
@@ -74,7 +74,8 @@ def residual_figure(
         plane(ax, residual[:, :2], codes, classes, ["First residual coordinate", "Second"])
         _ellipses(ax, np.zeros(2), np.eye(2), INK, _SHARES)
         ax.autoscale()
-        ax.set_title(_READING if title else "", fontsize=7, loc="left")
+        if title:
+            figure.supxlabel(_READING, fontsize=7)
         ax.set_aspect("equal")
     if title:
         figure.suptitle(literal(title, 90), fontsize=10)

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from evidstat.core.arrays import LN10, FloatArray, IntArray, class_means, softmax
+from evidstat.core.errors import InputError
 from evidstat.evidence import Evidence
 from evidstat.report.document.text import shorten
 from evidstat.report.plots.canvas import GREY, INK, canvas, class_legend, colour, legend, literal
@@ -119,6 +120,22 @@ def plane(
         ax.set_title(f"{far} on the edge lie beyond it", fontsize=7, loc="right")
     if has_legend:
         class_legend(ax)
+
+
+def discriminants_figure(
+    scores: FloatArray, codes: IntArray, classes: Sequence[object], title: str
+) -> Figure:
+    if not scores.shape[1]:
+        raise InputError("The classes have one mean, so there is no discriminant to draw.")
+    figure, (ax,) = canvas(size=(6, 4.4))
+    if scores.shape[1] == 1:
+        histograms(ax, scores[:, 0], codes, classes)
+        ax.set(xlabel="LD1", ylabel="Rows (%)")
+        class_legend(ax)
+    else:
+        plane(ax, scores[:, :2], codes, classes, ["LD1", "LD2"])
+    figure.suptitle(literal(title, 90), fontsize=10)
+    return figure
 
 
 def confusion_figure(counts: IntArray, classes: Sequence[object], noun: str) -> Figure:

@@ -23,7 +23,7 @@ from evidstat.report.plots.canvas import GREY, canvas, legend, literal, method_l
 from evidstat.report.plots.check_plots import idempotence_figure, quantile_figure
 from evidstat.report.plots.composition_plots import Cloud, composition_figure
 from evidstat.report.plots.density_plots import density_figure, residual_figure
-from evidstat.report.plots.evidence_plots import evidence_figure
+from evidstat.report.plots.evidence_plots import discriminants_figure, evidence_figure
 from evidstat.report.plots.explanation_plots import explanation_figure
 from evidstat.results.base import Result
 from evidstat.results.calibration import CalibrateResult
@@ -33,10 +33,18 @@ from evidstat.validation.assessment import Assessment
 
 
 @singledispatch
-def plot(
+def plot(thing: Any, *args: Any) -> Figure:
+    """Fits are the default case, because registering their types would load scikit-learn."""
+    if hasattr(thing, "get_params"):
+        return _of_a_model(thing, *args)
+    from evidstat.report.plots import analysis_plots
+
+    return analysis_plots.plot(thing, *args)
+
+
+def _of_a_model(
     model: Any, X: ArrayLike | None = None, y: ArrayLike | None = None, kind: str = "evidence"
 ) -> Figure:
-    """Plot a fitted model. It is the default case because registering its type would load scikit-learn."""
     from evidstat.report.content.fits import keeps_first_class_on_top
 
     if X is None:
@@ -45,6 +53,8 @@ def plot(
         x = model.to_inputs(X)
         codes = label_codes(np.asarray(y), list(model.classes_), len(x))
     title = f"{model.title}: {kind}" + (" of the training rows" if X is None else "")
+    if kind == "discriminants":
+        return discriminants_figure(model.discriminants_of_inputs(x), codes, model.classes_, title)
     evidence = model.evidence_of_inputs(x)
     if len(evidence.classes) == 2 and not keeps_first_class_on_top(model):
         evidence, codes = evidence.subset(evidence.classes[::-1]), 1 - codes

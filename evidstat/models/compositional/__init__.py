@@ -1,0 +1,1 @@
+"""The analysis of a sample of compositions: regression, its tests, principal components and outliers."""
