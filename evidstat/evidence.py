@@ -330,6 +330,16 @@ class Evidence:
 
         return pd.DataFrame(self.coordinates.reshape(-1, len(self.basis)), columns=self.labels)
 
+    def summary(self, groups: ArrayLike | None = None) -> "generics.Summary":
+        """The quartiles of the log10 LR of each two classes, and how many rows favour each class.
+
+        Parameters
+        ----------
+        groups : array-like, (rows,), optional
+            The group of each row, such as its true class, to add those counts and medians for each.
+        """
+        return generics.summary(self, groups)
+
     def plot(
         self,
         prior: Prior | None = None,

@@ -8,22 +8,23 @@ from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from evidstat.aitchison import Composition
 from evidstat.core.arrays import FloatArray, IntArray, as_generator, log_softmax
 from evidstat.core.errors import InputError
 from evidstat.core.frames import as_pandas
-from evidstat.core.generics import Reportable
 from evidstat.evidence import Evidence
 from evidstat.metrics.labels import label_codes
 from evidstat.metrics.multiclass import trial_losses
 from evidstat.models.estimator import Estimator
 from evidstat.models.explanation import Explanation
+from evidstat.models.scikit_learn import Fit
 from evidstat.models.shapley import shapley
 
 if TYPE_CHECKING:
     from evidstat.core.generics import Figure
 
 
-class EvidenceModel(Reportable, Estimator):
+class EvidenceModel(Fit, Estimator):
     """An estimator with ``print``, `summary` and `plot`, and the three tables of R's broom."""
 
     def tidy(self, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
@@ -73,18 +74,21 @@ class EvidenceModel(Reportable, Estimator):
     def augment(self, data: pd.DataFrame | ArrayLike | None = None) -> pd.DataFrame:
         """Rows of scores, followed by `.fitted`, its `.probability`, `.ilr1`, … and each `.prob_<class>`.
 
+        LDA adds its discriminants `.LD1`, …, and CDA its residual `.resid1`, ….
+
         Parameters
         ----------
         data : data frame or array-like, optional
             The rows; by default the training rows.
         """
-        data = as_pandas(data)
         x = self.training_rows().x if data is None else self.to_inputs(data)
+        data = data.to_frame() if isinstance(data, Composition) else as_pandas(data)
         evidence = self.evidence_of_inputs(x)
         posterior = evidence.posterior(self.priors_)
         fitted = self.classes_[posterior.argmax(axis=1)]
         added = {".fitted": fitted, ".probability": posterior.max(axis=1)}
         added |= {f".ilr{k}": column for k, column in enumerate(evidence.coordinates.T, start=1)}
+        added |= self._added_columns(x)
         added |= {
             f".prob_{name}": column for name, column in zip(self.classes_, posterior.T, strict=True)
         }
@@ -92,6 +96,10 @@ class EvidenceModel(Reportable, Estimator):
         frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(x, columns=terms)
         kept = frame.drop(columns=list(added), errors="ignore")
         return pd.concat([kept, pd.DataFrame(added, index=frame.index)], axis=1)
+
+    def _added_columns(self, x: FloatArray) -> dict[str, FloatArray]:
+        """What a method adds to `augment`."""
+        return {}
 
     def explain(
         self,
@@ -170,9 +178,6 @@ class EvidenceModel(Reportable, Estimator):
         matplotlib.figure.Figure
         """
         return super().plot(X, y)
-
-    def __str__(self) -> str:
-        return super().__str__() if self.__sklearn_is_fitted__() else repr(self)
 
 
 def _as_rows(X: Any) -> Any:

@@ -1,20 +1,27 @@
 """Linear and quadratic discriminant analysis."""
 
-from typing import ClassVar
+from collections.abc import Iterable
+from typing import ClassVar, Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from evidstat.core.arrays import FloatArray, IntArray, class_means
-from evidstat.core.errors import listed
+from evidstat.aitchison.labels import labels_of
+from evidstat.core import generics
+from evidstat.core.arrays import FloatArray, IntArray, class_counts, class_means
+from evidstat.core.errors import InputError, listed
+from evidstat.core.folds import Fold, make_folds
 from evidstat.core.notices import Notice, note
 from evidstat.core.sources import Sources
 from evidstat.evidence import Prior
 from evidstat.models.base import EvidenceModel
+from evidstat.models.inputs import Inputs, LabelledScores
 from evidstat.models.normal import NormalClasses, Shrinkage, never_deviates, pooled_whitening
 from evidstat.models.settings import check_share
 from evidstat.models.wide import LINEAR, WideTable
 
+_MOST_LEFT_OUT = 1000
 _POOLED_SHRUNK = note(
     "pooled-covariance-shrunk",
     "The pooled covariance is singular or rests on few rows, so it was shrunk towards its diagonal.",
@@ -33,6 +40,38 @@ class _Discriminant(EvidenceModel):
         self.shrinkage = shrinkage
         self.priors = priors
         self.basis = basis
+
+    def cross_validated(self) -> pd.DataFrame:
+        """Each training row as a fit without it sees it: its `.label`, `.fitted` and each `.prob_<class>`.
+
+        Up to 1,000 rows, each is left out in turn, as by ``CV=TRUE`` in MASS. More rows, a wide table, or
+        rows that share sources go in ten folds. The priors stay those of the whole fit.
+        """
+        x, codes, sources = self.training_rows()
+        rows, is_wide = np.arange(len(x)), self.held_out_ is not None
+        folds: Iterable[Fold] = (Fold(np.delete(rows, row), rows[[row]]) for row in rows)
+        design = "Leave-one-out cross-validation"
+        if sources or is_wide or len(x) > _MOST_LEFT_OUT:
+            folds = make_folds(
+                codes, sources, 5 if sources and sources.two_sided else 10, np.random.default_rng(0)
+            )
+            design = f"Cross-validation in {len(folds)} folds" + " by source" * bool(sources)
+        scores, posterior = (
+            LabelledScores(x, codes, self.classes_, Inputs(x.shape[1]), sources),
+            np.empty((len(x), len(self.classes_))),
+        )
+        for train, test in folds:
+            if not class_counts(codes[train], len(self.classes_)).all():
+                raise InputError("Some class has too few rows or sources for cross-validation.")
+            posterior[test] = (
+                self.refitted(scores[train]).evidence_of_inputs(x[test]).posterior(self.priors_)
+            )
+        table = {".label": self.classes_[codes], ".fitted": self.classes_[posterior.argmax(axis=1)]}
+        frame = pd.DataFrame(
+            table | {f".prob_{c}": p for c, p in zip(self.classes_, posterior.T, strict=True)}
+        )
+        frame.attrs["design"] = design
+        return frame
 
     @property
     def _adapts_to_width(self) -> bool:
@@ -92,14 +131,70 @@ class LDA(_Discriminant):
     def _log_likelihoods(self, z: FloatArray) -> FloatArray:
         return z @ (self._whiten @ self._centres.T) - (self._centres**2).sum(axis=1) / 2
 
+    def discriminants(self, X: ArrayLike | None = None) -> pd.DataFrame:
+        """The scores on Fisher's discriminants, `LD1`, …, which are the ``x`` of MASS's ``predict``.
+
+        Parameters
+        ----------
+        X : array-like, data frame or Composition, (rows, columns), optional
+            The rows; by default the training rows.
+        """
+        scores = self.discriminants_of_inputs(
+            self.training_rows().x if X is None else self.to_inputs(X)
+        )
+        return pd.DataFrame(
+            scores, labels_of(X).index, [f"LD{k + 1}" for k in range(scores.shape[1])]
+        )
+
+    def plot(
+        self,
+        X: ArrayLike | None = None,
+        y: ArrayLike | None = None,
+        *,
+        kind: Literal["evidence", "discriminants"] = "evidence",
+    ) -> "generics.Figure":
+        """Labelled rows, by their evidence or by their first two discriminants.
+
+        Parameters
+        ----------
+        X : array-like or data frame, (rows, columns), optional
+            The scores; by default the training rows.
+        y : array-like, (rows,), optional
+            The classes of `X`.
+        kind : {"evidence", "discriminants"}, default "evidence"
+            What to draw.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        if kind not in ("evidence", "discriminants"):
+            raise InputError(f"kind is 'evidence' or 'discriminants'; found {kind!r}.")
+        return generics.plot(self, X, y, kind)
+
+    def discriminants_of_inputs(self, x: FloatArray) -> FloatArray:
+        """For the rest of evidstat."""
+        return (self.standardizer_(x) @ self._whiten - self.priors_ @ self._centres) @ self._axes()[
+            0
+        ]
+
+    def _added_columns(self, x: FloatArray) -> dict[str, FloatArray]:
+        return {
+            f".LD{k}": column for k, column in enumerate(self.discriminants_of_inputs(x).T, start=1)
+        }
+
     def discriminant_axes(self) -> tuple[FloatArray, FloatArray]:
         """The coefficients of Fisher's discriminants (terms, axes), and each one's share of trace."""
+        axes, shares = self._axes()
+        return self._whiten @ axes / self.standardizer_.scale[:, None], shares
+
+    def _axes(self) -> tuple[FloatArray, FloatArray]:
+        """In whitened coordinates."""
         between = np.sqrt(self.priors_)[:, None] * (self._centres - self.priors_ @ self._centres)
         _, spreads, axes = np.linalg.svd(between, full_matrices=False)
         kept = spreads > 1e-8 * spreads.max(initial=1e-300)
-        scaling = self._whiten @ axes[kept].T / self.standardizer_.scale[:, None]
-        scaling *= np.where((self._centres[-1] - self._centres[0]) @ axes[kept].T < 0, -1, 1)
-        return scaling, spreads[kept] ** 2 / (spreads**2).sum()
+        signs = np.where((self._centres[-1] - self._centres[0]) @ axes[kept].T < 0, -1, 1)
+        return axes[kept].T * signs, spreads[kept] ** 2 / (spreads**2).sum()
 
 
 class QDA(_Discriminant):

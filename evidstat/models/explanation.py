@@ -55,7 +55,7 @@ class Explanation(Mapping[Any, Evidence]):
 
     def summary(self) -> "generics.Summary":
         """The typical size of each column's contribution or, for one row, its log10 LR."""
-        return generics.summary(self)
+        return generics.summary(self, True)
 
     def plot(
         self,

@@ -59,9 +59,6 @@ class Inspection(Reportable):
     def __repr__(self) -> str:
         return str(self)
 
-    def _repr_html_(self) -> str:
-        return self.summary().html()
-
     def _contents(self) -> dict[str, Any]:
         raise NotImplementedError
 

@@ -16,6 +16,7 @@ from evidstat.core.notices import Notice, warn, warning
 from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence, Prior
 from evidstat.idempotence.family import CalibratedNormal
+from evidstat.metrics.labels import label_codes
 from evidstat.models.base import EvidenceModel
 from evidstat.models.cda.density import BaseSpace, misfit
 from evidstat.models.cda.recipe import RECIPE, Recipe
@@ -204,6 +205,46 @@ class CDA(EvidenceModel):
             The scores.
         """
         return self.residual_of_inputs(self.to_inputs(X))
+
+    def residual_test(self, X: ArrayLike | None = None, y: ArrayLike | None = None) -> pd.DataFrame:
+        """Whether the residual is free of the class, as it is if the evidence holds all that matters.
+
+        Parameters
+        ----------
+        X : array-like or data frame, (rows, columns), optional
+            Independent rows. By default they are the training rows, on which the test is too lenient.
+        y : array-like, (rows,), optional
+            The classes of `X`.
+
+        Returns
+        -------
+        data frame
+            `f`, `df1`, `df2` and `p`, for the classes' `Means` and for their `Spreads`. Each is Wilks's test:
+            of the residual, and of its distances from the classes' medians (Brown and Forsythe 1974).
+        """
+        from evidstat.models.compositional.manova import one_way
+
+        x = self.training_rows().x if X is None else self.to_inputs(X)
+        codes = (
+            self.training_rows().codes
+            if X is None
+            else label_codes(np.asarray(y), list(self.classes_), len(x))
+        )
+        if not (residual := self.residual_of_inputs(x)).shape[1]:
+            raise InputError(
+                "This model has no residual, since its scores are fewer than its classes."
+            )
+        medians = pd.DataFrame(residual).groupby(codes).transform("median").to_numpy()
+        tests = {
+            "Means": one_way(residual, codes),
+            "Spreads": one_way(np.abs(residual - medians), codes),
+        }
+        return pd.DataFrame(tests).T[["f", "df1", "df2", "p"]]
+
+    def _added_columns(self, x: FloatArray) -> dict[str, FloatArray]:
+        return {
+            f".resid{k}": column for k, column in enumerate(self.residual_of_inputs(x).T, start=1)
+        }
 
     def residual_of_inputs(self, x: FloatArray) -> FloatArray:
         """For the rest of evidstat: `residual` for inputs that are already checked."""

@@ -5,16 +5,18 @@ from functools import singledispatch
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import confusion_matrix
 from sklearn.utils.validation import check_is_fitted
 
 from evidstat.core.arrays import LN2, FloatArray
+from evidstat.core.errors import InputError
 from evidstat.core.logit import MOST_NEWTON_WEIGHTS
 from evidstat.frozen.model import FrozenModel
 from evidstat.models.base import EvidenceModel
 from evidstat.models.blend.estimator import Blend
 from evidstat.models.cda.estimator import CDA
 from evidstat.models.counts import Counts
-from evidstat.models.discriminant import LDA
+from evidstat.models.discriminant import LDA, QDA
 from evidstat.models.linear import Logistic
 from evidstat.models.ordinal.base import OrderedModel
 from evidstat.models.ordinal.polr import ProportionalOdds
@@ -84,7 +86,7 @@ def _(model: LDA) -> Blocks:
     trace = [["", *(f"{share:.4f}" for share in shares)]]
     return [
         *_groups(model),
-        _matrix("Coefficients of linear discriminants:", model.kept_terms(), axes, scaling),
+        matrix("Coefficients of linear discriminants:", model.kept_terms(), axes, scaling),
         TextTable(["", *axes], trace, "Proportion of trace:") if len(axes) > 1 else None,
     ]
 
@@ -100,7 +102,7 @@ def _(model: Logistic) -> Blocks:
     terms = ["(Intercept)", *model.kept_terms()]
     pooled = " of the pooled fit" if model.conditions_ else ""
     title = f"Coefficients{pooled} (ln LR against {against}):"
-    return [_matrix(title, levels, terms, sign * model.coefficients())]
+    return [matrix(title, levels, terms, sign * model.coefficients())]
 
 
 def keeps_first_class_on_top(model: EvidenceModel) -> bool:
@@ -160,7 +162,7 @@ def _(model: ProportionalOdds) -> Blocks:
     parts = {"Coefficients:": model.coef_, "Intercepts:": model.cutpoints_}
     return _ordered(
         model,
-        [_matrix(title, [""], list(of.index), of.to_numpy()[None]) for title, of in parts.items()],
+        [matrix(title, [""], list(of.index), of.to_numpy()[None]) for title, of in parts.items()],
     )
 
 
@@ -184,8 +186,44 @@ def _in_full(model: EvidenceModel) -> Blocks:
 @_in_full.register
 def _(model: CDA) -> Blocks:
     names = [f"ilr{k + 1}" for k in range(len(model.basis_))]
-    covariance = _matrix("Covariance of the evidence:", names, names, model.base_space().family.cov)
-    return [_counts(model), *_description(model), covariance]
+    covariance = matrix("Covariance of the evidence:", names, names, model.base_space().family.cov)
+    return [_counts(model), *_description(model), covariance, _residual_check(model)]
+
+
+def _residual_check(model: CDA) -> TextTable | None:
+    if model.training_ is None or not model.base_space().residual_size:
+        return None
+    tests = model.residual_test()
+    rows = [
+        [name, significant(f, 4), p_value(p), stars(p)]
+        for name, f, p in tests[["f", "p"]].itertuples()
+    ]
+    title = "Is the residual free of the class? Its classes' differences, in the training rows:"
+    footer = "A small p says that it is not. New rows are the fairer test: residual_test(X, y)."
+    return TextTable(["", "approx F", "Pr(>F)", ""], rows, title, footer)
+
+
+@_in_full.register
+def _(model: LDA | QDA) -> Blocks:
+    return [_counts(model), *_description(model), _confusion(model)]
+
+
+def _confusion(model: LDA | QDA) -> TextTable | str | None:
+    if model.training_ is None:
+        return None
+    try:
+        rows = model.cross_validated()
+    except InputError as error:
+        return error.cause
+    classes = model.classes_.tolist()
+    counts = confusion_matrix(
+        *(pd.Index(classes).get_indexer(rows[x]) for x in (".label", ".fitted"))
+    )
+    cells = [[name, *map(str, row)] for name, row in zip(_classes(model), counts, strict=True)]
+    title = f"{rows.attrs['design']} (true classes in rows, predicted ones in columns):"
+    return TextTable(
+        ["", *_classes(model)], cells, title, f"Accuracy: {np.trace(counts) / counts.sum():.4f}"
+    )
 
 
 @_in_full.register
@@ -256,7 +294,7 @@ def _(model: TwoLevel) -> Blocks:
     columns = ["Mean", "SD within", "SD between"]
     return [
         f"Two-level {model.between} model, from {model.n_rows_} rows of {model.n_sources_} sources",
-        _matrix("Features:", model.features_, columns, np.vstack([model.mean_, deviations]).T),
+        matrix("Features:", model.features_, columns, np.vstack([model.mean_, deviations]).T),
     ]
 
 
@@ -270,15 +308,17 @@ def _counts(model: EvidenceModel) -> TextTable:
 
 def _groups(model: EvidenceModel) -> Blocks:
     return [
-        _matrix("Prior probabilities of groups:", [""], _classes(model), model.priors_[None]),
-        _matrix("Group means:", _classes(model), model.inputs_.terms, model.means_),
+        matrix("Prior probabilities of groups:", [""], _classes(model), model.priors_[None]),
+        matrix("Group means:", _classes(model), model.inputs_.terms, model.means_),
     ]
 
 
-def _matrix(
-    title: str, rows: Sequence[str], columns: Sequence[str], values: FloatArray
+def matrix(
+    title: str, rows: Sequence[str], columns: Sequence[str], values: FloatArray, digits: int = 7
 ) -> TextTable:
-    """A matrix with named rows and columns, to seven significant digits as R prints it."""
+    """With named rows and columns, as R prints it. The names of balances would run together in a header."""
+    if any(" vs " in name for name in columns):
+        rows, columns, values = columns, rows, values.T
     named = zip(rows, values, strict=True)
-    cells = [[name, *(significant(value, 7) for value in row)] for name, row in named]
+    cells = [[name, *(significant(value, digits) for value in row)] for name, row in named]
     return TextTable(["", *columns], cells, title)

@@ -8,13 +8,18 @@ from evidstat.aitchison import Composition
 from evidstat.core.arrays import class_counts, class_means
 from evidstat.core.notices import Notice, remarks
 from evidstat.core.option_markup import worded
+from evidstat.evidence import Evidence
 from evidstat.idempotence.calibration import CalibrationTest
 from evidstat.idempotence.htest import HTest
 from evidstat.idempotence.normality import GaussianTest
 from evidstat.metrics.multiclass import trial_losses
 from evidstat.models.explanation import Explanation
 from evidstat.report.content import conclusion, detection, drift, overview, questions, tables
-from evidstat.report.content.compositions import composition_blocks, explanation_blocks
+from evidstat.report.content.compositions import (
+    composition_blocks,
+    evidence_blocks,
+    explanation_blocks,
+)
 from evidstat.report.content.searches import search_table
 from evidstat.report.content.short_summaries import main_notices, short_summary
 from evidstat.report.document.text import (
@@ -52,6 +57,8 @@ _MOST_COLUMNS = 40
 @singledispatch
 def summary(model: Any, notes: bool) -> Summary:
     """A fitted model is the default case, since to name its type would load scikit-learn."""
+    if not hasattr(model, "get_params"):
+        return _of_an_analysis(model, True, notes)
     from evidstat.report.content import fits
 
     return fits.summary(model, notes)
@@ -60,14 +67,27 @@ def summary(model: Any, notes: bool) -> Summary:
 @singledispatch
 def printout(model: Any) -> Summary:
     """What ``print`` shows. As in R, it is shorter than the summary."""
+    if not hasattr(model, "get_params"):
+        return _of_an_analysis(model, False, True)
     from evidstat.report.content import fits
 
     return fits.printout(model)
 
 
+def _of_an_analysis(analysis: Any, in_full: bool, notes: bool) -> Summary:
+    from evidstat.report.content import analyses
+
+    return Summary(analyses.blocks(analysis, in_full, notes))
+
+
 @summary.register
-def _(sample: Composition, notes: bool) -> Summary:
-    return Summary(composition_blocks(sample))
+def _(sample: Composition, groups: Any) -> Summary:
+    return Summary(composition_blocks(sample, groups))
+
+
+@summary.register
+def _(evidence: Evidence, groups: Any) -> Summary:
+    return Summary(evidence_blocks(evidence, groups))
 
 
 @summary.register

@@ -8,6 +8,7 @@ from html import escape
 
 from evidstat.report.document.text import WIDTH, CommandLine, TextTable, plain, shorten
 from evidstat.report.formats.html import table_html
+from evidstat.report.formats.markup import latex, markdown
 
 _NUMBER = re.compile(r"<?[-+]?\d[\d,]*((?:\.\d+)?(?:e[-+]\d+)?%?)")  # it keeps all after the units
 
@@ -23,6 +24,14 @@ class Summary:
 
     def _repr_html_(self) -> str:
         return self.html()
+
+    def to_markdown(self) -> str:
+        """As Markdown, with the tables of GitHub and pandoc."""
+        return markdown(self.blocks)
+
+    def to_latex(self) -> str:
+        """As LaTeX for the body of a document. It needs no package."""
+        return latex(self.blocks)
 
     def html(self) -> str:
         return "".join(
