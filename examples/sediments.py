@@ -7,7 +7,6 @@ import sys
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 import evidstat as es
 
@@ -18,17 +17,7 @@ lake = pd.DataFrame(amounts, columns=["sand", "silt", "clay"]).assign(depth=dept
 if __name__ == "__main__" and sys.argv[1:]:
     lake = pd.read_csv(sys.argv[1])
 
-sediment = es.Composition(lake[["sand", "silt", "clay"]])
-balances = sediment.balances(("sand", ("silt", "clay")))
-slope, intercept = np.polyfit(np.log(lake.depth), balances, 1)
-print("Change of each balance for twice the depth:", (slope * np.log(2)).round(2))
-
-depths = np.geomspace(lake.depth.min(), lake.depth.max(), 100)
-fitted = pd.DataFrame(intercept + slope * np.log(depths)[:, None], columns=balances.columns)
-curve = es.Composition.from_balances(fitted)
-
-figure = Figure(figsize=(10, 4.2), layout="constrained")
-plain, centred = figure.subplots(1, 2)
-sediment.plot(color=lake.depth, line=curve, ax=plain)
-sediment.plot(color=lake.depth, line=curve, center=True, ax=centred)
-figure.savefig("sediments.png", dpi=90)
+fit = es.lm("ilr(sand, silt, clay) ~ log2(depth)", lake)
+print("Twice the depth perturbs the sediment by", fit.coef_[1])
+print(fit.predict({"depth": [10, 100]}))
+fit.plot().savefig("sediments.png", dpi=90)

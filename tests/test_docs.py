@@ -28,7 +28,7 @@ QUICKER = {
         ("bayes_update", "Composition({'Danish': 0.6154, 'Norwegian': 0.1538, 'Swedish': 0.2308})"),
         ("compositions", "Shapley compositions of 1 row (exact)"),
         ("r_style", "Coefficients of linear discriminants:"),
-        ("sediments", "Change of each balance for twice the depth: [-1."),
+        ("sediments", "Twice the depth perturbs the sediment by"),
         ("party", "Held-out coverage"),
     ],
 )
@@ -44,7 +44,7 @@ def test_examples(here, capsys, script, expected):
 )
 def test_the_commands_of_the_guides(cli, capsys, page):
     """The command whose output a page prints runs as it is written, and the others with quicker options."""
-    blocks = list(BLOCK.finditer(page.read_text("utf-8")))
+    blocks, script = list(BLOCK.finditer(page.read_text("utf-8"))), None
     for block, following in zip(blocks, [*blocks[1:], None], strict=True):
         if block["commands"]:
             quicker = (
@@ -55,8 +55,8 @@ def test_the_commands_of_the_guides(cli, capsys, page):
                 lambda words, more=quicker: cli(*words, *more.get(words[0], [])).stdout,
             )
         else:
-            if block["script"]:
-                runpy.run_path(str(ROOT / "examples" / block["script"]))
+            if block["script"] not in (None, script):
+                runpy.run_path(str(ROOT / "examples" / (script := block["script"])))
                 printed = capsys.readouterr().out
             shown = block[0].partition("```text\n")[2].removesuffix("\n```")
             assert_same_figures(shown, excerpt(printed, block["first"], block["last"]))

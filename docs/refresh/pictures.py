@@ -49,7 +49,7 @@ def plots():
     ax.set(xlabel="Score", ylabel="Comparisons (%)")
     ax.legend(loc="upper left", fontsize=8)
     keep_figure("scores", figure)
-    for name in ("compositions", "sediments"):
+    for name in ("compositions", "sediments", "soils"):
         python(ROOT / "examples" / f"{name}.py")
         keep(name, Path(f"{name}.png").read_bytes())
 
