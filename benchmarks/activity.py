@@ -43,7 +43,7 @@ def model_and_sources():
 
 
 def weighed(model, controls, fragments, transfer, background):
-    finding = {"transfer": {"broke": dict.fromkeys(controls, transfer), "unconnected": {}}}
+    finding: dict = {"transfer": {"broke": dict.fromkeys(controls, transfer), "unconnected": {}}}
     if fragments:
         finding |= {"model": model, "control": controls, "recovered": pd.concat(fragments)}
     else:
