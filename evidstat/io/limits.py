@@ -7,6 +7,7 @@ from typing import NoReturn
 from evidstat.core.errors import InputError, Place, listed, quoted
 
 _MIB = 1 << 20
+NUMBER_BYTES, TEXT_BYTES = 8, 64  # what a cell counts for, beside the length of any text
 
 
 @dataclass(frozen=True)
@@ -52,3 +53,17 @@ class Limits:
         self.check("file_bytes", expanded, f"{file} holds at least {expanded} bytes")
         if expanded > max(32 * _MIB, self.expansion * stored):
             self.refuse("expansion", f"{file} expands {expanded // max(stored, 1)}-fold")
+
+
+@dataclass
+class SizeCounter:
+    """The size that a file's contents will have once they are loaded. Each part is added before it is."""
+
+    limits: Limits
+    file: str
+    stored: int
+    total: int = 0
+
+    def add(self, size: int) -> None:
+        self.total += size
+        self.limits.check_size(self.file, self.stored, self.total)

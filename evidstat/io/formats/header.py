@@ -177,7 +177,8 @@ class _Body:
         """Whether something shows it to be one, beside its being no trial."""
         filled = [cell for cell in cells if cell]
         over_second_only = len(cells) == 2 and cells[1:] == filled
-        if self.numbered and over_second_only and not _has_decimals(cells[1]):
+        is_indexed = self.numbered or (self.matrix and not _is_value(cells[-1]))
+        if is_indexed and over_second_only and not _has_decimals(cells[1]):
             return True  # one vector with its index, as R and pandas write it
         if self._heads_a_matrix(cells) or self._is_a_series(cells):
             return True

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from evidstat.core.errors import InputError, Place
+from evidstat.core.errors import InputError, Place, quoted
 from evidstat.io.formats.text import Block
 from evidstat.io.formats.typed import from_cells
 from evidstat.io.limits import Limits
@@ -41,9 +42,24 @@ def json_tables(blocks: Iterator[Block], file: str, limits: Limits) -> Iterator[
         )
 
 
+def object_without_repeats(file: str, line: int | None = None) -> Callable[[Any], dict[str, Any]]:
+    """A hook for ``json.loads``, which would keep only the last of two values with one name."""
+
+    def as_dict(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(values := dict(pairs)) < len(pairs):
+            name = Counter(name for name, _ in pairs).most_common(1)[0][0]
+            cause = f"an object has the name {quoted(name)} twice."
+            raise InputError(cause, "Give each value a name of its own.", Place(file, line))
+        return values
+
+    return as_dict
+
+
 def _record(text: bytes, file: str, line: int) -> dict[str, Any]:
     try:
-        record = json.loads(text)
+        record = json.loads(text, object_pairs_hook=object_without_repeats(file, line))
+    except InputError:
+        raise
     except (ValueError, RecursionError):
         record = None
     if not isinstance(record, dict):

@@ -16,10 +16,11 @@ import pyarrow as pa
 from evidstat.core.errors import InputError, quoted
 from evidstat.core.frames import as_pandas, is_frame
 from evidstat.core.notices import note
-from evidstat.io.formats.containers import json_reader, reader_for
+from evidstat.io.formats.containers import reader_for
+from evidstat.io.formats.containers.json_document import json_reader
+from evidstat.io.formats.containers.table import object_table
 from evidstat.io.formats.delimited import delimited_tables
 from evidstat.io.formats.json_lines import is_json, json_tables
-from evidstat.io.formats.objects import object_table
 from evidstat.io.formats.stored import ZIP, StoredFile
 from evidstat.io.formats.text import encoding_of, text_blocks
 from evidstat.io.formats.typed import frame_table, parquet_tables
@@ -111,21 +112,16 @@ class TableSource:
             reader = reader_for(start)
             if not streamed and _JSON.match(start):
                 content = _read(stream)
-                reader, stream = json_reader(content), io.BufferedReader(io.BytesIO(content))
+                reader = json_reader(content, self.name)
+                stream = io.BufferedReader(io.BytesIO(content))
             if name is not None and not (reader or start.startswith((ZIP, XLS))):
                 cause = f"{self._file.name} is no workbook, so it has no sheet {quoted(name)}."
                 raise InputError(cause, "Leave out the # and what follows it.")
             if start.startswith(_PARQUET):
                 yield from self._parquet(self._file, stream, streamed)
             elif reader:
-                yield object_table(
-                    reader,
-                    _read(stream),
-                    self.name,
-                    name,
-                    self._file.check_size,
-                    self.reading.limits,
-                )
+                content = _read(stream)
+                yield object_table(reader, content, name, self._file.size_counter())
             elif start.startswith((ZIP, XLS)):
                 reading = self.reading if name is None else replace(self.reading, sheet=name)
                 yield workbook_table(_read(stream), self.name, reading)
@@ -161,7 +157,7 @@ class TableSource:
             content = Path(file.path)
         else:
             content = pa.BufferReader(_read(stream))
-        return parquet_tables(content, file.stored_bytes, self.name, self.reading.limits)
+        return parquet_tables(content, file.size_counter())
 
     def _no_trials(self) -> InputError:
         cause = f"{self.name} has no trials."

@@ -15,11 +15,13 @@ from typing import Any
 import pyarrow as pa
 
 from evidstat.core.errors import InputError, Place, listed, quoted
-from evidstat.io.limits import Limits
+from evidstat.io.limits import Limits, SizeCounter
 from evidstat.io.reading import FilePath
 
 ZIP = b"PK\x03\x04"
-_CODECS = {b"\x1f\x8b": "gzip"} | {b"BZh%d1AY" % level: "bz2" for level in range(1, 10)}
+_CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"} | {
+    b"BZh%d1AY" % level: "bz2" for level in range(1, 10)
+}
 _XZ = b"\xfd7zXZ\0"
 _WORKBOOK_MEMBERS = {"[Content_Types].xml", "xl/workbook.xml", "mimetype"}
 DAMAGE = (
@@ -54,7 +56,7 @@ class StoredFile:
 
     @contextmanager
     def opened(self) -> Iterator[io.BufferedReader]:
-        """The contents, out of any gzip, bzip2, xz, zip or tar."""
+        """The contents, out of any gzip, bzip2, xz, zstd, zip or tar."""
         try:
             with ExitStack() as files:
                 piped = self.path == "-"
@@ -72,9 +74,9 @@ class StoredFile:
                 raise unreadable(self.name, error) from None
             raise
 
-    def check_size(self, size: int) -> None:
-        """Refuse contents that would take so many bytes, if that is past the limits."""
-        self.limits.check_size(self.name, self.stored_bytes, size)
+    def size_counter(self) -> SizeCounter:
+        """For the contents, once the file has been read."""
+        return SizeCounter(self.limits, self.name, self.stored_bytes)
 
     def _unpacked(self, stored: Any) -> io.BufferedReader:
         start, contents = stored.peek(), stored

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from evidstat.core.arrays import IntArray
 from evidstat.core.errors import InputError
 from evidstat.io.column import Column
-from evidstat.io.limits import Limits
+from evidstat.io.limits import TEXT_BYTES, SizeCounter
 from evidstat.io.table import Table
 
 if TYPE_CHECKING:
@@ -21,22 +22,28 @@ if TYPE_CHECKING:
 _PARQUET_CELLS = 2_000_000
 
 
-def parquet_tables(content: Any, stored: int, file: str, limits: Limits) -> Iterator[Table]:
-    """The batches of a path or a buffer that took `stored` bytes."""
+def parquet_tables(content: Any, size: SizeCounter) -> Iterator[Table]:
+    """The batches of a path or a buffer."""
     import pyarrow.parquet
 
+    file = size.file
     try:
-        with pyarrow.parquet.ParquetFile(content) as parquet:
-            meta, row = parquet.metadata, 1
-            limits.check("columns", meta.num_columns, f"{file} has {meta.num_columns} columns")
-            packed = sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups))
-            limits.check_size(file, stored, max(packed, meta.num_rows * meta.num_columns))
+        meta, row = pyarrow.parquet.read_metadata(content), 1
+        schema = pyarrow.parquet.read_schema(content)
+        size.limits.check("columns", meta.num_columns, f"{file} has {meta.num_columns} columns")
+        packed = sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups))
+        size.add(max(packed, meta.num_rows * meta.num_columns))
+        # Text stays coded until its length has been counted.
+        with pyarrow.parquet.ParquetFile(
+            content, read_dictionary=range(meta.num_columns)
+        ) as parquet:
             for batch in parquet.iter_batches(max(_PARQUET_CELLS // max(meta.num_columns, 4), 1)):
                 batch.validate(full=True)
                 rows = _numbered(row, len(batch))
-                columns = [_from_arrow(array, file, rows) for array in batch.columns]
+                columns = [_from_arrow(array, file, rows, size) for array in batch.columns]
+                stored = batch.cast(schema)
                 yield replace(
-                    Table.named(file, batch.schema.names, columns, form="parquet"), stored=(batch,)
+                    Table.named(file, batch.schema.names, columns, form="parquet"), stored=(stored,)
                 )
                 row += len(batch)
     except InputError:
@@ -45,12 +52,13 @@ def parquet_tables(content: Any, stored: int, file: str, limits: Limits) -> Iter
         raise InputError(f"{file} is a damaged Parquet file ({error}).", "Copy it again.") from None
 
 
-def frame_table(frame: "pd.DataFrame", file: str) -> Table:
-    """Its index is kept only if it has the ids of the columns, as a matrix does."""
-    if frame.index.dtype.kind not in "iuf" and frame.columns.isin(frame.index).sum() > 1:
-        frame = frame.reset_index(
-            names="" if frame.index.nlevels == 1 else None, allow_duplicates=True
-        )
+def frame_table(frame: "pd.DataFrame", file: str, size: SizeCounter | None = None) -> Table:
+    """Its index becomes a column, as in a CSV file, unless it only numbers the rows or repeats a column."""
+    names = [name or "" for name in frame.index.names]
+    if (any(names) or frame.index.dtype.kind not in "iuf") and not (
+        any(names) and frame.columns.isin(names).any()
+    ):
+        frame = frame.reset_index(names=names, allow_duplicates=True)
     rows, columns = _numbered(1, len(frame)), []
     for _, series in frame.items():
         if str(getattr(series.dtype, "categories", series).dtype).startswith("interval"):
@@ -62,7 +70,7 @@ def frame_table(frame: "pd.DataFrame", file: str) -> Table:
             columns.append(from_cells(cells, file, rows, "row"))
         else:
             whole = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-            columns.append(_from_arrow(whole, file, rows))
+            columns.append(_from_arrow(whole, file, rows, size))
     return Table.named(file, [str(name) for name in frame.columns], columns)
 
 
@@ -85,12 +93,24 @@ def cell_text(cell: object) -> str:
     return "" if cell is None else str(cell).encode(errors="backslashreplace").decode()
 
 
-def _from_arrow(array: pa.Array, file: str, rows: IntArray) -> Column:
+def _from_arrow(
+    array: pa.Array, file: str, rows: IntArray, size: SizeCounter | None = None
+) -> Column:
     order = None
     if pa.types.is_dictionary(array.type):
         if array.type.ordered:
             order = tuple(_from_arrow(array.dictionary, file, rows).text().to_pylist())
+        if size and array.dictionary.type in (pa.string(), pa.large_string(), pa.binary()):
+            lengths = pc.binary_length(array.dictionary).take(array.indices)
+            # Text of a usual length is counted with the cells.
+            size.add(max(pc.sum(lengths, min_count=0).as_py() - TEXT_BYTES * len(array), 0))
         array = array.dictionary_decode()
+    if pa.types.is_timestamp(array.type):
+        array = _as_short_as_is_exact(array)
+    if pa.types.is_duration(array.type):  # else it would be a count of some unit
+        array = pa.array(
+            [None if time is None else str(time) for time in array.to_pylist()], pa.string()
+        )
     if pa.types.is_decimal(array.type) or pa.types.is_float16(array.type):
         array = array.cast(pa.large_string()).cast(pa.float64())
     column = Column("", (array,), file, rows, "row", order=order)
@@ -101,6 +121,14 @@ def _from_arrow(array: pa.Array, file: str, rows: IntArray) -> Column:
     except pa.ArrowException:  # lists, records, raw bytes: of no use, and no harm unless named
         kind = pa.scalar(f"<{array.type}>", pa.large_string())
         return column.with_values(pa.repeat(kind, len(array))).as_role("other")
+
+
+def _as_short_as_is_exact(times: pa.Array) -> pa.Array:
+    """Dates where all are at midnight, and else no fractions of a second where there are none."""
+    for unit, kind in ("day", pa.date32()), ("second", pa.timestamp("s", times.type.tz)):
+        if pc.floor_temporal(times, unit=unit).equals(times):
+            return times.cast(kind)
+    return times
 
 
 def _numbered(first: int, count: int) -> IntArray:
