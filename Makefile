@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint docs refresh bench ablation activity app_pages board bounds campaigns casework checks compositions doubts questions regret scale two_level whole_case withholding reports
+.PHONY: demo test newest lint docs refresh bench ablation activity app_pages board bounds campaigns casework checks compositions doubts questions regret scale two_level whole_case withholding reports
 
 demo: .venv/.installed
 	$(BIN)/evidstat calibrate examples/scores.csv
@@ -11,6 +11,13 @@ test: lint
 	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist worksteal -q
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
 		echo "Chromium is not installed, so the app was NOT tested in a browser. On Debian: apt-get install chromium"
+
+# The suite in an environment of its own, on the newest release of every dependency but torch.
+newest:
+	$(PYTHON) -m venv --clear build/newest
+	build/newest/bin/python -m pip install --quiet torch==2.13.0
+	build/newest/bin/python -m pip install --quiet --editable '.[dev]'
+	OMP_NUM_THREADS=1 build/newest/bin/pytest --numprocesses 2 --dist worksteal -q
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

@@ -106,6 +106,7 @@ class Parsing:
     sheet: str | None = None
     header: int | str | None = None  # a line from 1, or `NO_HEADER`
     transpose: bool = False
+    ignore: tuple[str, ...] = ()
     limits: Limits = field(default_factory=Limits)
     headings: tuple[str, ...] = ()  # no option: names that the header is known to have
 
@@ -160,7 +161,6 @@ class Meanings:
     equalise: tuple[str, ...] = ()
     search: str | None = None
     across: str | None = None
-    ignore: tuple[str, ...] = ()
     scale: str | None = None
     drop_missing: bool = False
     failure: tuple[str, ...] = ()

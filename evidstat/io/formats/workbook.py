@@ -7,9 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from evidstat.core.errors import InputError, Place, listed, quoted
 from evidstat.core.notices import note
+from evidstat.io.column import to_numpy
 from evidstat.io.formats.footnotes import LAST_LINES, footnotes
 from evidstat.io.formats.header import SAMPLE_LINES, empty_error, find_header, is_comment
 from evidstat.io.formats.hidden_cells import (
@@ -28,7 +30,14 @@ XLS = b"\xd0\xcf\x11\xe0"
 ALL_SHEETS, PART = "*", "part"
 _CELL = re.compile(rb'<(?:\w+:)?c [^>]{0,200}?\br="([A-Z]{1,9})(\d{1,12})"[^>]{0,200}(?<!/)>')
 _ERROR_TYPE = re.compile(rb"""(<(?:\w+:)?c [^>]{0,200}?\bt=)["']e["']""")
-_BYTES_PER_CELL = 32
+_FORMULA = re.compile(
+    rb"<(?P<prefix>(?:\w+:)?)c (?P<rest>[^>]{0,200})>\s*<(?P=prefix)f\b[^>]{0,200}>(?:[^<]*+</(?P=prefix)f>)?"
+    rb"\s*(?:<(?P=prefix)v\s*/?>(?P<value>[^<]*+)(?:</(?P=prefix)v>)?)?\s*</(?P=prefix)c>"
+)
+_UNCALCULATED = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
+_UNSTORED = "formula with no stored value"
+_SHARED_TEXT = re.compile(rb"""\bt=["']s["'][^>]{0,200}>\s*<(?:\w+:)?v>(\d{1,10})""")
+_BYTES_PER_CELL, _LONG_TEXT = 32, 200
 
 Sheet = list[list[Any]]
 
@@ -85,17 +94,22 @@ def _zipped_sheets(content: bytes, file: str, limits: Limits) -> dict[str, Sheet
 
     marked = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(content)) as archive, zipfile.ZipFile(marked, "w") as copy:
-        if "[Content_Types].xml" not in archive.namelist() and "mimetype" not in archive.namelist():
+        is_excel = "[Content_Types].xml" in archive.namelist()
+        if not is_excel and "mimetype" not in archive.namelist():
             raise not_a_table(Place(file))
         limits.check_size(file, len(content), sum(m.file_size for m in archive.infolist()))
-        for name in dict.fromkeys(archive.namelist()):
-            part = archive.read(name)
+        parts = {name: archive.read(name) for name in archive.namelist()}
+        texts = list(map(len, parts.get("xl/sharedStrings.xml", b"").split(b"si>")[1::2]))
+        is_uncalculated = bool(_UNCALCULATED.search(parts.get("xl/workbook.xml", b"")))
+        for name, part in parts.items():
             if "worksheets/" in name and name.endswith(".xml"):
                 _check_area(part, len(content), file, limits)
-                part = _ERROR_TYPE.sub(rb'\1"str"', part)
+                _check_shared_text(part, texts, len(content), file, limits)
+                part = _with_unstored_marked(_ERROR_TYPE.sub(rb'\1"str"', part), is_uncalculated)
             copy.writestr(name, part)
     book = CalamineWorkbook.from_filelike(io.BytesIO(marked.getvalue()))
-    return {n: _with_merged_cells(book.get_sheet_by_name(n)) for n in book.sheet_names}
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=is_excel) for name in book.sheet_names)
+    return {sheet.name: _with_merged_cells(sheet, is_excel) for sheet in sheets}
 
 
 def _xls_sheets(content: bytes, file: str, limits: Limits) -> dict[str, Sheet]:
@@ -123,6 +137,42 @@ def _check_area(sheet: bytes, stored: int, file: str, limits: Limits) -> None:
         limits.check_size(file, stored, columns * max(int(c[1]) for c in cells) * _BYTES_PER_CELL)
 
 
+def _check_shared_text(
+    sheet: bytes, lengths: list[int], stored: int, file: str, limits: Limits
+) -> None:
+    """A long text is stored once, however many cells hold it."""
+    if max(lengths, default=0) > _LONG_TEXT:
+        places = (int(place) for place in _SHARED_TEXT.findall(sheet))
+        limits.check_size(file, stored, sum(lengths[n] for n in places if n < len(lengths)))
+
+
+def _with_unstored_marked(sheet: bytes, is_uncalculated: bool) -> bytes:
+    """A program that writes formulas stores no value for them, or else 0 and a request to calculate."""
+
+    def marked(cell: re.Match[bytes]) -> bytes:
+        is_empty_text = cell["value"] == b"" and b't="str"' in cell["rest"]
+        if is_empty_text or (cell["value"] and not (is_uncalculated and cell["value"] == b"0")):
+            return cell[0]
+        place = re.search(rb"""\br=["']\w+["']""", cell["rest"])
+        tags = cell["prefix"], place[0] if place else b"", cell["prefix"], _UNSTORED.encode()
+        return b'<%sc %s t="str"><%sv>%s' % tags + b"</%sv></%sc>" % (
+            cell["prefix"],
+            cell["prefix"],
+        )
+
+    return _FORMULA.sub(marked, sheet) if re.search(rb"[<:]f[ >]", sheet) else sheet
+
+
+def _refuse_unstored(table: Table, reading: Parsing) -> None:
+    for column in table.without(reading.ignore):
+        if len(rows := np.flatnonzero(to_numpy(pc.equal(column.values, _UNSTORED)))):
+            raise InputError(
+                "the formula has no stored value, since no spreadsheet program has calculated it.",
+                "Open the workbook in Excel and save it, or leave the column out with `--ignore`.",
+                column.where(rows[0]),
+            )
+
+
 def _has_numbers(sheet: Sheet) -> bool:
     return any(isinstance(cell, float | int) for row in sheet for cell in row)
 
@@ -146,6 +196,7 @@ def _sheet_table(sheet: Sheet, file: str, reading: Parsing) -> Table:
         for place in range(len(header.names))
     ]
     table = Table.named(file, header.names, columns, comments=len(below) - len(rows))
+    _refuse_unstored(table, reading)
     return table.noting(*header.notices, *about_footnotes)
 
 
@@ -179,10 +230,10 @@ def _end_to_end(sheets: dict[str, Sheet], book: str, reading: Parsing) -> Table:
     return replace(joined.with_columns(columns), file=file, remarks=tuple(remarks.values()))
 
 
-def _with_merged_cells(sheet: Any) -> Sheet:
+def _with_merged_cells(sheet: Any, has_merges: bool) -> Sheet:
     """A cell that is merged down over several rows has its value on each."""
     rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in getattr(sheet, "merged_cell_ranges", None) or ():
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merges else ():
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row) and any(cell != "" for cell in row):
                 row[left] = rows[top][left]
