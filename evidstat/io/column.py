@@ -291,8 +291,8 @@ def _indices(rows: IntArray) -> pa.Array:
 
 
 def _of_each(work: Callable[..., Found], *chunks: Sequence[Any]) -> list[Found]:
-    """``map``, on two threads if there is more than one chunk."""
-    if len(chunks[0]) == 1:
+    """``map``, on two threads if there are several long chunks."""
+    if len(chunks[0]) == 1 or len(chunks[0][0]) < _SAMPLE:
         return list(map(work, *chunks))
     with ThreadPoolExecutor(2) as pool:
         return list(pool.map(work, *chunks))

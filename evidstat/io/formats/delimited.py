@@ -23,6 +23,7 @@ from evidstat.io.reading import Parsing
 from evidstat.io.table import Table
 
 _BLOCKS_AHEAD = 3
+_MOST_RESERVED = 256 << 20
 
 
 def delimited_tables(
@@ -65,6 +66,9 @@ def _parse(block: Block, dialect: Dialect, file: str) -> Table:
     has_quotes = b'"' in text
     text = _unpadded(text, dialect.delimiter, has_quotes)
     places = [str(place) for place in range(len(dialect.header.names))]
+    # For each column of plain text, Arrow reserves the size of the whole block.
+    is_wide = len(places) * len(text) > _MOST_RESERVED
+    kind = pa.dictionary(pa.int32(), pa.string()) if is_wide else pa.string()
     skipped: list[pyarrow.csv.InvalidRow] = []
 
     def on_odd_row(row: pyarrow.csv.InvalidRow) -> str:
@@ -83,9 +87,7 @@ def _parse(block: Block, dialect: Dialect, file: str) -> Table:
                 ignore_empty_lines=False,
                 invalid_row_handler=on_odd_row,
             ),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(places, pa.string())
-            ),
+            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(places, kind)),
             pa.system_memory_pool(),  # Arrow's own is slow to grow by hundreds of megabytes
         )
     except pa.ArrowInvalid as error:
@@ -93,6 +95,7 @@ def _parse(block: Block, dialect: Dialect, file: str) -> Table:
             raise InputError(f"{file} cannot be parsed after line {line}: {error}") from None
         raise _ragged(skipped[-1], text, line, file) from None
     values = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+    values = [cells.cast(pa.string()) for cells in values]
     records = np.arange(len(table) + len(skipped), dtype=np.min_scalar_type(line + block.count))
     lines = np.delete(records, [row.number - 1 for row in skipped]) + line
     comments += sum(row.text.lstrip().startswith("#") for row in skipped)

@@ -6,6 +6,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -69,7 +70,7 @@ class Roles:
         """The columns that give each trial its class."""
         return tuple(name for name in (self.label, *self.equal, self.attack) if name is not None)
 
-    @property
+    @cached_property
     def numbers(self) -> tuple[str, ...]:
         """The scores that are not categories."""
         return tuple(
