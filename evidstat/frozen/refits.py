@@ -57,7 +57,7 @@ class Refits:
         estimators = []
         for rows in tracked(resampler.rows(REFITS), REFITS, "Refitting", progress):
             with suppress(InputError):
-                estimators.append(fitter.fit(method, rows).without_rows())
+                estimators.append(fitter.fit(method, rows).for_evidence_only())
         if len(estimators) < 0.9 * REFITS:
             return cls(lack="too many resamples of its trials could not be fitted")
         return cls(estimators, resampler.units, "")

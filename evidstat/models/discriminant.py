@@ -1,7 +1,7 @@
 """Linear and quadratic discriminant analysis."""
 
 from collections.abc import Iterable
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -130,6 +130,12 @@ class LDA(_Discriminant):
 
     def _log_likelihoods(self, z: FloatArray) -> FloatArray:
         return z @ (self._whiten @ self._centres.T) - (self._centres**2).sum(axis=1) / 2
+
+    def for_evidence_only(self) -> Self:
+        """Only the directions of the class means matter to the evidence."""
+        span = np.linalg.qr(self._centres.T).Q
+        self._whiten, self._centres = self._whiten @ span, self._centres @ span
+        return self.without_rows()
 
     def discriminants(self, X: ArrayLike | None = None) -> pd.DataFrame:
         """The scores on Fisher's discriminants, `LD1`, …, which are the ``x`` of MASS's ``predict``.

@@ -271,6 +271,10 @@ class Estimator(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.notices_ = [*getattr(self, "notices_", ()), *notices]
         return self
 
+    def for_evidence_only(self) -> Self:
+        """Keep the least that gives the same evidence, for the refits that a saved model holds."""
+        return self.without_rows()
+
     def without_rows(self) -> Self:
         """Keep only the parameters."""
         self.training_ = None
