@@ -10,6 +10,12 @@ from evidstat.core.errors import InputError, listed, quoted
 from evidstat.metrics.operating import OperatingPoint
 from evidstat.metrics.steps import OTHER_CLASSES
 
+TAKE_PROBABILITIES = (
+    "pan",
+    "voxceleb",
+)  # the layouts whose scorers take only values within 0 and 1
+UNANSWERED = 0.5  # in PAN
+
 
 @dataclass(frozen=True)
 class Exclusion:
@@ -55,31 +61,52 @@ class Campaign:
     partitions : The columns of its key whose combinations weigh equally.
     t_dcf_year : The form of the tandem cost.
     submissions : The forms of a submission. The first that a table has the ids of is taken.
+    apart : The trials that it scores apart, and how. That holds for a table which has no others.
+    is_checked : Whether its figures were compared with those of the campaign's own scorer.
     """
 
     name: str
     title: str
     points: tuple[OperatingPoint, ...]
     classes: tuple[set[str], ...] = ()
-    reports: tuple[str, ...] = ("act_dcf", "min_dcf", "eer")
+    reports: tuple[str, ...] = ("act_dcf", "min_dcf", "eer_empirical")
     weights: Mapping[str, float] = field(default_factory=dict)
     reports_with_weights: tuple[str, ...] = ()
     partitions: tuple[str, ...] = ()
     exclusions: tuple[Exclusion, ...] = ()
     t_dcf_year: int = 2021
     submissions: tuple[Submission, ...] = ()
+    apart: "tuple[Exclusion, Campaign] | None" = None
+    is_checked: bool = False
+
+    def scores(self, column: str, has_weights: bool) -> bool:
+        """Whether its scorer would take a column of this name, where a submission has several."""
+        named = {name for form in self.submissions if form.optional for name in form.columns}
+        scored = {form.score for form in self.submissions if bool(form.optional) == has_weights}
+        return column.lower() in scored or column.lower() not in named
 
 
 _SPOOFING = (OperatingPoint(0.95, 1, 10),)
 _SAME_PHONE = Exclusion("phone_num_match", "Y", only_nontargets=True)
+_VAST = Exclusion("data_source", "vast")
+_SRE18_FORM = (Submission(("modelid", "segmentid", "side", "LLR")),)
 
+_SRE18_VAST = Campaign(
+    "sre18",
+    "NIST SRE 2018, audio from video",
+    (OperatingPoint(0.05),),
+    submissions=_SRE18_FORM,
+    is_checked=True,
+)
 _SRE18 = Campaign(
     "sre18",
     "NIST SRE 2018, telephone speech",
     (OperatingPoint(0.01), OperatingPoint(0.005)),
     partitions=("num_enroll_segs", "phone_num_match", "gender", "source_type"),
-    exclusions=(_SAME_PHONE, Exclusion("data_source", "vast")),
-    submissions=(Submission(("modelid", "segmentid", "side", "LLR")),),
+    exclusions=(_SAME_PHONE, _VAST),
+    submissions=_SRE18_FORM,
+    apart=(_VAST, _SRE18_VAST),
+    is_checked=True,
 )
 _ASVSPOOF2019 = Campaign(
     "asvspoof2019",
@@ -89,6 +116,7 @@ _ASVSPOOF2019 = Campaign(
     reports=("t_dcf", "eer_empirical"),
     t_dcf_year=2019,
     submissions=(Submission(("utterance", "score"), headed=False),),
+    is_checked=True,
 )
 
 CAMPAIGNS = {
@@ -97,7 +125,13 @@ CAMPAIGNS = {
         Campaign("sre08", "NIST SRE 2008", (OperatingPoint(0.01, 10, 1),)),
         Campaign("sre10", "NIST SRE 2010", (OperatingPoint(0.001),)),
         _SRE18,
-        replace(_SRE18, name="sre19", title="NIST SRE 2019, telephone speech"),
+        replace(
+            _SRE18,
+            name="sre19",
+            title="NIST SRE 2019, telephone speech",
+            apart=None,
+            is_checked=False,
+        ),
         Campaign(
             "sre21",
             "NIST SRE 2021, audio",
@@ -116,6 +150,8 @@ CAMPAIGNS = {
             reports=("min_dcf", "act_dcf", "cllr", "eer_empirical"),
             weights=OTHER_CLASSES,
             reports_with_weights=("a_dcf",),
+            exclusions=(Exclusion("track_2_tag", "dummy"),),
+            is_checked=True,
             submissions=(
                 Submission(
                     ("spk", "filename", "cm-score", "asv-score", "sasv-score"),

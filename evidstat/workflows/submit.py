@@ -1,20 +1,24 @@
-"""``apply --submit``: the input again, with unbounded natural-log LRs in place of its scores."""
+"""``apply --submit``: the input again, with calibrated values in place of its scores."""
 
 from pathlib import Path
 
 import numpy as np
+from scipy.special import expit
 
 from evidstat.case.case import Case
+from evidstat.case.comparison_lrs import Comparisons
 from evidstat.case.flag_rules import FLAGS
 from evidstat.case.result import CaseResult
 from evidstat.case.withholding import RaisedFlags
+from evidstat.core.arrays import FloatArray
 from evidstat.core.errors import InputError, Place, counted, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.frozen.model import FrozenModel
 from evidstat.io.roles.scores import class_columns
 from evidstat.io.submission import file_content
 from evidstat.io.writing import write_atomically
-from evidstat.workflows.cases.score_rows import as_frame, read_score_rows
+from evidstat.metrics.campaigns import TAKE_PROBABILITIES, UNANSWERED
+from evidstat.workflows.cases.score_rows import ScoreRows, as_frame, read_score_rows
 from evidstat.workflows.cases.wording import campaign_of, sides_of
 from evidstat.workflows.options import ApplyOptions
 from evidstat.workflows.steps.outputs import check_new_file
@@ -35,6 +39,27 @@ def _check(frozen: FrozenModel, options: ApplyOptions, path: Path) -> None:
     cause = "A submission holds only LLRs, so it cannot take {flag}."
     options.refuse_given(for_cases, cause, "Run them apart.")
     check_new_file(path, "submit", options.input_paths(), options.force)
+
+
+def _llrs(rows: ScoreRows, comparisons: Comparisons) -> FloatArray:
+    if (infinite := np.isinf(comparisons.inputs).any(axis=1)).any():  # as a probability of 1 is
+        line = int(rows.places.lines[infinite.argmax()])
+        place = Place(rows.files[0].name, line, unit=rows.places.unit)
+        cause = "the score is infinite on the model's scale, so it has no unbounded LR."
+        raise InputError(cause, "Give it a finite value.", place)
+    return np.where(comparisons.unseen() | rows.failed, 0, comparisons.llr)
+
+
+def _probabilities(rows: ScoreRows, comparisons: Comparisons) -> FloatArray:
+    """The posterior at equal priors. A problem of PAN that was left unanswered stays so."""
+    posterior = expit(np.where(comparisons.unseen() | rows.failed, 0, comparisons.llr))
+    table = rows.layout.table
+    if (
+        table.layout == "pan"
+        and (answers := table.columns[rows.layout.scores[0]].numbers) is not None
+    ):
+        posterior[answers == UNANSWERED] = UNANSWERED
+    return posterior
 
 
 def submit(frozen: FrozenModel, options: ApplyOptions, path: Path) -> CaseResult:
@@ -58,27 +83,27 @@ def submit(frozen: FrozenModel, options: ApplyOptions, path: Path) -> CaseResult
     is_named = is_named or bool(campaign and campaign.submissions)
     if by_class and len(rows.layout.scores) == len(names) > 1 and not is_named:
         comparisons = rows.comparisons(frozen, None, unbounded=True)
-        what = "natural log-likelihoods"
+        what = "unbounded natural log-likelihoods"
         columns = [rows.layout.scores[names.index(name)] for name in by_class]
         logs = np.where(rows.failed, 0.0, comparisons.evidence.log_likelihoods.T)
         table = rows.layout.with_columns(dict(zip(columns, logs, strict=True)))
     else:
         comparisons = rows.comparisons(frozen, sides_of(frozen, options), unbounded=True)
-        if (infinite := np.isinf(comparisons.inputs).any(axis=1)).any():  # as a probability of 1 is
-            line = int(rows.places.lines[infinite.argmax()])
-            place = Place(rows.files[0].name, line, unit=rows.places.unit)
-            cause = "the score is infinite on the model's scale, so it has no unbounded LR."
-            raise InputError(cause, "Give it a finite value.", place)
+        as_probabilities = rows.layout.table.layout in TAKE_PROBABILITIES
+        values = _probabilities(rows, comparisons) if as_probabilities else _llrs(rows, comparisons)
         is_rejected = (options.failures or frozen.reading.failures) == "reject"
-        llr = np.where(comparisons.unseen(), 0, comparisons.llr)
-        llr = np.where(rows.failed, min(llr.min(), 0) - 1 if is_rejected else 0, llr)
+        if is_rejected:
+            values = np.where(
+                rows.failed, 0 if as_probabilities else min(values.min(), 0) - 1, values
+            )
         is_countermeasure = frozen.target_class() == "bonafide"
-        table, name, about_layout = rows.layout.submission(llr, campaign, is_countermeasure)
+        table, name, about_layout = rows.layout.submission(values, campaign, is_countermeasure)
         what = (
-            f"natural-log LRs of {comparisons.sides}{f' in {quoted(name)}' if table.headed else ''}"
+            "probabilities, at equal priors," if as_probabilities else "unbounded natural-log LRs"
         )
+        what += f" of {comparisons.sides}{f' in {quoted(name)}' if table.headed else ''}"
     write_atomically(path, file_content(table, path), options.force)
-    wrote = f"Wrote {counted(len(table), 'row')} to {path}, with unbounded {what}."
+    wrote = f"Wrote {counted(len(table), 'row')} to {path}, with {what}."
     wrote += f" The preset is {campaign.name}." if campaign else ""
     if np.any(rows.failed):
         wrote += " A comparison that failed has an LR of 1 or, if failures are rejected, the lowest of all."

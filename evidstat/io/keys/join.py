@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from evidstat.core.arrays import BoolArray, IntArray
 from evidstat.core.errors import InputError, counted, listed
-from evidstat.core.notices import Notice, note
+from evidstat.core.notices import Notice, note, warning
 from evidstat.io import selection
 from evidstat.io.column import Column, Role, describe, has_repeats
 from evidstat.io.keys.bare_keys import joins_by_order, labelled_by_pairs, true_pairs
@@ -17,6 +18,7 @@ from evidstat.io.matrix import MATRIX
 from evidstat.io.reading import Reading
 from evidstat.io.roles.label import key_label
 from evidstat.io.table import Table
+from evidstat.metrics.campaigns import UNANSWERED
 
 
 def join_key(scores: Table, key: Table, reading: Reading, either_way: bool = False) -> Table:
@@ -44,6 +46,9 @@ def join_key(scores: Table, key: Table, reading: Reading, either_way: bool = Fal
         if by_class := class_column(others, key.columns[label]):
             scores = widened(scores, ids, by_class, reading)
             pairs = [replace(pair, in_scores=scores.columns[pair.in_scores.name]) for pair in pairs]
+    if scores.layout == "pan":
+        scores = _with_unanswered(scores, pairs[0])
+        pairs = [replace(pairs[0], in_scores=scores.columns[pairs[0].in_scores.name])]
     added = key.with_columns(_key_columns(key, label, pairs, scores))
     columns = list(_score_columns(scores, pairs))
     for clause in reading.where:
@@ -60,6 +65,29 @@ def join_key(scores: Table, key: Table, reading: Reading, either_way: bool = Fal
     )
     joined = joined.noting(*key.notices, *join_notices(pairs, len(scores) - len(order)))
     return selection.selected(joined, reading.where, unscored=added.take(np.flatnonzero(rows < 0)))
+
+
+def _with_unanswered(answers: Table, ids: IdPair) -> Table:
+    """PAN counts a problem that has no answer as 0.5."""
+    ours, theirs = trial_ids([ids])
+    if not len(rows := np.flatnonzero(~np.isin(theirs, ours))):
+        return answers
+    problems = ids.in_key.take(rows).text()
+    halves = pa.repeat(pa.scalar(str(UNANSWERED), pa.large_string()), len(rows))
+    columns = (
+        replace(
+            column,
+            chunks=(problems if column.name == ids.in_scores.name else halves,),
+            typed=np.full(len(rows), np.nan),
+        )
+        for column in answers.take(np.zeros(len(rows), dtype=int))
+    )
+    text = (
+        f"{answers.file} has no answer to {counted(len(rows), 'problem')} of the key. As in PAN, each counts "
+        f"as {UNANSWERED}."
+    )
+    whole = Table.join([answers, answers.with_columns(columns)])
+    return answers.with_columns(whole).noting(warning("unanswered", text))
 
 
 def score_rows(pairs: Sequence[IdPair], needed: BoolArray | None = None) -> IntArray:

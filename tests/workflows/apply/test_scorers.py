@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import expit
 
 import evidstat as es
 from support import llr_frame, quiet, saved
@@ -148,3 +149,44 @@ def test_only_the_score_changes_in_json_lines_and_parquet():
     found = pq.read_table("out.parquet")
     assert found.drop("score").equals(pa.table(columns).drop("score"))
     assert found["score"].to_pylist() == [json.loads(line)["score"] for line in lines]
+
+
+def pan_files():
+    frame = llr_frame().assign(id=lambda f: "p" + f.index.astype(str))
+    answers = frame.assign(value=expit(frame.score).round(4))[["id", "value"]]
+    frame.assign(same=frame.label == "target")[["id", "same"]].to_json(
+        "truth.jsonl", orient="records", lines=True
+    )
+    return answers
+
+
+def test_pan_gets_probabilities_and_a_problem_stays_unanswered():
+    answers = pan_files()
+    answers.loc[:2, "value"] = 0.5, 0.0, 1.0
+    answers.to_json("a.jsonl", orient="records", lines=True)
+    es.calibrate("a.jsonl", key="truth.jsonl", methods="lda", bootstrap=0, save="m.json")
+    values = [json.loads(line)["value"] for line in submitted("a.jsonl", "out.jsonl")]
+    llr = es.load("m.json").evidence(answers[["value"]]).llr("true", "false")
+    assert_allclose(values[1:], expit(llr[1:]))
+    assert values[0] == 0.5 != expit(llr[0])
+
+
+def test_pan_counts_a_missing_answer_as_a_half():
+    answers = pan_files()
+    answers[5:].to_json("some.jsonl", orient="records", lines=True)
+    answers.loc[:4, "value"] = 0.5
+    answers.to_json("all.jsonl", orient="records", lines=True)
+    some, whole = (
+        es.evaluate(f, key="truth.jsonl", bootstrap=0) for f in ("some.jsonl", "all.jsonl")
+    )
+    assert some.to_dict()["cllr"] == pytest.approx(whole.to_dict()["cllr"])
+    assert any("5 problems" in warning for warning in some.warnings)
+
+
+def test_a_voxsrc_list_gets_probabilities():
+    frame = llr_frame()
+    es.calibrate(frame, methods="lda", bootstrap=0, save="m.json")
+    lines = (f"{score:.5f} a{n}.wav b{n}.wav\n" for n, score in enumerate(frame.score[:9]))
+    values = [float(line.split()[0]) for line in submitted(saved("".join(lines), "list.txt"))]
+    llr = es.load("m.json").evidence(frame[["score"]][:9].round(5)).llr("target", "nontarget")
+    assert_allclose(values, expit(llr))
