@@ -21,6 +21,7 @@ from evidstat.io.pieces import Lines
 from evidstat.io.roles import Roles
 from evidstat.io.roles.checks import SEPARATORS, owners
 from evidstat.io.vocabulary import names_a_side, names_an_examiner
+from evidstat.metrics.campaigns import Campaign
 
 _LARGEST = 1e100
 _MOSTLY = 0.5
@@ -57,6 +58,7 @@ class Trials(LocatedValues):
     columns: tuple[str, ...] = ()  # all those of the table
     unused: dict[str, Coded] = field(default_factory=dict)  # those of them that may be conditions
     measured: Items | None = None  # if `compare` made the trials, the rows as they came, by source
+    campaign: Campaign | None = None  # that of ``--preset``, as it scores these trials
 
     @property
     def probabilities(self) -> bool:

@@ -15,6 +15,7 @@ from evidstat.core.sources import Sources
 from evidstat.evidence import Evidence
 from evidstat.idempotence.calibration import CalibrationTest, check_calibration
 from evidstat.idempotence.normality import GaussianTest, check_normality
+from evidstat.metrics import thresholds
 from evidstat.validation.identification import Identification
 from evidstat.validation.measures import Needs, measures_for
 from evidstat.validation.misleading import Misled, Worst, misled, worst_misleading
@@ -27,6 +28,9 @@ from evidstat.validation.totals import Sample
 
 DESIGN = "control:recovered replicates"  # the condition of the trials of ``--replicates``
 A_DCFS = ("a_dcf", "act_a_dcf")
+
+# The conditions share so many. An interval needs only their deviation, which 50 give to within a tenth.
+_CONDITION_REPLICATES, _LEAST_REPLICATES = 20_000, 50
 
 
 @dataclass(frozen=True)
@@ -171,6 +175,17 @@ class Assessment:
         searches = len(self.identification.ranks) if self.identification else 0
         return replace(pooled, estimates=estimates, searches=searches)
 
+    @cached_property
+    def eer_of_split_ties(self) -> float | None:
+        """The EER by ASVspoof's code, which splits tied scores by class, if that is not the empirical one."""
+        if not self.performance.two_classes or self.sample.weighting:
+            return None
+        theirs = thresholds.eer_of_split_ties(self.sample.pair)
+        least_gap = max(
+            1 / min(self.performance.counts), 5e-5
+        )  # one trial, or what four decimals show
+        return theirs if abs(theirs - self.performance["eer_empirical"]) > least_gap else None
+
     @property
     def worst_accepted(self) -> tuple[tuple[str, str] | None, float]:
         """The condition, such as an attack, with the highest false-alarm rate at the threshold; and that."""
@@ -248,12 +263,14 @@ def assess(
         normality = check_normality(evidence, codes, sources)
         calibration = checking.result()
     by, against_all = {}, {}
+    each = max(_CONDITION_REPLICATES // max(len(conditions), 1), _LEAST_REPLICATES)
+    of_one = replace(setting, replicates=min(setting.replicates, each))
     for condition, rows in conditions.items():
         if len(evidence.classes) == 2 and np.ptp(codes[rows]) == 0:
             other = 1 - int(codes[rows[0]])
             rows = np.union1d(rows, np.flatnonzero(codes == other))
             against_all[condition] = evidence.classes[other]
-        by[condition] = _of_condition(sample, sources, rows, condition[1], setting)
+        by[condition] = _of_condition(sample, sources, rows, condition[1], of_one)
     errors = misled(sample, sources)
     return Assessment(sample, sources, performance, by, calibration, normality, errors, against_all)
 

@@ -36,6 +36,7 @@ class Setting:
     spoof_class : The class of spoofs that the a-DCF tells from the other non-targets, or none.
     decisions : The threshold at which to give both error rates, or none.
     searches : The column whose rows are one search, or none.
+    departures : Why the figures are not those that the `campaign` would report, if they are not.
     """
 
     points: Sequence[OperatingPoint]
@@ -47,6 +48,7 @@ class Setting:
     decisions: Sequence[Threshold] = ()
     searches: Sequence[str] = ()
     campaign: Campaign | None = None
+    departures: Sequence[str] = ()
     bounds_count_trials: bool = False  # even where the sources are known
 
     @property

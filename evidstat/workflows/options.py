@@ -524,6 +524,9 @@ class EvaluateOptions(CostOptions, MeasurementOptions):
         MEASURES, replace(TABLE, for_reader=None),
         "For the t-DCF: the speaker system's labelled scores, in place of its rates.",
         label="Speaker system's scores")] = None
+    asv_key: Annotated[OptionalData, Option(
+        MEASURES, replace(TABLE, for_reader=None), "The labels of those scores, if they are apart.",
+        label="Speaker system's key")] = None
     threshold: Annotated[float | None, Option(
         MEASURES, number("X"), "Give the error rates at this score, on the file's own scale.")] = None
     threshold_from: Annotated[OptionalData, Option(
@@ -655,7 +658,7 @@ class ApplyOptions(WordingOptions, ScoreOptions, MeasurementOptions):
         everyday=True)] = None
     bundle: Annotated[FilePath | None, BUNDLE] = None
     submit: Annotated[FilePath | None, Option(
-        OUTPUT, NEW_FILE, "Write the input's own layout here, with unbounded ln LRs as its scores.")] = None
+        OUTPUT, NEW_FILE, "Write the input's own layout here, with unbounded, calibrated scores.")] = None
     out: Annotated[FilePath | None, Option(
         OUTPUT, NEW_FILE, "Write the rows here, as CSV.", everyday=True, recorded=False)] = None
 

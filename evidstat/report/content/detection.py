@@ -190,14 +190,14 @@ def decision_line(name: str, assessment: Assessment) -> str:
 
 
 def official_line(name: str, assessment: Assessment) -> str:
-    """The figures that the preset's campaign reports, each in its own form."""
+    """The measures that the preset's campaign reports. Only its own figures are said to be so."""
     whole = assessment.overall
     if (campaign := whole.setting.campaign) is None:
         return ""
     has_weights = bool(campaign.weights) and "a_dcf" in whole.estimates
     keys = campaign.reports_with_weights if has_weights else campaign.reports
     measures = measures_for(2)
-    if not (whole.two_classes or has_weights):
+    if not (whole.two_classes or has_weights) or not campaign.scores(name, has_weights):
         return ""
     figures = []
     for key in keys:
@@ -210,7 +210,17 @@ def official_line(name: str, assessment: Assessment) -> str:
             )
         else:
             figures.append(f"no {measure.short_label} without --asv")
-    return f"As {campaign.name} reports {name}: {'; '.join(figures)}."
+    departures = list(dict.fromkeys(whole.setting.departures))
+    if campaign.name.startswith("asvspoof") and assessment.eer_of_split_ties is not None:
+        departures.append("its scorer splits tied scores")
+    if campaign.is_checked and not departures:
+        return f"As {campaign.name} reports {name}: {'; '.join(figures)}."
+    line = f"The measures of {campaign.name} for {name}: {'; '.join(figures)}."
+    return (
+        f"{line} They are not its own figures, as {' and '.join(departures)}."
+        if departures
+        else line
+    )
 
 
 def spoofing_table(

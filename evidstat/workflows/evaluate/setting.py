@@ -43,6 +43,7 @@ def detection_setting(options: EvaluateOptions, classes: int, asv: SpeakerSystem
     return replace(
         setting,
         false_alarms=rates,
+        departures=asv.departures if asv else (),
         asv_rates=[replace(found, year=year) for found in asv_rates],
         decisions=[Threshold(math.nan, math.nan)] if any(decisions.values()) else [],
         searches=[options.search] if options.search else [],

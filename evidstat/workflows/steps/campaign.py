@@ -1,23 +1,41 @@
 """What must be said of a ``--preset``: what it did, and where its figures are not the official ones."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from evidstat.core.errors import listed, quoted
 from evidstat.core.notices import Notice, note
 from evidstat.frozen.sides import Sides
 from evidstat.io.roles import Roles
-from evidstat.metrics.thresholds import eer_of_split_ties
+from evidstat.io.trials import Trials
 from evidstat.validation.assessment import Assessment
 from evidstat.validation.setting import Setting
-
-_LEAST_GAP = 5e-5  # that four decimals would show
 
 
 def campaign_lines(setting: Setting, sides: Sides | None) -> list[str]:
     if (campaign := setting.campaign) is None:
         return []
     weighed = f"; {sides}" if sides and campaign.weights else ""
-    return [f"Preset: {campaign.name} ({campaign.title}){weighed}"]
+    checked = (
+        "checked against its scorer" if campaign.is_checked else "not checked against a scorer"
+    )
+    return [f"Preset: {campaign.name} ({campaign.title}), {checked}{weighed}"]
+
+
+def with_campaign_of(trials: Trials, setting: Setting) -> Setting:
+    """The setting as the campaign has it for these trials, and with what departs from its rules."""
+    if setting.campaign is None:
+        return setting
+    campaign, departures = trials.campaign or setting.campaign, list(setting.departures)
+    if set(trials.roles.equalise) != set(campaign.partitions):
+        departures.append("the trials are not equalised as it does")
+    if any(notice.code == "subsets-mixed" for notice in trials.notices):
+        departures.append("the subsets are pooled")
+    if any(notice.code in ("rows-dropped", "classes-left-out") for notice in trials.notices):
+        departures.append("some trials were left out")
+    if len(trials.classes) not in {2, *map(len, campaign.classes)}:
+        departures.append("it has other classes")
+    return replace(setting, campaign=campaign, points=campaign.points, departures=departures)
 
 
 def campaign_notices(setting: Setting, roles: Roles) -> Iterator[Notice]:
@@ -40,13 +58,11 @@ def campaign_notices(setting: Setting, roles: Roles) -> Iterator[Notice]:
 def about_ties(systems: Mapping[str, Assessment], roles: Roles) -> Iterator[Notice]:
     """ASVspoof's code puts a threshold inside a run of tied scores, where no real one can be."""
     for name, system in systems.items():
-        performance, campaign = system.performance, system.performance.setting.campaign
+        campaign = system.performance.setting.campaign
         is_asvspoof = (campaign.name if campaign else roles.layout or "").startswith("asvspoof")
-        if is_asvspoof and performance.two_classes and not system.sample.weighting:
-            theirs, one_trial = eer_of_split_ties(system.sample.pair), 1 / min(performance.counts)
-            if abs(theirs - performance["eer_empirical"]) > max(one_trial, _LEAST_GAP):
-                yield note(
-                    "ties-at-eer",
-                    f"Scores of {quoted(name)} tie at the EER. ASVspoof's code splits ties by class, and "
-                    f"would give about {theirs:.4f}. No threshold can split them, so here they stay whole.",
-                )
+        if is_asvspoof and (theirs := system.eer_of_split_ties) is not None:
+            yield note(
+                "ties-at-eer",
+                f"Scores of {quoted(name)} tie at the EER. ASVspoof's code splits ties by class, and "
+                f"would give about {theirs:.4f}. No threshold can split them, so here they stay whole.",
+            )

@@ -27,7 +27,7 @@ from evidstat.validation.progress import Progress, tracked
 from evidstat.validation.setting import Setting, Threshold
 from evidstat.validation.totals import Sample
 from evidstat.workflows.options import CostOptions, CriteriaOptions
-from evidstat.workflows.steps.campaign import campaign_lines, campaign_notices
+from evidstat.workflows.steps.campaign import campaign_lines, campaign_notices, with_campaign_of
 from evidstat.workflows.steps.pooling import Pooling
 from evidstat.workflows.steps.questions import check_questions
 
@@ -57,6 +57,7 @@ class Measurer:
         trials, given, spoof = pooling.trials, pooling.given, pooling.spoof_class
         limits = options.reading().limits
         check_questions(options, trials)
+        setting = with_campaign_of(given, setting)
         if spoof:
             setting = replace(setting, spoof_class=[spoof])
         elif setting.asv_rates and pooling.rows:

@@ -1,5 +1,7 @@
 """The presets, against each campaign's definitions, written out again here."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -235,3 +237,108 @@ def test_the_tandem_costs_of_sasv(data):
     options = {"methods": "logistic", "preset": "asvspoof5", "bootstrap": 0}
     fused = es.calibrate(data / "sasv-dev.csv", test=data / "sasv-eval.csv.gz", **options)
     assert fused.to_dict()["methods"]["logistic"]["a_dcf"] == pytest.approx(0.0340, abs=1e-4)
+
+
+def said(result):
+    return " ".join(str(result).split())
+
+
+def test_sre18_reports_the_empirical_eer():
+    frame = sre_trials().assign(**dict.fromkeys(PARTITIONS, "N"))
+    targets, others = (frame.LLR[frame.targettype == c].to_numpy() for c in ("target", "nontarget"))
+    cuts = frame.LLR.to_numpy()[:, None]
+    misses, false_alarms = (targets < cuts).mean(axis=1), (others >= cuts).mean(axis=1)
+    nearest = np.abs(misses - false_alarms).argmin()
+    eer = (misses[nearest] + false_alarms[nearest]) / 2
+    text = said(evaluate(frame, preset="sre18"))
+    assert re.search(rf"As sre18 reports LLR: .* Empirical EER {eer:.4f}\.", text)
+
+
+def test_vast_trials_alone_are_pooled_at_their_own_prior():
+    frame = sre_trials().assign(data_source="vast")
+    accepted = (np.log(19) <= frame.LLR).groupby(frame.targettype).mean()
+    cost = 1 - accepted.target + 19 * accepted.nontarget
+    assert f"As sre18 reports LLR: actDCF {cost:.4f};" in said(evaluate(frame, preset="sre18"))
+
+
+@pytest.mark.parametrize("preset", CAMPAIGNS)
+def test_only_a_preset_that_was_checked_claims_the_campaigns_figure(preset):
+    frame = sre_trials().assign(source_type_match="Y", language_match="Y")
+    text = said(evaluate(frame, preset=preset, score="LLR"))
+    is_checked = preset in ("sre18", "asvspoof2019", "asvspoof2021", "asvspoof5")
+    assert (f"As {preset} reports" in text) == is_checked
+    assert ("not checked against a scorer" in text) != is_checked
+
+
+def test_figures_that_depart_from_the_rules_are_not_the_campaigns():
+    frame = sre_trials()
+    for changed in (
+        frame.drop(columns="gender"),
+        frame.assign(subset=np.resize(["eval", "progress"], len(frame))),
+    ):
+        text = said(evaluate(changed, score="LLR", preset="sre18"))
+        assert "As sre18" not in text
+        assert "They are not its own figures" in text
+
+
+def test_asvspoof5_leaves_out_dummies_and_scores_one_column():
+    frame = tandem_trials(600).rename(columns={"cm": "cm-score"})
+    frame["sasv-score"] = frame.asv + frame["cm-score"]
+    frame["track_2_tag"] = np.where(frame.asv > 3, "dummy", "eval")
+    real = frame[frame.track_2_tag == "eval"]
+    least = min(a_dcf(real, real["sasv-score"], cut) for cut in real["sasv-score"])
+    text = said(evaluate(frame, score=["cm-score", "sasv-score"], preset="asvspoof5"))
+    assert re.findall(r"As asvspoof5 reports (\S+): min a-DCF (\d\.\d+)", text) == [
+        ("sasv-score", f"{least:.4f}")
+    ]
+
+
+def test_a_subset_holds_for_the_speaker_scores_too(here):
+    frame = tandem_trials()
+    frame["subset"] = np.resize(["eval", "progress"], len(frame))
+    frame["asv"] += 2 * (frame.subset == "progress") * (frame.label == "nontarget")
+    frame = frame.assign(speaker="S1", utterance=[f"U{n}" for n in range(len(frame))])
+    for name, columns in ("s.txt", ["asv"]), ("k.txt", ["attack", "label", "subset"]):
+        frame[["speaker", "utterance", *columns]].to_csv(name, sep=" ", header=False, index=False)
+    given = {"score": "cm", "where": "subset=eval", "preset": "asvspoof2021"}
+    chosen = frame[frame.subset == "eval"]
+    expected = evaluate(chosen, score="cm", asv=chosen).to_dict()["t_dcf"]
+    for asv in {"asv": frame}, {"asv": "s.txt", "asv_key": "k.txt"}:
+        assert evaluate(frame, **given, **asv).to_dict()["t_dcf"] == pytest.approx(expected)
+    blind = evaluate(frame, **given, asv=frame[["label", "asv"]])
+    assert "asv-not-selected" in codes_of(blind, "warning")
+    assert blind.to_dict()["t_dcf"] != pytest.approx(expected)
+
+
+def test_one_attack_keeps_the_speaker_systems_bona_fide_trials():
+    frame = tandem_trials()
+    asv = frame.assign(attack=frame.attack.replace("bonafide", "-"))
+    found = evaluate(frame, score="cm", asv=asv, where="attack=A01,bonafide").to_dict()
+    chosen = frame[frame.attack != "A02"]
+    assert_allclose(
+        found["asv_rates"], evaluate(chosen, score="cm", asv=chosen).to_dict()["asv_rates"]
+    )
+
+
+def test_the_shared_cases_give_the_scorers_figures(data):
+    if not (folder := data.parent / "cases" / "campaigns").is_dir():
+        pytest.skip("the campaigns' files are not here")
+    found = evaluate(
+        folder / "la21_cm_scores.txt",
+        key=folder / "la21_cm_key.txt",
+        asv=folder / "la21_asv_scores.txt",
+        asv_key=folder / "la21_asv_key.txt",
+        where="key.V8=eval",
+        preset="asvspoof2021",
+    )
+    assert "As asvspoof2021 reports V2: min t-DCF (2021) 0.2304" in said(found)
+    found = evaluate(folder / "sre18_scores.tsv", key=folder / "sre18_key.tsv", preset="sre18")
+    assert "minDCF 0.4710; Empirical EER 0.0710." in said(found)
+    found = evaluate(
+        folder / "track2_eval.tsv",
+        key=folder / "track2_full_key.txt",
+        label="asv-label",
+        score="sasv-score",
+        preset="asvspoof5",
+    )
+    assert "min a-DCF 0.5858." in said(found)
