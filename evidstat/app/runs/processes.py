@@ -11,6 +11,8 @@ from typing import Any
 
 import psutil
 
+from evidstat.core.workers import end_with_children
+
 _MOST_IDLE_BYTES = 1 << 30
 
 
@@ -35,9 +37,10 @@ class Worker:
             if self._process and self._process.poll() is not None:
                 self.end()
             self._process = self._process or subprocess.Popen(
-                [sys.executable, "-m", "evidstat.app.runs.worker", self._warm_up],
+                [sys.executable, "-m", "evidstat.app.runs.worker", self._warm_up, str(os.getpid())],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
+                stderr=_error_stream(),
                 env=os.environ | {"PYTHONSAFEPATH": "1"},
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
@@ -76,9 +79,9 @@ class Worker:
                     process.kill()
 
 
-def end_with_children(worker: int) -> None:
-    with suppress(psutil.Error):
-        process = psutil.Process(worker)
-        for each in [*process.children(recursive=True), process]:
-            with suppress(psutil.Error):
-                each.terminate()
+def _error_stream() -> int:
+    """The app's own, which is a log if it has no terminal."""
+    try:
+        return sys.stderr.fileno()
+    except (AttributeError, OSError):
+        return subprocess.DEVNULL

@@ -1,23 +1,21 @@
 """A worker's process. It loads the library, takes each job from stdin, and answers on stdout.
 
-Both are lines of JSON. It ends as soon as stdin closes, so it never outlives the app.
+Both are lines of JSON. Its arguments are the job that warms it up, and the app's process, with which it ends.
 """
 
 import gc
 import json
 import os
-import queue
 import sys
-import threading
 import traceback
 import warnings
 from collections.abc import Callable
-from contextlib import chdir
+from contextlib import chdir, suppress
 from dataclasses import asdict
 from importlib import import_module
 from typing import Any
 
-from evidstat.app.runs.processes import end_with_children
+from evidstat.core.workers import prepare_worker
 
 
 def main() -> None:
@@ -25,21 +23,16 @@ def main() -> None:
     jobs, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", encoding="ascii")
     for descriptor in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
-    arrived: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-
-    def listen() -> None:
-        for line in jobs:
-            arrived.put(line)
-        end_with_children(os.getpid())
+    prepare_worker(int(sys.argv[2]))
 
     def tell(**message: Any) -> None:
         print(json.dumps(message), file=answers, flush=True)
 
-    threading.Thread(target=listen, daemon=True).start()
     gc.set_threshold(100_000)
-    _function(sys.argv[1])()
-    while True:  # until the app ends this process and its children together
-        tell(**answer(json.loads(arrived.get()), lambda *progress: tell(progress=progress)))
+    with suppress(Exception):  # the first job will meet the same fault, and report it
+        _function(sys.argv[1])()
+    for line in jobs:
+        tell(**answer(json.loads(line), lambda *progress: tell(progress=progress)))
 
 
 def _function(name: str) -> Callable[..., Any]:
@@ -66,8 +59,7 @@ def answer(job: dict[str, Any], progress: Callable[..., None]) -> dict[str, Any]
     except MemoryError:
         problem = Problem("The computer ran out of memory. Use fewer rows or methods.")
     except Exception as error:
-        if os.environ.get("EVIDSTAT_TRACEBACK"):
-            traceback.print_exc(file=sys.stderr)
+        traceback.print_exc()
         problem = Problem(
             f"A fault in evidstat or a library ({type(error).__name__}: {error}). Please report it."
         )

@@ -1,5 +1,6 @@
 """Fitting on some trials and scoring others."""
 
+import os
 import signal
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -19,6 +20,7 @@ from evidstat.core.errors import InputError
 from evidstat.core.forks import may_fork, shared_with_a_fork
 from evidstat.core.notices import Notice
 from evidstat.core.signals import handled
+from evidstat.core.workers import prepare_worker
 from evidstat.models.base import EvidenceModel
 from evidstat.models.blend.estimator import Blend
 from evidstat.models.counts import Counts
@@ -227,7 +229,8 @@ def in_processes(calls: Sequence[Callable[[], Output]], workers: int) -> Iterato
         return
     # Workers ignore Ctrl-C, and the parent stops them.
     ignoring = handled([signal.SIGINT], signal.SIG_IGN)
-    with parallel_config("loky", inner_max_num_threads=1), ignoring:
+    start = {"initializer": prepare_worker, "initargs": (os.getpid(),)}
+    with parallel_config("loky", inner_max_num_threads=1, **start), ignoring:
         pool = Parallel(
             workers, return_as="generator", max_nbytes=None, pre_dispatch=workers, batch_size=1
         )
