@@ -3,7 +3,8 @@
 import os
 import secrets
 import sys
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 from evidstat.core.errors import InputError
 
 REPORT_FORMATS = ("html", "pdf", "docx")
+_WAITS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)  # in seconds
 
 
 def storable(name: str) -> str:
@@ -31,7 +33,7 @@ def check_writable(path: Path, force: bool) -> None:
         folder = next((parent for parent in path.absolute().parents if parent.exists()), None)
         if folder is None:
             raise FileNotFoundError(f"there is no drive or share {path.absolute().anchor}")
-        staged(folder / path.name, b"").unlink()
+        _discard(staged(folder / path.name, b""))
         check_unlocked(path)
 
 
@@ -46,9 +48,29 @@ def write_atomically(path: Path, content: bytes, force: bool) -> None:
         temporary = staged(path, content)
         try:
             if force or not _linked(temporary, path):
-                temporary.replace(path)
+                move(temporary, path)
         finally:
-            temporary.unlink(missing_ok=True)
+            _discard(temporary)
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename a file or a folder, over any file of that name. Nothing else in evidstat does so."""
+    _patiently(partial(source.replace, target))
+
+
+def _patiently(change: Callable[[], object]) -> None:
+    """On Windows, a virus scanner or an indexer holds each new file for a moment."""
+    for wait in _WAITS:
+        with suppress(PermissionError):
+            change()
+            return
+        time.sleep(wait)
+    change()
+
+
+def _discard(temporary: Path) -> None:
+    with suppress(OSError):
+        _patiently(temporary.unlink)
 
 
 def check_unlocked(path: Path) -> None:
@@ -65,7 +87,7 @@ def replace_together(folder: Path, contents: Mapping[str, bytes | None]) -> None
 
         def kept(path: Path, content: bytes) -> Path:
             temporary = staged(path, content)
-            litter.callback(temporary.unlink, missing_ok=True)
+            litter.callback(_discard, temporary)
             return temporary
 
         for parent in sorted({folder, *(path.parent for path in new)}):
@@ -77,10 +99,10 @@ def replace_together(folder: Path, contents: Mapping[str, bytes | None]) -> None
         for path in new:
             with writing(path):
                 if path in ready:
-                    ready[path].replace(path)
+                    move(ready[path], path)
                 else:
-                    path.unlink()
-            undo.callback(partial(backups[path].replace, path) if path in backups else path.unlink)
+                    _patiently(path.unlink)
+            undo.callback(partial(move, backups[path], path) if path in backups else path.unlink)
         undo.pop_all()
 
 

@@ -1,6 +1,5 @@
 """A laboratory's folder as a whole."""
 
-import shutil
 from pathlib import Path
 
 from evidstat.app.folder.drafts import Draft, Drafts, Problem
@@ -16,8 +15,7 @@ CLOSED = "evidstat was closed during this run. Start it again."
 class Laboratory:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        self._scratch = self.root / RUNNING / "scratch"
-        self.records = Records(self.root, self._scratch)
+        self.records = Records(self.root, self.root / RUNNING / "scratch")
         self.drafts = Drafts(self.root / "drafts")
         self.own_words = OwnWords(self.root / "laboratory")
 
@@ -37,7 +35,7 @@ class Laboratory:
 
     def recover(self) -> None:
         """Clear up after an app that was closed or killed. No other app may have the folder open."""
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        self.records.clear_staging()
         for draft in self.drafts.all():
             if not draft.has_content or self.records.made_from(draft.id):
                 self.drafts.remove(draft)

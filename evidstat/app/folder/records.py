@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 from evidstat.app.folder.names import MODEL, RECORD, same_name, slug
 from evidstat.core.errors import InputError, quoted
 from evidstat.core.strict_json import json_text
-from evidstat.io.writing import write_atomically
+from evidstat.io.writing import move, write_atomically
 
 VALIDATIONS, MODELS, CHECKS, CASES, EVALUATIONS, NOTES = KINDS = (
     "validations", "models", "checks", "cases", "evaluations", "notes",
@@ -141,16 +141,24 @@ class Records:
 
     @contextmanager
     def staging(self) -> Iterator[Path]:
-        """An empty folder for `add`. If it does not become a record, it is removed."""
+        """An empty folder for `add`. Unless it is finished, it is removed afterwards."""
         folder = self._scratch / token_hex(6)
         try:
             folder.mkdir(parents=True)
             yield folder
         finally:
+            self._remove_if_unfinished(folder)
+
+    def clear_staging(self) -> None:
+        for folder in self._scratch.glob("*"):
+            self._remove_if_unfinished(folder)
+
+    def _remove_if_unfinished(self, folder: Path) -> None:
+        if not (folder / RECORD).exists():
             shutil.rmtree(folder, ignore_errors=True)
 
     def add(self, kind: str, staged: Path, title: str, **contents: Any) -> Record:
-        """Make a staged folder a record, by one renaming."""
+        """Make a staged folder a record."""
         with self._adding:
             number = 1 + max(map(number_of, self._ids(kind)), default=0)
             parts = f"{number:04}", slug(title), f"v{contents['version']}" if kind == CASES else ""
@@ -162,8 +170,7 @@ class Records:
             }
             document = {"format": _FORMAT, "format_version": _VERSION, **saved}
             write_atomically(staged / RECORD, json_text(document).encode(), force=False)
-            (self.root / kind).mkdir(exist_ok=True)
-            staged.rename(self.path(record))
+            _place(staged, self.path(record))
             return record
 
     def keep_model(self, file: Path, name: str, origin: str, summary: dict[str, Any]) -> Record:
@@ -192,6 +199,30 @@ class Records:
 
     def _read(self, kind: str, id: str) -> Record | None:
         return read_once(os.path.join(self.root, kind, id, RECORD), _record)  # noqa: PTH118
+
+
+def _place(staged: Path, target: Path) -> None:
+    """By one renaming or, while some program holds a file of it open, by a copy. It is never deleted."""
+    try:
+        target.parent.mkdir(exist_ok=True)
+        with suppress(PermissionError):
+            return move(staged, target)
+        target.mkdir()
+        try:
+            all_but_the_record = shutil.ignore_patterns(RECORD)
+            shutil.copytree(
+                staged, target, False, all_but_the_record, shutil.copyfile, dirs_exist_ok=True
+            )
+            shutil.copyfile(staged / RECORD, target / RECORD)
+        except OSError:
+            shutil.rmtree(target, ignore_errors=True)
+            raise
+    except OSError as error:
+        cause = (
+            f"The work is finished, but could not be put in its place: {error.strerror or error}."
+        )
+        raise InputError(cause, f"It is in {staged}. Move that folder to {target}.") from None
+    shutil.rmtree(staged, ignore_errors=True)
 
 
 def checked_reason(reason: str) -> str:

@@ -142,7 +142,9 @@ def each_case(draft: Draft) -> list[Draft]:
         part = replace(Draft.from_dict(asdict(draft)), id=new_id())
         part.words["id"] = id
         part.values["where"] = [*part.values.get("where", []), f"{column}={id}"]
-        shutil.copytree(drafts.files_of(draft), drafts.files_of(part))
+        shutil.copytree(
+            drafts.files_of(draft), drafts.files_of(part), copy_function=shutil.copyfile
+        )
         parts.append(part)
     return parts
 

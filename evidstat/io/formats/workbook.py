@@ -170,6 +170,7 @@ def _refuse_unstored(table: Table, reading: Parsing) -> None:
                 "the formula has no stored value, since no spreadsheet program has calculated it.",
                 "Open the workbook in Excel and save it, or leave the column out with `--ignore`.",
                 column.where(rows[0]),
+                option="ignore",
             )
 
 
