@@ -10,10 +10,9 @@ import click
 
 import evidstat
 from evidstat.core.errors import counted, refuse_empty_path
-from evidstat.core.option_markup import as_key, worded
+from evidstat.core.option_markup import as_key, shell_word, worded
 from evidstat.io.reading import short_name
 from evidstat.workflows import options as declared
-from evidstat.workflows.option_types import shell_word
 from evidstat_cli.flags import Flag, subcommand
 from evidstat_cli.output import show, tell, tell_notices
 
@@ -91,7 +90,7 @@ def apply(options: declared.ApplyOptions) -> None:
     if options.bundle:
         tell(f"Wrote the bundle to {options.bundle}")
     if options.out is None and options.submit is None:
-        show(csv_text(result.frame), "utf-8")
+        show(csv_text(result.frame))
 
 
 @subcommand(declared.WeighOptions, "Report the findings of a case file, and add them up.", [JSON])

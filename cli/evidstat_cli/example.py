@@ -70,7 +70,7 @@ def _write_file(kind: str, file: str, force: bool) -> None:
         text = example_csv()
         said = f"simulated speaker trials to {file}. Next: evidstat calibrate {file}"
     if file == "-":
-        show(text, "utf-8")
+        show(text)
     else:
         write_atomically(Path(file), text.encode(), force)
         tell(f"Wrote {said}")

@@ -31,7 +31,7 @@ from evidstat_cli.commands import (
     weigh,
 )
 from evidstat_cli.example import example
-from evidstat_cli.output import tell
+from evidstat_cli.output import tell, use_utf_8
 
 FAILED = 2  # 1 is kept for a criterion that is not met
 INTERRUPTED = 128 + signal.SIGINT
@@ -55,7 +55,8 @@ def _failures_reported() -> Iterator[None]:
     except MemoryError as error:
         _say("Error: out of memory. Use fewer rows or, with 'evaluate', --stream.", error)
     except OSError as error:
-        _say(f"Error: cannot write the output: {error.strerror or error}.", error)
+        what = f"cannot use {error.filename}" if error.filename else "cannot write the output"
+        _say(f"Error: {what}: {error.strerror or error}.", error)
         if sys.stdout is sys.__stdout__:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would fail again on exit
     except Exception as error:
@@ -78,6 +79,12 @@ def _say(line: str, error: BaseException) -> None:
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **settings: Any) -> Any:
+        """On Windows, click would expand * and $NAME even between quotes, as in ``--search "*"``."""
+        use_utf_8()
+        settings["windows_expand_args"] = False
+        return super().main(*args, **settings)
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _failures_reported():  # --help and --version print here
             return super().parse_args(ctx, args)

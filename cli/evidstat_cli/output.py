@@ -1,5 +1,6 @@
 """Results to stdout; everything else to stderr."""
 
+import io
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,9 +18,16 @@ def tell(message: str) -> None:
         click.echo(plain(message), err=True)
 
 
-def show(text: str, encoding: str | None = None) -> None:
-    """Write a result whole, or raise. By default it is in the terminal's own encoding."""
-    rest = memoryview(text.encode(encoding or sys.stdout.encoding or "utf-8", "backslashreplace"))
+def use_utf_8() -> None:
+    """For all but a terminal. On Windows, a file or a pipe would get a code page that lacks most letters."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def show(text: str) -> None:
+    """Write a result whole, or raise."""
+    rest = memoryview(text.encode(sys.stdout.encoding, "backslashreplace"))
     while rest:
         rest = rest[sys.stdout.buffer.write(rest) :]
     sys.stdout.buffer.flush()

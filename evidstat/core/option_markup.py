@@ -4,6 +4,8 @@ A message marks an option as `--flag` or `--flag value`, and another command as 
 """
 
 import re
+import shlex
+import sys
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
@@ -14,6 +16,7 @@ _MARKED = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[.?]) (?=[A-Z`])")
 _KEYWORDS = {"--system": "systems", "--test-system": "test_systems", "--limit": "limits"}
+_IN_CMD = {'"': '""', "%": '"^%"', "": ""}
 
 
 class OptionUse(NamedTuple):
@@ -108,6 +111,20 @@ def with_only(message: str, flags: Collection[str], has_cause: bool = True) -> s
         if (has_cause and not place)
         or all(use.command or use.flag in flags for use in options_in(sentence))
     )
+
+
+def shell_word(word: str, platform: str = sys.platform) -> str:
+    r"""A word of a command, quoted for ``cmd`` on Windows, and for a POSIX shell elsewhere.
+
+    >>> print(shell_word("cllr<0.3", "linux"), shell_word("$5", "linux"), shell_word('2" pane', "win32"))
+    "cllr<0.3" '$5' "2"" pane"
+    """
+    if re.fullmatch(r"[\w.,=/:+-]+", word):
+        return word
+    if platform == "win32":  # backslashes count double before a quote, and %NAME% is a variable
+        text = re.sub(r'(\\*)("|%(?=\w+%)|\Z)', lambda m: 2 * m[1] + _IN_CMD[m[2]], word)
+        return f'"{text}"'
+    return shlex.quote(word) if re.search(r'["$`]|!(?!=)|\\(\\|$)', word) else f'"{word}"'
 
 
 def typed(flag: str, value: object) -> str:

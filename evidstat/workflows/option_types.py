@@ -5,7 +5,6 @@ The options themselves are declared in `options`. Both modules load quickly, as 
 
 import os
 import re
-import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from enum import StrEnum
@@ -14,6 +13,7 @@ from typing import Any, ClassVar, Literal
 
 from evidstat.core.errors import InputError, listed, quoted
 from evidstat.core.frames import is_frame
+from evidstat.core.option_markup import shell_word
 from evidstat.core.strict_json import strict
 from evidstat.io.reading import Reading
 
@@ -207,13 +207,6 @@ def _fault(option: Option, value: Any) -> str | None:
     if kind.least is not None and not (isinstance(value, Integral) and int(value) >= kind.least):
         return f"must be a whole number of at least {kind.least}; found {value!r}."
     return option.check(value) if option.check else None
-
-
-def shell_word(word: str) -> str:
-    """Only double quotes work on Windows too, but some characters keep a meaning within them."""
-    if re.fullmatch(r"[\w.,=/:+-]+", word):
-        return word
-    return shlex.quote(word) if re.search(r'["$`]|!(?!=)|\\(\\|$)', word) else f'"{word}"'
 
 
 def files_of(kind: Kind, value: Any) -> list[Any]:

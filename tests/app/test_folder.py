@@ -5,8 +5,10 @@ import http.cookiejar
 import json
 import re
 import socket
+import sys
 import urllib.parse
 import urllib.request
+from pathlib import Path
 
 import psutil
 import pytest
@@ -68,7 +70,9 @@ def test_a_model_is_kept_once_and_a_name_is_used_once(visitor, folder):
 @pytest.mark.parametrize("made", ["yesterday", 5, None, "0001-01-01T00:00:00+14:00"])
 def test_a_bad_date_in_a_record_spoils_no_page(visitor, folder, made):
     for path in folder.glob("*/*/record.json"):
-        path.write_text(json.dumps(json.loads(path.read_text()) | {"made": made}))
+        path.write_text(
+            json.dumps(json.loads(path.read_text("utf-8")) | {"made": made}), encoding="utf-8"
+        )
     pages = [f"/{path.parent.relative_to(folder)}" for path in folder.glob("*/*/record.json")]
     assert {visitor.get(address).status_code for address in ["/", *pages]} == {200}
 
@@ -143,7 +147,7 @@ def test_a_killed_app_leaves_no_process_and_its_work_comes_back(launch, folder, 
     stranger.close()
     fields = {
         "secret": secret,
-        "revision": json.loads(saved.read_text())["revision"],
+        "revision": json.loads(saved.read_text("utf-8"))["revision"],
         "action": "run",
     }
     fields |= {"word-id": "B-2", "table-0-way": "type", "table-0-cell": "2"}
@@ -166,14 +170,55 @@ def test_a_port_in_use_or_a_file_for_a_folder_is_a_clear_error(cli, here):
     assert "is a file" in cli("app", "file", status=2).stderr
 
 
-def test_a_double_click_that_fails_says_so_in_the_browser(here, monkeypatch):
+@pytest.mark.parametrize("library_fails", [False, True])
+def test_a_double_click_that_fails_says_so_in_the_browser(here, monkeypatch, library_fails):
     from evidstat_cli import launcher
 
     (here / "file").touch()
     monkeypatch.setattr("sys.argv", ["evidstat-app", "file"])
     monkeypatch.setattr("tempfile.tempdir", str(here))
     monkeypatch.setattr("webbrowser.open", lambda address: None)
+    monkeypatch.setattr("pathlib.Path.home", lambda: here)
+    if library_fails:
+        monkeypatch.setitem(sys.modules, "evidstat.app.server", None)
     with pytest.raises(SystemExit):
         launcher.main()
     (page,) = here.glob("*.html")
-    assert "Cannot write file" in page.read_text()
+    cause = "evidstat.app.server" if library_fails else "Cannot write file"
+    assert all(text in page.read_text("utf-8") for text in (cause, "evidstat-app.log"))
+    assert cause in (here / "evidstat-app.log").read_text("utf-8")
+
+
+def held(times, monkeypatch):
+    """Refuse so many renamings of a folder, as Windows does while a virus scanner holds a file of it."""
+    replace, refusals = Path.replace, iter(range(times))
+
+    def refusing(source, target):
+        if source.is_dir() and next(refusals, None) is not None:
+            raise PermissionError(13, "Access is denied")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", refusing)
+    monkeypatch.setattr("evidstat.io.writing._WAITS", (0, 0, 0))
+
+
+@pytest.mark.parametrize("times", [2, 1000])
+def test_a_run_is_kept_though_its_files_are_held(visitor, monkeypatch, times):
+    held(times, monkeypatch)
+    assert "C-1" in visitor.report_of(visitor.weigh())
+    assert not list(visitor.laboratory.root.glob(".evidstat-running/scratch/*"))
+
+
+def test_finished_work_that_cannot_be_placed_is_never_deleted(visitor, monkeypatch):
+    held(1000, monkeypatch)
+    monkeypatch.setattr("shutil.copytree", lambda *_, **__: Path("nowhere/at/all").rmdir())
+    id = visitor.start("case-scores", model="0001-Voices")
+    visitor.send(
+        id, "run", {"word-id": "C-1", "table-0-way": "paste", "table-0-text": "score\n1.5"}
+    )
+    assert visitor.wait(id) is None
+    assert "Move that folder" in str(visitor.draft(id).problem)
+    visitor.laboratory.recover()
+    (kept,) = visitor.laboratory.root.glob(".evidstat-running/scratch/*")
+    kept.rename(visitor.laboratory.root / "cases" / "0002-C-1-v1")
+    assert "C-1" in visitor.report_of(visitor.laboratory.records.made_from(id))

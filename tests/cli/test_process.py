@@ -13,10 +13,13 @@ import pytest
 from click.testing import CliRunner
 
 from evidstat import InputError
+from evidstat.core.option_markup import shell_word
+from evidstat.core.workers import prepare_worker
 from evidstat_cli.main import main
 from support import EXAMPLE, ROOT, blob_frame
 
 COMMAND = [sys.executable, "-m", "evidstat_cli"]
+posix_only = pytest.mark.skipif(os.name != "posix", reason="Windows has no such signal")
 
 
 def test_the_example_of_a_whole_case_replaces_nothing(cli):
@@ -94,6 +97,7 @@ def stopped(stop):
     return run.returncode, errors, psutil.wait_procs(workers, timeout=10)[1]
 
 
+@posix_only
 @pytest.mark.parametrize(
     "stop",
     [lambda run, _: os.killpg(run.pid, signal.SIGINT), lambda run, _: run.terminate()],
@@ -108,6 +112,59 @@ def test_a_killed_worker(here):
     status, errors, survivors = stopped(lambda _, workers: workers[0].kill())
     assert (status, len(errors.splitlines()), survivors) == (2, 1, [])
     assert "--jobs 1" in errors
+
+
+def test_the_workers_end_with_a_run_that_is_killed(here):
+    def kill(run, _):
+        run.kill()
+        run.wait()
+
+    assert stopped(kill)[2] == []
+
+
+def test_a_worker_that_has_no_error_stream_gets_one(monkeypatch):
+    monkeypatch.setattr("sys.stderr", None)
+    monkeypatch.setattr("threading.Thread.start", lambda thread: None)
+    prepare_worker(os.getppid())
+    with sys.stderr:
+        assert sys.stderr.fileno() > 2
+
+
+def test_a_pytorch_that_cannot_load_is_named(cli, here, monkeypatch):
+    (here / "torch.py").write_text(
+        "raise OSError('[WinError 126] Error loading c10.dll')", encoding="utf-8"
+    )
+    monkeypatch.syspath_prepend(here)
+    for name in [name for name in sys.modules if name == "torch" or name.startswith("evidstat.nn")]:
+        monkeypatch.delitem(sys.modules, name)
+    errors = cli("calibrate", EXAMPLE, "--methods=cda", "--jobs=1", "--no-report", status=2).stderr
+    assert "c10.dll" in errors and "Visual C++" in errors
+
+
+def test_redirected_output_keeps_every_letter(here):
+    Path("f.csv").write_text(
+        "Łódź,label\n1.5,target\n0.5,target\n-1.5,nontarget\n-2.5,nontarget", "utf-8"
+    )
+    code_page = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert "Łódź" in subprocess.check_output([*COMMAND, "inspect", "f.csv"], env=code_page).decode()
+
+
+@pytest.mark.parametrize(
+    ("word", "typed"),
+    [
+        (r"\\server\share\a.csv", r'"\\server\share\a.csv"'),
+        ("C:\\reports\\", r'"C:\reports\\"'),
+        ("he paid $5!", '"he paid $5!"'),
+        ('a 2" pane', '"a 2"" pane"'),
+        ("eer<5%", '"eer<5%"'),
+        ("%PATH%", '""^%"PATH%"'),
+    ],
+)
+def test_a_word_is_quoted_as_cmd_needs(word, typed):
+    assert shell_word(word, "win32") == typed
+    if os.name == "nt" and "%PATH" not in word:  # Wine's cmd expands a variable past a caret
+        command = f'"{sys.executable}" -c "import sys; print(sys.argv[1])" {typed}'
+        assert subprocess.check_output(command, shell=True, text=True).strip() == word
 
 
 def test_even_a_fault_of_ours_is_not_status_1(monkeypatch):
@@ -175,6 +232,7 @@ def test_a_case_report_is_written_where_the_locale_is_ascii(here):
     assert "Ä-1" in Path("r/case-u00C4-1.html").read_text(encoding="utf-8")
 
 
+@posix_only
 def test_a_hang_up_stops_a_run_as_sigterm_does(cli, monkeypatch):
     monkeypatch.setattr(
         "evidstat.workflows.example.example_csv", lambda: signal.raise_signal(signal.SIGHUP)
