@@ -21,10 +21,12 @@ SAVED = Path(__file__).parents[1] / "tests" / "app" / "folders" / "v1"
 
 
 def with_many_cases(folder):
-    record = json.loads((folder / "cases/0001-A-17-v1/record.json").read_text())
+    record = json.loads((folder / "cases/0001-A-17-v1/record.json").read_text("utf-8"))
     for number in range(2, CASES + 1):
         (case := folder / "cases" / f"{number:04}-C-{number}-v1").mkdir()
-        (case / "record.json").write_text(json.dumps(record | {"title": f"C-{number}"}))
+        (case / "record.json").write_text(
+            json.dumps(record | {"title": f"C-{number}"}), encoding="utf-8"
+        )
     return folder
 
 

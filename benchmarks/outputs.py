@@ -137,20 +137,26 @@ def write_inputs():
     pairs.assign(s=same)[:9:-1].to_csv("key.txt", sep=" ", header=False, index=False)
     grade = np.digitize(x[:, 0] + rng.normal(size=600), [-1, 0.5, 2])
     pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "grade": grade}).to_csv("grades.csv", index=False)
-    Path("cases.csv").write_text("case,score,bounded\nA,0.62,x\n=B,0.05,y\nC,7.5,z\n")
-    Path("far.csv").write_text("case,f1,f2\nA,1,0\nB,900,-40\n")
-    Path("channels.csv").write_text("score,channel\n0.6,phone\n0.4,radio\n")
+    Path("cases.csv").write_text(
+        "case,score,bounded\nA,0.62,x\n=B,0.05,y\nC,7.5,z\n", encoding="utf-8"
+    )
+    Path("far.csv").write_text("case,f1,f2\nA,1,0\nB,900,-40\n", encoding="utf-8")
+    Path("channels.csv").write_text("score,channel\n0.6,phone\n0.4,radio\n", encoding="utf-8")
     elements = "K,Ti,Mn,Sr,Zr\n"
-    Path("window.csv").write_text(f"{elements}900,300,110,55,45\n930,290,115,54,47\n")
-    Path("coat.csv").write_text(f"{elements}910,305,108,56,44\n400,700,0,20,90\n")
+    Path("window.csv").write_text(
+        f"{elements}900,300,110,55,45\n930,290,115,54,47\n", encoding="utf-8"
+    )
+    Path("coat.csv").write_text(f"{elements}910,305,108,56,44\n400,700,0,20,90\n", encoding="utf-8")
     usual, other_units = "910,305,108,56,44\n", "0.09,0.03,0.01,0.005,0.004\n"
-    Path("odd-coat.csv").write_text(f"{elements}{usual}905,299,111,57,45\n{other_units}")
+    Path("odd-coat.csv").write_text(
+        f"{elements}{usual}905,299,111,57,45\n{other_units}", encoding="utf-8"
+    )
     panes = f"a,{usual}a,905,299,111,57,45\nb,500,200,90,30,70\nb,505,204,92,31,69\n"
-    Path("two-panes.csv").write_text(f"item,{elements}{panes}")
+    Path("two-panes.csv").write_text(f"item,{elements}{panes}", encoding="utf-8")
     traces = (
         "A,T1,S1,0.7\nA,T1,S1,0.1\nA,T1,S2,NA\nA,T2,S1,9\nA,T2,S2,0.5\nB,T3,S1,0.9\nB,T3,S2,0\n"
     )
-    Path("traces.csv").write_text(f"case,trace,suspect,score\n{traces}")
+    Path("traces.csv").write_text(f"case,trace,suspect,score\n{traces}", encoding="utf-8")
     shutil.copy(Path(__file__).parents[1] / "examples" / "about-de.toml", ".")
     means = 3 * rng.normal(size=(40, 3)).repeat(3, axis=0)
     for name, centres in {"items": means, "again": means, "others": -means}.items():

@@ -4,4 +4,4 @@ from pathlib import Path
 
 from evidstat.workflows.example import example_csv
 
-Path(__file__).with_name("scores.csv").write_text(example_csv(), newline="\n")
+Path(__file__).with_name("scores.csv").write_text(example_csv(), newline="\n", encoding="utf-8")

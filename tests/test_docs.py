@@ -115,7 +115,7 @@ def test_the_worked_example():
 
 def released_callables():
     """Every public function and class, and each class's released methods."""
-    for name in json.loads((ROOT / "tests" / "released.json").read_text())["signatures"]:
+    for name in json.loads((ROOT / "tests" / "released.json").read_text("utf-8"))["signatures"]:
         *path, last = name.split(".")
         owners = (es, es.idempotence, es.metrics, es.nn)
         if path and path[0] != "evidstat":

@@ -77,7 +77,7 @@ def test_a_new_measure(cli, figures, add, definition):
     attic = definition(*by_class(FRAME[FRAME.room == "attic"]))
     assert found["by"][0]["new"] == pytest.approx(attic)
     text = cli("evaluate", "s.csv", *options, "--require", "new<0.001", status=1).stdout
-    for shown in (text, Path("reports/s/report.html").read_text()):
+    for shown in (text, Path("reports/s/report.html").read_text("utf-8")):
         assert shown.count("Novel") == 3  # the criterion, and two tables
         assert f"{value:.4f}" in shown
         assert f"{attic:.3f}" in shown
@@ -105,7 +105,7 @@ def test_a_new_method(cli, add):
     FRAME.to_csv("s.csv", index=False)
     run = cli("calibrate", "s.csv", "--methods", "lda,centroid", "--use", "centroid", "--save", "m")
     assert "centroid: It ignores the spread." in run.stderr
-    assert "centroid is the nearest class mean" in Path("reports/s/report.html").read_text()
+    assert "centroid is the nearest class mean" in Path("reports/s/report.html").read_text("utf-8")
     assert "Group means" in str(es.load("m"))
     first, second = (scores.mean() for scores in by_class(FRAME))
     llr = (first - second) * (1 - (first + second) / 2) / FRAME.score.var(ddof=0)
@@ -124,7 +124,9 @@ def test_a_new_model_of_pairs(cli, add):
     frame.to_csv("s.csv", index=False)
     options = "--methods", "normal,wide", "--use", "wide", "--bootstrap", 0, "--save", "m"
     cli("compare", "s.csv", *options)
-    assert "wide is a normal model with twice its B" in Path("reports/s/report.html").read_text()
+    assert "wide is a normal model with twice its B" in Path("reports/s/report.html").read_text(
+        "utf-8"
+    )
     rows = pd.read_csv("reports/s/evidence.csv").query("label == 'same'")
     assert (rows.wide_uncalibrated_log10_lr - rows.normal_uncalibrated_log10_lr).median() > 0.05
     assert es.inspect("m").to_dict()["measurements"]["between"] == "wide"
@@ -146,8 +148,13 @@ def test_a_new_case_flag(cli, add):
     assert (
         [sentence in text for text in found.statement] == list(found.out_of_range) == [True, False]
     )
-    assert [sentence in page.read_text() for page in sorted(Path("out").glob("*.html"))] == [1, 0]
-    assert f'whole = "{sentence}"' in (cli("example", "a.toml") and Path("a.toml").read_text())
+    assert [sentence in page.read_text("utf-8") for page in sorted(Path("out").glob("*.html"))] == [
+        1,
+        0,
+    ]
+    assert f'whole = "{sentence}"' in (
+        cli("example", "a.toml") and Path("a.toml").read_text("utf-8")
+    )
     assert "Ganz." in es.apply("m", cases, about={"statement": {"whole": "Ganz."}}).statement[0]
 
 

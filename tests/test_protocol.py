@@ -93,7 +93,7 @@ def test_conformance(name):
 @pytest.mark.parametrize("name", ["logistic", "calibration_test"])
 @pytest.mark.renders
 def test_fits_and_tests_write_a_report_too(here, name):
-    page = CASES[name][0]().write_report("out").read_text()
+    page = CASES[name][0]().write_report("out").read_text("utf-8")
     assert page.count("<img") == 1
     assert "<table>" in page
     assert "&lt;b&gt;x" in page

@@ -95,8 +95,8 @@ def results():
 
 def json_keys():
     documents = {name: result.to_dict() for name, result in results().items()}
-    documents["model"] = json.loads(Path("m.json").read_text())
-    documents["model from compare"] = json.loads(Path("c.json").read_text())
+    documents["model"] = json.loads(Path("m.json").read_text("utf-8"))
+    documents["model from compare"] = json.loads(Path("c.json").read_text("utf-8"))
     return {name: sorted(set(key_paths(document))) for name, document in documents.items()}
 
 
@@ -124,6 +124,6 @@ def attributes():
 @quiet
 @pytest.mark.parametrize("kind", [signatures, flags, json_keys, attributes])
 def test_nothing_released_is_missing(here, kind):
-    released, found = json.loads(RELEASED.read_text())[kind.__name__], kind()
+    released, found = json.loads(RELEASED.read_text("utf-8"))[kind.__name__], kind()
     missing = {name: set(items) - set(found.get(name, ())) for name, items in released.items()}
     assert {name: items for name, items in missing.items() if items} == {}

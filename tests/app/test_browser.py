@@ -99,7 +99,7 @@ def test_scores_from_a_workbook_to_an_overruled_case(page, launch, here, cli):
     assert "Every required criterion is met" in run(page, "Validate")
 
     again = json.loads(repeated(page, here / "lab", cli, "--json", "--no-report"))
-    assert again["methods"] == json.loads(Path("report/results.json").read_text())["methods"]
+    assert again["methods"] == json.loads(Path("report/results.json").read_text("utf-8"))["methods"]
     assert (list(again["methods"]), again["input"]["by"]) == (["lda", "logistic"], ["room"])
     page.get_by_text("Download a table").click()
     with page.expect_download() as download:
@@ -187,7 +187,7 @@ def test_measurements_from_a_dropped_file_to_a_case_of_several_exhibits(page, la
 
 
 def test_conclusions_with_a_key_by_keyboard_and_then_quit(page, launch, here):
-    Path("all.csv").write_text(conclusions_csv())
+    Path("all.csv").write_text(conclusions_csv(), encoding="utf-8")
     frame = pd.read_csv("all.csv").head(900)
     frame.drop(columns="label").to_csv("said.csv", index=False)
     frame.drop(columns="conclusion").to_csv("truth.csv", index=False)
@@ -210,7 +210,7 @@ def test_conclusions_with_a_key_by_keyboard_and_then_quit(page, launch, here):
     leading_on(page, page.get_by_label("Name for the model").press, "Enter")
     press(page, "Weigh a case")
     page.get_by_label("Case id").fill("P-1")
-    Path("case.csv").write_text("examiner,conclusion\nE07,Identification\n")
+    Path("case.csv").write_text("examiner,conclusion\nE07,Identification\n", encoding="utf-8")
     leading_on(page, page.set_input_files, "#table-0-file", "case.csv")
     assert "times more probable if the items have the same source" in run(page, "Weigh the case")
     page.evaluate("frames[0].print = () => (window.printed = true), null")
@@ -270,7 +270,7 @@ def test_a_released_folder_is_corrected_checked_and_its_model_retired(page, laun
 
     go("Laboratory")
     other = page.context.browser.new_page()
-    other.goto((folder / ".evidstat-running/address").read_text())
+    other.goto((folder / ".evidstat-running/address").read_text("utf-8"))
     other.get_by_role("link", name="Laboratory").click()
     press(other, "Deutsch")
     expect(other.get_by_label("Words, row 2")).to_have_value(re.compile("schwach"))

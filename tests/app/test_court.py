@@ -62,7 +62,7 @@ def test_the_record_has_its_case_file_and_says_what_was_typed(visitor):
     record = visitor.weigh(fields=words)
     folder, report = visitor.laboratory.records.path(record), visitor.report_of(record)
     assert (
-        tomllib.loads((folder / "case.toml").read_text())["case"]["request"]
+        tomllib.loads((folder / "case.toml").read_text("utf-8"))["case"]["request"]
         == "Is it he?\n\nSay so."
     )
     assert weighed(visitor, record)["log10_lr"] == pd.read_csv(folder / "weighed.csv").log10_lr[0]

@@ -55,7 +55,7 @@ def test_a_form_from_another_site_changes_nothing(visitor):
 
 
 def test_no_address_leads_out_of_a_record(visitor, folder):
-    (outside := folder.parent / "private.txt").write_text("private")
+    (outside := folder.parent / "private.txt").write_text("private", encoding="utf-8")
     (folder / CASE[1:] / "link.txt").symlink_to(outside)
     endings = [
         "../../../private.txt",
@@ -107,7 +107,7 @@ def test_an_upload_stays_in_its_draft_and_its_text_stays_text(visitor, folder):
 
 
 def test_only_a_report_is_shown_and_it_can_run_no_script(visitor, folder):
-    (folder / CASE[1:] / "mine.html").write_text("<script></script>")
+    (folder / CASE[1:] / "mine.html").write_text("<script></script>", encoding="utf-8")
     assert (
         visitor.get(f"{CASE}/files/mine.html")
         .headers["Content-Disposition"]

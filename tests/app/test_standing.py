@@ -104,9 +104,9 @@ def test_a_drift_in_a_released_folder_stands(visitor, folder):
     first = folder / "checks" / "0001-later-csv"
     shutil.copytree(first, folder / "checks" / "0002-later-csv")
     for name, part in (("record.json", "summary"), ("report/results.json", "drift")):
-        saved = json.loads((first / name).read_text())
+        saved = json.loads((first / name).read_text("utf-8"))
         saved[part]["drifted"] = True
-        (first / name).write_text(json.dumps(saved))
+        (first / name).write_text(json.dumps(saved), encoding="utf-8")
     assert withheld(visitor) == ["model-drifted"]
     check(visitor, new_trials(9, 10, 11))
     assert withheld(visitor) == []

@@ -88,7 +88,7 @@ def test_a_model_remembers_and_later_words_go_on_top(here):
     assert "beide Hülsen" in statement(about={"language": "en"})
     with pytest.warns(es.EvidstatWarning, match="not the one that the model remembers"):
         statement(verbal_scale="1=viel")
-    page = Path("out/report.html").read_text()
+    page = Path("out/report.html").read_text("utf-8")
     assert "<h1>Vergleich von Patronenhülsen</h1>" in page
     assert all(text in page for text in ("Name des Labors", "Vergleichssammlung", "mäßige"))
 

@@ -25,7 +25,7 @@ def model(here):
 
 
 def saved_bounds(file):
-    return np.array(json.loads(Path(file).read_text())["elub_matrix_log10"]) * np.log(10)
+    return np.array(json.loads(Path(file).read_text("utf-8"))["elub_matrix_log10"]) * np.log(10)
 
 
 def test_one_class_against_two_with_weights(cli, model):
@@ -102,8 +102,8 @@ def test_a_validation_names_the_saved_file_and_the_file_claims_no_scale(here):
     result = es.calibrate(frame, methods="lda", save="m.json", out="out", bootstrap=0)
     digest = hashlib.sha256(Path("m.json").read_bytes()).hexdigest()
     assert result.to_dict()["provenance"]["model"] == {"name": "m.json", "sha256": digest}
-    assert digest in Path("out/report.html").read_text()
-    assert json.loads(Path("m.json").read_text())["scale"] == "as given"
+    assert digest in Path("out/report.html").read_text("utf-8")
+    assert json.loads(Path("m.json").read_text("utf-8"))["scale"] == "as given"
 
 
 def test_no_real_spoof_gets_an_lr_beyond_the_bounds(data, here):

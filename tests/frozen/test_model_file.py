@@ -54,7 +54,7 @@ def test_every_model_comes_back(here, method):
     if method == "copoc":
         assert np.array_equal(back.predict_set(x), model.predict_set(x))
     es.save(back, "again.json")
-    assert Path("again.json").read_text() == Path("m.json").read_text()
+    assert Path("again.json").read_text("utf-8") == Path("m.json").read_text("utf-8")
 
 
 @pytest.mark.parametrize("use", ["save", "apply", "evaluate"])
@@ -71,7 +71,7 @@ def test_a_pipeline_is_refused_as_a_model(here, use):
 
 
 def test_there_is_a_fixture_for_every_method():
-    assert {json.loads(file.read_text())["method"] for file in FILES} == set(MODELS)
+    assert {json.loads(file.read_text("utf-8"))["method"] for file in FILES} == set(MODELS)
 
 
 @quiet
@@ -86,7 +86,7 @@ def test_released_files_still_open(file):
         inputs = {side: file.with_name(f"{side}.csv") for side in ("control", "recovered")}
     if own := list(file.parent.glob(f"{file.stem}.*.csv")):  # such as counts.data.csv
         inputs = {given.suffixes[0][1:]: given for given in own}
-    is_ordinal = json.loads(file.read_text())["method"] in ("copoc", "polr", "softmax")
+    is_ordinal = json.loads(file.read_text("utf-8"))["method"] in ("copoc", "polr", "softmax")
     found = es.apply(file, **inputs, **({} if is_ordinal else REGARDLESS))
     assert_allclose(found[expected.columns].astype(float), expected, atol=1e-9)
 
@@ -134,10 +134,10 @@ def test_a_library_that_computes_differently_is_caught(monkeypatch):
 
 def test_nothing_is_overwritten_without_force(here):
     model = es.lda("kind ~ .", blob_frame())
-    Path("m.json").write_text("mine")
+    Path("m.json").write_text("mine", encoding="utf-8")
     with refused("--force"):
         es.save(model, "m.json")
-    assert Path("m.json").read_text() == "mine"
+    assert Path("m.json").read_text("utf-8") == "mine"
     es.save(model, "m.json", force=True)
     assert list(es.load("m.json").feature_names_in_) == ["f1", "f2"]
     assert [path.name for path in here.iterdir()] == ["m.json"]
@@ -161,7 +161,9 @@ def test_a_function_is_not_saved(here):
     ],
 )
 def test_refusals(here, change, message):
-    Path("m.json").write_text(change((FIXTURES / "v1" / "lda.json").read_text()))
+    Path("m.json").write_text(
+        change((FIXTURES / "v1" / "lda.json").read_text("utf-8")), encoding="utf-8"
+    )
     with pytest.raises(es.InputError, match=message):
         es.load("m.json", limits={"model_bytes": 100_001})
 
@@ -182,7 +184,7 @@ junk = st.sampled_from(
     st.booleans(),
 )
 def test_fuzz_with_a_valid_checksum(tmp_path, file, path, value, delete):
-    document = node = json.loads(file.read_text())
+    document = node = json.loads(file.read_text("utf-8"))
     del document["sha256"]
     node = document["parameters"] if path[0] % 2 else document
     for step in path:
@@ -196,7 +198,9 @@ def test_fuzz_with_a_valid_checksum(tmp_path, file, path, value, delete):
         del parent[key]
     else:
         parent[key] = value
-    (tmp_path / "m.json").write_text(json.dumps(document | {"sha256": checksum(document)}))
+    (tmp_path / "m.json").write_text(
+        json.dumps(document | {"sha256": checksum(document)}), encoding="utf-8"
+    )
     with contextlib.suppress(es.InputError):
         assert str(es.inspect(tmp_path / "m.json"))
     with contextlib.suppress(es.InputError):

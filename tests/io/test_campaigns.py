@@ -156,7 +156,7 @@ def test_class_scores_in_other_shapes(here, form):
     result = es.evaluate("s.csv", key=key, bootstrap=0)
     assert result.cllr == pytest.approx(es.metrics.multiclass_cllr(logs, y))
     if form != "matrix":
-        saved("\n".join(Path("s.csv").read_text().splitlines()[:-1]))
+        saved("\n".join(Path("s.csv").read_text("utf-8").splitlines()[:-1]))
         with pytest.raises(es.InputError, match="has 0 scores for"):
             es.evaluate("s.csv", key=key)
 

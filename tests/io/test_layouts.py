@@ -102,7 +102,9 @@ def test_other_containers(figures):
 @pytest.mark.parametrize(("header", "decimal"), [("", "."), ("", ","), ("LLR\n", ",")])
 def test_two_bare_files(figures, header, decimal):
     for name, scores in zip("tn", by_class(TRIALS), strict=True):
-        Path(name).write_text(header + "\n".join(map(str, scores)).replace(".", decimal))
+        Path(name).write_text(
+            header + "\n".join(map(str, scores)).replace(".", decimal), encoding="utf-8"
+        )
     assert figures("evaluate", "--targets", "t", "--nontargets", "n")["cllr"] == pytest.approx(CLLR)
 
 
@@ -141,8 +143,10 @@ def test_class_scores(figures, form):
 
 
 def test_ids_are_text(figures, cli):
-    Path("s").write_text("007 a 1.5\n7 a -1.5\n007 b 2.5\n7 b -0.5\n")
-    Path("k").write_text("7 a nontarget\n7 b nontarget\n007 a target\n007 b target\n")
+    Path("s").write_text("007 a 1.5\n7 a -1.5\n007 b 2.5\n7 b -0.5\n", encoding="utf-8")
+    Path("k").write_text(
+        "7 a nontarget\n7 b nontarget\n007 a target\n007 b target\n", encoding="utf-8"
+    )
     assert figures("evaluate", "s", "--key", "k")["cllr"] == pytest.approx(
         metrics.cllr([1.5, 2.5], [-1.5, -0.5])
     )

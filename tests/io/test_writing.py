@@ -26,13 +26,13 @@ def test_saving_needs_no_hard_links(cli, here, monkeypatch, code):
 
 def test_a_file_that_appears_meanwhile_stays(here, monkeypatch):
     def link(_, path):
-        Path(path).write_text("theirs")
+        Path(path).write_text("theirs", encoding="utf-8")
         raise OSError(errno.EINVAL, "Incorrect function")
 
     monkeypatch.setattr(os, "link", link)
     with pytest.raises(es.InputError, match="exists already"):
         write_atomically(Path("m.json"), b"ours", force=False)
-    assert Path("m.json").read_text() == "theirs"
+    assert Path("m.json").read_text("utf-8") == "theirs"
 
 
 def test_a_missing_drive(cli, monkeypatch):

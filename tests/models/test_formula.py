@@ -156,9 +156,11 @@ def test_a_saved_fit_keeps_its_levels_and_its_centres(here):
     )
     with pytest.raises(es.InputError, match="no level 'north'"):
         es.apply("m.json", few.assign(site="north"))
-    document = json.loads(Path("m.json").read_text().replace('"log"', '"print"'))
+    document = json.loads(Path("m.json").read_text("utf-8").replace('"log"', '"print"'))
     del document["sha256"]
-    Path("m.json").write_text(json.dumps(document | {"sha256": checksum(document)}))
+    Path("m.json").write_text(
+        json.dumps(document | {"sha256": checksum(document)}), encoding="utf-8"
+    )
     with pytest.raises(es.InputError, match="print"):
         es.load("m.json")
 

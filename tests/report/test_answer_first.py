@@ -43,7 +43,9 @@ def test_the_terminal_has_one_screen_and_a_sorted_table(cli, frame):
 
 def test_details_prints_what_the_summary_file_holds(cli):
     printed = cli("calibrate", EXAMPLE, "--methods=lda", "--bootstrap=0", "--details").stdout
-    assert printed.startswith(Path("reports/scores/summary.txt").read_text().partition("\nNote")[0])
+    assert printed.startswith(
+        Path("reports/scores/summary.txt").read_text("utf-8").partition("\nNote")[0]
+    )
     assert "ELUB" not in printed
     assert "Signif" not in printed
 

@@ -88,7 +88,7 @@ def test_any_id_stays_text_and_gets_its_own_file(model):
     es.apply(model, pd.DataFrame({"case": ids, "score": 1.0}), about=about, report="out")
     files = list(Path("out").glob("*.html"))
     assert len({file.name.lower() for file in files}) == len(set(ids))
-    assert not any(re.search("<script|</style><b>", file.read_text()) for file in files)
+    assert not any(re.search("<script|</style><b>", file.read_text("utf-8")) for file in files)
     assert "$x_$ <i>" in words(files[0])
 
 

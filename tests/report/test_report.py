@@ -24,7 +24,9 @@ def report(classes, bootstrap=20):
     x, y, _ = blobs(len(classes), rows=40)
     frame = pd.DataFrame(x, columns=["<i>a", "b"]).assign(label=np.array(classes)[y])
     return (
-        es.calibrate(frame, methods="lda,qda", bootstrap=bootstrap).write_report("out").read_text()
+        es.calibrate(frame, methods="lda,qda", bootstrap=bootstrap)
+        .write_report("out")
+        .read_text("utf-8")
     )
 
 
@@ -43,7 +45,7 @@ def test_the_page_is_self_contained_and_explains_each_plot(here):
     frame = llr_frame()
     frame.to_csv("s.csv", index=False)
     result = es.calibrate("s.csv", methods="lda,logistic", bootstrap=20, out="out")
-    page = Path("out/report.html").read_text()
+    page = Path("out/report.html").read_text("utf-8")
     assert not re.search(r"<script|<link|https?:", page)
     assert page.index("Conclusion") < page.index("<table>")
     assert result.run.files["s.csv"] in page
@@ -66,7 +68,7 @@ def test_many_classes_stay_readable(here):
     page = report([chr(65 + k) for k in range(26)], bootstrap=0)
     assert "The 15 hardest of 325 pairs" in page
     assert len(pictures(page)) < 12
-    assert len(Path("out/summary.txt").read_text().splitlines()) < 60
+    assert len(Path("out/summary.txt").read_text("utf-8").splitlines()) < 60
 
 
 @pytest.mark.renders
@@ -80,20 +82,20 @@ def test_the_size_does_not_grow_with_the_trials(here):
 
 def test_only_our_own_unedited_files_are_replaced(here):
     folder.write_folder(here, FILES | {folder.EVIDENCE: "old"}, [], force=False)
-    Path("notes.txt").write_text("mine")
+    Path("notes.txt").write_text("mine", encoding="utf-8")
     folder.write_folder(here, FILES, [], force=False)
     assert {p.name for p in here.iterdir()} == {*FILES, "notes.txt", ".evidstat.json"}
-    Path(folder.SUMMARY).write_text("edited")
+    Path(folder.SUMMARY).write_text("edited", encoding="utf-8")
     with pytest.raises(es.InputError, match="edited since"):
         folder.write_folder(here, FILES, [], force=False)
     with pytest.raises(es.InputError, match="its own input"):
         folder.write_folder(here, FILES, [folder.SUMMARY], force=True)
-    assert Path(folder.SUMMARY).read_text() == "edited"
+    assert Path(folder.SUMMARY).read_text("utf-8") == "edited"
 
 
 def test_a_full_disk_leaves_the_old_report(here, monkeypatch):
     folder.write_folder(here, FILES, [], force=False)
-    before, calls = {p.name: p.read_text() for p in here.iterdir()}, iter(range(9))
+    before, calls = {p.name: p.read_text("utf-8") for p in here.iterdir()}, iter(range(9))
 
     def fsync(_):
         if next(calls) == 2:
@@ -102,7 +104,7 @@ def test_a_full_disk_leaves_the_old_report(here, monkeypatch):
     monkeypatch.setattr(os, "fsync", fsync)
     with pytest.raises(es.InputError, match="No space left"):
         folder.write_folder(here, dict.fromkeys(FILES, "new"), [], force=False)
-    assert {p.name: p.read_text() for p in here.iterdir()} == before
+    assert {p.name: p.read_text("utf-8") for p in here.iterdir()} == before
 
 
 @pytest.mark.parametrize("stop", STOPS)
@@ -117,7 +119,7 @@ def test_a_stop_waits_for_the_whole_report(here, monkeypatch, stop):
 @pytest.mark.parametrize("files", [FILES | {folder.EVIDENCE: "new"}, FILES], ids=["new", "stale"])
 def test_a_locked_file_leaves_the_old_report(here, monkeypatch, files):
     folder.write_folder(here, {"report.html": "old", folder.EVIDENCE: "old"}, [], force=False)
-    before = {p.name: p.read_text() for p in here.iterdir()}
+    before = {p.name: p.read_text("utf-8") for p in here.iterdir()}
 
     def locked(operation):
         def guarded(*paths):
@@ -132,9 +134,9 @@ def test_a_locked_file_leaves_the_old_report(here, monkeypatch, files):
         windows.setattr(os, "unlink", locked(os.unlink))
         with pytest.raises(es.InputError, match=r"evidence\.csv: .* Close it"):
             folder.write_folder(here, files, [], force=False)
-    assert {p.name: p.read_text() for p in here.iterdir()} == before
+    assert {p.name: p.read_text("utf-8") for p in here.iterdir()} == before
     folder.write_folder(here, files, [], force=False)
-    assert Path("report.html").read_text() == "page"
+    assert Path("report.html").read_text("utf-8") == "page"
 
 
 def test_csv_files_keep_their_accents_in_excel(cli):
@@ -154,9 +156,9 @@ def test_the_users_matplotlib_settings_do_not_reach_a_report(here):
     result = es.evaluate(llr_frame(), bootstrap=0)
     theirs = {"text.usetex": True, "font.size": 30, "axes.facecolor": "k", "savefig.bbox": "tight"}
     with matplotlib.rc_context(theirs):
-        styled = result.write_report("styled").read_text()
+        styled = result.write_report("styled").read_text("utf-8")
         assert matplotlib.rcParams["font.size"] == 30
-    plain = result.write_report("plain").read_text()
+    plain = result.write_report("plain").read_text("utf-8")
     assert re.findall('src="[^"]+"', styled) == re.findall('src="[^"]+"', plain)
 
 
@@ -169,7 +171,7 @@ def test_replacing_another_report_is_said(cli):
     said = [cli(*line.split(), "--bootstrap", 0).stderr for line in runs]
     assert ["Replaced the report" in text for text in said] == [False, False, True, True]
     assert "(evidstat evaluate b/s.csv" in said[-1]
-    assert "Replaced" not in Path("reports/s/report.html").read_text()
+    assert "Replaced" not in Path("reports/s/report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("classes", [2, 3, 5])
@@ -177,7 +179,7 @@ def test_replacing_another_report_is_said(cli):
 def test_every_figure_is_a_file_and_can_be_drawn_alone(here, classes):
     x, y, _ = blobs(classes, 1, rows=40)
     result = es.calibrate(pd.DataFrame({"score": x[:, 0], "label": y}), methods="lda", bootstrap=0)
-    page = result.write_report("out").read_text()
+    page = result.write_report("out").read_text("utf-8")
     files = sorted(Path("out/figures").glob("*.svg"))
     assert len(files) == len(pictures(page))
     for file in files:

@@ -75,7 +75,7 @@ def test_four_sources_support_little_unless_trials_are_counted(here):
         low, high = figures["issued"]["bounds_log10"]
         assert least < 10**high < most
         assert figures["elub_log10"][1] > 2.4
-        assert json.loads(Path("m.json").read_text())["elub_log10"] == [low, high]
+        assert json.loads(Path("m.json").read_text("utf-8"))["elub_log10"] == [low, high]
         assert es.inspect("m.json").to_dict()["elub_log10"] == [low, high]
         assert es.apply("m.json", few_guns()).log10_lr.agg(["min", "max"]).tolist() == [low, high]
         assert f"bounds count {count}" in " ".join(str(result).split())

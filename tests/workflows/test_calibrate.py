@@ -17,7 +17,7 @@ def test_the_report_holds_the_evidence_behind_its_figures(cli):
     text = cli("calibrate", EXAMPLE, *options).stdout
     folder = Path("reports/scores")
     results, rows = (
-        json.loads((folder / "results.json").read_text()),
+        json.loads((folder / "results.json").read_text("utf-8")),
         pd.read_csv(folder / "evidence.csv"),
     )
     assert results["input"]["sources"] == ["speaker_a", "speaker_b"]

@@ -64,7 +64,7 @@ def test_a_failure_comes_first_and_no_failing_method_is_urged(here):
     assert str(result).startswith("FAILED")
     assert "favours" not in box(result)
     assert "Recommended" not in str(result)
-    assert 'class="conclusion failed"' in Path("o/report.html").read_text()
+    assert 'class="conclusion failed"' in Path("o/report.html").read_text("utf-8")
 
 
 def test_a_method_that_passes_is_preferred():
@@ -131,7 +131,7 @@ def test_counts_of_misleading_evidence_have_intervals():
     ],
 )
 def test_a_filed_page_has_no_words_for_the_operator(here, run):
-    page = run().write_report("o").read_text()
+    page = run().write_report("o").read_text("utf-8")
     prose = html.unescape(re.sub(r"<dt>Command</dt>.*|<[^>]*>", " ", page.split("</style>")[1]))
     assert not re.findall(r"--\w+|speaker|\['|\[\d", prose)
     assert "@top-left" in page

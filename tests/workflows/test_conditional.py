@@ -100,7 +100,9 @@ def test_a_saved_model_needs_its_conditions(cli):
         es.load("c.json").evidence(cases)
     assert "follows the conditions room, seconds" in cli("inspect", "c.json").stdout
     es.save(es.load("c.json"), "again.json")
-    assert json.loads(Path("again.json").read_text()) == json.loads(Path("c.json").read_text())
+    assert json.loads(Path("again.json").read_text("utf-8")) == json.loads(
+        Path("c.json").read_text("utf-8")
+    )
 
 
 def test_a_condition_that_lacks_a_class_gets_the_pooled_fit():

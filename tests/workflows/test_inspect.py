@@ -33,7 +33,7 @@ def test_each_column_has_a_line(cli):
 def test_a_model(file):
     found = es.inspect(file)
     assert found.kind == "model"
-    assert found.to_dict()["classes"] == json.loads(file.read_text())["classes"]
+    assert found.to_dict()["classes"] == json.loads(file.read_text("utf-8"))["classes"]
     assert es.load(file).title in str(found)
 
 

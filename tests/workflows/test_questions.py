@@ -126,7 +126,7 @@ def test_failing_sources_are_found_and_named_only_on_request(here):
     found = result.to_dict()["by_source"]
     assert (found["cost"]["sources"], found["names"]) == (2, None)
     assert "few-sources-fail" in codes_of(result)
-    assert "person3x" not in words("out/report.html") + Path("out/results.json").read_text()
+    assert "person3x" not in words("out/report.html") + Path("out/results.json").read_text("utf-8")
     named = es.evaluate(frame, bootstrap=0, name_sources=True, out="out")
     assert set(named.to_dict()["by_source"]["names"]) == {"person3x", "person7x"}
     assert "person3x" in words("out/report.html")

@@ -31,7 +31,7 @@ def table(result):
 
 
 def test_two_classes(cli, model):
-    Path("c.csv").write_text("case;score\n007;20,0\n8;0,2\n9;1E9\n10;0\n")
+    Path("c.csv").write_text("case;score\n007;20,0\n8;0,2\n9;1E9\n10;0\n", encoding="utf-8")
     out, saved = (
         table(cli("apply", model, "c.csv", "--despite=out-of-range=A test")),
         es.load(model),
@@ -125,15 +125,15 @@ def test_a_plain_fit_is_bounded_by_its_counts_and_says_so():
 
 
 def test_inputs_are_safe(cli, model):
-    Path("c.csv").write_text("distance,other\n1.5,2\n")
+    Path("c.csv").write_text("distance,other\n1.5,2\n", encoding="utf-8")
     assert "no column 'score' that the model needs" in cli("apply", model, "c.csv", status=2).stderr
-    Path("c.csv").write_text("score,log10_lr,who\n1.5,-7,=cmd()\n")
+    Path("c.csv").write_text("score,log10_lr,who\n1.5,-7,=cmd()\n", encoding="utf-8")
     assert (
         "replace the input"
         in cli("apply", model, "c.csv", "--out", "c.csv", "--force", status=2).stderr
     )
     cli("apply", model, "c.csv", "--out", "o.csv")
-    assert Path("o.csv").read_text().splitlines()[1].startswith("1.5,-7,'=cmd(),")
+    assert Path("o.csv").read_text("utf-8").splitlines()[1].startswith("1.5,-7,'=cmd(),")
     assert "input_log10_lr" in pd.read_csv("o.csv")
     assert "--force" in cli("apply", model, "c.csv", "--out", "o.csv", status=2).stderr
 

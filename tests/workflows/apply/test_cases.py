@@ -50,7 +50,7 @@ def test_a_map_that_turns_round(here, sign):
 
 def test_apply_counts_what_it_bounded(cli):
     es.calibrate(llr_frame(), methods="lda", save="m.json", bootstrap=0)
-    Path("c.csv").write_text("score\n0.5\n6.5\n9\n")
+    Path("c.csv").write_text("score\n0.5\n6.5\n9\n", encoding="utf-8")
     assert "2 of 3 rows, first at line 3" in cli("apply", "m.json", "c.csv").stderr
     assert "Bounded" not in cli("apply", "m.json", "c.csv", "--unbounded").stderr
 

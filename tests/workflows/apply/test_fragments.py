@@ -250,7 +250,7 @@ def test_the_report_has_every_result_and_no_withheld_one(here, model):
     )
     assert all(text in page for text in ("must not be multiplied", "F2 F3 F4 F5", "<b>$door$"))
     assert page.count("coat against roof withheld") == 2
-    assert "<b>$" not in file.read_text()
+    assert "<b>$" not in file.read_text("utf-8")
     assert len(list(here.glob("out/figures/*-items.svg"))) == 1
 
 

@@ -46,7 +46,7 @@ def test_it_is_off_by_default_and_keeps_the_bounds_and_the_direction(here):
     assert_allclose(turned.log10_lr_low, -out.log10_lr_high)
     assert turned.statement.tolist() == out.statement.tolist()
     es.save(es.load("m.json"), "again.json")
-    assert Path("again.json").read_text() == Path("m.json").read_text()
+    assert Path("again.json").read_text("utf-8") == Path("m.json").read_text("utf-8")
 
 
 def test_three_classes(here):

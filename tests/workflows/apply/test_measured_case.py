@@ -40,7 +40,10 @@ def test_the_lr_is_the_two_level_one_calibrated_and_bounded(model):
     assert found.log10_lr_low < found.log10_lr < found.log10_lr_high
     assert not found.out_of_range
     far = case(model, recovered=RECOVERED.assign(K=RECOVERED.K + 12))
-    assert (far.log10_lr, far.bounded) == (json.loads(model.read_text())["elub_log10"][0], True)
+    assert (far.log10_lr, far.bounded) == (
+        json.loads(model.read_text("utf-8"))["elub_log10"][0],
+        True,
+    )
     assert "if the items have different sources, rather than" in far.statement
 
 
@@ -96,7 +99,7 @@ def test_the_case_report(cli, model):
     RECOVERED[FEATURES].to_excel("coat.xlsx", index=False)
     words = ["apply", model, "--control", "window.csv", "--recovered", "coat.xlsx", "--one-source"]
     assert len(cli(*words, "--interval", "--report", "en").stdout.splitlines()) == 2
-    page = Path("en/case-window-coat.html").read_text()
+    page = Path("en/case-window-coat.html").read_text("utf-8")
     for text in (
         "Two-level mixture model",
         "coat.xlsx, SHA-256",
@@ -108,7 +111,7 @@ def test_the_case_report(cli, model):
         "Warning"
         not in cli(*words, "--report=de", "--about", ROOT / "examples/about-de.toml").stderr
     )
-    assert "Zweistufiges Mischungsmodell" in Path("de/case-window-coat.html").read_text()
+    assert "Zweistufiges Mischungsmodell" in Path("de/case-window-coat.html").read_text("utf-8")
     assert "would replace the input" in cli(*words, "--out=window.csv", "--force", status=2).stderr
     assert "Features: K, L, M" in cli("inspect", model).stdout
 
@@ -129,7 +132,7 @@ def test_a_case_is_prepared_as_the_validation_was(here):
 
 def test_a_loaded_model_is_saved_whole(here, model):
     es.save(es.load(model), "again.json")
-    assert Path("again.json").read_text() == model.read_text()
+    assert Path("again.json").read_text("utf-8") == model.read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -142,10 +145,12 @@ def test_a_loaded_model_is_saved_whole(here, model):
     ],
 )
 def test_damage_is_reported(here, model, change, message):
-    document = json.loads(model.read_text())
+    document = json.loads(model.read_text("utf-8"))
     change(document["measurements"])
     del document["sha256"]
-    Path("m.json").write_text(json.dumps(document | {"sha256": checksum(document)}))
+    Path("m.json").write_text(
+        json.dumps(document | {"sha256": checksum(document)}), encoding="utf-8"
+    )
     with pytest.raises(es.InputError, match=message):
         es.load("m.json")
 

@@ -65,7 +65,7 @@ def test_the_model_keeps_its_limits(here, transform):
         assert_allclose(raw(f"{file}.json", RECOVERED.assign(M=cell)), expected)
     with pytest.raises(es.InputError, match="empty"):
         raw("cells.json", RECOVERED.assign(M=np.nan))
-    kept = json.loads(Path("cells.json").read_text())["measurements"]
+    kept = json.loads(Path("cells.json").read_text("utf-8"))["measurements"]
     assert kept["non_detects"]["limits"] == {"M": 70}
     if transform == "log10":
         assert kept["detection_limits"][2] == FRAME.M[~is_low].min()

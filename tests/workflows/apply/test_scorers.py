@@ -56,7 +56,7 @@ def tandem(**options):
 
 def submitted(data, name="out.tsv", **options):
     es.apply("m.json", data, submit=name, force=True, **options)
-    return Path(name).read_text().splitlines()
+    return Path(name).read_text("utf-8").splitlines()
 
 
 @pytest.mark.parametrize("preset", FORMATS)

@@ -56,7 +56,7 @@ def test_from_separate_systems_to_a_submission(cli, figures):
         in cli("apply", "m.json", "--system=B=eval.B", "--system=A=eval.A").stdout
     )
 
-    saved("".join(Path("eval.B").read_text().splitlines(True)[1:]), "short.B")
+    saved("".join(Path("eval.B").read_text("utf-8").splitlines(True)[1:]), "short.B")
     for words, message in [
         (["apply", "m.json", "--system=A=eval.A", "--system=B=short.B"], "'short.B' lacks 1 trial"),
         (
@@ -141,4 +141,4 @@ def test_class_scores_stay_class_scores(here):
     assert es.evaluate("out.csv", bootstrap=0).cllr == pytest.approx(
         es.metrics.multiclass_cllr(logs, y), rel=0.1
     )
-    assert json.loads(Path("m.json").read_text())["class_scores"]
+    assert json.loads(Path("m.json").read_text("utf-8"))["class_scores"]

@@ -34,13 +34,13 @@ def test_the_command_reports_as_calibrate_does(cli):
         "900 trials: same 30, different 870\nFeatures: K, L, M   Held out by: item (30)\n" in text
     )
     assert "Recommended: " in text
-    found = json.loads(Path("reports/m/results.json").read_text())
+    found = json.loads(Path("reports/m/results.json").read_text("utf-8"))
     assert list(found["methods"]) == ["normal", "kernel", "mixture", "cosine"]
     assert (found["input"]["features"], found["input"]["ignored"]) == (FEATURES, ["id", "piece"])
     assert found["methods"]["mixture"]["issued"]["cllr_ci"][1] < 0.9
     rows = pd.read_csv("reports/m/evidence.csv")
     assert ((rows.source_a == rows.source_b) == (rows.label == "same")).all()
-    assert "Validation report" in Path("reports/m/report.html").read_text()
+    assert "Validation report" in Path("reports/m/report.html").read_text("utf-8")
     quick = ("--methods=normal", "--folds=3", "--bootstrap=0", "--no-report")
     cli("compare", "m.csv", *quick, "--require=cllr<0.001", "--save=x.json", status=1)
     assert not Path("x.json").exists()

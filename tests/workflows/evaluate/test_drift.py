@@ -62,7 +62,7 @@ def test_the_command_and_its_criteria(cli, model):
     run = cli("evaluate", "new.csv", *options, "--require", "cllr<0.1", status=1)
     assert "No drift is detected" in run.stdout
     assert "Took the labels 'SS', 'DS' as the model's 'target', 'nontarget'" in run.stderr
-    page = Path("reports/new/report.html").read_text()
+    page = Path("reports/new/report.html").read_text("utf-8")
     assert es.inspect(model).to_dict()["sha256"] in page
     assert "Has the model drifted?" in page
     assert "say nothing of drift" in cli("evaluate", "train.csv", *options, "--no-report").stderr

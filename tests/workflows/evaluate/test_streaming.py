@@ -56,9 +56,9 @@ def test_it_says_what_it_lacks(cli):
     frame = llr_frame()
     frame.loc[frame.label.eq("target").idxmax(), "score"] = -np.inf
     result = cli("evaluate", split(frame), "--require", "eer<0.5")
-    assert "no intervals" in Path("reports/parts/summary.txt").read_text()
+    assert "no intervals" in Path("reports/parts/summary.txt").read_text("utf-8")
     assert "certain and wrong at parts/0.csv.gz, line" in result.stderr
-    assert "DET plot" in Path("reports/parts/report.html").read_text()
+    assert "DET plot" in Path("reports/parts/report.html").read_text("utf-8")
     assert "cannot take --by" in cli("evaluate", "parts", "--by", "x", status=2).stderr
     assert "named twice" in cli("evaluate", "parts", "parts/1.parquet", status=2).stderr
 
@@ -90,7 +90,7 @@ def test_a_cluster_that_loses_a_worker(here):
         client.register_plugin(DieOnce(str(here / "died")))
         assert_same(es.evaluate(folder, scheduler=cluster.scheduler_address), frame)
         assert (here / "died").exists()
-        Path("parts/z.csv").write_text("score,label\noops,target\n")
+        Path("parts/z.csv").write_text("score,label\noops,target\n", encoding="utf-8")
         with pytest.raises(es.InputError, match=r"z\.csv, line 2"):
             es.evaluate(folder, scheduler=cluster.scheduler_address)
 

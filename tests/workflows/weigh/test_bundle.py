@@ -197,7 +197,7 @@ def test_version_1_of_the_bundle_and_of_the_case_file():
     assert es.verify(STORED / "break-in.zip").faults == []
     with zipfile.ZipFile(STORED / "break-in.zip") as archive:
         archive.extractall("unpacked")
-    stated = json.loads(Path("unpacked/results.json").read_text())
+    stated = json.loads(Path("unpacked/results.json").read_text("utf-8"))
     typed = saved((STORED / "case.toml").read_bytes(), "unpacked/typed.toml")
-    assert tomllib.loads(Path(typed).read_text())["version"] == 1
+    assert tomllib.loads(Path(typed).read_text("utf-8"))["version"] == 1
     assert es.weigh(typed).log10_likelihoods == pytest.approx(stated["log10_likelihoods"])
