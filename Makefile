@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test newest lint docs refresh bench ablation activity app_pages board bounds campaigns casework checks compositions doubts questions regret scale two_level whole_case withholding reports
+.PHONY: demo test newest portable windows lint docs refresh bench ablation activity app_pages board bounds campaigns casework checks compositions doubts questions regret scale two_level whole_case withholding reports
 
 demo: .venv/.installed
 	$(BIN)/evidstat calibrate examples/scores.csv
@@ -19,11 +19,21 @@ newest:
 	build/newest/bin/python -m pip install --quiet --editable '.[dev]'
 	OMP_NUM_THREADS=1 build/newest/bin/pytest --numprocesses 2 --dist worksteal -q
 
+# One zip for Windows, with Python and the libraries. It needs micromamba.
+portable: .venv/.developing
+	$(PIP) --editable '.[windows]'
+	$(BIN)/python windows/portable.py
+
+# The main jobs from that zip, and then the suite, under Wine.
+windows: portable
+	$(BIN)/pytest -q -o pythonpath=windows windows/test_portable.py
+	$(BIN)/python windows/wine.py
+
 lint: .venv/.developing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy --config-file benchmarks/mypy.ini benchmarks
+	$(BIN)/mypy --config-file benchmarks/mypy.ini benchmarks windows/portable.py windows/wine.py
 	$(BIN)/lint-imports
 
 docs: .venv/.developing

@@ -1,4 +1,4 @@
-"""The figures of docs/activity.md, on the NFI's glass in EVIDSTAT_DATA.
+"""The figures of docs/results.md, on the NFI's glass in EVIDSTAT_DATA.
 
 The odd sources validate the model. Simulated break-ins are put together from the even ones.
 """

@@ -1,4 +1,4 @@
-"""The figures of docs/measurements.md. It needs EVIDSTAT_DATA, and takes about five minutes."""
+"""The figures of docs/results.md. It needs EVIDSTAT_DATA, and takes about five minutes."""
 
 import os
 import tempfile

@@ -1,4 +1,4 @@
-"""The figures of docs/whole-case.md, on real data in EVIDSTAT_DATA.
+"""The figures of docs/results.md, on real data in EVIDSTAT_DATA.
 
 Usage: python benchmarks/whole_case.py [fragments] [sampling] [non_detects] [scores] [counts].
 """

@@ -125,7 +125,7 @@ def test_the_workers_end_with_a_run_that_is_killed(here):
 def test_a_worker_that_has_no_error_stream_gets_one(monkeypatch):
     monkeypatch.setattr("sys.stderr", None)
     monkeypatch.setattr("threading.Thread.start", lambda thread: None)
-    prepare_worker(os.getppid())
+    prepare_worker(os.getpid())
     with sys.stderr:
         assert sys.stderr.fileno() > 2
 

@@ -113,6 +113,17 @@ def test_version_4_files_keep_their_conditions():
     assert (comparer.within, comparer.two_level.population_.fits) == (("make",), 8)
 
 
+@quiet
+def test_a_version_4_file_keeps_the_refits_of_an_lda():
+    folder = FIXTURES / "v4"
+    found = es.apply(
+        folder / "refits.json", folder / "refits.data.csv", interval=True, unbounded=True
+    )
+    assert_allclose(
+        found.filter(like="log10").iloc[0], [2.3964077, 1.7652992, 3.8287903], atol=1e-6
+    )
+
+
 def test_a_version_4_file_keeps_its_date_and_knows_its_trials():
     model = ROOT / "tests/app/folders/v2/models/0001-Voices/model.json"
     assert es.load(model).frozen_.date == "2026-12-31"
