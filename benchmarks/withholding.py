@@ -48,13 +48,13 @@ def score_tasks():
 
 
 def scores(model):
-    print("| Scores | New cases | Ordinary | × 100 | × 1,000 |\n|---|--:|--:|--:|--:|")
+    print("| Scores | New cases | Ordinary | × 100 | × 1,000 | ÷ 100 |\n|---|--:|--:|--:|--:|--:|")
     for name, train, new, roles in score_tasks():
         train = train[[*roles["score"], roles["label"]]]
         es.calibrate(train, methods="logistic", bootstrap=0, save=model, force=True, **roles)
         shares = [
             (es.apply(model, times * new[roles["score"]]).withheld != "").mean()
-            for times in (1, 100, 1000)
+            for times in (1, 100, 1000, 0.01)
         ]
         row(name, len(new), shares)
 

@@ -76,11 +76,13 @@ def far_limits(ends: FloatArray, means: FloatArray) -> FloatArray:
     """Where an input is far out, from the `ends` of its training range and the classes' `means`.
 
     That is some times as far beyond the range as the nearest mean is within it. That distance counts as at
-    least a share of the gap between the means.
+    least a share of the gap between the means. An input that was always positive is also far out below half
+    of its least value, as a fraction is that was given for a percentage.
     """
     low, high = ends
     tails = np.maximum([means.min(0) - low, high - means.max(0)], _LEAST_TAIL * np.ptp(means, 0))
-    return ends + _FAR_TAILS * tails * [[-1], [1]]
+    lowest, highest = ends + _FAR_TAILS * tails * [[-1], [1]]
+    return np.array([np.where(low > 0, np.maximum(lowest, low / 2), lowest), highest])
 
 
 def _ellipsoid(
