@@ -16,6 +16,7 @@ from evidstat.workflows.cases.ids import case_ids
 from evidstat.workflows.options import ApplyOptions
 
 NOT_INDEPENDENT = "They are not independent, so do not multiply their LRs."
+_OF_ONE_CASE = "id", "exhibits", "request", "information", "discussion"
 _FEW_UNITS = 20  # the fewest at which the intervals are known to cover as they should
 
 
@@ -139,6 +140,7 @@ def remarks_on_words(
         yield from _interval_notices(frozen)
     if options.is_reported:
         yield from about.untranslated("report", "criteria", "warnings")
+        _refuse_facts_of_several(about, tables)
         if stated := about.case.get("id"):
             yield from _about_case_id(stated, tables)
 
@@ -157,6 +159,16 @@ def _interval_notices(frozen: FrozenModel) -> Iterator[Notice]:
             "or an item, the intervals are too narrow.",
             "Calibrate again with `--source`.",
         )
+
+
+def _refuse_facts_of_several(about: About, tables: Sequence[Table]) -> None:
+    """One case's exhibits or discussion must never reach the report of another."""
+    facts = [name for name in _OF_ONE_CASE if about.case.get(name)]
+    for table in tables if facts else ():
+        if len(ids := case_ids(table)) > 1:
+            cases = listed(ids.values(), 3)
+            cause = f"[case] gives the {listed(facts)} of one case, but {table.file} has {cases}."
+            raise InputError(cause, "Choose that case's rows with `--where`.", option="where")
 
 
 def _about_case_id(stated: str, tables: Sequence[Table]) -> Iterator[Notice]:

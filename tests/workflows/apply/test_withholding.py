@@ -284,3 +284,22 @@ def test_an_older_model_withholds_too(version):
     cases = pd.read_csv(folder / "cases.csv")[:1].select_dtypes("number")
     found = es.apply(folder / "logistic.json", pd.concat([cases, 1000 + cases]))
     assert found.withheld.tolist() == ["", "out-of-range"]
+
+
+def test_a_fraction_that_is_given_for_a_percentage_is_withheld(here):
+    frame = llr_frame(300, 700)
+    frame["score"] = 15 + 78 * (frame.score - frame.score.min()) / np.ptp(frame.score)
+    es.calibrate(frame, methods="lda", bootstrap=0, save="m.json")
+    cases = es.apply("m.json", pd.DataFrame({"score": [66, 12, 0.66, 0.3, -10]}))
+    assert cases.withheld.tolist() == ["", "", *["out-of-range"] * 3]
+
+
+@pytest.mark.parametrize("facts", [{"id": "A-1"}, {"discussion": "The call was clear."}])
+def test_one_cases_facts_never_reach_the_report_of_another(here, scores, facts):
+    cases, about = pd.DataFrame({"case": ["A-1", "B-2"], "score": [1.5, -0.5]}), {"case": facts}
+    with pytest.raises(es.InputError, match=r"of one case, but .* has 'A-1', 'B-2'"):
+        es.apply(scores, cases, about=about, report="r")
+    assert not Path("r").exists()
+    es.apply(scores, cases, about=about, report="r", where="case=A-1")
+    es.apply(scores, cases, about={"case": {"examiner": "The examiner"}}, report="all")
+    assert [len(list(Path(name).glob("*.html"))) for name in ("r", "all")] == [1, 2]
