@@ -194,3 +194,13 @@ def test_a_measurable_but_tiny_gap_does_not_decide():
     result = es.calibrate(frame, methods="lda,qda", bootstrap=0)
     assert (result.best, result.recommended) == ("qda", "lda")
     assert result.differences["lda"].measurable
+
+
+@quiet
+def test_the_report_of_a_saved_model_is_not_lost_to_a_later_run(here):
+    quick = {"methods": "lda", "bootstrap": 0, "out": "r"}
+    es.calibrate(llr_frame(), save="first.json", **quick)
+    validation = (here / "r" / "report.html").read_bytes()
+    es.calibrate(llr_frame(), **quick)
+    es.calibrate(llr_frame(), **quick | {"methods": "qda"})
+    assert [path.read_bytes() for path in here.glob("r/report-first-*.html")] == [validation]

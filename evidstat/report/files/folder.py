@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from evidstat.io.writing import (
     check_unlocked,
     check_writable,
     replace_together,
+    write_atomically,
     writing,
 )
 
@@ -97,6 +98,20 @@ def earlier_run(folder: Path) -> tuple[str, set[str]] | None:
         return str(record["call"]), {file["sha256"] for file in record["files"]}
     except (OSError, ValueError, KeyError, TypeError):
         return None
+
+
+def keep_report_of_a_model(folder: Path, call: str) -> Iterator[Path]:
+    """Copy the report of another `call` whose model is still there, since that is the model's validation."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        record = json.loads((folder / RESULTS).read_bytes())["provenance"]
+        model, sha256 = Path(record["model"]["name"]), record["model"]["sha256"]
+        if record["call"] != call and hashlib.sha256(model.read_bytes()).hexdigest() == sha256:
+            for name in sorted(name for name in _unchanged(folder) if Path(name).stem == PAGE):
+                content = (folder / name).read_bytes()
+                mark = hashlib.sha256(content).hexdigest()[:8]
+                copy = (folder / name).with_stem(f"{PAGE}-{model.stem}-{mark}")
+                write_atomically(copy, content, force=True)
+                yield copy
 
 
 def _unchanged(folder: Path) -> set[str]:

@@ -56,7 +56,12 @@ def deliver(options: ReportOptions, result: Outcome) -> Outcome:
 
 
 def _replacement(out: Path, options: ReportOptions, result: Result) -> Iterator[Notice]:
-    """A note if the folder holds the report of another command, or of other data."""
+    """Keep the report of a saved model, and note one of another command or of other data."""
+    for copy in folder.keep_report_of_a_model(out, result.run.call):
+        yield note(
+            "report-kept",
+            f"The earlier report in {out} was of a saved model, and is kept as {copy.name}.",
+        )
     if earlier := folder.earlier_run(out):
         line, hashes = earlier
         if line.split()[1:2] != [options.command] or hashes != set(result.run.files.values()):
