@@ -27,12 +27,13 @@ _SWITCHED_OFF = (
     "winedbg.exe",
     "winemenubuilder.exe",
 )
+# Wine's own lacks functions that NumPy calls, and crashes on torch's C++ exceptions.
+_RUNTIME = "ucrtbase", "vcruntime140", "vcruntime140_1", "msvcp140", "concrt140"
 ENVIRONMENT = os.environ | {
     "WINEPREFIX": str(PREFIX),
     "WINEDEBUG": "-all",
     "LANG": "C.UTF-8",  # for Linux's file names; the programs still see code page 1252
-    # Wine's own C runtime lacks functions that NumPy calls.
-    "WINEDLLOVERRIDES": f"{','.join(_SWITCHED_OFF)}=;ucrtbase=n,b",
+    "WINEDLLOVERRIDES": f"{','.join(_SWITCHED_OFF)}=;{','.join(_RUNTIME)}=n,b",
     "KMP_AFFINITY": "disabled",  # or torch's OpenMP stops with error 179
 }
 

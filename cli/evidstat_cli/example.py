@@ -10,6 +10,7 @@ from evidstat_cli.output import show, tell
 
 _NEXT_IN_A_FOLDER = {
     "case": [
+        "evidstat calibrate scores.csv --save model.json",
         "evidstat compare panes.csv --save glass.json",
         "evidstat apply glass.json --control window.csv --control door.csv --recovered coat.csv "
         "--recovered jeans.csv --report report",

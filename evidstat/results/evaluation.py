@@ -139,7 +139,7 @@ class ModelCheckResult(InMemoryResult):
     def reason(self) -> str:
         """The grounds of the verdict, to follow the word "because"."""
         if self.verdict == DRIFTED and self.drift:
-            return " and ".join(self.drift.signs(self.share_out_of_range))
+            return "; ".join(self.drift.signs(self.share_out_of_range))
         return (
             self._obstacle or f"no sign of drift shows on {self.coverage.sources} effective sources"
         )

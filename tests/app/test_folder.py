@@ -73,7 +73,9 @@ def test_a_bad_date_in_a_record_spoils_no_page(visitor, folder, made):
         path.write_text(
             json.dumps(json.loads(path.read_text("utf-8")) | {"made": made}), encoding="utf-8"
         )
-    pages = [f"/{path.parent.relative_to(folder)}" for path in folder.glob("*/*/record.json")]
+    pages = [
+        f"/{path.parent.relative_to(folder).as_posix()}" for path in folder.glob("*/*/record.json")
+    ]
     assert {visitor.get(address).status_code for address in ["/", *pages]} == {200}
 
 

@@ -208,6 +208,15 @@ def test_a_doubt_holds_the_columns_until_it_is_settled_or_has_a_reason(visitor):
     assert keywords_of(draft)["despite"] == {"target-assumed": "Neither matters."}
 
 
+def test_the_field_that_settles_a_doubt_is_unfolded(visitor):
+    trials = speaker_trials()
+    trials.loc[::40, "score"] = -99
+    page = visitor.get(f"/drafts/{uploaded(visitor, trials).id}").text
+    assert 'name="reason-maybe-failures"' in page
+    folds = re.findall(r"<details[^>]* open>.*?</details>", page, re.S)
+    assert any('name="failure"' in fold for fold in folds)
+
+
 def test_a_replaced_file_keeps_no_roles_and_none_of_an_examples_texts(visitor):
     draft = visitor.draft(visitor.start("conclusions", example="yes"))
     draft.words["title"] = "My own"

@@ -15,6 +15,7 @@ from typing import IO, Any, Self
 from evidstat.app.folder.names import file_name
 from evidstat.core.doubts import OpenDoubtsError
 from evidstat.core.errors import InputError
+from evidstat.core.option_markup import OptionUse
 from evidstat.io.writing import write_atomically
 
 UPLOAD, PASTE, TYPE = WAYS = "upload", "paste", "type"
@@ -68,6 +69,12 @@ class Problem:
     line: int | None = None
     column: str | None = None
     doubts: dict[str, str] | None = None
+
+    @property
+    def curing_fields(self) -> list[str]:
+        """Its own `field`, and those that its doubts name."""
+        flags = re.findall(r"`(--[a-z-]+)", " ".join((self.doubts or {}).values()))
+        return [*filter(None, [self.field]), *(OptionUse(flag).keyword for flag in flags)]
 
     @classmethod
     def of(cls, error: InputError, folder: str = "") -> Self:

@@ -53,6 +53,8 @@ def _what_was_read(result: Result) -> Iterator[str]:
     sources = f"{tables.names(roles.sources)} ({run.sources:,})" if run.sources else ""
     design = run.design
     if isinstance(result, CalibrateResult) and result.fold.max() > 1:
+        if (known := result.trials.sources) and known.known:  # the second stays in every fold
+            sources = roles.sources[0]
         parts.append(f"Held out by: {sources or 'trial'}")
         design = design[:-1]
     else:
