@@ -35,6 +35,7 @@ def plots():
     result = es.calibrate("scores.csv", methods="lda", save="voice.json")
     for name in ("tippett", "bands"):
         keep_figure(name, result.plot(name))
+    keep_figure("side-by-side", es.calibrate("scores.csv").plot("side-by-side"))
     systems = {name: f"eval_{name}.txt" for name in "ab"}
     keep_figure("det", es.evaluate(systems=systems, key="eval_key.txt", negate="b").plot("det"))
     keep_figure("simplex", es.lda("label ~ voice + liveness", pd.read_csv("attacks.csv")).plot())
