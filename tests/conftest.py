@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
+from evidstat.validation.held_out import pairs
 from evidstat_cli.main import main
 
 settings.register_profile(
@@ -47,6 +48,27 @@ def blank_pictures(request, monkeypatch):
 def no_forks(monkeypatch):
     """The tests keep every core busy already. Those of forks undo this."""
     monkeypatch.setattr("evidstat.core.forks.is_safe_to_fork", lambda: False)
+
+
+def _keep_mixtures_of(monkeypatch, fits, deals):
+    monkeypatch.setattr(pairs, "FITS", fits)
+    monkeypatch.setattr(pairs, "_MOST_DEALS", deals)
+
+
+_USUAL_AVERAGES = pairs.FITS, pairs._MOST_DEALS
+
+
+@pytest.fixture(scope="session", autouse=True)
+def few_averages():
+    """A kept model of measurements averages many slow fits. Tests of that ask for `all_averages`."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        _keep_mixtures_of(monkeypatch, 2, 2)
+        yield
+
+
+@pytest.fixture
+def all_averages(monkeypatch):
+    _keep_mixtures_of(monkeypatch, *_USUAL_AVERAGES)
 
 
 @pytest.fixture

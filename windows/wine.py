@@ -55,7 +55,8 @@ def main(*arguments: str) -> int:
     ENVIRONMENT["OMP_NUM_THREADS"] = "1"
     if data := os.environ.get("EVIDSTAT_DATA"):
         ENVIRONMENT["EVIDSTAT_DATA"] = windows_path(Path(data))
-    pytest = ["-m", "pytest", "--numprocesses", "2", "--dist", "worksteal", "-q", *arguments]
+    pytest = ["-m", "pytest", "--numprocesses", "2", "--dist", "worksteal", "-q"]
+    pytest += ["-k", "not test_a_cluster", *arguments]  # Dask waits for ever on Wine's clock
     with running():
         return run(python / "python.exe", *pytest, folder=portable.ROOT, output=sys.stdout.buffer)
 

@@ -54,7 +54,8 @@ def test_missing_files_and_unwritable_folders(cli):
     assert "Cannot read nowhere.csv" in cli("calibrate", "nowhere.csv", status=2).stderr
     Path("file").touch()
     assert (
-        "Cannot write file/sub" in cli("calibrate", EXAMPLE, "--out", "file/sub", status=2).stderr
+        f"Cannot write file{os.sep}sub"
+        in cli("calibrate", EXAMPLE, "--out", "file/sub", status=2).stderr
     )
     assert "Give one score file" in cli("evaluate", status=2).stderr
 
@@ -198,7 +199,8 @@ def test_a_run_that_ends_after_saving_says_so(cli, monkeypatch, failure):
 
 def test_an_output_is_never_the_input_under_another_name(cli):
     cli("example")
-    os.link("scores.csv", "Scores.CSV")
+    if not Path("Scores.CSV").exists():  # as it does where the system ignores case
+        os.link("scores.csv", "Scores.CSV")
     assert (
         "replace the input"
         in cli("calibrate", "scores.csv", "--save=Scores.CSV", "--force", status=2).stderr
@@ -229,7 +231,8 @@ def test_a_case_report_is_written_where_the_locale_is_ascii(here):
         check=True,
         capture_output=True,
     )
-    assert "Ä-1" in Path("r/case-u00C4-1.html").read_text(encoding="utf-8")
+    name = "case-u00C4-1.html" if sys.platform == "linux" else "case-Ä-1.html"
+    assert "Ä-1" in Path("r", name).read_text(encoding="utf-8")
 
 
 @posix_only

@@ -96,8 +96,8 @@ def tidied(text):
             "modelid\tsegmentid\tside\tLLR\n007\t-x\ta\t101.0\n",
         ),
         (
-            "1.5 a/1.wav b/2.wav\n-0.5 a/1.wav c/3.wav\n",
-            "3.0 a/1.wav b/2.wav\n-1.0 a/1.wav c/3.wav\n",
+            "a/1.wav b/2.wav 1.5\na/1.wav c/3.wav -0.5\n",
+            "a/1.wav b/2.wav 3.0\na/1.wav c/3.wav -1.0\n",
         ),
         ('id,log10_lr,note\n1,0.5,"a, b"\n', 'id,llr,note\n1,1.0,"a, b"\n'),
         (

@@ -270,7 +270,7 @@ def test_the_transform_is_chosen_from_the_data(frame, taken):
     assert "by a choice" not in str(stated)
 
 
-def test_the_seed_does_not_move_a_saved_mixtures_lr(data, here):
+def test_the_seed_does_not_move_a_saved_mixtures_lr(data, here, all_averages):
     glass = (
         pd.read_csv(data / "glass-zadora.csv").groupby(["item", "fragment"]).mean().reset_index()
     )

@@ -57,7 +57,7 @@ def test_it_says_what_it_lacks(cli):
     frame.loc[frame.label.eq("target").idxmax(), "score"] = -np.inf
     result = cli("evaluate", split(frame), "--require", "eer<0.5")
     assert "no intervals" in Path("reports/parts/summary.txt").read_text("utf-8")
-    assert "certain and wrong at parts/0.csv.gz, line" in result.stderr
+    assert f"certain and wrong at {Path('parts/0.csv.gz')}, line" in result.stderr
     assert "DET plot" in Path("reports/parts/report.html").read_text("utf-8")
     assert "cannot take --by" in cli("evaluate", "parts", "--by", "x", status=2).stderr
     assert "named twice" in cli("evaluate", "parts", "parts/1.parquet", status=2).stderr
