@@ -42,8 +42,10 @@ def test_examples(here, capsys, script, expected):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=lambda p: p.name
 )
-def test_the_commands_of_the_guides(cli, capsys, page):
+def test_the_commands_of_the_guides(cli, capsys, page, request):
     """The command whose output a page prints runs as it is written, and the others with quicker options."""
+    if page.name == "activity.md":  # it prints the LR of a kept mixture
+        request.getfixturevalue("all_averages")
     blocks, script = list(BLOCK.finditer(page.read_text("utf-8"))), None
     for block, following in zip(blocks, [*blocks[1:], None], strict=True):
         if block["commands"]:

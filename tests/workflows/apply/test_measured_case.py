@@ -29,7 +29,8 @@ def case(model, control=CONTROL, recovered=RECOVERED, **options):
     ).iloc[0]
 
 
-def test_the_lr_is_the_two_level_one_calibrated_and_bounded(model):
+def test_the_lr_is_the_two_level_one_calibrated_and_bounded(tmp_path, all_averages):
+    es.compare(FRAME, methods="mixture", folds=3, bootstrap=20, save=(model := tmp_path / "m.json"))
     (line,) = es.inspect(model).formulas
     raw = es.TwoLevel().fit(FRAME[FEATURES], FRAME.item).llr(CONTROL, RECOVERED)
     expected = line.intercept + sum(line.slopes.values()) * 10 * np.arcsinh(raw / 10)
