@@ -11,6 +11,8 @@ from evidstat.frozen.issuing import bounded_among
 from evidstat.models.counts import Counts
 from evidstat.models.shapley import shapley
 
+_MOST_EXPLAINED_SCORES = 500  # the work grows with their square
+
 
 @dataclass(frozen=True)
 class Derivation:
@@ -75,7 +77,7 @@ def contributions(comparisons: Comparisons, row: int) -> Contributions | None:
     """
     estimator = comparisons.model.estimator
     inputs = estimator.inputs_
-    if inputs.count < 2 or inputs.scale.per_class or inputs.levels:
+    if not 2 <= inputs.count <= _MOST_EXPLAINED_SCORES or inputs.scale.per_class or inputs.levels:
         return None
 
     def log10_lr(x: FloatArray) -> FloatArray:

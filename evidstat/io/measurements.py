@@ -1,5 +1,6 @@
 """A table with a row for each replicate measurement."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -82,7 +83,7 @@ class Measurements(LocatedValues):
 
     @property
     def ignored(self) -> tuple[str, ...]:
-        used = (self.columns.source, self.columns.sample, *self.columns.features)
+        used = {self.columns.source, self.columns.sample, *self.columns.features}
         unused = (column for column in self.table if column.name not in used)
         return tuple(column.name for column in unused if column.counts or not column.unnamed)
 
@@ -202,14 +203,14 @@ def _named_features(
     table: Table, names: Sequence[str], purpose: str, option: str | None = None
 ) -> tuple[str, ...]:
     """The column of each feature. Where both give a unit, they must agree in it."""
+    units_by_key = defaultdict[str, dict[str, str]](dict)
+    for heading in table.columns:
+        plain, unit = name_and_unit(heading)
+        units_by_key[_key(plain)][heading] = unit
     features = []
     for name in names:
         plain, unit = name_and_unit(name)
-        alike = {
-            c: name_and_unit(c)[1]
-            for c in table.columns
-            if _key(name_and_unit(c)[0]) == _key(plain)
-        }
+        alike = units_by_key[_key(plain)]
         fitting = [c for c in alike if alike[c] == unit] or [
             c for c in alike if not (unit and alike[c])
         ]

@@ -1,5 +1,8 @@
 """Tables whose columns are many for their rows."""
 
+import cProfile
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -159,6 +162,22 @@ def test_from_wide_measurements_to_a_case_report(here, method):
     assert "times more probable" in words(next(here.glob("out/*.html")))
     shuffled = frame.assign(item=np.random.default_rng(0).permutation(frame.item))
     assert es.compare(shuffled, methods=method, folds=3, bootstrap=0).tidy().cllr[0] > 0.95
+
+
+def test_the_calls_that_read_a_table_grow_no_faster_than_its_columns(here):
+    def calls(features):
+        frame, profile = spectra(12, features), cProfile.Profile()
+        with profile:
+            es.compare(frame, methods="cosine", folds=3, bootstrap=0, save=f"{features}.json")
+            es.apply(f"{features}.json", control=frame[:2], recovered=frame[2:4])
+        reading = (
+            e for e in profile.getstats() if re.search(r"evidstat\W+(io|valid)", str(e.code))
+        )
+        return {entry.code: entry.callcount for entry in reading}
+
+    narrow, wide = calls(50), calls(200)
+    assert len(wide) > 100
+    assert not {code for code, count in narrow.items() if wide.get(code, 0) > max(6 * count, 5000)}
 
 
 def test_dialects(data):

@@ -141,7 +141,7 @@ class _Body:
         self.columns = list(zip(*rows[min((len(rows) + 1) // 2, len(rows) - 1) :], strict=True))
         self.width, self.delimiter = len(self.columns), delimiter
         self.numeric = [i for i, c in enumerate(self.columns) if _mostly(c, known.is_number_like)]
-        self.texts = [i for i in range(self.width) if i not in self.numeric]
+        self.texts = sorted(set(range(self.width)) - set(self.numeric))
         self.labels = [i for i in self.texts if _mostly(self.columns[i], known.spelling)]
         self.used = [i for i, column in enumerate(self.columns) if any(column)]
         firsts = [row[0] for row in rows]
@@ -235,7 +235,7 @@ class _Body:
     def is_of_units(self, cells: Row) -> bool:
         """Whether the row below the headings has words over the numbers, and nothing else."""
         given = {i: cell for i, cell in enumerate(cells) if not known.is_no_number(cell)}
-        words = [cell for i, cell in given.items() if i in self.numeric and not _is_value(cell)]
+        words = [given[i] for i in self.numeric if i in given and not _is_value(given[i])]
         if self.texts and not given and {cells[i] for i in self.numeric} == {"-"}:
             return True  # numbers that have no unit
         if not words or any(known.is_number_like(cell) for cell in cells):

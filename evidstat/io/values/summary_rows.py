@@ -67,7 +67,7 @@ def _named_summaries(
     table: Table, features: Sequence[str], source: str | None, sample: str | None
 ) -> Iterator[tuple[Column, list[str]]]:
     """Among ids, such a word marks a summary. Among other words, as for a size, the values must show it."""
-    for column in (c for c in table if c.name not in features and c.is_text):
+    for column in (c for c in table.without(features) if c.is_text):
         words = {value: _OF_HOW_MANY.sub("", value) for value in column.coded.values.to_pylist()}
         technical = [value for value, word in words.items() if known.named(_TECHNICAL_WORDS, word)]
         marks = [

@@ -278,7 +278,8 @@ def _maybe_transform(values: FloatArray, names: np.ndarray, takes_logs: bool) ->
 def _about_grouped_rows(measured: Measurements, ignored: Sequence[str]) -> Iterator[Notice]:
     """A column that groups a source's rows may name its samples, or what was measured."""
     value, *others = measured.columns.features
-    for column in (c for c in measured.table.without(ignored) if c.name in measured.ignored):
+    unused = set(measured.ignored)
+    for column in (c for c in measured.table.without(ignored) if c.name in unused):
         name, are_alike = column.name, _groups_are_alike(measured, column.coded.codes)
         as_sample = typed("--sample", name)
         if len(others) < 2 and _may_name_quantities(measured, column, are_alike):

@@ -89,7 +89,7 @@ def _fragment_column(measured: Measurements) -> Column | None:
     table, columns = measured.table, measured.columns
     wider = [c.name for c in (*case_columns(table), *exhibit_columns(table)) if not c.is_unique]
     ranked = []
-    for column in (c for c in table if c.name not in (*columns.features, *wider)):
+    for column in table.without([*columns.features, *wider]):
         name = normal(column.name)
         signs = _FRAGMENT.search(name), _SAMPLE.search(name), is_id_name(column.name)
         is_short = all(0 < len(id) <= _LONGEST_NAME for id in column.text().to_pylist())
