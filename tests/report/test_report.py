@@ -130,6 +130,7 @@ def test_a_locked_file_leaves_the_old_report(here, monkeypatch, files):
         return guarded
 
     with monkeypatch.context() as windows:
+        windows.setattr("evidstat.io.writing._WAITS", (0, 0))
         windows.setattr(os, "replace", locked(os.replace))
         windows.setattr(os, "unlink", locked(os.unlink))
         with pytest.raises(es.InputError, match=r"evidence\.csv: .* Close it"):
