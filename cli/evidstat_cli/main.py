@@ -82,6 +82,9 @@ class _Commands(click.Group):
     def main(self, *args: Any, **settings: Any) -> Any:
         """On Windows, click would expand * and $NAME even between quotes, as in ``--search "*"``."""
         use_utf_8()
+        if sys.platform == "linux":
+            # Arrow would reserve 1 GiB of addresses at once, which counts against `ulimit -v`.
+            os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "128MiB")
         settings["windows_expand_args"] = False
         return super().main(*args, **settings)
 

@@ -243,3 +243,20 @@ def test_a_hang_up_stops_a_run_as_sigterm_does(cli, monkeypatch):
     if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
         pytest.skip("the tests run under nohup")
     assert "Interrupted" in cli("example", status=130).stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc")
+def test_arrow_reserves_few_addresses(here, monkeypatch):
+    script = (
+        "import sys; from evidstat_cli.main import main; main(sys.argv[1:], standalone_mode=False);"
+        "print(open('/proc/self/status').read().partition('VmPeak:')[2].split()[0])"
+    )
+
+    def megabytes():
+        command = [sys.executable, "-c", script, "inspect", EXAMPLE]
+        return int(subprocess.check_output(command).split()[-1]) / 1024
+
+    monkeypatch.setenv("MIMALLOC_ARENA_RESERVE", "1GiB")  # Arrow's own choice
+    usual = megabytes()
+    monkeypatch.delenv("MIMALLOC_ARENA_RESERVE")
+    assert megabytes() < usual - 500
