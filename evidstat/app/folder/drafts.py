@@ -15,7 +15,7 @@ from typing import IO, Any, Self
 from evidstat.app.folder.names import file_name
 from evidstat.core.doubts import OpenDoubtsError
 from evidstat.core.errors import InputError
-from evidstat.core.option_markup import OptionUse
+from evidstat.core.option_markup import options_in
 from evidstat.io.writing import write_atomically
 
 UPLOAD, PASTE, TYPE = WAYS = "upload", "paste", "type"
@@ -73,8 +73,8 @@ class Problem:
     @property
     def curing_fields(self) -> list[str]:
         """Its own `field`, and those that its doubts name."""
-        flags = re.findall(r"`(--[a-z-]+)", " ".join((self.doubts or {}).values()))
-        return [*filter(None, [self.field]), *(OptionUse(flag).keyword for flag in flags)]
+        uses = (use for text in (self.doubts or {}).values() for use in options_in(text))
+        return [*filter(None, [self.field]), *(use.keyword for use in uses if not use.command)]
 
     @classmethod
     def of(cls, error: InputError, folder: str = "") -> Self:
