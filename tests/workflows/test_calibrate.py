@@ -204,3 +204,17 @@ def test_the_report_of_a_saved_model_is_not_lost_to_a_later_run(here):
     es.calibrate(llr_frame(), **quick)
     es.calibrate(llr_frame(), **quick | {"methods": "qda"})
     assert [path.read_bytes() for path in here.glob("r/report-first-*.html")] == [validation]
+
+
+@quiet
+def test_the_report_of_a_saved_model_stays_if_it_cannot_be_copied(here, monkeypatch):
+    def full_disk(path, *_, **__):
+        raise es.InputError(f"Cannot write {path}.")
+
+    quick = {"methods": "lda", "bootstrap": 0, "out": "r"}
+    es.calibrate(llr_frame(), save="first.json", **quick)
+    validation = (here / "r" / "report.html").read_bytes()
+    monkeypatch.setattr("evidstat.report.files.folder.write_atomically", full_disk)
+    with pytest.raises(es.InputError, match="report-first"):
+        es.calibrate(llr_frame(), **quick | {"methods": "qda"})
+    assert (here / "r" / "report.html").read_bytes() == validation

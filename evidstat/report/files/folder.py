@@ -6,6 +6,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from evidstat.core.errors import InputError
 from evidstat.core.signals import stops_held
@@ -32,6 +33,7 @@ FIGURES = (
 )
 _NAMES = (*(f"{PAGE}.{suffix}" for suffix in REPORT_FORMATS), SUMMARY, RESULTS, EVIDENCE, *FIGURES)
 _MANIFEST = ".evidstat.json"
+_UNREADABLE = OSError, ValueError, KeyError, TypeError
 
 
 def check_folder(
@@ -93,25 +95,34 @@ def write_folder(
 
 def earlier_run(folder: Path) -> tuple[str, set[str]] | None:
     """The command line of the report in a folder, and its inputs' hashes."""
-    try:
-        record = json.loads((folder / RESULTS).read_bytes())["provenance"]
+    with suppress(*_UNREADABLE):
+        record = _provenance(folder)
         return str(record["call"]), {file["sha256"] for file in record["files"]}
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
+    return None
 
 
 def keep_report_of_a_model(folder: Path, call: str) -> Iterator[Path]:
     """Copy the report of another `call` whose model is still there, since that is the model's validation."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        record = json.loads((folder / RESULTS).read_bytes())["provenance"]
+    if model := _model_of_another_call(folder, call):
+        for name in sorted(name for name in _unchanged(folder) if Path(name).stem == PAGE):
+            content = (folder / name).read_bytes()
+            mark = hashlib.sha256(content).hexdigest()[:8]
+            copy = (folder / name).with_stem(f"{PAGE}-{model.stem}-{mark}")
+            write_atomically(copy, content, force=True)
+            yield copy
+
+
+def _model_of_another_call(folder: Path, call: str) -> Path | None:
+    with suppress(*_UNREADABLE):
+        record = _provenance(folder)
         model, sha256 = Path(record["model"]["name"]), record["model"]["sha256"]
         if record["call"] != call and hashlib.sha256(model.read_bytes()).hexdigest() == sha256:
-            for name in sorted(name for name in _unchanged(folder) if Path(name).stem == PAGE):
-                content = (folder / name).read_bytes()
-                mark = hashlib.sha256(content).hexdigest()[:8]
-                copy = (folder / name).with_stem(f"{PAGE}-{model.stem}-{mark}")
-                write_atomically(copy, content, force=True)
-                yield copy
+            return model
+    return None
+
+
+def _provenance(folder: Path) -> Any:
+    return json.loads((folder / RESULTS).read_bytes())["provenance"]
 
 
 def _unchanged(folder: Path) -> set[str]:
