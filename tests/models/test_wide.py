@@ -46,7 +46,7 @@ def test_a_wide_fit_is_calibrated_and_shuffled_labels_give_no_gain(here, model, 
     assert any("many for the rows" in text for text in model.notes_)
     es.save(model, "m.json")
     assert_allclose(es.load("m.json").transform(new[:9]), model.transform(new[:9]), atol=1e-9)
-    assert rows > 120 or str(model.summary())  # which cross-validates, and so is slow
+    assert str(model.summary())
     model.fit(x, np.random.default_rng(0).permutation(y))
     assert np.log2(3) - 0.1 < cost(model, new, truth) < np.log2(3) + 0.25
 

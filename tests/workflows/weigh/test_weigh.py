@@ -324,6 +324,7 @@ FAULTS = {
     "given.broke: these chances sum to 0.9": case(lifted(VOICE, broke={"target": 0.9}, unconnected=0)),
     "the classes are": case(lifted(VOICE, broke={"ash": 1}, unconnected=0)),
     "of one case, but cases.csv has": case(lifted(without(VOICE, "where"))),
+    "holds 3 cases": case(lifted(without(VOICE, "where"))) | {"case": {}},
     "several results": case(
         lifted(without(GLASS, "transfer", "background") | {"recovered": ["coat.csv", "jeans.csv"]})
     ),
